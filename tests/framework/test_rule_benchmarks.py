@@ -1,0 +1,84 @@
+"""The rule benchmarks compare equal programs and count exactly. Times are never asserted."""
+
+import importlib
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.framework
+
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks" / "rules"
+
+
+def run_benchmarks(*arguments):
+    command = [sys.executable, BENCHMARKS / "run.py", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+
+@pytest.fixture(scope="module")
+def rows():
+    process = run_benchmarks("--quick")
+    assert process.returncode == 0, process.stdout + process.stderr
+    return [" ".join(line.split()) for line in process.stdout.splitlines()[1:]]
+
+
+@pytest.fixture
+def load(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    return importlib.import_module
+
+
+@pytest.mark.parametrize(
+    ("case", "count"),
+    [
+        ("TT101 session loop", "6 -> 2 graph nodes"),
+        ("TT101 eager invariant", "-"),
+        ("TT201 element-wise", "-"),
+        ("TT201 record parsing", "-"),
+        ("TT202 decode, random augmentation", "-"),
+        ("TT202 stateless", "-"),
+        ("TT301 function made per step", "5 -> 1 traces"),
+        ("TT302 Python step counter", "5 -> 1 traces"),
+    ],
+)
+def test_quick_run_has_no_target_exact_counts_and_equal_results(rows, case, count):
+    [row] = [row for row in rows if row.startswith(case)]
+    assert row.endswith(f"x - {count} ok")
+
+
+@pytest.mark.parametrize("wrong_values", [[1.0, 1.1], [1.0]], ids=["value", "shape"])
+def test_repair_that_changes_results_fails(load, wrong_values):
+    harness = load("harness")
+    comparison = harness.Comparison(
+        "wrong repair",
+        slow=lambda: harness.Outcome([1.0, 1.0]),
+        repaired=lambda: harness.Outcome(wrong_values),
+        target_ratio=None,
+    )
+    assert harness.measure(comparison, quick=True).failure == "results differ"
+
+
+@pytest.mark.parametrize(("target", "status"), [(None, 0), (2, 0), (4, 1)])
+def test_exit_status_tells_whether_the_target_is_met(load, monkeypatch, target, status):
+    runner = load("run")
+    threefold = load("measurement").Measurement(
+        name="threefold gain",
+        slow_seconds=3.0,
+        repaired_seconds=1.0,
+        equal_results=True,
+        target_ratio=target,
+        counted=None,
+        slow_count=None,
+        repaired_count=None,
+    )
+    monkeypatch.setattr(runner, "run_benchmark", lambda code, quick: [threefold])
+    monkeypatch.setattr(sys, "argv", ["run.py", "TT101"])
+    assert runner.main() == status
+
+
+def test_unknown_code_is_refused():
+    process = run_benchmarks("TT999")
+    assert process.returncode == 2
+    assert "no benchmark for TT999" in process.stderr

@@ -1,0 +1,1 @@
+"""The steps behind tools/derive_catalogue.py."""

@@ -63,6 +63,14 @@ def find_op(qualified: str) -> Op | None:
     return _op_named(name) if name in _catalogue().ops else None
 
 
+def canonical_name(name: str) -> str:
+    """The `Op.name` of a short name that has to be in the catalogue."""
+    op = find_op(_PACKAGE + name)
+    if op is None:
+        raise LookupError(f"tf.{name} is not in the catalogue")
+    return op.name
+
+
 def major_version_of(qualified: str) -> int | None:
     """1 or 2 if only that major version has this exact spelling, or a name that it lies under."""
     if not qualified.startswith(_PACKAGE):

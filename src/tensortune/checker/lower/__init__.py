@@ -1,0 +1,1 @@
+"""Turn source text into a summary. This package knows Python, and nothing of any framework."""

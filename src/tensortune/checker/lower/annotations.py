@@ -1,0 +1,38 @@
+"""Reduce a type annotation to a dotted name, or to `container[element]`."""
+
+import ast
+import re
+
+DOTTED_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
+WRAPPERS = frozenset({"Optional", "Final", "Annotated", "ClassVar"})
+
+
+def spell(node: ast.expr | None) -> str | None:
+    """Return the type that the annotation names, apart from `None`; nothing if there are several."""
+    if node is None:
+        return None
+    if isinstance(node, ast.Name):
+        return node.id
+    if isinstance(node, ast.Attribute):
+        base = spell(node.value)
+        return base and f"{base}.{node.attr}"
+    if isinstance(node, ast.Constant):
+        quoted = node.value
+        return quoted if isinstance(quoted, str) and DOTTED_NAME.fullmatch(quoted) else None
+    if isinstance(node, ast.BinOp):
+        return _only([node.left, node.right])
+    if isinstance(node, ast.Subscript) and (generic := spell(node.value)):
+        parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        name = generic.rpartition(".")[2]
+        if name == "Union":
+            return _only(parts)
+        if name in WRAPPERS and parts:
+            return spell(parts[0])
+        element = _only(parts)
+        return f"{generic}[{element}]" if element else generic
+    return None
+
+
+def _only(nodes: list[ast.expr]) -> str | None:
+    types = [n for n in nodes if not (isinstance(n, ast.Constant) and n.value in (None, ...))]
+    return spell(types[0]) if len(types) == 1 else None

@@ -1,0 +1,144 @@
+"""Lower a module, and each class and function in it, to the bodies of a summary."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable
+
+from tensortune.checker.lower.annotations import spell
+from tensortune.checker.lower.parsing import Parsed
+from tensortune.checker.lower.statements import Definition, Statements
+from tensortune.checker.summary import (
+    DECORATOR,
+    LOOPS,
+    OTHER_STORE,
+    OWN_STORE,
+    BodyHeader,
+    Code,
+    Scope,
+    Summary,
+    Tag,
+)
+
+
+def summarise(parsed: Parsed) -> Summary:
+    summary = Summary([], defaultdict(list), [], [])
+    module = BodyBuilder(parsed, summary, ("<module>", Scope.MODULE, -1, -1, 1, 0))
+    module.block(parsed.tree.body)
+    module.finish()
+    imports = list(dict.fromkeys(summary.imports))
+    return summary._replace(mentions=dict(summary.mentions), imports=imports)
+
+
+class BodyBuilder(Statements):
+    def __init__(self, parsed: Parsed, summary: Summary, header: BodyHeader) -> None:
+        super().__init__(header[1], summary.imports, parsed.has_walrus)
+        self.parsed = parsed
+        self.summary = summary
+        self.number = len(summary.headers)
+        self.seen_inside: set[str] = set()
+        """The names that inner bodies read."""
+        self.free: set[str] = set()
+        summary.headers.append(header)
+        summary.bodies.append("")
+
+    def definition(self, node: Definition) -> None:
+        decorators = [(self.lower(part), part) for part in node.decorator_list]
+        term = self.class_(node) if isinstance(node, ast.ClassDef) else self.function(node)
+        for decorator, part in reversed(decorators):
+            span = (part.lineno, part.col_offset, part.end_lineno, part.end_col_offset)
+            term = self.add(Tag.CALL, (decorator, term), DECORATOR, span)
+        self.assign(node.name, term)
+
+    def inner(self, name: str, scope: int, node: ast.stmt | ast.expr) -> "BodyBuilder":
+        column = self.parsed.column(node.lineno, node.col_offset)
+        header = (name, scope, self.number, len(self.terms), node.lineno, column)
+        return BodyBuilder(self.parsed, self.summary, header)
+
+    def class_(self, node: ast.ClassDef) -> int:
+        bases = [self.lower(base) for base in node.bases]
+        body = self.inner(node.name, Scope.CLASS, node)
+        body.block(node.body)
+        body.finish()
+        self.adopt(body)
+        return self.add(Tag.CLASS, bases, body.number)
+
+    def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> int:
+        signature = node.args
+        positional = [*signature.posonlyargs, *signature.args]
+        first_default = len(positional) - len(signature.defaults)
+        offered = enumerate([*signature.defaults, *signature.kw_defaults], first_default)
+        defaults = {position: self.lower(default) for position, default in offered if default}
+        body = self.inner(getattr(node, "name", "lambda"), Scope.FUNCTION, node)
+        for parameter in (*positional, *signature.kwonlyargs):
+            body.parameter(parameter)
+        star = body.parameter(signature.vararg) if signature.vararg else -1
+        double_star = body.parameter(signature.kwarg) if signature.kwarg else -1
+        parameters, returns = len(body.terms), None
+        if isinstance(node, ast.Lambda):
+            body.add(Tag.RETURN, (body.lower(node.body),))
+        else:
+            body.block(node.body)
+            returns = spell(node.returns)
+        body.finish((len(positional), parameters, star, double_star), returns)
+        self.adopt(body)
+        return self.add(Tag.FUNCTION, list(defaults.values()), body.number, list(defaults))
+
+    def parameter(self, node: ast.arg) -> int:
+        term = self.values[node.arg] = self.add(Tag.PARAM, (), node.arg, spell(node.annotation))
+        return term
+
+    def adopt(self, body: "BodyBuilder") -> None:
+        """Take note of the names that an inner body reads and rebinds."""
+        self.capture(body.free)
+        self.seen_inside |= body.free
+        self.shared |= body.outer_names | body.shared.difference(body.values)
+
+    def finish(
+        self, signature: tuple[int, int, int, int] = (0, 0, -1, -1), returns: str | None = None
+    ) -> None:
+        bindings = {name: terms for name, terms in sorted(self.captured.items()) if terms}
+        if self.scope == Scope.CLASS:
+            bindings = {}
+        if self.scope != Scope.FUNCTION:
+            for name, term in self.values.items():
+                if term is not None and isinstance(name, str):
+                    bindings[name] = [term]
+        self.index_names(bindings if self.scope == Scope.CLASS else ())
+        self.free |= self.seen_inside.difference(() if self.scope == Scope.CLASS else bindings)
+        if self.parsed.columns_differ:
+            self.correct_columns()
+        shared = sorted(self.shared.intersection(bindings))
+        code = Code(self.terms, self.regions, bindings, shared, *signature, returns)
+        self.summary.bodies[self.number] = code.encode()
+
+    def index_names(self, members: Iterable[str]) -> None:
+        names = {OWN_STORE + member for member in members}
+        if self.has_loop():
+            names.add(LOOPS)
+        last_indexed = Tag.STORE_NAME
+        for tag, operands, label, extra in [t for t in self.terms if t[0] <= last_indexed]:
+            if tag == Tag.ATTR:
+                names.add(label)
+            elif tag == Tag.FREE:
+                self.free.add(label)
+            elif tag == Tag.IMPORT:
+                names.add(label)
+                self.imports.append(extra)
+            elif tag == Tag.STORE_ATTR and operands[0] == 0 and self.terms[0][0] == Tag.PARAM:
+                names.add(OWN_STORE + label)
+            else:
+                names.add(OTHER_STORE + label)
+        mentions, number = self.summary.mentions, self.number
+        for name in names | self.free:
+            mentions[name].append(number)
+        self.free |= self.outer_names
+
+    def correct_columns(self) -> None:
+        column = self.parsed.column
+        for index, (tag, operands, label, at) in enumerate(self.terms):
+            if tag == Tag.CALL:
+                span = (at[0], column(at[0], at[1]), at[2], column(at[2], at[3]))
+                self.terms[index] = (tag, operands, label, span)
+            elif tag == Tag.ATTR and at:
+                self.terms[index] = (tag, operands, label, (at[0], column(*at)))
+        self.regions = [r._replace(column=column(r.line, r.column)) for r in self.regions]

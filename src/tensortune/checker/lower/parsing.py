@@ -1,0 +1,109 @@
+"""Parse source text, repairing what this interpreter rejects."""
+
+import ast
+import re
+import warnings
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
+from tensortune.checker.lower.dialects import blank, rewrite
+from tensortune.checker.lower.lexing import logical_lines, mask
+from tensortune.checker.source import UnreadableError
+
+REPAIR_BUDGET = 3_000_000
+"""Characters to parse again, at most, while dropping the statements that do not parse."""
+CLAUSES = {"elif": "elif 1:", "except": "except:", "else": "else:", "finally": "finally:"}
+
+
+@dataclass
+class Parsed:
+    tree: ast.Module
+    text: str
+    """What was parsed."""
+    widened: dict[int, int] = field(default_factory=dict)
+    """For each line whose tabs were expanded, the columns that it gained."""
+    dropped: list[int] = field(default_factory=list)
+    """The lines of the statements that did not parse."""
+
+    def __post_init__(self) -> None:
+        self.has_walrus = ":=" in self.text
+        self.columns_differ = bool(self.widened) or not self.text.isascii()
+        self.lines = self.text.split("\n") if self.columns_differ else []
+
+    def column(self, line: int, offset: int) -> int:
+        """Turn the tree's offset in bytes into a column of the file, in code points."""
+        if not self.columns_differ:
+            return offset
+        text = self.lines[line - 1]
+        if not text.isascii():
+            offset = len(text.encode()[:offset].decode(errors="ignore"))
+        return max(offset - self.widened.get(line, 0), 0)
+
+
+def parse(text: str) -> Parsed:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Invalid escapes are not ours to report.
+        try:
+            return Parsed(ast.parse(text), text)
+        except (SyntaxError, RecursionError, MemoryError):
+            return _repair(rewrite(text))
+
+
+def _repair(text: str) -> Parsed:
+    widened: dict[int, int] = {}
+    dropped: list[int] = []
+    reason = ""
+    for _ in range(min(max(REPAIR_BUDGET // (len(text) + 1), 2), 100)):
+        try:
+            return Parsed(ast.parse(text), text, widened, sorted(set(dropped)))
+        except SyntaxError as error:
+            if isinstance(error, IndentationError) and "\t" in text:
+                text, widened = _expand_tabs(text)
+                continue
+            line = error.lineno
+            reason = reason or f"line {line}: {error.msg}"
+        except (RecursionError, MemoryError):
+            line = None
+            reason = reason or "it is nested too deeply"
+        repaired, line = _drop_statement(text, line)
+        if repaired == text:
+            break
+        text = repaired
+        dropped.append(line)
+    raise UnreadableError("syntax", reason or "its indentation mixes tabs and spaces")
+
+
+def _expand_tabs(text: str) -> tuple[str, dict[int, int]]:
+    """Indent as Python 2 did, with tab stops every eight columns."""
+    lines, widened = text.split("\n"), {}
+    for index, line in enumerate(lines):
+        if "\t" in line:
+            code = line.lstrip(" \t")
+            lines[index] = line[: len(line) - len(code)].expandtabs() + code.replace("\t", " ")
+            widened[index + 1] = len(lines[index]) - len(line)
+    return "\n".join(lines), widened
+
+
+def _drop_statement(text: str, line: int | None) -> tuple[str, int]:
+    """Blank the logical line that holds `line`, or else the longest, keeping the block structure."""
+    masked = mask(text)
+    spans = logical_lines(masked)
+    if line is None:
+        start, end = max(spans, key=lambda span: span[1] - span[0], default=(0, 0))
+    else:
+        offset = sum(len(row) + 1 for row in text.split("\n", line)[: line - 1])
+        start, end = (
+            spans[max(bisect_right(spans, (offset, len(text))) - 1, 0)] if spans else (0, 0)
+        )
+        if end < offset:  # A bracket is never closed.
+            start, end = offset, (text + "\n").find("\n", offset)
+    statement = masked[start:end]
+    code = statement.lstrip(" \t\f")
+    indentation = statement[: len(statement) - len(code)]
+    stub = "0"
+    if code.rstrip().endswith(":"):
+        stub = CLAUSES.get(re.split(r"\W", code)[0], "if 1:")
+    if code.strip() == stub:  # The stub did not help: the indentation is at fault.
+        stub = ""
+    replacement = indentation + stub + blank(text[start:end]).replace(" ", "")
+    return text[:start] + replacement + text[end:], text.count("\n", 0, start) + 1

@@ -1,0 +1,1 @@
+"""The whole project, and the questions that rules can ask of it."""

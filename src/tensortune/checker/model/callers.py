@@ -1,0 +1,82 @@
+"""Who calls a function: follow it forward, then check each call backward."""
+
+from collections.abc import Iterator
+
+from tensortune.checker.model.calls import is_property, running
+from tensortune.checker.model.flow import uses
+from tensortune.checker.model.origins import Class, Function, Instance
+from tensortune.checker.model.program import Body, Value, solved
+from tensortune.checker.summary import Scope, Tag
+
+
+def find_callers(function: Body) -> tuple[Value, ...]:
+    if function.scope != Scope.FUNCTION:
+        return ()
+    candidates = dict.fromkeys(call.merged for call in _candidates(function))
+    return tuple(call for call in candidates if _may_run(call, function))
+
+
+def _may_run(call: Value, function: Body) -> bool:
+    return any(type(t.callee) is Function and t.callee.body is function for t in running(call))
+
+
+def _candidates(function: Body) -> Iterator[Value]:
+    cls, name = function.owner, function.name
+    if cls and name == "__init__":
+        yield from _constructions(cls)
+        yield from _inherited_initialisations(cls)
+    elif cls and is_property(function):
+        for body in function.file.group.mentioning(name):
+            yield from body.frame.named(name, Tag.ATTR)
+    else:
+        yield from calls_around(function.definition)
+        if cls and name in ("__call__", "call"):
+            yield from _calls_of_instances(cls)
+
+
+def calls_around(value: Value) -> list[Value]:
+    """Return the calls that a callable reaches, as the callee or as a library's argument."""
+    return [u.reader for u in uses(value, through_wrappers=True) if u.reader.tag == Tag.CALL]
+
+
+@solved(())
+def _family(cls: Body) -> tuple[Body, ...]:
+    """Return the class and its subclasses."""
+    heirs = [u.reader for u in uses(cls.definition) if u.reader.tag == Tag.CLASS]
+    below = [body for heir in heirs for body in _family(heir.body.file.body(heir.label))]
+    return tuple(dict.fromkeys([cls, *below]))
+
+
+def _methods(cls: Body) -> list[Body]:
+    return [cls.file.body(definition.label) for definition in cls.frame.tagged(Tag.FUNCTION)]
+
+
+def _calls_of_receiver(cls: Body, kind: type) -> Iterator[Value]:
+    """Yield the calls `self(...)` or `cls(...)` in a class's methods."""
+    for method in _methods(cls):
+        if method.code.parameters:
+            first = method.frame.value(0)
+            calls = [call for call in first.readers if call.tag == Tag.CALL and not call.inputs[0]]
+            if calls and any(type(origin) is kind for origin in first.origins):
+                yield from calls
+
+
+def _constructions(cls: Body) -> Iterator[Value]:
+    for heir in _family(cls):
+        yield from calls_around(heir.definition)
+        if heir.number in heir.file.summary.mentions.get("classmethod", ()):
+            yield from _calls_of_receiver(heir, Class)
+
+
+def _inherited_initialisations(cls: Body) -> Iterator[Value]:
+    for heir in _family(cls)[1:]:
+        for method in _methods(heir):
+            if method.name == "__init__":
+                yield from (c for c in method.frame.tagged(Tag.CALL) if c.method == "__init__")
+
+
+def _calls_of_instances(cls: Body) -> Iterator[Value]:
+    for call in _constructions(cls):
+        yield from calls_around(call)
+    for heir in _family(cls):
+        yield from _calls_of_receiver(heir, Instance)

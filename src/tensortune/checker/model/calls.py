@@ -1,0 +1,252 @@
+"""What a call calls, and which argument becomes which parameter."""
+
+from typing import NamedTuple
+
+from tensortune.checker.knowledge.kinds import Kind
+from tensortune.checker.knowledge.tensorflow import MAPPING_LOOPS, REPLICA_RUNS, api_name
+from tensortune.checker.model.classes import class_members, owns_variables
+from tensortune.checker.model.origins import (
+    UNKNOWN,
+    Bound,
+    Class,
+    Compiled,
+    External,
+    Function,
+    Instance,
+    Member,
+    Partial,
+    made,
+)
+from tensortune.checker.model.program import (
+    Arguments,
+    Body,
+    Entry,
+    Frame,
+    Origin,
+    Value,
+    remembered,
+)
+from tensortune.checker.summary import Tag
+
+MOST_WRAPPERS = 6
+DEEPEST_RESULT = 4
+"""Calls entered to learn one result. Deeper ones are looked at without their arguments."""
+
+
+class Target(NamedTuple):
+    """One thing that a call may run, with partials and wrappers taken off."""
+
+    callee: Origin
+    arguments: Arguments
+    receiver: Value | None = None
+    instance: Origin | None = None
+    compiled: Compiled | None = None
+    mapped: bool = False
+
+
+def targets(call: Value) -> list[Target]:
+    arguments = call.arguments
+    found: list[Target] = []
+    for origin in call.operand(0).origins:
+        _unwrap(Target(origin, arguments), found, MOST_WRAPPERS)
+    return found
+
+
+def callback_targets(function: Value, arguments: Arguments, mapped: bool = False) -> list[Target]:
+    """Return what runs when a library calls the function that it was given."""
+    found: list[Target] = []
+    for origin in function.origins:
+        _unwrap(Target(origin, arguments, mapped=mapped), found, MOST_WRAPPERS)
+    return found
+
+
+def _unwrap(target: Target, found: list[Target], budget: int) -> None:
+    callee = target.callee
+    if type(callee) is Bound:
+        function, receiver, instance = callee
+        inner = [target._replace(callee=function, receiver=receiver, instance=instance)]
+    elif type(callee) is Partial:
+        arguments = callee.arguments.followed_by(target.arguments)
+        inner = [target._replace(callee=o, arguments=arguments) for o in callee.function.origins]
+    elif type(callee) is Compiled and callee.function:
+        compiled = target.compiled or callee
+        inner = [target._replace(callee=o, compiled=compiled) for o in callee.function.origins]
+    else:
+        found.append(target)
+        return
+    for step in inner:
+        if budget and len(found) < 64:
+            _unwrap(step, found, budget - 1)
+        else:
+            found.append(step._replace(callee=UNKNOWN))
+
+
+def running(call: Value) -> list[Target]:
+    """Return the targets, but look through constructors, callable objects and library drivers."""
+    if call.tag == Tag.ATTR:
+        return property_targets(call)
+    found = []
+    for target in targets(call):
+        found += _indirect(call, target) or [target]
+    return found
+
+
+def _indirect(call: Value, target: Target) -> list[Target]:
+    callee, arguments = target.callee, target.arguments
+    if type(callee) is Class:
+        return _method(target, Instance(callee.body, True), "__init__", call)
+    if type(callee) is Instance:
+        return object_targets(target, call.operand(0))
+    if type(callee) is External and is_mapping(callee.name):
+        function = arguments.get(0, "fn")
+        return callback_targets(function, Arguments(spread=(call,)), True) if function else []
+    is_strategy = type(callee) is Member and callee.kind is Kind.STRATEGY
+    if call.method in REPLICA_RUNS and (is_strategy or "args" in call.label):
+        function, packed = arguments.get(0, "fn"), arguments.get(1, "args")
+        return callback_targets(function, _unpacked(packed)) if function else []
+    return []
+
+
+def object_targets(target: Target, receiver: Value) -> list[Target]:
+    """Return the method that runs when one of the project's objects is called."""
+    instance = target.callee
+    assert type(instance) is Instance
+    found = _method(target, instance, "__call__", receiver)
+    if not found and owns_variables(instance.cls):
+        return _method(target, instance, "call", receiver)
+    return found
+
+
+def is_mapping(name: str) -> bool:
+    return name == "builtins.map" or api_name(name) in MAPPING_LOOPS
+
+
+def _unpacked(packed: Value | None) -> Arguments:
+    if packed is None:
+        return Arguments()
+    displays = [o.site for o in made(packed, (Kind.TUPLE, Kind.LIST)) if o.site]
+    if len(packed.origins) == len(displays) == 1 and displays[0].tag == Tag.DISPLAY:
+        return Arguments(tuple(displays[0].operands))
+    return Arguments(spread=(packed,))
+
+
+def _method(target: Target, instance: Instance, name: str, receiver: Value) -> list[Target]:
+    found: list[Target] = []
+    for value in class_members(instance.cls, name, exact=instance.exact):
+        for origin in value.origins:
+            bound = target._replace(callee=origin, receiver=receiver, instance=instance)
+            _unwrap(bound, found, MOST_WRAPPERS)
+    return found
+
+
+def property_targets(read: Value) -> list[Target]:
+    base, found = read.operand(0), []
+    for instance in base.origins:
+        if type(instance) is Instance:
+            found += [
+                target
+                for target in _method(Target(UNKNOWN, Arguments()), instance, read.label, base)
+                if type(target.callee) is Function and is_property(target.callee.body)
+            ]
+    return found
+
+
+def decorations(function: Body) -> list[Value]:
+    """Return the calls of a definition's decorators, innermost first."""
+    definition = function.definition
+    frame, index, found = definition.frame, definition.index + 1, []
+    while index < len(frame.terms) and frame.value(index).is_decoration:
+        found.append(frame.value(index))
+        index += 1
+    return found
+
+
+@remembered
+def decorator_names(function: Body) -> list[str]:
+    """Return the last name that each decorator is spelt with."""
+    names = []
+    for call in decorations(function):
+        decorator = call.operand(0)
+        while decorator.tag == Tag.CALL and not decorator.is_decoration:
+            decorator = decorator.operand(0)
+        while decorator.tag == Tag.CALL:
+            decorator = decorator.operand(1)
+        if decorator.tag == Tag.FUNCTION:
+            names.append(function.file.body(decorator.label).name)
+        else:
+            names.append(decorator.name or "")
+    return names
+
+
+def is_property(function: Body) -> bool:
+    return any("property" in name for name in decorator_names(function))
+
+
+def enter(call: Value, target: Target, *, for_result: bool = False) -> Frame | None:
+    """Return the frame that the call opens in one of the project's functions."""
+    callee = target.callee
+    if type(callee) is not Function:
+        return None
+    depth = call.frame.depth + 1 if for_result else 0
+    if depth > DEEPEST_RESULT:
+        return blind_frame(callee.body)
+    return _frame(call, target, depth)
+
+
+@remembered
+def _frame(call: Value, target: Target, depth: int) -> Frame:
+    callee, arguments, receiver, instance, compiled, mapped = target
+    assert type(callee) is Function
+    entry = Entry(call, arguments, callee.closure, receiver, instance, compiled, mapped)
+    return Frame(callee.body, entry, depth)
+
+
+@remembered
+def blind_frame(function: Body) -> Frame:
+    return Frame(function, None, DEEPEST_RESULT)
+
+
+def entered(call: Value, *, for_result: bool = False) -> list[Frame]:
+    frames = [enter(call, target, for_result=for_result) for target in running(call)]
+    return [frame for frame in frames if frame]
+
+
+def passed(parameter: Value, arguments: Arguments, bound: bool) -> Value | None:
+    """Return the argument that a call gives for a named parameter."""
+    position = parameter.index - bound
+    by_position = position >= 0 and parameter.index < parameter.body.code.positional
+    return arguments.get(position if by_position else None, parameter.label)
+
+
+def surplus(parameter: Value, arguments: Arguments, bound: bool) -> list[Value]:
+    """Return the arguments that `*args` or `**kwargs` collects."""
+    code = parameter.body.code
+    if parameter.index == code.star:
+        return list(arguments.positional[max(code.positional - bound, 0) :])
+    named = {term[2] for term in code.terms[: code.parameters]}
+    return [value for name, value in arguments.keywords if name not in named]
+
+
+def is_variadic(parameter: Value) -> bool:
+    return parameter.index in (parameter.body.code.star, parameter.body.code.double_star)
+
+
+def default(parameter: Value) -> Value | None:
+    closure = parameter.frame.closure
+    assert closure is not None
+    definition = closure.value(parameter.body.definition.index)
+    if parameter.index in definition.extra:
+        return definition.operand(definition.extra.index(parameter.index))
+    return None
+
+
+def argument_for(parameter: Value) -> Value | None:
+    """Return what a parameter is in an entered frame: the receiver, an argument or the default."""
+    entry = parameter.frame.entry
+    if entry is None or is_variadic(parameter):
+        return None
+    bound = entry.receiver is not None
+    if bound and parameter.index == 0:
+        return entry.receiver
+    argument = passed(parameter, entry.arguments, bound)
+    return argument or (None if entry.arguments.spread else default(parameter))

@@ -1,0 +1,115 @@
+"""Inheritance, and what the project stores on its own objects."""
+
+from typing import NamedTuple
+
+from tensortune.checker.knowledge.python import LIBRARY_METHODS
+from tensortune.checker.knowledge.tensorflow import OWNER_BASES
+from tensortune.checker.model.origins import Class, External, Instance
+from tensortune.checker.model.program import Body, Group, Value, remembered, solved
+from tensortune.checker.summary import OTHER_STORE, OWN_STORE, Scope, Tag
+
+MOST_OUTSIDE_STORES = 8
+
+
+class Lineage(NamedTuple):
+    classes: tuple[Body, ...]
+    """The class and its ancestors in the project, in the order of lookup."""
+    outside: tuple[str, ...]
+    """The bases from libraries."""
+
+
+@solved(Lineage((), ()))
+def lineage(cls: Body) -> Lineage:
+    classes: list[Body] = []
+    outside: list[str] = []
+    for base in cls.definition.operands:
+        named = base.operand(0) if base.tag == Tag.ITEM else base
+        for origin in named.origins:
+            if type(origin) is Class:
+                inherited = lineage(origin.body)
+                classes += inherited.classes
+                outside += inherited.outside
+            elif type(origin) is External:
+                outside.append(origin.name)
+    last_mentions = reversed(dict.fromkeys(reversed(classes)))
+    ancestors = [ancestor for ancestor in last_mentions if ancestor is not cls]
+    return Lineage((cls, *ancestors), tuple(dict.fromkeys(outside)))
+
+
+def owns_variables(cls: Body) -> bool:
+    return any(name.rpartition(".")[2] in OWNER_BASES for name in lineage(cls).outside)
+
+
+@remembered
+def definers(group: Group, name: str) -> dict[Body, list[Body]]:
+    """Return, for each class with such an attribute, the class body and methods that set it."""
+    found: dict[Body, list[Body]] = {}
+    for body in group.mentioning(OWN_STORE + name):
+        if cls := (body if body.scope == Scope.CLASS else body.owner):
+            found.setdefault(cls, []).append(body)
+    return found
+
+
+@solved({})
+def _defining_heirs(group: Group, name: str) -> dict[Body, list[Body]]:
+    heirs: dict[Body, list[Body]] = {}
+    for cls in definers(group, name):
+        for ancestor in lineage(cls).classes[1:]:
+            heirs.setdefault(ancestor, []).append(cls)
+    return heirs
+
+
+def _heirs(cls: Body, name: str) -> list[Body]:
+    """Return the subclasses that define the name."""
+    group = cls.file.group
+    if not group.files_mentioning(cls.name) and not cls.definition.readers:
+        return []
+    return _defining_heirs(group, name).get(cls, [])
+
+
+def class_members(cls: Body, name: str, *, exact: bool = True, skip: int = 0) -> list[Value]:
+    """Return what the first class in the lineage binds to the name, and what overrides it."""
+    found: list[Value] = []
+    for ancestor in lineage(cls).classes[skip:]:
+        if found := ancestor.frame.bound_to(name):
+            break
+    if not exact:
+        found += [value for heir in _heirs(cls, name) for value in heir.frame.bound_to(name)]
+    return found
+
+
+def instance_stores(instance: Instance, name: str) -> list[Value]:
+    """Return the assignments to an attribute of such an object."""
+    group = instance.cls.file.group
+    setters = definers(group, name)
+    family = [*lineage(instance.cls).classes]
+    if setters and not instance.exact:
+        family += _heirs(instance.cls, name)
+    stores = [
+        store
+        for cls in family
+        for method in setters.get(cls, ())
+        for store in method.frame.named(name, Tag.STORE_ATTR)
+        if store.inputs[0] == 0
+    ]
+    for store in _outside_stores(group, name):
+        if any(type(o) is Instance and o.cls in family for o in store.operand(0).origins):
+            stores.append(store)
+    return stores
+
+
+@remembered
+def _outside_stores(group: Group, name: str) -> list[Value]:
+    functions = [body for body in group.mentioning(OWN_STORE + name) if body.scope != Scope.CLASS]
+    bodies = [*group.mentioning(OTHER_STORE + name), *(f for f in functions if not f.owner)]
+    if len(bodies) > MOST_OUTSIDE_STORES:
+        return []
+    return [store for body in bodies for store in body.frame.named(name, Tag.STORE_ATTR)]
+
+
+def only_class_with(group: Group, name: str) -> Body | None:
+    """Return the one class that has an attribute which no library type has."""
+    if name in LIBRARY_METHODS or name.startswith("__"):
+        return None
+    classes = definers(group, name)
+    return next(iter(classes)) if len(classes) == 1 else None

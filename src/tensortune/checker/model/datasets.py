@@ -1,0 +1,163 @@
+"""`tf.data` pipelines: their steps, sources, and the way to a batching step."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tensortune.checker.knowledge import tensorflow
+from tensortune.checker.knowledge.kinds import Kind
+from tensortune.checker.knowledge.python import words
+from tensortune.checker.model.callers import calls_around
+from tensortune.checker.model.calls import Target, callback_targets
+from tensortune.checker.model.flow import Use, uses
+from tensortune.checker.model.lengths import items_made
+from tensortune.checker.model.origins import UNKNOWN, Made, Member, constants, is_a, made, present
+from tensortune.checker.model.program import Arguments, Body, Value
+from tensortune.checker.summary import Scope, Tag
+
+DATASETS = (Kind.DATASET, Kind.SPLITS)
+PARALLELISM_POSITION = {"map": 1, "interleave": 3}
+KEEP_ELEMENTS = words("shuffle repeat take skip shard prefetch cache filter with_options")
+KEEP_COUNT = words("map shuffle prefetch cache batch with_options")
+INSPECTIONS = words("print len isinstance type repr str info debug cardinality")
+MOST_STEPS = 200
+
+
+def steps(body: Body, *names: str) -> list[Value]:
+    """Return the calls of these methods on datasets."""
+    reads = [read for name in names for read in body.frame.named(name, Tag.ATTR)]
+    calls = [call for read in reads for call in read.readers if call.inputs[0] == read.index]
+    return [call for call in calls if call.tag == Tag.CALL and _is_step(call)]
+
+
+def _is_step(call: Value) -> bool:
+    if is_a(call, DATASETS):
+        return True
+    if not any(origin == UNKNOWN or type(origin) is Member for origin in call.receiver.origins):
+        return False
+    # On an unknown receiver, a later step may show the type by naming TensorFlow's own settings.
+    chain = [call]
+    for step in chain:
+        reads = [
+            r for r in step.readers if r.tag == Tag.ATTR and r.label in tensorflow.DATASET_STEPS
+        ]
+        chain += [later for read in reads for later in read.readers if later.method == read.label]
+    return any(is_a(step, DATASETS) for step in chain)
+
+
+def mapped_functions(step: Value) -> list[Target]:
+    function = step.arguments.get(0, "map_func")
+    element = Arguments(spread=(step,))
+    return (callback_targets(function, element) if function else []) or [Target(UNKNOWN, element)]
+
+
+def parallelism(step: Value) -> Value | None:
+    """Return the `num_parallel_calls` argument, unless it is missing or a literal `None`."""
+    given = step.arguments.get(PARALLELISM_POSITION[step.method or ""], "num_parallel_calls")
+    return None if given and given.tag == Tag.CONST and given.label is None else given
+
+
+def sources(dataset: Value, through: frozenset[str]) -> list[Made | None]:
+    """Return what made a dataset, looking back through the given steps. None is unknown."""
+    found: list[Made | None] = []
+    pending = [dataset]
+    for current in pending:
+        for origin in present(current):
+            if type(origin) is not Made or origin.kind not in DATASETS:
+                found.append(None)
+            elif origin.site and origin.site.method == origin.maker and origin.maker in through:
+                pending += [origin.site.receiver] if origin.site.receiver not in pending else []
+            else:
+                found.append(origin)
+    return found
+
+
+def has_one_element(dataset: Value) -> bool:
+    found = sources(dataset, KEEP_COUNT)
+    return bool(found) and all(
+        source and ((source.maker or "").endswith(".from_tensors") or items_made(source) == 1)
+        for source in found
+    )
+
+
+def has_uniform_elements(dataset: Value) -> bool:
+    """Whether every element is shown to have the same shapes."""
+    makers = (".from_tensor_slices", ".range", "tensorflow_datasets.load")
+    found = sources(dataset, KEEP_ELEMENTS)
+    return bool(found) and all(source and (source.maker or "").endswith(makers) for source in found)
+
+
+def enclosing_serial_step(body: Body, depth: int = 2) -> Value | None:
+    """Return the `flat_map` or serial `interleave` that the body is the function of."""
+    if body.scope != Scope.FUNCTION:
+        return None
+    for call in calls_around(body.definition):
+        if call.method in ("flat_map", "interleave") and _is_step(call):
+            if call.method == "flat_map" or not (parallelism(call) or call.arguments.spread):
+                return call
+        elif depth and call in (body.callers or ()):
+            if outer := enclosing_serial_step(call.body, depth - 1):
+                return outer
+    return None
+
+
+class Route(NamedTuple):
+    """One way from a step to a batching step."""
+
+    batch: Value
+    between: tuple[Value, ...]
+    ordered: bool
+
+    @property
+    def is_plain(self) -> bool:
+        return self.batch.method == "batch"
+
+    @property
+    def has_size_one(self) -> bool:
+        size = self.batch.arguments.get(0, "batch_size")
+        return size is not None and set(constants(size) or ()) == {1}
+
+
+class Onward(NamedTuple):
+    routes: list[Route]
+    other_uses: list[Value]
+
+
+def onward(step: Value) -> Onward:
+    """Follow a step's result to each batching step, and to whatever else reads it unbatched."""
+    found = Onward([], [])
+    pending: list[tuple[Value, tuple[Value, ...], bool]] = [(step, (), True)]
+    seen = {step}
+    for current, between, ordered in pending:
+        for use in uses(current):
+            following = list(_next_steps(use))
+            if not following and not _only_inspects(use.reader):
+                found.other_uses.append(use.reader)
+            for call in following:
+                if _is_batching(call):
+                    found.routes.append(Route(call, between, ordered and use.ordered))
+                elif call not in seen and len(seen) < MOST_STEPS:
+                    seen.add(call)
+                    pending.append((call, (*between, call), ordered and use.ordered))
+    return found
+
+
+def _next_steps(use: Use) -> Iterator[Value]:
+    reader = use.reader
+    if reader.tag == Tag.ATTR and reader.label in tensorflow.DATASET_STEPS:
+        yield from (call for call in reader.readers if call.method == reader.label)
+    elif reader.tag == Tag.CALL and any(o.site is reader for o in made(reader, DATASETS)):
+        yield reader
+
+
+def _is_batching(call: Value) -> bool:
+    if call.method == "apply" and (applied := call.arguments.get(0)) and applied.tag == Tag.CALL:
+        return any(word in (applied.operand(0).name or "") for word in ("_batch", "bucket_by"))
+    return call.method in tensorflow.BATCHING_STEPS
+
+
+def _only_inspects(reader: Value) -> bool:
+    if reader.tag == Tag.CALL:
+        return reader.operand(0).name in INSPECTIONS
+    if reader.tag == Tag.ATTR:
+        return reader.label in tensorflow.DATASET_QUERIES
+    return reader.is_op("is", "is not", "format", "not")

@@ -1,0 +1,351 @@
+"""Whether a mapped function gives the same result on a whole batch.
+
+It follows each component of the element through the function, and judges every op on the way.
+"""
+
+from collections.abc import Hashable
+from enum import IntEnum
+from typing import NamedTuple
+
+from tensortune.checker.knowledge.batching import Batching, OnBatch, on_batch
+from tensortune.checker.knowledge.catalogue import short_name
+from tensortune.checker.knowledge.kinds import CONTAINERS, SCALARS, Kind
+from tensortune.checker.knowledge.python import words
+from tensortune.checker.model.calls import (
+    Target,
+    argument_for,
+    enter,
+    is_variadic,
+    running,
+    surplus,
+)
+from tensortune.checker.model.containers import dict_parts
+from tensortune.checker.model.datasets import has_uniform_elements, mapped_functions
+from tensortune.checker.model.guards import is_dead
+from tensortune.checker.model.lengths import integers
+from tensortune.checker.model.names import home
+from tensortune.checker.model.nodes import Node, node_of_target, spell
+from tensortune.checker.model.origins import External, Holds, Made, is_a, made, present
+from tensortune.checker.model.program import Frame, Value, remembered
+from tensortune.checker.model.workload import element_parameters, is_unused, mapped_frame
+from tensortune.checker.summary import Block, Tag
+
+Components = frozenset[Hashable]
+NOTHING: Components = frozenset()
+STRUCTURE_METHODS = words("get pop copy items values update append setdefault")
+STRUCTURE_FUNCTIONS = words("dict list tuple zip", "builtins.")
+TYPE_FUNCTIONS = words("isinstance type hasattr print", "builtins.")
+SCALAR_MAKERS = words(
+    "constant cast convert_to_tensor to_float float32 float64 int32 int64 sqrt log"
+)
+MOST_FRAMES = 50
+
+
+class Swap(IntEnum):
+    """What batching first does to the result, from best to worst."""
+
+    SAME = 0
+    NEEDS_BATCH_PARSER = 1
+    RESTS_ON_SHAPES = 2
+    UNKNOWN = 3
+    DIFFERS = 4
+
+
+class Outcome(NamedTuple):
+    swap: Swap
+    reason: str = ""
+
+
+@remembered
+def outcome_of_swap(step: Value) -> Outcome:
+    outcomes = [_Tracer(step).judge(target) for target in mapped_functions(step)]
+    return max(outcomes, key=lambda outcome: outcome.swap)
+
+
+def _is_scalar(value: Value, depth: int = 3) -> bool:
+    origins = present(value)
+    return bool(origins) and all(_is_scalar_origin(origin, depth) for origin in origins)
+
+
+def _is_scalar_origin(origin: object, depth: int) -> bool:
+    if type(origin) is not Made:
+        return False
+    if origin.kind in SCALARS:
+        return True
+    site = origin.site
+    if site is None or not depth:
+        return False
+    if site.tag == Tag.OP:
+        return all(_is_scalar(operand, depth - 1) for operand in site.operands)
+    if site.tag != Tag.CALL or (origin.maker or "").rpartition(".")[2] not in SCALAR_MAKERS:
+        return False
+    given = site.arguments.get(0)
+    return bool(given and _is_scalar(given, depth - 1)) and not site.arguments.get(2, "shape")
+
+
+class _Tracer:
+    def __init__(self, step: Value) -> None:
+        self.step = step
+        self.held: dict[Value, Components] = {}
+        """The components of the element that each term is computed from."""
+        self.records: set[Value] = set()
+        self.scanned: set[Frame] = set()
+        self.worst = Outcome(Swap.SAME)
+        self.computes = False
+
+    def find(self, swap: Swap, reason: str) -> None:
+        if swap > self.worst.swap:
+            self.worst = Outcome(swap, reason)
+
+    def of(self, *values: Value) -> Components:
+        return NOTHING.union(*[self.held.get(value, NOTHING) for value in values])
+
+    def judge(self, target: Target) -> Outcome:
+        frame = mapped_frame(self.step, target)
+        if frame is None:
+            node = node_of_target(target)
+            if node is None:
+                return Outcome(Swap.UNKNOWN, "the function is not known")
+            self.held[self.step] = frozenset({0})
+            self._op(
+                self.step,
+                node._replace(
+                    arguments=node.arguments._replace(
+                        positional=(*node.arguments.positional, self.step), spread=()
+                    )
+                ),
+            )
+            return self.worst
+        parameters = element_parameters(frame)
+        self.held.update({parameter: frozenset({parameter}) for parameter in parameters})
+        self._scan(frame)
+        for result in frame.tagged(Tag.RETURN):
+            if not is_dead(result) and not all(map(self.of, _leaves(result.operand(0)))):
+                self.find(Swap.DIFFERS, "a constant output would come once per batch")
+        if any(map(is_unused, parameters)):
+            self._needs_uniform_source("it drops a component, whose length may vary")
+        if not self.computes:
+            self.find(Swap.RESTS_ON_SHAPES, "it only rearranges components, so the gain is small")
+        return self.worst
+
+    def _needs_uniform_source(self, reason: str) -> None:
+        if not has_uniform_elements(self.step.receiver):
+            self.find(Swap.RESTS_ON_SHAPES, reason)
+
+    def _scan(self, frame: Frame) -> None:
+        self.scanned.add(frame)
+        regions = frame.body.code.regions
+        for _ in range(2 if any(region.kind <= Block.WHILE for region in regions) else 1):
+            for value in map(frame.value, range(len(frame.terms))):
+                if value.tag != Tag.CONST and not (regions and is_dead(value)):
+                    self.held[value] = self.of(value) | self._components(value)
+        for region in regions:
+            is_test = region.kind in (Block.WHILE, Block.THEN, Block.ELSE)
+            if is_test and self.of(frame.value(region.control)):
+                self.find(Swap.DIFFERS, "it branches on the element")
+
+    def _components(self, value: Value) -> Components:
+        tag, operands = value.tag, value.operands
+        if tag == Tag.CALL:
+            return self._call(value)
+        if tag == Tag.PARAM:
+            return self._parameter(value)
+        if tag == Tag.FREE:
+            return self.of(*home(value.frame, value.label).bound_to(value.label))
+        if tag == Tag.FUNCTION:  # It may capture any of them.
+            captured = [value.frame.value(index) for index in value.body.names_of]
+            return self.of(*captured)
+        components = self.of(*operands)
+        if not components:
+            return NOTHING
+        if tag == Tag.OP:
+            return self._operator(value)
+        if tag == Tag.ATTR:
+            return self._attribute(value)
+        if tag == Tag.ITEM:
+            return self._item(value)
+        if tag == Tag.UNPACK:
+            return frozenset({(components, value.label)})
+        if tag == Tag.ELEMENT and not self._is_structure(operands[0]):
+            self.find(Swap.UNKNOWN, "it loops over the element")
+        elif tag == Tag.STORE_ITEM:
+            self.held[operands[0]] = components
+        elif tag in (Tag.STORE_ATTR, Tag.STORE_NAME, Tag.OPAQUE, Tag.YIELD, Tag.ENTER):
+            self.find(Swap.UNKNOWN, "the element goes where it cannot be followed")
+        if self.records.intersection(operands) and tag in (Tag.JOIN, Tag.CARRIED):
+            self.records.add(value)
+        return components
+
+    def _parameter(self, parameter: Value) -> Components:
+        entry = parameter.frame.entry
+        if entry is None or entry.call is self.step:
+            return NOTHING
+        argument = argument_for(parameter)
+        if argument in self.records:
+            self.records.add(parameter)
+        if is_variadic(parameter):
+            bound = entry.receiver is not None
+            return self.of(*surplus(parameter, entry.arguments, bound), *entry.arguments.spread)
+        if argument is None and self.of(*entry.arguments.spread):
+            return frozenset({parameter})
+        return self.of(argument) if argument else NOTHING
+
+    def _is_structure(self, value: Value) -> bool:
+        """Whether it is a Python container of tensors."""
+        if value in self.records or value.method in STRUCTURE_METHODS - {"get", "pop"}:
+            return True
+        if value.tag == Tag.PARAM and is_variadic(value):
+            return True
+        return is_a(value, CONTAINERS | {Kind.STREAM}) is Holds.ALWAYS
+
+    def _operator(self, value: Value) -> Components:
+        if value.is_op("is", "is not", "in", "not in"):
+            return NOTHING
+        if value.is_op("@", "slice", "format"):
+            self.find(Swap.UNKNOWN, f"it applies `{value.label}` to the element")
+        elif not value.is_op("star") and not any(map(self._is_structure, value.operands)):
+            self._broadcast(value.operands)
+        return self.of(*value.operands)
+
+    def _broadcast(self, operands: list[Value]) -> None:
+        self.computes = True
+        if len({self.of(operand) for operand in operands} - {NOTHING}) > 1:
+            self.find(Swap.RESTS_ON_SHAPES, "it combines components, which must have equal ranks")
+        for operand in operands:
+            if not self.of(operand) and not _is_scalar(operand):
+                name = f"`{operand.name}`" if operand.name else "an operand"
+                self.find(Swap.RESTS_ON_SHAPES, f"{name} is not shown to be a scalar")
+
+    def _attribute(self, read: Value) -> Components:
+        if read.label in ("dtype", "keys"):
+            return NOTHING
+        if read.label in ("shape", "get_shape", "set_shape"):
+            self.find(Swap.DIFFERS, "it uses the element's shape, which a batch changes")
+        elif read.label not in STRUCTURE_METHODS and len(read.inputs) == 1:
+            self.find(Swap.UNKNOWN, f"it uses `{read.label}` of the element")
+        return self.of(*read.operands)
+
+    def _item(self, value: Value) -> Components:
+        base, key, *stored = value.operands
+        if stored:
+            return self.of(stored[0])
+        if self._is_structure(base) or is_a(key, (Kind.STR,)):
+            return frozenset({(self.of(base), key.label if key.tag == Tag.CONST else key)})
+        parts = key.operands if key.tag == Tag.DISPLAY else [key]
+        if not (parts and parts[0].is_op("...")) or self.of(key):
+            self.find(Swap.DIFFERS, "it indexes the first axis, which would be the batch's")
+        self.computes = True
+        self._needs_uniform_source("it slices elements, whose lengths may vary")
+        return frozenset({value})
+
+    def _call(self, call: Value) -> Components:
+        found = NOTHING
+        for target in running(call):
+            found |= self._target(call, target)
+        return found
+
+    def _target(self, call: Value, target: Target) -> Components:
+        callee, given = target.callee, self.of(*target.arguments.values)
+        if node := node_of_target(target._replace(compiled=None)):
+            return self._op(call, node)
+        frame = enter(call, target, for_result=True)
+        if frame and frame.entry and len(self.scanned) < MOST_FRAMES:
+            self._scan(frame)
+            results = [result.operand(0) for result in frame.tagged(Tag.RETURN)]
+            if self.records.intersection(results):
+                self.records.add(call)
+            return self.of(*results)
+        name = callee.name if type(callee) is External else None
+        if name in TYPE_FUNCTIONS:
+            return NOTHING
+        if call.method in STRUCTURE_METHODS and self._holds_components(call.receiver):
+            self.held[call.receiver] = self.of(call.receiver) | given
+            return frozenset({call}) if call.method in ("get", "pop") else self.of(call.receiver)
+        if name in STRUCTURE_FUNCTIONS:
+            return given
+        if type(callee) is Made and (callee.maker or "").endswith(".Rescaling"):
+            self.computes = True
+            return given
+        touched = given | self.of(call.operand(0))
+        if touched or (frame and not frame.entry):
+            spelling = spell(name) if name else call.operand(0).name or "a function"
+            self.find(Swap.UNKNOWN, f"what `{spelling}` does to a batch is not known")
+        return touched
+
+    def _holds_components(self, receiver: Value) -> bool:
+        return bool(self.of(receiver)) or is_a(receiver, CONTAINERS) is Holds.ALWAYS
+
+    def _op(self, call: Value, node: Node) -> Components:
+        spelling, op, arguments, _ = node
+        given = self.of(*arguments.values)
+        batching = Batching(OnBatch.SAME) if op.name == "lookup" else on_batch(op)
+        if op.random and not (given and batching and batching.effect is OnBatch.SAME):
+            self.find(Swap.DIFFERS, f"`{spelling}` would draw once per batch, or fail on one")
+        elif not given:
+            if op.stateful:
+                self.find(Swap.UNKNOWN, f"`{spelling}` would run once per batch")
+            return NOTHING
+        elif batching is None or arguments.spread:
+            self.find(Swap.UNKNOWN, f"what `{spelling}` does to a batch is not known")
+        else:
+            self.computes = True
+            return self._measured_op(call, node, batching) or given
+        return given | {call}
+
+    def _measured_op(self, call: Value, node: Node, batching: Batching) -> Components:
+        """Return new components if the op changes the rank."""
+        spelling, op, arguments, _ = node
+        effect = batching.effect
+        tensors = [*arguments.positional, *(v for n, v in arguments.keywords if n != "name")]
+        if effect is OnBatch.FAILS:
+            self.find(Swap.DIFFERS, f"`{spelling}` does not take a batch")
+        elif effect is OnBatch.DIFFERS or (op.name == "where" and len(tensors) < 3):
+            self.find(Swap.DIFFERS, f"`{spelling}` gives another result on a batch")
+        elif effect is OnBatch.BROADCASTS:
+            self._broadcast(tensors)
+        elif sum(bool(self.of(tensor)) for tensor in tensors) > 1:
+            self.find(Swap.DIFFERS, f"`{spelling}` takes a setting from the element")
+        elif effect is OnBatch.NEEDS_EQUAL_SHAPES:
+            self.find(Swap.RESTS_ON_SHAPES, f"`{spelling}` needs elements of one shape")
+        elif effect is OnBatch.SAME_ON_LAST_AXES:
+            self._axis_op(node, batching)
+            return frozenset({call})
+        elif effect in (OnBatch.PARSES_RECORD, OnBatch.ACCEPTS_RECORDS):
+            self.records.add(call)
+            if effect is OnBatch.PARSES_RECORD:
+                self.find(Swap.NEEDS_BATCH_PARSER, "")
+            if not _has_fixed_lengths(arguments.get(1, "features")):
+                self.find(Swap.RESTS_ON_SHAPES, "the features are not shown to have fixed lengths")
+        return NOTHING
+
+    def _axis_op(self, node: Node, batching: Batching) -> None:
+        spelling, op, arguments, _ = node
+        axis = arguments.get(batching.axis_position, "axis", "dim", "reduction_indices")
+        parts = [] if axis is None else axis.operands if axis.tag == Tag.DISPLAY else [axis]
+        axes = [integers(part) for part in parts]
+        if None in axes:
+            self.find(Swap.UNKNOWN, f"the axis of `{spelling}` is not known")
+        elif not (all(max(a or [0]) < 0 for a in axes) if axes else batching.last_axis_by_default):
+            self.find(Swap.DIFFERS, f"`{spelling}` would take in the batch's axis")
+        elif op.name in ("stack", "concat"):
+            self._broadcast([part for v in arguments.values[:1] for part in _leaves(v)])
+        elif op.name not in ("expand_dims", "one_hot", "nn.softmax", "nn.log_softmax", "squeeze"):
+            self._needs_uniform_source(f"`{spelling}` may hide lengths that vary")
+
+
+def _leaves(value: Value, depth: int = 3) -> list[Value]:
+    """Return the parts of a tuple or dict that is written out."""
+    sites = [origin.site for origin in made(value, CONTAINERS) if origin.site]
+    displays = [site for site in sites if site.tag == Tag.DISPLAY]
+    if not displays or not depth:
+        return [value]
+    parts = [p for d in displays for p in (d.operands[1::2] if d.label == "dict" else d.operands)]
+    return [leaf for part in parts for leaf in _leaves(part, depth - 1)]
+
+
+def _has_fixed_lengths(features: Value | None) -> bool:
+    described = dict_parts(features, values=True) if features else ()
+    return bool(described) and all(
+        type(origin) is Made and (short_name(origin.maker or "") or "").endswith("FixedLenFeature")
+        for origin in described
+    )

@@ -1,0 +1,136 @@
+"""The origins of each kind of term."""
+
+from collections.abc import Callable
+
+from tensortune.checker.knowledge.kinds import Kind
+from tensortune.checker.model.attributes import attribute, attribute_of
+from tensortune.checker.model.calls import (
+    argument_for,
+    decorator_names,
+    default,
+    is_variadic,
+    passed,
+    running,
+)
+from tensortune.checker.model.containers import elements, item, subscript
+from tensortune.checker.model.names import imported, lookup
+from tensortune.checker.model.origins import (
+    ANYTHING,
+    UNKNOWN,
+    Class,
+    Function,
+    Instance,
+    Made,
+    distinct,
+    union,
+)
+from tensortune.checker.model.program import Body, Origin, Origins, Value
+from tensortune.checker.model.results import call_result
+from tensortune.checker.model.types import literal, operation, refined
+from tensortune.checker.summary import Tag
+
+CONTAINER_KINDS = {
+    "list": Kind.LIST,
+    "tuple": Kind.TUPLE,
+    "set": Kind.SET,
+    "dict": Kind.DICT,
+    "generator": Kind.STREAM,
+}
+
+
+def evaluate(value: Value) -> Origins:
+    handler = HANDLERS.get(value.tag)
+    return handler(value) if handler else ANYTHING
+
+
+def _parameter(parameter: Value) -> Origins:
+    frame, function = parameter.frame, parameter.body
+    if is_variadic(parameter):
+        return ANYTHING
+    if frame.entry:
+        if parameter.index == 0 and frame.entry.instance:
+            return (frame.entry.instance,)
+        argument = argument_for(parameter)
+        origins = argument.origins if argument else ANYTHING
+    elif parameter.index == 0 and (receiver := _own_receiver(function)):
+        return (receiver,)
+    else:
+        origins = _from_callers(parameter) if frame is function.frame else ANYTHING
+    return refined(origins, parameter, parameter.extra)
+
+
+def _own_receiver(function: Body) -> Origin | None:
+    if function.owner is None or "staticmethod" in decorator_names(function):
+        return None
+    if "classmethod" in decorator_names(function):
+        return Class(function.owner)
+    return Instance(function.owner, False)
+
+
+def _from_callers(parameter: Value) -> Origins:
+    function, fallback = parameter.body, default(parameter)
+    callers = function.callers
+    if callers is None:
+        return ()
+    found: list[Origin] = []
+    defaults = not callers
+    for call in callers:
+        for target in running(call):
+            if type(target.callee) is Function and target.callee.body is function:
+                argument = passed(parameter, target.arguments, target.receiver is not None)
+                if argument:
+                    found += argument.origins
+                else:
+                    defaults = True
+                    found += ANYTHING if target.arguments.spread or not fallback else ()
+    if defaults and fallback:
+        found += fallback.origins
+    return distinct(found if callers else [*found, UNKNOWN])
+
+
+def _call(call: Value) -> Origins:
+    callee = call.operand(0)
+    if callee.tag == Tag.FREE and callee.label == "getattr" and len(call.inputs) > 2:
+        name = call.operand(2)
+        if name.tag == Tag.CONST and isinstance(name.label, str):
+            return attribute_of(call.operand(1), name.label, call)
+    return call_result(call)
+
+
+def _annotated(value: Value) -> Origins:
+    return refined(union(value.operands) if value.inputs else ANYTHING, value, value.label)
+
+
+def _container(value: Value) -> Origins:
+    return (Made(CONTAINER_KINDS[value.label], value),)
+
+
+def _entered_context(value: Value) -> Origins:
+    manager = value.operand(0)
+    return distinct([o if type(o) in (Made, Instance) else UNKNOWN for o in manager.origins])
+
+
+def _unpacked(value: Value) -> Origins:
+    return item(value.operand(0), None if value.label is None else [value.label], value)
+
+
+HANDLERS: dict[int, Callable[[Value], Origins]] = {
+    Tag.FREE: lambda value: lookup(value.frame, value.label),
+    Tag.ATTR: attribute,
+    Tag.IMPORT: imported,
+    Tag.CONST: literal,
+    Tag.PARAM: _parameter,
+    Tag.ITEM: subscript,
+    Tag.OP: operation,
+    Tag.DISPLAY: _container,
+    Tag.GATHER: _container,
+    Tag.CALL: _call,
+    Tag.FUNCTION: lambda value: (Function(value.body.file.body(value.label), value.frame),),
+    Tag.CLASS: lambda value: (Class(value.body.file.body(value.label)),),
+    Tag.JOIN: lambda value: union(value.operands),
+    Tag.CARRIED: lambda value: union(value.operands),
+    Tag.ELEMENT: lambda value: elements(value.operand(0).origins, value),
+    Tag.UNPACK: _unpacked,
+    Tag.ENTER: _entered_context,
+    Tag.ANNOTATED: _annotated,
+}

@@ -1,0 +1,164 @@
+"""The tests that a site runs under."""
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from tensortune.checker.knowledge.python import MEMOISING_WORDS
+from tensortune.checker.model.calls import decorator_names
+from tensortune.checker.model.containers import changes_in_place
+from tensortune.checker.model.lengths import FEW
+from tensortune.checker.model.origins import constants
+from tensortune.checker.model.program import Body, Value
+from tensortune.checker.summary import OWN_STORE, Block, Tag
+
+EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {
+    **dict.fromkeys(("==", "is"), operator.eq),
+    **dict.fromkeys(("!=", "is not"), operator.ne),
+}
+LOOKUP_ERRORS = ("KeyError", "AttributeError", "NameError")
+
+
+class Guard(NamedTuple):
+    test: Value
+    holds: bool
+    """Whether the site runs when the test is true."""
+
+
+def guards(site: Value, first: int = 0) -> Iterator[Guard]:
+    """Yield the conditions in the site's own body, of the branches that start at `first` or later."""
+    for _, region in site.regions():
+        if region.first >= first and region.kind in (Block.THEN, Block.ELSE):
+            yield from _conditions(site.frame.value(region.control), region.kind == Block.THEN)
+
+
+def _conditions(test: Value, holds: bool) -> Iterator[Guard]:
+    if test.is_op("not"):
+        yield from _conditions(test.operand(0), not holds)
+    elif test.is_op("and" if holds else "or"):
+        for part in test.operands:
+            yield from _conditions(part, holds)
+    else:
+        yield Guard(test, holds)
+
+
+def alternatives(guard: Guard) -> list[Guard]:
+    """Split a condition of which one part is enough."""
+    if guard.test.is_op("or" if guard.holds else "and"):
+        return [g for part in guard.test.operands for g in _conditions(part, guard.holds)]
+    return [guard]
+
+
+def equated(guard: Guard) -> list[Value]:
+    """Return what a guard requires to be one of a few values. A remainder comes round again."""
+    test, holds = guard
+    sides = test.operands if test.is_op("==" if holds else "!=") else []
+    if test.is_op("in" if holds else "not in"):
+        listed = test.operand(1)
+        sides = test.operands[:1] if listed.tag == Tag.DISPLAY and len(listed.inputs) < FEW else []
+    periodic = any(
+        s.is_op("%") or (s.tag == Tag.CALL and s.operand(0).name == "mod") for s in sides
+    )
+    return [] if periodic else sides
+
+
+def never_holds(guard: Guard) -> bool:
+    """Whether literals decide the test against the site."""
+    test, holds = guard
+    if test.tag == Tag.OP:
+        if test.label not in EQUALITIES or test.operand(1).tag != Tag.CONST:
+            return False
+        values, compare = constants(test.operand(0)), EQUALITIES[test.label]
+        return bool(values) and all(
+            compare(v, test.operand(1).label) != holds for v in values or ()
+        )
+    values = constants(test) if test.tag != Tag.CALL else None
+    return bool(values) and all(bool(value) != holds for value in values or ())
+
+
+def is_dead(site: Value) -> bool:
+    """Whether literals rule out the site, or one of the calls that led to its frame."""
+    while not any(all(map(never_holds, alternatives(guard))) for guard in guards(site)):
+        if site.frame.entry is None:
+            return False
+        site = site.frame.entry.call
+    return True
+
+
+def is_memoised(function: Body) -> bool:
+    return any(
+        word in name.lower() for name in decorator_names(function) for word in MEMOISING_WORDS
+    )
+
+
+def runs_once(site: Value, first: int = 0) -> bool:
+    """Whether the site runs only while something that its code then sets is missing."""
+    for _, region in site.regions():
+        if region.kind == Block.HANDLER and site.frame.value(region.control).name in LOOKUP_ERRORS:
+            return True
+    return any(
+        any(_is_first_time(part) for part in alternatives(guard)) for guard in guards(site, first)
+    )
+
+
+def _is_first_time(guard: Guard) -> bool:
+    test, holds = guard
+    if test.is_op("in", "not in"):
+        return (test.label == "not in") == holds and _gets_filled(test.operand(1))
+    if test.tag == Tag.OP and test.label in EQUALITIES:
+        subject, other = test.operand(0), test.operand(1)
+        if other.tag != Tag.CONST or (other.label not in (None, False) and not _is_len(subject)):
+            return False
+        is_missing = EQUALITIES[test.label](0, 0) == holds
+        if _is_len(subject):
+            return is_missing and _gets_filled(subject.operand(1))
+        return is_missing and type(other.label) is not int and _gets_set(subject)
+    if holds:
+        return _gets_cleared(test)
+    if test.tag == Tag.CARRIED:
+        return _is_flag(test) or _gets_filled(test)
+    return _gets_set(test) or _gets_filled(test)
+
+
+def _is_len(value: Value) -> bool:
+    return value.tag == Tag.CALL and value.operand(0).name == "len" and len(value.inputs) == 2
+
+
+def _is_flag(carried: Value) -> bool:
+    """Whether it starts as `None`, or only ever takes literals."""
+    return constants(carried.operand(0)) == [None] or constants(carried) is not None
+
+
+def _gets_cleared(flag: Value) -> bool:
+    if flag.tag == Tag.CARRIED:
+        return constants(flag) is not None and constants(flag.operand(0)) == [True]
+    if flag.tag not in (Tag.ATTR, Tag.FREE):
+        return False
+    stores = flag.frame.named(flag.label, Tag.STORE_ATTR, Tag.STORE_NAME)
+    return any(s.index > flag.index and constants(s.operand(-1)) == [False] for s in stores)
+
+
+def _gets_set(subject: Value) -> bool:
+    if subject.tag == Tag.CALL:
+        return subject.method == "get" or subject.operand(0).name in ("hasattr", "getattr")
+    if subject.tag == Tag.ITEM:
+        return _gets_filled(subject.operand(0))
+    if subject.tag == Tag.CARRIED:
+        return bool(subject.inputs) and _is_flag(subject)
+    if subject.tag not in (Tag.ATTR, Tag.FREE):
+        return False
+    if subject.frame.named(subject.label, Tag.STORE_ATTR, Tag.STORE_NAME):
+        return True
+    setters = subject.body.file.mentioning(OWN_STORE + subject.label)
+    return subject.tag == Tag.ATTR and any(
+        body.owner and body.name != "__init__" for body in setters
+    )
+
+
+def _gets_filled(container: Value) -> bool:
+    if container.method == "keys":
+        container = container.receiver
+    same = [container]
+    if container.tag in (Tag.ATTR, Tag.FREE):
+        same = container.frame.named(container.label, container.tag)
+    return container.name == "__dict__" or any(map(changes_in_place, same))

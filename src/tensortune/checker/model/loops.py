@@ -1,0 +1,143 @@
+"""Loops, and the chains of calls by which they reach a site."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tensortune.checker.model.calls import entered, running
+from tensortune.checker.model.lengths import FEW, integers, most_items
+from tensortune.checker.model.program import Body, Frame, Value
+from tensortune.checker.summary import Block, Exit, Region, Tag
+
+CHAINS_PER_FUNCTION = 4
+"""The shortest chain may hide a longer one that passes other arguments."""
+MOST_CHAINS = 5000
+
+
+class Loop(NamedTuple):
+    """A `for`, a `while`, a comprehension, or the call of a mapping primitive."""
+
+    frame: Frame
+    first: int
+    end: int
+    region: Region | None
+
+    @staticmethod
+    def of_region(frame: Frame, region: Region) -> "Loop":
+        return Loop(frame, region.first, region.end, region)
+
+    @staticmethod
+    def of_mapping(call: Value) -> "Loop":
+        return Loop(call.frame, call.index, call.index + 1, None)
+
+    @property
+    def iterable(self) -> Value | None:
+        if self.region is None:
+            return self.frame.value(self.first).arguments.get(1, "elems")
+        return self.frame.value(self.region.control) if self.region.kind == Block.FOR else None
+
+    @property
+    def calls(self) -> list[Value]:
+        """The calls written in it."""
+        frame, terms = self.frame, self.frame.terms
+        return [frame.value(i) for i in range(self.first, self.end) if terms[i][0] == Tag.CALL]
+
+    def path(self, site: Value) -> list[Value]:
+        """Return the site and each call on the way out to the loop; nothing if it is not inside."""
+        found = [site]
+        while site.frame is not self.frame:
+            if site.frame.entry is None:
+                return []
+            site = site.frame.entry.call
+            found.append(site)
+        return found if self.first <= site.index < self.end else []
+
+    @property
+    def most_passes(self) -> int | None:
+        if self.region and self.region.exit >= Exit.BREAK:
+            return 1
+        if iterable := self.iterable:
+            return most_items(iterable)
+        return _counted_passes(self.frame.value(self.region.control)) if self.region else None
+
+    @property
+    def has_few_passes(self) -> bool:
+        most = self.most_passes
+        return most is not None and most < FEW
+
+
+def _counted_passes(test: Value) -> int | None:
+    """Bound `while count < limit`, where each pass adds to the count."""
+    if not test.is_op("<", "<=") or (count := test.operand(0)).tag != Tag.CARRIED:
+        return None
+    start, *steps = count.operands
+    if not steps or not all(step.is_op("+") and step.operand(0) is count for step in steps):
+        return None
+    first, limit = integers(start), integers(test.operand(1))
+    return max(limit) - min(first) + (test.label == "<=") if first and limit else None
+
+
+def loops_in(frame: Frame) -> list[Loop]:
+    return [Loop.of_region(frame, r) for r in frame.body.code.regions if r.kind <= Block.WHILE]
+
+
+def loops_around(site: Value) -> Iterator[Loop]:
+    """Yield the loops of the site's own body that can run it twice."""
+    leaves = Exit.FALLS_THROUGH
+    for _, region in site.regions():
+        if region.kind > Block.WHILE:
+            leaves = max(leaves, region.exit)
+        elif leaves == Exit.BREAK:
+            leaves = Exit.FALLS_THROUGH
+        elif leaves < Exit.BREAK:
+            yield Loop.of_region(site.frame, region)
+
+
+class Repetition(NamedTuple):
+    """A site, as seen along one chain of calls from a loop."""
+
+    loop: Loop
+    site: Value
+
+    @property
+    def path(self) -> list[Value]:
+        return self.loop.path(self.site)
+
+    @property
+    def frames(self) -> list[Frame]:
+        """The functions between the loop and the site, innermost first."""
+        return [value.frame for value in self.path[:-1]]
+
+
+Chain = tuple[Value, Body, "Chain | None"]
+"""A call, the function that it enters, and the way on from there."""
+
+
+def repetitions(site: Value) -> Iterator[Repetition]:
+    """Yield the loops that reach a site, nearest first."""
+    for loop in loops_around(site):
+        yield Repetition(loop, site)
+    pending: list[tuple[Body, Chain | None]] = [(site.body, None)]
+    expanded = Counter({site.body: CHAINS_PER_FUNCTION})
+    for function, onward in pending:
+        for call in function.callers or ():
+            chain = (call, function, onward)
+            loops = list(loops_around(call))
+            if any(target.mapped for target in running(call)):
+                loops.insert(0, Loop.of_mapping(call))
+            if loops and (frame := _descend(chain)):
+                yield from (Repetition(loop, frame.value(site.index)) for loop in loops)
+            if expanded[call.body] < CHAINS_PER_FUNCTION and len(pending) < MOST_CHAINS:
+                expanded[call.body] += 1
+                pending.append((call.body, chain))
+
+
+def _descend(chain: Chain) -> Frame | None:
+    """Enter each function in turn, unless the arguments show that a call goes elsewhere."""
+    frame: Frame | None = chain[0].frame
+    link: Chain | None = chain
+    while link and frame:
+        call, function, link = link
+        frames = [f for f in entered(frame.value(call.index)) if f.body is function]
+        frame = min(frames, key=lambda f: bool(f.entry and f.entry.compiled), default=None)
+    return frame

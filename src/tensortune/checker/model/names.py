@@ -1,0 +1,134 @@
+"""Resolve names through enclosing scopes, imports and re-exports."""
+
+import builtins
+
+from tensortune.checker.knowledge.kinds import Kind
+from tensortune.checker.knowledge.python import FLOAT_CONSTANTS, SPELLINGS
+from tensortune.checker.model.modules import Modules, Stem
+from tensortune.checker.model.origins import ANYTHING, External, Made, Module, distinct, union
+from tensortune.checker.model.program import Body, File, Frame, Origin, Origins, Value, solved
+from tensortune.checker.summary import OTHER_STORE, STAR_IMPORT, Scope, Tag
+
+BUILTINS = frozenset(dir(builtins)) | {"xrange", "unicode", "long", "raw_input"}
+LONGEST_NAME = 200
+
+
+def external(name: str) -> Origins:
+    if name in FLOAT_CONSTANTS:
+        return (Made(Kind.FLOAT),)
+    if name.endswith("flags.FLAGS"):
+        return (Made(Kind.SETTINGS),)
+    return (External(SPELLINGS.get(name, name)),) if len(name) < LONGEST_NAME else ANYTHING
+
+
+def home(frame: Frame, name: str) -> Frame:
+    """Return the frame whose variable a free name is, or else the module's."""
+    if name in frame.body.code.shared:
+        return frame
+    while outer := frame.closure:
+        frame = outer
+        if frame.body.scope != Scope.CLASS and name in frame.body.code.bindings:
+            break
+    return frame
+
+
+def rebindings(owner: Body, name: str) -> list[Value]:
+    """Return the `global` and `nonlocal` assignments to a body's variable."""
+    return [
+        store
+        for body in owner.file.mentioning(OTHER_STORE + name)
+        for store in body.frame.named(name, Tag.STORE_NAME)
+        if home(body.frame, name).body is owner
+    ]
+
+
+def assigned(frame: Frame, name: str) -> list[Value]:
+    return frame.bound_to(name) + [store.operand(0) for store in rebindings(frame.body, name)]
+
+
+def lookup(frame: Frame, name: str) -> Origins:
+    frame = home(frame, name)
+    if frame.body.parent:
+        return union(assigned(frame, name))
+    return _global(frame.body.file, name)
+
+
+@solved(())
+def _global(file: File, name: str) -> Origins:
+    found = _exported(file, name, set())
+    if found is not None:
+        return found
+    if name in BUILTINS:
+        return external(f"builtins.{name}")
+    outside = _outside_stars(file)
+    return external(f"{outside[0]}.{name}") if len(outside) == 1 else ANYTHING
+
+
+def _outside_stars(file: File) -> list[str]:
+    find = Modules.of(file).find
+    return [
+        module
+        for dots, module, name in file.summary.imports
+        if name == STAR_IMPORT and not dots and find(file, dots, module) is None
+    ]
+
+
+def star_sources(file: File) -> list[File]:
+    modules = Modules.of(file)
+    stems = [modules.find(file, d, m) for d, m, name in file.summary.imports if name == STAR_IMPORT]
+    return [modules.files[stem] for stem in stems if stem in modules.files]
+
+
+def _exported(file: File, name: str, seen: set[File]) -> Origins | None:
+    if values := assigned(file.body(0).frame, name):
+        return union(values)
+    seen.add(file)
+    for source in reversed(star_sources(file)):
+        if source not in seen and (found := _exported(source, name, seen)) is not None:
+            return found
+    return None
+
+
+def member(file: File, stem: Stem, name: str) -> Origins:
+    """Return the origins of a project module's attribute. `file` is any file of the project."""
+    modules = Modules.of(file)
+    found = _member(modules.files[stem], name) if stem in modules.files else None
+    if found:
+        return found
+    if (*stem, name) in modules.known:
+        return (Module((*stem, name)),)
+    return ANYTHING if found is None else ()
+
+
+@solved(())
+def _member(file: File, name: str) -> Origins | None:
+    return _exported(file, name, set())
+
+
+def imported(value: Value) -> Origins:
+    dots, module, name = value.extra
+    file = value.body.file
+    modules = Modules.of(file)
+    stem = modules.find(file, dots, module)
+    if stem is None:
+        return ANYTHING if dots else external(f"{module}.{name}" if name else module)
+    if not name:
+        return (Module(stem),)
+    if modules.files.get(stem) is file and (*stem, name) in modules.known:
+        return (Module((*stem, name)),)
+    return member(file, stem, name)
+
+
+def dotted(frame: Frame, path: str) -> Origins:
+    """Resolve a name as an annotation spells it."""
+    first, *rest = path.split(".")
+    origins = lookup(frame, first)
+    for name in rest:
+        found: list[Origin] = []
+        for origin in origins:
+            if type(origin) is External:
+                found += external(f"{origin.name}.{name}")
+            elif type(origin) is Module:
+                found += member(frame.body.file, origin.stem, name)
+        origins = distinct(found)
+    return origins

@@ -1,0 +1,104 @@
+"""The calls that add nodes to a graph."""
+
+from typing import NamedTuple
+
+from tensortune.checker.knowledge import tensorflow
+from tensortune.checker.knowledge.catalogue import Op, find_op, short_name
+from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
+from tensortune.checker.model.calls import Target, argument_for, passed, running, targets
+from tensortune.checker.model.origins import (
+    UNKNOWN,
+    External,
+    Function,
+    Member,
+    external_names,
+    is_a,
+)
+from tensortune.checker.model.program import Arguments, Value
+from tensortune.checker.summary import Tag
+
+
+class Node(NamedTuple):
+    spelling: str
+    op: Op
+    arguments: Arguments
+    receiver: Value | None = None
+
+    @property
+    def inputs(self) -> list[Value]:
+        return [*filter(None, [self.receiver]), *self.arguments.values]
+
+
+def spell(qualified: str) -> str:
+    name = short_name(qualified)
+    return qualified.removeprefix("builtins.") if name is None else f"tf.{name}"
+
+
+def _effectful(name: str) -> Op:
+    return Op(name, stateful=True, random=False, distinct=False, constant=False, several=False)
+
+
+def node_of(call: Value) -> Node | None:
+    """Return the op that a call is shown to build."""
+    return next(filter(None, map(node_of_target, targets(call))), None)
+
+
+def node_of_target(target: Target) -> Node | None:
+    callee, arguments = target.callee, target.arguments
+    if target.compiled:
+        return None
+    if type(callee) is Member and callee.name in tensorflow.NODE_METHODS.get(callee.kind, ()):
+        return Node(callee.name, _effectful(callee.name), arguments, callee.receiver)
+    if type(callee) is not External:
+        return None
+    op = find_op(callee.name)
+    if op is None and short_name(callee.name):
+        if tensorflow.result_kind(callee.name) in (Kind.DATASET, Kind.DATA_ITERATOR):
+            op = _effectful(callee.name)
+    if op is None:
+        return None
+    if op.name == "convert_to_tensor" and any(is_a(v, GRAPH_VALUES) for v in arguments.positional):
+        return None
+    return Node(spell(callee.name), op, arguments)
+
+
+def node_by_use(call: Value, fetched: bool) -> Node | None:
+    """Return what a call in a pass that runs a session must be, by the way it is used."""
+    for callee, arguments, *_ in targets(call):
+        if type(callee) is External and fetched and short_name(callee.name):
+            name = spell(callee.name)
+            if "get_" not in name and not tensorflow.result_kind(callee.name):
+                return Node(name, _effectful(name), arguments)
+        if call.method and (callee == UNKNOWN or _is_loosely_typed(callee)):
+            assigns = call.method in tensorflow.ASSIGNMENTS and bool(arguments.positional)
+            if assigns or (fetched and call.method in ("get_next", "minimize", "apply_gradients")):
+                return Node(call.method, _effectful(call.method), arguments, call.receiver)
+    return None
+
+
+def _is_loosely_typed(callee: object) -> bool:
+    return type(callee) is Member and callee.kind in (Kind.TENSOR, Kind.TENSORS)
+
+
+def handovers(callee: Value, depth: int = 6) -> list[tuple[Value, Value]]:
+    """Return each call that passes an op in as this parameter, with the argument that names it."""
+    if callee.tag != Tag.PARAM or not depth:
+        return []
+    if entry := callee.frame.entry:
+        given = [(entry.call, argument_for(callee))]
+    else:
+        given = [
+            (call, passed(callee, target.arguments, target.receiver is not None))
+            for call in callee.body.callers or ()
+            for target in running(call)
+            if type(target.callee) is Function and target.callee.body is callee.body
+        ]
+    found = []
+    for call, argument in given:
+        if (
+            argument
+            and argument in call.operands[1:]
+            and any(map(find_op, external_names(argument)))
+        ):
+            found += handovers(argument, depth - 1) or [(call, argument)]
+    return found

@@ -1,0 +1,298 @@
+"""One pass of a loop: what it runs, and which values change from pass to pass."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from enum import Enum
+from functools import cached_property
+from typing import Final
+
+from tensortune.checker.knowledge import python, tensorflow
+from tensortune.checker.knowledge.catalogue import find_op
+from tensortune.checker.knowledge.kinds import VARIABLE_OWNERS, Kind
+from tensortune.checker.model.calls import (
+    Target,
+    argument_for,
+    enter,
+    entered,
+    is_variadic,
+    surplus,
+    targets,
+)
+from tensortune.checker.model.guards import (
+    Guard,
+    alternatives,
+    equated,
+    guards,
+    is_memoised,
+    runs_once,
+)
+from tensortune.checker.model.loops import Loop
+from tensortune.checker.model.names import home, rebindings
+from tensortune.checker.model.origins import Class, Compiled, External, Function, is_a
+from tensortune.checker.model.program import Body, Frame, Value
+from tensortune.checker.model.reach import actions, frames_below
+from tensortune.checker.model.writes import (
+    alterations,
+    alterations_by_name,
+    altering_calls,
+    attribute_rebinders,
+    rebinding_stores,
+)
+from tensortune.checker.summary import Tag
+
+FRESH: Final = "made or drawn in the pass"
+REBOUND: Final = "rebound in the pass"
+ALTERED: Final = "altered in place in the pass"
+UNSURE: Final = "unknown"
+Causes = frozenset[Hashable]
+"""Why a value changes: the loops whose elements it comes from, and the reasons above."""
+NONE: Causes = frozenset()
+
+
+class Change(Enum):
+    UNCHANGED = 0
+    UNKNOWN = 1
+    PER_PASS = 2
+
+    @staticmethod
+    def of(causes: Causes) -> "Change":
+        if not causes:
+            return Change.UNCHANGED
+        return Change.UNKNOWN if causes == {UNSURE} else Change.PER_PASS
+
+
+def pass_of(loop: Loop) -> "Pass":
+    memo = loop.frame.body.program.memo
+    if loop not in memo:
+        memo[loop] = Pass(loop)
+    return memo[loop]  # type: ignore[no-any-return]
+
+
+def _runs_every_time(frame: Frame) -> bool:
+    """Compiled code and the function of a `tf.map_fn` may be traced once and then reused."""
+    entry = frame.entry
+    assert entry is not None
+    return not entry.compiled and not (entry.mapped and entry.call.operand(0).name != "map")
+
+
+class Pass:
+    def __init__(self, loop: Loop) -> None:
+        self.loop = loop
+        self._causes: dict[Value, Causes] = {}
+
+    @cached_property
+    def frames(self) -> list[Frame]:
+        """The project's functions that a pass runs."""
+        loop = self.loop
+        starts = actions(loop.frame, loop.first, loop.end)
+        if loop.region is None:
+            mapped = entered(starts[0])
+            starts = [call for frame in mapped for call in actions(frame)]
+            return [*mapped, *frames_below(starts, _runs_every_time)]
+        return frames_below(starts, _runs_every_time)
+
+    @cached_property
+    def calls(self) -> list[Value]:
+        return self.loop.calls + [call for frame in self.frames for call in frame.tagged(Tag.CALL)]
+
+    @cached_property
+    def _bodies(self) -> set[Body]:
+        return {frame.body for frame in self.frames}
+
+    def runs(self, term: Value) -> bool:
+        """Whether a pass may run this term, from whichever call."""
+        loop = self.loop
+        if term.body is loop.frame.body and loop.first <= term.index < loop.end:
+            return True
+        return term.body in self._bodies
+
+    def guards(self, site: Value) -> Iterator[Guard]:
+        """Yield the conditions between the loop and a site."""
+        for value in self.loop.path(site):
+            yield from guards(value, self.loop.first if value.frame is self.loop.frame else 0)
+
+    def memoises(self, site: Value) -> bool:
+        """Whether a cache or a first-time test keeps later passes from the site."""
+        *inner, outermost = self.loop.path(site)
+        return runs_once(outermost, self.loop.first) or any(
+            runs_once(value) or is_memoised(value.body) for value in inner
+        )
+
+    def singles_out(self, site: Value) -> bool:
+        """Whether an equality test lets only a pass or two reach the site."""
+        return any(all(map(self._singles_out, alternatives(guard))) for guard in self.guards(site))
+
+    def _singles_out(self, guard: Guard) -> bool:
+        return any(self.causes(side) & {self.loop, REBOUND, UNSURE} for side in equated(guard))
+
+    def change(self, value: Value) -> Change:
+        return Change.of(self.causes(value))
+
+    def renewal(self, value: Value) -> Change:
+        """Whether it is another object on each pass, whatever happens inside the object."""
+        return Change.of(self.causes(value) - {ALTERED})
+
+    def causes(self, value: Value) -> Causes:
+        if value.tag in (Tag.CONST, Tag.IMPORT):
+            return NONE
+        known = self._causes.get(value)
+        if known is None:
+            self._causes[value] = NONE
+            known = self._causes[value] = self._made_by(value) | self._altered(value)
+        return known
+
+    def _of_all(self, values: Iterable[Value]) -> Causes:
+        return NONE.union(*[self.causes(value) for value in values])
+
+    def _made_by(self, value: Value) -> Causes:
+        if not self.loop.path(value):
+            return NONE
+        tag = value.tag
+        if tag == Tag.PARAM:
+            return self._parameter(value)
+        if tag == Tag.FREE:
+            return self._variable(value)
+        if tag == Tag.ATTR:
+            return self._attribute(value)
+        if tag == Tag.CALL:
+            return self._call(value)
+        if tag in (Tag.FUNCTION, Tag.CLASS, Tag.YIELD):
+            return frozenset({FRESH})
+        if tag in (Tag.ELEMENT, Tag.CARRIED):
+            number = value.label if tag == Tag.ELEMENT else value.extra
+            loop = Loop.of_region(value.frame, value.body.code.regions[number])
+            self._causes[value] = frozenset({loop})
+            return self._causes[value] | self._of_all(value.operands)
+        if tag == Tag.JOIN and value.label is not None:
+            return self._of_all([*value.operands, value.frame.value(value.label)])
+        return self._of_all(value.operands) | ({UNSURE} if tag == Tag.OPAQUE else NONE)
+
+    def _parameter(self, parameter: Value) -> Causes:
+        entry = parameter.frame.entry
+        assert entry is not None
+        if argument := argument_for(parameter):
+            if argument is entry.call:  # An object under construction.
+                return frozenset({FRESH})
+            return self.causes(argument)
+        if entry.mapped:
+            return frozenset({Loop.of_mapping(entry.call)})
+        if is_variadic(parameter):
+            collected = surplus(parameter, entry.arguments, entry.receiver is not None)
+            return self._of_all([*collected, *entry.arguments.spread])
+        return frozenset({UNSURE})
+
+    def _variable(self, read: Value) -> Causes:
+        loop, name = self.loop, read.label
+        frame = home(read.frame, name)
+        if any(self.runs(s) and not runs_once(s) for s in rebindings(frame.body, name)):
+            return frozenset({REBOUND})
+        if frame.body is loop.frame.body:
+            carried = [
+                value
+                for value in loop.frame.tagged(Tag.CARRIED)
+                if value.label == name and loop.first <= value.index < loop.end
+            ]
+            if carried:  # The read is in another function, so it sees what the pass assigned.
+                assigned = self._of_all(v for value in carried for v in value.operands[-1:])
+                return assigned if carried[0].inputs else frozenset({loop})
+            frame = loop.frame
+        return self._of_all(frame.bound_to(name))
+
+    def _attribute(self, read: Value) -> Causes:
+        base, name = read.operand(0), read.label
+        causes = self.causes(base) - {ALTERED}
+        if len(read.inputs) == 2 and self.loop.path(read.operand(1)):
+            return causes | self.causes(read.operand(1))
+        if read.root.tag in (Tag.FREE, Tag.IMPORT) and _is_library(base):
+            return causes
+        for body in attribute_rebinders(read.body.file.group, name):
+            if (body is self.loop.frame.body or body in self._bodies) and any(
+                map(self.runs, rebinding_stores(body, name, Tag.STORE_ATTR))
+            ):
+                return causes | {REBOUND}
+        return causes | (self.causes(base) & {ALTERED})
+
+    def _altered(self, value: Value) -> Causes:
+        if value.tag == Tag.OP and not value.is_op("+", "*"):
+            return NONE
+        if value.tag in (Tag.ATTR, Tag.FREE):
+            if _is_library(value.root):
+                return NONE
+            found = alterations_by_name(value.body.file, value.label, value.tag)
+        else:
+            found = alterations(value)
+        if (value.frame is self.loop.frame and value.tag != Tag.CALL) or value.tag == Tag.DISPLAY:
+            found = found + altering_calls(value)
+        return frozenset({ALTERED}) if any(map(self.runs, found)) else NONE
+
+    def _call(self, call: Value) -> Causes:
+        given = self._of_all(call.operands[1:])
+        if call.method in python.ADVANCING_METHODS:
+            return given | {FRESH}
+        callee = self.causes(call.operand(0))
+        if call.method in python.PURE_METHODS and not entered(call):
+            return given | callee
+        found = [self._result(call, target, given | callee) for target in targets(call)]
+        return NONE.union(*found) if found else given | callee | {UNSURE}
+
+    def _result(self, call: Value, target: Target, given: Causes) -> Causes:
+        callee = target.callee
+        if type(callee) is External:
+            return given | _library_causes(callee.name)
+        if type(callee) is Class or type(callee) is Compiled:
+            return given | {FRESH}
+        if type(callee) is Function and is_memoised(callee.body):
+            return given
+        frame = enter(call, target, for_result=True)
+        if frame is None or frame.entry is None or Tag.YIELD in frame.body.by_tag:
+            return given | {UNSURE}
+        causes = self.causes(call.operand(0)) - {FRESH, ALTERED}
+        returns = frame.tagged(Tag.RETURN)
+        for result in returns:
+            if runs_once(result) or runs_once(result.operand(0)):
+                continue
+            causes |= self.causes(result.operand(0))
+            if len(returns) > 1:
+                causes |= self._of_all(guard.test for guard in guards(result))
+        return causes | (given if not returns else NONE)
+
+    @cached_property
+    def _trains(self) -> bool:
+        return any(call.method in tensorflow.TRAINING_METHODS for call in self.calls) or any(
+            target.compiled for call in self.loop.calls for target in targets(call)
+        )
+
+    def may_update(self, value: Value) -> bool:
+        """Whether a training step or an unknown method may change what an unchanged value holds."""
+        if value.tag == Tag.ATTR and not _is_library(value.root):
+            owner = value.operand(0)
+            if any(
+                call.method
+                and call.method not in python.PURE_METHODS
+                and _is_same_place(call.receiver, owner)
+                and not entered(call)
+                for call in self.loop.calls
+            ):
+                return True
+        if is_a(value, VARIABLE_OWNERS) or value.name in tensorflow.ATTRIBUTE_RESULTS[Kind.OWNER]:
+            return self._trains
+        inside = value.tag != Tag.CARRIED and self.loop.path(value)
+        return bool(inside) and any(map(self.may_update, value.operands))
+
+
+def _is_same_place(one: Value, other: Value) -> bool:
+    return one is other or (one.tag == other.tag <= Tag.ATTR and one.label == other.label)
+
+
+def _is_library(value: Value) -> bool:
+    if value.root.tag not in (Tag.FREE, Tag.IMPORT):
+        return False
+    return all(type(origin) is External for origin in value.origins)
+
+
+def _library_causes(name: str) -> Causes:
+    if python.is_pure(name) or tensorflow.api_name(name) in tensorflow.GETTERS:
+        return NONE
+    if op := find_op(name):
+        return frozenset({FRESH}) if op.stateful else NONE
+    made = tensorflow.result_kind(name) or tensorflow.api_name(name) in tensorflow.COMPILERS
+    return frozenset({FRESH if made or python.is_draw(name) else UNSURE})

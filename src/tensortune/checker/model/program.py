@@ -1,0 +1,401 @@
+"""Handles on the summaries: files, bodies, and terms as seen from one call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple, cast
+
+from tensortune.checker.model.solver import SETTLED, UNASKED, Cell, Solver
+from tensortune.checker.summary import (
+    DECORATOR,
+    SPREAD_KEYWORDS,
+    Code,
+    Region,
+    Scope,
+    Summary,
+    Tag,
+)
+
+Origin = Hashable
+"""One thing that a value may be; see `origins`."""
+Origins = tuple[Origin, ...]
+
+
+class Program:
+    """All files, and the two queries that depend on each other.
+
+    They are handed in, so that the modules which compute them can import one way.
+    """
+
+    def __init__(
+        self,
+        summaries: dict[str, Summary],
+        evaluate: Callable[[Value], Origins],
+        find_callers: Callable[[Body], tuple[Value, ...]],
+    ) -> None:
+        self.files = {path: File(self, path, summaries[path]) for path in sorted(summaries)}
+        self.evaluate = evaluate
+        self.find_callers = find_callers
+        self.solver = Solver()
+        self.memo: dict[Hashable, Any] = {}
+
+
+class Group:
+    """Files that imports or a common folder connect. Values never leave their group."""
+
+    def __init__(self, files: list[File], packages: set[str]) -> None:
+        self.files = files
+        self.packages = packages
+        """The top-level names that it imports from outside the project."""
+        self.program = files[0].program
+
+    @cached_property
+    def _index(self) -> dict[str, list[File]]:
+        index: dict[str, list[File]] = {}
+        for file in self.files:
+            for name in file.summary.mentions:
+                index.setdefault(name, []).append(file)
+        return index
+
+    def files_mentioning(self, name: str) -> list[File]:
+        return self._index.get(name, [])
+
+    def mentioning(self, name: str) -> list[Body]:
+        return [body for file in self.files_mentioning(name) for body in file.mentioning(name)]
+
+
+class File:
+    group: Group
+
+    def __init__(self, program: Program, path: str, summary: Summary) -> None:
+        self.program = program
+        self.path = path
+        """Relative to the project's root, with slashes."""
+        self.summary = summary
+        self._bodies: dict[int, Body] = {}
+
+    def body(self, number: int) -> Body:
+        body = self._bodies.get(number)
+        if body is None:
+            body = self._bodies[number] = Body(self, number)
+        return body
+
+    def mentioning(self, name: str) -> list[Body]:
+        return [self.body(number) for number in sorted(self.summary.mentions.get(name, ()))]
+
+
+class Body:
+    """A module, class or function. Its code is decoded when first needed."""
+
+    def __init__(self, file: File, number: int) -> None:
+        self.file = file
+        self.program = file.program
+        self.number = number
+        self.name, self.scope, parent, self._definition, self.line, self.column = (
+            file.summary.headers[number]
+        )
+        self.parent = file.body(parent) if parent >= 0 else None
+        self._callers = Cell(None)
+
+    def __repr__(self) -> str:
+        return f"<{self.file.path}:{self.line} {self.name}>"
+
+    @cached_property
+    def code(self) -> Code:
+        return Code.decode(self.file.summary.bodies[self.number])
+
+    @cached_property
+    def frame(self) -> Frame:
+        """The view in which a parameter is whatever any caller passes."""
+        return Frame(self)
+
+    @property
+    def definition(self) -> Value:
+        assert self.parent is not None
+        return self.parent.frame.value(self._definition)
+
+    @property
+    def owner(self) -> Body | None:
+        """The class that this is a method of."""
+        return self.parent if self.parent and self.parent.scope == Scope.CLASS else None
+
+    @property
+    def callers(self) -> tuple[Value, ...] | None:
+        """The calls and property reads that run this function; None while they are being found."""
+        program = self.program
+        return cast(
+            "tuple[Value, ...] | None",
+            program.solver.solve(self._callers, program.find_callers, self),
+        )
+
+    @cached_property
+    def by_tag(self) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = {}
+        for index, term in enumerate(self.code.terms):
+            if term[0] in found:
+                found[term[0]].append(index)
+            else:
+                found[term[0]] = [index]
+        return found
+
+    @cached_property
+    def readers(self) -> dict[int, list[int]]:
+        """For each term, the terms that have it as an operand."""
+        found: dict[int, list[int]] = {}
+        for index, term in enumerate(self.code.terms):
+            for operand in term[1]:
+                if operand not in found:
+                    found[operand] = [index]
+                elif found[operand][-1] != index:
+                    found[operand].append(index)
+        return found
+
+    @cached_property
+    def by_name(self) -> dict[str, list[int]]:
+        """The terms that read or store each name."""
+        found: dict[str, list[int]] = {}
+        last = Tag.STORE_NAME
+        for index, term in enumerate(self.code.terms):
+            if term[0] <= last:
+                found.setdefault(term[2], []).append(index)
+        return found
+
+    @cached_property
+    def names_of(self) -> dict[int, list[str]]:
+        """The names by which other bodies reach each term."""
+        found: dict[int, list[str]] = {}
+        for name, indices in self.code.bindings.items():
+            for index in indices:
+                found.setdefault(index, []).append(name)
+        return found
+
+    @cached_property
+    def innermost_regions(self) -> list[int]:
+        innermost = [-1] * len(self.code.terms)
+        for number, region in enumerate(self.code.regions):
+            innermost[region.first : region.end] = [number] * (region.end - region.first)
+        return innermost
+
+
+class Arguments(NamedTuple):
+    """What a call passes, with partial applications resolved."""
+
+    positional: tuple[Value, ...] = ()
+    keywords: tuple[tuple[str, Value], ...] = ()
+    spread: tuple[Value, ...] = ()
+    """`*args`, `**kwargs`, and whatever follows `*args` by position."""
+
+    def get(self, position: int | None, *names: str) -> Value | None:
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return next((value for name, value in self.keywords if name in names), None)
+
+    @property
+    def values(self) -> list[Value]:
+        return [*self.positional, *(value for _, value in self.keywords), *self.spread]
+
+    def followed_by(self, other: Arguments) -> Arguments:
+        return Arguments(
+            self.positional + other.positional,
+            other.keywords + self.keywords,
+            self.spread + other.spread,
+        )
+
+
+class Entry(NamedTuple):
+    """How one call enters a function."""
+
+    call: Value
+    arguments: Arguments
+    closure: Frame
+    receiver: Value | None
+    instance: Origin | None
+    compiled: Origin | None
+    mapped: bool
+    """A mapping primitive calls it once per element."""
+
+
+class Frame:
+    """A body as one call sees it or, without an entry, as all calls do."""
+
+    __slots__ = ("_values", "body", "depth", "entry", "terms")
+
+    def __init__(self, body: Body, entry: Entry | None = None, depth: int = 0) -> None:
+        self.body = body
+        self.entry = entry
+        self.depth = depth
+        """How many calls were entered to learn a result."""
+        self.terms = body.code.terms
+        self._values: dict[int, Value] = {}
+
+    def value(self, index: int) -> Value:
+        value = self._values.get(index)
+        if value is None:
+            value = self._values[index] = Value(self, index)
+        return value
+
+    def tagged(self, tag: int) -> list[Value]:
+        return [self.value(index) for index in self.body.by_tag.get(tag, ())]
+
+    def named(self, name: str, *tags: int) -> list[Value]:
+        terms = self.terms
+        return [self.value(i) for i in self.body.by_name.get(name, ()) if terms[i][0] in tags]
+
+    def bound_to(self, name: str) -> list[Value]:
+        return [self.value(index) for index in self.body.code.bindings.get(name, ())]
+
+    @property
+    def closure(self) -> Frame | None:
+        if self.entry:
+            return self.entry.closure
+        return self.body.parent.frame if self.body.parent else None
+
+
+class Value(Cell):
+    """A term in a frame. Its cell holds its origins."""
+
+    __slots__ = ("extra", "frame", "index", "inputs", "label", "tag")
+
+    def __init__(self, frame: Frame, index: int) -> None:
+        self.frame = frame
+        self.index = index
+        self.tag, self.inputs, self.label, self.extra = frame.terms[index]
+        self.answer = ()
+        self.mark = UNASKED
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.body.file.path} {self.body.name}#{self.index} {self.frame.terms[self.index]}>"
+        )
+
+    @property
+    def origins(self) -> Origins:
+        if self.mark != SETTLED:
+            program = self.frame.body.program
+            program.solver.solve(self, program.evaluate, self)
+        return self.answer  # type: ignore[no-any-return]
+
+    @property
+    def body(self) -> Body:
+        return self.frame.body
+
+    @property
+    def program(self) -> Program:
+        return self.frame.body.program
+
+    @property
+    def merged(self) -> Value:
+        """The same term as all callers see it."""
+        return self.frame.body.frame.value(self.index)
+
+    def operand(self, position: int) -> Value:
+        return self.frame.value(self.inputs[position])
+
+    @property
+    def operands(self) -> list[Value]:
+        value = self.frame.value
+        return [value(index) for index in self.inputs]
+
+    @property
+    def readers(self) -> list[Value]:
+        return [self.frame.value(index) for index in self.body.readers.get(self.index, ())]
+
+    @property
+    def name(self) -> str | None:
+        """The name that it is read by, where the summary keeps one."""
+        if self.tag <= Tag.LAST_NAMED or self.tag in (Tag.PARAM, Tag.CARRIED):
+            return cast("str | None", self.label)
+        return None
+
+    @property
+    def method(self) -> str | None:
+        """For a call of `receiver.name(...)`, the name."""
+        if self.tag != Tag.CALL:
+            return None
+        callee = self.frame.terms[self.inputs[0]]
+        return cast(str, callee[2]) if callee[0] == Tag.ATTR else None
+
+    @property
+    def receiver(self) -> Value:
+        return self.operand(0).operand(0)
+
+    @property
+    def root(self) -> Value:
+        """The start of a chain of attributes."""
+        terms, index = self.frame.terms, self.index
+        while terms[index][0] == Tag.ATTR:
+            index = terms[index][1][0]
+        return self.frame.value(index)
+
+    @property
+    def arguments(self) -> Arguments:
+        values = self.operands[1:]
+        names: Sequence[str] = () if self.label == DECORATOR else self.label
+        count = len(values) - len(names)
+        known = next((i for i in range(count) if values[i].is_op("star")), count)
+        if not names:
+            return Arguments(tuple(values[:known]), (), tuple(values[known:]))
+        named = list(zip(names, values[count:], strict=True))
+        return Arguments(
+            tuple(values[:known]),
+            tuple(pair for pair in named if pair[0] != SPREAD_KEYWORDS),
+            (*values[known:count], *(value for name, value in named if name == SPREAD_KEYWORDS)),
+        )
+
+    @property
+    def is_decoration(self) -> bool:
+        return self.tag == Tag.CALL and self.label == DECORATOR
+
+    def is_op(self, *symbols: str) -> bool:
+        return self.tag == Tag.OP and self.label in symbols
+
+    def regions(self) -> Iterator[tuple[int, Region]]:
+        """Yield the regions around it with their numbers, innermost first."""
+        regions = self.body.code.regions
+        number = self.body.innermost_regions[self.index] if regions else -1
+        while number >= 0:
+            yield number, regions[number]
+            number = regions[number].parent
+
+
+Answer = TypeVar("Answer")
+Subject = TypeVar("Subject", bound=Value | Body | File | Group)
+Rest = TypeVarTuple("Rest")
+
+
+def remembered(compute: Callable[[Subject, *Rest], Answer]) -> Callable[[Subject, *Rest], Answer]:
+    """Memoise a query that never needs its own answer, nor one that is still unsettled."""
+
+    @wraps(compute)
+    def query(subject: Subject, *rest: *Rest) -> Answer:
+        memo, key = subject.program.memo, (compute, subject, *rest)
+        try:
+            return memo[key]  # type: ignore[no-any-return]
+        except KeyError:
+            answer = memo[key] = compute(subject, *rest)
+            return answer
+
+    return query
+
+
+def solved(
+    initial: Any,
+) -> Callable[[Callable[[Subject, *Rest], Answer]], Callable[[Subject, *Rest], Answer]]:
+    """Memoise a query that may depend on itself, starting from the `initial` answer."""
+
+    def decorate(compute: Callable[[Subject, *Rest], Answer]) -> Callable[[Subject, *Rest], Answer]:
+        def unpacked(key: tuple[Any, ...]) -> Answer:
+            return compute(*key[1:])
+
+        @wraps(compute)
+        def query(subject: Subject, *rest: *Rest) -> Answer:
+            program, key = subject.program, (compute, subject, *rest)
+            cell = program.memo.get(key)
+            if cell is None:
+                cell = program.memo[key] = Cell(initial)
+            return program.solver.solve(cell, unpacked, key)  # type: ignore[no-any-return]
+
+        return query
+
+    return decorate

@@ -1,0 +1,194 @@
+"""What a call returns."""
+
+from tensortune.checker.knowledge import python, tensorflow
+from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
+from tensortune.checker.model.calls import Target, enter, object_targets, targets
+from tensortune.checker.model.containers import (
+    DICT_ITEMS,
+    DICT_VIEWS,
+    GENERATED,
+    dict_parts,
+    elements_of,
+    item,
+)
+from tensortune.checker.model.origins import (
+    ANYTHING,
+    Class,
+    Compiled,
+    External,
+    Function,
+    Instance,
+    Made,
+    Member,
+    Partial,
+    Super,
+    constants,
+    distinct,
+    identity,
+    is_a,
+    kind_of,
+    union,
+)
+from tensortune.checker.model.program import Arguments, Origin, Origins, Value
+from tensortune.checker.model.types import arithmetic, refined
+from tensortune.checker.summary import Tag
+
+TELLING_METHODS = {
+    "parse_args": Kind.SETTINGS,
+    "as_dataset": Kind.SPLITS,
+    **dict.fromkeys(tensorflow.ITERATOR_MAKERS, Kind.DATA_ITERATOR),
+}
+
+
+def call_result(call: Value) -> Origins:
+    found = distinct([origin for target in targets(call) for origin in result(call, target)])
+    return _decorated(call, found) if call.is_decoration else found
+
+
+def _decorated(call: Value, results: Origins) -> Origins:
+    """Take a decorator to return what it was given, unless it is shown to compile it."""
+    given = call.operand(1).origins
+    if not any(type(origin) is Compiled for origin in results):
+        return given
+    same = {identity(origin) for origin in given}
+    return tuple(o for o in results if type(o) is Compiled or identity(o) in same)
+
+
+def result(call: Value, target: Target) -> Origins:
+    callee = target.callee
+    if type(callee) is External:
+        return _library_function(call, callee.name, target.arguments)
+    if type(callee) is Function:
+        return _returned(call, target)
+    if type(callee) is Member:
+        return _library_method(call, callee, target.arguments)
+    if type(callee) is Class:
+        return (Instance(callee.body, True),)
+    if type(callee) is Compiled:
+        return (Compiled(call, target.arguments.get(0), callee.options),)
+    if type(callee) is Instance:
+        methods = object_targets(target, call.operand(0))
+        returned = [o for m in methods if type(m.callee) is Function for o in _returned(call, m)]
+        return distinct(returned) if methods else ANYTHING
+    if kind_of(callee) is Kind.OWNER:
+        return (Made(Kind.TENSORS, call),)
+    return () if kind_of(callee) is Kind.NONE else _by_method_name(call)
+
+
+def _by_method_name(call: Value) -> Origins:
+    """Some calls have one meaning, whatever the receiver."""
+    name = call.method or ""
+    if name in tensorflow.DATASET_STEPS and _is_tuned_step(call):
+        return (Made(Kind.DATASET, call, name),)
+    kind = TELLING_METHODS.get(name)
+    return (Made(kind, call, name),) if kind else ANYTHING
+
+
+def _is_tuned_step(call: Value) -> bool:
+    return "num_parallel_calls" in call.label or any(
+        argument.name == "AUTOTUNE" for argument in call.operands[1:]
+    )
+
+
+def _returned(call: Value, target: Target) -> Origins:
+    frame = enter(call, target, for_result=True)
+    assert frame is not None
+    if Tag.YIELD in frame.body.by_tag:
+        return (Made(Kind.STREAM, call, GENERATED),)
+    returns = frame.tagged(Tag.RETURN)
+    if not returns:
+        return (Made(Kind.NONE),)
+    found = refined(union(r.operand(0) for r in returns), returns[0], frame.body.code.returns)
+    if target.compiled:
+        return distinct(
+            [o if kind_of(o) is Kind.TUPLE else Made(Kind.TENSORS, call) for o in found]
+        )
+    return found
+
+
+def _library_function(call: Value, name: str, arguments: Arguments) -> Origins:
+    if kind := tensorflow.result_kind(name) or python.RESULTS.get(name):
+        return (Made(kind, call, name),)
+    first = arguments.get(0, "func")
+    if tensorflow.api_name(name) in tensorflow.COMPILERS:
+        given = first if first and constants(first) != [None] else None
+        return (Compiled(call, given, arguments),)
+    if name.startswith("numpy."):
+        return _numpy(call, name, arguments)
+    if name == "builtins.super":
+        return _super(call)
+    if first is None:
+        return (Made(Kind.FOREIGN, call, name),)
+    if name == "functools.partial":
+        return (Partial(first, arguments._replace(positional=arguments.positional[1:])),)
+    if name in python.COPIES or name in python.PLAIN_DECORATORS:
+        return first.origins
+    if name in ("builtins.next", "random.choice"):
+        return elements_of(first)
+    if name in python.ARITHMETIC:
+        return _python_arithmetic(call, name, arguments.positional)
+    if name.startswith(("builtins.", "pickle.", "typing.")):
+        return ANYTHING
+    return (Made(Kind.FOREIGN, call, name),)
+
+
+def _python_arithmetic(call: Value, name: str, operands: tuple[Value, ...]) -> Origins:
+    if name == "builtins.round" and len(operands) == 1:
+        return (Made(Kind.INT, call, name),)
+    if len(operands) == 1 and name != "builtins.abs":
+        return arithmetic(call, name, [elements_of(operands[0])])
+    return arithmetic(call, name, [operand.origins for operand in operands])
+
+
+def _numpy(call: Value, name: str, arguments: Arguments) -> Origins:
+    if name.startswith("numpy.random."):
+        return _draw(call, name.rpartition(".")[2], arguments)
+    return (Made(Kind.ARRAY, call, name),)
+
+
+def _draw(call: Value, name: str, arguments: Arguments) -> Origins:
+    position, kind = python.SIZE_POSITION.get(name, (None, Kind.ARRAY))
+    if name == "choice" and (among := arguments.get(0, "a")) and is_a(among, (Kind.INT,)):
+        position, kind = 1, Kind.INT
+    if arguments.spread or arguments.get(position, "size", "dtype"):
+        kind = Kind.ARRAY
+    return (Made(kind, call, f"numpy.random.{name}"),)
+
+
+def _super(call: Value) -> Origins:
+    frame = call.frame
+    while frame.body.owner is None and frame.closure:
+        frame = frame.closure
+    if frame.body.owner is None or not frame.body.code.parameters:
+        return ANYTHING
+    receiver = frame.value(0)
+    return tuple(Super(frame.body.owner, receiver, origin) for origin in receiver.origins)
+
+
+def _library_method(call: Value, method: Member, arguments: Arguments) -> Origins:
+    owner, name, receiver = method
+    if owner is Kind.SPLITS and name in tensorflow.DATASET_STEPS:
+        owner = Kind.DATASET
+    if kind := tensorflow.METHOD_RESULTS.get(owner, {}).get(name):
+        return (Made(kind, call, name),)
+    if owner is Kind.ARRAY:
+        return (Made(Kind.ARRAY, call, name),)
+    if owner is Kind.GENERATOR:
+        return _draw(call, name, arguments)
+    if owner is Kind.STR and name in python.STRING_METHODS:
+        return (Made(Kind.STR, call, name),)
+    if owner is Kind.STR and name == "split":
+        return (Made(Kind.LIST, call, name),)
+    if owner is Kind.DICT and (name in DICT_VIEWS or name in DICT_ITEMS):
+        return (Made(Kind.STREAM, call, name),)
+    if name == "get" and owner in (Kind.DICT, Kind.SPLITS) and arguments.positional:
+        key, *fallback = arguments.positional
+        found: list[Origin] = [*item(receiver, constants(key), call), *union(fallback)]
+        return distinct(found)
+    if name in ("pop", "popleft") and owner in (Kind.LIST, Kind.DICT):
+        return dict_parts(receiver, True)
+    if owner in GRAPH_VALUES and name == "numpy":
+        return (Made(Kind.ARRAY, call, name),)
+    if owner is Kind.SESSION and name == "as_default":
+        return receiver.origins
+    return _by_method_name(call)

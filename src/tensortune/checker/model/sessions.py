@@ -1,0 +1,236 @@
+"""Session runs, and the loops that run one session on one graph again and again."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from tensortune.checker.knowledge import tensorflow
+from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
+from tensortune.checker.model.calls import entered
+from tensortune.checker.model.containers import elements_of
+from tensortune.checker.model.guards import is_dead
+from tensortune.checker.model.loops import Loop, loops_around
+from tensortune.checker.model.nodes import Node, node_by_use, node_of
+from tensortune.checker.model.origins import (
+    UNKNOWN,
+    Member,
+    constants,
+    external_names,
+    is_a,
+    kind_of,
+    made,
+    present,
+)
+from tensortune.checker.model.passes import Change, Pass, pass_of
+from tensortune.checker.model.program import Body, Group, Value, remembered
+from tensortune.checker.model.versions import builds_graphs
+from tensortune.checker.summary import Block, Exit, Tag
+
+
+class Run(NamedTuple):
+    call: Value
+    session: Value | None
+    """None for the default session."""
+    fetches: Value | None
+
+
+def api_names(call: Value) -> list[str]:
+    return [name for full in external_names(call.operand(0)) if (name := tensorflow.api_name(full))]
+
+
+def run_of(call: Value) -> Run | None:
+    """Recognise `session.run(fetches)`, `tensor.eval()` and `operation.run()`."""
+    if call.method not in ("run", "eval"):
+        return None
+    receiver, arguments = call.receiver, call.arguments
+    by_session = Run(call, receiver, arguments.get(0, "fetches"))
+    by_tensor = Run(call, arguments.get(1, "session"), receiver)
+    named = {name for name, _ in arguments.keywords}
+    if "session" in named:
+        return by_tensor
+    if named - {"feed_dict", "fetches", "options", "run_metadata"}:
+        return None
+    if call.method == "eval" or not (arguments.positional or "fetches" in named):
+        if not named and not builds_graphs(call.body.file) and not is_a(receiver, GRAPH_VALUES):
+            return None
+        shown = named or is_a(receiver, GRAPH_VALUES) or _has_tensor_keys(arguments.get(0))
+        return by_tensor if shown and not entered(call) else None
+    if is_a(receiver, (Kind.SESSION,)):
+        return by_session
+    if is_a(receiver, GRAPH_VALUES):
+        return by_tensor
+    if not any(origin == UNKNOWN or type(origin) is Member for origin in present(receiver)):
+        return None
+    return by_session if named or _is_used_as_session(by_session) else None
+
+
+def _has_tensor_keys(feeds: Value | None) -> bool:
+    return bool(feeds and is_a(feeds, (Kind.DICT,))) and any(
+        kind_of(key) in GRAPH_VALUES
+        for key in elements_of(feeds)  # type: ignore[arg-type]
+    )
+
+
+def _is_used_as_session(run: Run) -> bool:
+    """Other libraries have sessions and `run` methods too, so one sign is not enough."""
+    call, session, fetches = run
+    if session is None or fetches is None or constants(fetches):
+        return False
+    if _has_tensor_keys(call.arguments.get(1)):
+        return True
+    while session.tag in (Tag.ENTER, Tag.CALL):
+        session = session.operand(0)
+    signs = [
+        "sess" in (session.name or "").lower(),
+        builds_graphs(call.body.file),
+        any(is_a(part, GRAPH_VALUES) for part in fetched(fetches)),
+    ]
+    return sum(signs) >= 2
+
+
+def fetched(fetches: Value, depth: int = 3) -> list[Value]:
+    """Return the terms that a fetch argument is made of."""
+    if fetches.tag in (Tag.DISPLAY, Tag.GATHER, Tag.JOIN) and depth:
+        return [part for operand in fetches.operands for part in fetched(operand, depth - 1)]
+    return [fetches]
+
+
+@remembered
+def _leading_to_runs(group: Group) -> dict[Body, list[int]]:
+    """Return the runs, and the calls that lead to one, of each body."""
+    pending = [
+        call
+        for name in ("run", "eval")
+        for body in group.mentioning(name)
+        for read in body.frame.named(name, Tag.ATTR)
+        for call in read.readers
+        if run_of(call)
+    ]
+    found: dict[Body, list[int]] = {}
+    for call in pending:
+        if call.body not in found:
+            pending += call.body.callers or ()
+        found.setdefault(call.body, []).append(call.index)
+    return found
+
+
+def session_loop(loop: Loop) -> "SessionLoop | None":
+    body = loop.frame.body
+    if any(loop.first <= i < loop.end for i in _leading_to_runs(body.file.group).get(body, ())):
+        found = SessionLoop(pass_of(loop))
+        if found.runs and not found.resets_graph:
+            return found
+    return None
+
+
+def has_own_graph(each: Pass, site: Value) -> bool:
+    """Whether a `with` block in the pass gives the site a graph that is not shown to last."""
+    for value in each.loop.path(site):
+        for _, region in value.regions():
+            manager = value.frame.value(region.control)
+            if region.kind == Block.WITH and each.loop.path(manager):
+                graph = None
+                if manager.method == "as_default":
+                    graph = manager.receiver
+                elif manager.tag == Tag.CALL and is_a(manager, (Kind.SESSION,)):
+                    graph = manager.arguments.get(1, "graph")
+                if graph and each.renewal(graph) is not Change.UNCHANGED:
+                    return True
+    return False
+
+
+def resets_graph(calls: list[Value]) -> bool:
+    return any(
+        tensorflow.GRAPH_RESETS.intersection(api_names(call))
+        for call in calls
+        if call.operand(0).root.tag in (Tag.FREE, Tag.IMPORT)
+    )
+
+
+class SessionLoop:
+    """A loop whose passes run a session that they did not open."""
+
+    def __init__(self, each: Pass) -> None:
+        self.each = each
+        self.loop = each.loop
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        found = [run for call in self.each.calls if (run := run_of(call))]
+        return [run for run in found if self.repeats(run.call) and self._outlives_pass(run)]
+
+    @cached_property
+    def resets_graph(self) -> bool:
+        return resets_graph(self.each.calls)
+
+    def repeats(self, site: Value) -> bool:
+        path = self.loop.path(site)
+        raises = any(region.exit == Exit.RAISE for value in path for _, region in value.regions())
+        return not raises and self.loop in loops_around(path[-1]) and not is_dead(site)
+
+    def _outlives_pass(self, run: Run) -> bool:
+        if has_own_graph(self.each, run.call):
+            return False
+        if run.session is None or constants(run.session):
+            openers = [
+                call for call in self.each.calls if "Session" in (call.operand(0).name or "")
+            ]
+            return not any(is_a(call, (Kind.SESSION,)) for call in openers)
+        return self.each.renewal(run.session) is Change.UNCHANGED
+
+    @cached_property
+    def _fetched(self) -> set[Value]:
+        return {part for run in self.runs if run.fetches for part in fetched(run.fetches)}
+
+    @cached_property
+    def nodes(self) -> list[tuple[Value, Node]]:
+        """The calls in a pass that add to the graph."""
+        is_eager = any(call.method == "numpy" for call in self.each.calls)
+        found = []
+        for call in self.each.calls:
+            is_fetched = call in self._fetched
+            node = node_of(call) or node_by_use(call, is_fetched)
+            if node and (is_fetched or not is_eager):
+                found.append((call, node))
+        return found
+
+    @cached_property
+    def builds_stage(self) -> bool:
+        """Whether a pass makes variables or placeholders, and then has a session loop of its own."""
+        inner = [run.call for run in self.runs if self._is_in_inner_loop(run.call)]
+        return bool(inner) and any(
+            node.op.name in tensorflow.STAGE_MAKERS
+            or (node.op.distinct and "layers" in node.op.name)
+            for call, node in self.nodes
+            if not is_dead(call) and not self.each.memoises(call)
+        )
+
+    def _is_in_inner_loop(self, site: Value) -> bool:
+        return any(
+            inner != self.loop
+            and (inner.frame is not self.loop.frame or inner.first > self.loop.first)
+            for value in self.loop.path(site)
+            for inner in loops_around(value)
+        )
+
+    def is_per_variable(self, node: Node) -> bool:
+        """Whether the loop goes over variables, so that each gets its node once."""
+        iterable = self.loop.iterable
+        if iterable and any(_are_variables(part) for part in _sources(iterable)):
+            return True
+        assigns = node.op.name in tensorflow.ASSIGNMENTS or "variable" in node.op.name
+        target = node.receiver or node.arguments.get(0, "ref", "var_list")
+        return assigns and target is not None and self.loop in self.each.causes(target)
+
+
+def _sources(iterable: Value) -> Iterator[Value]:
+    yield iterable
+    if iterable.tag == Tag.CALL and iterable.operand(0).name in ("zip", "enumerate", "tqdm"):
+        for source in iterable.arguments.positional:
+            yield from _sources(source)
+
+
+def _are_variables(value: Value) -> bool:
+    return bool(made(value, (Kind.VARIABLES,))) or any(
+        kind_of(element) is Kind.VARIABLE for element in elements_of(value)
+    )

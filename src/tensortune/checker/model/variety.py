@@ -1,0 +1,135 @@
+"""How many values a Python number, boolean or string takes over a loop."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from tensortune.checker.knowledge.kinds import CONTAINERS, SCALARS, Kind
+from tensortune.checker.knowledge.python import is_draw
+from tensortune.checker.model.containers import mutations
+from tensortune.checker.model.guards import guards
+from tensortune.checker.model.lengths import FEW, integers, items_made, largest
+from tensortune.checker.model.loops import Loop
+from tensortune.checker.model.origins import Made, is_a, made
+from tensortune.checker.model.passes import ALTERED, Change, Pass
+from tensortune.checker.model.program import Value
+from tensortune.checker.summary import Tag
+
+MANY = math.inf
+Count = float | None
+"""None where the code does not show whether the values are few."""
+
+
+def varying_scalars(value: Value, each: Pass, depth: int = 2) -> Iterator[Value]:
+    """Yield the value, or the parts of a container, that are Python scalars and change."""
+    if is_a(value, SCALARS):
+        if each.change(value) is Change.PER_PASS:
+            yield value
+    elif depth:
+        for container in made(value, CONTAINERS):
+            if container.site and container.site.tag in (Tag.DISPLAY, Tag.GATHER):
+                stored = [change.operand(-1) for change in mutations(container.site)]
+                for part in (*container.site.operands, *stored):
+                    yield from varying_scalars(part, each, depth - 1)
+
+
+def count_values(value: Value, each: Pass) -> Count:
+    return _Counter(each).of(value)
+
+
+def _fold(counts: Iterable[Count], start: float, multiply: bool) -> Count:
+    total, sure = start, True
+    for count in counts:
+        if count is None:
+            sure = False
+        else:
+            total = total * count if multiply else total + count
+    return total if sure or total == MANY else None
+
+
+class _Counter:
+    def __init__(self, each: Pass) -> None:
+        self.each = each
+        self.known: dict[Made, Count] = {}
+
+    def of(self, value: Value) -> Count:
+        each = self.each
+        inside = bool(each.loop.path(value))
+        if inside or (value.frame is each.loop.frame and not any(value.regions())):
+            causes = each.causes(value)
+            if Change.of(causes) is Change.UNCHANGED:
+                return 1
+            if all(type(cause) is Loop and cause.has_few_passes for cause in causes):
+                return FEW - 1
+        scalars = made(value, SCALARS)
+        if not scalars:
+            return MANY if inside and _is_measurement(value, each) else None
+        literals = {o.site.label for o in scalars if o.site and o.site.tag == Tag.CONST}
+        computed = [o for o in scalars if not (o.site and o.site.tag == Tag.CONST)]
+        if all(origin.kind is Kind.BOOL for origin in scalars):
+            return 2
+        return _fold(map(self._of_origin, computed), len(literals), multiply=False)
+
+    def _of_origin(self, origin: Made) -> Count:
+        if origin not in self.known:
+            # A number computed from itself is a counter, unless it moves only now and then.
+            self.known[origin] = None if self._is_occasional(origin.site) else MANY
+            self.known[origin] = self._computed(origin)
+        return self.known[origin]
+
+    def _is_occasional(self, site: Value | None) -> bool:
+        if site is None or (site.is_op("+", "-") and integers(site.operand(-1)) == [1]):
+            return False
+        inside = site.body is self.each.loop.frame.body
+        return any(guards(site, self.each.loop.first if inside else 0))
+
+    def _computed(self, origin: Made) -> Count:
+        kind, site, maker = origin
+        if kind is Kind.BOOL:
+            return 2
+        if site is None:
+            return MANY if kind is not Kind.FLOAT else None
+        if site.tag == Tag.OP:
+            return self._operation(site)
+        if maker in ("builtins.range", "builtins.enumerate"):
+            size = items_made(origin._replace(kind=Kind.RANGE))
+            return MANY if size is None else max(size, 1)
+        if site.tag in (Tag.PARAM, Tag.ANNOTATED):
+            return MANY
+        if site.tag != Tag.CALL or maker is None:
+            return None
+        arguments = site.arguments.values
+        if is_draw(maker):
+            bounds = [largest(bound) for bound in arguments] if kind is Kind.INT else []
+            return MANY if None in bounds or not bounds else max(filter(None, bounds), default=1)
+        if maker == "builtins.len":
+            return MANY if arguments and ALTERED in self.each.causes(arguments[0]) else None
+        if maker in ("os.listdir", "glob.glob", "builtins.open", "itertools.count", "tolist"):
+            return MANY
+        if maker == "split":
+            return MANY if self.each.loop.path(site) else None
+        inputs = [*arguments, site.receiver] if site.method == maker else arguments
+        return _fold(map(self.of, inputs), 1, multiply=True)
+
+    def _operation(self, site: Value) -> Count:
+        parts = site.operands
+        if site.is_op("%") and not is_a(parts[0], (Kind.STR,)):
+            modulus = largest(parts[1])
+            if modulus:
+                return modulus if modulus < FEW or self.of(parts[0]) == MANY else self.of(parts[0])
+            return None
+        if site.is_op("%") and parts[1].tag == Tag.DISPLAY:
+            parts = parts[1].operands
+        count = _fold(map(self.of, parts), 1, multiply=True)
+        if site.is_op("//") and count is not None:
+            divisor = largest(parts[1])
+            return count if count == MANY else math.ceil(count / divisor) if divisor else None
+        return count
+
+
+def _is_measurement(value: Value, each: Pass) -> bool:
+    """Whether a tensor or an unknown value is new on each pass, and is more than a size."""
+    base = value.operand(0) if value.tag in (Tag.ITEM, Tag.UNPACK) else value
+    if base.tag == Tag.CALL:
+        base = base.operand(0)
+    is_size = base.name in ("shape", "get_shape", "size", "as_list", "ndim")
+    return not is_size and each.change(value) is Change.PER_PASS

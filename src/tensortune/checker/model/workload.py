@@ -1,0 +1,107 @@
+"""What a mapped function does, through the functions that it calls."""
+
+from dataclasses import dataclass
+
+from tensortune.checker.knowledge import python, tensorflow
+from tensortune.checker.knowledge.catalogue import Op
+from tensortune.checker.knowledge.kinds import Kind
+from tensortune.checker.knowledge.workload import heavy_work, is_python_callback
+from tensortune.checker.model.calls import Target, enter, object_targets, running
+from tensortune.checker.model.guards import is_dead
+from tensortune.checker.model.nodes import node_of_target, spell
+from tensortune.checker.model.origins import Class, External, Function, Instance, Member, is_a
+from tensortune.checker.model.program import Frame, Value
+from tensortune.checker.model.reach import traced_frames
+from tensortune.checker.summary import MUTATORS, Tag
+
+PARALLEL_SAFE = ("read_file", "matching_files", "check_numerics", "assert", "ensure_shape")
+"""TensorFlow parallelises these although they touch files or can raise."""
+TRACE_TIME_PACKAGES = python.words("builtins numpy math os logging absl functools collections")
+QUIET_METHODS = python.PURE_METHODS | MUTATORS | tensorflow.TENSOR_METHODS
+
+
+@dataclass
+class Workload:
+    """Each field names the first such thing found."""
+
+    heavy: str | None = None
+    state: str | None = None
+    callback: str | None = None
+    unknown: str | None = None
+    ignores_element: bool = False
+    is_opaque: bool = False
+    """Whether the function itself is unknown."""
+
+
+def mapped_frame(step: Value, target: Target) -> Frame | None:
+    if type(target.callee) is Instance:
+        methods = object_targets(target, step.arguments.get(0, "map_func") or step)
+        target = methods[0] if len(methods) == 1 else target
+    return enter(step, target, for_result=True)
+
+
+def element_parameters(frame: Frame) -> list[Value]:
+    """Return the parameters that receive a dataset's element."""
+    entry, code = frame.entry, frame.body.code
+    assert entry is not None
+    given = {name for name, _ in entry.arguments.keywords}
+    first = (entry.receiver is not None) + len(entry.arguments.positional)
+    free = [p for p in frame.tagged(Tag.PARAM)[first : code.positional] if p.label not in given]
+    with_default = frame.body.definition.extra
+    required = [p for p in free if p.index not in with_default]
+    return (required or free[:1]) + ([frame.value(code.star)] if code.star >= 0 else [])
+
+
+def is_unused(parameter: Value) -> bool:
+    return not parameter.readers and parameter.index not in parameter.body.names_of
+
+
+def workload(step: Value, target: Target) -> Workload:
+    work = Workload()
+    first = mapped_frame(step, target)
+    if first is None:
+        work.is_opaque = node_of_target(target) is None
+        _add(work, step, target)
+        return work
+    work.ignores_element = all(map(is_unused, element_parameters(first)))
+    for frame in traced_frames(first):
+        for call in frame.tagged(Tag.CALL):
+            if not is_dead(call):
+                for called in running(call):
+                    _add(work, call, called)
+        for read in frame.tagged(Tag.FREE):
+            if is_a(read, (Kind.VARIABLE,)):
+                work.state = work.state or f"reads the variable `{read.label}`"
+    return work
+
+
+def _add(work: Workload, call: Value, target: Target) -> None:
+    callee = target.callee
+    if node := node_of_target(target._replace(compiled=None)):
+        if is_python_callback(node.op):
+            work.callback = work.callback or node.spelling
+        elif _keeps_map_serial(node.op):
+            action = "draws random numbers" if node.op.random else "uses state"
+            work.state = work.state or f"{action} (`{node.spelling}`)"
+        if heavy := heavy_work(node.op):
+            work.heavy = work.heavy or f"{heavy} (`{node.spelling}`)"
+    elif type(callee) is External:
+        if not _runs_at_trace_time(callee.name):
+            work.unknown = work.unknown or spell(callee.name)
+    elif type(callee) is not Function and type(callee) is not Class:
+        is_plain = type(callee) is Member and callee.kind in (Kind.STR, Kind.SHAPE, Kind.ARRAY)
+        if not is_plain and call.method not in QUIET_METHODS:
+            work.unknown = work.unknown or call.operand(0).name or "a function"
+
+
+def _keeps_map_serial(op: Op) -> bool:
+    return op.stateful and not any(word in op.name.lower() for word in PARALLEL_SAFE)
+
+
+def _runs_at_trace_time(name: str) -> bool:
+    api = tensorflow.api_name(name)
+    if api is None:
+        return name.partition(".")[0] in TRACE_TIME_PACKAGES
+    return api.endswith(("Feature", "_scope", "device", "Shape", "Spec", "SparseTensor")) or (
+        api.startswith(("logging.", "nest.", "control_dependencies", "is_tensor"))
+    )

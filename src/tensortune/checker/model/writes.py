@@ -1,0 +1,59 @@
+"""Which functions rebind or alter what other code can see."""
+
+from tensortune.checker.knowledge.tensorflow import ASSIGNMENTS
+from tensortune.checker.model.calls import argument_for, entered
+from tensortune.checker.model.containers import aliases, changes_in_place
+from tensortune.checker.model.guards import runs_once
+from tensortune.checker.model.program import Body, File, Group, Value, remembered
+from tensortune.checker.summary import OTHER_STORE, OWN_STORE, Scope, Tag
+
+
+def alterations(value: Value) -> list[Value]:
+    """Return the terms of its own body that alter an object or assign to a variable."""
+    found = changes_in_place(value)
+    for alias in aliases(value):
+        for reader in alias.readers:
+            if reader.tag == Tag.ATTR and reader.label in ASSIGNMENTS:
+                found.append(reader)
+            elif reader.tag == Tag.CALL and reader.operand(0).name in ASSIGNMENTS:
+                found += [reader] if reader.inputs[1:2] == [alias.index] else []
+    return found
+
+
+def altering_calls(value: Value, depth: int = 2) -> list[Value]:
+    """Return the calls in its own body that hand an object to a function which alters it."""
+    calls = [r for alias in aliases(value) for r in alias.readers if r.tag == Tag.CALL]
+    held = aliases(value)
+    return [
+        call
+        for call in calls
+        if any(
+            alterations(parameter) or (depth and altering_calls(parameter, depth - 1))
+            for frame in entered(call, for_result=True)
+            for parameter in frame.tagged(Tag.PARAM)
+            if argument_for(parameter) in held
+        )
+    ]
+
+
+@remembered
+def attribute_rebinders(group: Group, name: str) -> list[Body]:
+    """Return the bodies that may set an attribute again, on an object that is already built."""
+    bodies = [*group.mentioning(OWN_STORE + name), *group.mentioning(OTHER_STORE + name)]
+    return [body for body in bodies if body.scope != Scope.CLASS and body.name != "__init__"]
+
+
+def rebinding_stores(body: Body, name: str, tag: int) -> list[Value]:
+    return [store for store in body.frame.named(name, tag) if not runs_once(store)]
+
+
+@remembered
+def alterations_by_name(file: File, name: str, tag: int) -> list[Value]:
+    """Return the terms of a file that alter whatever an attribute or outer variable holds."""
+    return [
+        alteration
+        for body in file.mentioning(name)
+        if body.name != "__init__"
+        for read in body.frame.named(name, tag)
+        for alteration in alterations(read)
+    ]

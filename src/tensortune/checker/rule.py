@@ -1,0 +1,123 @@
+"""What a rule is, and what it hands back."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from tensortune.checker.model.loops import Loop, Repetition
+from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.project import Project
+from tensortune.checker.summary import Span, Tag
+from tensortune.core.findings import Level, Role
+
+
+class Verdict(NamedTuple):
+    level: Level
+    message: str
+    advice: str = ""
+    """What to write instead."""
+
+
+def warning(message: str, advice: str) -> Verdict:
+    return Verdict(Level.WARNING, message, advice)
+
+
+def note(message: str, advice: str = "") -> Verdict:
+    return Verdict(Level.NOTE, message, advice)
+
+
+def dismissed(message: str) -> Verdict:
+    return Verdict(Level.DISMISSED, message)
+
+
+class Site(NamedTuple):
+    body: Body
+    span: Span
+    argument: int | None = None
+    """Narrows the span of a call to one of its arguments."""
+
+    @staticmethod
+    def of(term: Value) -> "Site":
+        """Return the span of a call, or of the name in an attribute read."""
+        if term.tag == Tag.CALL:
+            line, column, end_line, end_column = term.extra
+            return Site(term.body, (line, column, end_line, end_column))
+        line, end = term.extra or (term.body.line, term.body.column)
+        return Site(term.body, (line, max(end - len(term.label), 0), line, end))
+
+    @staticmethod
+    def of_step(call: Value) -> "Site":
+        """Return the span from a method's name to its closing bracket."""
+        start = Site.of(call.operand(0) if call.method else call).span
+        return Site(call.body, (*start[:2], *Site.of(call).span[2:]))
+
+    @staticmethod
+    def of_argument(call: Value, argument: Value) -> "Site":
+        return Site.of(call)._replace(argument=call.operands.index(argument, 1) - 1)
+
+
+class Link(NamedTuple):
+    role: Role
+    body: Body
+    line: int
+    column: int
+    message: str
+
+    @staticmethod
+    def to(role: Role, site: Site, message: str) -> "Link":
+        return Link(role, site.body, *site.span[:2], message)
+
+    @staticmethod
+    def to_definition(body: Body, message: str) -> "Link":
+        return Link("definition", body, body.line, body.column, message)
+
+    @staticmethod
+    def to_loop(loop: Loop) -> "Link":
+        if loop.region is None:
+            site = Site.of(loop.frame.value(loop.first))
+            return Link.to("loop", site, "which this call repeats for each element")
+        where = loop.region.line, loop.region.column
+        return Link("loop", loop.frame.body, *where, "repeated by this loop")
+
+
+def chain(repetition: Repetition) -> list[Link]:
+    """Return the calls from a site out to its loop, and the loop."""
+    path = repetition.path
+    calls = [
+        Link.to("call", Site.of(call), f"`{called.body.name}` is called here")
+        for called, call in pairwise(path)
+    ]
+    return [*calls, Link.to_loop(repetition.loop)]
+
+
+class Occurrence(NamedTuple):
+    """One judgement of a site. Of several, the engine keeps the most serious."""
+
+    site: Site
+    verdict: Verdict
+    related: list[Link]
+
+
+Finder = Callable[[Project, Body], Iterator[Occurrence]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    code: str
+    name: str
+    page: str
+    """Markdown, whose first line says what the rule finds."""
+    triggers: tuple[str, ...]
+    """The rule is run on each body that mentions one of these names."""
+    find: Finder
+    outermost_only: bool = False
+    """Whether a finding hides those within its span that are no more serious."""
+
+    @property
+    def summary(self) -> str:
+        return self.page.partition("\n")[0]
+
+    @property
+    def document(self) -> str:
+        return f"# {self.code} {self.name}\n\n{self.page}"

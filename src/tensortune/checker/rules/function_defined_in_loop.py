@@ -1,0 +1,175 @@
+"""A `tf.function` is created in a loop, or in a function that a loop calls.
+
+## Why it is slow
+
+Each `tf.function` object keeps its own traces. A new object starts with none, even if it wraps
+the same Python function, so every pass pays for tracing and optimising the graph again.
+
+## Slow
+
+```python
+def evaluate(images):
+    @tf.function
+    def forward(batch):
+        return model(batch)
+
+    return forward(images)
+
+for images in batches:
+    evaluate(images)
+```
+
+## Fast
+
+```python
+@tf.function
+def forward(batch):
+    return model(batch)
+
+for images in batches:
+    forward(images)
+```
+
+Pass as arguments whatever the function captured from the pass; a hoisted function would keep the
+first pass's values.
+
+## Levels
+
+The function's *inputs* are its arguments and captures, followed through the functions that it
+uses. A model that the loop trains is still the same model.
+
+- **Warning:** each pass compiles and calls it, and its inputs are the same objects or plain data.
+- **Note:** a capture or a called object is not shown to be the same or to be data; its options
+  change; or code on the way may itself be compiled or cached.
+- **Dismissed:** each pass has another function, model, layer, variable or optimizer, which needs a
+  trace of its own.
+- **Dismissed:** the loop has under five passes; the creation is memoised, happens on one pass, or
+  happens only while other code is traced; or the pass is not shown to call it.
+"""
+
+from collections.abc import Iterator
+
+from tensortune.checker.knowledge.kinds import CONTAINERS, DATA, VARIABLE_OWNERS, Kind
+from tensortune.checker.knowledge.tensorflow import COMPILER_WORDS
+from tensortune.checker.model.classes import owns_variables
+from tensortune.checker.model.compiled import (
+    Input,
+    compiled_at,
+    creations,
+    has_unknown_decorator,
+    inputs,
+    invocations,
+    is_compiled,
+    is_traced,
+)
+from tensortune.checker.model.containers import elements_of
+from tensortune.checker.model.guards import is_dead
+from tensortune.checker.model.loops import Loop, Repetition, repetitions
+from tensortune.checker.model.origins import Compiled, Holds, Instance, is_a, kind_of
+from tensortune.checker.model.passes import FRESH, UNSURE, Change, Pass, pass_of
+from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.project import Project
+from tensortune.checker.model.versions import builds_graphs
+from tensortune.checker.rule import (
+    Link,
+    Occurrence,
+    Rule,
+    Site,
+    Verdict,
+    chain,
+    dismissed,
+    note,
+    warning,
+)
+from tensortune.core.findings import Level
+
+HOIST = "Create the `tf.function` once, outside the loop and what it calls"
+
+
+def find(project: Project, body: Body) -> Iterator[Occurrence]:
+    for creation in creations(body):
+        for repetition in repetitions(creation):
+            compiled = compiled_at(repetition.site)
+            if compiled is None or is_dead(repetition.site) or is_graph_mapping(repetition.loop):
+                continue
+            verdict = judge(compiled, repetition)
+            shown = as_written(repetition)
+            outer = [f.body for f in shown.frames[:1]]
+            links = [Link.to_definition(b, f"created on each call of `{b.name}`") for b in outer]
+            yield Occurrence(Site.of(shown.site), verdict, [*links, *chain(shown)])
+            if verdict.level is Level.WARNING and shown is repetition:
+                break
+
+
+def as_written(repetition: Repetition) -> Repetition:
+    """Where a project's own decorator compiles, point at the use of that decorator."""
+    uses = [call for call in repetition.path[:3] if call.is_decoration]
+    return (
+        repetition._replace(site=uses[0]) if uses and uses[0] is not repetition.site else repetition
+    )
+
+
+def is_graph_mapping(loop: Loop) -> bool:
+    is_map_fn = loop.region is None and loop.frame.value(loop.first).operand(0).name != "map"
+    return is_map_fn and builds_graphs(loop.frame.body.file)
+
+
+def judge(compiled: Compiled, repetition: Repetition) -> Verdict:
+    loop, site = repetition
+    each = pass_of(loop)
+    if loop.has_few_passes or each.singles_out(site):
+        return dismissed("The function is created on too few passes to matter")
+    if each.memoises(site):
+        return dismissed("The function is created once and then reused")
+    tracing = [is_traced(loop.frame.body), *map(is_compiled, repetition.frames)]
+    if Holds.ALWAYS in tracing:
+        return dismissed("The function is created only while the code around it is traced")
+    calls = invocations(each, site)
+    if not calls:
+        return dismissed("The pass is not shown to call the function, and creating it is cheap")
+    assert compiled.function is not None
+    if each.causes(compiled.function) - {FRESH, UNSURE} and compiled.function.name:
+        if each.renewal(compiled.function) is Change.PER_PASS:
+            return dismissed(f"Each pass compiles another `{compiled.function.name}`")
+    taken = [found for call, target in calls for found in inputs(call, target)]
+    renewed = [found for found in taken if each.renewal(found.value) is not Change.UNCHANGED]
+    for found in renewed:
+        if each.renewal(found.value) is Change.PER_PASS and may_own_variables(found):
+            return dismissed(f"Each pass has another `{found.name}`, which needs its own trace")
+    message = "This `tf.function` is created, and so traced, again on each pass"
+    for found in renewed:
+        if (found.captured or found.invoked) and not is_data(found.value):
+            return note(f"{message}; that is needed only if `{found.name}` is new too", f"{HOIST}.")
+    if options_change(compiled, each):
+        return note(f"{message}, with options that change", f"{HOIST}.")
+    if any(tracing) or any(has_unknown_decorator(frame.body) for frame in repetition.frames):
+        return note(f"{message}, unless the code around it is compiled or cached", f"{HOIST}.")
+    captured = dict.fromkeys(f"`{found.name}`" for found in renewed if found.captured)
+    passing = f", and pass {', '.join(captured)} to it as tensors" if captured else ""
+    return warning(message, f"{HOIST}{passing}.")
+
+
+def may_own_variables(found: Input) -> bool:
+    value = found.value
+    held = [*value.origins, *(elements_of(value) if is_a(value, CONTAINERS) else ())]
+    return (found.invoked and not is_data(value)) or any(
+        kind_of(origin) in VARIABLE_OWNERS
+        or (type(origin) is Instance and owns_variables(origin.cls))
+        for origin in held
+    )
+
+
+def is_data(value: Value) -> bool:
+    """Whether it could be passed as tensors. A string usually selects code instead."""
+    kinds = DATA - {Kind.STR}
+    if is_a(value, CONTAINERS) is Holds.ALWAYS:
+        return all(kind_of(element) in kinds for element in elements_of(value))
+    return is_a(value, kinds) is Holds.ALWAYS
+
+
+def options_change(compiled: Compiled, each: Pass) -> bool:
+    options = [value for value in compiled.options.values if value is not compiled.function]
+    return any(each.renewal(option) is Change.PER_PASS for option in options)
+
+
+RULE = Rule("TT301", "function-defined-in-loop", __doc__, COMPILER_WORDS, find)

@@ -1,0 +1,93 @@
+"""A `tf.data` `map` runs before `batch`, although it could take whole batches.
+
+## Why it is slow
+
+Each call of a mapped function has a fixed cost, which for light work is most of the time. After
+`batch` the function is called once per batch, and its ops work on all rows at once.
+
+## Slow
+
+```python
+dataset = tf.data.Dataset.from_tensor_slices(pixels)
+dataset = dataset.map(lambda image: tf.cast(image, tf.float32) / 255).batch(64)
+```
+
+## Fast
+
+```python
+dataset = tf.data.Dataset.from_tensor_slices(pixels)
+dataset = dataset.batch(64).map(lambda images: tf.cast(images, tf.float32) / 255)
+```
+
+Move the `map` down, not the `batch` up: `shuffle`, `repeat`, `take`, `skip` and `shard` act
+differently on batches. A record parser must also change, from `parse_single_example` to
+`parse_example`.
+
+## Levels
+
+Every op between the element and the result is judged, through the functions that it calls. Most
+swaps of unknown code are wrong, so they are dismissed.
+
+- **Warning:** every op is the same on a batch, or parses fixed-length records.
+- **Note:** equal results rest on unknown shapes: components are combined or dropped, an operand is
+  not shown to be a scalar, or images are resized.
+- **Note:** the dataset is also used unbatched, or the function computes nothing.
+- **Dismissed:** some op changes values, shape or randomness on a batch, fails on one, or is
+  unknown.
+- **Dismissed:** the batch size is one; batching pads or is ragged; or a step between is not
+  `shuffle`, `repeat`, `take`, `skip`, `shard`, `prefetch` or a `map` that could move too.
+"""
+
+from collections.abc import Iterator
+
+from tensortune.checker.knowledge.python import words
+from tensortune.checker.model.datasets import Onward, onward, steps
+from tensortune.checker.model.elementwise import Swap, outcome_of_swap
+from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.project import Project
+from tensortune.checker.rule import Link, Occurrence, Rule, Site, Verdict, dismissed, note, warning
+
+PASSABLE = words("shuffle repeat take skip shard prefetch")
+MOVE = "Move the `map` to just after `batch`."
+SWITCH = "Move the `map` to just after `batch`, and parse with `tf.io.parse_example`."
+
+
+def find(project: Project, body: Body) -> Iterator[Occurrence]:
+    for step in steps(body, "map"):
+        flow = onward(step)
+        if flow.routes:
+            batches = dict.fromkeys(Site.of_step(route.batch) for route in flow.routes)
+            links = [Link.to("batch", batch, "batched here") for batch in batches]
+            yield Occurrence(Site.of_step(step), judge(step, flow), links)
+
+
+def judge(step: Value, flow: Onward) -> Verdict:
+    between = [later for route in flow.routes for later in route.between]
+    if all(route.has_size_one for route in flow.routes):
+        return dismissed("Batches of one element gain nothing")
+    if not all(route.is_plain for route in flow.routes):
+        return dismissed("The batches are padded or ragged, so the map would see other values")
+    for later in between:
+        if later.method != "map" and later.method not in PASSABLE:
+            return dismissed(f"The map cannot move past `{later.operand(0).name}`")
+    swap, reason = outcome_of_swap(step)
+    if swap >= Swap.UNKNOWN:
+        return dismissed(f"The map has to stay before `batch`: {reason}")
+    following = [outcome_of_swap(later) for later in between if later.method == "map"]
+    if any(outcome.swap >= Swap.UNKNOWN for outcome in following):
+        return dismissed("A later map has to stay before `batch`, and so this one does too")
+    advice = SWITCH if swap is Swap.NEEDS_BATCH_PARSER else MOVE
+    if swap is Swap.RESTS_ON_SHAPES:
+        return note(f"The map may be able to take whole batches, but {reason}", advice)
+    if any(outcome.swap is Swap.RESTS_ON_SHAPES for outcome in following):
+        return note("The map could take whole batches, if the later map can too", advice)
+    if flow.other_uses or not all(route.ordered for route in flow.routes):
+        return note(
+            "The map could take whole batches, but its result may also be used unbatched", advice
+        )
+    if swap is Swap.NEEDS_BATCH_PARSER:
+        return warning("The map parses records one by one, although they are then batched", advice)
+    return warning("The map runs once per element, although it works on a whole batch", advice)
+
+
+RULE = Rule("TT201", "map-before-batch", __doc__, ("map",), find)

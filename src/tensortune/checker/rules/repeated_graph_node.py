@@ -1,0 +1,176 @@
+"""A loop repeats a call that adds a graph node.
+
+## Why it is slow
+
+In graph mode an op is not run where it is called; it is added to the graph. A loop that adds
+nodes between session runs makes TensorFlow prepare an ever larger graph for each run, so steps
+slow down and memory grows. That holds whether or not the arguments change. Eager code keeps no
+nodes, but an op whose arguments never change computes the same result on every pass.
+
+## Slow
+
+```python
+with tf.compat.v1.Session() as session:
+    for rate in rates:
+        session.run(tf.compat.v1.assign(learning_rate, rate))
+```
+
+## Fast
+
+```python
+new_rate = tf.compat.v1.placeholder(tf.float32, [])
+set_rate = tf.compat.v1.assign(learning_rate, new_rate)
+with tf.compat.v1.Session() as session:
+    for rate in rates:
+        session.run(set_rate, {new_rate: rate})
+```
+
+`graph.finalize()` before the loop turns any later growth into an error.
+
+## Levels
+
+A *session loop* runs a session that its pass did not open, on a graph that its pass did not
+replace. Of nested calls the outermost is reported. An op that is handed to a function which calls
+it in a loop is reported where it is handed over.
+
+- **Warning:** in a session loop, at any call depth, also under a periodic test.
+- **Note:** in a session loop, but on a pass that an equality test singles out, once per variable
+  of a collection, while the pass builds a new stage with a session loop of its own, or behind an
+  unknown decorator.
+- **Note:** in any other loop of the same function, a pure op whose arguments do not change.
+- **Dismissed:** the loop has under five passes, or the call is memoised.
+- **Dismissed:** outside session loops: the op is random, stateful, makes a separate object or only
+  builds a constant; it runs under a changing test; the pass has its own graph; `tf.function`
+  unrolls the loop; or the op was handed over.
+
+`tf.get_variable` is never reported, because under `reuse` it adds nothing. Nor are operators such
+as `a + b`.
+"""
+
+from collections.abc import Iterator
+
+from tensortune.checker.knowledge.kinds import SCALARS, Kind
+from tensortune.checker.model.compiled import becomes_graph_loop, has_unknown_decorator, is_traced
+from tensortune.checker.model.loops import Loop, Repetition, loops_around, loops_in
+from tensortune.checker.model.nodes import Node, handovers, node_of, spell
+from tensortune.checker.model.origins import Holds, external_names, is_a
+from tensortune.checker.model.passes import Change, pass_of
+from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.project import Project
+from tensortune.checker.model.sessions import SessionLoop, has_own_graph, resets_graph, session_loop
+from tensortune.checker.rule import (
+    Link,
+    Occurrence,
+    Rule,
+    Site,
+    Verdict,
+    chain,
+    dismissed,
+    note,
+    warning,
+)
+from tensortune.checker.summary import LOOPS, Tag
+
+HOIST = "Build it once before the loop, and run that one op in each pass."
+FEED = "Build it once before the loop, with a placeholder for what changes, and feed the value."
+
+
+def find(project: Project, body: Body) -> Iterator[Occurrence]:
+    for loop in loops_in(body.frame):
+        if sessions := session_loop(loop):
+            for call, node in sessions.nodes:
+                if node.op.name != "get_variable" and sessions.repeats(call):
+                    yield from in_session_loop(sessions, call, node)
+            continue
+        for call in loop.calls:
+            callee = call.operand(0)
+            if callee.root.tag == Tag.PARAM and callee.tag != Tag.PARAM:
+                continue
+            if (built := node_of(call)) and loop in loops_around(call):
+                yield from in_plain_loop(loop, call, built)
+
+
+def in_session_loop(sessions: SessionLoop, call: Value, node: Node) -> Iterator[Occurrence]:
+    links = chain(Repetition(sessions.loop, call))
+    handed = handovers(call.operand(0))
+    for giver, argument in handed:
+        given = node._replace(spelling=spell(external_names(argument)[0]))
+        called = Link.to("call", Site.of(call), "it is called here")
+        yield Occurrence(
+            Site.of_argument(giver, argument), judge_growth(sessions, call, given), [called, *links]
+        )
+    if not handed:
+        yield Occurrence(Site.of(call), judge_growth(sessions, call, node), links)
+
+
+def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
+    each, name = sessions.each, f"`{node.spelling}`"
+    is_fixed = all(each.renewal(value) is Change.UNCHANGED for value in node.inputs)
+    advice = HOIST if is_fixed else FEED
+    if each.loop.has_few_passes:
+        return dismissed(f"The loop has too few passes for {name} to matter")
+    if each.memoises(call):
+        return dismissed(f"{name} is built once and then reused")
+    if has_own_graph(each, call):
+        return dismissed(f"{name} goes into a graph that the pass made for itself")
+    if each.singles_out(call):
+        return note(f"{name} adds to the graph between session runs, but on few passes", advice)
+    if sessions.is_per_variable(node):
+        return note(
+            f"{name} adds to the graph between session runs, once for each variable",
+            "Build all the ops first and run them together, or use `variable.load(value, session)`.",
+        )
+    if sessions.builds_stage:
+        return note(
+            f"{name} is part of a stage that each pass adds to the same graph",
+            "Give each stage a graph of its own, or build all stages before the first run.",
+        )
+    if any(has_unknown_decorator(frame.body) for frame in Repetition(each.loop, call).frames):
+        return note(f"{name} adds to the graph on each pass, unless a decorator caches it", advice)
+    return warning(f"{name} adds to the graph again and again while a session runs it", advice)
+
+
+def in_plain_loop(loop: Loop, call: Value, node: Node) -> Iterator[Occurrence]:
+    if call.operand(0).tag == Tag.PARAM:
+        for giver, argument in handovers(call.operand(0)):
+            harmless = dismissed("The op is called in a loop, but that loop runs no session")
+            links = [Link.to("call", Site.of(call), "it is called here"), Link.to_loop(loop)]
+            yield Occurrence(Site.of_argument(giver, argument), harmless, links)
+    elif verdict := judge_repeat(loop, call, node):
+        yield Occurrence(Site.of(call), verdict, [Link.to_loop(loop)])
+
+
+def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
+    each, name, op = pass_of(loop), f"`{node.spelling}`", node.op
+    if loop.has_few_passes:
+        return dismissed(f"The loop has too few passes for {name} to matter")
+    if any(each.change(value) is not Change.UNCHANGED for value in node.inputs):
+        return None
+    if any(map(each.may_update, node.inputs)):
+        return None
+    if each.memoises(call):
+        return dismissed(f"{name} is computed once and then reused")
+    if op.random:
+        return dismissed(f"{name} draws new values on each pass")
+    if op.distinct:
+        return dismissed(f"{name} makes a separate object on each pass")
+    if op.stateful:
+        return dismissed(f"{name} reads or changes state, so each call counts")
+    if op.constant or all(map(is_python_data, node.inputs)):
+        return dismissed(f"{name} only builds a constant")
+    if any(each.change(guard.test) is not Change.UNCHANGED for guard in each.guards(call)):
+        return dismissed(f"{name} runs only on some passes")
+    if has_own_graph(each, call) or resets_graph(loop.calls):
+        return dismissed(f"Each pass has its own graph, which needs its own {name}")
+    if not becomes_graph_loop(loop) and is_traced(loop.frame.body) is Holds.ALWAYS:
+        return dismissed(f"`tf.function` unrolls the loop and merges the copies of {name}")
+    return note(f"{name} computes the same result on every pass", "Compute it before the loop.")
+
+
+def is_python_data(value: Value) -> bool:
+    if value.tag == Tag.DISPLAY:
+        return all(map(is_python_data, value.operands))
+    return bool(external_names(value)) or is_a(value, SCALARS | {Kind.SHAPE}) is Holds.ALWAYS
+
+
+RULE = Rule("TT101", "repeated-graph-node", __doc__, (LOOPS,), find, outermost_only=True)

@@ -1,0 +1,177 @@
+"""A loop calls a `tf.function` with a Python number, boolean or string that changes.
+
+## Why it is slow
+
+A Python value is built into the trace, so each new value costs a new trace, and the old ones stay
+in memory. Tensors of one shape and dtype share a trace, and so do NumPy values.
+`reduce_retracing=True` does not help, and it makes no difference whether the function reads the
+argument.
+
+## Slow
+
+```python
+@tf.function
+def train_step(batch, step): ...
+
+for step, batch in enumerate(batches):
+    train_step(batch, step)
+```
+
+## Fast
+
+```python
+@tf.function
+def train_step(batch, step): ...
+
+for step, batch in enumerate(batches):
+    train_step(batch, tf.constant(step, tf.int64))
+```
+
+Give the dtype that the function needs: a summary's step is `tf.int64`, and a factor has the dtype
+of what it scales. A value that indexes a list or selects code in Python cannot become a tensor.
+
+## Levels
+
+Only values that are shown to be Python's own count, also inside a list, tuple or dict.
+
+- **Warning:** the argument takes many values, and the same `tf.function` receives them.
+- **Note:** the number of values is unknown, as with a length or a rate that changes now and then.
+- **Note:** the loop is itself traced, so the cost is paid once.
+- **Note:** only on some paths is the function compiled, is the value Python's, or is there no
+  signature.
+- **Dismissed:** an `input_signature` turns the value into a tensor.
+- **Dismissed:** it takes under five values: a boolean, a small remainder, a short list.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tensortune.checker.knowledge.kinds import CONTAINERS, SCALARS, Kind
+from tensortune.checker.knowledge.tensorflow import COMPILER_WORDS
+from tensortune.checker.model.calls import Target, running
+from tensortune.checker.model.compiled import (
+    becomes_graph_loop,
+    compiled_calls,
+    creations,
+    has_signature,
+    is_compiled,
+    is_traced,
+)
+from tensortune.checker.model.guards import is_dead
+from tensortune.checker.model.lengths import FEW
+from tensortune.checker.model.loops import Repetition, repetitions
+from tensortune.checker.model.origins import Function, Holds, is_a, made
+from tensortune.checker.model.passes import Change, Pass, pass_of
+from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.project import Project
+from tensortune.checker.model.variety import Count, count_values, varying_scalars
+from tensortune.checker.rule import (
+    Link,
+    Occurrence,
+    Rule,
+    Site,
+    Verdict,
+    chain,
+    dismissed,
+    note,
+    warning,
+)
+from tensortune.checker.summary import Tag
+from tensortune.core.findings import Level
+
+
+class Varying(NamedTuple):
+    description: str
+    scalar: Value
+    values: Count
+
+
+def find(project: Project, body: Body) -> Iterator[Occurrence]:
+    for creation in creations(body):
+        for call in compiled_calls(creation):
+            given = [value for target in running(call) for value in target.arguments.values]
+            if any(v.tag != Tag.CONST and is_a(v, SCALARS | CONTAINERS) for v in given):
+                yield from at_call(call)
+
+
+def at_call(call: Value) -> Iterator[Occurrence]:
+    for repetition in repetitions(call):
+        loop, site = repetition
+        each = pass_of(loop)
+        for target in running(site):
+            varying = list(varying_arguments(target, each)) if target.compiled else []
+            if varying and is_retraced_by(repetition):
+                verdict = judge(target, repetition, varying)
+                yield Occurrence(Site.of(site), verdict, [definition(target), *chain(repetition)])
+                if verdict.level is Level.WARNING:
+                    return
+
+
+def varying_arguments(target: Target, each: Pass) -> Iterator[Varying]:
+    names = []
+    if type(target.callee) is Function:
+        code = target.callee.body.code
+        names = [
+            f"`{term[2]}`" for term in code.terms[target.receiver is not None : code.positional]
+        ]
+    named = [(f"`{name}`", value) for name, value in target.arguments.keywords]
+    for position, value in enumerate(target.arguments.positional):
+        named.append(
+            (names[position] if position < len(names) else f"argument {position + 1}", value)
+        )
+    for name, value in sorted(named, key=lambda pair: pair[1].index):
+        for scalar in varying_scalars(value, each):
+            kinds = " or ".join(dict.fromkeys(origin.kind for origin in made(scalar, SCALARS)))
+            kinds = kinds if Kind.SCALAR not in kinds else "number"
+            inside = "" if scalar is value else f" in a {made(value, CONTAINERS)[0].kind}"
+            yield Varying(f"{name} (Python {kinds}{inside})", scalar, count_values(scalar, each))
+
+
+def is_retraced_by(repetition: Repetition) -> bool:
+    """Whether one compiled function meets the loop's values as they are."""
+    loop, site = repetition
+    callee = site.arguments.get(0, "fn") if site.method == "run" else None
+    if pass_of(loop).renewal(callee or site.operand(0)) is not Change.UNCHANGED or is_dead(site):
+        return False
+    if Holds.ALWAYS in map(is_compiled, repetition.frames):
+        return False  # The outer function is the one to report.
+    return not (is_traced(loop.frame.body) is Holds.ALWAYS and becomes_graph_loop(loop))
+
+
+def definition(target: Target) -> Link:
+    if type(target.callee) is Function:
+        return Link.to_definition(target.callee.body, f"`{target.callee.body.name}` is compiled")
+    assert target.compiled is not None
+    return Link.to("definition", Site.of(target.compiled.site), "compiled here")
+
+
+def listed(varying: list[Varying]) -> str:
+    return " and ".join(dict.fromkeys(argument.description for argument in varying))
+
+
+def judge(target: Target, repetition: Repetition, varying: list[Varying]) -> Verdict:
+    loop, site = repetition
+    each = pass_of(loop)
+    assert target.compiled is not None
+    signature = has_signature(target.compiled)
+    if signature is Holds.ALWAYS:
+        return dismissed(f"The input signature turns {listed(varying)} into a tensor")
+    many = [argument for argument in varying if argument.values is None or argument.values >= FEW]
+    if not many or loop.has_few_passes or each.singles_out(site) or each.memoises(site):
+        return dismissed(f"Only a few values of {listed(varying)} occur, each traced once")
+    message = f"Each new value of {listed(many)} forces a new trace"
+    advice = "Pass a tensor, such as `tf.constant(value, dtype)`, or give an `input_signature`."
+    traced = is_traced(loop.frame.body)
+    if traced is Holds.ALWAYS:
+        return note(f"{message}, but only while the loop itself is traced", advice)
+    if all(argument.values is None for argument in many):
+        return note(f"{message}, which costs if there are many", advice)
+    is_certain = (
+        all(other.compiled for other in running(site))
+        and not (signature or traced or any(map(is_compiled, repetition.frames)))
+        and any(a.values and is_a(a.scalar, SCALARS) is Holds.ALWAYS for a in many)
+    )
+    return warning(message, advice) if is_certain else note(f"{message}, on some paths", advice)
+
+
+RULE = Rule("TT302", "varying-python-argument", __doc__, COMPILER_WORDS, find)

@@ -1,0 +1,151 @@
+"""The stored form of a file: all that the analysis keeps of its syntax.
+
+A file is a header and one body per module, class and function. A body is a list of terms in the
+order of execution. Local names are gone: a use holds the index of the term that reaches it.
+Everything is plain JSON data, and each body is encoded on its own so that most are never decoded.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import Any, Final, NamedTuple
+
+
+class Tag:
+    """The kinds of term. Plain integers, because an enum costs too much in the inner loops."""
+
+    # operands; label; extra
+    FREE: Final = 0  # none; a name that an outer scope binds
+    ATTR: Final = (
+        1  # base, then the store in this body that reaches it, if any; name; where it ends
+    )
+    IMPORT: Final = 2  # none; last name; [dots, module, name taken from the module or ""]
+    STORE_ATTR: Final = 3  # base, value; name
+    STORE_NAME: Final = 4  # value; a global or nonlocal name
+    STORE_ITEM: Final = 5  # base, key, value
+    CONST: Final = 6  # none; the value
+    PARAM: Final = 7  # none; name; annotation
+    ITEM: Final = 8  # base, key, then the store in this body that reaches it, if any
+    OP: Final = 9  # operands; a symbol such as "+", "==", "not", "slice", "format" or "star"
+    DISPLAY: Final = 10  # elements, or keys and values in turn; "list", "tuple", "set" or "dict"
+    GATHER: Final = 11  # element, or key and value; as DISPLAY, or "generator"; its first loop
+    CALL: Final = 12  # callee, arguments; names of the last arguments, or DECORATOR; span
+    FUNCTION: Final = 13  # defaults; its body's number; the parameters that have them
+    CLASS: Final = 14  # bases; its body's number
+    JOIN: Final = 15  # alternatives; the test that picks the first of two, if there is one
+    ELEMENT: Final = 16  # iterable; its loop
+    CARRIED: Final = 17  # the values before a loop and at each end of a pass; name; its loop
+    UNPACK: Final = 18  # sequence; position, or None if unknown
+    ENTER: Final = 19  # context manager
+    ANNOTATED: Final = 20  # the value, if any; annotation
+    RETURN: Final = 21  # value
+    YIELD: Final = 22  # value
+    OPAQUE: Final = 23  # whatever it was computed from
+
+    LAST_NAMED: Final = IMPORT
+    """Terms up to this tag read the name in their label."""
+
+
+Term = tuple[int, Sequence[int], Any, Any]
+Span = tuple[int, int, int, int]
+"""Line, column, end line and end column. Lines count from 1; columns are code points from 0."""
+
+DECORATOR: Final = "@"
+SPREAD_KEYWORDS: Final = "**"
+STAR_IMPORT: Final = "*"
+MUTATORS: Final = frozenset(
+    "add append appendleft clear discard extend insert pop popitem popleft remove reverse "
+    "setdefault sort update".split()
+)
+
+
+class Block:
+    """The kinds of region."""
+
+    FOR: Final = 0
+    WHILE: Final = 1
+    THEN: Final = 2
+    ELSE: Final = 3
+    HANDLER: Final = 4
+    WITH: Final = 5
+
+
+class Exit:
+    """How a block ends on every path."""
+
+    FALLS_THROUGH: Final = 0
+    CONTINUE: Final = 1
+    BREAK: Final = 2
+    RETURN: Final = 3
+    RAISE: Final = 4
+
+
+class Region(NamedTuple):
+    """A loop, branch or `with` block. It holds the terms from `first` up to `end`."""
+
+    kind: int
+    parent: int
+    control: int
+    """The iterable, test, exception type or context manager."""
+    first: int
+    end: int
+    line: int
+    column: int
+    exit: int
+
+
+class Code(NamedTuple):
+    """A decoded body. A function's first terms are its parameters."""
+
+    terms: list[Term]
+    regions: list[Region]
+    bindings: dict[str, list[int]]
+    """The terms that other bodies can reach by name."""
+    shared: list[str]
+    """The names that this body binds and an inner function rebinds."""
+    positional: int
+    parameters: int
+    star: int
+    """The position of `*args`, or -1."""
+    double_star: int
+    returns: str | None
+    """The return annotation."""
+
+    def encode(self) -> str:
+        return _encode(self)
+
+    @classmethod
+    def decode(cls, text: str) -> "Code":
+        terms, regions, *rest = json.loads(text)
+        return cls(terms, [Region(*region) for region in regions], *rest)
+
+
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Scope:
+    """The kinds of body."""
+
+    MODULE: Final = 0
+    CLASS: Final = 1
+    FUNCTION: Final = 2
+
+
+BodyHeader = tuple[str, int, int, int, int, int]
+"""Name, scope, the parent's number, the parent's term that defines it, line and column."""
+
+OWN_STORE: Final = "="
+"""Prefixes a name in `Summary.mentions` that a class binds, or a method stores on `self`."""
+OTHER_STORE: Final = "!"
+"""Prefixes a name that is stored on any other object, or rebound in an outer scope."""
+LOOPS: Final = "<loop>"
+"""The key in `Summary.mentions` for the bodies that loop."""
+
+
+class Summary(NamedTuple):
+    """A file's header, and its encoded bodies. Body 0 is the module."""
+
+    headers: list[BodyHeader]
+    mentions: dict[str, list[int]]
+    """For each name, the bodies that read it as a variable, attribute or import."""
+    imports: list[tuple[int, str, str]]
+    bodies: list[str]

@@ -1,0 +1,41 @@
+"""The `tensortune` command."""
+
+from typing import Any
+
+import click
+
+from tensortune import __version__
+from tensortune.cli.check import check
+from tensortune.cli.rule import rule
+from tensortune.core.errors import UsageError
+
+
+class Failure(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    """Keeps status 1 for findings: every other way of failing gives 2."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UsageError as error:
+            raise Failure(str(error)) from error
+        except KeyboardInterrupt:
+            ctx.exit(130)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            import traceback
+
+            traceback.print_exc()
+            raise Failure("tensortune failed; the traceback above shows where.") from error
+
+
+@click.group(
+    cls=Commands, commands=[check, rule], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, message="tensortune %(version)s")
+def main() -> None:
+    """Find, fix and measure performance problems in deep-learning programs."""

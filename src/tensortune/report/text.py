@@ -1,0 +1,119 @@
+"""The reports for people. They hold colour codes, which the command strips off a terminal."""
+
+import unicodedata
+from collections.abc import Iterator
+
+from click import style
+
+from tensortune.core.findings import Finding, Level, Related, Report, Skipped
+
+COLOURS = {Level.WARNING: "yellow", Level.NOTE: "cyan", Level.DISMISSED: "bright_black"}
+WIDEST_SOURCE = 140
+LONGEST_CHAIN = 8
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey or cannot encode."""
+    if text.isprintable():
+        return text
+    text = text.replace("\t", "    ").replace("\f", " ")
+    return "".join(
+        c if c.isprintable() or (c.isspace() and c > "\x9f") else ascii(c)[1:-1] for c in text
+    )
+
+
+def render_concise(report: Report, lowest: Level) -> str:
+    lines = [_headline(finding) for finding in report.at_least(lowest)]
+    return "\n".join([*lines, *map(_skip_line, report.skipped), _summary(report, lowest), ""])
+
+
+def render_text(report: Report, lowest: Level) -> str:
+    """Show warnings in full, then a line for each other finding."""
+    findings = report.at_least(lowest)
+    blocks = ["\n".join(_in_full(f)) for f in findings if f.level is Level.WARNING]
+    for level in (Level.NOTE, Level.DISMISSED):
+        blocks.append("\n".join(line for f in findings if f.level is level for line in _briefly(f)))
+    blocks += ["\n".join(map(_skip_line, report.skipped)), _summary(report, lowest)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _place(where: Finding | Related) -> str:
+    return f"{printable(where.path)}:{where.line}:{where.column}"
+
+
+def _headline(finding: Finding) -> str:
+    label = style(f"{finding.level} {finding.code}", fg=COLOURS[finding.level], bold=True)
+    return f"{style(_place(finding), bold=True)}: {label} {printable(finding.message)}"
+
+
+def _briefly(finding: Finding) -> Iterator[str]:
+    yield _headline(finding)
+    if finding.level is Level.NOTE:
+        code = _shortened("".join(finding.source[:1]).strip())
+        yield style(f"    {code}", dim=True)
+
+
+def _in_full(finding: Finding) -> Iterator[str]:
+    yield _headline(finding)
+    yield from _excerpt(finding)
+    links = list(map(_link, finding.related))
+    if len(links) > LONGEST_CHAIN:
+        half = LONGEST_CHAIN // 2
+        links[half:-half] = [f"  ... {len(links) - LONGEST_CHAIN} more"]
+    yield from links
+    yield f"  {style('instead:', fg='green', bold=True)} {printable(finding.advice)}"
+
+
+def _link(link: Related) -> str:
+    code = style(_shortened(link.source.strip(), 70), dim=True)
+    return f"  {_place(link)}: {printable(link.message)}: {code}"
+
+
+def _shortened(code: str, width: int = WIDEST_SOURCE) -> str:
+    return printable(code if len(code) <= width else code[: width - 3] + "...")
+
+
+def _width(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide - sum(unicodedata.combining(c) > 0 for c in text)
+
+
+def _excerpt(finding: Finding) -> Iterator[str]:
+    if not finding.source:
+        return
+    first = finding.source[0]
+    start = finding.column - 1
+    end = finding.end_column - 1 if finding.end_line == finding.line else len(first.rstrip())
+    cut = min(
+        len(line) - len(line.lstrip()) for line in finding.source if line.strip() or line is first
+    )
+    gutter = len(str(finding.end_line))
+    for number, line in enumerate(finding.source, finding.line):
+        offset = start - 20 if number == finding.line and start > WIDEST_SOURCE - 40 else cut
+        yield f"  {number:>{gutter}} | {_shortened(line[offset:].rstrip())}"
+        if number == finding.line:
+            marked = first[start : min(end, offset + WIDEST_SOURCE)]
+            marks = style("^" * max(_width(printable(marked)), 1), fg=COLOURS[finding.level])
+            yield f"  {'':>{gutter}} | {' ' * _width(printable(first[offset:start]))}{marks}"
+
+
+def _skip_line(skip: Skipped) -> str:
+    label = style("partly checked" if skip.partial else "skipped", fg="red", bold=True)
+    return f"{style(printable(skip.path), bold=True)}: {label}: {printable(skip.reason)}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _summary(report: Report, lowest: Level) -> str:
+    warnings, notes, dismissed = map(report.count, Level)
+    text = (
+        f"Checked {_counted(report.files, 'file')}: {_counted(warnings, 'warning')}, "
+        f"{_counted(notes, 'note')}, {dismissed} dismissed"
+    )
+    if unread := sum(not skip.partial for skip in report.skipped):
+        text += f"; {unread} skipped"
+    if len(report.at_least(lowest)) < len(report.findings):
+        return f"{text}. `--level all` lists them all."
+    return f"{text}."

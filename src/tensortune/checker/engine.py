@@ -1,5 +1,6 @@
 """Run a check: discover, lower, link, judge."""
 
+import contextlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from tensortune.checker.discover import Sources, discover
 from tensortune.checker.findings import Publisher, shown_path
 from tensortune.checker.loading import available_cores, load
+from tensortune.checker.model.program import Body
 from tensortune.checker.model.project import Project
 from tensortune.checker.model.versions import Release
 from tensortune.checker.requirements import DeclaredReleases, parse_release
@@ -90,15 +92,24 @@ class _Run:
         return run_deep(analyse)
 
     def _occurrences(self, project: Project, rule: Rule, shown: set[str]) -> Iterator[Occurrence]:
-        for body in project.bodies_mentioning(rule.triggers, shown):
-            try:
-                yield from (o for o in rule.find(project, body) if o.site.body.file.path in shown)
-            except Exception as error:  # One file must never end the run.
-                project.program.solver.abandon()
-                reason = f"{rule.code} failed in `{body.name}` at line {body.line}: {error!r}"
-                self._skip(
-                    self.sources.root / body.file.path, "internal-error", reason, partial=True
-                )
+        for group in project.groups_to_check(shown):
+            bodies: list[Body] = []
+            with self._contained(rule, group.files[0].body(0)):
+                bodies += rule.starts(group)
+            for body in bodies:
+                with self._contained(rule, body):
+                    found = rule.find(project, body)
+                    yield from (each for each in found if each.site.body.file.path in shown)
+
+    @contextlib.contextmanager
+    def _contained(self, rule: Rule, body: Body) -> Iterator[None]:
+        """Report a failure against the file at hand, and go on with the rest."""
+        try:
+            yield
+        except Exception as error:
+            body.program.solver.abandon()
+            reason = f"{rule.code} failed in `{body.name}` at line {body.line}: {error!r}"
+            self._skip(self.sources.root / body.file.path, "internal-error", reason, partial=True)
 
     def _skip(self, path: Path, kind: SkipKind, reason: str, *, partial: bool) -> None:
         requested = path in self.sources.targets

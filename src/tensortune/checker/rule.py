@@ -1,12 +1,12 @@
 """What a rule is, and what it hands back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 from tensortune.checker.model.loops import Loop, Repetition
-from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.program import Body, Group, Value
 from tensortune.checker.model.project import Project
 from tensortune.checker.summary import Span, Tag
 from tensortune.core.findings import Level, Role
@@ -99,7 +99,12 @@ class Occurrence(NamedTuple):
     related: list[Link]
 
 
+Starts = Callable[[Group], Iterable[Body]]
 Finder = Callable[[Project, Body], Iterator[Occurrence]]
+
+
+def mentioning(*names: str) -> Starts:
+    return lambda group: dict.fromkeys(body for name in names for body in group.mentioning(name))
 
 
 @dataclass(frozen=True)
@@ -108,8 +113,8 @@ class Rule:
     name: str
     page: str
     """Markdown, whose first line says what the rule finds."""
-    triggers: tuple[str, ...]
-    """The rule is run on each body that mentions one of these names."""
+    starts: Starts
+    """Picks the few bodies to run `find` on."""
     find: Finder
     outermost_only: bool = False
     """Whether a finding hides those within its span that are no more serious."""

@@ -2,10 +2,10 @@
 
 A file is a header and one body per module, class and function. A body is a list of terms in the
 order of execution. Local names are gone: a use holds the index of the term that reaches it.
-Everything is plain JSON data, and each body is encoded on its own so that most are never decoded.
+Everything is plain data, and each body is encoded on its own so that most are never decoded.
 """
 
-import json
+import marshal
 from collections.abc import Sequence
 from typing import Any, Final, NamedTuple
 
@@ -110,16 +110,15 @@ class Code(NamedTuple):
     returns: str | None
     """The return annotation."""
 
-    def encode(self) -> str:
-        return _encode(self)
-
     @classmethod
-    def decode(cls, text: str) -> "Code":
-        terms, regions, *rest = json.loads(text)
-        return cls(terms, [Region(*region) for region in regions], *rest)
+    def decode(cls, data: bytes) -> "Code":
+        terms, regions, *rest = marshal.loads(data)
+        return cls(terms, list(map(Region._make, regions)), *rest)
 
 
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+def encode(code: tuple[Any, ...]) -> bytes:
+    """Encode the fields of a `Code`, given as plain lists and tuples."""
+    return marshal.dumps(code)
 
 
 class Scope:
@@ -137,8 +136,10 @@ OWN_STORE: Final = "="
 """Prefixes a name in `Summary.mentions` that a class binds, or a method stores on `self`."""
 OTHER_STORE: Final = "!"
 """Prefixes a name that is stored on any other object, or rebound in an outer scope."""
-LOOPS: Final = "<loop>"
-"""The key in `Summary.mentions` for the bodies that loop."""
+GLOBAL: Final = "."
+"""Prefixes a name that a module defines, other than by importing it under that same name."""
+IN_LOOP: Final = "@"
+"""Prefixes a name that is called in a loop. Alone, it stands for a parameter."""
 
 
 class Summary(NamedTuple):
@@ -148,4 +149,6 @@ class Summary(NamedTuple):
     mentions: dict[str, list[int]]
     """For each name, the bodies that read it as a variable, attribute or import."""
     imports: list[tuple[int, str, str]]
-    bodies: list[str]
+    properties: list[str]
+    """The names of the properties that call something."""
+    bodies: list[bytes]

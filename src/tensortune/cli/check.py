@@ -1,5 +1,7 @@
 """`tensortune check`."""
 
+import atexit
+import gc
 from pathlib import Path
 
 import click
@@ -104,6 +106,9 @@ def check(
     from tensortune.report.json import render_json
     from tensortune.report.text import render_concise, render_text
 
+    # The process ends with the report, so collecting the analysis would only delay the exit.
+    gc.disable()
+    atexit.register(gc.freeze)
     with progress_line() as progress:
         report = engine.check(
             paths or [Path()],

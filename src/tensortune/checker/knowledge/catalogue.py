@@ -81,9 +81,17 @@ def major_version_of(qualified: str) -> int | None:
 
 
 @cache
-def version_marker_words() -> frozenset[str]:
-    """Words of which every name with a known major version contains at least one."""
-    return frozenset(name.rpartition(".")[2] for name in _catalogue().versions)
+def version_marker_words(major: int) -> frozenset[str]:
+    """Words of which every name that only this major version has contains at least one."""
+    versions = _catalogue().versions
+    return frozenset(name.rpartition(".")[2] for name in versions if versions[name] == major)
+
+
+@cache
+def op_words() -> frozenset[str]:
+    """The last part of every name that `find_op` knows."""
+    aliases, internal, ops, _ = _catalogue()
+    return frozenset(name.rpartition(".")[2] for name in (*aliases, *internal, *ops))
 
 
 @cache

@@ -20,7 +20,7 @@ SESSION_GETTERS = words(
     "get_default_session keras.backend.get_session keras.backend.tensorflow_backend.get_session"
 )
 GETTERS = SESSION_GETTERS | words("get_default_graph")
-GRAPH_RESETS = words("reset_default_graph keras.backend.clear_session keras.utils.clear_session")
+GRAPH_RESETS = words("reset_default_graph clear_session")
 GRAPH_MODE_WORDS = words(
     "placeholder Session InteractiveSession get_variable variable_scope disable_eager_execution "
     "disable_v2_behavior global_variables_initializer initialize_all_variables Saver v1"
@@ -71,7 +71,9 @@ METHOD_RESULTS: dict[Kind, dict[str, Kind]] = {
     Kind.TENSOR: {"numpy": Kind.ARRAY, "eval": Kind.ARRAY, "get_shape": Kind.SHAPE},
     Kind.VARIABLE: {
         **dict.fromkeys(ASSIGNMENTS | words("read_value value initialized_value"), Kind.TENSOR),
-        "numpy": Kind.ARRAY, "eval": Kind.ARRAY, "get_shape": Kind.SHAPE,
+        "numpy": Kind.ARRAY,
+        "eval": Kind.ARRAY,
+        "get_shape": Kind.SHAPE,
     },
     Kind.OPTIMIZER: {"minimize": Kind.TENSOR, "apply_gradients": Kind.TENSOR},
     Kind.GRAPH: {

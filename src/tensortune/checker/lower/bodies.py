@@ -2,31 +2,39 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 from tensortune.checker.lower.annotations import spell
 from tensortune.checker.lower.parsing import Parsed
 from tensortune.checker.lower.statements import Definition, Statements
 from tensortune.checker.summary import (
     DECORATOR,
-    LOOPS,
+    GLOBAL,
+    IN_LOOP,
     OTHER_STORE,
     OWN_STORE,
+    Block,
     BodyHeader,
-    Code,
+    Region,
     Scope,
     Summary,
     Tag,
+    encode,
 )
 
 
 def summarise(parsed: Parsed) -> Summary:
-    summary = Summary([], defaultdict(list), [], [])
+    summary = Summary([], defaultdict(list), [], [], [])
     module = BodyBuilder(parsed, summary, ("<module>", Scope.MODULE, -1, -1, 1, 0))
     module.block(parsed.tree.body)
     module.finish()
+    module.index_aliases()
     imports = list(dict.fromkeys(summary.imports))
     return summary._replace(mentions=dict(summary.mentions), imports=imports)
+
+
+def _calls_something(node: Definition) -> bool:
+    return any(isinstance(part, ast.Call) for part in ast.walk(node))
 
 
 class BodyBuilder(Statements):
@@ -37,14 +45,17 @@ class BodyBuilder(Statements):
         self.number = len(summary.headers)
         self.seen_inside: set[str] = set()
         """The names that inner bodies read."""
-        self.free: set[str] = set()
+        self.needs: set[str] = set()
+        """The names that it, or an inner body, reads from outside."""
         summary.headers.append(header)
-        summary.bodies.append("")
+        summary.bodies.append(b"")
 
     def definition(self, node: Definition) -> None:
         decorators = [(self.lower(part), part) for part in node.decorator_list]
         term = self.class_(node) if isinstance(node, ast.ClassDef) else self.function(node)
         for decorator, part in reversed(decorators):
+            if "property" in (spell(part) or "") and _calls_something(node):
+                self.summary.properties.append(node.name)
             span = (part.lineno, part.col_offset, part.end_lineno, part.end_col_offset)
             term = self.add(Tag.CALL, (decorator, term), DECORATOR, span)
         self.assign(node.name, term)
@@ -89,8 +100,8 @@ class BodyBuilder(Statements):
 
     def adopt(self, body: "BodyBuilder") -> None:
         """Take note of the names that an inner body reads and rebinds."""
-        self.capture(body.free)
-        self.seen_inside |= body.free
+        self.capture(body.needs)
+        self.seen_inside |= body.needs
         self.shared |= body.outer_names | body.shared.difference(body.values)
 
     def finish(
@@ -103,35 +114,58 @@ class BodyBuilder(Statements):
             for name, term in self.values.items():
                 if term is not None and isinstance(name, str):
                     bindings[name] = [term]
-        self.index_names(bindings if self.scope == Scope.CLASS else ())
-        self.free |= self.seen_inside.difference(() if self.scope == Scope.CLASS else bindings)
+        self.index_names(bindings)
+        inner = self.seen_inside.difference(() if self.scope == Scope.CLASS else bindings)
+        self.needs = inner.union(self.free, self.outer_names)
         if self.parsed.columns_differ:
             self.correct_columns()
         shared = sorted(self.shared.intersection(bindings))
-        code = Code(self.terms, self.regions, bindings, shared, *signature, returns)
-        self.summary.bodies[self.number] = code.encode()
+        code = (self.terms, self.regions, bindings, shared, *signature, returns)
+        self.summary.bodies[self.number] = encode(code)
 
-    def index_names(self, members: Iterable[str]) -> None:
-        names = {OWN_STORE + member for member in members}
-        if self.has_loop():
-            names.add(LOOPS)
-        last_indexed = Tag.STORE_NAME
-        for tag, operands, label, extra in [t for t in self.terms if t[0] <= last_indexed]:
-            if tag == Tag.ATTR:
-                names.add(label)
-            elif tag == Tag.FREE:
-                self.free.add(label)
-            elif tag == Tag.IMPORT:
+    def index_names(self, bindings: dict[str, list[int]]) -> None:
+        terms, attribute, last = self.terms, Tag.ATTR, Tag.STORE_NAME
+        names = {term[2] for term in terms if term[0] == attribute}
+        names.update(self.free)
+        for tag, operands, label, extra in [t for t in terms if attribute < t[0] <= last]:
+            if tag == Tag.IMPORT:
                 names.add(label)
                 self.imports.append(extra)
-            elif tag == Tag.STORE_ATTR and operands[0] == 0 and self.terms[0][0] == Tag.PARAM:
+            elif tag == Tag.STORE_ATTR and operands[0] == 0 and terms[0][0] == Tag.PARAM:
                 names.add(OWN_STORE + label)
             else:
                 names.add(OTHER_STORE + label)
+        if self.scope == Scope.CLASS:
+            names.update(OWN_STORE + name for name in bindings)
+        elif self.scope == Scope.MODULE:
+            names.update(
+                GLOBAL + name for name, bound in bindings.items() if terms[bound[0]][2] != name
+            )
+        if self.regions:
+            names.update(self.called_in_loops())
         mentions, number = self.summary.mentions, self.number
-        for name in names | self.free:
+        for name in names:
             mentions[name].append(number)
-        self.free |= self.outer_names
+
+    def called_in_loops(self) -> Iterator[str]:
+        terms, done = self.terms, 0
+        for kind, _, _, first, end, *_ in self.regions:
+            if kind <= Block.WHILE and end > done:
+                done = end
+                for call in [term for term in terms[first:end] if term[0] == Tag.CALL]:
+                    tag, _, name, _ = terms[call[1][0]]
+                    if tag <= Tag.LAST_NAMED or tag == Tag.PARAM:
+                        yield IN_LOOP if tag == Tag.PARAM else IN_LOOP + name
+
+    def index_aliases(self) -> None:
+        """Count a call of a global alias as a call of the name that it stands for."""
+        mentions = self.summary.mentions
+        for alias, term in self.values.items():
+            if isinstance(alias, str) and term is not None and IN_LOOP + alias in mentions:
+                tag, _, name, _ = self.terms[term]
+                if tag <= Tag.LAST_NAMED and name != alias:
+                    callers = {*mentions[IN_LOOP + name], *mentions[IN_LOOP + alias]}
+                    mentions[IN_LOOP + name] = list(callers)
 
     def correct_columns(self) -> None:
         column = self.parsed.column
@@ -141,4 +175,5 @@ class BodyBuilder(Statements):
                 self.terms[index] = (tag, operands, label, span)
             elif tag == Tag.ATTR and at:
                 self.terms[index] = (tag, operands, label, (at[0], column(*at)))
-        self.regions = [r._replace(column=column(r.line, r.column)) for r in self.regions]
+        regions = map(Region._make, self.regions)
+        self.regions = [[*r._replace(column=column(r.line, r.column))] for r in regions]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tensortune.checker.summary import Block, Exit, Region, Tag, Term
+from tensortune.checker.summary import Exit, Tag, Term
 
 Field = tuple[str, int, str]
 """`name.attribute` or `name["key"]`: the name, the reading term's tag, the attribute or key."""
@@ -14,13 +14,15 @@ Changes = dict[Variable, int | None]
 class Builder:
     def __init__(self) -> None:
         self.terms: list[Term] = []
-        self.regions: list[Region] = []
+        self.regions: list[list[int]] = []
+        """The fields of each `Region`."""
         self.region = -1
         self.values: dict[Variable, int | None] = {}
         self.overwritten: Changes = {}
         """The values from before the current arm of a branch."""
         self.fields: dict[str, dict[Field, None]] = {}
         self.constants: dict[tuple[type, object], int] = {}
+        self.free: dict[str, int] = {}
         self.captured: dict[str, list[int]] = {}
         self.outer_names: set[str] = set()
         """Declared `global` or `nonlocal`."""
@@ -42,16 +44,21 @@ class Builder:
 
     def read(self, name: str) -> int:
         term = self.values.get(name)
-        if term is None or name in self.shared:
+        if term is not None and name not in self.shared:
+            return term
+        term = self.free.get(name)
+        if term is None or name in self.outer_names or name in self.shared:
+            term = self.free[name] = len(self.terms)
             self.terms.append((Tag.FREE, (), name, None))
-            return len(self.terms) - 1
         return term
 
     def assign(self, name: str, term: int) -> None:
         if name in self.outer_names:
             self.add(Tag.STORE_NAME, (term,), name)
             return
-        self.bind(name, term)
+        if name not in self.overwritten:
+            self.overwritten[name] = self.values.get(name)
+        self.values[name] = term
         if name in self.fields:
             self.forget_fields(name)
         if name in self.captured:
@@ -102,6 +109,10 @@ class Builder:
 
     def merge(self, arms: Sequence[Changes], test: int | None = None) -> None:
         """Continue with the values that any of the arms leaves."""
+        if len(arms) == 1:
+            for variable, term in arms[0].items():
+                self.bind(variable, term)
+            return
         for variable in {variable: None for arm in arms for variable in arm}:
             before = self.values.get(variable)
             left = dict.fromkeys([arm.get(variable, before) for arm in arms])
@@ -115,15 +126,14 @@ class Builder:
 
     def open_region(self, kind: int, control: int, line: int, column: int) -> int:
         first = len(self.terms)
-        self.regions.append(Region(kind, self.region, control, first, first, line, column, 0))
+        self.regions.append([kind, self.region, control, first, first, line, column, 0])
         self.region = len(self.regions) - 1
         return self.region
 
-    def close_region(self, exit: int = Exit.FALLS_THROUGH) -> None:
-        kind, parent, control, first, _, line, column, _ = self.regions[self.region]
-        end = len(self.terms)
-        self.regions[self.region] = Region(kind, parent, control, first, end, line, column, exit)
-        self.region = parent
+    def set_control(self, control: int) -> None:
+        self.regions[self.region][2] = control
 
-    def has_loop(self) -> bool:
-        return any(region.kind <= Block.WHILE for region in self.regions)
+    def close_region(self, exit: int = Exit.FALLS_THROUGH) -> None:
+        region = self.regions[self.region]
+        region[4], region[7] = len(self.terms), exit
+        self.region = region[1]

@@ -2,7 +2,7 @@
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tensortune.checker.lower.builder import Builder, Field
@@ -50,15 +50,13 @@ class Expressions(Builder, ABC):
 
     def literal(self, node: ast.Constant) -> int:
         value = node.value
-        if isinstance(value, str):
+        if type(value) is str:
             return self.constant(value[:LONGEST_STRING])
+        if value is None or type(value) is float or (isinstance(value, int) and value < 2**64):
+            return self.constant(value)
         if isinstance(value, bytes):
             return self.constant(value[:LONGEST_STRING].decode("latin-1"))
-        if value is Ellipsis:
-            return self.add(Tag.OP, (), "...")
-        if isinstance(value, complex) or (isinstance(value, int) and value.bit_length() > 64):
-            return self.add(Tag.OPAQUE)
-        return self.constant(value)
+        return self.add(Tag.OP, (), "...") if value is Ellipsis else self.add(Tag.OPAQUE)
 
     def attribute(self, node: ast.Attribute) -> int:
         base = node.value
@@ -82,21 +80,24 @@ class Expressions(Builder, ABC):
         return self.add(Tag.ITEM, operands)
 
     def call(self, node: ast.Call) -> int:
-        lower, callee = self.lower, node.func
-        operands = [lower(callee)]
-        for argument in node.args:
-            operands.append(lower(argument))
-        names = []
-        for keyword in node.keywords:
-            operands.append(lower(keyword.value))
-            names.append(keyword.arg or SPREAD_KEYWORDS)
-        name = None
+        lower, callee, name = self.lower, node.func, None
         if type(callee) is ast.Attribute:
-            name = callee.attr
+            operands, name = [self.attribute(callee)], callee.attr
+        else:
+            operands = [lower(callee)]
+            if type(callee) is ast.Name:
+                name = callee.id
+        for argument in node.args:
+            operands.append(
+                self.read(argument.id) if type(argument) is ast.Name else lower(argument)
+            )
+        names: Sequence[str] = ()
+        if node.keywords:
+            names = [keyword.arg or SPREAD_KEYWORDS for keyword in node.keywords]
+            operands += [lower(keyword.value) for keyword in node.keywords]
+        if self.fields and type(callee) is ast.Attribute:
             if type(callee.value) is ast.Name and callee.value.id in self.fields:
                 self.forget_fields(callee.value.id)  # The method may set them.
-        elif type(callee) is ast.Name:
-            name = callee.id
         if name in IMPORTERS and (imported := self.dynamic_import(node)) is not None:
             return imported
         span = (node.lineno, node.col_offset, node.end_lineno, node.end_col_offset)

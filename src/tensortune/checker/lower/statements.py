@@ -200,11 +200,10 @@ class Statements(Expressions):
             if variable not in self.outer_names
         }
         if isinstance(node, ast.While):
-            number = self.open_region(Block.WHILE, -1, node.lineno, node.col_offset)
+            kind, control = Block.WHILE, -1
         else:
-            number = self.open_region(
-                Block.FOR, self.lower(node.iter), node.lineno, node.col_offset
-            )
+            kind, control = Block.FOR, self.lower(node.iter)
+        number = self.open_region(kind, control, node.lineno, node.col_offset)
         loop = OpenLoop({v: [] if term is None else [term] for v, term in before.items()})
         at_head: Changes = {}
         for variable, operands in loop.carried.items():
@@ -215,10 +214,10 @@ class Statements(Expressions):
             at_head[variable] = self.values[variable]
         endless = False
         if isinstance(node, ast.While):
-            self.regions[number] = self.regions[number]._replace(control=self.lower(node.test))
+            self.set_control(self.lower(node.test))
             endless = isinstance(node.test, ast.Constant)
         else:
-            self.store(node.target, self.add(Tag.ELEMENT, (self.regions[number].control,), number))
+            self.store(node.target, self.add(Tag.ELEMENT, (control,), number))
         self.loops.append(loop)
         exit = self.block(node.body)
         if not exit:
@@ -226,7 +225,8 @@ class Statements(Expressions):
         self.loops.pop()
         self.close_region(Exit.FALLS_THROUGH if loop.continues else exit)
         self.merge([at_head])
-        finished, exit = self.arm(Block.THEN, self.add(Tag.OPAQUE), node, node.orelse)
+        unbroken = self.add(Tag.OPAQUE) if node.orelse else -1
+        finished, exit = self.arm(Block.THEN, unbroken, node, node.orelse)
         self.merge(loop.breaks if (endless or exit) and loop.breaks else [finished, *loop.breaks])
 
     def end_pass(self, loop: OpenLoop) -> None:

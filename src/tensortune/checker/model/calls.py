@@ -28,6 +28,7 @@ from tensortune.checker.model.program import (
 )
 from tensortune.checker.summary import Tag
 
+DRIVERS = REPLICA_RUNS | MAPPING_LOOPS
 MOST_WRAPPERS = 6
 DEEPEST_RESULT = 4
 """Calls entered to learn one result. Deeper ones are looked at without their arguments."""
@@ -79,6 +80,12 @@ def _unwrap(target: Target, found: list[Target], budget: int) -> None:
             _unwrap(step, found, budget - 1)
         else:
             found.append(step._replace(callee=UNKNOWN))
+
+
+def may_enter(call: Value) -> bool:
+    """Whether the project may define the callee. Asking this first spares tracing a receiver."""
+    name = call.method
+    return name is None or name in call.body.file.group.defined or name in DRIVERS
 
 
 def running(call: Value) -> list[Target]:
@@ -187,10 +194,16 @@ def enter(call: Value, target: Target, *, for_result: bool = False) -> Frame | N
     callee = target.callee
     if type(callee) is not Function:
         return None
-    depth = call.frame.depth + 1 if for_result else 0
+    depth = call.frame.depth + _fan_out(call) if for_result else 0
     if depth > DEEPEST_RESULT:
         return blind_frame(callee.body)
     return _frame(call, target, depth)
+
+
+def _fan_out(call: Value) -> int:
+    """A call with many possible targets uses up the depth sooner, so the work stays bounded."""
+    callees = call.operand(0).origins if call.tag == Tag.CALL else ()
+    return max(sum(type(callee) in (Function, Bound, Instance) for callee in callees), 1)
 
 
 @remembered
@@ -207,6 +220,8 @@ def blind_frame(function: Body) -> Frame:
 
 
 def entered(call: Value, *, for_result: bool = False) -> list[Frame]:
+    if not may_enter(call):
+        return []
     frames = [enter(call, target, for_result=for_result) for target in running(call)]
     return [frame for frame in frames if frame]
 

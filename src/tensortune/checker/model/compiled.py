@@ -17,7 +17,7 @@ from tensortune.checker.model.calls import (
 )
 from tensortune.checker.model.classes import owns_variables
 from tensortune.checker.model.containers import passes_on
-from tensortune.checker.model.loops import Loop
+from tensortune.checker.model.loops import Loop, within
 from tensortune.checker.model.names import home
 from tensortune.checker.model.origins import (
     Class,
@@ -32,8 +32,7 @@ from tensortune.checker.model.origins import (
     is_a,
     present,
 )
-from tensortune.checker.model.passes import Pass
-from tensortune.checker.model.program import Arguments, Body, Frame, Value, remembered, solved
+from tensortune.checker.model.program import Arguments, Body, Frame, Value, remembered
 from tensortune.checker.model.reach import traced_frames
 from tensortune.checker.model.sessions import api_names
 from tensortune.checker.summary import Block, Scope, Tag
@@ -87,32 +86,32 @@ def is_compiled(frame: Frame) -> Holds:
     )
 
 
-def is_traced(body: Body) -> Holds:
-    """Whether the body runs only while TensorFlow traces it."""
-    return Holds.of(_tracings(body))
+def is_traced(body: Body, callers: int = 6) -> Holds:
+    """Whether the body runs only while TensorFlow traces it, looking so many callers up."""
+    return Holds.of(_tracings(body, callers))
 
 
-@solved(())
-def _tracings(body: Body) -> tuple[bool, ...]:
-    if body.scope != Scope.FUNCTION:
+@remembered
+def _tracings(body: Body, callers: int) -> tuple[bool, ...]:
+    if body.scope != Scope.FUNCTION or callers < 0:
         return (False,)
     decorated = decorations(body)
     found = {type(origin) is Compiled for origin in decorated[-1].origins} if decorated else set()
     if found == {True}:
         return (True,)
     found.discard(False)
-    for call in calls_around(body.definition):
-        is_step = call.method in tensorflow.DATASET_STEPS and is_a(call, (Kind.DATASET,))
-        if is_step or compiled_at(call):
-            found.add(True)
-        elif tensorflow.GRAPH_CALLBACK_TAKERS.intersection(api_names(call)):
-            found.update(_tracings(call.body))
     if body.name in tensorflow.TRACED_METHODS and body.owner and owns_variables(body.owner):
         return (True, False)
+    for call in calls_around(body.definition):
+        is_step = call.method in tensorflow.DATASET_STEPS and is_a(call, (Kind.DATASET,))
+        if is_step or tensorflow.COMPILERS.intersection(api_names(call)):
+            found.add(True)
+        elif tensorflow.GRAPH_CALLBACK_TAKERS.intersection(api_names(call)):
+            found.update(_tracings(call.body, callers - 1))
     for call in body.callers or ():
         for target in running(call):
             if type(target.callee) is Function and target.callee.body is body and len(found) < 2:
-                found.update((True,) if target.compiled else _tracings(call.body))
+                found.update((True,) if target.compiled else _tracings(call.body, callers - 1))
     return tuple(found) if found or body.callers else (False,)
 
 
@@ -166,15 +165,17 @@ class Input(NamedTuple):
     """Whether it is called, or has a method called."""
 
 
-def invocations(each: Pass, creation: Value) -> list[tuple[Value, Target]]:
-    """Return the calls in a pass of the function that a site compiles."""
+def invocations(loop: Loop, creation: Value) -> list[tuple[Value, Target]]:
+    """Return the calls in a pass of the function that a site in that pass compiles."""
     found = []
-    for call in each.calls:
+    for reached in calls_around(creation):
+        call = reached if loop.path(reached) else within(loop, reached)
+        if call is None:
+            continue
         called = running(call)
-        if any(t.compiled is None and type(t.callee) is External for t in called):
-            if tensorflow.GRAPH_CALLBACK_TAKERS.intersection(api_names(call)):
-                unknown = Arguments(spread=(call,))
-                called = [t for v in call.operands[1:] for t in callback_targets(v, unknown)]
+        if tensorflow.GRAPH_CALLBACK_TAKERS.intersection(api_names(call)):
+            unknown = Arguments(spread=(call,))
+            called = [t for v in call.operands[1:] for t in callback_targets(v, unknown)]
         found += [
             (call, t) for t in called if t.compiled and t.compiled.site.merged is creation.merged
         ]

@@ -137,7 +137,7 @@ class _Tracer:
         regions = frame.body.code.regions
         for _ in range(2 if any(region.kind <= Block.WHILE for region in regions) else 1):
             for value in map(frame.value, range(len(frame.terms))):
-                if value.tag != Tag.CONST and not (regions and is_dead(value)):
+                if value.tag == Tag.FREE or not (regions and is_dead(value)):
                     self.held[value] = self.of(value) | self._components(value)
         for region in regions:
             is_test = region.kind in (Block.WHILE, Block.THEN, Block.ELSE)

@@ -27,8 +27,9 @@ from tensortune.checker.model.origins import (
 from tensortune.checker.model.program import Body, Origin, Origins, Value
 from tensortune.checker.model.results import call_result
 from tensortune.checker.model.types import literal, operation, refined
-from tensortune.checker.summary import Tag
+from tensortune.checker.summary import Scope, Tag
 
+MOST_MERGED_CALLERS = 25
 CONTAINER_KINDS = {
     "list": Kind.LIST,
     "tuple": Kind.TUPLE,
@@ -67,9 +68,17 @@ def _own_receiver(function: Body) -> Origin | None:
     return Instance(function.owner, False)
 
 
+def _is_widely_used(function: Body) -> bool:
+    """Whether so many bodies may call it that its parameters can be anything."""
+    name = function.owner.name if function.owner and function.name == "__init__" else function.name
+    if function.parent and function.parent.scope == Scope.FUNCTION:
+        return False
+    return function.file.group.count_mentions(name) > MOST_MERGED_CALLERS
+
+
 def _from_callers(parameter: Value) -> Origins:
     function, fallback = parameter.body, default(parameter)
-    callers = function.callers
+    callers = function.callers if not _is_widely_used(function) else ()
     if callers is None:
         return ()
     found: list[Origin] = []

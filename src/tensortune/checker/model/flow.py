@@ -6,20 +6,21 @@ from typing import NamedTuple
 from tensortune.checker.knowledge.python import ADDING_METHODS, SAME_ELEMENTS
 from tensortune.checker.model.calls import argument_for, entered, is_property
 from tensortune.checker.model.containers import passes_on
-from tensortune.checker.model.names import home
+from tensortune.checker.model.names import home, importers, library_names, may_be_import
 from tensortune.checker.model.origins import (
     UNKNOWN,
     Compiled,
     Made,
     Partial,
-    external_names,
     identity,
 )
-from tensortune.checker.model.program import Body, Group, Value, solved
+from tensortune.checker.model.program import Body, File, Group, Value, solved
 from tensortune.checker.summary import Scope, Tag
 
 MOST_STEPS = 3000
 DEEPEST_NESTING = 2
+MOST_TRACED_READERS = 25
+"""A commoner name is looked for only in the files that name its class or import its module."""
 ANY_KEY = None
 
 
@@ -109,7 +110,7 @@ def _through_call(holder: _Holder, call: Value, through_wrappers: bool) -> Itera
     if call.method in ADDING_METHODS and (stored := list(_into(holder, call.receiver, ANY_KEY))):
         yield from stored
         return
-    names = external_names(call.operand(0))
+    names = library_names(call.operand(0))
     if keys and SAME_ELEMENTS.intersection(names):
         yield _Holder(call, keys, ordered)
     elif keys and {"builtins.zip", "builtins.enumerate"}.intersection(names):
@@ -119,7 +120,7 @@ def _through_call(holder: _Holder, call: Value, through_wrappers: bool) -> Itera
         for parameter in frame.tagged(Tag.PARAM):
             if argument_for(parameter) is value:
                 yield _Holder(parameter, keys, ordered)
-    if through_wrappers and not frames and not keys:
+    if through_wrappers and not frames and not keys and (names or not call.method):
         wrapped = [o.function for o in call.origins if type(o) is Partial or type(o) is Compiled]
         if value in wrapped:
             yield _Holder(call, keys, ordered)
@@ -186,20 +187,37 @@ def _encloses(outer: Body, inner: Body | None) -> bool:
 
 
 def _reads(value: Value, name: str, *, anywhere: bool) -> list[Value]:
-    """Return the reads of a name that may give this value."""
-    by_identity = _reads_by_identity(value.body.file.group, name, anywhere)
+    """Return the reads of a name that may give this value: attributes of anything, or globals."""
+    group, home_file = value.body.file.group, value.body.file
+    if group.count_mentions(name) <= MOST_TRACED_READERS:
+        tables = [_reads_in_group(group, name, anywhere)]
+    else:
+        cls = value.body if value.body.scope == Scope.CLASS else value.body.owner
+        nearby = group.files_mentioning(cls.name) if anywhere and cls else importers(home_file)
+        files = [
+            file for file in dict.fromkeys([home_file, *nearby]) if name in file.summary.mentions
+        ]
+        tables = [_reads_in_file(file, name, anywhere) for file in files]
     keys = [identity(origin) for origin in value.origins if origin != UNKNOWN]
-    return [read for key in keys for read in by_identity.get(key, ())]
+    return [read for table in tables for key in keys for read in table.get(key, ())]
 
 
 @solved({})
-def _reads_by_identity(group: Group, name: str, anywhere: bool) -> dict[Hashable, list[Value]]:
-    """Sort the reads of a name by what they give: attributes of anything, or else globals."""
+def _reads_in_group(group: Group, name: str, anywhere: bool) -> dict[Hashable, list[Value]]:
+    return _by_identity(group.mentioning(name), name, anywhere)
+
+
+@solved({})
+def _reads_in_file(file: File, name: str, anywhere: bool) -> dict[Hashable, list[Value]]:
+    return _by_identity(file.mentioning(name), name, anywhere)
+
+
+def _by_identity(bodies: list[Body], name: str, anywhere: bool) -> dict[Hashable, list[Value]]:
     tags = (Tag.ATTR,) if anywhere else (Tag.ATTR, Tag.FREE, Tag.IMPORT)
     found: dict[Hashable, list[Value]] = {}
-    for body in group.mentioning(name):
+    for body in bodies:
         for read in body.frame.named(name, *tags):
-            if anywhere or read.root.tag in (Tag.FREE, Tag.IMPORT):
+            if anywhere or may_be_import(read):
                 for key in dict.fromkeys(map(identity, read.origins)):
                     found.setdefault(key, []).append(read)
     return found

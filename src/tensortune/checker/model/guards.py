@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from tensortune.checker.knowledge.python import MEMOISING_WORDS
-from tensortune.checker.model.calls import decorator_names
+from tensortune.checker.model.calls import argument_for, decorator_names
 from tensortune.checker.model.containers import changes_in_place
 from tensortune.checker.model.lengths import FEW
+from tensortune.checker.model.names import assigned, home
 from tensortune.checker.model.origins import constants
 from tensortune.checker.model.program import Body, Value
 from tensortune.checker.summary import OWN_STORE, Block, Tag
@@ -62,18 +63,25 @@ def equated(guard: Guard) -> list[Value]:
     return [] if periodic else sides
 
 
+def _literal(value: Value | None) -> Value | None:
+    """Return the literal that a value is, as written or as this very call passes it."""
+    while value and value.tag != Tag.CONST:
+        if value.tag == Tag.FREE:
+            bound = assigned(home(value.frame, value.label), value.label)
+            value = bound[0] if len(bound) == 1 and bound[0].tag != Tag.FREE else None
+        else:
+            value = argument_for(value) if value.tag == Tag.PARAM else None
+    return value
+
+
 def never_holds(guard: Guard) -> bool:
     """Whether literals decide the test against the site."""
     test, holds = guard
-    if test.tag == Tag.OP:
-        if test.label not in EQUALITIES or test.operand(1).tag != Tag.CONST:
-            return False
-        values, compare = constants(test.operand(0)), EQUALITIES[test.label]
-        return bool(values) and all(
-            compare(v, test.operand(1).label) != holds for v in values or ()
-        )
-    values = constants(test) if test.tag != Tag.CALL else None
-    return bool(values) and all(bool(value) != holds for value in values or ())
+    if test.tag == Tag.OP and test.label in EQUALITIES:
+        left, right = _literal(test.operand(0)), _literal(test.operand(1))
+        return bool(left and right and EQUALITIES[test.label](left.label, right.label) != holds)
+    known = _literal(test)
+    return known is not None and bool(known.label) != holds
 
 
 def is_dead(site: Value) -> bool:

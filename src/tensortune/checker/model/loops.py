@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from tensortune.checker.model.calls import entered, running
@@ -130,6 +131,12 @@ def repetitions(site: Value) -> Iterator[Repetition]:
             if expanded[call.body] < CHAINS_PER_FUNCTION and len(pending) < MOST_CHAINS:
                 expanded[call.body] += 1
                 pending.append((call.body, chain))
+
+
+def within(loop: Loop, site: Value) -> Value | None:
+    """Return a site as one loop reaches it, if it does so by a short chain."""
+    nearest = islice(repetitions(site.merged), 50)
+    return next((found.site for found in nearest if found.loop == loop), None)
 
 
 def _descend(chain: Chain) -> Frame | None:

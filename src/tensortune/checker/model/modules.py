@@ -32,6 +32,7 @@ class Modules:
         for stem in sorted(self.known):
             self._by_name[stem[-1]].append(stem[:-1])
         self._found: dict[tuple[Stem, str], Stem | None] = {}
+        self.importers: dict[File, list[File]] = defaultdict(list)
         program.memo[Modules] = self
 
     @staticmethod
@@ -93,9 +94,9 @@ class Modules:
                 if found is None:
                     packages[stem[:-1]].add(module.partition(".")[0])
                     continue
-                for target in (self.files.get(found), self.files.get((*found, name))):
-                    if target and (folder := self.stems[target][:-1]) != stem[:-1]:
-                        leaders[leader(folder)] = leader(stem[:-1])
+                for target in filter(None, map(self.files.get, (found, (*found, name)))):
+                    self.importers[target].append(file)
+                    leaders[leader(self.stems[target][:-1])] = leader(stem[:-1])
         members: dict[Stem, list[File]] = defaultdict(list)
         for file, stem in self.stems.items():
             members[leader(stem[:-1])].append(file)

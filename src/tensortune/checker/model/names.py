@@ -1,11 +1,20 @@
 """Resolve names through enclosing scopes, imports and re-exports."""
 
 import builtins
+from functools import cache
 
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.python import FLOAT_CONSTANTS, SPELLINGS
 from tensortune.checker.model.modules import Modules, Stem
-from tensortune.checker.model.origins import ANYTHING, External, Made, Module, distinct, union
+from tensortune.checker.model.origins import (
+    ANYTHING,
+    External,
+    Made,
+    Module,
+    distinct,
+    external_names,
+    union,
+)
 from tensortune.checker.model.program import Body, File, Frame, Origin, Origins, Value, solved
 from tensortune.checker.summary import OTHER_STORE, STAR_IMPORT, Scope, Tag
 
@@ -13,6 +22,7 @@ BUILTINS = frozenset(dir(builtins)) | {"xrange", "unicode", "long", "raw_input"}
 LONGEST_NAME = 200
 
 
+@cache
 def external(name: str) -> Origins:
     if name in FLOAT_CONSTANTS:
         return (Made(Kind.FLOAT),)
@@ -30,6 +40,26 @@ def home(frame: Frame, name: str) -> Frame:
         if frame.body.scope != Scope.CLASS and name in frame.body.code.bindings:
             break
     return frame
+
+
+def may_be_import(value: Value, depth: int = 3) -> bool:
+    """Whether a chain of attributes starts at an import or a global, which are cheap to resolve."""
+    root = value.root
+    if root.tag == Tag.FREE:
+        frame = home(root.frame, root.label)
+        parts = frame.bound_to(root.label)
+        if frame.body.parent is None:
+            return True
+    elif root.tag in (Tag.JOIN, Tag.UNPACK) or (root.tag == Tag.CALL and len(root.inputs) == 1):
+        parts = root.operands  # As in `tf, version = import_tensorflow()`.
+    else:
+        return root.tag == Tag.IMPORT
+    return bool(depth) and any(may_be_import(part, depth - 1) for part in parts)
+
+
+def library_names(value: Value) -> list[str]:
+    """Return the library names that a value is spelt as, without tracing any parameter."""
+    return external_names(value) if may_be_import(value) else []
 
 
 def rebindings(owner: Body, name: str) -> list[Value]:
@@ -77,6 +107,16 @@ def star_sources(file: File) -> list[File]:
     modules = Modules.of(file)
     stems = [modules.find(file, d, m) for d, m, name in file.summary.imports if name == STAR_IMPORT]
     return [modules.files[stem] for stem in stems if stem in modules.files]
+
+
+def importers(file: File) -> list[File]:
+    """Return the files that import a module, or a package or module that passes its name on."""
+    known = Modules.of(file).importers
+    found = dict.fromkeys(known[file])
+    for importer in known[file]:
+        if importer.path.endswith("__init__.py") or file in star_sources(importer):
+            found.update(dict.fromkeys(known[importer]))
+    return list(found)
 
 
 def _exported(file: File, name: str, seen: set[File]) -> Origins | None:

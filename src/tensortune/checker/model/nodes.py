@@ -1,11 +1,14 @@
 """The calls that add nodes to a graph."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tensortune.checker.knowledge import tensorflow
-from tensortune.checker.knowledge.catalogue import Op, find_op, short_name
+from tensortune.checker.knowledge.catalogue import Op, find_op, op_words, short_name
 from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
 from tensortune.checker.model.calls import Target, argument_for, passed, running, targets
+from tensortune.checker.model.loops import Loop, loops_around
+from tensortune.checker.model.names import BUILTINS, may_be_import
 from tensortune.checker.model.origins import (
     UNKNOWN,
     External,
@@ -16,6 +19,8 @@ from tensortune.checker.model.origins import (
 )
 from tensortune.checker.model.program import Arguments, Value
 from tensortune.checker.summary import Tag
+
+NODE_METHOD_NAMES = frozenset().union(*tensorflow.NODE_METHODS.values())
 
 
 class Node(NamedTuple):
@@ -40,7 +45,32 @@ def _effectful(name: str) -> Op:
 
 def node_of(call: Value) -> Node | None:
     """Return the op that a call is shown to build."""
+    method = call.method
+    if method and method not in NODE_METHOD_NAMES:
+        if not (is_op_word(method) and may_be_import(call.operand(0))):
+            return None
     return next(filter(None, map(node_of_target, targets(call))), None)
+
+
+def may_name_node(method: str | None) -> bool:
+    return method is None or method in NODE_METHOD_NAMES or is_op_word(method)
+
+
+def is_op_word(name: str) -> bool:
+    return name in op_words() or name in tensorflow.DATASET_STATICS or name.endswith("Dataset")
+
+
+def nodes_written_in(loop: Loop) -> Iterator[tuple[Value, Node]]:
+    """Yield the ops that a loop repeats in its own body, by their name or as a parameter."""
+    for call in loop.calls:
+        callee = call.operand(0)
+        if callee.tag == Tag.FREE and callee.label in BUILTINS and callee.label not in op_words():
+            continue
+        if call.method and not is_op_word(call.method):
+            continue
+        if callee.tag == Tag.PARAM or may_be_import(callee):
+            if (node := node_of(call)) and loop in loops_around(call):
+                yield call, node
 
 
 def node_of_target(target: Target) -> Node | None:
@@ -64,6 +94,8 @@ def node_of_target(target: Target) -> Node | None:
 
 def node_by_use(call: Value, fetched: bool) -> Node | None:
     """Return what a call in a pass that runs a session must be, by the way it is used."""
+    if not fetched and call.method not in tensorflow.ASSIGNMENTS:
+        return None
     for callee, arguments, *_ in targets(call):
         if type(callee) is External and fetched and short_name(callee.name):
             name = spell(callee.name)

@@ -29,7 +29,7 @@ from tensortune.checker.model.loops import Loop
 from tensortune.checker.model.names import home, rebindings
 from tensortune.checker.model.origins import Class, Compiled, External, Function, is_a
 from tensortune.checker.model.program import Body, Frame, Value
-from tensortune.checker.model.reach import actions, frames_below
+from tensortune.checker.model.reach import actions, bodies_below, frames_below
 from tensortune.checker.model.writes import (
     alterations,
     alterations_by_name,
@@ -83,27 +83,23 @@ class Pass:
     def frames(self) -> list[Frame]:
         """The project's functions that a pass runs."""
         loop = self.loop
-        starts = actions(loop.frame, loop.first, loop.end)
-        if loop.region is None:
-            mapped = entered(starts[0])
-            starts = [call for frame in mapped for call in actions(frame)]
-            return [*mapped, *frames_below(starts, _runs_every_time)]
-        return frames_below(starts, _runs_every_time)
+        return frames_below(actions(loop.frame, loop.first, loop.end), _runs_every_time)
 
     @cached_property
     def calls(self) -> list[Value]:
         return self.loop.calls + [call for frame in self.frames for call in frame.tagged(Tag.CALL)]
 
     @cached_property
-    def _bodies(self) -> set[Body]:
-        return {frame.body for frame in self.frames}
+    def bodies(self) -> dict[Body, None]:
+        """The functions that a pass may run, whatever their arguments."""
+        return bodies_below(actions(self.loop.frame, self.loop.first, self.loop.end))
 
     def runs(self, term: Value) -> bool:
         """Whether a pass may run this term, from whichever call."""
         loop = self.loop
         if term.body is loop.frame.body and loop.first <= term.index < loop.end:
             return True
-        return term.body in self._bodies
+        return term.body in self.bodies
 
     def guards(self, site: Value) -> Iterator[Guard]:
         """Yield the conditions between the loop and a site."""
@@ -125,7 +121,20 @@ class Pass:
         return any(self.causes(side) & {self.loop, REBOUND, UNSURE} for side in equated(guard))
 
     def change(self, value: Value) -> Change:
-        return Change.of(self.causes(value))
+        return Change.PER_PASS if self.follows_loop(value) else Change.of(self.causes(value))
+
+    def follows_loop(self, value: Value) -> bool:
+        """Whether it is computed, in the loop's own body, from something that a loop rebinds."""
+        return value.frame is self.loop.frame and value.index in self._following
+
+    @cached_property
+    def _following(self) -> set[int]:
+        terms, found = self.loop.frame.terms, set[int]()
+        for index in range(self.loop.first, self.loop.end):
+            tag, operands, _, _ = terms[index]
+            if tag in (Tag.ELEMENT, Tag.CARRIED) or not found.isdisjoint(operands):
+                found.add(index)
+        return found
 
     def renewal(self, value: Value) -> Change:
         """Whether it is another object on each pass, whatever happens inside the object."""
@@ -144,9 +153,10 @@ class Pass:
         return NONE.union(*[self.causes(value) for value in values])
 
     def _made_by(self, value: Value) -> Causes:
-        if not self.loop.path(value):
-            return NONE
         tag = value.tag
+        # One term stands for all reads of an outer name, so its place says nothing.
+        if not (self.loop.path(value) or (tag == Tag.FREE and value.frame is self.loop.frame)):
+            return NONE
         if tag == Tag.PARAM:
             return self._parameter(value)
         if tag == Tag.FREE:
@@ -205,7 +215,7 @@ class Pass:
         if read.root.tag in (Tag.FREE, Tag.IMPORT) and _is_library(base):
             return causes
         for body in attribute_rebinders(read.body.file.group, name):
-            if (body is self.loop.frame.body or body in self._bodies) and any(
+            if (body is self.loop.frame.body or body in self.bodies) and any(
                 map(self.runs, rebinding_stores(body, name, Tag.STORE_ATTR))
             ):
                 return causes | {REBOUND}
@@ -257,8 +267,11 @@ class Pass:
 
     @cached_property
     def _trains(self) -> bool:
-        return any(call.method in tensorflow.TRAINING_METHODS for call in self.calls) or any(
-            target.compiled for call in self.loop.calls for target in targets(call)
+        """Whether the pass calls a training method, or something named like a step."""
+        names = [call.operand(0).name or "" for call in self.loop.calls]
+        return any(
+            name in tensorflow.TRAINING_METHODS or "train" in name or "step" in name
+            for name in names
         )
 
     def may_update(self, value: Value) -> bool:
@@ -273,8 +286,9 @@ class Pass:
                 for call in self.loop.calls
             ):
                 return True
-        if is_a(value, VARIABLE_OWNERS) or value.name in tensorflow.ATTRIBUTE_RESULTS[Kind.OWNER]:
-            return self._trains
+        is_weights = value.name in tensorflow.ATTRIBUTE_RESULTS[Kind.OWNER]
+        if self._trains and (is_weights or is_a(value, VARIABLE_OWNERS)):
+            return True
         inside = value.tag != Tag.CARRIED and self.loop.path(value)
         return bool(inside) and any(map(self.may_update, value.operands))
 

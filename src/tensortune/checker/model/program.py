@@ -9,6 +9,9 @@ from typing import Any, NamedTuple, TypeVar, TypeVarTuple, cast
 from tensortune.checker.model.solver import SETTLED, UNASKED, Cell, Solver
 from tensortune.checker.summary import (
     DECORATOR,
+    GLOBAL,
+    OTHER_STORE,
+    OWN_STORE,
     SPREAD_KEYWORDS,
     Code,
     Region,
@@ -58,8 +61,16 @@ class Group:
                 index.setdefault(name, []).append(file)
         return index
 
+    @cached_property
+    def defined(self) -> set[str]:
+        """Every name that a class or module binds, or that is stored as an attribute."""
+        return {name[1:] for name in self._index if name[:1] in (OWN_STORE, OTHER_STORE, GLOBAL)}
+
     def files_mentioning(self, name: str) -> list[File]:
         return self._index.get(name, [])
+
+    def count_mentions(self, name: str) -> int:
+        return sum(len(file.summary.mentions[name]) for file in self.files_mentioning(name))
 
     def mentioning(self, name: str) -> list[Body]:
         return [body for file in self.files_mentioning(name) for body in file.mentioning(name)]
@@ -140,6 +151,13 @@ class Body:
         return found
 
     @cached_property
+    def call_names(self) -> list[tuple[int, str | None]]:
+        """Each call's term, with the name of its callee if that is an attribute."""
+        terms, attribute = self.code.terms, Tag.ATTR
+        callees = [(index, terms[terms[index][1][0]]) for index in self.by_tag.get(Tag.CALL, ())]
+        return [(index, callee[2] if callee[0] == attribute else None) for index, callee in callees]
+
+    @cached_property
     def readers(self) -> dict[int, list[int]]:
         """For each term, the terms that have it as an operand."""
         found: dict[int, list[int]] = {}
@@ -216,10 +234,21 @@ class Entry(NamedTuple):
     """A mapping primitive calls it once per element."""
 
 
+class _Values(dict[int, "Value"]):
+    """Makes each value when it is first asked for."""
+
+    __slots__ = ("frame",)
+    frame: Frame
+
+    def __missing__(self, index: int) -> Value:
+        value = self[index] = Value(self.frame, index)
+        return value
+
+
 class Frame:
     """A body as one call sees it or, without an entry, as all calls do."""
 
-    __slots__ = ("_values", "body", "depth", "entry", "terms")
+    __slots__ = ("body", "depth", "entry", "terms", "value", "values")
 
     def __init__(self, body: Body, entry: Entry | None = None, depth: int = 0) -> None:
         self.body = body
@@ -227,13 +256,9 @@ class Frame:
         self.depth = depth
         """How many calls were entered to learn a result."""
         self.terms = body.code.terms
-        self._values: dict[int, Value] = {}
-
-    def value(self, index: int) -> Value:
-        value = self._values.get(index)
-        if value is None:
-            value = self._values[index] = Value(self, index)
-        return value
+        self.values = _Values()
+        self.values.frame = self
+        self.value: Callable[[int], Value] = self.values.__getitem__
 
     def tagged(self, tag: int) -> list[Value]:
         return [self.value(index) for index in self.body.by_tag.get(tag, ())]
@@ -255,14 +280,16 @@ class Frame:
 class Value(Cell):
     """A term in a frame. Its cell holds its origins."""
 
-    __slots__ = ("extra", "frame", "index", "inputs", "label", "tag")
+    __slots__ = ("_arguments", "body", "extra", "frame", "index", "inputs", "label", "tag")
 
     def __init__(self, frame: Frame, index: int) -> None:
         self.frame = frame
+        self.body = frame.body
         self.index = index
         self.tag, self.inputs, self.label, self.extra = frame.terms[index]
         self.answer = ()
         self.mark = UNASKED
+        self._arguments: Arguments | None = None
 
     def __repr__(self) -> str:
         return (
@@ -272,17 +299,13 @@ class Value(Cell):
     @property
     def origins(self) -> Origins:
         if self.mark != SETTLED:
-            program = self.frame.body.program
+            program = self.body.program
             program.solver.solve(self, program.evaluate, self)
         return self.answer  # type: ignore[no-any-return]
 
     @property
-    def body(self) -> Body:
-        return self.frame.body
-
-    @property
     def program(self) -> Program:
-        return self.frame.body.program
+        return self.body.program
 
     @property
     def merged(self) -> Value:
@@ -290,12 +313,11 @@ class Value(Cell):
         return self.frame.body.frame.value(self.index)
 
     def operand(self, position: int) -> Value:
-        return self.frame.value(self.inputs[position])
+        return self.frame.values[self.inputs[position]]
 
     @property
     def operands(self) -> list[Value]:
-        value = self.frame.value
-        return [value(index) for index in self.inputs]
+        return list(map(self.frame.value, self.inputs))
 
     @property
     def readers(self) -> list[Value]:
@@ -330,10 +352,17 @@ class Value(Cell):
 
     @property
     def arguments(self) -> Arguments:
+        if self._arguments is None:
+            self._arguments = self._sorted_arguments()
+        return self._arguments
+
+    def _sorted_arguments(self) -> Arguments:
         values = self.operands[1:]
         names: Sequence[str] = () if self.label == DECORATOR else self.label
         count = len(values) - len(names)
-        known = next((i for i in range(count) if values[i].is_op("star")), count)
+        known = 0
+        while known < count and (values[known].label != "star" or values[known].tag != Tag.OP):
+            known += 1
         if not names:
             return Arguments(tuple(values[:known]), (), tuple(values[known:]))
         named = list(zip(names, values[count:], strict=True))

@@ -1,12 +1,12 @@
 """Link the summaries of a project's files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from tensortune.checker.knowledge.tensorflow import PACKAGES
 from tensortune.checker.model.callers import find_callers
 from tensortune.checker.model.evaluate import evaluate
 from tensortune.checker.model.modules import Modules
-from tensortune.checker.model.program import Body, File, Program
+from tensortune.checker.model.program import File, Group, Program
 from tensortune.checker.model.versions import Release, names_show_version_1
 from tensortune.checker.summary import Summary
 
@@ -18,16 +18,18 @@ class Project:
         """`declared` gives the release that settings or requirements name for a file's path."""
         self.program = Program(summaries, evaluate, find_callers)
         self.groups = Modules(self.program, name).form_groups()
-        self._declared = declared
+        self.declared = declared
 
-    def bodies_mentioning(self, names: tuple[str, ...], paths: set[str]) -> Iterator[Body]:
-        """Yield the bodies with any of the names that can affect the paths and reach TensorFlow."""
-        for group in self.groups:
-            if PACKAGES & group.packages and any(file.path in paths for file in group.files):
-                yield from dict.fromkeys(body for name in names for body in group.mentioning(name))
+    def groups_to_check(self, paths: set[str]) -> list[Group]:
+        """Return the groups that hold any of the paths and can reach TensorFlow."""
+        return [
+            group
+            for group in self.groups
+            if PACKAGES & group.packages and any(file.path in paths for file in group.files)
+        ]
 
     def release(self, file: File) -> Release:
-        declared = self._declared(file.path)
+        declared = self.declared(file.path)
         if declared is Release.UNKNOWN and names_show_version_1(file):
             return Release.BEFORE_2_5
         return declared

@@ -2,37 +2,65 @@
 
 from collections.abc import Callable, Iterable
 
-from tensortune.checker.model.calls import Target, enter, entered, is_property
-from tensortune.checker.model.classes import definers
-from tensortune.checker.model.origins import Function
+from tensortune.checker.model.calls import (
+    DRIVERS,
+    Target,
+    enter,
+    entered,
+    is_mapping,
+)
+from tensortune.checker.model.names import may_be_import
+from tensortune.checker.model.origins import External, Function
 from tensortune.checker.model.program import Arguments, Body, Frame, Group, Value, remembered
 from tensortune.checker.summary import Tag
 
-MOST_FRAMES = 2000
-VISITS_PER_FUNCTION = 4
+MOST_FRAMES = 300
+VISITS_PER_FUNCTION = 3
 
 
 @remembered
-def _is_property_name(group: Group, name: str) -> bool:
-    return any(
-        cls.file.body(number).name == name and is_property(cls.file.body(number))
-        for cls, bodies in definers(group, name).items()
-        if cls in bodies
-        for _, _, number, _ in (cls.code.terms[i] for i in cls.by_tag.get(Tag.FUNCTION, ()))
-    )
+def _property_names(group: Group) -> set[str]:
+    """Return the names of the properties that call something."""
+    return {name for file in group.files for name in file.summary.properties}
 
 
 @remembered
 def _actions(body: Body) -> list[int]:
-    """Return the calls, and the attribute reads that may run a property."""
-    terms, group = body.code.terms, body.file.group
-    reads = [i for i in body.by_tag.get(Tag.ATTR, ()) if _is_property_name(group, terms[i][2])]
-    return sorted([*body.by_tag.get(Tag.CALL, ()), *reads])
+    """Return the calls and property reads that may run the project's own code."""
+    terms, properties = body.code.terms, _property_names(body.file.group)
+    reads = [i for i in body.by_tag.get(Tag.ATTR, ()) if terms[i][2] in properties]
+    defined = body.file.group.defined
+    named = [i for i, name in body.call_names if name is None or name in defined or name in DRIVERS]
+    return sorted([*(i for i in named if not _stays_in_library(body.frame.value(i))), *reads])
+
+
+def _stays_in_library(call: Value) -> bool:
+    callee = call.operand(0)
+    return may_be_import(callee) and all(
+        type(origin) is External and not is_mapping(origin.name) for origin in callee.origins
+    )
 
 
 def actions(frame: Frame, first: int = 0, end: int | None = None) -> list[Value]:
     end = len(frame.terms) if end is None else end
     return [frame.value(index) for index in _actions(frame.body) if first <= index < end]
+
+
+@remembered
+def _callees(body: Body) -> list[Body]:
+    return list({frame.body: None for call in actions(body.frame) for frame in entered(call)})
+
+
+def bodies_below(starts: Iterable[Value]) -> dict[Body, None]:
+    """Return the functions that the calls may run. All callers share the work of finding them."""
+    pending = [frame.body for call in starts for frame in entered(call)]
+    found = dict.fromkeys(pending)
+    for body in pending:
+        fresh = [callee for callee in _callees(body) if callee not in found]
+        if len(found) < MOST_FRAMES:
+            found.update(dict.fromkeys(fresh))
+            pending += fresh
+    return found
 
 
 def frames_below(starts: Iterable[Value], follow: Callable[[Frame], bool]) -> list[Frame]:

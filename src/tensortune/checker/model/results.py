@@ -41,6 +41,10 @@ TELLING_METHODS = {
 
 
 def call_result(call: Value) -> Origins:
+    callees = call.operand(0).origins
+    if len(callees) == 1 and type(callees[0]) is External and not call.is_decoration:
+        if kind := _known_kind(callees[0].name):  # The commonest call needs no arguments.
+            return (Made(kind, call, callees[0].name),)
     found = distinct([origin for target in targets(call) for origin in result(call, target)])
     return _decorated(call, found) if call.is_decoration else found
 
@@ -106,8 +110,12 @@ def _returned(call: Value, target: Target) -> Origins:
     return found
 
 
+def _known_kind(name: str) -> Kind | None:
+    return python.RESULTS.get(name) or tensorflow.result_kind(name)
+
+
 def _library_function(call: Value, name: str, arguments: Arguments) -> Origins:
-    if kind := tensorflow.result_kind(name) or python.RESULTS.get(name):
+    if kind := _known_kind(name):
         return (Made(kind, call, name),)
     first = arguments.get(0, "func")
     if tensorflow.api_name(name) in tensorflow.COMPILERS:

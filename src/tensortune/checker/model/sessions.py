@@ -10,12 +10,12 @@ from tensortune.checker.model.calls import entered
 from tensortune.checker.model.containers import elements_of
 from tensortune.checker.model.guards import is_dead
 from tensortune.checker.model.loops import Loop, loops_around
-from tensortune.checker.model.nodes import Node, node_by_use, node_of
+from tensortune.checker.model.names import library_names
+from tensortune.checker.model.nodes import Node, may_name_node, node_by_use, node_of
 from tensortune.checker.model.origins import (
     UNKNOWN,
     Member,
     constants,
-    external_names,
     is_a,
     kind_of,
     made,
@@ -35,7 +35,7 @@ class Run(NamedTuple):
 
 
 def api_names(call: Value) -> list[str]:
-    return [name for full in external_names(call.operand(0)) if (name := tensorflow.api_name(full))]
+    return [name for full in library_names(call.operand(0)) if (name := tensorflow.api_name(full))]
 
 
 def run_of(call: Value) -> Run | None:
@@ -74,18 +74,14 @@ def _has_tensor_keys(feeds: Value | None) -> bool:
 def _is_used_as_session(run: Run) -> bool:
     """Other libraries have sessions and `run` methods too, so one sign is not enough."""
     call, session, fetches = run
-    if session is None or fetches is None or constants(fetches):
+    if session is None or fetches is None or fetches.tag == Tag.CONST:
         return False
     if _has_tensor_keys(call.arguments.get(1)):
         return True
     while session.tag in (Tag.ENTER, Tag.CALL):
         session = session.operand(0)
-    signs = [
-        "sess" in (session.name or "").lower(),
-        builds_graphs(call.body.file),
-        any(is_a(part, GRAPH_VALUES) for part in fetched(fetches)),
-    ]
-    return sum(signs) >= 2
+    signs = ("sess" in (session.name or "").lower()) + builds_graphs(call.body.file)
+    return signs == 2 or (signs == 1 and any(is_a(part, GRAPH_VALUES) for part in fetched(fetches)))
 
 
 def fetched(fetches: Value, depth: int = 3) -> list[Value]:
@@ -96,7 +92,7 @@ def fetched(fetches: Value, depth: int = 3) -> list[Value]:
 
 
 @remembered
-def _leading_to_runs(group: Group) -> dict[Body, list[int]]:
+def leading_to_runs(group: Group) -> dict[Body, list[int]]:
     """Return the runs, and the calls that lead to one, of each body."""
     pending = [
         call
@@ -115,12 +111,27 @@ def _leading_to_runs(group: Group) -> dict[Body, list[int]]:
 
 
 def session_loop(loop: Loop) -> "SessionLoop | None":
+    """Return the loop as a session loop, if it is one and its passes may add nodes."""
     body = loop.frame.body
-    if any(loop.first <= i < loop.end for i in _leading_to_runs(body.file.group).get(body, ())):
-        found = SessionLoop(pass_of(loop))
-        if found.runs and not found.resets_graph:
-            return found
+    if any(loop.first <= i < loop.end for i in leading_to_runs(body.file.group).get(body, ())):
+        each = pass_of(loop)
+        if any(map(_may_add_node, loop.calls)) or any(map(_may_add_nodes, each.bodies)):
+            found = SessionLoop(each)
+            return found if found.runs and not found.resets_graph else None
     return None
+
+
+def _may_add_node(call: Value) -> bool:
+    if call.method in ("run", "eval"):
+        parts = [part for given in (call.receiver, *call.operands[1:2]) for part in fetched(given)]
+        return any(part.tag == Tag.CALL and node_by_use(part, fetched=True) for part in parts)
+    return bool(node_of(call) or node_by_use(call, fetched=False))
+
+
+@remembered
+def _may_add_nodes(body: Body) -> bool:
+    calls = [i for i, name in body.call_names if name in ("run", "eval") or may_name_node(name)]
+    return any(_may_add_node(body.frame.value(index)) for index in calls)
 
 
 def has_own_graph(each: Pass, site: Value) -> bool:
@@ -140,11 +151,8 @@ def has_own_graph(each: Pass, site: Value) -> bool:
 
 
 def resets_graph(calls: list[Value]) -> bool:
-    return any(
-        tensorflow.GRAPH_RESETS.intersection(api_names(call))
-        for call in calls
-        if call.operand(0).root.tag in (Tag.FREE, Tag.IMPORT)
-    )
+    named = [call for call in calls if call.operand(0).name in tensorflow.GRAPH_RESETS]
+    return any(map(api_names, named))
 
 
 class SessionLoop:

@@ -18,6 +18,7 @@ from tensortune.checker.model.origins import (
     union,
 )
 from tensortune.checker.model.program import Origin, Origins, Value
+from tensortune.checker.summary import Tag
 
 LITERALS = {type(None): Kind.NONE, bool: Kind.BOOL, int: Kind.INT, float: Kind.FLOAT, str: Kind.STR}
 COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
@@ -55,7 +56,8 @@ def arithmetic(site: Value, symbol: str, operands: Iterable[Origins]) -> Origins
             kinds = list(dict.fromkeys(_combine(symbol, a, b) for a in kinds for b in right))
         if len(kinds) == 1 and kinds[0] in GRAPH_VALUES - {Kind.TENSORS}:
             return (Made(Kind.TENSOR, site),)
-    return tuple(Made(kind, site) if kind else UNKNOWN for kind in kinds or ())
+    maker = symbol if site.tag == Tag.CALL else None
+    return tuple(Made(kind, site, maker) if kind else UNKNOWN for kind in kinds or ())
 
 
 def _combine(symbol: str, left: Kind | None, right: Kind | None) -> Kind | None:

@@ -4,7 +4,7 @@ from enum import Enum
 
 from tensortune.checker.knowledge.catalogue import major_version_of, version_marker_words
 from tensortune.checker.knowledge.tensorflow import GRAPH_MODE_WORDS
-from tensortune.checker.model.origins import external_names
+from tensortune.checker.model.names import library_names
 from tensortune.checker.model.program import File, Group, remembered
 from tensortune.checker.summary import Tag
 
@@ -18,37 +18,30 @@ class Release(Enum):
 
 
 @remembered
-def _majors_named(file: File) -> set[int]:
-    """Return the major versions whose own names the file uses."""
-    found: set[int] = set()
-    for word in sorted(version_marker_words().intersection(file.summary.mentions)):
-        for body in file.mentioning(word):
-            for read in body.frame.named(word, Tag.ATTR, Tag.IMPORT):
-                if read.root.tag in (Tag.FREE, Tag.IMPORT):
-                    majors = set(map(major_version_of, external_names(read)))
-                    if len(majors) == 1:
-                        found.update(filter(None, majors))
-    for _, module, _ in file.summary.imports:
-        found.update(filter(None, [major_version_of(module)]))
-    return found
+def _names_only_in(file: File, major: int) -> bool:
+    """Whether the file uses a name that only this major version has."""
+    if any(major_version_of(module) == major for _, module, _ in file.summary.imports):
+        return True
+    return any(
+        set(map(major_version_of, library_names(read))) == {major}
+        for word in sorted(version_marker_words(major).intersection(file.summary.mentions))
+        for body in file.mentioning(word)
+        for read in body.frame.named(word, Tag.ATTR, Tag.IMPORT)
+    )
 
 
 @remembered
-def _is_all_version_1(group: Group) -> bool:
-    found: set[int] = set()
-    for file in group.files:
-        found |= _majors_named(file)
-        if 2 in found:
-            return False
-    return found == {1}
+def _any_names_only_in(group: Group, major: int) -> bool:
+    return any(_names_only_in(file, major) for file in group.files)
 
 
 def names_show_version_1(file: File) -> bool:
     """The file's own names decide; without any, those of the files that it works with."""
-    own = _majors_named(file)
-    return own == {1} if own else _is_all_version_1(file.group)
+    if _names_only_in(file, 1) or _names_only_in(file, 2):
+        return not _names_only_in(file, 2)
+    return not _any_names_only_in(file.group, 2) and _any_names_only_in(file.group, 1)
 
 
 def builds_graphs(file: File) -> bool:
     """Whether the file uses the session-era API."""
-    return not GRAPH_MODE_WORDS.isdisjoint(file.summary.mentions) or _majors_named(file) == {1}
+    return not GRAPH_MODE_WORDS.isdisjoint(file.summary.mentions) or _names_only_in(file, 1)

@@ -16,7 +16,7 @@ def alterations(value: Value) -> list[Value]:
             if reader.tag == Tag.ATTR and reader.label in ASSIGNMENTS:
                 found.append(reader)
             elif reader.tag == Tag.CALL and reader.operand(0).name in ASSIGNMENTS:
-                found += [reader] if reader.inputs[1:2] == [alias.index] else []
+                found += [reader] if alias.index in reader.inputs[1:2] else []
     return found
 
 

@@ -78,6 +78,7 @@ from tensortune.checker.rule import (
     Verdict,
     chain,
     dismissed,
+    mentioning,
     note,
     warning,
 )
@@ -124,7 +125,7 @@ def judge(compiled: Compiled, repetition: Repetition) -> Verdict:
     tracing = [is_traced(loop.frame.body), *map(is_compiled, repetition.frames)]
     if Holds.ALWAYS in tracing:
         return dismissed("The function is created only while the code around it is traced")
-    calls = invocations(each, site)
+    calls = invocations(loop, site)
     if not calls:
         return dismissed("The pass is not shown to call the function, and creating it is cheap")
     assert compiled.function is not None
@@ -172,4 +173,4 @@ def options_change(compiled: Compiled, each: Pass) -> bool:
     return any(each.renewal(option) is Change.PER_PASS for option in options)
 
 
-RULE = Rule("TT301", "function-defined-in-loop", __doc__, COMPILER_WORDS, find)
+RULE = Rule("TT301", "function-defined-in-loop", __doc__, mentioning(*COMPILER_WORDS), find)

@@ -45,7 +45,17 @@ from tensortune.checker.model.datasets import Onward, onward, steps
 from tensortune.checker.model.elementwise import Swap, outcome_of_swap
 from tensortune.checker.model.program import Body, Value
 from tensortune.checker.model.project import Project
-from tensortune.checker.rule import Link, Occurrence, Rule, Site, Verdict, dismissed, note, warning
+from tensortune.checker.rule import (
+    Link,
+    Occurrence,
+    Rule,
+    Site,
+    Verdict,
+    dismissed,
+    mentioning,
+    note,
+    warning,
+)
 
 PASSABLE = words("shuffle repeat take skip shard prefetch")
 MOVE = "Move the `map` to just after `batch`."
@@ -90,4 +100,4 @@ def judge(step: Value, flow: Onward) -> Verdict:
     return warning("The map runs once per element, although it works on a whole batch", advice)
 
 
-RULE = Rule("TT201", "map-before-batch", __doc__, ("map",), find)
+RULE = Rule("TT201", "map-before-batch", __doc__, mentioning("map"), find)

@@ -47,17 +47,25 @@ it in a loop is reported where it is handed over.
 as `a + b`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from tensortune.checker.knowledge.catalogue import op_words
 from tensortune.checker.knowledge.kinds import SCALARS, Kind
 from tensortune.checker.model.compiled import becomes_graph_loop, has_unknown_decorator, is_traced
-from tensortune.checker.model.loops import Loop, Repetition, loops_around, loops_in
-from tensortune.checker.model.nodes import Node, handovers, node_of, spell
+from tensortune.checker.model.loops import Loop, Repetition, loops_in
+from tensortune.checker.model.names import library_names
+from tensortune.checker.model.nodes import Node, handovers, nodes_written_in, spell
 from tensortune.checker.model.origins import Holds, external_names, is_a
 from tensortune.checker.model.passes import Change, pass_of
-from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.program import Body, Group, Value
 from tensortune.checker.model.project import Project
-from tensortune.checker.model.sessions import SessionLoop, has_own_graph, resets_graph, session_loop
+from tensortune.checker.model.sessions import (
+    SessionLoop,
+    has_own_graph,
+    leading_to_runs,
+    resets_graph,
+    session_loop,
+)
 from tensortune.checker.rule import (
     Link,
     Occurrence,
@@ -66,13 +74,19 @@ from tensortune.checker.rule import (
     Verdict,
     chain,
     dismissed,
+    mentioning,
     note,
     warning,
 )
-from tensortune.checker.summary import LOOPS, Tag
+from tensortune.checker.summary import IN_LOOP, Tag
 
 HOIST = "Build it once before the loop, and run that one op in each pass."
 FEED = "Build it once before the loop, with a placeholder for what changes, and feed the value."
+
+
+def starts(group: Group) -> Iterable[Body]:
+    looped = [IN_LOOP + word for word in ("", *sorted(op_words()))]
+    return dict.fromkeys([*mentioning(*looped)(group), *leading_to_runs(group)])
 
 
 def find(project: Project, body: Body) -> Iterator[Occurrence]:
@@ -81,13 +95,9 @@ def find(project: Project, body: Body) -> Iterator[Occurrence]:
             for call, node in sessions.nodes:
                 if node.op.name != "get_variable" and sessions.repeats(call):
                     yield from in_session_loop(sessions, call, node)
-            continue
-        for call in loop.calls:
-            callee = call.operand(0)
-            if callee.root.tag == Tag.PARAM and callee.tag != Tag.PARAM:
-                continue
-            if (built := node_of(call)) and loop in loops_around(call):
-                yield from in_plain_loop(loop, call, built)
+        else:
+            for call, node in nodes_written_in(loop):
+                yield from in_plain_loop(loop, call, node)
 
 
 def in_session_loop(sessions: SessionLoop, call: Value, node: Node) -> Iterator[Occurrence]:
@@ -142,12 +152,12 @@ def in_plain_loop(loop: Loop, call: Value, node: Node) -> Iterator[Occurrence]:
 
 def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
     each, name, op = pass_of(loop), f"`{node.spelling}`", node.op
+    if any(map(each.follows_loop, node.inputs)):
+        return None
+    if any(each.change(v) is not Change.UNCHANGED or each.may_update(v) for v in node.inputs):
+        return None
     if loop.has_few_passes:
         return dismissed(f"The loop has too few passes for {name} to matter")
-    if any(each.change(value) is not Change.UNCHANGED for value in node.inputs):
-        return None
-    if any(map(each.may_update, node.inputs)):
-        return None
     if each.memoises(call):
         return dismissed(f"{name} is computed once and then reused")
     if op.random:
@@ -162,7 +172,7 @@ def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
         return dismissed(f"{name} runs only on some passes")
     if has_own_graph(each, call) or resets_graph(loop.calls):
         return dismissed(f"Each pass has its own graph, which needs its own {name}")
-    if not becomes_graph_loop(loop) and is_traced(loop.frame.body) is Holds.ALWAYS:
+    if is_traced(loop.frame.body, callers=1) is Holds.ALWAYS and not becomes_graph_loop(loop):
         return dismissed(f"`tf.function` unrolls the loop and merges the copies of {name}")
     return note(f"{name} computes the same result on every pass", "Compute it before the loop.")
 
@@ -170,7 +180,7 @@ def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
 def is_python_data(value: Value) -> bool:
     if value.tag == Tag.DISPLAY:
         return all(map(is_python_data, value.operands))
-    return bool(external_names(value)) or is_a(value, SCALARS | {Kind.SHAPE}) is Holds.ALWAYS
+    return bool(library_names(value)) or is_a(value, SCALARS | {Kind.SHAPE}) is Holds.ALWAYS
 
 
-RULE = Rule("TT101", "repeated-graph-node", __doc__, (LOOPS,), find, outermost_only=True)
+RULE = Rule("TT101", "repeated-graph-node", __doc__, starts, find, outermost_only=True)

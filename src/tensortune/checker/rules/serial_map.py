@@ -58,19 +58,31 @@ from tensortune.checker.model.program import Body, Value
 from tensortune.checker.model.project import Project
 from tensortune.checker.model.versions import Release
 from tensortune.checker.model.workload import Workload, workload
-from tensortune.checker.rule import Occurrence, Rule, Site, Verdict, dismissed, note, warning
+from tensortune.checker.rule import (
+    Occurrence,
+    Rule,
+    Site,
+    Verdict,
+    dismissed,
+    mentioning,
+    note,
+    warning,
+)
 
 
 def find(project: Project, body: Body) -> Iterator[Occurrence]:
     for step in steps(body, "map", "interleave"):
         if parallelism(step) is None:
             for function in mapped_functions(step):
-                verdict = judge(step, workload(step, function), project.release(body.file))
+                verdict = judge(step, workload(step, function), project)
                 yield Occurrence(Site.of_step(step), verdict, [])
 
 
-def judge(step: Value, work: Workload, release: Release) -> Verdict:
-    module = "tf.data" if release is Release.FROM_2_5 else "tf.data.experimental"
+def judge(step: Value, work: Workload, project: Project) -> Verdict:
+    file = step.body.file
+    module = (
+        "tf.data" if project.declared(file.path) is Release.FROM_2_5 else "tf.data.experimental"
+    )
     advice = f"Pass `num_parallel_calls={module}.AUTOTUNE`."
     synchronous = step.arguments.get(None, "synchronous")
     if step.arguments.spread:
@@ -97,13 +109,13 @@ def judge(step: Value, work: Workload, release: Release) -> Verdict:
         reason = f"it {work.state}"
     elif outer := enclosing_serial_step(step.body):
         reason = f"it is inside a serial `{outer.method}`"
-    elif release is Release.BEFORE_2_5:
+    elif project.release(file) is Release.BEFORE_2_5:
         reason = "TensorFlow parallelises no map by itself before 2.5"
     elif work.unknown:
         return note(
             f"The map {work.heavy}, and may be serial: `{work.unknown}` is not known", advice
         )
-    elif release is Release.FROM_2_5:
+    elif project.release(file) is Release.FROM_2_5:
         return dismissed(
             "TensorFlow 2.5 and later run this stateless map in parallel by themselves"
         )
@@ -112,4 +124,4 @@ def judge(step: Value, work: Workload, release: Release) -> Verdict:
     return warning(f"The map {work.heavy} one element at a time, because {reason}", advice)
 
 
-RULE = Rule("TT202", "serial-map", __doc__, ("map", "interleave"), find)
+RULE = Rule("TT202", "serial-map", __doc__, mentioning("map", "interleave"), find)

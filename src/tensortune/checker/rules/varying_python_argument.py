@@ -73,6 +73,7 @@ from tensortune.checker.rule import (
     Verdict,
     chain,
     dismissed,
+    mentioning,
     note,
     warning,
 )
@@ -174,4 +175,4 @@ def judge(target: Target, repetition: Repetition, varying: list[Varying]) -> Ver
     return warning(message, advice) if is_certain else note(f"{message}, on some paths", advice)
 
 
-RULE = Rule("TT302", "varying-python-argument", __doc__, COMPILER_WORDS, find)
+RULE = Rule("TT302", "varying-python-argument", __doc__, mentioning(*COMPILER_WORDS), find)

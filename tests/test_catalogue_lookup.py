@@ -116,7 +116,7 @@ VERSIONS = {
 def test_major_version(name, version):
     assert major_version_of(f"tensorflow.{name}") == version
     if version:
-        assert version_marker_words(major_version_of(name)) & set(name.split("."))
+        assert version_marker_words(version) & set(name.split("."))
 
 
 def test_other_packages_have_no_version():

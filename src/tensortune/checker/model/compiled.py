@@ -163,6 +163,8 @@ class Input(NamedTuple):
     captured: bool
     invoked: bool
     """Whether it is called, or has a method called."""
+    is_part: bool = False
+    """Whether only an item of the value is read."""
 
 
 def invocations(loop: Loop, creation: Value) -> list[tuple[Value, Target]]:
@@ -216,20 +218,17 @@ def _as_input(
             return Input(value, name, True, _is_invoked(value))
         source = next(filter(None, map(outside.get, owner.bound_to(name))), None)
     elif value.tag in (Tag.ATTR, Tag.ITEM, Tag.ELEMENT, Tag.UNPACK):
-        base = outside.get(value.operand(0))
-        if base and value.tag == Tag.ATTR and not _is_callee(value):
-            return Input(value, f"{base.name}.{name}", False, _is_invoked(value))
-        if base and value.tag == Tag.ATTR and not any(map(_is_project_code, value.origins)):
-            is_data_method = name in python.PURE_METHODS or name in tensorflow.TENSOR_METHODS
-            return None if is_data_method else Input(value, f"{base.name}.{name}", False, True)
-        if base and value.tag != Tag.ATTR:
-            is_invoked = _is_invoked(value)
-            return base._replace(invoked=True) if is_invoked else None
+        source = outside.get(value.operand(0))
+        if source and value.tag == Tag.ATTR and _is_data_method(value):
+            return None
+        if source and value.tag == Tag.ATTR and not source.is_part:
+            return Input(value, f"{source.name}.{name}", False, _is_invoked(value))
+        source = source and source._replace(is_part=True)
     return source and source._replace(invoked=_is_invoked(value))
 
 
-def _is_callee(value: Value) -> bool:
-    return any(r.tag == Tag.CALL and r.inputs[0] == value.index for r in value.readers)
+def _is_data_method(read: Value) -> bool:
+    return read.label in python.PURE_METHODS or read.label in tensorflow.TENSOR_METHODS
 
 
 def _is_invoked(value: Value, depth: int = 3) -> bool:
@@ -239,7 +238,7 @@ def _is_invoked(value: Value, depth: int = 3) -> bool:
         if reader.tag == Tag.ATTR and reader.inputs[0] == value.index:
             if reader.label in tensorflow.ATTRIBUTE_RESULTS[Kind.OWNER]:
                 return True
-            if reader.label in python.PURE_METHODS or reader.label in tensorflow.TENSOR_METHODS:
+            if _is_data_method(reader):
                 continue
         elif not passes_on(reader, value):
             continue

@@ -17,6 +17,7 @@ EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys(("==", "is"), operator.eq),
     **dict.fromkeys(("!=", "is not"), operator.ne),
 }
+ENVIRONMENT_WORDS = ("version", "eager", "hasattr", "tf1", "tf2", "tf_1", "tf_2")
 LOOKUP_ERRORS = ("KeyError", "AttributeError", "NameError")
 
 
@@ -93,6 +94,14 @@ def is_dead(site: Value) -> bool:
     return True
 
 
+def tests_environment(test: Value, depth: int = 3) -> bool:
+    """Whether a test asks which framework version or mode is in use."""
+    name = (test.name or "").lower()
+    if any(word in name for word in ENVIRONMENT_WORDS):
+        return True
+    return bool(depth) and any(tests_environment(part, depth - 1) for part in test.operands)
+
+
 def is_memoised(function: Body) -> bool:
     return any(
         word in name.lower() for name in decorator_names(function) for word in MEMOISING_WORDS
@@ -115,6 +124,8 @@ def _is_first_time(guard: Guard) -> bool:
         return (test.label == "not in") == holds and _gets_filled(test.operand(1))
     if test.tag == Tag.OP and test.label in EQUALITIES:
         subject, other = test.operand(0), test.operand(1)
+        if EQUALITIES[test.label](0, 1) == holds and other.tag != Tag.CONST:
+            return _is_set_to(subject, other) or _is_set_to(other, subject)
         if other.tag != Tag.CONST or (other.label not in (None, False) and not _is_len(subject)):
             return False
         is_missing = EQUALITIES[test.label](0, 0) == holds
@@ -126,6 +137,21 @@ def _is_first_time(guard: Guard) -> bool:
     if test.tag == Tag.CARRIED:
         return _is_flag(test) or _gets_filled(test)
     return _gets_set(test) or _gets_filled(test)
+
+
+def _is_set_to(memory: Value, value: Value) -> bool:
+    """Whether it remembers the last value, so that work is redone only after a change."""
+    if memory.tag == Tag.CARRIED:
+        kept = [v for end in memory.operands[1:] for v in (end, *end.operands)]
+    elif memory.tag in (Tag.ATTR, Tag.FREE):
+        kept = [
+            s.operand(-1) for s in memory.frame.named(memory.label, Tag.STORE_ATTR, Tag.STORE_NAME)
+        ]
+    else:
+        return False
+    return any(
+        k is value or (k.tag == value.tag == Tag.ATTR and k.label == value.label) for k in kept
+    )
 
 
 def _is_len(value: Value) -> bool:
@@ -169,4 +195,6 @@ def _gets_filled(container: Value) -> bool:
     same = [container]
     if container.tag in (Tag.ATTR, Tag.FREE):
         same = container.frame.named(container.label, container.tag)
+    if container.tag == Tag.CALL and "get_collection" in (container.operand(0).name or ""):
+        return True
     return container.name == "__dict__" or any(map(changes_in_place, same))

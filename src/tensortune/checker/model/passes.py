@@ -17,6 +17,7 @@ from tensortune.checker.model.calls import (
     surplus,
     targets,
 )
+from tensortune.checker.model.classes import may_be_same_object
 from tensortune.checker.model.guards import (
     Guard,
     alternatives,
@@ -215,10 +216,10 @@ class Pass:
         if read.root.tag in (Tag.FREE, Tag.IMPORT) and _is_library(base):
             return causes
         for body in attribute_rebinders(read.body.file.group, name):
-            if (body is self.loop.frame.body or body in self.bodies) and any(
-                map(self.runs, rebinding_stores(body, name, Tag.STORE_ATTR))
-            ):
-                return causes | {REBOUND}
+            if body is self.loop.frame.body or body in self.bodies:
+                stores = rebinding_stores(body, name, Tag.STORE_ATTR)
+                if any(self.runs(s) and may_be_same_object(s.operand(0), base) for s in stores):
+                    return causes | {REBOUND}
         return causes | (self.causes(base) & {ALTERED})
 
     def _altered(self, value: Value) -> Causes:
@@ -278,19 +279,20 @@ class Pass:
         """Whether a training step or an unknown method may change what an unchanged value holds."""
         if value.tag == Tag.ATTR and not _is_library(value.root):
             owner = value.operand(0)
-            if any(
-                call.method
-                and call.method not in python.PURE_METHODS
-                and _is_same_place(call.receiver, owner)
-                and not entered(call)
-                for call in self.loop.calls
-            ):
+            if any(_may_alter(call, owner) for call in self.loop.calls):
                 return True
         is_weights = value.name in tensorflow.ATTRIBUTE_RESULTS[Kind.OWNER]
         if self._trains and (is_weights or is_a(value, VARIABLE_OWNERS)):
             return True
         inside = value.tag != Tag.CARRIED and self.loop.path(value)
         return bool(inside) and any(map(self.may_update, value.operands))
+
+
+def _may_alter(call: Value, owner: Value) -> bool:
+    """Whether a call that we cannot look into works on the object."""
+    subject = call.receiver if call.method else call.operand(0)
+    is_pure = call.method in python.PURE_METHODS
+    return not is_pure and _is_same_place(subject, owner) and not entered(call)
 
 
 def _is_same_place(one: Value, other: Value) -> bool:

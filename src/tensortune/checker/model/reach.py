@@ -48,12 +48,18 @@ def actions(frame: Frame, first: int = 0, end: int | None = None) -> list[Value]
 
 @remembered
 def _callees(body: Body) -> list[Body]:
-    return list({frame.body: None for call in actions(body.frame) for frame in entered(call)})
+    return _run_by(actions(body.frame))
+
+
+def _run_by(calls: Iterable[Value]) -> list[Body]:
+    """Leave out compiled functions: their Python code runs only while they are traced."""
+    frames = [frame for call in calls for frame in entered(call)]
+    return list({frame.body: None for frame in frames if frame.entry and not frame.entry.compiled})
 
 
 def bodies_below(starts: Iterable[Value]) -> dict[Body, None]:
     """Return the functions that the calls may run. All callers share the work of finding them."""
-    pending = [frame.body for call in starts for frame in entered(call)]
+    pending = _run_by(starts)
     found = dict.fromkeys(pending)
     for body in pending:
         fresh = [callee for callee in _callees(body) if callee not in found]

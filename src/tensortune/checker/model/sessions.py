@@ -8,7 +8,7 @@ from tensortune.checker.knowledge import tensorflow
 from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
 from tensortune.checker.model.calls import entered
 from tensortune.checker.model.containers import elements_of
-from tensortune.checker.model.guards import is_dead
+from tensortune.checker.model.guards import Guard, is_dead, tests_environment
 from tensortune.checker.model.loops import Loop, loops_around
 from tensortune.checker.model.names import library_names
 from tensortune.checker.model.nodes import Node, may_name_node, node_by_use, node_of
@@ -221,6 +221,67 @@ class SessionLoop:
             for inner in loops_around(value)
         )
 
+    def meets_a_run(self, site: Value) -> bool:
+        """Whether one program can reach both the site and a run."""
+        return any(not self._exclude_each_other(site, run.call) for run in self.runs)
+
+    def _exclude_each_other(self, one: Value, other: Value) -> bool:
+        """Whether they lie in different targets of one call, or arms of a test that never changes."""
+        targets = {v.frame.entry.call: v.body for v in self.loop.path(one)[:-1] if v.frame.entry}
+        for value in self.loop.path(other)[:-1]:
+            if (
+                value.frame.entry
+                and targets.get(value.frame.entry.call, value.body) is not value.body
+            ):
+                return True
+        taken = set(self.each.guards(one))
+        return any(
+            Guard(test, not holds) in taken
+            and (tests_environment(test) or self.each.change(test) is Change.UNCHANGED)
+            for test, holds in self.each.guards(other)
+        )
+
+    def needs_other_mode(self, site: Value) -> bool:
+        """Whether the site runs only eagerly, or only for tensors where none is shown to come."""
+        for test, holds in self.each.guards(site):
+            name = test.operand(0).name if test.tag == Tag.CALL else None
+            if name == "isinstance" and "Tensor" in (test.operand(-1).name or ""):
+                name = "is_tensor"
+            if (
+                holds
+                and name == "is_tensor"
+                and not any(is_a(v, GRAPH_VALUES) for v in test.operands[1:2])
+            ):
+                return True
+            if holds and name == "executing_eagerly":
+                return True
+        return False
+
+    def assembles(self, site: Value) -> bool:
+        """Whether the site adds a part to a tensor that is put together for use after its loop.
+
+        The runs then only look things up: none repeats a step.
+        """
+        if site in self._fetched or any(map(self._is_step, self.runs)):
+            return False
+        loops = [loop for value in self.loop.path(site) for loop in loops_around(value)]
+        return any(_gathers_tensors(loop) and not self._runs_own_ops(loop) for loop in loops)
+
+    def _is_step(self, run: Run) -> bool:
+        is_fed = len(run.call.inputs) > (
+            2 if run.session and run.session is run.call.receiver else 1
+        )
+        return is_fed or bool(run.fetches and self.each.renewal(run.fetches) is Change.UNCHANGED)
+
+    def _runs_own_ops(self, loop: Loop) -> bool:
+        parts = [
+            part
+            for run in self.runs
+            if run.fetches and loop.path(run.call)
+            for part in fetched(run.fetches)
+        ]
+        return any(o.site and loop.path(o.site) for part in parts for o in made(part, GRAPH_VALUES))
+
     def is_per_variable(self, node: Node) -> bool:
         """Whether the loop goes over variables, so that each gets its node once."""
         iterable = self.loop.iterable
@@ -229,6 +290,19 @@ class SessionLoop:
         assigns = node.op.name in tensorflow.ASSIGNMENTS or "variable" in node.op.name
         target = node.receiver or node.arguments.get(0, "ref", "var_list")
         return assigns and target is not None and self.loop in self.each.causes(target)
+
+
+def _gathers_tensors(loop: Loop) -> bool:
+    """Whether the loop sums tensors up, or is a comprehension of them."""
+    frame = loop.frame
+    sums = [
+        v
+        for v in frame.tagged(Tag.CARRIED)
+        if loop.path(v) and any(r.is_op("+") for r in v.readers)
+    ]
+    added = [call.operand(-1) for call in loop.calls if call.method == "append"]
+    listed = [g.operand(-1) for g in frame.tagged(Tag.GATHER) if g.index == loop.end]
+    return any(is_a(value, GRAPH_VALUES) for value in (*sums, *added, *listed))
 
 
 def _sources(iterable: Value) -> Iterator[Value]:

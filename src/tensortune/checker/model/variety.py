@@ -93,6 +93,8 @@ class _Counter:
         if maker in ("builtins.range", "builtins.enumerate"):
             size = items_made(origin._replace(kind=Kind.RANGE))
             return MANY if size is None else max(size, 1)
+        if site.tag == Tag.ATTR:  # A parsed option.
+            return 1
         if site.tag in (Tag.PARAM, Tag.ANNOTATED):
             return MANY
         if site.tag != Tag.CALL or maker is None:

@@ -4,9 +4,10 @@ from enum import Enum
 
 from tensortune.checker.knowledge.catalogue import major_version_of, version_marker_words
 from tensortune.checker.knowledge.tensorflow import GRAPH_MODE_WORDS
+from tensortune.checker.model.guards import guards, tests_environment
 from tensortune.checker.model.names import library_names
-from tensortune.checker.model.program import File, Group, remembered
-from tensortune.checker.summary import Tag
+from tensortune.checker.model.program import File, Group, Value, remembered
+from tensortune.checker.summary import Block, Tag
 
 
 class Release(Enum):
@@ -23,11 +24,17 @@ def _names_only_in(file: File, major: int) -> bool:
     if any(major_version_of(module) == major for _, module, _ in file.summary.imports):
         return True
     return any(
-        set(map(major_version_of, library_names(read))) == {major}
+        set(map(major_version_of, library_names(read))) == {major} and not _is_shim(read)
         for word in sorted(version_marker_words(major).intersection(file.summary.mentions))
         for body in file.mentioning(word)
         for read in body.frame.named(word, Tag.ATTR, Tag.IMPORT)
     )
+
+
+def _is_shim(read: Value) -> bool:
+    """Whether the name is one side of code that serves both versions."""
+    in_handler = any(region.kind == Block.HANDLER for _, region in read.regions())
+    return in_handler or any(tests_environment(guard.test) for guard in guards(read))
 
 
 @remembered
@@ -39,6 +46,8 @@ def names_show_version_1(file: File) -> bool:
     """The file's own names decide; without any, those of the files that it works with."""
     if _names_only_in(file, 1) or _names_only_in(file, 2):
         return not _names_only_in(file, 2)
+    if "v1" in file.summary.mentions or "v2" in file.summary.mentions:
+        return False  # It is written for both.
     return not _any_names_only_in(file.group, 2) and _any_names_only_in(file.group, 1)
 
 

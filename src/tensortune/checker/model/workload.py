@@ -14,8 +14,8 @@ from tensortune.checker.model.program import Frame, Value
 from tensortune.checker.model.reach import traced_frames
 from tensortune.checker.summary import MUTATORS, Tag
 
-PARALLEL_SAFE = ("read_file", "matching_files", "check_numerics", "assert", "ensure_shape")
-"""TensorFlow parallelises these although they touch files or can raise."""
+SERIAL_STATE = ("lookup", "print", "assign", "scatter", "variable", "summary", "table", "queue")
+"""Words in the names of the stateful ops that keep a map serial. Files and assertions do not."""
 TRACE_TIME_PACKAGES = python.words("builtins numpy math os logging absl functools collections")
 QUIET_METHODS = python.PURE_METHODS | MUTATORS | tensorflow.TENSOR_METHODS
 
@@ -66,7 +66,7 @@ def workload(step: Value, target: Target) -> Workload:
     work.ignores_element = all(map(is_unused, element_parameters(first)))
     for frame in traced_frames(first):
         for call in frame.tagged(Tag.CALL):
-            if not is_dead(call):
+            if not (call.is_decoration or is_dead(call)):
                 for called in running(call):
                     _add(work, call, called)
         for read in frame.tagged(Tag.FREE):
@@ -95,7 +95,7 @@ def _add(work: Workload, call: Value, target: Target) -> None:
 
 
 def _keeps_map_serial(op: Op) -> bool:
-    return op.stateful and not any(word in op.name.lower() for word in PARALLEL_SAFE)
+    return op.random or (op.stateful and any(word in op.name.lower() for word in SERIAL_STATE))
 
 
 def _runs_at_trace_time(name: str) -> bool:
@@ -103,5 +103,5 @@ def _runs_at_trace_time(name: str) -> bool:
     if api is None:
         return name.partition(".")[0] in TRACE_TIME_PACKAGES
     return api.endswith(("Feature", "_scope", "device", "Shape", "Spec", "SparseTensor")) or (
-        api.startswith(("logging.", "nest.", "control_dependencies", "is_tensor"))
+        api.startswith(("function", "logging.", "nest.", "control_dependencies", "is_tensor"))
     )

@@ -7,6 +7,9 @@ from tensortune.checker.model.guards import runs_once
 from tensortune.checker.model.program import Body, File, Group, Value, remembered
 from tensortune.checker.summary import OTHER_STORE, OWN_STORE, Scope, Tag
 
+BUILDERS = ("__init__", "build")
+"""Keras calls `build` once per layer."""
+
 
 def alterations(value: Value) -> list[Value]:
     """Return the terms of its own body that alter an object or assign to a variable."""
@@ -40,7 +43,7 @@ def altering_calls(value: Value, depth: int = 2) -> list[Value]:
 def attribute_rebinders(group: Group, name: str) -> list[Body]:
     """Return the bodies that may set an attribute again, on an object that is already built."""
     bodies = [*group.mentioning(OWN_STORE + name), *group.mentioning(OTHER_STORE + name)]
-    return [body for body in bodies if body.scope != Scope.CLASS and body.name != "__init__"]
+    return [body for body in bodies if body.scope != Scope.CLASS and body.name not in BUILDERS]
 
 
 def rebinding_stores(body: Body, name: str, tag: int) -> list[Value]:
@@ -53,7 +56,7 @@ def alterations_by_name(file: File, name: str, tag: int) -> list[Value]:
     return [
         alteration
         for body in file.mentioning(name)
-        if body.name != "__init__"
+        if body.name not in BUILDERS
         for read in body.frame.named(name, tag)
         for alteration in alterations(read)
     ]

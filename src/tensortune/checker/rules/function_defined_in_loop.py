@@ -80,6 +80,7 @@ from tensortune.checker.rule import (
     dismissed,
     mentioning,
     note,
+    outside_tests,
     warning,
 )
 from tensortune.core.findings import Level
@@ -93,7 +94,7 @@ def find(project: Project, body: Body) -> Iterator[Occurrence]:
             compiled = compiled_at(repetition.site)
             if compiled is None or is_dead(repetition.site) or is_graph_mapping(repetition.loop):
                 continue
-            verdict = judge(compiled, repetition)
+            verdict = outside_tests(judge(compiled, repetition), repetition)
             shown = as_written(repetition)
             outer = [f.body for f in shown.frames[:1]]
             links = [Link.to_definition(b, f"created on each call of `{b.name}`") for b in outer]

@@ -76,6 +76,7 @@ from tensortune.checker.rule import (
     dismissed,
     mentioning,
     note,
+    outside_tests,
     warning,
 )
 from tensortune.checker.summary import IN_LOOP, Tag
@@ -101,16 +102,16 @@ def find(project: Project, body: Body) -> Iterator[Occurrence]:
 
 
 def in_session_loop(sessions: SessionLoop, call: Value, node: Node) -> Iterator[Occurrence]:
-    links = chain(Repetition(sessions.loop, call))
+    repetition = Repetition(sessions.loop, call)
+    verdict = outside_tests(judge_growth(sessions, call, node), repetition)
     handed = handovers(call.operand(0))
     for giver, argument in handed:
-        given = node._replace(spelling=spell(external_names(argument)[0]))
-        called = Link.to("call", Site.of(call), "it is called here")
-        yield Occurrence(
-            Site.of_argument(giver, argument), judge_growth(sessions, call, given), [called, *links]
-        )
+        named = node._replace(spelling=spell(external_names(argument)[0]))
+        verdict = outside_tests(judge_growth(sessions, call, named), repetition)
+        links = [Link.to("call", Site.of(call), "it is called here"), *chain(repetition)]
+        yield Occurrence(Site.of_argument(giver, argument), verdict, links)
     if not handed:
-        yield Occurrence(Site.of(call), judge_growth(sessions, call, node), links)
+        yield Occurrence(Site.of(call), verdict, chain(repetition))
 
 
 def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
@@ -123,6 +124,8 @@ def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
         return dismissed(f"{name} is built once and then reused")
     if has_own_graph(each, call):
         return dismissed(f"{name} goes into a graph that the pass made for itself")
+    if sessions.needs_other_mode(call) or not sessions.meets_a_run(call):
+        return dismissed(f"{name} is not shown to be reached in the mode that runs the session")
     if each.singles_out(call):
         return note(f"{name} adds to the graph between session runs, but on few passes", advice)
     if sessions.is_per_variable(node):
@@ -134,6 +137,11 @@ def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
         return note(
             f"{name} is part of a stage that each pass adds to the same graph",
             "Give each stage a graph of its own, or build all stages before the first run.",
+        )
+    if sessions.assembles(call):
+        return note(
+            f"{name} builds part of a graph between session runs, which slows each run",
+            "Fetch all the values in one run first, and then build the graph.",
         )
     if any(has_unknown_decorator(frame.body) for frame in Repetition(each.loop, call).frames):
         return note(f"{name} adds to the graph on each pass, unless a decorator caches it", advice)

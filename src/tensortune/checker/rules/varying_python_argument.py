@@ -75,6 +75,7 @@ from tensortune.checker.rule import (
     dismissed,
     mentioning,
     note,
+    outside_tests,
     warning,
 )
 from tensortune.checker.summary import Tag
@@ -102,7 +103,7 @@ def at_call(call: Value) -> Iterator[Occurrence]:
         for target in running(site):
             varying = list(varying_arguments(target, each)) if target.compiled else []
             if varying and is_retraced_by(repetition):
-                verdict = judge(target, repetition, varying)
+                verdict = outside_tests(judge(target, repetition, varying), repetition)
                 yield Occurrence(Site.of(site), verdict, [definition(target), *chain(repetition)])
                 if verdict.level is Level.WARNING:
                     return

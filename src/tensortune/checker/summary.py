@@ -67,6 +67,7 @@ class Block:
     ELSE: Final = 3
     HANDLER: Final = 4
     WITH: Final = 5
+    TRY: Final = 6
 
 
 class Exit:

@@ -168,7 +168,7 @@ class Statements(Expressions):
 
     def trying(self, node: ast.Try | ast.TryStar) -> int:
         outer = self.begin_arm()
-        exit = self.block([*node.body, *node.orelse])
+        exit = self.guarded(Block.TRY, -1, node, [*node.body, *node.orelse])
         tried = self.end_arm(outer)
         arms = [(tried, exit)]
         for handler in node.handlers:

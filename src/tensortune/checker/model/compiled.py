@@ -178,9 +178,11 @@ def invocations(loop: Loop, creation: Value) -> list[tuple[Value, Target]]:
         if tensorflow.GRAPH_CALLBACK_TAKERS.intersection(api_names(call)):
             unknown = Arguments(spread=(call,))
             called = [t for v in call.operands[1:] for t in callback_targets(v, unknown)]
-        found += [
-            (call, t) for t in called if t.compiled and t.compiled.site.merged is creation.merged
-        ]
+        for target in called:
+            if target.compiled and target.compiled.site.merged is creation.merged:
+                # Seen from this call alone, the function's captures would lie outside the pass.
+                inner = callback_targets(creation, call.arguments) if target.compiled.site is not creation else []
+                found += [(call, seen) for seen in inner or [target] if seen.compiled]
     return found
 
 

@@ -46,9 +46,10 @@ class Swap(IntEnum):
 
     SAME = 0
     NEEDS_BATCH_PARSER = 1
-    RESTS_ON_SHAPES = 2
-    UNKNOWN = 3
-    DIFFERS = 4
+    COMPUTES_NOTHING = 2
+    RESTS_ON_SHAPES = 3
+    UNKNOWN = 4
+    DIFFERS = 5
 
 
 class Outcome(NamedTuple):
@@ -125,7 +126,7 @@ class _Tracer:
         if any(map(is_unused, parameters)):
             self._needs_uniform_source("it drops a component, whose length may vary")
         if not self.computes:
-            self.find(Swap.RESTS_ON_SHAPES, "it only rearranges components, so the gain is small")
+            self.find(Swap.COMPUTES_NOTHING, "")
         return self.worst
 
     def _needs_uniform_source(self, reason: str) -> None:

@@ -13,7 +13,8 @@ from tensortune.checker.model.calls import (
     running,
 )
 from tensortune.checker.model.containers import elements, item, subscript
-from tensortune.checker.model.names import imported, lookup
+from tensortune.checker.model.guards import is_ruled_out
+from tensortune.checker.model.names import imported, importers, lookup
 from tensortune.checker.model.origins import (
     ANYTHING,
     UNKNOWN,
@@ -27,7 +28,7 @@ from tensortune.checker.model.origins import (
 from tensortune.checker.model.program import Body, Origin, Origins, Value
 from tensortune.checker.model.results import call_result
 from tensortune.checker.model.types import literal, operation, refined
-from tensortune.checker.summary import Scope, Tag
+from tensortune.checker.summary import Tag
 
 MOST_MERGED_CALLERS = 25
 CONTAINER_KINDS = {
@@ -70,10 +71,14 @@ def _own_receiver(function: Body) -> Origin | None:
 
 def _is_widely_used(function: Body) -> bool:
     """Whether so many bodies may call it that its parameters can be anything."""
-    name = function.owner.name if function.owner and function.name == "__init__" else function.name
-    if function.parent and function.parent.scope == Scope.FUNCTION:
+    group, cls = function.file.group, function.owner
+    if cls:
+        name = cls.name if function.name == "__init__" else function.name
+        return group.count_mentions(name) > MOST_MERGED_CALLERS
+    if group.count_mentions(function.name) <= MOST_MERGED_CALLERS:
         return False
-    return function.file.group.count_mentions(name) > MOST_MERGED_CALLERS
+    files = {function.file, *importers(function.file)}
+    return sum(len(f.summary.mentions.get(function.name, ())) for f in files) > MOST_MERGED_CALLERS
 
 
 def _from_callers(parameter: Value) -> Origins:
@@ -106,6 +111,15 @@ def _call(call: Value) -> Origins:
     return call_result(call)
 
 
+def _joined(value: Value) -> Origins:
+    if value.label is not None and len(value.inputs) == 2:
+        test = value.frame.value(value.label)
+        for taken, ruled_out in ((0, False), (1, True)):
+            if is_ruled_out(test, ruled_out):
+                return value.operand(taken).origins
+    return union(value.operands)
+
+
 def _annotated(value: Value) -> Origins:
     return refined(union(value.operands) if value.inputs else ANYTHING, value, value.label)
 
@@ -136,7 +150,7 @@ HANDLERS: dict[int, Callable[[Value], Origins]] = {
     Tag.CALL: _call,
     Tag.FUNCTION: lambda value: (Function(value.body.file.body(value.label), value.frame),),
     Tag.CLASS: lambda value: (Class(value.body.file.body(value.label)),),
-    Tag.JOIN: lambda value: union(value.operands),
+    Tag.JOIN: _joined,
     Tag.CARRIED: lambda value: union(value.operands),
     Tag.ELEMENT: lambda value: elements(value.operand(0).origins, value),
     Tag.UNPACK: _unpacked,

@@ -1,7 +1,7 @@
 """The tests that a site runs under."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tensortune.checker.knowledge.python import MEMOISING_WORDS
@@ -85,9 +85,22 @@ def never_holds(guard: Guard) -> bool:
     return known is not None and bool(known.label) != holds
 
 
+def _is_impossible(conditions: Iterable[Guard]) -> bool:
+    return any(all(map(never_holds, alternatives(guard))) for guard in conditions)
+
+
+def is_ruled_out(test: Value, outcome: bool) -> bool:
+    return _is_impossible(_conditions(test, outcome))
+
+
+def is_skipped(site: Value) -> bool:
+    """Whether literals rule out the site within its own frame."""
+    return _is_impossible(guards(site))
+
+
 def is_dead(site: Value) -> bool:
     """Whether literals rule out the site, or one of the calls that led to its frame."""
-    while not any(all(map(never_holds, alternatives(guard))) for guard in guards(site)):
+    while not is_skipped(site):
         if site.frame.entry is None:
             return False
         site = site.frame.entry.call

@@ -43,6 +43,10 @@ class Loop(NamedTuple):
         frame, terms = self.frame, self.frame.terms
         return [frame.value(i) for i in range(self.first, self.end) if terms[i][0] == Tag.CALL]
 
+    def start_in(self, frame: Frame) -> int:
+        """Return the first term of a frame on the loop's path that belongs to the pass."""
+        return self.first if frame is self.frame else 0
+
     def path(self, site: Value) -> list[Value]:
         """Return the site and each call on the way out to the loop; nothing if it is not inside."""
         found = [site]

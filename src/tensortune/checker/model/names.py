@@ -15,7 +15,16 @@ from tensortune.checker.model.origins import (
     external_names,
     union,
 )
-from tensortune.checker.model.program import Body, File, Frame, Origin, Origins, Value, solved
+from tensortune.checker.model.program import (
+    Body,
+    File,
+    Frame,
+    Origin,
+    Origins,
+    Value,
+    remembered,
+    solved,
+)
 from tensortune.checker.summary import OTHER_STORE, STAR_IMPORT, Scope, Tag
 
 BUILTINS = frozenset(dir(builtins)) | {"xrange", "unicode", "long", "raw_input"}
@@ -109,6 +118,7 @@ def star_sources(file: File) -> list[File]:
     return [modules.files[stem] for stem in stems if stem in modules.files]
 
 
+@remembered
 def importers(file: File) -> list[File]:
     """Return the files that import a module, or a package or module that passes its name on."""
     known = Modules.of(file).importers

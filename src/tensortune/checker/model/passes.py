@@ -105,7 +105,7 @@ class Pass:
     def guards(self, site: Value) -> Iterator[Guard]:
         """Yield the conditions between the loop and a site."""
         for value in self.loop.path(site):
-            yield from guards(value, self.loop.first if value.frame is self.loop.frame else 0)
+            yield from guards(value, self.loop.start_in(value.frame))
 
     def memoises(self, site: Value) -> bool:
         """Whether a cache or a first-time test keeps later passes from the site."""
@@ -275,6 +275,11 @@ class Pass:
             for name in names
         )
 
+    def _hands_on(self, value: Value) -> bool:
+        """Whether the pass gives the value to something other than a library."""
+        calls = [r for r in value.readers if r.tag == Tag.CALL and self.loop.path(r)]
+        return any(not _is_library(call.operand(0)) for call in calls)
+
     def may_update(self, value: Value) -> bool:
         """Whether a training step or an unknown method may change what an unchanged value holds."""
         if value.tag == Tag.ATTR and not _is_library(value.root):
@@ -282,7 +287,7 @@ class Pass:
             if any(_may_alter(call, owner) for call in self.loop.calls):
                 return True
         is_weights = value.name in tensorflow.ATTRIBUTE_RESULTS[Kind.OWNER]
-        if self._trains and (is_weights or is_a(value, VARIABLE_OWNERS)):
+        if (self._trains or self._hands_on(value)) and (is_weights or is_a(value, VARIABLE_OWNERS)):
             return True
         inside = value.tag != Tag.CARRIED and self.loop.path(value)
         return bool(inside) and any(map(self.may_update, value.operands))

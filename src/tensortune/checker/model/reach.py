@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 
 from tensortune.checker.model.calls import (
     DRIVERS,
-    Target,
+    callback_targets,
     enter,
     entered,
     is_mapping,
 )
 from tensortune.checker.model.names import may_be_import
-from tensortune.checker.model.origins import External, Function
+from tensortune.checker.model.origins import External
 from tensortune.checker.model.program import Arguments, Body, Frame, Group, Value, remembered
 from tensortune.checker.summary import Tag
 
@@ -85,15 +85,26 @@ def frames_below(starts: Iterable[Value], follow: Callable[[Frame], bool]) -> li
     return frames
 
 
+def _handed_on(frame: Frame) -> list[Value]:
+    """Return the outer names and methods that are passed as arguments, as to `tf.cond`."""
+    terms, defined = frame.terms, frame.body.file.group.defined
+    given = [index for call, _ in frame.body.call_names for index in terms[call][1][1:]]
+    return [
+        frame.value(index)
+        for index in dict.fromkeys(given)
+        if terms[index][0] == Tag.FREE
+        or (terms[index][0] == Tag.ATTR and terms[index][2] in defined)
+    ]
+
+
 def traced_frames(first: Frame) -> list[Frame]:
     """Return the frames that tracing a function may open, with those of its inner functions."""
     frames, seen = [first], {first.body}
     for frame in frames:
         below = [opened for call in actions(frame) for opened in entered(call)]
-        for definition in frame.tagged(Tag.FUNCTION):
-            inner = Function(frame.body.file.body(definition.label), frame)
-            unknown = Arguments(spread=(definition,))
-            below += filter(None, [enter(definition, Target(inner, unknown))])
+        for function in [*frame.tagged(Tag.FUNCTION), *_handed_on(frame)]:
+            called = callback_targets(function, Arguments(spread=(function,)))
+            below += filter(None, (enter(function, target) for target in called))
         for opened in below:
             if opened.body not in seen and len(frames) < MOST_FRAMES:
                 seen.add(opened.body)

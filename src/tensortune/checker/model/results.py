@@ -11,6 +11,7 @@ from tensortune.checker.model.containers import (
     elements_of,
     item,
 )
+from tensortune.checker.model.guards import is_skipped
 from tensortune.checker.model.origins import (
     ANYTHING,
     Class,
@@ -100,6 +101,8 @@ def _returned(call: Value, target: Target) -> Origins:
     if Tag.YIELD in frame.body.by_tag:
         return (Made(Kind.STREAM, call, GENERATED),)
     returns = frame.tagged(Tag.RETURN)
+    if len(returns) > 1:
+        returns = [result for result in returns if not is_skipped(result)]
     if not returns:
         return (Made(Kind.NONE),)
     found = refined(union(r.operand(0) for r in returns), returns[0], frame.body.code.returns)

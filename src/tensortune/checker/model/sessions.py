@@ -138,8 +138,8 @@ def has_own_graph(each: Pass, site: Value) -> bool:
     """Whether a `with` block in the pass gives the site a graph that is not shown to last."""
     for value in each.loop.path(site):
         for _, region in value.regions():
-            manager = value.frame.value(region.control)
-            if region.kind == Block.WITH and each.loop.path(manager):
+            if region.kind == Block.WITH and region.first >= each.loop.start_in(value.frame):
+                manager = value.frame.value(region.control)
                 graph = None
                 if manager.method == "as_default":
                     graph = manager.receiver

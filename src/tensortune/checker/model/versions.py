@@ -1,6 +1,7 @@
 """Which TensorFlow a file is written for."""
 
 from enum import Enum
+from itertools import islice
 
 from tensortune.checker.knowledge.catalogue import major_version_of, version_marker_words
 from tensortune.checker.knowledge.tensorflow import GRAPH_MODE_WORDS
@@ -37,18 +38,25 @@ def _is_shim(read: Value) -> bool:
     return in_handler or any(tests_environment(guard.test) for guard in guards(read))
 
 
+def _serves_both(file: File) -> bool:
+    return "v1" in file.summary.mentions or "v2" in file.summary.mentions
+
+
 @remembered
-def _any_names_only_in(group: Group, major: int) -> bool:
-    return any(_names_only_in(file, major) for file in group.files)
+def _is_mostly_version_1(group: Group) -> bool:
+    """A few leftovers in code that was ported through `compat` do not count."""
+    old = (file for file in group.files if _names_only_in(file, 1))
+    ported = sum(map(_serves_both, group.files))
+    if ported * 2 > len(group.files) or next(islice(old, ported, None), None) is None:
+        return False
+    return not any(_names_only_in(file, 2) for file in group.files)
 
 
 def names_show_version_1(file: File) -> bool:
     """The file's own names decide; without any, those of the files that it works with."""
-    if _names_only_in(file, 1) or _names_only_in(file, 2):
-        return not _names_only_in(file, 2)
-    if "v1" in file.summary.mentions or "v2" in file.summary.mentions:
-        return False  # It is written for both.
-    return not _any_names_only_in(file.group, 2) and _any_names_only_in(file.group, 1)
+    if _names_only_in(file, 2):
+        return False
+    return _names_only_in(file, 1) or (not _serves_both(file) and _is_mostly_version_1(file.group))
 
 
 def builds_graphs(file: File) -> bool:

@@ -89,6 +89,8 @@ def judge(step: Value, flow: Onward) -> Verdict:
     advice = SWITCH if swap is Swap.NEEDS_BATCH_PARSER else MOVE
     if swap is Swap.RESTS_ON_SHAPES:
         return note(f"The map may be able to take whole batches, but {reason}", advice)
+    if swap is Swap.COMPUTES_NOTHING:
+        return note("The map could take whole batches, but it only rearranges components", advice)
     if any(outcome.swap is Swap.RESTS_ON_SHAPES for outcome in following):
         return note("The map could take whole batches, if the later map can too", advice)
     if flow.other_uses or not all(route.ordered for route in flow.routes):

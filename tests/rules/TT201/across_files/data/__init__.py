@@ -1,0 +1,3 @@
+"""Re-exports everything."""
+
+from .source import *

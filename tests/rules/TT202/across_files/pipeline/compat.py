@@ -1,0 +1,5 @@
+"""The one place that imports TensorFlow."""
+
+import tensorflow.compat.v2
+
+tf = tensorflow.compat.v2

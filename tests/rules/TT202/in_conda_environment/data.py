@@ -1,0 +1,5 @@
+"""The version is declared for conda."""
+
+import tensorflow as tf
+
+pictures = tf.data.Dataset.list_files("*.png").map(tf.io.read_file)  # expect: TT202

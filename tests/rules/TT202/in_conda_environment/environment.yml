@@ -1,0 +1,3 @@
+dependencies:
+  - python=3.7
+  - tensorflow=2.1

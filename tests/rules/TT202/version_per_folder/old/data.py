@@ -1,0 +1,5 @@
+"""Its own folder declares an old release."""
+
+import tensorflow as tf
+
+pictures = tf.data.Dataset.list_files("*.png").map(tf.io.read_file)  # expect: TT202

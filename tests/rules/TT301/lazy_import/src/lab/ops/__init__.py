@@ -1,0 +1,3 @@
+"""Re-exports under another name."""
+
+from .scale import halve as shrink

@@ -1,0 +1,5 @@
+"""A namesake that compiles nothing."""
+
+
+def score(x):
+    return x * 2

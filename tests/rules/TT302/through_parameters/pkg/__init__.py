@@ -1,0 +1,3 @@
+"""Re-exports the epoch runner."""
+
+from .steps import run_epoch, run_epoch_converted

@@ -9,6 +9,7 @@ from tensortune.checker.model.classes import (
     only_class_with,
     owns_variables,
 )
+from tensortune.checker.model.memo import solved
 from tensortune.checker.model.names import external, member
 from tensortune.checker.model.origins import (
     ANYTHING,
@@ -26,7 +27,7 @@ from tensortune.checker.model.origins import (
     distinct,
     union,
 )
-from tensortune.checker.model.program import Arguments, Body, Origin, Origins, Value, solved
+from tensortune.checker.model.program import Arguments, Body, Origin, Origins, Value
 from tensortune.checker.model.results import result
 
 

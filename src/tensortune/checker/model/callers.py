@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from tensortune.checker.model.calls import is_property, running
 from tensortune.checker.model.flow import uses
+from tensortune.checker.model.memo import solved
 from tensortune.checker.model.origins import Class, Function, Instance
-from tensortune.checker.model.program import Body, Value, solved
+from tensortune.checker.model.program import Body, Value
 from tensortune.checker.summary import Scope, Tag
 
 

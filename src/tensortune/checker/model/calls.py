@@ -5,6 +5,7 @@ from typing import NamedTuple
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.tensorflow import MAPPING_LOOPS, REPLICA_RUNS, api_name
 from tensortune.checker.model.classes import class_members, owns_variables
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.origins import (
     UNKNOWN,
     Bound,
@@ -17,15 +18,7 @@ from tensortune.checker.model.origins import (
     Partial,
     made,
 )
-from tensortune.checker.model.program import (
-    Arguments,
-    Body,
-    Entry,
-    Frame,
-    Origin,
-    Value,
-    remembered,
-)
+from tensortune.checker.model.program import Arguments, Body, Entry, Frame, Origin, Value
 from tensortune.checker.summary import Tag
 
 DRIVERS = REPLICA_RUNS | MAPPING_LOOPS

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from tensortune.checker.knowledge.python import LIBRARY_METHODS
 from tensortune.checker.knowledge.tensorflow import OWNER_BASES
+from tensortune.checker.model.memo import remembered, solved
 from tensortune.checker.model.origins import Class, External, Instance
-from tensortune.checker.model.program import Body, Group, Value, remembered, solved
+from tensortune.checker.model.program import Body, Group, Value
 from tensortune.checker.summary import OTHER_STORE, OWN_STORE, Scope, Tag
 
 MOST_OUTSIDE_STORES = 8

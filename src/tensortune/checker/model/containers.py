@@ -4,8 +4,9 @@ from tensortune.checker.knowledge.kinds import CONTAINERS, ITERABLES, Kind
 from tensortune.checker.knowledge.python import ADDING_METHODS, SAME_ELEMENTS, STRING_SOURCES
 from tensortune.checker.knowledge.tensorflow import ELEMENTS
 from tensortune.checker.model.calls import entered
+from tensortune.checker.model.memo import remembered, solved
 from tensortune.checker.model.origins import ANYTHING, UNKNOWN, Made, constants, distinct, union
-from tensortune.checker.model.program import Origin, Origins, Value, remembered, solved
+from tensortune.checker.model.program import Origin, Origins, Value
 from tensortune.checker.model.types import ANNOTATED_ELEMENTS, declared
 from tensortune.checker.summary import MUTATORS, Tag
 

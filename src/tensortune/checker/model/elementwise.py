@@ -23,10 +23,11 @@ from tensortune.checker.model.containers import dict_parts
 from tensortune.checker.model.datasets import has_uniform_elements, mapped_functions
 from tensortune.checker.model.guards import is_dead
 from tensortune.checker.model.lengths import integers
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import home
 from tensortune.checker.model.nodes import Node, node_of_target, spell
 from tensortune.checker.model.origins import External, Holds, Made, is_a, made, present
-from tensortune.checker.model.program import Frame, Value, remembered
+from tensortune.checker.model.program import Frame, Value
 from tensortune.checker.model.workload import element_parameters, is_unused, mapped_frame
 from tensortune.checker.summary import Block, Tag
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tensortune.checker.knowledge.python import ADDING_METHODS, SAME_ELEMENTS
 from tensortune.checker.model.calls import argument_for, entered, is_property
 from tensortune.checker.model.containers import passes_on
+from tensortune.checker.model.memo import solved
 from tensortune.checker.model.names import home, importers, library_names, may_be_import
 from tensortune.checker.model.origins import (
     UNKNOWN,
@@ -14,7 +15,7 @@ from tensortune.checker.model.origins import (
     Partial,
     identity,
 )
-from tensortune.checker.model.program import Body, File, Group, Value, solved
+from tensortune.checker.model.program import Body, File, Group, Value
 from tensortune.checker.summary import Scope, Tag
 
 MOST_STEPS = 3000

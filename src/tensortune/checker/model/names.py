@@ -5,6 +5,8 @@ from functools import cache
 
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.python import FLOAT_CONSTANTS, SPELLINGS
+from tensortune.checker.knowledge.tensorflow import api_name
+from tensortune.checker.model.memo import remembered, solved
 from tensortune.checker.model.modules import Modules, Stem
 from tensortune.checker.model.origins import (
     ANYTHING,
@@ -15,16 +17,7 @@ from tensortune.checker.model.origins import (
     external_names,
     union,
 )
-from tensortune.checker.model.program import (
-    Body,
-    File,
-    Frame,
-    Origin,
-    Origins,
-    Value,
-    remembered,
-    solved,
-)
+from tensortune.checker.model.program import Body, File, Frame, Origin, Origins, Value
 from tensortune.checker.summary import OTHER_STORE, STAR_IMPORT, Scope, Tag
 
 BUILTINS = frozenset(dir(builtins)) | {"xrange", "unicode", "long", "raw_input"}
@@ -69,6 +62,15 @@ def may_be_import(value: Value, depth: int = 3) -> bool:
 def library_names(value: Value) -> list[str]:
     """Return the library names that a value is spelt as, without tracing any parameter."""
     return external_names(value) if may_be_import(value) else []
+
+
+def is_library(value: Value) -> bool:
+    return may_be_import(value) and all(type(origin) is External for origin in value.origins)
+
+
+def api_names(call: Value) -> list[str]:
+    """Return the TensorFlow names that a call's callee is spelt as."""
+    return [name for full in library_names(call.operand(0)) if (name := api_name(full))]
 
 
 def rebindings(owner: Body, name: str) -> list[Value]:

@@ -7,7 +7,6 @@ from typing import Final
 
 from tensortune.checker.knowledge import python, tensorflow
 from tensortune.checker.knowledge.catalogue import find_op
-from tensortune.checker.knowledge.kinds import VARIABLE_OWNERS, Kind
 from tensortune.checker.model.calls import (
     Target,
     argument_for,
@@ -18,17 +17,11 @@ from tensortune.checker.model.calls import (
     targets,
 )
 from tensortune.checker.model.classes import may_be_same_object
-from tensortune.checker.model.guards import (
-    Guard,
-    alternatives,
-    equated,
-    guards,
-    is_memoised,
-    runs_once,
-)
+from tensortune.checker.model.guards import Guard, alternatives, equated, guards
 from tensortune.checker.model.loops import Loop
-from tensortune.checker.model.names import home, rebindings
-from tensortune.checker.model.origins import Class, Compiled, External, Function, is_a
+from tensortune.checker.model.names import home, is_library, rebindings
+from tensortune.checker.model.once import is_memoised, runs_once
+from tensortune.checker.model.origins import Class, Compiled, External, Function
 from tensortune.checker.model.program import Body, Frame, Value
 from tensortune.checker.model.reach import actions, bodies_below, frames_below
 from tensortune.checker.model.writes import (
@@ -141,6 +134,13 @@ class Pass:
         """Whether it is another object on each pass, whatever happens inside the object."""
         return Change.of(self.causes(value) - {ALTERED})
 
+    def outlives(self, value: Value) -> bool:
+        """Whether every pass meets the same objects here, be they picked by an inner loop."""
+        return all(
+            cause == ALTERED or (type(cause) is Loop and cause != self.loop)
+            for cause in self.causes(value)
+        )
+
     def causes(self, value: Value) -> Causes:
         if value.tag in (Tag.CONST, Tag.IMPORT):
             return NONE
@@ -213,7 +213,7 @@ class Pass:
         causes = self.causes(base) - {ALTERED}
         if len(read.inputs) == 2 and self.loop.path(read.operand(1)):
             return causes | self.causes(read.operand(1))
-        if read.root.tag in (Tag.FREE, Tag.IMPORT) and _is_library(base):
+        if read.root.tag in (Tag.FREE, Tag.IMPORT) and is_library(base):
             return causes
         for body in attribute_rebinders(read.body.file.group, name):
             if body is self.loop.frame.body or body in self.bodies:
@@ -226,7 +226,7 @@ class Pass:
         if value.tag == Tag.OP and not value.is_op("+", "*"):
             return NONE
         if value.tag in (Tag.ATTR, Tag.FREE):
-            if _is_library(value.root):
+            if is_library(value.root):
                 return NONE
             found = alterations_by_name(value.body.file, value.label, value.tag)
         else:
@@ -265,49 +265,6 @@ class Pass:
             if len(returns) > 1:
                 causes |= self._of_all(guard.test for guard in guards(result))
         return causes | (given if not returns else NONE)
-
-    @cached_property
-    def _trains(self) -> bool:
-        """Whether the pass calls a training method, or something named like a step."""
-        names = [call.operand(0).name or "" for call in self.loop.calls]
-        return any(
-            name in tensorflow.TRAINING_METHODS or "train" in name or "step" in name
-            for name in names
-        )
-
-    def _hands_on(self, value: Value) -> bool:
-        """Whether the pass gives the value to something other than a library."""
-        calls = [r for r in value.readers if r.tag == Tag.CALL and self.loop.path(r)]
-        return any(not _is_library(call.operand(0)) for call in calls)
-
-    def may_update(self, value: Value) -> bool:
-        """Whether a training step or an unknown method may change what an unchanged value holds."""
-        if value.tag == Tag.ATTR and not _is_library(value.root):
-            owner = value.operand(0)
-            if any(_may_alter(call, owner) for call in self.loop.calls):
-                return True
-        is_weights = value.name in tensorflow.ATTRIBUTE_RESULTS[Kind.OWNER]
-        if (self._trains or self._hands_on(value)) and (is_weights or is_a(value, VARIABLE_OWNERS)):
-            return True
-        inside = value.tag != Tag.CARRIED and self.loop.path(value)
-        return bool(inside) and any(map(self.may_update, value.operands))
-
-
-def _may_alter(call: Value, owner: Value) -> bool:
-    """Whether a call that we cannot look into works on the object."""
-    subject = call.receiver if call.method else call.operand(0)
-    is_pure = call.method in python.PURE_METHODS
-    return not is_pure and _is_same_place(subject, owner) and not entered(call)
-
-
-def _is_same_place(one: Value, other: Value) -> bool:
-    return one is other or (one.tag == other.tag <= Tag.ATTR and one.label == other.label)
-
-
-def _is_library(value: Value) -> bool:
-    if value.root.tag not in (Tag.FREE, Tag.IMPORT):
-        return False
-    return all(type(origin) is External for origin in value.origins)
 
 
 def _library_causes(name: str) -> Causes:

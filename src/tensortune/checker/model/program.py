@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cached_property, wraps
-from typing import Any, NamedTuple, TypeVar, TypeVarTuple, cast
+from functools import cached_property
+from typing import Any, NamedTuple, cast
 
 from tensortune.checker.model.solver import SETTLED, UNASKED, Cell, Solver
 from tensortune.checker.summary import (
@@ -386,45 +386,3 @@ class Value(Cell):
         while number >= 0:
             yield number, regions[number]
             number = regions[number].parent
-
-
-Answer = TypeVar("Answer")
-Subject = TypeVar("Subject", bound=Value | Body | File | Group)
-Rest = TypeVarTuple("Rest")
-
-
-def remembered(compute: Callable[[Subject, *Rest], Answer]) -> Callable[[Subject, *Rest], Answer]:
-    """Memoise a query that never needs its own answer, nor one that is still unsettled."""
-
-    @wraps(compute)
-    def query(subject: Subject, *rest: *Rest) -> Answer:
-        memo, key = subject.program.memo, (compute, subject, *rest)
-        try:
-            return memo[key]  # type: ignore[no-any-return]
-        except KeyError:
-            answer = memo[key] = compute(subject, *rest)
-            return answer
-
-    return query
-
-
-def solved(
-    initial: Any,
-) -> Callable[[Callable[[Subject, *Rest], Answer]], Callable[[Subject, *Rest], Answer]]:
-    """Memoise a query that may depend on itself, starting from the `initial` answer."""
-
-    def decorate(compute: Callable[[Subject, *Rest], Answer]) -> Callable[[Subject, *Rest], Answer]:
-        def unpacked(key: tuple[Any, ...]) -> Answer:
-            return compute(*key[1:])
-
-        @wraps(compute)
-        def query(subject: Subject, *rest: *Rest) -> Answer:
-            program, key = subject.program, (compute, subject, *rest)
-            cell = program.memo.get(key)
-            if cell is None:
-                cell = program.memo[key] = Cell(initial)
-            return program.solver.solve(cell, unpacked, key)  # type: ignore[no-any-return]
-
-        return query
-
-    return decorate

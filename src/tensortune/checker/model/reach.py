@@ -9,9 +9,10 @@ from tensortune.checker.model.calls import (
     entered,
     is_mapping,
 )
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import may_be_import
 from tensortune.checker.model.origins import External
-from tensortune.checker.model.program import Arguments, Body, Frame, Group, Value, remembered
+from tensortune.checker.model.program import Arguments, Body, Frame, Group, Value
 from tensortune.checker.summary import Tag
 
 MOST_FRAMES = 300

@@ -1,113 +1,31 @@
-"""Session runs, and the loops that run one session on one graph again and again."""
+"""The loops that run one session on one graph again and again."""
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from tensortune.checker.knowledge import tensorflow
 from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
-from tensortune.checker.model.calls import entered
 from tensortune.checker.model.containers import elements_of
 from tensortune.checker.model.guards import Guard, is_dead, tests_environment
 from tensortune.checker.model.loops import Loop, loops_around
-from tensortune.checker.model.names import library_names
+from tensortune.checker.model.memo import remembered
+from tensortune.checker.model.names import api_names
 from tensortune.checker.model.nodes import Node, may_name_node, node_by_use, node_of
 from tensortune.checker.model.origins import (
-    UNKNOWN,
-    Member,
     constants,
     is_a,
     kind_of,
     made,
-    present,
 )
 from tensortune.checker.model.passes import Change, Pass, pass_of
-from tensortune.checker.model.program import Body, Group, Value, remembered
-from tensortune.checker.model.versions import builds_graphs
+from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.runs import (
+    Run,
+    fetched,
+    leading_to_runs,
+    run_of,
+)
 from tensortune.checker.summary import Block, Exit, Tag
-
-
-class Run(NamedTuple):
-    call: Value
-    session: Value | None
-    """None for the default session."""
-    fetches: Value | None
-
-
-def api_names(call: Value) -> list[str]:
-    return [name for full in library_names(call.operand(0)) if (name := tensorflow.api_name(full))]
-
-
-def run_of(call: Value) -> Run | None:
-    """Recognise `session.run(fetches)`, `tensor.eval()` and `operation.run()`."""
-    if call.method not in ("run", "eval"):
-        return None
-    receiver, arguments = call.receiver, call.arguments
-    by_session = Run(call, receiver, arguments.get(0, "fetches"))
-    by_tensor = Run(call, arguments.get(1, "session"), receiver)
-    named = {name for name, _ in arguments.keywords}
-    if "session" in named:
-        return by_tensor
-    if named - {"feed_dict", "fetches", "options", "run_metadata"}:
-        return None
-    if call.method == "eval" or not (arguments.positional or "fetches" in named):
-        if not named and not builds_graphs(call.body.file) and not is_a(receiver, GRAPH_VALUES):
-            return None
-        shown = named or is_a(receiver, GRAPH_VALUES) or _has_tensor_keys(arguments.get(0))
-        return by_tensor if shown and not entered(call) else None
-    if is_a(receiver, (Kind.SESSION,)):
-        return by_session
-    if is_a(receiver, GRAPH_VALUES):
-        return by_tensor
-    if not any(origin == UNKNOWN or type(origin) is Member for origin in present(receiver)):
-        return None
-    return by_session if named or _is_used_as_session(by_session) else None
-
-
-def _has_tensor_keys(feeds: Value | None) -> bool:
-    return bool(feeds and is_a(feeds, (Kind.DICT,))) and any(
-        kind_of(key) in GRAPH_VALUES
-        for key in elements_of(feeds)  # type: ignore[arg-type]
-    )
-
-
-def _is_used_as_session(run: Run) -> bool:
-    """Other libraries have sessions and `run` methods too, so one sign is not enough."""
-    call, session, fetches = run
-    if session is None or fetches is None or fetches.tag == Tag.CONST:
-        return False
-    if _has_tensor_keys(call.arguments.get(1)):
-        return True
-    while session.tag in (Tag.ENTER, Tag.CALL):
-        session = session.operand(0)
-    signs = ("sess" in (session.name or "").lower()) + builds_graphs(call.body.file)
-    return signs == 2 or (signs == 1 and any(is_a(part, GRAPH_VALUES) for part in fetched(fetches)))
-
-
-def fetched(fetches: Value, depth: int = 3) -> list[Value]:
-    """Return the terms that a fetch argument is made of."""
-    if fetches.tag in (Tag.DISPLAY, Tag.GATHER, Tag.JOIN) and depth:
-        return [part for operand in fetches.operands for part in fetched(operand, depth - 1)]
-    return [fetches]
-
-
-@remembered
-def leading_to_runs(group: Group) -> dict[Body, list[int]]:
-    """Return the runs, and the calls that lead to one, of each body."""
-    pending = [
-        call
-        for name in ("run", "eval")
-        for body in group.mentioning(name)
-        for read in body.frame.named(name, Tag.ATTR)
-        for call in read.readers
-        if run_of(call)
-    ]
-    found: dict[Body, list[int]] = {}
-    for call in pending:
-        if call.body not in found:
-            pending += call.body.callers or ()
-        found.setdefault(call.body, []).append(call.index)
-    return found
 
 
 def session_loop(loop: Loop) -> "SessionLoop | None":
@@ -184,7 +102,7 @@ class SessionLoop:
                 call for call in self.each.calls if "Session" in (call.operand(0).name or "")
             ]
             return not any(is_a(call, (Kind.SESSION,)) for call in openers)
-        return self.each.renewal(run.session) is Change.UNCHANGED
+        return self.each.outlives(run.session)
 
     @cached_property
     def _fetched(self) -> set[Value]:
@@ -244,17 +162,14 @@ class SessionLoop:
     def needs_other_mode(self, site: Value) -> bool:
         """Whether the site runs only eagerly, or only for tensors where none is shown to come."""
         for test, holds in self.each.guards(site):
-            name = test.operand(0).name if test.tag == Tag.CALL else None
-            if name == "isinstance" and "Tensor" in (test.operand(-1).name or ""):
-                name = "is_tensor"
-            if (
-                holds
-                and name == "is_tensor"
-                and not any(is_a(v, GRAPH_VALUES) for v in test.operands[1:2])
+            name = test.operand(0).name if holds and test.tag == Tag.CALL else None
+            if name == "executing_eagerly":
+                return True
+            if name == "is_tensor" or (
+                name == "isinstance" and "Tensor" in (test.operand(-1).name or "")
             ):
-                return True
-            if holds and name == "executing_eagerly":
-                return True
+                if not any(is_a(tested, GRAPH_VALUES) for tested in test.operands[1:2]):
+                    return True
         return False
 
     def assembles(self, site: Value) -> bool:
@@ -268,8 +183,8 @@ class SessionLoop:
         return any(_gathers_tensors(loop) and not self._runs_own_ops(loop) for loop in loops)
 
     def _is_step(self, run: Run) -> bool:
-        is_fed = len(run.call.inputs) > (
-            2 if run.session and run.session is run.call.receiver else 1
+        is_fed = len(run.call.inputs) > 2 or (
+            run.fetches is run.call.receiver and len(run.call.inputs) > 1
         )
         return is_fed or bool(run.fetches and self.each.renewal(run.fetches) is Change.UNCHANGED)
 

@@ -6,8 +6,9 @@ from itertools import islice
 from tensortune.checker.knowledge.catalogue import major_version_of, version_marker_words
 from tensortune.checker.knowledge.tensorflow import GRAPH_MODE_WORDS
 from tensortune.checker.model.guards import guards, tests_environment
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import library_names
-from tensortune.checker.model.program import File, Group, Value, remembered
+from tensortune.checker.model.program import File, Group, Value
 from tensortune.checker.summary import Block, Tag
 
 

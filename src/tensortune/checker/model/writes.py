@@ -3,8 +3,9 @@
 from tensortune.checker.knowledge.tensorflow import ASSIGNMENTS
 from tensortune.checker.model.calls import argument_for, entered
 from tensortune.checker.model.containers import aliases, changes_in_place
-from tensortune.checker.model.guards import runs_once
-from tensortune.checker.model.program import Body, File, Group, Value, remembered
+from tensortune.checker.model.memo import remembered
+from tensortune.checker.model.once import runs_once
+from tensortune.checker.model.program import Body, File, Group, Value
 from tensortune.checker.summary import OTHER_STORE, OWN_STORE, Scope, Tag
 
 BUILDERS = ("__init__", "build")

@@ -52,23 +52,16 @@ from collections.abc import Iterator
 from tensortune.checker.knowledge.kinds import CONTAINERS, DATA, VARIABLE_OWNERS, Kind
 from tensortune.checker.knowledge.tensorflow import COMPILER_WORDS
 from tensortune.checker.model.classes import owns_variables
-from tensortune.checker.model.compiled import (
-    Input,
-    compiled_at,
-    creations,
-    has_unknown_decorator,
-    inputs,
-    invocations,
-    is_compiled,
-    is_traced,
-)
+from tensortune.checker.model.compiled import compiled_at, creations, invocations
 from tensortune.checker.model.containers import elements_of
 from tensortune.checker.model.guards import is_dead
+from tensortune.checker.model.inputs import Input, inputs
 from tensortune.checker.model.loops import Loop, Repetition, repetitions
 from tensortune.checker.model.origins import Compiled, Holds, Instance, is_a, kind_of
 from tensortune.checker.model.passes import FRESH, UNSURE, Change, Pass, pass_of
 from tensortune.checker.model.program import Body, Value
 from tensortune.checker.model.project import Project
+from tensortune.checker.model.tracing import has_unknown_decorator, is_compiled, is_traced
 from tensortune.checker.model.versions import builds_graphs
 from tensortune.checker.rule import (
     Link,

@@ -51,7 +51,6 @@ from collections.abc import Iterable, Iterator
 
 from tensortune.checker.knowledge.catalogue import op_words
 from tensortune.checker.knowledge.kinds import SCALARS, Kind
-from tensortune.checker.model.compiled import becomes_graph_loop, has_unknown_decorator, is_traced
 from tensortune.checker.model.loops import Loop, Repetition, loops_in
 from tensortune.checker.model.names import library_names
 from tensortune.checker.model.nodes import Node, handovers, nodes_written_in, spell
@@ -59,13 +58,10 @@ from tensortune.checker.model.origins import Holds, external_names, is_a
 from tensortune.checker.model.passes import Change, pass_of
 from tensortune.checker.model.program import Body, Group, Value
 from tensortune.checker.model.project import Project
-from tensortune.checker.model.sessions import (
-    SessionLoop,
-    has_own_graph,
-    leading_to_runs,
-    resets_graph,
-    session_loop,
-)
+from tensortune.checker.model.runs import leading_to_runs
+from tensortune.checker.model.sessions import SessionLoop, has_own_graph, resets_graph, session_loop
+from tensortune.checker.model.tracing import becomes_graph_loop, has_unknown_decorator, is_traced
+from tensortune.checker.model.updates import may_be_updated
 from tensortune.checker.rule import (
     Link,
     Occurrence,
@@ -162,7 +158,7 @@ def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
     each, name, op = pass_of(loop), f"`{node.spelling}`", node.op
     if any(map(each.follows_loop, node.inputs)):
         return None
-    if any(each.change(v) is not Change.UNCHANGED or each.may_update(v) for v in node.inputs):
+    if any(each.change(v) is not Change.UNCHANGED or may_be_updated(v, loop) for v in node.inputs):
         return None
     if loop.has_few_passes:
         return dismissed(f"The loop has too few passes for {name} to matter")

@@ -49,21 +49,15 @@ from typing import NamedTuple
 from tensortune.checker.knowledge.kinds import CONTAINERS, SCALARS, Kind
 from tensortune.checker.knowledge.tensorflow import COMPILER_WORDS
 from tensortune.checker.model.calls import Target, running
-from tensortune.checker.model.compiled import (
-    becomes_graph_loop,
-    compiled_calls,
-    creations,
-    has_signature,
-    is_compiled,
-    is_traced,
-)
+from tensortune.checker.model.compiled import compiled_calls, creations, has_signature
 from tensortune.checker.model.guards import is_dead
 from tensortune.checker.model.lengths import FEW
 from tensortune.checker.model.loops import Repetition, repetitions
 from tensortune.checker.model.origins import Function, Holds, is_a, made
-from tensortune.checker.model.passes import Change, Pass, pass_of
+from tensortune.checker.model.passes import Pass, pass_of
 from tensortune.checker.model.program import Body, Value
 from tensortune.checker.model.project import Project
+from tensortune.checker.model.tracing import becomes_graph_loop, is_compiled, is_traced
 from tensortune.checker.model.variety import Count, count_values, varying_scalars
 from tensortune.checker.rule import (
     Link,
@@ -133,7 +127,7 @@ def is_retraced_by(repetition: Repetition) -> bool:
     """Whether one compiled function meets the loop's values as they are."""
     loop, site = repetition
     callee = site.arguments.get(0, "fn") if site.method == "run" else None
-    if pass_of(loop).renewal(callee or site.operand(0)) is not Change.UNCHANGED or is_dead(site):
+    if not pass_of(loop).outlives(callee or site.operand(0)) or is_dead(site):
         return False
     if Holds.ALWAYS in map(is_compiled, repetition.frames):
         return False  # The outer function is the one to report.

@@ -1,0 +1,111 @@
+"""What a compiled function takes from outside: its arguments and captures."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tensortune.checker.knowledge import python, tensorflow
+from tensortune.checker.knowledge.kinds import Kind
+from tensortune.checker.model.calls import (
+    Target,
+    argument_for,
+    enter,
+    is_property,
+)
+from tensortune.checker.model.containers import passes_on
+from tensortune.checker.model.names import home
+from tensortune.checker.model.origins import (
+    Class,
+    External,
+    Function,
+    Module,
+    Partial,
+)
+from tensortune.checker.model.program import Frame, Value
+from tensortune.checker.model.reach import traced_frames
+from tensortune.checker.summary import Tag
+
+
+class Input(NamedTuple):
+    """Something from outside that a compiled function reads."""
+
+    value: Value
+    name: str
+    captured: bool
+    invoked: bool
+    """Whether it is called, or has a method called."""
+    is_part: bool = False
+    """Whether only an item of the value is read."""
+
+
+def inputs(call: Value, target: Target) -> Iterator[Input]:
+    """Yield the arguments and captures of one call, followed through the functions that it uses."""
+    first = enter(call, target)
+    if first is None:
+        assert target.compiled and target.compiled.function
+        function = target.compiled.function
+        yield Input(function, function.name or "callable", captured=False, invoked=True)
+        yield from (Input(v, v.name or "argument", False, False) for v in target.arguments.values)
+        return
+    outside: dict[Value, Input] = {}
+    frames = traced_frames(first)
+    for frame in frames:
+        for index in range(len(frame.terms)):
+            value = frame.value(index)
+            if found := _as_input(value, frame is first, frames, outside):
+                outside[value] = found
+    yield from (found for found in outside.values() if not _is_code(found.value))
+
+
+def _as_input(
+    value: Value, is_first: bool, frames: list[Frame], outside: dict[Value, Input]
+) -> Input | None:
+    source: Input | None = None
+    name = value.name or ""
+    if value.tag == Tag.PARAM:
+        if is_first:
+            return Input(value, name, False, _is_invoked(value))
+        source = outside.get(argument_for(value) or value)
+    elif value.tag == Tag.FREE:
+        owner = home(value.frame, name)
+        if owner not in frames:
+            return Input(value, name, True, _is_invoked(value))
+        source = next(filter(None, map(outside.get, owner.bound_to(name))), None)
+    elif value.tag in (Tag.ATTR, Tag.ITEM, Tag.ELEMENT, Tag.UNPACK):
+        source = outside.get(value.operand(0))
+        if source and value.tag == Tag.ATTR and _is_data_method(value):
+            return None
+        if source and value.tag == Tag.ATTR and not source.is_part:
+            return Input(value, f"{source.name}.{name}", False, _is_invoked(value))
+        source = source and source._replace(is_part=True)
+    return source and source._replace(invoked=_is_invoked(value))
+
+
+def _is_data_method(read: Value) -> bool:
+    return read.label in python.PURE_METHODS or read.label in tensorflow.TENSOR_METHODS
+
+
+def _is_invoked(value: Value, depth: int = 3) -> bool:
+    for reader in value.readers:
+        if reader.tag == Tag.CALL and reader.inputs[0] == value.index:
+            return True
+        if reader.tag == Tag.ATTR and reader.inputs[0] == value.index:
+            if reader.label in tensorflow.ATTRIBUTE_RESULTS[Kind.OWNER]:
+                return True
+            if _is_data_method(reader):
+                continue
+        elif not passes_on(reader, value):
+            continue
+        if depth and _is_invoked(reader, depth - 1):
+            return True
+    return False
+
+
+def _is_project_code(origin: object) -> bool:
+    return type(origin) in (Module, Class, Partial) or (
+        type(origin) is Function and not is_property(origin.body)
+    )
+
+
+def _is_code(value: Value) -> bool:
+    """Whether it is a library, module, class or function, whose own inputs are followed instead."""
+    return all(type(origin) is External or _is_project_code(origin) for origin in value.origins)

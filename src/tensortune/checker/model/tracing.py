@@ -1,0 +1,102 @@
+"""Whether code runs only while TensorFlow traces it."""
+
+from tensortune.checker.knowledge import python, tensorflow
+from tensortune.checker.knowledge.kinds import Kind
+from tensortune.checker.model.callers import calls_around
+from tensortune.checker.model.calls import (
+    decorations,
+    running,
+)
+from tensortune.checker.model.classes import owns_variables
+from tensortune.checker.model.compiled import compiled_at
+from tensortune.checker.model.loops import Loop
+from tensortune.checker.model.memo import remembered
+from tensortune.checker.model.names import api_names
+from tensortune.checker.model.origins import (
+    Compiled,
+    External,
+    Function,
+    Holds,
+    is_a,
+)
+from tensortune.checker.model.program import Body, Frame
+from tensortune.checker.summary import Block, Scope, Tag
+
+
+def is_compiled(frame: Frame) -> Holds:
+    """Whether the call that opened the frame goes through a `tf.function`."""
+    assert frame.entry is not None
+    return Holds.of(
+        target.compiled is not None
+        for target in running(frame.entry.call)
+        if type(target.callee) is Function and target.callee.body is frame.body
+    )
+
+
+def is_traced(body: Body, callers: int = 6) -> Holds:
+    """Whether the body runs only while TensorFlow traces it, looking so many callers up."""
+    return Holds.of(_tracings(body, callers))
+
+
+@remembered
+def _tracings(body: Body, callers: int) -> tuple[bool, ...]:
+    if body.scope != Scope.FUNCTION or callers < 0:
+        return (False,)
+    decorated = decorations(body)
+    found = {type(origin) is Compiled for origin in decorated[-1].origins} if decorated else set()
+    if found == {True}:
+        return (True,)
+    found.discard(False)
+    if body.name in tensorflow.TRACED_METHODS and body.owner and owns_variables(body.owner):
+        return (True, False)
+    for call in calls_around(body.definition):
+        is_step = call.method in tensorflow.DATASET_STEPS and is_a(call, (Kind.DATASET,))
+        if is_step or tensorflow.COMPILERS.intersection(api_names(call)):
+            found.add(True)
+        elif tensorflow.GRAPH_CALLBACK_TAKERS.intersection(api_names(call)):
+            found.update(_tracings(call.body, callers - 1))
+    for call in body.callers or ():
+        for target in running(call):
+            if type(target.callee) is Function and target.callee.body is body and len(found) < 2:
+                found.update((True,) if target.compiled else _tracings(call.body, callers - 1))
+    return tuple(found) if found or body.callers else (False,)
+
+
+def becomes_graph_loop(loop: Loop) -> bool:
+    """Whether tracing turns the loop into one of the graph, whose counters are tensors."""
+    subject = loop.iterable
+    if loop.region and loop.region.kind == Block.WHILE:
+        subject = loop.frame.value(loop.region.control)
+    if subject is None or loop.region is None:
+        return True
+    sources = [subject]
+    if subject.tag == Tag.CALL and subject.operand(0).name in ("enumerate", "zip", "range"):
+        sources += subject.arguments.positional
+    kinds = (Kind.TENSOR, Kind.TENSORS, Kind.VARIABLE, Kind.DATASET, Kind.DATA_ITERATOR)
+    return any(is_a(source, kinds) for source in sources)
+
+
+@remembered
+def has_unknown_decorator(function: Body) -> bool:
+    """Whether a decorator might compile or cache the function without our seeing it."""
+    for call in decorations(function):
+        decorator = call.operand(0)
+        if decorator.tag == Tag.CALL and not compiled_at(call):
+            decorator = decorator.operand(0)
+        is_accessor = decorator.name in ("setter", "getter", "command")
+        compiles = any(type(origin) is Compiled for origin in call.origins)
+        if not (is_accessor or compiles or all(map(_is_plain_decorator, decorator.origins))):
+            return True
+    return False
+
+
+def _is_plain_decorator(origin: object) -> bool:
+    if type(origin) is External:
+        package = origin.name.partition(".")[0]
+        return origin.name in python.PLAIN_DECORATORS or package in python.PLAIN_DECORATOR_PACKAGES
+    if type(origin) is not Function:
+        return False
+    bodies = [origin.body]
+    for body in bodies:
+        bodies += [body.file.body(inner.label) for inner in body.frame.tagged(Tag.FUNCTION)]
+    return not any(r.kind in (Block.THEN, Block.ELSE) for b in bodies for r in b.code.regions)

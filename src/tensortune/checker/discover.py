@@ -1,13 +1,13 @@
 """Find a project's root and its source files."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from tensortune.checker.gitignore import Ignore, ignores_in, is_ignored, is_valid_pattern
 from tensortune.core.errors import UsageError
 
 ROOT_MARKERS = ("pyproject.toml", ".git")
@@ -16,8 +16,6 @@ NEVER_SOURCE = frozenset(
     ".git .hg .svn .tox .nox .venv .eggs .ipynb_checkpoints .mypy_cache .pytest_cache .ruff_cache "
     "__pycache__ __MACOSX node_modules site-packages dist-packages".split()
 )
-Ignore = tuple[str, GitIgnoreSpec]
-"""A folder with its final slash, and the patterns that hold below it."""
 
 
 @dataclass
@@ -74,7 +72,7 @@ def _exclusions(patterns: Sequence[str], root: Path) -> GitIgnoreSpec:
     """Read `.gitignore` patterns, and also paths as a shell completes them."""
     lines = []
     for pattern in patterns:
-        if not _is_valid_pattern(pattern):
+        if not is_valid_pattern(pattern):
             raise UsageError(f"--exclude: {pattern!r} is not a valid pattern.")
         lines.append(pattern)
         if pattern.startswith(("./", "../")) or os.path.isabs(pattern):
@@ -111,8 +109,9 @@ class _Walker:
         if os.path.exists(root / ".git"):
             return []
         top = next((n for n, up in enumerate(root.parents) if os.path.exists(up / ".git")), -1)
-        ignores = [i for up in reversed(root.parents[: top + 1]) for i in _ignores_in(up)]
-        return [] if _is_ignored(root.as_posix() + "/", ignores) else ignores
+        ignores = [i for up in reversed(root.parents[: top + 1]) for i in ignores_in(up)]
+        is_left_out = any(is_ignored(up.as_posix() + "/", ignores) for up in (root, *root.parents))
+        return [] if is_left_out else ignores
 
     def _is_excluded(self, path: str) -> bool:
         return bool(self.excluded.patterns) and any(
@@ -133,7 +132,7 @@ class _Walker:
             if folder != top and not ENVIRONMENT_MARKERS.isdisjoint(entries):
                 continue
             self.visited.add(folder)
-            ignores = ignores + _ignores_in(folder) if ".gitignore" in entries else ignores
+            ignores = ignores + ignores_in(folder) if ".gitignore" in entries else ignores
             prefix = folder.as_posix().rstrip("/") + "/"
             for name, entry in entries.items():
                 is_folder = entry.is_dir(follow_symlinks=False)
@@ -142,35 +141,9 @@ class _Walker:
                 if not is_folder and (not name.endswith(".py") or name.startswith("._")):
                     continue
                 path = prefix + name + "/" * is_folder
-                if _is_ignored(path, ignores) or self._is_excluded(path):
+                if is_ignored(path, ignores) or self._is_excluded(path):
                     continue
                 if is_folder:
                     pending.append((folder / name, ignores))
                 else:
                     yield folder / name
-
-
-def _ignores_in(folder: Path) -> list[Ignore]:
-    try:
-        text = (folder / ".gitignore").read_text("utf-8-sig", errors="surrogateescape")
-    except OSError:
-        return []
-    lines = [line for line in text.splitlines() if _is_valid_pattern(line)]
-    return [(folder.as_posix().rstrip("/") + "/", GitIgnoreSpec.from_lines(lines))]
-
-
-def _is_valid_pattern(line: str) -> bool:
-    """Git passes over a malformed line."""
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
-        return False
-    return True
-
-
-def _is_ignored(path: str, ignores: list[Ignore]) -> bool:
-    for base, patterns in reversed(ignores):
-        verdict = patterns.check_file(path.removeprefix(base)).include
-        if verdict is not None:
-            return verdict
-    return False

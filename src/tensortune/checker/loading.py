@@ -41,7 +41,7 @@ def load(files: Sequence[Path], jobs: int, progress: Callable[[int], None]) -> d
 
     if workers > 1:
         # If processes are unavailable or one is killed, the loop below does what is left.
-        with contextlib.suppress(BrokenExecutor, OSError):
+        with contextlib.suppress(BrokenExecutor, NotImplementedError, OSError):
             pool = ProcessPoolExecutor(workers, initializer=_leave_interrupts_to_parent)
             try:
                 for results in pool.map(_load_batch, batches):

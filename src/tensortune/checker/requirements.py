@@ -13,6 +13,7 @@ MANIFESTS = (
     "requirements*.txt",
     "*requirements.txt",
     "requirements/*.txt",
+    "requirements*.in",
     "pyproject.toml",
     "setup.py",
     "setup.cfg",
@@ -23,7 +24,7 @@ BOUND = r"(?:[<>=!~^]=?=?|(?<==)|(?<=[\"']))[ \t]*\d[\d.]*(?:\*|[a-z]+\d*)?"
 DECLARATION = re.compile(
     r"(?<![\w-])(?:tensorflow(?:[-_](?:gpu|cpu|macos|rocm|intel|aarch64))?|tf[-_]nightly)"
     r"(?:\[[\w, -]*\])?[ \t]*\(?"
-    r"(?:[\"']?[ \t]*=[ \t]*(?:\{[ \t]*version[ \t]*=[ \t]*)?[\"'])?"  # Poetry and Pipenv
+    r"(?:[\"']?[ \t]*=[ \t]*(?:\{[^{}]*?\bversion[ \t]*=[ \t]*)?[\"'])?"  # Poetry and Pipenv
     rf"({BOUND}(?:[ \t]*,[ \t]*{BOUND})*)",
     re.IGNORECASE,
 )
@@ -38,7 +39,7 @@ RELEASES = [
 def parse_release(text: str) -> Release:
     """Read a version such as `2.4`, or a range such as `>=2.16,<3`."""
     sides = _sides(text)
-    if not sides:
+    if not sides or not text.strip():
         raise UsageError(f"{text!r} is no TensorFlow version. Write one such as 1.15 or 2.16.")
     return _release(sides)
 
@@ -93,7 +94,7 @@ class DeclaredReleases:
                 data = manifest.read_bytes() if manifest.is_file() else b""
             except OSError:
                 continue
-            # Names and versions are ASCII, also in the UTF-16 that PowerShell's `pip freeze >` writes.
+            # Names and versions are ASCII, also in the UTF-16 of PowerShell's `pip freeze >`.
             text = re.sub(r"#[^\r\n]*", "", data.replace(b"\0", b"").decode("ascii", "ignore"))
             for declared in DECLARATION.findall(text):
                 sides |= _sides(declared)

@@ -1,13 +1,14 @@
 """Read a source file as Python would."""
 
+import math
 import stat
 import tokenize
 from pathlib import Path
 
 from tensortune.core.findings import SkipKind
 
-SIZE_LIMIT = 4_000_000
-"""Bytes. A syntax tree takes up to 300 times the memory of its source."""
+SIZE_LIMIT = 1_000_000
+"""Bytes. A dense file takes up to 900 times its size in memory, and only generators write more."""
 
 
 class UnreadableError(Exception):
@@ -19,13 +20,15 @@ class UnreadableError(Exception):
 
 def read_source(path: Path) -> str:
     """Return the file's text, with every line ended by a line feed."""
+    if path.suffix == ".ipynb":  # Its JSON would parse, and pass for a file without findings.
+        raise UnreadableError("unreadable", "notebooks are not supported; export it as a script")
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableError("unreadable", "not a regular file")
         if status.st_size > SIZE_LIMIT:
-            size, limit = status.st_size / 1e6, SIZE_LIMIT / 1e6
-            raise UnreadableError("too-large", f"{size:.1f} MB is over the limit of {limit:g} MB")
+            size, limit = math.ceil(status.st_size / 1e5) / 10, SIZE_LIMIT / 1e6
+            raise UnreadableError("too-large", f"{size:g} MB is over the limit of {limit:g} MB")
         data = path.read_bytes()
     except OSError as error:
         raise UnreadableError("unreadable", error.strerror or str(error)) from error

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from tensortune.cli.output import progress_line, write_report
+from tensortune.core.errors import UsageError
 from tensortune.core.findings import Level
 
 LEVELS = {"warning": Level.WARNING, "note": Level.NOTE, "all": Level.DISMISSED}
@@ -106,6 +107,8 @@ def check(
     from tensortune.report.json import render_json
     from tensortune.report.text import render_concise, render_text
 
+    if output and output.suffix == ".py":  # Most likely a PATH that followed a bare `-o`.
+        raise UsageError(f"--output: {output} is Python source, which a report would overwrite.")
     # The process ends with the report, so collecting the analysis would only delay the exit.
     gc.disable()
     atexit.register(gc.freeze)

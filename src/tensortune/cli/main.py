@@ -8,6 +8,7 @@ from tensortune import __version__
 from tensortune.cli.check import check
 from tensortune.cli.rule import rule
 from tensortune.core.errors import UsageError
+from tensortune.report.text import printable
 
 
 class Failure(click.ClickException):
@@ -21,7 +22,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UsageError as error:
-            raise Failure(str(error)) from error
+            raise Failure(printable(str(error))) from error
         except KeyboardInterrupt:
             ctx.exit(130)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):

@@ -14,14 +14,25 @@ from tensortune.core.errors import UsageError
 
 def write_report(text: str, output: Path | None) -> None:
     if output is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
-        click.echo(text, nl=False, color=False if os.environ.get("NO_COLOR") else None)
+        _print(text)
         return
     try:
         output.write_text(click.unstyle(text), encoding="utf-8", errors="backslashreplace")
     except OSError as error:
         raise UsageError(f"Cannot write {output}: {error.strerror}.") from error
+
+
+def _print(text: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    try:
+        click.echo(text, sys.stdout, nl=False, color=False if is_plain else None)
+    except OSError as error:
+        # Python flushes again at exit, and would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # A reader such as `head` has seen enough.
+            raise UsageError(f"Cannot write the report: {error.strerror}.") from error
 
 
 @contextlib.contextmanager

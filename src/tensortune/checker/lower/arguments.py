@@ -8,7 +8,7 @@ from tensortune.checker.summary import Span
 
 
 def argument_span(call_text: str, call: Span, position: int) -> Span:
-    """Return the span of an argument, counting keywords after the others; failing that, the call's."""
+    """Return an argument's span, counting keywords after the others; failing that, the call's."""
     try:
         parsed = parse(f"(\n{call_text})")
     except UnreadableError:

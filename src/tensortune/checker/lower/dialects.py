@@ -6,25 +6,30 @@ calls and the flow of values; it is never run or written.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from tensortune.checker.lower.lexing import Literal, literals, mask
+from tensortune.checker.lower.lexing import Literal, literals, logical_lines, mask
 
 Edit = tuple[int, str]
 """Text that overwrites as many characters at an offset."""
 
 STATEMENT = r"(?:^|[:;])[ \t\f]*"
-KEYWORD_STATEMENT = re.compile(STATEMENT + r"(print|exec)\b(?![ \t]*(?:[(=.,;)\n]|>>))", re.M)
-RAISE_WITH_VALUE = re.compile(STATEMENT + r"(raise)[ \t]+[\w.\[\]]+[ \t]*,", re.M)
-EXCEPT_WITH_COMMA = re.compile(r"^[ \t\f]*except[ \t]*(?:[\w.]+|\([^()]*\))[ \t]*(,[^:\n]*):", re.M)
+KEYWORD_STATEMENT = re.compile(STATEMENT + r"(print|exec)\b(?![ \t]*(?:[(=,;)\n]|\.\D|>>))", re.M)
+RAISE_WITH_VALUE = re.compile(STATEMENT + r"(raise)[ \t]+[\w.\[\]]+(?:\([^()]*\))?[ \t]*,", re.M)
+EXCEPT_WITH_COMMA = re.compile(r"^[ \t\f]*except[ \t]*[\w.]*(?:\([^()]*\))?[ \t]*(,[^:\n]*):", re.M)
 LONG_SUFFIX = re.compile(r"(?<![\w.])(?:\d++|0[xX][\da-fA-F]++)([lL])\b")
 OLD_OCTAL = re.compile(r"(?<![\w.])(?<![\d.][eE][-+])(0+)[1-9]\d*+(?![.eEjJ_])")
 FORMER_NAME = re.compile(r"\b(async)\b(?!\s+(?:def|for|with)\b)")
-TUPLE_PARAMETER = re.compile(r"\blambda[ \t]*\(|\bdef[ \t]+\w+[ \t]*\((?:[\w\s]+,)*\s*\(")
+PARAMETERS = re.compile(r"(?:\blambda\b|\bdef[ \t]+\w+[ \t]*\()([\w\s,()]*)")
+"""Those before the first default or annotation, among which Python 2 allowed tuples."""
 TYPE_PARAMETERS = re.compile(r"^[ \t\f]*(?:(?:async[ \t]+)?def|class|type)[ \t]+\w+[ \t]*\[", re.M)
 SOFT_KEYWORD = re.compile(
     r"^[ \t\f]*(?:(type)[ \t]+\w+[ \t]*[=\[]|(lazy[ \t]+)(import|from)\b)", re.M
 )
 UNPACKING_COMPREHENSION = re.compile(r"[\[({][ \t]*(\*\*?)[\w.]+(?:\([^()]*\))?\s+for\b")
+LINK = re.compile(r"""(?<=[\w)\]"])(?<![\d.][eE])\s*([-+*/%@|&^](?![*/=>])|(?<=[)\]])\.)""")
+"""A binary operator or a step in a chain of calls: each nests the tree one level deeper."""
+LONGEST_CHAIN = 500
 BRACKET = re.compile(r"[(\[{)\]}]")
 
 
@@ -34,6 +39,16 @@ def rewrite(text: str) -> str:
     string_edits = (edit for literal in literals(text) for edit in _string(text, literal))
     for offset, replacement in (*string_edits, *_python_2(masked), *_newer(masked)):
         characters[offset : offset + len(replacement)] = replacement
+    return "".join(characters)
+
+
+def shorten_chains(text: str) -> str:
+    """Cut endless expressions into pieces joined by `<`, which does not nest."""
+    masked = mask(text)
+    characters = list(text)
+    for start, end in logical_lines(masked):
+        for link in islice(LINK.finditer(masked, start, end), LONGEST_CHAIN, None, LONGEST_CHAIN):
+            characters[link.start(1)] = "<"
     return "".join(characters)
 
 
@@ -47,6 +62,9 @@ def _string(text: str, literal: Literal) -> Iterator[Edit]:
     if not quote:
         return
     body = text[start:end]
+    if len(quote) == 1 and {"f", "t"} & set(prefix) and re.search(r"(?<!\\)\n.*...\Z", body):
+        yield start, f"'''{blank(body[3:-3])}'''"  # A field runs over several lines.
+        return
     if prefix == "ur":
         yield start, " "
     elif "t" in prefix:
@@ -78,15 +96,19 @@ def _python_2(masked: str) -> Iterator[Edit]:
         yield found.start(), "!="
     for found in re.finditer("`[^`]*`", masked):
         yield from ((found.start(), "("), (found.end() - 1, ")"))
-    for found in TUPLE_PARAMETER.finditer(masked):
-        for bracket in _brackets(masked, found.end() - 1):
-            yield bracket, " "
+    for found in PARAMETERS.finditer(masked):
+        depth = 0
+        for bracket in BRACKET.finditer(masked, *found.span(1)):
+            depth += 1 if bracket[0] == "(" else -1
+            if depth < 0:
+                break
+            yield bracket.start(), " "
 
 
 def _newer(masked: str) -> Iterator[Edit]:
     for found in TYPE_PARAMETERS.finditer(masked):
         start = found.end() - 1
-        parameters = masked[start : _brackets(masked, start)[-1] + 1]
+        parameters = masked[start : _bracket_end(masked, start)]
         lines = [line[:-1] + "\\" if line else line for line in blank(parameters).split("\n")[:-1]]
         yield start, "\n".join([*lines, blank(parameters).rpartition("\n")[2]])
     for found in SOFT_KEYWORD.finditer(masked):
@@ -98,12 +120,11 @@ def _newer(masked: str) -> Iterator[Edit]:
         yield found.start(1), " " if found[1] == "*" else "0:"
 
 
-def _brackets(masked: str, start: int) -> list[int]:
-    """Return the offsets of the bracket at `start`, its partner, and those between."""
-    offsets, depth = [], 0
+def _bracket_end(masked: str, start: int) -> int:
+    """Return the offset after the partner of the bracket at `start`, if one is near."""
+    depth = 0
     for bracket in BRACKET.finditer(masked, start, start + 2000):
-        offsets.append(bracket.start())
         depth += 1 if bracket[0] in "([{" else -1
         if not depth:
-            break
-    return offsets
+            return bracket.end()
+    return start

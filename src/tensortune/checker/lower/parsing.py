@@ -3,10 +3,10 @@
 import ast
 import re
 import warnings
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 
-from tensortune.checker.lower.dialects import blank, rewrite
+from tensortune.checker.lower.dialects import blank, rewrite, shorten_chains
 from tensortune.checker.lower.lexing import logical_lines, mask
 from tensortune.checker.source import UnreadableError
 
@@ -29,6 +29,7 @@ class Parsed:
         self.has_walrus = ":=" in self.text
         self.columns_differ = bool(self.widened) or not self.text.isascii()
         self.lines = self.text.split("\n") if self.columns_differ else []
+        self._extra_bytes: dict[int, list[int]] = {}
 
     def column(self, line: int, offset: int) -> int:
         """Turn the tree's offset in bytes into a column of the file, in code points."""
@@ -36,7 +37,10 @@ class Parsed:
             return offset
         text = self.lines[line - 1]
         if not text.isascii():
-            offset = len(text.encode()[:offset].decode(errors="ignore"))
+            if line not in self._extra_bytes:  # Once a line: one of data may hold many calls.
+                found = re.finditer(rb"[\x80-\xbf]", text.encode())
+                self._extra_bytes[line] = [continuation.start() for continuation in found]
+            offset -= bisect_left(self._extra_bytes[line], offset)
         return max(offset - self.widened.get(line, 0), 0)
 
 
@@ -53,7 +57,7 @@ def _repair(text: str) -> Parsed:
     widened: dict[int, int] = {}
     dropped: list[int] = []
     reason = ""
-    for _ in range(min(max(REPAIR_BUDGET // (len(text) + 1), 2), 100)):
+    for _ in range(min(max(REPAIR_BUDGET // (len(text) + 1), 3), 100)):
         try:
             return Parsed(ast.parse(text), text, widened, sorted(set(dropped)))
         except SyntaxError as error:
@@ -63,6 +67,9 @@ def _repair(text: str) -> Parsed:
             line = error.lineno
             reason = reason or f"line {line}: {error.msg}"
         except (RecursionError, MemoryError):
+            if (shortened := shorten_chains(text)) != text:
+                text = shortened
+                continue
             line = None
             reason = reason or "it is nested too deeply"
         repaired, line = _drop_statement(text, line)
@@ -85,7 +92,7 @@ def _expand_tabs(text: str) -> tuple[str, dict[int, int]]:
 
 
 def _drop_statement(text: str, line: int | None) -> tuple[str, int]:
-    """Blank the logical line that holds `line`, or else the longest, keeping the block structure."""
+    """Blank the logical line that holds `line`, or else the longest; keep the block structure."""
     masked = mask(text)
     spans = logical_lines(masked)
     if line is None:
@@ -95,7 +102,7 @@ def _drop_statement(text: str, line: int | None) -> tuple[str, int]:
         start, end = (
             spans[max(bisect_right(spans, (offset, len(text))) - 1, 0)] if spans else (0, 0)
         )
-        if end < offset:  # A bracket is never closed.
+        if end < offset and masked[offset:].strip():  # A bracket is never closed.
             start, end = offset, (text + "\n").find("\n", offset)
     statement = masked[start:end]
     code = statement.lstrip(" \t\f")

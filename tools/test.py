@@ -1,0 +1,30 @@
+"""Install what the tests need into `.venv`, and run them. Other arguments go to pytest."""
+
+import argparse
+import os
+import sys
+
+import environment
+
+
+def from_any_folder(argument: str) -> str:
+    """Keep a test's path valid, as pytest runs in the checkout's root."""
+    path, separator, name = argument.partition("::")
+    if os.path.exists(path) and (path.endswith(".py") or os.sep in path or "/" in path):
+        return os.path.abspath(path) + separator + name
+    return argument
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument(
+        "--quick", action="store_true", help="install no framework, and leave out its tests"
+    )
+    options, others = parser.parse_known_args()
+    environment.prepare(*(["dev"] if options.quick else ["dev", "tensorflow"]))
+    selection = ["-m", "not framework"] if options.quick else []
+    return environment.run("pytest", *selection, *map(from_any_folder, others))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,36 @@
+"""The package as users get it: built, and installed outside the checkout."""
+
+import json
+import os
+import subprocess
+import sys
+import venv
+
+from harness import ROOT, example_files, write
+
+
+def run(*command, status=0):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    process = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+    assert process.returncode == status, process.stdout + process.stderr
+    return process.stdout
+
+
+def test_wheel_is_light_and_finds_the_problems_of_the_example(folder):
+    # `build` makes the wheel from the source archive, so this tests both.
+    run(sys.executable, "-m", "build", "--outdir", "dist", ROOT)
+    (wheel,) = folder.glob("dist/*.whl")
+    venv.create("env")
+    scripts = folder / "env" / ("Scripts" if os.name == "nt" else "bin")
+    python = scripts / ("python.exe" if os.name == "nt" else "python")
+    pip = [sys.executable, "-m", "pip", "--python", python]
+    run(*pip, "install", wheel)
+
+    installed = {package["name"] for package in json.loads(run(*pip, "list", "--format", "json"))}
+    assert installed - {"colorama"} == {"tensortune", "click", "packaging", "pathspec"}
+
+    write(example_files(), "digits")
+    report = run(scripts / "tensortune", "check", "digits", "--format", "json", status=1)
+    found = sorted((each["code"], each["level"]) for each in json.loads(report)["findings"])
+    assert found == [(code, "warning") for code in ("TT101", "TT201", "TT202", "TT301", "TT302")]
+    assert "num_parallel_calls" in run(scripts / "tensortune", "rule", "TT202")

@@ -1,0 +1,90 @@
+"""What cannot be read is named with its cause, and the rest is still checked."""
+
+import errno
+import os
+from pathlib import Path
+
+import pytest
+from harness import WARNING, invoke, json_report, write
+
+from tensortune.checker import loading
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def assert_skipped(kind, cause):
+    write({"good.py": WARNING})
+    report = json_report()
+    (skip,) = report["skipped"]
+    assert (skip["path"], skip["kind"], skip["partial"]) == ("bad.py", kind, False)
+    assert cause in skip["reason"]
+    assert [finding["path"] for finding in report["findings"]] == ["good.py"]
+    for form in ("text", "concise"):
+        result = invoke("check", "--format", form)
+        assert result.exit_code == 1
+        assert f"bad.py: skipped: {skip['reason']}" in result.stdout
+    assert invoke("check", "bad.py").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"\n\nx = 'caf\xe9'\n", "line 3 is not valid utf-8"),
+        (b"# caf\xe9\n", "encoding"),
+        (b"# coding: klingon\n", "klingon"),
+        (b"# coding: hex\n", "hex"),
+        (b"# coding: ascii\nx = '\xe9'\n", "line 2 is not valid ascii"),
+        (WARNING.encode("utf-16"), "UTF-16"),
+        (bytes(range(256)), "binary"),
+    ],
+)
+def test_undecodable(content, cause):
+    write({"bad.py": content})
+    assert_skipped("undecodable", cause)
+
+
+def test_too_large():
+    write({"bad.py": "weights = [0.5,"})
+    os.truncate("bad.py", 50_000_000)
+    assert_skipped("too-large", "50 MB is over the limit")
+
+
+def test_unreadable(monkeypatch):
+    def read_bytes(path, real=Path.read_bytes):
+        if path.name == "bad.py":  # Permissions would not stop a superuser.
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return real(path)
+
+    write({"bad.py": WARNING})
+    monkeypatch.setattr(Path, "read_bytes", read_bytes)
+    assert_skipped("unreadable", "Permission denied")
+
+
+def test_text_that_is_not_python():
+    write({"bad.py": "<p>Not found</p>\n" * 500})
+    assert_skipped("syntax", "line 1")
+
+
+def test_failure_on_one_file_does_not_end_the_run(monkeypatch):
+    def summarise(parsed, real=loading.summarise):
+        if "poison" in parsed.text:
+            raise KeyError("poison")
+        return real(parsed)
+
+    write({"bad.py": "poison = 1\n"})
+    monkeypatch.setattr(loading, "summarise", summarise)
+    assert_skipped("internal-error", "KeyError")
+
+
+def test_notebook_does_not_pass_for_a_clean_file():
+    write({"a.ipynb": '{"cells": [], "nbformat": 4}'})
+    result = invoke("check", "a.ipynb")
+    assert result.exit_code == 2
+    assert "a.ipynb: skipped: notebooks" in result.stdout
+
+
+def test_partly_read_file_that_was_asked_for_is_no_failure():
+    write({"a.py": "x = = 1\ny = 2\n"})
+    result = invoke("check", "a.py")
+    assert result.exit_code == 0
+    assert "a.py: partly checked" in result.stdout

@@ -1,0 +1,53 @@
+"""The speed benchmark counts whole process trees and judges fairly. Times are never asserted."""
+
+import importlib
+import os
+import sys
+
+import pytest
+from harness import EXAMPLE, ROOT
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="the benchmark needs POSIX")
+
+
+@pytest.fixture
+def speed(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    return importlib.import_module("speed")
+
+
+def test_memory_of_a_grandchild_counts(speed, folder):
+    parent = (
+        "import subprocess, sys; subprocess.run([sys.executable, '-c', 'b\"x\" * 300_000_000'])"
+    )
+    assert speed.measure([sys.executable, "-c", parent], folder).memory > 300e6
+
+
+@pytest.mark.parametrize("arguments", [["-c", "1 / 0"], ["-c", "exit(2)"], ["-m", "not_a_tool"]])
+def test_failure_is_not_taken_for_a_fast_run(speed, folder, arguments):
+    with pytest.raises(SystemExit, match="failed with status"):
+        speed.measure([sys.executable, *arguments], folder)
+
+
+def test_every_command_runs(speed):
+    usages = [speed.measure(command, EXAMPLE) for command in speed.COMMANDS.values()]
+    assert all(usage.memory > 1e6 for usage in usages)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "wall", "memory", "misses"),
+    [(2.4, 1.6, 9e8, 0), (2.6, 1.6, 9e8, 1), (2.4, 1.8, 9e8, 1), (2.4, 1.6, 11e8, 1)],
+)
+def test_a_miss_gives_status_1(speed, monkeypatch, capsys, cpu, wall, memory, misses):
+    def measure(command, folder):
+        files = len(list(folder.rglob("*.py")))
+        if "tensortune" in command:
+            return speed.Usage(cpu * files, wall * files, memory)
+        return speed.Usage(files, files, 1)
+
+    monkeypatch.setattr(speed, "measure", measure)
+    monkeypatch.setattr(sys, "argv", ["speed.py", str(EXAMPLE), "--scale", "."])
+    assert speed.main() == misses
+    output = capsys.readouterr().out
+    assert output.count("target missed") == misses
+    assert "10.00x" in output

@@ -1,9 +1,7 @@
 """Reduce a type annotation to a dotted name, or to `container[element]`."""
 
 import ast
-import re
 
-DOTTED_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 WRAPPERS = frozenset({"Optional", "Final", "Annotated", "ClassVar"})
 
 
@@ -17,8 +15,7 @@ def spell(node: ast.expr | None) -> str | None:
         base = spell(node.value)
         return base and f"{base}.{node.attr}"
     if isinstance(node, ast.Constant):
-        quoted = node.value
-        return quoted if isinstance(quoted, str) and DOTTED_NAME.fullmatch(quoted) else None
+        return _quoted(node.value) if isinstance(node.value, str) else None
     if isinstance(node, ast.BinOp):
         return _only([node.left, node.right])
     if isinstance(node, ast.Subscript) and (generic := spell(node.value)):
@@ -31,6 +28,13 @@ def spell(node: ast.expr | None) -> str | None:
         element = _only(parts)
         return f"{generic}[{element}]" if element else generic
     return None
+
+
+def _quoted(text: str) -> str | None:
+    try:
+        return spell(ast.parse(text, mode="eval").body)
+    except (SyntaxError, ValueError):
+        return None
 
 
 def _only(nodes: list[ast.expr]) -> str | None:

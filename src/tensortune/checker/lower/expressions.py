@@ -128,7 +128,15 @@ class Expressions(Builder, ABC):
         return self.add(Tag.OP, (operand,), SYMBOLS[type(node.op)])
 
     def boolean(self, node: ast.BoolOp) -> int:
-        return self.add(Tag.OP, [self.lower(part) for part in node.values], SYMBOLS[type(node.op)])
+        region, operands = self.region, [self.lower(node.values[0])]
+        kind = Block.THEN if type(node.op) is ast.And else Block.ELSE
+        for part in node.values[1:]:
+            if type(part) is ast.Call:
+                self.open_region(kind, operands[-1], part.lineno, part.col_offset)
+            operands.append(self.lower(part))
+        while self.region != region:
+            self.close_region()
+        return self.add(Tag.OP, operands, SYMBOLS[type(node.op)])
 
     def comparison(self, node: ast.Compare) -> int:
         operands = [self.lower(part) for part in (node.left, *node.comparators)]

@@ -6,6 +6,7 @@ from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.tensorflow import MAPPING_LOOPS, REPLICA_RUNS, api_name
 from tensortune.checker.model.classes import class_members, owns_variables
 from tensortune.checker.model.memo import remembered
+from tensortune.checker.model.names import assigned, home
 from tensortune.checker.model.origins import (
     UNKNOWN,
     Bound,
@@ -16,7 +17,6 @@ from tensortune.checker.model.origins import (
     Instance,
     Member,
     Partial,
-    made,
 )
 from tensortune.checker.model.program import Arguments, Body, Entry, Frame, Origin, Value
 from tensortune.checker.summary import Tag
@@ -40,10 +40,43 @@ class Target(NamedTuple):
 
 def targets(call: Value) -> list[Target]:
     arguments = call.arguments
+    if arguments.spread:
+        arguments = _spread_out(arguments)
     found: list[Target] = []
     for origin in call.operand(0).origins:
         _unwrap(Target(origin, arguments), found, MOST_WRAPPERS)
     return found
+
+
+def _spread_out(arguments: Arguments) -> Arguments:
+    """Replace `*args` and `**kwargs` by what they hold, where all of it is known."""
+    positional, keywords = list(arguments.positional), list(arguments.keywords)
+    for spread in arguments.spread:
+        is_star = spread.is_op("star")
+        held = _held_arguments(spread.operand(0) if is_star else spread)
+        if held is None or held.spread or (held.keywords if is_star else held.positional):
+            return arguments
+        positional += held.positional
+        keywords += held.keywords
+    return Arguments(tuple(positional), tuple(keywords))
+
+
+def _held_arguments(packed: Value) -> Arguments | None:
+    if packed.tag == Tag.FREE:
+        bound = assigned(home(packed.frame, packed.label), packed.label)
+        packed = bound[0] if len(bound) == 1 else packed
+    if any(reader.tag in (Tag.ATTR, Tag.STORE_ITEM) for reader in packed.readers):
+        return None  # It may be changed first.
+    entry = packed.frame.entry
+    if packed.tag == Tag.PARAM and is_variadic(packed) and entry:
+        return surplus(packed, entry.arguments, entry.receiver is not None)
+    parts = packed.operands
+    if packed.tag != Tag.DISPLAY or any(part.is_op("star") for part in parts):
+        return None
+    if packed.label != "dict":
+        return Arguments(tuple(parts))
+    named = tuple((key.label, value) for key, value in zip(parts[::2], parts[1::2], strict=True))
+    return Arguments((), named) if all(key.tag == Tag.CONST for key in parts[::2]) else None
 
 
 def callback_targets(function: Value, arguments: Arguments, mapped: bool = False) -> list[Target]:
@@ -122,12 +155,7 @@ def is_mapping(name: str) -> bool:
 
 
 def _unpacked(packed: Value | None) -> Arguments:
-    if packed is None:
-        return Arguments()
-    displays = [o.site for o in made(packed, (Kind.TUPLE, Kind.LIST)) if o.site]
-    if len(packed.origins) == len(displays) == 1 and displays[0].tag == Tag.DISPLAY:
-        return Arguments(tuple(displays[0].operands))
-    return Arguments(spread=(packed,))
+    return Arguments() if packed is None else _held_arguments(packed) or Arguments(spread=(packed,))
 
 
 def _method(target: Target, instance: Instance, name: str, receiver: Value) -> list[Target]:
@@ -226,13 +254,16 @@ def passed(parameter: Value, arguments: Arguments, bound: bool) -> Value | None:
     return arguments.get(position if by_position else None, parameter.label)
 
 
-def surplus(parameter: Value, arguments: Arguments, bound: bool) -> list[Value]:
+def surplus(parameter: Value, arguments: Arguments, bound: bool) -> Arguments:
     """Return the arguments that `*args` or `**kwargs` collects."""
     code = parameter.body.code
     if parameter.index == code.star:
-        return list(arguments.positional[max(code.positional - bound, 0) :])
+        return Arguments(
+            arguments.positional[max(code.positional - bound, 0) :], (), arguments.spread
+        )
     named = {term[2] for term in code.terms[: code.parameters]}
-    return [value for name, value in arguments.keywords if name not in named]
+    others = tuple(pair for pair in arguments.keywords if pair[0] not in named)
+    return Arguments((), others, arguments.spread)
 
 
 def is_variadic(parameter: Value) -> bool:
@@ -257,4 +288,8 @@ def argument_for(parameter: Value) -> Value | None:
     if bound and parameter.index == 0:
         return entry.receiver
     argument = passed(parameter, entry.arguments, bound)
-    return argument or (None if entry.arguments.spread else default(parameter))
+    if argument or not entry.arguments.spread:
+        return argument or default(parameter)
+    # What a library passes to a callback is data, so a flag keeps its default.
+    flag = default(parameter) if entry.call in entry.arguments.spread else None
+    return flag if flag and flag.tag == Tag.CONST and type(flag.label) is bool else None

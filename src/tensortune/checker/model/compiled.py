@@ -7,16 +7,19 @@ from tensortune.checker.model.calls import (
     callback_targets,
     running,
 )
+from tensortune.checker.model.flow import uses
 from tensortune.checker.model.loops import Loop, within
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import api_names
 from tensortune.checker.model.origins import (
     Compiled,
+    Function,
     Holds,
     constants,
     external_names,
     present,
 )
+from tensortune.checker.model.passes import Change, pass_of
 from tensortune.checker.model.program import Arguments, Body, Value
 from tensortune.checker.summary import Tag
 
@@ -47,6 +50,9 @@ def compiled_at(site: Value) -> Compiled | None:
 
 def compiled_calls(creation: Value) -> list[Value]:
     calls = dict.fromkeys(call.merged for call in calls_around(creation))
+    for target in callback_targets(creation, Arguments()):
+        if type(target.callee) is Function and target.callee.body.name == "__call__":
+            calls.update(dict.fromkeys(target.callee.body.callers or ()))
     return [call for call in calls if any(target.compiled for target in running(call))]
 
 
@@ -59,9 +65,26 @@ def has_signature(compiled: Compiled) -> Holds:
     return Holds.ALWAYS if len(present(signature)) == len(signature.origins) else Holds.SOMETIMES
 
 
+def _concrete_calls(loop: Loop, creation: Value) -> list[Value]:
+    """Return the calls of a concrete function that each pass traces for the same signature."""
+    reads = [use.reader for use in uses(creation) if use.reader.name == "get_concrete_function"]
+    return [
+        use.reader
+        for read in reads
+        for traced in read.readers
+        if not any(pass_of(loop).change(spec) is Change.PER_PASS for spec in traced.operands[1:])
+        for use in uses(traced)
+        if use.is_call and loop.path(use.reader)
+    ]
+
+
 def invocations(loop: Loop, creation: Value) -> list[tuple[Value, Target]]:
     """Return the calls in a pass of the function that a site in that pass compiles."""
-    found = []
+    found = [
+        (call, t)
+        for call in _concrete_calls(loop, creation)
+        for t in callback_targets(creation, call.arguments)
+    ]
     for reached in calls_around(creation):
         call = reached if loop.path(reached) else within(loop, reached)
         if call is None:

@@ -9,7 +9,7 @@ from tensortune.checker.knowledge.python import words
 from tensortune.checker.model.callers import calls_around
 from tensortune.checker.model.calls import Target, callback_targets
 from tensortune.checker.model.flow import Use, uses
-from tensortune.checker.model.lengths import items_made
+from tensortune.checker.model.lengths import items_made, most_items
 from tensortune.checker.model.origins import UNKNOWN, Made, Member, constants, is_a, made, present
 from tensortune.checker.model.program import Arguments, Body, Value
 from tensortune.checker.summary import Scope, Tag
@@ -30,7 +30,7 @@ def steps(body: Body, *names: str) -> list[Value]:
 
 
 def _is_step(call: Value) -> bool:
-    if is_a(call, DATASETS):
+    if is_a(call.receiver, DATASETS):
         return True
     if not any(origin == UNKNOWN or type(origin) is Member for origin in call.receiver.origins):
         return False
@@ -41,7 +41,7 @@ def _is_step(call: Value) -> bool:
             r for r in step.readers if r.tag == Tag.ATTR and r.label in tensorflow.DATASET_STEPS
         ]
         chain += [later for read in reads for later in read.readers if later.method == read.label]
-    return any(is_a(step, DATASETS) for step in chain)
+    return any(origin.site is step for step in chain for origin in made(step, DATASETS))
 
 
 def mapped_functions(step: Value) -> list[Target]:
@@ -73,10 +73,30 @@ def sources(dataset: Value, through: frozenset[str]) -> list[Made | None]:
 
 def has_one_element(dataset: Value) -> bool:
     found = sources(dataset, KEEP_COUNT)
-    return bool(found) and all(
-        source and ((source.maker or "").endswith(".from_tensors") or items_made(source) == 1)
-        for source in found
-    )
+    return bool(found) and all(source and _size(source) == 1 for source in found)
+
+
+def _size(source: Made) -> int | None:
+    maker = source.maker or ""
+    if maker.endswith(".from_tensor_slices") and source.site:
+        sliced = source.site.arguments.get(0, "tensors")
+        return most_items(sliced) if sliced and is_a(sliced, (Kind.LIST,)) else None
+    return 1 if maker.endswith(".from_tensors") else items_made(source)
+
+
+def has_ragged_elements(dataset: Value) -> bool:
+    """Whether the source is given a ragged or sparse tensor, which batches into one."""
+    given = [
+        part
+        for source in sources(dataset, KEEP_ELEMENTS)
+        if source and source.site and source.site.tag == Tag.CALL
+        for argument in source.site.arguments.values
+        for part in (argument.operands if argument.tag == Tag.DISPLAY else [argument])
+    ]
+    makers = [
+        origin.maker or "" for part in given for origin in part.origins if type(origin) is Made
+    ]
+    return any(word in maker.lower() for maker in makers for word in ("ragged", "sparse"))
 
 
 def has_uniform_elements(dataset: Value) -> bool:

@@ -20,7 +20,11 @@ from tensortune.checker.model.calls import (
     surplus,
 )
 from tensortune.checker.model.containers import dict_parts
-from tensortune.checker.model.datasets import has_uniform_elements, mapped_functions
+from tensortune.checker.model.datasets import (
+    has_ragged_elements,
+    has_uniform_elements,
+    mapped_functions,
+)
 from tensortune.checker.model.guards import is_dead
 from tensortune.checker.model.lengths import integers
 from tensortune.checker.model.memo import remembered
@@ -60,6 +64,8 @@ class Outcome(NamedTuple):
 
 @remembered
 def outcome_of_swap(step: Value) -> Outcome:
+    if has_ragged_elements(step.receiver):
+        return Outcome(Swap.DIFFERS, "its elements would become ragged")
     outcomes = [_Tracer(step).judge(target) for target in mapped_functions(step)]
     return max(outcomes, key=lambda outcome: outcome.swap)
 
@@ -187,7 +193,7 @@ class _Tracer:
             self.records.add(parameter)
         if is_variadic(parameter):
             bound = entry.receiver is not None
-            return self.of(*surplus(parameter, entry.arguments, bound), *entry.arguments.spread)
+            return self.of(*surplus(parameter, entry.arguments, bound).values)
         if argument is None and self.of(*entry.arguments.spread):
             return frozenset({parameter})
         return self.of(argument) if argument else NOTHING

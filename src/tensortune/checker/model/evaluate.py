@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tensortune.checker.knowledge.kinds import Kind
+from tensortune.checker.knowledge.kinds import SCALARS, Kind
 from tensortune.checker.model.attributes import attribute, attribute_of
 from tensortune.checker.model.calls import (
     argument_for,
@@ -23,6 +23,7 @@ from tensortune.checker.model.origins import (
     Instance,
     Made,
     distinct,
+    kind_of,
     union,
 )
 from tensortune.checker.model.program import Body, Origin, Origins, Value
@@ -117,7 +118,25 @@ def _joined(value: Value) -> Origins:
         for taken, ruled_out in ((0, False), (1, True)):
             if is_ruled_out(test, ruled_out):
                 return value.operand(taken).origins
+        arms = zip(value.operands, (True, False), strict=True)
+        return distinct([o for arm, outcome in arms for o in _narrowed(arm, test, outcome)])
     return union(value.operands)
+
+
+def _narrowed(value: Value, test: Value, outcome: bool) -> Origins:
+    """Drop the Python scalars where a type test has sent them down the other arm."""
+    if test.is_op("not"):
+        return _narrowed(value, test.operand(0), not outcome)
+    if test.tag == Tag.CALL and value.index in test.inputs[1:2]:
+        check, wanted = test.operand(0).name, test.operand(-1)
+        types = {t.name or "" for t in (wanted.operands if wanted.tag == Tag.DISPLAY else [wanted])}
+        is_tensor = check == "is_tensor" or (check == "isinstance" and "Tensor" in types)
+        is_python = check == "isinstance" and not types.isdisjoint(
+            ("int", "float", "str", "Number")
+        )
+        if is_tensor if outcome else is_python:
+            return tuple(origin for origin in value.origins if kind_of(origin) not in SCALARS)
+    return value.origins
 
 
 def _annotated(value: Value) -> Origins:

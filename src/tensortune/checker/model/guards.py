@@ -4,9 +4,11 @@ import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.model.calls import argument_for
 from tensortune.checker.model.lengths import FEW
 from tensortune.checker.model.names import assigned, home
+from tensortune.checker.model.origins import is_a
 from tensortune.checker.model.program import Value
 from tensortune.checker.summary import Block, Tag
 
@@ -14,6 +16,7 @@ EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys(("==", "is"), operator.eq),
     **dict.fromkeys(("!=", "is not"), operator.ne),
 }
+OBJECTS = (Tag.CALL, Tag.DISPLAY, Tag.GATHER, Tag.FUNCTION, Tag.ENTER)
 ENVIRONMENT_WORDS = ("version", "eager", "hasattr", "tf1", "tf2", "tf_1", "tf_2")
 
 
@@ -51,6 +54,8 @@ def equated(guard: Guard) -> list[Value]:
     """Return what a guard requires to be one of a few values. A remainder comes round again."""
     test, holds = guard
     sides = test.operands if test.is_op("==" if holds else "!=") else []
+    if not holds and test.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.CARRIED) and is_a(test, (Kind.INT,)):
+        return [test]
     if test.is_op("in" if holds else "not in"):
         listed = test.operand(1)
         sides = test.operands[:1] if listed.tag == Tag.DISPLAY and len(listed.inputs) < FEW else []
@@ -60,14 +65,17 @@ def equated(guard: Guard) -> list[Value]:
     return [] if periodic else sides
 
 
-def _literal(value: Value | None) -> Value | None:
-    """Return the literal that a value is, as written or as this very call passes it."""
-    while value and value.tag != Tag.CONST:
+def _written(value: Value) -> Value:
+    """Return the expression behind a global, or behind a parameter of this very call."""
+    while value.tag in (Tag.FREE, Tag.PARAM):
         if value.tag == Tag.FREE:
             bound = assigned(home(value.frame, value.label), value.label)
-            value = bound[0] if len(bound) == 1 and bound[0].tag != Tag.FREE else None
+            source = bound[0] if len(bound) == 1 and bound[0].tag != Tag.FREE else None
         else:
-            value = argument_for(value) if value.tag == Tag.PARAM else None
+            source = argument_for(value)
+        if source is None:
+            break
+        value = source
     return value
 
 
@@ -75,10 +83,15 @@ def never_holds(guard: Guard) -> bool:
     """Whether literals decide the test against the site."""
     test, holds = guard
     if test.tag == Tag.OP and test.label in EQUALITIES:
-        left, right = _literal(test.operand(0)), _literal(test.operand(1))
-        return bool(left and right and EQUALITIES[test.label](left.label, right.label) != holds)
-    known = _literal(test)
-    return known is not None and bool(known.label) != holds
+        left, right = _written(test.operand(0)), _written(test.operand(1))
+        if right.tag != Tag.CONST:
+            return False
+        is_given = right.label is None and test.operand(0).tag == Tag.PARAM and left.tag in OBJECTS
+        if left.tag == Tag.CONST or is_given:
+            return EQUALITIES[test.label](left if is_given else left.label, right.label) != holds
+        return False
+    known = _written(test)
+    return known.tag == Tag.CONST and bool(known.label) != holds
 
 
 def _is_impossible(conditions: Iterable[Guard]) -> bool:

@@ -94,8 +94,30 @@ def loops_around(site: Value) -> Iterator[Loop]:
             leaves = max(leaves, region.exit)
         elif leaves == Exit.BREAK:
             leaves = Exit.FALLS_THROUGH
-        elif leaves < Exit.BREAK:
+        elif leaves < Exit.BREAK and not _stops_by_flag(site, region):
             yield Loop.of_region(site.frame, region)
+
+
+def _stops_by_flag(site: Value, loop: Region) -> bool:
+    """Whether the site's branch sets the flag that ends a `while`."""
+    if loop.kind != Block.WHILE:
+        return False
+    test = site.frame.value(loop.control)
+    flag, stops_on = (test.operand(0), True) if test.is_op("not") else (test, False)
+    arms = {
+        r.control: r.kind == Block.ELSE
+        for _, r in site.regions()
+        if r.kind in (Block.THEN, Block.ELSE)
+    }
+    joins = flag.operands[1:] if flag.tag == Tag.CARRIED else []
+    for join in joins:
+        if join.tag == Tag.JOIN and join.index > flag.index:
+            joins += [operand for operand in join.operands if operand not in joins]
+            if join.label in arms and len(join.inputs) == 2:
+                value = join.operand(arms[join.label])
+                if value.tag == Tag.CONST and bool(value.label) == stops_on:
+                    return True
+    return False
 
 
 class Repetition(NamedTuple):

@@ -29,6 +29,7 @@ from tensortune.checker.model.writes import (
     alterations_by_name,
     altering_calls,
     attribute_rebinders,
+    is_assignment,
     rebinding_stores,
 )
 from tensortune.checker.summary import Tag
@@ -36,6 +37,8 @@ from tensortune.checker.summary import Tag
 FRESH: Final = "made or drawn in the pass"
 REBOUND: Final = "rebound in the pass"
 ALTERED: Final = "altered in place in the pass"
+ASSIGNED: Final = "a variable that the pass assigns"
+IN_PLACE: Final = frozenset({ALTERED, ASSIGNED})
 UNSURE: Final = "unknown"
 Causes = frozenset[Hashable]
 """Why a value changes: the loops whose elements it comes from, and the reasons above."""
@@ -114,6 +117,10 @@ class Pass:
     def _singles_out(self, guard: Guard) -> bool:
         return any(self.causes(side) & {self.loop, REBOUND, UNSURE} for side in equated(guard))
 
+    def sets_attribute(self, name: str) -> bool:
+        bodies = attribute_rebinders(self.loop.frame.body.file.group, name)
+        return any(self.runs(s) for b in bodies for s in b.frame.named(name, Tag.STORE_ATTR))
+
     def change(self, value: Value) -> Change:
         return Change.PER_PASS if self.follows_loop(value) else Change.of(self.causes(value))
 
@@ -132,12 +139,12 @@ class Pass:
 
     def renewal(self, value: Value) -> Change:
         """Whether it is another object on each pass, whatever happens inside the object."""
-        return Change.of(self.causes(value) - {ALTERED})
+        return Change.of(self.causes(value) - IN_PLACE)
 
     def outlives(self, value: Value) -> bool:
         """Whether every pass meets the same objects here, be they picked by an inner loop."""
         return all(
-            cause == ALTERED or (type(cause) is Loop and cause != self.loop)
+            cause in IN_PLACE or (type(cause) is Loop and cause != self.loop)
             for cause in self.causes(value)
         )
 
@@ -188,7 +195,7 @@ class Pass:
             return frozenset({Loop.of_mapping(entry.call)})
         if is_variadic(parameter):
             collected = surplus(parameter, entry.arguments, entry.receiver is not None)
-            return self._of_all([*collected, *entry.arguments.spread])
+            return self._of_all(collected.values)
         return frozenset({UNSURE})
 
     def _variable(self, read: Value) -> Causes:
@@ -210,7 +217,7 @@ class Pass:
 
     def _attribute(self, read: Value) -> Causes:
         base, name = read.operand(0), read.label
-        causes = self.causes(base) - {ALTERED}
+        causes = self.causes(base) - IN_PLACE
         if len(read.inputs) == 2 and self.loop.path(read.operand(1)):
             return causes | self.causes(read.operand(1))
         if read.root.tag in (Tag.FREE, Tag.IMPORT) and is_library(base):
@@ -220,7 +227,7 @@ class Pass:
                 stores = rebinding_stores(body, name, Tag.STORE_ATTR)
                 if any(self.runs(s) and may_be_same_object(s.operand(0), base) for s in stores):
                     return causes | {REBOUND}
-        return causes | (self.causes(base) & {ALTERED})
+        return causes | (self.causes(base) & IN_PLACE)
 
     def _altered(self, value: Value) -> Causes:
         if value.tag == Tag.OP and not value.is_op("+", "*"):
@@ -233,7 +240,9 @@ class Pass:
             found = alterations(value)
         if (value.frame is self.loop.frame and value.tag != Tag.CALL) or value.tag == Tag.DISPLAY:
             found = found + altering_calls(value)
-        return frozenset({ALTERED}) if any(map(self.runs, found)) else NONE
+        return frozenset(
+            ASSIGNED if is_assignment(term) else ALTERED for term in found if self.runs(term)
+        )
 
     def _call(self, call: Value) -> Causes:
         given = self._of_all(call.operands[1:])
@@ -256,7 +265,7 @@ class Pass:
         frame = enter(call, target, for_result=True)
         if frame is None or frame.entry is None or Tag.YIELD in frame.body.by_tag:
             return given | {UNSURE}
-        causes = self.causes(call.operand(0)) - {FRESH, ALTERED}
+        causes = self.causes(call.operand(0)) - IN_PLACE - {FRESH}
         returns = frame.tagged(Tag.RETURN)
         for result in returns:
             if runs_once(result) or runs_once(result.operand(0)):

@@ -2,7 +2,7 @@
 
 from tensortune.checker.knowledge import python, tensorflow
 from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
-from tensortune.checker.model.calls import Target, enter, object_targets, targets
+from tensortune.checker.model.calls import Target, blind_frame, enter, object_targets, targets
 from tensortune.checker.model.containers import (
     DICT_ITEMS,
     DICT_VIEWS,
@@ -51,12 +51,26 @@ def call_result(call: Value) -> Origins:
 
 
 def _decorated(call: Value, results: Origins) -> Origins:
-    """Take a decorator to return what it was given, unless it is shown to compile it."""
+    """Take a decorator to return what it was given, unless it is shown to do something else."""
     given = call.operand(1).origins
-    if not any(type(origin) is Compiled for origin in results):
-        return given
     same = {identity(origin) for origin in given}
-    return tuple(o for o in results if type(o) is Compiled or identity(o) in same)
+    changed = [o for o in results if identity(o) not in same and _changes_calls(o)]
+    return (*changed, *(o for o in results if identity(o) in same)) if changed else given
+
+
+def _changes_calls(wrapper: Origin) -> bool:
+    """Whether a wrapper compiles the function, or does not just hand its own arguments to it."""
+    if type(wrapper) is not Function:
+        return type(wrapper) is Compiled
+    frame = blind_frame(wrapper.body)
+    names = {n for n, indices in wrapper.closure.body.code.bindings.items() if indices == [0]}
+    for call in frame.tagged(Tag.CALL):
+        callee, *given = call.operands
+        if callee.tag == Tag.FREE and callee.label in names:
+            parts = [part.operand(0) if part.is_op("star") else part for part in given]
+            if all(part.tag == Tag.PARAM for part in parts):
+                return False
+    return True
 
 
 def result(call: Value, target: Target) -> Origins:

@@ -9,6 +9,7 @@ from tensortune.checker.model.calls import (
 )
 from tensortune.checker.model.classes import owns_variables
 from tensortune.checker.model.compiled import compiled_at
+from tensortune.checker.model.guards import guards
 from tensortune.checker.model.loops import Loop
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import api_names
@@ -17,9 +18,10 @@ from tensortune.checker.model.origins import (
     External,
     Function,
     Holds,
+    constants,
     is_a,
 )
-from tensortune.checker.model.program import Body, Frame
+from tensortune.checker.model.program import Body, File, Frame
 from tensortune.checker.summary import Block, Scope, Tag
 
 
@@ -60,6 +62,22 @@ def _tracings(body: Body, callers: int) -> tuple[bool, ...]:
             if type(target.callee) is Function and target.callee.body is body and len(found) < 2:
                 found.update((True,) if target.compiled else _tracings(call.body, callers - 1))
     return tuple(found) if found or body.callers else (False,)
+
+
+@remembered
+def runs_functions_eagerly(file: File) -> bool:
+    """Whether the file turns tracing off, outside any test, and never on again."""
+    switches = [
+        call
+        for name in ("run_functions_eagerly", "experimental_run_functions_eagerly")
+        for body in file.mentioning(name)
+        for read in body.frame.named(name, Tag.ATTR)
+        for call in read.readers
+        if call.method == name and len(call.inputs) == 2
+    ]
+    return bool(switches) and all(
+        constants(call.operand(1)) == [True] and not any(guards(call)) for call in switches
+    )
 
 
 def becomes_graph_loop(loop: Loop) -> bool:

@@ -27,9 +27,27 @@ def varying_scalars(value: Value, each: Pass, depth: int = 2) -> Iterator[Value]
     elif depth:
         for container in made(value, CONTAINERS):
             if container.site and container.site.tag in (Tag.DISPLAY, Tag.GATHER):
-                stored = [change.operand(-1) for change in mutations(container.site)]
-                for part in (*container.site.operands, *stored):
+                for part in _parts(container.site):
                     yield from varying_scalars(part, each, depth - 1)
+
+
+def _parts(container: Value) -> list[Value]:
+    """Return what a container is made with and given later, but for entries that are replaced."""
+    changes, parts = mutations(container), container.operands
+    if container.label == "dict":
+        replaced = {
+            k.label
+            for c in changes
+            if c.tag == Tag.STORE_ITEM and (k := c.operand(1)).tag == Tag.CONST
+        }
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        parts = [
+            part
+            for k, v in pairs
+            if k.tag != Tag.CONST or k.label not in replaced
+            for part in (k, v)
+        ]
+    return [*parts, *(change.operand(-1) for change in changes if len(change.inputs) > 1)]
 
 
 def count_values(value: Value, each: Pass) -> Count:
@@ -67,7 +85,9 @@ class _Counter:
         computed = [o for o in scalars if not (o.site and o.site.tag == Tag.CONST)]
         if all(origin.kind is Kind.BOOL for origin in scalars):
             return 2
-        return _fold(map(self._of_origin, computed), len(literals), multiply=False)
+        count = _fold(map(self._of_origin, computed), 0, multiply=False)
+        # A literal is often just where a cycle starts, so it adds to no computed count.
+        return count if count is None else max(count, len(literals))
 
     def _of_origin(self, origin: Made) -> Count:
         if origin not in self.known:
@@ -103,6 +123,10 @@ class _Counter:
         if is_draw(maker):
             bounds = [largest(bound) for bound in arguments] if kind is Kind.INT else []
             return MANY if None in bounds or not bounds else max(filter(None, bounds), default=1)
+        if maker == "builtins.min" and kind is Kind.INT:
+            caps = [cap for argument in arguments if (cap := largest(argument)) is not None]
+            if caps and min(caps) < FEW - 1:
+                return min(caps) + 1
         if maker == "builtins.len":
             return MANY if arguments and ALTERED in self.each.causes(arguments[0]) else None
         if maker in ("os.listdir", "glob.glob", "builtins.open", "itertools.count", "tolist"):
@@ -114,6 +138,10 @@ class _Counter:
 
     def _operation(self, site: Value) -> Count:
         parts = site.operands
+        if _is_toggle(site):
+            return 2
+        if site.is_op("&") and (mask := largest(parts[1])) is not None:
+            return mask + 1
         if site.is_op("%") and not is_a(parts[0], (Kind.STR,)):
             modulus = largest(parts[1])
             if modulus:
@@ -126,6 +154,23 @@ class _Counter:
             divisor = largest(parts[1])
             return count if count == MANY else math.ceil(count / divisor) if divisor else None
         return count
+
+
+def _is_toggle(site: Value) -> bool:
+    """Whether it is `x = -x`, `1 - x`, `x * -1` or `x ^ 1`, which undoes itself."""
+    *others, last = site.operands
+    if site.is_op("-") and all(other.tag == Tag.CONST for other in others):
+        flipped = last
+    elif (
+        others
+        and last.tag == Tag.CONST
+        and (site.is_op("^") or (site.is_op("*") and last.label == -1))
+    ):
+        flipped = others[0]
+    else:
+        return False
+    own = made(flipped, SCALARS)
+    return all(o.site and (o.site.merged is site.merged or o.site.tag == Tag.CONST) for o in own)
 
 
 def _is_measurement(value: Value, each: Pass) -> bool:

@@ -7,16 +7,21 @@ from tensortune.checker.knowledge.catalogue import Op
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.workload import heavy_work, is_python_callback
 from tensortune.checker.model.calls import Target, enter, object_targets, running
+from tensortune.checker.model.containers import elements_of
 from tensortune.checker.model.guards import is_dead
 from tensortune.checker.model.nodes import node_of_target, spell
-from tensortune.checker.model.origins import Class, External, Function, Instance, Member, is_a
+from tensortune.checker.model.origins import Class, External, Function, Instance, Made, Member, is_a
 from tensortune.checker.model.program import Frame, Value
 from tensortune.checker.model.reach import traced_frames
 from tensortune.checker.summary import MUTATORS, Tag
 
 SERIAL_STATE = ("lookup", "print", "assign", "scatter", "variable", "summary", "table", "queue")
 """Words in the names of the stateful ops that keep a map serial. Files and assertions do not."""
-TRACE_TIME_PACKAGES = python.words("builtins numpy math os logging absl functools collections")
+IMAGE_LAYERS = ("Resizing", "CenterCrop")
+LOOKUP_LAYERS = ("StringLookup", "IntegerLookup", "TextVectorization")
+TRACE_TIME_PACKAGES = python.words(
+    "builtins numpy math random os logging absl functools collections"
+)
 QUIET_METHODS = python.PURE_METHODS | MUTATORS | tensorflow.TENSOR_METHODS
 
 
@@ -88,10 +93,32 @@ def _add(work: Workload, call: Value, target: Target) -> None:
     elif type(callee) is External:
         if not _runs_at_trace_time(callee.name):
             work.unknown = work.unknown or spell(callee.name)
+    elif type(callee) is Made and callee.kind is Kind.OWNER:
+        _add_layer(work, callee, call.operand(0).name or "a layer")
     elif type(callee) is not Function and type(callee) is not Class:
         is_plain = type(callee) is Member and callee.kind in (Kind.STR, Kind.SHAPE, Kind.ARRAY)
         if not is_plain and call.method not in QUIET_METHODS:
             work.unknown = work.unknown or call.operand(0).name or "a function"
+
+
+def _add_layer(work: Workload, layer: Made, name: str, depth: int = 2) -> None:
+    kind = (layer.maker or "").rpartition(".")[2]
+    if (
+        kind == "Sequential"
+        and layer.site
+        and depth
+        and (listed := layer.site.arguments.get(0, "layers"))
+    ):
+        for inner in elements_of(listed):
+            _add_layer(work, inner if type(inner) is Made else Made(Kind.OWNER), name, depth - 1)
+    elif kind.startswith("Random") or kind in IMAGE_LAYERS:
+        work.heavy = work.heavy or f"transforms images (`{kind}`)"
+        if kind.startswith("Random"):
+            work.state = work.state or f"draws random numbers (`{kind}`)"
+    elif kind in LOOKUP_LAYERS:
+        work.state = work.state or f"uses a table (`{kind}`)"
+    elif kind != "Rescaling":
+        work.unknown = work.unknown or name
 
 
 def _keeps_map_serial(op: Op) -> bool:

@@ -16,12 +16,15 @@ def alterations(value: Value) -> list[Value]:
     """Return the terms of its own body that alter an object or assign to a variable."""
     found = changes_in_place(value)
     for alias in aliases(value):
-        for reader in alias.readers:
-            if reader.tag == Tag.ATTR and reader.label in ASSIGNMENTS:
-                found.append(reader)
-            elif reader.tag == Tag.CALL and reader.operand(0).name in ASSIGNMENTS:
-                found += [reader] if alias.index in reader.inputs[1:2] else []
+        for reader in filter(is_assignment, alias.readers):
+            subject = 0 if reader.tag == Tag.ATTR else 1
+            found += [reader] if alias.index in reader.inputs[subject : subject + 1] else []
     return found
+
+
+def is_assignment(term: Value) -> bool:
+    """Whether it is `variable.assign` or `tf.assign(...)`, or one of their kin."""
+    return (term.operand(0) if term.tag == Tag.CALL else term).name in ASSIGNMENTS
 
 
 def altering_calls(value: Value, depth: int = 2) -> list[Value]:

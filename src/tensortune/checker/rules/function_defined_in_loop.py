@@ -53,15 +53,20 @@ from tensortune.checker.knowledge.kinds import CONTAINERS, DATA, VARIABLE_OWNERS
 from tensortune.checker.knowledge.tensorflow import COMPILER_WORDS
 from tensortune.checker.model.classes import owns_variables
 from tensortune.checker.model.compiled import compiled_at, creations, invocations
-from tensortune.checker.model.containers import elements_of
+from tensortune.checker.model.containers import dict_parts
 from tensortune.checker.model.guards import is_dead
 from tensortune.checker.model.inputs import Input, inputs
 from tensortune.checker.model.loops import Loop, Repetition, repetitions
 from tensortune.checker.model.origins import Compiled, Holds, Instance, is_a, kind_of
-from tensortune.checker.model.passes import FRESH, UNSURE, Change, Pass, pass_of
+from tensortune.checker.model.passes import ALTERED, FRESH, UNSURE, Change, Pass, pass_of
 from tensortune.checker.model.program import Body, Value
 from tensortune.checker.model.project import Project
-from tensortune.checker.model.tracing import has_unknown_decorator, is_compiled, is_traced
+from tensortune.checker.model.tracing import (
+    has_unknown_decorator,
+    is_compiled,
+    is_traced,
+    runs_functions_eagerly,
+)
 from tensortune.checker.model.versions import builds_graphs
 from tensortune.checker.rule import (
     Link,
@@ -114,6 +119,8 @@ def judge(compiled: Compiled, repetition: Repetition) -> Verdict:
     each = pass_of(loop)
     if loop.has_few_passes or each.singles_out(site):
         return dismissed("The function is created on too few passes to matter")
+    if runs_functions_eagerly(loop.frame.body.file):
+        return dismissed("`run_functions_eagerly` turns tracing off")
     if each.memoises(site):
         return dismissed("The function is created once and then reused")
     tracing = [is_traced(loop.frame.body), *map(is_compiled, repetition.frames)]
@@ -127,6 +134,11 @@ def judge(compiled: Compiled, repetition: Repetition) -> Verdict:
         if each.renewal(compiled.function) is Change.PER_PASS:
             return dismissed(f"Each pass compiles another `{compiled.function.name}`")
     taken = [found for call, target in calls for found in inputs(call, target)]
+    for found in taken:
+        if ALTERED in each.causes(found.value) and may_own_variables(found):
+            return dismissed(f"Each pass changes `{found.name}`, which then needs a new trace")
+    if each.sets_attribute("trainable"):
+        return dismissed("Each pass changes what is trainable, which needs a new trace")
     renewed = [found for found in taken if each.renewal(found.value) is not Change.UNCHANGED]
     for found in renewed:
         if each.renewal(found.value) is Change.PER_PASS and may_own_variables(found):
@@ -146,7 +158,7 @@ def judge(compiled: Compiled, repetition: Repetition) -> Verdict:
 
 def may_own_variables(found: Input) -> bool:
     value = found.value
-    held = [*value.origins, *(elements_of(value) if is_a(value, CONTAINERS) else ())]
+    held = [*value.origins, *(dict_parts(value, values=True) if is_a(value, CONTAINERS) else ())]
     return (found.invoked and not is_data(value)) or any(
         kind_of(origin) in VARIABLE_OWNERS
         or (type(origin) is Instance and owns_variables(origin.cls))
@@ -158,7 +170,7 @@ def is_data(value: Value) -> bool:
     """Whether it could be passed as tensors. A string usually selects code instead."""
     kinds = DATA - {Kind.STR}
     if is_a(value, CONTAINERS) is Holds.ALWAYS:
-        return all(kind_of(element) in kinds for element in elements_of(value))
+        return all(kind_of(element) in kinds for element in dict_parts(value, values=True))
     return is_a(value, kinds) is Holds.ALWAYS
 
 

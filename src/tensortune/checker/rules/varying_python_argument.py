@@ -57,7 +57,12 @@ from tensortune.checker.model.origins import Function, Holds, is_a, made
 from tensortune.checker.model.passes import Pass, pass_of
 from tensortune.checker.model.program import Body, Value
 from tensortune.checker.model.project import Project
-from tensortune.checker.model.tracing import becomes_graph_loop, is_compiled, is_traced
+from tensortune.checker.model.tracing import (
+    becomes_graph_loop,
+    is_compiled,
+    is_traced,
+    runs_functions_eagerly,
+)
 from tensortune.checker.model.variety import Count, count_values, varying_scalars
 from tensortune.checker.rule import (
     Link,
@@ -152,6 +157,8 @@ def judge(target: Target, repetition: Repetition, varying: list[Varying]) -> Ver
     signature = has_signature(target.compiled)
     if signature is Holds.ALWAYS:
         return dismissed(f"The input signature turns {listed(varying)} into a tensor")
+    if runs_functions_eagerly(loop.frame.body.file):
+        return dismissed("`run_functions_eagerly` turns tracing off")
     many = [argument for argument in varying if argument.values is None or argument.values >= FEW]
     if not many or loop.has_few_passes or each.singles_out(site) or each.memoises(site):
         return dismissed(f"Only a few values of {listed(varying)} occur, each traced once")

@@ -23,13 +23,13 @@ class Sources:
     """One project's files."""
 
     root: Path
-    targets: list[Path] = field(default_factory=list)
+    targets: set[Path] = field(default_factory=set)
     """The files and folders whose findings were asked for."""
     files: list[Path] = field(default_factory=list)
     unlistable: dict[Path, str] = field(default_factory=dict)
 
     def is_shown(self, path: Path) -> bool:
-        return any(path.is_relative_to(target) for target in self.targets)
+        return path in self.targets or not self.targets.isdisjoint(path.parents)
 
 
 def discover(paths: Sequence[Path], exclude: Sequence[str]) -> list[Sources]:
@@ -37,13 +37,11 @@ def discover(paths: Sequence[Path], exclude: Sequence[str]) -> list[Sources]:
     targets = list(dict.fromkeys(map(_absolute, paths)))
     roots = {target: find_root(target) for target in targets}
     projects: dict[Path, Sources] = {}
+    given = {root for root in set(roots.values()) if not _is_too_wide(root)}
     for target, root in roots.items():
         if not _is_marked(root):  # A folder that was given takes in those below it.
-            outer = [other for other in roots.values() if root.is_relative_to(other)]
-            root = min(
-                (o for o in outer if o == root or not _is_too_wide(o)), key=lambda o: len(o.parts)
-            )
-        projects.setdefault(root, Sources(root)).targets.append(target)
+            root = next((outer for outer in reversed(root.parents) if outer in given), root)
+        projects.setdefault(root, Sources(root)).targets.add(target)
     for sources in projects.values():
         _Walker(sources, _exclusions(exclude, sources.root)).collect()
     return list(projects.values())
@@ -93,7 +91,7 @@ class _Walker:
         root, targets = self.sources.root, self.sources.targets
         is_whole = root in targets or not _is_too_wide(root)
         found = list(self._walk(root, self._inherited_ignores(), recursive=is_whole))
-        for target in targets:  # What is asked for by name is checked even if it is ignored.
+        for target in sorted(targets):  # What is asked for is checked even if it is ignored.
             if not target.is_dir():
                 found += [] if self._is_excluded(target.as_posix()) else [target]
             elif target not in self.visited:

@@ -6,8 +6,10 @@ from tensortune.checker.model.containers import changes_in_place
 from tensortune.checker.model.guards import EQUALITIES, Guard, alternatives, guards
 from tensortune.checker.model.origins import constants
 from tensortune.checker.model.program import Body, Value
-from tensortune.checker.summary import OWN_STORE, Block, Tag
+from tensortune.checker.model.writes import alterations_by_name, altering_calls, attribute_rebinders
+from tensortune.checker.summary import Block, Tag
 
+MOST_SETTERS = 20
 LOOKUP_ERRORS = ("KeyError", "AttributeError", "NameError")
 
 
@@ -31,6 +33,9 @@ def _is_first_time(guard: Guard) -> bool:
     test, holds = guard
     if test.is_op("in", "not in"):
         return (test.label == "not in") == holds and _gets_filled(test.operand(1))
+    if test.is_op("<", "<=", ">", ">="):
+        size = test.operand(0 if test.is_op("<", "<=") == holds else 1)
+        return _is_len(size) and _gets_filled(size.operand(1))
     if test.tag == Tag.OP and test.label in EQUALITIES:
         subject, other = test.operand(0), test.operand(1)
         if EQUALITIES[test.label](0, 1) == holds and other.tag != Tag.CONST:
@@ -75,10 +80,8 @@ def _is_flag(carried: Value) -> bool:
 def _gets_cleared(flag: Value) -> bool:
     if flag.tag == Tag.CARRIED:
         return constants(flag) is not None and constants(flag.operand(0)) == [True]
-    if flag.tag not in (Tag.ATTR, Tag.FREE):
-        return False
-    stores = flag.frame.named(flag.label, Tag.STORE_ATTR, Tag.STORE_NAME)
-    return any(s.index > flag.index and constants(s.operand(-1)) == [False] for s in stores)
+    stored = [store.operand(-1) for store in _later_stores(flag)]
+    return bool(stored) and all(value.tag == Tag.CONST and value.label is False for value in stored)
 
 
 def _gets_set(subject: Value) -> bool:
@@ -88,22 +91,26 @@ def _gets_set(subject: Value) -> bool:
         return _gets_filled(subject.operand(0))
     if subject.tag == Tag.CARRIED:
         return bool(subject.inputs) and _is_flag(subject)
-    if subject.tag not in (Tag.ATTR, Tag.FREE):
-        return False
-    if subject.frame.named(subject.label, Tag.STORE_ATTR, Tag.STORE_NAME):
-        return True
-    setters = subject.body.file.mentioning(OWN_STORE + subject.label)
-    return subject.tag == Tag.ATTR and any(
-        body.owner and body.name != "__init__" for body in setters
-    )
+    return bool(_later_stores(subject))
+
+
+def _later_stores(read: Value) -> list[Value]:
+    """Return the stores to an attribute or outer variable: in the same body, or else anywhere."""
+    if read.tag not in (Tag.ATTR, Tag.FREE):
+        return []
+    tag = Tag.STORE_ATTR if read.tag == Tag.ATTR else Tag.STORE_NAME
+    bodies = attribute_rebinders(read.body.file.group, read.label)[:MOST_SETTERS]
+    return read.frame.named(read.label, tag) or [
+        store for body in bodies for store in body.frame.named(read.label, tag)
+    ]
 
 
 def _gets_filled(container: Value) -> bool:
     if container.method == "keys":
         container = container.receiver
-    same = [container]
-    if container.tag in (Tag.ATTR, Tag.FREE):
-        same = container.frame.named(container.label, container.tag)
     if container.tag == Tag.CALL and "get_collection" in (container.operand(0).name or ""):
         return True
-    return container.name == "__dict__" or any(map(changes_in_place, same))
+    if container.tag in (Tag.ATTR, Tag.FREE):
+        elsewhere = alterations_by_name(container.body.file, container.label, container.tag)
+        return container.label == "__dict__" or bool(elsewhere)
+    return bool(changes_in_place(container) or altering_calls(container))

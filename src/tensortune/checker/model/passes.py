@@ -30,7 +30,6 @@ from tensortune.checker.model.writes import (
     altering_calls,
     attribute_rebinders,
     is_assignment,
-    rebinding_stores,
 )
 from tensortune.checker.summary import Tag
 
@@ -224,7 +223,7 @@ class Pass:
             return causes
         for body in attribute_rebinders(read.body.file.group, name):
             if body is self.loop.frame.body or body in self.bodies:
-                stores = rebinding_stores(body, name, Tag.STORE_ATTR)
+                stores = [s for s in body.frame.named(name, Tag.STORE_ATTR) if not runs_once(s)]
                 if any(self.runs(s) and may_be_same_object(s.operand(0), base) for s in stores):
                     return causes | {REBOUND}
         return causes | (self.causes(base) & IN_PLACE)

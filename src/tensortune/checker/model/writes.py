@@ -2,14 +2,17 @@
 
 from tensortune.checker.knowledge.tensorflow import ASSIGNMENTS
 from tensortune.checker.model.calls import argument_for, entered
+from tensortune.checker.model.classes import owns_variables
 from tensortune.checker.model.containers import aliases, changes_in_place
 from tensortune.checker.model.memo import remembered
-from tensortune.checker.model.once import runs_once
 from tensortune.checker.model.program import Body, File, Group, Value
 from tensortune.checker.summary import OTHER_STORE, OWN_STORE, Scope, Tag
 
-BUILDERS = ("__init__", "build")
-"""Keras calls `build` once per layer."""
+
+def _is_builder(body: Body) -> bool:
+    """Keras calls `build` once per layer."""
+    is_build = body.name == "build" and body.owner is not None and owns_variables(body.owner)
+    return is_build or body.name == "__init__"
 
 
 def alterations(value: Value) -> list[Value]:
@@ -47,11 +50,7 @@ def altering_calls(value: Value, depth: int = 2) -> list[Value]:
 def attribute_rebinders(group: Group, name: str) -> list[Body]:
     """Return the bodies that may set an attribute again, on an object that is already built."""
     bodies = [*group.mentioning(OWN_STORE + name), *group.mentioning(OTHER_STORE + name)]
-    return [body for body in bodies if body.scope != Scope.CLASS and body.name not in BUILDERS]
-
-
-def rebinding_stores(body: Body, name: str, tag: int) -> list[Value]:
-    return [store for store in body.frame.named(name, tag) if not runs_once(store)]
+    return [body for body in bodies if body.scope != Scope.CLASS and not _is_builder(body)]
 
 
 @remembered
@@ -60,7 +59,7 @@ def alterations_by_name(file: File, name: str, tag: int) -> list[Value]:
     return [
         alteration
         for body in file.mentioning(name)
-        if body.name not in BUILDERS
+        if not _is_builder(body)
         for read in body.frame.named(name, tag)
         for alteration in alterations(read)
     ]

@@ -28,7 +28,17 @@ MAY_IMPORT = {
     "checker.rules": ["checker.rule", "checker.model", "checker.knowledge", "checker.summary"],
     "checker.rule": ["checker.model", "checker.knowledge", "checker.summary"],
     "checker.model": ["checker.knowledge", "checker.summary"],
-    "checker.loading": ["checker.lower", "checker.source", "checker.stack", "checker.summary"],
+    "checker.loading": ["checker.lower", "checker.source", "checker.workers", "checker.summary"],
+    "checker.workers": ["checker.stack"],
+    "checker.linking": ["checker.knowledge", "checker.summary"],
+    "checker.judging": [
+        "checker.findings",
+        "checker.requirements",
+        "checker.rules",
+        "checker.rule",
+        "checker.model",
+        "checker.summary",
+    ],
     "checker.lower": ["checker.source", "checker.summary"],
 }
 """Beside itself and `core`. A part that is not listed may import nothing else."""

@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from programs import PROGRAMS
 
-from tensortune.checker import loading
+from tensortune.checker import loading, workers
+from tensortune.checker.judging import Judged
 from tensortune.checker.engine import check
 
 FILES = {f"{name}/{path}": text for name, files in PROGRAMS.items() for path, text in files.items()}
@@ -25,7 +26,7 @@ def expected():
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(loading, "BYTES_PER_WORKER", 1000)
+    monkeypatch.setattr(workers, "BYTES_PER_WORKER", 1000)
     monkeypatch.setattr(loading, "BATCH_BYTES", 1000)
 
 
@@ -65,31 +66,32 @@ def test_one_file_gets_the_findings_that_it_has_in_the_whole_report(folder):
 
 @pytest.mark.parametrize("jobs", [2, 3])
 def test_workers(expected, small_batches, monkeypatch, jobs):
-    from_workers = []
+    loaded, judged = [], []
 
     class Pool(ProcessPoolExecutor):
         def map(self, *arguments):
             for results in super().map(*arguments):
-                from_workers.extend(results)
+                (judged if isinstance(results, Judged) else loaded).append(results)
                 yield results
 
-    monkeypatch.setattr(loading, "ProcessPoolExecutor", Pool)
+    monkeypatch.setattr(workers, "ProcessPoolExecutor", Pool)
     assert check_files(FILES, jobs=jobs) == expected
-    assert len(from_workers) == sum(name.endswith(".py") for name in FILES)
+    assert len(judged) > 1
+    assert sum(map(len, loaded)) == sum(name.endswith(".py") for name in FILES)
 
 
 def test_workers_that_die(expected, small_batches, monkeypatch):
-    def dying_pool(workers, initializer):
-        return ProcessPoolExecutor(workers, initializer=os._exit, initargs=(1,))
+    def dying_pool(count, initializer):
+        return ProcessPoolExecutor(count, initializer=os._exit, initargs=(1,))
 
-    monkeypatch.setattr(loading, "ProcessPoolExecutor", dying_pool)
+    monkeypatch.setattr(workers, "ProcessPoolExecutor", dying_pool)
     assert check_files(FILES, jobs=2) == expected
 
 
 @pytest.mark.parametrize("error", [PermissionError, NotImplementedError])
 def test_system_without_worker_processes(expected, small_batches, monkeypatch, error):
-    def no_pool(workers, initializer):
+    def no_pool(count, initializer):
         raise error
 
-    monkeypatch.setattr(loading, "ProcessPoolExecutor", no_pool)
+    monkeypatch.setattr(workers, "ProcessPoolExecutor", no_pool)
     assert check_files(FILES, jobs=2) == expected

@@ -51,7 +51,7 @@ def test_each_kind_of_manifest(tmp_path, name, template, version, release):
         ("tensorflow==2.4.*", OLD),
         ("tensorflow==2.0.0rc1", OLD),
         ("tensorflow==2.10", NEW),
-        ("tensorflow>=2.0", UNKNOWN),
+        ("tensorflow>=2.0", Release.ANY_2),
         ("tensorflow", UNKNOWN),
         ("tensorflow==1.15\ntensorflow-gpu==2.16", UNKNOWN),
         ("# tensorflow==1.15", UNKNOWN),
@@ -72,7 +72,14 @@ def test_nearest_manifest_wins(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "release"),
-    [("1", OLD), ("2.4", OLD), ("2.5.0", NEW), (">=2.16,<3", NEW), ("2", UNKNOWN), ("1.x", OLD)],
+    [
+        ("1", OLD),
+        ("2.4", OLD),
+        ("2.5.0", NEW),
+        (">=2.16,<3", NEW),
+        ("2", Release.ANY_2),
+        ("1.x", OLD),
+    ],
 )
 def test_versions_on_the_command_line(text, release):
     assert parse_release(text) is release

@@ -1,20 +1,20 @@
 """Run a check: discover, lower, link, judge."""
 
-import contextlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tensortune.checker.discover import Sources, discover
-from tensortune.checker.findings import Publisher, shown_path
-from tensortune.checker.loading import available_cores, load
-from tensortune.checker.model.program import Body
-from tensortune.checker.model.project import Project
+from tensortune.checker.findings import shown_path
+from tensortune.checker.judging import Task, judge
+from tensortune.checker.linking import link
+from tensortune.checker.loading import load
 from tensortune.checker.model.versions import Release
-from tensortune.checker.requirements import DeclaredReleases, parse_release
-from tensortune.checker.rule import Occurrence, Rule
+from tensortune.checker.requirements import parse_release
+from tensortune.checker.rule import Rule
 from tensortune.checker.rules import RULES, matching
-from tensortune.checker.stack import run_deep
+from tensortune.checker.summary import Part
+from tensortune.checker.workers import available_cores, share_out
 from tensortune.core.findings import Finding, Report, SkipKind, Skipped
 
 Progress = Callable[[str], None]
@@ -54,6 +54,11 @@ def _place(finding: Finding) -> tuple[str, int, int, int, str, int, int]:
     return (*start, finding.code, finding.end_line, finding.end_column)
 
 
+def _weight(part: Part) -> int:
+    """Summaries are about as large as their source."""
+    return sum(len(body) for file in part.values() for body in file.summary.bodies)
+
+
 class _Run:
     """The check of one project."""
 
@@ -78,38 +83,19 @@ class _Run:
                 if self.sources.is_shown(path):
                     self.checked.append(path)
                     shown.add(name)
-        declared = DeclaredReleases(root) if release is None else lambda path: release
-
-        def analyse() -> list[Finding]:
-            project, publisher = Project(root.name, summaries, declared), Publisher(root)
-            found: list[Finding] = []
-            for rule in rules:
-                self.progress(f"Checking {rule.code} {rule.name}")
-                occurrences = self._occurrences(project, rule, shown)
-                found += publisher.findings(rule, occurrences)
-            return found
-
-        return run_deep(analyse)
-
-    def _occurrences(self, project: Project, rule: Rule, shown: set[str]) -> Iterator[Occurrence]:
-        for group in project.groups_to_check(shown):
-            bodies: list[Body] = []
-            with self._contained(rule, group.files[0].body(0)):
-                bodies += rule.starts(group)
-            for body in bodies:
-                with self._contained(rule, body):
-                    found = rule.find(project, body)
-                    yield from (each for each in found if each.site.body.file.path in shown)
-
-    @contextlib.contextmanager
-    def _contained(self, rule: Rule, body: Body) -> Iterator[None]:
-        """Report a failure against the file at hand, and go on with the rest."""
-        try:
-            yield
-        except Exception as error:
-            body.program.solver.abandon()
-            reason = f"{rule.code} failed in `{body.name}` at line {body.line}: {error!r}"
-            self._skip(self.sources.root / body.file.path, "internal-error", reason, partial=True)
+        parts = [part for part in link(root.name, summaries) if not shown.isdisjoint(part)]
+        parts.sort(key=_weight, reverse=True)
+        tasks = [
+            Task(root, part, shown & part.keys(), [r.code for r in rules], release)
+            for part in parts
+        ]
+        found: list[Finding] = []
+        self.progress("Following values and calls")
+        for judged in share_out(judge, tasks, jobs, sum(map(_weight, parts))):
+            found += judged.findings
+            for name, reason in judged.failures.items():
+                self._skip(root / name, "internal-error", reason, partial=True)
+        return found
 
     def _skip(self, path: Path, kind: SkipKind, reason: str, *, partial: bool) -> None:
         requested = path in self.sources.targets

@@ -1,23 +1,17 @@
 """Turn files into summaries, in worker processes where that pays."""
 
-import contextlib
-import os
-import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from tensortune.checker.lower.bodies import summarise
 from tensortune.checker.lower.parsing import parse
 from tensortune.checker.source import SIZE_LIMIT, UnreadableError, read_source
-from tensortune.checker.stack import run_deep
 from tensortune.checker.summary import Summary
+from tensortune.checker.workers import share_out
 from tensortune.core.findings import SkipKind
 
 BATCH_BYTES = 250_000
-BYTES_PER_WORKER = 500_000
-"""Less than this is done before a worker has started."""
 
 
 class Loaded(NamedTuple):
@@ -25,37 +19,13 @@ class Loaded(NamedTuple):
     problem: tuple[SkipKind, str] | None = None
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def load(files: Sequence[Path], jobs: int, progress: Callable[[int], None]) -> dict[Path, Loaded]:
     sizes = {path: _size(path) for path in files}
-    batches = list(_batches(sizes))
-    workers = min(jobs, sum(sizes.values()) // BYTES_PER_WORKER)
     loaded: dict[Path, Loaded] = {}
-
-    def keep(results: dict[Path, Loaded]) -> None:
+    for results in share_out(_load_batch, list(_batches(sizes)), jobs, sum(sizes.values())):
         loaded.update(results)
         progress(len(loaded))
-
-    if workers > 1:
-        # If processes are unavailable or one is killed, the loop below does what is left.
-        with contextlib.suppress(BrokenExecutor, NotImplementedError, OSError):
-            pool = ProcessPoolExecutor(workers, initializer=_leave_interrupts_to_parent)
-            try:
-                for results in pool.map(_load_batch, batches):
-                    keep(results)
-            finally:
-                pool.shutdown(cancel_futures=True)
-    for batch in batches:
-        if batch[0] not in loaded:
-            keep(_load_batch(batch))
     return loaded
-
-
-def _leave_interrupts_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _size(path: Path) -> int:
@@ -80,7 +50,7 @@ def _batches(sizes: dict[Path, int]) -> Iterator[list[Path]]:
 
 
 def _load_batch(batch: list[Path]) -> dict[Path, Loaded]:
-    return run_deep(lambda: {path: _load_file(path) for path in batch})
+    return {path: _load_file(path) for path in batch}
 
 
 def _load_file(path: Path) -> Loaded:

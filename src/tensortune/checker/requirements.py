@@ -38,23 +38,23 @@ RELEASES = [
 
 def parse_release(text: str) -> Release:
     """Read a version such as `2.4`, or a range such as `>=2.16,<3`."""
-    sides = _sides(text)
-    if not sides or not text.strip():
+    allowed = _allowed(text)
+    if not allowed or not text.strip():
         raise UsageError(f"{text!r} is no TensorFlow version. Write one such as 1.15 or 2.16.")
-    return _release(sides)
+    return _release(allowed)
 
 
-def _sides(text: str) -> set[bool]:
-    """Return whether each release in a range is 2.5 or later."""
+def _allowed(text: str) -> set[tuple[int, int]]:
+    """Return the releases in a range."""
     clauses = [_clause(clause.replace(" ", "")) for clause in text.split(",")]
     try:
-        allowed = SpecifierSet(",".join(clauses))
+        specifiers = SpecifierSet(",".join(clauses))
     except InvalidSpecifier:
         return set()
     return {
-        (major, minor) >= (2, 5)
+        (major, minor)
         for major, minor in RELEASES
-        if any(allowed.contains(f"{major}.{minor}.{patch}") for patch in range(6))
+        if any(specifiers.contains(f"{major}.{minor}.{patch}") for patch in range(6))
     }
 
 
@@ -68,10 +68,12 @@ def _clause(text: str) -> str:
     return f"=={major}.{minor}.*" if minor else f"=={major}.*"
 
 
-def _release(sides: set[bool]) -> Release:
-    if len(sides) != 1:
-        return Release.UNKNOWN
-    return Release.FROM_2_5 if True in sides else Release.BEFORE_2_5
+def _release(allowed: set[tuple[int, int]]) -> Release:
+    if min(allowed) >= (2, 5):
+        return Release.FROM_2_5
+    if max(allowed) < (2, 5):
+        return Release.BEFORE_2_5
+    return Release.ANY_2 if min(allowed) >= (2, 0) else Release.UNKNOWN
 
 
 class DeclaredReleases:
@@ -83,12 +85,12 @@ class DeclaredReleases:
 
     def __call__(self, path: str) -> Release:
         for folder in Path(path).parents:
-            if sides := self._in_folder(folder):
-                return _release(sides)
+            if allowed := self._in_folder(folder):
+                return _release(allowed)
         return Release.UNKNOWN
 
-    def _read(self, folder: Path) -> set[bool]:
-        sides: set[bool] = set()
+    def _read(self, folder: Path) -> set[tuple[int, int]]:
+        allowed: set[tuple[int, int]] = set()
         for manifest in {m for name in MANIFESTS for m in (self._root / folder).glob(name)}:
             try:
                 data = manifest.read_bytes() if manifest.is_file() else b""
@@ -97,5 +99,5 @@ class DeclaredReleases:
             # Names and versions are ASCII, also in the UTF-16 of PowerShell's `pip freeze >`.
             text = re.sub(r"#[^\r\n]*", "", data.replace(b"\0", b"").decode("ascii", "ignore"))
             for declared in DECLARATION.findall(text):
-                sides |= _sides(declared)
-        return sides
+                allowed |= _allowed(declared)
+        return allowed

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from tensortune.checker.model.classes import is_unit_test
 from tensortune.checker.model.loops import Loop, Repetition
 from tensortune.checker.model.program import Body, Group, Value
 from tensortune.checker.model.project import Project
@@ -94,7 +93,7 @@ def chain(repetition: Repetition) -> list[Link]:
 
 def outside_tests(verdict: Verdict, repetition: Repetition) -> Verdict:
     """Lower a verdict whose loop is a unit test's: the shipped program does not pay for it."""
-    if verdict.level is Level.DISMISSED or not is_unit_test(repetition.loop.frame.body):
+    if verdict.level is Level.DISMISSED or not repetition.loop.frame.body.file.is_test:
         return verdict
     if repetition.site.body.file is repetition.loop.frame.body.file:
         return note(f"{verdict.message}, in a test", verdict.advice)

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from tensortune.core.findings import SkipKind
 
-SIZE_LIMIT = 1_000_000
-"""Bytes. A dense file takes up to 900 times its size in memory, and only generators write more."""
+SIZE_LIMIT = 10_000_000
 
 
 class UnreadableError(Exception):

@@ -10,16 +10,17 @@ from typing import TypeVar
 STACK_BYTES = 250 * 2**20
 """Reserved, not used; Windows refuses 256 MB."""
 RECURSION_LIMIT = 60_000
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
-def run_deep(work: Callable[[], Result]) -> Result:
+def run_deep(work: Callable[[Task], Result], task: Task) -> Result:
     """Call `work` on a large stack, with the collector paused: it would only walk live data."""
     outcome: Future[Result] = Future()
 
     def run() -> None:
         try:
-            outcome.set_result(work())
+            outcome.set_result(work(task))
         except BaseException as error:
             outcome.set_exception(error)
 

@@ -153,3 +153,19 @@ class Summary(NamedTuple):
     properties: list[str]
     """The names of the properties that call something."""
     bodies: list[bytes]
+
+
+Stem = tuple[str, ...]
+"""The path of a module or folder without `.py`, starting with the name of the project's root."""
+
+
+class Linked(NamedTuple):
+    summary: Summary
+    stem: Stem
+    """For an `__init__.py`, its folder's."""
+    imports: dict[tuple[int, str], Stem]
+    """What each import means, by its dots and module, if that lies in the project."""
+
+
+Part = dict[str, Linked]
+"""Files, by path, that imports or a common folder connect. Values never leave their part."""

@@ -5,11 +5,15 @@ import re
 import warnings
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
+from itertools import islice
 
 from tensortune.checker.lower.dialects import blank, rewrite, shorten_chains
 from tensortune.checker.lower.lexing import logical_lines, mask
 from tensortune.checker.source import UnreadableError
 
+TOKEN_LIMIT = 1_000_000
+"""Each may take 900 bytes to parse. Ordinary code has this many in 130,000 lines."""
+TOKEN = re.compile(r'\w+|"+|\S')
 REPAIR_BUDGET = 3_000_000
 """Characters to parse again, at most, while dropping the statements that do not parse."""
 CLAUSES = {"elif": "elif 1:", "except": "except:", "else": "else:", "finally": "finally:"}
@@ -45,6 +49,8 @@ class Parsed:
 
 
 def parse(text: str) -> Parsed:
+    if len(text) > TOKEN_LIMIT and any(islice(TOKEN.finditer(mask(text)), TOKEN_LIMIT, None)):
+        raise UnreadableError("too-large", f"it has more than the limit of {TOKEN_LIMIT:,} tokens")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Invalid escapes are not ours to report.
         try:

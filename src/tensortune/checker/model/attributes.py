@@ -43,7 +43,7 @@ def attribute_of(base: Value, name: str, site: Value) -> Origins:
         if type(origin) is External:
             found += external(f"{origin.name}.{name}")
         elif type(origin) is Module:
-            found += member(base.body.file, origin.stem, name)
+            found += member(base.program, origin.stem, name)
         elif type(origin) is Instance:
             found += _of_instance(origin, base, name, site)
         elif type(origin) is Made:

@@ -49,17 +49,6 @@ def may_be_same_object(one: Value, other: Value) -> bool:
     )
 
 
-def is_unit_test(body: Body) -> bool:
-    """Names alone do not tell: `test.py` and `test_step` mostly evaluate a model."""
-    while body.parent and body.parent.scope == Scope.FUNCTION:
-        body = body.parent
-    if body.owner:
-        return any(name.endswith("TestCase") for name in lineage(body.owner).outside)
-    *folders, name = body.file.path.split("/")
-    is_test_file = "tests" in folders or "pytest" in body.file.summary.mentions
-    return body.name.startswith("test_") and "test" in name and is_test_file
-
-
 def owns_variables(cls: Body) -> bool:
     return any(name.rpartition(".")[2] in OWNER_BASES for name in lineage(cls).outside)
 

@@ -7,7 +7,6 @@ from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.python import FLOAT_CONSTANTS, SPELLINGS
 from tensortune.checker.knowledge.tensorflow import api_name
 from tensortune.checker.model.memo import remembered, solved
-from tensortune.checker.model.modules import Modules, Stem
 from tensortune.checker.model.origins import (
     ANYTHING,
     External,
@@ -17,8 +16,8 @@ from tensortune.checker.model.origins import (
     external_names,
     union,
 )
-from tensortune.checker.model.program import Body, File, Frame, Origin, Origins, Value
-from tensortune.checker.summary import OTHER_STORE, STAR_IMPORT, Scope, Tag
+from tensortune.checker.model.program import Body, File, Frame, Origin, Origins, Program, Value
+from tensortune.checker.summary import OTHER_STORE, STAR_IMPORT, Scope, Stem, Tag
 
 BUILTINS = frozenset(dir(builtins)) | {"xrange", "unicode", "long", "raw_input"}
 LONGEST_NAME = 200
@@ -106,28 +105,29 @@ def _global(file: File, name: str) -> Origins:
 
 
 def _outside_stars(file: File) -> list[str]:
-    find = Modules.of(file).find
     return [
         module
         for dots, module, name in file.summary.imports
-        if name == STAR_IMPORT and not dots and find(file, dots, module) is None
+        if name == STAR_IMPORT and not dots and (dots, module) not in file.imports
     ]
 
 
+@remembered
 def star_sources(file: File) -> list[File]:
-    modules = Modules.of(file)
-    stems = [modules.find(file, d, m) for d, m, name in file.summary.imports if name == STAR_IMPORT]
-    return [modules.files[stem] for stem in stems if stem in modules.files]
+    stems = [
+        file.imports.get((d, m), ()) for d, m, name in file.summary.imports if name == STAR_IMPORT
+    ]
+    return list(filter(None, map(file.program.modules.get, stems)))
 
 
 @remembered
 def importers(file: File) -> list[File]:
-    """Return the files that import a module, or a package or module that passes its name on."""
-    known = Modules.of(file).importers
-    found = dict.fromkeys(known[file])
-    for importer in known[file]:
+    """Return the files that import a module, or a package or module that passes its names on."""
+    known = file.group.importers
+    found = dict.fromkeys(known.get(file, ()))
+    for importer in known.get(file, ()):
         if importer.path.endswith("__init__.py") or file in star_sources(importer):
-            found.update(dict.fromkeys(known[importer]))
+            found.update(dict.fromkeys(known.get(importer, ())))
     return list(found)
 
 
@@ -141,13 +141,12 @@ def _exported(file: File, name: str, seen: set[File]) -> Origins | None:
     return None
 
 
-def member(file: File, stem: Stem, name: str) -> Origins:
-    """Return the origins of a project module's attribute. `file` is any file of the project."""
-    modules = Modules.of(file)
-    found = _member(modules.files[stem], name) if stem in modules.files else None
+def member(program: Program, stem: Stem, name: str) -> Origins:
+    """Return the origins of a project module's attribute."""
+    found = _member(program.modules[stem], name) if stem in program.modules else None
     if found:
         return found
-    if (*stem, name) in modules.known:
+    if (*stem, name) in program.stems:
         return (Module((*stem, name)),)
     return ANYTHING if found is None else ()
 
@@ -160,15 +159,14 @@ def _member(file: File, name: str) -> Origins | None:
 def imported(value: Value) -> Origins:
     dots, module, name = value.extra
     file = value.body.file
-    modules = Modules.of(file)
-    stem = modules.find(file, dots, module)
+    stem = file.imports.get((dots, module))
     if stem is None:
         return ANYTHING if dots else external(f"{module}.{name}" if name else module)
     if not name:
         return (Module(stem),)
-    if modules.files.get(stem) is file and (*stem, name) in modules.known:
+    if stem == file.stem and (*stem, name) in file.program.stems:
         return (Module((*stem, name)),)
-    return member(file, stem, name)
+    return member(file.program, stem, name)
 
 
 def dotted(frame: Frame, path: str) -> Origins:
@@ -181,6 +179,6 @@ def dotted(frame: Frame, path: str) -> Origins:
             if type(origin) is External:
                 found += external(f"{origin.name}.{name}")
             elif type(origin) is Module:
-                found += member(frame.body.file, origin.stem, name)
+                found += member(frame.body.program, origin.stem, name)
         origins = distinct(found)
     return origins

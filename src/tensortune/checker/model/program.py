@@ -14,30 +14,37 @@ from tensortune.checker.summary import (
     OWN_STORE,
     SPREAD_KEYWORDS,
     Code,
+    Linked,
+    Part,
     Region,
     Scope,
-    Summary,
     Tag,
 )
 
+TEST_WORDS = frozenset({"TestCase", "pytest", "unittest", "assertEqual", "assertAllClose"})
 Origin = Hashable
 """One thing that a value may be; see `origins`."""
 Origins = tuple[Origin, ...]
 
 
 class Program:
-    """All files, and the two queries that depend on each other.
+    """One part of a project, and the two queries that depend on each other.
 
     They are handed in, so that the modules which compute them can import one way.
     """
 
     def __init__(
         self,
-        summaries: dict[str, Summary],
+        part: Part,
         evaluate: Callable[[Value], Origins],
         find_callers: Callable[[Body], tuple[Value, ...]],
     ) -> None:
-        self.files = {path: File(self, path, summaries[path]) for path in sorted(summaries)}
+        files = [File(self, path, part[path]) for path in sorted(part)]
+        self.modules = {file.stem: file for file in files}
+        self.stems = {stem[:length] for stem in self.modules for length in range(1, len(stem) + 1)}
+        """Of every module and folder."""
+        kinds = [[file for file in files if file.is_test == is_test] for is_test in (False, True)]
+        self.groups = [Group(members) for members in kinds if members]
         self.evaluate = evaluate
         self.find_callers = find_callers
         self.solver = Solver()
@@ -45,13 +52,23 @@ class Program:
 
 
 class Group:
-    """Files that imports or a common folder connect. Values never leave their group."""
+    """The shipped files of a part, or its unit tests. What tests pass says nothing of real use."""
 
-    def __init__(self, files: list[File], packages: set[str]) -> None:
+    def __init__(self, files: list[File]) -> None:
         self.files = files
-        self.packages = packages
-        """The top-level names that it imports from outside the project."""
         self.program = files[0].program
+        for file in files:
+            file.group = self
+
+    @cached_property
+    def importers(self) -> dict[File, list[File]]:
+        found: dict[File, list[File]] = {}
+        for file in self.files:
+            for dots, module, name in file.summary.imports:
+                stem = file.imports.get((dots, module), ())
+                for target in filter(None, map(self.program.modules.get, (stem, (*stem, name)))):
+                    found.setdefault(target, []).append(file)
+        return found
 
     @cached_property
     def _index(self) -> dict[str, list[File]]:
@@ -79,12 +96,19 @@ class Group:
 class File:
     group: Group
 
-    def __init__(self, program: Program, path: str, summary: Summary) -> None:
+    def __init__(self, program: Program, path: str, linked: Linked) -> None:
         self.program = program
         self.path = path
         """Relative to the project's root, with slashes."""
-        self.summary = summary
+        self.summary, self.stem, self.imports = linked
         self._bodies: dict[int, Body] = {}
+
+    @property
+    def is_test(self) -> bool:
+        """A name alone does not tell: `test.py` mostly evaluates a model."""
+        *folders, name = self.path.split("/")
+        signs = "tests" in folders or not TEST_WORDS.isdisjoint(self.summary.mentions)
+        return signs and "test" in name
 
     def body(self, number: int) -> Body:
         body = self._bodies.get(number)

@@ -17,7 +17,8 @@ class Release(Enum):
 
     BEFORE_2_5 = 0
     FROM_2_5 = 1
-    UNKNOWN = 2
+    ANY_2 = 2
+    UNKNOWN = 3
 
 
 @remembered

@@ -1,46 +1,68 @@
-"""Find the file that an import means, and which files belong together."""
+"""Find the file that each import means, and which files belong together."""
 
 import sys
 from collections import defaultdict
+from collections.abc import Iterable
 
 from tensortune.checker.knowledge.python import words
 from tensortune.checker.knowledge.tensorflow import PACKAGES
-from tensortune.checker.model.program import File, Group, Program
+from tensortune.checker.summary import Linked, Part, Stem, Summary
 
-Stem = tuple[str, ...]
 NEVER_LOCAL = PACKAGES | words("numpy torch tqdm six builtins functools itertools sys os")
 """Projects often name a file or folder after the library that it wraps."""
 
 
-class Modules:
-    """The project's files and folders. Each stem starts with the name of the root folder."""
+def link(root_name: str, summaries: dict[str, Summary]) -> list[Part]:
+    """Return the parts of a project that import a framework."""
+    modules = _Modules(root_name, summaries)
+    leaders: dict[Stem, Stem] = {}
 
-    def __init__(self, program: Program, root_name: str) -> None:
-        self.files: dict[Stem, File] = {}
-        self.stems: dict[File, Stem] = {}
+    def leader(folder: Stem) -> Stem:
+        while (next_up := leaders.setdefault(folder, folder)) != folder:
+            leaders[folder] = leaders[next_up]
+            folder = next_up
+        return folder
+
+    linked: Part = {}
+    for path in sorted(summaries):
+        folder, found = modules.folders[path], {}
+        for dots, module, name in summaries[path].imports:
+            if stem := modules.find(folder, dots, module):
+                found[dots, module] = stem
+                for target in filter(None, map(modules.files.get, (stem, (*stem, name)))):
+                    leaders[leader(modules.folders[target])] = leader(folder)
+        linked[path] = Linked(summaries[path], modules.stems[path], found)
+    parts: dict[Stem, Part] = defaultdict(dict)
+    for path, file in linked.items():
+        parts[leader(modules.folders[path])][path] = file
+    return [part for part in parts.values() if any(map(_imports_framework, part.values()))]
+
+
+def _imports_framework(file: Linked) -> bool:
+    return any(module.partition(".")[0] in PACKAGES for _, module, _ in file.summary.imports)
+
+
+class _Modules:
+    def __init__(self, root_name: str, paths: Iterable[str]) -> None:
+        self.files: dict[Stem, str] = {}
+        self.stems: dict[str, Stem] = {}
+        self.folders: dict[str, Stem] = {}
         self.packages: set[Stem] = set()
         self.known: set[Stem] = set()
-        for file in program.files.values():
-            stem = self.stems[file] = (root_name, *file.path.removesuffix(".py").split("/"))
+        for path in sorted(paths):
+            stem = (root_name, *path.removesuffix(".py").split("/"))
+            self.folders[path] = stem[:-1]
             if stem[-1] == "__init__":
                 stem = stem[:-1]
                 self.packages.add(stem)
-            if stem not in self.files or stem in self.packages:
-                self.files[stem] = file
+            self.stems[path], self.files[stem] = stem, path
             self.known.update(stem[:length] for length in range(1, len(stem) + 1))
         self._by_name: dict[str, list[Stem]] = defaultdict(list)
         for stem in sorted(self.known):
             self._by_name[stem[-1]].append(stem[:-1])
         self._found: dict[tuple[Stem, str], Stem | None] = {}
-        self.importers: dict[File, list[File]] = defaultdict(list)
-        program.memo[Modules] = self
 
-    @staticmethod
-    def of(file: File) -> "Modules":
-        return file.program.memo[Modules]  # type: ignore[no-any-return]
-
-    def find(self, file: File, dots: int, module: str) -> Stem | None:
-        folder = self.stems[file][:-1]
+    def find(self, folder: Stem, dots: int, module: str) -> Stem | None:
         if dots:
             stem = (*folder[: max(len(folder) - dots + 1, 0)], *filter(None, module.split(".")))
             return stem if stem in self.known else None
@@ -50,7 +72,7 @@ class Modules:
         return self._found[key]
 
     def _absolute(self, folder: Stem, parts: Stem) -> Stem | None:
-        """Try the script's own folder and those above, then any folder that could be on the path."""
+        """Try the script's own folder and those above, then any that could be on the path."""
         if parts[0] in NEVER_LOCAL or parts[0] not in self._by_name:
             return None
         standard = parts[0] in sys.stdlib_module_names
@@ -77,33 +99,3 @@ class Modules:
                 by_distance[shared].append(base + parts)
         nearest = by_distance[max(by_distance)] if by_distance else []
         return nearest[0] if len(nearest) == 1 else None
-
-    def form_groups(self) -> list[Group]:
-        leaders: dict[Stem, Stem] = {}
-
-        def leader(folder: Stem) -> Stem:
-            while (next_up := leaders.setdefault(folder, folder)) != folder:
-                leaders[folder] = leaders[next_up]
-                folder = next_up
-            return folder
-
-        packages: dict[Stem, set[str]] = defaultdict(set)
-        for file, stem in self.stems.items():
-            for dots, module, name in file.summary.imports:
-                found = self.find(file, dots, module)
-                if found is None:
-                    packages[stem[:-1]].add(module.partition(".")[0])
-                    continue
-                for target in filter(None, map(self.files.get, (found, (*found, name)))):
-                    self.importers[target].append(file)
-                    leaders[leader(self.stems[target][:-1])] = leader(stem[:-1])
-        members: dict[Stem, list[File]] = defaultdict(list)
-        for file, stem in self.stems.items():
-            members[leader(stem[:-1])].append(file)
-        groups = []
-        for files in members.values():
-            folders = {self.stems[file][:-1] for file in files}
-            groups.append(Group(files, {name for folder in folders for name in packages[folder]}))
-            for file in files:
-                file.group = groups[-1]
-        return groups

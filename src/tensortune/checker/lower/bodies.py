@@ -13,6 +13,7 @@ from tensortune.checker.summary import (
     IN_LOOP,
     OTHER_STORE,
     OWN_STORE,
+    STAR_IMPORT,
     Block,
     BodyHeader,
     Region,
@@ -22,13 +23,16 @@ from tensortune.checker.summary import (
     encode,
 )
 
+BARE_CALL = "("
+"""Marks a looped call of a global, until the whole module is known."""
+
 
 def summarise(parsed: Parsed) -> Summary:
     summary = Summary([], defaultdict(list), [], [], [])
     module = BodyBuilder(parsed, summary, ("<module>", Scope.MODULE, -1, -1, 1, 0))
     module.block(parsed.tree.body)
     module.finish()
-    module.index_aliases()
+    module.index_bare_calls()
     imports = list(dict.fromkeys(summary.imports))
     return summary._replace(mentions=dict(summary.mentions), imports=imports)
 
@@ -95,21 +99,22 @@ class BodyBuilder(Statements):
         return self.add(Tag.FUNCTION, list(defaults.values()), body.number, list(defaults))
 
     def parameter(self, node: ast.arg) -> int:
-        term = self.values[node.arg] = self.add(Tag.PARAM, (), node.arg, spell(node.annotation))
+        term = self.values[node.arg] = len(self.terms)
+        self.terms.append((Tag.PARAM, (), node.arg, node.annotation and spell(node.annotation)))
         return term
 
     def adopt(self, body: "BodyBuilder") -> None:
         """Take note of the names that an inner body reads and rebinds."""
-        self.capture(body.needs)
+        if self.scope != Scope.CLASS:
+            self.capture(body.needs)
         self.seen_inside |= body.needs
-        self.shared |= body.outer_names | body.shared.difference(body.values)
+        if body.outer_names or body.shared:
+            self.shared |= body.outer_names | body.shared.difference(body.values)
 
     def finish(
         self, signature: tuple[int, int, int, int] = (0, 0, -1, -1), returns: str | None = None
     ) -> None:
         bindings = {name: terms for name, terms in sorted(self.captured.items()) if terms}
-        if self.scope == Scope.CLASS:
-            bindings = {}
         if self.scope != Scope.FUNCTION:
             for name, term in self.values.items():
                 if term is not None and isinstance(name, str):
@@ -154,18 +159,22 @@ class BodyBuilder(Statements):
                 done = end
                 for call in [term for term in terms[first:end] if term[0] == Tag.CALL]:
                     tag, _, name, _ = terms[call[1][0]]
-                    if tag <= Tag.LAST_NAMED or tag == Tag.PARAM:
+                    if tag == Tag.FREE:
+                        yield BARE_CALL + name
+                    elif tag <= Tag.LAST_NAMED or tag == Tag.PARAM:
                         yield IN_LOOP if tag == Tag.PARAM else IN_LOOP + name
 
-    def index_aliases(self) -> None:
-        """Count a call of a global alias as a call of the name that it stands for."""
+    def index_bare_calls(self) -> None:
+        """Count a call of an imported or aliased global under the name that it stands for."""
         mentions = self.summary.mentions
-        for alias, term in self.values.items():
-            if isinstance(alias, str) and term is not None and IN_LOOP + alias in mentions:
-                tag, _, name, _ = self.terms[term]
-                if tag <= Tag.LAST_NAMED and name != alias:
-                    callers = {*mentions[IN_LOOP + name], *mentions[IN_LOOP + alias]}
-                    mentions[IN_LOOP + name] = list(callers)
+        has_star = any(name == STAR_IMPORT for _, _, name in self.imports)
+        for key in [key for key in mentions if key[0] == BARE_CALL]:
+            callers, name, term = mentions.pop(key), key[1:], self.values.get(key[1:])
+            if term is not None and self.terms[term][0] <= Tag.LAST_NAMED:
+                name = self.terms[term][2]
+            elif term is None and not has_star:
+                continue
+            mentions[IN_LOOP + name] = list({*mentions[IN_LOOP + name], *callers})
 
     def correct_columns(self) -> None:
         column = self.parsed.column

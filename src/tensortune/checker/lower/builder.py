@@ -39,7 +39,8 @@ class Builder:
         key = (type(value), value)
         term = self.constants.get(key)
         if term is None:
-            term = self.constants[key] = self.add(Tag.CONST, (), value)
+            term = self.constants[key] = len(self.terms)
+            self.terms.append((Tag.CONST, (), value, None))
         return term
 
     def read(self, name: str) -> int:

@@ -39,10 +39,14 @@ class Expressions(Builder, ABC):
     @abstractmethod
     def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> int: ...
 
-    def lower(self, node: ast.expr) -> int:
-        if type(node) is ast.Name:
+    def lower(self, node: Any) -> int:
+        kind = type(node)
+        if kind is ast.Name:
             return self.read(node.id)
-        return HANDLERS.get(type(node), Expressions.opaque)(self, node)
+        if kind is ast.Constant:
+            known = self.constants.get((type(node.value), node.value))
+            return self.literal(node) if known is None else known
+        return (HANDLERS.get(kind) or Expressions.opaque)(self, node)
 
     def opaque(self, node: ast.expr) -> int:
         parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
@@ -96,8 +100,9 @@ class Expressions(Builder, ABC):
             names = [keyword.arg or SPREAD_KEYWORDS for keyword in node.keywords]
             operands += [lower(keyword.value) for keyword in node.keywords]
         if self.fields and type(callee) is ast.Attribute:
-            if type(callee.value) is ast.Name and callee.value.id in self.fields:
-                self.forget_fields(callee.value.id)  # The method may set them.
+            receiver = getattr(callee.value, "id", "")
+            if receiver in self.fields:
+                self.forget_fields(receiver)  # The method may set them.
         if name in IMPORTERS and (imported := self.dynamic_import(node)) is not None:
             return imported
         span = (node.lineno, node.col_offset, node.end_lineno, node.end_col_offset)
@@ -239,7 +244,6 @@ class Expressions(Builder, ABC):
 
 
 HANDLERS: dict[type, Callable[[Expressions, Any], int]] = {
-    ast.Constant: Expressions.literal,
     ast.Attribute: Expressions.attribute,
     ast.Subscript: Expressions.subscript,
     ast.Call: Expressions.call,

@@ -59,7 +59,10 @@ class Statements(Expressions):
     def assignment(self, node: ast.Assign) -> None:
         term = self.lower(node.value)
         for target in node.targets:
-            self.store(target, term)
+            if type(target) is ast.Name:
+                self.assign(target.id, term)
+            else:
+                self.store(target, term)
 
     def augmented(self, node: ast.AugAssign) -> None:
         operands = (self.lower(node.target), self.lower(node.value))
@@ -104,8 +107,6 @@ class Statements(Expressions):
         return Exit.RETURN
 
     def raising(self, node: ast.Raise) -> int:
-        if node.exc:
-            self.lower(node.exc)
         return Exit.RAISE
 
     def breaking(self, node: ast.Break) -> int:

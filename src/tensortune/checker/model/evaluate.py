@@ -31,7 +31,7 @@ from tensortune.checker.model.results import call_result
 from tensortune.checker.model.types import literal, operation, refined
 from tensortune.checker.summary import Tag
 
-MOST_MERGED_CALLERS = 25
+MOST_MERGED_CALLERS = 16
 CONTAINER_KINDS = {
     "list": Kind.LIST,
     "tuple": Kind.TUPLE,

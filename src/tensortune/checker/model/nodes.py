@@ -1,14 +1,12 @@
 """The calls that add nodes to a graph."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from tensortune.checker.knowledge import tensorflow
 from tensortune.checker.knowledge.catalogue import Op, find_op, op_words, short_name
 from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
 from tensortune.checker.model.calls import Target, argument_for, passed, running, targets
-from tensortune.checker.model.loops import Loop, loops_around
-from tensortune.checker.model.names import BUILTINS, may_be_import
+from tensortune.checker.model.names import may_be_import
 from tensortune.checker.model.origins import (
     UNKNOWN,
     External,
@@ -60,17 +58,12 @@ def is_op_word(name: str) -> bool:
     return name in op_words() or name in tensorflow.DATASET_STATICS or name.endswith("Dataset")
 
 
-def nodes_written_in(loop: Loop) -> Iterator[tuple[Value, Node]]:
-    """Yield the ops that a loop repeats in its own body, by their name or as a parameter."""
-    for call in loop.calls:
-        callee = call.operand(0)
-        if callee.tag == Tag.FREE and callee.label in BUILTINS and callee.label not in op_words():
-            continue
-        if call.method and not is_op_word(call.method):
-            continue
-        if callee.tag == Tag.PARAM or may_be_import(callee):
-            if (node := node_of(call)) and loop in loops_around(call):
-                yield call, node
+def named_node(call: Value) -> Node | None:
+    """Return the op that a call builds, if it names one or calls a parameter."""
+    callee = call.operand(0)
+    if call.method and not is_op_word(call.method):
+        return None
+    return node_of(call) if callee.tag == Tag.PARAM or may_be_import(callee) else None
 
 
 def node_of_target(target: Target) -> Node | None:

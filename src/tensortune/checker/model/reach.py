@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterable
 
+from tensortune.checker.knowledge.tensorflow import MAPPING_LOOPS
 from tensortune.checker.model.calls import (
     DRIVERS,
     callback_targets,
     enter,
     entered,
-    is_mapping,
 )
 from tensortune.checker.model.memo import remembered
-from tensortune.checker.model.names import may_be_import
-from tensortune.checker.model.origins import External
+from tensortune.checker.model.names import is_library
 from tensortune.checker.model.program import Arguments, Body, Frame, Group, Value
 from tensortune.checker.summary import Tag
 
@@ -36,10 +35,8 @@ def _actions(body: Body) -> list[int]:
 
 
 def _stays_in_library(call: Value) -> bool:
-    callee = call.operand(0)
-    return may_be_import(callee) and all(
-        type(origin) is External and not is_mapping(origin.name) for origin in callee.origins
-    )
+    root = call.operand(0).root
+    return (call.method or root.name) not in ("map", *MAPPING_LOOPS) and is_library(root)
 
 
 def actions(frame: Frame, first: int = 0, end: int | None = None) -> list[Value]:

@@ -51,9 +51,9 @@ from collections.abc import Iterable, Iterator
 
 from tensortune.checker.knowledge.catalogue import op_words
 from tensortune.checker.knowledge.kinds import SCALARS, Kind
-from tensortune.checker.model.loops import Loop, Repetition, loops_in
+from tensortune.checker.model.loops import Loop, Repetition, loops_around, loops_in
 from tensortune.checker.model.names import library_names
-from tensortune.checker.model.nodes import Node, handovers, nodes_written_in, spell
+from tensortune.checker.model.nodes import Node, handovers, named_node, spell
 from tensortune.checker.model.origins import Holds, external_names, is_a
 from tensortune.checker.model.passes import Change, pass_of
 from tensortune.checker.model.program import Body, Group, Value
@@ -93,8 +93,8 @@ def find(project: Project, body: Body) -> Iterator[Occurrence]:
                 if node.op.name != "get_variable" and sessions.repeats(call):
                     yield from in_session_loop(sessions, call, node)
         else:
-            for call, node in nodes_written_in(loop):
-                yield from in_plain_loop(loop, call, node)
+            for call in loop.calls:
+                yield from in_plain_loop(loop, call)
 
 
 def in_session_loop(sessions: SessionLoop, call: Value, node: Node) -> Iterator[Occurrence]:
@@ -144,8 +144,14 @@ def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
     return warning(f"{name} adds to the graph again and again while a session runs it", advice)
 
 
-def in_plain_loop(loop: Loop, call: Value, node: Node) -> Iterator[Occurrence]:
-    if call.operand(0).tag == Tag.PARAM:
+def in_plain_loop(loop: Loop, call: Value) -> Iterator[Occurrence]:
+    is_handed_over = call.operand(0).tag == Tag.PARAM
+    if not is_handed_over and pass_of(loop).follows_loop(call):
+        return
+    node = named_node(call)
+    if node is None or loop not in loops_around(call):
+        return
+    if is_handed_over:
         for giver, argument in handovers(call.operand(0)):
             harmless = dismissed("The op is called in a loop, but that loop runs no session")
             links = [Link.to("call", Site.of(call), "it is called here"), Link.to_loop(loop)]
@@ -156,8 +162,6 @@ def in_plain_loop(loop: Loop, call: Value, node: Node) -> Iterator[Occurrence]:
 
 def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
     each, name, op = pass_of(loop), f"`{node.spelling}`", node.op
-    if any(map(each.follows_loop, node.inputs)):
-        return None
     if any(each.change(v) is not Change.UNCHANGED or may_be_updated(v, loop) for v in node.inputs):
         return None
     if loop.has_few_passes:

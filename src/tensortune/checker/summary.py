@@ -119,7 +119,7 @@ class Code(NamedTuple):
 
 def encode(code: tuple[Any, ...]) -> bytes:
     """Encode the fields of a `Code`, given as plain lists and tuples."""
-    return marshal.dumps(code)
+    return marshal.dumps(code, 2)  # The last version that spends no time on shared references.
 
 
 class Scope:
@@ -139,6 +139,8 @@ OTHER_STORE: Final = "!"
 """Prefixes a name that is stored on any other object, or rebound in an outer scope."""
 GLOBAL: Final = "."
 """Prefixes a name that a module defines, other than by importing it under that same name."""
+HEIR: Final = "^"
+"""Prefixes the name of a base class, for the bodies of the classes that list it."""
 IN_LOOP: Final = "@"
 """Prefixes a name that is called in a loop. Alone, it stands for a parameter."""
 

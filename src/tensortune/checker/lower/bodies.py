@@ -10,6 +10,7 @@ from tensortune.checker.lower.statements import Definition, Statements
 from tensortune.checker.summary import (
     DECORATOR,
     GLOBAL,
+    HEIR,
     IN_LOOP,
     OTHER_STORE,
     OWN_STORE,
@@ -72,10 +73,20 @@ class BodyBuilder(Statements):
     def class_(self, node: ast.ClassDef) -> int:
         bases = [self.lower(base) for base in node.bases]
         body = self.inner(node.name, Scope.CLASS, node)
+        for name in filter(None, map(self.class_name, bases)):
+            self.summary.mentions[HEIR + name].append(body.number)
         body.block(node.body)
         body.finish()
         self.adopt(body)
         return self.add(Tag.CLASS, bases, body.number)
+
+    def class_name(self, term: int) -> str | None:
+        tag, operands, label, _ = self.terms[term]
+        if tag == Tag.ITEM or (tag == Tag.CALL and label == DECORATOR):  # Generic, or decorated.
+            return self.class_name(operands[tag == Tag.CALL])
+        if tag == Tag.CLASS:
+            return self.summary.headers[label][0]
+        return str(label) if tag <= Tag.LAST_NAMED else None
 
     def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> int:
         signature = node.args

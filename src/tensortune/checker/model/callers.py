@@ -3,18 +3,27 @@
 from collections.abc import Iterator
 
 from tensortune.checker.model.calls import is_property, running
+from tensortune.checker.model.classes import heirs
 from tensortune.checker.model.flow import uses
-from tensortune.checker.model.memo import solved
 from tensortune.checker.model.origins import Class, Function, Instance
 from tensortune.checker.model.program import Body, Value
 from tensortune.checker.summary import Scope, Tag
 
 
 def find_callers(function: Body) -> tuple[Value, ...]:
-    if function.scope != Scope.FUNCTION:
+    if not may_have_callers(function):
         return ()
     candidates = dict.fromkeys(call.merged for call in _candidates(function))
     return tuple(call for call in candidates if _may_run(call, function))
+
+
+def may_have_callers(body: Body) -> bool:
+    """Whether anything names the body, where a caller would have to. It decodes nothing."""
+    if body.scope != Scope.FUNCTION or body.parent is None:
+        return False
+    if body.owner and not (body.name.startswith("__") or body.name == "call"):
+        return bool(body.file.group.files_mentioning(body.name))
+    return True
 
 
 def _may_run(call: Value, function: Body) -> bool:
@@ -40,12 +49,8 @@ def calls_around(value: Value) -> list[Value]:
     return [u.reader for u in uses(value, through_wrappers=True) if u.reader.tag == Tag.CALL]
 
 
-@solved(())
-def _family(cls: Body) -> tuple[Body, ...]:
-    """Return the class and its subclasses."""
-    heirs = [u.reader for u in uses(cls.definition) if u.reader.tag == Tag.CLASS]
-    below = [body for heir in heirs for body in _family(heir.body.file.body(heir.label))]
-    return tuple(dict.fromkeys([cls, *below]))
+def _family(cls: Body) -> list[Body]:
+    return [cls, *heirs(cls)]
 
 
 def _methods(cls: Body) -> list[Body]:

@@ -7,9 +7,11 @@ from tensortune.checker.knowledge.tensorflow import OWNER_BASES
 from tensortune.checker.model.memo import remembered, solved
 from tensortune.checker.model.origins import Class, External, Instance
 from tensortune.checker.model.program import Body, Group, Value
-from tensortune.checker.summary import OTHER_STORE, OWN_STORE, Scope, Tag
+from tensortune.checker.summary import HEIR, OTHER_STORE, OWN_STORE, Scope, Tag
 
 MOST_OUTSIDE_STORES = 8
+MOST_OVERRIDES = 8
+MOST_HEIRS = 16
 
 
 class Lineage(NamedTuple):
@@ -63,21 +65,31 @@ def definers(group: Group, name: str) -> dict[Body, list[Body]]:
     return found
 
 
-@solved({})
-def _defining_heirs(group: Group, name: str) -> dict[Body, list[Body]]:
-    heirs: dict[Body, list[Body]] = {}
-    for cls in definers(group, name):
-        for ancestor in lineage(cls).classes[1:]:
-            heirs.setdefault(ancestor, []).append(cls)
-    return heirs
+@remembered
+def _heirs_by_name(cls: Body) -> list[Body]:
+    """Return the classes whose bases are spelt like this class or its heirs. It decodes nothing."""
+    found, names = [], [cls.name]
+    for name in names:
+        for heir in cls.file.group.mentioning(HEIR + name):
+            found.append(heir)
+            names += [heir.name] if heir.name not in names else []
+    return [heir for heir in dict.fromkeys(found) if heir is not cls]
 
 
-def _heirs(cls: Body, name: str) -> list[Body]:
+def heirs(cls: Body) -> list[Body]:
+    """Return the subclasses, unless there are too many to say anything about."""
+    return _confirmed(cls, _heirs_by_name(cls), MOST_HEIRS)
+
+
+def _overriders(cls: Body, name: str) -> list[Body]:
     """Return the subclasses that define the name."""
-    group = cls.file.group
-    if not group.files_mentioning(cls.name) and not cls.definition.readers:
-        return []
-    return _defining_heirs(group, name).get(cls, [])
+    named = _heirs_by_name(cls)
+    setters = definers(cls.file.group, name) if named else {}
+    return _confirmed(cls, [heir for heir in named if heir in setters], MOST_OVERRIDES)
+
+
+def _confirmed(cls: Body, named: list[Body], most: int) -> list[Body]:
+    return [heir for heir in named if cls in lineage(heir).classes] if len(named) <= most else []
 
 
 def class_members(cls: Body, name: str, *, exact: bool = True, skip: int = 0) -> list[Value]:
@@ -87,7 +99,7 @@ def class_members(cls: Body, name: str, *, exact: bool = True, skip: int = 0) ->
         if found := ancestor.frame.bound_to(name):
             break
     if not exact:
-        found += [value for heir in _heirs(cls, name) for value in heir.frame.bound_to(name)]
+        found += [value for heir in _overriders(cls, name) for value in heir.frame.bound_to(name)]
     return found
 
 
@@ -97,7 +109,7 @@ def instance_stores(instance: Instance, name: str) -> list[Value]:
     setters = definers(group, name)
     family = [*lineage(instance.cls).classes]
     if setters and not instance.exact:
-        family += _heirs(instance.cls, name)
+        family += _overriders(instance.cls, name)
     stores = [
         store
         for cls in family

@@ -12,7 +12,7 @@ from tensortune.checker.summary import Block, Exit, Region, Tag
 
 CHAINS_PER_FUNCTION = 4
 """The shortest chain may hide a longer one that passes other arguments."""
-MOST_CHAINS = 5000
+MOST_CHAINS = 400
 
 
 class Loop(NamedTuple):

@@ -33,6 +33,8 @@ from tensortune.checker.model.writes import (
 )
 from tensortune.checker.summary import Tag
 
+MOST_BODIES = 150
+NEARBY_BODIES = 6
 FRESH: Final = "made or drawn in the pass"
 REBOUND: Final = "rebound in the pass"
 ALTERED: Final = "altered in place in the pass"
@@ -56,11 +58,12 @@ class Change(Enum):
         return Change.UNKNOWN if causes == {UNSURE} else Change.PER_PASS
 
 
-def pass_of(loop: Loop) -> "Pass":
-    memo = loop.frame.body.program.memo
-    if loop not in memo:
-        memo[loop] = Pass(loop)
-    return memo[loop]  # type: ignore[no-any-return]
+def pass_of(loop: Loop, *, nearby: bool = False) -> "Pass":
+    """A `nearby` pass looks into few functions, and takes any other to run if it runs more."""
+    memo, key = loop.frame.body.program.memo, (loop, nearby)
+    if key not in memo:
+        memo[key] = Pass(loop, nearby)
+    return memo[key]  # type: ignore[no-any-return]
 
 
 def _runs_every_time(frame: Frame) -> bool:
@@ -71,8 +74,9 @@ def _runs_every_time(frame: Frame) -> bool:
 
 
 class Pass:
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: Loop, nearby: bool) -> None:
         self.loop = loop
+        self._is_nearby = nearby
         self._causes: dict[Value, Causes] = {}
 
     @cached_property
@@ -88,14 +92,20 @@ class Pass:
     @cached_property
     def bodies(self) -> dict[Body, None]:
         """The functions that a pass may run, whatever their arguments."""
-        return bodies_below(actions(self.loop.frame, self.loop.first, self.loop.end))
+        return bodies_below(
+            actions(self.loop.frame, self.loop.first, self.loop.end),
+            NEARBY_BODIES if self._is_nearby else MOST_BODIES,
+        )
+
+    def _enters(self, body: Body) -> bool:
+        return body in self.bodies or (self._is_nearby and len(self.bodies) >= NEARBY_BODIES)
 
     def runs(self, term: Value) -> bool:
         """Whether a pass may run this term, from whichever call."""
         loop = self.loop
         if term.body is loop.frame.body and loop.first <= term.index < loop.end:
             return True
-        return term.body in self.bodies
+        return self._enters(term.body)
 
     def guards(self, site: Value) -> Iterator[Guard]:
         """Yield the conditions between the loop and a site."""
@@ -222,7 +232,7 @@ class Pass:
         if read.root.tag in (Tag.FREE, Tag.IMPORT) and is_library(base):
             return causes
         for body in attribute_rebinders(read.body.file.group, name):
-            if body is self.loop.frame.body or body in self.bodies:
+            if body is self.loop.frame.body or self._enters(body):
                 stores = [s for s in body.frame.named(name, Tag.STORE_ATTR) if not runs_once(s)]
                 if any(self.runs(s) and may_be_same_object(s.operand(0), base) for s in stores):
                     return causes | {REBOUND}

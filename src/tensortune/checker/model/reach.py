@@ -55,13 +55,13 @@ def _run_by(calls: Iterable[Value]) -> list[Body]:
     return list({frame.body: None for frame in frames if frame.entry and not frame.entry.compiled})
 
 
-def bodies_below(starts: Iterable[Value]) -> dict[Body, None]:
+def bodies_below(starts: Iterable[Value], most: int) -> dict[Body, None]:
     """Return the functions that the calls may run. All callers share the work of finding them."""
     pending = _run_by(starts)
     found = dict.fromkeys(pending)
     for body in pending:
-        fresh = [callee for callee in _callees(body) if callee not in found]
-        if len(found) < MOST_FRAMES:
+        if len(found) < most:
+            fresh = [callee for callee in _callees(body) if callee not in found]
             found.update(dict.fromkeys(fresh))
             pending += fresh
     return found

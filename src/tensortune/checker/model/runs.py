@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
+from tensortune.checker.model.callers import may_have_callers
 from tensortune.checker.model.calls import entered
 from tensortune.checker.model.containers import elements_of
 from tensortune.checker.model.memo import remembered
@@ -15,7 +16,7 @@ from tensortune.checker.model.origins import (
 )
 from tensortune.checker.model.program import Body, Group, Value
 from tensortune.checker.model.versions import builds_graphs
-from tensortune.checker.summary import Tag
+from tensortune.checker.summary import IN_LOOP, Tag
 
 
 class Run(NamedTuple):
@@ -85,6 +86,7 @@ def leading_to_runs(group: Group) -> dict[Body, list[int]]:
         call
         for name in ("run", "eval")
         for body in group.mentioning(name)
+        if may_have_callers(body) or body in body.file.mentioning(IN_LOOP + name)
         for read in body.frame.named(name, Tag.ATTR)
         for call in read.readers
         if run_of(call)

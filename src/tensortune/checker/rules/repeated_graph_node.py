@@ -146,7 +146,7 @@ def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
 
 def in_plain_loop(loop: Loop, call: Value) -> Iterator[Occurrence]:
     is_handed_over = call.operand(0).tag == Tag.PARAM
-    if not is_handed_over and pass_of(loop).follows_loop(call):
+    if not is_handed_over and pass_of(loop, nearby=True).follows_loop(call):
         return
     node = named_node(call)
     if node is None or loop not in loops_around(call):
@@ -161,7 +161,7 @@ def in_plain_loop(loop: Loop, call: Value) -> Iterator[Occurrence]:
 
 
 def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
-    each, name, op = pass_of(loop), f"`{node.spelling}`", node.op
+    each, name, op = pass_of(loop, nearby=True), f"`{node.spelling}`", node.op
     if any(each.change(v) is not Change.UNCHANGED or may_be_updated(v, loop) for v in node.inputs):
         return None
     if loop.has_few_passes:

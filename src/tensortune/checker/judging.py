@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,9 @@ from tensortune.checker.rule import Occurrence, Rule
 from tensortune.checker.rules import RULES
 from tensortune.checker.summary import Part
 from tensortune.core.findings import Finding
+
+MOST_BLOCKS = 4_000_000
+"""About 400 MB. Below that, collecting costs more time than the memory is worth."""
 
 
 class Task(NamedTuple):
@@ -32,7 +36,8 @@ class Judged(NamedTuple):
 
 
 def judge(task: Task) -> Judged:
-    gc.collect(0)  # The model of the part before, which is all cycles.
+    if sys.getallocatedblocks() > MOST_BLOCKS:
+        gc.collect(0)  # The models of earlier parts, which are all cycles.
     root, release = task.root, task.release
     project = Project(task.part, DeclaredReleases(root) if release is None else lambda _: release)
     publisher, judged = Publisher(root), Judged([], {})

@@ -56,13 +56,14 @@ class BodyBuilder(Statements):
         summary.bodies.append(b"")
 
     def definition(self, node: Definition) -> None:
-        decorators = [(self.lower(part), part) for part in node.decorator_list]
+        decorators = list(map(self.lower, node.decorator_list))
         term = self.class_(node) if isinstance(node, ast.ClassDef) else self.function(node)
-        for decorator, part in reversed(decorators):
+        while decorators:
+            part = node.decorator_list[len(decorators) - 1]
             if "property" in (spell(part) or "") and _calls_something(node):
                 self.summary.properties.append(node.name)
             span = (part.lineno, part.col_offset, part.end_lineno, part.end_col_offset)
-            term = self.add(Tag.CALL, (decorator, term), DECORATOR, span)
+            term = self.add(Tag.CALL, (decorators.pop(), term), DECORATOR, span)
         self.assign(node.name, term)
 
     def inner(self, name: str, scope: int, node: ast.stmt | ast.expr) -> "BodyBuilder":
@@ -125,7 +126,9 @@ class BodyBuilder(Statements):
     def finish(
         self, signature: tuple[int, int, int, int] = (0, 0, -1, -1), returns: str | None = None
     ) -> None:
-        bindings = {name: terms for name, terms in sorted(self.captured.items()) if terms}
+        bindings = (
+            dict(sorted(pair for pair in self.captured.items() if pair[1])) if self.captured else {}
+        )
         if self.scope != Scope.FUNCTION:
             for name, term in self.values.items():
                 if term is not None and isinstance(name, str):
@@ -140,10 +143,8 @@ class BodyBuilder(Statements):
         self.summary.bodies[self.number] = encode(code)
 
     def index_names(self, bindings: dict[str, list[int]]) -> None:
-        terms, attribute, last = self.terms, Tag.ATTR, Tag.STORE_NAME
-        names = {term[2] for term in terms if term[0] == attribute}
-        names.update(self.free)
-        for tag, operands, label, extra in [t for t in terms if attribute < t[0] <= last]:
+        terms, names = self.terms, self.attributes.union(self.free)
+        for tag, operands, label, extra in self.named:
             if tag == Tag.IMPORT:
                 names.add(label)
                 self.imports.append(extra)

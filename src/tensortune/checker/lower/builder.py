@@ -22,6 +22,9 @@ class Builder:
         """The values from before the current arm of a branch."""
         self.fields: dict[str, dict[Field, None]] = {}
         self.constants: dict[tuple[type, object], int] = {}
+        self.attributes: set[str] = set()
+        self.named: list[Term] = []
+        """The imports and stores, which the index needs."""
         self.free: dict[str, int] = {}
         self.captured: dict[str, list[int]] = {}
         self.outer_names: set[str] = set()
@@ -34,6 +37,10 @@ class Builder:
     ) -> int:
         self.terms.append((tag, operands, label, extra))
         return len(self.terms) - 1
+
+    def add_named(self, tag: int, operands: Sequence[int], name: str, extra: Any = None) -> int:
+        self.named.append((tag, operands, name, extra))
+        return self.add(tag, operands, name, extra)
 
     def constant(self, value: object) -> int:
         key = (type(value), value)
@@ -55,7 +62,7 @@ class Builder:
 
     def assign(self, name: str, term: int) -> None:
         if name in self.outer_names:
-            self.add(Tag.STORE_NAME, (term,), name)
+            self.add_named(Tag.STORE_NAME, (term,), name)
             return
         if name not in self.overwritten:
             self.overwritten[name] = self.values.get(name)
@@ -85,6 +92,7 @@ class Builder:
             return term
         name, tag, key = variable
         if tag == Tag.ATTR:
+            self.attributes.add(key)
             return self.add(Tag.ATTR, (self.read(name),), key)
         return self.add(Tag.ITEM, (self.read(name), self.constant(key)))
 

@@ -2,7 +2,7 @@
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from tensortune.checker.lower.builder import Builder, Field
@@ -42,7 +42,8 @@ class Expressions(Builder, ABC):
     def lower(self, node: Any) -> int:
         kind = type(node)
         if kind is ast.Name:
-            return self.read(node.id)
+            term = self.values.get(node.id)
+            return self.read(node.id) if term is None or self.shared else term
         if kind is ast.Constant:
             known = self.constants.get((type(node.value), node.value))
             return self.literal(node) if known is None else known
@@ -64,6 +65,7 @@ class Expressions(Builder, ABC):
 
     def attribute(self, node: ast.Attribute) -> int:
         base = node.value
+        self.attributes.add(node.attr)
         operands: tuple[int, ...]
         if type(base) is ast.Name:
             operands = (self.read(base.id),)
@@ -92,13 +94,11 @@ class Expressions(Builder, ABC):
             if type(callee) is ast.Name:
                 name = callee.id
         for argument in node.args:
-            operands.append(
-                self.read(argument.id) if type(argument) is ast.Name else lower(argument)
-            )
-        names: Sequence[str] = ()
-        if node.keywords:
-            names = [keyword.arg or SPREAD_KEYWORDS for keyword in node.keywords]
-            operands += [lower(keyword.value) for keyword in node.keywords]
+            operands.append(lower(argument))
+        names: tuple[str, ...] = ()
+        for keyword in node.keywords:
+            names += (keyword.arg or SPREAD_KEYWORDS,)
+            operands.append(lower(keyword.value))
         if self.fields and type(callee) is ast.Attribute:
             receiver = getattr(callee.value, "id", "")
             if receiver in self.fields:
@@ -118,7 +118,9 @@ class Expressions(Builder, ABC):
         return None
 
     def imported(self, dots: int, module: str, name: str = "") -> int:
-        return self.add(Tag.IMPORT, (), name or module.rpartition(".")[2], (dots, module, name))
+        return self.add_named(
+            Tag.IMPORT, (), name or module.rpartition(".")[2], (dots, module, name)
+        )
 
     def binary(self, node: ast.BinOp) -> int:
         return self.add(
@@ -218,7 +220,7 @@ class Expressions(Builder, ABC):
             self.unpack(target.elts, term)
         else:
             if isinstance(target, ast.Attribute):
-                self.add(Tag.STORE_ATTR, (self.lower(target.value), term), target.attr)
+                self.add_named(Tag.STORE_ATTR, (self.lower(target.value), term), target.attr)
             elif isinstance(target, ast.Subscript):
                 self.add(Tag.STORE_ITEM, (self.lower(target.value), self.lower(target.slice), term))
             if field := field_of(target):

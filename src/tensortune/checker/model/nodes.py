@@ -6,13 +6,12 @@ from tensortune.checker.knowledge import tensorflow
 from tensortune.checker.knowledge.catalogue import Op, find_op, op_words, short_name
 from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
 from tensortune.checker.model.calls import Target, argument_for, passed, running, targets
-from tensortune.checker.model.names import may_be_import
+from tensortune.checker.model.names import library_names, may_be_import
 from tensortune.checker.model.origins import (
     UNKNOWN,
     External,
     Function,
     Member,
-    external_names,
     is_a,
 )
 from tensortune.checker.model.program import Arguments, Value
@@ -45,8 +44,12 @@ def node_of(call: Value) -> Node | None:
     """Return the op that a call is shown to build."""
     method = call.method
     if method and method not in NODE_METHOD_NAMES:
-        if not (is_op_word(method) and may_be_import(call.operand(0))):
-            return None
+        is_op = is_op_word(method) and may_be_import(call.operand(0))
+        return _node_of_targets(call) if is_op else None
+    return _node_of_targets(call)
+
+
+def _node_of_targets(call: Value) -> Node | None:
     return next(filter(None, map(node_of_target, targets(call))), None)
 
 
@@ -59,11 +62,9 @@ def is_op_word(name: str) -> bool:
 
 
 def named_node(call: Value) -> Node | None:
-    """Return the op that a call builds, if it names one or calls a parameter."""
-    callee = call.operand(0)
-    if call.method and not is_op_word(call.method):
-        return None
-    return node_of(call) if callee.tag == Tag.PARAM or may_be_import(callee) else None
+    """Return the op that a call builds, if an import spells it."""
+    is_named = call.method is None or is_op_word(call.method)
+    return node_of(call) if is_named and may_be_import(call.operand(0)) else None
 
 
 def node_of_target(target: Target) -> Node | None:
@@ -75,9 +76,8 @@ def node_of_target(target: Target) -> Node | None:
     if type(callee) is not External:
         return None
     op = find_op(callee.name)
-    if op is None and short_name(callee.name):
-        if tensorflow.result_kind(callee.name) in (Kind.DATASET, Kind.DATA_ITERATOR):
-            op = _effectful(callee.name)
+    if op is None and tensorflow.result_kind(callee.name) in (Kind.DATASET, Kind.DATA_ITERATOR):
+        op = _effectful(callee.name)
     if op is None:
         return None
     if op.name == "convert_to_tensor" and any(is_a(v, GRAPH_VALUES) for v in arguments.positional):
@@ -105,7 +105,7 @@ def _is_loosely_typed(callee: object) -> bool:
     return type(callee) is Member and callee.kind in (Kind.TENSOR, Kind.TENSORS)
 
 
-def handovers(callee: Value, depth: int = 6) -> list[tuple[Value, Value]]:
+def handovers(callee: Value, depth: int = 3) -> list[tuple[Value, Value]]:
     """Return each call that passes an op in as this parameter, with the argument that names it."""
     if callee.tag != Tag.PARAM or not depth:
         return []
@@ -120,10 +120,7 @@ def handovers(callee: Value, depth: int = 6) -> list[tuple[Value, Value]]:
         ]
     found = []
     for call, argument in given:
-        if (
-            argument
-            and argument in call.operands[1:]
-            and any(map(find_op, external_names(argument)))
-        ):
-            found += handovers(argument, depth - 1) or [(call, argument)]
+        if argument and argument in call.operands[1:]:
+            is_op = any(map(find_op, library_names(argument)))
+            found += [(call, argument)] if is_op else handovers(argument, depth - 1)
     return found

@@ -54,7 +54,7 @@ from tensortune.checker.knowledge.kinds import SCALARS, Kind
 from tensortune.checker.model.loops import Loop, Repetition, loops_around, loops_in
 from tensortune.checker.model.names import library_names
 from tensortune.checker.model.nodes import Node, handovers, named_node, spell
-from tensortune.checker.model.origins import Holds, external_names, is_a
+from tensortune.checker.model.origins import Holds, is_a
 from tensortune.checker.model.passes import Change, pass_of
 from tensortune.checker.model.program import Body, Group, Value
 from tensortune.checker.model.project import Project
@@ -102,7 +102,7 @@ def in_session_loop(sessions: SessionLoop, call: Value, node: Node) -> Iterator[
     verdict = outside_tests(judge_growth(sessions, call, node), repetition)
     handed = handovers(call.operand(0))
     for giver, argument in handed:
-        named = node._replace(spelling=spell(external_names(argument)[0]))
+        named = node._replace(spelling=spell(library_names(argument)[0]))
         verdict = outside_tests(judge_growth(sessions, call, named), repetition)
         links = [Link.to("call", Site.of(call), "it is called here"), *chain(repetition)]
         yield Occurrence(Site.of_argument(giver, argument), verdict, links)
@@ -145,39 +145,38 @@ def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
 
 
 def in_plain_loop(loop: Loop, call: Value) -> Iterator[Occurrence]:
-    is_handed_over = call.operand(0).tag == Tag.PARAM
-    if not is_handed_over and pass_of(loop, nearby=True).follows_loop(call):
-        return
-    node = named_node(call)
-    if node is None or loop not in loops_around(call):
-        return
-    if is_handed_over:
-        for giver, argument in handovers(call.operand(0)):
+    callee = call.operand(0)
+    if callee.tag == Tag.PARAM:
+        for giver, argument in handovers(callee) if loop in loops_around(call) else ():
             harmless = dismissed("The op is called in a loop, but that loop runs no session")
             links = [Link.to("call", Site.of(call), "it is called here"), Link.to_loop(loop)]
             yield Occurrence(Site.of_argument(giver, argument), harmless, links)
-    elif verdict := judge_repeat(loop, call, node):
-        yield Occurrence(Site.of(call), verdict, [Link.to_loop(loop)])
+    elif not pass_of(loop, nearby=True).follows_loop(call) and (node := named_node(call)):
+        verdict = judge_repeat(loop, call, node) if loop in loops_around(call) else None
+        if verdict:
+            yield Occurrence(Site.of(call), verdict, [Link.to_loop(loop)])
 
 
 def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
     each, name, op = pass_of(loop, nearby=True), f"`{node.spelling}`", node.op
-    if any(each.change(v) is not Change.UNCHANGED or may_be_updated(v, loop) for v in node.inputs):
-        return None
-    if loop.has_few_passes:
-        return dismissed(f"The loop has too few passes for {name} to matter")
-    if each.memoises(call):
-        return dismissed(f"{name} is computed once and then reused")
     if op.random:
         return dismissed(f"{name} draws new values on each pass")
     if op.distinct:
         return dismissed(f"{name} makes a separate object on each pass")
     if op.stateful:
         return dismissed(f"{name} reads or changes state, so each call counts")
-    if op.constant or all(map(is_python_data, node.inputs)):
+    if op.constant:
         return dismissed(f"{name} only builds a constant")
+    if any(each.change(v) is not Change.UNCHANGED or may_be_updated(v, loop) for v in node.inputs):
+        return None
     if any(each.change(guard.test) is not Change.UNCHANGED for guard in each.guards(call)):
         return dismissed(f"{name} runs only on some passes")
+    if loop.has_few_passes:
+        return dismissed(f"The loop has too few passes for {name} to matter")
+    if each.memoises(call):
+        return dismissed(f"{name} is computed once and then reused")
+    if all(map(is_python_data, node.inputs)):
+        return dismissed(f"{name} only builds a constant")
     if has_own_graph(each, call) or resets_graph(loop.calls):
         return dismissed(f"Each pass has its own graph, which needs its own {name}")
     if is_traced(loop.frame.body, callers=1) is Holds.ALWAYS and not becomes_graph_loop(loop):

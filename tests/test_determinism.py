@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from programs import PROGRAMS
 
 from tensortune.checker import loading, workers
-from tensortune.checker.judging import Judged
 from tensortune.checker.engine import check
+from tensortune.checker.judging import Judged
 
 FILES = {f"{name}/{path}": text for name, files in PROGRAMS.items() for path, text in files.items()}
 FILES |= {"broken.py": "x = = 1\ny = 2\n", "binary.py": b"\0"}

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 
 from click import style
 
@@ -30,7 +31,8 @@ def render_concise(report: Report, lowest: Level) -> str:
 def render_text(report: Report, lowest: Level) -> str:
     """Show warnings in full, then a line for each other finding."""
     findings = report.at_least(lowest)
-    blocks = ["\n".join(_in_full(f)) for f in findings if f.level is Level.WARNING]
+    warnings = [finding for finding in findings if finding.level is Level.WARNING]
+    blocks = ["\n".join(_in_full(f, before)) for before, f in pairwise([None, *warnings]) if f]
     for level in (Level.NOTE, Level.DISMISSED):
         blocks.append("\n".join(line for f in findings if f.level is level for line in _briefly(f)))
     blocks += ["\n".join(map(_skip_line, report.skipped)), _summary(report, lowest)]
@@ -53,10 +55,12 @@ def _briefly(finding: Finding) -> Iterator[str]:
         yield style(f"    {code}", dim=True)
 
 
-def _in_full(finding: Finding) -> Iterator[str]:
+def _in_full(finding: Finding, before: Finding | None) -> Iterator[str]:
     yield _headline(finding)
     yield from _excerpt(finding)
     links = list(map(_link, finding.related))
+    if len(links) > 2 and before and before.related == finding.related:
+        links = ["  reached by the same calls and loop as the warning above"]
     if len(links) > LONGEST_CHAIN:
         half = LONGEST_CHAIN // 2
         links[half:-half] = [f"  ... {len(links) - LONGEST_CHAIN} more"]

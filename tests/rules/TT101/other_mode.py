@@ -24,3 +24,4 @@ def with_retries(sess, loss):
             return sess.run(tf.reduce_mean(loss))
         except tf.errors.UnavailableError:
             print("again")
+    return None

@@ -6,7 +6,7 @@ WRAPPERS = frozenset({"Optional", "Final", "Annotated", "ClassVar"})
 
 
 def spell(node: ast.expr | None) -> str | None:
-    """Return the type that the annotation names, apart from `None`; nothing if there are several."""
+    """Return the one type that the annotation names, apart from `None`."""
     if node is None:
         return None
     if isinstance(node, ast.Name):

@@ -114,9 +114,12 @@ def enclosing_serial_step(body: Body, depth: int = 2) -> Value | None:
         if call.method in ("flat_map", "interleave") and _is_step(call):
             if call.method == "flat_map" or not (parallelism(call) or call.arguments.spread):
                 return call
-        elif depth and call in (body.callers or ()):
-            if outer := enclosing_serial_step(call.body, depth - 1):
-                return outer
+        elif (
+            depth
+            and call in (body.callers or ())
+            and (outer := enclosing_serial_step(call.body, depth - 1))
+        ):
+            return outer
     return None
 
 

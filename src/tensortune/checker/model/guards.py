@@ -27,7 +27,7 @@ class Guard(NamedTuple):
 
 
 def guards(site: Value, first: int = 0) -> Iterator[Guard]:
-    """Yield the conditions in the site's own body, of the branches that start at `first` or later."""
+    """Yield the conditions of the branches around the site that start at `first` or later."""
     for _, region in site.regions():
         if region.first >= first and region.kind in (Block.THEN, Block.ELSE):
             yield from _conditions(site.frame.value(region.control), region.kind == Block.THEN)

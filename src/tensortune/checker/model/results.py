@@ -43,9 +43,9 @@ TELLING_METHODS = {
 
 def call_result(call: Value) -> Origins:
     callees = call.operand(0).origins
-    if len(callees) == 1 and type(callees[0]) is External and not call.is_decoration:
-        if kind := _known_kind(callees[0].name):  # The commonest call needs no arguments.
-            return (Made(kind, call, callees[0].name),)
+    only = callees[0] if len(callees) == 1 and not call.is_decoration else None
+    if type(only) is External and (kind := _known_kind(only.name)):
+        return (Made(kind, call, only.name),)  # The commonest call needs no look at its arguments.
     found = distinct([origin for target in targets(call) for origin in result(call, target)])
     return _decorated(call, found) if call.is_decoration else found
 

@@ -122,7 +122,7 @@ class SessionLoop:
 
     @cached_property
     def builds_stage(self) -> bool:
-        """Whether a pass makes variables or placeholders, and then has a session loop of its own."""
+        """Whether a pass makes variables or placeholders, and has a session loop of its own."""
         inner = [run.call for run in self.runs if self._is_in_inner_loop(run.call)]
         return bool(inner) and any(
             node.op.name in tensorflow.STAGE_MAKERS
@@ -144,7 +144,7 @@ class SessionLoop:
         return any(not self._exclude_each_other(site, run.call) for run in self.runs)
 
     def _exclude_each_other(self, one: Value, other: Value) -> bool:
-        """Whether they lie in different targets of one call, or arms of a test that never changes."""
+        """Whether they lie in different targets of one call, or arms of an unchanging test."""
         targets = {v.frame.entry.call: v.body for v in self.loop.path(one)[:-1] if v.frame.entry}
         for value in self.loop.path(other)[:-1]:
             if (
@@ -165,11 +165,13 @@ class SessionLoop:
             name = test.operand(0).name if holds and test.tag == Tag.CALL else None
             if name == "executing_eagerly":
                 return True
-            if name == "is_tensor" or (
+            wants_tensor = name == "is_tensor" or (
                 name == "isinstance" and "Tensor" in (test.operand(-1).name or "")
+            )
+            if wants_tensor and not any(
+                is_a(tested, GRAPH_VALUES) for tested in test.operands[1:2]
             ):
-                if not any(is_a(tested, GRAPH_VALUES) for tested in test.operands[1:2]):
-                    return True
+                return True
         return False
 
     def assembles(self, site: Value) -> bool:

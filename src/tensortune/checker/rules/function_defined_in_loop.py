@@ -41,10 +41,11 @@ uses. A model that the loop trains is still the same model.
 - **Warning:** each pass compiles and calls it, and its inputs are the same objects or plain data.
 - **Note:** a capture or a called object is not shown to be the same or to be data; its options
   change; or code on the way may itself be compiled or cached.
-- **Dismissed:** each pass has another function, model, layer, variable or optimizer, which needs a
-  trace of its own.
+- **Dismissed:** each pass has another function, model, layer, variable or optimizer, adds layers,
+  or changes what is trainable. That needs a trace of its own.
 - **Dismissed:** the loop has under five passes; the creation is memoised, happens on one pass, or
-  happens only while other code is traced; or the pass is not shown to call it.
+  happens only while other code is traced; the pass is not shown to call it; or the file turns on
+  `run_functions_eagerly`.
 """
 
 from collections.abc import Iterator
@@ -58,7 +59,7 @@ from tensortune.checker.model.guards import is_dead
 from tensortune.checker.model.inputs import Input, inputs
 from tensortune.checker.model.loops import Loop, Repetition, repetitions
 from tensortune.checker.model.origins import Compiled, Holds, Instance, is_a, kind_of
-from tensortune.checker.model.passes import ALTERED, FRESH, UNSURE, Change, Pass, pass_of
+from tensortune.checker.model.passes import ALTERED, FRESH, IN_PLACE, UNSURE, Change, Pass, pass_of
 from tensortune.checker.model.program import Body, Value
 from tensortune.checker.model.project import Project
 from tensortune.checker.model.tracing import (
@@ -130,9 +131,8 @@ def judge(compiled: Compiled, repetition: Repetition) -> Verdict:
     if not calls:
         return dismissed("The pass is not shown to call the function, and creating it is cheap")
     assert compiled.function is not None
-    if each.causes(compiled.function) - {FRESH, UNSURE} and compiled.function.name:
-        if each.renewal(compiled.function) is Change.PER_PASS:
-            return dismissed(f"Each pass compiles another `{compiled.function.name}`")
+    if compiled.function.name and each.causes(compiled.function) - IN_PLACE - {FRESH, UNSURE}:
+        return dismissed(f"Each pass compiles another `{compiled.function.name}`")
     taken = [found for call, target in calls for found in inputs(call, target)]
     for found in taken:
         if ALTERED in each.causes(found.value) and may_own_variables(found):

@@ -29,8 +29,8 @@ Every op between the element and the result is judged, through the functions tha
 swaps of unknown code are wrong, so they are dismissed.
 
 - **Warning:** every op is the same on a batch, or parses fixed-length records.
-- **Note:** equal results rest on unknown shapes: components are combined, or dropped from a source whose shapes may vary, an operand is
-  not shown to be a scalar, or images are resized.
+- **Note:** equal results rest on unknown shapes: components are combined, an operand is not shown
+  to be a scalar, images are resized, or part is dropped from elements whose shapes may vary.
 - **Note:** the dataset is also used unbatched, or the function computes nothing.
 - **Dismissed:** some op changes values, shape or randomness on a batch, fails on one, or is
   unknown.

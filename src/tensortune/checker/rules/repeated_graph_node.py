@@ -34,14 +34,15 @@ replace. Of nested calls the outermost is reported. An op that is handed to a fu
 it in a loop is reported where it is handed over.
 
 - **Warning:** in a session loop, at any call depth, also under a periodic test.
-- **Note:** in a session loop, but on a pass that an equality test singles out, once per variable
-  of a collection, while the pass builds a new stage with a session loop of its own, or behind an
-  unknown decorator.
+- **Note:** in a session loop, but on a pass that an equality test singles out; once per variable
+  of a collection; while the pass builds a new stage with a session loop of its own, or puts a loss
+  together from values that it looks up; or behind an unknown decorator.
 - **Note:** in any other loop of the same function, a pure op whose arguments do not change.
-- **Dismissed:** the loop has under five passes, or the call is memoised.
-- **Dismissed:** outside session loops: the op is random, stateful, makes a separate object or only
-  builds a constant; it runs under a changing test; the pass has its own graph; `tf.function`
-  unrolls the loop; or the op was handed over.
+- **Dismissed:** the loop has under five passes; the call is memoised; the pass has its own graph;
+  or the call belongs to a mode (eager, or for tensors only) that is not the one that runs.
+- **Dismissed:** outside session loops, the op is random, stateful, makes a separate object or only
+  builds a constant; it runs under a changing test; `tf.function` unrolls the loop; or the op was
+  handed over.
 
 `tf.get_variable` is never reported, because under `reuse` it adds nothing. Nor are operators such
 as `a + b`.
@@ -127,7 +128,7 @@ def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
     if sessions.is_per_variable(node):
         return note(
             f"{name} adds to the graph between session runs, once for each variable",
-            "Build all the ops first and run them together, or use `variable.load(value, session)`.",
+            "Build all the ops first and run them together, or call `variable.load`.",
         )
     if sessions.builds_stage:
         return note(

@@ -41,6 +41,7 @@ Only values that are shown to be Python's own count, also inside a list, tuple o
   signature.
 - **Dismissed:** an `input_signature` turns the value into a tensor.
 - **Dismissed:** it takes under five values: a boolean, a small remainder, a short list.
+- **Dismissed:** the file turns on `run_functions_eagerly`.
 """
 
 from collections.abc import Iterator

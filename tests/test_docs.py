@@ -1,0 +1,30 @@
+"""The docs say what the code does."""
+
+import re
+import runpy
+
+import pytest
+from harness import ROOT
+
+from tensortune.cli.check import check
+
+DOCUMENTS = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def test_rule_pages_are_current():
+    """If this fails, run tools/write_rule_pages.py."""
+    pages = runpy.run_path(str(ROOT / "tools" / "write_rule_pages.py"))["pages"]()
+    assert pages == {p.name: p.read_text("utf-8") for p in (ROOT / "docs" / "rules").iterdir()}
+
+
+def test_every_flag_is_documented():
+    manual = (ROOT / "docs" / "check.md").read_text("utf-8")
+    flags = [flag for option in check.params for flag in option.opts if flag.startswith("--")]
+    assert flags
+    assert [flag for flag in flags if f"`{flag}" not in manual] == []
+
+
+@pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: path.name)
+def test_links_lead_somewhere(document):
+    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", document.read_text("utf-8"))
+    assert [target for target in targets if not (document.parent / target).exists()] == []

@@ -66,7 +66,8 @@ SAME_ELEMENTS = builtins("list tuple set sorted reversed iter") | words(
     "tqdm.tqdm itertools.cycle itertools.islice"
 )
 """These give the elements of their first argument."""
-STRING_SOURCES = words("os.listdir glob.glob builtins.open")
+STRING_SOURCES = (".listdir", ".glob", ".Glob", "builtins.open")
+"""How the names of the functions end that give many strings."""
 COPIES = words("copy.copy copy.deepcopy")
 ARITHMETIC = builtins("min max abs sum pow round")
 SIZE_POSITION = {
@@ -127,7 +128,8 @@ LIBRARY_METHODS = frozenset(
     "backward train test apply assign assign_add assign_sub restore minimize gradient watch "
     "apply_gradients compute_gradients update_state reset_state reset_states get_config "
     "get_weights set_weights load_weights save_weights add_weight add_loss get_layer "
-    "train_on_batch predict_on_batch train_step test_step numpy map batch shuffle repeat take skip filter cache "
+    "train_on_batch predict_on_batch train_step test_step numpy "
+    "map batch shuffle repeat take skip filter cache "
     "prefetch reduce interleave get_next lookup initialize scope scalar stack unstack gather "
     "sample log_prob prob entropy mean std sum max min reshape transpose astype flatten squeeze "
     "dot item tolist resize convert crop plot show to cuda cpu view size enqueue dequeue"

@@ -45,6 +45,8 @@ DATASET_STEPS = BATCHING_STEPS | words(
     "window enumerate concatenate with_options scan take_while unique snapshot group_by_window "
     "ignore_errors rebatch rejection_resample sparse_batch"
 )
+KEEP_COUNT = words("map shuffle prefetch cache batch with_options enumerate")
+"""Steps that give no more elements than they take."""
 DATASET_QUERIES = words(
     "element_spec cardinality output_shapes output_types output_classes options"
 )
@@ -124,6 +126,8 @@ _RESULTS = {
     **dict.fromkeys(words("Module saved_model.load keras.Model keras.Sequential"), Kind.OWNER),
     **dict.fromkeys(words("data.Iterator"), Kind.DATA_ITERATOR),
     "distribute.get_strategy": Kind.STRATEGY,
+    "keras.utils.split_dataset": Kind.SPLITS,
+    **dict.fromkeys(words("io.gfile.glob io.gfile.listdir gfile.Glob"), Kind.LIST),
     "keras.Input": Kind.TENSOR,
     "Tensor": Kind.TENSOR,
     "TensorShape": Kind.SHAPE,

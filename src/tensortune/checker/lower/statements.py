@@ -171,7 +171,7 @@ class Statements(Expressions):
         outer = self.begin_arm()
         exit = self.guarded(Block.TRY, -1, node, [*node.body, *node.orelse])
         tried = self.end_arm(outer)
-        arms = [(tried, exit)]
+        arms, caught = [(tried, exit)], -1
         for handler in node.handlers:
             outer = self.begin_arm()
             self.merge([tried, {}])
@@ -181,7 +181,10 @@ class Statements(Expressions):
             exit = self.guarded(Block.HANDLER, caught, handler, handler.body)
             arms.append((self.end_arm(outer), exit))
         exit = self.rejoin(arms)
-        return self.block(node.finalbody) or exit
+        exit = self.block(node.finalbody) or exit
+        if arms[0][1] and not exit:  # Only a failure reaches the rest of the block.
+            self.open_region(Block.HANDLER, caught, node.lineno, node.col_offset)
+        return exit
 
     def within(self, node: ast.With | ast.AsyncWith) -> int:
         for item in node.items:

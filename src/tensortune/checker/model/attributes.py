@@ -5,6 +5,7 @@ from tensortune.checker.knowledge.tensorflow import ATTRIBUTE_RESULTS
 from tensortune.checker.model.calls import Target, decorator_names, is_property
 from tensortune.checker.model.classes import (
     class_members,
+    definers,
     instance_stores,
     only_class_with,
     owns_variables,
@@ -29,6 +30,7 @@ from tensortune.checker.model.origins import (
 )
 from tensortune.checker.model.program import Arguments, Body, Origin, Origins, Value
 from tensortune.checker.model.results import result
+from tensortune.checker.summary import Tag
 
 
 def attribute(read: Value) -> Origins:
@@ -63,11 +65,25 @@ def attribute_of(base: Value, name: str, site: Value) -> Origins:
 
 def _of_instance(instance: Instance, base: Value, name: str, site: Value) -> Origins:
     members, stored, defined = _held(instance.cls, instance.exact, name)
+    if members and site.body.name != "__init__" and _is_set_when_built(instance, name):
+        return stored
     if defined:
         return (*_bind(members, base, instance, site), *stored)
     if owns_variables(instance.cls):
         return _of_library_object(Kind.OWNER, base, name, site)
     return ANYTHING
+
+
+def _is_set_when_built(instance: Instance, name: str) -> bool:
+    """Whether the constructor always hides the class's attribute behind one of the object's own."""
+    setters = definers(instance.cls.file.group, name).get(instance.cls, ())
+    stores = [
+        s
+        for body in setters
+        if body.name == "__init__"
+        for s in body.frame.named(name, Tag.STORE_ATTR)
+    ]
+    return any(store.inputs[0] == 0 and not any(store.regions()) for store in stores)
 
 
 @solved(((), (), True))

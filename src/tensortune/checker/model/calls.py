@@ -1,5 +1,6 @@
 """What a call calls, and which argument becomes which parameter."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from tensortune.checker.knowledge.kinds import Kind
@@ -238,6 +239,12 @@ def _frame(call: Value, target: Target, depth: int) -> Frame:
 @remembered
 def blind_frame(function: Body) -> Frame:
     return Frame(function, None, DEEPEST_RESULT)
+
+
+def manner(call: Value) -> Hashable:
+    """Return a key that is equal for calls with the same arguments in the same branch."""
+    place = call.body.innermost_regions[call.index]
+    return call.body, place, call.operand(0).root.index, call.label, *call.inputs[1:]
 
 
 def entered(call: Value, *, for_result: bool = False) -> list[Frame]:

@@ -99,8 +99,19 @@ def class_members(cls: Body, name: str, *, exact: bool = True, skip: int = 0) ->
         if found := ancestor.frame.bound_to(name):
             break
     if not exact:
-        found += [value for heir in _overriders(cls, name) for value in heir.frame.bound_to(name)]
+        others = [value for heir in _overriders(cls, name) for value in heir.frame.bound_to(name)]
+        return [value for value in found if not (others and _is_stub(value))] + others
     return found
+
+
+def _is_stub(member: Value) -> bool:
+    """Whether a method only passes or raises, and so is there to be overridden."""
+    while member.is_decoration:
+        member = member.operand(1)
+    if member.tag != Tag.FUNCTION:
+        return False
+    code = member.body.file.body(member.label).code
+    return len(code.terms) == code.parameters
 
 
 def instance_stores(instance: Instance, name: str) -> list[Value]:

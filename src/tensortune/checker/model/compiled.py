@@ -51,7 +51,7 @@ def compiled_at(site: Value) -> Compiled | None:
 def compiled_calls(creation: Value) -> list[Value]:
     calls = dict.fromkeys(call.merged for call in calls_around(creation))
     for target in callback_targets(creation, Arguments()):
-        if type(target.callee) is Function and target.callee.body.name == "__call__":
+        if type(target.callee) is Function and target.callee.body.name in ("__call__", "call"):
             calls.update(dict.fromkeys(target.callee.body.callers or ()))
     return [call for call in calls if any(target.compiled for target in running(call))]
 

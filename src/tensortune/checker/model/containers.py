@@ -10,6 +10,7 @@ from tensortune.checker.model.program import Origin, Origins, Value
 from tensortune.checker.model.types import ANNOTATED_ELEMENTS, declared
 from tensortune.checker.summary import MUTATORS, Tag
 
+MOST_ALIASES = 50
 ROW = "row"
 """The maker of one tuple of `zip`, `enumerate` or `items`. Its site is that call."""
 GENERATED = "generator function"
@@ -81,7 +82,7 @@ def _initial(site: Value, maker: str | None, values: bool) -> Origins:
         return dict_parts(site.receiver, bool(DICT_VIEWS[maker]))
     if maker in (*DICT_ITEMS, "builtins.zip", "builtins.enumerate", "itertools.product"):
         return (Made(Kind.TUPLE, site, ROW),)
-    if maker in STRING_SOURCES or maker == "split":
+    if maker.endswith(STRING_SOURCES) or maker == "split":
         return (Made(Kind.STR, site, maker),)
     if maker == "itertools.count":
         return (Made(Kind.INT, site, maker),)
@@ -166,7 +167,7 @@ def aliases(value: Value) -> list[Value]:
     """Return the value, and the later terms of its body that may be the same object."""
     found = {value: None}
     pending = [value]
-    while pending:
+    while pending and len(found) < MOST_ALIASES:
         current = pending.pop()
         for reader in current.readers:
             if reader not in found and passes_on(reader, current):

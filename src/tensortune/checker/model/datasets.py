@@ -10,6 +10,7 @@ from tensortune.checker.model.callers import calls_around
 from tensortune.checker.model.calls import Target, callback_targets
 from tensortune.checker.model.flow import Use, uses
 from tensortune.checker.model.lengths import items_made, most_items
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.origins import UNKNOWN, Made, Member, constants, is_a, made, present
 from tensortune.checker.model.program import Arguments, Body, Value
 from tensortune.checker.summary import Scope, Tag
@@ -17,9 +18,8 @@ from tensortune.checker.summary import Scope, Tag
 DATASETS = (Kind.DATASET, Kind.SPLITS)
 PARALLELISM_POSITION = {"map": 1, "interleave": 3}
 KEEP_ELEMENTS = words("shuffle repeat take skip shard prefetch cache filter with_options")
-KEEP_COUNT = words("map shuffle prefetch cache batch with_options")
 INSPECTIONS = words("print len isinstance type repr str info debug cardinality")
-MOST_STEPS = 200
+MOST_STEPS = 40
 
 
 def steps(body: Body, *names: str) -> list[Value]:
@@ -72,7 +72,7 @@ def sources(dataset: Value, through: frozenset[str]) -> list[Made | None]:
 
 
 def has_one_element(dataset: Value) -> bool:
-    found = sources(dataset, KEEP_COUNT)
+    found = sources(dataset, tensorflow.KEEP_COUNT)
     return bool(found) and all(source and _size(source) == 1 for source in found)
 
 
@@ -151,7 +151,7 @@ def onward(step: Value) -> Onward:
     pending: list[tuple[Value, tuple[Value, ...], bool]] = [(step, (), True)]
     seen = {step}
     for current, between, ordered in pending:
-        for use in uses(current):
+        for use in _uses(current):
             following = list(_next_steps(use))
             if not following and not _only_inspects(use.reader):
                 found.other_uses.append(use.reader)
@@ -162,6 +162,11 @@ def onward(step: Value) -> Onward:
                     seen.add(call)
                     pending.append((call, (*between, call), ordered and use.ordered))
     return found
+
+
+@remembered
+def _uses(step: Value) -> list[Use]:
+    return uses(step)
 
 
 def _next_steps(use: Use) -> Iterator[Value]:

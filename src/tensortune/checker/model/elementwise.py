@@ -43,6 +43,8 @@ TYPE_FUNCTIONS = words("isinstance type hasattr print", "builtins.")
 SCALAR_MAKERS = words(
     "constant cast convert_to_tensor to_float float32 float64 int32 int64 sqrt log"
 )
+JOINING = ("stack", "concat")
+CONSTANT_OUTPUT = "a constant output would come once per batch"
 MOST_FRAMES = 50
 
 
@@ -128,13 +130,25 @@ class _Tracer:
         self.held.update({parameter: frozenset({parameter}) for parameter in parameters})
         self._scan(frame)
         for result in frame.tagged(Tag.RETURN):
-            if not is_dead(result) and not all(map(self.of, _leaves(result.operand(0)))):
-                self.find(Swap.DIFFERS, "a constant output would come once per batch")
+            if not is_dead(result):
+                self._outputs(result.operand(0))
         if any(map(is_unused, parameters)):
             self._needs_uniform_source("it drops a component, whose length may vary")
         if not self.computes:
             self.find(Swap.COMPUTES_NOTHING, "")
         return self.worst
+
+    def _outputs(self, result: Value) -> None:
+        if not all(map(self.of, _leaves(result))):
+            self.find(Swap.DIFFERS, CONSTANT_OUTPUT)
+        pending = _parts(result)
+        for part in pending:
+            self._as_tensor(part)
+            pending += [inner for inner in _parts(part) if inner not in pending]
+
+    def _as_tensor(self, value: Value) -> None:
+        if self.of(value) and is_a(value, (Kind.LIST,)):
+            self.find(Swap.DIFFERS, "a list of tensors is stacked along the batch's axis")
 
     def _needs_uniform_source(self, reason: str) -> None:
         if not has_uniform_elements(self.step.receiver):
@@ -177,6 +191,8 @@ class _Tracer:
         if tag == Tag.ELEMENT and not self._is_structure(operands[0]):
             self.find(Swap.UNKNOWN, "it loops over the element")
         elif tag == Tag.STORE_ITEM:
+            if not self.of(operands[2]) and operands[2].tag != Tag.OPAQUE:  # Not a `del`.
+                self.find(Swap.DIFFERS, CONSTANT_OUTPUT)
             self.held[operands[0]] = components
         elif tag in (Tag.STORE_ATTR, Tag.STORE_NAME, Tag.OPAQUE, Tag.YIELD, Tag.ENTER):
             self.find(Swap.UNKNOWN, "the element goes where it cannot be followed")
@@ -305,13 +321,20 @@ class _Tracer:
         spelling, op, arguments, _ = node
         effect = batching.effect
         tensors = [*arguments.positional, *(v for n, v in arguments.keywords if n != "name")]
+        if op.name not in JOINING:
+            for tensor in tensors:
+                self._as_tensor(tensor)
+                if self.of(tensor) and tensor.tag == Tag.DISPLAY:
+                    self.find(Swap.DIFFERS, f"`{spelling}` would stack along the batch's axis")
         if effect is OnBatch.FAILS:
             self.find(Swap.DIFFERS, f"`{spelling}` does not take a batch")
         elif effect is OnBatch.DIFFERS or (op.name == "where" and len(tensors) < 3):
             self.find(Swap.DIFFERS, f"`{spelling}` gives another result on a batch")
         elif effect is OnBatch.BROADCASTS:
             self._broadcast(tensors)
-        elif sum(bool(self.of(tensor)) for tensor in tensors) > 1:
+        elif sum(map(bool, map(self.of, tensors))) > 1 or (
+            arguments.positional and not self.of(tensors[0])
+        ):
             self.find(Swap.DIFFERS, f"`{spelling}` takes a setting from the element")
         elif effect is OnBatch.NEEDS_EQUAL_SHAPES:
             self.find(Swap.RESTS_ON_SHAPES, f"`{spelling}` needs elements of one shape")
@@ -335,20 +358,29 @@ class _Tracer:
             self.find(Swap.UNKNOWN, f"the axis of `{spelling}` is not known")
         elif not (all(max(a or [0]) < 0 for a in axes) if axes else batching.last_axis_by_default):
             self.find(Swap.DIFFERS, f"`{spelling}` would take in the batch's axis")
-        elif op.name in ("stack", "concat"):
-            self._broadcast([part for v in arguments.values[:1] for part in _leaves(v)])
+        elif op.name in JOINING:
+            parts = [part for joined in arguments.values[:1] for part in _leaves(joined)]
+            if not all(map(self.of, parts)):
+                self.find(Swap.DIFFERS, f"`{spelling}` joins a constant, which has no batch axis")
+            self._broadcast(parts)
         elif op.name not in ("expand_dims", "one_hot", "nn.softmax", "nn.log_softmax", "squeeze"):
             self._needs_uniform_source(f"`{spelling}` may hide lengths that vary")
 
 
+def _parts(value: Value) -> list[Value]:
+    """Return what a list, tuple or dict is written out with."""
+    parts: list[Value] = []
+    for _, site, maker in made(value, CONTAINERS):
+        if site and site.tag == Tag.DISPLAY:
+            parts += site.operands[1::2] if site.label == "dict" else site.operands
+        elif site and maker == "builtins.dict":
+            parts += site.arguments.values
+    return parts
+
+
 def _leaves(value: Value, depth: int = 3) -> list[Value]:
-    """Return the parts of a tuple or dict that is written out."""
-    sites = [origin.site for origin in made(value, CONTAINERS) if origin.site]
-    displays = [site for site in sites if site.tag == Tag.DISPLAY]
-    if not displays or not depth:
-        return [value]
-    parts = [p for d in displays for p in (d.operands[1::2] if d.label == "dict" else d.operands)]
-    return [leaf for part in parts for leaf in _leaves(part, depth - 1)]
+    parts = _parts(value) if depth else []
+    return [leaf for part in parts for leaf in _leaves(part, depth - 1)] or [value]
 
 
 def _has_fixed_lengths(features: Value | None) -> bool:

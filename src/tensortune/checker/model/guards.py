@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from tensortune.checker.knowledge.kinds import Kind
@@ -16,6 +17,8 @@ EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys(("==", "is"), operator.eq),
     **dict.fromkeys(("!=", "is not"), operator.ne),
 }
+DEEPEST_BRANCH = 16
+"""The arms of a long `elif` chain nest, and each would otherwise look at all those before it."""
 OBJECTS = (Tag.CALL, Tag.DISPLAY, Tag.GATHER, Tag.FUNCTION, Tag.ENTER)
 ENVIRONMENT_WORDS = ("version", "eager", "hasattr", "tf1", "tf2", "tf_1", "tf_2")
 
@@ -28,7 +31,7 @@ class Guard(NamedTuple):
 
 def guards(site: Value, first: int = 0) -> Iterator[Guard]:
     """Yield the conditions of the branches around the site that start at `first` or later."""
-    for _, region in site.regions():
+    for _, region in islice(site.regions(), DEEPEST_BRANCH):
         if region.first >= first and region.kind in (Block.THEN, Block.ELSE):
             yield from _conditions(site.frame.value(region.control), region.kind == Block.THEN)
 

@@ -19,10 +19,14 @@ from tensortune.checker.model.origins import (
     Function,
     Module,
     Partial,
+    made,
 )
+from tensortune.checker.model.passes import Change, Pass
 from tensortune.checker.model.program import Frame, Value
 from tensortune.checker.model.reach import traced_frames
 from tensortune.checker.summary import Tag
+
+SHAPE_TAKERS = (".ones", ".zeros", ".fill", "tensorflow.random.normal", "tensorflow.random.uniform")
 
 
 class Input(NamedTuple):
@@ -109,3 +113,17 @@ def _is_project_code(origin: object) -> bool:
 def _is_code(value: Value) -> bool:
     """Whether it is a library, module, class or function, whose own inputs are followed instead."""
     return all(type(origin) is External or _is_project_code(origin) for origin in value.origins)
+
+
+def shapes_the_trace(found: Input, each: Pass) -> bool:
+    """Whether a changing input is a count that Python needs, or a tensor of a changing shape."""
+    for origin in made(found.value, (Kind.TENSOR, Kind.ARRAY)):
+        if origin.site and (origin.maker or "").endswith(SHAPE_TAKERS):
+            shape = origin.site.arguments.get(0, "shape")
+            if shape and each.change(shape) is Change.PER_PASS:
+                return True
+    return found.captured and any(
+        (reader.tag == Tag.CALL and reader.operand(0).name == "range")
+        or (reader.is_op("*") and any(part.tag == Tag.DISPLAY for part in reader.operands))
+        for reader in found.value.readers
+    )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.python import SAME_ELEMENTS
+from tensortune.checker.knowledge.tensorflow import KEEP_COUNT
 from tensortune.checker.model.containers import DICT_ITEMS, DICT_VIEWS, mutations
 from tensortune.checker.model.origins import Made, present
 from tensortune.checker.model.program import Origin, Value
@@ -93,7 +94,11 @@ def items_made(origin: Origin, depth: int = DEEPEST) -> int | None:
         return most_items(site.receiver, depth) if site.method else None
     if maker == "take":
         return largest(site.arguments.get(0, "count"), depth)
+    if origin.kind is Kind.DATASET and maker in KEEP_COUNT and site.method:
+        return most_items(site.receiver, depth)
     sources = site.arguments.positional
+    if maker == "itertools.islice" and len(sources) == 2:
+        return largest(sources[1], depth)
     if maker == "builtins.zip":
         sizes = [size for source in sources if (size := most_items(source, depth)) is not None]
         return min(sizes, default=None)

@@ -1,18 +1,21 @@
 """Loops, and the chains of calls by which they reach a site."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from tensortune.checker.model.calls import entered, running
-from tensortune.checker.model.lengths import FEW, integers, most_items
-from tensortune.checker.model.program import Body, Frame, Value
+from tensortune.checker.knowledge.kinds import Kind
+from tensortune.checker.model.calls import entered, manner, running
+from tensortune.checker.model.lengths import FEW, integers, largest, most_items
+from tensortune.checker.model.memo import remembered
+from tensortune.checker.model.origins import made
+from tensortune.checker.model.program import Body, Frame, Program, Value
 from tensortune.checker.summary import Block, Exit, Region, Tag
 
 CHAINS_PER_FUNCTION = 4
 """The shortest chain may hide a longer one that passes other arguments."""
 MOST_CHAINS = 400
+MOST_REPETITIONS = 60
 
 
 class Loop(NamedTuple):
@@ -30,6 +33,10 @@ class Loop(NamedTuple):
     @staticmethod
     def of_mapping(call: Value) -> "Loop":
         return Loop(call.frame, call.index, call.index + 1, None)
+
+    @property
+    def program(self) -> Program:
+        return self.frame.body.program
 
     @property
     def iterable(self) -> Value | None:
@@ -58,17 +65,50 @@ class Loop(NamedTuple):
         return found if self.first <= site.index < self.end else []
 
     @property
-    def most_passes(self) -> int | None:
-        if self.region and self.region.exit >= Exit.BREAK:
-            return 1
-        if iterable := self.iterable:
-            return most_items(iterable)
-        return _counted_passes(self.frame.value(self.region.control)) if self.region else None
-
-    @property
     def has_few_passes(self) -> bool:
-        most = self.most_passes
-        return most is not None and most < FEW
+        return _has_few_passes(self)
+
+
+@remembered
+def _has_few_passes(loop: Loop) -> bool:
+    region, frame = loop.region, loop.frame
+    if region and region.exit >= Exit.BREAK:
+        return True
+    bounds = list(_passes_until_break(loop))
+    if iterable := loop.iterable:
+        bounds.append(most_items(iterable))
+    elif region:
+        bounds.append(_counted_passes(frame.value(region.control)))
+    return any(bound is not None and bound < FEW for bound in bounds)
+
+
+def _passes_until_break(loop: Loop) -> Iterator[int | None]:
+    """Yield the bound that each `if counter >= limit: break` sets."""
+    regions = loop.frame.body.code.regions
+    for branch in regions:
+        if (
+            branch.kind == Block.THEN
+            and branch.exit >= Exit.BREAK
+            and regions[branch.parent] == loop.region
+        ):
+            test = loop.frame.value(branch.control)
+            if (
+                branch.parent >= 0
+                and test.is_op("==", ">=", ">")
+                and _counts(test.operand(0), loop)
+            ):
+                limit = largest(test.operand(1))
+                yield None if limit is None else limit + 1 + test.is_op(">")
+
+
+def _counts(value: Value, loop: Loop) -> bool:
+    if value.is_op("+") and value.operand(1).tag == Tag.CONST:
+        value = value.operand(0)
+    is_own = value.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.CARRIED) and bool(loop.path(value))
+    makers = {origin.maker for origin in made(value, (Kind.INT,))} if is_own else set()
+    if value.tag == Tag.CARRIED:
+        return bool(makers) and all(end.is_op("+") for end in value.operands[1:])
+    return bool(makers) and makers <= {"builtins.range", "builtins.enumerate"}
 
 
 def _counted_passes(test: Value) -> int | None:
@@ -142,10 +182,14 @@ Chain = tuple[Value, Body, "Chain | None"]
 
 def repetitions(site: Value) -> Iterator[Repetition]:
     """Yield the loops that reach a site, nearest first."""
+    return islice(_repetitions(site), MOST_REPETITIONS)
+
+
+def _repetitions(site: Value) -> Iterator[Repetition]:
     for loop in loops_around(site):
         yield Repetition(loop, site)
     pending: list[tuple[Body, Chain | None]] = [(site.body, None)]
-    expanded = Counter({site.body: CHAINS_PER_FUNCTION})
+    ways: dict[Body, set[Hashable]] = {}
     for function, onward in pending:
         for call in function.callers or ():
             chain = (call, function, onward)
@@ -154,15 +198,16 @@ def repetitions(site: Value) -> Iterator[Repetition]:
                 loops.insert(0, Loop.of_mapping(call))
             if loops and (frame := _descend(chain)):
                 yield from (Repetition(loop, frame.value(site.index)) for loop in loops)
-            if expanded[call.body] < CHAINS_PER_FUNCTION and len(pending) < MOST_CHAINS:
-                expanded[call.body] += 1
+            taken, way = ways.setdefault(call.body, set()), (function, manner(call), id(onward))
+            is_new = call.body is not site.body and way not in taken
+            if is_new and len(taken) < CHAINS_PER_FUNCTION and len(pending) < MOST_CHAINS:
+                taken.add(way)
                 pending.append((call.body, chain))
 
 
 def within(loop: Loop, site: Value) -> Value | None:
     """Return a site as one loop reaches it, if it does so by a short chain."""
-    nearest = islice(repetitions(site.merged), 50)
-    return next((found.site for found in nearest if found.loop == loop), None)
+    return next((found.site for found in repetitions(site.merged) if found.loop == loop), None)
 
 
 def _descend(chain: Chain) -> Frame | None:

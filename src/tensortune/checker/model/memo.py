@@ -4,23 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, TypeVarTuple
+from typing import Any, Protocol, TypeVar, TypeVarTuple
 
 from tensortune.checker.model.program import (
-    Body,
-    File,
-    Group,
-    Value,
+    Program,
 )
 from tensortune.checker.model.solver import Cell
 
 Answer = TypeVar("Answer")
-
-
-Subject = TypeVar("Subject", bound=Value | Body | File | Group)
-
-
+Subject = TypeVar("Subject", bound="InProgram")
 Rest = TypeVarTuple("Rest")
+
+
+class InProgram(Protocol):
+    @property
+    def program(self) -> Program: ...
 
 
 def remembered(compute: Callable[[Subject, *Rest], Answer]) -> Callable[[Subject, *Rest], Answer]:

@@ -1,108 +1,131 @@
 """Recognise work that is done once and then remembered."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from tensortune.checker.knowledge.python import MEMOISING_WORDS
 from tensortune.checker.model.calls import decorator_names
 from tensortune.checker.model.containers import changes_in_place
 from tensortune.checker.model.guards import EQUALITIES, Guard, alternatives, guards
 from tensortune.checker.model.origins import constants
 from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.reach import actions, bodies_below
 from tensortune.checker.model.writes import alterations_by_name, altering_calls, attribute_rebinders
 from tensortune.checker.summary import Block, Tag
 
-MOST_SETTERS = 20
 LOOKUP_ERRORS = ("KeyError", "AttributeError", "NameError")
+MOST_HELPERS = 12
+
+
+class Memory(NamedTuple):
+    """What a first-time test looks at."""
+
+    place: Value
+    key: Value | None = None
+    """The work is done once for each value of this."""
 
 
 def is_memoised(function: Body) -> bool:
-    return any(
-        word in name.lower() for name in decorator_names(function) for word in MEMOISING_WORDS
-    )
+    names = decorator_names(function)
+    return any(word in name.lower() for name in names for word in MEMOISING_WORDS)
 
 
-def runs_once(site: Value, first: int = 0) -> bool:
-    """Whether the site runs only while something that its code then sets is missing."""
-    for _, region in site.regions():
-        if region.kind == Block.HANDLER and site.frame.value(region.control).name in LOOKUP_ERRORS:
-            return True
-    return any(
-        any(_is_first_time(part) for part in alternatives(guard)) for guard in guards(site, first)
-    )
+def follows_failed_lookup(site: Value) -> bool:
+    handlers = (region for _, region in site.regions() if region.kind == Block.HANDLER)
+    return any(site.frame.value(handler.control).name in LOOKUP_ERRORS for handler in handlers)
 
 
-def _is_first_time(guard: Guard) -> bool:
+def runs_once(site: Value) -> bool:
+    """Whether the site may be one that runs only while something that it provides is missing."""
+    parts = (part for guard in guards(site) for part in alternatives(guard))
+    return follows_failed_lookup(site) or any(map(memory_of, parts))
+
+
+def memory_of(guard: Guard) -> Memory | None:
+    """Return what the guard remembers, if the code that it guards goes on to make it false."""
     test, holds = guard
     if test.is_op("in", "not in"):
-        return (test.label == "not in") == holds and _gets_filled(test.operand(1))
+        key, container = test.operands[:2]
+        is_missing = (test.label == "not in") == holds
+        return Memory(container, key) if is_missing and _gets_filled(container) else None
     if test.is_op("<", "<=", ">", ">="):
-        size = test.operand(0 if test.is_op("<", "<=") == holds else 1)
-        return _is_len(size) and _gets_filled(size.operand(1))
+        size, needed = test.operands[:2][:: 1 if test.is_op("<", "<=") == holds else -1]
+        grows = needed.tag != Tag.CONST and _is_len(size) and _gets_filled(size.operand(1))
+        return Memory(size.operand(1), needed) if grows else None
     if test.tag == Tag.OP and test.label in EQUALITIES:
-        subject, other = test.operand(0), test.operand(1)
-        if EQUALITIES[test.label](0, 1) == holds and other.tag != Tag.CONST:
-            return _is_set_to(subject, other) or _is_set_to(other, subject)
-        if other.tag != Tag.CONST or (other.label not in (None, False) and not _is_len(subject)):
-            return False
-        is_missing = EQUALITIES[test.label](0, 0) == holds
-        if _is_len(subject):
-            return is_missing and _gets_filled(subject.operand(1))
-        return is_missing and type(other.label) is not int and _gets_set(subject)
+        return _compared(*test.operands[:2], are_equal=EQUALITIES[test.label](0, 0) == holds)
     if holds:
-        return _gets_cleared(test)
-    if test.tag == Tag.CARRIED:
-        return _is_flag(test) or _gets_filled(test)
-    return _gets_set(test) or _gets_filled(test)
+        return Memory(test) if _gets_cleared(test) else None
+    return _if_missing(test) or (Memory(test) if _gets_filled(test) else None)
 
 
-def _is_set_to(memory: Value, value: Value) -> bool:
-    """Whether it remembers the last value, so that work is redone only after a change."""
-    if memory.tag == Tag.CARRIED:
-        kept = [v for end in memory.operands[1:] for v in (end, *end.operands)]
-    elif memory.tag in (Tag.ATTR, Tag.FREE):
-        kept = [
-            s.operand(-1) for s in memory.frame.named(memory.label, Tag.STORE_ATTR, Tag.STORE_NAME)
-        ]
-    else:
-        return False
-    return any(
-        k is value or (k.tag == value.tag == Tag.ATTR and k.label == value.label) for k in kept
+def _compared(subject: Value, other: Value, *, are_equal: bool) -> Memory | None:
+    if other.tag != Tag.CONST:
+        pairs = () if are_equal else ((subject, other), (other, subject))
+        return next((Memory(*pair) for pair in pairs if _is_set_to(*pair)), None)
+    if are_equal and _is_len(subject):
+        return Memory(subject.operand(1)) if _gets_filled(subject.operand(1)) else None
+    return (
+        _if_missing(subject)
+        if are_equal and (other.label is None or other.label is False)
+        else None
     )
+
+
+def _if_missing(subject: Value) -> Memory | None:
+    if subject.tag == Tag.ITEM or (subject.method == "get" and len(subject.inputs) > 1):
+        container = subject.receiver if subject.method else subject.operand(0)
+        return Memory(container, subject.operand(1)) if _gets_filled(container) else None
+    if subject.tag == Tag.CALL and subject.operand(0).name in ("hasattr", "getattr"):
+        name = subject.operand(2) if len(subject.inputs) > 2 else subject
+        is_set = name.tag != Tag.CONST or any(_stores(subject, str(name.label), Tag.STORE_ATTR))
+        return Memory(subject) if is_set or subject.frame.named("setattr", Tag.FREE) else None
+    if subject.tag == Tag.CARRIED:
+        return Memory(subject) if _is_latch(subject) else None
+    return Memory(subject) if any(_stores_to(subject)) else None
 
 
 def _is_len(value: Value) -> bool:
     return value.tag == Tag.CALL and value.operand(0).name == "len" and len(value.inputs) == 2
 
 
-def _is_flag(carried: Value) -> bool:
-    """Whether it starts as `None`, or only ever takes literals."""
+def _is_latch(carried: Value) -> bool:
+    """Whether a local starts as `None` or a flag, and one branch alone decides when it is set."""
+    if not carried.inputs or sum(reader.tag == Tag.JOIN for reader in carried.readers) > 1:
+        return False
     return constants(carried.operand(0)) == [None] or constants(carried) is not None
+
+
+def _is_set_to(memory: Value, value: Value) -> bool:
+    """Whether it keeps the last value, so that work is redone only after a change."""
+    if memory.tag == Tag.CARRIED:
+        kept = [part for end in memory.operands[1:] for part in (end, *end.operands)]
+    else:
+        kept = [store.operand(-1) for store in _stores_to(memory)]
+    return any(k is value or (k.name is not None and k.name == value.name) for k in kept)
 
 
 def _gets_cleared(flag: Value) -> bool:
     if flag.tag == Tag.CARRIED:
-        return constants(flag) is not None and constants(flag.operand(0)) == [True]
-    stored = [store.operand(-1) for store in _later_stores(flag)]
+        return _is_latch(flag) and constants(flag.operand(0)) == [True]
+    stored = [store.operand(-1) for store in _stores_to(flag)]
     return bool(stored) and all(value.tag == Tag.CONST and value.label is False for value in stored)
 
 
-def _gets_set(subject: Value) -> bool:
-    if subject.tag == Tag.CALL:
-        return subject.method == "get" or subject.operand(0).name in ("hasattr", "getattr")
-    if subject.tag == Tag.ITEM:
-        return _gets_filled(subject.operand(0))
-    if subject.tag == Tag.CARRIED:
-        return bool(subject.inputs) and _is_flag(subject)
-    return bool(_later_stores(subject))
+def _stores_to(read: Value) -> Iterator[Value]:
+    if read.tag in (Tag.ATTR, Tag.FREE):
+        tag = Tag.STORE_ATTR if read.tag == Tag.ATTR else Tag.STORE_NAME
+        yield from _stores(read, read.label, tag)
 
 
-def _later_stores(read: Value) -> list[Value]:
-    """Return the stores to an attribute or outer variable: in the same body, or else anywhere."""
-    if read.tag not in (Tag.ATTR, Tag.FREE):
-        return []
-    tag = Tag.STORE_ATTR if read.tag == Tag.ATTR else Tag.STORE_NAME
-    bodies = attribute_rebinders(read.body.file.group, read.label)[:MOST_SETTERS]
-    return read.frame.named(read.label, tag) or [
-        store for body in bodies for store in body.frame.named(read.label, tag)
-    ]
+def _stores(test: Value, name: str, tag: int) -> Iterator[Value]:
+    """Yield the stores to a name in the test's own body, or else in the helpers that follow it."""
+    own = test.frame.named(name, tag)
+    yield from own
+    setters = [] if own else attribute_rebinders(test.body.file.group, name)
+    if setters:
+        helpers = bodies_below(actions(test.frame, test.index), MOST_HELPERS)
+        yield from (s for body in setters if body in helpers for s in body.frame.named(name, tag))
 
 
 def _gets_filled(container: Value) -> bool:

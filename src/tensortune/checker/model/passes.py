@@ -17,7 +17,7 @@ from tensortune.checker.model.calls import (
     targets,
 )
 from tensortune.checker.model.classes import may_be_same_object
-from tensortune.checker.model.guards import Guard, alternatives, equated, guards
+from tensortune.checker.model.guards import Guard, guards
 from tensortune.checker.model.loops import Loop
 from tensortune.checker.model.names import home, is_library, rebindings
 from tensortune.checker.model.once import is_memoised, runs_once
@@ -111,20 +111,6 @@ class Pass:
         """Yield the conditions between the loop and a site."""
         for value in self.loop.path(site):
             yield from guards(value, self.loop.start_in(value.frame))
-
-    def memoises(self, site: Value) -> bool:
-        """Whether a cache or a first-time test keeps later passes from the site."""
-        *inner, outermost = self.loop.path(site)
-        return runs_once(outermost, self.loop.first) or any(
-            runs_once(value) or is_memoised(value.body) for value in inner
-        )
-
-    def singles_out(self, site: Value) -> bool:
-        """Whether an equality test lets only a pass or two reach the site."""
-        return any(all(map(self._singles_out, alternatives(guard))) for guard in self.guards(site))
-
-    def _singles_out(self, guard: Guard) -> bool:
-        return any(self.causes(side) & {self.loop, REBOUND, UNSURE} for side in equated(guard))
 
     def sets_attribute(self, name: str) -> bool:
         bodies = attribute_rebinders(self.loop.frame.body.file.group, name)

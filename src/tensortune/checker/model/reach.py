@@ -1,6 +1,6 @@
 """All that some code runs, through the project's own functions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 
 from tensortune.checker.knowledge.tensorflow import MAPPING_LOOPS
 from tensortune.checker.model.calls import (
@@ -8,6 +8,7 @@ from tensortune.checker.model.calls import (
     callback_targets,
     enter,
     entered,
+    manner,
 )
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import is_library
@@ -15,7 +16,7 @@ from tensortune.checker.model.program import Arguments, Body, Frame, Group, Valu
 from tensortune.checker.summary import Tag
 
 MOST_FRAMES = 300
-VISITS_PER_FUNCTION = 3
+VISITS_PER_FUNCTION = 4
 
 
 @remembered
@@ -70,13 +71,13 @@ def bodies_below(starts: Iterable[Value], most: int) -> dict[Body, None]:
 def frames_below(starts: Iterable[Value], follow: Callable[[Frame], bool]) -> list[Frame]:
     """Return the frames that the calls open, and that those open in turn, nearest first."""
     frames: list[Frame] = []
-    visits: dict[Body, set[Value]] = {}
+    visits: dict[Body, set[Hashable]] = {}
     pending = list(starts)
     for call in pending:
         for frame in entered(call):
             callers = visits.setdefault(frame.body, set())
-            if len(callers) < VISITS_PER_FUNCTION and call.merged not in callers and follow(frame):
-                callers.add(call.merged)
+            if len(callers) < VISITS_PER_FUNCTION and manner(call) not in callers and follow(frame):
+                callers.add(manner(call))
                 frames.append(frame)
                 if len(frames) < MOST_FRAMES:
                     pending += actions(frame)

@@ -12,6 +12,7 @@ from tensortune.checker.model.origins import (
     Member,
     is_a,
     kind_of,
+    made,
     present,
 )
 from tensortune.checker.model.program import Body, Group, Value
@@ -27,7 +28,16 @@ class Run(NamedTuple):
 
 
 def run_of(call: Value) -> Run | None:
-    """Recognise `session.run(fetches)`, `tensor.eval()` and `operation.run()`."""
+    """Recognise `session.run(fetches)`, `tensor.eval()`, `operation.run()` and a saver's calls."""
+    if (
+        call.method in ("restore", "save")
+        and "Saver" in call.body.file.summary.mentions
+        and len(call.inputs) > 1
+    ):
+        is_saver = any(
+            o.maker and o.maker.endswith(".Saver") for o in made(call.receiver, (Kind.FOREIGN,))
+        )
+        return Run(call, call.operand(1), None) if is_saver else None
     if call.method not in ("run", "eval"):
         return None
     receiver, arguments = call.receiver, call.arguments
@@ -84,8 +94,9 @@ def leading_to_runs(group: Group) -> dict[Body, list[int]]:
     """Return the runs, and the calls that lead to one, of each body."""
     pending = [
         call
-        for name in ("run", "eval")
+        for name in ("run", "eval", "restore", "save")
         for body in group.mentioning(name)
+        if name in ("run", "eval") or "Saver" in body.file.summary.mentions
         if may_have_callers(body) or body in body.file.mentioning(IN_LOOP + name)
         for read in body.frame.named(name, Tag.ATTR)
         for call in read.readers

@@ -1,5 +1,6 @@
 """The loops that run one session on one graph again and again."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import api_names
 from tensortune.checker.model.nodes import Node, may_name_node, node_by_use, node_of
 from tensortune.checker.model.origins import (
+    Holds,
     constants,
     is_a,
     kind_of,
@@ -19,6 +21,7 @@ from tensortune.checker.model.origins import (
 )
 from tensortune.checker.model.passes import Change, Pass, pass_of
 from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.rarity import is_cached, is_singled_out
 from tensortune.checker.model.runs import (
     Run,
     fetched,
@@ -26,6 +29,8 @@ from tensortune.checker.model.runs import (
     run_of,
 )
 from tensortune.checker.summary import Block, Exit, Tag
+
+NEAREST_RUNS = 4
 
 
 def session_loop(loop: Loop) -> "SessionLoop | None":
@@ -68,9 +73,22 @@ def has_own_graph(each: Pass, site: Value) -> bool:
     return False
 
 
-def resets_graph(calls: list[Value]) -> bool:
-    named = [call for call in calls if call.operand(0).name in tensorflow.GRAPH_RESETS]
-    return any(map(api_names, named))
+def _is_reset(call: Value) -> bool:
+    return call.operand(0).name in tensorflow.GRAPH_RESETS and bool(api_names(call))
+
+
+@remembered
+def resets_graph(loop: Loop) -> bool:
+    """Whether the loop's own body replaces the default graph."""
+    return any(map(_is_reset, loop.calls))
+
+
+@remembered
+def _ends_program(body: Body) -> bool:
+    reads = [
+        read for name in ("exit", "quit") for read in body.frame.named(name, Tag.FREE, Tag.ATTR)
+    ]
+    return any(not any(call.regions()) for read in reads for call in read.readers)
 
 
 class SessionLoop:
@@ -87,11 +105,13 @@ class SessionLoop:
 
     @cached_property
     def resets_graph(self) -> bool:
-        return resets_graph(self.each.calls)
+        resets = filter(_is_reset, self.each.calls)
+        return any(not (is_dead(c) or is_singled_out(self.each, c) is Holds.ALWAYS) for c in resets)
 
     def repeats(self, site: Value) -> bool:
         path = self.loop.path(site)
         raises = any(region.exit == Exit.RAISE for value in path for _, region in value.regions())
+        raises = raises or any(_ends_program(value.body) for value in path[:-1])
         return not raises and self.loop in loops_around(path[-1]) and not is_dead(site)
 
     def _outlives_pass(self, run: Run) -> bool:
@@ -111,7 +131,10 @@ class SessionLoop:
     @cached_property
     def nodes(self) -> list[tuple[Value, Node]]:
         """The calls in a pass that add to the graph."""
-        is_eager = any(call.method == "numpy" for call in self.each.calls)
+        converted = [call.receiver for call in self.each.calls if call.method == "numpy"]
+        is_eager = any(
+            o.site and self.loop.path(o.site) for v in converted for o in made(v, GRAPH_VALUES)
+        )
         found = []
         for call in self.each.calls:
             is_fetched = call in self._fetched
@@ -128,7 +151,7 @@ class SessionLoop:
             node.op.name in tensorflow.STAGE_MAKERS
             or (node.op.distinct and "layers" in node.op.name)
             for call, node in self.nodes
-            if not is_dead(call) and not self.each.memoises(call)
+            if not is_dead(call) and not is_cached(self.each, call)
         )
 
     def _is_in_inner_loop(self, site: Value) -> bool:
@@ -141,7 +164,16 @@ class SessionLoop:
 
     def meets_a_run(self, site: Value) -> bool:
         """Whether one program can reach both the site and a run."""
-        return any(not self._exclude_each_other(site, run.call) for run in self.runs)
+        index = self.loop.path(site)[-1].index
+        after = bisect_left(self._run_places, index, key=lambda place: place[0])
+        nearest = self._run_places[max(after - NEAREST_RUNS, 0) : after + NEAREST_RUNS]
+        return any(not self._exclude_each_other(site, run) for _, run in reversed(nearest))
+
+    @cached_property
+    def _run_places(self) -> list[tuple[int, Value]]:
+        """Each run, by the term of the loop's own body that leads to it."""
+        places = [(self.loop.path(run.call)[-1].index, run.call) for run in self.runs]
+        return sorted(places, key=lambda place: place[0])
 
     def _exclude_each_other(self, one: Value, other: Value) -> bool:
         """Whether they lie in different targets of one call, or arms of an unchanging test."""
@@ -179,10 +211,14 @@ class SessionLoop:
 
         The runs then only look things up: none repeats a step.
         """
-        if site in self._fetched or any(map(self._is_step, self.runs)):
+        if site in self._fetched or self._repeats_a_step:
             return False
         loops = [loop for value in self.loop.path(site) for loop in loops_around(value)]
         return any(_gathers_tensors(loop) and not self._runs_own_ops(loop) for loop in loops)
+
+    @cached_property
+    def _repeats_a_step(self) -> bool:
+        return any(map(self._is_step, self.runs))
 
     def _is_step(self, run: Run) -> bool:
         is_fed = len(run.call.inputs) > 2 or (
@@ -209,6 +245,7 @@ class SessionLoop:
         return assigns and target is not None and self.loop in self.each.causes(target)
 
 
+@remembered
 def _gathers_tensors(loop: Loop) -> bool:
     """Whether the loop sums tensors up, or is a comprehension of them."""
     frame = loop.frame

@@ -12,7 +12,7 @@ from tensortune.checker.model.compiled import compiled_at
 from tensortune.checker.model.guards import guards
 from tensortune.checker.model.loops import Loop
 from tensortune.checker.model.memo import remembered
-from tensortune.checker.model.names import api_names
+from tensortune.checker.model.names import api_names, importers
 from tensortune.checker.model.origins import (
     Compiled,
     External,
@@ -66,11 +66,14 @@ def _tracings(body: Body, callers: int) -> tuple[bool, ...]:
 
 @remembered
 def runs_functions_eagerly(file: File) -> bool:
-    """Whether the file turns tracing off, outside any test, and never on again."""
+    """Whether the file, or one that imports it, turns tracing off for good."""
     switches = [
         call
         for name in ("run_functions_eagerly", "experimental_run_functions_eagerly")
-        for body in file.mentioning(name)
+        for other in file.group.files_mentioning(name)
+        if other is file or other in importers(file)
+        for body in other.mentioning(name)
+        if body.parent is None or body.callers
         for read in body.frame.named(name, Tag.ATTR)
         for call in read.readers
         if call.method == name and len(call.inputs) == 2

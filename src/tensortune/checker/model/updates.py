@@ -5,6 +5,7 @@ from tensortune.checker.knowledge.python import PURE_METHODS
 from tensortune.checker.knowledge.tensorflow import ATTRIBUTE_RESULTS, TRAINING_METHODS
 from tensortune.checker.model.calls import entered
 from tensortune.checker.model.loops import Loop
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import is_library
 from tensortune.checker.model.origins import is_a
 from tensortune.checker.model.program import Value
@@ -25,6 +26,7 @@ def may_be_updated(value: Value, loop: Loop) -> bool:
     return False
 
 
+@remembered
 def _is_exposed(value: Value, loop: Loop) -> bool:
     if value.tag == Tag.ATTR and any(_works_on(call, value.operand(0)) for call in loop.calls):
         return True
@@ -41,6 +43,7 @@ def _works_on(call: Value, owner: Value) -> bool:
     return is_same and call.method not in PURE_METHODS and not entered(call)
 
 
+@remembered
 def _trains(loop: Loop) -> bool:
     names = [call.operand(0).name or "" for call in loop.calls]
     return any(name in TRAINING_METHODS or "train" in name or "step" in name for name in names)

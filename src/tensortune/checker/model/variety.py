@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 
 from tensortune.checker.knowledge.kinds import CONTAINERS, SCALARS, Kind
-from tensortune.checker.knowledge.python import is_draw
+from tensortune.checker.knowledge.python import STRING_SOURCES, is_draw
 from tensortune.checker.model.containers import mutations
-from tensortune.checker.model.guards import guards
+from tensortune.checker.model.guards import equated, guards
 from tensortune.checker.model.lengths import FEW, integers, items_made, largest
 from tensortune.checker.model.loops import Loop
 from tensortune.checker.model.origins import Made, is_a, made
@@ -27,8 +27,13 @@ def varying_scalars(value: Value, each: Pass, depth: int = 2) -> Iterator[Value]
     elif depth:
         for container in made(value, CONTAINERS):
             if container.site and container.site.tag in (Tag.DISPLAY, Tag.GATHER):
-                for part in _parts(container.site):
-                    yield from varying_scalars(part, each, depth - 1)
+                parts = _parts(container.site)
+            elif container.site and container.maker == "builtins.dict":
+                parts = [part for _, part in container.site.arguments.keywords]
+            else:
+                continue
+            for part in parts:
+                yield from varying_scalars(part, each, depth - 1)
 
 
 def _parts(container: Value) -> list[Value]:
@@ -97,10 +102,12 @@ class _Counter:
         return self.known[origin]
 
     def _is_occasional(self, site: Value | None) -> bool:
-        if site is None or (site.is_op("+", "-") and integers(site.operand(-1)) == [1]):
+        if site is None:
             return False
         inside = site.body is self.each.loop.frame.body
-        return any(guards(site, self.each.loop.first if inside else 0))
+        tests = list(guards(site, self.each.loop.first if inside else 0))
+        counts = site.is_op("+", "-") and integers(site.operand(-1)) == [1]
+        return any(map(equated, tests)) if counts else bool(tests)
 
     def _computed(self, origin: Made) -> Count:
         kind, site, maker = origin
@@ -127,9 +134,11 @@ class _Counter:
             caps = [cap for argument in arguments if (cap := largest(argument)) is not None]
             if caps and min(caps) < FEW - 1:
                 return min(caps) + 1
+            if any(argument.is_op("-") for argument in arguments):
+                return None  # Mostly the size of a batch, which differs only for the last.
         if maker == "builtins.len":
             return MANY if arguments and ALTERED in self.each.causes(arguments[0]) else None
-        if maker in ("os.listdir", "glob.glob", "builtins.open", "itertools.count", "tolist"):
+        if maker.endswith(STRING_SOURCES) or maker in ("itertools.count", "tolist"):
             return MANY
         if maker == "split":
             return MANY if self.each.loop.path(site) else None
@@ -149,7 +158,10 @@ class _Counter:
             return None
         if site.is_op("%") and parts[1].tag == Tag.DISPLAY:
             parts = parts[1].operands
-        count = _fold(map(self.of, parts), 1, multiply=True)
+        counts = list(map(self.of, parts))
+        if site.is_op("-") and counts == [MANY, MANY] and is_a(site, (Kind.INT,)):
+            return None  # Counters that move together, such as the ends of a batch.
+        count = _fold(counts, 1, multiply=True)
         if site.is_op("//") and count is not None:
             divisor = largest(parts[1])
             return count if count == MANY else math.ceil(count / divisor) if divisor else None

@@ -19,6 +19,7 @@ def alterations(value: Value) -> list[Value]:
     """Return the terms of its own body that alter an object or assign to a variable."""
     found = changes_in_place(value)
     for alias in aliases(value):
+        found += [r for r in alias.readers if r.method == "shuffle" and not r.readers]
         for reader in filter(is_assignment, alias.readers):
             subject = 0 if reader.tag == Tag.ATTR else 1
             found += [reader] if alias.index in reader.inputs[subject : subject + 1] else []

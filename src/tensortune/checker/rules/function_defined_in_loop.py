@@ -39,8 +39,8 @@ The function's *inputs* are its arguments and captures, followed through the fun
 uses. A model that the loop trains is still the same model.
 
 - **Warning:** each pass compiles and calls it, and its inputs are the same objects or plain data.
-- **Note:** a capture or a called object is not shown to be the same or to be data; its options
-  change; or code on the way may itself be compiled or cached.
+- **Note:** a capture or a called object is not shown to be the same or to be data; its options or
+  shapes change; or code on the way may itself be compiled or cached.
 - **Dismissed:** each pass has another function, model, layer, variable or optimizer, adds layers,
   or changes what is trainable. That needs a trace of its own.
 - **Dismissed:** the loop has under five passes; the creation is memoised, happens on one pass, or
@@ -56,12 +56,13 @@ from tensortune.checker.model.classes import owns_variables
 from tensortune.checker.model.compiled import compiled_at, creations, invocations
 from tensortune.checker.model.containers import dict_parts
 from tensortune.checker.model.guards import is_dead
-from tensortune.checker.model.inputs import Input, inputs
+from tensortune.checker.model.inputs import Input, inputs, shapes_the_trace
 from tensortune.checker.model.loops import Loop, Repetition, repetitions
 from tensortune.checker.model.origins import Compiled, Holds, Instance, is_a, kind_of
 from tensortune.checker.model.passes import ALTERED, FRESH, IN_PLACE, UNSURE, Change, Pass, pass_of
 from tensortune.checker.model.program import Body, Value
 from tensortune.checker.model.project import Project
+from tensortune.checker.model.rarity import is_cached, is_singled_out
 from tensortune.checker.model.tracing import (
     has_unknown_decorator,
     is_compiled,
@@ -118,11 +119,12 @@ def is_graph_mapping(loop: Loop) -> bool:
 def judge(compiled: Compiled, repetition: Repetition) -> Verdict:
     loop, site = repetition
     each = pass_of(loop)
-    if loop.has_few_passes or each.singles_out(site):
+    cached, singled_out = is_cached(each, site), is_singled_out(each, site)
+    if loop.has_few_passes or singled_out is Holds.ALWAYS:
         return dismissed("The function is created on too few passes to matter")
     if runs_functions_eagerly(loop.frame.body.file):
         return dismissed("`run_functions_eagerly` turns tracing off")
-    if each.memoises(site):
+    if cached is Holds.ALWAYS:
         return dismissed("The function is created once and then reused")
     tracing = [is_traced(loop.frame.body), *map(is_compiled, repetition.frames)]
     if Holds.ALWAYS in tracing:
@@ -147,9 +149,18 @@ def judge(compiled: Compiled, repetition: Repetition) -> Verdict:
     for found in renewed:
         if (found.captured or found.invoked) and not is_data(found.value):
             return note(f"{message}; that is needed only if `{found.name}` is new too", f"{HOIST}.")
+    for found in renewed:
+        if shapes_the_trace(found, each):
+            return note(f"{message}; each `{found.name}` may need a trace of its own", f"{HOIST}.")
+    if singled_out:
+        return note(f"{message} that a test lets through", f"{HOIST}.")
     if options_change(compiled, each):
         return note(f"{message}, with options that change", f"{HOIST}.")
-    if any(tracing) or any(has_unknown_decorator(frame.body) for frame in repetition.frames):
+    if (
+        cached
+        or any(tracing)
+        or any(has_unknown_decorator(frame.body) for frame in repetition.frames)
+    ):
         return note(f"{message}, unless the code around it is compiled or cached", f"{HOIST}.")
     captured = dict.fromkeys(f"`{found.name}`" for found in renewed if found.captured)
     passing = f", and pass {', '.join(captured)} to it as tensors" if captured else ""

@@ -36,7 +36,7 @@ it in a loop is reported where it is handed over.
 - **Warning:** in a session loop, at any call depth, also under a periodic test.
 - **Note:** in a session loop, but on a pass that an equality test singles out; once per variable
   of a collection; while the pass builds a new stage with a session loop of its own, or puts a loss
-  together from values that it looks up; or behind an unknown decorator.
+  together from values that it looks up; or behind what may be a cache.
 - **Note:** in any other loop of the same function, a pure op whose arguments do not change.
 - **Dismissed:** the loop has under five passes; the call is memoised; the pass has its own graph;
   or the call belongs to a mode (eager, or for tensors only) that is not the one that runs.
@@ -59,6 +59,7 @@ from tensortune.checker.model.origins import Holds, is_a
 from tensortune.checker.model.passes import Change, pass_of
 from tensortune.checker.model.program import Body, Group, Value
 from tensortune.checker.model.project import Project
+from tensortune.checker.model.rarity import is_cached, is_singled_out
 from tensortune.checker.model.runs import leading_to_runs
 from tensortune.checker.model.sessions import SessionLoop, has_own_graph, resets_graph, session_loop
 from tensortune.checker.model.tracing import becomes_graph_loop, has_unknown_decorator, is_traced
@@ -117,13 +118,14 @@ def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
     advice = HOIST if is_fixed else FEED
     if each.loop.has_few_passes:
         return dismissed(f"The loop has too few passes for {name} to matter")
-    if each.memoises(call):
+    cached = is_cached(each, call)
+    if cached is Holds.ALWAYS:
         return dismissed(f"{name} is built once and then reused")
     if has_own_graph(each, call):
         return dismissed(f"{name} goes into a graph that the pass made for itself")
     if sessions.needs_other_mode(call) or not sessions.meets_a_run(call):
         return dismissed(f"{name} is not shown to be reached in the mode that runs the session")
-    if each.singles_out(call):
+    if is_singled_out(each, call):
         return note(f"{name} adds to the graph between session runs, but on few passes", advice)
     if sessions.is_per_variable(node):
         return note(
@@ -140,8 +142,10 @@ def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
             f"{name} builds part of a graph between session runs, which slows each run",
             "Fetch all the values in one run first, and then build the graph.",
         )
-    if any(has_unknown_decorator(frame.body) for frame in Repetition(each.loop, call).frames):
-        return note(f"{name} adds to the graph on each pass, unless a decorator caches it", advice)
+    if cached or any(
+        has_unknown_decorator(frame.body) for frame in Repetition(each.loop, call).frames
+    ):
+        return note(f"{name} adds to the graph on each pass, unless it is cached", advice)
     return warning(f"{name} adds to the graph again and again while a session runs it", advice)
 
 
@@ -174,15 +178,16 @@ def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
         return dismissed(f"{name} runs only on some passes")
     if loop.has_few_passes:
         return dismissed(f"The loop has too few passes for {name} to matter")
-    if each.memoises(call):
+    if is_cached(each, call):
         return dismissed(f"{name} is computed once and then reused")
     if all(map(is_python_data, node.inputs)):
         return dismissed(f"{name} only builds a constant")
-    if has_own_graph(each, call) or resets_graph(loop.calls):
+    if has_own_graph(each, call) or resets_graph(loop):
         return dismissed(f"Each pass has its own graph, which needs its own {name}")
     if is_traced(loop.frame.body, callers=1) is Holds.ALWAYS and not becomes_graph_loop(loop):
         return dismissed(f"`tf.function` unrolls the loop and merges the copies of {name}")
-    return note(f"{name} computes the same result on every pass", "Compute it before the loop.")
+    advice = "Compute it before the loop, unless a tape or a control dependency needs it there."
+    return note(f"{name} computes the same result on every pass", advice)
 
 
 def is_python_data(value: Value) -> bool:

@@ -54,10 +54,11 @@ from tensortune.checker.model.compiled import compiled_calls, creations, has_sig
 from tensortune.checker.model.guards import is_dead
 from tensortune.checker.model.lengths import FEW
 from tensortune.checker.model.loops import Repetition, repetitions
-from tensortune.checker.model.origins import Function, Holds, is_a, made
+from tensortune.checker.model.origins import Function, Holds, Partial, is_a, made
 from tensortune.checker.model.passes import Pass, pass_of
 from tensortune.checker.model.program import Body, Value
 from tensortune.checker.model.project import Project
+from tensortune.checker.model.rarity import is_cached, is_singled_out
 from tensortune.checker.model.tracing import (
     becomes_graph_loop,
     is_compiled,
@@ -92,7 +93,8 @@ def find(project: Project, body: Body) -> Iterator[Occurrence]:
     for creation in creations(body):
         for call in compiled_calls(creation):
             given = [value for target in running(call) for value in target.arguments.values]
-            if any(v.tag != Tag.CONST and is_a(v, SCALARS | CONTAINERS) for v in given):
+            may_vary = any(v.tag != Tag.CONST and is_a(v, SCALARS | CONTAINERS) for v in given)
+            if may_vary or call.arguments.spread:
                 yield from at_call(call)
 
 
@@ -101,7 +103,7 @@ def at_call(call: Value) -> Iterator[Occurrence]:
         loop, site = repetition
         each = pass_of(loop)
         for target in running(site):
-            varying = list(varying_arguments(target, each)) if target.compiled else []
+            varying = list(varying_arguments(site, target, each)) if target.compiled else []
             if varying and is_retraced_by(repetition):
                 verdict = outside_tests(judge(target, repetition, varying), repetition)
                 yield Occurrence(Site.of(site), verdict, [definition(target), *chain(repetition)])
@@ -109,7 +111,7 @@ def at_call(call: Value) -> Iterator[Occurrence]:
                     return
 
 
-def varying_arguments(target: Target, each: Pass) -> Iterator[Varying]:
+def varying_arguments(call: Value, target: Target, each: Pass) -> Iterator[Varying]:
     names = []
     if type(target.callee) is Function:
         code = target.callee.body.code
@@ -117,7 +119,13 @@ def varying_arguments(target: Target, each: Pass) -> Iterator[Varying]:
             f"`{term[2]}`" for term in code.terms[target.receiver is not None : code.positional]
         ]
     named = [(f"`{name}`", value) for name, value in target.arguments.keywords]
-    for position, value in enumerate(target.arguments.positional):
+    # Keras turns or refuses the Python values that a layer is given by position.
+    is_layer = (
+        type(target.callee) is Function
+        and target.callee.body.name == "call"
+        and call.method != "call"
+    )
+    for position, value in enumerate(() if is_layer else target.arguments.positional):
         named.append(
             (names[position] if position < len(names) else f"argument {position + 1}", value)
         )
@@ -132,8 +140,9 @@ def varying_arguments(target: Target, each: Pass) -> Iterator[Varying]:
 def is_retraced_by(repetition: Repetition) -> bool:
     """Whether one compiled function meets the loop's values as they are."""
     loop, site = repetition
-    callee = site.arguments.get(0, "fn") if site.method == "run" else None
-    if not pass_of(loop).outlives(callee or site.operand(0)) or is_dead(site):
+    callee = (site.arguments.get(0, "fn") if site.method == "run" else None) or site.operand(0)
+    functions = [o.function for o in callee.origins if type(o) is Partial] or [callee]
+    if not all(map(pass_of(loop).outlives, functions)) or is_dead(site):
         return False
     if Holds.ALWAYS in map(is_compiled, repetition.frames):
         return False  # The outer function is the one to report.
@@ -161,14 +170,17 @@ def judge(target: Target, repetition: Repetition, varying: list[Varying]) -> Ver
     if runs_functions_eagerly(loop.frame.body.file):
         return dismissed("`run_functions_eagerly` turns tracing off")
     many = [argument for argument in varying if argument.values is None or argument.values >= FEW]
-    if not many or loop.has_few_passes or each.singles_out(site) or each.memoises(site):
+    cached, singled_out = is_cached(each, site), is_singled_out(each, site)
+    if not many:
         return dismissed(f"Only a few values of {listed(varying)} occur, each traced once")
+    if loop.has_few_passes or Holds.ALWAYS in (cached, singled_out):
+        return dismissed(f"Only a few passes reach this call with {listed(varying)}")
     message = f"Each new value of {listed(many)} forces a new trace"
     advice = "Pass a tensor, such as `tf.constant(value, dtype)`, or give an `input_signature`."
     traced = is_traced(loop.frame.body)
     if traced is Holds.ALWAYS:
         return note(f"{message}, but only while the loop itself is traced", advice)
-    if all(argument.values is None for argument in many):
+    if cached or singled_out or all(argument.values is None for argument in many):
         return note(f"{message}, which costs if there are many", advice)
     is_certain = (
         all(other.compiled for other in running(site))

@@ -17,8 +17,8 @@ from tensortune.checker.rules import RULES
 from tensortune.checker.summary import Part
 from tensortune.core.findings import Finding
 
-MOST_BLOCKS = 4_000_000
-"""About 400 MB. Below that, collecting costs more time than the memory is worth."""
+MOST_BLOCKS = 2_500_000
+"""About 250 MB. Below that, collecting costs more time than the memory is worth."""
 
 
 class Task(NamedTuple):

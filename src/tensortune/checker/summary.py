@@ -114,7 +114,7 @@ class Code(NamedTuple):
     @classmethod
     def decode(cls, data: bytes) -> "Code":
         terms, regions, *rest = marshal.loads(data)
-        return cls(terms, list(map(Region._make, regions)), *rest)
+        return cls(terms, [tuple.__new__(Region, region) for region in regions], *rest)
 
 
 def encode(code: tuple[Any, ...]) -> bytes:
@@ -142,7 +142,9 @@ GLOBAL: Final = "."
 HEIR: Final = "^"
 """Prefixes the name of a base class, for the bodies of the classes that list it."""
 IN_LOOP: Final = "@"
-"""Prefixes a name that is called in a loop. Alone, it stands for a parameter."""
+"""Prefixes a name, perhaps an import's, that a loop calls. Alone, it stands for a parameter."""
+LOOPED_METHOD: Final = ":"
+"""Prefixes a method that a loop calls on local data."""
 
 
 class Summary(NamedTuple):

@@ -12,6 +12,7 @@ from tensortune.checker.summary import (
     GLOBAL,
     HEIR,
     IN_LOOP,
+    LOOPED_METHOD,
     OTHER_STORE,
     OWN_STORE,
     STAR_IMPORT,
@@ -24,6 +25,16 @@ from tensortune.checker.summary import (
     encode,
 )
 
+LOCAL_DATA = (
+    Tag.PARAM,
+    Tag.ELEMENT,
+    Tag.CARRIED,
+    Tag.ITEM,
+    Tag.DISPLAY,
+    Tag.ENTER,
+    Tag.OP,
+    Tag.CONST,
+)
 BARE_CALL = "("
 """Marks a looped call of a global, until the whole module is known."""
 
@@ -170,11 +181,15 @@ class BodyBuilder(Statements):
             if kind <= Block.WHILE and end > done:
                 done = end
                 for call in [term for term in terms[first:end] if term[0] == Tag.CALL]:
-                    tag, _, name, _ = terms[call[1][0]]
-                    if tag == Tag.FREE:
-                        yield BARE_CALL + name
-                    elif tag <= Tag.LAST_NAMED or tag == Tag.PARAM:
-                        yield IN_LOOP if tag == Tag.PARAM else IN_LOOP + name
+                    root = callee = terms[call[1][0]]
+                    while root[0] == Tag.ATTR:
+                        root = terms[root[1][0]]
+                    if callee[0] in (Tag.FREE, Tag.PARAM):
+                        yield BARE_CALL + callee[2] if callee[0] == Tag.FREE else IN_LOOP
+                    elif callee[0] <= Tag.LAST_NAMED and root[0] not in LOCAL_DATA:
+                        yield IN_LOOP + callee[2]
+                    elif callee[0] == Tag.ATTR:
+                        yield LOOPED_METHOD + callee[2]
 
     def index_bare_calls(self) -> None:
         """Count a call of an imported or aliased global under the name that it stands for."""

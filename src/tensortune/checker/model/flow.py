@@ -20,7 +20,7 @@ from tensortune.checker.summary import Scope, Tag
 
 MOST_STEPS = 3000
 DEEPEST_NESTING = 2
-MOST_TRACED_READERS = 25
+MOST_TRACED_READERS = 16
 """A commoner name is looked for only in the files that name its class or import its module."""
 ANY_KEY = None
 
@@ -163,7 +163,7 @@ def _into(holder: _Holder, container: Value, key: object) -> Iterator[_Holder]:
 
 def _reads_of_variable(value: Value, owner: Body, name: str) -> list[Value]:
     if owner.scope == Scope.CLASS:
-        return [read for read in _reads(value, name, anywhere=True) if not _is_property(value)]
+        return [] if _is_property(value) else _reads(value, name, anywhere=True)
     if owner.scope == Scope.MODULE:
         return _reads(value, name, anywhere=False)
     return [
@@ -189,6 +189,8 @@ def _encloses(outer: Body, inner: Body | None) -> bool:
 
 def _reads(value: Value, name: str, *, anywhere: bool) -> list[Value]:
     """Return the reads of a name that may give this value: attributes of anything, or globals."""
+    if not value.body.file.group.files_mentioning(name):
+        return []
     group, home_file = value.body.file.group, value.body.file
     if group.count_mentions(name) <= MOST_TRACED_READERS:
         tables = [_reads_in_group(group, name, anywhere)]

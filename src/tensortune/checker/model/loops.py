@@ -14,8 +14,8 @@ from tensortune.checker.summary import Block, Exit, Region, Tag
 
 CHAINS_PER_FUNCTION = 4
 """The shortest chain may hide a longer one that passes other arguments."""
-MOST_CHAINS = 400
-MOST_REPETITIONS = 60
+MOST_CHAINS = 150
+MOST_REPETITIONS = 40
 
 
 class Loop(NamedTuple):

@@ -33,7 +33,7 @@ from tensortune.checker.model.writes import (
 )
 from tensortune.checker.summary import Tag
 
-MOST_BODIES = 150
+MOST_BODIES = 100
 NEARBY_BODIES = 6
 FRESH: Final = "made or drawn in the pass"
 REBOUND: Final = "rebound in the pass"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, cast
@@ -21,7 +22,7 @@ from tensortune.checker.summary import (
     Tag,
 )
 
-TEST_WORDS = frozenset({"TestCase", "pytest", "unittest", "assertEqual", "assertAllClose"})
+TEST_WORDS = ("TestCase", "pytest", "unittest", "assertEqual", "assertAllClose")
 Origin = Hashable
 """One thing that a value may be; see `origins`."""
 Origins = tuple[Origin, ...]
@@ -57,6 +58,7 @@ class Group:
     def __init__(self, files: list[File]) -> None:
         self.files = files
         self.program = files[0].program
+        self._counts: dict[str, int] = {}
         for file in files:
             file.group = self
 
@@ -72,10 +74,10 @@ class Group:
 
     @cached_property
     def _index(self) -> dict[str, list[File]]:
-        index: dict[str, list[File]] = {}
+        index: dict[str, list[File]] = defaultdict(list)
         for file in self.files:
             for name in file.summary.mentions:
-                index.setdefault(name, []).append(file)
+                index[name].append(file)
         return index
 
     @cached_property
@@ -87,7 +89,10 @@ class Group:
         return self._index.get(name, [])
 
     def count_mentions(self, name: str) -> int:
-        return sum(len(file.summary.mentions[name]) for file in self.files_mentioning(name))
+        if name not in self._counts:
+            files = self.files_mentioning(name)
+            self._counts[name] = sum(len(file.summary.mentions[name]) for file in files)
+        return self._counts[name]
 
     def mentioning(self, name: str) -> list[Body]:
         return [body for file in self.files_mentioning(name) for body in file.mentioning(name)]
@@ -106,9 +111,12 @@ class File:
     @property
     def is_test(self) -> bool:
         """A name alone does not tell: `test.py` mostly evaluates a model."""
-        *folders, name = self.path.split("/")
-        signs = "tests" in folders or not TEST_WORDS.isdisjoint(self.summary.mentions)
-        return signs and "test" in name
+        if "test" not in self.path.rpartition("/")[2]:
+            return False
+        has_tests = "tests/" in self.path and any(
+            h[0].startswith("test_") for h in self.summary.headers
+        )
+        return has_tests or any(word in self.summary.mentions for word in TEST_WORDS)
 
     def body(self, number: int) -> Body:
         body = self._bodies.get(number)
@@ -117,7 +125,8 @@ class File:
         return body
 
     def mentioning(self, name: str) -> list[Body]:
-        return [self.body(number) for number in sorted(self.summary.mentions.get(name, ()))]
+        numbers = self.summary.mentions.get(name)
+        return list(map(self.body, sorted(numbers))) if numbers else []
 
 
 class Body:
@@ -187,10 +196,11 @@ class Body:
         found: dict[int, list[int]] = {}
         for index, term in enumerate(self.code.terms):
             for operand in term[1]:
-                if operand not in found:
+                known = found.get(operand)
+                if known is None:
                     found[operand] = [index]
-                elif found[operand][-1] != index:
-                    found[operand].append(index)
+                elif known[-1] != index:
+                    known.append(index)
         return found
 
     @cached_property
@@ -345,7 +355,7 @@ class Value(Cell):
 
     @property
     def readers(self) -> list[Value]:
-        return [self.frame.value(index) for index in self.body.readers.get(self.index, ())]
+        return list(map(self.frame.value, self.body.readers.get(self.index, ())))
 
     @property
     def name(self) -> str | None:
@@ -359,8 +369,8 @@ class Value(Cell):
         """For a call of `receiver.name(...)`, the name."""
         if self.tag != Tag.CALL:
             return None
-        callee = self.frame.terms[self.inputs[0]]
-        return cast(str, callee[2]) if callee[0] == Tag.ATTR else None
+        tag, _, name, _ = self.frame.terms[self.inputs[0]]
+        return name if tag == Tag.ATTR else None
 
     @property
     def receiver(self) -> Value:

@@ -17,7 +17,7 @@ from tensortune.checker.model.origins import (
 )
 from tensortune.checker.model.program import Body, Group, Value
 from tensortune.checker.model.versions import builds_graphs
-from tensortune.checker.summary import IN_LOOP, Tag
+from tensortune.checker.summary import IN_LOOP, LOOPED_METHOD, Tag
 
 
 class Run(NamedTuple):
@@ -89,6 +89,11 @@ def fetched(fetches: Value, depth: int = 3) -> list[Value]:
     return [fetches]
 
 
+def _calls_in_loop(body: Body, method: str) -> bool:
+    mentions = body.file.summary.mentions
+    return any(body.number in mentions.get(key + method, ()) for key in (IN_LOOP, LOOPED_METHOD))
+
+
 @remembered
 def leading_to_runs(group: Group) -> dict[Body, list[int]]:
     """Return the runs, and the calls that lead to one, of each body."""
@@ -97,7 +102,7 @@ def leading_to_runs(group: Group) -> dict[Body, list[int]]:
         for name in ("run", "eval", "restore", "save")
         for body in group.mentioning(name)
         if name in ("run", "eval") or "Saver" in body.file.summary.mentions
-        if may_have_callers(body) or body in body.file.mentioning(IN_LOOP + name)
+        if may_have_callers(body) or _calls_in_loop(body, name)
         for read in body.frame.named(name, Tag.ATTR)
         for call in read.readers
         if run_of(call)

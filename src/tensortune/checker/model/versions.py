@@ -9,7 +9,7 @@ from tensortune.checker.model.guards import guards, tests_environment
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import library_names
 from tensortune.checker.model.program import File, Group, Value
-from tensortune.checker.summary import Block, Tag
+from tensortune.checker.summary import STAR_IMPORT, Block, Tag
 
 
 class Release(Enum):
@@ -22,11 +22,20 @@ class Release(Enum):
 
 
 @remembered
+def may_name_tensorflow(file: File) -> bool:
+    """Whether the file imports TensorFlow, or anything under its usual names."""
+    return any(name in file.summary.mentions for name in ("tf", "tf1", "tensorflow")) or any(
+        module.startswith("tensorflow") or name == STAR_IMPORT
+        for _, module, name in file.summary.imports
+    )
+
+
+@remembered
 def _names_only_in(file: File, major: int) -> bool:
     """Whether the file uses a name that only this major version has."""
     if any(major_version_of(module) == major for _, module, _ in file.summary.imports):
         return True
-    return any(
+    return may_name_tensorflow(file) and any(
         set(map(major_version_of, library_names(read))) == {major} and not _is_shim(read)
         for word in sorted(version_marker_words(major).intersection(file.summary.mentions))
         for body in file.mentioning(word)
@@ -61,6 +70,9 @@ def names_show_version_1(file: File) -> bool:
     return _names_only_in(file, 1) or (not _serves_both(file) and _is_mostly_version_1(file.group))
 
 
+@remembered
 def builds_graphs(file: File) -> bool:
     """Whether the file uses the session-era API."""
-    return not GRAPH_MODE_WORDS.isdisjoint(file.summary.mentions) or _names_only_in(file, 1)
+    return any(word in file.summary.mentions for word in GRAPH_MODE_WORDS) or _names_only_in(
+        file, 1
+    )

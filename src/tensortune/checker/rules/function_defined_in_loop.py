@@ -126,12 +126,12 @@ def judge(compiled: Compiled, repetition: Repetition) -> Verdict:
         return dismissed("`run_functions_eagerly` turns tracing off")
     if cached is Holds.ALWAYS:
         return dismissed("The function is created once and then reused")
-    tracing = [is_traced(loop.frame.body), *map(is_compiled, repetition.frames)]
-    if Holds.ALWAYS in tracing:
-        return dismissed("The function is created only while the code around it is traced")
     calls = invocations(loop, site)
     if not calls:
         return dismissed("The pass is not shown to call the function, and creating it is cheap")
+    tracing = [is_traced(loop.frame.body), *map(is_compiled, repetition.frames)]
+    if Holds.ALWAYS in tracing:
+        return dismissed("The function is created only while the code around it is traced")
     assert compiled.function is not None
     if compiled.function.name and each.causes(compiled.function) - IN_PLACE - {FRESH, UNSURE}:
         return dismissed(f"Each pass compiles another `{compiled.function.name}`")

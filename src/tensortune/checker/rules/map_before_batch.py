@@ -33,7 +33,7 @@ swaps of unknown code are wrong, so they are dismissed.
   to be a scalar, images are resized, or part is dropped from elements whose shapes may vary.
 - **Note:** the dataset is also used unbatched, or the function computes nothing.
 - **Dismissed:** some op changes values, shape or randomness on a batch, fails on one, or is
-  unknown.
+  unknown; or the elements are ragged.
 - **Dismissed:** the batch size is one; batching pads or is ragged; or a step between is not
   `shuffle`, `repeat`, `take`, `skip`, `shard`, `prefetch` or a `map` that could move too.
 """

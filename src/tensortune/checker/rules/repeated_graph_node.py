@@ -64,6 +64,7 @@ from tensortune.checker.model.runs import leading_to_runs
 from tensortune.checker.model.sessions import SessionLoop, has_own_graph, resets_graph, session_loop
 from tensortune.checker.model.tracing import becomes_graph_loop, has_unknown_decorator, is_traced
 from tensortune.checker.model.updates import may_be_updated
+from tensortune.checker.model.versions import may_name_tensorflow
 from tensortune.checker.rule import (
     Link,
     Occurrence,
@@ -85,7 +86,8 @@ FEED = "Build it once before the loop, with a placeholder for what changes, and 
 
 def starts(group: Group) -> Iterable[Body]:
     looped = [IN_LOOP + word for word in ("", *sorted(op_words()))]
-    return dict.fromkeys([*mentioning(*looped)(group), *leading_to_runs(group)])
+    plain = [body for body in mentioning(*looped)(group) if may_name_tensorflow(body.file)]
+    return dict.fromkeys([*plain, *leading_to_runs(group)])
 
 
 def find(project: Project, body: Body) -> Iterator[Occurrence]:
@@ -94,7 +96,7 @@ def find(project: Project, body: Body) -> Iterator[Occurrence]:
             for call, node in sessions.nodes:
                 if node.op.name != "get_variable" and sessions.repeats(call):
                     yield from in_session_loop(sessions, call, node)
-        else:
+        elif may_name_tensorflow(body.file):
             for call in loop.calls:
                 yield from in_plain_loop(loop, call)
 

@@ -1,5 +1,6 @@
 """Read a source file as Python would."""
 
+import io
 import math
 import stat
 import tokenize
@@ -35,11 +36,12 @@ def read_source(path: Path) -> str:
 
 
 def decode(data: bytes) -> str:
-    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"\0" in data:
         raise UnreadableError("undecodable", "it holds null bytes: binary, or saved as UTF-16")
     try:
-        encoding, _ = tokenize.detect_encoding(iter(data.split(b"\n", 2)).__next__)
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
         return data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1

@@ -101,7 +101,7 @@ class Code(NamedTuple):
     regions: list[Region]
     bindings: dict[str, list[int]]
     """The terms that other bodies can reach by name."""
-    shared: list[str]
+    shared: Sequence[str]
     """The names that this body binds and an inner function rebinds."""
     positional: int
     parameters: int

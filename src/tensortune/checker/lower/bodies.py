@@ -59,23 +59,24 @@ class BodyBuilder(Statements):
         self.parsed = parsed
         self.summary = summary
         self.number = len(summary.headers)
-        self.seen_inside: set[str] = set()
-        """The names that inner bodies read."""
         self.needs: set[str] = set()
         """The names that it, or an inner body, reads from outside."""
         summary.headers.append(header)
         summary.bodies.append(b"")
 
     def definition(self, node: Definition) -> None:
-        decorators = list(map(self.lower, node.decorator_list))
+        decorators = []
+        for part in node.decorator_list:
+            decorators.append(self.lower(part))
+            if "property" in (spell(part) or "") and _calls_something(node):
+                self.summary.properties.append(node.name)
         term = self.class_(node) if isinstance(node, ast.ClassDef) else self.function(node)
         while decorators:
             part = node.decorator_list[len(decorators) - 1]
-            if "property" in (spell(part) or "") and _calls_something(node):
-                self.summary.properties.append(node.name)
             span = (part.lineno, part.col_offset, part.end_lineno, part.end_col_offset)
             term = self.add(Tag.CALL, (decorators.pop(), term), DECORATOR, span)
         self.assign(node.name, term)
+        node.body.clear()  # Freeing the nodes is cheaper while they are still in the CPU's cache.
 
     def inner(self, name: str, scope: int, node: ast.stmt | ast.expr) -> "BodyBuilder":
         column = self.parsed.column(node.lineno, node.col_offset)
@@ -130,7 +131,7 @@ class BodyBuilder(Statements):
         """Take note of the names that an inner body reads and rebinds."""
         if self.scope != Scope.CLASS:
             self.capture(body.needs)
-        self.seen_inside |= body.needs
+        self.needs |= body.needs
         if body.outer_names or body.shared:
             self.shared |= body.outer_names | body.shared.difference(body.values)
 
@@ -145,11 +146,11 @@ class BodyBuilder(Statements):
                 if term is not None and isinstance(name, str):
                     bindings[name] = [term]
         self.index_names(bindings)
-        inner = self.seen_inside.difference(() if self.scope == Scope.CLASS else bindings)
-        self.needs = inner.union(self.free, self.outer_names)
+        self.needs.difference_update(() if self.scope == Scope.CLASS else bindings)
+        self.needs.update(self.free, self.outer_names)
         if self.parsed.columns_differ:
             self.correct_columns()
-        shared = sorted(self.shared.intersection(bindings))
+        shared = sorted(self.shared.intersection(bindings)) if self.shared else ()
         code = (self.terms, self.regions, bindings, shared, *signature, returns)
         self.summary.bodies[self.number] = encode(code)
 

@@ -122,7 +122,10 @@ class Builder:
             for variable, term in arms[0].items():
                 self.bind(variable, term)
             return
-        for variable in {variable: None for arm in arms for variable in arm}:
+        assigned: Changes = {}
+        for arm in arms:
+            assigned.update(arm)
+        for variable in assigned:
             before = self.values.get(variable)
             left = dict.fromkeys([arm.get(variable, before) for arm in arms])
             if len(left) == 1:

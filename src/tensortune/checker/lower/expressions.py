@@ -67,7 +67,9 @@ class Expressions(Builder, ABC):
         base = node.value
         self.attributes.add(node.attr)
         operands: tuple[int, ...]
-        if type(base) is ast.Name:
+        if type(base) is ast.Attribute:
+            operands = (self.attribute(base),)
+        elif type(base) is ast.Name:
             operands = (self.read(base.id),)
             if base.id in self.fields:
                 stored = self.values.get((base.id, Tag.ATTR, node.attr))
@@ -162,7 +164,9 @@ class Expressions(Builder, ABC):
         return self.add(Tag.OP, [self.lower(part) for part in fields], "format")
 
     def sequence(self, node: ast.List | ast.Tuple | ast.Set) -> int:
-        return self.add(Tag.DISPLAY, [self.lower(e) for e in node.elts], CONTAINERS[type(node)])
+        parts = [self.lower(element) for element in node.elts]
+        self.terms.append((Tag.DISPLAY, parts, CONTAINERS[type(node)], None))
+        return len(self.terms) - 1
 
     def dictionary(self, node: ast.Dict) -> int:
         operands = []

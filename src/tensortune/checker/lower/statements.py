@@ -147,6 +147,8 @@ class Statements(Expressions):
 
     def branch(self, node: ast.If) -> int:
         test = self.lower(node.test)
+        if len(node.body) == 1 and type(node.body[0]) is ast.Raise and not node.orelse:
+            return Exit.FALLS_THROUGH  # A check of the arguments.
         then = self.arm(Block.THEN, test, node, node.body)
         otherwise = self.arm(Block.ELSE, test, node, node.orelse)
         exit = self.rejoin([then, otherwise], test)

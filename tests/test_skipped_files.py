@@ -8,6 +8,8 @@ import pytest
 from harness import WARNING, invoke, json_report, write
 
 from tensortune.checker import loading
+from tensortune.checker.engine import check
+from tensortune.core.findings import Level
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -88,3 +90,15 @@ def test_partly_read_file_that_was_asked_for_is_no_failure():
     result = invoke("check", "a.py")
     assert result.exit_code == 0
     assert "a.py: partly checked" in result.stdout
+
+
+def test_too_many_tokens():
+    write({"bad.py": "weights = [" + "1," * 600_000 + "]"})
+    assert_skipped("too-large", "limit of 1,000,000 tokens")
+
+
+def test_large_but_simple_file_is_checked():
+    write({"blob.py": "BLOB = b'" + "A" * 3_000_000 + "'\n" + WARNING})
+    report = check(["blob.py"], jobs=1)
+    assert report.skipped == ()
+    assert "blob.py" in [finding.path for finding in report.at_least(Level.WARNING)]

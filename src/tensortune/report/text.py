@@ -1,6 +1,7 @@
 """The reports for people. They hold colour codes, which the command strips off a terminal."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -11,6 +12,7 @@ from tensortune.core.findings import Finding, Level, Related, Report, Skipped
 COLOURS = {Level.WARNING: "yellow", Level.NOTE: "cyan", Level.DISMISSED: "bright_black"}
 WIDEST_SOURCE = 140
 LONGEST_CHAIN = 8
+NOTES_PER_LOOP = 6
 
 
 def printable(text: str) -> str:
@@ -33,8 +35,8 @@ def render_text(report: Report, lowest: Level) -> str:
     findings = report.at_least(lowest)
     warnings = [finding for finding in findings if finding.level is Level.WARNING]
     blocks = ["\n".join(_in_full(f, before)) for before, f in pairwise([None, *warnings]) if f]
-    for level in (Level.NOTE, Level.DISMISSED):
-        blocks.append("\n".join(line for f in findings if f.level is level for line in _briefly(f)))
+    blocks.append("\n".join(_notes([f for f in findings if f.level is Level.NOTE])))
+    blocks.append("\n".join(_headline(f) for f in findings if f.level is Level.DISMISSED))
     blocks += ["\n".join(map(_skip_line, report.skipped)), _summary(report, lowest)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -48,11 +50,19 @@ def _headline(finding: Finding) -> str:
     return f"{style(_place(finding), bold=True)}: {label} {printable(finding.message)}"
 
 
-def _briefly(finding: Finding) -> Iterator[str]:
-    yield _headline(finding)
-    if finding.level is Level.NOTE:
-        code = _shortened("".join(finding.source[:1]).strip())
-        yield style(f"    {code}", dim=True)
+def _notes(notes: list[Finding]) -> Iterator[str]:
+    """One loop can reach a whole model, so only its first few notes are spelt out."""
+    by_loop: Counter[Related] = Counter()
+    for note in notes:
+        loops = [link for link in note.related if link.role == "loop"]
+        by_loop.update(loops)
+        if not loops or by_loop[loops[0]] <= NOTES_PER_LOOP:
+            yield _headline(note)
+            yield style(f"    {_shortened(''.join(note.source[:1]).strip())}", dim=True)
+    for loop, count in by_loop.items():
+        if count > NOTES_PER_LOOP:
+            more = _counted(count - NOTES_PER_LOOP, "more note")
+            yield f"{_place(loop)}: {more} about this loop; `--format concise` lists them"
 
 
 def _in_full(finding: Finding, before: Finding | None) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The loops that run one session on one graph again and again."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
@@ -31,6 +32,7 @@ from tensortune.checker.model.runs import (
 from tensortune.checker.summary import Block, Exit, Tag
 
 NEAREST_RUNS = 4
+TENSOR_TEST = re.compile(r"Tensor$|^_?is_(\w*tensor|tf_)")
 
 
 def session_loop(loop: Loop) -> "SessionLoop | None":
@@ -197,9 +199,8 @@ class SessionLoop:
             name = test.operand(0).name if holds and test.tag == Tag.CALL else None
             if name == "executing_eagerly":
                 return True
-            wants_tensor = name == "is_tensor" or (
-                name == "isinstance" and "Tensor" in (test.operand(-1).name or "")
-            )
+            tested_for = (test.operand(-1).name if name == "isinstance" else name) or ""
+            wants_tensor = bool(TENSOR_TEST.search(tested_for))
             if wants_tensor and not any(
                 is_a(tested, GRAPH_VALUES) for tested in test.operands[1:2]
             ):

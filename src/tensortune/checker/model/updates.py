@@ -11,6 +11,8 @@ from tensortune.checker.model.origins import is_a
 from tensortune.checker.model.program import Value
 from tensortune.checker.summary import Tag
 
+STEP_COUNTERS = ("iterations", "global_step")
+
 
 def may_be_updated(value: Value, loop: Loop) -> bool:
     """Whether a value that looks unchanged may read something that the loop updates."""
@@ -32,7 +34,8 @@ def _is_exposed(value: Value, loop: Loop) -> bool:
         return True
     if not (_trains(loop) or _is_handed_on(value, loop)):
         return False
-    return value.name in ATTRIBUTE_RESULTS[Kind.OWNER] or bool(is_a(value, VARIABLE_OWNERS))
+    is_state = value.name in ATTRIBUTE_RESULTS[Kind.OWNER] or value.name in STEP_COUNTERS
+    return is_state or bool(is_a(value, VARIABLE_OWNERS))
 
 
 def _works_on(call: Value, owner: Value) -> bool:

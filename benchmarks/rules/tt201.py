@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import tensorflow as tf
-from harness import Comparison, Outcome, main
+from comparison import Comparison, Outcome, main
 
 BATCH_SIZE = 64
 WIDTH = 16

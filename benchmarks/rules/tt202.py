@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 import tensorflow as tf
-from harness import Comparison, Outcome, main
+from comparison import Comparison, Outcome, main
 
 BATCH_SIZE = 16
 CROP = (128, 128, 3)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import tensorflow as tf
-from harness import Comparison, Outcome, main
+from comparison import Comparison, Outcome, main
 from regression import Regression
 
 

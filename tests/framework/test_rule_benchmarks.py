@@ -50,14 +50,14 @@ def test_quick_run_has_no_target_exact_counts_and_equal_results(rows, case, coun
 
 @pytest.mark.parametrize("wrong_values", [[1.0, 1.1], [1.0]], ids=["value", "shape"])
 def test_repair_that_changes_results_fails(load, wrong_values):
-    harness = load("harness")
-    comparison = harness.Comparison(
+    rules = load("comparison")
+    comparison = rules.Comparison(
         "wrong repair",
-        slow=lambda: harness.Outcome([1.0, 1.0]),
-        repaired=lambda: harness.Outcome(wrong_values),
+        slow=lambda: rules.Outcome([1.0, 1.0]),
+        repaired=lambda: rules.Outcome(wrong_values),
         target_ratio=None,
     )
-    assert harness.measure(comparison, quick=True).failure == "results differ"
+    assert rules.measure(comparison, quick=True).failure == "results differ"
 
 
 @pytest.mark.parametrize(("target", "status"), [(None, 0), (2, 0), (4, 1)])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.tensorflow import MAPPING_LOOPS, REPLICA_RUNS, api_name
+from tensortune.checker.model.bounds import MOST_DEEP_FRAMES, THOROUGH, THRIFTY
 from tensortune.checker.model.classes import class_members, owns_variables
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import assigned, home
@@ -24,8 +25,6 @@ from tensortune.checker.summary import Tag
 
 DRIVERS = REPLICA_RUNS | MAPPING_LOOPS
 MOST_WRAPPERS = 6
-DEEPEST_RESULT = 4
-"""Calls entered to learn one result. Deeper ones are looked at without their arguments."""
 
 
 class Target(NamedTuple):
@@ -217,7 +216,7 @@ def enter(call: Value, target: Target, *, for_result: bool = False) -> Frame | N
     if type(callee) is not Function:
         return None
     depth = call.frame.depth + _fan_out(call) if for_result else 0
-    if depth > DEEPEST_RESULT:
+    if depth > call.body.file.group.bounds.result_depth:
         return blind_frame(callee.body)
     return _frame(call, target, depth)
 
@@ -232,13 +231,18 @@ def _fan_out(call: Value) -> int:
 def _frame(call: Value, target: Target, depth: int) -> Frame:
     callee, arguments, receiver, instance, compiled, mapped = target
     assert type(callee) is Function
+    if depth > THRIFTY.result_depth:
+        group = call.body.file.group
+        group.deep_frames += 1
+        if group.deep_frames > MOST_DEEP_FRAMES:
+            return blind_frame(callee.body)
     entry = Entry(call, arguments, callee.closure, receiver, instance, compiled, mapped)
     return Frame(callee.body, entry, depth)
 
 
 @remembered
 def blind_frame(function: Body) -> Frame:
-    return Frame(function, None, DEEPEST_RESULT)
+    return Frame(function, None, THOROUGH.result_depth)
 
 
 def manner(call: Value) -> Hashable:

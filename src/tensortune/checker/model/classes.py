@@ -10,8 +10,6 @@ from tensortune.checker.model.program import Body, Group, Value
 from tensortune.checker.summary import HEIR, OTHER_STORE, OWN_STORE, Scope, Tag
 
 MOST_OUTSIDE_STORES = 8
-MOST_OVERRIDES = 8
-MOST_HEIRS = 16
 
 
 class Lineage(NamedTuple):
@@ -78,17 +76,18 @@ def _heirs_by_name(cls: Body) -> list[Body]:
 
 def heirs(cls: Body) -> list[Body]:
     """Return the subclasses, unless there are too many to say anything about."""
-    return _confirmed(cls, _heirs_by_name(cls), MOST_HEIRS)
+    return _confirmed(cls, _heirs_by_name(cls))
 
 
 def _overriders(cls: Body, name: str) -> list[Body]:
     """Return the subclasses that define the name."""
     named = _heirs_by_name(cls)
     setters = definers(cls.file.group, name) if named else {}
-    return _confirmed(cls, [heir for heir in named if heir in setters], MOST_OVERRIDES)
+    return _confirmed(cls, [heir for heir in named if heir in setters])
 
 
-def _confirmed(cls: Body, named: list[Body], most: int) -> list[Body]:
+def _confirmed(cls: Body, named: list[Body]) -> list[Body]:
+    most = cls.file.group.bounds.subclasses
     return [heir for heir in named if cls in lineage(heir).classes] if len(named) <= most else []
 
 

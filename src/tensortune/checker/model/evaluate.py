@@ -31,7 +31,6 @@ from tensortune.checker.model.results import call_result
 from tensortune.checker.model.types import literal, operation, refined
 from tensortune.checker.summary import Tag
 
-MOST_MERGED_CALLERS = 16
 CONTAINER_KINDS = {
     "list": Kind.LIST,
     "tuple": Kind.TUPLE,
@@ -75,11 +74,11 @@ def _is_widely_used(function: Body) -> bool:
     group, cls = function.file.group, function.owner
     if cls:
         name = cls.name if function.name == "__init__" else function.name
-        return group.count_mentions(name) > MOST_MERGED_CALLERS
-    if group.count_mentions(function.name) <= MOST_MERGED_CALLERS:
+        return group.count_mentions(name) > group.bounds.callers
+    if group.count_mentions(function.name) <= group.bounds.callers:
         return False
     files = {function.file, *importers(function.file)}
-    return sum(len(f.summary.mentions.get(function.name, ())) for f in files) > MOST_MERGED_CALLERS
+    return sum(len(f.summary.mentions.get(function.name, ())) for f in files) > group.bounds.callers
 
 
 def _from_callers(parameter: Value) -> Origins:

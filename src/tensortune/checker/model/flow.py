@@ -20,8 +20,6 @@ from tensortune.checker.summary import Scope, Tag
 
 MOST_STEPS = 3000
 DEEPEST_NESTING = 2
-MOST_TRACED_READERS = 16
-"""A commoner name is looked for only in the files that name its class or import its module."""
 ANY_KEY = None
 
 
@@ -192,7 +190,7 @@ def _reads(value: Value, name: str, *, anywhere: bool) -> list[Value]:
     if not value.body.file.group.files_mentioning(name):
         return []
     group, home_file = value.body.file.group, value.body.file
-    if group.count_mentions(name) <= MOST_TRACED_READERS:
+    if group.count_mentions(name) <= group.bounds.readers:
         tables = [_reads_in_group(group, name, anywhere)]
     else:
         cls = value.body if value.body.scope == Scope.CLASS else value.body.owner

@@ -14,7 +14,6 @@ from tensortune.checker.summary import Block, Exit, Region, Tag
 
 CHAINS_PER_FUNCTION = 4
 """The shortest chain may hide a longer one that passes other arguments."""
-MOST_CHAINS = 150
 MOST_REPETITIONS = 40
 
 
@@ -200,7 +199,11 @@ def _repetitions(site: Value) -> Iterator[Repetition]:
                 yield from (Repetition(loop, frame.value(site.index)) for loop in loops)
             taken, way = ways.setdefault(call.body, set()), (function, manner(call), id(onward))
             is_new = call.body is not site.body and way not in taken
-            if is_new and len(taken) < CHAINS_PER_FUNCTION and len(pending) < MOST_CHAINS:
+            if (
+                is_new
+                and len(taken) < CHAINS_PER_FUNCTION
+                and len(pending) < site.body.file.group.bounds.reach
+            ):
                 taken.add(way)
                 pending.append((call.body, chain))
 

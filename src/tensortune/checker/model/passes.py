@@ -33,7 +33,6 @@ from tensortune.checker.model.writes import (
 )
 from tensortune.checker.summary import Tag
 
-MOST_BODIES = 100
 NEARBY_BODIES = 6
 FRESH: Final = "made or drawn in the pass"
 REBOUND: Final = "rebound in the pass"
@@ -94,7 +93,7 @@ class Pass:
         """The functions that a pass may run, whatever their arguments."""
         return bodies_below(
             actions(self.loop.frame, self.loop.first, self.loop.end),
-            NEARBY_BODIES if self._is_nearby else MOST_BODIES,
+            NEARBY_BODIES if self._is_nearby else self.loop.frame.body.file.group.bounds.reach,
         )
 
     def _enters(self, body: Body) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
+from tensortune.checker.model.bounds import MOST_THOROUGH_BODIES, THOROUGH, THRIFTY
 from tensortune.checker.model.solver import SETTLED, UNASKED, Cell, Solver
 from tensortune.checker.summary import (
     DECORATOR,
@@ -58,6 +59,9 @@ class Group:
     def __init__(self, files: list[File]) -> None:
         self.files = files
         self.program = files[0].program
+        bodies = sum(len(file.summary.headers) for file in files)
+        self.bounds = THOROUGH if bodies <= MOST_THOROUGH_BODIES else THRIFTY
+        self.deep_frames = 0
         self._counts: dict[str, int] = {}
         for file in files:
             file.group = self

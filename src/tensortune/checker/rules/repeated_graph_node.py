@@ -52,6 +52,7 @@ from collections.abc import Iterable, Iterator
 
 from tensortune.checker.knowledge.catalogue import op_words
 from tensortune.checker.knowledge.kinds import SCALARS, Kind
+from tensortune.checker.model.bounds import THOROUGH
 from tensortune.checker.model.loops import Loop, Repetition, loops_around, loops_in
 from tensortune.checker.model.names import library_names
 from tensortune.checker.model.nodes import Node, handovers, named_node, spell
@@ -85,9 +86,12 @@ FEED = "Build it once before the loop, with a placeholder for what changes, and 
 
 
 def starts(group: Group) -> Iterable[Body]:
-    looped = [IN_LOOP + word for word in ("", *sorted(op_words()))]
-    plain = [body for body in mentioning(*looped)(group) if may_name_tensorflow(body.file)]
-    return dict.fromkeys([*plain, *leading_to_runs(group)])
+    looped = mentioning(*(IN_LOOP + word for word in ("", *sorted(op_words()))))(group)
+    return dict.fromkeys([*filter(may_loop_over_ops, looped), *leading_to_runs(group)])
+
+
+def may_loop_over_ops(body: Body) -> bool:
+    return body.file.group.bounds is THOROUGH or may_name_tensorflow(body.file)
 
 
 def find(project: Project, body: Body) -> Iterator[Occurrence]:
@@ -96,7 +100,7 @@ def find(project: Project, body: Body) -> Iterator[Occurrence]:
             for call, node in sessions.nodes:
                 if node.op.name != "get_variable" and sessions.repeats(call):
                     yield from in_session_loop(sessions, call, node)
-        elif may_name_tensorflow(body.file):
+        elif may_loop_over_ops(body):
             for call in loop.calls:
                 yield from in_plain_loop(loop, call)
 

@@ -3,7 +3,6 @@
 import argparse
 import gc
 import json
-import statistics
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
@@ -56,8 +55,9 @@ def measure(comparison: Comparison, quick: bool) -> Measurement:
         repaired_times.append(seconds_of(comparison.repaired))
     return Measurement(
         name=comparison.name,
-        slow_seconds=statistics.median(slow_times),
-        repaired_seconds=statistics.median(repaired_times),
+        # Noise only adds time, and a parallel pipeline sometimes gets a single core for a round.
+        slow_seconds=min(slow_times),
+        repaired_seconds=min(repaired_times),
         equal_results=equal_results,
         target_ratio=None if quick else comparison.target_ratio,
         counted=comparison.counted,

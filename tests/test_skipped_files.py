@@ -102,3 +102,13 @@ def test_large_but_simple_file_is_checked():
     report = check(["blob.py"], jobs=1)
     assert report.skipped == ()
     assert "blob.py" in [finding.path for finding in report.at_least(Level.WARNING)]
+
+
+def test_no_break_spaces_lose_nothing():
+    write({"clean/train.py": WARNING, "pasted/train.py": WARNING.replace(" ", "\xa0")})
+    clean, pasted = (check([folder], jobs=1) for folder in ("clean", "pasted"))
+    assert pasted.skipped == ()
+    assert clean.findings
+    assert [(f.code, f.line, f.column) for f in pasted.findings] == [
+        (f.code, f.line, f.column) for f in clean.findings
+    ]

@@ -36,6 +36,8 @@ BRACKET = re.compile(r"[(\[{)\]}]")
 def rewrite(text: str) -> str:
     masked = mask(text)
     characters = list(text)
+    for found in re.finditer("\xa0", masked):  # No-break spaces, pasted from a web page.
+        characters[found.start()] = " "
     string_edits = (edit for literal in literals(text) for edit in _string(text, literal))
     for offset, replacement in (*string_edits, *_python_2(masked), *_newer(masked)):
         characters[offset : offset + len(replacement)] = replacement

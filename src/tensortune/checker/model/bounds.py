@@ -1,4 +1,4 @@
-"""How far queries go. Past a bound the answer is unknown, which only loses findings."""
+"""How far queries go. A bound mostly loses findings, but can also hide what would dismiss one."""
 
 from typing import NamedTuple
 

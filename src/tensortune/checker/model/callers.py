@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tensortune.checker.model.calls import is_property, running
+from tensortune.checker.model.calls import is_property, targets_into
 from tensortune.checker.model.classes import heirs
 from tensortune.checker.model.flow import uses
-from tensortune.checker.model.origins import Class, Function, Instance
+from tensortune.checker.model.origins import Class, Instance
 from tensortune.checker.model.program import Body, Value
 from tensortune.checker.summary import Scope, Tag
 
@@ -14,7 +14,7 @@ def find_callers(function: Body) -> tuple[Value, ...]:
     if not may_have_callers(function):
         return ()
     candidates = dict.fromkeys(call.merged for call in _candidates(function))
-    return tuple(call for call in candidates if _may_run(call, function))
+    return tuple(call for call in candidates if targets_into(call, function))
 
 
 def may_have_callers(body: Body) -> bool:
@@ -24,10 +24,6 @@ def may_have_callers(body: Body) -> bool:
     if body.owner and not (body.name.startswith("__") or body.name == "call"):
         return bool(body.file.group.files_mentioning(body.name))
     return True
-
-
-def _may_run(call: Value, function: Body) -> bool:
-    return any(type(t.callee) is Function and t.callee.body is function for t in running(call))
 
 
 def _candidates(function: Body) -> Iterator[Value]:

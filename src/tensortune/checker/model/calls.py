@@ -124,6 +124,11 @@ def running(call: Value) -> list[Target]:
     return found
 
 
+def targets_into(call: Value, function: Body) -> list[Target]:
+    """Return the ways in which a call runs one function."""
+    return [t for t in running(call) if type(t.callee) is Function and t.callee.body is function]
+
+
 def _indirect(call: Value, target: Target) -> list[Target]:
     callee, arguments = target.callee, target.arguments
     if type(callee) is Class:

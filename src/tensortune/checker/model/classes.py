@@ -105,12 +105,8 @@ def class_members(cls: Body, name: str, *, exact: bool = True, skip: int = 0) ->
 
 def _is_stub(member: Value) -> bool:
     """Whether a method only passes or raises, and so is there to be overridden."""
-    while member.is_decoration:
-        member = member.operand(1)
-    if member.tag != Tag.FUNCTION:
-        return False
-    code = member.body.file.body(member.label).code
-    return len(code.terms) == code.parameters
+    method = member.defined_function
+    return method is not None and len(method.code.terms) == method.code.parameters
 
 
 def instance_stores(instance: Instance, name: str) -> list[Value]:

@@ -10,7 +10,7 @@ from tensortune.checker.model.calls import (
     default,
     is_variadic,
     passed,
-    running,
+    targets_into,
 )
 from tensortune.checker.model.containers import elements, item, subscript
 from tensortune.checker.model.guards import is_ruled_out
@@ -89,14 +89,13 @@ def _from_callers(parameter: Value) -> Origins:
     found: list[Origin] = []
     defaults = not callers
     for call in callers:
-        for target in running(call):
-            if type(target.callee) is Function and target.callee.body is function:
-                argument = passed(parameter, target.arguments, target.receiver is not None)
-                if argument:
-                    found += argument.origins
-                else:
-                    defaults = True
-                    found += ANYTHING if target.arguments.spread or not fallback else ()
+        for target in targets_into(call, function):
+            argument = passed(parameter, target.arguments, target.receiver is not None)
+            if argument:
+                found += argument.origins
+            else:
+                defaults = True
+                found += ANYTHING if target.arguments.spread or not fallback else ()
     if defaults and fallback:
         found += fallback.origins
     return distinct(found if callers else [*found, UNKNOWN])

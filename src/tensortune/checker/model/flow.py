@@ -174,9 +174,8 @@ def _reads_of_variable(value: Value, owner: Body, name: str) -> list[Value]:
 
 
 def _is_property(value: Value) -> bool:
-    while value.is_decoration:
-        value = value.operand(1)
-    return value.tag == Tag.FUNCTION and is_property(value.body.file.body(value.label))
+    function = value.defined_function
+    return function is not None and is_property(function)
 
 
 def _encloses(outer: Body, inner: Body | None) -> bool:

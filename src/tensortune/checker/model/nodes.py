@@ -5,12 +5,17 @@ from typing import NamedTuple
 from tensortune.checker.knowledge import tensorflow
 from tensortune.checker.knowledge.catalogue import Op, find_op, op_words, short_name
 from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
-from tensortune.checker.model.calls import Target, argument_for, passed, running, targets
+from tensortune.checker.model.calls import (
+    Target,
+    argument_for,
+    passed,
+    targets,
+    targets_into,
+)
 from tensortune.checker.model.names import library_names, may_be_import
 from tensortune.checker.model.origins import (
     UNKNOWN,
     External,
-    Function,
     Member,
     is_a,
 )
@@ -115,8 +120,7 @@ def handovers(callee: Value, depth: int = 3) -> list[tuple[Value, Value]]:
         given = [
             (call, passed(callee, target.arguments, target.receiver is not None))
             for call in callee.body.callers or ()
-            for target in running(call)
-            if type(target.callee) is Function and target.callee.body is callee.body
+            for target in targets_into(call, callee.body)
         ]
     found = []
     for call, argument in given:

@@ -414,6 +414,14 @@ class Value(Cell):
     def is_decoration(self) -> bool:
         return self.tag == Tag.CALL and self.label == DECORATOR
 
+    @property
+    def defined_function(self) -> Body | None:
+        """The function whose definition this is, under any decorators."""
+        value = self
+        while value.is_decoration:
+            value = value.operand(1)
+        return value.body.file.body(value.label) if value.tag == Tag.FUNCTION else None
+
     def is_op(self, *symbols: str) -> bool:
         return self.tag == Tag.OP and self.label in symbols
 

@@ -5,7 +5,7 @@ from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.model.callers import calls_around
 from tensortune.checker.model.calls import (
     decorations,
-    running,
+    targets_into,
 )
 from tensortune.checker.model.classes import owns_variables
 from tensortune.checker.model.compiled import compiled_at
@@ -29,9 +29,7 @@ def is_compiled(frame: Frame) -> Holds:
     """Whether the call that opened the frame goes through a `tf.function`."""
     assert frame.entry is not None
     return Holds.of(
-        target.compiled is not None
-        for target in running(frame.entry.call)
-        if type(target.callee) is Function and target.callee.body is frame.body
+        target.compiled is not None for target in targets_into(frame.entry.call, frame.body)
     )
 
 
@@ -58,8 +56,8 @@ def _tracings(body: Body, callers: int) -> tuple[bool, ...]:
         elif tensorflow.GRAPH_CALLBACK_TAKERS.intersection(api_names(call)):
             found.update(_tracings(call.body, callers - 1))
     for call in body.callers or ():
-        for target in running(call):
-            if type(target.callee) is Function and target.callee.body is body and len(found) < 2:
+        for target in targets_into(call, body):
+            if len(found) < 2:
                 found.update((True,) if target.compiled else _tracings(call.body, callers - 1))
     return tuple(found) if found or body.callers else (False,)
 

@@ -15,7 +15,7 @@ from .tracebacks import hide_frame
 
 Hook = Generator[None, Any, None]
 """It gets a call's arguments. At its `yield` the call runs, and gives its result or `RAISED`."""
-RAISED = object()
+RAISED, _NO_INTEREST = object(), object()
 
 
 class Probe:
@@ -27,41 +27,36 @@ class Probe:
         self.is_on = True
 
     def wrap(self, owner: Any, name: str, hook: Callable[..., Hook]) -> None:
+        """A training step leaves the processor's caches cold, so each further call costs here."""
         original = getattr(owner, name)
 
         @functools.wraps(original)
         def wrapper(*args: Any, **kwargs: Any) -> Any:
-            running = self._enter(hook, args, kwargs) if self.is_on else None
+            running, result = None, RAISED
+            try:
+                if self.is_on:
+                    running = hook(args, kwargs)
+                    if next(running, _NO_INTEREST) is _NO_INTEREST:
+                        running = None
+            except Exception as error:
+                running = None
+                self.stop("stopped early", error)
             try:
                 result = original(*args, **kwargs)
             except BaseException as error:
-                self._leave(running, RAISED)
                 hide_frame(error)
                 raise
-            self._leave(running, result)
+            finally:
+                try:
+                    if running:
+                        running.send(result)
+                except StopIteration:
+                    pass
+                except Exception as error:
+                    self.stop("stopped early", error)
             return result
 
         setattr(owner, name, wrapper)
-
-    def _enter(self, hook: Callable[..., Hook], args: Any, kwargs: Any) -> Hook | None:
-        try:
-            running = hook(args, kwargs)
-            next(running)
-        except StopIteration:  # It has no interest in this call.
-            return None
-        except Exception as error:
-            self.stop("stopped early", error)
-            return None
-        return running
-
-    def _leave(self, running: Hook | None, result: Any) -> None:
-        try:
-            if running:
-                running.send(result)
-        except StopIteration:
-            return
-        except Exception as error:
-            self.stop("stopped early", error)
 
     def stop(self, what: str, error: Exception) -> None:
         self.is_on = False

@@ -59,8 +59,8 @@ def stack(frame: FrameType | None) -> Iterator[FrameType]:
 
 
 def caller() -> FrameType | None:
-    """Return the frame that called the hooked function."""
-    frame: FrameType | None = sys._getframe()
+    """Return the frame that called the hooked function. Each frame that is looked at costs."""
+    frame = sys._getframe(2).f_back  # Past this one, the hook's and the wrapper's.
     while frame is not None and frame.f_code.co_filename.startswith(HERE):
         frame = frame.f_back
     return frame

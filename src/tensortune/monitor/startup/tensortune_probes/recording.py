@@ -34,13 +34,15 @@ class Tally:
             if not numbers[WIDTH]:
                 numbers[FIRST], numbers[LAST], numbers[WIDTH] = start, start, FIRST_WIDTH
             last = numbers[LAST]
-            end = max(end, last)
+            if start < last:
+                start, end = last, max(end, last)
             numbers[COUNT] += count
-            numbers[SECONDS] += end - max(start, last) if seconds is None else seconds
+            numbers[SECONDS] += end - start if seconds is None else seconds
             numbers[LAST] = end
-            while end - numbers[FIRST] >= numbers[WIDTH] * BINS:
+            age = end - numbers[FIRST]
+            while age >= numbers[WIDTH] * BINS:
                 self._halve()
-            at = HEAD + BIN_SIZE * int((end - numbers[FIRST]) / numbers[WIDTH])
+            at = HEAD + BIN_SIZE * int(age / numbers[WIDTH])
             numbers[at + BIN_COUNT] += count
             numbers[at + BIN_GAPS] += end - last
 
@@ -114,7 +116,8 @@ class Recorder:
 
     def site(self, kind: str, probe: str, place: tuple[str, int], subject: object = None) -> Site:
         key = (probe, *place, subject)
-        if key not in self._sites:
+        site = self._sites.get(key)
+        if site is None:
             with self.lock:
                 number = len(self._sites)
                 if number >= MOST_TALLIES:
@@ -122,7 +125,8 @@ class Recorder:
                 if key not in self._sites:
                     self.write(site=number, kind=kind, probe=probe, place=place)
                     self._sites[key] = Site(self, number)
-        return self._sites[key]
+                site = self._sites[key]
+        return site
 
     def new_tally(self, **entry: object) -> Tally:
         if self._tallies >= MOST_TALLIES:

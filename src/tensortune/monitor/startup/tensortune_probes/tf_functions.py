@@ -76,9 +76,10 @@ def _family_of(python: Any) -> Family:
 
 
 def _known(function: Any, made_at: Place | None = None) -> Function:
-    if function not in _functions:
-        _functions[function] = Function(_family_of(function._python_function), made_at)
-    return _functions[function]  # type: ignore[no-any-return]
+    known: Function | None = _functions.get(function)
+    if known is None:
+        known = _functions[function] = Function(_family_of(function._python_function), made_at)
+    return known
 
 
 def _on_creation(args: Any, kwargs: Any) -> Hook:

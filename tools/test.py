@@ -8,6 +8,7 @@ import environment
 import externals
 
 QUICK = "not framework and not browser and not schema"
+FRAMEWORKS = ["tensorflow", "torch", "onnx", "exporters"]
 
 
 def from_any_folder(argument: str) -> str:
@@ -26,7 +27,7 @@ def main() -> int:
         help="leave out the tests that need a framework, a browser or npm",
     )
     options, others = parser.parse_known_args()
-    environment.prepare(*(["dev"] if options.quick else ["dev", "tensorflow", "torch"]))
+    environment.prepare("dev", *([] if options.quick else FRAMEWORKS))
     if not options.quick:
         externals.prepare(environment.VENV)
     selection = ["-m", QUICK] if options.quick else []

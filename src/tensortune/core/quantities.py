@@ -1,0 +1,30 @@
+"""Write counts, sizes, shares and shapes as people read them."""
+
+from collections.abc import Sequence
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def scaled(number: float, unit: str = "") -> str:
+    """Give three digits and a decimal prefix, as in `25.6 M` or `102 MB`."""
+    prefixes = ["", *"kMGTPE"]
+    while number >= 999.5 and prefixes[1:]:
+        number, prefixes = number / 1000, prefixes[1:]
+    return f"{number:.3g} {prefixes[0]}{unit}".strip()
+
+
+def percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.{int(0 < share < 0.0995)}%}"
+
+
+def shown_shape(shape: Sequence[int | str | None] | None) -> str:
+    if shape is None:
+        return "[unknown rank]"
+    return f"[{', '.join('?' if size is None else str(size) for size in shape)}]"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    more = f" and {len(names) - most:,} more" * (len(names) > most)
+    return ", ".join(names[:most]) + more

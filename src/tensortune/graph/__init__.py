@@ -1,0 +1,1 @@
+"""`tensortune graph`: read an exported model, and explain it."""

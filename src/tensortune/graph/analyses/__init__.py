@@ -1,0 +1,1 @@
+"""Analyses of the view. None of them knows a format."""

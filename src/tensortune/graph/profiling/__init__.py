@@ -1,0 +1,1 @@
+"""Time a model on its real runtime, in a child process."""

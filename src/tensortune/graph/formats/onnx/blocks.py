@@ -1,0 +1,36 @@
+"""Find the user's layers in what exporters write on a node."""
+
+import re
+from itertools import pairwise
+
+from onnx import NodeProto
+
+from tensortune.graph.formats.onnx.values import text
+
+SCOPES = "pkg.torch.onnx.name_scopes"
+"""As in `['', 'encoder', 'encoder.layer.0', 'linear_3']`: each module's path, then the node."""
+NOISE = re.compile(r"(?:(?:Stateful)?PartitionedCall(?:_\d+)?)?")
+
+
+def block_of(node: NodeProto) -> tuple[str, ...]:
+    for entry in node.metadata_props:
+        if entry.key == SCOPES:
+            paths = ["", *filter(None, re.findall(r"'([^']*)'", text(entry.value))[:-1])]
+            parts = [_within(outer, inner) for outer, inner in pairwise(paths)]
+            break
+    else:
+        parts = [part for part in text(node.name).split("/")[:-1] if not NOISE.fullmatch(part)]
+    # A `Sequential` is named again by each of its layers: `layer1/layer1.0`.
+    return tuple(part for part, inner in pairwise([*parts, ""]) if not _is_item(part, inner))
+
+
+def _within(outer: str, inner: str) -> str:
+    """Keep an index with the name before it, as the older exporter does."""
+    if _is_item(outer, inner) and (last := re.search(r"[^.\d][^.]*(?:\.\d+)*$", inner[-500:])):
+        return last[0]
+    return inner.removeprefix(f"{outer}.")
+
+
+def _is_item(outer: str, inner: str) -> bool:
+    container, _, index = inner.rpartition(".")
+    return container == outer and index.isdecimal()

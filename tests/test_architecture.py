@@ -47,7 +47,7 @@ MAY_IMPORT = {
     "graph.explaining": ["graph"],
     "graph.rules": ["graph.analyses", "graph.view"],
     "graph.analyses": ["graph.view"],
-    "graph.profiling": ["graph.inputs", "graph.view"],
+    "graph.profiling": ["graph.analyses", "graph.inputs", "graph.view"],
     "graph.formats": ["graph.inputs", "graph.view"],
     "graph.inputs": ["graph.view"],
     "monitor": [],

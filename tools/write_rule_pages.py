@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from tensortune.checker.rules import RULES
+from tensortune.cli.rule import all_rules
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs" / "rules"
 NOTICE = "<!-- Written by tools/write_rule_pages.py from the rule's docstring. -->\n"
 
 
 def pages() -> dict[str, str]:
-    return {f"{rule.code}.md": NOTICE + rule.document for rule in RULES}
+    return {f"{rule.code}.md": NOTICE + rule.document for rule in all_rules()}
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from tensortune.checker.model.project import Project
 from tensortune.checker.model.repeats import may_be_rare, why_rare
 from tensortune.checker.summary import Span, Tag
 from tensortune.core.findings import Level, Role
+from tensortune.core.rules import DescribedRule
 
 LONGEST_HEADER = 30
 """In lines."""
@@ -160,11 +161,7 @@ def mentioning(*names: str) -> Starts:
 
 
 @dataclass(frozen=True)
-class Rule:
-    code: str
-    name: str
-    page: str
-    """Markdown, whose first line says what the rule finds."""
+class Rule(DescribedRule):
     starts: Starts
     """Picks the few bodies to run `find` on."""
     find: Finder
@@ -174,11 +171,3 @@ class Rule:
     """It runs on the parts that import one of these."""
     warns_in_tests: bool = False
     """If not, it passes over the unit tests of a large library."""
-
-    @property
-    def summary(self) -> str:
-        return self.page.partition("\n")[0]
-
-    @property
-    def document(self) -> str:
-        return f"# {self.code} {self.name}\n\n{self.page}"

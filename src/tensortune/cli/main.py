@@ -6,6 +6,7 @@ import click
 
 from tensortune import __version__
 from tensortune.cli.check import check
+from tensortune.cli.graph import graph
 from tensortune.cli.rule import rule
 from tensortune.cli.run import run
 from tensortune.core.errors import UsageError
@@ -37,7 +38,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[check, rule, run],
+    commands=[check, graph, rule, run],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="tensortune %(version)s")

@@ -19,7 +19,10 @@ MOST_DEPTH = 64
 BITS = {
     **{f"{kind}{bits}": bits for kind in ("int", "uint") for bits in (2, 4, 8, 16, 32, 64)},
     **{f"float{bits}": bits for bits in (4, 8, 16, 32, 64)},
-    **{"bool": 8, "bfloat16": 16, "complex64": 64, "complex128": 128},
+    "bool": 8,
+    "bfloat16": 16,
+    "complex64": 64,
+    "complex128": 128,
 }
 """Other types, such as `string` and `variant`, have no known size."""
 

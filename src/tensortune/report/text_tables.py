@@ -1,4 +1,4 @@
-"""The tables that end the text report of a survey."""
+"""Tables in text, and those that end the report of a survey."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +14,7 @@ WIDEST_NAME = 60
 
 def project_table(projects: Sequence[Surveyed]) -> Iterator[str]:
     heads = ["Project", "Files", "Warnings", "Notes", "Skipped", "Seconds"]
-    head, *lines = _aligned([heads, *map(_project_row, projects)])
+    head, *lines = aligned([heads, *map(_project_row, projects)])
     yield style(head, bold=True)
     for line, project in zip(lines, projects, strict=True):
         if project.error is None:
@@ -28,7 +28,7 @@ def rule_table(report: Report) -> Iterator[str]:
     for rule in rule_totals(report):
         numbers = rule.counts[Level.WARNING], rule.counts[Level.NOTE], rule.projects
         rows.append([f"{rule.code} {rule.name}", *map(str, numbers)])
-    head, *lines = _aligned(rows)
+    head, *lines = aligned(rows)
     yield style(head, bold=True)
     yield from lines
 
@@ -40,7 +40,7 @@ def _project_row(project: Surveyed) -> list[str]:
     return [printable(project.path), *map(str, counts), f"{project.seconds:.1f}"]
 
 
-def _aligned(rows: list[list[str]]) -> Iterator[str]:
+def aligned(rows: list[list[str]]) -> Iterator[str]:
     """Set the names to the left and the numbers to the right."""
     names = min(max(width(row[0]) for row in rows), WIDEST_NAME)
     columns = zip(*(row[1:] for row in rows if row[1:]), strict=True)

@@ -26,7 +26,7 @@ from tensortune.checker.rules import (
     unrolled_python_loop,
     varying_python_argument,
 )
-from tensortune.core.errors import UsageError, did_you_mean
+from tensortune.core.rules import selected
 
 RULES = (
     repeated_graph_node.RULE,
@@ -54,14 +54,4 @@ RULES = (
 
 
 def matching(selectors: Iterable[str]) -> list[Rule]:
-    """Return the rules that any code, name, or prefix of either stands for."""
-    found = set()
-    for selector in selectors:
-        code, name = selector.upper(), selector.lower()
-        rules = [r for r in RULES if r.code.startswith(code) or r.name.startswith(name)]
-        if not rules or not selector:
-            hint = did_you_mean(code, [r.code for r in RULES]) if code[-1:].isdigit() else ""
-            hint = hint or did_you_mean(name, [r.name for r in RULES])
-            raise UsageError(f"No rule is called {selector!r}.{hint} `tensortune rule` lists them.")
-        found.update(rules)
-    return [rule for rule in RULES if rule in found]
+    return selected(RULES, selectors)

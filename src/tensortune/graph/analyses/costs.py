@@ -1,0 +1,91 @@
+"""What each node costs: its arithmetic, its parameters, and its share of the time."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from tensortune.graph.analyses.structure import Structure, works
+from tensortune.graph.view import Node, Role, Tensor
+
+PRODUCTS = (Role.MATMUL, Role.CONVOLUTION, Role.COMPOUND)
+ELEMENTWISE = (Role.ADD, Role.MULTIPLY, Role.ACTIVATION, Role.ELEMENTWISE)
+SECONDS_PER_NODE, OPERATIONS_PER_SECOND, BYTES_PER_SECOND = 1e-6, 60e9, 15e9
+"""Roughly one core of a server. Only shares of the resulting times are ever shown."""
+LARGE_SHARE = 0.1
+
+
+def arithmetic(node: Node) -> int | None:
+    """Return the number of operations, where a multiply-add is two."""
+    if node.role in PRODUCTS:
+        return node.multiply_adds and 2 * node.multiply_adds
+    if node.role in ELEMENTWISE:
+        return _elements(node.outputs)
+    if node.role in (Role.REDUCTION, Role.BATCH_NORM):
+        elements = _elements(node.inputs)
+        return elements and elements * (2 if node.role is Role.BATCH_NORM else 1)
+    return None if node.role is Role.OTHER else 0
+
+
+def _elements(tensors: tuple[Tensor, ...]) -> int | None:
+    return tensors[0].elements if tensors else None
+
+
+def _traffic(node: Node) -> int:
+    """Return the bytes that a node is known to read and write."""
+    if not works(node) or node.role is Role.SHAPE or node.subgraphs:
+        return 0
+    reads_part = node.role in (Role.LOOKUP, Role.MOVE, Role.OTHER)
+    return sum(
+        t.bytes or 0 for t in (*node.outputs, *(node.outputs if reads_part else node.inputs))
+    )
+
+
+class Costs:
+    def __init__(self, structure: Structure, measured: Mapping[Node, float] | None = None) -> None:
+        self.arithmetic = {node: arithmetic(node) for node in structure.nodes}
+        self._work = {
+            node: (count or 0) / OPERATIONS_PER_SECOND + _traffic(node) / BYTES_PER_SECOND
+            for node, count in self.arithmetic.items()
+        }
+        self.estimate = _shares({n: s + SECONDS_PER_NODE * works(n) for n, s in self._work.items()})
+        self.measured = measured or {}
+        self.time = self.estimate
+        """Shares, which are measured ones if there are any."""
+        if self.measured:
+            self.time = _shares({node: self.measured.get(node, 0.0) for node in structure.nodes})
+        self.basis = "measured" if self.measured else "estimated"
+        self.is_partial = not self.measured and any(
+            count is None and node.role in PRODUCTS for node, count in self.arithmetic.items()
+        )
+        """Whether the costliest work may be missing, so that shares of the time mislead."""
+
+    def share(self, nodes: Iterable[Node]) -> float:
+        return sum(self.time[node] for node in nodes)
+
+    def is_large(self, nodes: list[Node]) -> bool:
+        """An estimate must rest on arithmetic and bytes here, as a node's overhead is a guess."""
+        if self.is_partial or self.share(nodes) < LARGE_SHARE:
+            return False
+        work = sum(self._work[node] for node in nodes)
+        return bool(self.measured) or work > LARGE_SHARE * sum(self._work.values())
+
+
+def _shares(seconds: Mapping[Node, float]) -> dict[Node, float]:
+    total = sum(seconds.values()) or 1.0
+    return {node: each / total for node, each in seconds.items()}
+
+
+def parameters_by_node(structure: Structure) -> Counter[Node]:
+    """Put each weight down to the first node that applies it, past those that only prepare it."""
+    user: dict[Tensor, Node] = {}
+    for node in reversed(structure.order):
+        is_passing = not works(node) or structure.is_fixed(*node.outputs)
+        onward = next((user[each] for each in node.outputs if each in user), node)
+        if not node.subgraphs:
+            user.update(dict.fromkeys(node.inputs, onward if is_passing else node))
+        for tensor in node.inputs:
+            user.setdefault(tensor, node)
+    counts: Counter[Node] = Counter()
+    for tensor in structure.model.stored:
+        if tensor.is_parameter and tensor in user:
+            counts[user[tensor]] += tensor.elements or 0
+    return counts

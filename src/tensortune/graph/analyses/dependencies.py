@@ -1,0 +1,49 @@
+"""What one node needs, what needs it, and what has nothing to do with it."""
+
+from collections.abc import Iterable
+
+from tensortune.core.errors import UsageError, did_you_mean
+from tensortune.core.explanation import Dependencies
+from tensortune.graph.analyses.links import reached, reversed_edges
+from tensortune.graph.analyses.structure import Structure
+from tensortune.graph.view import Node
+
+
+def dependencies(structure: Structure, name: str) -> Dependencies:
+    """A branch or a loop starts and ends as a whole: what lies in it counts as it does."""
+    named = {node.name: node for node in structure.nodes}
+    if name not in named:
+        alike = [each for each in named if name.casefold() in each.casefold()]
+        hint = f" Did you mean {min(alike, key=len)}?" if alike else did_you_mean(name, named)
+        raise UsageError(f"--node: the model has no node named {name}.{hint}")
+    node, needs = named[name], structure.needs
+    around = [node]
+    while parent := structure.parent(around[-1]):
+        around.append(parent)
+    related = {*around, *structure.within(node)}
+
+    def whole(nodes: Iterable[Node]) -> set[Node]:
+        outside = set(nodes) - related
+        return {inner for each in outside for inner in structure.within(each)}
+
+    needed = whole(reached(around, needs))
+    dependents = whole(reached(around, _users_in_one_graph(structure)))
+
+    def indices(nodes: Iterable[Node]) -> tuple[int, ...]:
+        return tuple(sorted(structure.index[each] for each in set(nodes)))
+
+    return Dependencies(
+        structure.index[node],
+        direct=indices(needs[node]),
+        indirect=indices(needed.difference(needs[node])),
+        dependents=indices(dependents),
+        independent=indices(set(structure.nodes) - needed - dependents - related),
+    )
+
+
+def _users_in_one_graph(structure: Structure) -> dict[Node, list[Node]]:
+    graph_of = structure.graph_of
+    return {
+        node: [user for user in users if graph_of[user] is graph_of[node]]
+        for node, users in reversed_edges(structure.needs).items()
+    }

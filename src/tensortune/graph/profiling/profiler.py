@@ -1,0 +1,73 @@
+"""Run a model's profiler, and put its times down to nodes, operators and blocks."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from tensortune.core.children import call_in_child, require
+from tensortune.core.errors import UsageError
+from tensortune.core.explanation import Profile, Timed
+from tensortune.graph.analyses.totals import block_names
+from tensortune.graph.inputs import Given
+from tensortune.graph.profiling.feeds import feeds
+from tensortune.graph.profiling.timings import Job, Timings
+from tensortune.graph.view import Model, Node
+
+PROFILERS = {
+    "saved_model": ("tf_session", "tensorflow"),
+    "graphdef": ("tf_session", "tensorflow"),
+    "onnx": ("onnx_runtime", "onnxruntime"),
+    "torchscript": ("torch_script", "torch"),
+    "pt2": ("torch_export", "torch"),
+    "tfjs": ("tfjs",),
+}
+"""Each format's module, and the packages that it needs."""
+LEAST_MAPPED = 0.5
+"""With less of the time put down to nodes, their shares would mislead."""
+
+
+def profile(model: Model, given: Given) -> tuple[Profile, dict[Node, float]]:
+    timings = _measure(model, given)
+    nodes = [node for graph in model.graph.graphs() for node in graph.nodes]
+    named = {tensor.name: node for node in nodes for tensor in node.outputs}
+    named |= {node.name: node for node in nodes}
+    seconds: dict[Node, float] = defaultdict(float)
+    blocks = []
+    for timing in timings.nodes:
+        if node := named.get(timing.name):
+            seconds[node] += timing.seconds
+        blocks.append((node.block if node else timing.block, timing.seconds))
+    names = block_names(blocks)
+    result = Profile(
+        timings.runtime,
+        timings.seconds,
+        timings.runs,
+        operators=_added((timing.op, timing.seconds) for timing in timings.nodes),
+        blocks=_added((names[block], each) for block, each in blocks),
+    )
+    is_mapped = sum(seconds.values()) >= LEAST_MAPPED * sum(each for _, each in blocks) > 0
+    return result, dict(seconds) if is_mapped else {}
+
+
+def _measure(model: Model, given: Given) -> Timings:
+    module, *packages = PROFILERS[model.format]
+    require("--profile", *packages)
+    tensors = {port.name: port.tensor.name for port in model.inputs}
+    fetches = tuple(port.tensor.name for port in model.outputs)
+    job = Job(model.path, model.format, model.signature, feeds(model, given), tensors, fetches)
+    failure = f"{model.path} did not run"
+    try:
+        timings: Timings = call_in_child(failure, f"{__package__}.{module}", "measure", job)
+    except UsageError as error:
+        if str(error).startswith(failure) and tensors.keys() - given.sample.keys():
+            hint = "Its inputs were made up: give real ones with --inputs, or ranges with --input."
+            raise UsageError(f"{str(error).rstrip('.')}. {hint}") from error
+        raise
+    return timings
+
+
+def _added(times: Iterable[tuple[str, float]]) -> tuple[Timed, ...]:
+    groups = defaultdict(list)
+    for name, seconds in times:
+        groups[name].append(seconds)
+    found = (Timed(name, len(each), sum(each)) for name, each in groups.items())
+    return tuple(sorted(found, key=lambda timed: -timed.seconds))

@@ -1,0 +1,41 @@
+"""Nodes of an exported graph lead to no output.
+
+They are often what is left of a second head, of a loss or of a summary. Export only what is served.
+
+A node that asserts, prints, writes state or has an unknown operator is alive, with all that it
+needs. So are the nodes that save and restore a TensorFlow 1 model. Unused inputs, views and small
+constants cost nothing, and give no finding by themselves.
+
+## Levels
+
+- **Warning:** the runtime runs them, and they take a tenth of the time or more.
+- **Note:** otherwise.
+"""
+
+from collections.abc import Iterator
+
+from tensortune.core.quantities import counted, scaled
+from tensortune.graph.analyses.structure import works
+from tensortune.graph.rules.rule import Found, Rule, Subject, tally
+from tensortune.graph.view import Role
+
+
+def find(subject: Subject) -> Iterator[Found]:
+    structure = subject.structure
+    dead = [
+        node
+        for node in structure.nodes
+        if node not in structure.live
+        and (node.role is not Role.SOURCE or all(tensor.is_stored for tensor in node.outputs))
+    ]
+    touched = {t for node in dead for t in (*node.inputs, *node.outputs) if t.is_parameter}
+    weights = touched - structure.results
+    unused = sum(t.bytes or 0 for t in weights if structure.live.isdisjoint(structure.readers[t]))
+    if unused or any(map(works, dead)):
+        what = f"No output needs {counted(len(dead), 'node')} ({tally(n.op for n in dead)})"
+        what += f", with {scaled(unused, 'B')} of weights" * bool(unused)
+        is_removed = structure.model.runtime.skips_dead_nodes or not any(map(works, dead))
+        yield subject.waste(what, dead, is_removed, "skips")
+
+
+RULE = Rule("TT602", "dead-nodes", __doc__, find, needs_order=False)

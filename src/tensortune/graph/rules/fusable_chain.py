@@ -1,0 +1,120 @@
+"""A chain of nodes in an exported graph could run as one operator.
+
+Each link writes a tensor that only the next one reads. The chains are:
+
+- a convolution or a matrix product, with the padding before it, and the bias, scale, batch
+  normalisation and activation after it;
+- three or more element-wise operators on floats.
+
+The cost is that of the links which fusing would absorb. There is one finding for the chains that
+the runtime fuses itself, and one for the others.
+
+## Levels
+
+- **Note:** always. Exporters write such chains for any model, and the gain depends on the runtime.
+"""
+
+from collections.abc import Iterator
+
+from tensortune.core.findings import Level
+from tensortune.core.quantities import counted
+from tensortune.graph.analyses.costs import ELEMENTWISE
+from tensortune.graph.analyses.structure import Structure
+from tensortune.graph.rules.rule import Found, Rule, Subject, tally
+from tensortune.graph.view import Node, Role
+
+HEADS = (Role.CONVOLUTION, Role.MATMUL)
+FOLDED = (Role.ADD, Role.MULTIPLY, Role.BATCH_NORM)
+FEWEST_ELEMENTWISE, MOST_SHOWN = 3, 5
+
+
+def find(subject: Subject) -> Iterator[Found]:
+    runtime = subject.structure.model.runtime
+    judged = [(chain, runtime.fuses(chain)) for chain in _chains(subject.structure)]
+    for is_removed in (False, True):
+        if chains := [chain for chain, is_fused in judged if is_fused == is_removed]:
+            absorbed = [node for chain in chains for node in _absorbed(chain)]
+            fate = "fuses them itself" if is_removed else "is not known to fuse them whole"
+            message = (
+                f"{counted(len(chains), 'chain')} ({tally(map(_pattern, chains))}) could run as "
+                f"one operator each, absorbing {subject.cost(absorbed)}. {runtime.name} {fate}."
+            )
+            nodes = [node for chain in chains for node in chain]
+            yield Found(Level.NOTE, message, nodes, is_removed, subject.costs.share(absorbed))
+
+
+def _absorbed(chain: list[Node]) -> list[Node]:
+    kept = next((node for node in chain if node.role in HEADS), chain[0])
+    return [node for node in chain if node is not kept]
+
+
+def _pattern(chain: list[Node]) -> str:
+    return " > ".join(
+        [node.op for node in chain[:MOST_SHOWN]] + ["..."] * (len(chain) > MOST_SHOWN)
+    )
+
+
+def _chains(structure: Structure) -> Iterator[list[Node]]:
+    free = {
+        node: None
+        for node in structure.order
+        if node in structure.live
+        and node.outputs
+        and structure.is_repeatable(node)
+        and not structure.is_fixed(*node.outputs)
+    }
+    onward = {node: _only_reader(node, structure) for node in free}
+
+    def extend(chain: list[Node], roles: tuple[Role, ...], has_weights: bool = False) -> bool:
+        node = onward[chain[-1]]
+        if node is None or node not in free or node.role not in roles:
+            return False
+        varying = [tensor for tensor in node.inputs if not structure.is_fixed(tensor)]
+        if has_weights and len(varying) > 1:
+            return False
+        chain.append(node)
+        return True
+
+    for start in list(free):
+        chain = [start]
+        if start in free and (start.role in HEADS or _pads(chain, onward[start], free)):
+            while extend(chain, FOLDED, has_weights=True):
+                pass
+            extend(chain, (Role.ACTIVATION,), has_weights=True)
+            yield from _taken(chain, free, fewest=2)
+    for start in list(free):
+        chain = [start]
+        if start in free and start.role in ELEMENTWISE and "float" in str(start.outputs[0].dtype):
+            while extend(chain, ELEMENTWISE):
+                pass
+            yield from _taken(chain, free, FEWEST_ELEMENTWISE)
+
+
+def _pads(chain: list[Node], reader: Node | None, free: dict[Node, None]) -> bool:
+    if chain[0].role is Role.PAD and reader in free and reader.role is Role.CONVOLUTION:
+        chain.append(reader)
+    return len(chain) > 1
+
+
+def _taken(chain: list[Node], free: dict[Node, None], fewest: int) -> Iterator[list[Node]]:
+    if len(chain) >= fewest:
+        for node in chain:
+            del free[node]
+        yield chain
+
+
+def _only_reader(node: Node, structure: Structure) -> Node | None:
+    """Look past nodes that hand the result on as it is."""
+    graph, shape = structure.graph_of[node], node.outputs[0].shape
+    while structure.results.isdisjoint(node.outputs):
+        readers = {r for t in node.outputs for r in structure.readers[t] if r in structure.live}
+        if len(readers) != 1 or structure.graph_of[node := readers.pop()] is not graph:
+            break
+        if node.role is not Role.ALIAS:
+            return node
+        if [tensor.shape for tensor in node.outputs] != [shape]:
+            break
+    return None
+
+
+RULE = Rule("TT604", "fusable-chain", __doc__, find)

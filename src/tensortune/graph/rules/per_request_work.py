@@ -1,0 +1,168 @@
+"""An exported graph repeats, for each item, work that is equal for a whole request.
+
+A ranking model scores many items for one user, and is given the user's features once for each item.
+The graph does not say which inputs those are: name them with `--per-request GLOB`, which also
+matches the features that a model parses out of `tf.Example`s.
+
+Take those inputs as one row, and repeat their result only where it meets the items'. If that is a
+concatenation before a matrix product, split the product too: their columns' part of it is the same
+in each row. No runtime does either itself. Inputs that already take one row are not reported.
+
+## Levels
+
+- **Warning:** a lookup, a convolution or a matrix product is repeated, or a twentieth of all
+  arithmetic.
+- **Note:** only cheaper work is.
+"""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+
+from tensortune.core.findings import Level
+from tensortune.core.quantities import counted, percent
+from tensortune.graph.analyses.costs import PRODUCTS
+from tensortune.graph.analyses.links import reached
+from tensortune.graph.analyses.structure import Structure, works
+from tensortune.graph.rules.rule import Found, Rule, Subject
+from tensortune.graph.view import Effect, Model, Node, Role, Tensor
+
+LEAST_ARITHMETIC = 0.05
+
+
+class Varies(IntEnum):
+    """What a tensor follows from. A node's results take the last of its inputs'."""
+
+    NEVER = 0
+    BY_OWN_SIZE = 1
+    BY_ITEM_COUNT = 2
+    BY_REQUEST = 3
+    BY_ITEM = 4
+
+
+def find(subject: Subject) -> Iterator[Found]:
+    structure, costs = subject.structure, subject.costs
+    varies, spreaders = _propagate(structure, subject.per_request)
+    rows = _with_a_row_per_item(structure.model, subject.per_request)
+    readers = [node for tensor in rows for node in structure.readers[tensor]]
+    links = structure.top
+    once = reached(spreaders, links.before)
+    starts = [node for node in (*readers, *spreaders) if node in links.behind]
+    per_item = reached(starts, links.behind) - once
+    repeated = [
+        node
+        for node in links.order
+        if node in per_item and node in structure.live and works(node)
+        if any(varies[tensor] is Varies.BY_REQUEST for tensor in node.outputs)
+    ]
+    repeated = [inner for node in repeated for inner in structure.within(node) if works(inner)]
+    parts = dict(_shared_products(structure, varies))
+    if not repeated and not parts:
+        return
+
+    weights = {**dict.fromkeys(repeated, 1.0), **parts}
+    share = sum(costs.time[node] * part for node, part in weights.items())
+    arithmetic = sum((costs.arithmetic[node] or 0) * part for node, part in weights.items())
+    arithmetic /= sum(filter(None, costs.arithmetic.values())) or 1
+    lookups = sum(node.role is Role.LOOKUP for node in repeated)
+    what = [counted(len(repeated), "node") + f" with {counted(lookups, 'lookup')}" * bool(lookups)]
+    what = what[: bool(repeated)] + [f"{percent(p)} of `{n.name}`" for n, p in parts.items()][:2]
+    runtime = structure.model.runtime.name
+    message = (
+        f"Work on {counted(len(subject.per_request), 'per-request input')} is repeated for each "
+        f"item: {', and '.join(what)}. That is {percent(share)} of the {costs.basis} time and "
+        f"{percent(arithmetic)} of the arithmetic. {runtime} does not spare it."
+    )
+    is_heavy = any(node.role in (*PRODUCTS, Role.LOOKUP) for node in repeated)
+    level = Level.WARNING if is_heavy or arithmetic >= LEAST_ARITHMETIC else Level.NOTE
+    yield Found(level, message, list(weights), share=share)
+
+
+def _tensors(model: Model) -> dict[str, tuple[Tensor, ...]]:
+    return {**{port.name: (port.tensor,) for port in model.inputs}, **model.features}
+
+
+def _with_a_row_per_item(model: Model, names: Sequence[str]) -> list[Tensor]:
+    """A first axis of fixed size counts if the items' inputs have it too."""
+    firsts = {port.name: port.declared[0] for port in model.inputs if port.declared}
+    batches = {size for name, size in firsts.items() if name not in names} - {1}
+    scalars = {port.name for port in model.inputs if port.declared == ()}
+    tensors = _tensors(model)
+    return [
+        tensor
+        for name in names
+        if name not in scalars
+        and (not isinstance(firsts.get(name), int) or firsts[name] in batches)
+        for tensor in tensors[name]
+    ]
+
+
+def _propagate(
+    structure: Structure, names: Sequence[str]
+) -> tuple[dict[Tensor, Varies], list[Node]]:
+    """Also return the nodes that repeat a request's value to the number of items."""
+    tensors = _tensors(structure.model)
+    varies = {tensor: Varies.BY_REQUEST for name in names for tensor in tensors[name]}
+    spreaders = []
+
+    def level_of(tensor: Tensor) -> Varies:
+        return Varies.NEVER if structure.is_fixed(tensor) else Varies.BY_ITEM
+
+    for node in structure.top.order:
+        levels = {varies.setdefault(tensor, level_of(tensor)) for tensor in node.inputs}
+        level = max(levels, default=Varies.NEVER)
+        if node.role is Role.SHAPE:
+            sizes = {Varies.BY_REQUEST: Varies.BY_OWN_SIZE, Varies.BY_ITEM: Varies.BY_ITEM_COUNT}
+            level = sizes.get(level, level)
+        elif level is Varies.BY_REQUEST and Varies.BY_ITEM_COUNT in levels and works(node):
+            if node.role is Role.MOVE:
+                spreaders.append(node)
+            else:
+                level = Varies.BY_ITEM
+        is_same = structure.is_repeatable(node) or node.effect is Effect.ACTS
+        for tensor in node.outputs:
+            varies.setdefault(tensor, level if is_same and node.inputs else level_of(tensor))
+    return varies, spreaders
+
+
+def _shared_products(
+    structure: Structure, varies: dict[Tensor, Varies]
+) -> Iterator[tuple[Node, float]]:
+    """Yield each product of weights and a concatenation, with the request's part of its columns."""
+    for node in structure.top.order:
+        if node.role is not Role.MATMUL or node not in structure.live:
+            continue
+        varying = [tensor for tensor in node.inputs if varies[tensor] is not Varies.NEVER]
+        if len(varying) == 1 and varies[varying[0]] is Varies.BY_ITEM:
+            shared, width = _shared_columns(varying[0], structure, varies), _width(varying[0])
+            if shared and width:
+                yield node, shared / width
+
+
+def _shared_columns(whole: Tensor, structure: Structure, varies: dict[Tensor, Varies]) -> int:
+    shared, pending = 0, [whole]
+    seen: set[Tensor] = set()
+    for tensor in pending:
+        giver = structure.top.giver.get(tensor)
+        if varies[tensor] is Varies.BY_REQUEST:
+            shared += _width(tensor)
+        elif giver and giver.role in (Role.ALIAS, Role.CONCAT) and tensor not in seen:
+            seen.add(tensor)
+            parts = _parts(giver, structure)
+            if sum(map(_width, parts)) == _width(tensor):
+                pending += parts
+    return shared
+
+
+def _parts(node: Node, structure: Structure) -> tuple[Tensor, ...]:
+    """TorchScript packs the parts of a concatenation into a list first."""
+    packer = structure.top.giver.get(node.inputs[0]) if node.inputs else None
+    if node.role is Role.CONCAT and packer and not _width(node.inputs[0]):
+        return packer.inputs
+    return node.inputs if node.role is Role.CONCAT else node.inputs[:1]
+
+
+def _width(tensor: Tensor) -> int:
+    return (tensor.shape[-1] or 0) if tensor.shape else 0
+
+
+RULE = Rule("TT606", "per-request-work", __doc__, find)

@@ -1,0 +1,56 @@
+"""What a rule is given, and what it gives."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from tensortune.core.findings import Level
+from tensortune.core.quantities import listed, percent, scaled
+from tensortune.core.rules import DescribedRule
+from tensortune.graph.analyses.costs import Costs
+from tensortune.graph.analyses.structure import Structure
+from tensortune.graph.view import Node
+
+
+@dataclass(frozen=True)
+class Subject:
+    structure: Structure
+    costs: Costs
+    per_request: Sequence[str] = ()
+    """The names of the inputs and features that are equal for all items of a request."""
+
+    def cost(self, nodes: Sequence[Node]) -> str:
+        share = f"{percent(self.costs.share(nodes))} of the {self.costs.basis} time"
+        known = " that is known" * self.costs.is_partial
+        operations = sum(self.costs.arithmetic[node] or 0 for node in nodes)
+        return f"{share}{known}" + f", {scaled(operations)} operations" * bool(operations)
+
+    def waste(self, what: str, nodes: list[Node], is_removed: bool, remedy: str) -> "Found":
+        """Work that could simply go. It is a warning if it is large, and really runs."""
+        runtime = self.structure.model.runtime.name
+        fate = f"{runtime} {remedy} them itself" if is_removed else f"{runtime} runs them each time"
+        level = Level.WARNING if not is_removed and self.costs.is_large(nodes) else Level.NOTE
+        return Found(level, f"{what}: {self.cost(nodes)}. {fate}.", nodes, is_removed)
+
+
+@dataclass(frozen=True)
+class Found:
+    level: Level
+    message: str
+    nodes: Sequence[Node]
+    is_removed: bool = False
+    share: float | None = None
+    """Of the time, if it is not that of its nodes."""
+
+
+@dataclass(frozen=True)
+class Rule(DescribedRule):
+    find: Callable[[Subject], Iterator[Found]]
+    needs_order: bool = True
+    """If so, it does not run on a graph with a cycle."""
+
+
+def tally(names: Iterable[str]) -> str:
+    """Name the commonest, as in "3 `Add`, `Mul`"."""
+    counts = Counter(names).most_common()
+    return listed([f"{count:,} " * (count > 1) + f"`{name}`" for name, count in counts])

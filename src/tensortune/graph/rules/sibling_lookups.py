@@ -1,0 +1,93 @@
+"""Embedding lookups in an exported graph do not wait for each other, and could be one.
+
+Each lookup comes with nodes that prepare its ids and combine its rows: about 70 for one of
+TensorFlow's hashed feature columns. Stack the tables, add each table's offset to its ids, and look
+them all up at once. No runtime does that itself.
+
+The finding lists the lookups. Its cost is that of all the nodes that serve only one of them.
+
+## Levels
+
+- **Warning:** there are four or more, and they take a twentieth of the time, or a quarter of the
+  working nodes.
+- **Note:** there are fewer, as with a text model's token and segment embeddings, or they are cheap.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from tensortune.core.findings import Level
+from tensortune.core.quantities import counted
+from tensortune.graph.analyses.costs import PRODUCTS
+from tensortune.graph.analyses.links import Edges, Links
+from tensortune.graph.analyses.structure import Structure, works
+from tensortune.graph.rules.rule import Found, Rule, Subject
+from tensortune.graph.view import Node, Role
+
+FEWEST_FOR_WARNING = 4
+LEAST_TIME, LEAST_NODES = 0.05, 0.25
+HIGHEST_RANK = 2
+"""Of a table."""
+
+
+def find(subject: Subject) -> Iterator[Found]:
+    structure, costs = subject.structure, subject.costs
+    working = sum(map(works, structure.live))
+    for links in structure.links.values():
+        for lookups in _siblings(structure, links):
+            serving = _serving(lookups, structure, links)
+            is_costly = len(serving) >= LEAST_NODES * working or (
+                costs.share(serving) >= LEAST_TIME and not costs.is_partial
+            )
+            is_warning = len(lookups) >= FEWEST_FOR_WARNING and is_costly
+            message = (
+                f"{len(lookups):,} embedding lookups could be one. They take "
+                f"{counted(len(serving), 'node')} and {subject.cost(serving)}. "
+                f"{structure.model.runtime.name} does not merge them."
+            )
+            level = Level.WARNING if is_warning else Level.NOTE
+            yield Found(level, message, lookups, share=costs.share(serving))
+
+
+def _siblings(structure: Structure, links: Links) -> Iterator[list[Node]]:
+    """Yield, by their type, the lookups that have no other before them.
+
+    Later ones may need these; and the results of each layer's own would have to be held for long.
+    """
+    is_behind: dict[Node, bool] = {}
+    groups = defaultdict(list)
+    for node in links.order:
+        is_behind[node] = any(map(is_behind.__getitem__, links.before[node]))
+        if node.role is Role.LOOKUP and _reads_table(node, structure):
+            if not is_behind[node]:
+                groups[node.outputs[0].dtype].append(node)
+            is_behind[node] = True
+    return (group for group in groups.values() if len(group) > 1)
+
+
+def _reads_table(node: Node, structure: Structure) -> bool:
+    if node not in structure.live or not node.inputs or not node.outputs:
+        return False
+    table = node.inputs[0]
+    is_table = structure.is_fixed(table) and len(table.shape or ()) <= HIGHEST_RANK
+    is_float = "float" in str(node.outputs[0].dtype)
+    return is_table and is_float and not structure.is_fixed(*node.inputs)
+
+
+def _serving(lookups: list[Node], structure: Structure, links: Links) -> list[Node]:
+    """Return the working nodes before or behind exactly one lookup, as far as the next product."""
+    before = _with_one(lookups, reversed(links.order), links.behind)
+    behind = _with_one(lookups, links.order, links.before)
+    return [node for node in links.order if works(node) and (node in before or node in behind)]
+
+
+def _with_one(lookups: list[Node], order: Iterable[Node], edges: Edges) -> set[Node]:
+    owners: dict[Node, Node | None] = {lookup: lookup for lookup in lookups}
+    for node in order:
+        found = {owners[other] for other in edges[node] if other in owners}
+        if found and node not in owners:
+            owners[node] = found.pop() if len(found) == 1 and node.role not in PRODUCTS else None
+    return {node for node, owner in owners.items() if owner}
+
+
+RULE = Rule("TT605", "sibling-lookups", __doc__, find)

@@ -1,0 +1,13 @@
+"""Pick a graph's report by its name."""
+
+import importlib
+from collections.abc import Iterator
+
+from tensortune.core.explanation import Explanation
+
+
+def render(format: str, explanation: Explanation) -> Iterator[str]:
+    """Only the drawings load the layout engine."""
+    module = importlib.import_module(f"{__package__}.{format}")
+    pieces: Iterator[str] = getattr(module, f"render_{format}")(explanation)
+    return pieces

@@ -1,0 +1,54 @@
+"""What several of a graph's reports say in the same words."""
+
+from tensortune.core.explanation import Explanation, Memory
+from tensortune.core.quantities import counted, percent, scaled
+
+FORMATS = {
+    "saved_model": "SavedModel",
+    "graphdef": "Frozen graph",
+    "onnx": "ONNX",
+    "torchscript": "TorchScript",
+    "pt2": "Exported PyTorch program",
+    "tfjs": "TensorFlow.js graph model",
+}
+
+
+def basis(explanation: Explanation) -> str:
+    """Say what the nodes' shares of the time rest on."""
+    is_measured = any(step.seconds is not None for step in explanation.steps)
+    return "measured" if is_measured else "estimated"
+
+
+def headline(explanation: Explanation) -> str:
+    signature = f" ({explanation.signature})" if explanation.signature else ""
+    setup = f" ({explanation.setup_nodes:,} not served)" * bool(explanation.setup_nodes)
+    arithmetic = sum(total.arithmetic for total in explanation.operators)
+    is_partial = any(total.unknown for total in explanation.operators)
+    return (
+        f"{FORMATS[explanation.format]}{signature}, {counted(explanation.nodes, 'node')}{setup}, "
+        f"{counted(explanation.parameters, 'parameter')}, "
+        f"{scaled(explanation.stored_bytes, 'B')} stored, "
+        f"{'at least ' * is_partial}{scaled(arithmetic)} operations"
+    )
+
+
+def schedule_line(explanation: Explanation) -> str:
+    schedule = explanation.schedule
+    if schedule is None:
+        return "There is no schedule, as the graph has a cycle."
+    return (
+        f"The critical path has {counted(len(schedule.critical_path), 'node')} and "
+        f"{percent(schedule.critical_share)} of the {basis(explanation)} time. Running up to "
+        f"{counted(schedule.widest, 'node')} side by side could be "
+        f"{1 / schedule.critical_share:.1f} times as fast."
+    )
+
+
+def memory_line(memory: Memory) -> str:
+    batch = f" at batch size {memory.batch_size:,}" if memory.batch_size else ""
+    unknown = f" That leaves out {counted(memory.unknown_tensors, 'tensor')} of unknown size."
+    return (
+        f"Estimated peak memory{batch}, beside the weights: "
+        f"{'at least ' * bool(memory.unknown_tensors)}{scaled(memory.with_reuse, 'B')} with reuse "
+        f"of buffers, {scaled(memory.without_reuse, 'B')} without."
+    ) + unknown * bool(memory.unknown_tensors)

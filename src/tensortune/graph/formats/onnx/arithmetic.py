@@ -81,7 +81,7 @@ def _projected_attention(step: Step, past: int) -> int:
 def _grouped_attention(step: Step) -> int:
     """Its cache may be longer than what it holds, so the length is an input."""
     total = step.inputs[6]
-    (keys,) = (total and total.numbers()) or ()
+    keys = ((total and total.numbers()) or [])[0]
     return 2 * math.prod(_sizes(step.outputs)) * int(keys)
 
 

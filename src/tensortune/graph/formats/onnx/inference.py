@@ -5,7 +5,16 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, TypeProto, defs, helper, numpy_helper, shape_inference
+from onnx import (
+    NodeProto,
+    TensorProto,
+    TypeProto,
+    ValueInfoProto,
+    defs,
+    helper,
+    numpy_helper,
+    shape_inference,
+)
 from onnx.reference import ReferenceEvaluator
 
 from tensortune.graph.formats.onnx.resolving import Step
@@ -97,8 +106,8 @@ def _measured(step: Step) -> Any:
 
 def _evaluated(node: NodeProto, version: int, data: dict[str, TensorProto]) -> Any:
     feeds = {name: numpy_helper.to_array(each) for name, each in data.items()}
-    ports = [list(map(helper.make_empty_tensor_value_info, each)) for each in (feeds, node.output)]
-    graph = helper.make_graph([node], "", *ports)  # A bare node is run at the newest version.
+    ins, outs = ([ValueInfoProto(name=name) for name in each] for each in (feeds, node.output))
+    graph = helper.make_graph([node], "", ins, outs)  # A bare node is run at the newest version.
     with warnings.catch_warnings(action="ignore"):
         try:
             return ReferenceEvaluator(graph, opsets={"": version}).run(None, feeds)

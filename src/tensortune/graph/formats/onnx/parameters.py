@@ -24,7 +24,7 @@ QUANTISED_WEIGHTS = {
 """The inputs that can be weights, of any type. The rest are scales and zero points."""
 WEIGHTS = {
     **dict.fromkeys(["Resize", "Upsample", "Pad", "Pow", "Clip", "Dropout"], (0,)),
-    **dict.fromkeys(["RotaryEmbedding", "GroupQueryAttention", "Attention"], (0, 1, 2)),
+    **dict.fromkeys(["GroupQueryAttention", "Attention"], (0, 1, 2)),
     **dict.fromkeys(["Range", "OneHot", "NonMaxSuppression", "Where", "Shape", "Size"], ()),
     **dict.fromkeys(["LSTM", "GRU", "RNN"], (1, 2, 3, 7)),
     **QUANTISED_WEIGHTS,
@@ -41,6 +41,9 @@ def parameters(steps: Sequence[Step], stored: Sequence[Value], producer: str) ->
     found, used = set(), set()
     for step in steps:
         role = role_of(step)
+        if step.op == "Mul" and any(_is_scale(each, givers) for each in step.used):
+            used.update(step.used)
+            continue
         for position, value in enumerate(step.inputs):
             if value is None or not (value in initializers or value in literals):
                 continue
@@ -66,6 +69,11 @@ def _takes_single_weight(step: Step, givers: dict[Value, Step]) -> bool:
     if step.op == "Add":
         return any(role_of(givers[each]) in PRODUCTS for each in step.used if each in givers)
     return step.op == "PRelu" or step.op.endswith("Normalization")
+
+
+def _is_scale(value: Value, givers: dict[Value, Step]) -> bool:
+    giver = givers.get(value)
+    return giver is not None and giver.op == "DynamicQuantizeLinear"
 
 
 def _is_float(value: Value) -> bool:

@@ -1,5 +1,6 @@
 """Read an ONNX model, without its external weights and without onnxruntime."""
 
+from collections.abc import Hashable
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from tensortune.graph.formats.onnx.inference import signature
 from tensortune.graph.formats.onnx.operators import effect_of, role_of
 from tensortune.graph.formats.onnx.parameters import PRODUCTS, parameters
 from tensortune.graph.formats.onnx.resolving import Body, Resolver, Step, TooLargeError
-from tensortune.graph.formats.onnx.runtime import RUNTIME
+from tensortune.graph.formats.onnx.runtime import runtime
 from tensortune.graph.formats.onnx.shapes import infer_shapes
 from tensortune.graph.formats.onnx.values import (
     UNKNOWN,
@@ -22,6 +23,7 @@ from tensortune.graph.formats.onnx.values import (
     Value,
     declared_shape,
     dtype_of,
+    is_fixed,
 )
 from tensortune.graph.inputs import Given
 from tensortune.graph.view import Graph, Model, Node, Origin, Port, Role, Tensor
@@ -53,7 +55,7 @@ def _read(path: Path, proto: ModelProto, given: Given) -> Model:
     return Model(
         path,
         "onnx",
-        RUNTIME,
+        runtime(all(is_fixed(shape) for shape in declared.values())),
         view.graph("main", main),
         inputs=tuple(map(view.port, main.inputs)),
         outputs=tuple(map(view.port, main.outputs)),
@@ -82,8 +84,8 @@ class View:
         return Port(value.name, self.tensor(value), declared_shape(value.declared or value.type))
 
     def graph(self, name: str, body: Body) -> Graph:
-        ports = (tuple(map(self.tensor, each)) for each in (body.inputs, body.outputs))
-        return Graph(name, tuple(map(self._node, body.steps)), *ports)
+        inputs, outputs = (tuple(map(self.tensor, each)) for each in (body.inputs, body.outputs))
+        return Graph(name, tuple(map(self._node, body.steps)), inputs, outputs)
 
     def _node(self, step: Step) -> Node:
         role = role_of(step)
@@ -93,7 +95,7 @@ class View:
         effects = [effect_of(step), *(node.effect for each in subgraphs for node in each.nodes)]
         # Which inputs and outputs are left out decides what the others mean.
         slots = tuple(map(bool, step.inputs)), tuple(map(bool, step.outputs))
-        identity = step.name if subgraphs else None
+        identity: Hashable = step.name if subgraphs else None
         if role is Role.SOURCE and outputs:
             identity = outputs[0].content or step.name
         return Node(
@@ -104,7 +106,7 @@ class View:
             outputs,
             block=step.block,
             effect=max(effects, key=lambda effect: effect.value),
-            attributes=(step.domain, step.version, signature(step), slots, identity),
+            attributes=(signature(step), step.domain, step.version, slots, identity),
             multiply_adds=multiply_adds(step) if role in PRODUCTS else None,
             subgraphs=subgraphs,
             is_made_up=step.is_made_up,

@@ -15,7 +15,14 @@ from onnx import TensorProto, TypeProto, helper, numpy_helper
 from tensortune.graph.formats.onnx.fused import ABSENT, fused_types
 from tensortune.graph.formats.onnx.inference import Inference, Result
 from tensortune.graph.formats.onnx.resolving import Body, Step
-from tensortune.graph.formats.onnx.values import UNKNOWN, Value, declared_shape, shape_of, typed
+from tensortune.graph.formats.onnx.values import (
+    UNKNOWN,
+    Value,
+    declared_shape,
+    is_fixed,
+    shape_of,
+    typed,
+)
 from tensortune.graph.view import Origin, Shape
 
 TRUE = numpy_helper.from_array(np.array(True))
@@ -32,7 +39,7 @@ def infer_shapes(main: Body, shapes: Mapping[str, Shape]) -> bool:
         said, bound = declared_shape(declared), shapes[value.name]
         is_tensor = declared.HasField("tensor_type")
         value.type = typed(declared.tensor_type.elem_type, bound) if is_tensor else declared
-        is_static &= said is not None and all(isinstance(axis, int) for axis in said)
+        is_static &= is_fixed(said)
         for axis, size in zip(said or (), bound or (), strict=False):
             if isinstance(axis, str):
                 sizes[axis] = size if sizes.get(axis, size) == size else None

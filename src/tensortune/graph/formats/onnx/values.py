@@ -95,6 +95,10 @@ def elements(shape: Shape) -> int | None:
     return Tensor("", None, shape).elements
 
 
+def is_fixed(shape: DeclaredShape) -> bool:
+    return shape is not None and all(isinstance(size, int) for size in shape)
+
+
 def is_small(shape: Shape) -> bool:
     return (count := elements(shape)) is not None and count <= SMALL
 

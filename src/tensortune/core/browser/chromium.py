@@ -1,0 +1,99 @@
+"""Run a JavaScript module in a headless Chromium with a fresh profile."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from tensortune.core.browser.server import Files, Outcomes, serving
+from tensortune.core.errors import UsageError
+
+VARIABLE = "CHROMIUM"
+PROGRAMS = [
+    *"chromium chromium-browser google-chrome chrome".split(),
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+]
+FLAGS = [
+    *"""--headless --no-first-run --disable-quic --disable-sync --disable-background-networking
+    --disable-component-update --disable-extensions --disable-breakpad --no-proxy-server
+    --password-store=basic --use-mock-keychain --disable-dev-shm-usage""".split(),
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    *["--enable-gpu", "--enable-unsafe-swiftshader"],  # A real GPU if there is one.
+]
+PAGE = b'<!doctype html><meta charset="utf-8"><script type="module" src="page.js"></script>'
+LONGEST_SECONDS = 900
+LONGEST_CAUSE = 600
+
+
+class PageError(Exception):
+    """The task threw an error, or the browser did not see it through."""
+
+
+def find_chromium(purpose: str) -> str:
+    named = os.environ.get(VARIABLE)
+    if found := next(filter(None, map(shutil.which, [named] if named else PROGRAMS)), None):
+        return found
+    if named:
+        raise UsageError(f"{VARIABLE} is set to {named}, which is not a program.")
+    advice = f"Install it (on Debian, the package chromium), or set {VARIABLE} to its path."
+    raise UsageError(f"{purpose} needs Chromium or Chrome. {advice}")
+
+
+def run_task(
+    chromium: str, task: Path, argument: object, scripts: Sequence[Path], files: Files
+) -> Any:
+    """Load the scripts, and return what the task's default export makes of the argument."""
+    libraries = {f"scripts/{at}.js": path for at, path in enumerate(scripts)}
+    own: Files = {
+        "index.html": PAGE,
+        "page.js": Path(__file__).with_name("page.js"),
+        "task.js": task,
+        "task.json": json.dumps({"scripts": list(libraries), "argument": argument}).encode(),
+    }
+    outcomes = Outcomes()
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # It will not start as root otherwise.
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile,
+        tempfile.TemporaryFile() as log,
+        serving({**files, **libraries, **own}, outcomes) as address,
+    ):
+        flags = [*FLAGS, f"--user-data-dir={profile}", *["--no-sandbox"] * is_root]
+        command = [chromium, *flags, f"{address}index.html"]
+        browser = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        try:
+            outcome = _wait(browser, outcomes)
+        finally:
+            _close(browser)
+        if outcome is None:
+            log.seek(0)
+            last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            outcome = {"error": f"{chromium} ended with status {browser.returncode}. {last}"}
+    if "error" in outcome:
+        raise PageError(" ".join(outcome["error"].split())[:LONGEST_CAUSE])
+    return outcome.get("value")
+
+
+def _wait(browser: subprocess.Popen[bytes], outcomes: Outcomes) -> dict[str, Any] | None:
+    deadline = time.monotonic() + LONGEST_SECONDS
+    while browser.poll() is None:
+        with contextlib.suppress(Empty):
+            return outcomes.get(timeout=0.2)
+        if time.monotonic() > deadline:
+            return {"error": f"the page gave no answer within {LONGEST_SECONDS} seconds"}
+    return None
+
+
+def _close(browser: subprocess.Popen[bytes]) -> None:
+    browser.terminate()
+    try:
+        browser.wait(10)
+    except subprocess.TimeoutExpired:
+        browser.kill()
+        browser.wait()

@@ -1,0 +1,150 @@
+// Times a graph model and each of its nodes on WebGL. `tf.profile` would name kernels, not nodes.
+/* global tf */
+
+const ARRAYS = { float32: Float32Array, int32: Int32Array, bool: Uint8Array };
+const IDLE_WAITS = 21;
+
+function median(numbers) {
+  const sorted = [...numbers].sort((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+function milliseconds(action) {
+  const start = performance.now();
+  action();
+  return performance.now() - start;
+}
+
+/** Returns a function that waits for the GPU. In a browser, `gl.finish` does not. */
+function waiter(gl) {
+  const [framebuffer, texture] = [gl.createFramebuffer(), gl.createTexture()];
+  const pixel = new Uint8Array(4);
+  gl.bindTexture(gl.TEXTURE_2D, texture);
+  gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, 1, 1, 0, gl.RGBA, gl.UNSIGNED_BYTE, null);
+  gl.bindTexture(gl.TEXTURE_2D, null);
+  return () => {
+    const bound = gl.getParameter(gl.FRAMEBUFFER_BINDING);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
+    gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
+    gl.clear(gl.COLOR_BUFFER_BIT); // Queued behind every draw so far.
+    gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, bound);
+  };
+}
+
+/** Charges all time to the node that was entered last, the GPU's work for it included. */
+class Clock {
+  current = null;
+  spent = new Map();
+  #since = 0;
+  #hasDrawn = false;
+
+  constructor(gl) {
+    this.wait = waiter(gl);
+    this.roundTrip = median(Array.from({ length: IDLE_WAITS }, () => milliseconds(this.wait)));
+    const draw = gl.drawElements.bind(gl);
+    gl.drawElements = (...parameters) => {
+      this.#hasDrawn = true;
+      draw(...parameters);
+    };
+  }
+
+  enter(node) {
+    let time = performance.now() - this.#since;
+    if (this.#hasDrawn) time += Math.max(0, milliseconds(this.wait) - this.roundTrip);
+    if (this.current) this.spent.set(this.current, (this.spent.get(this.current) ?? 0) + time);
+    [this.current, this.#hasDrawn, this.#since] = [node, false, performance.now()];
+  }
+}
+
+/** The executor has no hooks, but it reads a node's `category` just as it starts to run it. */
+function watch(graph, clock, owner) {
+  for (const node of Object.values(graph.nodes)) {
+    const { category } = node;
+    const label = { name: node.name, op: node.op, function: owner };
+    const get = () => (clock.enter(label), category);
+    Object.defineProperty(node, "category", { get });
+  }
+}
+
+/** A node that awaits a tensor's values goes on later, after others have been entered. */
+function watchDownloads(clock) {
+  tf.Tensor.prototype.data = async function () {
+    const [node, values] = [clock.current, this.dataSync()];
+    await new Promise((resume) => {
+      const { port1, port2 } = new MessageChannel(); // A task of its own, without a timer's delay.
+      port1.onmessage = resume;
+      port2.postMessage(null);
+    });
+    clock.enter(node);
+    return values;
+  };
+}
+
+async function tensorOf({ shape, dtype, file, texts }) {
+  if (texts) return tf.tensor(texts.map((bytes) => Uint8Array.from(bytes)), shape, dtype);
+  return tf.tensor(new ARRAYS[dtype](await (await fetch(file)).arrayBuffer()), shape, dtype);
+}
+
+/** Returns a function that runs the model. Only graphs that need it get the slower executor. */
+function executor(model, inputs, fetches) {
+  try {
+    model.execute(inputs, fetches);
+    return () => model.execute(inputs, fetches);
+  } catch {
+    return () => model.executeAsync(inputs, fetches);
+  }
+}
+
+function rendererOf(gl) {
+  const details = gl.getExtension("WEBGL_debug_renderer_info");
+  return gl.getParameter(details?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+}
+
+export default async function measure({ feeds, fetches, warmUp, fewest, most, enough }) {
+  tf.env().set("SOFTWARE_WEBGL_ENABLED", true);
+  if (!(await tf.setBackend("webgl"))) throw new Error("this browser offers no WebGL");
+  const { gl } = tf.backend().gpgpu;
+  const weightUrlConverter = async (name) => `weights/${encodeURIComponent(name)}`;
+  const model = await tf.loadGraphModel("model.json", { weightUrlConverter });
+  const inputs = {};
+  for (const feed of feeds) inputs[feed.name] = await tensorOf(feed);
+  const execute = executor(model, inputs, fetches);
+  const kept = new Set([...Object.values(inputs), ...Object.values(model.weights).flat()]);
+
+  async function run(beforeDownload = () => {}) {
+    const start = performance.now();
+    const outputs = [await execute()].flat();
+    beforeDownload();
+    for (const output of outputs) output.dataSync();
+    const seconds = (performance.now() - start) / 1000;
+    tf.dispose(outputs.filter((output) => !kept.has(output)));
+    return seconds;
+  }
+
+  for (let count = 0; count < warmUp; count++) await run();
+  const times = [];
+  for (let total = 0; times.length < (total < enough ? most : fewest); total += times.at(-1)) {
+    times.push(await run());
+  }
+
+  const clock = new Clock(gl);
+  const { graph } = model.executor;
+  watch(graph, clock, null);
+  for (const [name, body] of Object.entries(graph.functions ?? {})) watch(body, clock, name);
+  watchDownloads(clock);
+  const runs = [];
+  while (runs.length < times.length) {
+    runs.push((clock.spent = new Map()));
+    await run(() => clock.enter(null));
+  }
+  if (gl.isContextLost()) throw new Error("WebGL lost its context, perhaps for lack of memory");
+
+  const nodes = [...new Set(runs.flatMap((spent) => [...spent.keys()]))].map((node) => ({
+    ...node,
+    seconds: median(runs.map((spent) => spent.get(node) ?? 0)) / 1000,
+  }));
+  const browser = navigator.userAgent.match(/Chrome\/(\d+)/)?.[1];
+  const about = { version: tf.version_core, browser, renderer: rendererOf(gl) };
+  return { ...about, seconds: median(times), runs: runs.length, nodes };
+}

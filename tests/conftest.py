@@ -1,4 +1,5 @@
 import gc
+import runpy
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -34,3 +35,36 @@ def folder(tmp_path, monkeypatch):
     """An empty working folder."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(scope="module")
+def browser(pytestconfig):
+    from playwright.sync_api import sync_playwright
+
+    externals = runpy.run_path(str(pytestconfig.rootpath / "tools" / "externals.py"))
+    path = externals["browser"]() or pytest.fail(externals["NO_BROWSER"], pytrace=False)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def visit_html(browser, tmp_path):
+    """Open a page from a file. It may log no error and ask for nothing else."""
+    pages, problems = [], []
+
+    def visit(html, **options):
+        file = tmp_path / f"{len(pages)}.html"
+        file.write_text(html, "ascii")
+        page = browser.new_page(offline=True, **options)
+        pages.append(page)
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", problems.append)
+        page.on("request", lambda asked: asked.url == file.as_uri() or problems.append(asked.url))
+        page.goto(file.as_uri(), timeout=120_000)
+        return page
+
+    visit.problems = problems
+    yield visit
+    for page in pages:
+        page.close()
+    assert problems == []

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 import run_samples
 from harness import EXAMPLE, invoke, json_report
-from playwright.sync_api import expect, sync_playwright
-from samples import HOSTILE, externals, finding, hostile, mixed, rendered, report, survey
+from playwright.sync_api import expect
+from samples import HOSTILE, finding, hostile, mixed, rendered, report, survey
 
 from tensortune.core.findings import Level
 from tensortune.report.printable import printable
@@ -16,35 +16,16 @@ WARNINGS = ["nb.ipynb:cell 3:6:5", "train.py:6:5", "zoo/input.py:6:5"]
 NOTE, DISMISSED = "data.py:6:5", "data.py:9:5"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = externals.browser() or pytest.fail(externals.NO_BROWSER, pytrace=False)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
 @pytest.fixture
-def visit(browser, tmp_path):
-    """Open a report, or its HTML, from a file. It may log no error and ask for nothing else."""
-    pages, problems = [], []
+def visit(visit_html):
+    """Open a report, or its HTML."""
 
     def visit(report, lowest=Level.DISMISSED, **options):
-        file = tmp_path / f"{len(pages)}.html"
         html = report if isinstance(report, str) else rendered("html", report, lowest)
-        file.write_text(html, "ascii")
-        page = browser.new_page(offline=True, **options)
-        pages.append(page)
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", problems.append)
-        page.on("request", lambda asked: asked.url == file.as_uri() or problems.append(asked.url))
-        page.goto(file.as_uri(), timeout=120_000)
-        return page
+        return visit_html(html, **options)
 
-    visit.problems = problems
-    yield visit
-    for page in pages:
-        page.close()
-    assert problems == []
+    visit.problems = visit_html.problems
+    return visit
 
 
 def places(page):

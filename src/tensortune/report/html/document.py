@@ -10,16 +10,16 @@ from tensortune.report.html.markup import Markup, start_tag, streamed, tag
 
 
 def document(
-    title: str, body: Iterable[Markup], styles: Sequence[str], script: str | None = None
+    title: str, body: Iterable[Markup], styles: Sequence[str], *scripts: str
 ) -> Iterator[str]:
-    """The styles and the script are names of files in this package."""
+    """The styles and the scripts are names of files in this package."""
     yield '<!doctype html>\n<html lang="en">\n'
-    yield from streamed("head", _head(title, _assets(*styles), script and _assets(script)))
+    yield from streamed("head", _head(title, _assets(*styles), _assets(*scripts)))
     yield from streamed("body", body)
     yield "</html>\n"
 
 
-def _head(title: str, style: str, script: str | None) -> Iterator[Markup]:
+def _head(title: str, style: str, script: str) -> Iterator[Markup]:
     scripts = f"script-src {_hash(script)}; " if script else ""
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; {scripts}"

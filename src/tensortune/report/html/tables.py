@@ -11,19 +11,19 @@ from tensortune.report.wording import skip_label
 
 def project_table(projects: Iterable[Surveyed]) -> Iterator[Markup]:
     heads = ["Project", "Files", "Warnings", "Notes", "Skipped", "Seconds"]
-    return _table("table.numbers", "Projects", heads, starmap(_project, enumerate(projects)))
+    return table("table.numbers", "Projects", heads, starmap(_project, enumerate(projects)))
 
 
 def rule_table(report: Report) -> Iterator[Markup]:
     heads = ["Rule", "Warnings", "Notes", "Projects"]
-    return _table("table.numbers", "Totals by rule", heads, map(_rule, rule_totals(report)))
+    return table("table.numbers", "Totals by rule", heads, map(_rule, rule_totals(report)))
 
 
 def skipped_table(skipped: Iterable[Skipped]) -> Iterator[Markup]:
-    return _table("table", "Skipped files", ["File", "Status", "Reason"], map(_skip, skipped))
+    return table("table", "Skipped files", ["File", "Status", "Reason"], map(_skip, skipped))
 
 
-def _table(selector: str, label: str, heads: list[str], rows: Iterable[Markup]) -> Iterator[Markup]:
+def table(selector: str, label: str, heads: list[str], rows: Iterable[Markup]) -> Iterator[Markup]:
     head = tag("thead", tag("tr", *(tag("th", text, scope="col") for text in heads)))
     table = streamed(selector, chain([head], streamed("tbody", rows)), aria_label=label)
     return streamed("div.scroller", table, tabindex=0)

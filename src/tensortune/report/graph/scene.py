@@ -1,0 +1,75 @@
+"""What the page's script draws from: every box laid out with its members folded, and every step."""
+
+import json
+from collections.abc import Iterator
+
+from tensortune.core.durations import duration
+from tensortune.core.explanation import Explanation, Step, Value
+from tensortune.core.quantities import percent, scaled, shown_shape
+from tensortune.report.graph.boxes import Box
+from tensortune.report.graph.folding import folded, unfolded
+from tensortune.report.graph.layout import laid_out
+from tensortune.report.graph.looks import Face, clipped, face, heat
+from tensortune.report.html.markup import Markup
+
+FIRST_BOXES = 24
+LONGEST_NAME = 400
+MOST_OUTPUTS = 8
+
+
+def scene(explanation: Explanation) -> Markup:
+    """Give JSON that is safe within a `script` element. graph-model.js names its columns."""
+    model = folded(explanation)
+    boxes = {box: index for index, box in enumerate(model.root.walk())}
+    faces = {box: face(box, explanation) for box in boxes}
+    data = {
+        "boxes": [_box(box, boxes, faces) for box in boxes],
+        "steps": [
+            _step(step, boxes[home])
+            for step, home in zip(explanation.steps, model.homes, strict=True)
+        ],
+        "open": sorted(boxes[box] for box in unfolded(model.root, FIRST_BOXES)),
+        "findings": [finding.nodes for finding in explanation.findings],
+        "critical": explanation.schedule.critical_path if explanation.schedule else [],
+    }
+    return Markup(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"))
+
+
+def full_name(name: str) -> str:
+    return clipped(name, LONGEST_NAME)
+
+
+def shown_value(value: Value) -> str:
+    return " ".join(filter(None, [value.dtype, shown_shape(value.shape)]))
+
+
+def _box(box: Box, boxes: dict[Box, int], faces: dict[Box, Face]) -> list[object]:
+    shown = faces[box]
+    row: list[object] = [box.kind, shown.label, shown.note, *shown.size, heat(box.share)]
+    row += [int(box.is_critical), box.step]
+    row.append([full_name(box.label), *(box.endpoint.nodes if box.endpoint else ())])
+    if box.members:
+        layout = laid_out(box, [faces[member].size for member in box.members])
+        wires = [
+            [*wire, flow, layout.routes.get(wire)]
+            for wire, flow in box.wires.items()
+            if not box.is_grid
+        ]
+        row.append([boxes[member] for member in box.members])
+        row.append({"size": layout.size, "centres": layout.centres, "wires": wires})
+    return row
+
+
+def _step(step: Step, home: int) -> list[object]:
+    names = map(full_name, [step.name, step.op, "/".join(step.block)])
+    return [*names, home, step.parent, step.needs, step.after, step.carried, *_facts(step)]
+
+
+def _facts(step: Step) -> Iterator[object]:
+    values = [full_name(shown_value(value)) for value in step.outputs[:MOST_OUTPUTS]]
+    more = len(step.outputs) - MOST_OUTPUTS
+    yield values + [f"and {more:,} more"] * (more > 0)
+    yield percent(step.share)
+    yield "" if step.seconds is None else duration(step.seconds)
+    yield "unknown" if step.arithmetic is None else scaled(step.arithmetic) * bool(step.arithmetic)
+    yield f"{step.parameters:,}" * bool(step.parameters)

@@ -1,0 +1,1 @@
+"""Read SavedModels, frozen graphs and TensorFlow.js graph models, without TensorFlow."""

@@ -1,0 +1,23 @@
+"""Tell the user's layers from a node's name."""
+
+import re
+from collections.abc import Container
+
+NOISE = re.compile(r"(Stateful)?PartitionedCall(_\d+)?|_\d+|")
+INLINERS_OWN = re.compile(r"^Func/(.*)/(in|out)put(_control_node)?(?=/_\d+$)")
+OPERANDS = ("Const", "ReadVariableOp", "Identity")
+"""They are named after the node that takes them, as in `dense/MatMul/ReadVariableOp`."""
+
+
+def scopes(name: str, op: str, names: Container[str]) -> tuple[str, ...]:
+    scope = INLINERS_OWN.sub(r"\1", name).rpartition("/")[0]
+    if op in OPERANDS:
+        scope = scope.removesuffix("/ReadVariableOp")
+        scope = scope.rpartition("/")[0] if scope in names else scope
+    return tuple(part for part in scope.split("/") if not NOISE.fullmatch(part))
+
+
+def within(outer: tuple[str, ...], inner: tuple[str, ...]) -> tuple[str, ...]:
+    """Names in a branch or a loop repeat the scopes around it."""
+    lengths = range(min(len(outer), len(inner)), 0, -1)
+    return outer + inner[next((n for n in lengths if outer[-n:] == inner[:n]), 0) :]

@@ -1,0 +1,66 @@
+"""Which functions a node runs, and how large a graph is with all of them inlined."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from tensortune.core.errors import UsageError
+from tensortune.graph.view import MOST_DEPTH, MOST_NODES
+
+CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+IFS, CASES = ("If", "StatelessIf"), ("Case", "StatelessCase")
+WHILES = ("While", "StatelessWhile")
+PARTS = {
+    **dict.fromkeys(CALLS, (("", "f"),)),
+    **dict.fromkeys(IFS, (("then", "then_branch"), ("else", "else_branch"))),
+    **dict.fromkeys(WHILES, (("condition", "cond"), ("body", "body"))),
+}
+"""The name of each subgraph, with the attribute that gives its function. A call's has no name."""
+
+
+class Library:
+    def __init__(self, path: Path, library: Any) -> None:
+        self.path = path
+        self._functions = {function.signature.name: function for function in library.function}
+        self._extents: dict[str, tuple[int, int] | None] = {}
+
+    def parts(self, node: Any) -> dict[str, Any]:
+        """Return the functions that a node runs, by the names in `PARTS`."""
+        if (op := node.op) in PARTS:
+            names = {part: node.attr[key].func.name for part, key in PARTS[op]}
+        elif op in CASES:
+            branches = node.attr["branches"].list.func
+            names = {f"branch{n}": each.name for n, each in enumerate(branches)}
+        else:
+            return {"": self._functions[op]} if op in self._functions else {}
+        for name in names.values():
+            if name not in self._functions:
+                raise UsageError(f"{self.path} lacks the function {name!r} that {node.name} runs.")
+        return {part: self._functions[name] for part, name in names.items()}
+
+    def check_extent(self, nodes: Iterable[Any], depth: int = 0) -> tuple[int, int]:
+        """Return the number of nodes, and how deep functions nest, without inlining any."""
+        size = height = 0
+        for node in nodes:
+            size += 1
+            for function in self.parts(node).values():
+                inner_size, inner_height = self._extent(function, depth + 1)
+                size, height = size + inner_size, max(height, inner_height + 1)
+        if size > MOST_NODES:
+            raise UsageError(f"{self.path} has over {MOST_NODES:,} nodes once calls are inlined.")
+        refuse_depth(self.path, depth + height)
+        return size, height
+
+    def _extent(self, function: Any, depth: int) -> tuple[int, int]:
+        refuse_depth(self.path, depth)
+        if (name := function.signature.name) not in self._extents:
+            self._extents[name] = None
+            self._extents[name] = self.check_extent(function.node_def, depth)
+        if (extent := self._extents[name]) is None:
+            raise UsageError(f"{self.path} cannot be inlined: its function {name} calls itself.")
+        return extent
+
+
+def refuse_depth(path: Path, depth: int) -> None:
+    if depth > MOST_DEPTH:
+        raise UsageError(f"{path} nests calls, branches and loops over {MOST_DEPTH} deep.")

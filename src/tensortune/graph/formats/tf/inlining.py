@@ -1,0 +1,179 @@
+"""Turn `NodeDef`s into ops. Calls are inlined under the names that TensorFlow gives them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tensortune.core.errors import UsageError
+from tensortune.graph.formats.tf import blocks
+from tensortune.graph.formats.tf.attributes import decode, dtype_name
+from tensortune.graph.formats.tf.functions import CALLS, Library
+from tensortune.graph.formats.tf.ops import Body, Names, Op, Ref
+from tensortune.graph.formats.tf.references import Outputs, split
+from tensortune.graph.formats.tf.schemas import definition
+
+PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
+NEXT_ITERATIONS = ("NextIteration", "RefNextIteration")
+MERGES = ("Merge", "RefMerge")
+
+
+@dataclass
+class Scope:
+    """The top graph, or one use of a function."""
+
+    body: Body
+    prefix: str = ""
+    block: tuple[str, ...] = ()
+    is_call: bool = False
+    gate: Op | None = None
+    """What a call waits for, and so all within it."""
+    ops: dict[str, Op] = field(default_factory=dict)
+    fed: dict[tuple[str, str, int], Ref] = field(default_factory=dict)
+
+
+class Inliner:
+    def __init__(self, library: Library) -> None:
+        self.library, self.path = library, library.path
+        self.names = Names()
+        self._outputs = Outputs(self.path)
+        self._forwards: dict[Ref, Ref] = {}
+        self._calls: set[Op] = set()
+
+    def inline(
+        self, nodes: Sequence[Any], fed: Mapping[str, str | None], fetched: Sequence[str]
+    ) -> tuple[Body, dict[str, Op]]:
+        """Return the graph, and the placeholder of each fed tensor. `fed` has their types."""
+        self.library.check_extent(nodes)
+        top = Scope(Body("main"))
+        ops, placeholders = self._declare(nodes, top), {}
+        for tensor, dtype in fed.items():
+            op = top.ops.get(split(tensor)[0])
+            if op is None or op.type not in PLACEHOLDERS:  # Any tensor can be fed.
+                op = Op(self.names.unique(tensor), "Placeholder", dtypes=[dtype])
+                top.body.ops.append(op)
+            placeholders[tensor], top.fed[split(tensor)] = op, (op, 0)
+        self._connect(ops, top)
+        for tensor in fetched:
+            top.body.outputs.append(self._find(tensor, top, "an output"))
+        self._drop_calls(top.body)
+        return top.body, placeholders
+
+    def _declare(self, nodes: Sequence[Any], scope: Scope) -> list[Op]:
+        ops, names = [], {node.name for node in nodes}
+        for node in nodes:
+            name, kind, attr = node.name, node.op, node.attr
+            if not kind:
+                raise UsageError(f"{self.path} is damaged: its node {name!r} has no operator.")
+            attrs = dict(known.defaults) if (known := definition(kind)) else {}
+            if kind == "Const":
+                attrs["dtype"] = attr["value"].tensor.dtype or attr["dtype"].type
+            else:
+                attrs |= {key: decode(attr[key]) for key in attr if not key.startswith("_")}
+            inner = blocks.scopes(name, kind, names)
+            block = scope.block + inner if scope.is_call else blocks.within(scope.block, inner)
+            op = Op(self.names.unique(scope.prefix + name or kind), kind, block, attrs, proto=node)
+            if function := self.library.parts(node).get(""):
+                named = [(arg.name, arg.type, "") for arg in function.signature.output_arg]
+                op.attrs["Tout"] = tuple(dtype for _, dtype, _ in named)
+                self._outputs.declare(op, None if kind in CALLS else named)
+            else:
+                self._outputs.declare(op)
+            scope.ops.setdefault(name, op)
+            ops.append(op)
+        return ops
+
+    def _connect(self, ops: list[Op], scope: Scope) -> None:
+        for op in ops:
+            for reference in op.proto.input:
+                if reference.startswith("^"):
+                    op.after.append(self._named(reference, scope, op.name))
+                    continue
+                ref = self._find(reference, scope, op.name)
+                is_back_edge = op.type in MERGES and ref[0].type in NEXT_ITERATIONS
+                (op.returning if is_back_edge else op.inputs).append(ref)
+            if scope.gate and not any(each.proto for each in op.needs()):
+                op.after.append(scope.gate)
+            for part, function in self.library.parts(op.proto).items():
+                if part:
+                    inner = Scope(Body(part), f"{op.name}/{part}/", op.block)
+                    inner.body.arguments, inner.body.outputs, targets = self._use(function, inner)
+                    inner.body.targets += targets
+                    op.bodies.append(inner.body)
+                else:
+                    self._inline_call(op, function, scope.body)
+            scope.body.ops.append(op)
+
+    def _inline_call(self, call: Op, function: Any, body: Body) -> None:
+        scope = Scope(body, f"{call.name}/", call.block, is_call=True)
+        if call.after:
+            name = self.names.unique(f"Func/{call.name}/input_control_node")
+            scope.gate = Op(name, "NoOp", call.block, after=call.after)
+            body.ops.append(scope.gate)
+        arguments, results, targets = self._use(function, scope)
+        if len(arguments) != len(call.inputs):
+            wanted = f"{len(arguments)} inputs, not {len(call.inputs)}"
+            raise UsageError(f"{self.path} is damaged: {call.name} must have {wanted}.")
+        self._forwards.update(zip(((each, 0) for each in arguments), call.inputs, strict=True))
+        self._forwards.update(zip(call.outputs(), results, strict=True))
+        call.inputs, call.after = results, targets or ([scope.gate] if scope.gate else [])
+        body.targets += targets
+        self._calls.add(call)
+
+    def _use(self, function: Any, scope: Scope) -> tuple[list[Op], list[Ref], list[Op]]:
+        """Add a function's nodes. Return its arguments, results and control outputs."""
+        signature, arguments = function.signature, []
+        ops = self._declare(function.node_def, scope)
+        for each in signature.input_arg:
+            name = self.names.unique(scope.prefix + each.name)
+            arguments.append(Op(name, "_Arg", dtypes=[dtype_name(each.type)]))
+            scope.fed[each.name, "", 0] = arguments[-1], 0
+            scope.ops.setdefault(each.name, arguments[-1])
+        self._connect(ops, scope)
+        user = signature.name
+        results = [
+            self._find(function.ret.get(a.name, ""), scope, user) for a in signature.output_arg
+        ]
+        targets = [self._named(name, scope, user) for name in sorted(function.control_ret.values())]
+        return arguments, results, targets
+
+    def _named(self, reference: str, scope: Scope, user: str) -> Op:
+        node = split(reference)[0]
+        if node in scope.ops:
+            return scope.ops[node]
+        raise UsageError(f"{self.path} has no node {node!r}, which {user} needs.")
+
+    def _find(self, reference: str, scope: Scope, user: str) -> Ref:
+        node, argument, index = parts = split(reference)
+        if parts in scope.fed:
+            return scope.fed[parts]
+        if node in scope.ops and (ref := self._outputs.find(scope.ops[node], argument, index)):
+            return ref
+        raise UsageError(f"{self.path} has no tensor {reference!r}, which {user} needs.")
+
+    def _drop_calls(self, top: Body) -> None:
+        """As in TensorFlow, a call that is fetched or waited for leaves a node with its name."""
+        fetched = {op for op, _ in top.outputs}
+        for body in top.bodies():
+            awaited = {other for op in body.ops for other in op.after}
+            dropped = self._calls.intersection(body.ops) - fetched - awaited
+            body.ops = [op for op in body.ops if op not in dropped]
+            body.targets = [op for op in body.targets if op not in dropped and op.type != "_Arg"]
+            if body is not top:
+                body.outputs = list(map(self._forwarded, body.outputs))
+            for op in body.ops:
+                if op in self._calls:
+                    op.type, op.attrs = "IdentityN", {}
+                    if op not in fetched:
+                        op.type, op.inputs, op.dtypes = "NoOp", [], []
+                op.inputs = list(map(self._forwarded, op.inputs))
+                op.after = [other for other in op.after if other.type != "_Arg"]
+
+    def _forwarded(self, ref: Ref) -> Ref:
+        passed: set[Ref] = set()
+        while ref in self._forwards:
+            if ref in passed:
+                raise UsageError(f"{self.path} is damaged: {ref[0].name} only passes on itself.")
+            passed.add(ref)
+            ref = self._forwards[ref]
+        self._forwards.update(dict.fromkeys(passed, ref))
+        return ref

@@ -1,0 +1,99 @@
+"""A graph between the file and the view: calls are inlined, and references resolved."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+Ref = tuple["Op", int]
+"""One output."""
+Vertex = TypeVar("Vertex", bound=Hashable)
+
+
+@dataclass(slots=True, eq=False)
+class Op:
+    name: str
+    type: str
+    block: tuple[str, ...] = ()
+    attrs: dict[str, Any] = field(default_factory=dict)
+    """With the defaults, and without the runtime's own notes or a constant's value."""
+    dtypes: list[str | None] = field(default_factory=list)
+    """One for each output."""
+    proto: Any = None
+    """Its `NodeDef`. A made-up one has none."""
+    inputs: list[Ref] = field(default_factory=list)
+    after: list["Op"] = field(default_factory=list)
+    returning: list[Ref] = field(default_factory=list)
+    """What a loop's `Merge` takes from the previous pass."""
+    bodies: list["Body"] = field(default_factory=list)
+    exports: list[Ref] = field(default_factory=list)
+    """Of a folded frame: the tensors within it that are its outputs."""
+
+    def outputs(self) -> list[Ref]:
+        return [(self, index) for index in range(len(self.dtypes))]
+
+    def needs(self) -> list["Op"]:
+        return [*(giver for giver, _ in self.inputs), *self.after]
+
+
+@dataclass(slots=True, eq=False)
+class Body:
+    name: str
+    ops: list[Op] = field(default_factory=list)
+    arguments: list[Op] = field(default_factory=list)
+    """Of a function, each with one output. They are not among `ops`."""
+    outputs: list[Ref] = field(default_factory=list)
+    targets: list[Op] = field(default_factory=list)
+
+    def bodies(self) -> Iterator["Body"]:
+        yield self
+        for op in self.ops:
+            for body in op.bodies:
+                yield from body.bodies()
+
+
+class Names:
+    """Gives each name out once."""
+
+    def __init__(self) -> None:
+        self._uses: dict[str, int] = {}
+
+    def unique(self, wanted: str) -> str:
+        name = wanted
+        while name in self._uses:
+            self._uses[wanted] += 1
+            name = f"{wanted}_{self._uses[wanted]}"
+        self._uses[name] = 0
+        return name
+
+
+def sortable(needs: Mapping[Vertex, Iterable[Vertex]]) -> list[Vertex]:
+    """Return, in topological order, the keys that do not wait for a cycle."""
+    waiting = dict.fromkeys(needs, 0)
+    behind: dict[Vertex, list[Vertex]] = {vertex: [] for vertex in needs}
+    for vertex, others in needs.items():
+        for other in others:
+            if other in behind:
+                waiting[vertex] += 1
+                behind[other].append(vertex)
+    order = [vertex for vertex, count in waiting.items() if not count]
+    for vertex in order:
+        for other in behind[vertex]:
+            waiting[other] -= 1
+            if not waiting[other]:
+                order.append(other)
+    return order
+
+
+def ordered(ops: list[Op]) -> list[Op]:
+    """Those in and behind a cycle come last."""
+    return list(dict.fromkeys([*sortable({op: op.needs() for op in ops}), *ops]))
+
+
+def reached(starts: Iterable[Vertex], edges: Mapping[Vertex, Iterable[Vertex]]) -> set[Vertex]:
+    seen = set(starts)
+    pending = list(seen)
+    for vertex in pending:
+        fresh = set(edges.get(vertex, ())) - seen
+        seen |= fresh
+        pending += fresh
+    return seen

@@ -1,0 +1,141 @@
+"""What is known of a tensor, and how a rule reads its operator's inputs."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tensortune.graph.view import Shape
+
+Size = int | None
+Sizes = tuple[Size, ...]
+
+
+class Fact(NamedTuple):
+    shape: Shape = None
+    values: Sizes | None = None
+    """Of a small integer tensor, flattened."""
+    dtype: str | None = None
+    items: Shape = None
+    """Of a list of tensors: its length, and then what holds for the shape of every item."""
+    written: Shape = None
+    """Of a list: the shape of one item. To be stacked, all must have it."""
+
+
+UNKNOWN = Fact()
+MOST_VALUES = 256
+
+
+@dataclass(slots=True)
+class Call:
+    """Its methods raise `LookupError` for what is not known, which ends the rule."""
+
+    op: str
+    attrs: dict[str, Any]
+    inputs: list[Fact]
+    outputs: int
+
+    def shape(self, index: int = 0) -> Sizes:
+        if (shape := self.inputs[index].shape) is None:
+            raise LookupError
+        return shape
+
+    def values(self, index: int) -> Sizes:
+        """Return a scalar's or a vector's values, each of which may be unknown."""
+        if (values := self.inputs[index].values) is not None:
+            return values
+        if (count := product(self.shape(index))) is None or count > MOST_VALUES:
+            raise LookupError
+        return (None,) * count
+
+    def sizes(self, index: int) -> Sizes:
+        return tuple(None if size is None or size < 0 else size for size in self.values(index))
+
+    def known(self, index: int) -> tuple[int, ...]:
+        if None in (values := self.values(index)):
+            raise LookupError
+        return tuple(value or 0 for value in values)
+
+
+Rule = Callable[[Call], Fact | list[Fact]]
+RULES: dict[str, Rule] = {}
+
+
+def rule(ops: str) -> Callable[[Rule], Rule]:
+    def register(function: Rule) -> Rule:
+        RULES.update(dict.fromkeys(ops.split(), function))
+        return function
+
+    return register
+
+
+def vector(values: Iterable[Size]) -> Fact:
+    values = tuple(values)
+    return Fact((len(values),), values)
+
+
+def product(sizes: Sequence[Size]) -> Size:
+    return None if None in sizes else math.prod(size or 0 for size in sizes)
+
+
+def total(sizes: Sequence[Size]) -> Size:
+    return None if None in sizes else sum(size or 0 for size in sizes)
+
+
+def quotient(size: Size, by: Size) -> Size:
+    return size // by if size is not None and by else None
+
+
+def axis_of(axis: int, rank: int) -> int:
+    return range(rank)[axis]
+
+
+def replaced(shape: Sizes, axis: int, *sizes: Size) -> Sizes:
+    axis = axis_of(axis, len(shape))
+    return (*shape[:axis], *sizes, *shape[axis + 1 :])
+
+
+def inserted(shape: Sizes, axis: int, size: Size) -> Sizes:
+    axis = axis_of(axis, len(shape) + 1)
+    return (*shape[:axis], size, *shape[axis:])
+
+
+def merged(*shapes: Shape) -> Shape:
+    """Return all that is known of one shape. Where they disagree, the earlier is right."""
+    best: Shape = None
+    for shape in shapes:
+        if best is None:
+            best = shape
+        elif shape is not None and None in best and len(shape) == len(best):
+            pairs = list(zip(best, shape, strict=True))
+            if all(one == other or None in (one, other) for one, other in pairs):
+                best = tuple(other if one is None else one for one, other in pairs)
+    return best
+
+
+def common(first: Shape, second: Shape) -> Shape:
+    if first is None or second is None or len(first) != len(second):
+        return None
+    return tuple(one if one == other else None for one, other in zip(first, second, strict=True))
+
+
+def either(first: Fact, second: Fact) -> Fact:
+    """Return what holds whichever of the two a tensor is."""
+    return Fact(
+        common(first.shape, second.shape),
+        common(first.values, second.values) if first.shape == second.shape else None,
+        first.dtype,
+        common(first.items, second.items),
+        common(first.written, second.written),
+    )
+
+
+def broadcast(*shapes: Sizes) -> Sizes:
+    rank = max(map(len, shapes))
+    result: list[Size] = []
+    for sizes in zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True):
+        fixed = set(sizes) - {1, None}
+        if len(fixed) > 1:
+            raise ValueError
+        result.append(fixed.pop() if fixed else None if None in sizes else 1)
+    return tuple(result)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tensortune.graph.view import Tensor
+from tensortune.graph.view import Port, Tensor
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -66,6 +66,19 @@ def is_contiguous(shape: Sequence[int | None], strides: Sequence[int | None]) ->
             return False
         step *= size
     return True
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    """What the process that loads TorchScript hands back."""
+
+    top: Body
+    containers: set[Tensor]
+    numbers: set[Tensor]
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    stored: tuple[Tensor, ...]
+    remarks: tuple[str, ...]
 
 
 class Names:

@@ -31,6 +31,8 @@ def read(path: Path, given: Given) -> Model:
     try:
         with opened(path) as archive:
             return _model(archive, given)
+    except UsageError:
+        raise
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise UsageError(f"{path} is damaged, or is no exported program: {cause}.") from error

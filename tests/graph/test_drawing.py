@@ -82,6 +82,13 @@ def test_many_inputs_and_sibling_blocks_become_grids():
     assert set(root.wires) == {(0, 1), (1, 2), (2, 3)}
 
 
+def test_block_among_many_nodes_stays_in_sight():
+    steps = chain(500)
+    steps[200:210] = [replace(each, block=("named",)) for each in steps[200:210]]
+    members = folded(explained(steps)).root.members
+    assert [box.label for box in members if box.kind is not Kind.GROUP] == ["x", "named", "y"]
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 def test_no_layout_is_large_however_large_the_model(shape):
     root = folded(explained(shape(20_000))).root

@@ -148,6 +148,16 @@ def test_finding_reveals_its_nodes_or_marks_their_blocks(visit):
     expect(page.locator(".marked")).to_have_count(0)
 
 
+def test_long_names_are_listed_by_what_tells_them_apart(visit):
+    steps = [step(f"{'call/' * 12}column{n}/{'lookup/' * 9}gather") for n in range(7)]
+    page = visit(explained(steps, findings=(finding(*range(7)),)))
+    page.locator(".finding > button").click()
+    page.get_by_role("button", name="2 more").click()
+    expect(page.locator(".steps bdi")).to_have_text(
+        [re.compile(f"^.column{n}/.{{30}}/gather$") for n in range(7)]
+    )
+
+
 def test_memory_curve_leads_to_nodes(visit):
     page = visit(explained(chain(2001)))
     page.get_by_role("button", name="peak 9 kB").click()
@@ -217,7 +227,7 @@ def test_twenty_thousand_nodes_keep_the_page_small(visit, shape):
     assert elements() < 2500
     for _ in range(4):
         page.get_by_role("button", name="Unfold").click()
-    assert 1000 < page.locator(".box").count() <= 2000
+    assert 500 < page.locator(".box").count() <= 1000
 
 
 def test_cycle_has_a_picture_but_no_schedule(visit):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from tensortune.core.explanation import Memory
+from tensortune.core.explanation import Memory, Step
 from tensortune.core.quantities import scaled
 from tensortune.report.html.markup import Markup, tag
 
@@ -11,16 +11,21 @@ MOST_BARS = 400
 HEIGHT = 100
 
 
-def curve(memory: Memory, order: Sequence[int]) -> Markup:
+def curve(memory: Memory, order: Sequence[int], steps: Sequence[Step]) -> Markup:
     """A bar stands for the highest of its positions, so that no peak is lost."""
     sizes = memory.curve
-    stride = math.ceil(len(sizes) / MOST_BARS)
+    highest = max(sizes)
+    # Constants take no part, and would make half of the chart a flat line.
+    shown = [at for at, index in enumerate(order) if not steps[index].is_source]
+    if all(sizes[at] < highest for at in shown):
+        shown = list(range(len(sizes)))
+    stride = math.ceil(len(shown) / MOST_BARS)
     bars = [
-        max(range(start, min(start + stride, len(sizes))), key=sizes.__getitem__)
-        for start in range(0, len(sizes), stride)
+        max(shown[start : start + stride], key=sizes.__getitem__)
+        for start in range(0, len(shown), stride)
     ]
     peak = max(bars, key=sizes.__getitem__)
-    tops = (HEIGHT - (HEIGHT - 4) * sizes[position] / max(sizes[peak], 1) for position in bars)
+    tops = (HEIGHT - (HEIGHT - 4) * sizes[position] / max(highest, 1) for position in bars)
     outline = "".join(f"V{top:.1f}h1" for top in tops)
     drawing = tag(
         "svg",
@@ -42,7 +47,7 @@ def curve(memory: Memory, order: Sequence[int]) -> Markup:
     caption = tag(
         "figcaption",
         "Estimated memory along the schedule: ",
-        tag("button", f"peak {bound}{scaled(sizes[peak], 'B')}", data_step=order[peak]),
+        tag("button", f"peak {bound}{scaled(highest, 'B')}", data_step=order[peak]),
         tag("span", id="reading"),
     )
     return tag("figure.memory", caption, drawing)

@@ -44,7 +44,9 @@ def folded(explanation: Explanation) -> Folded:
     ]
     on_path = set(path)
     for index, box in boxes.items():
-        box.nodes, box.share, box.is_critical = 1, steps[index].share, index in on_path
+        box.share, box.is_critical = steps[index].share, index in on_path
+    for home in homes:
+        home.nodes += 1
     links += _add_endpoints(explanation, root, boxes)
     _dissolve_lone_blocks(root)
     _sort(root, _reading_order(steps))

@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 
 from tensortune.core.quantities import counted
 from tensortune.report.graph.boxes import ENTRY, EXIT, Box, Kind
+from tensortune.report.graph.looks import clipped
 
 MOST_MEMBERS = 48
 LONGEST_ROW = 6
@@ -28,7 +29,7 @@ def regroup(box: Box) -> None:
         return
     members, wires = _merged(members, wires, rows, are_rows=True)
     while len(members) > MOST_MEMBERS:
-        members, wires = _merged(members, wires, list(_runs(len(members), wires)), are_rows=False)
+        members, wires = _merged(members, wires, list(_runs(members, wires)), are_rows=False)
     box.members = members
 
 
@@ -53,8 +54,12 @@ def _rows(members: list[Box], wires: Wires) -> list[list[int]]:
     return sorted((row for each in kept for row in each), key=lambda row: row[-1])
 
 
-def _runs(count: int, wires: Wires) -> Iterator[list[int]]:
-    """Cut the members, in their order, where the fewest short wires cross."""
+def _runs(members: list[Box], wires: Wires) -> Iterator[list[int]]:
+    """Cut the members, in their order, where the fewest short wires cross.
+
+    If blocks and the like are few among the nodes, they stay in sight.
+    """
+    count = len(members)
     changes = [0.0] * (count + 1)
     for first, last in map(sorted, wires):
         if first >= 0 and first != last:
@@ -62,11 +67,19 @@ def _runs(count: int, wires: Wires) -> Iterator[list[int]]:
             changes[last + 1] -= 1 / (last - first)
     crossing = [round(each, 6) for each in accumulate(changes)]
     longest = min(MOST_MEMBERS, max(RUN, math.isqrt(count) * 2))
+    kept = [
+        position
+        for position, member in enumerate(members)
+        if member.is_grid or member.kind not in (Kind.NODE, Kind.GROUP)
+    ]
+    kept *= len(kept) <= MOST_MEMBERS // 3
     cuts = [0]
-    while count - cuts[-1] > longest:
-        choices = range(cuts[-1] + longest, cuts[-1] + longest // 3, -1)
-        cuts.append(min(choices, key=crossing.__getitem__))
-    return (list(range(*run)) for run in pairwise([*cuts, count]))
+    for stop in sorted({count, *kept, *(position + 1 for position in kept)} - {0}):
+        while stop - cuts[-1] > longest:
+            choices = range(cuts[-1] + longest, cuts[-1] + longest // 3, -1)
+            cuts.append(min(choices, key=crossing.__getitem__))
+        cuts.append(stop)
+    return (list(range(*run)) for run in pairwise(cuts))
 
 
 def _merged(
@@ -95,9 +108,10 @@ def _grid(members: list[Box]) -> Box:
 
 
 def _group(members: list[Box]) -> Box:
-    blocks = [member.label for member in members if member.kind is Kind.BLOCK]
-    is_of_blocks = len(blocks) > max(1, len(members) // 2)
-    label = f"{blocks[0]} to {blocks[-1]}" if is_of_blocks else _operators(members)
+    layers = (member.label if member.kind is Kind.BLOCK else member.layer for member in members)
+    names = [clipped(name, 22) for name in layers if name]
+    is_named = len(names) > max(1, len(members) // 2)
+    label = f"{names[0]} to {names[-1]}" if is_named else _operators(members)
     return Box(Kind.GROUP, label, members=members)
 
 

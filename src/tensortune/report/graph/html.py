@@ -71,7 +71,7 @@ def _line(sentence: str) -> Markup:
 
 
 def _stage(explanation: Explanation) -> Markup:
-    schedule, memory = explanation.schedule, explanation.memory
+    steps, schedule, memory = explanation.steps, explanation.schedule, explanation.memory
     tools = tag(
         "div.tools",
         start_tag(
@@ -94,15 +94,15 @@ def _stage(explanation: Explanation) -> Markup:
         ),
         tag("span.key.critical", "critical path") if schedule else "",
         tag("span.key.control", "control edge"),
-        tag("span.key.back", "next pass") if any(s.carried for s in explanation.steps) else "",
+        tag("span.key.back", "next pass") if any(s.carried for s in steps) else "",
     )
     return tag(
         "div.stage",
         tag("noscript", tag("p.notice", "The picture needs JavaScript.")),
         tools,
-        canvas if explanation.steps else tag("p.empty", "The model has no nodes."),
+        canvas if steps else tag("p.empty", "The model has no nodes."),
         legend,
-        curve(memory[0], schedule.order) if schedule and memory and memory[0].curve else "",
+        curve(memory[0], schedule.order, steps) if schedule and memory and memory[0].curve else "",
     )
 
 

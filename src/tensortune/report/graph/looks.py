@@ -14,7 +14,7 @@ HEAT_NAMES = ("<0.1%", "<1%", "<3%", "<10%", "<30%", "more")
 HEAT_COLOURS = ("#ffffff", "#fff6d6", "#ffe59e", "#ffc670", "#fb9d59", "#f0705a")
 """As in graph.css, which has dark ones too."""
 CRITICAL_COLOUR = "#1558c0"
-LONGEST_LABEL = 36
+LONGEST_LABEL = 48
 _DOT = " \N{MIDDLE DOT} "
 
 
@@ -52,7 +52,7 @@ def face(box: Box, explanation: Explanation) -> Face:
         notes = [shown_shape(value.shape) for value in explanation.steps[box.step].outputs[:1]]
     notes.append(percent(box.share) if heat(box.share) else "")
     label = clipped(box.label)
-    if box.layer and box.kind is not Kind.INPUT:
+    if box.kind is not Kind.INPUT and not box.label.startswith(box.layer):
         label = f"{clipped(box.layer, 22)}: {label}"
     note = clipped(_DOT.join(filter(None, notes)))
     # The type is monospaced, at 12 and 10.5 pixels. A box with members has a sign on its left.

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from operator import itemgetter
 
 from tensortune.core.durations import duration
 from tensortune.core.explanation import Explanation, Step, Value
@@ -52,7 +53,7 @@ def _box(box: Box, boxes: dict[Box, int], faces: dict[Box, Face]) -> list[object
         layout = laid_out(box, [faces[member].size for member in box.members])
         wires = [
             [*wire, flow, layout.routes.get(wire)]
-            for wire, flow in box.wires.items()
+            for wire, flow in sorted(box.wires.items(), key=itemgetter(1))  # Critical ones on top.
             if not box.is_grid
         ]
         row.append([boxes[member] for member in box.members])

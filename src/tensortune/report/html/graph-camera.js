@@ -1,4 +1,3 @@
-
 // Zoom and pan, by wheel, drag and pinch.
 
 const READABLE = 0.7;
@@ -18,11 +17,15 @@ class Camera {
       const { left, top } = canvas.getBoundingClientRect();
       return [event.clientX - left, event.clientY - top];
     };
-    canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 4 : 1);
-      this.zoom(Math.exp(-Math.max(-200, Math.min(200, pixels)) / 500), ...local(event));
-    }, { passive: false });
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 4 : 1);
+        this.zoom(Math.exp(-Math.max(-200, Math.min(200, pixels)) / 500), ...local(event));
+      },
+      { passive: false },
+    );
     canvas.addEventListener("pointerdown", (event) => {
       if (event.button) return;
       pointers.set(event.pointerId, local(event));
@@ -60,16 +63,21 @@ class Camera {
 
   // Show all these places. If that takes a scale below `least`, show the first and what is near it.
   fit(places, least = 0) {
-    const axes = [["x", "width", this.canvas.clientWidth], ["y", "height", this.canvas.clientHeight]].map(
-      ([start, size, room]) => ({
-        start,
-        room: room - 2 * BORDER,
-        low: Math.min(...places.map((place) => place[start])),
-        high: Math.max(...places.map((place) => place[start] + place[size])),
-        first: places[0][start] + places[0][size] / 2,
-      }),
+    const axes = [
+      ["x", "width", this.canvas.clientWidth],
+      ["y", "height", this.canvas.clientHeight],
+    ].map(([start, size, room]) => ({
+      start,
+      room: room - 2 * BORDER,
+      low: Math.min(...places.map((place) => place[start])),
+      high: Math.max(...places.map((place) => place[start] + place[size])),
+      first: places[0][start] + places[0][size] / 2,
+    }));
+    this.scale = Math.max(
+      least,
+      0.005,
+      Math.min(1.1, ...axes.map(({ room, low, high }) => room / (high - low))),
     );
-    this.scale = Math.max(least, 0.005, Math.min(1.1, ...axes.map(({ room, low, high }) => room / (high - low))));
     for (const { start, room, low, high, first } of axes) {
       const half = Math.min(room / this.scale, high - low) / 2;
       const centre = Math.max(low + half, Math.min(high - half, first));

@@ -1,4 +1,3 @@
-
 // The mouse, the keyboard and the buttons.
 
 const ZOOM = 1.3;
@@ -26,7 +25,8 @@ function setUpCanvas(explorer) {
     else if (detail < 2 && isSign) explorer.toggle(box);
     else if (detail < 2) explorer.select(box);
   });
-  const toggle = () => explorer.selection && explorer.toggle(explorer.picture.standIn(explorer.selection.box));
+  const toggle = () =>
+    explorer.selection && explorer.toggle(explorer.picture.standIn(explorer.selection.box));
   const actions = {
     Enter: toggle,
     " ": toggle,
@@ -37,7 +37,8 @@ function setUpCanvas(explorer) {
   };
   canvas.addEventListener("keydown", (event) => {
     const direction = DIRECTIONS[event.key];
-    if (event.ctrlKey || event.metaKey || event.altKey || !(direction || actions[event.key])) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || !(direction || actions[event.key]))
+      return;
     event.preventDefault();
     if (!direction) actions[event.key]();
     else if (event.shiftKey) camera.pan(-80 * direction[0], -80 * direction[1]);
@@ -129,7 +130,9 @@ function setUpCurve(explorer, curve) {
   curve.addEventListener("pointerleave", () => point(chosen));
   curve.addEventListener("click", (event) => choose(barAt(event)));
   curve.addEventListener("keydown", (event) => {
-    const step = { ArrowLeft: -1, ArrowRight: 1, Enter: 0, Home: -Infinity, End: Infinity }[event.key];
+    const step = { ArrowLeft: -1, ArrowRight: 1, Enter: 0, Home: -Infinity, End: Infinity }[
+      event.key
+    ];
     if (step === undefined) return;
     event.preventDefault();
     choose(chosen + step);

@@ -1,8 +1,7 @@
-
 // What is unfolded, marked and selected.
 
-const MOST_REVEALED = 100;
-const MOST_UNFOLDED = 2000;
+const MOST_REVEALED = 120;
+const MOST_UNFOLDED = 1000;
 const MOST_EDGES = 100;
 
 const byId = (id) => document.getElementById(id);
@@ -14,7 +13,13 @@ class Explorer {
   constructor(canvas, model) {
     for (const id of ["plain", "critical", "needs", "users"]) {
       const size = { markerWidth: 7, markerHeight: 7, markerUnits: "userSpaceOnUse" };
-      const marker = shape(canvas, "marker", { id: `tip-${id}`, refX: 7, refY: 3.5, orient: "auto", ...size });
+      const marker = shape(canvas, "marker", {
+        id: `tip-${id}`,
+        refX: 7,
+        refY: 3.5,
+        orient: "auto",
+        ...size,
+      });
       shape(marker, "path", { d: "M0 0L7 3.5L0 7z" });
     }
     const layer = shape(canvas, "g", { id: "layer" });
@@ -56,7 +61,9 @@ class Explorer {
   // Unfold as many of these as there is room for, costliest first.
   unfoldLevel() {
     let count = this.picture.places.size;
-    const folded = [...this.picture.places.keys()].filter((box) => box.members.length && !this.open.has(box));
+    const folded = [...this.picture.places.keys()].filter(
+      (box) => box.members.length && !this.open.has(box),
+    );
     for (const box of folded.sort((a, b) => b.heat - a.heat)) {
       count += box.members.length;
       if (count <= MOST_UNFOLDED) this.open.add(box);
@@ -87,10 +94,13 @@ class Explorer {
       byId("marked").parentNode.scrollTop = 0;
     }
     if (!steps.length) return;
-    const holders = reached(steps.map((step) => step.home.parent), (box) => (box.parent ? [box.parent] : []));
+    const holders = reached(
+      steps.map((step) => step.home.parent),
+      (box) => (box.parent ? [box.parent] : []),
+    );
     this.open = new Set();
     let level = [this.model.root];
-    for (let count = 0; level.length; ) {
+    for (let count = 0; level.length;) {
       const members = level.flatMap((box) => box.members);
       count += members.length;
       if (count > MOST_REVEALED && level.length > 1) break;
@@ -99,7 +109,10 @@ class Explorer {
     }
     this.draw();
     const boxes = new Set(steps.map((step) => this.picture.standIn(step.home)));
-    this.camera.fit([...boxes].map((box) => this.placeOf(box)), 0.6);
+    this.camera.fit(
+      [...boxes].map((box) => this.placeOf(box)),
+      0.6,
+    );
   }
 
   clear() {
@@ -138,7 +151,8 @@ class Explorer {
         relation("needs", "Needs", this.selection.needs, goTo),
         relation("users", "Needed by", this.selection.users, goTo),
       );
-      if (step?.carried.length) details.append(element("h3", "From the pass before"), stepList(step.carried, goTo));
+      if (step?.carried.length)
+        details.append(element("h3", "From the pass before"), stepList(step.carried, goTo));
       details.parentNode.scrollTop = 0;
     }
     if (hadFocus) (details.querySelector("button") ?? this.canvas).focus({ preventScroll: true });
@@ -156,7 +170,10 @@ class Explorer {
       return found;
     };
     const marked = counts(this.marked);
-    const sides = { needs: counts(selection?.needs.all ?? []), users: counts(selection?.users.all ?? []) };
+    const sides = {
+      needs: counts(selection?.needs.all ?? []),
+      users: counts(selection?.users.all ?? []),
+    };
     const selected = selection && picture.standIn(selection.box);
     picture.overlay.replaceChildren();
     for (const [box, { element, x, y, width }] of picture.places) {
@@ -166,14 +183,20 @@ class Explorer {
       element.classList.toggle("inside", !!selected && around(box).includes(selected));
       for (const side in sides) element.classList.toggle(side, sides[side].has(box));
       if (marked.has(box) && box.members.length && !this.open.has(box)) {
-        shape(picture.overlay, "text", { class: "count", x: x + width - 3, y: y + 4 }, marked.get(box));
+        shape(
+          picture.overlay,
+          "text",
+          { class: "count", x: x + width - 3, y: y + 4 },
+          marked.get(box),
+        );
       }
     }
     this.canvas.classList.toggle("has-selection", !!selection);
     for (const side of selection ? ["needs", "users"] : []) {
       for (const other of [...counts(selection[side].direct).keys()].slice(0, MOST_EDGES)) {
         const [tail, head] = side === "needs" ? [other, selected] : [selected, other];
-        if (other !== selected && other.parent !== selected.parent) picture.drawEdge(tail, head, side);
+        if (other !== selected && other.parent !== selected.parent)
+          picture.drawEdge(tail, head, side);
       }
     }
   }
@@ -187,13 +210,17 @@ class Explorer {
     };
     const [x, y] = this.selection
       ? centre(this.selection.box)
-      : [(canvas.clientWidth / 2 - camera.x) / camera.scale, (canvas.clientHeight / 2 - camera.y) / camera.scale];
+      : [
+          (canvas.clientWidth / 2 - camera.x) / camera.scale,
+          (canvas.clientHeight / 2 - camera.y) / camera.scale,
+        ];
     let best = [Infinity];
     for (const box of picture.places.keys()) {
       const [dx, dy] = [centre(box)[0] - x, centre(box)[1] - y];
       const ahead = dx * right + dy * down;
       const distance = Math.abs(dx) * (right ? 1 : 0.5) + Math.abs(dy) * (right ? 8 : 1);
-      if (box.parent && (ahead > 1 || !this.selection) && distance < best[0]) best = [distance, box];
+      if (box.parent && (ahead > 1 || !this.selection) && distance < best[0])
+        best = [distance, box];
     }
     if (!best[1]) return;
     this.select(best[1]);

@@ -8,12 +8,39 @@ const FLOW = { data: 1, control: 2, back: 4, critical: 8 };
 
 function readModel(scene) {
   const boxes = scene.boxes.map(
-    ([kind, label, note, width, height, heat, isCritical, step, [name, ...ends], members, layout], id) =>
-      ({ id, kind, label, note, width, height, heat, isCritical, step, name, ends, members, layout }),
+    (
+      [kind, label, note, width, height, heat, isCritical, step, [name, ...ends], members, layout],
+      id,
+    ) => ({
+      id,
+      kind,
+      label,
+      note,
+      width,
+      height,
+      heat,
+      isCritical,
+      step,
+      name,
+      ends,
+      members,
+      layout,
+    }),
   );
   const steps = scene.steps.map(
-    ([name, op, block, home, parent, needs, after, carried, ...facts]) =>
-      ({ name, op, block, home: boxes[home], parent, needs, after, carried, facts, users: [], inner: [] }),
+    ([name, op, block, home, parent, needs, after, carried, ...facts]) => ({
+      name,
+      op,
+      block,
+      home: boxes[home],
+      parent,
+      needs,
+      after,
+      carried,
+      facts,
+      users: [],
+      inner: [],
+    }),
   );
   const stepsAt = (indices) => indices.map((index) => steps[index]);
   for (const box of boxes) {
@@ -57,7 +84,7 @@ function stepsIn(box) {
   return [...reached([box], (each) => each.members)].flatMap((each) => each.step ?? []);
 }
 
-// As in `--node`: a branch or a loop starts and ends as a whole, so what lies in it counts as it does.
+// As with `--node`, a branch or a loop starts and ends as a whole: what it holds counts as it does.
 function relatives(steps) {
   const outer = new Set([...steps, ...steps.flatMap(around)]);
   const own = new Set([...outer, ...reached(steps, (step) => step.inner)]);
@@ -67,7 +94,10 @@ function relatives(steps) {
     all: reached(others(reached(outer, next)), (step) => step.inner),
   });
   const usersBeside = (step) => step.users.filter((user) => user.parent === step.parent);
-  const needs = side((step) => step.earlier, (step) => step.earlier);
+  const needs = side(
+    (step) => step.earlier,
+    (step) => step.earlier,
+  );
   const users = side((step) => step.users, usersBeside);
   for (const step of users.direct) users.all.add(step);
   return { needs, users };

@@ -1,4 +1,3 @@
-
 // The picture. Only unfolded boxes have elements for their members.
 //
 // Graphviz placed each box's members while they were folded. To unfold one, both axes are
@@ -18,13 +17,19 @@ function shape(parent, name, attributes, text) {
 function stretch(needs) {
   const ramps = [];
   const moved = (at) =>
-    ramps.reduce((sum, [from, size, extra]) => sum + extra * Math.min(1, Math.max(0, (at - from) / size)), at);
+    ramps.reduce(
+      (sum, [from, size, extra]) => sum + extra * Math.min(1, Math.max(0, (at - from) / size)),
+      at,
+    );
   for (const [centre, size, wanted] of needs) {
     const from = centre - size / 2;
     const extra = wanted - (moved(from + size) - moved(from));
     if (extra > 0) ramps.push([from, size, extra]);
   }
-  return { moved, middle: (centre, size) => (moved(centre - size / 2) + moved(centre + size / 2)) / 2 };
+  return {
+    moved,
+    middle: (centre, size) => (moved(centre - size / 2) + moved(centre + size / 2)) / 2,
+  };
 }
 
 class Picture {
@@ -55,7 +60,8 @@ class Picture {
     if (!this.open.has(box)) return place;
     const { size, centres } = box.layout;
     const inner = box.members.map((member) => this.measure(member));
-    const axis = (index, key) => stretch(box.members.map((member, at) => [centres[at][index], member[key], inner[at][key]]));
+    const axis = (index, key) =>
+      stretch(box.members.map((member, at) => [centres[at][index], member[key], inner[at][key]]));
     place.across = axis(0, "width");
     place.down = axis(1, "height");
     const width = place.across.moved(size[0]);
@@ -135,7 +141,10 @@ class Picture {
     const folded = route ?? bow(side(tail, 1), side(head, -1));
     const points = folded.map((point) => this.pointIn(box, point));
     // Within a row that has grown it runs straight down, clear of the unfolded boxes there.
-    const [start, end] = [[tail, 0, 1, EXIT], [head, -1, -2, ENTRY]].map(([at, outer, inner, port]) => {
+    const [start, end] = [
+      [tail, 0, 1, EXIT],
+      [head, -1, -2, ENTRY],
+    ].map(([at, outer, inner, port]) => {
       const [edge, met] = this.meeting(box, at, folded.at(outer), folded.at(inner), port);
       for (const axis of [0, 1]) {
         points.at(inner)[axis] += (edge[axis] - points.at(outer)[axis]) * (2 / 3);
@@ -144,7 +153,8 @@ class Picture {
       return met;
     });
     const lead = Math.abs(end[1] - points.at(-1)[1]) > 1 ? `L${end}` : "";
-    const path = `M${start}L${points[0]}C${points.slice(1).join(" ")}${lead}${head === EXIT ? `v${MARGIN}` : ""}`;
+    const exit = head === EXIT ? `v${MARGIN}` : "";
+    const path = `M${start}L${points[0]}C${points.slice(1).join(" ")}${lead}${exit}`;
     const classes = [
       flow & FLOW.back ? "back" : flow & FLOW.data ? "" : "control",
       flow & FLOW.critical ? "critical" : "",
@@ -157,7 +167,10 @@ class Picture {
   // Wires meet an unfolded box at one point. This shows which two boxes an edge really joins.
   drawEdge(tail, head, kind) {
     const [from, to] = [tail, head].map((box) => this.places.get(box));
-    const [start, ...rest] = bow([from.x + from.width / 2, from.y + from.height], [to.x + to.width / 2, to.y]);
+    const [start, ...rest] = bow(
+      [from.x + from.width / 2, from.y + from.height],
+      [to.x + to.width / 2, to.y],
+    );
     shape(this.overlay, "path", { class: `wire arrow ${kind}`, d: `M${start}C${rest.join(" ")}` });
   }
 }

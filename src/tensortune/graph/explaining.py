@@ -84,7 +84,7 @@ def explain_model(
         findings=_findings(Subject(structure, costs, shared)),
         profile=measured[0],
         dependencies=asked,
-        remarks=(*model.remarks, *_remarks(structure, given, is_profiled)),
+        remarks=(*model.remarks, *_remarks(structure, costs, given, is_profiled)),
     )
 
 
@@ -164,7 +164,7 @@ def _findings(subject: Subject) -> tuple[GraphFinding, ...]:
     return tuple(sorted(findings, key=lambda each: (-each.level.rank, each.is_removed_by_runtime)))
 
 
-def _remarks(structure: Structure, given: Given, is_profiled: bool) -> Iterator[str]:
+def _remarks(structure: Structure, costs: Costs, given: Given, is_profiled: bool) -> Iterator[str]:
     model = structure.model
     if given.batch_size and _batch_size(model) != given.batch_size:
         yield "--batch-size does not apply where the model or the given inputs fix the first axis."
@@ -173,6 +173,8 @@ def _remarks(structure: Structure, given: Given, is_profiled: bool) -> Iterator[
         sizes = shown_shape([size or "N" for size in port.tensor.shape or ()])[1:-1]
         example = f"--input {port.name}:{sizes.replace(' ', '')}"
         yield f"Free axes leave sizes unknown. Give them a number, as in `{example}`."
+    if costs.is_partial:
+        yield "Some products have unknown sizes, so the shares of time are only of what is known."
     if any(node.role is Role.LOOP for node in structure.nodes):
         yield "Estimates count one pass of each loop."
     made_up = [port for port in model.inputs if port.name not in given.sample]

@@ -142,6 +142,14 @@ class Structure:
     def is_fixed(self, *tensors: Tensor) -> bool:
         return self.fixed(*tensors) is not Fixed.NOT
 
+    def looks_up_embeddings(self, node: Node) -> bool:
+        """Whether it takes rows of a stored table of floats, by ids that vary."""
+        if node.role is not Role.LOOKUP or node not in self.live:
+            return False
+        is_table = self.is_fixed(*node.inputs[:1]) and len(node.inputs[0].shape or ()) <= 2
+        is_float = any("float" in str(tensor.dtype) for tensor in node.outputs[:1])
+        return is_table and is_float and not self.is_fixed(*node.inputs)
+
 
 def works(node: Node) -> bool:
     return node.role not in (Role.SOURCE, Role.ALIAS)

@@ -37,7 +37,8 @@ def find(subject: Subject) -> Iterator[Found]:
             fate = "fuses them itself" if is_removed else "is not known to fuse them whole"
             message = (
                 f"{counted(len(chains), 'chain')} ({tally(map(_pattern, chains))}) could run as "
-                f"one operator each, absorbing {subject.cost(absorbed)}. {runtime.name} {fate}."
+                f"one operator{' each' * (len(chains) > 1)}, absorbing {subject.cost(absorbed)}. "
+                f"{runtime.name} {fate}."
             )
             nodes = [node for chain in chains for node in chain]
             yield Found(Level.NOTE, message, nodes, is_removed, subject.costs.share(absorbed))

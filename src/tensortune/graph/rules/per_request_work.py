@@ -63,16 +63,18 @@ def find(subject: Subject) -> Iterator[Found]:
     share = sum(costs.time[node] * part for node, part in weights.items())
     arithmetic = sum((costs.arithmetic[node] or 0) * part for node, part in weights.items())
     arithmetic /= sum(filter(None, costs.arithmetic.values())) or 1
-    lookups = sum(node.role is Role.LOOKUP for node in repeated)
+    lookups = sum(map(structure.looks_up_embeddings, repeated))
     what = [counted(len(repeated), "node") + f" with {counted(lookups, 'lookup')}" * bool(lookups)]
-    what = what[: bool(repeated)] + [f"{percent(p)} of `{n.name}`" for n, p in parts.items()][:2]
+    what = what[: bool(repeated)]
+    if largest := max(parts, key=costs.time.__getitem__, default=None):
+        what.append(f"{percent(parts[largest])} of `{'/'.join(largest.name.split('/')[-2:])}`")
     runtime = structure.model.runtime.name
     message = (
         f"Work on {counted(len(subject.per_request), 'per-request input')} is repeated for each "
         f"item: {', and '.join(what)}. That is {percent(share)} of the {costs.basis} time and "
         f"{percent(arithmetic)} of the arithmetic. {runtime} does not spare it."
     )
-    is_heavy = any(node.role in (*PRODUCTS, Role.LOOKUP) for node in repeated)
+    is_heavy = lookups or any(node.role in PRODUCTS for node in repeated)
     level = Level.WARNING if is_heavy or arithmetic >= LEAST_ARITHMETIC else Level.NOTE
     yield Found(level, message, list(weights), share=share)
 

@@ -22,12 +22,10 @@ from tensortune.graph.analyses.costs import PRODUCTS
 from tensortune.graph.analyses.links import Edges, Links
 from tensortune.graph.analyses.structure import Structure, works
 from tensortune.graph.rules.rule import Found, Rule, Subject
-from tensortune.graph.view import Node, Role
+from tensortune.graph.view import Node
 
 FEWEST_FOR_WARNING = 4
 LEAST_TIME, LEAST_NODES = 0.05, 0.25
-HIGHEST_RANK = 2
-"""Of a table."""
 
 
 def find(subject: Subject) -> Iterator[Found]:
@@ -58,20 +56,11 @@ def _siblings(structure: Structure, links: Links) -> Iterator[list[Node]]:
     groups = defaultdict(list)
     for node in links.order:
         is_behind[node] = any(map(is_behind.__getitem__, links.before[node]))
-        if node.role is Role.LOOKUP and _reads_table(node, structure):
+        if structure.looks_up_embeddings(node):
             if not is_behind[node]:
                 groups[node.outputs[0].dtype].append(node)
             is_behind[node] = True
     return (group for group in groups.values() if len(group) > 1)
-
-
-def _reads_table(node: Node, structure: Structure) -> bool:
-    if node not in structure.live or not node.inputs or not node.outputs:
-        return False
-    table = node.inputs[0]
-    is_table = structure.is_fixed(table) and len(table.shape or ()) <= HIGHEST_RANK
-    is_float = "float" in str(node.outputs[0].dtype)
-    return is_table and is_float and not structure.is_fixed(*node.inputs)
 
 
 def _serving(lookups: list[Node], structure: Structure, links: Links) -> list[Node]:

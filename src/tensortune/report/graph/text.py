@@ -34,6 +34,7 @@ def _lines(explanation: Explanation) -> Iterator[str]:
     yield f"{style(printable(explanation.path), bold=True)}: {printable(headline(explanation))}"
     yield f"  in:  {_endpoints(explanation.inputs)}"
     yield f"  out: {_endpoints(explanation.outputs)}"
+    yield from map(printable, explanation.remarks)
     yield ""
     if explanation.profile:
         yield from _measured(explanation.profile)
@@ -45,7 +46,6 @@ def _lines(explanation: Explanation) -> Iterator[str]:
         yield f"Control flow: {branches} and {counted(kinds['loop'], 'loop')}."
     yield schedule_line(explanation)
     yield from map(memory_line, explanation.memory)
-    yield from map(printable, explanation.remarks)
     for each in explanation.dependencies:
         yield ""
         yield from _dependencies(each, explanation)

@@ -24,11 +24,12 @@ def headline(explanation: Explanation) -> str:
     setup = f" ({explanation.setup_nodes:,} not served)" * bool(explanation.setup_nodes)
     arithmetic = sum(total.arithmetic for total in explanation.operators)
     is_partial = any(total.unknown for total in explanation.operators)
+    operations = f"{'at least ' * is_partial}{scaled(arithmetic)} operations"
     return (
         f"{FORMATS[explanation.format]}{signature}, {counted(explanation.nodes, 'node')}{setup}, "
         f"{counted(explanation.parameters, 'parameter')}, "
         f"{scaled(explanation.stored_bytes, 'B')} stored, "
-        f"{'at least ' * is_partial}{scaled(arithmetic)} operations"
+        f"{'unknown arithmetic' if is_partial and not arithmetic else operations}"
     )
 
 
@@ -36,12 +37,12 @@ def schedule_line(explanation: Explanation) -> str:
     schedule = explanation.schedule
     if schedule is None:
         return "There is no schedule, as the graph has a cycle."
+    gain = f"{1 / schedule.critical_share:.1f}"
+    side_by_side = f"Running up to {schedule.widest:,} nodes side by side could be {gain} times as"
     return (
         f"The critical path has {counted(len(schedule.critical_path), 'node')} and "
-        f"{percent(schedule.critical_share)} of the {basis(explanation)} time. Running up to "
-        f"{counted(schedule.widest, 'node')} side by side could be "
-        f"{1 / schedule.critical_share:.1f} times as fast."
-    )
+        f"{percent(schedule.critical_share)} of the {basis(explanation)} time. "
+    ) + ("Running nodes side by side gains nothing." if gain == "1.0" else f"{side_by_side} fast.")
 
 
 def memory_line(memory: Memory) -> str:

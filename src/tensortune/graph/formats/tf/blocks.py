@@ -3,6 +3,8 @@
 import re
 from collections.abc import Container
 
+from tensortune.graph.formats.tf.schemas import definition
+
 NOISE = re.compile(r"(Stateful)?PartitionedCall(_\d+)?|_\d+|")
 INLINERS_OWN = re.compile(r"^Func/(.*)/(in|out)put(_control_node)?(?=/_\d+$)")
 OPERANDS = ("Const", "ReadVariableOp", "Identity")
@@ -13,7 +15,9 @@ def scopes(name: str, op: str, names: Container[str]) -> tuple[str, ...]:
     scope = INLINERS_OWN.sub(r"\1", name).rpartition("/")[0]
     if op in OPERANDS:
         scope = scope.removesuffix("/ReadVariableOp")
-        scope = scope.rpartition("/")[0] if scope in names else scope
+        outer, _, taker = scope.rpartition("/")
+        if scope in names or (op == "ReadVariableOp" and definition(taker.partition("_")[0])):
+            scope = outer
     return tuple(part for part in scope.split("/") if not NOISE.fullmatch(part))
 
 

@@ -1,47 +1,22 @@
-"""Make the view of a graph."""
+"""The steps from a GraphDef to a model, which all three formats share."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from tensortune.core.errors import UsageError
-from tensortune.graph.formats.tf import constants, frames, roles
-from tensortune.graph.formats.tf.constants import Constant
+from tensortune.core.quantities import listed
+from tensortune.graph.formats.tf import constants, frames
 from tensortune.graph.formats.tf.features import parsed_features
 from tensortune.graph.formats.tf.functions import Library
 from tensortune.graph.formats.tf.inlining import PLACEHOLDERS, Inliner
-from tensortune.graph.formats.tf.ops import Body, Op, Ref
-from tensortune.graph.formats.tf.shapes.arithmetic import multiply_adds
-from tensortune.graph.formats.tf.shapes.arrays import gather_axis
 from tensortune.graph.formats.tf.shapes.facts import merged
-from tensortune.graph.formats.tf.shapes.inference import NOT_KNOWN, VARIABLES, Inference, as_shape
+from tensortune.graph.formats.tf.shapes.inference import VARIABLES, Inference, as_shape
+from tensortune.graph.formats.tf.signatures import End
+from tensortune.graph.formats.tf.sinks import sinks
+from tensortune.graph.formats.tf.viewing import Viewer
 from tensortune.graph.inputs import Given
-from tensortune.graph.view import (
-    Effect,
-    Graph,
-    Model,
-    Node,
-    Origin,
-    Port,
-    Role,
-    Runtime,
-    Shape,
-    Tensor,
-)
-
-COUNTERS = ("int32", "int64", "uint32", "uint64", "bool", "string")
-"""Variables of these types hold steps and seeds, not weights."""
-PASSING, SPARSE_SEGMENTS = roles.PASSING.split(), roles.SPARSE_SEGMENTS.split()
-
-
-class End(NamedTuple):
-    """An input or an output, as the file declares it."""
-
-    tensor: str
-    dtype: str | None = None
-    shape: Shape = None
+from tensortune.graph.view import Model, Port, Runtime, Tensor
 
 
 @dataclass(frozen=True)
@@ -51,134 +26,59 @@ class Source:
     runtime: Runtime
     nodes: Sequence[Any]
     library: Any
-    inputs: Mapping[str, End]
-    outputs: Mapping[str, End]
-    read_constant: Callable[[Any], Constant] = constants.of_node
+    inputs: Mapping[str, End] = field(default_factory=dict)
+    """If there are none, the placeholders are taken."""
+    outputs: Mapping[str, End] = field(default_factory=dict)
+    """If there are none, the sinks are taken."""
+    read_constant: Callable[[Any], constants.Constant] = constants.of_node
 
 
 def build(source: Source, given: Given) -> Model:
+    ends = source.inputs or _placeholders(source.nodes)
     inliner = Inliner(Library(source.path, source.library))
-    fed = {end.tensor: end.dtype for end in source.inputs.values()}
+    fed = {end.tensor: end.dtype for end in ends.values()}
     fetched = [end.tensor for end in source.outputs.values()]
     top, placeholders = inliner.inline(source.nodes, fed, fetched)
     for body in list(top.bodies()):
         frames.fold(source.path, body, inliner.names)
+    top.outputs = top.outputs or sinks(top, {node.name for node in source.nodes})
+
     ops = [op for body in top.bodies() for op in body.ops]
-    inputs = {name: placeholders[end.tensor] for name, end in source.inputs.items()}
+    inputs = {name: placeholders[end.tensor] for name, end in ends.items()}
     shapes = {op: as_shape(op.attrs.get("shape")) for op in ops if op.type in PLACEHOLDERS}
-    declared = {name: merged(shapes[op], source.inputs[name].shape) for name, op in inputs.items()}
+    declared = {name: merged(shapes[op], ends[name].shape) for name, op in inputs.items()}
     shapes |= {inputs[name]: shape for name, shape in given.bind(declared).items()}
     stored = {op: source.read_constant(op.proto) for op in ops if op.type == "Const"}
-    for op in stored:
-        if len(op.dtypes) != 1:
-            raise UsageError(f"{source.path} is damaged: {op.name} is not one constant.")
     inference = Inference(shapes, stored)
     inference.run(top, [])
-    builder = Builder(inference, stored, has_variables=any(op.type in VARIABLES for op in ops))
-    graph = builder.graph(top, inputs.values())
-    ends = zip(source.outputs.items(), graph.outputs, strict=True)
-    features = parsed_features(ops)
+
+    viewer = Viewer(inference, stored, has_variables=any(op.type in VARIABLES for op in ops))
+    graph = viewer.graph(top, dict.fromkeys(inputs.values()))
+    outputs = _output_ports(source.outputs, graph.outputs)
+    taken = listed([port.name for port in outputs]) or "none"
+    remark = f"The file declares no outputs, so those that no node uses were taken: {taken}."
     return Model(
         source.path,
         source.format,
         source.runtime,
         graph,
-        inputs=tuple(Port(n, builder.tensor((op, 0)), declared[n]) for n, op in inputs.items()),
-        outputs=tuple(
-            Port(name, tensor, tensor.shape if end.shape is None else end.shape)
-            for (name, end), tensor in ends
-        ),
-        stored=tuple(tensor for tensor in builder.tensors.values() if tensor.is_stored),
-        features={key: tuple(map(builder.tensor, refs)) for key, refs in features.items()},
+        inputs=tuple(Port(n, viewer.tensor((op, 0)), declared[n]) for n, op in inputs.items()),
+        outputs=outputs,
+        stored=tuple(tensor for tensor in viewer.tensors.values() if tensor.is_stored),
+        features={k: tuple(map(viewer.tensor, refs)) for k, refs in parsed_features(ops).items()},
+        remarks=() if source.outputs else (remark,),
     )
 
 
-class Builder:
-    def __init__(
-        self, inference: Inference, stored: Mapping[Op, Constant], has_variables: bool
-    ) -> None:
-        self.inference, self.stored, self.has_variables = inference, stored, has_variables
-        self.tensors: dict[Ref, Tensor] = {}
-
-    def tensor(self, ref: Ref) -> Tensor:
-        if ref not in self.tensors:
-            self.tensors[ref] = self._tensor(ref)
-        return self.tensors[ref]
-
-    def _tensor(self, ref: Ref) -> Tensor:
-        (op, index), fact = ref, self.inference.fact(ref)
-        name, dtype = f"{op.name}:{index}", fact.dtype or op.dtypes[index]
-        if op.exports:
-            return Tensor(self.tensor(op.exports[index]).name, dtype, fact.shape)
-        if op.type in PLACEHOLDERS or op.type == "_Arg":
-            return Tensor(name if op.proto else op.name, dtype, fact.shape, Origin.INPUT)
-        if constant := self.stored.get(op):
-            is_weight = constant.is_weight and not self.has_variables
-            return Tensor(name, dtype, fact.shape, Origin.CONSTANT, is_weight, constant.content)
-        if roles.ROLES.get(op.type) is Role.SOURCE:
-            is_weight = op.type in VARIABLES and dtype not in COUNTERS
-            return Tensor(name, dtype, fact.shape, Origin.VARIABLE, is_weight)
-        return Tensor(name, dtype, fact.shape)
-
-    def graph(self, body: Body, inputs: Collection[Op]) -> Graph:
-        own = set(body.ops)
-        return Graph(
-            body.name,
-            tuple(self._node(op, own) for op in body.ops),
-            inputs=tuple(self.tensor((op, 0)) for op in inputs),
-            outputs=tuple(map(self.tensor, body.outputs)),
-            targets=tuple(dict.fromkeys(op.name for op in body.targets if op in own)),
-            back_edges=tuple((giver.name, op.name) for op in body.ops for giver, _ in op.returning),
-        )
-
-    def _node(self, op: Op, own: set[Op]) -> Node:
-        is_made_up = op.proto is None
-        inputs = tuple(map(self.tensor, dict.fromkeys(op.inputs) if is_made_up else op.inputs))
-        outputs = tuple(map(self.tensor, op.outputs()))
-        subgraphs = tuple(self.graph(body, body.arguments) for body in op.bodies)
-        role, effect = self._role(op), roles.effect_of(op.type)
-        if subgraphs:
-            within = [node.effect for graph in subgraphs for node in graph.nodes]
-            effect = max(within, key=lambda each: each.value, default=Effect.NONE)
-        products = None
-        if role in (Role.MATMUL, Role.CONVOLUTION) and outputs and outputs[0].shape is not None:
-            with suppress(*NOT_KNOWN):
-                products = multiply_adds(self.inference.call(op), outputs[0].shape)
-        attributes: Any = tuple(sorted(op.attrs.items()))
-        if role is Role.SOURCE or is_made_up or op.returning:
-            attributes = (outputs[0].content if outputs else None) or op.name
-        return Node(
-            op.name,
-            op.type,
-            role,
-            inputs,
-            outputs,
-            after=tuple(dict.fromkeys(other.name for other in op.after if other in own)),
-            block=op.block,
-            effect=effect,
-            attributes=attributes,
-            multiply_adds=products,
-            overwrites=inputs[:1] if effect is Effect.WRITES and not subgraphs else (),
-            subgraphs=subgraphs,
-            is_made_up=is_made_up,
-        )
-
-    def _role(self, op: Op) -> Role:
-        role = roles.ROLES.get(op.type, Role.OTHER)
-        if role is Role.LOOKUP:
-            with suppress(*NOT_KNOWN):
-                if not op.attrs.get("batch_dims") and not gather_axis(self.inference.call(op)):
-                    return role
-            return Role.MOVE
-        if op.type in SPARSE_SEGMENTS and _takes_stored(op):
-            return Role.LOOKUP
-        if role is Role.BATCH_NORM and op.attrs.get("is_training"):
-            return Role.REDUCTION
-        return Role.REDUCTION if op.type == "Einsum" and len(op.inputs) == 1 else role
+def _placeholders(nodes: Sequence[Any]) -> dict[str, End]:
+    """Freezing leaves some behind, in the place of a branch's or a loop's variables."""
+    names = (node.name for node in nodes if node.op in PLACEHOLDERS)
+    return {name: End(name) for name in names if not name.startswith("unused_control_flow_input")}
 
 
-def _takes_stored(op: Op, most_steps: int = 8) -> bool:
-    giver = op.inputs[0][0] if op.inputs else op
-    if giver.type in PASSING and most_steps:
-        return _takes_stored(giver, most_steps - 1)
-    return giver.type == "Const" or giver.type in VARIABLES
+def _output_ports(ends: Mapping[str, End], tensors: Sequence[Tensor]) -> tuple[Port, ...]:
+    ends = ends or {tensor.name.removesuffix(":0"): End(tensor.name) for tensor in tensors}
+    return tuple(
+        Port(name, tensor, tensor.shape if end.shape is None else end.shape)
+        for (name, end), tensor in zip(ends.items(), tensors, strict=False)
+    )

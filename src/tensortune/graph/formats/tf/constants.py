@@ -1,12 +1,12 @@
 """Describe a constant, and read its values if it is small."""
 
-import math
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tensortune.graph.formats.tf.attributes import dtype_name, shape_of
+from tensortune.graph.formats.tf.shapes.facts import product
 from tensortune.graph.inputs import Array
 from tensortune.graph.view import Shape
 
@@ -14,8 +14,12 @@ SMALL = 256
 """In elements."""
 FIELDS = {
     **dict.fromkeys(("int8", "uint8", "int16", "uint16", "int32"), "int_val"),
-    **{"int64": "int64_val", "uint32": "uint32_val", "uint64": "uint64_val", "bool": "bool_val"},
-    **{"float32": "float_val", "float64": "double_val"},
+    "int64": "int64_val",
+    "uint32": "uint32_val",
+    "uint64": "uint64_val",
+    "bool": "bool_val",
+    "float32": "float_val",
+    "float64": "double_val",
 }
 
 
@@ -34,10 +38,6 @@ class Constant(NamedTuple):
         return "float" in (self.dtype or "") and bool(self.shape) and not self.is_filled
 
 
-def elements(shape: Shape) -> int | None:
-    return None if shape is None or None in shape else math.prod(size or 0 for size in shape)
-
-
 def of_array(dtype: str, shape: Shape, values: Array) -> Constant:
     return Constant(dtype, shape, (dtype, shape, values.tobytes()), values)
 
@@ -45,7 +45,7 @@ def of_array(dtype: str, shape: Shape, values: Array) -> Constant:
 def of_node(node: Any) -> Constant:
     tensor = node.attr["value"].tensor
     dtype, shape = dtype_name(tensor.dtype), shape_of(tensor.tensor_shape)
-    count = elements(shape)
+    count = None if shape is None else product(shape)
     listed = getattr(tensor, FIELDS.get(dtype or "", "half_val"))
     is_filled = len(listed) == 1 and count != 1
     if count is None or count > SMALL or dtype is None:

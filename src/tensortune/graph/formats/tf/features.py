@@ -7,7 +7,7 @@ from tensortune.graph.formats.tf.ops import Op, Ref
 
 
 def parsed_features(ops: Iterable[Op]) -> dict[str, list[Ref]]:
-    features = defaultdict(list)
+    features: dict[str, list[Ref]] = defaultdict(list)
     for op in ops:
         if op.type in ("ParseExample", "ParseExampleV2"):
             keys = _output_keys(op)
@@ -19,8 +19,8 @@ def parsed_features(ops: Iterable[Op]) -> dict[str, list[Ref]]:
 def _output_keys(op: Op) -> list[str]:
     """A sparse feature has indices, values and a shape, and a ragged one values and splits."""
     listed = [_strings(giver) for giver, _ in op.inputs[2:]]
-    if op.type == "ParseExampleV2":
-        sparse, dense, ragged, *_ = [*listed, [], [], []]
+    if op.type == "ParseExampleV2" and len(listed) >= 3:
+        sparse, dense, ragged = listed[:3]
         return sparse * 3 + dense + ragged * 2
     counts = op.attrs.get("Nsparse"), op.attrs.get("Ndense")
     first, second = (count if isinstance(count, int) else 0 for count in counts)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tensortune.core.errors import UsageError
+from tensortune.graph.formats.tf.schemas import definition
 from tensortune.graph.view import MOST_DEPTH, MOST_NODES
 
 CALLS = ("PartitionedCall", "StatefulPartitionedCall")
@@ -32,7 +33,7 @@ class Library:
             branches = node.attr["branches"].list.func
             names = {f"branch{n}": each.name for n, each in enumerate(branches)}
         else:
-            return {"": self._functions[op]} if op in self._functions else {}
+            return {"": self._functions[op]} if op in self._functions and not definition(op) else {}
         for name in names.values():
             if name not in self._functions:
                 raise UsageError(f"{self.path} lacks the function {name!r} that {node.name} runs.")

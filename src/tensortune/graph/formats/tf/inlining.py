@@ -7,7 +7,7 @@ from typing import Any
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.tf import blocks
 from tensortune.graph.formats.tf.attributes import decode, dtype_name
-from tensortune.graph.formats.tf.functions import CALLS, Library
+from tensortune.graph.formats.tf.functions import WHILES, Library
 from tensortune.graph.formats.tf.ops import Body, Names, Op, Ref
 from tensortune.graph.formats.tf.references import Outputs, split
 from tensortune.graph.formats.tf.schemas import definition
@@ -55,7 +55,9 @@ class Inliner:
         self._connect(ops, top)
         for tensor in fetched:
             top.body.outputs.append(self._find(tensor, top, "an output"))
-        self._drop_calls(top.body)
+        used = {other for op in ops for other in op.needs()}
+        kept = {op for op, _ in top.body.outputs} or set(ops) - used
+        self._drop_calls(top.body, kept)
         return top.body, placeholders
 
     def _declare(self, nodes: Sequence[Any], scope: Scope) -> list[Op]:
@@ -72,12 +74,11 @@ class Inliner:
             inner = blocks.scopes(name, kind, names)
             block = scope.block + inner if scope.is_call else blocks.within(scope.block, inner)
             op = Op(self.names.unique(scope.prefix + name or kind), kind, block, attrs, proto=node)
-            if function := self.library.parts(node).get(""):
-                named = [(arg.name, arg.type, "") for arg in function.signature.output_arg]
-                op.attrs["Tout"] = tuple(dtype for _, dtype, _ in named)
-                self._outputs.declare(op, None if kind in CALLS else named)
-            else:
-                self._outputs.declare(op)
+            named = None
+            if functions := list(self.library.parts(node).values()):
+                named = [(arg.name, arg.type, "") for arg in functions[-1].signature.output_arg]
+                op.attrs["T" if kind in WHILES else "Tout"] = tuple(each[1] for each in named)
+            self._outputs.declare(op, None if known else named)
             scope.ops.setdefault(name, op)
             ops.append(op)
         return ops
@@ -150,9 +151,8 @@ class Inliner:
             return ref
         raise UsageError(f"{self.path} has no tensor {reference!r}, which {user} needs.")
 
-    def _drop_calls(self, top: Body) -> None:
+    def _drop_calls(self, top: Body, fetched: set[Op]) -> None:
         """As in TensorFlow, a call that is fetched or waited for leaves a node with its name."""
-        fetched = {op for op, _ in top.outputs}
         for body in top.bodies():
             awaited = {other for op in body.ops for other in op.after}
             dropped = self._calls.intersection(body.ops) - fetched - awaited

@@ -1,15 +1,33 @@
 """What TensorFlow and TensorFlow.js do to a graph by themselves."""
 
+import re
 from collections.abc import Sequence
 
 from tensortune.graph.view import Node, Runtime
 
+REMAPPED = re.compile(
+    r"(MatMul BiasAdd|Conv2D (BiasAdd|FusedBatchNorm(V2|V3)?))( Relu| Relu6| Elu| LeakyRelu)?"
+)
+"""On any CPU. Where oneDNN is on, it fuses some more."""
+COMPOSED = frozenset(
+    """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Expm1 Exp Floor Inv Log Log1p Neg Round
+    Reciprocal Rint Rsqrt Sigmoid Sin Sinh Sqrt Square Tan Tanh Elu Relu Relu6 Selu""".split()
+)
+"""Any run of these becomes one `_UnaryOpsComposition`."""
 
-def grappler_fuses(chain: Sequence[Node]) -> bool:
-    return False
+
+def _grappler_fuses(chain: Sequence[Node]) -> bool:
+    ops = [node.op for node in chain]
+    return COMPOSED.issuperset(ops) or bool(REMAPPED.fullmatch(" ".join(ops)))
 
 
-TENSORFLOW = Runtime("TensorFlow", True, True, True, grappler_fuses)
+TENSORFLOW = Runtime(
+    "TensorFlow",
+    merges_duplicates=True,
+    skips_dead_nodes=True,
+    folds_constants=True,
+    fuses=_grappler_fuses,
+)
 TFJS = Runtime(
     "TensorFlow.js",
     merges_duplicates=False,

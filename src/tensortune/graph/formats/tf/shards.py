@@ -57,7 +57,7 @@ class Group:
 
 
 def read_manifest(model: Path, manifest: Any) -> dict[str, Constant]:
-    weights = {}
+    weights: dict[str, Constant] = {}
     for entry in manifest:
         group = Group(model, entry["paths"])
         weights |= {weight["name"]: _constant(weight, group) for weight in entry["weights"]}

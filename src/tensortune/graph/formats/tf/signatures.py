@@ -1,9 +1,17 @@
 """Read the inputs and outputs of a `SignatureDef`."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from tensortune.graph.formats.tf.attributes import dtype_name, shape_of
-from tensortune.graph.formats.tf.building import End
+from tensortune.graph.view import Shape
+
+
+class End(NamedTuple):
+    """An input or an output, as the file declares it."""
+
+    tensor: str
+    dtype: str | None = None
+    shape: Shape = None
 
 
 def ends(infos: Any) -> dict[str, End]:

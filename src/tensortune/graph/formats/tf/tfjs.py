@@ -1,7 +1,6 @@
 """Read a TensorFlow.js graph model, whose `model.json` is a GraphDef in protobuf's JSON form."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,6 @@ from google.protobuf import json_format
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.files import contents
-from tensortune.graph.formats.tf import graphdef
 from tensortune.graph.formats.tf.building import Source, build
 from tensortune.graph.formats.tf.constants import Constant
 from tensortune.graph.formats.tf.runtimes import TFJS
@@ -41,15 +39,13 @@ def read(path: Path, given: Given) -> Model:
             raise UsageError(f"{path} lists no weight for its constant {node.name}.")
         return weights[node.name]
 
-    nodes, declared = list(graph.node), ends(signature.outputs)
+    nodes, outputs = list(graph.node), ends(signature.outputs)
     # Old converters also list the variables that they froze as inputs.
     frozen = {f"{name}:0" for name in weights}
     named = {name: end for name, end in ends(signature.inputs).items() if end.tensor not in frozen}
     inputs = {name.removesuffix(":0"): end for name, end in named.items()}
-    outputs = declared or graphdef.sinks(path, nodes)
-    inputs = inputs or graphdef.placeholders(nodes)
     source = Source(path, "tfjs", TFJS, nodes, graph.library, inputs, outputs, read_constant)
-    return replace(build(source, given), remarks=() if declared else (graphdef.assumed(outputs),))
+    return build(source, given)
 
 
 def _description(path: Path) -> Any:

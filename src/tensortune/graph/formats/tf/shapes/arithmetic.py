@@ -19,12 +19,20 @@ from tensortune.graph.formats.tf.shapes.facts import (
 )
 
 ON_INTEGERS: dict[str, Callable[[int, int], int | None]] = {
-    **{"Add": operator.add, "AddV2": operator.add, "Sub": operator.sub, "Mul": operator.mul},
-    **{"Maximum": max, "Minimum": min},
+    "Add": operator.add,
+    "AddV2": operator.add,
+    "Sub": operator.sub,
+    "Mul": operator.mul,
+    "Maximum": max,
+    "Minimum": min,
     "FloorDiv": lambda a, b: a // b if b else None,
     "FloorMod": lambda a, b: a % b if b else None,
-    **{"Less": operator.lt, "GreaterEqual": operator.ge, "Greater": operator.gt},
-    **{"LessEqual": operator.le, "Equal": operator.eq, "NotEqual": operator.ne},
+    "Less": operator.lt,
+    "GreaterEqual": operator.ge,
+    "Greater": operator.gt,
+    "LessEqual": operator.le,
+    "Equal": operator.eq,
+    "NotEqual": operator.ne,
 }
 
 
@@ -156,7 +164,9 @@ def transposed_convolution(call: Call) -> Fact:
 @rule(roles.POOLS)
 def pool(call: Call) -> Fact:
     window = call.attrs["ksize"]
-    return Fact(_slid(call, tuple(window[axis] for axis in _spatial_axes(call, len(window))[0])))
+    axes, channels = _spatial_axes(call, len(window))
+    shape = _slid(call, tuple(window[axis] for axis in axes))
+    return Fact(shape if window[channels] == 1 else replaced(shape, channels, None))
 
 
 def multiply_adds(call: Call, result: Sizes) -> Size:

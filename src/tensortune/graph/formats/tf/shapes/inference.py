@@ -18,6 +18,7 @@ from tensortune.graph.formats.tf.shapes.facts import (
     UNKNOWN,
     Call,
     Fact,
+    Sizes,
     either,
     merged,
     product,
@@ -26,7 +27,7 @@ from tensortune.graph.view import Shape
 
 NOT_KNOWN = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
 """A rule lacks a fact, or its node has inputs or attributes that TensorFlow would refuse."""
-LIMITS = {"int32": 2**31, "int64": 2**63, "bool": 2}
+RANGES = {"int32": range(-(2**31), 2**31), "int64": range(-(2**63), 2**63), "bool": range(2)}
 MOST_PASSES = 4
 DEEPEST_SETTLED_LOOP = 3
 """Passes multiply from one loop to the next within it. Deeper ones carry unknown shapes."""
@@ -119,22 +120,18 @@ class Inference:
         return carried
 
     def _record(self, op: Op, results: list[Fact]) -> None:
-        declared: tuple[object, ...] | None = None
+        declared = None
         for index, dtype in enumerate(op.dtypes):
-            shape, values, held, items, written = (
-                results[index] if index < len(results) else UNKNOWN
-            )
-            shape = as_shape(shape)
+            fact = results[index] if index < len(results) else UNKNOWN
+            shape = as_shape(fact.shape)
             # What a file declares of a handle is not its variable's shape.
             if (shape is None or None in shape) and dtype != "resource":
                 declared = _declared(op) if declared is None else declared
                 shape = merged(shape, *map(as_shape, declared[index : index + 1]))
-            if values is not None:
-                limit = LIMITS.get(dtype or "")
-                is_sound = limit and shape is not None and product(shape) == len(values)
-                values = _within(values, limit) if limit and is_sound else None
-            dtype = held or dtype if dtype in ("resource", None) else dtype
-            self._facts[op, index] = Fact(shape, values, dtype, items, written)
+            if dtype in ("resource", None):
+                dtype = fact.dtype or dtype
+            values = None if fact.values is None else _fitting(fact.values, dtype, shape)
+            self._facts[op, index] = Fact(shape, values, dtype, fact.items, fact.written)
 
 
 def as_shape(shape: object) -> Shape:
@@ -142,14 +139,14 @@ def as_shape(shape: object) -> Shape:
     if not isinstance(shape, tuple) or len(shape) > MOST_AXES:
         return None
     sizes = tuple(size if isinstance(size, int) and size >= 0 else None for size in shape)
-    return sizes if (product([size for size in sizes if size]) or 0) < LIMITS["int64"] else None
+    return sizes if (product([size for size in sizes if size]) or 0) in RANGES["int64"] else None
 
 
-def _within(values: tuple[int | None, ...], limit: int) -> tuple[int | None, ...] | None:
-    if len(values) > MOST_VALUES:
+def _fitting(values: Sizes, dtype: str | None, shape: Shape) -> Sizes | None:
+    """Forget the values that overflow their type."""
+    if dtype not in RANGES or shape is None or not product(shape) == len(values) <= MOST_VALUES:
         return None
-    lowest = 0 if limit == LIMITS["bool"] else -limit
-    return tuple(int(v) if v is not None and lowest <= v < limit else None for v in values)
+    return tuple(int(v) if v is not None and v in RANGES[dtype] else None for v in values)
 
 
 def _declared(op: Op) -> tuple[object, ...]:
@@ -160,7 +157,7 @@ def _declared(op: Op) -> tuple[object, ...]:
 
 
 def _of_constant(constant: Constant) -> Fact:
-    values = constant.values if constant.dtype in LIMITS else None
+    values = constant.values if constant.dtype in RANGES else None
     return Fact(constant.shape, None if values is None else tuple(values.tolist()), constant.dtype)
 
 

@@ -54,7 +54,7 @@ def stack(call: Call) -> Fact:
 
 @rule("TensorArrayV3")
 def array(call: Call) -> list[Fact]:
-    """Its handle knows the length, and the scalar that flows from write to write knows the items."""
+    """Its handle knows the length, and the scalar that each write passes on knows the items."""
     return [Fact((2,), items=None if call.attrs["dynamic_size"] else call.sizes(0)), Fact(())]
 
 

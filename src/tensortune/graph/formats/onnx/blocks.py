@@ -9,6 +9,8 @@ from tensortune.graph.formats.onnx.values import text
 
 SCOPES = "pkg.torch.onnx.name_scopes"
 """As in `['', 'encoder', 'encoder.layer.0', 'linear_3']`: each module's path, then the node."""
+FUSION = re.compile(r"/\w+Fusion/(?:_token_\d+)?$")
+"""What onnxruntime adds to the name of a node that it has fused."""
 NOISE = re.compile(r"(?:(?:Stateful)?PartitionedCall(?:_\d+)?)?")
 
 
@@ -19,15 +21,18 @@ def block_of(node: NodeProto) -> tuple[str, ...]:
             parts = [_within(outer, inner) for outer, inner in pairwise(paths)]
             break
     else:
-        parts = [part for part in text(node.name).split("/")[:-1] if not NOISE.fullmatch(part)]
+        path = FUSION.sub("", text(node.name)).split("/")[:-1]
+        parts = [part for part in path if not NOISE.fullmatch(part)]
     # A `Sequential` is named again by each of its layers: `layer1/layer1.0`.
     return tuple(part for part, inner in pairwise([*parts, ""]) if not _is_item(part, inner))
 
 
 def _within(outer: str, inner: str) -> str:
     """Keep an index with the name before it, as the older exporter does."""
-    if _is_item(outer, inner) and (last := re.search(r"[^.\d][^.]*(?:\.\d+)*$", inner[-500:])):
-        return last[0]
+    if _is_item(outer, inner):
+        words = inner.split(".")
+        named = [at for at, word in enumerate(words) if not word.isdecimal()]
+        return ".".join(words[max(named, default=0) :])
     return inner.removeprefix(f"{outer}.")
 
 

@@ -42,7 +42,7 @@ ABSENT = Value("")
 def fused_types(step: Step, inference: Inference) -> list[TypeProto]:
     """Return the types of its first outputs, as far as they are known."""
     first, second, third = (step.input(at) or ABSENT for at in range(3))
-    if (step.domain, step.op) == ("", "SimplifiedLayerNormalization"):
+    if not step.domain and step.op.endswith("LayerNormalization"):  # Before ONNX had it, too.
         return [typed(second.code, first.shape)]
     if step.domain != MICROSOFT:
         return []

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from onnx import TensorProto
+
 from tensortune.graph.formats.onnx.operators import role_of
 from tensortune.graph.formats.onnx.resolving import Step
-from tensortune.graph.formats.onnx.values import Value, dtype_of, elements
+from tensortune.graph.formats.onnx.values import Value, dtype_of, elements, typed
 from tensortune.graph.view import Role
 
 PRODUCTS = Role.MATMUL, Role.CONVOLUTION, Role.COMPOUND
@@ -62,6 +64,17 @@ def parameters(steps: Sequence[Step], stored: Sequence[Value], producer: str) ->
                 found.add(value)
     spare = initializers - used
     return found | {each for each in spare if _is_float(each) and (elements(each.shape) or 0) > 1}
+
+
+def unpack_weights(steps: Sequence[Step]) -> None:
+    """Count two weights in each byte that holds two. The size in bytes stays the same."""
+    for step in steps:
+        packed = step.input(1)
+        is_packing = step.op in ("MatMulNBits", "MatMulBnb4") and step.setting("bits", 4) == 4
+        if is_packing and packed and packed.code == TensorProto.UINT8 and packed.shape:
+            *rows, width = packed.shape
+            if width and width < 2**62:
+                packed.type = typed(TensorProto.UINT4, (*rows, 2 * width))
 
 
 def _takes_single_weight(step: Step, givers: dict[Value, Step]) -> bool:

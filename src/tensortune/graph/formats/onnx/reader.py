@@ -12,7 +12,7 @@ from tensortune.graph.formats.files import contents
 from tensortune.graph.formats.onnx.arithmetic import multiply_adds
 from tensortune.graph.formats.onnx.inference import signature
 from tensortune.graph.formats.onnx.operators import effect_of, role_of
-from tensortune.graph.formats.onnx.parameters import PRODUCTS, parameters
+from tensortune.graph.formats.onnx.parameters import PRODUCTS, parameters, unpack_weights
 from tensortune.graph.formats.onnx.resolving import Body, Resolver, Step, TooLargeError
 from tensortune.graph.formats.onnx.runtime import runtime
 from tensortune.graph.formats.onnx.shapes import infer_shapes
@@ -51,7 +51,9 @@ def _read(path: Path, proto: ModelProto, given: Given) -> Model:
     store.check_files()
     declared = {each.name: declared_shape(each.declared or UNKNOWN) for each in main.inputs}
     is_stale = infer_shapes(main, given.bind(declared))
-    view = View(parameters(list(main.all_steps()), store.values, proto.producer_name))
+    steps = list(main.all_steps())
+    unpack_weights(steps)
+    view = View(parameters(steps, store.values, proto.producer_name))
     return Model(
         path,
         "onnx",

@@ -12,11 +12,17 @@ from onnx import (
     ModelProto,
     NodeProto,
     OperatorSetIdProto,
-    helper,
 )
 
 from tensortune.graph.formats.onnx.blocks import block_of
-from tensortune.graph.formats.onnx.values import DamagedError, Store, Value, literal, text
+from tensortune.graph.formats.onnx.values import (
+    DamagedError,
+    Store,
+    Value,
+    attribute_value,
+    literal,
+    text,
+)
 from tensortune.graph.view import MOST_DEPTH, MOST_NODES, Origin
 
 
@@ -52,7 +58,7 @@ class Step:
     def setting(self, name: str, default: Any) -> Any:
         """Return an attribute, if it has the type of its default."""
         found = self.attributes.get(name)
-        value = helper.get_attribute_value(found) if found and found.type else None
+        value = found and attribute_value(found)
         return value if isinstance(value, type(default)) else default
 
 

@@ -5,8 +5,9 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from onnx import AttributeProto, TensorProto, helper, numpy_helper
+from onnx import AttributeProto, TensorProto, numpy_helper
 
+from tensortune.graph.formats.onnx.values import attribute_value
 from tensortune.graph.view import Node, Role, Runtime, Tensor
 
 AFTER_CONVOLUTION = {"Relu", "LeakyRelu", "Sigmoid", "HardSigmoid", "Tanh", "Clip"}
@@ -14,7 +15,7 @@ AFTER_GEMM = set(
     "Relu LeakyRelu Sigmoid HardSigmoid Tanh ThresholdedRelu Elu Selu Softplus Softsign".split()
 )
 GELUS = ["Div Erf Add Mul".split(), "Pow Mul Add Mul Tanh Add Mul".split()]
-"""The factor of a half is another `Mul`, at the end of the chain or beside it."""
+"""The factor of a half is another `Mul`, beside the chain or at the end of the first."""
 NORMS = ["Add Sqrt Div Mul Add".split(), "Add Sqrt Div Mul".split()]
 """What follows the last mean of a layer norm, and of an RMS norm."""
 
@@ -47,7 +48,9 @@ def _fuses(has_fixed_shapes: bool, chain: Sequence[Node]) -> bool:
             return [(each.is_stored, each.elements) for each in others] == [(True, 1)]
     if ops in NORMS:
         return all(each.shape and each.shape[-1] == 1 for each in chain[0].outputs)
-    return any(ops in (gelu, [*gelu, "Mul"]) for gelu in GELUS)
+    if ops in GELUS:  # Its last factor is half the input, and not the input.
+        return set(chain[0].inputs).isdisjoint(chain[-1].inputs)
+    return ops == [*GELUS[0], "Mul"]
 
 
 def _fuses_convolution(chain: Sequence[Node]) -> bool:
@@ -86,6 +89,8 @@ def _fuses_product(has_fixed_shapes: bool, chain: Sequence[Node]) -> bool:
 
 
 def _pads_with_zeros(pad: Node, convolution: Node) -> bool:
+    if pad.outputs[0].shape is None or not all(each.content for each in pad.inputs[1:]):
+        return False
     sizes = _setting(pad, "pads", None) or _numbers(pad.inputs[1:2])
     half = len(sizes) // 2
     return (
@@ -106,4 +111,4 @@ def _numbers(tensors: Sequence[Tensor]) -> list[Any]:
 def _setting(node: Node, name: str, default: Any) -> Any:
     assert isinstance(node.attributes, tuple)
     found = dict(node.attributes[0]).get(name)
-    return helper.get_attribute_value(AttributeProto.FromString(found)) if found else default
+    return attribute_value(AttributeProto.FromString(found)) if found else default

@@ -13,6 +13,7 @@ import numpy as np
 from onnx import TensorProto, TypeProto, helper, numpy_helper
 
 from tensortune.graph.formats.onnx.fused import ABSENT, fused_types
+from tensortune.graph.formats.onnx.gaps import Gaps
 from tensortune.graph.formats.onnx.inference import Inference, Result
 from tensortune.graph.formats.onnx.resolving import Body, Step
 from tensortune.graph.formats.onnx.values import (
@@ -55,6 +56,7 @@ class Propagation:
         self.has_believed = self.has_seen_conflict = False
         self._sizes, self._is_static = sizes, is_static
         self._inference = Inference()
+        self._gaps = Gaps(self._inference)
         self._carried: dict[Body, list[TypeProto]] = {}
         self._widenings: Counter[Body] = Counter()
 
@@ -94,7 +96,8 @@ class Propagation:
         if step.bodies:
             return self._nested(step)
         if (results := self._inference.results(step)) is not None:
-            return results
+            is_plain = len(results) == 1 and not step.domain
+            return [self._gaps.refined(step, results[0])] if is_plain else results
         types = fused_types(step, self._inference)
         return [None if shape_of(each) is None else (each, None) for each in types]
 
@@ -161,7 +164,7 @@ class Propagation:
             self.run(body)
             results = [each.type for each in body.outputs[first_output:]] + [UNKNOWN] * len(types)
             widened = list(map(_common, types, results))
-            if list(map(_common, types, types)) == widened:
+            if widened == types:
                 self._carried[body] = types
                 return types
             self._widenings[body] += 1

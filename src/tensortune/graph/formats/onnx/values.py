@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from onnx import AttributeProto, SparseTensorProto, TensorProto, TypeProto, helper, numpy_helper
 
@@ -103,16 +104,21 @@ def is_small(shape: Shape) -> bool:
     return (count := elements(shape)) is not None and count <= SMALL
 
 
+def attribute_value(attribute: AttributeProto) -> Any:
+    is_plain = attribute.type and not attribute.ref_attr_name
+    return helper.get_attribute_value(attribute) if is_plain else None
+
+
 def literal(name: str, attribute: AttributeProto) -> TensorProto | SparseTensorProto:
     """Return what a `Constant` node holds."""
-    value = helper.get_attribute_value(attribute) if attribute.type else None
+    value = attribute_value(attribute)
     if isinstance(value, TensorProto | SparseTensorProto):
         return value
     try:
         code = LITERALS[name.removesuffix("s")]
         if isinstance(value, list):
             return helper.make_tensor("", code, [len(value)], value)
-        return helper.make_tensor("", code, [], [value])  # type: ignore[list-item]
+        return helper.make_tensor("", code, [], [value])
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise DamagedError(f"a Constant node has a wrong {name}") from error
 

@@ -2,6 +2,7 @@
 /* global tf */
 
 const ARRAYS = { float32: Float32Array, int32: Int32Array, bool: Uint8Array };
+const PARTS = { thenBranch: "then", elseBranch: "else", cond: "condition", body: "body" };
 const IDLE_WAITS = 21;
 
 function median(numbers) {
@@ -57,11 +58,30 @@ class Clock {
   }
 }
 
+/** Names a function's nodes after its caller, as the reader does, unless it has several. */
+function prefixes(main) {
+  const functions = new Map(Object.entries(main.functions ?? {}));
+  const calls = (graph) =>
+    Object.values(graph.nodes).flatMap((node) =>
+      Object.entries(PARTS)
+        .map(([key, part]) => [node.attrParams?.[key]?.value, `${node.name}/${part}/`])
+        .filter(([name]) => functions.has(name)),
+    );
+  const found = new Map([[main, ""]]);
+  for (const [graph, prefix] of found) {
+    for (const [name, place] of calls(graph)) {
+      const body = functions.get(name);
+      found.set(body, found.has(body) ? `${name}/` : prefix + place);
+    }
+  }
+  return found;
+}
+
 /** The executor has no hooks, but it reads a node's `category` just as it starts to run it. */
-function watch(graph, clock, owner) {
+function watch(graph, clock, prefix) {
   for (const node of Object.values(graph.nodes)) {
     const { category } = node;
-    const label = { name: node.name, op: node.op, function: owner };
+    const label = { name: prefix + node.name, op: node.op };
     const get = () => (clock.enter(label), category);
     Object.defineProperty(node, "category", { get });
   }
@@ -130,8 +150,7 @@ export default async function measure({ feeds, fetches, warmUp, fewest, most, en
 
   const clock = new Clock(gl);
   const { graph } = model.executor;
-  watch(graph, clock, null);
-  for (const [name, body] of Object.entries(graph.functions ?? {})) watch(body, clock, name);
+  for (const [each, prefix] of prefixes(graph)) watch(each, clock, prefix);
   watchDownloads(clock);
   const runs = [];
   while (runs.length < times.length) {

@@ -40,13 +40,13 @@ def measure(job: Job) -> Timings:
     try:
         found = run_task(chromium, TASK, argument, library.scripts, files)
     except PageError as error:
-        raise UsageError(f"TensorFlow.js could not run {job.path}: {error}") from error
+        raise UsageError(f"{job.path} did not run: {error}") from error
     device = f"WebGL ({found['renderer']})"
     if software := SOFTWARE.search(found["renderer"]):
         device = f"software WebGL ({software[0]}), which does not predict a GPU"
     runtime = f"TensorFlow.js {found['version']} ({library.source})"
     runtime += f" in Chromium {found['browser']} on {device}"
-    nodes = tuple(Timing(_name(each), each["op"], each["seconds"]) for each in found["nodes"])
+    nodes = tuple(Timing(**each) for each in found["nodes"])
     return Timings(runtime, found["seconds"], found["runs"], nodes)
 
 
@@ -61,7 +61,3 @@ def _feed(name: str, array: Array, files: dict[str, Path | bytes]) -> dict[str, 
     file = f"feeds/{len(files)}"
     files[file] = array.astype(dtype).tobytes()
     return feed | {"dtype": dtype, "file": file}
-
-
-def _name(node: dict[str, Any]) -> str:
-    return "/".join(filter(None, [node["function"], node["name"]]))

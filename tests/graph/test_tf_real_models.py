@@ -31,7 +31,7 @@ pytestmark = pytest.mark.framework
 
 HERE = Path(__file__).parent
 GIVEN = Given(batch_size=5)
-STATIC = ["cnn", "transformer", "recurrent"]
+STATIC = ["cnn", "transformer", "recurrent", "old_recurrent"]
 NAMES = [*STATIC, "recommender", "flow", "assorted", "examples"]
 CALLS = re.compile(r"^(StatefulPartitionedCall(_\d+)?/)+")
 

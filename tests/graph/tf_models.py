@@ -48,6 +48,12 @@ def recurrent():
     return keras.Model(steps, layers.Dense(2)(layers.GRU(6)(x)))
 
 
+def old_recurrent():
+    """TensorFlow does not inline its calls."""
+    steps = tf_keras.Input((7, 3), name="steps")
+    return tf_keras.Model(steps, tf_keras.layers.Bidirectional(tf_keras.layers.GRU(4))(steps))
+
+
 def columns():
     hashed = fc.categorical_column_with_hash_bucket("user", 40, dtype=tf.int64)
     plain = fc.categorical_column_with_identity("item", 9)
@@ -194,8 +200,9 @@ def main(folder):
     for build in (cnn, transformer, recurrent):
         model = build()
         export(folder, build.__name__, model.export, model.count_params())
-    model = recommender()
-    export(folder, "recommender", model.save, model.count_params())
+    for build in (old_recurrent, recommender):
+        model = build()
+        export(folder, build.__name__, model.save, model.count_params())
     roots = {
         "flow": module(flow, [None, 4]),
         "assorted": module(lambda x, weights: assorted(x @ weights), [None, 6, 4]),

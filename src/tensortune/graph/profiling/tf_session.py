@@ -1,14 +1,14 @@
 """Time the nodes of a SavedModel or a frozen graph, by the step statistics of a session."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import accumulate
+from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 from google.protobuf import text_format
@@ -37,6 +37,13 @@ RENAMINGS = (
 """They undo Grappler's prefixes, and give a lowered branch or loop its scaffolding."""
 
 
+class Event(NamedTuple):
+    start: int
+    end: int
+    name: str
+    op: str
+
+
 def measure(job: Job) -> Timings:
     with tf.Graph().as_default() as graph, v1.Session() as session:
         if job.format == "saved_model":
@@ -45,14 +52,16 @@ def measure(job: Job) -> Timings:
             tf.import_graph_def(_graph_def(job.path), name="")
         feeds = {job.tensors[name]: values for name, values in job.feeds.items()}
         seconds, runs = time_runs(lambda: session.run(job.fetches, feeds))
-        options = v1.RunOptions(trace_level=v1.RunOptions.SOFTWARE_TRACE)
+        written = {op.name for op in graph.get_operations()}
+        rename = cache(lambda name: name if name in written else _view_name(name))
+        # One node at a time, so that what runs during a call belongs to it.
+        options = v1.RunOptions(trace_level=v1.RunOptions.SOFTWARE_TRACE, inter_op_thread_pool=-1)
         traces = []
         for _ in range(runs := min(runs, MOST_TRACED_RUNS)):
             session.run(job.fetches, feeds, options, metadata := v1.RunMetadata())
-            traces.append(_own_nanoseconds(metadata.step_stats))
-        written = {op.name for op in graph.get_operations()}
+            traces.append(_own_nanoseconds(sorted(_events(metadata.step_stats)), rename))
     nodes = tuple(
-        Timing(view_name(name, written), op, median(each[name, op] for each in traces) / 1e9)
+        Timing(name, op, median(each[name, op] for each in traces) / 1e9)
         for name, op in dict.fromkeys(key for trace in traces for key in trace)
     )
     return Timings(f"TensorFlow {tf.__version__}", seconds, runs, nodes)
@@ -73,32 +82,36 @@ def _graph_def(path: Path) -> Any:
     return text_format.Parse(data.decode("utf-8-sig"), v1.GraphDef(), allow_unknown_field=True)
 
 
-def _events(step: Any) -> Iterator[tuple[int, int, str, str]]:
+def _events(step: Any) -> Iterator[Event]:
     for node in (node for device in step.dev_stats for node in device.node_stats):
         label = LABEL.search(node.timeline_label)
         if label and label[1] not in EXECUTORS_OWN and node.node_name not in EXECUTORS_OWN:
-            start = node.all_start_nanos + node.op_start_rel_nanos
-            yield start, node.op_end_rel_nanos - node.op_start_rel_nanos, node.node_name, label[1]
+            start = node.all_start_nanos
+            span = start + node.op_start_rel_nanos, start + node.op_end_rel_nanos
+            yield Event(*span, node.node_name, label[1])
 
 
-def _own_nanoseconds(step: Any) -> Counter[tuple[str, str]]:
-    """A node that runs functions is given only the time in which no other node ran."""
-    events = sorted(_events(step))
-    leaves = [event for event in events if not RUNS_FUNCTIONS.fullmatch(event[3])]
-    starts, sums = [leaf[0] for leaf in leaves], [0, *accumulate(leaf[1] for leaf in leaves)]
+def _own_nanoseconds(events: list[Event], rename: Callable[[str], str]) -> Counter[tuple[str, str]]:
+    """TensorFlow leaves some functions whole, such as tf-keras's LSTM, and names their nodes bare.
+
+    Those of a call get its name before theirs. Those of a branch or a loop get its name alone.
+    """
     times: Counter[tuple[str, str]] = Counter()
-    outer_end = 0
-    for start, length, name, op in events:
-        if RUNS_FUNCTIONS.fullmatch(op):
-            if start < outer_end:
-                continue
-            outer_end = start + length
-            length -= sums[bisect_left(starts, outer_end)] - sums[bisect_left(starts, start)]
-        times[name, op] += max(0, length)
+    around: list[Event] = []
+    for event, following in zip_longest(events, events[1:]):
+        around = [each for each in around if each.end > event.start]
+        name = rename(event.name)
+        if around:
+            name = f"{around[-1].name}/{name}" if "Call" in around[-1].op else around[-1].name
+        if RUNS_FUNCTIONS.fullmatch(event.op) and following and following.start < event.end:
+            is_named = not around or "Call" in around[-1].op
+            around.append(event._replace(name=name, op=event.op if is_named else ""))
+        else:
+            times[name, event.op] += event.end - event.start
     return times
 
 
-def view_name(name: str, written: Container[str]) -> str:
+def _view_name(name: str) -> str:
     for pattern, replacement in RENAMINGS:
-        name = name if name in written else re.sub(pattern, replacement, name)
+        name = re.sub(pattern, replacement, name)
     return name

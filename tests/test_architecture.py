@@ -47,7 +47,8 @@ MAY_IMPORT = {
     "graph.explaining": ["graph"],
     "graph.rules": ["graph.analyses", "graph.view"],
     "graph.analyses": ["graph.view"],
-    "graph.profiling": ["graph.analyses", "graph.inputs", "graph.view"],
+    "graph.examples": ["graph.formats.tf.schemas", "graph.inputs", "graph.view"],
+    "graph.profiling": ["graph.analyses", "graph.examples", "graph.inputs", "graph.view"],
     "graph.formats": ["graph.inputs", "graph.view"],
     "graph.inputs": ["graph.view"],
     "monitor": [],
@@ -116,12 +117,13 @@ def test_no_import_cycles():
 
 
 def test_only_lowering_and_fixes_see_syntax_trees():
+    """A reader also evaluates the sizes in a .pt2 file, which are Python expressions."""
     users = {
         ".".join(module.split(".")[:2])
         for module, path in MODULES.items()
         if any(is_within(name, "ast") for name in imported_names(path))
     }
-    assert users == {"checker.lower", "checker.fixes"}
+    assert users == {"checker.lower", "checker.fixes", "graph.formats"}
 
 
 @pytest.mark.parametrize("path", sorted(PROBES.parent.rglob("*.py")), ids=lambda path: path.stem)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from tensorflow.core.example import example_pb2
 from tensorflow.core.framework import op_def_pb2
 from tensorflow.core.protobuf import saved_model_pb2, tensor_bundle_pb2
 from tensorflow.python.client import pywrap_tf_session
@@ -28,7 +29,7 @@ def with_imports(file: FileDescriptor) -> Iterator[FileDescriptor]:
 
 
 def schemas() -> bytes:
-    roots = saved_model_pb2.DESCRIPTOR, tensor_bundle_pb2.DESCRIPTOR
+    roots = saved_model_pb2.DESCRIPTOR, tensor_bundle_pb2.DESCRIPTOR, example_pb2.DESCRIPTOR
     derived = FileDescriptorSet()
     for file in dict.fromkeys(each for root in roots for each in with_imports(root)):
         derived.file.add().ParseFromString(file.serialized_pb)

@@ -10,7 +10,7 @@ from tensortune.cli.output import progress_line, write_report
 from tensortune.core.errors import UsageError
 from tensortune.core.findings import Level
 
-PACKAGES = ("numpy", "google", "google.protobuf", "onnx_ir", "networkx", "pygraphviz")
+PACKAGES = ("numpy", "google", "google.protobuf", "onnx", "networkx", "pygraphviz")
 SUFFIXES = (".txt", ".json", ".dot", ".gv", ".svg", ".html", ".htm")
 """Of reports. Beside a model, any other file may be a part of it."""
 

@@ -1,19 +1,34 @@
-"""Call a function in a child process, so that a framework cannot crash or slow this one."""
+"""Call functions in a child process, so that a framework cannot crash or slow this one."""
 
+import contextlib
 import importlib
 import importlib.util
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from queue import Empty, SimpleQueue
+from typing import Any, Self
 
 from tensortune.core.errors import UsageError
 
 QUIET = {"ORT_DISABLE_TELEMETRY": "1", "TF_CPP_MIN_LOG_LEVEL": "2", "CUDA_VISIBLE_DEVICES": ""}
 LONGEST_CAUSE = 600
+GRACE_SECONDS = 3
+"""For a child to close what it has started, such as a browser."""
+
+
+class ChildError(Exception):
+    """The function raised something other than a `UsageError`."""
+
+
+class ChildLostError(ChildError):
+    """The process crashed or hung, and is gone."""
 
 
 def require(purpose: str, *packages: str) -> None:
@@ -22,41 +37,106 @@ def require(purpose: str, *packages: str) -> None:
             raise UsageError(f"{purpose} needs {package}. Install it: pip install {package}")
 
 
+class Child:
+    """A process that keeps its state from call to call. Its temporary files go with it."""
+
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="tensortune-", ignore_cleanup_errors=True)
+        self._log = Path(self._folder.name, "log")
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env={**os.environ, **QUIET, "TMPDIR": self._folder.name, **(environment or {})},
+            )
+
+    def call(
+        self, module: str, function: str, *arguments: object, seconds: float | None = None
+    ) -> Any:
+        answers: SimpleQueue[Any] = SimpleQueue()
+        request = pickle.dumps((module, function, arguments))
+        threading.Thread(target=self._ask, args=(request, answers), daemon=True).start()
+        try:
+            answer = answers.get(timeout=seconds)
+        except Empty:
+            self.close()
+            raise ChildLostError(f"it gave no answer within {seconds:.0f} s") from None
+        if answer is None:
+            status = self._process.wait()
+            last = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+            cause = signal.strsignal(-status) if status < 0 else f"status {status}"
+            self.close()
+            raise ChildLostError(f"its process crashed ({cause}). {last[:LONGEST_CAUSE]}".strip())
+        value, error, is_worded = answer
+        if error is not None:
+            raise UsageError(error) if is_worded else ChildError(error)
+        return value
+
+    def _ask(self, request: bytes, answers: SimpleQueue[Any]) -> None:
+        assert self._process.stdin and self._process.stdout
+        try:
+            self._process.stdin.write(request)
+            self._process.stdin.flush()
+            answers.put(pickle.load(self._process.stdout))
+        except Exception:  # Whatever broke the exchange, the child cannot go on.
+            self._process.kill()
+            answers.put(None)
+
+    def close(self) -> None:
+        self._process.terminate()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(GRACE_SECONDS)
+        self._process.kill()
+        self._process.wait()
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+            with contextlib.suppress(OSError):
+                pipe.close()
+        self._folder.cleanup()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
 def call_in_child(failure: str, module: str, function: str, *arguments: object) -> Any:
     """If it fails, the error starts with `failure`, unless the function raised a `UsageError`."""
-    with tempfile.TemporaryDirectory(prefix="tensortune-") as folder:
-        result = Path(folder, "result")
-        process = subprocess.run(
-            [sys.executable, "-P", "-m", __name__, module, function, result],
-            input=pickle.dumps(arguments),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env={**os.environ, **QUIET, "TMPDIR": folder},
-        )
-        if not result.exists():
-            last = process.stdout.decode(errors="replace").strip().rpartition("\n")[2]
-            ended = f"its process ended with status {process.returncode}"
-            raise UsageError(f"{failure}: {ended}. {last[:LONGEST_CAUSE]}".strip())
-        value, error, is_worded = pickle.loads(result.read_bytes())
-    if error is not None:
-        raise UsageError(error if is_worded else f"{failure}: {error}")
-    return value
-
-
-def _serve(module: str, function: str, result: str) -> None:
-    arguments = pickle.load(sys.stdin.buffer)
-    outcome: tuple[object, str | None, bool]
     try:
-        outcome = getattr(importlib.import_module(module), function)(*arguments), None, False
+        with Child() as child:
+            return child.call(module, function, *arguments)
+    except ChildError as error:
+        raise UsageError(f"{failure}: {error}") from error
+
+
+def _serve() -> None:
+    """The pipes are moved aside, as frameworks and users' code print."""
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    while requests.peek(1):
+        answers.write(_answer(*pickle.load(requests)))
+        answers.flush()
+
+
+def _answer(module: str, function: str, arguments: tuple[object, ...]) -> bytes:
+    try:
+        value = getattr(importlib.import_module(module), function)(*arguments)
+        return pickle.dumps((value, None, False))
     except UsageError as error:
-        outcome = None, str(error), True
+        return pickle.dumps((None, str(error), True))
     except Exception as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         if len(cause) > LONGEST_CAUSE:  # Frameworks put the cause before a stack, or after it.
             cause = f"{cause[: LONGEST_CAUSE // 2]} ... {cause[-LONGEST_CAUSE // 2 :]}"
-        outcome = None, cause, False
-    Path(result).write_bytes(pickle.dumps(outcome))
+        return pickle.dumps((None, cause, False))
 
 
 if __name__ == "__main__":
-    _serve(*sys.argv[1:])
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        _serve()
+    except KeyboardInterrupt:
+        os._exit(1)  # Frameworks take seconds to tear themselves down.

@@ -137,3 +137,23 @@ def read_sample(path: Path) -> dict[str, Array]:
     if not sample or not all(isinstance(each, np.ndarray) for each in sample.values()):
         raise UsageError(f"{path} does not hold arrays. Write it with `numpy.savez`.")
     return sample
+
+
+def numpy_type(name: str | None) -> np.dtype[Any] | None:
+    """None for text, and for what NumPy lacks, which a runtime's own module converts."""
+    return np.dtype(name) if name and name in np.sctypeDict else None
+
+
+def cast(name: str, wanted: str | None, array: Array) -> Array:
+    """Give a user's array the model's type. NumPy's defaults are wider than most models'."""
+    dtype = numpy_type(wanted)
+    if wanted == "string" and array.dtype.kind in "SU":
+        return np.asarray(np.char.encode(array) if array.dtype.kind == "U" else array, object)
+    if dtype is None and wanted != "string":
+        return array
+    if dtype is not None and array.dtype.kind in "biuf":
+        with np.errstate(invalid="ignore"):
+            converted = array.astype(dtype)
+        if dtype.kind in "fc" or np.array_equal(converted, array):
+            return converted
+    raise UsageError(f"--inputs: {name} holds {array.dtype} values that are not {wanted}.")

@@ -3,8 +3,9 @@
 import numpy as np
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.inputs import Array, Given
-from tensortune.graph.view import Model, Port
+from tensortune.graph.examples import features_of, pack, restored, serialised_input
+from tensortune.graph.inputs import Array, Given, cast, numpy_type
+from tensortune.graph.view import Model, Port, Tensor
 
 MOST_ELEMENTS = 2**28
 SAFE_IDS = ("0", "1")
@@ -13,34 +14,29 @@ SAFE_IDS = ("0", "1")
 
 def feeds(model: Model, given: Given) -> dict[str, Array]:
     random = np.random.default_rng(0)
-    return {
-        port.name: _cast(port, given.sample[port.name])
-        if port.name in given.sample
-        else _made_up(port, given, random)
-        for port in model.inputs
-    }
+    serialised = serialised_input(model)
+
+    def values(port: Port) -> Array:
+        if port.name in given.sample:
+            array = cast(port.name, port.tensor.dtype, given.sample[port.name])
+            return restored(array) if port.name == serialised else array
+        array = _made_up(port, given, random)
+        return _examples(model, array.size, random) if port.name == serialised else array
+
+    return {port.name: values(port) for port in model.inputs}
 
 
-def _dtype(port: Port) -> np.dtype[np.generic] | None:
-    """None for text, and for what NumPy lacks, which the runtime's module converts."""
-    name = port.tensor.dtype or "float32"
-    return np.dtype(name) if name in np.sctypeDict else None
-
-
-def _cast(port: Port, array: Array) -> Array:
-    """NumPy's default types are wider than most models'."""
-    dtype = _dtype(port) if port.tensor.dtype else None
-    if dtype is None:
-        return array
-    if array.dtype.kind in "biuf":
-        cast = array.astype(dtype)
-        if dtype.kind in "fc" or np.array_equal(cast, array):
-            return cast
-    raise UsageError(f"--inputs: {port.name} holds {array.dtype} values that are not {dtype}.")
+def _examples(model: Model, count: int, random: np.random.Generator) -> Array:
+    features = features_of(model)
+    shapes = {name: (count, *(each.shape or (1,))) for name, each in features.items()}
+    tensors = [Tensor(name, features[name].dtype, shape) for name, shape in shapes.items()]
+    return pack(
+        {t.name: _made_up(Port(t.name, t, None), Given(), random) for t in tensors}, features
+    )
 
 
 def _made_up(port: Port, given: Given, random: np.random.Generator) -> Array:
-    elements, dtype = port.tensor.elements, _dtype(port) or np.dtype("float32")
+    elements, dtype = port.tensor.elements, numpy_type(port.tensor.dtype) or np.dtype("float32")
     if elements is None:
         raise UsageError(f"--profile needs the shape of {port.name}: give --input or --inputs.")
     if elements > MOST_ELEMENTS:

@@ -27,9 +27,9 @@ NEEDED = re.compile(
 )
 SIZE = re.compile(
     r"(Symbol\('\w+'|Float\('[-+.e\d]+'|\b(?:[A-Z]\w*|floor|ceiling)\(|\b[a-z_]+=|"
-    r"\b(?:True|False|true|false|oo|int_oo|\d+)\b|[-), ])*+"
+    r"\b(?:True|False|true|false|oo|int_oo|[su]\d+|\d+(?:\.\d+)?)\b|[-+*/<>=(), ])*+"
 )
-"""What SymPy's `srepr` writes. torch hands such a text to `eval`."""
+"""What SymPy writes for a size. torch hands such a text to `eval`."""
 
 
 def measure(job: Job) -> Timings:

@@ -38,6 +38,12 @@ class Archive:
             raise UsageError(f"{self.path} is damaged: its member {name} is missing.")
         return self.members[name].file_size
 
+    def require_size(self, name: str, least: int) -> None:
+        if (size := self.size(name)) < least:
+            raise UsageError(
+                f"{self.path} is damaged: its member {name} has {size:,} of {least:,} bytes."
+            )
+
     def require_bounded(self, *names: str) -> None:
         size = sum(map(self.size, names))
         if size > max(ALWAYS_ALLOWED, MOST_INFLATION * self.path.stat().st_size):

@@ -37,7 +37,9 @@ class _Assembly:
                 after.update(readers.pop(place, ()))
                 writers[place] = call.name
             nodes.append(self._node(call, subgraphs, tuple(sorted(after))))
-        return Graph(body.name, tuple(nodes), body.inputs, body.outputs)
+        # These fetch a module, or a weight that another node gives. They are not dead.
+        fetches = tuple(n.name for n in nodes if n.role is Role.SOURCE and not n.outputs)
+        return Graph(body.name, tuple(nodes), body.inputs, body.outputs, targets=fetches)
 
     def _access(self, call: Call) -> tuple[set[Hashable], set[Hashable]]:
         """Return the changing memory that a call reads and writes, in its bodies too."""

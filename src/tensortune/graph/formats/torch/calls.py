@@ -21,6 +21,8 @@ class Call:
     copies: bool = False
     """Its result is laid out otherwise than its first input, so it cannot be a reshaped view."""
     is_made_up: bool = False
+    is_reached: bool = True
+    """False on the side of a branch that the inputs' shapes and the model's settings rule out."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

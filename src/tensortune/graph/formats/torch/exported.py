@@ -1,6 +1,7 @@
 """Turn the JSON graph of an exported program into calls."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -67,9 +68,11 @@ def _operator(target: str) -> str:
 
 def _block(node: Json, outer: tuple[str, ...]) -> tuple[str, ...]:
     """The stack has `key,path,class` for each module. torch's own nodes have a dummy."""
-    innermost = node["metadata"].get("nn_module_stack", "").rpartition(";")[2].split(",")
-    is_real = len(innermost) >= 3 and not innermost[1].startswith("_empty_nn_module_stack")
-    return (block_of(innermost[1]) if is_real else ()) or outer
+    innermost = node["metadata"].get("nn_module_stack", "").rpartition(";")[2]
+    path = innermost.partition(",")[2].rpartition(",")[0]
+    if "L['" in path:  # As in `getattr(L['self'].layers[0], '1')`, from a strict export.
+        path = ".".join(re.findall(r"\w+", re.sub(r"L\['\w+'\]|getattr\(|\._modules", "", path)))
+    return outer if path.startswith("_empty_nn_module_stack") else block_of(path) or outer
 
 
 class Reader:

@@ -18,6 +18,7 @@ from tensortune.graph.formats.torch.values import (
     Sketch,
     as_meta,
     common,
+    is_container,
 )
 
 MOST_REPEATS = 20_000
@@ -44,7 +45,12 @@ class Interpreter:
         self._graph = graph
         nodes = list(nodes_in(graph))
         changed = (node.inputsAt(i) for node in nodes for i in kernels.changed_positions(node))
-        self.knowledge = Knowledge({str(value.type()) for value in changed})
+        self._changing_types = {str(each.type()) for each in changed if is_container(each.type())}
+        self.knowledge = Knowledge(self._changing_types)
+        fetches = (node for node in nodes if node.kind() == "prim::GetAttr")
+        self._changing_attributes = {
+            attribute_name(n) for n in fetches if self.may_change(n.output())
+        }
         self.set_attributes = {n.s("name") for n in nodes if n.kind() == "prim::SetAttr"}
         self.failure: tuple[Any, str] | None = None
         """The first node that is sure to run and refuses its inputs, with the cause."""
@@ -63,6 +69,18 @@ class Interpreter:
     def seen(self, value: Any) -> Any:
         """Return what held for a value in every pass."""
         return self._seen.get(value.unique(), self._imagined.get(value.unique(), UNKNOWN))
+
+    def is_reached(self, node: Any) -> bool:
+        return all(each.unique() in self._seen for each in node.outputs())
+
+    def may_change(self, value: Any) -> bool:
+        """Whether it is a container that is changed, or is handed on to where it might be."""
+        return str(value.type()) in self._changing_types and any(
+            not user.kind().startswith("aten::")
+            or kernels.changed_positions(user)
+            or any(is_container(each.type()) for each in user.outputs())
+            for user in (use.user for use in value.uses())
+        )
 
     def loaded(self, value: Any, declared: Any, path: str | None = None) -> Any:
         """Return the stand-in for a constant, or for the attribute at a path."""
@@ -132,14 +150,21 @@ class Interpreter:
             case "prim::unchecked_cast" | "aten::_unwrap_optional":
                 return [NEVER if first is None else first]
             case "aten::__is__" | "aten::__isnot__":
-                if any(isinstance(x, Missing) for x in inputs) or all(
-                    x is not None for x in inputs
-                ):
-                    return None
-                return [(first is inputs[1]) == (node.kind() == "aten::__is__")]
+                is_same = self._is_same(node, *inputs)
+                return None if is_same is None else [is_same == (node.kind() == "aten::__is__")]
         if self._repeats > 2 * MOST_REPEATS:
             inputs = [UNKNOWN for _ in inputs]
         return kernels.results(node, inputs, self.knowledge)
+
+    def _is_same(self, node: Any, first: Any, second: Any) -> bool | None:
+        if node.inputsAt(0).unique() == node.inputsAt(1).unique():
+            return True
+        if isinstance(first, Missing) or isinstance(second, Missing):
+            return None
+        if first is None or second is None:
+            return first is second
+        is_sure = isinstance(first, torch.Tensor) and not self.knowledge.doubtful_since
+        return True if is_sure and first is second else None
 
     def _attribute(self, node: Any, owner: Any) -> list[Any] | None:
         if not isinstance(owner, Attribute):
@@ -149,7 +174,7 @@ class Interpreter:
         self.attributes[node.output().unique()] = found
         if isinstance(found.value, torch._C.ScriptModule | torch.ScriptObject):
             return None if name in self.set_attributes else [found]
-        if name in self.set_attributes or self.knowledge.is_changing(declared):
+        if name in self.set_attributes or name in self._changing_attributes:
             return None
         return [self.loaded(found.value, declared, found.path)]
 
@@ -185,15 +210,16 @@ class Interpreter:
                 self._imagine(body, [UNKNOWN, *carried])
             return carried
         # Any number of passes may follow, so keep only what a pass leaves as it is.
+        start = self.knowledge.now()
         while True:
             if self._repeats > 2 * MOST_REPEATS:
                 self.knowledge.lose_values(*carried)
                 carried = [UNKNOWN for _ in carried]
-            before = self.knowledge.summary(carried)
+            before = self.knowledge.summary(carried, start)
             with self.knowledge.doubting():
                 after = self._block(body, [UNKNOWN, *carried])[1:]
             carried = list(map(self.knowledge.either, carried, after))
-            if self.knowledge.summary(carried) == before or self._repeats > 3 * MOST_REPEATS:
+            if self.knowledge.summary(carried, start) == before or self._repeats > 3 * MOST_REPEATS:
                 return carried
             self._repeats += 1
 

@@ -47,7 +47,7 @@ UNFORESEEABLE = {
     *operators.DROPOUTS,
 }
 """Their shapes are known, but not their values."""
-NOT_RUN = {*operators.ACTING.split(), "format", "str", "is_autocast_enabled", "is_grad_enabled"}
+NOT_RUN = {*operators.ACTING.split(), "format", "str"}
 ON_THE_CPU = {"prim::is_cpu": True, "prim::is_cuda": False, "prim::is_meta": False}
 
 
@@ -141,10 +141,12 @@ def _on_tensors(node: Any, inputs: list[Any], changes: bool, knowledge: Knowledg
     are_real = is_known and name not in UNFORESEEABLE and not any(t.is_meta for t in tensors)
     gives = {output.type().kind() for output in node.outputs()}
     if not any("Tensor" in str(output.type()) for output in node.outputs()):
-        is_small = not gives & {"StringType", "ListType"} or (tensors or name == "list")
+        is_small = not gives & {"StringType", "ListType"} or tensors or name in ("list", "type")
         may_run = are_real or operators.ROLES.get(name) is Role.SHAPE
-        return _call(schema, arguments, "cpu") if may_run and is_small else None
+        return _call(schema, arguments, None) if may_run and is_small else None
     if not is_known and not tensors:  # It might read a file.
+        return None
+    if name == "mul" and "ListType" in gives:  # It could fill the memory.
         return None
     if name == "cpu":
         return arguments[:1]
@@ -158,10 +160,10 @@ def _on_tensors(node: Any, inputs: list[Any], changes: bool, knowledge: Knowledg
     return tree_map(lambda x: as_meta(x) if isinstance(x, torch.Tensor) else x, found)
 
 
-def _call(schema: Any, arguments: list[Any], device: str) -> list[Any]:
+def _call(schema: Any, arguments: list[Any], device: str | None) -> list[Any]:
     positional, named = [], {}
     for declared, value in zip(schema.arguments, arguments, strict=True):
-        value = torch.device(device) if "Device" in str(declared.type) else value
+        value = torch.device(device) if device and "Device" in str(declared.type) else value
         if declared.kwarg_only:
             named[declared.name] = value
         else:

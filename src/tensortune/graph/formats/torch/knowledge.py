@@ -12,6 +12,7 @@ from tensortune.graph.formats.torch.values import (
     NEVER,
     UNKNOWN,
     Box,
+    Sketch,
     as_meta,
     common,
     sketch,
@@ -43,13 +44,13 @@ class Knowledge:
                 return as_meta(value)
         return value
 
-    def is_changing(self, declared: object) -> bool:
-        """Whether the graph changes any list or dictionary of this type."""
-        return str(declared) != "Tensor" and str(declared) in self._changing_types
+    def now(self) -> int:
+        return next(self._clock)
 
-    def summary(self, values: list[Any]) -> object:
-        """Equal before and after a loop's pass, if the next would find the same."""
-        return len(self._lost), [self.snapshot(value) for value in values]
+    def summary(self, values: list[Any], start: int) -> object:
+        """Equal before and after a pass of a loop, if the next would find the same."""
+        lost_types = sum(self._lost.get(each, 0) > start for each in self._changing_types)
+        return len(self._lost), lost_types, [self.snapshot(value) for value in values]
 
     def may_change(self, box: object) -> bool:
         return isinstance(box, Box) and box.born > self.doubtful_since
@@ -89,9 +90,9 @@ class Knowledge:
         self.lose_values(first, second)
         both = common(self.snapshot(first), self.snapshot(second))
         if isinstance(first, torch.Tensor) and both == sketch(first):
-            return as_meta(first)
+            return hollow if isinstance(hollow := as_meta(first), Sketch) else hollow.detach()
         if isinstance(first, Box) and isinstance(both, tuple) and isinstance(first.items, list):
-            is_steady = not self.is_changing(first.type) and "Tensor" not in first.type
+            is_steady = first.type not in self._changing_types and "Tensor" not in first.type
             return self.box(list(both), first.type) if is_steady else UNKNOWN
         return UNKNOWN if isinstance(both, tuple) else both
 

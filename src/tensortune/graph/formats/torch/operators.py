@@ -161,6 +161,8 @@ def behaviour(call: Call, is_container: bool) -> Behaviour:
     effect = Effect.ACTS if name in _ACTING else Effect.NONE
     if name in _RANDOM or _drops(name, call):
         role, effect = Role.ELEMENTWISE if role is Role.ALIAS else role, Effect.RANDOM
+    elif name in DROPOUTS:
+        changes = ()
     elif name in _ACTING:
         role = Role.SHAPE if name == "_assert_tensor_metadata" else Role.MOVE
     elif (name in RESHAPES and call.copies) or (name in CASTS and _converts(call)):

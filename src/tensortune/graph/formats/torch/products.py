@@ -29,9 +29,11 @@ class _UnknownShape(Exception):
 
 
 def multiply_adds(call: Call) -> int | None:
+    if not call.is_reached:
+        return 0
     try:
         return _count(pure_name(call.op), call.arguments, next(iter(call.outputs), None))
-    except (_UnknownShape, LookupError):  # A scripted branch that never runs may have any shapes.
+    except (_UnknownShape, LookupError):  # A side that raises an error may have any shapes.
         return None
 
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from tensortune.core.errors import UsageError, did_you_mean
@@ -9,6 +11,7 @@ from tensortune.core.quantities import listed
 from tensortune.graph.formats.torch import sizes
 from tensortune.graph.formats.torch.archive import Archive, opened
 from tensortune.graph.formats.torch.assembly import assemble
+from tensortune.graph.formats.torch.calls import Call
 from tensortune.graph.formats.torch.exported import Reader, name_of
 from tensortune.graph.formats.torch.sizes import Json, Sizes
 from tensortune.graph.formats.torch.weights import DTYPES, Weights
@@ -73,6 +76,7 @@ def _model(archive: Archive, given: Given) -> Model:
     top = reader.top(graph, stored, axes)
 
     kinds = [next(iter(spec.items())) for spec in signature["output_specs"]]
+    top = replace(top, calls=(*top.calls, *_mutations(kinds, specs, reader.scope)))
     returned = {name_of(spec["arg"]) for kind, spec in kinds if kind == "user_output"}
     results = {
         reader.scope[each]: each
@@ -93,6 +97,19 @@ def _model(archive: Archive, given: Given) -> Model:
         signature=None if name == "model" else name,
         remarks=(*bound.remarks, *reader.remarks[:1]),
     )
+
+
+def _mutations(
+    outputs: list[tuple[str, Json]], inputs: list[tuple[str, Json]], scope: dict[str, Tensor]
+) -> Iterator[Call]:
+    """A functional program returns a buffer's new value, which the runtime copies into it."""
+    names = {spec[f"{kind}_name"]: spec["arg"]["name"] for kind, spec in inputs if kind in STORED}
+    for kind, spec in outputs:
+        if kind.endswith("_mutation"):
+            path = spec[kind.replace("mutation", "name")]
+            old = scope[path if kind == "user_input_mutation" else names[path]]
+            tensors = old, scope[spec["arg"]["name"]]
+            yield Call(f"{path}/copy_", "aten::copy_", tensors, is_made_up=True)
 
 
 def _stored(

@@ -20,7 +20,7 @@ SCALARS = {
     "DeviceObjType": "int64",
 }
 PARTS = {"prim::If": ("then", "else"), "prim::Loop": ("body",)}
-MODULE = re.compile(r"([^()]+)\([^()]*\)\.?")
+MODULE = re.compile(r"([^().][^()]*)\([^()]*\)")
 LONGEST_CAUSE = 200
 
 
@@ -61,6 +61,8 @@ class Translator:
                 "The model is frozen, so it does not say which constants are weights. All "
                 "floating-point tensors with more than one element count as parameters."
             )
+        if any(call.op.startswith("quantized::") for body in top.bodies() for call in body.calls):
+            remarks.append("Quantised layers keep their weights packed. Those are not counted.")
         stored, remarks = tuple(self._stored.values()), remarks + self._remarks
         return Script(
             top, self._containers, self._numbers, inputs, tuple(results), stored, tuple(remarks)
@@ -78,7 +80,7 @@ class Translator:
                 word = self._interpreter.seen(key)
                 yield from self._results(part, f"{name}.{word if isinstance(word, str) else index}")
         elif value.type().kind() != "NoneType":
-            yield from (Port(name, tensor, tensor.shape) for tensor in self._get([value]))
+            yield from (Port(name, tensor, None) for tensor in self._get([value]))
 
     def _get(self, values: Any) -> tuple[Tensor, ...]:
         """Modules are no tensors, and are left out."""
@@ -143,7 +145,8 @@ class Translator:
         content = repr(literal) if origin is Origin.CONSTANT else None
         dtype, shape = self._form(value)
         tensor = self._stored.setdefault(name, Tensor(name, dtype, shape, origin, content=content))
-        self._literals[tensor] = literal
+        if not self._interpreter.may_change(value):
+            self._literals[tensor] = literal
         return self._note(value, tensor)
 
     def _call(self, node: Any, is_outermost: bool) -> Call:
@@ -171,16 +174,24 @@ class Translator:
             part = PARTS[op][position] if op in PARTS else "body"
             bodies.append(Body(part, calls, parameters, self._get(inner.outputs())))
         outputs, arguments = self._new(*node.outputs()), self._arguments(node)
-        if op == "prim::ListConstruct" and not self._is_changing(node.output()):
+        if op == "prim::ListConstruct" and not self._interpreter.may_change(node.output()):
             self._literals[outputs[0]] = tuple(arguments.values())
         seen = [
             self._interpreter.seen(each) for each in (*list(node.inputs())[:1], *node.outputs())
         ]
         copies = len({each.is_scattered for each in seen if isinstance(each, Sketch)}) > 1
-        return Call(name, op, inputs, outputs, arguments, block, tuple(bodies), copies)
-
-    def _is_changing(self, value: Any) -> bool:
-        return self._interpreter.knowledge.is_changing(value.type())
+        is_reached = self._interpreter.is_reached(node)
+        return Call(
+            name,
+            op,
+            inputs,
+            outputs,
+            arguments,
+            block,
+            tuple(bodies),
+            copies,
+            is_reached=is_reached,
+        )
 
     def _source(self, node: Any, name: str, block: tuple[str, ...], is_outermost: bool) -> Call:
         """A stored tensor has one giver at most, however often it is fetched."""
@@ -230,4 +241,4 @@ class Translator:
             return seen
         if tensor is None:
             return getattr(seen, "path", value.debugName())
-        return tensor if self._is_changing(value) else self._literals.get(tensor, tensor)
+        return self._literals.get(tensor, tensor)

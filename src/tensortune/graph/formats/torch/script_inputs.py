@@ -11,18 +11,12 @@ import torch
 from tensortune.core.quantities import listed
 from tensortune.graph.formats.torch import operators
 from tensortune.graph.formats.torch.knowledge import Knowledge
-from tensortune.graph.formats.torch.values import UNKNOWN, Sketch, dtype_name
+from tensortune.graph.formats.torch.pickles import STORAGES
+from tensortune.graph.formats.torch.values import UNKNOWN, Sketch
 from tensortune.graph.inputs import Given
 from tensortune.graph.view import DeclaredShape, Origin, Port, Tensor
 
 NUMBERS = {"IntType": "int64", "FloatType": "float64", "BoolType": "bool"}
-STORAGES = {
-    **{f"{name}Storage": name.lower() for name in "Float Double Half Long Int Short Bool".split()},
-    "BFloat16Storage": "bfloat16",
-    "ByteStorage": "uint8",
-    "CharStorage": "int8",
-    "ComplexFloatStorage": "complex64",
-}
 VIEWS = {*operators.VIEWS.split(), *operators.RESHAPES}
 TAKE_IDS = {("embedding", 1), ("embedding_bag", 1), ("embedding_bag", 2), ("index_select", 2)}
 
@@ -35,7 +29,7 @@ class _Examples(pickle.Unpickler):
             return lambda dtype, offset, shape, *rest: Sketch(dtype, tuple(map(int, shape)))
         if name in ("restore_type_tag", "build_tensorlist", "build_intlist", "OrderedDict"):
             return lambda value=None, *rest: value
-        return dtype_name(getattr(torch, STORAGES[name]))
+        return STORAGES[name.removesuffix("Storage")]
 
     def persistent_load(self, storage: Any) -> Any:
         return storage[1]

@@ -25,6 +25,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("ceiling", "CeilToInt"), math.ceil),
     **dict.fromkeys(("TruncToInt", "TruncToFloat"), math.trunc),
     **dict.fromkeys(("Pow", "PowByNatural", "FloatPow"), lambda a, b: a**b if b < 64 else None),
+    "Sub": operator.sub,
+    "Neg": operator.neg,
     "Add": lambda *terms: sum(terms),
     "Mul": lambda *factors: math.prod(factors),
     "CeilDiv": lambda a, b: -(-a // b),
@@ -34,8 +36,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "Min": min,
     "Abs": abs,
     "RoundToInt": round,
-    "Equality": operator.eq,
-    "Unequality": operator.ne,
+    **dict.fromkeys(("Equality", "Eq"), operator.eq),
+    **dict.fromkeys(("Unequality", "Ne"), operator.ne),
     "Not": operator.not_,
     "LessThan": operator.le,
     "StrictLessThan": operator.lt,
@@ -45,6 +47,20 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "Or": lambda *terms: any(terms),
 }
 """By the names in SymPy's `srepr`."""
+SIGNS: dict[type, str] = {
+    ast.Add: "Add",
+    ast.Sub: "Sub",
+    ast.Mult: "Mul",
+    ast.Div: "Rational",
+    ast.FloorDiv: "FloorDiv",
+    ast.Pow: "Pow",
+    ast.USub: "Neg",
+    ast.LtE: "LessThan",
+    ast.Lt: "StrictLessThan",
+    ast.GtE: "GreaterThan",
+    ast.Gt: "StrictGreaterThan",
+}
+"""torch 2.5 writes sizes as `2*s0 + 1`."""
 
 
 @lru_cache(maxsize=4096)
@@ -71,15 +87,20 @@ def evaluate(text: str, symbols: Mapping[str, int]) -> Any:
         match node:
             case ast.Constant(int(number)):
                 return number
-            case ast.UnaryOp(ast.USub(), ast.Constant(int(number))):
-                return -number
+            case ast.UnaryOp(op=sign, operand=operand):
+                return apply(SIGNS.get(type(sign)), operand)
+            case ast.BinOp(left, other, right) | ast.Compare(left, [other], [right]):
+                return apply(SIGNS.get(type(other)), left, right)
             case ast.Call(func=ast.Name("Float"), args=[ast.Constant(str(digits))]):
                 return float(digits)
-            case ast.Call(func=ast.Name(name), args=arguments) if name in FUNCTIONS:
-                values = list(map(value, arguments))
-                result = None if None in values else FUNCTIONS[name](*values)
-                return result if result is None or abs(result) < LARGEST else None
+            case ast.Call(func=ast.Name(name), args=arguments):
+                return apply(name, *arguments)
         return None
+
+    def apply(name: str | None, *arguments: ast.expr) -> Any:
+        values = list(map(value, arguments))
+        result = FUNCTIONS[name](*values) if name in FUNCTIONS and None not in values else None
+        return result if result is None or abs(result) < LARGEST else None
 
     tree = _parsed(text)
     try:
@@ -100,14 +121,31 @@ def _line(text: str) -> tuple[str, int, int] | None:
     return (names.pop(), factor, values[0]) if 0 < factor == values[2] - values[1] else None
 
 
+def _written(symbol: str, factor: int, offset: int) -> str:
+    return f"{factor}*" * (factor != 1) + symbol + f"{offset:+}" * (offset != 0)
+
+
+def _limits(lines: list[tuple[str, int, int]], ranges: Json) -> dict[str, tuple[int, int]]:
+    """Return the values of each symbol for which all its axes are in their ranges."""
+    ranges = {text.replace(" ", ""): each for text, each in ranges.items()}
+    limits: dict[str, tuple[int, int]] = {}
+    for symbol, factor, offset in lines:
+        own = ranges.get(_written(symbol, factor, offset), {})
+        least, most = own.get("min_val") or 0, own.get("max_val") or LARGEST
+        least = least if least >= LEAST_CHECKED else 0
+        low, high = limits.get(symbol, (0, LARGEST))
+        limits[symbol] = (
+            max(low, -((offset - least) // factor)),
+            min(high, (most - offset) // factor),
+        )
+    return limits
+
+
 def declared(sizes: list[Json]) -> DeclaredShape:
     def axis(size: Json) -> int | str | None:
         if "as_int" in size:
             return int(size["as_int"])
-        if not (line := _line(size["as_expr"]["expr_str"])):
-            return None
-        name, factor, offset = line
-        return f"{factor}*" * (factor != 1) + name + f"{offset:+}" * (offset != 0)
+        return _written(*line) if (line := _line(size["as_expr"]["expr_str"])) else None
 
     return tuple(map(axis, sizes))
 
@@ -125,15 +163,15 @@ class Sizes:
             if "as_expr" in size and (line := _line(size["as_expr"]["expr_str"]))
         ]
 
+        limits = _limits([line for _, _, line, _, _ in axes], ranges)
+
         def rank(entry: tuple[Any, ...]) -> tuple[bool, ...]:
             """What the user says decides first, then the batch, and derived axes last."""
             return not _is_stated(given, *entry[:2]), entry[1] > 0, entry[2][1:] != (1, 0)
 
         for name, axis, (symbol, factor, offset), size, hint in sorted(axes, key=rank):
             where = f"xis {axis} of input {name}"
-            limits = ranges.get(symbol, {})
-            low, high = limits.get("min_val") or 0, limits.get("max_val") or LARGEST
-            low = low if low >= LEAST_CHECKED else 0
+            low, high = limits[symbol]
             if symbol in self._symbols:
                 if not _is_stated(given, name, axis):
                     continue

@@ -7,6 +7,7 @@ from tensortune.core.children import call_in_child, require
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.torch.archive import Archive, opened
 from tensortune.graph.formats.torch.assembly import assemble
+from tensortune.graph.formats.torch.pickles import Place, values_in
 from tensortune.graph.inputs import Given
 from tensortune.graph.view import Model, Runtime
 
@@ -45,6 +46,15 @@ def _check(archive: Archive) -> None:
     if "constants.pkl" not in archive.members:
         raise UsageError(f"{archive.path} holds no TorchScript: its constants.pkl is missing.")
     archive.require_bounded(*archive.members)
+    # torch would read beyond the end of a weight that is too short.
+    for folder in "data", "constants":
+        pickled = archive.read(f"{folder}.pkl")
+        try:
+            places = {each for each in values_in(pickled) if isinstance(each, Place)}
+        except (ValueError, TypeError, OverflowError) as error:
+            raise UsageError(f"{archive.path} is damaged, in {folder}.pkl: {error}.") from error
+        for place in places:
+            archive.require_size(f"{folder}/{place.key}", place.least_bytes)
     sources = [archive.read(name) for name in archive.members if name.endswith(".py")]
     # Loading runs each class's `__setstate__`, and nothing else.
     if any(b"__setstate__" in source for source in sources):

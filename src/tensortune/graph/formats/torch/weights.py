@@ -1,13 +1,12 @@
 """Where an exported program keeps its weights, and which of them are one tensor."""
 
 import json
-import pickletools
 import struct
 from collections.abc import Collection, Hashable
-from typing import Any
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.torch.archive import Archive
+from tensortune.graph.formats.torch.pickles import Place, values_in
 from tensortune.graph.formats.torch.sizes import Json
 from tensortune.graph.view import BITS
 
@@ -42,6 +41,9 @@ class Weights:
                     self._add(archive, name, f"data/{kind}/{payload['path_name']}", payload)
             elif archive.size(saved):
                 places = _saved_places(archive.read(saved, LONGEST_PICKLE), names)
+                archive.require_size(
+                    saved, sum({p.key: p.least_bytes for p in places.values()}.values())
+                )
                 self.places.update({name: (kind, place) for name, place in places.items()})
         if model and f"data/weights/{model}.pt" not in archive.members:
             for name in names:
@@ -57,42 +59,23 @@ class Weights:
         offset = meta["storage_offset"]["as_int"]
         last = offset + sum((n - 1) * stride for n, stride in zip(shape, strides, strict=True))
         needed = 0 if 0 in shape else (last + 1) * BITS.get(DTYPES.get(meta["dtype"], ""), 8) // 8
-        if 0 < size < needed:
-            has = f"{member} has {size:,} of {needed:,} bytes"
-            raise UsageError(f"{archive.path} is damaged: the weight {name} in {has}.")
+        archive.require_size(member, needed if size else 0)
         # torch writes no bytes for a weight on the `meta` device, and loads it as zeros.
         self.places[name] = (member, offset, *strides) if size else name
         if 0 < size <= LARGEST_CONTENT and not payload["is_param"]:
             self.contents[name] = repr((offset, strides)).encode() + archive.read(member)
 
 
-def _saved_places(saved: bytes, names: Collection[str]) -> dict[str, Hashable]:
-    """Find each tensor's storage and offset in what `torch.save` wrote, but build no object.
-
-    That is a zip archive which starts with a pickled dictionary. In it a tensor's name is followed
-    by its storage's key, device and size, and its offset; or by a reference to an earlier tensor.
-    """
-    magic, name_length, extra_length = ZIP_HEADER.unpack(saved[: ZIP_HEADER.size].ljust(30))
+def _saved_places(saved: bytes, names: Collection[str]) -> dict[str, Place]:
+    """`torch.save` writes a zip archive whose first member is the pickled dictionary."""
+    header = saved[: ZIP_HEADER.size].ljust(ZIP_HEADER.size)
+    magic, *lengths = ZIP_HEADER.unpack(header)
     if magic != b"PK\3\4":
         raise ValueError("its weights are not as `torch.save` writes them")
-    places: dict[str, Hashable] = {}
-    memo: dict[int, Any] = {}
-    recent: list[Any] = []
-    name = storage = None
-    for opcode, argument, _ in pickletools.genops(saved[30 + name_length + extra_length :]):
-        if opcode.name.endswith("PUT") or opcode.name == "MEMOIZE":
-            memo[len(memo) if argument is None else int(argument)] = recent[-1] if recent else None
-        elif opcode.name == "BINPERSID":
-            storage = recent[-3]
-        elif argument is not None:
-            value = memo.get(int(argument)) if opcode.name.endswith("GET") else argument
-            if storage is not None:
-                value, storage = (storage, value), None
-            elif name is None and value in names:
-                name = value
-            if name is not None and isinstance(value, tuple):
-                places[name], name = value, None
-            recent.append(value)
-        elif opcode.name == "REDUCE" and places:
-            recent.append(next(reversed(places.values())))
+    places, name = {}, None
+    for value in values_in(saved[ZIP_HEADER.size + sum(lengths) :]):
+        if name is not None and isinstance(value, Place):
+            places[name], name = value, None
+        elif name is None and value in names:
+            name = value
     return places

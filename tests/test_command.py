@@ -9,6 +9,7 @@ from harness import EXAMPLE, LOOP, STEP, WARNING, example_files, invoke, json_re
 from tensortune import __version__
 from tensortune.checker import engine
 from tensortune.checker.rules import RULES
+from tensortune.graph.rules import RULES as GRAPH_RULES
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -40,7 +41,7 @@ def test_help(command):
 
 def test_rule_lists_each_rule_on_a_line():
     rows = [line.split()[:2] for line in invoke("rule").stdout.splitlines()]
-    assert rows == [[rule.code, rule.name] for rule in RULES]
+    assert rows == [[rule.code, rule.name] for rule in [*RULES, *GRAPH_RULES]]
 
 
 @pytest.mark.parametrize("selector", ["TT202", "tt202", "serial-map", "serial", "TT2"])

@@ -6,8 +6,9 @@ import runpy
 import pytest
 from harness import ROOT
 
-from tensortune.checker.rules import RULES
 from tensortune.cli.check import check
+from tensortune.cli.graph import graph
+from tensortune.cli.rule import all_rules
 from tensortune.cli.run import run
 
 DOCUMENTS = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -19,7 +20,7 @@ def test_rule_pages_are_current():
     assert pages == {p.name: p.read_text("utf-8") for p in (ROOT / "docs" / "rules").iterdir()}
 
 
-@pytest.mark.parametrize("command", [check, run], ids=lambda command: command.name)
+@pytest.mark.parametrize("command", [check, run, graph], ids=lambda command: command.name)
 def test_every_flag_is_documented(command):
     manual = (ROOT / "docs" / f"{command.name}.md").read_text("utf-8")
     flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]
@@ -35,4 +36,6 @@ def test_links_lead_somewhere(document):
 
 def test_readme_lists_every_rule():
     readme = (ROOT / "README.md").read_text("utf-8")
-    assert re.findall(r"^\| \[(TT\d+)\]", readme, re.MULTILINE) == [rule.code for rule in RULES]
+    assert re.findall(r"^\| \[(TT\d+)\]", readme, re.MULTILINE) == [
+        rule.code for rule in all_rules()
+    ]

@@ -167,7 +167,7 @@ def test_weights_get_the_line_that_exports_them(folder, name, line):
     [
         (["--node", "dens"], "Did you mean dense?"),
         (["--input", "x:1,5"], "shapes of input x do not agree"),
-        (["--signature", "serve"], "only a SavedModel"),
+        (["--signature", "serve"], "has no signatures"),
         (["-o", "clean.onnx"], "a part of the model"),
         (["-o", "gone/report.txt"], "Cannot write"),
     ],

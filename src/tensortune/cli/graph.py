@@ -54,7 +54,7 @@ SUFFIXES = (".txt", ".json", ".dot", ".gv", ".svg", ".html", ".htm")
     metavar="NAME",
     help="Also say what this node needs, and what needs it. Repeatable.",
 )
-@click.option("--signature", metavar="NAME", help="Of a SavedModel.  [default: serving_default]")
+@click.option("--signature", metavar="NAME", help="A signature, or a PyTorch model's method.")
 @click.option(
     "--format",
     type=click.Choice(["text", "json", "dot", "svg", "html"]),

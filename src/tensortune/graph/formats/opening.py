@@ -13,6 +13,7 @@ from tensortune.graph.view import Model
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 BY_SUFFIX = {".onnx": "onnx.reader", ".json": "tf.tfjs", ".pb": "tf.graphdef"}
 BY_SUFFIX |= dict.fromkeys((".pbtxt", ".graphdef"), "tf.graphdef")
+WITH_SIGNATURES = ("tf.saved_model", "torch.pt2", "torch.torchscript")
 TORCH_SUFFIXES = (".pt", ".pt2", ".pth", ".ts", ".torchscript")
 ZIP, HDF5 = b"PK\x03\x04", b"\x89HDF"
 PICKLES = tuple(bytes([0x80, protocol]) for protocol in range(2, 6))
@@ -42,8 +43,8 @@ def read(path: Path, given: Given) -> Model:
     if path.name in SAVED_MODEL_FILES:
         path = path.parent
     reader = "tf.saved_model" if path.is_dir() else _reader_of(path)
-    if given.signature is not None and reader != "tf.saved_model":
-        raise UsageError(f"--signature: only a SavedModel has signatures, and {path} is none.")
+    if given.signature is not None and reader not in WITH_SIGNATURES:
+        raise UsageError(f"--signature: the format of {path} has no signatures.")
     model: Model = importlib.import_module(f"tensortune.graph.formats.{reader}").read(path, given)
     return model
 

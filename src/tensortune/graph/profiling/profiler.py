@@ -59,7 +59,7 @@ def _measure(model: Model, given: Given) -> Timings:
         timings: Timings = call_in_child(failure, f"{__package__}.{module}", "measure", job)
     except UsageError as error:
         if str(error).startswith(failure) and tensors.keys() - given.sample.keys():
-            hint = "Its inputs were made up: give real ones with --inputs, or ranges with --input."
+            hint = "If the made-up inputs are to blame, give others with --inputs or --input."
             raise UsageError(f"{str(error).rstrip('.')}. {hint}") from error
         raise
     return timings

@@ -19,7 +19,7 @@ from tensortune.graph.inputs import Given
 from tensortune.graph.view import Model, Origin, Port, Runtime, Tensor
 
 RUNTIME = Runtime(
-    "torch.export",
+    "PyTorch",
     merges_duplicates=False,
     skips_dead_nodes=False,
     folds_constants=False,

@@ -8,7 +8,7 @@ import environment
 import externals
 
 QUICK = "not framework and not browser and not schema"
-FRAMEWORKS = ["tensorflow", "torch", "onnx", "exporters"]
+FRAMEWORKS = ["tensorflow", "torch", "optimize", "exporters"]
 
 
 def from_any_folder(argument: str) -> str:

@@ -1,0 +1,1 @@
+"""`tensortune optimize` and `compare`: build, verify and time models."""

@@ -1,0 +1,18 @@
+"""Ways to make a model faster. The frame finds each package here by itself.
+
+A package's `plan` module imports no framework, and has:
+
+- `FORMATS`: those of the originals that it takes;
+- `inspection(original) -> Call`, whose function returns an `Insight`;
+- `recipes(original, request) -> Iterable[Recipe]`.
+"""
+
+import importlib
+import pkgutil
+from types import ModuleType
+
+
+def plans_for(format: str) -> list[ModuleType]:
+    names = [module.name for module in pkgutil.iter_modules(__path__)]
+    plans = [importlib.import_module(f"{__name__}.{name}.plan") for name in names]
+    return [plan for plan in plans if format in plan.FORMATS]

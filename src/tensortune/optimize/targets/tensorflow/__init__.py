@@ -1,0 +1,1 @@
+"""SavedModels and frozen graphs. All but `plan` run in a child process."""

@@ -1,0 +1,1 @@
+"""Recover feature columns from a graph, and look them up together."""

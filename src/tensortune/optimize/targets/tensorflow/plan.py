@@ -1,0 +1,24 @@
+"""The candidates for a SavedModel or a frozen graph."""
+
+from collections.abc import Iterator
+
+from tensortune.core.errors import UsageError
+from tensortune.optimize.models import Artifact, Call, Recipe, Request
+
+FORMATS = ("saved_model", "graphdef")
+BUILDING = f"{__package__}.building"
+NEEDS = {"tensorflow": ("tensorflow",), "onnx": ("tensorflow", "tf2onnx", "onnxruntime")}
+
+
+def inspection(original: Artifact) -> Call:
+    return Call(BUILDING, "inspect", (original,))
+
+
+def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
+    takes_examples = original.serialised and not request.unpacks_examples
+    if takes_examples and request.target == "onnx":
+        raise UsageError("ONNX cannot parse tf.Example. Add --unpack-examples.")
+    for target in ("tensorflow",) if takes_examples else NEEDS:
+        for name, fuses in (("fused lookups", True), ("cleaned up", False)):
+            call = Call(BUILDING, "build", (original, request, target, fuses))
+            yield Recipe(name, target, call, NEEDS[target])

@@ -1,6 +1,13 @@
 """What a feature column computes, apart from the nodes that TensorFlow spells it with.
 
 Each example has a row of *slots*. A slot is missing, or holds a value that steps turn into an id.
+No step makes a slot missing: an id of -1 from a vocabulary is present, and a cross hashes it.
+
+*Weights* are present in just the slots where the ids' source is. An input that breaks this has no
+meaning: TensorFlow raises an error, or if the batch's totals happen to agree, gives ids the weights
+of others. Either of the two may be `Dense` or `Sparse`. Crossed ids have no weights.
+
+No tensor that a form reads depends on a column.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,13 +24,15 @@ class Dense:
     """`int64`, `int32` or `float32`. Integers count as int64 from here on."""
     width: int | None
     missing: int | float | None
-    """The value that marks a slot as missing: -1 for ids, 0.0 for weights. None if all count."""
+    """The value that marks a slot as missing: -1 for ids, 0.0 for weights. None if all count:
+    in numeric and bucketized columns, which read float32, and in a cross's raw key."""
 
 
 @dataclass(frozen=True)
 class Sparse:
     """A sparse tensor of the graph, [batch, width], in row-major order: a parsed feature, or the
-    ids that TensorFlow still computes from strings. Every value in it counts, -1 too."""
+    ids that TensorFlow still computes from strings. Every value in it counts, -1 too. A row may
+    have gaps, and the width may be 0."""
 
     indices: str
     values: str
@@ -33,9 +42,9 @@ class Sparse:
 
 @dataclass(frozen=True)
 class Hashed:
-    """FarmHash's Fingerprint64 of the decimal digits, modulo the buckets."""
+    """FarmHash's Fingerprint64 of the decimal digits and any minus, unsigned, modulo the buckets."""
 
-    of: "Slots"
+    of: Dense | Sparse
     buckets: int
 
 
@@ -43,7 +52,7 @@ class Hashed:
 class Bounded:
     """An identity column with a default: that id for any value outside [0, buckets)."""
 
-    of: "Slots"
+    of: Dense | Sparse
     buckets: int
     default: int
 
@@ -53,8 +62,9 @@ class Vocabulary:
     """A key's id. Any other value gets `default`, or with out-of-vocabulary buckets,
     `len(keys)` plus its hash as in `Hashed`."""
 
-    of: "Slots"
+    of: Dense | Sparse
     keys: tuple[int, ...]
+    """In rising order."""
     ids: tuple[int, ...]
     default: int
     extra_buckets: int
@@ -62,8 +72,8 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Bucketized:
-    """The number of boundaries that are not above the value, as `Bucketize` counts them. In a
-    sparse form, slot n adds `n * (len(boundaries) + 1)`."""
+    """The number of boundaries that are not above the value, so all of them for NaN. With
+    offsets, which it has everywhere but in `OneHot`, slot n adds `n * (len(boundaries) + 1)`."""
 
     of: Dense
     boundaries: tuple[float, ...]
@@ -72,12 +82,14 @@ class Bucketized:
 
 @dataclass(frozen=True)
 class Crossed:
-    """One slot for each combination of the parts' slots that are present. Its id is `SparseCross`'s:
-    `FingerprintCat64` over `key` and the parts in this order, modulo the buckets."""
+    """One slot for each combination of the parts' slots that are present, so none if a part has
+    none. From `key`, `FingerprintCat64` takes in each part's id as it is, in this order, and the
+    result is taken modulo the buckets. All of that is in uint64."""
 
-    parts: tuple["Slots", ...]
+    parts: tuple[Dense | Sparse | Hashed | Bounded | Vocabulary | Bucketized, ...]
     buckets: int
     key: int
+    """In [0, 2**64)."""
 
 
 Slots = Dense | Sparse | Hashed | Bounded | Vocabulary | Bucketized | Crossed
@@ -87,7 +99,9 @@ Slots = Dense | Sparse | Hashed | Bounded | Vocabulary | Bucketized | Crossed
 class Embedding:
     """[batch, size]: the table's rows, combined. A row without slots gives zeros.
 
-    Slots with a negative id are dropped. An id past the table's end raises an error.
+    Slots with a negative id are dropped. An id past the table's end raises an error, unless its
+    slot is dropped. `mean` divides by the sum of the weights that are left, which are 1 by default,
+    and `sqrtn` by the root of the sum of their squares. A divisor of 0 gives zeros.
     """
 
     ids: Slots
@@ -95,18 +109,19 @@ class Embedding:
     """Nodes among `Flat.weights`: one, or the partitions whose rows follow each other."""
     combiner: Literal["sum", "mean", "sqrtn"]
     weights: Dense | Sparse | None = None
-    """With the ids' slots. Unless the combiner is `sum`, slots with a weight <= 0 are dropped."""
+    """Unless the combiner is `sum`, slots whose weight is not above 0 are dropped."""
 
 
 @dataclass(frozen=True)
 class Indicator:
-    """[batch, depth]: how often each id occurs, or the sum of its weights."""
+    """[batch, depth]: how often each id occurs, or the sum of its weights of either sign.
+
+    An id outside [0, depth) counts for nothing, and is never an error.
+    """
 
     ids: Slots
     depth: int
     weights: Dense | Sparse | None = None
-    rejects: bool = False
-    """Whether an id outside [0, depth) raises an error. If not, it counts for nothing."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +133,7 @@ class OneHot:
 
 @dataclass(frozen=True)
 class Numeric:
-    """[batch, width]: the values, as float32."""
+    """[batch, width]: the values, which are float32."""
 
     of: Dense
 
@@ -129,6 +144,7 @@ Column = Embedding | Indicator | OneHot | Numeric
 @dataclass(frozen=True)
 class Recovery:
     columns: Mapping[str, Column]
-    """By the last tensor that holds just this column, which is float32."""
+    """By the last tensor that holds just this column, which is float32. One column may be under
+    several tensors, and several columns may share a table."""
     left: Sequence[str]
     """Sentences on the lookups that were not recognised, and so stay as they are."""

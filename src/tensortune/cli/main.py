@@ -7,6 +7,7 @@ import click
 from tensortune import __version__
 from tensortune.cli.check import check
 from tensortune.cli.graph import graph
+from tensortune.cli.optimize import compare, optimize
 from tensortune.cli.rule import rule
 from tensortune.cli.run import run
 from tensortune.core.errors import UsageError
@@ -38,7 +39,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[check, graph, rule, run],
+    commands=[check, compare, graph, optimize, rule, run],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="tensortune %(version)s")

@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -157,3 +158,13 @@ def cast(name: str, wanted: str | None, array: Array) -> Array:
         if dtype.kind in "fc" or np.array_equal(converted, array):
             return converted
     raise UsageError(f"--inputs: {name} holds {array.dtype} values that are not {wanted}.")
+
+
+def matching_names(globs: Sequence[str], names: Sequence[str]) -> list[str]:
+    matched: dict[str, None] = {}
+    for glob in globs:
+        if not (found := [name for name in names if name == glob or fnmatchcase(name, glob)]):
+            known = listed(names, 12) or "none"
+            raise UsageError(f"--per-request {glob} matches no input. The model's are: {known}.")
+        matched |= dict.fromkeys(found)
+    return list(matched)

@@ -38,7 +38,8 @@ def _id_ranges(model: Model) -> Iterator[tuple[str, Hint]]:
 
 
 def _lookups(ids: Tensor, structure: Structure) -> Iterator[Node]:
-    pending, seen = [ids], set()
+    pending = [ids]
+    seen: set[Node] = set()
     for tensor in pending:
         for node in set(structure.readers[tensor]) - seen:
             seen.add(node)

@@ -53,6 +53,9 @@ class Artifact:
     features: Mapping[str, Feature] = field(default_factory=dict)
     hints: Mapping[str, Hint] = field(default_factory=dict)
     """What the graph alone shows."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    output_aliases: Mapping[str, str] = field(default_factory=dict)
+    """What the model that it is compared with calls its inputs, and its outputs."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ class Request:
     """Globs at first, and names by the time that a target sees them."""
     unpacks_examples: bool = False
     target: str = "auto"
+    patience: float = 60
+    """The least seconds after which a candidate's run counts as hanging."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,144 @@
+"""`tensortune optimize` and `tensortune compare`."""
+
+import math
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tensortune.cli.models import MODEL, check_output, input_options, require_extra
+from tensortune.cli.output import progress_line, write_report
+from tensortune.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from tensortune.optimize.models import Request
+
+MEASURING = [
+    click.option(
+        "--threads",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+        help="How many threads a model may use.  [default: its runtime's choice]",
+    ),
+    click.option(
+        "--tolerance",
+        type=click.FloatRange(0),
+        metavar="X",
+        help="The largest difference allowed.  [default: 1e-4 of an output's largest value]",
+    ),
+    click.option(
+        "--format",
+        type=click.Choice(["text", "json", "html"]),
+        default="text",
+        show_default=True,
+        help="The form of the report.",
+    ),
+    click.option(
+        "--output",
+        type=click.Path(dir_okay=False, readable=False, path_type=Path),
+        help="Write the report to this file.  [default: standard output]",
+    ),
+]
+
+
+def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(MEASURING):
+        command = option(command)
+    return input_options(
+        batch_size="A batch size to time. Repeatable.  [default: those of --inputs, else 1 and 16; "
+        "with --per-request, 64 and 512]",
+        samples="Real inputs, by name, to verify and time on. Repeatable.",
+    )(command)
+
+
+@click.command()
+@click.argument("model", type=MODEL)
+@click.option(
+    "-o",
+    "folder",
+    type=MODEL,
+    required=True,
+    metavar="FOLDER",
+    help="A new or empty folder for the model and its reports.",
+)
+@click.option(
+    "--target",
+    type=click.Choice(["auto", "tensorflow", "onnx"]),
+    default="auto",
+    show_default=True,
+    help="The runtime. `auto` takes the fastest that verifies.",
+)
+@click.option(
+    "--unpack-examples",
+    "unpacks_examples",
+    is_flag=True,
+    help="A model that parses tf.Example takes its features as named tensors instead.",
+)
+@measuring_options
+def optimize(model: Path, folder: Path, format: str, output: Path | None, **options: Any) -> None:
+    """Write a faster model that a stock runtime loads, verified against the original.
+
+    MODEL is a SavedModel or a frozen graph. Where nothing is faster, the original is kept.
+    """
+    require_extra("optimize")
+    from tensortune.optimize import optimizing
+    from tensortune.report.optimize.formats import files_beside_model, render
+
+    output = check_output(output, model, made=folder)
+    with _progress() as progress:
+        result = optimizing.optimize(
+            model, folder, _request(**options), files_beside_model, progress
+        )
+    write_report(render(format, result), output)
+    if result.chosen is None:
+        raise UsageError(f"No candidate could be verified, so {folder} was not written.")
+
+
+@click.command()
+@click.argument("first", type=MODEL, metavar="MODEL")
+@click.argument("second", type=MODEL, metavar="MODEL")
+@measuring_options
+def compare(first: Path, second: Path, format: str, output: Path | None, **options: Any) -> None:
+    """Verify and time two models on this machine. The status is 1 if their outputs differ.
+
+    Each is a SavedModel, a frozen graph, or an .onnx, TorchScript or .pt2 file.
+    """
+    require_extra("optimize")
+    from tensortune.core.comparison import Status
+    from tensortune.optimize import comparing
+    from tensortune.report.optimize.formats import render
+
+    output = check_output(output, first, second)
+    with _progress() as progress:
+        result = comparing.compare(first, second, _request(**options), progress)
+    write_report(render(format, result), output)
+    if result.trials[1].status is not Status.VERIFIED:
+        raise click.exceptions.Exit(1)
+
+
+def _request(specifications: tuple[str, ...], signature: str | None, **options: Any) -> "Request":
+    from tensortune.graph.inputs import Given, parse_specifications
+    from tensortune.optimize.models import Request
+
+    if not math.isfinite(options["tolerance"] or 0):
+        raise UsageError("--tolerance must be a finite number.")
+    given = Given(specifications=parse_specifications(specifications), signature=signature)
+    return Request(given, **options)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], None]]:
+    """Being terminated tidies up as Ctrl-C does."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    before = {n: signal.getsignal(n) for n in numbers if signal.getsignal(n) is not signal.SIG_IGN}
+    for number in before:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        with progress_line(also_in_logs=True) as progress:
+            yield progress
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,89 @@
+"""The named values that a sample holds, for one model or for two that take them differently."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from tensortune.core.errors import UsageError
+from tensortune.core.quantities import listed, shown_shape
+from tensortune.graph.view import DeclaredShape
+from tensortune.optimize.models import Artifact
+
+BATCH = "batch size"
+"""No model can have this name for another axis."""
+
+
+@dataclass(frozen=True)
+class Field:
+    dtype: str | None
+    shape: DeclaredShape
+    is_list: bool = False
+    """A feature of any length. Its array is masked where a row is shorter."""
+
+    @property
+    def is_batched(self) -> bool:
+        return self.shape is None or (bool(self.shape) and not isinstance(self.shape[0], int))
+
+
+def fields_of(artifact: Artifact) -> dict[str, Field]:
+    """Features stand in the place of the examples that hold them."""
+    inputs = {artifact.aliases.get(name, name): slot for name, slot in artifact.inputs.items()}
+    fields = {n: Field(s.dtype, s.shape) for n, s in inputs.items() if n != artifact.serialised}
+    for name, feature in artifact.features.items():
+        shape = (None,) if feature.shape is None else feature.shape
+        fields[name] = Field(feature.dtype, (BATCH, *shape), is_list=feature.shape is None)
+    return fields
+
+
+def aligned(first: Artifact, second: Artifact) -> tuple[Artifact, list[str]]:
+    """Give the second model's inputs and outputs the first's names, where that is not in doubt."""
+    aliases, remarks = {}, []
+    sides = {
+        "input": (fields_of(first), fields_of(second)),
+        "output": (first.outputs, second.outputs),
+    }
+    for kind, (ours, theirs) in sides.items():
+        missing, extra = ([n for n in a if n not in b] for a, b in ((ours, theirs), (theirs, ours)))
+        if len(missing) != len(extra):
+            only = ((first, missing), (second, extra))
+            told = [f"only {model.path} has {listed(names, 6)}" for model, names in only if names]
+            raise UsageError(f"The models' {kind}s do not match: {'; '.join(told)}.")
+        aliases[kind] = dict(zip(extra, missing, strict=True))
+        if missing:
+            pairs = listed([f"{other} for {name}" for other, name in aliases[kind].items()], 6)
+            remarks.append(f"The {kind}s' names differ, so their order was used: {pairs}.")
+    return replace(second, aliases=aliases["input"], output_aliases=aliases["output"]), remarks
+
+
+def one_row_inputs(first: Mapping[str, Field], second: Mapping[str, Field]) -> list[str]:
+    """Return the inputs of which one model takes a single row, beside a batch of others."""
+    return [
+        name
+        for ours, theirs in ((first, second), (second, first))
+        if any(field.is_batched for field in ours.values())
+        for name, field in ours.items()
+        if field.shape and field.shape[0] == 1 and theirs[name].is_batched
+    ]
+
+
+def merged(
+    first: Mapping[str, Field], second: Mapping[str, Field], per_request: Sequence[str]
+) -> dict[str, Field]:
+    """Return fields that fit both models."""
+    fields = {}
+    for name, one in first.items():
+        other = second[name]
+        shape = one.shape if other.shape is None else other.shape
+        if one.shape is not None and other.shape is not None:
+            axes = list(zip(one.shape, other.shape, strict=False))
+            if len(one.shape) != len(other.shape) or any(len(_fixed(a)) > 1 for a in axes):
+                shapes = f"{shown_shape(one.shape)} and {shown_shape(other.shape)}"
+                raise UsageError(f"The models' shapes for input {name} do not match: {shapes}.")
+            shape = tuple(min(_fixed(axis), default=axis[0]) for axis in axes)
+        if shape and name in per_request and (one.is_batched or other.is_batched):
+            shape = (BATCH, *shape[1:])
+        fields[name] = Field(one.dtype or other.dtype, shape, one.is_list or other.is_list)
+    return fields
+
+
+def _fixed(sizes: Iterable[int | str | None]) -> set[int]:
+    return {size for size in sizes if isinstance(size, int)}

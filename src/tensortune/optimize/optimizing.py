@@ -1,0 +1,141 @@
+"""`optimize`: build each candidate, and keep the fastest that verifies."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from tensortune.core.children import ChildError, require
+from tensortune.core.comparison import Comparison, Status, Trial
+from tensortune.core.errors import UsageError
+from tensortune.core.files import shown_path
+from tensortune.graph.inputs import Given
+from tensortune.optimize.artifacts import open_artifact
+from tensortune.optimize.building import Builder
+from tensortune.optimize.contest import Contest, Progress
+from tensortune.optimize.fields import fields_of
+from tensortune.optimize.folders import copy_model, publish, workshop
+from tensortune.optimize.models import Artifact, Inapplicable, Recipe, Request
+from tensortune.optimize.preparing import inspected, user_samples, with_names
+from tensortune.optimize.running import require_runtime, target_of
+from tensortune.optimize.samples import Samples
+from tensortune.optimize.targets import plans_for
+
+Reports = Callable[[Comparison], Mapping[str, Iterable[str]]]
+"""Gives the files that go beside the model, by their names."""
+KEPT_FORMATS = ("saved_model",)
+"""An original of another format is not one of the results that users are promised."""
+
+
+def optimize(
+    path: Path,
+    folder: Path,
+    request: Request,
+    reports: Reports,
+    progress: Progress,
+    recipes: Sequence[Recipe] | None = None,
+) -> Comparison:
+    """Nothing is written, and nothing is `chosen`, if no candidate meets a demand of the user's."""
+    original = open_artifact(path, Given(signature=request.given.signature))
+    fields = fields_of(original)
+    request = with_names(request, fields)
+    recipes = _recipes(original, request) if recipes is None else recipes
+    require_runtime(original)
+    given = user_samples([original], fields, request)
+    with ExitStack() as stack:
+        place = stack.enter_context(workshop(folder, original.path))
+        with Builder(original, request.patience) as builder:
+            progress("Inspecting the original")
+            insight = inspected(original, builder)
+            samples = Samples(fields, insight.hints, given, request, not request.unpacks_examples)
+            processes = stack.enter_context(ExitStack())
+            contest = Contest(original, samples, request, processes, progress)
+            for number, recipe in enumerate(recipes, 1):
+                progress(f"Building {recipe.name} for {recipe.target} ({number} of {len(recipes)})")
+                trial, built = _build(recipe, builder, place / str(number), original, request)
+                if built:
+                    contest.enter(trial, built)
+                else:
+                    contest.trials.append(trial)
+        contest.time()
+        processes.close()
+        result = contest.result("optimize", insight.remarks)
+        chosen = best_trial(result.trials, may_keep=_may_keep(original, request))
+        if chosen is not None:
+            result = replace(result, chosen=chosen, written=shown_path(folder))
+            _write(place / str(chosen), folder, original if not chosen else None, reports(result))
+    return result
+
+
+def _recipes(original: Artifact, request: Request) -> list[Recipe]:
+    if request.unpacks_examples and not original.serialised:
+        raise UsageError(f"--unpack-examples: {original.path} does not parse tf.Example.")
+    every = [r for plan in plans_for(original.format) for r in plan.recipes(original, request)]
+    if not every:
+        raise UsageError(f"{original.path}: there are no passes for the format {original.format}.")
+    recipes = [recipe for recipe in every if request.target in ("auto", recipe.target)]
+    if not recipes:
+        targets = " or ".join(dict.fromkeys(recipe.target for recipe in every))
+        raise UsageError(f"--target {request.target}: {original.path} can only become {targets}.")
+    if request.target != "auto":
+        require(f"--target {request.target}", *min((r.needs for r in recipes), key=len))
+    return recipes
+
+
+def _build(
+    recipe: Recipe, builder: Builder, folder: Path, original: Artifact, request: Request
+) -> tuple[Trial, Artifact | None]:
+    trial = Trial(recipe.name, recipe.target, Status.SKIPPED)
+    try:
+        require("it", *recipe.needs)
+    except UsageError as error:
+        return replace(trial, reason=str(error)), None
+    try:
+        folder.mkdir()
+        notes = builder.call(recipe.build, folder)
+        built = open_artifact(folder, Given())
+        _require_interface(built, original, request)
+    except Inapplicable as reason:
+        return replace(trial, reason=str(reason)), None
+    except (ChildError, UsageError) as error:
+        return replace(trial, status=Status.FAILED, reason=f"while it was built, {error}"), None
+    return replace(trial, notes=tuple(notes)), built
+
+
+def _require_interface(built: Artifact, original: Artifact, request: Request) -> None:
+    names = fields_of(original) if request.unpacks_examples else original.inputs
+    if set(built.inputs) != set(names) or set(built.outputs) != set(original.outputs):
+        raise UsageError("it changed the names of inputs or outputs")
+    for name in set(request.per_request).intersection(built.inputs):
+        shape = built.inputs[name].shape
+        if shape and shape[0] != 1 and fields_of(original)[name].is_batched:
+            raise UsageError(f"it does not take {name} as one row")
+
+
+def _may_keep(original: Artifact, request: Request) -> bool:
+    is_demanding = request.per_request or request.unpacks_examples
+    is_on_target = request.target in ("auto", target_of(original))
+    return is_on_target and not is_demanding and original.format in KEPT_FORMATS
+
+
+def best_trial(trials: Sequence[Trial], may_keep: bool) -> int | None:
+    gains = {
+        index: trial.speedup.value
+        for index, trial in enumerate(trials)
+        if trial.status is Status.VERIFIED and trial.speedup
+        if trial.speedup.change == "faster" or not may_keep
+    }
+    return max(gains, key=gains.__getitem__, default=0 if may_keep else None)
+
+
+def _write(
+    finished: Path, folder: Path, kept: Artifact | None, reports: Mapping[str, Iterable[str]]
+) -> None:
+    try:
+        if kept:
+            copy_model(kept, finished)
+        for name, pieces in reports.items():
+            (finished / name).write_text("".join(pieces), "utf-8")
+        publish(finished, folder)
+    except OSError as error:
+        raise UsageError(f"Cannot write {folder}: {error.strerror}.") from error

@@ -1,0 +1,89 @@
+"""Run a model that a child process keeps loaded."""
+
+import importlib.util
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from tensortune.core.children import Child, require
+from tensortune.core.errors import UsageError
+from tensortune.graph.examples import PADDING, pack
+from tensortune.graph.inputs import Array, numpy_type
+from tensortune.optimize.models import Artifact, Slot
+
+RUNTIMES = "tensortune.optimize.runtimes"
+TARGETS = {"saved_model": "tensorflow", "graphdef": "tensorflow", "pt2": "torch.export"}
+"""Where a format's runtime has another name."""
+PACKAGES = {"tensorflow": "tensorflow", "onnx": "onnxruntime"}
+PACKAGES |= dict.fromkeys(("torchscript", "torch.export"), "torch")
+WARM_UP_RUNS = 3
+Arrays = Mapping[str, Array]
+
+
+def target_of(artifact: Artifact) -> str:
+    return TARGETS.get(artifact.format, artifact.format)
+
+
+def require_runtime(artifact: Artifact) -> None:
+    if importlib.util.find_spec(f"{RUNTIMES}.{artifact.format}") is None:
+        raise UsageError(
+            f"{artifact.path}: models of the format {artifact.format} cannot be timed."
+        )
+    require(f"Running {artifact.path}", *filter(None, [PACKAGES.get(target_of(artifact))]))
+
+
+class Runner:
+    """Each call raises `ChildError` if the model fails, or takes longer than `patience` seconds."""
+
+    def __init__(self, artifact: Artifact, threads: int | None, patience: float | None) -> None:
+        self.artifact, self.patience = artifact, patience
+        self.first_run_seconds: float | None = None
+        self.slowest = 0.0
+        self._child = Child({"OMP_NUM_THREADS": str(threads)} if threads else None)
+        try:
+            self.runtime, self.load_seconds = self._call("load", artifact, threads)
+        except BaseException:
+            self.close()
+            raise
+
+    def _call(self, function: str, *arguments: object) -> Any:
+        return self._child.call(f"{RUNTIMES}.hosting", function, *arguments, seconds=self.patience)
+
+    def run(self, sample: Arrays) -> dict[str, Array]:
+        outputs, seconds = self._call("run", self._feeds(sample))
+        self.first_run_seconds = self.first_run_seconds or seconds
+        self.slowest = max(self.slowest, seconds)
+        return dict(zip(self.artifact.outputs, outputs, strict=True))
+
+    def hold(self, samples: Sequence[Arrays]) -> None:
+        self._call("hold", list(map(self._feeds, samples)), WARM_UP_RUNS)
+
+    def burst(self, seconds: float) -> list[float]:
+        times: list[float] = self._call("burst", seconds)
+        return times
+
+    def _feeds(self, sample: Arrays) -> dict[str, Array]:
+        artifact = self.artifact
+        return {
+            name: pack({key: sample[key] for key in artifact.features}, artifact.features)
+            if name == artifact.serialised and name not in sample
+            else _fitted(sample[artifact.aliases.get(name, name)], slot)
+            for name, slot in artifact.inputs.items()
+        }
+
+    def close(self) -> None:
+        self._child.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+def _fitted(array: Array, slot: Slot) -> Array:
+    """A sample has a row for each item, also where a model takes one for the whole request."""
+    plain = np.ma.filled(array, PADDING.get(slot.dtype or ""))
+    rows = plain[:1] if slot.shape and slot.shape[0] == 1 and plain.ndim else plain
+    return np.asarray(rows, numpy_type(slot.dtype), order="C")

@@ -1,0 +1,1 @@
+"""One module for each format, which runs its models in a child process. See `hosting`."""

@@ -1,0 +1,24 @@
+"""Run a frozen graph in a session."""
+
+from functools import partial
+
+import tensorflow as tf
+
+from tensortune.graph.formats.tf.schemas import parse
+from tensortune.optimize.models import Artifact
+from tensortune.optimize.runtimes.hosting import Loaded
+
+v1 = tf.compat.v1
+
+
+def load(artifact: Artifact, threads: int | None) -> Loaded:
+    with tf.Graph().as_default() as graph:
+        serialised = parse(artifact.path, "GraphDef").SerializeToString()
+        tf.import_graph_def(v1.GraphDef.FromString(serialised), name="")
+    pools = dict.fromkeys(("intra_op_parallelism_threads", "inter_op_parallelism_threads"), threads)
+    session = v1.Session(graph=graph, config=v1.ConfigProto(**pools))
+    run = session.make_callable(list(artifact.fetches), list(artifact.tensors.values()))
+    return Loaded(
+        f"TensorFlow {tf.__version__}",
+        lambda feeds: partial(run, *(feeds[name] for name in artifact.tensors)),
+    )

@@ -1,0 +1,62 @@
+"""Keep one model loaded in this process, and run or time it.
+
+A format's module has `load(artifact, threads) -> Loaded`.
+"""
+
+import gc
+import importlib
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tensortune.graph.inputs import Array
+from tensortune.optimize.models import Artifact
+
+Feeds = Mapping[str, Array]
+Run = Callable[[], Sequence[Any]]
+"""It waits for the outputs, and gives them in the artifact's order."""
+
+
+class Loaded(NamedTuple):
+    runtime: str
+    """With its version."""
+    bind: Callable[[Feeds], Run]
+    """Converts the inputs beforehand, so that only the model is timed."""
+
+
+_loaded: list[Loaded] = []
+_held: list[Run] = []
+
+
+def load(artifact: Artifact, threads: int | None) -> tuple[str, float]:
+    module = importlib.import_module(f"{__package__}.{artifact.format}")
+    start = time.perf_counter()
+    _loaded[:] = [module.load(artifact, threads)]
+    seconds = time.perf_counter() - start
+    gc.freeze()  # Collecting a framework's objects would be most of the 99th percentile.
+    return _loaded[0].runtime, seconds
+
+
+def run(feeds: Feeds) -> tuple[list[Array], float]:
+    call, start = _loaded[0].bind(feeds), time.perf_counter()
+    outputs = call()
+    return list(map(np.asarray, outputs)), time.perf_counter() - start
+
+
+def hold(feeds: Sequence[Feeds], warm_up_runs: int) -> None:
+    _held[:] = map(_loaded[0].bind, feeds)
+    for count in range(warm_up_runs):
+        _held[count % len(_held)]()
+
+
+def burst(seconds: float) -> list[float]:
+    """Time the held inputs in turn. A short first run only refills the caches."""
+    times: list[float] = []
+    while sum(times) < seconds or (len(times) < 2 and times[0] < 2 * seconds):
+        _held.append(_held.pop(0))
+        start = time.perf_counter()
+        _held[0]()
+        times.append(time.perf_counter() - start)
+    return times[1:] or times

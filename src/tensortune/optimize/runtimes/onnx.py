@@ -1,0 +1,30 @@
+"""Run an ONNX model on onnxruntime, at its default settings."""
+
+from functools import partial
+
+import numpy as np
+import onnxruntime
+
+from tensortune.graph.inputs import Array
+from tensortune.optimize.models import Artifact
+from tensortune.optimize.runtimes.hosting import Feeds, Loaded, Run
+
+
+def load(artifact: Artifact, threads: int | None) -> Loaded:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or 0
+    session = onnxruntime.InferenceSession(artifact.path, options, ["CPUExecutionProvider"])
+
+    def bind(feeds: Feeds) -> Run:
+        arrays = {name: _with_text(array) for name, array in feeds.items()}
+        return partial(session.run, list(artifact.outputs), arrays)
+
+    return Loaded(f"onnxruntime {onnxruntime.__version__}", bind)
+
+
+def _with_text(array: Array) -> Array:
+    """onnxruntime would take the `repr` of bytes."""
+    if array.dtype != object:
+        return array
+    return np.array([each.decode() for each in array.flat], object).reshape(array.shape)

@@ -1,0 +1,27 @@
+"""Run a SavedModel through its signature, as `tf.saved_model.load` gives it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from tensortune.optimize.models import Artifact
+from tensortune.optimize.runtimes.hosting import Feeds, Loaded, Run
+
+
+def load(artifact: Artifact, threads: int | None) -> Loaded:
+    tf.config.threading.set_intra_op_parallelism_threads(threads or 0)
+    tf.config.threading.set_inter_op_parallelism_threads(threads or 0)
+    model = tf.saved_model.load(str(artifact.path))
+
+    def bind(feeds: Feeds) -> Run:
+        function = model.signatures[artifact.signature]
+        tensors = {name: tf.constant(array) for name, array in feeds.items()}
+
+        def run() -> Sequence[Any]:
+            outputs = function(**tensors)
+            return [outputs[name] for name in artifact.outputs]
+
+        return run
+
+    return Loaded(f"TensorFlow {tf.__version__}", bind)

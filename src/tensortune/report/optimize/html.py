@@ -1,0 +1,46 @@
+"""A comparison as one page, which needs no script."""
+
+from collections.abc import Iterator
+
+from tensortune import __version__
+from tensortune.core.comparison import Comparison
+from tensortune.report.html.document import document, section
+from tensortune.report.html.markup import Markup, prose, streamed, tag
+from tensortune.report.html.tables import table
+from tensortune.report.optimize.plots import latencies, speedups
+from tensortune.report.optimize.wording import HEADS, conditions, fates, notes, rows, verdict
+
+
+def render_html(comparison: Comparison) -> Iterator[str]:
+    title = f"tensortune {comparison.command}: {comparison.original}"
+    return document(title, _body(comparison), ["report.css", "optimize.css"])
+
+
+def _body(comparison: Comparison) -> Iterator[Markup]:
+    yield tag(
+        "header",
+        tag("h1", "tensortune ", tag("span", f"{comparison.command} {comparison.original}")),
+        tag("p.verdict", verdict(comparison)),
+        *(tag("p.summary", prose(note)) for note in notes(comparison)),
+    )
+    yield from streamed("main", _sections(comparison))
+    yield tag("footer", f"tensortune {__version__}. {conditions(comparison)}")
+
+
+def _sections(comparison: Comparison) -> Iterator[Markup]:
+    caption = "Times as fast as the original. The line is the interval of 95%."
+    yield from section("Speed-up", [_figure(speedups(comparison), caption)])
+    caption = "The bar is the median of a call, and the line runs on to the 99th percentile."
+    yield from section("Latency", [_figure(latencies(comparison), caption)])
+    body = (
+        tag("tr", tag("th", name, scope="row"), *(tag("td", cell) for cell in cells))
+        for trial in comparison.trials
+        for name, *cells in rows(trial)
+    )
+    yield from section("Measurements", table("table.numbers", "Measurements", HEADS, body))
+    if left_out := [tag("p.notice", prose(fate)) for fate in fates(comparison)]:
+        yield from section("Left out", left_out)
+
+
+def _figure(plot: Markup, caption: str) -> Markup:
+    return tag("figure.scroller", plot, tag("figcaption", caption))

@@ -1,0 +1,66 @@
+"""A comparison's JSON report. Its keys are stable."""
+
+import json
+import math
+from collections.abc import Iterator
+
+from tensortune import __version__
+from tensortune.core.comparison import Comparison, Ratio, Speed, Status, Trial
+from tensortune.report.optimize.wording import verdict
+
+VERSION = 1
+Object = dict[str, object]
+
+
+def render_json(comparison: Comparison) -> Iterator[str]:
+    original, *candidates = comparison.trials
+    chosen = comparison.chosen
+    own: Object = {"agree": candidates[0].status is Status.VERIFIED} if candidates else {}
+    if comparison.command == "optimize":
+        own = {"chosen": chosen - 1 if chosen else None, "kept_original": chosen == 0}
+    keys = "samples user_samples tolerance threads per_request hardware remarks".split()
+    document = {
+        "version": VERSION,
+        "command": comparison.command,
+        "tensortune": __version__,
+        "summary": verdict(comparison),
+        **own,
+        **{key: getattr(comparison, key) for key in keys},
+        "original": {"path": comparison.original, **_trial(original)},
+        "candidates": list(map(_trial, candidates)),
+    }
+    yield json.dumps(document, indent=2, allow_nan=False) + "\n"
+
+
+def _trial(trial: Trial) -> Object:
+    keys = "name target status reason runtime notes load_seconds first_run_seconds".split()
+    return {
+        **{key: getattr(trial, key) for key in keys},
+        "error": _finite(trial.error),
+        "errors": {name: _finite(error) for name, error in trial.errors.items()},
+        **_ratio(trial.speedup),
+        "timings": list(map(_speed, trial.speeds)),
+    }
+
+
+def _finite(error: float | None) -> float | None:
+    return None if error is None or math.isinf(error) else error
+
+
+def _ratio(ratio: Ratio | None) -> Object:
+    return {
+        "speedup": ratio and ratio.value,
+        "speedup_interval": ratio and [ratio.low, ratio.high],
+        "change": ratio and ratio.change,
+    }
+
+
+def _speed(speed: Speed) -> Object:
+    return {
+        "batch_size": speed.batch_size,
+        "p50_seconds": speed.p50,
+        "p99_seconds": speed.p99,
+        "items_per_second": speed.throughput,
+        "runs": speed.runs,
+        **_ratio(speed.speedup),
+    }

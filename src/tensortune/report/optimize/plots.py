@@ -1,0 +1,68 @@
+"""Draw a bar for each model and batch size, with a line for its spread."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tensortune.core.comparison import Comparison, Speed, Status
+from tensortune.report.html.markup import Markup, tag
+from tensortune.report.optimize.wording import gain, label, latency
+from tensortune.report.printable import shortened
+
+WIDTH, LEFT, RIGHT, ROW, BAR = 1100, 300, 190, 26, 16
+LONGEST_LABEL = 40
+MOST_TIMES_THE_BAR = 1.5
+"""One slow run must not squeeze all bars."""
+
+
+class Bar(NamedTuple):
+    value: float
+    low: float
+    high: float
+    text: str
+
+
+def speedups(comparison: Comparison) -> Markup:
+    def bar(speed: Speed, is_original: bool) -> Bar:
+        ratio = speed.speedup
+        return Bar(ratio.value, ratio.low, ratio.high, "1x" if is_original else gain(ratio))
+
+    return _plot(comparison, "Speed-up", bar)
+
+
+def latencies(comparison: Comparison) -> Markup:
+    def bar(speed: Speed, is_original: bool) -> Bar:
+        text = f"{latency(speed.p50)}, p99 {latency(speed.p99)}"
+        return Bar(speed.p50, speed.p50, speed.p99, text)
+
+    return _plot(comparison, "Latency", bar)
+
+
+def _plot(comparison: Comparison, title: str, bar_of: Callable[[Speed, bool], Bar]) -> Markup:
+    """Each batch size has a scale of its own."""
+    timed = {index: trial for index, trial in enumerate(comparison.trials) if trial.speeds}
+    parts, top = [], 0
+    for position, first in enumerate(comparison.trials[0].speeds):
+        bars = {
+            n: bar_of(t.speeds[position], t.status is Status.ORIGINAL) for n, t in timed.items()
+        }
+        longest = MOST_TIMES_THE_BAR * max(bar.value for bar in bars.values())
+        end = min(max(bar.high for bar in bars.values()), longest)
+        parts.append(tag("text.heading", f"Batch size {first.batch_size:,}", x=0, y=top + ROW - 6))
+        for index, bar in bars.items():
+            top += ROW
+            kind = "chosen" if index == comparison.chosen else timed[index].status
+            parts.append(tag(f"g.{kind}", *_row(label(timed[index]), bar, end, top)))
+        top += ROW + 8
+    return tag("svg.plot", *parts, viewBox=f"0 0 {WIDTH} {top}", role="img", aria_label=title)
+
+
+def _row(name: str, bar: Bar, end: float, top: int) -> Iterator[Markup]:
+    def x(value: float) -> int:
+        return LEFT + round((WIDTH - LEFT - RIGHT) * min(value / end, 1))
+
+    middle = top + ROW // 2
+    yield tag("title", f"{name}: {bar.text}")
+    yield tag("text", shortened(name, LONGEST_LABEL), x=LEFT - 10, y=middle + 4, text_anchor="end")
+    yield tag("rect", x=LEFT, y=middle - BAR // 2, width=x(bar.value) - LEFT, height=BAR, rx=3)
+    yield tag("line", x1=x(bar.low), x2=x(bar.high), y1=middle, y2=middle)
+    yield tag("text", bar.text, x=x(bar.high) + 8, y=middle + 4)

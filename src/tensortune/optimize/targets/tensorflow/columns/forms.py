@@ -10,7 +10,7 @@ of others. Either of the two may be `Dense` or `Sparse`. Crossed ids have no wei
 No tensor that a form reads depends on a column.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -148,3 +148,20 @@ class Recovery:
     several tensors, and several columns may share a table."""
     left: Sequence[str]
     """Sentences on the lookups that were not recognised, and so stay as they are."""
+
+
+def sources(form: Column | Slots | None) -> Iterator[Dense | Sparse]:
+    """Yield what a form reads from the graph, ids before weights."""
+    match form:
+        case Dense() | Sparse():
+            yield form
+        case Hashed(of) | Bounded(of) | Vocabulary(of) | Bucketized(of) | Numeric(of):
+            yield of
+        case OneHot(ids):
+            yield ids.of
+        case Crossed(parts):
+            for part in parts:
+                yield from sources(part)
+        case Embedding(ids, weights=weights) | Indicator(ids, weights=weights):
+            yield from sources(ids)
+            yield from sources(weights)

@@ -1,0 +1,73 @@
+"""Say which lookups look like columns but stay as they are, and why."""
+
+from collections import defaultdict
+from typing import Any
+
+from tensortune.core.quantities import counted, listed
+from tensortune.optimize.targets.tensorflow.columns.completing import COMBINERS
+from tensortune.optimize.targets.tensorflow.columns.origins import origins
+from tensortune.optimize.targets.tensorflow.columns.terms import Combined, Term, Values
+from tensortune.optimize.targets.tensorflow.flat import Flat, node_name, output_shape
+
+MOST_NODES = 400
+"""Of one column, with a table in many parts."""
+ENDS = {
+    **dict.fromkeys((*COMBINERS, "SegmentSum"), ("embedding lookup", "")),
+    "OneHot": ("one-hot lookup", "SparseToDense Bucketize"),
+    "ScatterNd": ("one-hot lookup", "SparseSlice"),
+}
+"""What each is called, and what must come just before it, if anything."""
+
+
+def leftovers(flat: Flat, meanings: dict[str, Any], kept: set[str]) -> list[str]:
+    nodes = {node.name: node for node in flat.graph.node}
+    names = origins(flat)
+    groups = defaultdict(list)
+    for node in flat.graph.node:
+        if node.name not in kept or node.op not in ENDS:
+            continue
+        noun, leads = ENDS[node.op]
+        behind = _behind(node, nodes)
+        if leads:
+            first = nodes[node_name(node.input[0])]
+            first = nodes[node_name(first.input[0])] if first.op == "Cast" else first
+            is_lookup = first.op in leads.split()
+        else:
+            is_lookup = any(each.name in flat.weights for each in behind)
+        if is_lookup:
+            read = [each for near in behind for each in (f"{near.name}:0", *near.input)]
+            name = next((names[each] for each in read if each in names), node.name)
+            groups[noun, _reason(meanings[f"{node.name}:0"], behind, meanings)].append(name)
+    return [
+        f"Did not fuse {counted(len(found), noun)} {reason}: {listed(sorted(set(found)))}."
+        for (noun, reason), found in groups.items()
+    ]
+
+
+def _behind(end: Any, nodes: dict[str, Any]) -> list[Any]:
+    """Nearest first."""
+    found, seen = [end], {end.name}
+    for node in found:
+        for name in map(node_name, node.input):
+            if name not in seen and len(found) < MOST_NODES:
+                seen.add(name)
+                found.append(nodes[name])
+    return found
+
+
+def _reason(end: Term, behind: list[Any], meanings: dict[str, Any]) -> str:
+    ops = {node.op for node in behind}
+    terms = [meanings.get(f"{node.name}:0") for node in behind]
+    embeds = end.node.op not in ("OneHot", "ScatterNd")
+    if any(node.op == "Where" and (output_shape(node) or (0, 0))[1] == 3 for node in behind):
+        return "on input of rank 3"
+    if embeds and "SparseFillEmptyRows" not in ops:
+        return "with no handling of empty rows"
+    if embeds and {"Maximum", "Sum"} <= ops and ops & {"Sqrt", "Rsqrt"}:
+        return "with max_norm"
+    if any(isinstance(each, Values) and each.layout.origin == "crossed" for each in terms):
+        if any(isinstance(each, Values) and each.dtype == "float32" for each in terms):
+            return "with weights for crossed ids"
+    if isinstance(end, Combined):
+        return "with another result than zeros for empty rows, or other ids dropped"
+    return "of an unknown pattern"

@@ -203,3 +203,18 @@ def test_profile_that_fails_names_the_cause(ranker):
     message = refusal(ranker, "--profile", "--input", "req_a:1:900..999")
     assert "ranker.onnx did not run" in message
     assert "out of data bounds" in message
+
+
+@pytest.mark.parametrize("batch", [[], ["--batch-size", 8]])
+@pytest.mark.parametrize(("axis", "is_repeated"), [(0, False), (1, True)])
+def test_tower_on_one_row_of_the_request_is_not_repeated(folder, batch, axis, is_repeated):
+    nodes = [
+        node("Constant", [], "first", value_ints=[0]),
+        node("Gather", ["user", "first"], "part", axis=axis),
+        node("MatMul", ["part", "w"], "tower"),
+        node("Mul", ["tower", "item"], "y"),
+    ]
+    inputs = dict.fromkeys(["user", "item"], (TensorProto.FLOAT, ["n", 8]))
+    save("m.onnx", nodes, inputs, {"w": (1 if axis else 8, 8)})
+    findings = report("m.onnx", "--per-request", "user", *batch, status=is_repeated)["findings"]
+    assert [f["nodes"] for f in findings] == [["part", "tower"]] * is_repeated

@@ -193,13 +193,14 @@ def test_parsed_features_can_be_per_request(b):
 
 @pytest.mark.parametrize("first", [1, "requests"])
 @pytest.mark.parametrize("is_early", [True, False])
-def test_request_of_one_row_is_repeated_only_once_it_is_tiled(b, first, is_early):
+@pytest.mark.parametrize("role", [Role.MOVE, Role.ALIAS])
+def test_request_of_one_row_is_repeated_only_once_it_is_tiled(b, first, is_early, role):
     user, items = b.input("user", (1, 16), first=first), b.input("items")
     count = b.add("count", Role.SHAPE, items, shape=(2,))
     if is_early:
-        rows = b.product("tower", b.add("tile", Role.MOVE, user, count, shape=(8, 16)))
+        rows = b.product("tower", b.add("tile", role, user, count, shape=(8, 16)))
     else:
-        rows = b.add("tile", Role.MOVE, b.product("tower", user), count, shape=(8, 16))
+        rows = b.add("tile", role, b.product("tower", user), count, shape=(8, 16))
     explanation = b.explain(b.add("score", Role.MULTIPLY, rows, items), per_request=["user"])
     assert found(explanation, "TT606") == [("warning", ["tower"])] * is_early
 

@@ -1,7 +1,7 @@
 """Read a model, run each analysis and rule on it, and gather the results."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -32,6 +32,7 @@ from tensortune.graph.view import Model, Node, Port, Role
 
 PROFILED_AXIS = 64
 """The size of a free axis other than the batch, where a run needs one and the user gave none."""
+ODD_BATCH = 97
 
 
 def explain(
@@ -45,7 +46,11 @@ def explain(
 ) -> Explanation:
     given = replace(given, other_axes=PROFILED_AXIS if is_profiled else None)
     first, *others = [replace(given, batch_size=size) for size in batch_sizes] or [given]
-    explanation = explain_model(read(path, first), first, per_request, nodes, is_profiled)
+    is_sized = given.sample or any(
+        isinstance(size, int) for each in given.specifications.values() for size in each.shape[:1]
+    )
+    resized = None if is_sized else lambda: read(path, replace(given, batch_size=ODD_BATCH))
+    explanation = explain_model(read(path, first), first, per_request, nodes, is_profiled, resized)
     further = (read(path, each) for each in others if explanation.memory)
     memories = [memory(Structure(each), _batch_size(each)) for each in further]
     by_size = {each.batch_size: each for each in (*explanation.memory, *memories)}
@@ -58,6 +63,7 @@ def explain_model(
     per_request: Sequence[str] = (),
     nodes: Sequence[str] = (),
     is_profiled: bool = False,
+    resized: Callable[[], Model] | None = None,
 ) -> Explanation:
     structure = Structure(model)
     shared = _matching_inputs(model, per_request)
@@ -81,7 +87,7 @@ def explain_model(
         control_flow=tuple(_control_flow(structure)),
         schedule=None if structure.has_cycle else schedule(structure, costs.time),
         memory=() if structure.has_cycle else (memory(structure, _batch_size(model)),),
-        findings=_findings(Subject(structure, costs, shared)),
+        findings=_findings(Subject(structure, costs, shared, resized)),
         profile=measured[0],
         dependencies=asked,
         remarks=(*model.remarks, *_remarks(structure, costs, given, is_profiled)),

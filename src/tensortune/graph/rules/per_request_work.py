@@ -6,7 +6,8 @@ matches the features that a model parses out of `tf.Example`s.
 
 Take those inputs as one row, and repeat their result only where it meets the items'. If that is a
 concatenation before a matrix product, split the product too: their columns' part of it is the same
-in each row. No runtime does either itself. Inputs that already take one row are not reported.
+in each row. No runtime does either itself. Work on one row is not reported, whether the
+input has only one or the model takes it out.
 
 ## Levels
 
@@ -39,20 +40,46 @@ class Varies(IntEnum):
     BY_ITEM = 4
 
 
+class _Sizes:
+    """Shapes by name, as they may come from another reading of the model."""
+
+    def __init__(self, model: Model) -> None:
+        nodes = model.graph.nodes
+        self._tensors = {t.name: t for node in nodes for t in (*node.inputs, *node.outputs)}
+        firsts = [port.tensor.shape[0] or 1 for port in model.inputs if port.tensor.shape]
+        self._items = max(firsts, default=1)
+
+    def has_rows(self, tensor: Tensor) -> bool | None:
+        """Whether it has room for a row for each item. None if that is unknown."""
+        shape = self._tensors.get(tensor.name, tensor).shape
+        if shape is None or None in shape:
+            return None
+        return self._items in (1, *shape) or any(n and n % self._items == 0 for n in shape[:1])
+
+    def grows(self, node: Node) -> bool:
+        ends = (self._tensors.get(t[0].name, t[0]) for t in (node.inputs, node.outputs))
+        before, after = (tensor.elements for tensor in ends)
+        return bool(before and after and after > before)
+
+
 def find(subject: Subject) -> Iterator[Found]:
     structure, costs = subject.structure, subject.costs
-    varies, spreaders = _propagate(structure, subject.per_request)
+    if not subject.per_request:
+        return
+    sizes = _Sizes(subject.resized() if subject.resized else structure.model)
+    varies, spreaders = _propagate(structure, subject.per_request, sizes)
     rows = _with_a_row_per_item(structure.model, subject.per_request)
     readers = [node for tensor in rows for node in structure.readers[tensor]]
     links = structure.top
     once = reached(spreaders, links.before)
     starts = [node for node in (*readers, *spreaders) if node in links.behind]
     per_item = reached(starts, links.behind) - once
+    narrow = _of_one_row(links.order, varies, sizes)
     repeated = [
         node
         for node in links.order
         if node in per_item and node in structure.live and works(node)
-        if any(varies[tensor] is Varies.BY_REQUEST for tensor in node.outputs)
+        if any(varies[t] is Varies.BY_REQUEST and t not in narrow for t in node.outputs)
     ]
     repeated = [inner for node in repeated for inner in structure.within(node) if works(inner)]
     parts = dict(_shared_products(structure, varies))
@@ -99,7 +126,7 @@ def _with_a_row_per_item(model: Model, names: Sequence[str]) -> list[Tensor]:
 
 
 def _propagate(
-    structure: Structure, names: Sequence[str]
+    structure: Structure, names: Sequence[str], sizes: _Sizes
 ) -> tuple[dict[Tensor, Varies], list[Node]]:
     """Also return the nodes that repeat a request's value to the number of items."""
     tensors = _tensors(structure.model)
@@ -113,17 +140,29 @@ def _propagate(
         levels = {varies.setdefault(tensor, level_of(tensor)) for tensor in node.inputs}
         level = max(levels, default=Varies.NEVER)
         if node.role is Role.SHAPE:
-            sizes = {Varies.BY_REQUEST: Varies.BY_OWN_SIZE, Varies.BY_ITEM: Varies.BY_ITEM_COUNT}
-            level = sizes.get(level, level)
-        elif level is Varies.BY_REQUEST and Varies.BY_ITEM_COUNT in levels and works(node):
-            if node.role is Role.MOVE:
+            counts = {Varies.BY_REQUEST: Varies.BY_OWN_SIZE, Varies.BY_ITEM: Varies.BY_ITEM_COUNT}
+            level = counts.get(level, level)
+        elif level is Varies.BY_REQUEST and Varies.BY_ITEM_COUNT in levels:
+            if node.role is Role.MOVE or (not works(node) and node.outputs and sizes.grows(node)):
                 spreaders.append(node)
-            else:
+            elif works(node):
                 level = Varies.BY_ITEM
         is_same = structure.is_repeatable(node) or node.effect is Effect.ACTS
         for tensor in node.outputs:
             varies.setdefault(tensor, level if is_same and node.inputs else level_of(tensor))
     return varies, spreaders
+
+
+def _of_one_row(order: list[Node], varies: dict[Tensor, Varies], sizes: _Sizes) -> set[Tensor]:
+    """A result of unknown size has one row if all that it takes of the request has."""
+    narrow: set[Tensor] = set()
+    for node in order:
+        taken = [tensor for tensor in node.inputs if varies[tensor] is Varies.BY_REQUEST]
+        for tensor in node.outputs:
+            has_rows = sizes.has_rows(tensor)
+            if taken and (narrow.issuperset(taken) if has_rows is None else not has_rows):
+                narrow.add(tensor)
+    return narrow
 
 
 def _shared_products(

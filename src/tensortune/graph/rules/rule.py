@@ -9,7 +9,7 @@ from tensortune.core.quantities import listed, percent, scaled
 from tensortune.core.rules import DescribedRule
 from tensortune.graph.analyses.costs import Costs
 from tensortune.graph.analyses.structure import Structure
-from tensortune.graph.view import Node
+from tensortune.graph.view import Model, Node
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Subject:
     costs: Costs
     per_request: Sequence[str] = ()
     """The names of the inputs and features that are equal for all items of a request."""
+    resized: Callable[[], Model] | None = None
+    """Reads the model again, at a batch size that no other axis is likely to have."""
 
     def cost(self, nodes: Sequence[Node]) -> str:
         share = f"{percent(self.costs.share(nodes))} of the {self.costs.basis} time"

@@ -6,8 +6,12 @@ import pytest
 from views import CLEVER, Builder, found
 
 from tensortune.core.errors import UsageError
+from tensortune.graph.analyses.costs import Costs
+from tensortune.graph.analyses.structure import Structure
 from tensortune.graph.explaining import explain_model
 from tensortune.graph.inputs import Given
+from tensortune.graph.rules import duplicate_nodes
+from tensortune.graph.rules.rule import Subject
 from tensortune.graph.view import Effect, Origin, Role
 
 
@@ -28,7 +32,9 @@ def test_duplicates_and_all_that_follows_from_them_are_one_finding(b):
     assert found(b.explain(out), "TT601") == [("warning", ["one", "act1", "two", "act2"])]
     explanation = b.explain(out, runtime=CLEVER)
     assert found(explanation, "TT601") == [("note", ["one", "act1", "two", "act2"])]
-    assert explanation.findings[0].message.endswith("4.22 k operations. Clever merges them itself.")
+    assert explanation.findings[0].message.endswith(
+        "4.22 k operations. Clever already merges them."
+    )
 
 
 @pytest.mark.parametrize("effect", [each for each in Effect if each is not Effect.NONE])
@@ -70,6 +76,22 @@ def test_variable_is_steady_unless_something_may_write_it(b, writer):
     explanation = b.explain(b.concat("out", *pair), square, runtime=CLEVER)
     assert found(explanation, "TT601") == [("warning", ["use0", "use1"])] * (not writer)
     assert found(explanation, "TT603") == [("warning", ["square"])] * (not writer)
+
+
+def test_profile_charges_nothing_for_the_twin_that_the_runtime_kept(b):
+    x = b.input("x")
+    pair = [b.add(name, Role.ELEMENTWISE, x) for name in ("one", "two")]
+    structure = Structure(b.model(b.concat("out", *pair), runtime=CLEVER))
+    [finding] = duplicate_nodes.find(Subject(structure, Costs(structure, {b.nodes[1]: 1.0})))
+    assert finding.message.endswith(
+        "1 node (`Elementwise`): 0% of the measured time, 128 operations. Clever already merges it."
+    )
+
+
+def test_cycle_is_not_also_said_to_run_as_dead_nodes(b):
+    x = b.input("x")
+    b.add("two", Role.ELEMENTWISE, b.add("one", Role.ELEMENTWISE, x, after=("two",)))
+    assert [finding.code for finding in b.explain(x).findings] == ["TT607"]
 
 
 def test_dead_nodes_name_the_weights_that_only_they_use(b):

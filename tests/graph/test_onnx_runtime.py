@@ -8,6 +8,7 @@ import pytest
 from onnx_models import all_nodes, feeds_of, ones, opened, parsed, saved, session
 
 from tensortune.core.children import call_in_child
+from tensortune.graph.explaining import explain_model
 from tensortune.graph.formats.onnx.reader import read
 from tensortune.graph.inputs import Given
 from tensortune.graph.profiling.timings import Job
@@ -120,6 +121,31 @@ def test_duplicates_and_constants_are_removed(tmp_path):
     ops = optimised_ops(model, tmp_path)
     assert model.runtime.merges_duplicates == (ops.count("Sin") == 1)
     assert model.runtime.folds_constants == ("Cos" not in ops)
+
+
+@pytest.mark.parametrize("size", [8, 9])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a = Pow(x, u)  b = Pow(x, v)  y = Sin(a)  z = Cos(b)",
+        "y = Pow(x, u)  b = Pow(x, u)  z = Cos(b)",
+        "a = Pow(x, u)  z = Pow(x, u)  y = Sin(a)",
+        "a = Pow(x, u)  b = Pow(x, u)  y = Identity(a)  z = Identity(b)",
+        "a = Pow(x, u)  b = Pow(x, u)  y = Flatten(a)  z = Cos(b)",
+    ],
+)
+def test_twins_are_said_to_be_merged_only_if_they_are(tmp_path, body, size):
+    text = f"g (float[{size}] x) => (y, z) {{ {body} }}"
+    model = opened(tmp_path, parsed(text, u=ones(size), v=ones(size)))
+    [finding] = explain_model(model, Given()).findings
+    assert finding.is_removed_by_runtime == (optimised_ops(model, tmp_path).count("Pow") == 1)
+
+
+def test_each_reader_may_have_its_own_dequantiser(tmp_path):
+    body = "a = DequantizeLinear(x, s)  b = DequantizeLinear(x, s)  y = Sin(a)  z = Cos(b)"
+    model = opened(tmp_path, parsed(f"g (int8[4] x) => (y, z) {{ {body} }}", s=np.float32(2)))
+    assert optimised_ops(model, tmp_path).count("DequantizeLinear") == 2
+    assert not explain_model(model, Given()).findings
 
 
 def test_dead_nodes_are_run(tmp_path):

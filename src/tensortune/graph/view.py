@@ -176,6 +176,15 @@ class Port:
 
 
 @dataclass(frozen=True, slots=True)
+class Twin:
+    """One of two nodes that compute the same."""
+
+    node: Node
+    way_out: frozenset[str] | None
+    """If it gives an output, the operators that only hand its result on to there."""
+
+
+@dataclass(frozen=True, slots=True)
 class Runtime:
     """What a format's usual runtime does by itself, at its default settings."""
 
@@ -185,6 +194,8 @@ class Runtime:
     folds_constants: bool
     fuses: Callable[[Sequence[Node]], bool]
     """Whether it runs this chain as one operator."""
+    keeps_apart: Callable[[Twin, Twin], bool] = lambda first, second: False
+    """The exceptions to `merges_duplicates`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,10 +14,9 @@ since storing its result would make the file larger.
 
 from collections.abc import Iterator
 
-from tensortune.core.quantities import counted
 from tensortune.graph.analyses.costs import PRODUCTS
 from tensortune.graph.analyses.structure import Fixed, Structure, works
-from tensortune.graph.rules.rule import Found, Rule, Subject, tally
+from tensortune.graph.rules.rule import Found, Rule, Subject, described
 from tensortune.graph.view import Node
 
 LEAST_EXPANSION = 1.5
@@ -29,9 +28,9 @@ def find(subject: Subject) -> Iterator[Found]:
     for level, source in ((Fixed.BY_WEIGHTS, "variables"), (Fixed.CONSTANT, "constants")):
         fixed = [node for node in working if structure.fixed(*node.outputs) is level]
         if nodes := [node for node in fixed if not _only_expands(node, structure)]:
-            what = f"The result of {counted(len(nodes), 'node')} ({tally(n.op for n in nodes)})"
+            what = f"The result of {described(nodes)} follows from {source} alone"
             is_removed = level is Fixed.CONSTANT and structure.model.runtime.folds_constants
-            yield subject.waste(f"{what} follows from {source} alone", nodes, is_removed, "folds")
+            yield subject.waste(what, nodes, is_removed, "folds")
 
 
 def _only_expands(node: Node, structure: Structure) -> bool:

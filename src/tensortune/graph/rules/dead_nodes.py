@@ -14,9 +14,9 @@ constants cost nothing, and give no finding by themselves.
 
 from collections.abc import Iterator
 
-from tensortune.core.quantities import counted, scaled
+from tensortune.core.quantities import scaled
 from tensortune.graph.analyses.structure import works
-from tensortune.graph.rules.rule import Found, Rule, Subject, tally
+from tensortune.graph.rules.rule import Found, Rule, Subject, described
 from tensortune.graph.view import Role
 
 
@@ -24,7 +24,7 @@ def find(subject: Subject) -> Iterator[Found]:
     structure = subject.structure
     dead = [
         node
-        for node in structure.nodes
+        for node in structure.order
         if node not in structure.live
         and (node.role is not Role.SOURCE or all(tensor.is_stored for tensor in node.outputs))
     ]
@@ -32,7 +32,7 @@ def find(subject: Subject) -> Iterator[Found]:
     weights = touched - structure.results
     unused = sum(t.bytes or 0 for t in weights if structure.live.isdisjoint(structure.readers[t]))
     if unused or any(map(works, dead)):
-        what = f"No output needs {counted(len(dead), 'node')} ({tally(n.op for n in dead)})"
+        what = f"No output needs {described(dead)}"
         what += f", with {scaled(unused, 'B')} of weights" * bool(unused)
         is_removed = structure.model.runtime.skips_dead_nodes or not any(map(works, dead))
         yield subject.waste(what, dead, is_removed, "skips")

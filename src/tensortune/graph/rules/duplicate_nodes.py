@@ -16,10 +16,9 @@ its cost is that of the others.
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
-from tensortune.core.quantities import counted
-from tensortune.graph.analyses.structure import Structure, works
-from tensortune.graph.rules.rule import Found, Rule, Subject, tally
-from tensortune.graph.view import Effect, Node, Role, Tensor
+from tensortune.graph.analyses.structure import Structure, held, works
+from tensortune.graph.rules.rule import Found, Rule, Subject, described
+from tensortune.graph.view import Effect, Node, Role, Tensor, Twin
 
 
 def find(subject: Subject) -> Iterator[Found]:
@@ -29,17 +28,21 @@ def find(subject: Subject) -> Iterator[Found]:
     merged = set(copies) - hidden if structure.model.runtime.merges_duplicates else set()
     for is_removed in (False, True):
         if group := [node for node in copies if (node in merged) == is_removed]:
-            what = f"Work that is already done is repeated by {counted(len(group), 'node')}"
-            what += f" ({tally(node.op for node in group)})"
-            found = subject.waste(what, group, is_removed, "merges")
-            twins = [*group, *(firsts[node] for node in group)]
-            yield replace(found, nodes=twins, share=subject.costs.share(group))
+            alike: dict[Node, list[Node]] = {firsts[node]: [firsts[node]] for node in group}
+            for node in group:
+                alike[firsts[node]].append(node)
+            # In a profile, the one that a runtime kept need not be the first.
+            kept = {max(twins, key=subject.costs.time.__getitem__) for twins in alike.values()}
+            spare = [node for node in (*alike, *group) if node not in kept]
+            what = f"Work that is already done is repeated by {described(spare)}"
+            found = subject.waste(what, spare, is_removed, "merges")
+            yield replace(found, nodes=[*alike, *group], share=subject.costs.share(spare))
 
 
 def _twins(structure: Structure) -> tuple[dict[Node, Node], set[Node]]:
     """Return each copy's first, and the copies that a runtime will not merge.
 
-    It does not see that two reads of one variable are equal, and it keeps each output's own node.
+    None of them sees that two reads of one variable are equal.
     """
     same: dict[Tensor, Hashable] = {
         tensor: (tensor.content,)
@@ -49,6 +52,7 @@ def _twins(structure: Structure) -> tuple[dict[Node, Node], set[Node]]:
     seen: dict[Hashable, Node] = {}
     firsts: dict[Node, Node] = {}
     hidden: set[Node] = set()
+    ways = _ways_out(structure)
     for node in structure.order:
         if node.role is Role.SOURCE or node.subgraphs or not structure.is_repeatable(node):
             continue
@@ -61,11 +65,23 @@ def _twins(structure: Structure) -> tuple[dict[Node, Node], set[Node]]:
         if first is not node:
             firsts[node] = first
             same.update(zip(node.outputs, first.outputs, strict=True))
-            is_result = not structure.results.isdisjoint(node.outputs)
+            twins = (Twin(each, ways.get(each)) for each in (first, node))
+            is_apart = works(node) and structure.model.runtime.keeps_apart(*twins)
             is_behind = not hidden.isdisjoint(structure.givers(node))
-            if node.effect is Effect.READS or is_result or is_behind:
+            if node.effect is Effect.READS or is_apart or is_behind:
                 hidden.add(node)
     return firsts, hidden
+
+
+def _ways_out(structure: Structure) -> dict[Node, frozenset[str]]:
+    tensors: dict[Tensor, frozenset[str]] = dict.fromkeys(structure.results, frozenset())
+    ways = {}
+    for node in reversed(structure.order):
+        if found := [tensors[tensor] for tensor in node.outputs if tensor in tensors]:
+            ways[node] = min(found, key=len)
+            for tensor in held(node):
+                tensors.setdefault(tensor, ways[node] | {node.op})
+    return ways
 
 
 RULE = Rule("TT601", "duplicate-nodes", __doc__, find)

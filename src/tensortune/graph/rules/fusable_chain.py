@@ -34,7 +34,8 @@ def find(subject: Subject) -> Iterator[Found]:
     for is_removed in (False, True):
         if chains := [chain for chain, is_fused in judged if is_fused == is_removed]:
             absorbed = [node for chain in chains for node in _absorbed(chain)]
-            fate = "fuses them itself" if is_removed else "is not known to fuse them whole"
+            them = "them" if chains[1:] else "it"
+            fate = f"already fuses {them}" if is_removed else f"is not known to fuse {them} whole"
             message = (
                 f"{counted(len(chains), 'chain')} ({tally(map(_pattern, chains))}) could run as "
                 f"one operator{' each' * (len(chains) > 1)}, absorbing {subject.cost(absorbed)}. "

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tensortune.core.findings import Level
-from tensortune.core.quantities import listed, percent, scaled
+from tensortune.core.quantities import counted, listed, percent, scaled
 from tensortune.core.rules import DescribedRule
 from tensortune.graph.analyses.costs import Costs
 from tensortune.graph.analyses.structure import Structure
@@ -25,14 +25,15 @@ class Subject:
         share = f"{percent(self.costs.share(nodes))} of the {self.costs.basis} time"
         known = " that is known" * self.costs.is_partial
         operations = sum(self.costs.arithmetic[node] or 0 for node in nodes)
-        return f"{share}{known}" + f", {scaled(operations)} operations" * bool(operations)
+        count = f", {scaled(operations)} operation{'s' * (operations > 1)}"
+        return f"{share}{known}" + count * bool(operations)
 
     def waste(self, what: str, nodes: list[Node], is_removed: bool, remedy: str) -> "Found":
         """Work that could simply go. It is a warning if it is large, and really runs."""
-        runtime = self.structure.model.runtime.name
-        fate = f"{runtime} {remedy} them itself" if is_removed else f"{runtime} runs them each time"
+        runtime, them = self.structure.model.runtime.name, "them" if nodes[1:] else "it"
+        fate = f"already {remedy} {them}" if is_removed else f"runs {them} each time"
         level = Level.WARNING if not is_removed and self.costs.is_large(nodes) else Level.NOTE
-        return Found(level, f"{what}: {self.cost(nodes)}. {fate}.", nodes, is_removed)
+        return Found(level, f"{what}: {self.cost(nodes)}. {runtime} {fate}.", nodes, is_removed)
 
 
 @dataclass(frozen=True)
@@ -55,4 +56,9 @@ class Rule(DescribedRule):
 def tally(names: Iterable[str]) -> str:
     """Name the commonest, as in "3 `Add`, `Mul`"."""
     counts = Counter(names).most_common()
-    return listed([f"{count:,} " * (count > 1) + f"`{name}`" for name, count in counts])
+    is_mixed = len(counts) > 1
+    return listed([f"{n:,} " * (is_mixed and n > 1) + f"`{name}`" for name, n in counts])
+
+
+def described(nodes: Sequence[Node]) -> str:
+    return f"{counted(len(nodes), 'node')} ({tally(node.op for node in nodes)})"

@@ -97,7 +97,8 @@ class View:
         effects = [effect_of(step), *(node.effect for each in subgraphs for node in each.nodes)]
         # Which inputs and outputs are left out decides what the others mean.
         slots = tuple(map(bool, step.inputs)), tuple(map(bool, step.outputs))
-        identity: Hashable = step.name if subgraphs else None
+        # Quantisers give each reader its own `DequantizeLinear`, for the runtime to fuse with it.
+        identity: Hashable = step.name if subgraphs or step.op == "DequantizeLinear" else None
         if role is Role.SOURCE and outputs:
             identity = outputs[0].content or step.name
         return Node(

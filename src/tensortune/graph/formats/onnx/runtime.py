@@ -8,7 +8,7 @@ from typing import Any
 from onnx import AttributeProto, TensorProto, numpy_helper
 
 from tensortune.graph.formats.onnx.values import attribute_value
-from tensortune.graph.view import Node, Role, Runtime, Tensor
+from tensortune.graph.view import Node, Role, Runtime, Tensor, Twin
 
 AFTER_CONVOLUTION = {"Relu", "LeakyRelu", "Sigmoid", "HardSigmoid", "Tanh", "Clip"}
 AFTER_GEMM = set(
@@ -18,6 +18,8 @@ GELUS = ["Div Erf Add Mul".split(), "Pow Mul Add Mul Tanh Add Mul".split()]
 """The factor of a half is another `Mul`, beside the chain or at the end of the first."""
 NORMS = ["Add Sqrt Div Mul Add".split(), "Add Sqrt Div Mul".split()]
 """What follows the last mean of a layer norm, and of an RMS norm."""
+LARGEST_SHARED = 8
+"""In elements. It does not compare the values of larger constants."""
 
 
 def runtime(has_fixed_shapes: bool) -> Runtime:
@@ -27,7 +29,15 @@ def runtime(has_fixed_shapes: bool) -> Runtime:
         skips_dead_nodes=False,
         folds_constants=True,
         fuses=partial(_fuses, has_fixed_shapes),
+        keeps_apart=_keeps_apart,
     )
+
+
+def _keeps_apart(first: Twin, second: Twin) -> bool:
+    pairs = zip(first.node.inputs, second.node.inputs, strict=True)
+    sizes = [one.elements or 0 for one, other in pairs if one.is_stored and one is not other]
+    ways = [twin.way_out for twin in (first, second) if twin.way_out is not None]
+    return max(sizes, default=0) > LARGEST_SHARED or any(way <= {"Identity"} for way in ways)
 
 
 def _fuses(has_fixed_shapes: bool, chain: Sequence[Node]) -> bool:
@@ -41,6 +51,8 @@ def _fuses(has_fixed_shapes: bool, chain: Sequence[Node]) -> bool:
             return True
         case ["Gemm", activation]:
             return activation in AFTER_GEMM
+        case ["Transpose", "MatMul" | "Gemm"]:
+            return len(chain[0].outputs[0].shape or ()) == 2
         case ["MatMul", *_]:
             return _fuses_product(has_fixed_shapes, chain)
         case ["Mul", "Sigmoid", "Mul"]:  # Quick GELU, if it is `x * sigmoid(factor * x)`.

@@ -18,6 +18,8 @@ COMPOSED = frozenset(
 
 def _grappler_fuses(chain: Sequence[Node]) -> bool:
     ops = [node.op for node in chain]
+    if ops == ["Transpose", "MatMul"]:
+        return True
     return COMPOSED.issuperset(ops) or bool(REMAPPED.fullmatch(" ".join(ops)))
 
 
@@ -27,6 +29,7 @@ TENSORFLOW = Runtime(
     skips_dead_nodes=True,
     folds_constants=True,
     fuses=_grappler_fuses,
+    keeps_apart=lambda *twins: any(twin.way_out == frozenset() for twin in twins),
 )
 TFJS = Runtime(
     "TensorFlow.js",

@@ -21,7 +21,9 @@ from torch_support import (
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.analyses.structure import Structure
+from tensortune.graph.explaining import explain_model
 from tensortune.graph.formats.torch import pt2, torchscript
+from tensortune.graph.inputs import Given
 from tensortune.graph.profiling.profiler import profile
 from tensortune.graph.view import Effect, Role
 
@@ -157,6 +159,14 @@ def test_literal_arguments_tell_nodes_apart(save, read, torch, models):
     model = read(save("exported", models.Changes(), torch.ones(2, 3)))
     first, twin, *others = (node.attributes for node in nodes_of(model, "add"))
     assert first == twin and len({first, *others}) == 3
+
+
+@pytest.mark.parametrize("name", ["BothTwinsReturned", "OneTwinReturned"])
+def test_torchscript_keeps_apart_the_twins_that_it_returns(name, save, read, torch, models):
+    path = save("scripted", getattr(models, name)(), x := torch.ones(2))
+    [finding] = explain_model(read(path), Given()).findings
+    is_merged = operators_run(torch.jit.load(path), x).count("sin") == 1
+    assert finding.is_removed_by_runtime == is_merged == (name == "OneTwinReturned")
 
 
 @pytest.mark.parametrize("form", ["exported", "scripted"])

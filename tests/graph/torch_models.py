@@ -109,6 +109,16 @@ class Wasteful(nn.Module):
         return (y.sin() + y.sin()).tanh().sigmoid() + torch.ones(3).cumsum(0)
 
 
+class BothTwinsReturned(nn.Module):
+    def forward(self, x):
+        return x.sin(), x.sin()
+
+
+class OneTwinReturned(nn.Module):
+    def forward(self, x):
+        return x.sin().cos(), x.sin()
+
+
 class Counter(nn.Module):
     def __init__(self):
         super().__init__()

@@ -128,6 +128,35 @@ def test_random_and_expanding_nodes_are_not_constant_work(b):
     assert found(b.explain(b.product("use", noise, zeros)), "TT603") == []
 
 
+def test_constant_work_on_vectors_is_a_note_even_in_a_tiny_model(b):
+    scale = b.add("rsqrt", Role.ELEMENTWISE, b.weight((1, 16), Origin.VARIABLE))
+    out = b.add("norm", Role.MULTIPLY, b.input("x", (1, 16)), scale)
+    assert found(b.explain(out), "TT603") == [("note", ["rsqrt"])]
+
+
+def test_work_on_dequantised_weights_is_not_to_be_stored(b):
+    weight = b.add("dequantise", Role.MOVE, b.add("quantise", Role.MOVE, b.weight(), dtype="int8"))
+    out = b.product("use", b.input("x"), b.add("transpose", Role.MOVE, weight))
+    assert [nodes for _, nodes in found(b.explain(out), "TT603")] == [["quantise"]]
+
+
+def test_transposition_that_the_product_absorbs_is_no_constant_work(b):
+    weight = b.add("transpose", Role.MOVE, b.weight(origin=Origin.VARIABLE))
+    out = b.product("use", b.input("x"), weight)
+    assert found(b.explain(out), "TT603") == [("warning", ["transpose"])]
+    assert found(b.explain(out, runtime=CLEVER), "TT603") == []
+
+
+@pytest.mark.parametrize(("seconds", "expected"), [(5e-6, False), (5e-3, True)])
+def test_profilers_overhead_makes_no_work_large(b, seconds, expected):
+    x = b.input("x")
+    costs = Costs(
+        Structure(b.model(b.add("hash", Role.OTHER, x, shape=(1,)), b.product("dense", x))),
+        dict.fromkeys(b.nodes, seconds),
+    )
+    assert costs.is_large(b.nodes[:1]) == expected
+
+
 def test_unknown_arithmetic_keeps_small_waste_from_looking_large(b):
     folded = b.add("scaled", Role.ELEMENTWISE, b.weight())
     explanation = b.explain(b.add("use", Role.MATMUL, b.input("x", (1, None)), folded))
@@ -149,6 +178,14 @@ def test_fusable_chains_are_grouped_and_end_where_a_result_has_another_use(b):
     chains = ["apad", "aconv", "anorm", "arelu", "bpad", "bconv", "bnorm"]
     assert found(explanation, "TT604") == [("note", chains)]
     assert explanation.findings[0].message.startswith("2 chains (`Pad > Convolution > Batch_Norm >")
+
+
+@pytest.mark.parametrize(("role", "findings"), [(Role.SHAPE, 1), (Role.REDUCTION, 0)])
+def test_branch_that_reads_only_a_size_does_not_end_a_chain(b, role, findings):
+    y, inner = b.product("product", b.input("x")), Builder()
+    side = inner.graph(inner.add("size", role, y), name="then")
+    b.add("check", Role.BRANCH, y, subgraphs=(side,), effect=Effect.ACTS)
+    assert len(found(b.explain(b.add("relu", Role.ACTIVATION, y)), "TT604")) == findings
 
 
 def test_adding_two_activations_is_no_bias(b):
@@ -180,6 +217,18 @@ def test_sibling_lookups_are_one_finding(b):
     assert explanation.findings[0].message.startswith(
         "46 embedding lookups could be one. They take 92 nodes"
     )
+
+
+@pytest.mark.parametrize("is_decoder", [False, True])
+def test_loop_around_one_lookup_counts_as_that(b, is_decoder):
+    def bag(name):
+        ids, inner = b.input(f"{name}_ids", (8, 1), "int64"), Builder(b.stored)
+        rows = inner.lookup(f"{name}/rows", ids)
+        body = inner.graph(inner.product(f"{name}/step", rows) if is_decoder else rows, name="body")
+        return b.add(name, Role.LOOP, ids, subgraphs=(body,))
+
+    explanation = b.explain(b.concat("out", bag("one"), bag("two")))
+    assert found(explanation, "TT605") == [("note", ["one", "two"])] * (not is_decoder)
 
 
 def test_few_lookups_are_a_note(b):

@@ -40,6 +40,7 @@ CHAINS = [
     ("2, 16, 8, 8", f"{CONV}; Mul(_, channels); Add(_, channels); {NORM}; Clip(_, one, two)"),
     *[("2, 16, 8, 8", f"{CONV}; {op}(_, two)") for op in ("Add", "Mul", "Div")],
     ("2, 16, 8, 8", f"{CONV}; Sub(_, channels)"),
+    *[("16, 2", f"Transpose(_); {op}(_, matrix)") for op in ("MatMul", "Gemm")],
     ("2, 16, 8, 8", f"{CONV}; Add(channels, _)"),
     ("2, 16, 8, 8", f"Pad(_, border); {CONV}; Relu(_)"),
     ("2, 16, 8, 8", f"Pad(_, border, one); {CONV}"),

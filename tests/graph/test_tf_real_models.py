@@ -214,6 +214,14 @@ def test_tensorflow_merges_skips_and_folds():
     assert said == (ops.count("Sin") == 1, "Cos" not in ops, "Tan" not in ops)
 
 
+def test_tensorflow_leaves_a_transposition_to_the_product():
+    def build(tf, x):
+        return tf.reshape(x, [-1, 4]) @ tf.transpose(x[0, 0])
+
+    chain = [Node(op, op, Role.OTHER) for op in ("Transpose", "MatMul")]
+    assert TENSORFLOW.fuses(chain) == ("Transpose" not in optimised(build))
+
+
 def test_tensorflow_fuses_the_chains_that_it_is_said_to():
     def weights(*shape):
         return np.random.default_rng(0).random(shape, "f4")

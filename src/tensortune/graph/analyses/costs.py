@@ -11,6 +11,8 @@ ELEMENTWISE = (Role.ADD, Role.MULTIPLY, Role.ACTIVATION, Role.ELEMENTWISE)
 SECONDS_PER_NODE, OPERATIONS_PER_SECOND, BYTES_PER_SECOND = 1e-6, 60e9, 15e9
 """Roughly one core of a server. Only shares of the resulting times are ever shown."""
 LARGE_SHARE = 0.1
+PROFILER_SECONDS = 20e-6
+"""A node's measured time up to this may be mostly the profiler's own."""
 
 
 def arithmetic(node: Node) -> int | None:
@@ -62,11 +64,12 @@ class Costs:
         return sum(self.time[node] for node in nodes)
 
     def is_large(self, nodes: list[Node]) -> bool:
-        """An estimate must rest on arithmetic and bytes here, as a node's overhead is a guess."""
+        """Overhead for each node does not suffice: it is a guess, or the profiler's."""
         if self.is_partial or self.share(nodes) < LARGE_SHARE:
             return False
         work = sum(self._work[node] for node in nodes)
-        return bool(self.measured) or work > LARGE_SHARE * sum(self._work.values())
+        is_slow = any(self.measured.get(node, 0) > PROFILER_SECONDS for node in nodes)
+        return is_slow or work > LARGE_SHARE * sum(self._work.values())
 
 
 def _shares(seconds: Mapping[Node, float]) -> dict[Node, float]:

@@ -17,9 +17,7 @@ def dependencies(structure: Structure, name: str) -> Dependencies:
         hint = f" Did you mean {min(alike, key=len)}?" if alike else did_you_mean(name, named)
         raise UsageError(f"--node: the model has no node named {name}.{hint}")
     node, needs = named[name], structure.needs
-    around = [node]
-    while parent := structure.parent(around[-1]):
-        around.append(parent)
+    around = structure.around(node)
     related = {*around, *structure.within(node)}
 
     def whole(nodes: Iterable[Node]) -> set[Node]:

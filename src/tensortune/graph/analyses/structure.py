@@ -58,6 +58,13 @@ class Structure:
     def parent(self, node: Node) -> Node | None:
         return self.owner.get(self.graph_of[node])
 
+    def around(self, node: Node) -> list[Node]:
+        """Return a node, and the branches and loops that it lies in."""
+        nodes = [node]
+        while parent := self.parent(nodes[-1]):
+            nodes.append(parent)
+        return nodes
+
     def giver(self, tensor: Tensor, graph: Graph) -> Node | None:
         """Return the node that gives a tensor, in this graph or one further out."""
         while tensor not in self.links[graph].giver and graph in self.owner:

@@ -110,6 +110,9 @@ def _only_reader(node: Node, structure: Structure) -> Node | None:
     graph, shape = structure.graph_of[node], node.outputs[0].shape
     while structure.results.isdisjoint(node.outputs):
         readers = {r for t in node.outputs for r in structure.readers[t] if r in structure.live}
+        # A scripted batch norm checks its input's size, in a branch that only training takes.
+        checks = {r for r in readers if r.role is Role.SHAPE and structure.graph_of[r] is not graph}
+        readers -= {around for check in checks for around in structure.around(check)}
         if len(readers) != 1 or structure.graph_of[node := readers.pop()] is not graph:
             break
         if node.role is not Role.ALIAS:

@@ -2,7 +2,8 @@
 
 Each lookup comes with nodes that prepare its ids and combine its rows: about 70 for one of
 TensorFlow's hashed feature columns. Stack the tables, add each table's offset to its ids, and look
-them all up at once. No runtime does that itself.
+them all up at once. Tables of different widths need padding, or one lookup for each width. No
+runtime does that itself.
 
 The finding lists the lookups. Its cost is that of all the nodes that serve only one of them.
 
@@ -22,7 +23,7 @@ from tensortune.graph.analyses.costs import PRODUCTS
 from tensortune.graph.analyses.links import Edges, Links
 from tensortune.graph.analyses.structure import Structure, works
 from tensortune.graph.rules.rule import Found, Rule, Subject
-from tensortune.graph.view import Node
+from tensortune.graph.view import Node, Role
 
 FEWEST_FOR_WARNING = 4
 LEAST_TIME, LEAST_NODES = 0.05, 0.25
@@ -56,18 +57,27 @@ def _siblings(structure: Structure, links: Links) -> Iterator[list[Node]]:
     groups = defaultdict(list)
     for node in links.order:
         is_behind[node] = any(map(is_behind.__getitem__, links.before[node]))
-        if structure.looks_up_embeddings(node):
+        if lookup := _lookup_in(node, structure):
             if not is_behind[node]:
-                groups[node.outputs[0].dtype].append(node)
+                groups[lookup.outputs[0].dtype].append(node)
             is_behind[node] = True
     return (group for group in groups.values() if len(group) > 1)
+
+
+def _lookup_in(node: Node, structure: Structure) -> Node | None:
+    """PyTorch exports an `EmbeddingBag` to ONNX as a loop around one lookup."""
+    inner = list(structure.within(node)) if node.role is Role.LOOP else [node]
+    lookups = list(filter(structure.looks_up_embeddings, inner))
+    is_only_one = len(lookups) == 1 and not any(each.role in PRODUCTS for each in inner)
+    return lookups[0] if is_only_one else None
 
 
 def _serving(lookups: list[Node], structure: Structure, links: Links) -> list[Node]:
     """Return the working nodes before or behind exactly one lookup, as far as the next product."""
     before = _with_one(lookups, reversed(links.order), links.behind)
     behind = _with_one(lookups, links.order, links.before)
-    return [node for node in links.order if works(node) and (node in before or node in behind)]
+    owned = (node for node in links.order if node in before or node in behind)
+    return [inner for node in owned for inner in structure.within(node) if works(inner)]
 
 
 def _with_one(lookups: list[Node], order: Iterable[Node], edges: Edges) -> set[Node]:

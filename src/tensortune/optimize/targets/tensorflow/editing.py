@@ -24,7 +24,7 @@ from tensortune.optimize.targets.tensorflow.nodes import (
 
 
 class Editor:
-    """A copy of a model to change. Tensors are `node:index`. New ones have no shape until `finish`."""
+    """A copy of a model to change. New tensors have no shape until `finish`."""
 
     def __init__(self, flat: Flat) -> None:
         self.flat = flat
@@ -99,7 +99,7 @@ class Editor:
         return [*self.inputs.values(), *map(tensor_name, spliced), *self.outputs.values()]
 
     def finish(self, *notes: str, infers: bool = True) -> Flat:
-        """Drop what nothing needs, sort the rest, and infer shapes beyond those that nodes state."""
+        """Drop what nothing needs, sort the rest, and infer what shapes the nodes do not state."""
         graph = tf.compat.v1.GraphDef(versions=self.flat.graph.versions)
         graph.node.extend(needed(self.nodes, self.ends()))
         graph.library.function.extend(functions_run(graph.node, self.flat.graph.library))

@@ -7,6 +7,8 @@ from typing import Any
 from tensortune.graph.inputs import Array
 from tensortune.graph.view import Shape
 
+PREDICT = "tensorflow/serving/predict"
+
 
 @dataclass(frozen=True)
 class Table:
@@ -25,7 +27,8 @@ class Splice:
     results: Sequence[str]
     """The `Placeholder`s of the graph that it gives."""
     in_tensorflow: Callable[[list[Any]], list[Any]]
-    """From the sources' tensors to the results', in the default graph."""
+    """From the sources' tensors to the results', in the default graph, which has no session. It
+    makes each array a tensor by `saving.stored`, which keeps a large one in a variable."""
     in_onnx: Callable[[Any, list[str]], list[str]]
     """Adds nodes and initializers to a `GraphProto`, and returns the results' names."""
 
@@ -50,6 +53,8 @@ class Flat:
     signature: str = "serving_default"
     notes: Sequence[str] = ()
     """Sentences for the user on what was done, or left."""
+    method: str = PREDICT
+    """Which of TensorFlow Serving's interfaces the signature is for."""
 
 
 def node_name(reference: str) -> str:

@@ -81,6 +81,7 @@ def _load(original: Artifact) -> Flat:
         editor.finish(*filter(None, [note])),
         tables={node.name: _table(*values[node.name]) for node in tables if node.name in used},
         signature=original.signature or Flat.signature,
+        method=meta.signature_def[original.signature].method_name if meta else Flat.method,
     )
 
 

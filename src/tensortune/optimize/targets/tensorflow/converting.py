@@ -1,0 +1,193 @@
+"""Write a `Flat` as an ONNX file: the graph through tf2onnx, and the splice stitched in."""
+
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import tensorflow as tf
+from tf2onnx import handler, optimizer, tf_loader, tfonnx
+
+from tensortune.core.quantities import listed
+from tensortune.graph.inputs import Array
+from tensortune.optimize.models import Inapplicable
+from tensortune.optimize.targets.tensorflow.adapting import adapt
+from tensortune.optimize.targets.tensorflow.editing import Editor
+from tensortune.optimize.targets.tensorflow.flat import Flat, Splice, node_name, tensor_name
+from tensortune.optimize.targets.tensorflow.nodes import (
+    CALLS,
+    FRAME_OPS,
+    make_constant,
+    with_bodies,
+)
+
+OPSET, IR_VERSION = 18, 8
+ML_DOMAIN, ML_OPSET = "ai.onnx.ml", 3
+LARGEST_FILE = 2**31 - 2**26
+"""Of weights within it: protobuf's limit, less room for the nodes."""
+SMALL, HUGE = 2**14, 2**24
+"""In elements. tf2onnx copies a constant many times, but needs to see some to match its patterns."""
+NEED_NO_CONSTANT = ("GatherV2", "MatMul", "BatchMatMulV2")
+REWRITTEN = (*CALLS, *FRAME_OPS, "TensorArray", "TensorList")
+"""How the names of operators start that tf2onnx replaces without having a handler for them."""
+
+
+def write_onnx(flat: Flat, folder: Path) -> None:
+    if shared := sorted(flat.inputs.keys() & flat.outputs.keys()):
+        raise Inapplicable(f"ONNX cannot give an input and an output one name: {listed(shared)}")
+    editor = Editor(flat)
+    ends = flat.inputs, flat.outputs
+    inputs, outputs = ([_declared(editor, *each) for each in side.items()] for side in ends)
+    adapt(editor)
+    ready = _with_own_ends(editor)
+    model, weights = _converted(ready)
+    graph = model.graph
+    if ready.splice:
+        _stitch(graph, ready.splice)
+    # A frozen graph's output may have the name of another tensor.
+    names = {name: f"{name}/inner" for side in ends for name in side}
+    names |= {
+        tensor: name for side in (ready.inputs, ready.outputs) for name, tensor in side.items()
+    }
+    _rename(graph, names)
+    for field, values in (("input", inputs), ("output", outputs), ("value_info", [])):
+        graph.ClearField(field)
+        getattr(graph, field).extend(values)
+    for name, array in weights.items():
+        graph.initializer.add().CopyFrom(onnx.numpy_helper.from_array(array, f"{name}:0"))
+    _save(model, folder)
+
+
+def _declared(editor: Editor, name: str, tensor: str) -> Any:
+    dtype = editor.dtype(tensor).as_numpy_dtype
+    code = onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    return onnx.helper.make_tensor_value_info(name, code, editor.shape(tensor))
+
+
+def _with_own_ends(editor: Editor) -> Flat:
+    """Give each output and each source of the splice a tensor that is nothing else."""
+
+    def own(tensor: str) -> str:
+        return editor.add("Identity", "end", [tensor], T=editor.dtype(tensor))
+
+    editor.outputs = {name: own(tensor) for name, tensor in editor.outputs.items()}
+    if editor.splice:
+        editor.splice = replace(editor.splice, sources=list(map(own, editor.splice.sources)))
+    return editor.finish(infers=False)
+
+
+def _converted(flat: Flat) -> tuple[Any, dict[str, Array]]:
+    """Return the model, and the weights that it takes as inputs."""
+    nodes = with_bodies(flat.graph.node, flat.graph.library)
+    known = handler.tf_op.create_mapping(OPSET, None)
+    _refuse(node.op for node in nodes if node.op not in known and not node.op.startswith(REWRITTEN))
+    for node in nodes:
+        node.attr.pop("_lower_using_switch_merge", None)
+    weights = _withhold_weights(flat)
+    sources, results = (flat.splice.sources, flat.splice.results) if flat.splice else ((), ())
+    inputs = [tensor_name(each) for each in (*flat.inputs.values(), *results, *weights)]
+    outputs = [*flat.outputs.values(), *sources]
+    tables = {name.encode(): (each.keys, each.values) for name, each in flat.tables.items()}
+    logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
+    with tf.Graph().as_default():
+        simplified = tf_loader.tf_optimize(inputs, outputs, flat.graph)
+    with tf.Graph().as_default() as graph:
+        tf.import_graph_def(simplified, name="")
+        try:
+            converted = tfonnx.process_tf_graph(
+                graph,
+                opset=OPSET,
+                input_names=inputs,
+                output_names=outputs,
+                initialized_tables=tables,
+            )
+        except ValueError as error:
+            raise Inapplicable(
+                f"tf2onnx cannot convert it: {str(error).splitlines()[0]}"
+            ) from error
+        model = optimizer.optimize_graph(converted).make_model("")
+    _refuse(
+        node.op_type
+        for each in _graphs(model.graph)
+        for node in each.node
+        if not onnx.defs.has(node.op_type, node.domain)
+    )
+    return model, weights
+
+
+def _refuse(ops: Iterable[str]) -> None:
+    if names := sorted(set(ops)):
+        raise Inapplicable(f"ONNX has no standard operator for {listed(names, 6)}")
+
+
+def _withhold_weights(flat: Flat) -> dict[str, Array]:
+    """Return the large weights, and put the others into the graph."""
+    readers, withheld = defaultdict(set), {}
+    for node in flat.graph.node:
+        for each in node.input:
+            readers[node_name(each)].add(node.op)
+    for node in (node for node in flat.graph.node if node.name in flat.weights):
+        array = flat.weights[node.name]
+        if array.size > (SMALL if readers[node.name].issubset(NEED_NO_CONSTANT) else HUGE):
+            withheld[node.name] = array
+        else:
+            node.CopyFrom(make_constant(node.name, array))
+    return withheld
+
+
+def _stitch(graph: Any, splice: Splice) -> None:
+    """What needs the splice's results moves behind it."""
+    results = list(map(tensor_name, splice.results))
+    late, early_nodes, late_nodes = set(results), [], []
+    for node in graph.node:
+        inner = (each for part in _subgraphs(node) for body in _graphs(part) for each in body.node)
+        is_late = any(late.intersection(each.input) for each in (node, *inner))
+        late.update(node.output if is_late else ())
+        (late_nodes if is_late else early_nodes).append(node)
+    graph.ClearField("node")
+    graph.node.extend(early_nodes)
+    for given, result in zip(splice.in_onnx(graph, list(splice.sources)), results, strict=True):
+        graph.node.append(onnx.helper.make_node("Identity", [given], [result]))
+    graph.node.extend(late_nodes)
+
+
+def _subgraphs(node: Any) -> Iterator[Any]:
+    return (attribute.g for attribute in node.attribute if attribute.HasField("g"))
+
+
+def _graphs(graph: Any) -> list[Any]:
+    found = [graph]
+    for each in found:
+        found += (inner for node in each.node for inner in _subgraphs(node))
+    return found
+
+
+def _rename(graph: Any, names: Mapping[str, str]) -> None:
+    for each in _graphs(graph):
+        for node in each.node:
+            for side in (node.input, node.output):
+                side[:] = [names.get(name, name) for name in side]
+        for value in (*each.input, *each.output, *each.initializer):
+            value.name = names.get(value.name, value.name)
+
+
+def _save(model: Any, folder: Path) -> None:
+    domains = {node.domain for each in _graphs(model.graph) for node in each.node}
+    model.ClearField("opset_import")
+    model.opset_import.add(domain="", version=OPSET)
+    if ML_DOMAIN in domains:
+        model.opset_import.add(domain=ML_DOMAIN, version=ML_OPSET)
+    model.ir_version = IR_VERSION
+    size = sum(
+        math.prod(each.dims) * onnx.helper.tensor_dtype_to_np_dtype(each.data_type).itemsize
+        for each in model.graph.initializer
+    )
+    is_large = size > LARGEST_FILE
+    onnx.save(
+        model, folder / "model.onnx", save_as_external_data=is_large, location="model.onnx.data"
+    )

@@ -1,0 +1,132 @@
+"""Tensors that one piece of code can compute with, whichever runtime they belong to."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from tensortune.graph.inputs import Array
+
+
+class Runtime(Protocol):
+    has_strings: bool
+    """Whether it can hash an integer by printing it."""
+
+    def constant(self, array: Array) -> Any: ...
+
+    def apply(self, operator: str, *inputs: Any, **attributes: Any) -> Any:
+        """Add an ONNX operator, or one of the few that each runtime spells out."""
+
+    def choose(self, condition: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+        """Run only one of two branches, which give a vector of uint64."""
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    """Integers wrap around. An operand may be anything that NumPy takes, and gets this dtype."""
+
+    runtime: Runtime
+    tensor: Any
+    dtype: str
+
+    def constant(self, value: Any, dtype: str | None = None) -> "Value":
+        if isinstance(value, Value):
+            return value
+        dtype = dtype or self.dtype
+        return Value(self.runtime, self.runtime.constant(np.asarray(value, dtype)), dtype)
+
+    def apply(
+        self, operator: str, *others: Any, gives: str | None = None, **attributes: Any
+    ) -> "Value":
+        inputs = [self.constant(other).tensor for other in others]
+        tensor = self.runtime.apply(operator, self.tensor, *inputs, **attributes)
+        return Value(self.runtime, tensor, gives or self.dtype)
+
+    def _indexed(self, operator: str, *indices: Any, **attributes: Any) -> "Value":
+        return self.apply(operator, *(self.constant(i, "int64") for i in indices), **attributes)
+
+    def __add__(self, other: Any) -> "Value":
+        return self.apply("Add", other)
+
+    def __sub__(self, other: Any) -> "Value":
+        return self.apply("Sub", other)
+
+    def __mul__(self, other: Any) -> "Value":
+        return self.apply("Mul", other)
+
+    def __truediv__(self, other: Any) -> "Value":
+        return self.apply("Div", other)
+
+    def __floordiv__(self, other: Any) -> "Value":
+        """Like `%`, for integers that are not negative."""
+        return self.apply("Quotient", other)
+
+    def __mod__(self, other: Any) -> "Value":
+        return self.apply("Mod", other)
+
+    def __xor__(self, other: Any) -> "Value":
+        return self.apply("BitwiseXor", other)
+
+    def __and__(self, other: Any) -> "Value":
+        return self.apply("And" if self.dtype == "bool" else "BitwiseAnd", other)
+
+    def __invert__(self) -> "Value":
+        return self.apply("Not")
+
+    def __rshift__(self, other: Any) -> "Value":
+        return self.apply("BitShift", other, direction="RIGHT")
+
+    def __lshift__(self, other: Any) -> "Value":
+        return self.apply("BitShift", other, direction="LEFT")
+
+    def __lt__(self, other: Any) -> "Value":
+        return self.apply("Less", other, gives="bool")
+
+    def __gt__(self, other: Any) -> "Value":
+        return self.apply("Greater", other, gives="bool")
+
+    def equals(self, other: Any) -> "Value":
+        return self.apply("Equal", other, gives="bool")
+
+    def cast(self, dtype: str) -> "Value":
+        return self if dtype == self.dtype else self.apply("Cast", gives=dtype, to=dtype)
+
+    def where(self, condition: "Value", otherwise: Any) -> "Value":
+        other = self.constant(otherwise)
+        if self.dtype == "float32":
+            return condition.apply("Where", self, other, gives=self.dtype)
+        # onnxruntime's Where is slower than this, and has no kernel for uint64.
+        return (self - other) * condition.cast(self.dtype) + other
+
+    def gather(self, indices: Any) -> "Value":
+        """Along the first axis. An index past the end raises an error; none may be negative."""
+        return self._indexed("Gather", indices)
+
+    def look_up(self, table: Any, dtype: str) -> "Value":
+        """The entries of a vector at this vector of indices."""
+        return self.constant(table, dtype).apply("GatherElements", self)
+
+    def shape(self) -> "Value":
+        return self.apply("Shape", gives="int64")
+
+    def reshape(self, shape: Any) -> "Value":
+        return self._indexed("Reshape", shape, allowzero=1)
+
+    def unsqueeze(self, axis: int) -> "Value":
+        return self._indexed("Unsqueeze", [axis])
+
+    def transpose(self, *axes: int) -> "Value":
+        return self.apply("Transpose", perm=axes or (1, 0))
+
+    def sum(self, axis: int) -> "Value":
+        return self._indexed("ReduceSum", [axis], keepdims=0)
+
+    def slice(self, start: Any, end: Any) -> "Value":
+        """Along the first axis. Both are vectors of one element."""
+        return self._indexed("Slice", start, end)
+
+
+def concat(values: Sequence[Value], axis: int = 0) -> Value:
+    first, *others = values
+    return first.apply("Concat", *others, axis=axis) if others else first

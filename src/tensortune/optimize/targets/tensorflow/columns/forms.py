@@ -42,7 +42,7 @@ class Sparse:
 
 @dataclass(frozen=True)
 class Hashed:
-    """FarmHash's Fingerprint64 of the decimal digits and any minus, unsigned, modulo the buckets."""
+    """FarmHash's Fingerprint64 of the digits and any minus, unsigned, modulo the buckets."""
 
     of: Dense | Sparse
     buckets: int

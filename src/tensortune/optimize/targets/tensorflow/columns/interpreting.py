@@ -63,6 +63,10 @@ def _meaning(term: Term) -> Any:
     match term:
         case Term("Identity", [inner]) if not isinstance(inner, Term) or inner.shape is not None:
             return inner
+        case Term("Bucketize" | "Cast", [Term(shape=tuple(shape)), *_]):
+            term.shape = shape
+        case Term("OneHot", [Term(shape=tuple(shape)), int(depth), _, _]):
+            term.shape = (*shape, depth)
     return next((found for rule in RULES if (found := rule(term)) is not None), term)
 
 

@@ -8,6 +8,7 @@ from tensortune.optimize.targets.tensorflow.columns.completing import COMBINERS
 from tensortune.optimize.targets.tensorflow.columns.origins import origins
 from tensortune.optimize.targets.tensorflow.columns.terms import Combined, Term, Values
 from tensortune.optimize.targets.tensorflow.flat import Flat, node_name, output_shape
+from tensortune.optimize.targets.tensorflow.nodes import data_inputs
 
 MOST_NODES = 400
 """Of one column, with a table in many parts."""
@@ -35,7 +36,7 @@ def leftovers(flat: Flat, meanings: dict[str, Any], kept: set[str]) -> list[str]
         else:
             is_lookup = any(each.name in flat.weights for each in behind)
         if is_lookup:
-            read = [each for near in behind for each in (f"{near.name}:0", *near.input)]
+            read = (each for near in behind for each in data_inputs(near))
             name = next((names[each] for each in read if each in names), node.name)
             groups[noun, _reason(meanings[f"{node.name}:0"], behind, meanings)].append(name)
     return [
@@ -57,7 +58,8 @@ def _behind(end: Any, nodes: dict[str, Any]) -> list[Any]:
 
 def _reason(end: Term, behind: list[Any], meanings: dict[str, Any]) -> str:
     ops = {node.op for node in behind}
-    terms = [meanings.get(f"{node.name}:0") for node in behind]
+    read = (meanings.get(each) for node in behind for each in data_inputs(node))
+    values = [each for each in read if isinstance(each, Values)]
     embeds = end.node.op not in ("OneHot", "ScatterNd")
     if any(node.op == "Where" and (output_shape(node) or (0, 0))[1] == 3 for node in behind):
         return "on input of rank 3"
@@ -65,9 +67,8 @@ def _reason(end: Term, behind: list[Any], meanings: dict[str, Any]) -> str:
         return "with no handling of empty rows"
     if embeds and {"Maximum", "Sum"} <= ops and ops & {"Sqrt", "Rsqrt"}:
         return "with max_norm"
-    if any(isinstance(each, Values) and each.layout.origin == "crossed" for each in terms):
-        if any(isinstance(each, Values) and each.dtype == "float32" for each in terms):
-            return "with weights for crossed ids"
+    if "SparseCross" in ops and any(each.dtype == "float32" for each in values):
+        return "with weights for crossed ids"
     if isinstance(end, Combined):
         return "with another result than zeros for empty rows, or other ids dropped"
     return "of an unknown pattern"

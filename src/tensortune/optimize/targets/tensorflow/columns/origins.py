@@ -1,4 +1,4 @@
-"""Name the tensors that hold an input or a parsed feature, with its values unchanged."""
+"""Name the tensors that hold the values of an input or a parsed feature, at most cast."""
 
 import tensorflow as tf
 
@@ -26,6 +26,6 @@ def origins(flat: Flat) -> dict[str, str]:
             lists = inputs[2 : 4 if node.op.endswith("V2") else 2 + sparse + dense]
             keys = [key for each in lists for key in texts.get(node_name(each), ())]
             if len(keys) == sparse + dense:
-                outputs = keys[:sparse] * 3 + keys[sparse:]
-                names |= {f"{node.name}:{n}": key for n, key in enumerate(outputs)}
+                outputs = *range(sparse, 2 * sparse), *range(3 * sparse, 3 * sparse + dense)
+                names |= {f"{node.name}:{n}": key for n, key in zip(outputs, keys, strict=True)}
     return names

@@ -23,7 +23,7 @@ def fetched(meaning: Any) -> tuple[list[Term], Any] | None:
             ]
             tables = [each.inputs[0] for each in gathers]
             match inputs[0]:
-                case Term(_, [Term("Range", [0, Term("Size", [flat]), 1]), *_]) if tables:
+                case Term(_, [Term("Range", [0, Term("Size", [Term() as flat]), 1]), *_]) if tables:
                     if all(map(is_table, tables)) and _is_divided(stitched, tables, flat):
                         return _unflattened(tables, flat, sizes)
     return None
@@ -37,7 +37,7 @@ def _unflattened(tables: list[Term], flat: Any, sizes: Any) -> tuple[list[Term],
     return None
 
 
-def _is_divided(stitched: Term, tables: list[Term], ids: Any) -> bool:
+def _is_divided(stitched: Term, tables: list[Term], ids: Term) -> bool:
     """The strategy `div`: runs of rows, of which the first few are one longer."""
     lengths = [len(each.table) for each in tables]
     run, longer = divmod(sum(lengths), len(tables))
@@ -51,7 +51,7 @@ def _is_divided(stitched: Term, tables: list[Term], ids: Any) -> bool:
         ["FloorMod", ids, run + 1],
         ["FloorMod", shifted, run],
     ]
-    routing = ["Cast", part], {"num_partitions": len(tables)}
+    routing = part if ids.dtype == "int32" else ["Cast", part], {"num_partitions": len(tables)}
     kinds = ["DynamicPartition", *(f"DynamicPartition:{n}" for n in range(1, len(tables)))]
     places = [[kind, ["Range", 0, ["Size", ids], 1], *routing] for kind in kinds]
     rows = [

@@ -30,8 +30,8 @@ from tensortune.optimize.targets.tensorflow.flat import Table, output_shape
 PARSERS = ("ParseExample", "ParseExampleV2")
 ELEMENTWISE = frozenset(
     """Identity Cast AsString StringToHashBucket StringToHashBucketFast StringToHashBucketStrong
-    StringToNumber StringLower StringUpper StringStrip StaticRegexReplace LookupTableFindV2 AddV2 Sub
-    Mul FloorMod FloorDiv Minimum Maximum Abs Equal NotEqual Less LessEqual Greater GreaterEqual
+    StringToNumber StringLower StringUpper StringStrip StaticRegexReplace LookupTableFindV2 AddV2
+    Sub Mul FloorMod FloorDiv Minimum Maximum Abs Equal NotEqual Less LessEqual Greater GreaterEqual
     LogicalOr LogicalAnd LogicalNot SelectV2""".split()
 )
 FIRST_COLUMN = {"begin_mask": 1, "end_mask": 1, "shrink_axis_mask": 2}
@@ -66,8 +66,9 @@ def _parsed(term: Term) -> Any:
     if output_shape(term.node, 2 * count + number) != (2,):
         return None
     indices, shape = f"{name}:{number}", f"{name}:{2 * count + number}"
-    layout = Layout("parsed", indices, (Size(shape, 0), Size(shape, 1)), (indices, shape))
-    return (Indices(layout), values(term, layout), layout.sizes)[part]
+    sizes = Size(shape, 0), Size(shape, 1)
+    layout = Layout("parsed", f"{name}:{count + number}", sizes, (indices, shape))
+    return (Indices(layout), values(term, layout), sizes)[part]
 
 
 def _crossed(term: Term) -> Any:

@@ -62,7 +62,7 @@ class Layout:
 
     origin: Literal["dense", "parsed", "crossed"]
     key: Any
-    """What tells it from others of these sizes. None if all slots are present."""
+    """The mask's term, the parsed values' tensor or the cross's node. None if all are present."""
     sizes: tuple[int | Size, ...]
     tensors: tuple[str, str] | None = field(default=None, compare=False)
     """Its indices and shape in the graph, before any test."""

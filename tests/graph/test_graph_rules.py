@@ -1,5 +1,6 @@
 """What each rule of `graph` reports, and what it must not."""
 
+import cProfile
 from dataclasses import replace
 
 import pytest
@@ -285,3 +286,26 @@ def test_noise_differs_between_items(b):
 def test_glob_that_matches_nothing_lists_the_inputs(b):
     with pytest.raises(UsageError, match=r"user_\* matches no input.*req_0, item_0"):
         b.explain(recommender(b, 1, 1), per_request=["user_*"])
+
+
+def calls_to_explain(build, size):
+    builder, profiler = Builder(), cProfile.Profile()
+    profiler.runcall(builder.explain, *build(builder, size), per_request=["x"])
+    return sum(entry.callcount for entry in profiler.getstats())
+
+
+def aliases(b, size):
+    x = b.input("x")
+    for n in range(size):
+        x = b.add(f"n{n}", Role.ALIAS, x)
+    return [x]
+
+
+def heads(b, size):
+    features = b.concat("features", b.input("x"), *(b.input(f"x{n}") for n in range(size)))
+    return [b.product(f"head{n}", features) for n in range(size)]
+
+
+@pytest.mark.parametrize("build", [aliases, heads])
+def test_work_grows_linearly(build):
+    assert calls_to_explain(build, 500) < 12 * calls_to_explain(build, 50)

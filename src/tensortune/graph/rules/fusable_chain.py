@@ -65,10 +65,10 @@ def _chains(structure: Structure) -> Iterator[list[Node]]:
         and structure.is_repeatable(node)
         and not structure.is_fixed(*node.outputs)
     }
-    onward = {node: _only_reader(node, structure) for node in free}
+    onward = _only_readers(structure)
 
     def extend(chain: list[Node], roles: tuple[Role, ...], has_weights: bool = False) -> bool:
-        node = onward[chain[-1]]
+        node = onward.get(chain[-1])
         if node is None or node not in free or node.role not in roles:
             return False
         varying = [tensor for tensor in node.inputs if not structure.is_fixed(tensor)]
@@ -79,7 +79,7 @@ def _chains(structure: Structure) -> Iterator[list[Node]]:
 
     for start in list(free):
         chain = [start]
-        if start in free and (start.role in HEADS or _pads(chain, onward[start], free)):
+        if start in free and (start.role in HEADS or _pads(chain, onward.get(start), free)):
             while extend(chain, FOLDED, has_weights=True):
                 pass
             extend(chain, (Role.ACTIVATION,), has_weights=True)
@@ -105,21 +105,24 @@ def _taken(chain: list[Node], free: dict[Node, None], fewest: int) -> Iterator[l
         yield chain
 
 
-def _only_reader(node: Node, structure: Structure) -> Node | None:
+def _only_readers(structure: Structure) -> dict[Node, Node]:
     """Look past nodes that hand the result on as it is."""
-    graph, shape = structure.graph_of[node], node.outputs[0].shape
-    while structure.results.isdisjoint(node.outputs):
+    onward: dict[Node, Node] = {}
+    for node in reversed(structure.order):
+        graph = structure.graph_of[node]
         readers = {r for t in node.outputs for r in structure.readers[t] if r in structure.live}
         # A scripted batch norm checks its input's size, in a branch that only training takes.
         checks = {r for r in readers if r.role is Role.SHAPE and structure.graph_of[r] is not graph}
         readers -= {around for check in checks for around in structure.around(check)}
-        if len(readers) != 1 or structure.graph_of[node := readers.pop()] is not graph:
-            break
-        if node.role is not Role.ALIAS:
-            return node
-        if [tensor.shape for tensor in node.outputs] != [shape]:
-            break
-    return None
+        if len(readers) != 1 or not structure.results.isdisjoint(node.outputs):
+            continue
+        if structure.graph_of[reader := readers.pop()] is not graph:
+            continue
+        if reader.role is not Role.ALIAS:
+            onward[node] = reader
+        elif reader in onward and [t.shape for t in reader.outputs] == [node.outputs[0].shape]:
+            onward[node] = onward[reader]
+    return onward
 
 
 RULE = Rule("TT604", "fusable-chain", __doc__, find)

@@ -169,29 +169,16 @@ def _shared_products(
     structure: Structure, varies: dict[Tensor, Varies]
 ) -> Iterator[tuple[Node, float]]:
     """Yield each product of weights and a concatenation, with the request's part of its columns."""
+    shared = {t: _width(t) for t, level in varies.items() if level is Varies.BY_REQUEST}
     for node in structure.top.order:
-        if node.role is not Role.MATMUL or node not in structure.live:
-            continue
-        varying = [tensor for tensor in node.inputs if varies[tensor] is not Varies.NEVER]
-        if len(varying) == 1 and varies[varying[0]] is Varies.BY_ITEM:
-            shared, width = _shared_columns(varying[0], structure, varies), _width(varying[0])
-            if shared and width:
-                yield node, shared / width
-
-
-def _shared_columns(whole: Tensor, structure: Structure, varies: dict[Tensor, Varies]) -> int:
-    shared, pending = 0, [whole]
-    seen: set[Tensor] = set()
-    for tensor in pending:
-        giver = structure.top.giver.get(tensor)
-        if varies[tensor] is Varies.BY_REQUEST:
-            shared += _width(tensor)
-        elif giver and giver.role in (Role.ALIAS, Role.CONCAT) and tensor not in seen:
-            seen.add(tensor)
-            parts = _parts(giver, structure)
-            if sum(map(_width, parts)) == _width(tensor):
-                pending += parts
-    return shared
+        if node.role in (Role.ALIAS, Role.CONCAT):
+            parts = _parts(node, structure)
+            width, columns = sum(map(_width, parts)), sum(shared.get(t, 0) for t in parts)
+            shared |= {t: columns for t in node.outputs if t not in shared and _width(t) == width}
+        elif node.role is Role.MATMUL and node in structure.live:
+            varying = [tensor for tensor in node.inputs if varies[tensor] is not Varies.NEVER]
+            if [varies[t] for t in varying] == [Varies.BY_ITEM] and shared.get(varying[0]):
+                yield node, shared[varying[0]] / _width(varying[0])
 
 
 def _parts(node: Node, structure: Structure) -> tuple[Tensor, ...]:

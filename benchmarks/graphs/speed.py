@@ -20,6 +20,7 @@ from tensortune.graph.formats.tf.schemas import message
 
 MOST_GROWTH = 12
 NODES_PER_LAYER = 5
+EXPORTER = Path(__file__).parents[1] / "models" / "wide_deep.py"
 GRAPH = [sys.executable, "-m", "tensortune", "graph"]
 
 
@@ -78,7 +79,7 @@ def main(folder: Path) -> int:
     parser.add_argument("--rounds", type=int, default=5, help="default: %(default)s")
     parser.add_argument("--nodes", type=int, default=10_000, help="default: %(default)s")
     options = parser.parse_args()
-    seconds_of([sys.executable, str(Path(__file__).with_name("wide_deep.py")), str(folder)])
+    seconds_of([sys.executable, str(EXPORTER), str(folder)])
     cases = []
     for form in ("keras", "examples"):
         explain = [*GRAPH, str(folder / form), "--per-request", "req_*"]

@@ -21,6 +21,8 @@ QUIET = {"ORT_DISABLE_TELEMETRY": "1", "TF_CPP_MIN_LOG_LEVEL": "2", "CUDA_VISIBL
 LONGEST_CAUSE = 600
 GRACE_SECONDS = 3
 """For a child to close what it has started, such as a browser."""
+until_exit = contextlib.ExitStack()
+"""In a child, for what must outlast a call."""
 
 
 class ChildError(Exception):
@@ -45,7 +47,7 @@ class Child:
         self._log = Path(self._folder.name, "log")
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
+                [sys.executable, "-P", "-c", f"import {__name__}; {__name__}.main()"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -134,9 +136,8 @@ def _answer(module: str, function: str, arguments: tuple[object, ...]) -> bytes:
         return pickle.dumps((None, cause, False))
 
 
-if __name__ == "__main__":
+def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with until_exit, contextlib.suppress(KeyboardInterrupt):
         _serve()
-    except KeyboardInterrupt:
-        os._exit(1)  # Frameworks take seconds to tear themselves down.
+    os._exit(0)  # Frameworks take seconds to tear themselves down.

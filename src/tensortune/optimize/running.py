@@ -1,13 +1,11 @@
 """Run a model that a child process keeps loaded."""
 
-import importlib.util
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from tensortune.core.children import Child, require
-from tensortune.core.errors import UsageError
 from tensortune.graph.examples import PADDING, pack
 from tensortune.graph.inputs import Array, numpy_type
 from tensortune.optimize.models import Artifact, Slot
@@ -26,10 +24,6 @@ def target_of(artifact: Artifact) -> str:
 
 
 def require_runtime(artifact: Artifact) -> None:
-    if importlib.util.find_spec(f"{RUNTIMES}.{artifact.format}") is None:
-        raise UsageError(
-            f"{artifact.path}: models of the format {artifact.format} cannot be timed."
-        )
     require(f"Running {artifact.path}", *filter(None, [PACKAGES.get(target_of(artifact))]))
 
 

@@ -7,12 +7,13 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from queue import Empty
 from typing import Any
 
-from tensortune.core.browser.server import Files, Outcomes, serving
+from tensortune.core.browser.server import Arguments, Files, Outcomes, serving
 from tensortune.core.errors import UsageError
 
 VARIABLE = "CHROMIUM"
@@ -49,35 +50,53 @@ def find_chromium(purpose: str) -> str:
 def run_task(
     chromium: str, task: Path, argument: object, scripts: Sequence[Path], files: Files
 ) -> Any:
-    """Load the scripts, and return what the task's default export makes of the argument."""
+    with opened_page(chromium, task, scripts, files) as ask:
+        return ask(argument)
+
+
+@contextlib.contextmanager
+def opened_page(
+    chromium: str, task: Path, scripts: Sequence[Path], files: Files
+) -> Iterator[Callable[[object], Any]]:
+    """Load the scripts, and give a function that calls the task's default export.
+
+    The files may change from call to call.
+    """
     libraries = {f"scripts/{at}.js": path for at, path in enumerate(scripts)}
-    own: Files = {
+    own: dict[str, Path | bytes] = {
+        **{path.name: path for path in Path(__file__).parent.glob("*.js")},
+        **libraries,
         "index.html": PAGE,
-        "page.js": Path(__file__).with_name("page.js"),
         "task.js": task,
-        "task.json": json.dumps({"scripts": list(libraries), "argument": argument}).encode(),
+        "scripts.json": json.dumps(list(libraries)).encode(),
     }
-    outcomes = Outcomes()
+    outcomes, arguments = Outcomes(), Arguments()
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # It will not start as root otherwise.
+
+    def ask(argument: object) -> Any:
+        arguments.put(json.dumps(argument).encode())
+        outcome = _wait(browser, outcomes)
+        if outcome is None:
+            log.seek(0)
+            last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            outcome = {"error": f"{chromium} ended with status {browser.returncode}. {last}"}
+        if "error" in outcome:
+            raise PageError(" ".join(outcome["error"].split())[:LONGEST_CAUSE])
+        return outcome.get("value")
+
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile,
         tempfile.TemporaryFile() as log,
-        serving({**files, **libraries, **own}, outcomes) as address,
+        serving(ChainMap(own, files), outcomes, arguments) as address,  # type: ignore[arg-type]
     ):
         flags = [*FLAGS, f"--user-data-dir={profile}", *["--no-sandbox"] * is_root]
         command = [chromium, *flags, f"{address}index.html"]
         browser = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
-            outcome = _wait(browser, outcomes)
+            yield ask
         finally:
             _close(browser)
-        if outcome is None:
-            log.seek(0)
-            last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            outcome = {"error": f"{chromium} ended with status {browser.returncode}. {last}"}
-    if "error" in outcome:
-        raise PageError(" ".join(outcome["error"].split())[:LONGEST_CAUSE])
-    return outcome.get("value")
+            arguments.put(b"")  # Frees the thread that waits with the page.
 
 
 def _wait(browser: subprocess.Popen[bytes], outcomes: Outcomes) -> dict[str, Any] | None:

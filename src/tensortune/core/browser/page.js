@@ -1,4 +1,4 @@
-// Loads the scripts, calls the task's default export, and sends back what it returns or throws.
+// Loads the scripts, calls the task for each argument, and sends back what it returns or throws.
 
 function load(src) {
   return new Promise((onload, reject) => {
@@ -7,16 +7,20 @@ function load(src) {
   });
 }
 
-async function run() {
-  const { scripts, argument } = await (await fetch("task.json")).json();
-  for (const script of scripts) await load(script);
-  const task = await import("./task.js");
-  return task.default(argument);
+async function start() {
+  for (const script of await (await fetch("scripts.json")).json()) await load(script);
+  return (await import("./task.js")).default;
 }
 
 fetch("alive", { method: "POST" });
-const outcome = await run().then(
-  (value) => ({ value }),
-  (error) => ({ error: String(error?.message ?? error) }),
-);
-await fetch("outcome", { method: "POST", body: JSON.stringify(outcome) });
+const task = start();
+for (;;) {
+  const argument = await (await fetch("argument", { method: "POST" })).json();
+  const outcome = await task
+    .then((run) => run(argument))
+    .then(
+      (value) => ({ value }),
+      (error) => ({ error: String(error?.message ?? error) }),
+    );
+  await fetch("outcome", { method: "POST", body: JSON.stringify(outcome) });
+}

@@ -15,8 +15,11 @@ from urllib.parse import unquote
 Files = Mapping[str, Path | bytes]
 Outcomes = SimpleQueue[dict[str, Any]]
 """Each holds a `value` or an `error`."""
+Arguments = SimpleQueue[bytes]
+"""The page waits for the next."""
 TYPES = {".html": "text/html", ".js": "text/javascript", ".json": "application/json"}
 HEADERS = {
+    "Cache-Control": "no-store",
     # An isolated page gets a clock with steps of 5 microseconds, not 100.
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Embedder-Policy": "require-corp",
@@ -25,14 +28,14 @@ HEADERS = {
 
 
 @contextlib.contextmanager
-def serving(files: Files, outcomes: Outcomes) -> Iterator[str]:
+def serving(files: Files, outcomes: Outcomes, arguments: Arguments | None = None) -> Iterator[str]:
     """Yield the address of the files' folder, which other users of the machine cannot guess."""
     root = f"/{secrets.token_urlsafe()}/"
-    served = {root + name: content for name, content in files.items()}
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            content = served.get(path := unquote(self.path))
+            path = unquote(self.path)
+            content = files.get(path[len(root) :]) if path.startswith(root) else None
             if content is None:
                 self.send_error(HTTPStatus.NOT_FOUND)
                 return
@@ -44,6 +47,9 @@ def serving(files: Files, outcomes: Outcomes) -> Iterator[str]:
                 outcome = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 self._reply(b"", "text/plain")
                 outcomes.put(outcome)
+            elif self.path == f"{root}argument" and arguments:
+                with contextlib.suppress(OSError):
+                    self._reply(arguments.get(), "application/json")
             elif self.path == f"{root}alive":  # Never answered, so it ends only with the page.
                 with contextlib.suppress(OSError):
                     self.rfile.read()

@@ -14,6 +14,8 @@ import numpy as np
 from tensortune.graph.inputs import Array
 from tensortune.optimize.models import Artifact
 
+SHORTEST = 1e-7
+"""A coarse clock may not tick during a run."""
 Feeds = Mapping[str, Array]
 Run = Callable[[], Sequence[Any]]
 """It waits for the outputs, and gives them in the artifact's order."""
@@ -24,6 +26,8 @@ class Loaded(NamedTuple):
     """With its version."""
     bind: Callable[[Feeds], Run]
     """Converts the inputs beforehand, so that only the model is timed."""
+    clock: Callable[[], float] = time.perf_counter
+    """A model in yet another process has its own, which leaves out the way there."""
 
 
 _loaded: list[Loaded] = []
@@ -40,9 +44,10 @@ def load(artifact: Artifact, threads: int | None) -> tuple[str, float]:
 
 
 def run(feeds: Feeds) -> tuple[list[Array], float]:
-    call, start = _loaded[0].bind(feeds), time.perf_counter()
-    outputs = call()
-    return list(map(np.asarray, outputs)), time.perf_counter() - start
+    call, clock = _loaded[0].bind(feeds), _loaded[0].clock
+    start = clock()
+    outputs, seconds = call(), clock() - start
+    return list(map(np.asarray, outputs)), seconds
 
 
 def hold(feeds: Sequence[Feeds], warm_up_runs: int) -> None:
@@ -54,9 +59,10 @@ def hold(feeds: Sequence[Feeds], warm_up_runs: int) -> None:
 def burst(seconds: float) -> list[float]:
     """Time the held inputs in turn. A short first run only refills the caches."""
     times: list[float] = []
+    clock = _loaded[0].clock
     while sum(times) < seconds or (len(times) < 2 and times[0] < 2 * seconds):
         _held.append(_held.pop(0))
-        start = time.perf_counter()
+        start = clock()
         _held[0]()
-        times.append(time.perf_counter() - start)
+        times.append(max(clock() - start, SHORTEST))
     return times[1:] or times

@@ -1,0 +1,50 @@
+// Loads a TensorFlow.js graph model on WebGL, and feeds it. `graph_models.py` is its other half.
+/* global tf */
+
+const ARRAYS = { float32: Float32Array, int32: Int32Array, bool: Uint8Array };
+
+export async function loadModel() {
+  tf.env().set("SOFTWARE_WEBGL_ENABLED", true);
+  if (!(await tf.setBackend("webgl"))) throw new Error("this browser offers no WebGL");
+  const weightUrlConverter = async (name) => `weights/${encodeURIComponent(name)}`;
+  return tf.loadGraphModel("model.json", { weightUrlConverter });
+}
+
+export function about() {
+  const { gl } = tf.backend().gpgpu;
+  const details = gl.getExtension("WEBGL_debug_renderer_info");
+  return {
+    version: tf.version_core,
+    browser: navigator.userAgent.match(/Chrome\/(\d+)/)?.[1],
+    renderer: gl.getParameter(details?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER),
+  };
+}
+
+async function tensorOf({ shape, dtype, file, texts }) {
+  if (texts) return tf.tensor(texts.map((bytes) => Uint8Array.from(bytes)), shape, dtype);
+  return tf.tensor(new ARRAYS[dtype](await (await fetch(file)).arrayBuffer()), shape, dtype);
+}
+
+/** Returns a function that runs the model and downloads its outputs, with the seconds it took. */
+export async function runner(model, feeds, fetches) {
+  const inputs = {};
+  for (const feed of feeds) inputs[feed.name] = await tensorOf(feed);
+  const kept = new Set([...Object.values(inputs), ...Object.values(model.weights).flat()]);
+  let execute = () => model.execute(inputs, fetches);
+  return async (beforeDownload = () => {}) => {
+    const start = performance.now();
+    let results;
+    try {
+      results = await execute();
+    } catch {
+      execute = () => model.executeAsync(inputs, fetches); // Slower, but some graphs need it.
+      results = await execute();
+    }
+    const tensors = [results].flat();
+    beforeDownload();
+    const outputs = tensors.map((each) => ({ ...each, values: each.dataSync() }));
+    const seconds = (performance.now() - start) / 1000;
+    tf.dispose(tensors.filter((each) => !kept.has(each)));
+    return { seconds, outputs };
+  };
+}

@@ -1,0 +1,20 @@
+// Keeps a graph model loaded, and runs it when `tfjs.py` asks.
+
+import { about, loadModel, runner } from "./models.js";
+
+const model = await loadModel();
+const runs = [];
+
+/** JSON has no NaN, so numbers travel as their bytes. */
+function encoded({ shape, dtype, values }) {
+  if (dtype === "string") return { shape, dtype, texts: values };
+  const bytes = new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
+  return { shape, dtype, bytes: btoa(Array.from(bytes, (b) => String.fromCharCode(b)).join("")) };
+}
+
+export default async function answer({ feeds, fetches, run }) {
+  if (feeds) return runs.push(await runner(model, feeds, fetches)) - 1;
+  if (run === undefined) return about();
+  const { seconds, outputs } = await runs[run]();
+  return { seconds, outputs: outputs.map(encoded) };
+}

@@ -2,7 +2,6 @@
 
 import logging
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +17,7 @@ from tensortune.graph.inputs import Array
 from tensortune.optimize.models import Inapplicable
 from tensortune.optimize.targets.tensorflow.adapting import adapt
 from tensortune.optimize.targets.tensorflow.editing import Editor
-from tensortune.optimize.targets.tensorflow.flat import Flat, Splice, node_name, tensor_name
+from tensortune.optimize.targets.tensorflow.flat import Flat, Splice, tensor_name
 from tensortune.optimize.targets.tensorflow.nodes import (
     CALLS,
     FRAME_OPS,
@@ -127,13 +126,11 @@ def _refuse(ops: Iterable[str]) -> None:
 
 def _withhold_weights(flat: Flat) -> dict[str, Array]:
     """Return the large weights, and put the others into the graph."""
-    readers, withheld = defaultdict(set), {}
-    for node in flat.graph.node:
-        for each in node.input:
-            readers[node_name(each)].add(node.op)
+    readers, withheld = Editor(flat).readers(), {}
     for node in (node for node in flat.graph.node if node.name in flat.weights):
         array = flat.weights[node.name]
-        if array.size > (SMALL if readers[node.name].issubset(NEED_NO_CONSTANT) else HUGE):
+        is_plain = all(each.op in NEED_NO_CONSTANT for each in readers[node.name])
+        if array.size > (SMALL if is_plain else HUGE):
             withheld[node.name] = array
         else:
             node.CopyFrom(make_constant(node.name, array))

@@ -1,5 +1,6 @@
 """Change a graph: what all passes share."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -79,12 +80,20 @@ class Editor:
             return np.asarray(tf.make_ndarray(node.attr["value"].tensor))
         return self.weights.get(node.name)
 
+    def readers(self) -> dict[str, list[Any]]:
+        """By node, once for each use. A use outside the graph counts as one by an empty node."""
+        readers = defaultdict(list)
+        for node in (*self.nodes.values(), make_node("", "", self.ends())):
+            for each in node.input:
+                readers[node_name(each)].append(node)
+        return readers
+
     def rewire(self, replacements: Mapping[str, str]) -> None:
         """Give each tensor's readers another. This takes a pass over the graph, so collect them."""
 
         def replaced(tensor: str) -> str:
             while tensor_name(tensor) in replacements:
-                tensor = replacements[tensor_name(tensor)]
+                tensor = tensor_name(replacements[tensor_name(tensor)])
             return tensor
 
         for node in self.nodes.values():

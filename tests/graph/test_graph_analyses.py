@@ -113,6 +113,15 @@ def branching():
     return outer, chosen, outer.add("aside", Role.ACTIVATION, x)
 
 
+def test_next_pass_of_a_branch_needs_this_one():
+    builder, chosen, _ = branching()
+    builder.add("next", Role.ALIAS, chosen)
+    explanation = builder.explain(chosen, nodes=["short"], back_edges=(("next", "before"),))
+    [relations] = explanation.dependencies
+    assert {"long1", "long2"} <= set(names(explanation, relations.dependents))
+    assert names(explanation, relations.independent) == []
+
+
 def test_branch_counts_its_larger_side():
     builder, *outputs = branching()
     explanation = builder.explain(*outputs, nodes=["long2", "aside"])

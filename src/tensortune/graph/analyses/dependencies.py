@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tensortune.core.errors import UsageError, did_you_mean
 from tensortune.core.explanation import Dependencies
-from tensortune.graph.analyses.links import reached, reversed_edges
+from tensortune.graph.analyses.links import Edges, reached, reversed_edges
 from tensortune.graph.analyses.structure import Structure
 from tensortune.graph.view import Node
 
@@ -20,12 +20,12 @@ def dependencies(structure: Structure, name: str) -> Dependencies:
     around = structure.around(node)
     related = {*around, *structure.within(node)}
 
-    def whole(nodes: Iterable[Node]) -> set[Node]:
-        outside = set(nodes) - related
-        return {inner for each in outside for inner in structure.within(each)}
+    def beyond(edges: Edges) -> set[Node]:
+        """A back edge may lead to the branch around the node, and so to its other side."""
+        found = reached((other for each in around for other in edges[each]), edges)
+        return {inner for each in found for inner in structure.within(each)} - related
 
-    needed = whole(reached(around, needs))
-    dependents = whole(reached(around, _users_in_one_graph(structure)))
+    needed, dependents = beyond(needs), beyond(_users_in_one_graph(structure))
 
     def indices(nodes: Iterable[Node]) -> tuple[int, ...]:
         return tuple(sorted(structure.index[each] for each in set(nodes)))

@@ -24,6 +24,7 @@ from tensortune.graph.formats.tf.runtimes import COMPOSED, TENSORFLOW
 from tensortune.graph.formats.tf.shapes.inference import RULES
 from tensortune.graph.inputs import Given
 from tensortune.graph.profiling.feeds import feeds
+from tensortune.graph.profiling.profiler import profile
 from tensortune.graph.profiling.timings import Job
 from tensortune.graph.view import Node, Role
 
@@ -188,6 +189,11 @@ def test_a_profile_names_the_views_nodes(models, name):
     products = [each for each in timings if re.search("MatMul|Conv2D", each.op)]
     assert products and all(each.name in known and each.seconds > 0 for each in products)
     assert sum(each.name in known for each in timings) > 0.7 * len(timings)
+
+
+def test_a_folder_named_like_a_pattern_is_profiled(models, tmp_path):
+    model = read(shutil.copytree(models / "flow", tmp_path / "run[1]"), GIVEN)
+    assert profile(model, GIVEN)[0].operators
 
 
 def optimised(build):

@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
+from glob import has_magic
 from itertools import zip_longest
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import tensorflow as tf
@@ -71,7 +73,11 @@ def _load_saved_model(session: Any, folder: Path) -> None:
     """The reader takes the same graph."""
     tags = [meta.meta_info_def.tags for meta in parse_saved_model(str(folder)).meta_graphs]
     serving = min(tags, key=lambda each: ("serve" not in each, len(each)))
-    v1.saved_model.load(session, list(serving), str(folder))
+    with TemporaryDirectory() as scratch:
+        if has_magic(str(folder)):  # TensorFlow takes a checkpoint's path for a pattern.
+            (link := Path(scratch, "model")).symlink_to(folder.resolve())
+            folder = link
+        v1.saved_model.load(session, list(serving), str(folder))
 
 
 def _graph_def(path: Path) -> Any:

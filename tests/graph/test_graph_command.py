@@ -12,6 +12,8 @@ import pytest
 from harness import invoke, write
 from onnx import TensorProto, helper, numpy_helper
 
+from tensortune.report.graph.wording import short_time
+
 LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 90000000\n"
 HOSTILE = '\x1b[2J<script>alert("x")</script>\n`&\\N'
 
@@ -92,7 +94,7 @@ def test_unknown_sizes_are_counted_and_the_flag_is_named(folder):
     save("m.onnx", [node("MatMul", ["x", "w"], "y")], inputs, {"w": (16, 4)})
     text = invoke("graph", "m.onnx").stdout
     assert "unknown arithmetic" in text
-    assert "leaves out 2 tensors of unknown size" in text
+    assert "is unknown: the model has 2 tensors of unknown size" in text
     assert "--input x:1,N,16" in text
     np.savez("sample.npz", x=np.ones((3, 5, 16), "f4"))
     assert report("m.onnx", "--inputs", "sample.npz")["arithmetic"] == 3 * 5 * 16 * 4 * 2
@@ -175,6 +177,18 @@ def test_weights_get_the_line_that_exports_them(folder, name, line):
 def test_wrong_flags(clean, arguments, message):
     assert message in refusal(clean, *arguments)
     assert report(clean)["nodes"] == 2
+
+
+def test_paths_that_the_system_refuses(clean, folder):
+    (folder / "loop").symlink_to("loop")
+    for path in "loop", "n" * 300:
+        assert path in refusal(path)
+        assert path in refusal(path, "-o", "report.txt")
+        assert path in refusal(clean, "-o", path)
+
+
+def test_short_times_are_not_rounded_to_nothing():
+    assert list(map(short_time, [2.4e-6, 5e-5, 2e-4])) == ["2.4 µs", "50 µs", "0.20 ms"]
 
 
 def test_reading_imports_no_framework(clean):

@@ -2,6 +2,7 @@
 
 import gc
 import importlib.util
+import os
 from pathlib import Path
 
 import click
@@ -114,8 +115,9 @@ def graph(
 
 
 def _refuse_to_overwrite(output: Path, model: Path) -> None:
-    target, home = output.resolve(), model.resolve()
-    is_beside = target.is_relative_to(home if home.is_dir() else home.parent)
+    # Unlike `Path`'s, these functions raise nothing for a loop of links or too long a name.
+    target, home = (Path(os.path.realpath(path)) for path in (output, model))
+    is_beside = target.is_relative_to(home if os.path.isdir(home) else home.parent)
     is_report = output.suffix.lower() in SUFFIXES and output.name != "model.json"
-    if target.is_file() and (target == home or (is_beside and not is_report)):
+    if os.path.isfile(target) and (target == home or (is_beside and not is_report)):
         raise UsageError(f"--output: {output} may be a part of the model. Choose another name.")

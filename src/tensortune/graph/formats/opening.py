@@ -34,6 +34,13 @@ NO_GRAPH = {
 
 
 def read(path: Path, given: Given) -> Model:
+    try:
+        return _read(path, given)
+    except OSError as error:
+        raise UsageError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
+
+
+def _read(path: Path, given: Given) -> Model:
     if not path.exists():
         if path.with_name(path.name + ".index").is_file():
             raise _no_graph("tensorflow", path)

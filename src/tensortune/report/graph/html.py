@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from tensortune import __version__
-from tensortune.core.durations import duration
 from tensortune.core.explanation import Endpoint, Explanation, GraphFinding, Profile, Total
 from tensortune.core.findings import Level
 from tensortune.core.quantities import counted, percent, scaled, shown_shape
 from tensortune.report.graph.curve import curve
 from tensortune.report.graph.looks import HEAT_NAMES, clipped, share_name
 from tensortune.report.graph.scene import full_name, scene, shown_value
-from tensortune.report.graph.wording import headline, memory_line, schedule_line
+from tensortune.report.graph.wording import headline, memory_line, schedule_line, short_time
 from tensortune.report.html.document import document, section
 from tensortune.report.html.markup import Markup, joined, prose, start_tag, streamed, tag
 from tensortune.report.html.tables import table
@@ -54,7 +53,7 @@ def _totals(explanation: Explanation) -> Iterator[Markup]:
         bound = "\N{GREATER-THAN OR EQUAL TO} " * bool(memory.unknown_tensors)
         yield tag("li", tag("b", bound, scaled(memory.with_reuse, "B")), " Estimated peak")
     if explanation.profile:
-        yield tag("li", tag("b", duration(explanation.profile.seconds)), " Measured run")
+        yield tag("li", tag("b", short_time(explanation.profile.seconds)), " Measured run")
     warnings = sum(finding.level is Level.WARNING for finding in explanation.findings)
     yield tag("li.warning" if warnings else "li", tag("b", f"{warnings:,}"), " Warnings")
 
@@ -154,7 +153,7 @@ def _tables(explanation: Explanation) -> Iterator[Markup]:
 
 def _measured(profile: Profile) -> Iterator[Markup]:
     for kind, timed in ("operator", profile.operators), ("block", profile.blocks):
-        rows = [(_member(kind, t.name), f"{t.nodes:,}", duration(t.seconds)) for t in timed]
+        rows = [(_member(kind, t.name), f"{t.nodes:,}", short_time(t.seconds)) for t in timed]
         heads = [kind.title(), "Nodes", f"On {profile.runtime}"]
         yield from _table("table.numbers", f"Measured {kind}s", heads, rows)
 

@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator
 from operator import itemgetter
 
-from tensortune.core.durations import duration
 from tensortune.core.explanation import Explanation, Step, Value
 from tensortune.core.quantities import percent, scaled, shown_shape
 from tensortune.report.graph.boxes import Box
 from tensortune.report.graph.folding import folded, unfolded
 from tensortune.report.graph.layout import laid_out
 from tensortune.report.graph.looks import Face, clipped, face, heat
+from tensortune.report.graph.wording import short_time
 from tensortune.report.html.markup import Markup
 
 FIRST_BOXES = 24
@@ -71,6 +71,6 @@ def _facts(step: Step) -> Iterator[object]:
     more = len(step.outputs) - MOST_OUTPUTS
     yield values + [f"and {more:,} more"] * (more > 0)
     yield percent(step.share)
-    yield "" if step.seconds is None else duration(step.seconds)
+    yield "" if step.seconds is None else short_time(step.seconds)
     yield "unknown" if step.arithmetic is None else scaled(step.arithmetic) * bool(step.arithmetic)
     yield f"{step.parameters:,}" * bool(step.parameters)

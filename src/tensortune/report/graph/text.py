@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from click import style
 
-from tensortune.core.durations import duration
 from tensortune.core.explanation import (
     Dependencies,
     Endpoint,
@@ -18,7 +17,7 @@ from tensortune.core.explanation import (
 )
 from tensortune.core.findings import Level
 from tensortune.core.quantities import counted, listed, percent, scaled, shown_shape
-from tensortune.report.graph.wording import headline, memory_line, schedule_line
+from tensortune.report.graph.wording import headline, memory_line, schedule_line, short_time
 from tensortune.report.printable import printable, shortened
 from tensortune.report.text_tables import aligned
 
@@ -100,9 +99,9 @@ def _measured(profile: Profile) -> Iterator[str]:
 
     def row(name: str, times: Sequence[Timed]) -> list[str]:
         seconds, nodes = sum(t.seconds for t in times), sum(t.nodes for t in times)
-        return [name, f"{nodes:,}", duration(seconds), percent(seconds / whole)]
+        return [name, f"{nodes:,}", short_time(seconds), percent(seconds / whole)]
 
-    run = f"A run takes {duration(profile.seconds)} (median of {profile.runs})"
+    run = f"A run takes {short_time(profile.seconds)} (median of {profile.runs})"
     yield printable(f"{run} on {profile.runtime}. Under its profiler:")
     groups = {"Operator": profile.operators, "Block": profile.blocks}
     tables = {title: [row(*each) for each in _top(times)] for title, times in groups.items()}

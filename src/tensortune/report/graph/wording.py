@@ -1,5 +1,6 @@
 """What several of a graph's reports say in the same words."""
 
+from tensortune.core.durations import duration
 from tensortune.core.explanation import Explanation, Memory
 from tensortune.core.quantities import counted, percent, scaled
 
@@ -17,6 +18,14 @@ def basis(explanation: Explanation) -> str:
     """Say what the nodes' shares of the time rest on."""
     is_measured = any(step.seconds is not None for step in explanation.steps)
     return "measured" if is_measured else "estimated"
+
+
+def short_time(seconds: float) -> str:
+    """Most nodes take only microseconds."""
+    microseconds = seconds * 1e6
+    if microseconds >= 99.5:
+        return duration(seconds)
+    return f"{microseconds:.{int(microseconds < 9.95)}f} \N{MICRO SIGN}s"
 
 
 def headline(explanation: Explanation) -> str:
@@ -47,7 +56,10 @@ def schedule_line(explanation: Explanation) -> str:
 
 def memory_line(memory: Memory) -> str:
     batch = f" at batch size {memory.batch_size:,}" if memory.batch_size else ""
-    unknown = f" That leaves out {counted(memory.unknown_tensors, 'tensor')} of unknown size."
+    tensors = f"{counted(memory.unknown_tensors, 'tensor')} of unknown size"
+    if memory.unknown_tensors and not memory.without_reuse:
+        return f"Peak memory{batch} is unknown: the model has {tensors}, and no others."
+    unknown = f" That leaves out {tensors}."
     return (
         f"Estimated peak memory{batch}, beside the weights: "
         f"{'at least ' * bool(memory.unknown_tensors)}{scaled(memory.with_reuse, 'B')} with reuse "

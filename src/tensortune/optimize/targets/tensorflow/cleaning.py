@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tensortune.core.quantities import counted
 from tensortune.graph.inputs import Array
 from tensortune.optimize.targets.tensorflow.editing import Editor, needed
 from tensortune.optimize.targets.tensorflow.flat import Flat, node_name, output_shape
@@ -19,6 +20,7 @@ from tensortune.optimize.targets.tensorflow.nodes import (
     functions_named,
     make_node,
     output_types,
+    plain_session,
 )
 from tensortune.optimize.targets.tensorflow.regrouping import regroup
 from tensortune.optimize.targets.tensorflow.rows import BATCH_NORMS
@@ -44,7 +46,7 @@ def clean(flat: Flat) -> Flat:
     readers = editor.readers()
     products = [node for node in editor.nodes.values() if node.op in PRODUCTS]
     count = sum(_fold_scales(editor, node, readers) for node in products)
-    layers = "1 layer" if count == 1 else f"{count:,} layers"
+    layers = counted(count, "layer")
     return editor.finish(*[f"Folded fixed scales into the weights of {layers}."] * bool(count))
 
 
@@ -77,9 +79,7 @@ def _fold_constants(editor: Editor) -> None:
         return
     part = v1.GraphDef(node=needed(editor.nodes, wanted), versions=editor.flat.graph.versions)
     feeds = {f"{n.name}:0": editor.weights[n.name] for n in part.node if n.name in editor.weights}
-    config = v1.ConfigProto()
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    with tf.Graph().as_default(), v1.Session(config=config) as session:
+    with tf.Graph().as_default(), plain_session() as session:
         tf.import_graph_def(part, name="")
         values = session.run(wanted, feeds)
     folded = {}

@@ -30,7 +30,7 @@ ML_DOMAIN, ML_OPSET = "ai.onnx.ml", 3
 LARGEST_FILE = 2**31 - 2**26
 """Of weights within it: protobuf's limit, less room for the nodes."""
 SMALL, HUGE = 2**14, 2**24
-"""In elements. tf2onnx copies a constant many times, but needs to see some to match its patterns."""
+"""In elements. tf2onnx copies a constant many times, but needs some to match its patterns."""
 NEED_NO_CONSTANT = ("GatherV2", "MatMul", "BatchMatMulV2")
 REWRITTEN = (*CALLS, *FRAME_OPS, "TensorArray", "TensorList")
 """How the names of operators start that tf2onnx replaces without having a handler for them."""
@@ -69,14 +69,16 @@ def _declared(editor: Editor, name: str, tensor: str) -> Any:
 
 
 def _with_own_ends(editor: Editor) -> Flat:
-    """Give each output and each source of the splice a tensor that is nothing else."""
+    """Give each output, and each source that is computed, a tensor that is nothing else."""
 
     def own(tensor: str) -> str:
         return editor.add("Identity", "end", [tensor], T=editor.dtype(tensor))
 
     editor.outputs = {name: own(tensor) for name, tensor in editor.outputs.items()}
     if editor.splice:
-        editor.splice = replace(editor.splice, sources=list(map(own, editor.splice.sources)))
+        sources = map(editor.source, editor.splice.sources)
+        owned = [each if editor.node(each).op == "Placeholder" else own(each) for each in sources]
+        editor.splice = replace(editor.splice, sources=owned)
     return editor.finish(infers=False)
 
 
@@ -90,7 +92,7 @@ def _converted(flat: Flat) -> tuple[Any, dict[str, Array]]:
     weights = _withhold_weights(flat)
     sources, results = (flat.splice.sources, flat.splice.results) if flat.splice else ((), ())
     inputs = [tensor_name(each) for each in (*flat.inputs.values(), *results, *weights)]
-    outputs = [*flat.outputs.values(), *sources]
+    outputs = [*flat.outputs.values(), *(each for each in sources if each not in inputs)]
     tables = {name.encode(): (each.keys, each.values) for name, each in flat.tables.items()}
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
     with tf.Graph().as_default():
@@ -130,7 +132,8 @@ def _withhold_weights(flat: Flat) -> dict[str, Array]:
     for node in (node for node in flat.graph.node if node.name in flat.weights):
         array = flat.weights[node.name]
         is_plain = all(each.op in NEED_NO_CONSTANT for each in readers[node.name])
-        if array.size > (SMALL if is_plain else HUGE):
+        is_spliced = flat.splice and f"{node.name}:0" in flat.splice.sources
+        if is_spliced or array.size > (SMALL if is_plain else HUGE):
             withheld[node.name] = array
         else:
             node.CopyFrom(make_constant(node.name, array))
@@ -140,7 +143,9 @@ def _withhold_weights(flat: Flat) -> dict[str, Array]:
 def _stitch(graph: Any, splice: Splice) -> None:
     """What needs the splice's results moves behind it."""
     results = list(map(tensor_name, splice.results))
-    late, early_nodes, late_nodes = set(results), [], []
+    late = set(results)
+    early_nodes: list[Any] = []
+    late_nodes: list[Any] = []
     for node in graph.node:
         inner = (each for part in _subgraphs(node) for body in _graphs(part) for each in body.node)
         is_late = any(late.intersection(each.input) for each in (node, *inner))

@@ -12,11 +12,11 @@ from tensortune.optimize.targets.tensorflow.editing import Editor, needed
 from tensortune.optimize.targets.tensorflow.flat import node_name
 from tensortune.optimize.targets.tensorflow.nodes import (
     CALLS,
+    become,
     control_inputs,
     copied,
     functions_named,
     make_constant,
-    make_node,
     make_placeholder,
     output_index,
 )
@@ -79,7 +79,7 @@ def _read_values(
             added.append(axis)
             inputs = [*node.input[:2], axis.name + ":output:0" * is_function, *node.input[2:]]
             kept = {key: node.attr[key] for key in ("Tindices", "batch_dims")}
-            _become(node, "GatherV2", inputs, Tparams=dtype, Taxis=tf.int32, **kept)
+            become(node, "GatherV2", inputs, Tparams=dtype, Taxis=tf.int32, **kept)
         else:
             _read_value(node, dtype)
     return added
@@ -87,21 +87,16 @@ def _read_values(
 
 def _read_value(node: Any, dtype: Any) -> None:
     if node.op == "ReadVariableOp":
-        _become(node, "Identity", node.input, T=dtype)
+        become(node, "Identity", node.input, T=dtype)
     elif node.op == "ResourceGatherNd":
-        _become(node, "GatherNd", node.input, Tparams=dtype, Tindices=node.attr["Tindices"])
+        become(node, "GatherNd", node.input, Tparams=dtype, Tindices=node.attr["Tindices"])
     elif node.op == "VariableShape":
         kept = {key: node.attr[key] for key in node.attr if key == "out_type"}
-        _become(node, "Shape", node.input, T=dtype, **kept)
+        become(node, "Shape", node.input, T=dtype, **kept)
     elif node.op == "DisableCopyOnRead":
-        _become(node, "NoOp", control_inputs(node))
+        become(node, "NoOp", control_inputs(node))
     else:
         raise Inapplicable(f"{node.name} ({node.op}) uses a variable other than by reading it")
-
-
-def _become(node: Any, op: str, inputs: Iterable[str], **attributes: Any) -> None:
-    attributes |= {key: node.attr[key] for key in node.attr if key == "_output_shapes"}
-    node.CopyFrom(make_node(op, node.name, inputs, **attributes))
 
 
 def _pass_values(node: Any, taken: dict[int, Any], handles: Variables, editor: Editor) -> None:

@@ -39,7 +39,8 @@ def inline_calls(editor: Editor) -> list[str]:
     """Return the identities that stand for the calls' results, and wait for their effects."""
     functions = {each.signature.name: each for each in editor.flat.graph.library.function}
     has_frames = any(node.op in FRAME_OPS for node in editor.nodes.values())
-    pending, results = list(editor.nodes.values()), {}
+    pending = list(editor.nodes.values())
+    results: dict[str, str] = {}
     for call in pending:
         if function := functions.get(call.attr["f"].func.name if call.op in CALLS else call.op):
             body, given = _inline(editor, call, function, has_frames)

@@ -22,6 +22,7 @@ from tensortune.optimize.targets.tensorflow.nodes import (
     definition,
     make_node,
     make_placeholder,
+    plain_session,
     with_bodies,
     with_defaults,
 )
@@ -150,9 +151,7 @@ def _modernise_tables(editor: Editor) -> list[Any]:
 
 
 def _stored_values(original: Artifact, meta: Any, state: list[Any]) -> dict[str, list[Array]]:
-    config = v1.ConfigProto()
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    with tf.Graph().as_default() as graph, v1.Session(config=config) as session:
+    with tf.Graph().as_default() as graph, plain_session() as session:
         try:
             if meta:
                 v1.saved_model.load(session, list(meta.meta_info_def.tags), str(original.path))

@@ -37,6 +37,12 @@ def make_placeholder(name: str, dtype: Any, shape: Any) -> Any:
     return make_node("Placeholder", name, dtype=tf.as_dtype(dtype), shape=tf.TensorShape(shape))
 
 
+def become(node: Any, op: str, inputs: Iterable[str], **attributes: Any) -> None:
+    """Let another operator give the same tensors."""
+    attributes |= {key: node.attr[key] for key in node.attr if key == "_output_shapes"}
+    node.CopyFrom(make_node(op, node.name, inputs, **attributes))
+
+
 def _attribute(value: Any) -> Any:
     match value:
         case tf.DType():
@@ -52,6 +58,13 @@ def _attribute(value: Any) -> Any:
         case list():
             return v1.AttrValue(list={"i": value})
     return value
+
+
+def plain_session() -> Any:
+    """For a single run, which Grappler would only delay."""
+    config = v1.ConfigProto()
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    return v1.Session(config=config)
 
 
 def with_defaults(node: Any) -> Any:

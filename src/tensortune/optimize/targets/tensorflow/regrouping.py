@@ -125,24 +125,19 @@ def _blocks(editor: Editor, whole: Block, per_request: Container[str]) -> tuple[
             pending += reversed(list(map(Block, inputs, shares)))
         elif node.op == "Reshape" and widths[:1] == [len(places)]:
             pending.append(Block(inputs[0], places))
-        elif (
-            node.op == "GatherV2"
-            and on_columns
-            and _is_permutation(order := editor.value(inputs[1]), widths[0])
-        ):
-            pending.append(Block(inputs[0], places[np.argsort(order)]))
+        elif node.op == "GatherV2" and on_columns and _is_permutation(editor, *inputs[:2]):
+            pending.append(
+                Block(inputs[0], places[np.argsort(np.asarray(editor.value(inputs[1])))])
+            )
             is_permuted = True
         else:
             blocks.append(Block(tensor, places))
     return blocks, is_permuted
 
 
-def _is_permutation(order: Any, width: int) -> bool:
-    return (
-        order is not None
-        and order.shape == (width,)
-        and np.array_equal(np.sort(order), np.arange(width))
-    )
+def _is_permutation(editor: Editor, matrix: str, indices: str) -> bool:
+    order, columns = editor.value(indices), np.arange(_width(editor, matrix))
+    return order is not None and order.ndim == 1 and np.array_equal(np.sort(order), columns)
 
 
 def _width(editor: Editor, tensor: str) -> int:

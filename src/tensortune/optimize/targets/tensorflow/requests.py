@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensortune.core.errors import UsageError
-from tensortune.core.quantities import listed
+from tensortune.core.quantities import counted, listed
 from tensortune.optimize.targets.tensorflow.editing import Editor
 from tensortune.optimize.targets.tensorflow.flat import Flat, output_shape, tensor_name
 from tensortune.optimize.targets.tensorflow.levelling import (
@@ -18,7 +18,7 @@ from tensortune.optimize.targets.tensorflow.levelling import (
     trace,
     varying_inputs,
 )
-from tensortune.optimize.targets.tensorflow.nodes import control_inputs, data_inputs, make_node
+from tensortune.optimize.targets.tensorflow.nodes import become, control_inputs, data_inputs
 from tensortune.optimize.targets.tensorflow.regrouping import regroup
 from tensortune.optimize.targets.tensorflow.rows import BROADCASTING
 from tensortune.optimize.targets.tensorflow.unpacking import parsed_features, parsers
@@ -55,7 +55,7 @@ def take_one_row(flat: Flat, names: Collection[str], one_row: Collection[str] = 
     _Shrinker(editor, names, one_row).shrink()
     notes = [f"Works on {listed(sorted(names))} once for each request."]
     if splits:
-        products = "1 matrix product" if splits == 1 else f"{splits} matrix products"
+        products = counted(splits, "matrix product")
         notes.append(f"Split {products}, so that the request's share is computed once.")
     return editor.finish(*notes)
 
@@ -110,7 +110,8 @@ class _Shrinker:
         if REQUEST.isdisjoint(given):
             return
         if node.op == "Shape" and self._has_one_row(inputs[0]):
-            return self._count_rows(node)
+            self._count_rows(node)
+            return
         varying, is_once = varying_inputs(editor, node, given), self._has_one_row(f"{node.name}:0")
         meets_items = any(given[n] is Level.ITEMS for n in varying)
         is_broadcast = meets_items and node.op in (*BROADCASTING, "BatchMatMulV2")
@@ -133,8 +134,7 @@ class _Shrinker:
             # Unlike a reshape, a sum also gives a bias where there are no examples.
             row = node.input[1], editor.constant(f"{node.name}/axis", 0)
             node.input[1] = editor.add("Sum", f"{node.name}/bias", row, T=node.attr["T"])
-            kept = {key: node.attr[key] for key in ("T", "_output_shapes")}
-            node.CopyFrom(make_node("BiasAdd", node.name, node.input, **kept))
+            become(node, "BiasAdd", node.input, T=node.attr["T"])
 
     def _count_rows(self, node: Any) -> None:
         """Give a shape its first size back, without tiling the tensor."""
@@ -144,7 +144,7 @@ class _Shrinker:
         multiples = editor.add(
             "Cast", f"{node.name}/multiples", [multiples], SrcT=tf.int32, DstT=dtype
         )
-        node.CopyFrom(make_node("Mul", node.name, [own, multiples, *control_inputs(node)], T=dtype))
+        become(node, "Mul", [own, multiples, *control_inputs(node)], T=dtype)
 
     def _first_row(self, tensor: str) -> str:
         if not self._is_parsed(tensor):

@@ -12,7 +12,7 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensortune.graph.inputs import Array
 from tensortune.optimize.targets.tensorflow.editing import Editor
 from tensortune.optimize.targets.tensorflow.flat import Flat, Splice, Table, node_name
-from tensortune.optimize.targets.tensorflow.nodes import make_node
+from tensortune.optimize.targets.tensorflow.nodes import make_node, plain_session
 
 v1 = tf.compat.v1
 LARGEST_CONSTANT = 4096
@@ -89,9 +89,7 @@ def _with_checkpoint(graph: Any, prefix: Path) -> Any:
     if not (variables := v1.global_variables()):
         return v1.train.export_meta_graph(strip_default_attrs=True)
     saver = v1.train.Saver(variables)
-    config = v1.ConfigProto()
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    with v1.Session(config=config) as session:
+    with plain_session() as session:
         session.run([each.initializer for each in variables], starts)
         saver.save(session, str(prefix), write_meta_graph=False, write_state=False)
     return saver.export_meta_graph(strip_default_attrs=True)

@@ -10,7 +10,7 @@ from tensortune.core.errors import UsageError
 from tensortune.graph.examples import PADDING
 from tensortune.optimize.models import Inapplicable
 from tensortune.optimize.targets.tensorflow.editing import Editor, needed
-from tensortune.optimize.targets.tensorflow.flat import PREDICT, Flat, node_name
+from tensortune.optimize.targets.tensorflow.flat import PREDICT, Flat
 from tensortune.optimize.targets.tensorflow.nodes import data_inputs
 
 
@@ -66,7 +66,8 @@ def unpack_examples(flat: Flat) -> Flat:
     if examples or serialised not in flat.inputs.values() or editor.shape(serialised) == ():
         raise Inapplicable("what it parses is not one input with a batch of examples")
     others = {name: tensor for name, tensor in flat.inputs.items() if tensor != serialised}
-    editor.inputs, replacements = {}, {}
+    editor.inputs = {}
+    replacements: dict[str, str] = {}
     for feature in (each for node in parsers(editor) for each in parsed_features(editor, node)):
         if feature.key in others:
             raise Inapplicable(f"{feature.key} is the name of both an input and a feature")

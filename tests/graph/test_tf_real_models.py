@@ -17,6 +17,7 @@ from tf_graphs import assert_well_formed, nodes
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.analyses.links import Links
+from tensortune.graph.explaining import explain_model
 from tensortune.graph.formats import tf as package
 from tensortune.graph.formats.opening import read
 from tensortune.graph.formats.tf import attributes, roles, schemas
@@ -218,6 +219,23 @@ def test_tensorflow_merges_skips_and_folds():
     ops = optimised(build)
     said = TENSORFLOW.merges_duplicates, TENSORFLOW.skips_dead_nodes, TENSORFLOW.folds_constants
     assert said == (ops.count("Sin") == 1, "Cos" not in ops, "Tan" not in ops)
+
+
+@pytest.mark.parametrize("is_resource", [False, True])
+def test_tensorflow_merges_fetched_twins_unless_they_read_a_resource(tmp_path, is_resource):
+    import tensorflow as tf
+
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.float32, [None, 4])
+        weight = v1.get_variable("weight", [4, 4], use_resource=is_resource)
+        session.run(weight.initializer)
+        twins = {"y": x @ weight, "z": x @ weight}
+        v1.saved_model.simple_save(session, str(tmp_path), {"x": x}, twins)
+    explanation = explain_model(read(tmp_path, GIVEN), GIVEN, is_profiled=True)
+    [finding] = explanation.findings
+    [products] = [each.nodes for each in explanation.profile.operators if "MatMul" in each.name]
+    assert finding.is_removed_by_runtime == (products == 1) == (not is_resource)
 
 
 def test_tensorflow_leaves_a_transposition_to_the_product():

@@ -29,7 +29,6 @@ TENSORFLOW = Runtime(
     skips_dead_nodes=True,
     folds_constants=True,
     fuses=_grappler_fuses,
-    keeps_apart=lambda *twins: any(twin.way_out == frozenset() for twin in twins),
 )
 TFJS = Runtime(
     "TensorFlow.js",

@@ -47,10 +47,11 @@ def _made_up(port: Port, given: Given, random: np.random.Generator) -> Array:
     specification = given.specifications.get(port.name)
     limits = specification and specification.range
     if dtype.kind in "fc":
-        values = random.uniform(*map(float, limits), shape) if limits else random.normal(size=shape)
-        return np.asarray(values, dtype)
+        if not limits:
+            return np.asarray(random.normal(size=shape), dtype)
+        return np.asarray(random.uniform(float(limits[0]), float(limits[1]), shape), dtype)
     try:
         low, high = map(int, limits or SAFE_IDS)
-        return np.asarray(random.integers(low, high, shape, dtype, endpoint=True))  # type: ignore[call-overload]
+        return np.asarray(random.integers(low, high, shape, dtype, endpoint=True))
     except ValueError as error:
         raise UsageError(f"--input: the range of {port.name} does not fit {dtype}.") from error

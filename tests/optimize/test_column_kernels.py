@@ -83,7 +83,7 @@ def crossed(parts, buckets, key):
     import tensorflow as tf
 
     dense = [tf.constant(part, tf.int64, (len(part), 1)) for part in parts]
-    return tf.sparse.cross_hashed(dense, buckets, key).values.numpy()
+    return tf.sparse.cross_hashed(dense, buckets, key - 2**64 * (key >= 2**63)).values.numpy()
 
 
 def any_ids(np, count, seed):
@@ -92,27 +92,25 @@ def any_ids(np, count, seed):
 
 
 def test_fingerprints_of_every_length_are_tensorflows(compiled, np):
-    from tensortune.optimize.targets.tensorflow.columns.hashing import fingerprint
-
     edges = [s * 10**n + step for n in range(19) for s in (1, -1) for step in (-1, 0, 1)]
     every = np.concatenate([any_ids(np, 300_000, 0), edges, LIMITS, np.arange(-11_000, 11_000)])
     assert {len(str(each)) for each in every} == set(range(1, 21))
     short = np.concatenate([np.arange(11_000), np.arange(10**7 - 1, 0, -37)])
-    run = compiled(lambda values: [fingerprint(values["ids"])], {"ids": every})
+    run = compiled(lambda values: [values["ids"].apply("Fingerprint")], {"ids": every})
     for ids in (every, short, *np.array(edges)[:, None]):
-        np.testing.assert_array_equal(run({"ids": ids})[0], fingerprints(ids))
+        np.testing.assert_array_equal(run({"ids": ids})[0].view("uint64"), fingerprints(ids))
 
 
 def test_the_hash_of_a_cross_is_tensorflows(compiled, np):
     from tensortune.optimize.targets.tensorflow.columns.hashing import fingerprint_cat
 
     def build(values):
-        first, second = (each.cast("uint64") for each in values.values())
+        first, second = values.values()
         return [fingerprint_cat(fingerprint_cat(first.constant(12345), first), second) % 10**18]
 
     feeds = {name: np.append(any_ids(np, 50_000, ord(name)), ODD) for name in "ab"}
     (hashes,) = compiled(build, feeds)(feeds)
-    np.testing.assert_array_equal(hashes.astype("int64"), crossed(feeds.values(), 10**18, 12345))
+    np.testing.assert_array_equal(hashes, crossed(feeds.values(), 10**18, 12345))
 
 
 def sparse(name, dtype="int64"):
@@ -146,7 +144,7 @@ def all_columns():
     crosses = [(RAW, BANDS), (ONE, THREE), (THREE, ONE), (USER, THREE, REPEATED), (USER, REPEATED)]
     crosses += [(FREE, USER, LISTED), tuple(steps_over(ONE))]
     slots = [(ids, WEIGHTS.get(source)) for source in inputs for ids in steps_over(source)]
-    slots += [(Crossed(parts, 17, 956888297470 + n), None) for n, parts in enumerate(crosses)]
+    slots += [(Crossed(parts, 17, 2**63 - 3 + n), None) for n, parts in enumerate(crosses)]
     combiners = itertools.cycle(["sum", "mean", "sqrtn"])
     tables = itertools.cycle([("a",), ("b",), ("a",), ("top", "bottom"), ("b",)])
     for ids, weights in [*slots, (BANDS, None)]:

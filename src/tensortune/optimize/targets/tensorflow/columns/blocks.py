@@ -129,13 +129,12 @@ class Builder:
     def _weights(self, columns: Sequence[Any], ids: Value) -> Value:
         """Shaped as the ids, which are a stack or a grid."""
         sources: list[Source] = [column.weights for column in columns]
-        is_grid = isinstance(columns[0], Embedding)
         if self._layout.is_regular(columns[0]):
+            is_grid = isinstance(columns[0], Embedding)
             return self._stacks.grid(sources) if is_grid else self._stacks.take(sources)
         width = ids.shape().slice([0], [1])
         padding = concat([width.constant([0, 0]), width, width.constant([0])])
-        weights = self._stacks.take(sources).apply("Pad", padding).slice([0], width)
-        return weights.unsqueeze(2) if is_grid else weights
+        return self._stacks.take(sources).apply("Pad", padding).slice([0], width)
 
     def _embed(self, columns: list[Embedding]) -> Value:
         first, steps = columns[0], self._ids(columns)
@@ -146,21 +145,9 @@ class Builder:
             rows = self._stacks.take(steps) + per_slot(steps, starts)
             return table.gather(rows.transpose()).reshape(shape)
         ids = self._stacks.grid(steps)
-        if first.weights:
-            weights = self._weights(columns, ids)
-            if first.combiner != "sum":
-                ids = ids.where(weights > 0, -1)
-            weights = weights.where(ids > -1, 0)
-            total = (table.gather(ids + starts) * weights.unsqueeze(3)).sum(0)
-        else:
-            total = table.gather(ids + starts).sum(0)
-        if first.combiner == "sum":
-            return total.reshape(shape)
-        if not first.weights:
-            weights = (ids > -1).cast("float32")
-        is_mean = first.combiner == "mean"
-        divisor = weights.sum(0) if is_mean else (weights * weights).sum(0).apply("Sqrt")
-        return (total / divisor.where(divisor > 0, np.inf).unsqueeze(2)).reshape(shape)
+        weights = self._weights(columns, ids) if first.weights else None
+        total = _combined(table, ids, starts, weights, first.combiner)
+        return total.reshape(shape) if len(columns) > 1 else total
 
     def _count(self, columns: list[Indicator]) -> Value:
         steps = self._ids(columns)
@@ -174,3 +161,23 @@ class Builder:
         else:
             weights = counts.cast("float32")
         return weights.transpose().apply("Tally", places.transpose(), depth=depth)
+
+
+def _combined(
+    table: Value, ids: Value, starts: list[int], weights: Value | None, combiner: str
+) -> Value:
+    """Reduce the first axis, which holds the slots."""
+    if weights and combiner != "sum":
+        ids = ids.where(weights > 0, -1)
+    rows = table.gather(ids + starts)
+    if weights:
+        weights = weights.where(ids > -1, 0)
+        rows *= weights.unsqueeze(-1)
+    if combiner == "sum":
+        return rows.sum(0)
+    if weights:
+        divisor = (weights if combiner == "mean" else weights * weights).sum(0)
+        divisor = divisor.where(divisor > 0, 1)
+    else:
+        divisor = (ids > -1).cast("float32").sum(0).apply("Max", 1)
+    return rows.sum(0) / (divisor if combiner == "mean" else divisor.apply("Sqrt")).unsqueeze(-1)

@@ -23,86 +23,77 @@ def fingerprint_cat(first: Value, second: Value) -> Value:
     return _shift_mix(_shift_mix(mixed * _CAT) * _CAT)
 
 
-def fingerprint(ids: Value) -> Value:
-    """FarmHash's `Fingerprint64` of each decimal in a vector of int64."""
-
-    def of_any() -> Value:
-        return ids.apply("Fingerprint") if ids.runtime.has_strings else _of_any(ids)
-
-    long = (ids.cast("uint64") > _SHORT - 1).cast("float32").sum(0)
-    tensor = ids.runtime.choose(
-        (long < 1).tensor, lambda: _of_short(ids).tensor, lambda: of_any().tensor
-    )
-    return Value(ids.runtime, tensor, "uint64")
+def are_short(ids: Value) -> Value:
+    return (~((ids > -1) & (ids < _SHORT))).cast("float32").sum(0) < 1
 
 
-def _of_short(ids: Value) -> Value:
-    """For ids in [0, `_SHORT`), in a quarter of the steps."""
-    high = ids // 10**4
-    low = ids - high * 10**4
+def of_short(ids: Value) -> Value:
+    """As `of_any` where the ids `are_short`, in a quarter of the time."""
+    high, low = _split(ids, 10**4)
     lengths = np.array([len(str(n * 10**4 + 1000)) for n in range(_SHORT // 10**4)])
-    first = ids // high.look_up(10 ** (lengths - 4), "int64")
-    length = high.look_up(lengths, "uint64")
+    first = ids // high.look_up(10 ** (lengths - 4))
+    length = high.look_up(lengths)
     hashes = _hash_pair(
-        first.look_up(_FOUR_DIGITS << 3, "uint64") + length,
-        low.look_up(_FOUR_DIGITS, "uint64"),
+        first.look_up(_FOUR_DIGITS << 3) + length,
+        low.look_up(_FOUR_DIGITS),
         length + length + _K2,
     )
     return _with_tiny(hashes, ids, ids < 1000)
 
 
-def _of_any(ids: Value) -> Value:
-    is_negative = (ids < 0).cast("uint64")
-    magnitude = ids.cast("uint64") * (is_negative * (_WORD - 2) + 1)
-    length = _count_digits(magnitude) + is_negative
-    index, lengths = length.cast("int64"), range(21)
+def of_any(ids: Value) -> Value:
+    """FarmHash's `Fingerprint64` of each decimal in a vector."""
+    is_negative = (ids < 0).cast("int64")
+    magnitude = ids * (is_negative * -2 + 1)
+    half = magnitude >> 1  # Unlike the magnitude of the lowest id, it fits in int64.
+    length = _count_digits(magnitude, half) + is_negative
+    lengths = range(21)
 
     # The text ends with the last of three words. The sign replaces a leading zero.
-    words = []
-    for start, digits in zip((0, 8, 16), _split(magnitude, 10**8, 3), strict=True):
-        high, low = (part.cast("int64") for part in _split(digits, 10**4, 2))
-        text = high.look_up(_FOUR_DIGITS, "uint64") + low.look_up(_FOUR_DIGITS << 32, "uint64")
+    upper, words = half // (10**8 // 2), []
+    eights = (*_split(upper, 10**8), magnitude - upper * 10**8)
+    for start, digits in zip((0, 8, 16), eights, strict=True):
+        high, low = _split(digits, 10**4)
+        text = high.look_up(_FOUR_DIGITS) + low.look_up(_FOUR_DIGITS << 32)
         places = [24 - n - start for n in lengths]
         signs = [(ord("0") - ord("-")) << 8 * at if 0 <= at < 8 else 0 for at in places]
-        words.append(text - index.look_up(signs, "uint64") * is_negative)
+        words.append(text - length.look_up(signs) * is_negative)
     top, middle, last = words
 
     # The same words, had the text started at the start of one.
-    gap = index.look_up([-n % 8 * 8 for n in lengths], "uint64")
-    carry = index.look_up([2 ** (64 - -n % 8 * 8) % _WORD for n in lengths], "uint64")
+    gap = length.look_up([-n % 8 * 8 for n in lengths])
+    carry = length.look_up([2 ** (64 - -n % 8 * 8) % _WORD for n in lengths])
     from_top, from_middle = (top >> gap) + middle * carry, (middle >> gap) + last * carry
     from_last = last >> gap
 
     factor = length + length + _K2
     up_to_7 = (((from_last & 2**32 - 1) << 3) + length, last >> 32)
-    a = from_middle.where(index > 8, from_last) + _K2
+    a = from_middle.where(length > 8, from_last) + _K2
     up_to_16 = (_rotate(last, 37) * factor + a, (_rotate(a, 25) + last) * factor)
     a, c = from_top * _K1, last * factor
     up_to_32 = (
         _rotate(a + from_middle, 43) + _rotate(c, 30) + middle * _K2,
         a + _rotate(from_middle + _K2, 18) + c,
     )
-    is_short, is_long = index < 8, index > 16
+    is_short, is_long = length < 8, length > 16
     u, v = (
         short.where(is_short, long.where(is_long, medium))
         for short, medium, long in zip(up_to_7, up_to_16, up_to_32, strict=True)
     )
-    return _with_tiny(_hash_pair(u, v, factor), ids, index < 4)
+    return _with_tiny(_hash_pair(u, v, factor), ids, length < 4)
 
 
-def _count_digits(number: Value) -> Value:
-    """A rough logarithm finds the nearest power of ten, and an exact comparison its side."""
-    logarithm = (number.cast("float32") + 1).apply("Log")
+def _count_digits(number: Value, half: Value) -> Value:
+    """A rough logarithm finds the nearest power of ten, and an exact difference its side."""
+    logarithm = (half.cast("float32") * 2 + 1).apply("Log")
     nearest = (logarithm * (1 / math.log(10)) + 0.5).cast("int64")
-    powers = [0, *(10**n for n in range(1, 20))]
-    return nearest.cast("uint64") + (~(number < nearest.look_up(powers, "uint64"))).cast("uint64")
+    power = nearest.look_up([0, *(10**n for n in range(1, 20))])
+    return nearest + (number - power > -1).cast("int64")
 
 
-def _split(number: Value, base: int, count: int) -> list[Value]:
-    if count == 1:
-        return [number]
+def _split(number: Value, base: int) -> tuple[Value, Value]:
     high = number // base
-    return [*_split(high, base, count - 1), number - high * base]
+    return high, number - high * base
 
 
 def _with_tiny(hashes: Value, ids: Value, is_tiny: Value) -> Value:
@@ -112,7 +103,7 @@ def _with_tiny(hashes: Value, ids: Value, is_tiny: Value) -> Value:
         y, z = text[0] + (text[len(text) // 2] << 8), len(text) + (text[-1] << 2)
         mixed = (y * _K2 ^ z * _K0) % _WORD
         table.append((mixed ^ mixed >> 47) * _K2 % _WORD)
-    return (ids * is_tiny.cast("int64") + 99).look_up(table, "uint64").where(is_tiny, hashes)
+    return (ids * is_tiny.cast("int64") + 99).look_up(table).where(is_tiny, hashes)
 
 
 def _hash_pair(u: Value, v: Value, factor: Value) -> Value:

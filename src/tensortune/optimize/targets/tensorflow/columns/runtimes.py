@@ -8,26 +8,25 @@ import numpy as np
 import tensorflow as tf
 
 from tensortune.graph.inputs import Array
+from tensortune.optimize.targets.tensorflow.columns import hashing
+from tensortune.optimize.targets.tensorflow.columns.values import Value
 from tensortune.optimize.targets.tensorflow.saving import stored
 
 _IN_TENSORFLOW: dict[str, Callable[..., Any]] = {
     "Add": tf.add,
     "And": tf.logical_and,
-    "BitShift": lambda x, bits, direction: (
-        tf.bitwise.left_shift if direction == "LEFT" else tf.bitwise.right_shift
-    )(x, bits),
-    "BitwiseAnd": tf.bitwise.bitwise_and,
+    "BitShift": lambda x, bits, direction: tf.bitwise.right_shift(x, bits),
     "BitwiseXor": tf.bitwise.bitwise_xor,
     "Cast": lambda x, to: tf.cast(x, to),
     "Concat": lambda *parts, axis: tf.concat(parts, axis),
     "Div": tf.realdiv,
     "Equal": tf.equal,
     "Expand": tf.broadcast_to,
-    "Fingerprint": lambda x: tf.bitcast(tf.fingerprint(tf.as_string(x)), tf.uint64),
+    "Fingerprint": lambda x: tf.bitcast(tf.fingerprint(tf.as_string(x)), tf.int64),
     "Gather": tf.gather,
-    "GatherElements": tf.gather,
     "Greater": tf.greater,
     "Less": tf.less,
+    "Max": tf.maximum,
     "Mod": tf.math.floormod,
     "Mul": tf.multiply,
     "Not": tf.logical_not,
@@ -53,22 +52,15 @@ _IN_TENSORFLOW: dict[str, Callable[..., Any]] = {
 class TensorFlow:
     """Builds in the default graph."""
 
-    has_strings = True
-
     def constant(self, array: Array) -> Any:
-        return stored(array) if array.size > 2**14 else tf.constant(array)
+        return stored(array)
 
     def apply(self, operator: str, *inputs: Any, **attributes: Any) -> Any:
         return _IN_TENSORFLOW[operator](*inputs, **attributes)
 
-    def choose(self, condition: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
-        return tf.cond(condition, then, otherwise)
-
 
 class Onnx:
     """Builds in a `GraphProto`, at opset 18."""
-
-    has_strings = False
 
     def __init__(self, graph: Any) -> None:
         import onnx  # Only this target needs it.
@@ -87,6 +79,8 @@ class Onnx:
                 attributes["to"] = self._onnx.helper.np_dtype_to_tensor_dtype(
                     np.dtype(attributes["to"])
                 )
+            case "Fingerprint":
+                return self._fingerprint(Value(self, inputs[0], "int64"))
             case "Quotient":
                 operator = "Div"
             case "Scatter":
@@ -105,14 +99,15 @@ class Onnx:
         self._graph.node.append(node)
         return output
 
-    def choose(self, condition: str, then: Callable[[], str], otherwise: Callable[[], str]) -> str:
-        branches = {"then_branch": self._branch(then), "else_branch": self._branch(otherwise)}
-        return self.apply("If", condition, **branches)
+    def _fingerprint(self, ids: Value) -> str:
+        """In TensorFlow this gains too little over printing the ids, and loses for long ones."""
+        short, long = (self._branch(way, ids) for way in (hashing.of_short, hashing.of_any))
+        return self.apply("If", hashing.are_short(ids).tensor, then_branch=short, else_branch=long)
 
-    def _branch(self, build: Callable[[], str]) -> Any:
+    def _branch(self, build: Callable[[Value], Value], ids: Value) -> Any:
         outer, self._graph = self._graph, self._onnx.GraphProto(name=next(self._names))
         result = self._onnx.helper.make_tensor_value_info(
-            build(), self._onnx.TensorProto.UINT64, [None]
+            build(ids).tensor, self._onnx.TensorProto.INT64, [None]
         )
         branch, self._graph = self._graph, outer
         branch.output.append(result)

@@ -21,9 +21,10 @@ from tensortune.optimize.targets.tensorflow.columns.forms import (
     Sparse,
     Vocabulary,
 )
-from tensortune.optimize.targets.tensorflow.columns.hashing import fingerprint, fingerprint_cat
+from tensortune.optimize.targets.tensorflow.columns.hashing import fingerprint_cat
 from tensortune.optimize.targets.tensorflow.columns.steps import (
     Checked,
+    Complete,
     Fingerprint,
     Present,
     Source,
@@ -44,13 +45,14 @@ class Stacks:
         self._heights: dict[Value, int] = {}
         self._steps = list(dict.fromkeys(with_needs(steps)))
         self._compute(Dense | Sparse, self._read, lambda s: s.dtype)
-        self._compute(Present, self._presence, self._presence_key)
+        self._compute(Present, self._presence, _marker)
         self._fingerprint(self._groups(Fingerprint))
         self._compute(Hashed, self._hashed)
         self._compute(Bounded, self._bounded)
         self._compute(Vocabulary, self._ids, lambda s: (_depth(s.keys), bool(s.extra_buckets)))
         self._compute(Bucketized, self._buckets, lambda s: _depth((0, *s.boundaries)))
         self._compute(Crossed, self._crossed, self._cross_key)
+        self._compute(Complete, self._complete, lambda s: self._cross_key(s.of))
         self._compute(Checked, self._checked)
 
     def rows(self, source: Source, values: Value | None = None) -> Value:
@@ -64,8 +66,8 @@ class Stacks:
 
     def take(self, steps: Sequence[Step], slots: Sequence[Any] = ()) -> Value:
         """[slots, rows], for steps that fit in one stack: all slots of each, or the given ones."""
-        if not width_of(steps[0]) and len(set(steps)) == 1 and not slots:
-            return concat([self._places[step][0] for step in steps])
+        if not width_of(steps[0]):
+            return self._places[steps[0]][0]
         stack, starts = self._locate(steps)
         slots = slots or [np.arange(width_of(step)) for step in steps]
         picked = np.concatenate([start + each for start, each in zip(starts, slots, strict=True)])
@@ -73,9 +75,9 @@ class Stacks:
         return stack if is_whole else stack.gather(picked)
 
     def grid(self, steps: Sequence[Step]) -> Value:
-        """[slots, rows, steps], for steps of one width."""
+        """[slots, rows, steps] for steps of one width, without the last axis for a single one."""
         if len(steps) == 1:
-            return self.take(steps).unsqueeze(2)
+            return self.take(steps)
         stack, starts = self._locate(steps)
         return stack.gather(np.add.outer(np.arange(width_of(steps[0])), starts)).transpose(0, 2, 1)
 
@@ -89,8 +91,7 @@ class Stacks:
 
     def _groups(self, kind: Any, key: Callable[[Any], Hashable] = type) -> list[list[Any]]:
         steps = [step for step in self._steps if isinstance(step, kind)]
-        groups = grouped(steps, lambda step: (self._batches.stack(step), key(step)))
-        return sorted(groups, key=lambda group: isinstance(getattr(group[0], "of", 0), Crossed))
+        return grouped(steps, lambda step: (self._batches.stack(step), key(step)))
 
     def _compute(
         self, kind: Any, build: Callable[[list[Any]], Value], key: Callable[[Any], Hashable] = type
@@ -106,20 +107,12 @@ class Stacks:
         stack = concat([self.rows(source) for source in sources], 1).transpose()
         return stack.cast("int64") if stack.dtype == "int32" else stack
 
-    def _presence_key(self, step: Present) -> Hashable:
-        if isinstance(step.of, Crossed):
-            return self._cross_key(step.of)
-        return step.of.dtype, isinstance(step.of, Dense) and step.of.missing
-
     def _presence(self, steps: list[Present]) -> Value:
-        sources: list[Any] = [step.of for step in steps]
-        match first := sources[0]:
-            case Crossed():
-                return functools.reduce(operator.and_, self._combinations(sources, presence))
-            case Sparse():
-                values = self._tensors[first.values]
-                ones = values.constant(1, "float32").apply("Expand", values.shape())
-                return self.rows(first, ones).transpose() > 0
+        sources = [step.of for step in steps]
+        if isinstance(first := sources[0], Sparse):
+            values = self._tensors[first.values]
+            ones = values.constant(1, "float32").apply("Expand", values.shape())
+            return self.rows(first, ones).transpose() > 0
         values = self.take(sources)
         if first.missing is None:
             return values.constant(True, "bool").apply("Expand", values.shape())
@@ -136,7 +129,7 @@ class Stacks:
             for steps in groups
         ]
         vectors = [stack.reshape([-1]) for stack in stacks]
-        hashes = fingerprint(concat(vectors))
+        hashes = concat(vectors).apply("Fingerprint")
         start = hashes.constant([0], "int64")
         for steps, stack, vector in zip(groups, stacks, vectors, strict=True):
             end = start + vector.shape()
@@ -145,7 +138,7 @@ class Stacks:
 
     def _modulo(self, steps: Sequence[Hashed | Vocabulary], buckets: list[int]) -> Value:
         hashes = self.take([Fingerprint(step.of) for step in steps])
-        return (hashes % per_slot(steps, buckets)).cast("int64")
+        return hashes % per_slot(steps, buckets)
 
     def _hashed(self, steps: list[Hashed]) -> Value:
         return self._modulo(steps, [step.buckets for step in steps])
@@ -198,10 +191,13 @@ class Stacks:
         return combined
 
     def _crossed(self, steps: list[Crossed]) -> Value:
-        parts = [part.cast("uint64") for part in self._combinations(steps)]
+        parts = self._combinations(steps)
         keys = parts[0].constant(per_slot(steps, [step.key for step in steps]))
         hashes = functools.reduce(fingerprint_cat, parts, keys)
-        return (hashes % per_slot(steps, [step.buckets for step in steps])).cast("int64")
+        return hashes % per_slot(steps, [step.buckets for step in steps])
+
+    def _complete(self, steps: list[Complete]) -> Value:
+        return functools.reduce(operator.and_, self._combinations([s.of for s in steps], presence))
 
     def _checked(self, steps: list[Checked]) -> Value:
         ids = self.take([step.of for step in steps])
@@ -216,6 +212,10 @@ def per_slot(steps: Sequence[Step], numbers: Sequence[int]) -> int | list[list[i
     if len(set(numbers)) == 1:
         return numbers[0]
     return [[n] for step, n in zip(steps, numbers, strict=True) for _ in range(width_of(step))]
+
+
+def _marker(step: Present) -> Hashable:
+    return step.of.dtype, isinstance(step.of, Dense) and step.of.missing
 
 
 def _depth(keys: Sequence[float]) -> int:

@@ -22,7 +22,14 @@ Source = Dense | Sparse
 class Present:
     """Whether a slot is not missing. In one that is, other steps give any value, and no error."""
 
-    of: Source | Crossed
+    of: Source
+
+
+@dataclass(frozen=True)
+class Complete:
+    """The same for a cross: whether each of a combination's parts is present."""
+
+    of: Crossed
 
 
 @dataclass(frozen=True)
@@ -39,11 +46,13 @@ class Checked:
     beyond: int
 
 
-Step = Slots | Present | Fingerprint | Checked
+Step = Slots | Present | Complete | Fingerprint | Checked
 
 
-def presence(slots: Slots) -> Present:
-    return Present(slots if isinstance(slots, Dense | Sparse | Crossed) else slots.of)
+def presence(slots: Slots) -> Present | Complete:
+    if isinstance(slots, Crossed):
+        return Complete(slots)
+    return Present(slots if isinstance(slots, Dense | Sparse) else slots.of)
 
 
 def needs(step: Step) -> list[Step]:
@@ -52,7 +61,7 @@ def needs(step: Step) -> list[Step]:
             return []
         case Crossed():
             return list(step.parts)
-        case Present(Crossed(parts)):
+        case Complete(Crossed(parts)):
             return list(map(presence, parts))
         case Fingerprint() | Checked():
             return [step.of, presence(step.of)]

@@ -1,6 +1,6 @@
 """Tensors that one piece of code can compute with, whichever runtime they belong to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -10,21 +10,19 @@ from tensortune.graph.inputs import Array
 
 
 class Runtime(Protocol):
-    has_strings: bool
-    """Whether it can hash an integer by printing it."""
-
     def constant(self, array: Array) -> Any: ...
 
     def apply(self, operator: str, *inputs: Any, **attributes: Any) -> Any:
         """Add an ONNX operator, or one of the few that each runtime spells out."""
 
-    def choose(self, condition: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
-        """Run only one of two branches, which give a vector of uint64."""
-
 
 @dataclass(frozen=True, eq=False)
 class Value:
-    """Integers wrap around. An operand may be anything that NumPy takes, and gets this dtype."""
+    """An operand may be anything that NumPy takes, and gets this dtype.
+
+    Integers wrap around, so int64 also holds unsigned words: older versions of onnxruntime have
+    hardly any arithmetic for uint64.
+    """
 
     runtime: Runtime
     tensor: Any
@@ -34,7 +32,11 @@ class Value:
         if isinstance(value, Value):
             return value
         dtype = dtype or self.dtype
-        return Value(self.runtime, self.runtime.constant(np.asarray(value, dtype)), dtype)
+        try:
+            array = np.asarray(value, dtype)
+        except OverflowError:
+            array = np.asarray(value, "uint64").astype(dtype)
+        return Value(self.runtime, self.runtime.constant(array), dtype)
 
     def apply(
         self, operator: str, *others: Any, gives: str | None = None, **attributes: Any
@@ -45,6 +47,10 @@ class Value:
 
     def _indexed(self, operator: str, *indices: Any, **attributes: Any) -> "Value":
         return self.apply(operator, *(self.constant(i, "int64") for i in indices), **attributes)
+
+    def _unsigned(self, operator: str, other: Any, **attributes: Any) -> "Value":
+        other = other.cast("uint64") if isinstance(other, Value) else other
+        return self.cast("uint64").apply(operator, other, **attributes).cast("int64")
 
     def __add__(self, other: Any) -> "Value":
         return self.apply("Add", other)
@@ -59,11 +65,11 @@ class Value:
         return self.apply("Div", other)
 
     def __floordiv__(self, other: Any) -> "Value":
-        """Like `%`, for integers that are not negative."""
+        """For integers that are not negative."""
         return self.apply("Quotient", other)
 
     def __mod__(self, other: Any) -> "Value":
-        return self.apply("Mod", other)
+        return self._unsigned("Mod", other)
 
     def __xor__(self, other: Any) -> "Value":
         return self.apply("BitwiseXor", other)
@@ -75,10 +81,10 @@ class Value:
         return self.apply("Not")
 
     def __rshift__(self, other: Any) -> "Value":
-        return self.apply("BitShift", other, direction="RIGHT")
+        return self._unsigned("BitShift", other, direction="RIGHT")
 
-    def __lshift__(self, other: Any) -> "Value":
-        return self.apply("BitShift", other, direction="LEFT")
+    def __lshift__(self, bits: int) -> "Value":
+        return self * (1 << bits)
 
     def __lt__(self, other: Any) -> "Value":
         return self.apply("Less", other, gives="bool")
@@ -96,16 +102,16 @@ class Value:
         other = self.constant(otherwise)
         if self.dtype == "float32":
             return condition.apply("Where", self, other, gives=self.dtype)
-        # onnxruntime's Where is slower than this, and has no kernel for uint64.
+        # onnxruntime's Where is slower than this.
         return (self - other) * condition.cast(self.dtype) + other
 
     def gather(self, indices: Any) -> "Value":
         """Along the first axis. An index past the end raises an error; none may be negative."""
         return self._indexed("Gather", indices)
 
-    def look_up(self, table: Any, dtype: str) -> "Value":
+    def look_up(self, table: Any) -> "Value":
         """The entries of a vector at this vector of indices."""
-        return self.constant(table, dtype).apply("GatherElements", self)
+        return self.constant(table).apply("GatherElements", self)
 
     def shape(self) -> "Value":
         return self.apply("Shape", gives="int64")

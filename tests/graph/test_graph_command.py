@@ -12,7 +12,7 @@ import pytest
 from harness import invoke, write
 from onnx import TensorProto, helper, numpy_helper
 
-from tensortune.report.graph.wording import short_time
+from tensortune.core.durations import short_time
 
 LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 90000000\n"
 HOSTILE = '\x1b[2J<script>alert("x")</script>\n`&\\N'

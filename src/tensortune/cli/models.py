@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from tensortune.core.errors import UsageError
+from tensortune.core.files import real_path
 
 Command = Callable[..., None]
 MODEL = click.Path(readable=False, path_type=Path)
@@ -66,17 +67,16 @@ def check_output(output: Path | None, *models: Path, made: Path | None = None) -
     """Refuse now what would fail in the end, or harm a model. `made` is a folder yet to come."""
     if output is None or str(output) == "-":
         return None
-    target = output.resolve()
-    if not target.parent.is_dir() and not (made and target.parent == made.resolve()):
+    target, coming = real_path(output), made and real_path(made)
+    if not os.path.isdir(target.parent) and target.parent != coming:
         raise UsageError(f"Cannot write {output}: there is no folder {output.parent}.")
-    if target.parent.is_dir() and not os.access(
-        target if target.exists() else target.parent, os.W_OK
-    ):
+    nearest = next(filter(os.path.exists, (target, *target.parents)))
+    if not os.access(nearest, os.W_OK):
         raise UsageError(f"Cannot write {output}: Permission denied.")
+    homes = [real_path(model) for model in models]
+    folders = [home if os.path.isdir(home) else home.parent for home in homes]
+    is_beside = os.path.isfile(target) and any(map(target.is_relative_to, folders))
     is_report = output.suffix.lower() in SUFFIXES and output.name != "model.json"
-    for home in (model.resolve() for model in (*models, *filter(None, [made]))):
-        is_beside = target.is_relative_to(home.parent if home.is_file() else home)
-        is_taken = target.is_file() or (made is not None and home == made.resolve())
-        if target == home or (is_taken and is_beside and not is_report):
-            raise UsageError(f"--output: {output} may be a part of the model. Choose another name.")
+    if target in (*homes, coming) or ((is_beside or target.parent == coming) and not is_report):
+        raise UsageError(f"--output: {output} may be a part of the model. Choose another name.")
     return output

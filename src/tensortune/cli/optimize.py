@@ -104,7 +104,7 @@ def optimize(model: Path, folder: Path, format: str, output: Path | None, **opti
 def compare(first: Path, second: Path, format: str, output: Path | None, **options: Any) -> None:
     """Verify and time two models on this machine. The status is 1 if their outputs differ.
 
-    Each is a SavedModel, a frozen graph, or an .onnx, TorchScript or .pt2 file.
+    Each is in any of the formats that `tensortune graph` reads.
     """
     require_extra("optimize")
     from tensortune.core.comparison import Status

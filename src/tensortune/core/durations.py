@@ -8,3 +8,11 @@ def duration(seconds: float) -> str:
         return "{} min {} s".format(*divmod(round(seconds), 60))
     value, unit = (seconds, "s") if seconds >= 0.9995 else (seconds * 1000, "ms")
     return f"{value:.{0 if value >= 9.95 else 1 if value >= 0.995 else 2}f} {unit}"
+
+
+def short_time(seconds: float) -> str:
+    """Nodes and small models take only microseconds."""
+    microseconds = seconds * 1e6
+    if microseconds >= 99.5:
+        return duration(seconds)
+    return f"{microseconds:.{int(microseconds < 9.95)}f} \N{MICRO SIGN}s"

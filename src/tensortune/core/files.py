@@ -12,7 +12,7 @@ def replace_file(
     path: Path, *pieces: bytes, durable: bool = True, last_check: Callable[[], None] = lambda: None
 ) -> None:
     """Keep links, mode and owner. If `last_check` raises, the file stays as it is."""
-    target = Path(os.path.realpath(path))
+    target = real_path(path)
     temporary = target.with_name(f".{target.name[:50]}.{secrets.token_hex(6)}.tmp")
     try:
         with open(temporary, "xb") as file:
@@ -42,3 +42,8 @@ def shown_path(path: Path) -> str:
         return Path(os.path.relpath(path)).as_posix()
     except ValueError:  # Another drive.
         return path.as_posix()
+
+
+def real_path(path: Path) -> Path:
+    """Unlike `Path.resolve`, this raises nothing for a loop of links."""
+    return Path(os.path.realpath(path))

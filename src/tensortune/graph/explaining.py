@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
-from tensortune.core.errors import UsageError
 from tensortune.core.explanation import (
     ControlFlow,
     Endpoint,
@@ -16,7 +14,7 @@ from tensortune.core.explanation import (
     Value,
 )
 from tensortune.core.files import shown_path
-from tensortune.core.quantities import listed, shown_shape
+from tensortune.core.quantities import shown_shape
 from tensortune.graph.analyses.costs import Costs, parameters_by_node
 from tensortune.graph.analyses.dependencies import dependencies
 from tensortune.graph.analyses.memory import memory
@@ -24,7 +22,7 @@ from tensortune.graph.analyses.schedule import schedule
 from tensortune.graph.analyses.structure import Structure
 from tensortune.graph.analyses.totals import block_names, totals
 from tensortune.graph.formats.opening import read
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import Given, matching_names
 from tensortune.graph.profiling.profiler import profile
 from tensortune.graph.rules import RULES
 from tensortune.graph.rules.rule import Subject
@@ -66,7 +64,7 @@ def explain_model(
     resized: Callable[[], Model] | None = None,
 ) -> Explanation:
     structure = Structure(model)
-    shared = _matching_inputs(model, per_request)
+    shared = matching_names(per_request, [*(port.name for port in model.inputs), *model.features])
     asked = tuple(dependencies(structure, name) for name in nodes)
     measured = profile(model, given) if is_profiled and not structure.has_cycle else (None, None)
     costs, parameters = Costs(structure, measured[1]), parameters_by_node(structure)
@@ -92,17 +90,6 @@ def explain_model(
         dependencies=asked,
         remarks=(*model.remarks, *_remarks(structure, costs, given, is_profiled)),
     )
-
-
-def _matching_inputs(model: Model, globs: Sequence[str]) -> list[str]:
-    names = [*(port.name for port in model.inputs), *model.features]
-    matched: dict[str, None] = {}
-    for glob in globs:
-        if not (found := [name for name in names if name == glob or fnmatchcase(name, glob)]):
-            known = listed(names, 12) or "none"
-            raise UsageError(f"--per-request {glob} matches no input. The model's are: {known}.")
-        matched |= dict.fromkeys(found)
-    return list(matched)
 
 
 def _is_free(port: Port) -> bool:

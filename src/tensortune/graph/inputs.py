@@ -1,5 +1,6 @@
 """What the user says of a model's inputs, and the shapes that follow from it."""
 
+import os
 import re
 import zipfile
 from collections.abc import Mapping, Sequence
@@ -125,7 +126,7 @@ def _axis(text: str, word: str) -> int | str | None:
 
 
 def read_sample(path: Path) -> dict[str, Array]:
-    if path.is_file() and not zipfile.is_zipfile(path):
+    if os.path.isfile(path) and not zipfile.is_zipfile(path):
         raise UsageError(f"{path} is not a whole .npz file. Write one with `numpy.savez`.")
     try:
         with np.load(path, allow_pickle=False) as arrays:

@@ -47,8 +47,11 @@ def aligned(first: Artifact, second: Artifact) -> tuple[Artifact, list[str]]:
             only = ((first, missing), (second, extra))
             told = [f"only {model.path} has {listed(names, 6)}" for model, names in only if names]
             raise UsageError(f"The models' {kind}s do not match: {'; '.join(told)}.")
-        aliases[kind] = dict(zip(extra, missing, strict=True))
-        if missing:
+        ends = {name.rpartition(".")[2]: name for name in missing}  # TorchScript's `output.logits`.
+        by_end = {name: ends.get(name.rpartition(".")[2], "") for name in extra}
+        is_by_end = sorted(by_end.values()) == sorted(missing)
+        aliases[kind] = by_end if is_by_end else dict(zip(extra, missing, strict=True))
+        if not is_by_end:
             pairs = listed([f"{other} for {name}" for other, name in aliases[kind].items()], 6)
             remarks.append(f"The {kind}s' names differ, so their order was used: {pairs}.")
     return replace(second, aliases=aliases["input"], output_aliases=aliases["output"]), remarks

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tensortune.core.errors import UsageError
+from tensortune.core.files import real_path
 from tensortune.optimize.models import Artifact
 
 PREFIX = ".tensortune-"
@@ -16,9 +17,9 @@ PREFIX = ".tensortune-"
 @contextmanager
 def workshop(folder: Path, original: Path) -> Iterator[Path]:
     """Give a hidden folder on the same disk, which is gone afterwards."""
-    target = folder.resolve()
+    target = real_path(folder)
     try:
-        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        if os.path.lexists(target) and (not target.is_dir() or any(target.iterdir())):
             raise UsageError(f"{folder} must be a new or an empty folder.")
         if original.is_dir() and target.is_relative_to(original.resolve()):
             raise UsageError(f"{folder} lies within the original, which is never changed.")

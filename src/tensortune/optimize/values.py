@@ -59,7 +59,8 @@ def _ordinary(
         low, high = _within(dtype, *map(int, hint.range or SAFE_IDS))
         values = random.integers(low, high, shape, dtype, endpoint=True)
     elif hint.range or kind is Kind.POSITIVE:
-        values = random.uniform(*hint.range or (0, 1), size=shape)
+        least, most = hint.range or (0, 1)
+        values = random.uniform(least, most, shape)
     else:
         values = random.normal(0, LARGER if kind is Kind.LARGE else 1, shape)
     is_pooled = hint.range is None and (dtype.kind != "f" or kind is Kind.USUAL)

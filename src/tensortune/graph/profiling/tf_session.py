@@ -3,20 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cache
-from glob import has_magic
 from itertools import zip_longest
-from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import tensorflow as tf
-from google.protobuf import text_format
-from google.protobuf.message import DecodeError
-from tensorflow.python.saved_model.loader_impl import parse_saved_model
 
+from tensortune.graph.loaders.tensorflow import frozen_graph, load_saved_model
 from tensortune.graph.profiling.timings import Job, Timing, Timings, time_runs
 
 v1 = tf.compat.v1
@@ -49,9 +43,9 @@ class Event(NamedTuple):
 def measure(job: Job) -> Timings:
     with tf.Graph().as_default() as graph, v1.Session() as session:
         if job.format == "saved_model":
-            _load_saved_model(session, job.path)
+            load_saved_model(session, job.path)
         else:
-            tf.import_graph_def(_graph_def(job.path), name="")
+            tf.import_graph_def(frozen_graph(job.path), name="")
         feeds = {job.tensors[name]: values for name, values in job.feeds.items()}
         seconds, runs = time_runs(lambda: session.run(job.fetches, feeds))
         written = {op.name for op in graph.get_operations()}
@@ -67,25 +61,6 @@ def measure(job: Job) -> Timings:
         for name, op in dict.fromkeys(key for trace in traces for key in trace)
     )
     return Timings(f"TensorFlow {tf.__version__}", seconds, runs, nodes)
-
-
-def _load_saved_model(session: Any, folder: Path) -> None:
-    """The reader takes the same graph."""
-    tags = [meta.meta_info_def.tags for meta in parse_saved_model(str(folder)).meta_graphs]
-    serving = min(tags, key=lambda each: ("serve" not in each, len(each)))
-    with TemporaryDirectory() as scratch:
-        if has_magic(str(folder)):  # TensorFlow takes a checkpoint's path for a pattern.
-            (link := Path(scratch, "model")).symlink_to(folder.resolve())
-            folder = link
-        v1.saved_model.load(session, list(serving), str(folder))
-
-
-def _graph_def(path: Path) -> Any:
-    data = path.read_bytes()
-    with suppress(DecodeError):
-        if (graph := v1.GraphDef.FromString(data)).node:
-            return graph
-    return text_format.Parse(data.decode("utf-8-sig"), v1.GraphDef(), allow_unknown_field=True)
 
 
 def _events(step: Any) -> Iterator[Event]:

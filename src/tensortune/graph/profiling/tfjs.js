@@ -1,7 +1,8 @@
 // Times a graph model and each of its nodes on WebGL. `tf.profile` would name kernels, not nodes.
 /* global tf */
 
-const ARRAYS = { float32: Float32Array, int32: Int32Array, bool: Uint8Array };
+import { about, loadModel, runner } from "./models.js";
+
 const PARTS = { thenBranch: "then", elseBranch: "else", cond: "condition", body: "body" };
 const IDLE_WAITS = 21;
 
@@ -101,46 +102,11 @@ function watchDownloads(clock) {
   };
 }
 
-async function tensorOf({ shape, dtype, file, texts }) {
-  if (texts) return tf.tensor(texts.map((bytes) => Uint8Array.from(bytes)), shape, dtype);
-  return tf.tensor(new ARRAYS[dtype](await (await fetch(file)).arrayBuffer()), shape, dtype);
-}
-
-/** Returns a function that runs the model. Only graphs that need it get the slower executor. */
-function executor(model, inputs, fetches) {
-  try {
-    model.execute(inputs, fetches);
-    return () => model.execute(inputs, fetches);
-  } catch {
-    return () => model.executeAsync(inputs, fetches);
-  }
-}
-
-function rendererOf(gl) {
-  const details = gl.getExtension("WEBGL_debug_renderer_info");
-  return gl.getParameter(details?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
-}
-
 export default async function measure({ feeds, fetches, warmUp, fewest, most, enough }) {
-  tf.env().set("SOFTWARE_WEBGL_ENABLED", true);
-  if (!(await tf.setBackend("webgl"))) throw new Error("this browser offers no WebGL");
+  const model = await loadModel();
   const { gl } = tf.backend().gpgpu;
-  const weightUrlConverter = async (name) => `weights/${encodeURIComponent(name)}`;
-  const model = await tf.loadGraphModel("model.json", { weightUrlConverter });
-  const inputs = {};
-  for (const feed of feeds) inputs[feed.name] = await tensorOf(feed);
-  const execute = executor(model, inputs, fetches);
-  const kept = new Set([...Object.values(inputs), ...Object.values(model.weights).flat()]);
-
-  async function run(beforeDownload = () => {}) {
-    const start = performance.now();
-    const outputs = [await execute()].flat();
-    beforeDownload();
-    for (const output of outputs) output.dataSync();
-    const seconds = (performance.now() - start) / 1000;
-    tf.dispose(outputs.filter((output) => !kept.has(output)));
-    return seconds;
-  }
+  const execute = await runner(model, feeds, fetches);
+  const run = async (beforeDownload) => (await execute(beforeDownload)).seconds;
 
   for (let count = 0; count < warmUp; count++) await run();
   const times = [];
@@ -163,7 +129,5 @@ export default async function measure({ feeds, fetches, warmUp, fewest, most, en
     ...node,
     seconds: median(runs.map((spent) => spent.get(node) ?? 0)) / 1000,
   }));
-  const browser = navigator.userAgent.match(/Chrome\/(\d+)/)?.[1];
-  const about = { version: tf.version_core, browser, renderer: rendererOf(gl) };
-  return { ...about, seconds: median(times), runs: runs.length, nodes };
+  return { ...about(), seconds: median(times), runs: runs.length, nodes };
 }

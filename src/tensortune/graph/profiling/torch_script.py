@@ -3,9 +3,8 @@
 import json
 import re
 import tempfile
-import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
@@ -14,8 +13,7 @@ from typing import Any
 
 import torch
 
-from tensortune.core.errors import UsageError
-from tensortune.graph.inputs import Array
+from tensortune.graph.loaders.torch_script import arguments, load_method
 from tensortune.graph.profiling.timings import Job, Timing, Timings, time_runs
 
 Block = tuple[str, ...]
@@ -25,18 +23,11 @@ MOST_PROFILED_RUNS = 10
 RUN = "tensortune"
 CONTAINERS = ("ModuleList", "ModuleDict", "Sequential")
 MODULE = re.compile(r"(\w+)\((\w+)\)")
-NUMBERS = {"IntType": int, "FloatType": float, "BoolType": bool}
 
 
 def measure(job: Job) -> Timings:
-    warnings.simplefilter("ignore")
-    module = torch.jit.load(str(job.path), map_location="cpu")
-    method = module._c._get_method(job.signature or "forward")
-    inputs = {
-        argument.name: _argument(argument.name, argument.type, job.feeds)
-        for argument in method.schema.arguments[1:]
-        if _keys(argument.name, job.feeds) or argument.name in job.feeds
-    }
+    module, method = load_method(job.path, job.signature)
+    inputs = arguments(method, job.feeds)
     with torch.no_grad():
         seconds, runs = time_runs(lambda: method(**inputs))
         runs = min(runs, MOST_PROFILED_RUNS)
@@ -63,30 +54,6 @@ def measure(job: Job) -> Timings:
             nodes.append(Timing(op, op, median(map(sum, times)), block))
     runtime = f"TorchScript {torch.__version__}, {torch.get_num_threads()} threads"
     return Timings(runtime, seconds, runs, tuple(nodes))
-
-
-def _keys(name: str, feeds: Mapping[str, Array]) -> list[str]:
-    return [each.removeprefix(f"{name}.") for each in feeds if each.startswith(f"{name}.")]
-
-
-def _argument(name: str, declared: Any, feeds: Mapping[str, Array]) -> Any:
-    """The items of a container are fed as `pair.0` and `batch.ids`."""
-    kind, types, keys = declared.kind(), declared.containedTypes(), _keys(name, feeds)
-    if kind == "OptionalType":
-        return _argument(name, types[0], feeds)
-    if kind == "TensorType":
-        return torch.tensor(feeds[name])
-    if kind in NUMBERS:
-        return NUMBERS[kind](feeds[name].item())
-    if kind == "DictType" and keys:
-        if types[1].containedTypes():
-            keys = [key.partition(".")[0] for key in keys]
-        return {key: _argument(f"{name}.{key}", types[1], feeds) for key in keys}
-    if kind == "TupleType" or (kind == "ListType" and keys):
-        types = types if kind == "TupleType" else types * len({k.partition(".")[0] for k in keys})
-        items = [_argument(f"{name}.{i}", each, feeds) for i, each in enumerate(types)]
-        return tuple(items) if kind == "TupleType" else items
-    raise UsageError(f"No value can be made up for the input {name}, of type {declared}.")
 
 
 def _outermost(events: list[Any]) -> Iterator[tuple[int, Any]]:

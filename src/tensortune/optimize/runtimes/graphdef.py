@@ -4,7 +4,7 @@ from functools import partial
 
 import tensorflow as tf
 
-from tensortune.graph.formats.tf.schemas import parse
+from tensortune.graph.loaders.tensorflow import frozen_graph
 from tensortune.optimize.models import Artifact
 from tensortune.optimize.runtimes.hosting import Loaded
 
@@ -13,8 +13,7 @@ v1 = tf.compat.v1
 
 def load(artifact: Artifact, threads: int | None) -> Loaded:
     with tf.Graph().as_default() as graph:
-        serialised = parse(artifact.path, "GraphDef").SerializeToString()
-        tf.import_graph_def(v1.GraphDef.FromString(serialised), name="")
+        tf.import_graph_def(frozen_graph(artifact.path), name="")
     pools = dict.fromkeys(("intra_op_parallelism_threads", "inter_op_parallelism_threads"), threads)
     session = v1.Session(graph=graph, config=v1.ConfigProto(**pools))
     run = session.make_callable(list(artifact.fetches), list(artifact.tensors.values()))

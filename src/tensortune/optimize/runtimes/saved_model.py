@@ -5,6 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tensortune.graph.loaders.tensorflow import plain_path, serving_tags
 from tensortune.optimize.models import Artifact
 from tensortune.optimize.runtimes.hosting import Feeds, Loaded, Run
 
@@ -12,7 +13,8 @@ from tensortune.optimize.runtimes.hosting import Feeds, Loaded, Run
 def load(artifact: Artifact, threads: int | None) -> Loaded:
     tf.config.threading.set_intra_op_parallelism_threads(threads or 0)
     tf.config.threading.set_inter_op_parallelism_threads(threads or 0)
-    model = tf.saved_model.load(str(artifact.path))
+    with plain_path(artifact.path) as path:
+        model = tf.saved_model.load(path, serving_tags(artifact.path))
 
     def bind(feeds: Feeds) -> Run:
         function = model.signatures[artifact.signature]

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from click import style
 
+from tensortune.core.durations import short_time
 from tensortune.core.explanation import (
     Dependencies,
     Endpoint,
@@ -17,7 +18,7 @@ from tensortune.core.explanation import (
 )
 from tensortune.core.findings import Level
 from tensortune.core.quantities import counted, listed, percent, scaled, shown_shape
-from tensortune.report.graph.wording import headline, memory_line, schedule_line, short_time
+from tensortune.report.graph.wording import headline, memory_line, schedule_line
 from tensortune.report.printable import printable, shortened
 from tensortune.report.text_tables import aligned
 

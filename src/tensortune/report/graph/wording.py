@@ -1,6 +1,5 @@
 """What several of a graph's reports say in the same words."""
 
-from tensortune.core.durations import duration
 from tensortune.core.explanation import Explanation, Memory
 from tensortune.core.quantities import counted, percent, scaled
 
@@ -18,14 +17,6 @@ def basis(explanation: Explanation) -> str:
     """Say what the nodes' shares of the time rest on."""
     is_measured = any(step.seconds is not None for step in explanation.steps)
     return "measured" if is_measured else "estimated"
-
-
-def short_time(seconds: float) -> str:
-    """Most nodes take only microseconds."""
-    microseconds = seconds * 1e6
-    if microseconds >= 99.5:
-        return duration(seconds)
-    return f"{microseconds:.{int(microseconds < 9.95)}f} \N{MICRO SIGN}s"
 
 
 def headline(explanation: Explanation) -> str:

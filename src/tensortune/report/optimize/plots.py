@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tensortune.core.comparison import Comparison, Speed, Status
+from tensortune.core.durations import short_time
 from tensortune.report.html.markup import Markup, tag
-from tensortune.report.optimize.wording import gain, label, latency
+from tensortune.report.optimize.wording import gain, label
 from tensortune.report.printable import shortened
 
 WIDTH, LEFT, RIGHT, ROW, BAR = 1100, 300, 190, 26, 16
@@ -31,7 +32,7 @@ def speedups(comparison: Comparison) -> Markup:
 
 def latencies(comparison: Comparison) -> Markup:
     def bar(speed: Speed, is_original: bool) -> Bar:
-        text = f"{latency(speed.p50)}, p99 {latency(speed.p99)}"
+        text = f"{short_time(speed.p50)}, p99 {short_time(speed.p99)}"
         return Bar(speed.p50, speed.p50, speed.p99, text)
 
     return _plot(comparison, "Latency", bar)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from tensortune.core.comparison import Comparison, Ratio, Speed, Status, Trial
-from tensortune.core.durations import duration
+from tensortune.core.durations import short_time
 from tensortune.core.quantities import counted, listed, scaled
 
 HEADS = ["Model", "Error", "Batch", "p50", "p99", "Items/s", "Speed-up"]
@@ -25,14 +25,10 @@ def error(trial: Trial) -> str:
     )
 
 
-def latency(seconds: float) -> str:
-    return f"{seconds * 1e6:.0f} us" if seconds < 1e-4 else duration(seconds)
-
-
 def rows(trial: Trial) -> Iterator[list[str]]:
     for index, speed in enumerate(trial.speeds):
         start = ["", ""] if index else [label(trial), error(trial)]
-        times = [latency(speed.p50), latency(speed.p99), scaled(speed.throughput)]
+        times = [short_time(speed.p50), short_time(speed.p99), scaled(speed.throughput)]
         speedup = "" if trial.status is Status.ORIGINAL else gain(speed.speedup)
         yield [*start, f"{speed.batch_size:,}", *times, speedup]
 

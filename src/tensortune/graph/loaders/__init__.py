@@ -1,0 +1,1 @@
+"""Load a model into its framework. Only child processes import these."""

@@ -1,0 +1,117 @@
+"""Load an exported program, without running any code that its file holds."""
+
+import json
+import re
+import shutil
+import sys
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils._pytree import tree_structure, treespec_dumps
+
+from tensortune.core.errors import UsageError
+from tensortune.graph.inputs import Array
+
+OLD_GRAPH = "serialized_exported_program.json"
+NEEDED = re.compile(
+    r"[^/]+/(archive_\w+|byteorder|\.data/\w+|data/(weights|constants)/[^/]+)"
+    r"|version|serialized_(state_dict|constants)\.pt"
+)
+SIZE = re.compile(
+    r"(Symbol\('\w+'|Float\('[-+.e\d]+'|\b(?:[A-Z]\w*|floor|ceiling)\(|\b[a-z_]+=|"
+    r"\b(?:True|False|true|false|oo|int_oo|[su]\d+|\d+(?:\.\d+)?)\b|[-+*/<>=(), ])*+"
+)
+"""What SymPy writes for a size. torch hands such a text to `eval`."""
+
+
+class Program:
+    def __init__(self, path: Path, name: str | None) -> None:
+        warnings.simplefilter("ignore")
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder, "model.pt2")
+            self._specs = _write_plain_copy(path, name or "model", copy)
+            program = _load(copy, path)
+        self.module = program.module(check_guards=False)
+        self.outputs = list(program.graph_signature.user_outputs)
+
+    def arguments(self, arrays: Iterable[Array]) -> list[Any]:
+        """Take the arrays in the inputs' order."""
+        placeholders = [node for node in self.module.graph.nodes if node.op == "placeholder"]
+        feeds, inputs = iter(arrays), []
+        for spec, node in zip(self._specs, placeholders, strict=True):
+            example = node.meta["val"]
+            if isinstance(example, torch.Tensor):
+                inputs.append(torch.tensor(next(feeds)).to(example.dtype))
+            elif "as_name" in str(spec.get("user_input")):
+                inputs.append(next(feeds).item())
+            else:
+                inputs.append(example)
+        return inputs
+
+
+def _write_plain_copy(path: Path, name: str, copy: Path) -> list[Any]:
+    """Leave out all that torch would run or import: libraries, guards, examples and classes.
+
+    The copy takes and returns flat tuples. Return the specifications of its inputs.
+    """
+    graph = re.compile(rf"([^/]+)/models/{re.escape(name)}\.json|{OLD_GRAPH}")
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(copy, "w") as target:
+        found = next(filter(None, map(graph.fullmatch, source.namelist())))
+        program = json.loads(source.read(found[0]), object_hook=lambda x: _checked(x, path))
+        module = program["graph_module"]
+        specs = module["signature"]["input_specs"]
+        inputs = [spec for spec in specs if spec.keys() & {"user_input", "constant_input"}]
+        outputs = sum("user_output" in spec for spec in module["signature"]["output_specs"])
+        for entry in module["module_call_graph"]:
+            entry["signature"] = None
+        module["module_call_graph"][0]["signature"] = {
+            "inputs": [],
+            "outputs": [],
+            "in_spec": treespec_dumps(tree_structure(((0,) * len(inputs), {}))),
+            "out_spec": treespec_dumps(tree_structure((0,) * outputs)),
+        }
+        program["guards_code"] = []
+        root = found[1]
+        target.writestr(f"{root}/models/model.json" if root else OLD_GRAPH, json.dumps(program))
+        examples = f"{root}/data/sample_inputs/model.pt" if root else "serialized_example_inputs.pt"
+        target.writestr(examples, b"")
+        own = re.compile(rf"(?<=/){re.escape(name)}(?=\.pt$|_\w+_config\.json$)")
+        members = {
+            own.sub("model", each): each
+            for each in sorted(
+                filter(NEEDED.fullmatch, source.namelist()), key=lambda each: bool(own.search(each))
+            )
+        }
+        for renamed, original in members.items():
+            with source.open(original) as old, target.open(renamed, "w", force_zip64=True) as new:
+                shutil.copyfileobj(old, new)
+    return inputs
+
+
+def _checked(entry: dict[str, Any], path: Path) -> dict[str, Any]:
+    if "expr_str" in entry and not SIZE.fullmatch(entry["expr_str"]):
+        raise UsageError(f"{path} is not run, as its size {entry['expr_str'][:60]!r} may be code.")
+    return entry
+
+
+def _load(copy: Path, path: Path) -> Any:
+    """torch falls back on plain `pickle`, which tells of each name before it looks it up."""
+    is_loading = True
+
+    def refuse(event: str, arguments: tuple[Any, ...]) -> None:
+        if is_loading and event == "pickle.find_class":
+            raise UsageError(
+                f"{path} is not run, as loading it would unpickle {'.'.join(arguments)}, "
+                "which could run any code."
+            )
+
+    sys.addaudithook(refuse)
+    try:
+        return torch.export.load(copy)
+    finally:
+        is_loading = False

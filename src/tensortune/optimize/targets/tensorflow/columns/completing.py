@@ -137,7 +137,7 @@ def reshaped(term: Term) -> Whole | None:
                 return _whole(term, sizes, OneHot(ids)) if sizes == (rows, width * depth) else None
         case Term("Reshape", [Term(shape=(_, int())) as of, sizes]) if sizes == of.shape:
             source = dense(of, ("float32",))
-            return source and _whole(term, sizes, Numeric(source))
+            return _whole(term, sizes, Numeric(source)) if source else None
     return None
 
 

@@ -106,7 +106,8 @@ class Embedding:
 
     ids: Slots
     table: tuple[str, ...]
-    """Nodes among `Flat.weights`: one, or the partitions whose rows follow each other."""
+    """Nodes among `Flat.weights`: one, or the partitions whose rows follow each other. With
+    those, TensorFlow overlooks a few ids of 2**31 and more, whose partition's number wraps."""
     combiner: Literal["sum", "mean", "sqrtn"]
     weights: Dense | Sparse | None = None
     """Unless the combiner is `sum`, slots whose weight is not above 0 are dropped."""

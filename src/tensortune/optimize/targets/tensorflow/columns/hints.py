@@ -56,7 +56,7 @@ def _values(use: Use) -> Hint:
         return Hint((1, 3)) if use.dtype in INTEGERS else Hint((0.1, 2.0), odd=ODD_WEIGHTS + zero)
     if use.dtype == "string":
         return Hint(usual=_some(use.keys), odd=ODD_WORDS) if use.keys else Hint()
-    if use.dtype in INTEGERS and (use.is_id or use.keys or use.counts or use.is_masked):
+    if use.dtype in INTEGERS and (use.is_id or use.keys or use.is_masked):
         return _ids(use)
     return _numbers(use) if use.boundaries else Hint()
 
@@ -89,11 +89,12 @@ def _ids(use: Use) -> Hint:
         return Hint(ordinary, tuple(key for key in usual if not use.counts or 0 <= key <= highest))
     near = [each + step for each in (*use.counts, *keys[:8], *keys[-8:]) for step in (-1, 0, 1)]
     rare = fitting((*ODD_IDS, *near))
+    odd = tuple(filter(is_accepted, rare))
     refused = [each for each in rare if not is_accepted(each)]
     if use.is_partitioned:  # TensorFlow numbers the parts in int32, where a huge id may wrap.
         refused = [each for each in refused if each < 2**31]
     rejected = sorted({*refused[:1], *refused[-1:]})
-    return Hint(ordinary, usual, tuple(filter(is_accepted, rare)), tuple(rejected))
+    return Hint(ordinary, usual, odd, tuple(rejected))
 
 
 def _ids_of_keys(ids: Slots) -> dict[int, int]:

@@ -6,12 +6,14 @@ from typing import Any
 from tensortune.core.quantities import counted, listed
 from tensortune.optimize.targets.tensorflow.columns.completing import COMBINERS
 from tensortune.optimize.targets.tensorflow.columns.origins import origins
-from tensortune.optimize.targets.tensorflow.columns.terms import Combined, Term, Values
+from tensortune.optimize.targets.tensorflow.columns.slotting import PARSERS
+from tensortune.optimize.targets.tensorflow.columns.terms import Values
 from tensortune.optimize.targets.tensorflow.flat import Flat, node_name, output_shape
 from tensortune.optimize.targets.tensorflow.nodes import data_inputs
 
 MOST_NODES = 400
 """Of one column, with a table in many parts."""
+SPARSE = ("Where", "SparseFillEmptyRows", "SparseCross", *PARSERS)
 ENDS = {
     **dict.fromkeys((*COMBINERS, "SegmentSum"), ("embedding lookup", "")),
     "OneHot": ("one-hot lookup", "SparseToDense Bucketize"),
@@ -29,16 +31,19 @@ def leftovers(flat: Flat, meanings: dict[str, Any], kept: set[str]) -> list[str]
             continue
         noun, leads = ENDS[node.op]
         behind = _behind(node, nodes)
+        read = [each for near in behind for each in data_inputs(near)]
         if leads:
             first = nodes[node_name(node.input[0])]
             first = nodes[node_name(first.input[0])] if first.op == "Cast" else first
             is_lookup = first.op in leads.split()
         else:
-            is_lookup = any(each.name in flat.weights for each in behind)
+            is_sparse = any(near.op in SPARSE for near in behind)
+            is_lookup = is_sparse and any(near.name in flat.weights for near in behind)
         if is_lookup:
-            read = (each for near in behind for each in data_inputs(near))
-            name = next((names[each] for each in read if each in names), node.name)
-            groups[noun, _reason(meanings[f"{node.name}:0"], behind, meanings)].append(name)
+            named = [each for each in read if each in names]
+            ids = [x for x in named if getattr(meanings.get(x), "dtype", "") != "float32"]
+            name = names[(ids or named)[0]] if named else node.name
+            groups[noun, _reason(behind, meanings)].append(name)
     return [
         f"Did not fuse {counted(len(found), noun)} {reason}: {listed(sorted(set(found)))}."
         for (noun, reason), found in groups.items()
@@ -56,11 +61,11 @@ def _behind(end: Any, nodes: dict[str, Any]) -> list[Any]:
     return found
 
 
-def _reason(end: Term, behind: list[Any], meanings: dict[str, Any]) -> str:
+def _reason(behind: list[Any], meanings: dict[str, Any]) -> str:
     ops = {node.op for node in behind}
     read = (meanings.get(each) for node in behind for each in data_inputs(node))
     values = [each for each in read if isinstance(each, Values)]
-    embeds = end.node.op not in ("OneHot", "ScatterNd")
+    embeds = behind[0].op not in ("OneHot", "ScatterNd")
     if any(node.op == "Where" and (output_shape(node) or (0, 0))[1] == 3 for node in behind):
         return "on input of rank 3"
     if embeds and "SparseFillEmptyRows" not in ops:
@@ -69,6 +74,7 @@ def _reason(end: Term, behind: list[Any], meanings: dict[str, Any]) -> str:
         return "with max_norm"
     if "SparseCross" in ops and any(each.dtype == "float32" for each in values):
         return "with weights for crossed ids"
-    if isinstance(end, Combined):
-        return "with another result than zeros for empty rows, or other ids dropped"
+    fills = [meanings.get(data_inputs(x)[3]) for x in behind if x.op == "SparseFillEmptyRows"]
+    if any(isinstance(each, int) and each for each in fills):
+        return "with a default id for empty rows"
     return "of an unknown pattern"

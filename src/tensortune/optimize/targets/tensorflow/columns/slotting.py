@@ -158,9 +158,8 @@ def _step(term: Term) -> Any:
         case Term("LookupTableFindV2", [Term(table=Table(keys, found)), ids, int(default)]):
             if of := _raw(ids):
                 order = keys.argsort()
-                return Vocabulary(
-                    of, *(tuple(x[order].tolist()) for x in (keys, found)), default, 0
-                )
+                rising, numbers = tuple(keys[order].tolist()), tuple(found[order].tolist())
+                return Vocabulary(of, rising, numbers, default, 0)
         case Term("SelectV2", [is_outside, Term("Fill", [_, int(default)]), ids]):
             match is_outside:
                 case Term("LogicalOr", [below, Term("GreaterEqual", [same, int(buckets)])]):

@@ -27,6 +27,9 @@ class Size:
     axis: int = 0
 
 
+Sizes = tuple[int | Size, ...]
+
+
 @dataclass(eq=False, repr=False)
 class Term:
     __match_args__ = ("kind", "inputs")
@@ -39,7 +42,7 @@ class Term:
     node: Any
     index: int
     dtype: str
-    shape: tuple[int | Size, ...] | None
+    shape: Sizes | None
     is_source: bool
     """Whether a fused lookup may read it: it follows from inputs, always, and from no column."""
     shape_tensor: str | None = field(default=None, kw_only=True)
@@ -51,7 +54,7 @@ class Term:
     def tensor(self) -> str:
         return f"{self.node.name}:{self.index}"
 
-    def fields(self, shape: tuple[int | Size, ...]) -> tuple[Any, ...]:
+    def fields(self, shape: Sizes) -> tuple[str, list[Any], Any, int, str, Sizes, bool]:
         """For a subclass that knows more."""
         return self.kind, self.inputs, self.node, self.index, self.dtype, shape, self.is_source
 
@@ -63,7 +66,7 @@ class Layout:
     origin: Literal["dense", "parsed", "crossed"]
     key: Any
     """The mask's term, the parsed values' tensor or the cross's node. None if all are present."""
-    sizes: tuple[int | Size, ...]
+    sizes: Sizes
     tensors: tuple[str, str] | None = field(default=None, compare=False)
     """Its indices and shape in the graph, before any test."""
     tests: tuple[tuple[str, Slots], ...] = ()
@@ -109,7 +112,7 @@ class WasEmpty:
 class Values(Term):
     """[slots]"""
 
-    __match_args__ = ("layout", "slots")  # type: ignore[assignment]
+    __match_args__ = ("layout", "slots")
 
     layout: Layout
     slots: Slots | None
@@ -120,7 +123,7 @@ class Values(Term):
 class Combined(Term):
     """An embedding, but for the rows that were filled and the tests that it needs."""
 
-    __match_args__ = ("column", "layout")  # type: ignore[assignment]
+    __match_args__ = ("column", "layout")
 
     column: Embedding
     layout: Layout
@@ -128,7 +131,7 @@ class Combined(Term):
 
 @dataclass(eq=False, repr=False)
 class Whole(Term):
-    __match_args__ = ("column",)  # type: ignore[assignment]
+    __match_args__ = ("column",)
 
     column: Column
 

@@ -140,4 +140,6 @@ def _limits(nodes: list[Any], meanings: dict[str, Any]) -> dict[str, int]:
 def _is_harmless(node: Any, meanings: dict[str, Any]) -> bool:
     if node.op == "Cast":
         return getattr(meanings[f"{node.name}:0"], "dtype", None) == "int64"
+    if node.op == "GatherNd":
+        return isinstance(meanings[f"{node.name}:0"], Values)
     return node.op in (*KEEPING, *TAKE_ANYTHING)

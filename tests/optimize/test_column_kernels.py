@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import re
 
 import pytest
 
@@ -140,9 +141,9 @@ def steps_over(source):
 
 
 def all_columns():
-    inputs = (ONE, THREE, FREE, USER, REPEATED, LISTED)
+    inputs = (ONE, THREE, FREE, USER, REPEATED, LISTED, *map(sparse, ("none", "tags", "same")))
     crosses = [(RAW, BANDS), (ONE, THREE), (THREE, ONE), (USER, THREE, REPEATED), (USER, REPEATED)]
-    crosses += [(FREE, USER, LISTED), tuple(steps_over(ONE))]
+    crosses += [(FREE, USER, LISTED), (LISTED, LISTED), tuple(steps_over(ONE))]
     slots = [(ids, WEIGHTS.get(source)) for source in inputs for ids in steps_over(source)]
     slots += [(Crossed(parts, 17, 2**63 - 3 + n), None) for n, parts in enumerate(crosses)]
     combiners = itertools.cycle(["sum", "mean", "sqrtn"])
@@ -167,6 +168,10 @@ def draw(np, seed, rows, free):
     for name, values in (("listed", ODD), ("listed_weights", [-0.5, 0.0, 2.0])):
         feeds[name] = random.choice(values, len(indices))
         feeds |= {f"{name}_indices": indices, f"{name}_shape": np.array([rows, free])}
+    shared = np.tile([True, False, True], (rows, 1))
+    for name, mask in (("none", shared[:, :0]), ("tags", feeds["ids3"] > 0), ("same", shared)):
+        feeds[name] = np.tile([3, -7], rows) if name == "same" else random.choice(ODD, mask.sum())
+        feeds |= {f"{name}_indices": np.argwhere(mask), f"{name}_shape": np.array(mask.shape)}
     return {n: a.astype("float32") if a.dtype == float else a for n, a in feeds.items()}
 
 
@@ -225,7 +230,9 @@ def fused(compiled, columns, weights, examples):
 
     tables = blocks.Tables(columns, weights)
     read = [source for column in columns for source in sources(column)]
-    layout = blocks.Layout(tables, Batches([read], {"user"}, {"repeated"}))
+    layout = blocks.Layout(
+        tables, Batches([read], {"user"}, {"repeated", *steps.tensors_of(sparse("same"))})
+    )
     groups = steps.grouped(columns, layout.kind)
 
     def build(values):
@@ -259,7 +266,7 @@ def test_every_form_in_any_company_matches_plain_python(compiled, np, weights):
 
 
 def test_an_empty_batch_gives_no_rows(compiled, np, weights):
-    columns = [each for each in all_columns() if "repeated" not in str(each)]
+    columns = [each for each in all_columns() if not re.search("repeated|same", str(each))]
     groups, run = fused(compiled, columns, weights, draw(np, 0, 1, 1))
     for group, block in zip(groups, run(draw(np, 0, 0, 2)), strict=True):
         assert len(block) == 0 or "'user'" in str(group)
@@ -279,5 +286,5 @@ def test_an_id_reads_only_its_own_table(compiled, np, weights, source):
         np.testing.assert_allclose(result[:, 2:4], [[0, 0], weights["top"][1]], 1e-6)
     for rejected in (ROWS, ROWS + 2, 2**32 + 1, LIMITS[-1]):
         ids[0, 0] = rejected
-        with pytest.raises(Exception, match=r"is not in \[0|out of data bounds"):
+        with pytest.raises(Exception, match=r"is not in \[0|out of (data bounds|range)"):
             run({source.tensor: ids})

@@ -40,4 +40,4 @@ class Batches:
 
     def stack(self, step: Step) -> Hashable:
         """Equal for the steps whose slots fit in one tensor."""
-        return self.of(step) if width_of(step) else step
+        return self.of(step), bool(width_of(step))

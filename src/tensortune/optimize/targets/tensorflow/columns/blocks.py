@@ -16,7 +16,7 @@ from tensortune.optimize.targets.tensorflow.columns.forms import (
     Numeric,
     OneHot,
 )
-from tensortune.optimize.targets.tensorflow.columns.stacking import Stacks, per_slot
+from tensortune.optimize.targets.tensorflow.columns.stacking import Stacks
 from tensortune.optimize.targets.tensorflow.columns.steps import (
     Checked,
     Source,
@@ -81,19 +81,18 @@ class Layout:
                 return self.shapes[column.table][1]
         return column.depth
 
-    def is_regular(self, column: Column) -> bool:
-        """Whether it has a fixed number of slots, and as many for any weights."""
-        widths = set(map(width_of, self.steps(column)))
-        return len(widths) == 1 and 0 not in widths
+    def is_aligned(self, column: Column) -> bool:
+        """Whether any weights are known to have as many slots as the ids."""
+        ids, *weights = map(width_of, self.steps(column))
+        return all(0 < ids == each for each in weights)
 
     def kind(self, column: Column) -> Hashable:
         """Equal for the columns that can be computed in one go."""
-        steps = self.steps(column)
-        kind: list[Any] = [type(_plain(column)), *map(self.batches.of, steps)]
+        kind: list[Any] = [type(_plain(column)), *map(self.batches.stack, self.steps(column))]
         if isinstance(column, Embedding):
             is_lookup = width_of(column.ids) == 1 and not column.weights
             kind += [self.size(column), width_of(column.ids), is_lookup or column.combiner]
-        return tuple(kind) if self.is_regular(column) else object()
+        return tuple(kind) if self.is_aligned(column) else object()
 
 
 class Builder:
@@ -129,7 +128,7 @@ class Builder:
     def _weights(self, columns: Sequence[Any], ids: Value) -> Value:
         """Shaped as the ids, which are a stack or a grid."""
         sources: list[Source] = [column.weights for column in columns]
-        if self._layout.is_regular(columns[0]):
+        if self._layout.is_aligned(columns[0]):
             is_grid = isinstance(columns[0], Embedding)
             return self._stacks.grid(sources) if is_grid else self._stacks.take(sources)
         width = ids.shape().slice([0], [1])
@@ -137,24 +136,36 @@ class Builder:
         return self._stacks.take(sources).apply("Pad", padding).slice([0], width)
 
     def _embed(self, columns: list[Embedding]) -> Value:
-        first, steps = columns[0], self._ids(columns)
-        size = self._layout.size(first)
-        table, shape = self._tables[size], [-1, len(columns) * size]
+        first, steps, widths = columns[0], self._ids(columns), self._stacks.widths
+        size, count = self._layout.size(first), len(columns)
+        table, shape = self._tables[size], [-1, count * size]
         starts = [self._layout.starts[column.table] for column in columns]
-        if width_of(first.ids) == 1 and not first.weights:
-            rows = self._stacks.take(steps) + per_slot(steps, starts)
+        if first.weights:
+            ids = self._stacks.grid(steps)
+            sums = _weighted(table, ids, starts, self._weights(columns, ids), first.combiner)
+        elif width_of(first.ids) == 1:
+            rows = self._stacks.take(steps) + widths.per_slot(steps, starts)
             return table.gather(rows.transpose()).reshape(shape)
-        ids = self._stacks.grid(steps)
-        weights = self._weights(columns, ids) if first.weights else None
-        total = _combined(table, ids, starts, weights, first.combiner)
-        return total.reshape(shape) if len(columns) > 1 else total
+        elif width_of(first.ids):
+            ids = self._stacks.grid(steps)
+            sums = table.gather(ids + starts).sum(0)
+            if first.combiner != "sum":
+                sums = _divided(sums, _ones(ids).sum(0).apply("Max", 1), first.combiner)
+        else:
+            ids, owners = self._stacks.take(steps), widths.runs(steps).owners
+            sums = table.apply("SumRows", ids + widths.per_slot(steps, starts), owners, count=count)
+            if first.combiner != "sum":
+                counts = _ones(ids).add_up(owners, [count]).transpose()
+                sums = _divided(sums, counts.apply("Max", 1), first.combiner)
+            return sums.reshape(shape)
+        return sums.reshape(shape) if count > 1 else sums
 
     def _count(self, columns: list[Indicator]) -> Value:
         steps = self._ids(columns)
         *starts, depth = itertools.accumulate((column.depth for column in columns), initial=0)
         ids = self._stacks.take(steps)
         counts = ids > -1
-        places = (ids + per_slot(steps, starts)) * counts.cast("int64")
+        places = (ids + self._stacks.widths.per_slot(steps, starts)) * counts.cast("int64")
         if columns[0].weights:
             weights = self._weights(columns, ids).where(counts, 0)
             places = places.apply("Expand", weights.shape())
@@ -163,21 +174,21 @@ class Builder:
         return weights.transpose().apply("Tally", places.transpose(), depth=depth)
 
 
-def _combined(
-    table: Value, ids: Value, starts: list[int], weights: Value | None, combiner: str
-) -> Value:
-    """Reduce the first axis, which holds the slots."""
-    if weights and combiner != "sum":
+def _ones(ids: Value) -> Value:
+    return (ids > -1).cast("float32")
+
+
+def _divided(sums: Value, total: Value, combiner: str) -> Value:
+    """`total` is of the weights for `mean`, and of their squares for `sqrtn`."""
+    return sums / (total if combiner == "mean" else total.apply("Sqrt")).unsqueeze(-1)
+
+
+def _weighted(table: Value, ids: Value, starts: list[int], weights: Value, combiner: str) -> Value:
+    if combiner != "sum":
         ids = ids.where(weights > 0, -1)
-    rows = table.gather(ids + starts)
-    if weights:
-        weights = weights.where(ids > -1, 0)
-        rows *= weights.unsqueeze(-1)
+    weights = weights.where(ids > -1, 0)
+    sums = (table.gather(ids + starts) * weights.unsqueeze(-1)).sum(0)
     if combiner == "sum":
-        return rows.sum(0)
-    if weights:
-        divisor = (weights if combiner == "mean" else weights * weights).sum(0)
-        divisor = divisor.where(divisor > 0, 1)
-    else:
-        divisor = (ids > -1).cast("float32").sum(0).apply("Max", 1)
-    return rows.sum(0) / (divisor if combiner == "mean" else divisor.apply("Sqrt")).unsqueeze(-1)
+        return sums
+    total = (weights if combiner == "mean" else weights * weights).sum(0)
+    return _divided(sums, total.where(total > 0, 1), combiner)

@@ -12,13 +12,25 @@ from tensortune.optimize.targets.tensorflow.columns import hashing
 from tensortune.optimize.targets.tensorflow.columns.values import Value
 from tensortune.optimize.targets.tensorflow.saving import stored
 
+
+def _sum_rows(table: Any, ids: Any, owners: Any, count: int) -> Any:
+    """One kernel, which does not store the rows that it adds."""
+    rows = tf.shape(ids, tf.int64)[1]
+    segments = tf.range(rows)[:, None] * count + owners
+    flat = (tf.reshape(each, [-1]) for each in (tf.transpose(ids), segments))
+    sums = tf.sparse.segment_sum(table, *flat, num_segments=rows * count)
+    return tf.reshape(sums, [-1, count, table.shape[1]])
+
+
 _IN_TENSORFLOW: dict[str, Callable[..., Any]] = {
     "Add": tf.add,
+    "AddUp": lambda x, places, count: tf.math.unsorted_segment_sum(x, places, count[0]),
     "And": tf.logical_and,
     "BitShift": lambda x, bits, direction: tf.bitwise.right_shift(x, bits),
     "BitwiseXor": tf.bitwise.bitwise_xor,
     "Cast": lambda x, to: tf.cast(x, to),
     "Concat": lambda *parts, axis: tf.concat(parts, axis),
+    "CumSum": tf.cumsum,
     "Div": tf.realdiv,
     "Equal": tf.equal,
     "Expand": tf.broadcast_to,
@@ -35,11 +47,11 @@ _IN_TENSORFLOW: dict[str, Callable[..., Any]] = {
     "Range": tf.range,
     "ReduceSum": lambda x, axes, keepdims: tf.reduce_sum(x, axes, bool(keepdims)),
     "Reshape": lambda x, shape, allowzero: tf.reshape(x, shape),
-    "Scatter": lambda values, indices, shape: tf.scatter_nd(indices, values, shape),
     "Shape": lambda x: tf.shape(x, tf.int64),
     "Slice": tf.strided_slice,
     "Sqrt": tf.sqrt,
     "Sub": tf.subtract,
+    "SumRows": _sum_rows,
     "Tally": lambda weights, ids, depth: tf.raw_ops.DenseBincount(
         input=ids, size=tf.constant(depth, tf.int64), weights=weights
     ),
@@ -75,6 +87,12 @@ class Onnx:
 
     def apply(self, operator: str, *inputs: str, **attributes: Any) -> str:
         match operator:
+            case "AddUp":
+                values, places, count = inputs
+                shape = self.apply("Concat", count, self.apply("Shape", values, start=1), axis=0)
+                places = self.apply("Unsqueeze", places, self._vector(1))
+                zeros = self.apply("Expand", self.apply("CastLike", self._vector(0), values), shape)
+                return self.apply("ScatterND", zeros, places, values, reduction="add")
             case "Cast":
                 attributes["to"] = self._onnx.helper.np_dtype_to_tensor_dtype(
                     np.dtype(attributes["to"])
@@ -83,13 +101,14 @@ class Onnx:
                 return self._fingerprint(Value(self, inputs[0], "int64"))
             case "Quotient":
                 operator = "Div"
-            case "Scatter":
-                values, indices, shape = inputs
-                zero = self.apply("CastLike", self.constant(np.array(0)), values)
-                return self.apply("ScatterND", self.apply("Expand", zero, shape), indices, values)
+            case "SumRows":
+                table, ids, owners = inputs
+                rows, count = self.apply("Gather", table, ids), self._vector(attributes["count"])
+                sums = self.apply("AddUp", rows, owners, count)
+                return self.apply("Transpose", sums, perm=(1, 0, 2))
             case "Tally":
                 weights, ids = inputs
-                depth = self.constant(np.array([attributes["depth"]], "int64"))
+                depth = self._vector(attributes["depth"])
                 shape = self.apply("Concat", self.apply("Shape", ids, end=1), depth, axis=0)
                 zeros = self.apply("ConstantOfShape", shape)
                 return self.apply("ScatterElements", zeros, ids, weights, axis=1, reduction="add")
@@ -98,6 +117,9 @@ class Onnx:
         node = self._onnx.helper.make_node(operator, inputs, [output], name, **attributes)
         self._graph.node.append(node)
         return output
+
+    def _vector(self, number: int) -> str:
+        return self.constant(np.array([number], "int64"))
 
     def _fingerprint(self, ids: Value) -> str:
         """In TensorFlow this gains too little over printing the ids, and loses for long ones."""

@@ -4,7 +4,6 @@ Such a *stack* is [slots, rows], so that slots are picked, and given their own c
 """
 
 import functools
-import itertools
 import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
@@ -35,17 +34,19 @@ from tensortune.optimize.targets.tensorflow.columns.steps import (
     with_needs,
 )
 from tensortune.optimize.targets.tensorflow.columns.values import Value, concat
+from tensortune.optimize.targets.tensorflow.columns.widths import Widths, runs
 
 
 class Stacks:
     def __init__(self, steps: Iterable[Step], tensors: Mapping[str, Value], batches: Batches):
         self._tensors, self._batches = tensors, batches
-        self._places: dict[Step, tuple[Value, int]] = {}
-        self._joined = functools.cache(concat)
-        self._heights: dict[Value, int] = {}
         self._steps = list(dict.fromkeys(with_needs(steps)))
-        self._compute(Dense | Sparse, self._read, lambda s: s.dtype)
-        self._compute(Present, self._presence, _marker)
+        self.widths = Widths(self._steps, tensors)
+        self._stacks: dict[Step, Value] = {}
+        self._members: dict[Value, Sequence[Step]] = {}
+        self._joined, self._places = functools.cache(concat), functools.cache(self._find_places)
+        self._compute(Dense | Sparse, self._read, self._source_key)
+        self._compute(Present, self._presence, lambda s: self._source_key(s.of))
         self._fingerprint(self._groups(Fingerprint))
         self._compute(Hashed, self._hashed)
         self._compute(Bounded, self._bounded)
@@ -55,39 +56,27 @@ class Stacks:
         self._compute(Complete, self._complete, lambda s: self._cross_key(s.of))
         self._compute(Checked, self._checked)
 
-    def rows(self, source: Source, values: Value | None = None) -> Value:
-        """[rows, slots]. `values` stand in for those of a sparse source."""
-        if isinstance(source, Dense):
-            rows = self._tensors[source.tensor]
-        else:
-            places = self._tensors[source.indices], self._tensors[source.shape]
-            rows = (values or self._tensors[source.values]).apply("Scatter", *places)
-        return rows.slice([0], [1]) if self._batches.repeats(source) else rows
+    def rows(self, source: Dense) -> Value:
+        """[rows, slots]."""
+        return self._first_row(source, self._tensors[source.tensor])
 
-    def take(self, steps: Sequence[Step], slots: Sequence[Any] = ()) -> Value:
-        """[slots, rows], for steps that fit in one stack: all slots of each, or the given ones."""
-        if not width_of(steps[0]):
-            return self._places[steps[0]][0]
-        stack, starts = self._locate(steps)
-        slots = slots or [np.arange(width_of(step)) for step in steps]
-        picked = np.concatenate([start + each for start, each in zip(starts, slots, strict=True)])
-        is_whole = np.array_equal(picked, np.arange(self._heights[stack]))
-        return stack if is_whole else stack.gather(picked)
+    def take(self, steps: Sequence[Step]) -> Value:
+        """[slots, rows], for steps that fit in one stack."""
+        stack, stacked = self._locate(steps)
+        return stack if stacked == list(steps) else stack.gather(self.widths.slots(stacked, steps))
 
     def grid(self, steps: Sequence[Step]) -> Value:
         """[slots, rows, steps] for steps of one width, without the last axis for a single one."""
         if len(steps) == 1:
             return self.take(steps)
-        stack, starts = self._locate(steps)
-        return stack.gather(np.add.outer(np.arange(width_of(steps[0])), starts)).transpose(0, 2, 1)
+        stack, stacked = self._locate(steps)
+        slots = np.add.outer(np.arange(width_of(steps[0])), self.widths.starts(stacked, steps))
+        return stack.gather(slots).transpose(0, 2, 1)
 
-    def _locate(self, steps: Sequence[Step]) -> tuple[Value, list[int]]:
-        places = [self._places[step] for step in steps]
-        stacks = tuple(dict.fromkeys(stack for stack, _ in places))
-        *starts, height = itertools.accumulate(map(self._heights.__getitem__, stacks), initial=0)
-        self._heights[joined := self._joined(stacks)] = height
-        offsets = dict(zip(stacks, starts, strict=True))
-        return joined, [offsets[stack] + start for stack, start in places]
+    def _locate(self, steps: Sequence[Step]) -> tuple[Value, list[Step]]:
+        """Return a stack that has these steps, and all that it has."""
+        stacks = tuple(dict.fromkeys(self._stacks[step] for step in steps))
+        return self._joined(stacks), [step for stack in stacks for step in self._members[stack]]
 
     def _groups(self, kind: Any, key: Callable[[Any], Hashable] = type) -> list[list[Any]]:
         steps = [step for step in self._steps if isinstance(step, kind)]
@@ -100,19 +89,41 @@ class Stacks:
             self._store(steps, build(steps))
 
     def _store(self, steps: Sequence[Step], stack: Value) -> None:
-        *starts, self._heights[stack] = itertools.accumulate(map(width_of, steps), initial=0)
-        self._places |= {step: (stack, start) for step, start in zip(steps, starts, strict=True)}
+        self._members[stack] = steps
+        self._stacks |= dict.fromkeys(steps, stack)
 
-    def _read(self, sources: list[Source]) -> Value:
-        stack = concat([self.rows(source) for source in sources], 1).transpose()
+    def _source_key(self, source: Source) -> Hashable:
+        if isinstance(source, Dense):
+            return Dense, source.dtype, source.missing
+        return Sparse, source.dtype, self._batches.repeats(source)
+
+    def _first_row(self, source: Source, rows: Value) -> Value:
+        return rows.slice([0], [1]) if self._batches.repeats(source) else rows
+
+    def _read(self, sources: list[Any]) -> Value:
+        if isinstance(sources[0], Dense):
+            stack = concat(list(map(self.rows, sources)), 1).transpose()
+        else:
+            stack = self._scatter(sources, concat([self._tensors[each.values] for each in sources]))
         return stack.cast("int64") if stack.dtype == "int32" else stack
 
+    def _find_places(self, sources: tuple[Sparse, ...]) -> Value:
+        """Return where each value lies, row by row, if sparse tensors are put side by side."""
+        slots = self.widths.runs(sources)
+        owners = runs(concat([self._tensors[each.values].shape() for each in sources])).owners
+        indices = concat([self._tensors[each.indices] for each in sources]).transpose()
+        return indices.gather(0) * slots.total + indices.gather(1) + slots.starts.gather(owners)
+
+    def _scatter(self, sources: list[Sparse], values: Value) -> Value:
+        height, width = self.widths.rows(sources[0]), self.widths.runs(sources).total
+        rows = values.add_up(self._places(tuple(sources)), height * width)
+        return self._first_row(sources[0], rows.reshape(concat([height, width]))).transpose()
+
     def _presence(self, steps: list[Present]) -> Value:
-        sources = [step.of for step in steps]
+        sources: list[Any] = [step.of for step in steps]
         if isinstance(first := sources[0], Sparse):
-            values = self._tensors[first.values]
-            ones = values.constant(1, "float32").apply("Expand", values.shape())
-            return self.rows(first, ones).transpose() > 0
+            count = self._places(tuple(sources)).shape()
+            return self._scatter(sources, count.constant(1, "float32").apply("Expand", count)) > 0
         values = self.take(sources)
         if first.missing is None:
             return values.constant(True, "bool").apply("Expand", values.shape())
@@ -138,29 +149,31 @@ class Stacks:
 
     def _modulo(self, steps: Sequence[Hashed | Vocabulary], buckets: list[int]) -> Value:
         hashes = self.take([Fingerprint(step.of) for step in steps])
-        return hashes % per_slot(steps, buckets)
+        return hashes % self.widths.per_slot(steps, buckets)
 
     def _hashed(self, steps: list[Hashed]) -> Value:
         return self._modulo(steps, [step.buckets for step in steps])
 
     def _bounded(self, steps: list[Bounded]) -> Value:
         ids = self.take([step.of for step in steps])
-        is_within = (ids > -1) & (ids < per_slot(steps, [step.buckets for step in steps]))
-        return ids.where(is_within, per_slot(steps, [step.default for step in steps]))
+        is_within = (ids > -1) & (
+            ids < self.widths.per_slot(steps, [step.buckets for step in steps])
+        )
+        return ids.where(is_within, self.widths.per_slot(steps, [step.default for step in steps]))
 
     def _ids(self, steps: list[Vocabulary]) -> Value:
         values = self.take([step.of for step in steps])
-        keys, places = _search(steps, [step.keys for step in steps], values)
+        keys, places = self._search(steps, [step.keys for step in steps], values)
         ids = values.constant(_padded([step.ids for step in steps])).gather(places)
-        otherwise: Any = per_slot(steps, [step.default for step in steps])
+        otherwise: Any = self.widths.per_slot(steps, [step.default for step in steps])
         if steps[0].extra_buckets:
             hashed = self._modulo(steps, [step.extra_buckets for step in steps])
-            otherwise = hashed + per_slot(steps, [len(step.keys) for step in steps])
+            otherwise = hashed + self.widths.per_slot(steps, [len(step.keys) for step in steps])
         return ids.where(keys.gather(places).equals(values), otherwise)
 
     def _buckets(self, steps: list[Bucketized]) -> Value:
         lowest = [(-np.inf, *step.boundaries) for step in steps]
-        _, places = _search(steps, lowest, self.take([step.of for step in steps]))
+        _, places = self._search(steps, lowest, self.take([step.of for step in steps]))
         buckets = places.constant(_padded([range(len(each)) for each in lowest])).gather(places)
         offsets = [
             [slot * len(bounds) * step.has_offsets]
@@ -169,8 +182,20 @@ class Stacks:
         ]
         return buckets + offsets if np.any(offsets) else buckets
 
+    def _search(
+        self, steps: Sequence[Step], lists: Sequence[Sequence[float]], values: Value
+    ) -> tuple[Value, Value]:
+        """Return the padded lists, and in each the last entry that is not above the value."""
+        keys, depth = values.constant(_padded(lists)), _depth(lists[0])
+        starts = self.widths.per_slot(steps, [number << depth for number in range(len(steps))])
+        places = values.constant(starts, "int64")
+        for stride in (2**n for n in reversed(range(depth))):
+            further = places + stride
+            places = further - (values < keys.gather(further)).cast("int64") * stride
+        return keys, places
+
     def _cross_key(self, cross: Crossed) -> Hashable:
-        return tuple(map(self._batches.of, cross.parts))
+        return tuple(map(self._batches.of, cross.parts)) if width_of(cross) else cross
 
     def _combinations(
         self, crosses: list[Crossed], step_of: Callable[[Any], Step] = lambda part: part
@@ -179,22 +204,26 @@ class Stacks:
         parts = [list(map(step_of, cross.parts)) for cross in crosses]
         if width_of(crosses[0]):
             slots = [np.indices(list(map(width_of, each))).reshape(len(each), -1) for each in parts]
-            return list(map(self.take, zip(*parts, strict=True), zip(*slots, strict=True)))
+            return list(map(self._pick, zip(*parts, strict=True), zip(*slots, strict=True)))
         stacks = [self.take([part]) for part in parts[0]]
         widths = [stack.shape().gather(0) for stack in stacks]
-        count = functools.reduce(operator.mul, widths)
-        numbers, combined = count.constant(0).apply("Range", count, 1), []
+        numbers, combined = functools.reduce(operator.mul, widths).count_up(), []
         for stack, width in zip(stacks, widths, strict=True):
             divisor = width + width.equals(0).cast("int64")
             combined.append(stack.gather(numbers % divisor))
             numbers //= divisor
         return combined
 
+    def _pick(self, steps: Sequence[Step], slots: Sequence[Any]) -> Value:
+        stack, stacked = self._locate(steps)
+        starts = self.widths.starts(stacked, steps)
+        return stack.gather(np.concatenate(list(map(np.add, starts, slots))))
+
     def _crossed(self, steps: list[Crossed]) -> Value:
         parts = self._combinations(steps)
-        keys = parts[0].constant(per_slot(steps, [step.key for step in steps]))
+        keys = parts[0].constant(self.widths.per_slot(steps, [step.key for step in steps]))
         hashes = functools.reduce(fingerprint_cat, parts, keys)
-        return hashes % per_slot(steps, [step.buckets for step in steps])
+        return hashes % self.widths.per_slot(steps, [step.buckets for step in steps])
 
     def _complete(self, steps: list[Complete]) -> Value:
         return functools.reduce(operator.and_, self._combinations([s.of for s in steps], presence))
@@ -202,20 +231,9 @@ class Stacks:
     def _checked(self, steps: list[Checked]) -> Value:
         ids = self.take([step.of for step in steps])
         counts = self.take([presence(step.of) for step in steps]) & (ids > -1)
-        is_below = ids < per_slot(steps, [step.count for step in steps])
-        beyond = per_slot(steps, [step.beyond for step in steps])
+        is_below = ids < self.widths.per_slot(steps, [step.count for step in steps])
+        beyond = self.widths.per_slot(steps, [step.beyond for step in steps])
         return ids.where(is_below, beyond).where(counts, -1)
-
-
-def per_slot(steps: Sequence[Step], numbers: Sequence[int]) -> int | list[list[int]]:
-    """Return what gives each slot of a stack its step's number, by broadcasting."""
-    if len(set(numbers)) == 1:
-        return numbers[0]
-    return [[n] for step, n in zip(steps, numbers, strict=True) for _ in range(width_of(step))]
-
-
-def _marker(step: Present) -> Hashable:
-    return step.of.dtype, isinstance(step.of, Dense) and step.of.missing
 
 
 def _depth(keys: Sequence[float]) -> int:
@@ -226,16 +244,3 @@ def _padded(lists: Sequence[Sequence[Any]]) -> list[Any]:
     """Join lists of one depth, each filled up to a power of two with its last entry."""
     size = 2 ** _depth(lists[0])
     return [entry for each in lists for entry in (*each, *[each[-1]] * (size - len(each)))]
-
-
-def _search(
-    steps: Sequence[Step], lists: Sequence[Sequence[float]], values: Value
-) -> tuple[Value, Value]:
-    """Return the padded lists, and in each the last entry that is not above the value, if any."""
-    keys, depth = values.constant(_padded(lists)), _depth(lists[0])
-    starts = per_slot(steps, [number << depth for number in range(len(steps))])
-    places = values.constant(starts, "int64")
-    for stride in (2**n for n in reversed(range(depth))):
-        further = places + stride
-        places = further - (values < keys.gather(further)).cast("int64") * stride
-    return keys, places

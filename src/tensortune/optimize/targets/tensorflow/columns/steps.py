@@ -12,6 +12,7 @@ from tensortune.optimize.targets.tensorflow.columns.forms import (
     Slots,
     Sparse,
     Vocabulary,
+    sources,
 )
 
 Item = TypeVar("Item")
@@ -49,10 +50,14 @@ class Checked:
 Step = Slots | Present | Complete | Fingerprint | Checked
 
 
+def root_of(step: Step) -> Source | Crossed:
+    """Return what decides how many slots a step has."""
+    return step if isinstance(step, Dense | Sparse | Crossed) else root_of(step.of)
+
+
 def presence(slots: Slots) -> Present | Complete:
-    if isinstance(slots, Crossed):
-        return Complete(slots)
-    return Present(slots if isinstance(slots, Dense | Sparse) else slots.of)
+    root = root_of(slots)
+    return Complete(root) if isinstance(root, Crossed) else Present(root)
 
 
 def needs(step: Step) -> list[Step]:
@@ -79,7 +84,7 @@ def with_needs(steps: Iterable[Step]) -> Iterator[Step]:
 
 
 def sources_of(steps: Iterable[Step]) -> list[Source]:
-    return list(dict.fromkeys(s for s in with_needs(steps) if isinstance(s, Dense | Sparse)))
+    return list(dict.fromkeys(source for step in steps for source in sources(root_of(step))))
 
 
 def tensors_of(source: Source) -> tuple[str, ...]:
@@ -90,14 +95,8 @@ def tensors_of(source: Source) -> tuple[str, ...]:
 
 def width_of(step: Step) -> int:
     """In slots, or 0 if that is known only when the model runs."""
-    match step:
-        case Dense():
-            return step.width or 0
-        case Sparse():
-            return 0
-        case Crossed():
-            return math.prod(map(width_of, step.parts))
-    return width_of(step.of)
+    widths = (s.width or 0 if isinstance(s, Dense) else 0 for s in sources(root_of(step)))
+    return math.prod(widths)
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:

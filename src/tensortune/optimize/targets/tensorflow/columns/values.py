@@ -13,7 +13,13 @@ class Runtime(Protocol):
     def constant(self, array: Array) -> Any: ...
 
     def apply(self, operator: str, *inputs: Any, **attributes: Any) -> Any:
-        """Add an ONNX operator, or one of the few that each runtime spells out."""
+        """Add an ONNX operator, or one of these, which each runtime spells out.
+
+        `AddUp` and `Quotient`: see `Value`.
+        `Fingerprint`: FarmHash's `Fingerprint64` of each decimal in a vector.
+        `SumRows(table, ids, owners, count=)`: [rows, count, size] from ids of [slots, rows].
+        `Tally(weights, ids, depth=)`: [rows, depth] from two of [rows, slots].
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +133,14 @@ class Value:
 
     def sum(self, axis: int) -> "Value":
         return self._indexed("ReduceSum", [axis], keepdims=0)
+
+    def add_up(self, places: "Value", count: Any) -> "Value":
+        """Add each slice along the first axis to its place, among `count`, a vector of one."""
+        return self._indexed("AddUp", places, count)
+
+    def count_up(self) -> "Value":
+        """From 0 to just below this tensor's only element."""
+        return self.constant(0).apply("Range", self.reshape([]), 1)
 
     def slice(self, start: Any, end: Any) -> "Value":
         """Along the first axis. Both are vectors of one element."""

@@ -106,6 +106,34 @@ def test_a_vocabulary_outlives_its_file(models, tf, clean, folder):
     assert (folder / "out" / "saved_model.pb").stat().st_size < 20_000
 
 
+@LIBRARIES
+def test_lookup_layers(models, clean, folder, library):
+    keras = models.KERASES[library]
+    word, code = (
+        keras.Input((2,), dtype="string", name="word"),
+        keras.Input((1,), dtype="int64", name="code"),
+    )
+    ids = (
+        keras.layers.StringLookup(vocabulary=["a", "b"])(word),
+        keras.layers.IntegerLookup(vocabulary=[5, 10**18])(code),
+    )
+    rows = keras.layers.Embedding(3, 4)(keras.layers.Concatenate()(list(ids)))
+    path = models.save_keras(folder / "lookups", keras.Model([word, code], rows))
+    feed = {"word": np.array([["a", "?"], ["", "b"]], object), "code": np.int64([[10**18], [-3]])}
+    models.check(clean(models.flat_of(path)), folder / "out", feed, models.run(path, feed))
+
+
+def test_large_kernels_are_stored_as_onnx_reads_them(models, tf, clean, folder):
+    kernel = tf.Variable(models.noise(3, 2, 50, 60) / 20)
+    path = models.save_function(
+        folder / "wide", lambda x: tf.nn.conv2d(x, kernel, 1, "SAME"), kernel, x=([None, 4, 4, 50],)
+    )
+    feed = {"x": models.noise(2, 4, 4, 50)}
+    models.check(clean(models.flat_of(path)), folder / "out", feed, models.run(path, feed))
+    stored = models.onnx.load(folder / "out" / "model.onnx").graph.initializer
+    assert [each.dims for each in stored if len(each.dims) == 4] == [[60, 50, 3, 2]]
+
+
 def test_what_the_original_rejects_is_rejected(models, tf, clean, folder):
     table = tf.Variable(models.noise(5, 2))
 

@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from tensortune.graph.inputs import Array
 from tensortune.optimize.models import Inapplicable
 from tensortune.optimize.targets.tensorflow.adapting import adapt
 from tensortune.optimize.targets.tensorflow.editing import Editor
-from tensortune.optimize.targets.tensorflow.flat import Flat, Splice, tensor_name
+from tensortune.optimize.targets.tensorflow.flat import Flat, Splice, Table, tensor_name
 from tensortune.optimize.targets.tensorflow.nodes import (
     CALLS,
     FRAME_OPS,
@@ -27,11 +28,12 @@ from tensortune.optimize.targets.tensorflow.nodes import (
 
 OPSET, IR_VERSION = 18, 8
 ML_DOMAIN, ML_OPSET = "ai.onnx.ml", 3
+LABELS = {"int64": "int64", "float32": "float", "object": "string"}
 LARGEST_FILE = 2**31 - 2**26
 """Of weights within it: protobuf's limit, less room for the nodes."""
 SMALL, HUGE = 2**14, 2**24
 """In elements. tf2onnx copies a constant many times, but needs some to match its patterns."""
-NEED_NO_CONSTANT = ("GatherV2", "MatMul", "BatchMatMulV2")
+NEED_NO_CONSTANT = ("GatherV2", "MatMul", "BatchMatMulV2", "Conv2D")
 REWRITTEN = (*CALLS, *FRAME_OPS, "TensorArray", "TensorList")
 """How the names of operators start that tf2onnx replaces without having a handler for them."""
 
@@ -48,6 +50,7 @@ def write_onnx(flat: Flat, folder: Path) -> None:
     graph = model.graph
     if ready.splice:
         _stitch(graph, ready.splice)
+    weights = _transposed(graph, weights)
     # A frozen graph's output may have the name of another tensor.
     names = {name: f"{name}/inner" for side in ends for name in side}
     names |= {
@@ -58,7 +61,7 @@ def write_onnx(flat: Flat, folder: Path) -> None:
         graph.ClearField(field)
         getattr(graph, field).extend(values)
     for name, array in weights.items():
-        graph.initializer.add().CopyFrom(onnx.numpy_helper.from_array(array, f"{name}:0"))
+        graph.initializer.add().CopyFrom(onnx.numpy_helper.from_array(array, name))
     _save(model, folder)
 
 
@@ -94,9 +97,9 @@ def _converted(flat: Flat) -> tuple[Any, dict[str, Array]]:
     inputs = [tensor_name(each) for each in (*flat.inputs.values(), *results, *weights)]
     outputs = [*flat.outputs.values(), *(each for each in sources if each not in inputs)]
     tables = {name.encode(): (each.keys, each.values) for name, each in flat.tables.items()}
+    handlers: Any = {"LookupTableFindV2": (partial(_look_up, flat.tables), [])}
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
-    with tf.Graph().as_default():
-        simplified = tf_loader.tf_optimize(inputs, outputs, flat.graph)
+    simplified = _simplified(flat.graph, inputs, outputs)
     with tf.Graph().as_default() as graph:
         tf.import_graph_def(simplified, name="")
         try:
@@ -106,11 +109,11 @@ def _converted(flat: Flat) -> tuple[Any, dict[str, Array]]:
                 input_names=inputs,
                 output_names=outputs,
                 initialized_tables=tables,
+                custom_op_handlers=handlers,
             )
         except ValueError as error:
-            raise Inapplicable(
-                f"tf2onnx cannot convert it: {str(error).splitlines()[0]}"
-            ) from error
+            cause = str(error).partition("\n")[0].removeprefix("make_sure failure: ")
+            raise Inapplicable(f"tf2onnx cannot convert it: {cause}") from error
         model = optimizer.optimize_graph(converted).make_model("")
     _refuse(
         node.op_type
@@ -121,23 +124,68 @@ def _converted(flat: Flat) -> tuple[Any, dict[str, Array]]:
     return model, weights
 
 
+def _simplified(graph: Any, inputs: list[str], outputs: list[str]) -> Any:
+    """Grappler drops the stated shapes, and some, as of a table's values, cannot be inferred."""
+    with tf.Graph().as_default():
+        simplified = tf_loader.tf_optimize(inputs, outputs, graph)
+    before = {(node.name, node.op): node.attr for node in graph.node}
+    for node in simplified.node:
+        if "_output_shapes" in (attributes := before.get((node.name, node.op), {})):
+            node.attr["_output_shapes"].CopyFrom(attributes["_output_shapes"])
+    return simplified
+
+
+def _look_up(tables: Mapping[str, Table], graph: Any, node: Any, *_: object) -> None:
+    """tf2onnx's own handler refuses tables from integers to integers."""
+    handle, _keys, default = node.inputs
+    if handle.type != "HashTableV2" or not default.is_const():
+        raise Inapplicable(f"ONNX needs a fixed table and a fixed default for {node.name}")
+    table = tables[handle.get_attr_value("shared_name").decode()]
+    keys, values = (LABELS.get(each.dtype.name) for each in (table.keys, table.values))
+    if not keys or not values:
+        raise Inapplicable(f"ONNX has no table from {table.keys.dtype} to {table.values.dtype}")
+    attributes = {
+        f"keys_{keys}s": table.keys.tolist(),
+        f"values_{values}s": table.values.tolist(),
+        f"default_{values}": default.get_tensor_value(),
+    }
+    name, source, (result,) = node.name, node.input[1], node.output
+    types = {"shapes": [graph.get_shape(result)], "dtypes": [graph.get_dtype(result)]}
+    graph.remove_node(name)
+    graph.make_node(
+        "LabelEncoder", [source], attributes, name=name, outputs=[result], domain=ML_DOMAIN, **types
+    )
+
+
 def _refuse(ops: Iterable[str]) -> None:
     if names := sorted(set(ops)):
         raise Inapplicable(f"ONNX has no standard operator for {listed(names, 6)}")
 
 
 def _withhold_weights(flat: Flat) -> dict[str, Array]:
-    """Return the large weights, and put the others into the graph."""
+    """Return the large weights by tensor, and put the others into the graph."""
     readers, withheld = Editor(flat).readers(), {}
     for node in (node for node in flat.graph.node if node.name in flat.weights):
         array = flat.weights[node.name]
         is_plain = all(each.op in NEED_NO_CONSTANT for each in readers[node.name])
         is_spliced = flat.splice and f"{node.name}:0" in flat.splice.sources
         if is_spliced or array.size > (SMALL if is_plain else HUGE):
-            withheld[node.name] = array
+            withheld[f"{node.name}:0"] = array
         else:
             node.CopyFrom(make_constant(node.name, array))
     return withheld
+
+
+def _transposed(graph: Any, weights: dict[str, Array]) -> dict[str, Array]:
+    """Store kernels in ONNX's layout, and drop the weights that nothing reads then."""
+    weights = dict(weights)
+    for index, node in reversed(list(enumerate(graph.node))):
+        if node.op_type == "Transpose" and node.input[0] in weights and node.attribute:
+            weights[node.output[0]] = weights[node.input[0]].transpose(list(node.attribute[0].ints))
+            del graph.node[index]
+    read = {name for each in _graphs(graph) for node in each.node for name in node.input}
+    read.update(each.name for each in graph.output)
+    return {name: array for name, array in weights.items() if name in read}
 
 
 def _stitch(graph: Any, splice: Splice) -> None:

@@ -12,7 +12,7 @@ from tensorflow.python.saved_model.loader_impl import parse_saved_model
 
 from tensortune.core.quantities import listed
 from tensortune.graph.inputs import Array
-from tensortune.graph.profiling.tf_session import _graph_def
+from tensortune.graph.loaders.tensorflow import frozen_graph, load_saved_model
 from tensortune.optimize.models import Artifact, Inapplicable
 from tensortune.optimize.targets.tensorflow.editing import Editor, needed
 from tensortune.optimize.targets.tensorflow.flat import Flat, Table, node_name, tensor_name
@@ -27,7 +27,6 @@ from tensortune.optimize.targets.tensorflow.nodes import (
     with_defaults,
 )
 
-v1 = tf.compat.v1
 TABLES = ("HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2")
 FILLS_TABLE = ("InitializeTable", "LookupTableImport")
 RUNS_PYTHON = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
@@ -47,7 +46,7 @@ def load(original: Artifact) -> Flat:
 
 def _load(original: Artifact) -> Flat:
     meta = _serving_graph(original) if original.format == "saved_model" else None
-    graph = meta.graph_def if meta else _graph_def(original.path)
+    graph = meta.graph_def if meta else frozen_graph(original.path)
     _refuse_unknown(graph)
     inputs = {name: tensor_name(tensor) for name, tensor in original.tensors.items()}
     outputs = dict(zip(original.outputs, map(tensor_name, original.fetches), strict=True))
@@ -154,9 +153,9 @@ def _stored_values(original: Artifact, meta: Any, state: list[Any]) -> dict[str,
     with tf.Graph().as_default() as graph, plain_session() as session:
         try:
             if meta:
-                v1.saved_model.load(session, list(meta.meta_info_def.tags), str(original.path))
+                load_saved_model(session, original.path)
             else:
-                tf.import_graph_def(_graph_def(original.path), name="")
+                tf.import_graph_def(frozen_graph(original.path), name="")
                 session.run(
                     [op for op in graph.get_operations() if op.type.startswith(FILLS_TABLE)]
                 )

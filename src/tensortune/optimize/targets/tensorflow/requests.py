@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensortune.core.errors import UsageError
-from tensortune.core.quantities import counted, listed
+from tensortune.core.quantities import counted
 from tensortune.optimize.targets.tensorflow.editing import Editor
 from tensortune.optimize.targets.tensorflow.flat import Flat, output_shape, tensor_name
 from tensortune.optimize.targets.tensorflow.levelling import (
@@ -53,11 +53,8 @@ def take_one_row(flat: Flat, names: Collection[str], one_row: Collection[str] = 
     splits = regroup(editor, {tensor for tensor, level in found.items() if level in REQUEST})
     editor = Editor(editor.finish())
     _Shrinker(editor, names, one_row).shrink()
-    notes = [f"Works on {listed(sorted(names))} once for each request."]
-    if splits:
-        products = counted(splits, "matrix product")
-        notes.append(f"Split {products}, so that the request's share is computed once.")
-    return editor.finish(*notes)
+    note = f"Split {counted(splits, 'matrix product')}, to compute the request's share once."
+    return editor.finish(*[note] * bool(splits))
 
 
 def _check(editor: Editor, names: Collection[str]) -> None:

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import runpy
 import subprocess
 import sys
@@ -162,7 +161,7 @@ def wide_deep(tmp_path_factory):
 
 @pytest.mark.parametrize("form", ["keras", "examples"])
 def test_wide_and_deep_is_optimised_by_one_command(wide_deep, tmp_path, monkeypatch, form):
-    monkeypatch.setenv("TF_USE_LEGACY_KERAS", os.environ.get("TF_USE_LEGACY_KERAS", ""))
+    monkeypatch.setenv("TF_USE_LEGACY_KERAS", "1")  # So that the script's change is undone.
     source = runpy.run_path(str(WIDE_DEEP))
     original, output = wide_deep / form, tmp_path / "fast"
     flags = ["--per-request", "req_*"] * (form == "keras")
@@ -176,8 +175,8 @@ def test_wide_and_deep_is_optimised_by_one_command(wide_deep, tmp_path, monkeypa
     features = open_artifact(original, Given()).features
     for seed in range(8):
         arrays = source["request"](100, seed)
-        for name, (kind, buckets, size, _) in source["CATEGORICAL"].items():
-            odd = [n for n in column_models.ODD_IDS if kind == "hash" or not size or n < buckets]
+        for name, (kind, buckets, *_) in source["CATEGORICAL"].items():
+            odd = [n for n in column_models.ODD_IDS if kind == "hash" or n < buckets]
             shape = arrays[name].shape
             is_odd = random.random(shape) < seed / 10
             arrays[name] = np.where(is_odd, random.choice(odd, shape), arrays[name])

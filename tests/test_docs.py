@@ -8,6 +8,7 @@ from harness import ROOT
 
 from tensortune.cli.check import check
 from tensortune.cli.graph import graph
+from tensortune.cli.optimize import optimize
 from tensortune.cli.rule import all_rules
 from tensortune.cli.run import run
 
@@ -20,7 +21,7 @@ def test_rule_pages_are_current():
     assert pages == {p.name: p.read_text("utf-8") for p in (ROOT / "docs" / "rules").iterdir()}
 
 
-@pytest.mark.parametrize("command", [check, run, graph], ids=lambda command: command.name)
+@pytest.mark.parametrize("command", [check, run, graph, optimize], ids=lambda command: command.name)
 def test_every_flag_is_documented(command):
     manual = (ROOT / "docs" / f"{command.name}.md").read_text("utf-8")
     flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]

@@ -103,7 +103,7 @@ class Recipe:
 
 
 class Inapplicable(Exception):
-    """The message is a clause that says why."""
+    """The message is a clause that says why. Without one, the candidate is not even listed."""
 
 
 @dataclass(frozen=True)

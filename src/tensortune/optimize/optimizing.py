@@ -1,5 +1,6 @@
 """`optimize`: build each candidate, and keep the fastest that verifies."""
 
+import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -52,11 +53,14 @@ def optimize(
             contest = Contest(original, samples, request, processes, progress)
             for number, recipe in enumerate(recipes, 1):
                 progress(f"Building {recipe.name} for {recipe.target} ({number} of {len(recipes)})")
-                trial, built = _build(recipe, builder, place / str(number), original, request)
+                own = place / str(len(contest.trials))
+                trial, built = _build(recipe, builder, own, original, request)
                 if built:
                     contest.enter(trial, built)
-                else:
+                elif trial.reason:
                     contest.trials.append(trial)
+                else:
+                    shutil.rmtree(own)
         contest.time()
         processes.close()
         result = contest.result("optimize", insight.remarks)

@@ -83,5 +83,6 @@ def conditions(comparison: Comparison) -> str:
 def notes(comparison: Comparison) -> list[str]:
     chosen = comparison.trials[comparison.chosen or 0]
     names = listed(comparison.per_request)
-    shared = [f"Equal for all items of a request: {names}."] * bool(comparison.per_request)
+    is_told = not comparison.per_request or comparison.command == "optimize"
+    shared = [] if is_told else [f"Taken as equal for all items of a request: {names}."]
     return list(dict.fromkeys([*chosen.notes, *shared, *comparison.remarks]))

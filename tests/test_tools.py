@@ -106,7 +106,13 @@ def test_demo_succeeds_if_the_check_ran(environment, monkeypatch, version, check
 
 def test_all_tests_get_the_frameworks(commands):
     assert status_of("test.py") == 0
-    assert (commands[0][-1], commands[1]) == (".[dev,tensorflow,torch,optimize,exporters]", ("pytest",))
+    assert commands[0][-1] == ".[dev,tensorflow,torch,optimize,exporters]"
+    assert commands[1] == (
+        "pytest",
+        "--numprocesses=logical",
+        "--maxprocesses=4",
+        "--dist=loadfile",
+    )
 
 
 def test_quick_tests_get_none_and_other_arguments_go_to_pytest(commands, machine):

@@ -8,6 +8,8 @@ import environment
 import externals
 
 QUICK = "not framework and not browser and not schema"
+IN_PARALLEL = ["--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
+"""For a whole run. A file's tests stay together, as they share exported models."""
 FRAMEWORKS = ["tensorflow", "torch", "optimize", "exporters"]
 
 
@@ -31,7 +33,7 @@ def main() -> int:
     if not options.quick:
         externals.prepare(environment.VENV)
     selection = ["-m", QUICK] if options.quick else []
-    return environment.run("pytest", *selection, *map(from_any_folder, others))
+    return environment.run("pytest", *selection, *map(from_any_folder, others or IN_PARALLEL))
 
 
 if __name__ == "__main__":

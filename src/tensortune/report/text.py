@@ -7,10 +7,11 @@ from itertools import chain, groupby, pairwise
 from click import style
 
 from tensortune.core.findings import Finding, Level, Related, Report, Skipped
+from tensortune.core.quantities import counted
 from tensortune.report.printable import printable, shortened, width
 from tensortune.report.survey import project_finder
 from tensortune.report.text_tables import project_table, rule_table
-from tensortune.report.wording import counted, place, skip_label, skips_elsewhere, summary
+from tensortune.report.wording import place, skip_label, skips_elsewhere, summary
 
 COLOURS = {Level.WARNING: "yellow", Level.NOTE: "cyan", Level.DISMISSED: "bright_black"}
 FIX_COLOURS = {"safe": "green", "unsafe": "magenta"}

@@ -3,13 +3,10 @@
 from collections import Counter
 
 from tensortune.core.findings import Finding, Level, Related, Report, Skipped
+from tensortune.core.quantities import counted
 from tensortune.report.printable import printable
 
 NAMED_SKIPS = 3
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def place(where: Finding | Related) -> str:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from tensortune.core.findings import Finding, Fix, Level, Related
+from tensortune.core.quantities import counted
 from tensortune.report.html.markup import Markup, joined, prose, tag
 from tensortune.report.printable import shortened
-from tensortune.report.wording import counted, place
+from tensortune.report.wording import place
 
 WIDEST_SOURCE = 400
 LONGEST_LEAD = 200

@@ -5,6 +5,7 @@ from itertools import chain
 
 from tensortune import __version__
 from tensortune.core.findings import Level, Report, RulePage
+from tensortune.core.quantities import counted
 from tensortune.report.html.document import document, section
 from tensortune.report.html.filters import filters
 from tensortune.report.html.finding import finding_card
@@ -12,7 +13,7 @@ from tensortune.report.html.markdown import markdown
 from tensortune.report.html.markup import Markup, prose, streamed, tag
 from tensortune.report.html.tables import project_table, rule_table, skipped_table
 from tensortune.report.survey import project_finder
-from tensortune.report.wording import counted, scope, summary
+from tensortune.report.wording import scope, summary
 
 
 def render_html(report: Report, lowest: Level) -> Iterator[str]:

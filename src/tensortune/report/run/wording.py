@@ -7,7 +7,7 @@ from tensortune.core.durations import duration
 from tensortune.core.events import Event, Line, NotMeasured, RunReport
 from tensortune.core.files import shown_path
 from tensortune.core.findings import Finding, Level
-from tensortune.report.wording import counted
+from tensortune.core.quantities import counted
 
 MOST_UNCONFIRMED = 5
 

@@ -32,13 +32,13 @@ def build(
     flat = load(original)
     if request.unpacks_examples:
         flat = unpack_examples(flat)
-    recovery = recover(flat)
     one_row: set[str] = set()
-    if fuses and not recovery.columns:
-        raise Inapplicable("the model has no feature columns")
     if fuses:
+        recovery = recover(flat)
+        if not recovery.columns:
+            raise Inapplicable("the model has no feature columns")
         flat, one_row = fuse(flat, recovery, levels(flat, request.per_request))
-    elif recovery.columns and target == "onnx":
+    elif target == "onnx" and recover(flat).columns:
         raise Inapplicable("tf2onnx makes feature columns slow, and some of them wrong")
     flat = clean(take_one_row(flat, request.per_request, one_row))
     WRITERS[target](flat, folder)

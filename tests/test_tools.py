@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from harness import ROOT, write
 
+WHOLE_RUN = ("pytest", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile")
+
 
 class Machine:
     """Stands in for the programs on PATH, of which apt-get and npm install what they are asked."""
@@ -107,12 +109,7 @@ def test_demo_succeeds_if_the_check_ran(environment, monkeypatch, version, check
 def test_all_tests_get_the_frameworks(commands):
     assert status_of("test.py") == 0
     assert commands[0][-1] == ".[dev,tensorflow,torch,optimize,exporters]"
-    assert commands[1] == (
-        "pytest",
-        "--numprocesses=logical",
-        "--maxprocesses=4",
-        "--dist=loadfile",
-    )
+    assert commands[1] == WHOLE_RUN
 
 
 def test_quick_tests_get_none_and_other_arguments_go_to_pytest(commands, machine):
@@ -138,7 +135,7 @@ def test_other_users_are_told_what_is_missing_and_no_test_is_left_out(commands, 
     message = capsys.readouterr().err
     assert "need Chromium" in message
     assert "Install npm" in message
-    assert (machine.installed, commands[-1]) == ([], ("pytest",))
+    assert (machine.installed, commands[-1]) == ([], WHOLE_RUN)
 
 
 def test_browser_can_be_named(commands, machine, monkeypatch):

@@ -12,7 +12,7 @@ from tensorflow.python.saved_model.loader_impl import parse_saved_model
 
 from tensortune.core.quantities import listed
 from tensortune.graph.inputs import Array
-from tensortune.graph.loaders.tensorflow import frozen_graph, load_saved_model
+from tensortune.graph.loaders.tensorflow import frozen_graph, load_saved_model, serving_tags
 from tensortune.optimize.models import Artifact, Inapplicable
 from tensortune.optimize.targets.tensorflow.editing import Editor, needed
 from tensortune.optimize.targets.tensorflow.flat import Flat, Table, node_name, tensor_name
@@ -72,13 +72,9 @@ def _load(original: Artifact) -> Flat:
             editor.put(make_placeholder(node.name, node.attr["dtype"].type, weight.shape))
     names = sorted(name for name in meta.signature_def if not name.startswith("__")) if meta else []
     others = [name for name in names if name != original.signature]
-    note = (
-        f"Kept the signature {original.signature}, and dropped {listed(others, 6)}."
-        if others
-        else ""
-    )
+    note = f"Kept the signature {original.signature}, and dropped {listed(others, 6)}."
     return replace(
-        editor.finish(*filter(None, [note])),
+        editor.finish(*[note] * bool(others)),
         tables={node.name: _table(*values[node.name]) for node in tables if node.name in used},
         signature=original.signature or Flat.signature,
         method=meta.signature_def[original.signature].method_name if meta else Flat.method,
@@ -86,10 +82,8 @@ def _load(original: Artifact) -> Flat:
 
 
 def _serving_graph(original: Artifact) -> Any:
-    graphs = parse_saved_model(str(original.path)).meta_graphs
-    meta = min(
-        graphs, key=lambda each: ("serve" not in (tags := each.meta_info_def.tags), len(tags))
-    )
+    tags, graphs = serving_tags(original.path), parse_saved_model(str(original.path)).meta_graphs
+    meta = next(each for each in graphs if each.meta_info_def.tags == tags)
     signature = meta.signature_def[original.signature]
     for name, info in (*signature.inputs.items(), *signature.outputs.items()):
         if not info.name:

@@ -10,6 +10,7 @@ import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tensortune.graph.inputs import Array
+from tensortune.graph.loaders.tensorflow import plain_path
 from tensortune.optimize.targets.tensorflow.editing import Editor
 from tensortune.optimize.targets.tensorflow.flat import Flat, Splice, Table, node_name
 from tensortune.optimize.targets.tensorflow.nodes import make_node, plain_session
@@ -43,7 +44,7 @@ def write_saved_model(flat: Flat, folder: Path) -> None:
         filling = tf.group([fill for _, fill in tables.values()], name="fill_tables")
         if flat.splice:
             given |= _spliced(flat.splice, editor)
-        meta = _with_checkpoint(graph, folder / "variables" / "variables")
+        meta = _with_checkpoint(graph, folder / "variables")
     signature = meta.signature_def[flat.signature]
     signature.method_name = flat.method
     _declare(signature.inputs, flat.inputs, editor)
@@ -81,17 +82,17 @@ def _spliced(splice: Splice, editor: Editor) -> dict[str, Any]:
     return dict(zip(map(node_name, splice.results), results, strict=True))
 
 
-def _with_checkpoint(graph: Any, prefix: Path) -> Any:
+def _with_checkpoint(graph: Any, folder: Path) -> Any:
     """Write the variables, and return the `MetaGraphDef` that restores them."""
-    prefix.parent.mkdir()
+    folder.mkdir()
     starts = dict(graph.get_collection(STARTING_VALUES))
     graph.clear_collection(STARTING_VALUES)
     if not (variables := v1.global_variables()):
         return v1.train.export_meta_graph(strip_default_attrs=True)
     saver = v1.train.Saver(variables)
-    with plain_session() as session:
+    with plain_session() as session, plain_path(folder) as path:
         session.run([each.initializer for each in variables], starts)
-        saver.save(session, str(prefix), write_meta_graph=False, write_state=False)
+        saver.save(session, f"{path}/variables", write_meta_graph=False, write_state=False)
     return saver.export_meta_graph(strip_default_attrs=True)
 
 

@@ -156,6 +156,62 @@ def test_what_the_original_rejects_is_rejected(models, tf, clean, folder):
                 runner(feed | change)
 
 
+@pytest.mark.parametrize("is_old", [False, True])
+def test_negative_ids_do_not_count_from_the_end_in_or_beside_a_branch(models, tf, folder, is_old):
+    v1 = tf.compat.v1
+
+    def build():
+        inputs = {name: v1.placeholder(tf.int64, [None, 1]) for name in ("ids", "places", "hot")}
+        ids, places, hot = inputs.values()
+        table = tf.nn.l2_normalize(v1.get_variable("table", [5, 3]), 1)
+        y = tf.cond(tf.size(ids) > 1, lambda: tf.gather(table, ids), lambda: tf.one_hot(hot, 3))
+        return inputs, {"y": y, "rows": tf.gather_nd(table, places)}
+
+    if is_old:
+        v1.disable_control_flow_v2()
+    try:
+        path = models.save_graph(folder / "branch", build)
+    finally:
+        v1.enable_control_flow_v2()
+    feed = {"ids": np.int64([[4]]), "places": np.int64([[2]]), "hot": np.int64([[-1]])}
+    models.check(models.flat_of(path), folder / "out", feed, models.run(path, feed))
+    for name in ("ids", "places"):
+        with pytest.raises(Exception, match=r"out of data bounds|invalid index"):
+            models.run_onnx(folder / "out", feed | {name: np.int64([[0], [-1]])})
+
+
+def test_integers_are_divided_and_strings_compared_exactly(models, tf, folder):
+    def serve(n, by, text):
+        tests = {"is_one": text == "1", "is_some": tf.not_equal("", text), "same": n == by}
+        return {"quotient": n // by, "remainder": n % by} | tests
+
+    specs = {"n": ([None, 1], tf.int64), "by": ([None], tf.int64), "text": ([None], tf.string)}
+    path = models.save_function(folder / "exact", serve, **specs)
+    feed = {
+        "n": np.int64([[0], [-7], [7], [-1], [2**63 - 1], [-(2**63)], [1234567890123456789]]),
+        "by": np.int64([7, -7, 1000, -3]),
+        "text": np.array(["1", "01", "", "çà"], object),
+    }
+    for runner in models.written(models.flat_of(path), folder / "out"):
+        np.testing.assert_equal(runner(feed), models.run(path, feed))
+    specs = dict.fromkeys("ab", specs["text"])
+    path = models.save_function(folder / "two", lambda a, b: {"y": a == b}, **specs)
+    with pytest.raises(Inapplicable, match="compares strings only with a fixed one"):
+        models.write_onnx(models.flat_of(path), folder)
+
+
+def test_folders_may_be_named_like_patterns(models, tf, folder):
+    weights, feed = tf.Variable(models.noise(70, 70)), {"x": models.noise(2, 70)}
+    path = models.save_function(
+        folder / "in", lambda x: {"y": x @ weights}, weights, x=([None, 70],)
+    )
+    expected = models.run(path, feed)
+    (output := folder / "out[1]").mkdir()
+    models.write_saved_model(models.flat_of(path.rename(folder / "run[1]")), output)
+    result = models.run(output.rename(folder / "out"), feed)
+    np.testing.assert_allclose(result["y"], expected["y"], 1e-5, 1e-5)
+
+
 def test_a_default_is_fed_only_if_the_signature_names_it(models, tf, clean, folder):
     def build():
         x = tf.compat.v1.placeholder_with_default([1.0], [None])

@@ -1,4 +1,4 @@
-"""Respell what tf2onnx would refuse, or would turn into something that answers differently."""
+"""Respell in TensorFlow's own operators what tf2onnx would refuse or drop."""
 
 from typing import Any
 
@@ -7,7 +7,6 @@ import tensorflow as tf
 
 from tensortune.graph.formats.tf.functions import IFS
 from tensortune.optimize.targets.tensorflow.editing import Editor
-from tensortune.optimize.targets.tensorflow.flat import node_name
 from tensortune.optimize.targets.tensorflow.nodes import FRAME_OPS, data_inputs, make_node
 
 
@@ -18,29 +17,13 @@ def adapt(editor: Editor) -> None:
         return
     for node in nodes:
         node.input[:] = data_inputs(node)
-        if node.op == "OneHot":
-            _refuse_negatives(editor, node, 0)
-        elif node.op == "GatherV2" and node_name(editor.source(node.input[0])) in editor.weights:
-            _refuse_negatives(editor, node, 1)
-        elif node.op == "Erfc":
+        if node.op == "Erfc":
             dtype = editor.dtype(node.name)
             one = editor.constant(f"{node.name}/one", np.ones((), dtype.as_numpy_dtype))
             erf = editor.add("Erf", f"{node.name}/erf", node.input, T=dtype)
             editor.put(make_node("Sub", node.name, [one, erf], T=dtype))
     if conditions := [node.input[0] for node in nodes if _is_assertion(node)]:
         _assert_all(editor, conditions)
-
-
-def _refuse_negatives(editor: Editor, node: Any, position: int) -> None:
-    """ONNX counts a negative index from the end. One past the end does what TensorFlow does."""
-    ids, dtype = node.input[position], editor.dtype(node.input[position])
-    if dtype not in (tf.int32, tf.int64) or editor.value(ids) is not None:
-        return
-    zero = editor.constant(f"{node.name}/zero", dtype.as_numpy_dtype(0))
-    beyond = editor.constant(f"{node.name}/beyond", dtype.as_numpy_dtype(tf.int32.max))
-    is_negative = editor.add("Less", f"{node.name}/is_negative", [ids, zero], T=dtype)
-    inputs = is_negative, beyond, ids
-    node.input[position] = editor.add("SelectV2", f"{node.name}/ids", inputs, T=dtype)
 
 
 def _is_assertion(node: Any) -> bool:

@@ -4,21 +4,26 @@ import logging
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 import tensorflow as tf
-from tf2onnx import handler, optimizer, tf_loader, tfonnx
+from tf2onnx import optimizer, tf_loader, tfonnx
 
 from tensortune.core.quantities import listed
 from tensortune.graph.inputs import Array
 from tensortune.optimize.models import Inapplicable
 from tensortune.optimize.targets.tensorflow.adapting import adapt
 from tensortune.optimize.targets.tensorflow.editing import Editor
-from tensortune.optimize.targets.tensorflow.flat import Flat, Splice, Table, tensor_name
+from tensortune.optimize.targets.tensorflow.flat import Flat, Splice, tensor_name
+from tensortune.optimize.targets.tensorflow.handlers import (
+    ML_DOMAIN,
+    OPSET,
+    own_handlers,
+    usual_handlers,
+)
 from tensortune.optimize.targets.tensorflow.nodes import (
     CALLS,
     FRAME_OPS,
@@ -26,9 +31,7 @@ from tensortune.optimize.targets.tensorflow.nodes import (
     with_bodies,
 )
 
-OPSET, IR_VERSION = 18, 8
-ML_DOMAIN, ML_OPSET = "ai.onnx.ml", 3
-LABELS = {"int64": "int64", "float32": "float", "object": "string"}
+IR_VERSION, ML_OPSET = 8, 3
 LARGEST_FILE = 2**31 - 2**26
 """Of weights within it: protobuf's limit, less room for the nodes."""
 SMALL, HUGE = 2**14, 2**24
@@ -88,7 +91,7 @@ def _with_own_ends(editor: Editor) -> Flat:
 def _converted(flat: Flat) -> tuple[Any, dict[str, Array]]:
     """Return the model, and the weights that it takes as inputs."""
     nodes = with_bodies(flat.graph.node, flat.graph.library)
-    known = handler.tf_op.create_mapping(OPSET, None)
+    known = usual_handlers()
     _refuse(node.op for node in nodes if node.op not in known and not node.op.startswith(REWRITTEN))
     for node in nodes:
         node.attr.pop("_lower_using_switch_merge", None)
@@ -97,7 +100,6 @@ def _converted(flat: Flat) -> tuple[Any, dict[str, Array]]:
     inputs = [tensor_name(each) for each in (*flat.inputs.values(), *results, *weights)]
     outputs = [*flat.outputs.values(), *(each for each in sources if each not in inputs)]
     tables = {name.encode(): (each.keys, each.values) for name, each in flat.tables.items()}
-    handlers: Any = {"LookupTableFindV2": (partial(_look_up, flat.tables), [])}
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
     simplified = _simplified(flat.graph, inputs, outputs)
     with tf.Graph().as_default() as graph:
@@ -109,7 +111,7 @@ def _converted(flat: Flat) -> tuple[Any, dict[str, Array]]:
                 input_names=inputs,
                 output_names=outputs,
                 initialized_tables=tables,
-                custom_op_handlers=handlers,
+                custom_op_handlers=own_handlers(flat.tables),
             )
         except ValueError as error:
             cause = str(error).partition("\n")[0].removeprefix("make_sure failure: ")
@@ -133,28 +135,6 @@ def _simplified(graph: Any, inputs: list[str], outputs: list[str]) -> Any:
         if "_output_shapes" in (attributes := before.get((node.name, node.op), {})):
             node.attr["_output_shapes"].CopyFrom(attributes["_output_shapes"])
     return simplified
-
-
-def _look_up(tables: Mapping[str, Table], graph: Any, node: Any, *_: object) -> None:
-    """tf2onnx's own handler refuses tables from integers to integers."""
-    handle, _keys, default = node.inputs
-    if handle.type != "HashTableV2" or not default.is_const():
-        raise Inapplicable(f"ONNX needs a fixed table and a fixed default for {node.name}")
-    table = tables[handle.get_attr_value("shared_name").decode()]
-    keys, values = (LABELS.get(each.dtype.name) for each in (table.keys, table.values))
-    if not keys or not values:
-        raise Inapplicable(f"ONNX has no table from {table.keys.dtype} to {table.values.dtype}")
-    attributes = {
-        f"keys_{keys}s": table.keys.tolist(),
-        f"values_{values}s": table.values.tolist(),
-        f"default_{values}": default.get_tensor_value(),
-    }
-    name, source, (result,) = node.name, node.input[1], node.output
-    types = {"shapes": [graph.get_shape(result)], "dtypes": [graph.get_dtype(result)]}
-    graph.remove_node(name)
-    graph.make_node(
-        "LabelEncoder", [source], attributes, name=name, outputs=[result], domain=ML_DOMAIN, **types
-    )
 
 
 def _refuse(ops: Iterable[str]) -> None:

@@ -123,6 +123,26 @@ def test_columns_are_not_put_in_order_for_a_product_or_a_sum(models, passes, fol
     models.check(flat, folder / "out", feed if names else repeated(feed, 5), expected)
 
 
+def test_a_product_is_split_behind_a_batch_norm_and_with_its_kernel_in_parts(
+    models, passes, folder
+):
+    tf = models.tf
+    halves = [tf.Variable(models.noise(rows, 3)) for rows in (3, 4)]
+    mean, variance = tf.Variable(models.noise(7) + 1e6), tf.Variable(models.noise(1, 7) ** 2)
+
+    def serve(u, v):
+        x = 2 - (tf.concat([u, v, u[:, :1]], 1) - mean) / 3
+        x = tf.nn.batch_normalization(x, 0.5, variance, 1.0, None, 0.1)
+        return {"y": x @ tf.concat(halves, 0)}
+
+    specs = {"u": ([None, 2],), "v": ([None, 4],)}
+    path = models.save_function(folder / "normed", serve, [halves, mean, variance], **specs)
+    flat = passes.clean(passes.take_one_row(models.flat_of(path), ["u"]))
+    assert sorted(shapes(flat, "MatMul"), key=str) == [(1, 3), (None, 3)]
+    feed = {"u": models.noise(1, 2) + 1e6, "v": models.noise(5, 4) + 1e6}
+    models.check(flat, folder / "out", feed, models.run(path, repeated(feed, 5)))
+
+
 @pytest.fixture(scope="module")
 def parsing(models, tmp_path_factory):
     path = models.save_graph(tmp_path_factory.mktemp("parsing") / "model", models.parsing)

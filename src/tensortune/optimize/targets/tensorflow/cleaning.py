@@ -37,7 +37,7 @@ Affine = tuple[Any, Any]
 def clean(flat: Flat) -> Flat:
     editor = Editor(flat)
     _drop_identities(editor)
-    _fold_constants(editor)
+    fold_constants(editor)
     editor = Editor(editor.finish(infers=False))
     regroup(editor)
     editor = Editor(editor.finish())
@@ -64,7 +64,7 @@ def _drop_identities(editor: Editor) -> None:
     )
 
 
-def _fold_constants(editor: Editor) -> None:
+def fold_constants(editor: Editor, only_floats: bool = False) -> None:
     """Compute in one run all that follows from weights and constants alone."""
     sizes: dict[str, int] = {}
     for node in editor.nodes.values():
@@ -74,7 +74,12 @@ def _fold_constants(editor: Editor) -> None:
     read = dict.fromkeys(
         [*(each for node in readers for each in data_inputs(node)), *editor.ends()]
     )
-    wanted = [each for each in read if node_name(each) in sizes and editor.node(each).input]
+    wanted = [
+        each
+        for each in read
+        if node_name(each) in sizes and editor.node(editor.source(each)).input
+        if editor.dtype(each).is_floating or not only_floats
+    ]
     if not wanted:
         return
     part = v1.GraphDef(node=needed(editor.nodes, wanted), versions=editor.flat.graph.versions)

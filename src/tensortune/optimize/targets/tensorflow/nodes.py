@@ -14,6 +14,7 @@ v1 = tf.compat.v1
 definition = cache(op_def_registry.get)
 """An operator's `OpDef`, or None."""
 CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+PARSERS = ("ParseExample", "ParseExampleV2")
 FRAME_OPS = ("Switch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")
 """TensorFlow 1 spells branches and loops with these."""
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ import tensorflow as tf
 from tensortune.graph.inputs import Array
 from tensortune.optimize.targets.tensorflow.editing import Editor
 from tensortune.optimize.targets.tensorflow.nodes import control_inputs, data_inputs, make_node
+
+SCALINGS = ("Add", "AddV2", "Sub", "Mul", "RealDiv")
 
 
 class Block(NamedTuple):
@@ -88,6 +91,10 @@ def _parts(editor: Editor, matrix: str, per_request: Container[str]) -> list[Blo
     width = _width(editor, matrix)
     if not width or editor.source(matrix) in per_request:
         return []
+    scalings = []
+    while varying := _scaled_tensor(editor, editor.source(matrix), width):
+        scalings.insert(0, editor.node(editor.source(matrix)))
+        matrix = varying
     blocks, is_permuted = _blocks(editor, Block(matrix, np.arange(width)), per_request)
     places = defaultdict(list)
     for block in blocks:
@@ -96,10 +103,37 @@ def _parts(editor: Editor, matrix: str, per_request: Container[str]) -> list[Blo
     if len(groups) == 1 and not is_permuted:
         return []
     joined = (_joined(editor, group) for group in groups)
-    return [
+    parts = [
         Block(tensor, np.concatenate(places[side]))
         for tensor, side in zip(joined, sorted(places), strict=True)
     ]
+    for node in scalings:
+        parts = [_scale(editor, node, part) for part in parts]
+    return parts
+
+
+def _scaled_tensor(editor: Editor, tensor: str, width: int) -> str | None:
+    """Return what a tensor is made of, if by a fixed number for each column, as in a batch norm."""
+    node = editor.node(tensor)
+    if node.op not in SCALINGS or control_inputs(node):
+        return None
+    for varying, fixed in permutations(node.input):
+        value = editor.value(fixed)
+        is_row = value is not None and value.shape in ((), (1,), (width,), (1, width))
+        if is_row and editor.value(varying) is None and _width(editor, varying) == width:
+            return str(varying)
+    return None
+
+
+def _scale(editor: Editor, node: Any, part: Block) -> Block:
+    """Folding this into the weights would round differently where a mean is large."""
+    inputs = [
+        part.tensor
+        if (value := editor.value(each)) is None
+        else editor.weight(f"{node.name}/share", value.ravel()[part.places % value.size])
+        for each in node.input
+    ]
+    return Block(editor.add(node.op, node.name, inputs, T=node.attr["T"]), part.places)
 
 
 def _joined(editor: Editor, tensors: list[str]) -> str:

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import counted
+from tensortune.optimize.targets.tensorflow.cleaning import fold_constants
 from tensortune.optimize.targets.tensorflow.editing import Editor
 from tensortune.optimize.targets.tensorflow.flat import Flat, output_shape, tensor_name
 from tensortune.optimize.targets.tensorflow.levelling import (
@@ -18,7 +19,12 @@ from tensortune.optimize.targets.tensorflow.levelling import (
     trace,
     varying_inputs,
 )
-from tensortune.optimize.targets.tensorflow.nodes import become, control_inputs, data_inputs
+from tensortune.optimize.targets.tensorflow.nodes import (
+    PARSERS,
+    become,
+    control_inputs,
+    data_inputs,
+)
 from tensortune.optimize.targets.tensorflow.regrouping import regroup
 from tensortune.optimize.targets.tensorflow.rows import BROADCASTING
 from tensortune.optimize.targets.tensorflow.unpacking import parsed_features, parsers
@@ -50,6 +56,8 @@ def take_one_row(flat: Flat, names: Collection[str], one_row: Collection[str] = 
     editor = Editor(flat)
     _check(editor, names)
     found = trace(editor, names, one_row)
+    # Fixed integers could change the levels, on which the splice already relies.
+    fold_constants(editor, only_floats=True)
     splits = regroup(editor, {tensor for tensor, level in found.items() if level in REQUEST})
     editor = Editor(editor.finish())
     _Shrinker(editor, names, one_row).shrink()
@@ -96,7 +104,7 @@ class _Shrinker:
                 node.attr["shape"].shape.dim[0].size = 1
 
     def _is_parsed(self, tensor: str) -> bool:
-        return bool(self.editor.node(tensor).op.startswith("ParseExample"))
+        return self.editor.node(tensor).op in PARSERS
 
     def _has_one_row(self, tensor: str) -> bool:
         return self.levels.get(tensor) in REQUEST and not self._is_parsed(tensor)

@@ -11,7 +11,7 @@ from tensortune.graph.examples import PADDING
 from tensortune.optimize.models import Inapplicable
 from tensortune.optimize.targets.tensorflow.editing import Editor, needed
 from tensortune.optimize.targets.tensorflow.flat import PREDICT, Flat
-from tensortune.optimize.targets.tensorflow.nodes import data_inputs
+from tensortune.optimize.targets.tensorflow.nodes import PARSERS, data_inputs
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,13 @@ class Parsed:
     """The values; or indices, values and shape; or values and splits."""
     default: str | None = None
 
+    @property
+    def values(self) -> str:
+        return self.tensors[self.kind == "sparse"]
+
 
 def parsers(editor: Editor) -> list[Any]:
-    return [node for node in editor.nodes.values() if node.op in ("ParseExample", "ParseExampleV2")]
+    return [node for node in editor.nodes.values() if node.op in PARSERS]
 
 
 def parsed_features(editor: Editor, node: Any) -> list[Parsed]:
@@ -90,8 +94,7 @@ def _origin(editor: Editor, tensor: str) -> str:
 
 
 def _unpacked(editor: Editor, feature: Parsed) -> list[str]:
-    values = feature.tensors[feature.kind == "sparse"]
-    dtype, stated = editor.dtype(values), editor.shape(values)
+    dtype, stated = editor.dtype(feature.values), editor.shape(feature.values)
     shape = (None, *stated[1:]) if feature.kind == "dense" and stated else (None, None)
     name = "features/" + "".join(c if c.isascii() and c.isalnum() else "_" for c in feature.key)
     if feature.key not in editor.inputs:

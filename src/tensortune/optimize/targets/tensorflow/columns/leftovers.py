@@ -6,10 +6,9 @@ from typing import Any
 from tensortune.core.quantities import counted, listed
 from tensortune.optimize.targets.tensorflow.columns.completing import COMBINERS
 from tensortune.optimize.targets.tensorflow.columns.origins import origins
-from tensortune.optimize.targets.tensorflow.columns.slotting import PARSERS
 from tensortune.optimize.targets.tensorflow.columns.terms import Values
 from tensortune.optimize.targets.tensorflow.flat import Flat, node_name, output_shape
-from tensortune.optimize.targets.tensorflow.nodes import data_inputs
+from tensortune.optimize.targets.tensorflow.nodes import PARSERS, data_inputs
 
 MOST_NODES = 400
 """Of one column, with a table in many parts."""

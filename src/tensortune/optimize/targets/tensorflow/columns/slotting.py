@@ -26,8 +26,8 @@ from tensortune.optimize.targets.tensorflow.columns.terms import (
     values,
 )
 from tensortune.optimize.targets.tensorflow.flat import Table, output_shape
+from tensortune.optimize.targets.tensorflow.nodes import PARSERS
 
-PARSERS = ("ParseExample", "ParseExampleV2")
 ELEMENTWISE = frozenset(
     """Identity Cast AsString StringToHashBucket StringToHashBucketFast StringToHashBucketStrong
     StringToNumber StringLower StringUpper StringStrip StaticRegexReplace LookupTableFindV2 AddV2

@@ -100,6 +100,8 @@ class Recipe:
     build: Call
     needs: tuple[str, ...] = ()
     """Packages."""
+    is_fallback: bool = False
+    """Whether to build it only if nothing for its target has verified. Each costs seconds."""
 
 
 class Inapplicable(Exception):

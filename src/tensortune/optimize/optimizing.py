@@ -52,6 +52,9 @@ def optimize(
             processes = stack.enter_context(ExitStack())
             contest = Contest(original, samples, request, processes, progress)
             for number, recipe in enumerate(recipes, 1):
+                verified = {t.target for t in contest.trials if t.status is Status.VERIFIED}
+                if recipe.is_fallback and recipe.target in verified:
+                    continue
                 progress(f"Building {recipe.name} for {recipe.target} ({number} of {len(recipes)})")
                 own = place / str(len(contest.trials))
                 trial, built = _build(recipe, builder, own, original, request)

@@ -5,11 +5,13 @@ import importlib
 import importlib.util
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -21,6 +23,7 @@ QUIET = {"ORT_DISABLE_TELEMETRY": "1", "TF_CPP_MIN_LOG_LEVEL": "2", "CUDA_VISIBL
 LONGEST_CAUSE = 600
 GRACE_SECONDS = 3
 """For a child to close what it has started, such as a browser."""
+WATCH_SECONDS = 0.5
 until_exit = contextlib.ExitStack()
 """In a child, for what must outlast a call."""
 
@@ -45,9 +48,10 @@ class Child:
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="tensortune-", ignore_cleanup_errors=True)
         self._log = Path(self._folder.name, "log")
+        start = f"import {__name__}; {__name__}.main({os.getpid()}, {self._folder.name!a})"
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"import {__name__}; {__name__}.main()"],
+                [sys.executable, "-P", "-c", start],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -67,7 +71,8 @@ class Child:
             raise ChildLostError(f"it gave no answer within {seconds:.0f} s") from None
         if answer is None:
             status = self._process.wait()
-            last = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+            log = self._log.read_text(errors="replace") if self._log.exists() else ""
+            last = log.strip().rpartition("\n")[2]
             cause = signal.strsignal(-status) if status < 0 else f"status {status}"
             self.close()
             raise ChildLostError(f"its process crashed ({cause}). {last[:LONGEST_CAUSE]}".strip())
@@ -136,8 +141,24 @@ def _answer(module: str, function: str, arguments: tuple[object, ...]) -> bytes:
         return pickle.dumps((None, cause, False))
 
 
-def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with until_exit, contextlib.suppress(KeyboardInterrupt):
-        _serve()
+def _watch(parent: int, folder: str) -> None:
+    """A parent that is killed cannot end a child that is busy."""
+    while os.getppid() == parent:
+        time.sleep(WATCH_SECONDS)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(GRACE_SECONDS)
+    _leave(folder)
+
+
+def _leave(folder: str) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)  # Frameworks take seconds to tear themselves down.
+
+
+def main(parent: int, folder: str) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if os.name == "posix":
+        threading.Thread(target=_watch, args=(parent, folder), daemon=True).start()
+    with until_exit, contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
+        _serve()
+    _leave(folder)

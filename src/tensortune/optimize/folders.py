@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tensortune.core.errors import UsageError
@@ -19,13 +19,11 @@ def workshop(folder: Path, original: Path) -> Iterator[Path]:
     """Give a hidden folder on the same disk, which is gone afterwards."""
     target = real_path(folder)
     try:
-        if os.path.lexists(target) and (not target.is_dir() or any(target.iterdir())):
+        if os.path.lexists(target) and not _is_empty(target):
             raise UsageError(f"{folder} must be a new or an empty folder.")
         if original.is_dir() and target.is_relative_to(original.resolve()):
             raise UsageError(f"{folder} lies within the original, which is never changed.")
-        nearest = next(each for each in (target, *target.parents) if each.exists())
-        is_own_disk = os.path.ismount(target) or not os.access(target.parent, os.W_OK)
-        home = target.parent if nearest == target and not is_own_disk else nearest
+        home = next(each for each in (target, *target.parents) if each.exists())
         place = tempfile.TemporaryDirectory(prefix=PREFIX, dir=home, ignore_cleanup_errors=True)
     except OSError as error:
         raise UsageError(f"Cannot write {folder}: {error.strerror}.") from error
@@ -33,22 +31,39 @@ def workshop(folder: Path, original: Path) -> Iterator[Path]:
         yield Path(path)
 
 
+def _is_empty(folder: Path) -> bool:
+    """A run that was killed leaves its hidden folder."""
+    return folder.is_dir() and all(each.name.startswith(PREFIX) for each in folder.iterdir())
+
+
 def copy_model(original: Artifact, folder: Path) -> None:
-    """The copy is the user's to change, even if the original is read-only."""
-    folder.mkdir()
-    for file in sorted(filter(Path.is_file, original.path.rglob("*"))):
-        copy = folder / file.relative_to(original.path)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
+    """The copy is the user's to change, even if the original is read-only or made of links."""
+    if original.path.is_file():
+        folder.mkdir()
+        shutil.copyfile(original.path, folder / original.path.name)
+    for parent, _, names in os.walk(original.path, followlinks=True):
+        copy = folder / Path(parent).relative_to(original.path)
+        copy.mkdir()
+        for file in filter(Path.is_file, (Path(parent, name) for name in names)):
+            shutil.copyfile(file, copy / file.name)
 
 
 def publish(finished: Path, folder: Path) -> None:
     """A folder that exists stays the same one, since a shell may stand in it."""
-    if not folder.exists():
-        folder.resolve().parent.mkdir(parents=True, exist_ok=True)
-        finished.rename(folder.resolve())
+    target = real_path(folder)
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        finished.rename(target)
         return
-    if any(not each.name.startswith(PREFIX) for each in folder.iterdir()):
+    if not _is_empty(target):
         raise UsageError(f"{folder} is no longer empty, so nothing was written.")
-    for entry in sorted(finished.iterdir()):
-        entry.rename(folder / entry.name)
+    with ExitStack() as undo:
+        for entry in sorted(finished.iterdir()):
+            undo.callback(_move_back, target / entry.name, entry)
+            entry.rename(target / entry.name)
+        undo.pop_all()
+
+
+def _move_back(moved: Path, home: Path) -> None:
+    with suppress(OSError):
+        moved.rename(home)

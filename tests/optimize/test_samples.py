@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from tensortune.core.errors import UsageError
+from tensortune.graph.examples import Feature, pack
 from tensortune.graph.inputs import Given, parse_specifications
-from tensortune.optimize.fields import Field
-from tensortune.optimize.models import Artifact, Hint, Request
+from tensortune.optimize.fields import Field, fields_of
+from tensortune.optimize.models import Artifact, Hint, Request, Slot
+from tensortune.optimize.preparing import user_samples
 from tensortune.optimize.samples import Sample, Samples
 from tensortune.optimize.user_samples import read_user_sample
 
@@ -73,6 +75,39 @@ def test_users_sample_is_cast_and_resized_for_timing(folder):
         [7] * 5,
         [1, 2, 1, 2, 1],
     )
+
+
+@pytest.mark.parametrize("req", [7, [7], [7, 7], [[7], [7]]])
+def test_one_value_for_each_item_may_lack_its_axis(folder, req):
+    assert saved(folder, req=req)["req"].tolist() == [[7], [7]]
+
+
+PRICES = {"price": Feature("float32", (1,)), "id": Feature("int64", (1,))}
+PARSER = Artifact(
+    None, "", {"in": Slot("string", (None,))}, (), {}, (), serialised="in", features=PRICES
+)
+
+
+def of_examples(folder, arrays, **options):
+    np.savez(folder / "s.npz", **arrays)
+    request = Request(samples=[folder / "s.npz"], **options)
+    return user_samples([PARSER], fields_of(PARSER), request)[0].arrays
+
+
+def test_absent_feature_stays_absent_unless_a_model_takes_tensors(folder):
+    examples = pack({"price": np.ma.masked_less([[0.0], [3.0]], 1), "id": [[1], [2]]}, PRICES)
+    assert [b"price" in each for each in examples] == [False, True]
+    file = {"in": examples.astype(bytes)}
+    assert of_examples(folder, file)["price"].tolist() == [[None], [3]]
+    assert of_examples(folder, file, unpacks_examples=True)["price"].tolist() == [[3], [3]]
+
+
+def test_wrong_features(folder):
+    with pytest.raises(UsageError, match="not every feature has 2 rows: price"):
+        of_examples(folder, {"price": [[1]], "id": [[1], [2]]})
+    examples = pack({"price": [[1]]}, {"price": PRICES["id"]})
+    with pytest.raises(UsageError, match="price must hold float32"):
+        of_examples(folder, {"in": examples.astype(bytes)})
 
 
 @pytest.mark.parametrize(

@@ -48,8 +48,10 @@ def pack(arrays: Mapping[str, Array], features: Mapping[str, Feature]) -> Array:
     examples = [message("Example") for _ in next(iter(arrays.values()))]
     for name, array in arrays.items():
         for example, row in zip(examples, array, strict=True):
-            values = getattr(example.features.feature[name], LISTS[features[name].dtype]).value
-            values.extend(np.ma.compressed(np.ma.atleast_1d(row)).tolist())
+            # An empty list would be an error, where an absent feature takes its default.
+            if present := np.ma.compressed(np.ma.atleast_1d(row)).tolist():
+                feature = example.features.feature[name]
+                getattr(feature, LISTS[features[name].dtype]).value.extend(present)
     return np.array([each.SerializeToString(deterministic=True) for each in examples], object)
 
 
@@ -57,6 +59,8 @@ def unpack(serialised: Array, features: Mapping[str, Feature]) -> dict[str, Arra
     examples = [_parsed(bytes(each)).features.feature for each in serialised.ravel()]
     arrays: dict[str, Array] = {}
     for name, feature in features.items():
+        if {each[name].WhichOneof("kind") for each in examples} - {None, LISTS[feature.dtype]}:
+            raise UsageError(f"--inputs: feature {name} must hold {feature.dtype} values.")
         rows = [list(getattr(each[name], LISTS[feature.dtype]).value) for each in examples]
         width = max([1, *map(len, rows)]) if feature.shape is None else math.prod(feature.shape)
         if feature.shape is not None and any(len(row) not in (0, width) for row in rows):

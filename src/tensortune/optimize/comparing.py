@@ -1,8 +1,7 @@
 """`compare`: verify and time one model against another."""
 
 import glob
-import json
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,8 +13,14 @@ from tensortune.optimize.artifacts import open_artifact
 from tensortune.optimize.building import Builder
 from tensortune.optimize.contest import Contest, Progress
 from tensortune.optimize.fields import aligned, fields_of, merged, one_row_inputs
-from tensortune.optimize.models import Artifact, Request
-from tensortune.optimize.preparing import inspected, user_samples, with_names
+from tensortune.optimize.models import Request
+from tensortune.optimize.preparing import (
+    inspected,
+    keeps_examples,
+    read_once,
+    user_samples,
+    with_names,
+)
 from tensortune.optimize.running import require_runtime, target_of
 from tensortune.optimize.samples import Samples
 
@@ -25,7 +30,7 @@ def compare(first: Path, second: Path, request: Request, progress: Progress) -> 
     original, other = open_artifact(first, given), open_artifact(second, given)
     other, remarks = aligned(original, other)
     ours, theirs = fields_of(original), fields_of(other)
-    known = [*one_row_inputs(ours, theirs), *_reported(original), *_reported(other)]
+    known = [*one_row_inputs(ours, theirs), *read_once(original), *read_once(other)]
     globs = [*request.per_request, *(glob.escape(name) for name in known if name in ours)]
     request = with_names(replace(request, per_request=globs), ours)
     fields = merged(ours, theirs, request.per_request)
@@ -35,7 +40,7 @@ def compare(first: Path, second: Path, request: Request, progress: Progress) -> 
     with Builder(original, request.patience) as builder:
         progress("Inspecting the models")
         hints = {**other.hints, **inspected(original, builder).hints}
-    samples = Samples(fields, hints, users, request, bool(original.serialised and other.serialised))
+    samples = Samples(fields, hints, users, request, keeps_examples([original, other], request))
     with ExitStack() as stack:
         contest = Contest(original, samples, request, stack, progress)
         trial = Trial(shown_path(other.path), target_of(other), Status.SKIPPED)
@@ -45,13 +50,3 @@ def compare(first: Path, second: Path, request: Request, progress: Progress) -> 
         contest.time()
         contest.trials[0] = replace(contest.trials[0], name=shown_path(original.path))
         return contest.result("compare", remarks)
-
-
-def _reported(model: Artifact) -> list[str]:
-    """A model that reads some features from its first example alone shows that only here."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        if model.serialised:
-            return list(
-                map(str, json.loads((model.path / "report.json").read_bytes())["per_request"])
-            )
-    return []

@@ -107,10 +107,11 @@ class Samples:
 
     def given_rows(self) -> list[int]:
         batched = [name for name, field in self._fields.items() if field.is_batched]
-        sizes = (
-            len(each.arrays[n]) for each in self._given for n in batched[:1] if each.arrays[n].ndim
-        )
-        return sorted(set(sizes) - {0})
+        sizes = {
+            max((size for name in batched for size in each.arrays[name].shape[:1]), default=0)
+            for each in self._given
+        }
+        return sorted(sizes - {0})
 
     def _drawn(self, batch: int, kind: Kind, variant: int | None = None) -> dict[str, Array]:
         shapes, random, arrays = self._shapes(batch, variant), self._random, {}

@@ -21,6 +21,7 @@ def read_user_sample(
     if parser.serialised in arrays:
         serialised = cast(parser.serialised, "string", arrays.pop(parser.serialised))
         arrays |= unpack(serialised, parser.features)
+    arrays |= {n: _with_rank(arrays[n], field) for n, field in fields.items() if n in arrays}
     try:
         Given(sample=arrays).bind({name: field.shape for name, field in fields.items()})
     except UsageError as error:
@@ -34,7 +35,34 @@ def read_user_sample(
         if len(sample[name]) not in (1, rows) or not _has_equal_rows(sample[name]):
             raise UsageError(f"{path}: {name} is per request, so it needs one row, or equal ones.")
         sample[name] = sample[name][np.zeros(rows, int)]
+    features = [name for name in batched if name in parser.features]
+    if short := [name for name in features if len(sample[name]) != rows]:
+        told = f"not every feature has {rows:,} rows: {listed(short, 8)}"
+        raise UsageError(f"{path}: {told}. Give --per-request for those that are shared.")
     return sample
+
+
+def with_all_features(sample: Mapping[str, Array], fields: Mapping[str, Field]) -> dict[str, Array]:
+    """A tensor cannot leave a feature to its default, so another row's value stands in for it."""
+    filled = dict(sample)
+    for name, array in sample.items():
+        if np.ma.is_masked(array) and not fields[name].is_list:
+            rows = np.ma.getdata(array).copy()
+            is_absent = np.ma.getmaskarray(array).reshape(len(array), -1).any(axis=1)
+            rows[is_absent] = rows[is_absent.argmin()]
+            filled[name] = rows
+    return filled
+
+
+def _with_rank(array: Array, field: Field) -> Array:
+    """People save one value for each item as a vector, whether or not it is `[batch, 1]`."""
+    shape = field.shape
+    if not shape or array.ndim == len(shape):
+        return array
+    is_column = all(size == 1 for size in shape[1:]) or field.is_list
+    if is_column and array.size == len(np.atleast_1d(array)):
+        return array.reshape(-1, *[1] * (len(shape) - 1))
+    return array
 
 
 def _typed(name: str, array: Array, field: Field) -> Array:

@@ -57,6 +57,12 @@ def renames(folder):
     return []
 
 
+def retypes(folder):
+    nodes = [("Cast", ["x"], "narrow", {"to": TensorProto.FLOAT}), ("Abs", ["narrow"], "y")]
+    write_onnx(folder / "model.onnx", nodes, {"x": (TensorProto.DOUBLE, ["n", WIDTH])})
+    return []
+
+
 def endless_model(folder):
     flags = [helper.make_tensor_value_info(n, t, []) for n, t in (("i", 7), ("go", 9), ("on", 9))]
     rows = [helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in ("a", "b")]

@@ -8,10 +8,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
-from frame_passes import WIDTH, unary, write_onnx
+from frame_passes import WIDTH, fixed_batch, unary, write_onnx
 from harness import COMMAND, invoke
-from onnx import TensorProto
+from onnx import TensorProto, helper
 from playwright.sync_api import expect
 
 QUICKLY = ("--batch-size", 2, "--threads", 1)
@@ -39,7 +40,7 @@ def test_equal_models_under_other_names(folder):
     [other] = report["candidates"]
     assert (report["agree"], report["user_samples"], other["errors"]) == (True, 1, {"y": 0})
     assert [timing["batch_size"] for timing in other["timings"]] == [2]
-    assert "their order was used: in for x" in report["remarks"][0]
+    assert "shapes and order decided: in for x" in report["remarks"][0]
 
 
 @pytest.mark.framework
@@ -56,6 +57,25 @@ def test_nan_is_not_a_number_at_any_tolerance(folder):
     write_onnx("b.onnx", [("Sqrt", ["x"], "r"), ("Mul", ["r", "r"], "y")], {"x": FLOATS})
     report = compared(unary("a.onnx", "Abs"), "b.onnx", "--tolerance", "1e30", status=1)
     assert "NaN" in report["summary"]
+
+
+@pytest.mark.framework
+def test_second_model_that_raises_on_some_samples_differs(folder):
+    fixed_batch(folder)
+    report = compared(unary("a.onnx", "Abs"), "model.onnx", status=1)
+    assert "The models differ: it fails on a batch of 2" in report["summary"]
+
+
+@pytest.mark.framework
+def test_sequence_is_one_output(folder):
+    inputs, sizes = {"x": FLOATS}, {"sizes": [1, WIDTH - 1]}
+    path = write_onnx(
+        "a.onnx", [("SplitToSequence", ["x", "sizes"], "y", {"axis": 1})], inputs, sizes
+    )
+    model = onnx.load(path)
+    model.graph.output[0].CopyFrom(helper.make_tensor_sequence_value_info("y", FLOATS[0], None))
+    onnx.save(model, path)
+    assert compared(path, path)["agree"]
 
 
 @pytest.mark.framework
@@ -109,6 +129,8 @@ def test_termination_ends_the_children_and_removes_their_files(folder):
         (["compare", "a.onnx", "gone.onnx"], "gone.onnx does not exist"),
         (["compare", "a.onnx", "two.onnx"], "inputs do not match: only two.onnx has z"),
         (["compare", "a.onnx", "narrow.onnx"], "shapes for input x do not match"),
+        (["compare", "text.onnx", "a.onnx"], "types for input x do not match"),
+        (["optimize", "a.onnx", "-o", "out"], "takes only TensorFlow's SavedModels"),
         (["compare", "a.onnx", "a.onnx", "--tolerance", "nan"], "finite"),
         (["compare", "a.onnx", "a.onnx", "--per-request", "x"], "matches every input"),
         (["compare", "a.onnx", "two.onnx", "--output", "two.onnx"], "a part of the model"),
@@ -121,6 +143,7 @@ def test_wrong_usage(folder, arguments, message):
     unary("a.onnx")
     write_onnx("two.onnx", [("Add", ["x", "z"], "y")], {"x": FLOATS, "z": FLOATS})
     write_onnx("narrow.onnx", [("Relu", ["x"], "y")], {"x": (TensorProto.FLOAT, ["n", 3])})
+    write_onnx("text.onnx", [("Identity", ["x"], "y")], {"x": (TensorProto.STRING, ["n", WIDTH])})
     assert message in refusal(*arguments)
     assert not Path("out").exists()
 

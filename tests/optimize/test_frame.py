@@ -32,8 +32,9 @@ def run(folder, monkeypatch):
 def test_each_bad_pass_is_withheld_with_its_reason_and_the_good_one_wins(run, folder):
     reasons = {
         "wrong_on_negatives": (Status.DIFFERS, "output y differs by"),
-        "fixed_batch": (Status.FAILED, "on a batch of 2"),
+        "fixed_batch": (Status.DIFFERS, "it fails on a batch of 2"),
         "renames": (Status.FAILED, "changed the names"),
+        "retypes": (Status.FAILED, "changed the type of x to float64"),
         "crashes": (Status.FAILED, "crashed (Segmentation fault)"),
         "raises": (Status.FAILED, "KeyError: 'kernel'"),
         "declines": (Status.SKIPPED, "there is nothing to fuse"),
@@ -64,14 +65,19 @@ def test_pass_and_model_that_hang_are_withheld(run, monkeypatch):
 
 
 def test_nothing_is_written_if_no_candidate_can_meet_the_demand(run, folder):
-    result = run("good", needs=("no_such_runtime",), out="new/deep/out")
+    result = run("good", needs=("no_such_runtime",), out="new/deep/out", target="tensorflow")
     assert result.chosen is None
     assert result.trials[1].reason.endswith("pip install no_such_runtime")
     assert os.listdir(folder) == ["slow.onnx"]
 
 
+def test_original_is_kept_if_nothing_is_demanded(run, folder):
+    assert run("declines").chosen == 0
+    assert (folder / "out/slow.onnx").read_bytes() == (folder / "slow.onnx").read_bytes()
+
+
 def test_tolerance_lets_a_difference_pass(run, folder):
-    (folder / "out").mkdir()
+    (folder / "out/.tensortune-of-a-killed-run").mkdir(parents=True)
     inode = (folder / "out").stat().st_ino
     assert run("wrong_on_negatives", tolerance=1000).chosen == 1
     assert (folder / "out").stat().st_ino == inode

@@ -1,6 +1,8 @@
 """When outputs count as equal, and when a time counts as a gain."""
 
 import math
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,9 +11,12 @@ from hypothesis import strategies as st
 
 from tensortune.core.comparison import Status, Trial
 from tensortune.graph.examples import Feature, pack, restored, unpack
+from tensortune.optimize.fields import aligned
+from tensortune.optimize.models import Artifact, Slot
 from tensortune.optimize.optimizing import best_trial
+from tensortune.optimize.samples import Sample
 from tensortune.optimize.timing import speed
-from tensortune.optimize.verifying import difference
+from tensortune.optimize.verifying import Reference, difference
 
 NAN, INF = math.nan, math.inf
 
@@ -36,6 +41,54 @@ NAN, INF = math.nan, math.inf
 )
 def test_difference(expected, found, error):
     assert difference(np.asarray(expected), np.asarray(found)) == error
+
+
+def giving(values, dtype="f4"):
+    artifact = Artifact(Path("model"), "onnx", {}, ("y",), {}, ())
+    return SimpleNamespace(artifact=artifact, run=lambda arrays: {"y": np.array(values, dtype)})
+
+
+@pytest.mark.parametrize(
+    ("expected", "found", "dtype", "passes"),
+    [
+        ([2, -1e9, -1e9], [3, -1e9, -1e9], "f4", False),
+        ([2, -1e4, -3e38], [2, -2e4, -3e38], "f4", False),
+        ([2, 0, -1e9], [2, 1e-5, -1.00001e9], "f4", True),
+        ([1, 1e-9], [1, 2e-9], "f4", True),
+        ([1e-9, 0], [2e-9, 0], "f4", False),
+        ([1.0004], [1], "f2", True),
+        ([1.0004], [1], "f4", False),
+    ],
+)
+def test_tolerance_follows_the_scale_but_not_a_mask(expected, found, dtype, passes):
+    reference = Reference(giving(expected), [Sample("a sample", {})], None)
+    assert (reference.judge(giving(found, dtype)).reason is None) == passes
+
+
+def declaring(**slots):
+    slots = {name: Slot(*slot) for name, slot in slots.items()}
+    return Artifact(Path("model"), "onnx", slots, tuple(slots), {}, (), results=slots)
+
+
+ROW, WIDER, IDS = ("float32", (None, 2)), ("float32", (None, 4)), ("int64", (None, 2))
+
+
+@pytest.mark.parametrize(
+    ("theirs", "names", "is_guess"),
+    [
+        ({"x": WIDER, "y": IDS, "z": ROW}, ["user", "ids", "ad"], True),
+        ({"x": ROW, "y": ROW, "z": ROW}, ["ad", "ids", "user"], True),
+        (
+            {"user:0": ROW, "out.ids": ROW, "serving_default_ad:0": ROW},
+            ["user", "ids", "ad"],
+            False,
+        ),
+    ],
+)
+def test_other_names_are_paired_by_stem_shape_type_and_order(theirs, names, is_guess):
+    other, remarks = aligned(declaring(ad=ROW, ids=IDS, user=WIDER), declaring(**theirs))
+    assert other.aliases == other.output_aliases == dict(zip(theirs, names, strict=True))
+    assert bool(remarks) == is_guess
 
 
 def timed(factor, noise, seed=0):
@@ -72,6 +125,15 @@ def test_choice(factors, may_keep, chosen):
     trials += [Trial("c", "onnx", Status.VERIFIED, speeds=(timed(f, 0),)) for f in factors]
     trials += [Trial("wrong", "onnx", Status.DIFFERS, speeds=(timed(9, 0),))]
     assert best_trial(trials, may_keep) == chosen
+
+
+@pytest.mark.parametrize(("factor", "chosen"), [(1, 1), (0.5, 0)])
+def test_frozen_graph_gives_way_to_a_candidate_that_is_as_fast(factor, chosen):
+    trials = [
+        Trial("original", "tensorflow", Status.ORIGINAL),
+        Trial("c", "tensorflow", Status.VERIFIED, speeds=(timed(factor, 0),)),
+    ]
+    assert best_trial(trials, may_keep=True, wins_ties=True) == chosen
 
 
 @given(st.lists(st.lists(st.integers(-(2**63), 2**63 - 1), max_size=3), min_size=1, max_size=4))

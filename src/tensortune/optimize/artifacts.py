@@ -21,6 +21,7 @@ def open_artifact(path: Path, given: Given) -> Artifact:
         outputs=tuple(port.name for port in model.outputs),
         tensors={port.name: port.tensor.name for port in model.inputs},
         fetches=tuple(port.tensor.name for port in model.outputs),
+        results={port.name: Slot(port.tensor.dtype, port.declared) for port in model.outputs},
         signature=model.signature,
         serialised=serialised,
         features=features_of(model) if serialised else {},

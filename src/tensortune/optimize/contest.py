@@ -80,7 +80,7 @@ class Contest:
             try:
                 runner = own.enter_context(Runner(artifact, self._request.threads, patience))
                 verdict = self._reference.judge(runner)
-            except ChildError as error:
+            except (ChildError, UsageError) as error:
                 self.trials.append(replace(trial, status=Status.FAILED, reason=str(error)))
                 return
             status = Status.DIFFERS if verdict.reason else Status.VERIFIED
@@ -104,7 +104,9 @@ class Contest:
                 trial = self.trials[index]
                 if isinstance(result, ChildError):
                     reason = f"when timed on a batch of {size:,}, {result}"
-                    trial = replace(trial, status=Status.FAILED, reason=reason, speeds=())
+                    if trial.status is Status.VERIFIED:
+                        trial = replace(trial, status=Status.FAILED, reason=reason)
+                    trial = replace(trial, speeds=())
                     del self._running[runner]
                 else:
                     trial = replace(trial, speeds=(*trial.speeds, result))

@@ -1,5 +1,6 @@
 """The named values that a sample holds, for one model or for two that take them differently."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -35,26 +36,57 @@ def fields_of(artifact: Artifact) -> dict[str, Field]:
 
 
 def aligned(first: Artifact, second: Artifact) -> tuple[Artifact, list[str]]:
-    """Give the second model's inputs and outputs the first's names, where that is not in doubt."""
+    """Give the second model's inputs and outputs the first's names, and say what is a guess."""
     aliases, remarks = {}, []
     sides = {
         "input": (fields_of(first), fields_of(second)),
-        "output": (first.outputs, second.outputs),
+        "output": (_results(first), _results(second)),
     }
     for kind, (ours, theirs) in sides.items():
-        missing, extra = ([n for n in a if n not in b] for a, b in ((ours, theirs), (theirs, ours)))
+        missing, extra = (
+            {name: a[name] for name in a if name not in b}
+            for a, b in ((ours, theirs), (theirs, ours))
+        )
         if len(missing) != len(extra):
-            only = ((first, missing), (second, extra))
+            only = ((first, [*missing]), (second, [*extra]))
             told = [f"only {model.path} has {listed(names, 6)}" for model, names in only if names]
             raise UsageError(f"The models' {kind}s do not match: {'; '.join(told)}.")
-        ends = {name.rpartition(".")[2]: name for name in missing}  # TorchScript's `output.logits`.
-        by_end = {name: ends.get(name.rpartition(".")[2], "") for name in extra}
-        is_by_end = sorted(by_end.values()) == sorted(missing)
-        aliases[kind] = by_end if is_by_end else dict(zip(extra, missing, strict=True))
-        if not is_by_end:
+        stems = {_stem(name): name for name in missing}
+        aliases[kind] = {name: stems.pop(_stem(name), "") for name in extra}
+        if not all(aliases[kind].values()):
+            aliases[kind] = _in_order(missing, extra)
             pairs = listed([f"{other} for {name}" for other, name in aliases[kind].items()], 6)
-            remarks.append(f"The {kind}s' names differ, so their order was used: {pairs}.")
+            remarks.append(f"The {kind}s' names differ, so shapes and order decided: {pairs}.")
     return replace(second, aliases=aliases["input"], output_aliases=aliases["output"]), remarks
+
+
+def _results(artifact: Artifact) -> dict[str, Field]:
+    return {name: Field(slot.dtype, slot.shape) for name, slot in artifact.results.items()}
+
+
+def _stem(name: str) -> str:
+    """Leave out what exporters add: `serving_default_x:0`, `output.logits`, `output_0`."""
+    return re.sub(r"^serving_default_|:0$|^.*\.|^output_(?=\d)", "", name)
+
+
+def _in_order(ours: Mapping[str, Field], theirs: Mapping[str, Field]) -> dict[str, str]:
+    """A SavedModel's order is only that of the alphabet, so each takes the first that fits."""
+    left, pairs = dict(ours), {}
+    for name, field in theirs.items():
+        pairs[name] = min(left, key=lambda each: _misfits(left[each], field))
+        del left[pairs[name]]
+    return pairs
+
+
+def _misfits(one: Field, other: Field) -> tuple[bool, bool]:
+    kinds = {re.sub(r"\d", "", field.dtype) for field in (one, other) if field.dtype}
+    return not _shapes_fit(one.shape, other.shape), len(kinds) > 1
+
+
+def _shapes_fit(one: DeclaredShape, other: DeclaredShape) -> bool:
+    if one is None or other is None:
+        return True
+    return len(one) == len(other) and all(len(_fixed(a)) < 2 for a in zip(one, other, strict=True))
 
 
 def one_row_inputs(first: Mapping[str, Field], second: Mapping[str, Field]) -> list[str]:
@@ -75,12 +107,15 @@ def merged(
     fields = {}
     for name, one in first.items():
         other = second[name]
+        if not _shapes_fit(one.shape, other.shape):
+            shapes = f"{shown_shape(one.shape)} and {shown_shape(other.shape)}"
+            raise UsageError(f"The models' shapes for input {name} do not match: {shapes}.")
+        if one.dtype and other.dtype and [one.dtype, other.dtype].count("string") == 1:
+            dtypes = f"{one.dtype} and {other.dtype}"
+            raise UsageError(f"The models' types for input {name} do not match: {dtypes}.")
         shape = one.shape if other.shape is None else other.shape
-        if one.shape is not None and other.shape is not None:
-            axes = list(zip(one.shape, other.shape, strict=False))
-            if len(one.shape) != len(other.shape) or any(len(_fixed(a)) > 1 for a in axes):
-                shapes = f"{shown_shape(one.shape)} and {shown_shape(other.shape)}"
-                raise UsageError(f"The models' shapes for input {name} do not match: {shapes}.")
+        if one.shape and other.shape:
+            axes = zip(one.shape, other.shape, strict=True)
             shape = tuple(min(_fixed(axis), default=axis[0]) for axis in axes)
         if shape and name in per_request and (one.is_batched or other.is_batched):
             shape = (BATCH, *shape[1:])

@@ -47,6 +47,8 @@ class Artifact:
     """The name of each input's tensor."""
     fetches: tuple[str, ...]
     """The names of the outputs' tensors."""
+    results: Mapping[str, Slot] = field(default_factory=dict)
+    """What each output is declared as."""
     signature: str | None = None
     serialised: str | None = None
     """The input that takes `tf.Example`s, if there is one."""

@@ -17,15 +17,21 @@ from tensortune.optimize.contest import Contest, Progress
 from tensortune.optimize.fields import fields_of
 from tensortune.optimize.folders import copy_model, publish, workshop
 from tensortune.optimize.models import Artifact, Inapplicable, Recipe, Request
-from tensortune.optimize.preparing import inspected, user_samples, with_names
+from tensortune.optimize.preparing import (
+    inspected,
+    keeps_examples,
+    read_once,
+    user_samples,
+    with_names,
+)
 from tensortune.optimize.running import require_runtime, target_of
 from tensortune.optimize.samples import Samples
 from tensortune.optimize.targets import plans_for
 
 Reports = Callable[[Comparison], Mapping[str, Iterable[str]]]
 """Gives the files that go beside the model, by their names."""
-KEPT_FORMATS = ("saved_model",)
-"""An original of another format is not one of the results that users are promised."""
+REPLACED_FORMATS = ("graphdef",)
+"""Few runtimes load these, so a candidate that is as fast is the better result."""
 
 
 def optimize(
@@ -48,7 +54,8 @@ def optimize(
         with Builder(original, request.patience) as builder:
             progress("Inspecting the original")
             insight = inspected(original, builder)
-            samples = Samples(fields, insight.hints, given, request, not request.unpacks_examples)
+            keeps_lists = keeps_examples([original], request)
+            samples = Samples(fields, insight.hints, given, request, keeps_lists)
             processes = stack.enter_context(ExitStack())
             contest = Contest(original, samples, request, processes, progress)
             for number, recipe in enumerate(recipes, 1):
@@ -67,7 +74,10 @@ def optimize(
         contest.time()
         processes.close()
         result = contest.result("optimize", insight.remarks)
-        chosen = best_trial(result.trials, may_keep=_may_keep(original, request))
+        shared = dict.fromkeys([*result.per_request, *read_once(original)])
+        result = replace(result, per_request=tuple(shared))
+        wins_ties = original.format in REPLACED_FORMATS
+        chosen = best_trial(result.trials, _may_keep(original, request), wins_ties)
         if chosen is not None:
             result = replace(result, chosen=chosen, written=shown_path(folder))
             _write(place / str(chosen), folder, original if not chosen else None, reports(result))
@@ -79,7 +89,10 @@ def _recipes(original: Artifact, request: Request) -> list[Recipe]:
         raise UsageError(f"--unpack-examples: {original.path} does not parse tf.Example.")
     every = [r for plan in plans_for(original.format) for r in plan.recipes(original, request)]
     if not every:
-        raise UsageError(f"{original.path}: there are no passes for the format {original.format}.")
+        raise UsageError(
+            f"{original.path}: optimize takes only TensorFlow's SavedModels and frozen graphs. "
+            "`tensortune graph` and `tensortune compare` take this format too."
+        )
     recipes = [recipe for recipe in every if request.target in ("auto", recipe.target)]
     if not recipes:
         targets = " or ".join(dict.fromkeys(recipe.target for recipe in every))
@@ -110,9 +123,13 @@ def _build(
 
 
 def _require_interface(built: Artifact, original: Artifact, request: Request) -> None:
-    names = fields_of(original) if request.unpacks_examples else original.inputs
-    if set(built.inputs) != set(names) or set(built.outputs) != set(original.outputs):
+    inputs = fields_of(original) if request.unpacks_examples else original.inputs
+    if set(built.inputs) != set(inputs) or set(built.outputs) != set(original.outputs):
         raise UsageError("it changed the names of inputs or outputs")
+    for ours, theirs in ((inputs, built.inputs), (original.results, built.results)):
+        for name, slot in theirs.items():
+            if len({slot.dtype, ours[name].dtype} - {None}) > 1:
+                raise UsageError(f"it changed the type of {name} to {slot.dtype}")
     for name in set(request.per_request).intersection(built.inputs):
         shape = built.inputs[name].shape
         if shape and shape[0] != 1 and fields_of(original)[name].is_batched:
@@ -122,15 +139,16 @@ def _require_interface(built: Artifact, original: Artifact, request: Request) ->
 def _may_keep(original: Artifact, request: Request) -> bool:
     is_demanding = request.per_request or request.unpacks_examples
     is_on_target = request.target in ("auto", target_of(original))
-    return is_on_target and not is_demanding and original.format in KEPT_FORMATS
+    return is_on_target and not is_demanding
 
 
-def best_trial(trials: Sequence[Trial], may_keep: bool) -> int | None:
+def best_trial(trials: Sequence[Trial], may_keep: bool, wins_ties: bool = False) -> int | None:
+    enough = ("faster", "no change") if wins_ties else ("faster",)
     gains = {
         index: trial.speedup.value
         for index, trial in enumerate(trials)
         if trial.status is Status.VERIFIED and trial.speedup
-        if trial.speedup.change == "faster" or not may_keep
+        if trial.speedup.change in enough or not may_keep
     }
     return max(gains, key=gains.__getitem__, default=0 if may_keep else None)
 

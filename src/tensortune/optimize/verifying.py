@@ -17,6 +17,8 @@ RELATIVE_TOLERANCE = 1e-4
 """Of an output's largest value. Reordered float32 sums stay below a tenth of that."""
 ROUNDINGS = 8
 """For narrower floats, so many of their own steps."""
+GAP = 1000
+"""Values so many times beyond the rest and 1, as masked logits are, set no scale for the rest."""
 ASK_FOR_INPUTS = "Give real inputs with --inputs, or their ranges with --input."
 
 
@@ -51,46 +53,58 @@ class Reference:
         if not any(a.size and (a.dtype.kind != "f" or np.isfinite(a).any()) for a in arrays):
             raise UsageError(f"{path} gives no numbers to compare, on any sample. {ASK_FOR_INPUTS}")
         self._scales = {
-            name: float(np.median([_scale(each[name]) for each in outputs])) for name in outputs[0]
+            name: float(np.median([_scales(each[name])[0] for each in outputs]))
+            for name in outputs[0]
         }
 
     def judge(self, model: Runner) -> Verdict:
-        """Raise `ChildError` if it fails where the original does not."""
+        """Raise `ChildLostError` if it crashes or hangs."""
         errors: dict[str, float] = {}
         worst: tuple[float, str | None] = 0.0, None
         for sample, expected in self.answers:
-            outputs = _outputs(model, sample, may_fail=expected is None)
-            if expected is None and outputs is not None:
+            try:
+                outputs = model.run(sample.arrays)
+            except ChildLostError as error:
+                raise ChildLostError(f"on {sample.label}, {error}") from error
+            except ChildError as error:
+                if expected is not None:
+                    return Verdict({}, f"it fails on {sample.label}, with {error}")
+                continue
+            if expected is None:
                 worst = math.inf, f"it accepts {sample.label}, which the original rejects"
-            for name, array in (expected or {}).items():
-                assert outputs is not None
-                error, allowed = difference(array, outputs[name]), self._allowed(name, array)
-                errors[name] = max(errors.get(name, 0.0), error)
-                if error > allowed and error > worst[0]:
-                    how = _described(array, outputs[name], error, allowed)
-                    worst = error, f"output {name} {how}, on {sample.label}"
+                continue
+            for own_name, found in outputs.items():
+                name = model.artifact.output_aliases.get(own_name, own_name)
+                for ours, theirs, allowed in self._parts(name, expected[name], found):
+                    gap = difference(ours, theirs)
+                    errors[name] = max(errors.get(name, 0.0), gap)
+                    if gap > max(allowed, worst[0]):
+                        how = _described(ours, theirs, gap, allowed)
+                        worst = gap, f"output {name} {how}, on {sample.label}"
         return Verdict(errors, worst[1])
 
-    def _allowed(self, name: str, expected: Array) -> float:
-        if self._tolerance is not None or expected.dtype.kind not in "fc":
-            return self._tolerance or 0.0
-        relative = max(RELATIVE_TOLERANCE, ROUNDINGS * float(np.finfo(expected.dtype).eps))
-        return relative * max(_scale(expected), self._scales[name])
+    def _parts(self, name: str, expected: Array, found: Array) -> list[tuple[Array, Array, float]]:
+        """Return the values that are compared, each with the difference that is allowed."""
+        is_scaled = expected.dtype.kind in "fc" and expected.shape == found.shape
+        if self._tolerance is not None or not is_scaled:
+            return [(expected, found, self._tolerance or 0.0)]
+        step = max(float(np.finfo(a.dtype).eps) for a in (expected, found) if a.dtype.kind in "fc")
+        relative = max(RELATIVE_TOLERANCE, ROUNDINGS * step)
+        scales = _scales(expected)
+        ranks = np.searchsorted(scales[:-1], np.abs(expected))
+        return [
+            (expected[ranks == n], found[ranks == n], relative * max(scale, self._scales[name]))
+            for n, scale in enumerate(scales)
+        ]
 
 
-def _outputs(model: Runner, sample: Sample, may_fail: bool) -> dict[str, Array] | None:
-    try:
-        outputs = model.run(sample.arrays)
-    except ChildError as error:
-        if may_fail and not isinstance(error, ChildLostError):
-            return None
-        raise ChildError(f"on {sample.label}, {error}") from error
-    return {model.artifact.output_aliases.get(name, name): a for name, a in outputs.items()}
-
-
-def _scale(array: Array) -> float:
-    is_float = array.dtype.kind in "fc"
-    return float(np.abs(array[np.isfinite(array)]).max(initial=0)) if is_float else 0.0
+def _scales(array: Array) -> list[float]:
+    """Return the largest magnitude below each gap, and the largest of all."""
+    if array.dtype.kind not in "fc":
+        return [0.0]
+    sizes = np.sort(np.abs(array[np.isfinite(array)]))
+    ends = sizes[:-1][sizes[1:] / GAP > np.maximum(sizes[:-1], 1)]
+    return [*map(float, ends), float(sizes.max(initial=0))]
 
 
 def difference(expected: Array, found: Array) -> float:

@@ -20,9 +20,9 @@ def gain(ratio: Ratio) -> str:
 
 
 def error(trial: Trial) -> str:
-    return (
-        "" if trial.error is None else "other" if math.isinf(trial.error) else f"{trial.error:.2g}"
-    )
+    if trial.error is None:
+        return ""
+    return "mismatch" if math.isinf(trial.error) else f"{trial.error:.2g}"
 
 
 def rows(trial: Trial) -> Iterator[list[str]]:
@@ -56,7 +56,9 @@ def verdict(comparison: Comparison) -> str:
         trial = comparison.trials[1]
         paces = f" Speed of the second: {listed(list(map(_pace, trial.speeds)), 8)}."
         if trial.status is not Status.VERIFIED:
-            return f"The models differ: {trial.reason}." + paces * bool(trial.speeds)
+            return f"The models differ: {str(trial.reason).rstrip('.')}." + paces * bool(
+                trial.speeds
+            )
         return f"The models agree: {_evidence(comparison, trial)}.{paces}"
     if comparison.chosen is None:
         return "No candidate that does what was asked could be verified, so nothing was written."

@@ -270,6 +270,14 @@ def test_what_no_form_expresses_is_left_with_its_reason(tmp_path, reason):
     assert recovery == forms.Recovery({}, [f"Did not fuse 1 embedding lookup {reason}: a."])
 
 
+def test_a_lookup_that_is_left_is_no_numeric_column(tmp_path):
+    def make(tf, fc, features):
+        return [fc.embedding_column(identity(fc), 2, max_norm=1), fc.indicator_column(identity(fc))]
+
+    recovery = recovered(loaded(built(tmp_path, make, a=IDS)))
+    assert list(map(type, recovery.columns.values())) == [forms.Indicator]
+
+
 def test_an_assertion_stays_before_the_lookup_that_waits_for_it(tmp_path):
     def make(tf, fc, features):
         where = tf.where(tf.not_equal(features["a"], -1))

@@ -91,7 +91,7 @@ def _parts(editor: Editor, matrix: str, per_request: Container[str]) -> list[Blo
     width = _width(editor, matrix)
     if not width or editor.source(matrix) in per_request:
         return []
-    scalings = []
+    scalings: list[Any] = []
     while varying := _scaled_tensor(editor, editor.source(matrix), width):
         scalings.insert(0, editor.node(editor.source(matrix)))
         matrix = varying

@@ -29,6 +29,7 @@ SYNONYMS = {"Add": "AddV2", "Select": "SelectV2", "Gather": "GatherV2"}
 WITHOUT_BEARING = ("validate_indices", "sparse_gradient")
 NESTING = {"Switch": 1, "_SwitchN": 1, "Merge": -1, "Enter": 2, "Exit": -2}
 """Adds up to more than 0 within a branch or a loop of TensorFlow 1."""
+LOOKUP_ENDS = (*completing.COMBINERS, "SegmentSum", "SparseToDense", "ScatterNd")
 
 
 def interpret(flat: Flat) -> dict[str, Any]:
@@ -48,6 +49,8 @@ def interpret(flat: Flat) -> dict[str, Any]:
                 reached.add(node.name)
         depth = max((depths.get(each, 0) for each in before), default=0)
         depths[node.name] = depth + NESTING.get(node.op, 0)
+        if node.op in LOOKUP_ENDS:  # Or one that stays would end as a numeric column.
+            after_columns.add(node.name)
         is_source = node.name in fed and node.name not in after_columns and not depths[node.name]
         for term in _terms(node, meanings, is_source):
             term.table = flat.weights.get(node.name, flat.tables.get(node.name))

@@ -1,8 +1,8 @@
 """Models of feature columns, fused and written for both targets, against TensorFlow."""
 
-import contextlib
 import json
 import runpy
+import shutil
 import subprocess
 import sys
 
@@ -139,17 +139,53 @@ def test_columns_may_meet_in_any_way(tmp_path, build, rows_of_b):
         np.testing.assert_allclose(result, model.run(arrays)["score"], 1e-5, 1e-6)
 
 
-def test_a_model_that_was_fused_is_not_also_cleaned_up(tmp_path):
+def test_a_model_of_columns_has_a_fallback_after_it_was_fused(tmp_path):
     from tensortune.optimize.targets.tensorflow.building import build
 
     model = column_models.export(tmp_path / "original", "session", 0, ["hashed"])
-    built = []
-    for number, recipe in enumerate(plan.recipes(open_artifact(model.path, Given()), Request())):
-        (folder := tmp_path / str(number)).mkdir()
-        with contextlib.suppress(Inapplicable):
-            build(folder, *recipe.build.arguments)
-            built.append((recipe.name, recipe.target))
-    assert built == [("fused lookups", target) for target in TARGETS]
+    recipes = plan.recipes(open_artifact(model.path, Given()), Request())
+    first, second = (each for each in recipes if each.target == "tensorflow")
+    assert (first.is_fallback, second.is_fallback) == (False, True)
+    for recipe in (first, second):
+        (folder := tmp_path / recipe.name).mkdir()
+        build(folder, *recipe.build.arguments)
+    run = loaded(folder)
+    check(model, lambda arrays: run(as_tensors(arrays, ())))
+
+
+def test_a_model_without_columns_lists_no_fused_lookups(tmp_path):
+    import flat_models
+
+    path = flat_models.save_function(tmp_path / "plain", lambda x: {"y": -x}, x=([None, 2],))
+    with pytest.raises(Inapplicable, match=r"^$"):
+        fused(column_models.ColumnModel("session", path), tmp_path, "onnx")
+
+
+ALONE = """
+import sys
+sys.modules.update(tensortune=None, tf2onnx=None, onnx=None, tensorflow=None)
+import numpy as np, onnxruntime
+inputs = dict(np.load("inputs.npz"))
+[first] = onnxruntime.InferenceSession(sys.argv[1] + "/model.onnx").run(["score"], inputs)
+del sys.modules["tensorflow"]
+import tensorflow as tf
+model = tf.saved_model.load(sys.argv[2])
+second = model.signatures["serving_default"](**{k: tf.constant(v) for k, v in inputs.items()})
+np.save("scores.npy", [first, second["score"]])
+"""
+
+
+def test_the_results_run_without_tensortune_or_the_original(tmp_path):
+    model = column_models.export(tmp_path / "original", "session", 0, column_models.NUMBERS)
+    arrays = model.feed(9)
+    expected = model.run(arrays)["score"]
+    for target in TARGETS:
+        fused(model, tmp_path, target)
+    shutil.rmtree(model.path)
+    np.savez(tmp_path / "inputs.npz", **as_tensors(arrays, ()))
+    folders = sorted(tmp_path.glob("*-False-False"))
+    subprocess.run([sys.executable, "-I", "-c", ALONE, *folders], cwd=tmp_path, check=True)
+    np.testing.assert_allclose(np.load(tmp_path / "scores.npy"), [expected] * 2, 1e-5, 1e-5)
 
 
 @pytest.fixture(scope="module")
@@ -168,8 +204,9 @@ def test_wide_and_deep_is_optimised_by_one_command(wide_deep, tmp_path, monkeypa
     result = invoke("optimize", original, "-o", output, "--batch-size", 64, "--threads", 1, *flags)
     assert result.exit_code == 0, result.output
     candidates = json.loads((output / "report.json").read_text())["candidates"]
-    verified = [each["target"] for each in candidates if each["status"] == "verified"]
-    assert verified == list(TARGETS if form == "keras" else TARGETS[:1])
+    targets = TARGETS if form == "keras" else TARGETS[:1]
+    found = [(each["name"], each["target"], each["status"]) for each in candidates]
+    assert found == [("fused lookups", target, "verified") for target in targets]
 
     before, after, random = loaded(original), loaded(output), np.random.default_rng(0)
     features = open_artifact(original, Given()).features

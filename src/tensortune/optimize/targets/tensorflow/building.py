@@ -14,8 +14,6 @@ from tensortune.optimize.targets.tensorflow.saving import write_saved_model
 from tensortune.optimize.targets.tensorflow.unpacking import unpack_examples
 
 WRITERS = {"tensorflow": write_saved_model, "onnx": write_onnx}
-_fused: set[tuple[Path, str]] = set()
-"""The models and targets that need no fallback. Each candidate costs the user seconds."""
 
 
 def inspect(original: Artifact) -> Insight:
@@ -27,8 +25,6 @@ def inspect(original: Artifact) -> Insight:
 def build(
     folder: Path, original: Artifact, request: Request, target: str, fuses: bool
 ) -> list[str]:
-    if not fuses and (original.path, target) in _fused:
-        raise Inapplicable("the fused lookups include this")
     flat = load(original)
     if request.unpacks_examples:
         flat = unpack_examples(flat)
@@ -36,12 +32,10 @@ def build(
     if fuses:
         recovery = recover(flat)
         if not recovery.columns:
-            raise Inapplicable("the model has no feature columns")
+            raise Inapplicable
         flat, one_row = fuse(flat, recovery, levels(flat, request.per_request))
     elif target == "onnx" and recover(flat).columns:
         raise Inapplicable("tf2onnx makes feature columns slow, and some of them wrong")
     flat = clean(take_one_row(flat, request.per_request, one_row))
     WRITERS[target](flat, folder)
-    if fuses:
-        _fused.add((original.path, target))
     return list(flat.notes)

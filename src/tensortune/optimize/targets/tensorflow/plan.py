@@ -21,4 +21,4 @@ def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
     for target in ("tensorflow",) if takes_examples else NEEDS:
         for name, fuses in (("fused lookups", True), ("cleaned up", False)):
             call = Call(BUILDING, "build", (original, request, target, fuses))
-            yield Recipe(name, target, call, NEEDS[target])
+            yield Recipe(name, target, call, NEEDS[target], is_fallback=not fuses)

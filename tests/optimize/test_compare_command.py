@@ -63,7 +63,7 @@ def test_nan_is_not_a_number_at_any_tolerance(folder):
 def test_second_model_that_raises_on_some_samples_differs(folder):
     fixed_batch(folder)
     report = compared(unary("a.onnx", "Abs"), "model.onnx", status=1)
-    assert "The models differ: it fails on a batch of 2" in report["summary"]
+    assert "The models differ: the second fails on a batch of 2" in report["summary"]
 
 
 @pytest.mark.framework

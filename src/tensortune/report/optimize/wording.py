@@ -1,6 +1,7 @@
 """What the reports of a comparison say in the same words."""
 
 import math
+import re
 from collections.abc import Iterator
 
 from tensortune.core.comparison import Comparison, Ratio, Speed, Status, Trial
@@ -56,7 +57,8 @@ def verdict(comparison: Comparison) -> str:
         trial = comparison.trials[1]
         paces = f" Speed of the second: {listed(list(map(_pace, trial.speeds)), 8)}."
         if trial.status is not Status.VERIFIED:
-            return f"The models differ: {str(trial.reason).rstrip('.')}." + paces * bool(
+            reason = re.sub("^it ", "the second ", str(trial.reason).rstrip("."))
+            return f"The models differ: {reason}." + paces * bool(
                 trial.speeds
             )
         return f"The models agree: {_evidence(comparison, trial)}.{paces}"

@@ -58,9 +58,7 @@ def verdict(comparison: Comparison) -> str:
         paces = f" Speed of the second: {listed(list(map(_pace, trial.speeds)), 8)}."
         if trial.status is not Status.VERIFIED:
             reason = re.sub("^it ", "the second ", str(trial.reason).rstrip("."))
-            return f"The models differ: {reason}." + paces * bool(
-                trial.speeds
-            )
+            return f"The models differ: {reason}." + paces * bool(trial.speeds)
         return f"The models agree: {_evidence(comparison, trial)}.{paces}"
     if comparison.chosen is None:
         return "No candidate that does what was asked could be verified, so nothing was written."

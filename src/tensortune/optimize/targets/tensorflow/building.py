@@ -35,7 +35,7 @@ def build(
             raise Inapplicable
         flat, one_row = fuse(flat, recovery, levels(flat, request.per_request))
     elif target == "onnx" and recover(flat).columns:
-        raise Inapplicable("tf2onnx makes feature columns slow, and some of them wrong")
+        raise Inapplicable  # tf2onnx makes feature columns slow, and some of them wrong.
     flat = clean(take_one_row(flat, request.per_request, one_row))
     WRITERS[target](flat, folder)
     return list(flat.notes)

@@ -6,7 +6,6 @@ The cache lies outside the checkout, so that no repository can bring one of its 
 import contextlib
 import hashlib
 import marshal
-import os
 import re
 import sys
 import time
@@ -14,11 +13,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
-
+from tensortune.core.cache_folder import cache_folder
 from tensortune.core.files import replace_file
 
-FOLDER_VARIABLE = "TENSORTUNE_CACHE_DIR"
 OWN_FILE = re.compile(r"\.?[0-9a-f]{32}\.(?:results|summaries)(?:\.\w+\.tmp)?")
 KEPT_SECONDS = 30 * 24 * 3600
 SEAL_BYTES = hashlib.sha256().digest_size
@@ -40,8 +37,7 @@ class Cache:
     """One project's entries. Each is a file, replaced whole, that starts with its checksum."""
 
     def __init__(self, root: Path) -> None:
-        given = os.environ.get(FOLDER_VARIABLE)
-        self._folder = Path(given) if given else user_cache_path("tensortune", appauthor=False)
+        self._folder = cache_folder()
         self._project = key_of(str(root))[:32]
 
     def _path(self, name: str) -> Path:

@@ -7,8 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from tensortune.core.cache_folder import cache_folder
 from tensortune.core.errors import UsageError
 from tensortune.core.files import replace_file, shown_path
 
@@ -36,7 +35,7 @@ def find_tensorflow_js(model: Path) -> Library:
                 scripts = [folder / SCOPE / name for name in names]
                 if all(map(os.path.isfile, scripts)):
                     return Library(scripts, f"from {shown_path(folder / SCOPE.parent)}")
-    cache = os.environ.get("TENSORTUNE_CACHE_DIR") or user_cache_path("tensortune", appauthor=False)
+    cache = cache_folder()
     script = Path(cache, f"tfjs-{VERSION}.min.js")
     if not os.path.isfile(script):
         _install(script)

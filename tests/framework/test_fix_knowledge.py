@@ -21,14 +21,14 @@ def tensorflow_functions(name):
     return [getattr(home, name) for home in homes if hasattr(home, name)]
 
 
-@pytest.mark.parametrize(("name", "position"), SEED_POSITIONS.items())
+@pytest.mark.parametrize(("name", "position"), sorted(SEED_POSITIONS.items()))
 def test_seed_position(name, position):
     import tensorflow as tf
 
     assert {position_of("seed", attrgetter(name)(api)) for api in (tf, tf.compat.v1)} == {position}
 
 
-@pytest.mark.parametrize(("name", "position"), DTYPE_POSITIONS.items())
+@pytest.mark.parametrize(("name", "position"), sorted(DTYPE_POSITIONS.items()))
 def test_dtype_position(name, position):
     import numpy as np
 

@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 from harness import ROOT, write
 
-WHOLE_RUN = ("pytest", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile")
+WHOLE_RUN = [
+    ("pytest", "-m", "not alone", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"),
+    ("pytest", "-m", "alone"),
+]
 
 
 class Machine:
@@ -109,7 +112,13 @@ def test_demo_succeeds_if_the_check_ran(environment, monkeypatch, version, check
 def test_all_tests_get_the_frameworks(commands):
     assert status_of("test.py") == 0
     assert commands[0][-1] == ".[dev,tensorflow,torch,optimize,exporters]"
-    assert commands[1] == WHOLE_RUN
+    assert commands[1:] == WHOLE_RUN
+
+
+@pytest.mark.parametrize("failing", ["alone", "not alone"])
+def test_failure_in_either_part_fails_the_run(commands, environment, monkeypatch, failing):
+    monkeypatch.setattr(environment, "run", lambda *command: int(failing in command))
+    assert status_of("test.py") == 1
 
 
 def test_quick_tests_get_none_and_other_arguments_go_to_pytest(commands, machine):
@@ -135,7 +144,7 @@ def test_other_users_are_told_what_is_missing_and_no_test_is_left_out(commands, 
     message = capsys.readouterr().err
     assert "need Chromium" in message
     assert "Install npm" in message
-    assert (machine.installed, commands[-1]) == ([], WHOLE_RUN)
+    assert (machine.installed, commands[-2:]) == ([], WHOLE_RUN)
 
 
 def test_browser_can_be_named(commands, machine, monkeypatch):

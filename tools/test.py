@@ -32,8 +32,11 @@ def main() -> int:
     environment.prepare("dev", *([] if options.quick else FRAMEWORKS))
     if not options.quick:
         externals.prepare(environment.VENV)
-    selection = ["-m", QUICK] if options.quick else []
-    return environment.run("pytest", *selection, *map(from_any_folder, others or IN_PARALLEL))
+    if options.quick or others:
+        selection = ["-m", QUICK] if options.quick else []
+        return environment.run("pytest", *selection, *map(from_any_folder, others or IN_PARALLEL))
+    status = environment.run("pytest", "-m", "not alone", *IN_PARALLEL)
+    return environment.run("pytest", "-m", "alone") or status
 
 
 if __name__ == "__main__":

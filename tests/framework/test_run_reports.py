@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import run_process, write
 
-pytestmark = pytest.mark.framework
+pytestmark = [pytest.mark.framework, pytest.mark.alone]
 
 TRACING = """\
 import os, signal, sys, torch

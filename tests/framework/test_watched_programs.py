@@ -13,7 +13,7 @@ import sys
 import pytest
 from harness import EXAMPLE, ROOT, run_process
 
-pytestmark = pytest.mark.framework
+pytestmark = [pytest.mark.framework, pytest.mark.alone]
 
 PROGRAMS = sorted((ROOT / "tests" / "watched").glob("*.py"))
 EVENT = re.compile(r"# expect: ([a-z-]+) (\d+) (\S+) (.*?)(?:  #|$)")

@@ -76,7 +76,9 @@ def test_only_the_fixes_of_shown_findings_are_offered():
 def test_survey_ends_with_its_tables(form):
     text = rendered(form, survey())
     assert text.endswith(f"\n\n{TABLES}")
-    assert "1,213 files in 4 projects: 2 warnings, 1 note, 1 dismissed; 1 skipped, 1 project" in text
+    assert (
+        "1,213 files in 4 projects: 2 warnings, 1 note, 1 dismissed; 1 skipped, 1 project" in text
+    )
 
 
 def test_survey_of_nothing_has_its_heads():

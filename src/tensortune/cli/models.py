@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from tensortune.cli.output import require_writable
 from tensortune.core.errors import UsageError
 from tensortune.core.files import real_path
 
@@ -68,11 +69,7 @@ def check_output(output: Path | None, *models: Path, made: Path | None = None) -
     if output is None or str(output) == "-":
         return None
     target, coming = real_path(output), made and real_path(made)
-    if not os.path.isdir(target.parent) and target.parent != coming:
-        raise UsageError(f"Cannot write {output}: there is no folder {output.parent}.")
-    nearest = next(filter(os.path.exists, (target, *target.parents)))
-    if not os.access(nearest, os.W_OK):
-        raise UsageError(f"Cannot write {output}: Permission denied.")
+    require_writable(output, coming)
     homes = [real_path(model) for model in models]
     folders = [home if os.path.isdir(home) else home.parent for home in homes]
     is_beside = os.path.isfile(target) and any(map(target.is_relative_to, folders))

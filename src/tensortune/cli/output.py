@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from tensortune.core.errors import UsageError
+from tensortune.core.files import real_path
 from tensortune.report.printable import printable
 
 CONTROLS = re.compile(rb"[\x00-\x08\x0b\x0e-\x1f\x7f]")
@@ -23,6 +24,15 @@ def write_report(pieces: Iterable[str], output: Path | None) -> None:
         _print(pieces)
     else:
         _save((click.unstyle(p).encode(errors="backslashreplace") for p in pieces), output)
+
+
+def require_writable(output: Path, coming: Path | None = None) -> None:
+    """Refuse now what would fail in the end. `coming` is the real path of a folder yet to come."""
+    target = real_path(output)
+    if not os.path.isdir(target.parent) and target.parent != coming:
+        raise UsageError(f"Cannot write {output}: there is no folder {output.parent}.")
+    if not os.access(next(filter(os.path.exists, (output, *target.parents))), os.W_OK):
+        raise UsageError(f"Cannot write {output}: Permission denied.")
 
 
 def write_to_standard_error(pieces: Iterable[str]) -> None:

@@ -5,7 +5,13 @@ from pathlib import Path
 
 import click
 
-from tensortune.cli.output import progress_line, tell, write_report, write_to_standard_error
+from tensortune.cli.output import (
+    progress_line,
+    require_writable,
+    tell,
+    write_report,
+    write_to_standard_error,
+)
 from tensortune.core.errors import UsageError
 from tensortune.core.findings import Report
 
@@ -75,11 +81,8 @@ def _check_output(output: Path | None, format: str) -> None:
             raise UsageError(f"--format {format} needs --output: the script has standard output.")
     elif str(output) == "-":
         raise UsageError("--output needs a file: the script has standard output.")
-    elif not output.parent.is_dir():
-        raise UsageError(f"Cannot write {output}: there is no folder {output.parent}.")
-    elif not os.access(output if output.exists() else output.parent, os.W_OK):
-        raise UsageError(f"Cannot write {output}: Permission denied.")
     else:
+        require_writable(output)
         refuse_to_overwrite("output", output)
 
 

@@ -22,14 +22,12 @@ from tensortune.graph.analyses.schedule import schedule
 from tensortune.graph.analyses.structure import Structure
 from tensortune.graph.analyses.totals import block_names, totals
 from tensortune.graph.formats.opening import read
-from tensortune.graph.inputs import Given, matching_names
+from tensortune.graph.inputs import USUAL_AXIS, Given, matching_names
 from tensortune.graph.profiling.profiler import profile
 from tensortune.graph.rules import RULES
 from tensortune.graph.rules.rule import Subject
 from tensortune.graph.view import Model, Node, Port, Role
 
-PROFILED_AXIS = 64
-"""The size of a free axis other than the batch, where a run needs one and the user gave none."""
 ODD_BATCH = 97
 
 
@@ -42,7 +40,7 @@ def explain(
     nodes: Sequence[str] = (),
     is_profiled: bool = False,
 ) -> Explanation:
-    given = replace(given, other_axes=PROFILED_AXIS if is_profiled else None)
+    given = replace(given, other_axes=USUAL_AXIS if is_profiled else None)
     first, *others = [replace(given, batch_size=size) for size in batch_sizes] or [given]
     is_sized = given.sample or any(
         isinstance(size, int) for each in given.specifications.values() for size in each.shape[:1]

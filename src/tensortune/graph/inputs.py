@@ -21,6 +21,12 @@ SPECIFICATION = re.compile(
     rf"(?P<name>.+?):[\[(]?(?P<shape>[\w\s,?-]*)[\])]?(?::(?P<low>{NUMBER})\.\.(?P<high>{NUMBER}))?"
 )
 LARGEST_AXIS = 2**31 - 1
+USUAL_AXIS = 64
+"""The size of a free axis other than the batch, where a run needs one and the user gave none."""
+SAFE_IDS = (0, 1)
+"""Valid for any table, mask or segment."""
+MOST_ELEMENTS = 2**28
+"""Of inputs that are made up."""
 
 
 @dataclass(frozen=True)

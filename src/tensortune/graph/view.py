@@ -101,6 +101,10 @@ class Role(Enum):
     """Its arithmetic is unknown."""
 
 
+PRODUCTS = (Role.MATMUL, Role.CONVOLUTION, Role.COMPOUND)
+"""The roles whose nodes have `multiply_adds`."""
+
+
 class Effect(Enum):
     """A branch or a loop has the last of these that any node within it has."""
 

@@ -8,6 +8,7 @@ import numpy as np
 from tensortune.core.children import Child, require
 from tensortune.graph.examples import PADDING, pack
 from tensortune.graph.inputs import Array, numpy_type
+from tensortune.graph.profiling.timings import WARM_UP_RUNS
 from tensortune.optimize.models import Artifact, Slot
 
 RUNTIMES = "tensortune.optimize.runtimes"
@@ -15,7 +16,6 @@ TARGETS = {"saved_model": "tensorflow", "graphdef": "tensorflow", "pt2": "torch.
 """Where a format's runtime has another name."""
 PACKAGES = {"tensorflow": "tensorflow", "onnx": "onnxruntime"}
 PACKAGES |= dict.fromkeys(("torchscript", "torch.export"), "torch")
-WARM_UP_RUNS = 3
 Arrays = Mapping[str, Array]
 
 

@@ -9,18 +9,17 @@ import numpy as np
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.examples import PADDING
-from tensortune.graph.inputs import Array, Specification, numpy_type
+from tensortune.graph.inputs import MOST_ELEMENTS, USUAL_AXIS, Array, Specification, numpy_type
 from tensortune.optimize.fields import Field
 from tensortune.optimize.models import Hint, Request
 from tensortune.optimize.values import Kind, drawn
 
-USUAL_AXIS, OTHER_AXES = 64, (5, 33)
+OTHER_AXES = (5, 33)
 """For a free axis that is not the batch."""
 USUAL_LIST, OTHER_LISTS = 3, (1, 6)
 """Likewise, for the ids of a feature column."""
 MISSING_SHARES = {Kind.ODD: 0.3, Kind.EMPTY: 1.0}
 USUAL_MISSING = 0.1
-MOST_ELEMENTS = 2**28
 MOST_POOLED, MOST_REJECTED, MOST_TIMED = 10_000, 32, 4
 
 

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tensortune.graph.inputs import Array
+from tensortune.graph.inputs import SAFE_IDS, Array
 from tensortune.optimize.models import Hint
 
 WORDS = (b"", b"a", b"word", b"Two words", "çà ✓".encode(), b"42")
-SAFE_IDS = (0, 1)
-"""Valid for any table, mask or segment."""
 WILD_INTEGERS = (-1, 2, 3, 7, 100, 1000, 2**31 - 1)
 LARGER = 10
 

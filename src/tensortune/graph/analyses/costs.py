@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from tensortune.graph.analyses.structure import Structure, works
-from tensortune.graph.view import Node, Role, Tensor
+from tensortune.graph.view import PRODUCTS, Node, Role, Tensor
 
-PRODUCTS = (Role.MATMUL, Role.CONVOLUTION, Role.COMPOUND)
 ELEMENTWISE = (Role.ADD, Role.MULTIPLY, Role.ACTIVATION, Role.ELEMENTWISE)
 SECONDS_PER_NODE, OPERATIONS_PER_SECOND, BYTES_PER_SECOND = 1e-6, 60e9, 15e9
 """Roughly one core of a server. Only shares of the resulting times are ever shown."""

@@ -4,12 +4,8 @@ import numpy as np
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.examples import features_of, pack, restored, serialised_input
-from tensortune.graph.inputs import Array, Given, cast, numpy_type
+from tensortune.graph.inputs import MOST_ELEMENTS, SAFE_IDS, Array, Given, cast, numpy_type
 from tensortune.graph.view import Model, Port, Tensor
-
-MOST_ELEMENTS = 2**28
-SAFE_IDS = ("0", "1")
-"""Valid for any table, mask or segment."""
 
 
 def feeds(model: Model, given: Given) -> dict[str, Array]:

@@ -14,6 +14,7 @@ import onnx
 import onnxruntime
 
 from tensortune.core.errors import UsageError
+from tensortune.core.names import Names
 from tensortune.graph.profiling.timings import WARM_UP_RUNS, Job, Timing, Timings, time_runs
 
 PRODUCT = re.compile("Conv|Gemm|MatMul")
@@ -71,15 +72,11 @@ def _nodes(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
 
 def _name_nodes(graph: onnx.GraphProto) -> bool:
     """Give nodes the reader's unique names, and return whether any had another."""
-    uses: Counter[str] = Counter()
-    has_changed = False
+    names, has_changed = Names(), False
     for node in _nodes(graph):
-        name = wanted = node.name or next(filter(None, node.output), node.op_type)
-        while name in uses:
-            uses[wanted] += 1
-            name = f"{wanted}#{uses[wanted]}"
+        name = names.unique(node.name or next(filter(None, node.output), node.op_type))
         has_changed |= name != node.name
-        uses[name], node.name = 1, name
+        node.name = name
     return has_changed
 
 

@@ -18,11 +18,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tensortune.core.findings import Level
-from tensortune.graph.analyses.costs import PRODUCTS
 from tensortune.graph.analyses.links import reached, reversed_edges
 from tensortune.graph.analyses.structure import Fixed, Structure, works
 from tensortune.graph.rules.rule import Found, Rule, Subject, described
-from tensortune.graph.view import BITS, Node, Role
+from tensortune.graph.view import BITS, PRODUCTS, Node, Role
 
 LEAST_EXPANSION = 1.5
 

@@ -21,11 +21,10 @@ from enum import IntEnum
 
 from tensortune.core.findings import Level
 from tensortune.core.quantities import counted, percent
-from tensortune.graph.analyses.costs import PRODUCTS
 from tensortune.graph.analyses.links import reached
 from tensortune.graph.analyses.structure import Structure, works
 from tensortune.graph.rules.rule import Found, Rule, Subject
-from tensortune.graph.view import Effect, Model, Node, Role, Tensor
+from tensortune.graph.view import PRODUCTS, Effect, Model, Node, Role, Tensor
 
 LEAST_ARITHMETIC = 0.05
 

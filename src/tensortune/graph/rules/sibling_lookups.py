@@ -19,11 +19,10 @@ from collections.abc import Iterable, Iterator
 
 from tensortune.core.findings import Level
 from tensortune.core.quantities import counted
-from tensortune.graph.analyses.costs import PRODUCTS
 from tensortune.graph.analyses.links import Edges, Links
 from tensortune.graph.analyses.structure import Structure, works
 from tensortune.graph.rules.rule import Found, Rule, Subject
-from tensortune.graph.view import Node, Role
+from tensortune.graph.view import PRODUCTS, Node, Role
 
 FEWEST_FOR_WARNING = 4
 LEAST_TIME, LEAST_NODES = 0.05, 0.25

@@ -7,9 +7,8 @@ from onnx import TensorProto
 from tensortune.graph.formats.onnx.operators import role_of
 from tensortune.graph.formats.onnx.resolving import Step
 from tensortune.graph.formats.onnx.values import Value, dtype_of, elements, typed
-from tensortune.graph.view import Role
+from tensortune.graph.view import PRODUCTS, Role
 
-PRODUCTS = Role.MATMUL, Role.CONVOLUTION, Role.COMPOUND
 QUANTISED_WEIGHTS = {
     **dict.fromkeys(["DequantizeLinear", "QuantizeLinear", "GatherBlockQuantized"], (0,)),
     **dict.fromkeys(["MatMulInteger", "ConvInteger", "MatMulInteger16"], (0, 1)),

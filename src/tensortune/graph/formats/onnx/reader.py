@@ -12,7 +12,7 @@ from tensortune.graph.formats.files import contents
 from tensortune.graph.formats.onnx.arithmetic import multiply_adds
 from tensortune.graph.formats.onnx.inference import signature
 from tensortune.graph.formats.onnx.operators import effect_of, role_of
-from tensortune.graph.formats.onnx.parameters import PRODUCTS, parameters, unpack_weights
+from tensortune.graph.formats.onnx.parameters import parameters, unpack_weights
 from tensortune.graph.formats.onnx.resolving import Body, Resolver, Step, TooLargeError
 from tensortune.graph.formats.onnx.runtime import runtime
 from tensortune.graph.formats.onnx.shapes import infer_shapes
@@ -26,7 +26,7 @@ from tensortune.graph.formats.onnx.values import (
     is_fixed,
 )
 from tensortune.graph.inputs import Given
-from tensortune.graph.view import Graph, Model, Node, Origin, Port, Role, Tensor
+from tensortune.graph.view import PRODUCTS, Graph, Model, Node, Origin, Port, Role, Tensor
 
 STALE = "The shapes written in the file do not fit these inputs, and were ignored."
 

@@ -1,6 +1,6 @@
 """Tie each name in the file to one value, and inline the model's own functions."""
 
-from collections import ChainMap, Counter
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,6 +14,7 @@ from onnx import (
     OperatorSetIdProto,
 )
 
+from tensortune.core.names import Names
 from tensortune.graph.formats.onnx.blocks import block_of
 from tensortune.graph.formats.onnx.values import (
     DamagedError,
@@ -92,21 +93,6 @@ class Scope:
         return self.values[name] if name else None
 
 
-class Names:
-    """Hands out each name once."""
-
-    def __init__(self) -> None:
-        self._uses: Counter[str] = Counter()
-
-    def claim(self, wanted: str) -> str:
-        name = wanted
-        while name in self._uses:
-            self._uses[wanted] += 1
-            name = f"{wanted}#{self._uses[wanted]}"
-        self._uses[name] = 1
-        return name
-
-
 class Resolver:
     def __init__(self, model: ModelProto, store: Store) -> None:
         self._model, self._store = model, store
@@ -138,7 +124,7 @@ class Resolver:
     def _define(self, scope: Scope, name: str, origin: Origin = Origin.COMPUTED) -> Value:
         if name in scope.values.maps[0]:
             raise DamagedError(f"it gives the tensor {name} twice")
-        value = Value(self._value_names.claim(scope.prefix + text(name)), origin)
+        value = Value(self._value_names.unique(scope.prefix + text(name)), origin)
         scope.values[name] = value
         return value
 
@@ -180,7 +166,7 @@ class Resolver:
             if not op:
                 raise DamagedError("one of its nodes has no operator")
             step = Step(
-                self._node_names.claim(scope.prefix + text(_name_of(node))),
+                self._node_names.unique(scope.prefix + text(_name_of(node))),
                 domain,
                 op,
                 scope.versions.get(domain, 1),
@@ -226,7 +212,7 @@ class Resolver:
                 given.remove(name)
                 scope.values[name] = result
             elif result:  # It hands back an input, or one value twice.
-                own_name, source = self._node_names.claim(call.name), scope.find(name)
+                own_name, source = self._node_names.unique(call.name), scope.find(name)
                 copy = Step(own_name, "", "Identity", 21, [source], [result], scope.block)
                 copies.append(replace(copy, is_made_up=True))
         return [*self._steps(callee.node, scope, depth), *copies]

@@ -5,9 +5,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
+from tensortune.core.names import Names
 from tensortune.graph.formats.tf.functions import refuse_depth
 from tensortune.graph.formats.tf.inlining import MERGES
-from tensortune.graph.formats.tf.ops import Body, Names, Op, Ref, ordered, sortable
+from tensortune.graph.formats.tf.ops import Body, Op, Ref, ordered, sortable
 
 ENTERS, EXITS = ("Enter", "RefEnter"), ("Exit", "RefExit")
 SWITCHES = ("Switch", "RefSwitch", "_SwitchN")

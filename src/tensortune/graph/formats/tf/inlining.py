@@ -8,7 +8,7 @@ from tensortune.core.errors import UsageError
 from tensortune.graph.formats.tf import blocks
 from tensortune.graph.formats.tf.attributes import decode, dtype_name
 from tensortune.graph.formats.tf.functions import WHILES, Library
-from tensortune.graph.formats.tf.ops import Body, Names, Op, Ref
+from tensortune.graph.formats.tf.ops import Body, Op, Ref, node_names
 from tensortune.graph.formats.tf.references import Outputs, split
 from tensortune.graph.formats.tf.schemas import definition
 
@@ -34,7 +34,7 @@ class Scope:
 class Inliner:
     def __init__(self, library: Library) -> None:
         self.library, self.path = library, library.path
-        self.names = Names()
+        self.names = node_names()
         self._outputs = Outputs(self.path)
         self._forwards: dict[Ref, Ref] = {}
         self._calls: set[Op] = set()

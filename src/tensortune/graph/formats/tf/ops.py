@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from tensortune.core.names import Names
+
 Ref = tuple["Op", int]
 """One output."""
 Vertex = TypeVar("Vertex", bound=Hashable)
@@ -51,19 +53,9 @@ class Body:
                 yield from body.bodies()
 
 
-class Names:
-    """Gives each name out once."""
-
-    def __init__(self) -> None:
-        self._uses: dict[str, int] = {}
-
-    def unique(self, wanted: str) -> str:
-        name = wanted
-        while name in self._uses:
-            self._uses[wanted] += 1
-            name = f"{wanted}_{self._uses[wanted]}"
-        self._uses[name] = 0
-        return name
+def node_names() -> Names:
+    """TensorFlow numbers repeats as `add_1`."""
+    return Names("_", 1)
 
 
 def sortable(needs: Mapping[Vertex, Iterable[Vertex]]) -> list[Vertex]:

@@ -7,9 +7,7 @@ from tensortune.graph.formats.torch.calls import Body, Call
 from tensortune.graph.formats.torch.operators import Sharing
 from tensortune.graph.formats.torch.products import multiply_adds
 from tensortune.graph.formats.torch.sharing import Memory
-from tensortune.graph.view import Effect, Graph, Node, Role, Tensor
-
-PRODUCTS = (Role.MATMUL, Role.CONVOLUTION, Role.COMPOUND)
+from tensortune.graph.view import PRODUCTS, Effect, Graph, Node, Role, Tensor
 
 
 def assemble(top: Body, containers: Collection[Tensor], numbers: Collection[Tensor]) -> Graph:

@@ -81,18 +81,3 @@ class Script:
     outputs: tuple[Port, ...]
     stored: tuple[Tensor, ...]
     remarks: tuple[str, ...]
-
-
-class Names:
-    """Hands out each name once."""
-
-    def __init__(self) -> None:
-        self._counts: dict[str, int] = {}
-
-    def unique(self, wanted: str) -> str:
-        name = wanted
-        while name in self._counts:
-            self._counts[wanted] += 1
-            name = f"{wanted}#{self._counts[wanted]}"
-        self._counts[name] = 1
-        return name

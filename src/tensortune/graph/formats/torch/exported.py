@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from tensortune.core.errors import UsageError
+from tensortune.core.names import Names
 from tensortune.graph.formats.torch.calls import (
     Body,
     Call,
-    Names,
     block_of,
     is_contiguous,
     tensors_in,

@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 
-from tensortune.graph.formats.torch.calls import Body, Call, Names, Script, block_of
+from tensortune.core.names import Names
+from tensortune.graph.formats.torch.calls import Body, Call, Script, block_of
 from tensortune.graph.formats.torch.interpreter import Interpreter, attribute_name, constant_of
 from tensortune.graph.formats.torch.kernels import changed_positions, schema_of
 from tensortune.graph.formats.torch.script_inputs import NUMBERS

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tensortune.graph.formats.tf.ops import Names
+from tensortune.graph.formats.tf.ops import node_names
 from tensortune.graph.inputs import Array
 from tensortune.graph.view import Shape
 from tensortune.optimize.targets.tensorflow.flat import Flat, node_name, output_shape, tensor_name
@@ -32,7 +32,7 @@ class Editor:
         self.nodes: dict[str, Any] = {node.name: node for node in copied(flat.graph).node}
         self.inputs, self.outputs = dict(flat.inputs), dict(flat.outputs)
         self.weights, self.splice = dict(flat.weights), flat.splice
-        self._names = Names()
+        self._names = node_names()
         for name in self.nodes:
             self._names.unique(name)
 

@@ -111,7 +111,7 @@ def test_demo_succeeds_if_the_check_ran(environment, monkeypatch, version, check
 
 def test_all_tests_get_the_frameworks(commands):
     assert status_of("test.py") == 0
-    assert commands[0][-1] == ".[dev,tensorflow,torch,optimize,exporters]"
+    assert commands[0][-1] == ".[dev,tensorflow,torch,optimize,huggingface]"
     assert commands[1:] == WHOLE_RUN
 
 

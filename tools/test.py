@@ -10,7 +10,7 @@ import externals
 QUICK = "not framework and not browser and not schema"
 IN_PARALLEL = ["--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
 """For a whole run. A file's tests stay together, as they share exported models."""
-FRAMEWORKS = ["tensorflow", "torch", "optimize", "exporters"]
+FRAMEWORKS = ["tensorflow", "torch", "optimize", "huggingface"]
 
 
 def from_any_folder(argument: str) -> str:

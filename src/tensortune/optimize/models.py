@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tensortune.graph.examples import Feature
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import Array, Given
 from tensortune.graph.view import DeclaredShape
 
 Scalar = int | float | bytes
+Arrays = Mapping[str, Array]
+BATCH = "batch"
+"""The name of the axis that counts items, in the shapes of a PyTorch model."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,10 @@ class Hint:
 
 @dataclass(frozen=True)
 class Artifact:
-    """A model on disk. The module in `runtimes` that is named as its format runs it."""
+    """A model. The module in `runtimes` that is named as its format runs it."""
 
     path: Path
+    """For the format `eager`, `file.py:function` or `hf:NAME`."""
     format: str
     inputs: Mapping[str, Slot]
     outputs: tuple[str, ...]
@@ -58,6 +62,16 @@ class Artifact:
     aliases: Mapping[str, str] = field(default_factory=dict)
     output_aliases: Mapping[str, str] = field(default_factory=dict)
     """What the model that it is compared with calls its inputs, and its outputs."""
+    examples: Sequence[Arrays] = ()
+    """Valid inputs that come with it. The first has the usual shapes."""
+    has_real_examples: bool = False
+    """Whether they are like real data, as tokenised sentences are and noise is not."""
+    axes: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """For each named axis but `BATCH`, the usual size and then others at which it runs."""
+    remarks: Sequence[str] = ()
+    """Sentences on what had to be assumed or left out, in order to call it."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """For its runtime, where it is not to be run as a stock one would."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +88,10 @@ class Request:
     """Globs at first, and names by the time that a target sees them."""
     unpacks_examples: bool = False
     target: str = "auto"
+    precision: str = "fp32"
+    agreement: float | None = None
+    """The least that a model of lower precision must reach. None is each measure's default."""
+    compiles: bool = False
     patience: float = 60
     """The least seconds after which a candidate's run counts as hanging."""
 
@@ -85,6 +103,19 @@ class Call:
     module: str
     function: str
     arguments: tuple[object, ...] = ()
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a candidate may be built from, beside the original."""
+
+    examples: Sequence[Arrays]
+    """Inputs on which the original runs, in several shapes. The first is the one to trace: it
+    has ordinary values, the usual sizes, a batch of two or more if it can, and padded masks."""
+    calibration: Sequence[Arrays] = ()
+    """Real inputs on which no candidate is judged."""
+    verified: Mapping[str, Artifact] = field(default_factory=dict)
+    """The candidates that have passed so far, by their names. Their files are only to be read."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +135,10 @@ class Recipe:
     """Packages."""
     is_fallback: bool = False
     """Whether to build it only if nothing for its target has verified. Each costs seconds."""
+    takes_material: bool = False
+    """Whether the call gets a `Material` after the folder."""
+    is_lossy: bool = False
+    """Such are built last, and judged by a measure that fits the outputs, not by a tolerance."""
 
 
 class Inapplicable(Exception):
@@ -116,3 +151,5 @@ class Insight:
 
     hints: Mapping[str, Hint] = field(default_factory=dict)
     remarks: Sequence[str] = ()
+    samples: Mapping[str, Arrays] = field(default_factory=dict)
+    """Further ones to verify on. Each key completes "it differs on"."""

@@ -3,8 +3,10 @@
 A package's `plan` module imports no framework, and has:
 
 - `FORMATS`: those of the originals that it takes;
-- `inspection(original) -> Call`, whose function returns an `Insight`;
-- `recipes(original, request) -> Iterable[Recipe]`.
+- `recipes(original, request) -> Iterable[Recipe]`;
+- perhaps `inspection(original) -> Call`, whose function returns an `Insight` with hints;
+- perhaps `exploration(original) -> Call`, whose function gets a `Material` first, and returns an
+  `Insight` with samples.
 """
 
 import importlib

@@ -108,7 +108,7 @@ def test_page_has_plots_and_keeps_names_as_text(folder, visit_html):
     page = visit_html(result.stdout)
     expect(page.locator(".verdict")).to_contain_text("The models agree: verified on")
     expect(page.locator("svg.plot rect")).to_have_count(4)
-    expect(page.locator("tbody th")).to_have_text(["a.onnx (onnx)", f"{name} (onnx)"])
+    expect(page.locator("tbody th")).to_have_text(["a.onnx (onnx)", f"{name} (onnx)"] * 2)
 
 
 @pytest.mark.framework
@@ -130,7 +130,7 @@ def test_termination_ends_the_children_and_removes_their_files(folder):
         (["compare", "a.onnx", "two.onnx"], "inputs do not match: only two.onnx has z"),
         (["compare", "a.onnx", "narrow.onnx"], "shapes for input x do not match"),
         (["compare", "text.onnx", "a.onnx"], "types for input x do not match"),
-        (["optimize", "a.onnx", "-o", "out"], "takes only TensorFlow's SavedModels"),
+        (["optimize", "a.onnx", "-o", "out", "--compile"], "--compile needs a model as code"),
         (["compare", "a.onnx", "a.onnx", "--tolerance", "nan"], "finite"),
         (["compare", "a.onnx", "a.onnx", "--per-request", "x"], "matches every input"),
         (["compare", "a.onnx", "two.onnx", "--output", "two.onnx"], "a part of the model"),

@@ -73,7 +73,7 @@ def test_nothing_is_written_if_no_candidate_can_meet_the_demand(run, folder):
 
 def test_original_is_kept_if_nothing_is_demanded(run, folder):
     assert run("declines").chosen == 0
-    assert (folder / "out/slow.onnx").read_bytes() == (folder / "slow.onnx").read_bytes()
+    assert (folder / "out/model.onnx").read_bytes() == (folder / "slow.onnx").read_bytes()
 
 
 def test_tolerance_lets_a_difference_pass(run, folder):

@@ -58,7 +58,7 @@ def test_users_shape_and_range_hold():
 
 
 def test_fixed_batch_size_stays():
-    assert samples(fields={"req": Field("int64", (8, 1))}).rows(64) == 8
+    assert samples(fields={"req": Field("int64", (8, 1))}).sizes.rows(64) == 8
 
 
 def saved(folder, **changes):

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from tensortune.core.comparison import Status, Trial
 from tensortune.graph.examples import Feature, pack, restored, unpack
+from tensortune.optimize.choosing import best_trial
 from tensortune.optimize.fields import aligned
 from tensortune.optimize.models import Artifact, Slot
-from tensortune.optimize.optimizing import best_trial
 from tensortune.optimize.samples import Sample
 from tensortune.optimize.timing import speed
 from tensortune.optimize.verifying import Reference, difference

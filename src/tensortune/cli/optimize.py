@@ -30,6 +30,19 @@ MEASURING = [
         help="The largest difference allowed.  [default: 1e-4 of an output's largest value]",
     ),
     click.option(
+        "--precision",
+        type=click.Choice(["fp32", "fp16", "int8"]),
+        default="fp32",
+        show_default=True,
+        help="The lowest precision allowed. Below fp32, --agreement decides.",
+    ),
+    click.option(
+        "--agreement",
+        type=click.FloatRange(0, 1),
+        metavar="X",
+        help="What lower precision must keep.  [default: 0.95 of top classes, or a cosine of 0.98]",
+    ),
+    click.option(
         "--format",
         type=click.Choice(["text", "json", "html"]),
         default="text",
@@ -66,7 +79,7 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option(
     "--target",
-    type=click.Choice(["auto", "tensorflow", "onnx"]),
+    type=click.Choice(["auto", "tensorflow", "onnx", "torchscript"]),
     default="auto",
     show_default=True,
     help="The runtime. `auto` takes the fastest that verifies.",
@@ -77,11 +90,19 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
     is_flag=True,
     help="A model that parses tf.Example takes its features as named tensors instead.",
 )
+@click.option(
+    "--compile",
+    "compiles",
+    is_flag=True,
+    help="Time torch.compile too, for a model given as code. It takes minutes.",
+)
 @measuring_options
 def optimize(model: Path, folder: Path, format: str, output: Path | None, **options: Any) -> None:
     """Write a faster model that a stock runtime loads, verified against the original.
 
-    MODEL is a SavedModel or a frozen graph. Where nothing is faster, the original is kept.
+    MODEL is a SavedModel, a frozen graph, an .onnx, .pt or .pt2 file, hf:NAME for a Hugging Face
+    name or folder, or file.py:function, which returns a PyTorch module and perhaps its example
+    inputs. Where nothing is faster, the original is kept.
     """
     require_extra("optimize")
     from tensortune.optimize import optimizing
@@ -104,7 +125,7 @@ def optimize(model: Path, folder: Path, format: str, output: Path | None, **opti
 def compare(first: Path, second: Path, format: str, output: Path | None, **options: Any) -> None:
     """Verify and time two models on this machine. The status is 1 if their outputs differ.
 
-    Each is in any of the formats that `tensortune graph` reads.
+    Each is in any of the forms that `tensortune optimize` takes.
     """
     require_extra("optimize")
     from tensortune.core.comparison import Status
@@ -125,6 +146,10 @@ def _request(specifications: tuple[str, ...], signature: str | None, **options: 
 
     if not math.isfinite(options["tolerance"] or 0):
         raise UsageError("--tolerance must be a finite number.")
+    if options["agreement"] is not None and not options["agreement"] >= 0:
+        raise UsageError("--agreement must be a number from 0 to 1.")
+    if options["agreement"] is not None and options["precision"] == "fp32":
+        raise UsageError("--agreement applies to lower precision. Add --precision.")
     given = Given(specifications=parse_specifications(specifications), signature=signature)
     return Request(given, **options)
 

@@ -1,9 +1,10 @@
 """What `optimize` and `compare` measured, as plain data."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from statistics import median
 
 LEAST_GAIN, LEAST_SURE_GAIN = 1.05, 1.02
 """Two processes that run one model differ by a few percent, however long they are timed."""
@@ -35,6 +36,34 @@ class Ratio:
         return "slower" if is_slower else "no change"
 
 
+def paired_ratio(rounds: Sequence[float], baseline: Sequence[float]) -> Ratio:
+    """The interval is the sign test's, over the rounds' ratios."""
+    ratios = sorted(theirs / ours for ours, theirs in zip(rounds, baseline, strict=True))
+    rank = max(int((len(ratios) - 1.96 * math.sqrt(len(ratios))) / 2) - 1, 0)
+    return Ratio(median(ratios), ratios[rank], ratios[-1 - rank])
+
+
+def mean_ratio(ratios: Sequence[Ratio]) -> Ratio | None:
+    """The geometric mean."""
+    columns = zip(*((each.value, each.low, each.high) for each in ratios), strict=True)
+    return Ratio(*(math.prod(each) ** (1 / len(ratios)) for each in columns)) if ratios else None
+
+
+@dataclass(frozen=True, slots=True)
+class Agreement:
+    """How well one output of a model of lower precision serves in the original's place."""
+
+    output: str
+    measure: str
+    value: float
+    least: float | None
+    """None if it only informs."""
+
+    @property
+    def is_enough(self) -> bool:
+        return self.least is None or self.value >= self.least
+
+
 @dataclass(frozen=True, slots=True)
 class Speed:
     batch_size: int
@@ -45,6 +74,8 @@ class Speed:
     """Items a second, of one call after another."""
     runs: int
     speedup: Ratio
+    rounds: tuple[float, ...] = ()
+    """The median of each."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +93,15 @@ class Trial:
     speeds: tuple[Speed, ...] = ()
     load_seconds: float | None = None
     first_run_seconds: float | None = None
+    new_shape_seconds: float | None = None
+    """What the first run on an unseen shape takes beyond later ones."""
     notes: tuple[str, ...] = ()
+    agreements: tuple[Agreement, ...] = ()
+    """Only of a model of lower precision."""
+    advice: str | None = None
+    """The line of Python that turns it on, if it is a way to run a model and no file."""
+    leads: tuple[Ratio, ...] = ()
+    """Against the model that was chosen, at each batch size."""
 
     @property
     def error(self) -> float | None:
@@ -70,10 +109,12 @@ class Trial:
 
     @property
     def speedup(self) -> Ratio | None:
-        """The geometric mean over the batch sizes."""
-        ratios = [(s.speedup.value, s.speedup.low, s.speedup.high) for s in self.speeds]
-        means = [math.prod(each) ** (1 / len(ratios)) for each in zip(*ratios, strict=True)]
-        return Ratio(*means) if ratios else None
+        return mean_ratio([speed.speedup for speed in self.speeds])
+
+    def against(self, other: "Trial") -> tuple[Ratio, ...]:
+        """Both must have been timed in the same rounds."""
+        pairs = zip(self.speeds, other.speeds, strict=False)
+        return tuple(paired_ratio(ours.rounds, theirs.rounds) for ours, theirs in pairs)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,3 +135,5 @@ class Comparison:
     """The trial that `optimize` wrote."""
     written: str | None = None
     """Its path."""
+    is_code: bool = False
+    """Whether the original is code, of which no copy is written."""

@@ -5,23 +5,24 @@ from pathlib import Path
 from typing import Any, Self
 
 from tensortune.core.children import Child, ChildLostError
-from tensortune.optimize.models import Artifact, Call, Inapplicable
+from tensortune.optimize.models import Call, Inapplicable
 
 PATIENCE_PER_RUN, BYTES_PER_SECOND = 10, 500_000
 """Building may take ten times a run's patience, and longer for a large model."""
 
 
 class Builder:
-    def __init__(self, original: Artifact, patience: float) -> None:
-        self._seconds = PATIENCE_PER_RUN * patience + _size(original.path) / BYTES_PER_SECOND
+    def __init__(self, original: Path, patience: float) -> None:
+        self.seconds = PATIENCE_PER_RUN * patience + _size(original) / BYTES_PER_SECOND
         self._child: Child | None = None
 
-    def call(self, call: Call, *first: object) -> Any:
+    def call(self, call: Call, *first: object, may_hang: bool = True) -> Any:
         self._child = self._child or Child()
         arguments = (*first, *call.arguments)
+        seconds = self.seconds if may_hang else None
         try:
             value = self._child.call(
-                __name__, "_call", call.module, call.function, arguments, seconds=self._seconds
+                __name__, "_call", call.module, call.function, arguments, seconds=seconds
             )
         except ChildLostError:
             self._child = None

@@ -8,15 +8,16 @@ from pathlib import Path
 from tensortune.core.comparison import Comparison, Status, Trial
 from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
-from tensortune.graph.inputs import Given
-from tensortune.optimize.artifacts import open_artifact
 from tensortune.optimize.building import Builder
 from tensortune.optimize.contest import Contest, Progress
 from tensortune.optimize.fields import aligned, fields_of, merged, one_row_inputs
-from tensortune.optimize.models import Request
+from tensortune.optimize.models import Artifact, Request
 from tensortune.optimize.preparing import (
+    described,
+    explored,
     inspected,
     keeps_examples,
+    open_file,
     read_once,
     user_samples,
     with_names,
@@ -26,27 +27,45 @@ from tensortune.optimize.samples import Samples
 
 
 def compare(first: Path, second: Path, request: Request, progress: Progress) -> Comparison:
-    given = Given(signature=request.given.signature)
-    original, other = open_artifact(first, given), open_artifact(second, given)
-    other, remarks = aligned(original, other)
-    ours, theirs = fields_of(original), fields_of(other)
-    known = [*one_row_inputs(ours, theirs), *read_once(original), *read_once(other)]
-    globs = [*request.per_request, *(glob.escape(name) for name in known if name in ours)]
-    request = with_names(replace(request, per_request=globs), ours)
-    fields = merged(ours, theirs, request.per_request)
-    require_runtime(original)
-    require_runtime(other)
-    users = user_samples([original, other], fields, request)
-    with Builder(original, request.patience) as builder:
-        progress("Inspecting the models")
-        hints = {**other.hints, **inspected(original, builder).hints}
-    samples = Samples(fields, hints, users, request, keeps_examples([original, other], request))
+    files = open_file(first, request), open_file(second, request)
     with ExitStack() as stack:
-        contest = Contest(original, samples, request, stack, progress)
+        with Builder(first, request.patience) as builder:
+            progress("Inspecting the models")
+            original = files[0] or described(first, None, request, builder)
+            other = files[1] or described(second, None, request, builder)
+            other, remarks = aligned(original, other)
+            request = _with_shared_inputs(request, original, other)
+            require_runtime(original)
+            require_runtime(other)
+            samples = _samples(original, other, request, builder)
+            contest = Contest(original, samples, request, stack, progress)
+            contest.remarks += [*original.remarks, *other.remarks, *remarks]
+            if not files[0]:
+                contest.learn(explored(original, builder, contest.material()))
         trial = Trial(shown_path(other.path), target_of(other), Status.SKIPPED)
-        contest.enter(trial, other, times_any=True)
+        contest.enter(trial, other, is_lossy=request.precision != "fp32", times_any=True)
         if contest.trials[1].status is Status.FAILED:
             raise UsageError(f"{other.path} fails: {contest.trials[1].reason}")
         contest.time()
         contest.trials[0] = replace(contest.trials[0], name=shown_path(original.path))
-        return contest.result("compare", remarks)
+        return contest.result("compare")
+
+
+def _with_shared_inputs(request: Request, original: Artifact, other: Artifact) -> Request:
+    ours, theirs = fields_of(original), fields_of(other)
+    known = [*one_row_inputs(ours, theirs), *read_once(original), *read_once(other)]
+    globs = [*request.per_request, *(glob.escape(name) for name in known if name in ours)]
+    return with_names(replace(request, per_request=globs), ours)
+
+
+def _samples(original: Artifact, other: Artifact, request: Request, builder: Builder) -> Samples:
+    models = [original, other]
+    fields = merged(fields_of(original), fields_of(other), request.per_request)
+    users = user_samples(models, fields, request)
+    hints = {other.aliases.get(name, name): hint for name, hint in other.hints.items()}
+    hints |= inspected(original, builder).hints
+    source = original
+    if other.examples and not original.examples:
+        examples = [{other.aliases.get(n, n): a for n, a in e.items()} for e in other.examples]
+        source = replace(other, examples=examples, axes={})
+    return Samples(fields, hints, users, request, keeps_examples(models, request), source)

@@ -1,27 +1,33 @@
 """Set models against an original: verify each, then time those that are left."""
 
-import os
-import platform
-import re
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 from tensortune.core.children import ChildError
 from tensortune.core.comparison import Comparison, Status, Trial
 from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
-from tensortune.optimize.models import Artifact, Request
+from tensortune.optimize.agreeing import measure_all
+from tensortune.optimize.hardware import hardware
+from tensortune.optimize.models import Arrays, Artifact, Insight, Material, Request
 from tensortune.optimize.running import Runner, target_of
-from tensortune.optimize.samples import Samples
-from tensortune.optimize.timing import time_in_turns
+from tensortune.optimize.samples import Sample, Samples
+from tensortune.optimize.settings import Setting
+from tensortune.optimize.timing import new_shape_cost, timed_trials
 from tensortune.optimize.verifying import Reference
 
 Progress = Callable[[str], None]
 USUAL_BATCHES, USUAL_REQUESTS = (1, 16), (64, 512)
 TIMES_AS_SLOW = 30
 """With the request's patience, how long a model may take where the original took a while."""
+COMPILING = 15
+"""So many times as long, if it compiles when it runs."""
+FIRST_UNSEEN_BATCH = 5
 
 
 class Contest:
@@ -38,11 +44,12 @@ class Contest:
         self._progress = progress
         usual = USUAL_REQUESTS if request.per_request else USUAL_BATCHES
         wanted = request.batch_sizes or samples.given_rows()[-3:] or usual
-        self._batch_sizes = list(dict.fromkeys(map(samples.rows, wanted)))
+        self._batch_sizes = list(dict.fromkeys(map(samples.sizes.rows, wanted)))
         self.remarks: list[str] = []
         if not set(request.batch_sizes) <= set(self._batch_sizes):
             self.remarks.append("--batch-size does not apply, as the first axis is fixed.")
-        verified_on = list(samples.for_verifying(self._batch_sizes))
+        self._traced = [samples.for_tracing()] if original.examples else []
+        verified_on = [*samples.for_verifying(self._batch_sizes), *self._traced]
         progress("Running the original")
         try:
             self._original = stack.enter_context(Runner(original, request.threads, None))
@@ -52,7 +59,39 @@ class Contest:
         self._require_steady()
         self.trials: list[Trial] = []
         self._running: dict[Runner, int] = {}
+        self._applies: dict[Path, Callable[[Sample], bool]] = {}
         self._enrol(Trial("original", target_of(original), Status.ORIGINAL), self._original)
+
+    @property
+    def slack(self) -> float:
+        return TIMES_AS_SLOW * max(self._original.slowest, self._original.load_seconds)
+
+    def material(self) -> Material:
+        accepted = [sample for sample, outputs in self._reference.answers if outputs is not None]
+        accepted.sort(key=lambda sample: not any(sample is each for each in self._traced))
+        verified = {
+            self.trials[index].name: runner.artifact
+            for runner, index in self._running.items()
+            if self.trials[index].status is Status.VERIFIED and not self.trials[index].advice
+        }
+        calibration = self._lower_precision[0] if self._request.precision != "fp32" else []
+        return Material([sample.arrays for sample in accepted], calibration, verified)
+
+    def learn(self, insight: Insight) -> None:
+        samples = [self._samples.labelled(*each) for each in insight.samples.items()]
+        self._reference.extend(self._original, samples)
+        self.remarks += insight.remarks
+
+    @cached_property
+    def _lower_precision(self) -> tuple[list[Arrays], Reference]:
+        calibration, judged = self._samples.for_lower_precision()
+        held_out = Reference(self._original, judged, None)
+        rows = sum(self._samples.sizes.rows_in(each.arrays) or 1 for each, _ in held_out.answers)
+        told = f"Lower precision is judged on {rows:,} rows that no calibration has seen."
+        if not self._samples.has_real_rows:
+            told = f"Lower precision is judged on {rows:,} made-up rows. Give real ones: --inputs."
+        self.remarks.append(told)
+        return calibration, held_out
 
     def _require_steady(self) -> None:
         path = self._original.artifact.path
@@ -71,48 +110,117 @@ class Contest:
         times = {"load_seconds": runner.load_seconds, "first_run_seconds": runner.first_run_seconds}
         self.trials.append(replace(trial, runtime=runner.runtime, **times))
 
-    def enter(self, trial: Trial, artifact: Artifact, times_any: bool = False) -> None:
-        """A model that differs is timed only with `times_any`."""
+    def enter(
+        self,
+        trial: Trial,
+        artifact: Artifact,
+        applies: Callable[[Sample], bool] = lambda sample: True,
+        is_lossy: bool = False,
+        times_any: bool = False,
+    ) -> None:
+        """A model that differs is timed only with `times_any`, or for what precision costs."""
+        self._applies[artifact.path] = applies
+        self._enter(trial, artifact, None, is_lossy, times_any)
+
+    def enter_setting(self, index: int, setting: Setting) -> None:
+        """Run a model that has been entered in another way."""
+        base, artifact = self.trials[index], self.artifact(index)
+        name = f"{base.name}, {setting.name}" if index else setting.name
+        trial = Trial(name, base.target, Status.SKIPPED, advice=setting.line)
+        artifact = replace(artifact, settings=setting.values)
+        self._enter(trial, artifact, setting, is_lossy=bool(base.agreements), times_any=False)
+
+    def artifact(self, index: int) -> Artifact:
+        return next(runner.artifact for runner, own in self._running.items() if own == index)
+
+    def _enter(
+        self,
+        trial: Trial,
+        artifact: Artifact,
+        setting: Setting | None,
+        is_lossy: bool,
+        times_any: bool,
+    ) -> None:
         self._progress(f"Verifying {trial.name} on {trial.target}")
-        slowest = max(self._original.slowest, self._original.load_seconds)
-        patience = self._request.patience + TIMES_AS_SLOW * slowest
+        patience = self._request.patience + self.slack
+        applies = self._applies.get(artifact.path, lambda sample: True)
+        if setting and setting.compiles_each_shape:
+            patience, applies = COMPILING * patience, self._has_timed_shape()
+        threads = (setting and setting.threads) or self._request.threads
         with ExitStack() as own:
             try:
-                runner = own.enter_context(Runner(artifact, self._request.threads, patience))
-                verdict = self._reference.judge(runner)
+                runner = own.enter_context(Runner(artifact, threads, patience))
+                trial = self._judged(trial, runner, applies, is_lossy)
             except (ChildError, UsageError) as error:
                 self.trials.append(replace(trial, status=Status.FAILED, reason=str(error)))
                 return
-            status = Status.DIFFERS if verdict.reason else Status.VERIFIED
-            trial = replace(trial, status=status, reason=verdict.reason, errors=verdict.errors)
-            if verdict.reason and not times_any:
+            if trial.reason and not times_any and not trial.agreements:
                 self.trials.append(trial)
             else:
                 self._enrol(trial, runner)
                 self._stack.push(own.pop_all())
 
-    def time(self) -> None:
-        for size in self._batch_sizes:
-            self._progress(f"Timing at batch size {size:,}")
-            try:
-                results = time_in_turns(list(self._running), self._samples.for_timing(size), size)
-            except ChildError as error:
-                path = self._original.artifact.path
-                raise UsageError(f"{path} fails on a batch of {size:,}: {error}") from error
-            for runner, result in results.items():
-                index = self._running[runner]
-                trial = self.trials[index]
-                if isinstance(result, ChildError):
-                    reason = f"when timed on a batch of {size:,}, {result}"
-                    if trial.status is Status.VERIFIED:
-                        trial = replace(trial, status=Status.FAILED, reason=reason)
-                    trial = replace(trial, speeds=())
-                    del self._running[runner]
-                else:
-                    trial = replace(trial, speeds=(*trial.speeds, result))
-                self.trials[index] = trial
+    def _has_timed_shape(self) -> Callable[[Sample], bool]:
+        def shapes(arrays: Arrays) -> dict[str, tuple[int, ...]]:
+            return {name: array.shape for name, array in arrays.items()}
 
-    def result(self, command: str, remarks: Sequence[str]) -> Comparison:
+        timed = [shapes(self._samples.for_timing(size)[0]) for size in self._batch_sizes]
+        return lambda sample: shapes(sample.arrays) in timed
+
+    def _judged(
+        self, trial: Trial, runner: Runner, applies: Callable[[Sample], bool], is_lossy: bool
+    ) -> Trial:
+        verdict = self._reference.judge(runner, applies, is_lossy)
+        notes, reason, request = (*trial.notes, *verdict.notes), verdict.reason, self._request
+        trial = replace(trial, notes=notes, errors=verdict.errors)
+        if is_lossy and trial.error is not None and math.isfinite(trial.error):
+            found = measure_all(self._lower_precision[1], runner, request.agreement)
+            if request.tolerance is not None and request.agreement is None:
+                found = tuple(replace(each, least=None) for each in found)
+            trial = replace(trial, agreements=found)
+            if found and not found[0].is_enough:
+                told = f"{found[0].measure} of output {found[0].output} is {found[0].value:.3f}"
+                reason = reason or f"the {told}, below --agreement {found[0].least:g}"
+        return replace(trial, status=Status.DIFFERS if reason else Status.VERIFIED, reason=reason)
+
+    def time(self) -> None:
+        for index, trial in self._timed(self._running).items():
+            self.trials[index] = trial
+        self._running = {r: n for r, n in self._running.items() if self.trials[n].speeds}
+        self._meet_new_shape()
+
+    def _timed(self, running: Mapping[Runner, int]) -> dict[int, Trial]:
+        trials = {runner: self.trials[index] for runner, index in running.items()}
+        timed = timed_trials(trials, self._batch_sizes, self._samples, self._progress)
+        return {running[runner]: trial for runner, trial in timed.items()}
+
+    def _meet_new_shape(self) -> None:
+        seen = {self._samples.sizes.rows_in(each.arrays) for each, _ in self._reference.answers}
+        size = next(size for size in count(FIRST_UNSEEN_BATCH) if size not in seen)
+        if self._samples.sizes.rows(size) != size:
+            return
+        self._progress("Timing a new shape")
+        unseen = self._samples.for_timing(size)[0]
+        for runner, index in self._running.items():
+            with suppress(ChildError):
+                cost = new_shape_cost(runner, unseen)
+                self.trials[index] = replace(self.trials[index], new_shape_seconds=cost)
+
+    def set_against(self, chosen: int, settings: Sequence[Setting]) -> None:
+        """Note what beats the chosen model. Other ways to run it meet it in rounds of their own."""
+        self.trials = [replace(t, leads=t.against(self.trials[chosen])) for t in self.trials]
+        first = len(self.trials)
+        for setting in settings:
+            self.enter_setting(chosen, setting)
+        running = {r: n for r, n in self._running.items() if n in (0, chosen) or n >= first}
+        if max(running.values()) >= first:
+            timed = self._timed(running)
+            for index in (index for index in timed if index >= first):
+                self.trials[index] = replace(
+                    timed[index], leads=timed[index].against(timed[chosen])
+                )
+
+    def result(self, command: str) -> Comparison:
         request = self._request
         return Comparison(
             command,
@@ -123,18 +231,7 @@ class Contest:
             tolerance=request.tolerance,
             threads=request.threads,
             per_request=tuple(request.per_request),
-            hardware=_hardware(),
-            remarks=(*remarks, *self.remarks),
+            hardware=hardware(),
+            remarks=tuple(self.remarks),
+            is_code=self._original.artifact.format == "eager",
         )
-
-
-def _hardware() -> Mapping[str, str | int | None]:
-    names = []
-    with suppress(OSError):
-        names = re.findall(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
-    return {
-        "processor": names[0] if names else platform.processor() or platform.machine(),
-        "cores": os.cpu_count(),
-        "system": platform.platform(),
-        "python": platform.python_version(),
-    }

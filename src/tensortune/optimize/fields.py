@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import listed, shown_shape
 from tensortune.graph.view import DeclaredShape
-from tensortune.optimize.models import Artifact
+from tensortune.optimize.models import BATCH, Artifact
 
-BATCH = "batch size"
+ROWS = "batch size"
 """No model can have this name for another axis."""
 
 
@@ -19,19 +19,32 @@ class Field:
     shape: DeclaredShape
     is_list: bool = False
     """A feature of any length. Its array is masked where a row is shorter."""
+    has_rows: bool = True
+    """False if its first axis is known to count something else, such as steps in time."""
 
     @property
     def is_batched(self) -> bool:
-        return self.shape is None or (bool(self.shape) and not isinstance(self.shape[0], int))
+        is_free = self.shape is None or (bool(self.shape) and not isinstance(self.shape[0], int))
+        return is_free and self.has_rows
+
+    @property
+    def batch_axis(self) -> int | None:
+        if self.shape and BATCH in self.shape:
+            return self.shape.index(BATCH)
+        return 0 if self.is_batched else None
 
 
 def fields_of(artifact: Artifact) -> dict[str, Field]:
     """Features stand in the place of the examples that hold them."""
     inputs = {artifact.aliases.get(name, name): slot for name, slot in artifact.inputs.items()}
-    fields = {n: Field(s.dtype, s.shape) for n, s in inputs.items() if n != artifact.serialised}
+    fields = {
+        name: Field(slot.dtype, slot.shape, has_rows=(slot.shape or [0])[0] not in artifact.axes)
+        for name, slot in inputs.items()
+        if name != artifact.serialised
+    }
     for name, feature in artifact.features.items():
         shape = (None,) if feature.shape is None else feature.shape
-        fields[name] = Field(feature.dtype, (BATCH, *shape), is_list=feature.shape is None)
+        fields[name] = Field(feature.dtype, (ROWS, *shape), is_list=feature.shape is None)
     return fields
 
 
@@ -118,8 +131,9 @@ def merged(
             axes = zip(one.shape, other.shape, strict=True)
             shape = tuple(min(_fixed(axis), default=axis[0]) for axis in axes)
         if shape and name in per_request and (one.is_batched or other.is_batched):
-            shape = (BATCH, *shape[1:])
-        fields[name] = Field(one.dtype or other.dtype, shape, one.is_list or other.is_list)
+            shape = (ROWS, *shape[1:])
+        is_list, has_rows = one.is_list or other.is_list, one.has_rows and other.has_rows
+        fields[name] = Field(one.dtype or other.dtype, shape, is_list, has_rows)
     return fields
 
 

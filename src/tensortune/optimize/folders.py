@@ -7,11 +7,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import onnx
+from google.protobuf.message import Message
+
 from tensortune.core.errors import UsageError
 from tensortune.core.files import real_path
 from tensortune.optimize.models import Artifact
 
 PREFIX = ".tensortune-"
+NAMES = {"onnx": "model.onnx", "torchscript": "model.pt", "pt2": "model.pt2"}
 
 
 @contextmanager
@@ -38,14 +42,35 @@ def _is_empty(folder: Path) -> bool:
 
 def copy_model(original: Artifact, folder: Path) -> None:
     """The copy is the user's to change, even if the original is read-only or made of links."""
-    if original.path.is_file():
-        folder.mkdir()
-        shutil.copyfile(original.path, folder / original.path.name)
-    for parent, _, names in os.walk(original.path, followlinks=True):
-        copy = folder / Path(parent).relative_to(original.path)
-        copy.mkdir()
-        for file in filter(Path.is_file, (Path(parent, name) for name in names)):
-            shutil.copyfile(file, copy / file.name)
+    folder.mkdir()
+    for name, file in _files_of(original).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, folder / name)
+
+
+def _files_of(model: Artifact) -> dict[Path, Path]:
+    path = model.path
+    if model.format == "eager":
+        return {}
+    if path.is_dir():
+        walked = os.walk(path, followlinks=True)
+        files = (Path(parent, name) for parent, _, names in walked for name in names)
+        return {file.relative_to(path): file for file in files if file.is_file()}
+    parts = (
+        _weight_files(onnx.load(path, load_external_data=False)) if model.format == "onnx" else ()
+    )
+    own = Path(NAMES.get(model.format, path.name))
+    return {own: path, **{Path(part): path.parent / part for part in parts}}
+
+
+def _weight_files(message: Message) -> Iterator[str]:
+    if isinstance(message, onnx.TensorProto):
+        yield from (entry.value for entry in message.external_data if entry.key == "location")
+        return
+    for field, value in message.ListFields():
+        if field.message_type:
+            for part in [value] if isinstance(value, Message) else value:
+                yield from _weight_files(part)
 
 
 def publish(finished: Path, folder: Path) -> None:

@@ -4,29 +4,32 @@ import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from tensortune.core.children import ChildError, require
-from tensortune.core.comparison import Comparison, Status, Trial
+from tensortune.core.comparison import Comparison, Status
 from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
-from tensortune.graph.inputs import Given
-from tensortune.optimize.artifacts import open_artifact
 from tensortune.optimize.building import Builder
+from tensortune.optimize.candidates import build, fits, recipes_for
+from tensortune.optimize.choosing import best_trial
 from tensortune.optimize.contest import Contest, Progress
 from tensortune.optimize.fields import fields_of
 from tensortune.optimize.folders import copy_model, publish, workshop
-from tensortune.optimize.models import Artifact, Inapplicable, Recipe, Request
+from tensortune.optimize.models import Artifact, Recipe, Request
 from tensortune.optimize.preparing import (
+    described,
+    explored,
     inspected,
     keeps_examples,
+    open_file,
     read_once,
     user_samples,
     with_names,
 )
 from tensortune.optimize.running import require_runtime, target_of
 from tensortune.optimize.samples import Samples
-from tensortune.optimize.targets import plans_for
+from tensortune.optimize.settings import COMPILE, settings_for
 
 Reports = Callable[[Comparison], Mapping[str, Iterable[str]]]
 """Gives the files that go beside the model, by their names."""
@@ -43,114 +46,79 @@ def optimize(
     recipes: Sequence[Recipe] | None = None,
 ) -> Comparison:
     """Nothing is written, and nothing is `chosen`, if no candidate meets a demand of the user's."""
-    original = open_artifact(path, Given(signature=request.given.signature))
-    fields = fields_of(original)
-    request = with_names(request, fields)
-    recipes = _recipes(original, request) if recipes is None else recipes
-    require_runtime(original)
-    given = user_samples([original], fields, request)
-    with ExitStack() as stack:
-        place = stack.enter_context(workshop(folder, original.path))
-        with Builder(original, request.patience) as builder:
+    file = open_file(path, request)
+    path = file.path if file else path
+    with workshop(folder, path) as place, ExitStack() as processes:
+        with Builder(path, request.patience) as builder:
             progress("Inspecting the original")
-            insight = inspected(original, builder)
-            keeps_lists = keeps_examples([original], request)
-            samples = Samples(fields, insight.hints, given, request, keeps_lists)
-            processes = stack.enter_context(ExitStack())
-            contest = Contest(original, samples, request, processes, progress)
+            original = described(path, file, request, builder)
+            request = with_names(request, fields_of(original))
+            recipes = recipes_for(original, request) if recipes is None else recipes
+            contest = _opened_contest(original, request, builder, processes, progress)
             for number, recipe in enumerate(recipes, 1):
                 verified = {t.target for t in contest.trials if t.status is Status.VERIFIED}
-                if recipe.is_fallback and recipe.target in verified:
-                    continue
-                progress(f"Building {recipe.name} for {recipe.target} ({number} of {len(recipes)})")
-                own = place / str(len(contest.trials))
-                trial, built = _build(recipe, builder, own, original, request)
-                if built:
-                    contest.enter(trial, built)
-                elif trial.reason:
-                    contest.trials.append(trial)
-                else:
-                    shutil.rmtree(own)
-        contest.time()
+                if not (recipe.is_fallback and recipe.target in verified):
+                    name = f"{recipe.name} for {recipe.target}"
+                    progress(f"Building {name} ({number} of {len(recipes)})")
+                    _try(recipe, builder, place / str(len(contest.trials)), contest, request)
+        chosen = _decided(contest, request)
         processes.close()
-        result = contest.result("optimize", insight.remarks)
+        result = contest.result("optimize")
         shared = dict.fromkeys([*result.per_request, *read_once(original)])
         result = replace(result, per_request=tuple(shared))
-        wins_ties = original.format in REPLACED_FORMATS
-        chosen = best_trial(result.trials, _may_keep(original, request), wins_ties)
         if chosen is not None:
             result = replace(result, chosen=chosen, written=shown_path(folder))
             _write(place / str(chosen), folder, original if not chosen else None, reports(result))
     return result
 
 
-def _recipes(original: Artifact, request: Request) -> list[Recipe]:
-    if request.unpacks_examples and not original.serialised:
-        raise UsageError(f"--unpack-examples: {original.path} does not parse tf.Example.")
-    every = [r for plan in plans_for(original.format) for r in plan.recipes(original, request)]
-    if not every:
-        raise UsageError(
-            f"{original.path}: optimize takes only TensorFlow's SavedModels and frozen graphs. "
-            "`tensortune graph` and `tensortune compare` take this format too."
-        )
-    recipes = [recipe for recipe in every if request.target in ("auto", recipe.target)]
-    if not recipes:
-        targets = " or ".join(dict.fromkeys(recipe.target for recipe in every))
-        raise UsageError(f"--target {request.target}: {original.path} can only become {targets}.")
-    if request.target != "auto":
-        require(f"--target {request.target}", *min((r.needs for r in recipes), key=len))
-    return recipes
+def _opened_contest(
+    original: Artifact, request: Request, builder: Builder, processes: ExitStack, progress: Progress
+) -> Contest:
+    require_runtime(original)
+    fields = fields_of(original)
+    given = user_samples([original], fields, request)
+    insight = inspected(original, builder)
+    keeps_lists = keeps_examples([original], request)
+    samples = Samples(fields, insight.hints, given, request, keeps_lists, original)
+    contest = Contest(original, samples, request, processes, progress)
+    builder.seconds += contest.slack
+    contest.learn(insight)
+    contest.learn(explored(original, builder, contest.material()))
+    return contest
 
 
-def _build(
-    recipe: Recipe, builder: Builder, folder: Path, original: Artifact, request: Request
-) -> tuple[Trial, Artifact | None]:
-    trial = Trial(recipe.name, recipe.target, Status.SKIPPED)
-    try:
-        require("it", *recipe.needs)
-    except UsageError as error:
-        return replace(trial, reason=str(error)), None
-    try:
-        folder.mkdir()
-        notes = builder.call(recipe.build, folder)
-        built = open_artifact(folder, Given())
-        _require_interface(built, original, request)
-    except Inapplicable as reason:
-        return replace(trial, reason=str(reason)), None
-    except (ChildError, UsageError) as error:
-        return replace(trial, status=Status.FAILED, reason=f"while it was built, {error}"), None
-    return replace(trial, notes=tuple(notes)), built
+def _try(
+    recipe: Recipe, builder: Builder, folder: Path, contest: Contest, request: Request
+) -> None:
+    original = contest.artifact(0)
+    trial, built = build(recipe, builder, folder, contest.material(), original, request)
+    if built:
+        contest.enter(trial, built, partial(fits, built, original), recipe.is_lossy)
+    elif trial.reason:
+        contest.trials.append(trial)
+    else:
+        shutil.rmtree(folder)
 
 
-def _require_interface(built: Artifact, original: Artifact, request: Request) -> None:
-    inputs = fields_of(original) if request.unpacks_examples else original.inputs
-    if set(built.inputs) != set(inputs) or set(built.outputs) != set(original.outputs):
-        raise UsageError("it changed the names of inputs or outputs")
-    for ours, theirs in ((inputs, built.inputs), (original.results, built.results)):
-        for name, slot in theirs.items():
-            if len({slot.dtype, ours[name].dtype} - {None}) > 1:
-                raise UsageError(f"it changed the type of {name} to {slot.dtype}")
-    for name in set(request.per_request).intersection(built.inputs):
-        shape = built.inputs[name].shape
-        if shape and shape[0] != 1 and fields_of(original)[name].is_batched:
-            raise UsageError(f"it does not take {name} as one row")
+def _decided(contest: Contest, request: Request) -> int | None:
+    original = contest.artifact(0)
+    if request.compiles:
+        contest.enter_setting(0, COMPILE)
+    elif original.format == "eager":
+        contest.remarks.append("torch.compile was not timed. To time it too, add --compile.")
+    contest.time()
+    wins_ties = original.format in REPLACED_FORMATS
+    chosen = best_trial(contest.trials, _may_keep(original, request), wins_ties)
+    if chosen is not None:
+        contest.set_against(chosen, list(settings_for(contest.artifact(chosen), request.threads)))
+    return chosen
 
 
 def _may_keep(original: Artifact, request: Request) -> bool:
     is_demanding = request.per_request or request.unpacks_examples
     is_on_target = request.target in ("auto", target_of(original))
     return is_on_target and not is_demanding
-
-
-def best_trial(trials: Sequence[Trial], may_keep: bool, wins_ties: bool = False) -> int | None:
-    enough = ("faster", "no change") if wins_ties else ("faster",)
-    gains = {
-        index: trial.speedup.value
-        for index, trial in enumerate(trials)
-        if trial.status is Status.VERIFIED and trial.speedup
-        if trial.speedup.change in enough or not may_keep
-    }
-    return max(gains, key=gains.__getitem__, default=0 if may_keep else None)
 
 
 def _write(

@@ -4,16 +4,46 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
-from tensortune.core.children import ChildError
+from tensortune.core.children import ChildError, require
 from tensortune.core.errors import UsageError
-from tensortune.graph.inputs import matching_names
+from tensortune.graph.inputs import Given, matching_names, read_sample
+from tensortune.optimize.artifacts import TORCH_FORMATS, open_artifact
 from tensortune.optimize.building import Builder
 from tensortune.optimize.fields import Field
-from tensortune.optimize.models import Artifact, Inapplicable, Insight, Request
+from tensortune.optimize.models import (
+    Arrays,
+    Artifact,
+    Call,
+    Inapplicable,
+    Insight,
+    Material,
+    Request,
+)
 from tensortune.optimize.samples import Sample
+from tensortune.optimize.sources.references import is_code
 from tensortune.optimize.targets import plans_for
 from tensortune.optimize.user_samples import read_user_sample, with_all_features
+
+
+def open_file(path: Path, request: Request) -> Artifact | None:
+    """Return None for a model that is given as code."""
+    return None if is_code(path) else open_artifact(path, Given(signature=request.given.signature))
+
+
+def described(path: Path, file: Artifact | None, request: Request, builder: Builder) -> Artifact:
+    """Only running a PyTorch model shows what it takes and gives. It may be downloaded first."""
+    if file and file.format not in TORCH_FORMATS:
+        return file
+    require(f"Running {path}", "torch")
+    sample = read_sample(request.samples[0]) if request.samples else {}
+    call = Call("tensortune.optimize.sources.describing", "describe", (request.given, sample, file))
+    try:
+        model: Artifact = builder.call(call, file.path if file else path, may_hang=False)
+    except ChildError as error:
+        raise UsageError(f"{path} does not load: {error}") from error
+    return model
 
 
 def with_names(request: Request, fields: Mapping[str, Field]) -> Request:
@@ -51,8 +81,8 @@ def keeps_examples(models: Sequence[Artifact], request: Request) -> bool:
 def inspected(model: Artifact, builder: Builder) -> Insight:
     """A failure here shows again, with its cause, in the candidates."""
     hints = dict(model.hints)
-    remarks: list[str] = []
-    for plan in plans_for(model.format):
+    remarks = list(model.remarks)
+    for plan in plans_for(model.format, having="inspection"):
         try:
             insight: Insight = builder.call(plan.inspection(model))
         except (ChildError, Inapplicable):
@@ -60,3 +90,17 @@ def inspected(model: Artifact, builder: Builder) -> Insight:
         hints |= insight.hints
         remarks += insight.remarks
     return Insight({model.aliases.get(name, name): hint for name, hint in hints.items()}, remarks)
+
+
+def explored(model: Artifact, builder: Builder, material: Material) -> Insight:
+    """Look for samples that take the branches which the others leave out."""
+    samples: dict[str, Arrays] = {}
+    remarks: list[str] = []
+    for plan in plans_for(model.format, having="exploration"):
+        try:
+            insight: Insight = builder.call(plan.exploration(model), material)
+        except (ChildError, Inapplicable) as error:
+            insight = Insight(remarks=[f"Its branches could not be searched: {error}"])
+        samples |= insight.samples
+        remarks += insight.remarks
+    return Insight(remarks=remarks, samples=samples)

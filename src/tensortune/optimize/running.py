@@ -1,6 +1,6 @@
 """Run a model that a child process keeps loaded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,14 +9,14 @@ from tensortune.core.children import Child, require
 from tensortune.graph.examples import PADDING, pack
 from tensortune.graph.inputs import Array, numpy_type
 from tensortune.graph.profiling.timings import WARM_UP_RUNS
-from tensortune.optimize.models import Artifact, Slot
+from tensortune.optimize.models import Arrays, Artifact, Slot
 
 RUNTIMES = "tensortune.optimize.runtimes"
-TARGETS = {"saved_model": "tensorflow", "graphdef": "tensorflow", "pt2": "torch.export"}
+TARGETS = {"saved_model": "tensorflow", "graphdef": "tensorflow"}
+TARGETS |= {"pt2": "torch.export", "eager": "pytorch"}
 """Where a format's runtime has another name."""
 PACKAGES = {"tensorflow": "tensorflow", "onnx": "onnxruntime"}
-PACKAGES |= dict.fromkeys(("torchscript", "torch.export"), "torch")
-Arrays = Mapping[str, Array]
+PACKAGES |= dict.fromkeys(("torchscript", "torch.export", "pytorch"), "torch")
 
 
 def target_of(artifact: Artifact) -> str:
@@ -45,10 +45,13 @@ class Runner:
         return self._child.call(f"{RUNTIMES}.hosting", function, *arguments, seconds=self.patience)
 
     def run(self, sample: Arrays) -> dict[str, Array]:
+        return self.timed(sample)[0]
+
+    def timed(self, sample: Arrays) -> tuple[dict[str, Array], float]:
         outputs, seconds = self._call("run", self._feeds(sample))
         self.first_run_seconds = self.first_run_seconds or seconds
         self.slowest = max(self.slowest, seconds)
-        return dict(zip(self.artifact.outputs, outputs, strict=True))
+        return dict(zip(self.artifact.outputs, outputs, strict=True)), seconds
 
     def hold(self, samples: Sequence[Arrays]) -> None:
         self._call("hold", list(map(self._feeds, samples)), WARM_UP_RUNS)

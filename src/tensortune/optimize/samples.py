@@ -1,36 +1,37 @@
 """The inputs that models are verified and timed on."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.examples import PADDING
-from tensortune.graph.inputs import MOST_ELEMENTS, USUAL_AXIS, Array, Specification, numpy_type
+from tensortune.graph.inputs import Array, numpy_type
 from tensortune.optimize.fields import Field
-from tensortune.optimize.models import Hint, Request
+from tensortune.optimize.masks import Padding, masks_among, without_blind_rows
+from tensortune.optimize.models import Arrays, Artifact, Hint, Request
+from tensortune.optimize.sizing import Sizes
 from tensortune.optimize.values import Kind, drawn
 
-OTHER_AXES = (5, 33)
-"""For a free axis that is not the batch."""
-USUAL_LIST, OTHER_LISTS = 3, (1, 6)
-"""Likewise, for the ids of a feature column."""
 MISSING_SHARES = {Kind.ODD: 0.3, Kind.EMPTY: 1.0}
 USUAL_MISSING = 0.1
 MOST_POOLED, MOST_REJECTED, MOST_TIMED = 10_000, 32, 4
+JUDGED_ROWS, JUDGED_BATCHES, MOST_REAL_ROWS = 8, 4, 512
 
 
 @dataclass(frozen=True)
 class Sample:
     label: str
-    arrays: Mapping[str, Array]
+    arrays: Arrays
     must_run: bool = False
     """If the original rejects it, that is the user's to know."""
     must_be_rejected: bool = False
     """If the original rejects it, so must the other model."""
+    tokens: list[Array] = field(default_factory=list)
+    """For each mask, where it marks no padding."""
 
 
 class Samples:
@@ -41,12 +42,30 @@ class Samples:
         given: Sequence[Sample],
         request: Request,
         keeps_lists: bool,
+        model: Artifact | None = None,
     ) -> None:
-        """With `keeps_lists`, no model pads a list, which may then hold the padding's value."""
+        """With `keeps_lists`, no model pads a list, which may then hold the padding's value.
+
+        `model` may bring examples, and the sizes at which it runs.
+        """
         self._fields, self._given, self._request = fields, given, request
         self._keeps_lists = keeps_lists
+        self._own = model.examples if model else ()
+        self._example = given[0].arrays if given else self._own[0] if self._own else {}
+        own = self._own if model and model.has_real_examples else ()
+        self._real = [sample.arrays for sample in given] or own
         self._hints = {name: self._hint(name, hints.get(name, Hint())) for name in fields}
         self._random = np.random.default_rng(0)
+        lists = [
+            n for n, h in self._hints.items() if fields[n].is_list or h.may_be_missing or h.weighs
+        ]
+        axes = model.axes if model else {}
+        self.sizes = Sizes(fields, request.given, self._example, lists, axes)
+        self._masks = {
+            name: mask
+            for name, mask in masks_among(fields, self._example).items()
+            if self._hints[name].range in (None, (0, 1)) and name not in lists
+        }
 
     def _dtype(self, name: str) -> np.dtype[Any]:
         dtype = self._fields[name].dtype
@@ -65,55 +84,20 @@ class Samples:
             )
         if "mask" in name.lower() and self._dtype(name).kind in "iu" and not hint.range:
             return Hint((0, 1))
-        if self._given and not hint.range:
-            pool = np.ma.compressed(np.ma.atleast_1d(self._given[0].arrays[name]))
+        if self._example and not hint.range:
+            pool = np.ma.compressed(np.ma.atleast_1d(self._example[name]))
             return replace(
                 hint, usual=(*hint.usual, *pool[:: pool.size // MOST_POOLED + 1].tolist())
             )
         return hint
 
-    def _shapes(self, batch: int, variant: int | None) -> dict[str, tuple[int, ...]]:
-        """Free axes have the user's or the usual sizes, or those of a variant."""
-        specifications = dict(self._request.given.specifications)
-        declared = {name: field.shape for name, field in self._fields.items()}
-        for name, field in self._fields.items():
-            if name in specifications:
-                continue
-            if self._given and (variant is None or field.shape is None):
-                shape = self._given[0].arrays[name].shape
-                is_free = field.is_batched and bool(shape)
-                specifications[name] = Specification((None, *shape[1:]) if is_free else shape)
-            elif field.shape is None:
-                raise UsageError(f"The shape of input {name} is unknown. Give --input or --inputs.")
-            elif field.is_list or self._hints[name].may_be_missing or self._hints[name].weighs:
-                width = USUAL_LIST if variant is None else OTHER_LISTS[variant]
-                sizes = (size if isinstance(size, int) else width for size in field.shape[1:])
-                specifications[name] = Specification((*field.shape[:1], *sizes))
-        axis = USUAL_AXIS if variant is None else OTHER_AXES[variant]
-        given = replace(
-            self._request.given, batch_size=batch, specifications=specifications, other_axes=axis
-        )
-        shapes = {n: tuple(size or 0 for size in s or ()) for n, s in given.bind(declared).items()}
-        if sum(map(math.prod, shapes.values())) > MOST_ELEMENTS:
-            raise UsageError(f"A batch of {batch:,} would have over {MOST_ELEMENTS:,} elements.")
-        return shapes
-
-    def rows(self, batch: int) -> int:
-        """Return the batch size that asking for this one gives: the model may fix it."""
-        shapes = self._shapes(batch, None)
-        free = [shapes[name] for name, field in self._fields.items() if field.is_batched]
-        return next((shape[0] for shape in (*free, *shapes.values()) if shape), 1)
-
     def given_rows(self) -> list[int]:
-        batched = [name for name, field in self._fields.items() if field.is_batched]
-        sizes = {
-            max((size for name in batched for size in each.arrays[name].shape[:1]), default=0)
-            for each in self._given
-        }
-        return sorted(sizes - {0})
+        return sorted({self.sizes.rows_in(each.arrays) for each in self._given} - {0})
 
-    def _drawn(self, batch: int, kind: Kind, variant: int | None = None) -> dict[str, Array]:
-        shapes, random, arrays = self._shapes(batch, variant), self._random, {}
+    def _drawn(
+        self, batch: int, kind: Kind, variant: int | None = None, padded: Padding | None = None
+    ) -> dict[str, Array]:
+        shapes, random, arrays = self.sizes.shapes(batch, variant), self._random, {}
         absent: dict[str | None, Array] = {}
         for name in sorted(shapes, key=lambda name: self._hints[name].weighs is not None):
             field, hint, shape = self._fields[name], self._hints[name], shapes[name]
@@ -128,8 +112,16 @@ class Samples:
                     values = np.where(values == padding, 1, values).astype(values.dtype)
                 absent[name], values = is_absent, np.ma.array(values, mask=is_absent)
                 values = values if field.is_list else values.filled(padding)
-            arrays[name] = values
-        return self._as_one_request(arrays)
+            is_mask = name in self._masks
+            arrays[name] = values if is_mask else without_blind_rows(name, values, self._example)
+        return self._as_one_request(self._padded(arrays, padded))
+
+    def _padded(self, arrays: Arrays, padding: Padding | None) -> dict[str, Array]:
+        masks = {n: m.drawn(arrays[n], padding, self._random) for n, m in self._masks.items()}
+        return {**arrays, **masks}
+
+    def labelled(self, label: str, arrays: Arrays) -> Sample:
+        return Sample(label, arrays, tokens=[m.tokens(arrays[n]) for n, m in self._masks.items()])
 
     def _as_one_request(self, arrays: dict[str, Array]) -> dict[str, Array]:
         for name in self._request.per_request:
@@ -137,23 +129,49 @@ class Samples:
                 arrays[name] = arrays[name][np.zeros(len(arrays[name]), int)]
         return arrays
 
-    def for_timing(self, batch: int) -> list[Mapping[str, Array]]:
+    def for_timing(self, batch: int) -> list[Arrays]:
         """Several, since one that is repeated would find all its embeddings in the cache."""
-        if not self._given:
-            return [self._drawn(batch, Kind.USUAL) for _ in range(MOST_TIMED)]
-        return [
-            {
-                name: array[np.arange(batch) % len(array)]
-                if self._fields[name].is_batched and array.ndim and len(array)
-                else array
-                for name, array in sample.arrays.items()
-            }
-            for sample in self._given[:MOST_TIMED]
-        ]
+        rows = np.arange(batch)
+        if self._given:
+            return [self.sizes.picked(sample.arrays, rows) for sample in self._given[:MOST_TIMED]]
+        if self._own:
+            example = self._padded(self.sizes.picked(self._example, rows), None)
+            return [self._as_one_request(example)]
+        return [self._drawn(batch, Kind.USUAL) for _ in range(MOST_TIMED)]
+
+    def for_tracing(self) -> Sample:
+        """Exporters take a size of 1 for fixed, and libraries skip a mask without padding."""
+        arrays = self._as_one_request(self._padded(self.for_timing(2)[0], Padding.RIGHT))
+        return self.labelled(f"a batch of {self.sizes.rows(2):,} like the example", arrays)
+
+    def for_lower_precision(self) -> tuple[list[Arrays], list[Sample]]:
+        """Return real rows to calibrate on, and others to judge on. These may be made up."""
+        parts: list[list[Arrays]] = [[], []]
+        seen = 0
+        for arrays in self._real:
+            count = self.sizes.rows_in(arrays) or 1
+            rows = np.arange(min(count, MOST_REAL_ROWS - seen))
+            for turn, part in enumerate(parts):
+                own = rows[(rows + seen) % 2 != turn]
+                batches = (own[at : at + JUDGED_ROWS] for at in range(0, len(own), JUDGED_ROWS))
+                part += [self.sizes.picked(arrays, batch) for batch in batches]
+            seen += len(rows)
+        calibration, judged = parts
+        if not self.has_real_rows:
+            judged += self._own[:1]
+            judged += [self._drawn(JUDGED_ROWS, Kind.USUAL) for _ in range(JUDGED_BATCHES)]
+        return calibration, [self.labelled("a sample", arrays) for arrays in judged]
+
+    @property
+    def has_real_rows(self) -> bool:
+        return sum(self.sizes.rows_in(arrays) or 1 for arrays in self._real) > 1
 
     def for_verifying(self, batch_sizes: Sequence[int]) -> Iterator[Sample]:
         """It takes more and larger samples to meet each odd value of feature columns."""
-        yield from self._given
+        for sample in self._given:
+            yield replace(self.labelled(sample.label, sample.arrays), must_run=True)
+        for arrays in self._own[:1]:
+            yield self.labelled("its own example", self._as_one_request(dict(arrays)))
         has_odd_values = any(hint.odd for hint in self._hints.values())
         many, rounds = (37, 24) if has_odd_values else (3, 3)
         plan: list[tuple[int, Kind, int | None]] = [
@@ -161,10 +179,13 @@ class Samples:
         ]
         plan += [(1, Kind.USUAL, 0), (2, Kind.POSITIVE, 1), (many, Kind.LARGE, None)]
         plan += [(2, Kind.EMPTY, None), (many, Kind.WILD, None)]
-        plan += [(many, Kind.ODD, (None, 0, 1)[count % 3]) for count in range(rounds)]
+        plan += [(many, Kind.ODD, (None, 2, 1)[count % 3]) for count in range(rounds)]
         for batch, kind, variant in plan:
-            label = f"a batch of {self.rows(batch):,} with {kind.value}"
-            yield Sample(label, self._drawn(batch, kind, variant))
+            label = f"a batch of {self.sizes.rows(batch):,} with {kind.value}"
+            yield self.labelled(label, self._drawn(batch, kind, variant))
+        for padding, variant in product(Padding if self._masks else (), (None, 1)):
+            label = f"a batch of {self.sizes.rows(3):,} with {padding.value}"
+            yield self.labelled(label, self._drawn(3, Kind.USUAL, variant, padding))
         rejected = [(n, value) for n, hint in self._hints.items() for value in hint.rejected]
         for name, value in rejected[:: len(rejected) // MOST_REJECTED + 1]:
             yield self._with_rejected(name, value)

@@ -4,14 +4,48 @@ import math
 import random
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean, median
 
 from tensortune.core.children import ChildError
-from tensortune.core.comparison import Ratio, Speed
-from tensortune.optimize.running import Arrays, Runner
+from tensortune.core.comparison import Speed, Status, Trial, paired_ratio
+from tensortune.core.errors import UsageError
+from tensortune.optimize.models import Arrays
+from tensortune.optimize.running import Runner
+from tensortune.optimize.samples import Samples
 
 BURST_SECONDS = 0.03
 FEWEST_ROUNDS, MOST_ROUNDS, SECONDS_PER_MODEL = 11, 45, 2.0
+RUNS_ON_NEW_SHAPE, NOISE = 3, 1.5
+
+
+def timed_trials(
+    trials: Mapping[Runner, Trial],
+    batch_sizes: Sequence[int],
+    samples: Samples,
+    progress: Callable[[str], None],
+) -> dict[Runner, Trial]:
+    """The first is the original. One that fails is left without speeds."""
+    running = list(trials)
+    timed = {runner: replace(trial, speeds=()) for runner, trial in trials.items()}
+    for size in batch_sizes:
+        progress(f"Timing at batch size {size:,}")
+        try:
+            results = time_in_turns(running, samples.for_timing(size), size)
+        except ChildError as error:
+            path = running[0].artifact.path
+            raise UsageError(f"{path} fails on a batch of {size:,}: {error}") from error
+        for runner, result in results.items():
+            trial = timed[runner]
+            if isinstance(result, ChildError):
+                reason = f"when timed on a batch of {size:,}, {result}"
+                if trial.status is Status.VERIFIED:
+                    trial = replace(trial, status=Status.FAILED, reason=reason)
+                timed[runner] = replace(trial, speeds=())
+                running.remove(runner)
+            else:
+                timed[runner] = replace(trial, speeds=(*trial.speeds, result))
+    return timed
 
 
 def time_in_turns(
@@ -44,9 +78,7 @@ def time_in_turns(
 
 
 def speed(bursts: list[list[float]], originals: list[list[float]], batch_size: int) -> Speed:
-    """The interval is the sign test's, over the rounds' ratios."""
-    ratios = sorted(median(a) / median(b) for a, b in zip(originals, bursts, strict=True))
-    rank = max(int((len(ratios) - 1.96 * math.sqrt(len(ratios))) / 2) - 1, 0)
+    rounds = tuple(map(median, bursts))
     times = sorted(seconds for burst in bursts for seconds in burst)
     return Speed(
         batch_size,
@@ -54,5 +86,12 @@ def speed(bursts: list[list[float]], originals: list[list[float]], batch_size: i
         p99=times[math.ceil(0.99 * len(times)) - 1],
         throughput=batch_size / fmean(times),
         runs=len(times),
-        speedup=Ratio(median(ratios), ratios[rank], ratios[-1 - rank]),
+        speedup=paired_ratio(rounds, list(map(median, originals))),
+        rounds=rounds,
     )
+
+
+def new_shape_cost(runner: Runner, unseen: Arrays) -> float:
+    """Return 0 where single runs cannot tell it from noise."""
+    first, *later = (runner.timed(unseen)[1] for _ in range(RUNS_ON_NEW_SHAPE))
+    return first - min(later) if first > NOISE * max(later) else 0.0

@@ -1,7 +1,8 @@
 """Check that a model gives the original's outputs."""
 
 import math
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from tensortune.core.children import ChildError, ChildLostError
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import shown_shape
 from tensortune.graph.inputs import Array
+from tensortune.optimize.masks import per_token
 from tensortune.optimize.running import Runner
 from tensortune.optimize.samples import Sample
 
@@ -20,6 +22,10 @@ ROUNDINGS = 8
 GAP = 1000
 """Values so many times beyond the rest and 1, as masked logits are, set no scale for the rest."""
 ASK_FOR_INPUTS = "Give real inputs with --inputs, or their ranges with --input."
+UNDEFINED = (
+    "It differs from the original at padding before a row's first token, which has nothing to "
+    "attend to. Those positions are not compared."
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,7 @@ class Verdict:
     errors: Mapping[str, float]
     reason: str | None
     """Why the model does not pass."""
+    notes: tuple[str, ...] = ()
 
 
 class Reference:
@@ -37,15 +44,7 @@ class Reference:
     ) -> None:
         self._tolerance = tolerance
         self.answers: list[tuple[Sample, dict[str, Array] | None]] = []
-        path, causes = original.artifact.path, []
-        for sample in samples:
-            try:
-                self.answers.append((sample, original.run(sample.arrays)))
-            except ChildError as error:
-                if sample.must_run or isinstance(error, ChildLostError):
-                    raise UsageError(f"{path} fails on {sample.label}: {error}") from error
-                self.answers += [(sample, None)] * sample.must_be_rejected
-                causes.append(str(error).rstrip("."))
+        path, causes = original.artifact.path, self.extend(original, samples)
         outputs = [each for _, each in self.answers if each is not None]
         if not outputs:
             raise UsageError(f"{path} fails on every seeded sample: {causes[0]}. {ASK_FOR_INPUTS}")
@@ -57,11 +56,35 @@ class Reference:
             for name in outputs[0]
         }
 
-    def judge(self, model: Runner) -> Verdict:
-        """Raise `ChildLostError` if it crashes or hangs."""
+    def extend(self, original: Runner, samples: Iterable[Sample]) -> list[str]:
+        """Return the causes for which samples were rejected."""
+        causes = []
+        for sample in samples:
+            try:
+                self.answers.append((sample, original.run(sample.arrays)))
+            except ChildError as error:
+                if sample.must_run or isinstance(error, ChildLostError):
+                    path = original.artifact.path
+                    raise UsageError(f"{path} fails on {sample.label}: {error}") from error
+                self.answers += [(sample, None)] * sample.must_be_rejected
+                causes.append(str(error).rstrip("."))
+        return causes
+
+    def judge(
+        self,
+        model: Runner,
+        applies: Callable[[Sample], bool] = lambda sample: True,
+        is_lossy: bool = False,
+    ) -> Verdict:
+        """Raise `ChildLostError` if it crashes or hangs.
+
+        Unless the user gave a tolerance, a lossy model need only give numbers in the right places.
+        """
         errors: dict[str, float] = {}
+        notes: tuple[str, ...] = ()
+        least = sys.float_info.max if is_lossy and self._tolerance is None else 0.0
         worst: tuple[float, str | None] = 0.0, None
-        for sample, expected in self.answers:
+        for sample, expected in (each for each in self.answers if applies(each[0])):
             try:
                 outputs = model.run(sample.arrays)
             except ChildLostError as error:
@@ -75,13 +98,17 @@ class Reference:
                 continue
             for own_name, found in outputs.items():
                 name = model.artifact.output_aliases.get(own_name, own_name)
-                for ours, theirs, allowed in self._parts(name, expected[name], found):
+                defined = _where_defined(expected[name], found, sample)
+                if defined is not found and not is_lossy:
+                    parts = self._parts(name, expected[name], found)
+                    notes = (UNDEFINED,) if any(difference(*p[:2]) > p[2] for p in parts) else notes
+                for ours, theirs, allowed in self._parts(name, expected[name], defined):
                     gap = difference(ours, theirs)
                     errors[name] = max(errors.get(name, 0.0), gap)
-                    if gap > max(allowed, worst[0]):
+                    if gap > max(allowed, least, worst[0]):
                         how = _described(ours, theirs, gap, allowed)
                         worst = gap, f"output {name} {how}, on {sample.label}"
-        return Verdict(errors, worst[1])
+        return Verdict(errors, worst[1], () if worst[1] else notes)
 
     def _parts(self, name: str, expected: Array, found: Array) -> list[tuple[Array, Array, float]]:
         """Return the values that are compared, each with the difference that is allowed."""
@@ -96,6 +123,15 @@ class Reference:
             (expected[ranks == n], found[ranks == n], relative * max(scale, self._scales[name]))
             for n, scale in enumerate(scales)
         ]
+
+
+def _where_defined(expected: Array, found: Array, sample: Sample) -> Array:
+    """Put the expected values where a decoder has seen no token yet."""
+    is_token = per_token(expected, sample.tokens)
+    if is_token is None or is_token[:, 0].all() or expected.shape != found.shape:
+        return found
+    has_begun = np.logical_or.accumulate(is_token, axis=1)
+    return np.where(has_begun, found, expected).astype(found.dtype)
 
 
 def _scales(array: Array) -> list[float]:

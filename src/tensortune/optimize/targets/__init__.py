@@ -14,7 +14,7 @@ import pkgutil
 from types import ModuleType
 
 
-def plans_for(format: str) -> list[ModuleType]:
+def plans_for(format: str, having: str = "recipes") -> list[ModuleType]:
     names = [module.name for module in pkgutil.iter_modules(__path__)]
     plans = [importlib.import_module(f"{__name__}.{name}.plan") for name in names]
-    return [plan for plan in plans if format in plan.FORMATS]
+    return [plan for plan in plans if format in plan.FORMATS and hasattr(plan, having)]

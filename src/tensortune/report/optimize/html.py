@@ -8,7 +8,7 @@ from tensortune.report.html.document import document, section
 from tensortune.report.html.markup import Markup, prose, streamed, tag
 from tensortune.report.html.tables import table
 from tensortune.report.optimize.plots import latencies, speedups
-from tensortune.report.optimize.wording import HEADS, conditions, fates, notes, rows, verdict
+from tensortune.report.optimize.wording import conditions, fates, notes, tables, verdict
 
 
 def render_html(comparison: Comparison) -> Iterator[str]:
@@ -32,12 +32,12 @@ def _sections(comparison: Comparison) -> Iterator[Markup]:
     yield from section("Speed-up", [_figure(speedups(comparison), caption)])
     caption = "The bar is the median of a call, and the line runs on to the 99th percentile."
     yield from section("Latency", [_figure(latencies(comparison), caption)])
-    body = (
-        tag("tr", tag("th", name, scope="row"), *(tag("td", cell) for cell in cells))
-        for trial in comparison.trials
-        for name, *cells in rows(trial)
-    )
-    yield from section("Measurements", table("table.numbers", "Measurements", HEADS, body))
+    for title, (heads, *rows) in tables(comparison).items():
+        body = (
+            tag("tr", tag("th", name, scope="row"), *(tag("td", cell) for cell in cells))
+            for name, *cells in rows
+        )
+        yield from section(title, table("table.numbers", title, heads, body))
     if left_out := [tag("p.notice", prose(fate)) for fate in fates(comparison)]:
         yield from section("Left out", left_out)
 

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from dataclasses import asdict
 
 from tensortune import __version__
 from tensortune.core.comparison import Comparison, Ratio, Speed, Status, Trial
@@ -33,11 +34,13 @@ def render_json(comparison: Comparison) -> Iterator[str]:
 
 
 def _trial(trial: Trial) -> Object:
-    keys = "name target status reason runtime notes load_seconds first_run_seconds".split()
+    keys = """name target status reason runtime notes advice load_seconds first_run_seconds
+        new_shape_seconds""".split()
     return {
         **{key: getattr(trial, key) for key in keys},
         "error": _finite(trial.error),
         "errors": {name: _finite(error) for name, error in trial.errors.items()},
+        "agreements": list(map(asdict, trial.agreements)),
         **_ratio(trial.speedup),
         "timings": list(map(_speed, trial.speeds)),
     }

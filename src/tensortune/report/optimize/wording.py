@@ -4,11 +4,12 @@ import math
 import re
 from collections.abc import Iterator
 
-from tensortune.core.comparison import Comparison, Ratio, Speed, Status, Trial
+from tensortune.core.comparison import Agreement, Comparison, Ratio, Speed, Status, Trial
 from tensortune.core.durations import short_time
 from tensortune.core.quantities import counted, listed, scaled
 
 HEADS = ["Model", "Error", "Batch", "p50", "p99", "Items/s", "Speed-up"]
+WARM_UP_HEADS = ["Warm-up", "Loading", "First run", "New shape"]
 FATES = {Status.DIFFERS: "Withheld", Status.FAILED: "Withheld", Status.SKIPPED: "Not tried"}
 
 
@@ -26,12 +27,33 @@ def error(trial: Trial) -> str:
     return "mismatch" if math.isinf(trial.error) else f"{trial.error:.2g}"
 
 
-def rows(trial: Trial) -> Iterator[list[str]]:
+def _agreement(agreement: Agreement) -> str:
+    value = agreement.value
+    shown = f"{value:.4f}" if "cosine" in agreement.measure else f"{value:.1%}"
+    return f"{agreement.measure} {shown}"
+
+
+def tables(comparison: Comparison) -> dict[str, list[list[str]]]:
+    """Each starts with its heads."""
+    timed = [trial for trial in comparison.trials if trial.speeds]
+    speeds = [[*HEADS, "Agreement"], *(row for trial in timed for row in _rows(trial))]
+    if not any(trial.agreements for trial in timed):
+        speeds = [row[:-1] for row in speeds]
+    return {"Measurements": speeds, "Warm-up": [WARM_UP_HEADS, *map(_warm_up, timed)]}
+
+
+def _warm_up(trial: Trial) -> list[str]:
+    times = trial.load_seconds, trial.first_run_seconds, trial.new_shape_seconds
+    return [label(trial), *("" if t is None else short_time(t) if t else "no cost" for t in times)]
+
+
+def _rows(trial: Trial) -> Iterator[list[str]]:
     for index, speed in enumerate(trial.speeds):
         start = ["", ""] if index else [label(trial), error(trial)]
         times = [short_time(speed.p50), short_time(speed.p99), scaled(speed.throughput)]
         speedup = "" if trial.status is Status.ORIGINAL else gain(speed.speedup)
-        yield [*start, f"{speed.batch_size:,}", *times, speedup]
+        agreement = _agreement(trial.agreements[0]) if trial.agreements and not index else ""
+        yield [*start, f"{speed.batch_size:,}", *times, speedup, agreement]
 
 
 def fates(comparison: Comparison) -> Iterator[str]:
@@ -40,8 +62,8 @@ def fates(comparison: Comparison) -> Iterator[str]:
             yield f"{FATES[trial.status]}: {label(trial)}: {str(trial.reason).rstrip('.')}."
 
 
-def _pace(speed: Speed) -> str:
-    ratio = speed.speedup
+def _pace(speed: Speed, ratio: Ratio | None = None) -> str:
+    ratio = ratio or speed.speedup
     change = "no change" if ratio.change == "no change" else f"{ratio.value:.2f} times as fast"
     return f"{change} at batch size {speed.batch_size:,}"
 
@@ -49,7 +71,33 @@ def _pace(speed: Speed) -> str:
 def _evidence(comparison: Comparison, trial: Trial) -> str:
     own = f" ({comparison.user_samples:,} of yours)" * bool(comparison.user_samples)
     samples = counted(comparison.samples, "sample") + own
-    return f"verified on {samples}, with a largest error of {error(trial)}"
+    measures = [f"{_agreement(each)} in {each.output}" for each in trial.agreements]
+    lossy = f", and {listed(measures, 4)}" * bool(measures)
+    return f"verified on {samples}, with a largest error of {error(trial)}{lossy}"
+
+
+def faster_engines(comparison: Comparison) -> Iterator[str]:
+    """Name what beats the result at some batch size, with the way to get it."""
+    for trial in comparison.trials:
+        pairs = zip(trial.speeds, trial.leads, strict=False)
+        paces = [_pace(speed, lead) for speed, lead in pairs if lead.change == "faster"]
+        if paces and trial.status is Status.VERIFIED:
+            told = f"Faster than the result: {label(trial)}, {listed(paces, 8)}."
+            if trial.advice and trial.first_run_seconds and trial.target == "pytorch":
+                told += f" Compiling took {short_time(trial.first_run_seconds)}."
+            yield f"{told} Turn it on with: `{trial.advice}`" if trial.advice else told
+
+
+def _kept(comparison: Comparison) -> str:
+    others = [t for t in comparison.trials[1:] if t.speeds and t.status is Status.VERIFIED]
+    told = "The original is already the fastest"
+    if any(trial.advice and trial.speedup and trial.speedup.change == "faster" for trial in others):
+        told = "No other file is faster than the original"
+    elif not others and any(trial.reason for trial in comparison.trials):
+        told = "No candidate could be verified, so the original is already the fastest"
+    if comparison.is_code:
+        return f"{told}. Only the report is written, in {comparison.written}."
+    return f"{told}, and is kept, in {comparison.written}."
 
 
 def verdict(comparison: Comparison) -> str:
@@ -64,7 +112,7 @@ def verdict(comparison: Comparison) -> str:
         return "No candidate that does what was asked could be verified, so nothing was written."
     trial = comparison.trials[comparison.chosen]
     if trial.status is Status.ORIGINAL:
-        return f"Nothing was faster, so the original is kept, in {comparison.written}."
+        return _kept(comparison)
     is_faster = trial.speedup and trial.speedup.change == "faster"
     return (
         f"Wrote {label(trial)} to {comparison.written}"
@@ -87,4 +135,6 @@ def notes(comparison: Comparison) -> list[str]:
     names = listed(comparison.per_request)
     is_told = not comparison.per_request or comparison.command == "optimize"
     shared = [] if is_told else [f"Taken as equal for all items of a request: {names}."]
-    return list(dict.fromkeys([*chosen.notes, *shared, *comparison.remarks]))
+    return list(
+        dict.fromkeys([*chosen.notes, *shared, *comparison.remarks, *faster_engines(comparison)])
+    )

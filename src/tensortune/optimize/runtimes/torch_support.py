@@ -1,8 +1,12 @@
 """What PyTorch's runtimes share."""
 
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import torch
+
+from tensortune.optimize.sources.source import leaves, mapped
 
 
 def start_torch(threads: int | None) -> str:
@@ -20,3 +24,41 @@ def as_output(value: Any) -> Any:
     if not isinstance(value, torch.Tensor):
         return value
     return (value.float() if value.dtype == torch.bfloat16 else value).detach()
+
+
+def fresh(make: Callable[[], tuple[Any, Any]]) -> Callable[[], tuple[Any, Any]]:
+    """Give the same positional and named arguments each time, though a module changes them."""
+    arguments: Any = None
+    versions: list[tuple[Any, int]] = []
+    is_nested = False
+
+    def get() -> tuple[Any, Any]:
+        nonlocal arguments, versions, is_nested
+        if arguments is None or any(tensor._version != first for tensor, first in versions):
+            arguments = make()
+            found = leaves("", arguments)
+            versions = [(t, t._version) for _, t in found if isinstance(t, torch.Tensor)]
+            is_nested = any(
+                isinstance(v, dict | list) for v in (*arguments[0], *arguments[1].values())
+            )
+        return mapped("", arguments, lambda _, leaf: leaf) if is_nested else arguments  # type: ignore[no-any-return]
+
+    get()
+    return get
+
+
+class Outputs(Sequence[Any]):
+    """Takes a result apart only when it is read, so that the timing leaves that out."""
+
+    def __init__(self, result: Any, pick: Callable[[Any], Sequence[Any]]) -> None:
+        self._result, self._pick = result, pick
+
+    @cached_property
+    def _items(self) -> list[Any]:
+        return list(map(as_output, self._pick(self._result)))
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._items[index]
+
+    def __len__(self) -> int:
+        return len(self._items)

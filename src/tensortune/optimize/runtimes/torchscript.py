@@ -1,25 +1,26 @@
 """Run a TorchScript module."""
 
-from collections.abc import Sequence
 from typing import Any
+
+import torch
 
 from tensortune.graph.loaders.torch_script import arguments, load_method
 from tensortune.optimize.models import Artifact
 from tensortune.optimize.runtimes.hosting import Feeds, Loaded, Run
-from tensortune.optimize.runtimes.torch_support import as_output, start_torch
+from tensortune.optimize.runtimes.torch_support import Outputs, fresh, start_torch
 
 
 def load(artifact: Artifact, threads: int | None) -> Loaded:
-    runtime, (_, method) = start_torch(threads), load_method(artifact.path, artifact.signature)
+    runtime, (module, method) = start_torch(threads), load_method(artifact.path, artifact.signature)
+    if artifact.settings.get("optimize_for_inference"):
+        method = torch.jit.optimize_for_inference(module.eval())._c._get_method("forward")
+
+    def pick(result: Any) -> list[Any]:
+        return [_part(result, name.partition(".")[2]) for name in artifact.outputs]
 
     def bind(feeds: Feeds) -> Run:
-        inputs = arguments(method, feeds)
-
-        def run() -> Sequence[Any]:
-            result = method(**inputs)
-            return [as_output(_part(result, name.partition(".")[2])) for name in artifact.outputs]
-
-        return run
+        inputs = fresh(lambda: ((), arguments(method, feeds)))
+        return lambda: Outputs(method(**inputs()[1]), pick)
 
     return Loaded(runtime, bind)
 

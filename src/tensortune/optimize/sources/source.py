@@ -1,7 +1,8 @@
 """A PyTorch module, and the way from named tensors to its arguments and back from its result."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import copy
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 import torch
@@ -27,23 +28,32 @@ class Source:
     """By the parameters' names, in their order: `Input`s, containers of them, and constants."""
     positional: int = 0
     """How many of the first cannot be passed by name."""
+    bfloat16: tuple[str, ...] = ()
+    """The inputs of that type, which NumPy lacks."""
 
     @property
     def inputs(self) -> list[str]:
         return [leaf.name for _, leaf in leaves("", self.arguments) if isinstance(leaf, Input)]
 
     def tensors(self, arrays: Arrays) -> dict[str, Any]:
-        return {name: torch.tensor(arrays[name]) for name in self.inputs}
+        tensors = {name: torch.tensor(arrays[name]) for name in self.inputs}
+        return tensors | {name: tensors[name].bfloat16() for name in self.bfloat16}
 
     def filled(self, tensors: Tensors) -> dict[str, Any]:
-        return {name: _filled(value, tensors) for name, value in self.arguments.items()}
+        def fill(_: str, leaf: Any) -> Any:
+            return tensors[leaf.name] if isinstance(leaf, Input) else leaf
+
+        return {name: mapped(name, value, fill) for name, value in self.arguments.items()}
+
+    def split(self, tensors: Tensors) -> tuple[list[Any], dict[str, Any]]:
+        """Return the positional arguments and the keywords."""
+        items = list(self.filled(tensors).items())
+        return [value for _, value in items[: self.positional]], dict(items[self.positional :])
 
     def call(self, tensors: Tensors, module: Any = None) -> Any:
         """`module` may be a changed copy, or a compiled one."""
-        items = list(self.filled(tensors).items())
-        ordered = [value for _, value in items[: self.positional]]
-        callee = self.module if module is None else module
-        return callee(*ordered, **dict(items[self.positional :]))
+        ordered, named = self.split(tensors)
+        return (self.module if module is None else module)(*ordered, **named)
 
 
 def named_outputs(result: Any) -> dict[str, Any]:
@@ -53,19 +63,43 @@ def named_outputs(result: Any) -> dict[str, Any]:
 
 
 def leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, Mapping | list | tuple):
-        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from leaves(f"{name}.{key}" if name else str(key), item)
-    else:
+    if (parts := _parts(value)) is None:
         yield name, value
+    for key, item in (parts or {}).items():
+        yield from leaves(f"{name}.{key}" if name else str(key), item)
 
 
-def _filled(value: Any, tensors: Tensors) -> Any:
-    if isinstance(value, Input):
-        return tensors[value.name]
+def mapped(name: str, value: Any, change: Callable[[str, Any], Any]) -> Any:
+    """Return the same containers around `change(name, leaf)`."""
+    if (parts := _parts(value)) is None:
+        return change(name, value)
+    items = {key: mapped(f"{name}.{key}", item, change) for key, item in parts.items()}
     if isinstance(value, Mapping):
-        return {key: _filled(item, tensors) for key, item in value.items()}
+        return items
+    if isinstance(value, list):
+        return list(items.values())
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(items.values())
+    record = copy.copy(value)
+    for key, item in items.items():
+        object.__setattr__(record, key, item)  # It may be frozen.
+    return record
+
+
+def _parts(value: Any) -> Mapping[Any, Any] | None:
+    if isinstance(value, torch.Tensor | Input | type):
+        return None
+    if isinstance(value, Mapping):
+        return value
     if isinstance(value, list | tuple):
-        items = [_filled(item, tensors) for item in value]
-        return items if isinstance(value, list) else tuple(items)
-    return value
+        return dict(enumerate(value))
+    return {f.name: getattr(value, f.name) for f in fields(value)} if is_dataclass(value) else None
+
+
+def as_array(tensor: Any) -> Any:
+    plain = tensor.detach().cpu()
+    return (plain.float() if plain.dtype == torch.bfloat16 else plain).numpy().copy()
+
+
+def type_name(tensor: Any) -> str:
+    return str(tensor.dtype).removeprefix("torch.")

@@ -1,0 +1,36 @@
+"""Run a module that is given as code, as it is or through `torch.compile`."""
+
+import importlib
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from tensortune.optimize.models import Artifact
+from tensortune.optimize.runtimes.hosting import Feeds, Loaded, Run
+from tensortune.optimize.runtimes.torch_support import Outputs, fresh, start_torch
+from tensortune.optimize.sources.opening import open_source
+from tensortune.optimize.sources.source import named_outputs
+
+
+def load(artifact: Artifact, threads: int | None) -> Loaded:
+    runtime, source = start_torch(threads), open_source(artifact)
+    module = source.module
+    if artifact.settings.get("compile"):
+        importlib.import_module("torch._inductor.config").freezing = True  # type: ignore[attr-defined]
+        module = torch.compile(module, dynamic=False)
+
+    def pick(result: Any) -> list[Any]:
+        return list(map(named_outputs(result).__getitem__, artifact.outputs))
+
+    def bind(feeds: Feeds) -> Run:
+        arguments = fresh(lambda: source.split(source.tensors(feeds)))
+
+        def run() -> Sequence[Any]:
+            ordered, named = arguments()
+            with torch.inference_mode():  # The fastest way to run it unchanged.
+                return Outputs(module(*ordered, **named), pick)
+
+        return run
+
+    return Loaded(runtime, bind)

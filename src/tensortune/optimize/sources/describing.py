@@ -1,0 +1,136 @@
+"""Find out what a PyTorch model takes and gives, by running it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tensortune.core.errors import UsageError
+from tensortune.core.quantities import listed
+from tensortune.graph.inputs import Given
+from tensortune.graph.view import DeclaredShape
+from tensortune.optimize.models import BATCH, Arrays, Artifact, Hint, Slot
+from tensortune.optimize.sources import axes
+from tensortune.optimize.sources.first_sample import Known, first_sample
+from tensortune.optimize.sources.offers import Offer, offer_for
+from tensortune.optimize.sources.probing import Probe, Tie, resized, result_of
+from tensortune.optimize.sources.references import plain_name
+from tensortune.optimize.sources.source import Input, leaves, named_outputs, type_name
+from tensortune.optimize.sources.tables import table_lengths
+
+MOST_ROWS = 8
+"""Of an example, where the batch is free."""
+
+
+def describe(path: Path, given: Given, sample: Arrays, file: Artifact | None) -> Artifact:
+    """`sample` is the content of the first `--inputs` file, and `file` what a reader made of it."""
+    given = replace(given, sample=sample)
+    offer = offer_for(path, given, file)
+    known = _known(offer, given)
+    probe = Probe(offer.source, first_sample(offer.source, known, path.parent))
+    found = axes.found_ties(probe, given) if offer.ties is None else offer.ties
+    ties, asked = axes.as_said(probe, found, given)
+    if any(size != probe.size(axis) for axis, size in asked.items()):
+        arrays = resized(probe.arrays, asked)
+        dtypes = {name: array.dtype.name for name, array in arrays.items()}
+        arrays = first_sample(offer.source, Known(given, arrays, {}, dtypes), path.parent)
+        probe = Probe(offer.source, arrays)
+    example = _with_rows(probe, ties.get(BATCH, ()), MOST_ROWS).arrays
+    probe = _with_rows(probe, ties.get(BATCH, ()), 2)
+    sizes = {name: axes.running_sizes(probe, name, tie) for name, tie in ties.items()}
+    ties = {name: tie for name, tie in ties.items() if len(sizes[name]) > 1}
+    shapes = axes.input_shapes(example, ties)
+    results = _results(probe, ties, sizes)
+    examples = [example, *(each for each in offer.examples[1:] if _fits(each, shapes))]
+    artifact = replace(
+        file or Artifact(path, "eager", {}, tuple(results), {}, tuple(results)),
+        inputs={
+            name: Slot(
+                "bfloat16" if name in offer.source.bfloat16 else array.dtype.name, shapes[name]
+            )
+            for name, array in example.items()
+        },
+        tensors={name: file.tensors.get(name, name) if file else name for name in example},
+        hints={**_hints(probe, examples), **offer.hints},
+        examples=examples,
+        has_real_examples=offer.has_real_examples,
+        axes={name: sizes[name] for name in ties if name != BATCH},
+        remarks=(*offer.remarks, *_remarks(probe, known, shapes)),
+    )
+    artifact = replace(
+        artifact, results={name: results[plain_name(name)] for name in artifact.outputs}
+    )
+    return offer.finish(artifact)
+
+
+def _known(offer: Offer, given: Given) -> Known:
+    """The user's sample comes first, then the model's example, and then `--input`."""
+    example = offer.examples[0] if offer.examples else {}
+    arrays = {**example, **given.sample}
+    if given.sample and (missing := [n for n in offer.source.inputs if n not in given.sample]):
+        raise UsageError(f"--inputs: the file lacks the inputs {listed(missing, 8)}.")
+    declared = {name: offer.shapes.get(name) for name in offer.source.inputs}
+    ranks = {name: (None,) * array.ndim for name, array in example.items()}
+    for name, array in given.sample.items():
+        if array.ndim == 1 and name in example and example[name].shape[1:] == (1,):
+            arrays[name] = array[:, None]  # People save a column as a vector.
+    replace(given, sample={name: arrays[name] for name in given.sample}).bind(
+        dict.fromkeys(declared) | ranks
+    )
+    declared |= {name: each.shape for name, each in given.specifications.items()}
+    shapes = {name: shape for name, shape in declared.items() if name not in arrays}
+    dtypes = {name: array.dtype.name for name, array in example.items()}
+    return Known(given, arrays, shapes, {**dtypes, **offer.dtypes})
+
+
+def _with_rows(probe: Probe, batch: Tie, most: int) -> Probe:
+    if batch and probe.size(batch[0]) > most:
+        arrays = dict(probe.arrays)
+        for name, position in batch:
+            arrays[name] = arrays[name].take(range(most), position)
+        if (smaller := Probe(probe.source, arrays)).outputs({}):
+            return smaller
+    return probe
+
+
+def _fits(arrays: Arrays, shapes: Mapping[str, DeclaredShape]) -> bool:
+    return arrays.keys() == shapes.keys() and all(
+        isinstance(word, str) or word == size
+        for name, shape in shapes.items()
+        for word, size in zip(shape or (), arrays[name].shape, strict=True)
+    )
+
+
+def _results(probe: Probe, ties: axes.Ties, sizes: Mapping[str, Sequence[int]]) -> dict[str, Slot]:
+    if not probe.outputs({}):
+        raise UsageError("The model runs once, but fails when it gets the same inputs again.")
+    tensors = named_outputs(result_of(probe.source, probe.arrays))
+    shapes = axes.output_shapes(probe, ties, sizes)
+    return {name: Slot(type_name(tensors[name]), shape) for name, shape in shapes}
+
+
+def _hints(probe: Probe, examples: Sequence[Arrays]) -> dict[str, Hint]:
+    """Of integers that index no table, only the examples' values are known to be valid."""
+    names = [name for name, a in probe.arrays.items() if a.dtype.kind in "iu" and a.size]
+    lengths = table_lengths(probe.source, probe.arrays) if names else {}
+    hints = {}
+    for name in names:
+        low = min(int(each[name].min()) for each in examples)
+        high = max(int(each[name].max()) for each in examples)
+        if name in lengths:
+            low, high = 0, lengths[name] - 1
+        elif "mask" in name.lower() and {low, high} <= {0, 1}:
+            low, high = 0, 1
+        hints[name] = Hint((low, high))
+    return hints
+
+
+def _remarks(probe: Probe, known: Known, shapes: Mapping[str, DeclaredShape]) -> Iterator[str]:
+    arguments = leaves("", probe.source.arguments)
+    if constants := [f"{n}={leaf!r:.40}" for n, leaf in arguments if not isinstance(leaf, Input)]:
+        yield f"Arguments that are not tensors are kept as constants: {listed(constants, 8)}."
+    if guessed := [name for name in known.shapes if name not in known.dtypes]:
+        types = listed([f"{name} as {probe.arrays[name].dtype}" for name in guessed], 8)
+        yield f"No sample gives the inputs' types, so they are taken: {types}. --inputs sets them."
+    for (name, position), word in axes.said_of(known.given).items():
+        if isinstance(word, str) and isinstance(size := (shapes[name] or ())[position], int):
+            yield f"Axis {word} of {name} stays at {size}, as the model or --input allows no other."

@@ -1,0 +1,75 @@
+"""The candidate from onnxruntime's transformer optimiser."""
+
+from pathlib import Path
+from typing import Any
+
+from onnxruntime.transformers.fusion_options import FusionOptions
+from onnxruntime.transformers.optimizer import optimize_by_fusion
+
+from tensortune.core.quantities import counted
+from tensortune.optimize.models import Arrays, Artifact, Inapplicable, Material, Request
+from tensortune.optimize.sources.references import HUB
+from tensortune.optimize.targets.onnx.graphs import operators, outline
+from tensortune.optimize.targets.onnx.residuals import keep_residuals_apart
+from tensortune.optimize.targets.onnx.sessions import inner_values
+from tensortune.optimize.targets.onnx.writing import first_file, with_constant_weights, write_like
+
+FUSED_OPERATORS = ("Attention", "MultiHeadAttention")
+BEHIND_SOFTMAX = ("Cast", "Identity", "Mul", "Where")
+"""What may stand between the softmax and the product with the values."""
+
+
+def fuse(folder: Path, material: Material, original: Artifact, request: Request) -> list[str]:
+    start = first_file(material, original)
+    if not _contexts(outline(start).graph):
+        raise Inapplicable
+    if original.format == "eager" and str(original.path).startswith(HUB):
+        from tensortune.optimize.targets.onnx.exporting import with_plain_attention
+
+        model = with_plain_attention(material, original, start)
+    else:
+        model = with_constant_weights(start)
+    before = _fused_layers(model)
+    model = fused(model, material.examples[0])
+    if not (layers := _fused_layers(model) - before):
+        raise Inapplicable(
+            "onnxruntime's transformer optimiser does not know its kind of attention"
+        )
+    keep_residuals_apart(model)
+    told = f"onnxruntime's transformer optimiser fused the attention of {counted(layers, 'layer')}."
+    return [told, *write_like(start, model, folder, request)]
+
+
+def fused(model: Any, example: Arrays) -> Any:
+    # GPT-2 projects to queries, keys and values at once. BERT's patterns cover ViT's too.
+    kind = "gpt2" if operators(model)["Split"] >= len(_contexts(model.graph)) else "bert"
+    options = FusionOptions(kind)
+    # By default a mask is reduced to a length, which is wrong unless all padding is on the right.
+    options.use_raw_attention_mask(True)
+    options.enable_skip_layer_norm = False  # It is slower than its parts.
+    options.enable_embed_layer_norm = False  # It gains nothing, and guesses at the positions.
+    return optimize_by_fusion(model, kind, *_heads_and_width(model, example), options).model
+
+
+def _fused_layers(model: Any) -> int:
+    counts = operators(model)
+    return sum(counts[name] for name in FUSED_OPERATORS)
+
+
+def _contexts(graph: Any) -> list[str]:
+    """Return the products of attention's weights with its values."""
+    weights = {each.name for each in graph.initializer}
+    shares, found = set[str](), []
+    for node in graph.node:
+        if node.op_type == "Softmax" or (node.op_type in BEHIND_SOFTMAX and shares & {*node.input}):
+            shares.add(node.output[0])
+        elif node.op_type == "MatMul" and node.input[0] in shares and node.input[1] not in weights:
+            found.append(node.output[0])
+    return found
+
+
+def _heads_and_width(model: Any, example: Arrays) -> tuple[int, int]:
+    """Exports often leave the heads' number to a reshape's -1. Zeros let the optimiser look."""
+    (values,) = inner_values(model, _contexts(model.graph), [example])
+    sizes = {(each.shape[1], each.shape[1] * each.shape[3]) for each in values if each.ndim == 4}
+    return sizes.pop() if len(sizes) == 1 else (0, 0)

@@ -1,0 +1,84 @@
+"""Walk, rename and store ONNX graphs."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+FILE, DATA = "model.onnx", "model.onnx.data"
+LARGEST_FILE = 2**31 - 2**26
+"""Of weights within it: protobuf's limit, less room for the nodes."""
+
+
+def subgraphs(node: Any) -> Iterator[Any]:
+    return (attribute.g for attribute in node.attribute if attribute.HasField("g"))
+
+
+def graphs_in(graph: Any) -> list[Any]:
+    found = [graph]
+    for each in found:
+        found += (inner for node in each.node for inner in subgraphs(node))
+    return found
+
+
+def nodes_in(model: Any) -> list[Any]:
+    bodies = (model.graph, *model.functions)
+    return [node for body in bodies for graph in graphs_in(body) for node in graph.node]
+
+
+def operators(model: Any) -> Counter[str]:
+    return Counter(node.op_type for node in nodes_in(model))
+
+
+def outline(path: Path) -> Any:
+    """Read a model without the weights that lie beside it."""
+    return onnx.load(path, load_external_data=False)
+
+
+def rename(graph: Any, names: Mapping[str, str]) -> None:
+    for each in graphs_in(graph):
+        for node in each.node:
+            for side in (node.input, node.output):
+                side[:] = [names.get(name, name) for name in side]
+        for value in (*each.input, *each.output, *each.initializer, *each.value_info):
+            value.name = names.get(value.name, value.name)
+
+
+def refill(field: Any, items: Any) -> None:
+    kept = list(items)
+    del field[:]
+    field.extend(kept)
+
+
+def is_large(model: Any) -> bool:
+    tensors = [each for graph in graphs_in(model.graph) for each in graph.initializer]
+    tensors += (a.t for node in nodes_in(model) for a in node.attribute if a.HasField("t"))
+    sizes = (
+        math.prod(each.dims) * onnx.helper.tensor_dtype_to_np_dtype(each.data_type).itemsize
+        for each in tensors
+    )
+    return bool(sum(sizes) > LARGEST_FILE)
+
+
+def save(model: Any, folder: Path) -> Path:
+    """A large model gives its weights up to the file."""
+    _import_used_domains(model)
+    onnx.save(
+        model,
+        folder / FILE,
+        save_as_external_data=is_large(model),
+        location=DATA,
+        convert_attribute=True,
+    )
+    return folder / FILE
+
+
+def _import_used_domains(model: Any) -> None:
+    """onnxruntime's tools import every domain that they know, or forget their own."""
+    versions = {each.domain: each.version for each in model.opset_import}
+    used = {node.domain for node in nodes_in(model)} | ({"", "ai.onnx"} & versions.keys())
+    imports = (onnx.helper.make_opsetid(name, versions.get(name, 1)) for name in sorted(used))
+    refill(model.opset_import, imports)

@@ -1,0 +1,54 @@
+"""Candidates from the general optimisers."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from tensortune.optimize.models import Artifact, Inapplicable, Material, Request
+from tensortune.optimize.targets.onnx.graphs import FILE, nodes_in, outline
+from tensortune.optimize.targets.onnx.residuals import keep_residuals_apart
+from tensortune.optimize.targets.onnx.sessions import operators_as_run, simplified
+from tensortune.optimize.targets.onnx.writing import (
+    first_file,
+    verified_files,
+    with_constant_weights,
+    write_like,
+)
+
+
+def by_onnxruntime(
+    folder: Path, material: Material, original: Artifact, request: Request
+) -> list[str]:
+    model = simplified(first_file(material, original))
+    return _if_new("onnxruntime's basic optimisations", model, folder, material, original, request)
+
+
+def by_onnxslim(
+    folder: Path, material: Material, original: Artifact, request: Request
+) -> list[str]:
+    import onnxslim
+
+    model = onnxslim.slim(with_constant_weights(first_file(material, original)))
+    return _if_new("onnxslim's passes", model, folder, material, original, request)
+
+
+def _if_new(
+    passes: str, model: Any, folder: Path, material: Material, original: Artifact, request: Request
+) -> list[str]:
+    """onnxruntime optimises what it loads, so files that differ often run alike."""
+    start = first_file(material, original)
+    keep_residuals_apart(model)
+    notes = write_like(start, model, folder, request)
+    work = _work(folder / FILE)
+    if original.format == "onnx" and not request.per_request and work == _work(start):
+        raise Inapplicable("onnxruntime would run the same operators as for the original")
+    if any(work == _work(other) for other in verified_files(material).values()):
+        raise Inapplicable
+    before, after = len(nodes_in(outline(start))), len(nodes_in(model))
+    return [f"After {passes} it has {after:,} nodes instead of {before:,}.", *notes]
+
+
+def _work(path: Path) -> Counter[str]:
+    counts = operators_as_run(path).copy()
+    counts["Add"] += counts.pop("Sum", 0)
+    return counts

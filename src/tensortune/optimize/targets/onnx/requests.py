@@ -1,0 +1,42 @@
+"""Take the inputs that are equal for all items of a request as one row."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from onnx.helper import make_node
+from onnx.numpy_helper import from_array
+
+from tensortune.optimize.targets.onnx.graphs import refill, rename
+
+
+def take_one_row(graph: Any, names: Sequence[str]) -> None:
+    """The row is repeated for each item of another input. It is harmless to do this twice."""
+    batched = [v for v in graph.input if _axes(v) and not _axes(v)[0].HasField("dim_value")]
+    items = next((value.name for value in batched if value.name not in names), None)
+    for value in (each for each in batched if each.name in names):
+        name = value.name
+        _axes(value)[0].dim_value = 1
+        if items:
+            rename(graph, {name: f"{name}/repeated"})
+            value.name = name
+            _repeat(graph, name, len(_axes(value)), items)
+
+
+def _axes(value: Any) -> Any:
+    return value.type.tensor_type.shape.dim
+
+
+def _repeat(graph: Any, name: str, rank: int, items: str) -> None:
+    first, ones, shape, rows, wanted = (
+        f"{name}/{part}" for part in ("first", "ones", "shape", "rows", "wanted")
+    )
+    nodes = [
+        make_node("Constant", [], [first], value=from_array(np.zeros(1, np.int64))),
+        make_node("Constant", [], [ones], value=from_array(np.ones(rank - 1, np.int64))),
+        make_node("Shape", [items], [shape]),
+        make_node("Gather", [shape, first], [rows]),
+        make_node("Concat", [rows, ones], [wanted], axis=0),
+        make_node("Expand", [name, wanted], [f"{name}/repeated"]),
+    ]
+    refill(graph.node, [*nodes, *graph.node])

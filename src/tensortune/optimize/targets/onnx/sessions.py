@@ -1,0 +1,75 @@
+"""Ask onnxruntime what it makes of a model."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import onnx
+import onnxruntime
+
+from tensortune.graph.inputs import Array
+from tensortune.optimize.models import Arrays
+from tensortune.optimize.targets.onnx.graphs import DATA, FILE, operators, outline, save
+
+LEVELS = onnxruntime.GraphOptimizationLevel
+ERRORS_ONLY = 3
+
+
+def simplified(path: Path, without: Sequence[str] = ()) -> Any:
+    """The basic level keeps to standard operators, and is the same on every processor."""
+    with TemporaryDirectory() as folder:
+        return onnx.load(_optimized(path, Path(folder), LEVELS.ORT_ENABLE_BASIC, without))
+
+
+@cache
+def operators_as_run(path: Path) -> Counter[str]:
+    """What is left once onnxruntime has loaded it, short of changing layouts."""
+    with TemporaryDirectory() as folder:
+        return operators(outline(_optimized(path, Path(folder), LEVELS.ORT_ENABLE_EXTENDED)))
+
+
+def inner_values(
+    model: Any, names: Sequence[str], samples: Iterable[Arrays]
+) -> Iterator[list[Array]]:
+    """Give the values of these tensors of the main graph, for each sample."""
+    opened = deepcopy(model)
+    added = set(names) - {each.name for each in model.graph.output}
+    opened.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, sorted(added)))
+    with TemporaryDirectory() as folder:
+        session = _session(save(opened, Path(folder)), onnxruntime.SessionOptions())
+        for arrays in samples:
+            yield session.run(list(names), feeds_for(model, arrays))
+
+
+def feeds_for(model: Any, arrays: Arrays) -> dict[str, Array]:
+    """An input that is per request takes one row, and text is no bytes."""
+    feeds = {}
+    for value in (each for each in model.graph.input if each.name in arrays):
+        array, axes = arrays[value.name], value.type.tensor_type.shape.dim
+        if array.dtype == object:
+            array = onnx.numpy_helper.to_array(onnx.numpy_helper.from_array(array))
+        feeds[value.name] = array[:1] if axes and axes[0].dim_value == 1 else array
+    return feeds
+
+
+def _optimized(path: Path, folder: Path, level: Any, without: Sequence[str] = ()) -> Path:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = level
+    options.optimized_model_filepath = str(folder / FILE)
+    options.add_session_config_entry(
+        "session.optimized_model_external_initializers_file_name", DATA
+    )
+    _session(path, options, without)
+    return folder / FILE
+
+
+def _session(path: Path, options: Any, without: Sequence[str] = ()) -> Any:
+    onnxruntime.disable_telemetry_events()
+    options.log_severity_level = ERRORS_ONLY
+    return onnxruntime.InferenceSession(
+        path, options, ["CPUExecutionProvider"], disabled_optimizers=list(without)
+    )

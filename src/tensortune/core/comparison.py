@@ -111,6 +111,12 @@ class Trial:
     def speedup(self) -> Ratio | None:
         return mean_ratio([speed.speedup for speed in self.speeds])
 
+    @property
+    def wins(self) -> list[tuple[Speed, Ratio]]:
+        """Where it is right, and faster than the model that was chosen."""
+        pairs = zip(self.speeds, self.leads, strict=False) if self.status is Status.VERIFIED else ()
+        return [(speed, lead) for speed, lead in pairs if lead.change == "faster"]
+
     def against(self, other: "Trial") -> tuple[Ratio, ...]:
         """Both must have been timed in the same rounds."""
         pairs = zip(self.speeds, other.speeds, strict=False)

@@ -41,6 +41,7 @@ def _trial(trial: Trial) -> Object:
         "error": _finite(trial.error),
         "errors": {name: _finite(error) for name, error in trial.errors.items()},
         "agreements": list(map(asdict, trial.agreements)),
+        "beats_result": [speed.batch_size for speed, _ in trial.wins],
         **_ratio(trial.speedup),
         "timings": list(map(_speed, trial.speeds)),
     }

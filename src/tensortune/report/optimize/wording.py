@@ -79,9 +79,7 @@ def _evidence(comparison: Comparison, trial: Trial) -> str:
 def faster_engines(comparison: Comparison) -> Iterator[str]:
     """Name what beats the result at some batch size, with the way to get it."""
     for trial in comparison.trials:
-        pairs = zip(trial.speeds, trial.leads, strict=False)
-        paces = [_pace(speed, lead) for speed, lead in pairs if lead.change == "faster"]
-        if paces and trial.status is Status.VERIFIED:
+        if paces := [_pace(speed, lead) for speed, lead in trial.wins]:
             told = f"Faster than the result: {label(trial)}, {listed(paces, 8)}."
             if trial.advice and trial.first_run_seconds and trial.target == "pytorch":
                 told += f" Compiling took {short_time(trial.first_run_seconds)}."

@@ -34,41 +34,50 @@ class Program:
         warnings.simplefilter("ignore")
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder, "model.pt2")
-            self._specs = _write_plain_copy(path, name or "model", copy)
+            self.stored = _write_plain_copy(path, name or "model", copy)
+            """The file's JSON."""
             program = _load(copy, path)
         self.module = program.module(check_guards=False)
-        self.outputs = list(program.graph_signature.user_outputs)
+        placeholders = [node for node in self.module.graph.nodes if node.op == "placeholder"]
+        self._examples = [node.meta["val"] for node in placeholders]
+        self._are_sizes = [
+            "as_name" in str(each.get("user_input")) for each in _inputs(self.stored)
+        ]
 
     def arguments(self, arrays: Iterable[Array]) -> list[Any]:
         """Take the arrays in the inputs' order."""
-        placeholders = [node for node in self.module.graph.nodes if node.op == "placeholder"]
-        feeds, inputs = iter(arrays), []
-        for spec, node in zip(self._specs, placeholders, strict=True):
-            example = node.meta["val"]
+        return self.with_constants(map(torch.tensor, arrays))
+
+    def with_constants(self, tensors: Iterable[Any]) -> list[Any]:
+        feeds, inputs = iter(tensors), []
+        for is_size, example in zip(self._are_sizes, self._examples, strict=True):
             if isinstance(example, torch.Tensor):
-                inputs.append(torch.tensor(next(feeds)).to(example.dtype))
-            elif "as_name" in str(spec.get("user_input")):
-                inputs.append(next(feeds).item())
+                tensor = next(feeds)
+                inputs.append(tensor if tensor.dtype == example.dtype else tensor.to(example.dtype))
             else:
-                inputs.append(example)
+                inputs.append(next(feeds).item() if is_size else example)
         return inputs
 
 
-def _write_plain_copy(path: Path, name: str, copy: Path) -> list[Any]:
+def _inputs(program: Any) -> list[Any]:
+    specs = program["graph_module"]["signature"]["input_specs"]
+    return [spec for spec in specs if spec.keys() & {"user_input", "constant_input"}]
+
+
+def _write_plain_copy(path: Path, name: str, copy: Path) -> Any:
     """Leave out all that torch would run or import: libraries, guards, examples and classes.
 
-    The copy takes and returns flat tuples. Return the specifications of its inputs.
+    The copy takes and returns flat tuples. Return the program's JSON as it was stored.
     """
     graph = re.compile(rf"([^/]+)/models/{re.escape(name)}\.json|{OLD_GRAPH}")
     with zipfile.ZipFile(path) as source, zipfile.ZipFile(copy, "w") as target:
         found = next(filter(None, map(graph.fullmatch, source.namelist())))
-        program = json.loads(source.read(found[0]), object_hook=lambda x: _checked(x, path))
-        module = program["graph_module"]
-        specs = module["signature"]["input_specs"]
-        inputs = [spec for spec in specs if spec.keys() & {"user_input", "constant_input"}]
+        stored = json.loads(source.read(found[0]), object_hook=lambda x: _checked(x, path))
+        module = dict(stored["graph_module"])
+        program, inputs = stored | {"graph_module": module}, _inputs(stored)
         outputs = sum("user_output" in spec for spec in module["signature"]["output_specs"])
-        for entry in module["module_call_graph"]:
-            entry["signature"] = None
+        calls = module["module_call_graph"]
+        module["module_call_graph"] = [entry | {"signature": None} for entry in calls]
         module["module_call_graph"][0]["signature"] = {
             "inputs": [],
             "outputs": [],
@@ -90,7 +99,7 @@ def _write_plain_copy(path: Path, name: str, copy: Path) -> list[Any]:
         for renamed, original in members.items():
             with source.open(original) as old, target.open(renamed, "w", force_zip64=True) as new:
                 shutil.copyfileobj(old, new)
-    return inputs
+    return stored
 
 
 def _checked(entry: dict[str, Any], path: Path) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from tensortune.optimize.sources.scripted import joined
 from tensortune.optimize.sources.source import leaves, mapped
 
 
@@ -16,11 +17,8 @@ def start_torch(threads: int | None) -> str:
 
 
 def as_output(value: Any) -> Any:
-    """NumPy has no bfloat16, and a container that the graph does not spell out is one output."""
-    if isinstance(value, dict | list | tuple):
-        items = value.values() if isinstance(value, dict) else value
-        parts = [torch.as_tensor(as_output(item)).flatten() for item in items]
-        return torch.cat(parts or [torch.empty(0)])
+    """NumPy has no bfloat16."""
+    value = joined(value)
     if not isinstance(value, torch.Tensor):
         return value
     return (value.float() if value.dtype == torch.bfloat16 else value).detach()

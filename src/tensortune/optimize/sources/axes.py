@@ -27,12 +27,22 @@ def found_ties(probe: Probe, given: Given) -> dict[str, Tie]:
     free = free_axes(probe, fixed)
     batch = _batch(probe, free, said)
     ties, names = {}, Names("_")
-    for tie, size in sorted(free.items(), key=lambda item: item[0][0][1]):
+    for tie in sorted(free, key=lambda tie: tie[0][1]):
         if tie in batch:
             ties[BATCH] = (*ties.get(BATCH, ()), *tie)
         elif probe.size(tie[0]) > 1 and not (batch and _spills(probe, tie, batch[0], free)):
             ties[names.unique(_usual_name(probe.arrays, tie[0]))] = tie
     return ties
+
+
+def with_batch(probe: Probe, ties: Ties, given: Given) -> Ties:
+    """Find which of the axes that a file declares as free counts items."""
+    if BATCH in ties:
+        return ties
+    others = {tie: running_sizes(probe, BATCH, tie)[1:] for tie in ties.values()}
+    free = {tie: sizes[0] for tie, sizes in others.items() if sizes}
+    batch = _batch(probe, free, said_of(given))[:1]
+    return {BATCH if tie in batch else name: tie for name, tie in ties.items()}
 
 
 def _with_few_rows(probe: Probe) -> Probe:
@@ -105,7 +115,7 @@ def as_said(probe: Probe, ties: Ties, given: Given) -> tuple[dict[str, Tie], dic
 
 
 def trial_sizes(size: int) -> list[list[int]]:
-    """One of each list is wanted: a smaller, a larger and a far smaller one. Odd ones come first."""
+    """One of each list is wanted: a smaller, a larger and a far smaller one, odd if it can be."""
     step = size & -size
     lists = [
         [size * 2 // 3 | 1, size - step, size // 2, size - 1],

@@ -27,7 +27,11 @@ def describe(path: Path, given: Given, sample: Arrays, file: Artifact | None) ->
     offer = offer_for(path, given, file)
     known = _known(offer, given)
     probe = Probe(offer.source, first_sample(offer.source, known, path.parent))
-    found = axes.found_ties(probe, given) if offer.ties is None else offer.ties
+    found = (
+        axes.found_ties(probe, given)
+        if offer.ties is None
+        else axes.with_batch(probe, offer.ties, given)
+    )
     ties, asked = axes.as_said(probe, found, given)
     if any(size != probe.size(axis) for axis, size in asked.items()):
         arrays = resized(probe.arrays, asked)
@@ -56,10 +60,8 @@ def describe(path: Path, given: Given, sample: Arrays, file: Artifact | None) ->
         axes={name: sizes[name] for name in ties if name != BATCH},
         remarks=(*offer.remarks, *_remarks(probe, known, shapes)),
     )
-    artifact = replace(
-        artifact, results={name: results[plain_name(name)] for name in artifact.outputs}
-    )
-    return offer.finish(artifact)
+    results = {name: results.get(plain_name(name), Slot(None, None)) for name in artifact.outputs}
+    return replace(artifact, results=results, settings=offer.settings)
 
 
 def _known(offer: Offer, given: Given) -> Known:
@@ -69,14 +71,15 @@ def _known(offer: Offer, given: Given) -> Known:
     if given.sample and (missing := [n for n in offer.source.inputs if n not in given.sample]):
         raise UsageError(f"--inputs: the file lacks the inputs {listed(missing, 8)}.")
     declared = {name: offer.shapes.get(name) for name in offer.source.inputs}
-    ranks = {name: (None,) * array.ndim for name, array in example.items()}
+    ranks = {name: (None,) * len(shape or ()) for name, shape in offer.shapes.items()}
+    ranks |= {name: (None,) * array.ndim for name, array in example.items()}
     for name, array in given.sample.items():
         if array.ndim == 1 and name in example and example[name].shape[1:] == (1,):
             arrays[name] = array[:, None]  # People save a column as a vector.
     replace(given, sample={name: arrays[name] for name in given.sample}).bind(
         dict.fromkeys(declared) | ranks
     )
-    declared |= {name: each.shape for name, each in given.specifications.items()}
+    declared |= {n: each.shape for n, each in given.specifications.items() if n not in offer.shapes}
     shapes = {name: shape for name, shape in declared.items() if name not in arrays}
     dtypes = {name: array.dtype.name for name, array in example.items()}
     return Known(given, arrays, shapes, {**dtypes, **offer.dtypes})

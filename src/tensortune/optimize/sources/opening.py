@@ -10,21 +10,58 @@ import torch
 
 from tensortune.optimize.models import Artifact
 from tensortune.optimize.sources.arguments import bound, by_parameter, signature_of
+from tensortune.optimize.sources.exported import exported_source
 from tensortune.optimize.sources.functions import built
+from tensortune.optimize.sources.pretrained import pretrained
 from tensortune.optimize.sources.probing import result_of
-from tensortune.optimize.sources.source import Source
+from tensortune.optimize.sources.references import HUB, plain_name
+from tensortune.optimize.sources.scripted import scripted_source, unwrapped
+from tensortune.optimize.sources.source import Source, named_outputs
+
+_opened: dict[object, Source] = {}
 
 
 def open_source(original: Artifact, plain_attention: bool = False) -> Source:
     """`plain_attention` gives a copy of a Hugging Face model whose attention can be fused."""
-    source = source_for(original.path, original.inputs)
+    attention = "eager" if plain_attention and is_pretrained(original.path) else None
+    halves = tuple(name for name, slot in original.inputs.items() if slot.dtype == "bfloat16")
+    key = original.path, original.signature, tuple(original.inputs), attention
+    if key not in _opened:
+        _opened[key] = replace(_open(original, attention), bfloat16=halves)
+    return _opened[key]
+
+
+def is_pretrained(path: Path) -> bool:
+    return str(path).startswith(HUB)
+
+
+def _open(original: Artifact, attention: str | None) -> Source:
+    if original.format == "pt2":
+        return exported_source(original.path, original.signature)
+    if original.format == "torchscript":
+        source = scripted_source(original, original.inputs)
+        return unwrapped(source) if _needs_no_wrapper(original, source) else source
+    if is_pretrained(original.path):
+        return pretrained_source(original.path, original.inputs, attention)
+    source = function_source(original.path, original.inputs)
     if any(map(torch.nn.parameter.is_lazy, source.module.parameters())):
         result_of(source, original.examples[0])  # It draws the weights, from one seed.
-    halves = tuple(name for name, slot in original.inputs.items() if slot.dtype == "bfloat16")
-    return replace(source, bfloat16=halves)
+    return source
 
 
-def source_for(path: Path, names: Collection[str]) -> Source:
+def _needs_no_wrapper(original: Artifact, source: Source) -> bool:
+    if original.signature not in (None, "forward") or not original.examples:
+        return False
+    names = named_outputs(result_of(unwrapped(source), original.examples[0]))
+    return list(names) == list(map(plain_name, original.outputs))
+
+
+def pretrained_source(path: Path, names: Collection[str], attention: str | None = None) -> Source:
+    module = pretrained(path, attention).module
+    return bound(module, signature_of(module), {}, names)
+
+
+def function_source(path: Path, names: Collection[str]) -> Source:
     module = built(path)[0]
     return bound(module, signature_of(module), function_examples(path), names)
 

@@ -96,6 +96,12 @@ def _parts(value: Any) -> Mapping[Any, Any] | None:
     return {f.name: getattr(value, f.name) for f in fields(value)} if is_dataclass(value) else None
 
 
+def as_tensor(value: Any) -> Any:
+    """Python's floats are as wide as float64."""
+    wide = torch.float64 if isinstance(value, float) else None
+    return value if torch.is_tensor(value) else torch.tensor(value, dtype=wide)
+
+
 def as_array(tensor: Any) -> Any:
     plain = tensor.detach().cpu()
     return (plain.float() if plain.dtype == torch.bfloat16 else plain).numpy().copy()

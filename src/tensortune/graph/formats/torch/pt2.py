@@ -12,7 +12,8 @@ from tensortune.graph.formats.torch import sizes
 from tensortune.graph.formats.torch.archive import Archive, opened
 from tensortune.graph.formats.torch.assembly import assemble
 from tensortune.graph.formats.torch.calls import Call
-from tensortune.graph.formats.torch.exported import Reader, name_of
+from tensortune.graph.formats.torch.exported import Reader
+from tensortune.graph.formats.torch.ports import input_names, named_results
 from tensortune.graph.formats.torch.sizes import Json, Sizes
 from tensortune.graph.formats.torch.weights import DTYPES, Weights
 from tensortune.graph.inputs import Given
@@ -66,32 +67,30 @@ def _model(archive: Archive, given: Given) -> Model:
     specs = [next(iter(spec.items())) for spec in signature["input_specs"]]
 
     metas = graph["tensor_values"]
-    inputs = [name_of(spec["arg"]) for kind, spec in specs if kind == "user_input"]
+    inputs = input_names(program["graph_module"])
     axes: dict[str, Json] = {
-        each: metas[each]["sizes"] if each in metas else [] for each in inputs if each
+        port: metas[each]["sizes"] if each in metas else [] for port, each in inputs.items()
     }
     bound = Sizes(axes, program["range_constraints"], given)
     stored = _stored(archive, name, specs, metas, bound)
     reader = Reader(archive.path, bound)
-    top = reader.top(graph, stored, axes)
+    top = reader.top(graph, stored, list(inputs.values()))
 
     kinds = [next(iter(spec.items())) for spec in signature["output_specs"]]
     top = replace(top, calls=(*top.calls, *_mutations(kinds, specs, reader.scope)))
-    returned = {name_of(spec["arg"]) for kind, spec in kinds if kind == "user_output"}
-    results = {
-        reader.scope[each]: each
-        for each in map(name_of, graph["outputs"])
-        if each in returned and each
-    }
+    results = {port: each.value for port, each in named_results(program["graph_module"]).items()}
     return Model(
         archive.path,
         "pt2",
         RUNTIME,
         assemble(top, containers=(), numbers=reader.numbers),
-        inputs=tuple(Port(each, reader.scope[each], sizes.declared(axes[each])) for each in axes),
+        inputs=tuple(
+            Port(port, reader.scope[each], sizes.declared(axes[port]))
+            for port, each in inputs.items()
+        ),
         outputs=tuple(
-            Port(each, tensor, sizes.declared(metas[each]["sizes"]) if each in metas else ())
-            for tensor, each in results.items()
+            Port(port, reader.scope[each], sizes.declared(metas.get(each, {}).get("sizes", [])))
+            for port, each in results.items()
         ),
         stored=tuple(dict.fromkeys(stored.values())),
         signature=None if name == "model" else name,

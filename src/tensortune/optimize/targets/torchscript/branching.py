@@ -1,0 +1,152 @@
+"""Trace both sides of a branch, as the blocks of a `prim::If`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from tensortune.optimize.targets.torchscript import graphs
+from tensortune.optimize.targets.torchscript.dependence import Dependence
+from tensortune.optimize.targets.torchscript.recording import (
+    BRANCH,
+    Recording,
+    Unscriptable,
+    here,
+    is_scripted,
+    varying,
+)
+from tensortune.optimize.targets.torchscript.sequences import TracedList
+from tensortune.optimize.targets.torchscript.states import (
+    UNSET,
+    Mismatch,
+    State,
+    Unreached,
+    Variables,
+    lost_variable,
+    mapped,
+    merged,
+)
+from tensortune.optimize.targets.torchscript.syntax import Line
+
+Block = Callable[[], Any]
+
+
+def branch(test: Any, then: Block, otherwise: Block) -> None:
+    if is_scripted(BRANCH, test):
+        both_sides(test, then, otherwise, Variables(then, otherwise))
+    else:
+        (then if test else otherwise)()
+
+
+def choose(test: Any, then: Block, otherwise: Block) -> Any:
+    """Stands for `a if test else b`."""
+    if not is_scripted(BRANCH, test):
+        return (then if test else otherwise)()
+    _tt_chosen = None
+
+    def keep(value: Any) -> None:
+        nonlocal _tt_chosen
+        _tt_chosen = value
+
+    variables = Variables(keep, then, otherwise)
+    both_sides(test, lambda: keep(then()), lambda: keep(otherwise()), variables)
+    return _tt_chosen
+
+
+def both_sides(test: Any, then: Block, otherwise: Block, variables: Variables) -> None:
+    recording, line, before = Recording.current, here(), variables.read()
+    lessons = recording.lessons
+    recording.visits[line] += 1
+    key, taken = (line, recording.visits[line]), int(not graphs.plain(test))
+    node = graphs.add("prim::If", graphs.value_of(test, bool))
+    blocks, states = [node.addBlock(), node.addBlock()], {}
+    lessons.witnesses.setdefault((key, taken), before)
+    lessons.witnesses.setdefault((line, taken), before)
+    for side in (taken, 1 - taken):
+        witness = lessons.witnesses.get((key, side)) or lessons.witnesses.get((line, side), before)
+        start = (
+            mapped(before, _witnessed, witness)
+            if side != taken and key in lessons.failed
+            else before
+        )
+        try:
+            with graphs.inside(blocks[side]):
+                end = variables.run(start, (then, otherwise)[side], line)
+            states[side] = _without_witnesses(end, start, before)
+        except Exception as error:
+            if side == taken or isinstance(error, Unscriptable) or lost_variable(error):
+                raise
+            # The trace is spoilt, but it goes on in order to find more witnesses.
+            lessons.failed.add(key)
+            recording.failures.append(unreached(line, error))
+            states[side] = states[taken]
+
+    def join(*pair: Any) -> Any:
+        like, values = common(*pair), []
+        for block, item in zip(blocks, pair, strict=True):
+            with graphs.inside(block):
+                values.append(lifted(item, like))
+        for block, value in zip(blocks, values, strict=True):
+            block.registerOutput(value_in(value))
+        cause = recording.dependences.of(test)
+        if isinstance(like, list):
+            return TracedList(values[taken], node.addOutput().setType(graphs.TENSORS), cause)
+        with graphs.paused():
+            is_ragged = cause.values and values[0].shape != values[1].shape
+        found = cause | recording.dependences.of(values) | Dependence(is_ragged=is_ragged)
+        return varying(values[taken], node.addOutput(), found)
+
+    variables.settle(before, merged(states[0], states[1], join, line))
+
+
+def unreached(line: Line, error: Exception) -> Unreached:
+    message = str(error).partition("\n")[0]
+    return Unreached(line, f"no input was found on which all paths run ({message})")
+
+
+def common(one: Any, other: Any) -> Any:
+    """Return an example of what can stand for both. The trace takes rank and type as fixed."""
+    if isinstance(one, list):
+        return []
+    tensors = [each for each in (one, other) if isinstance(each, torch.Tensor)]
+    known = [each for each in (one, other) if each is not UNSET]
+    if len({each.dim() for each in tensors}) > 1:
+        raise Mismatch
+    with graphs.paused():
+        dtype = torch.result_type(known[0], known[-1])
+        if any(each.dim() and each.dtype != dtype for each in tensors):
+            raise Mismatch
+        return torch.zeros([1] * (tensors[0].dim() if tensors else 0), dtype=dtype)
+
+
+def lifted(item: Any, like: Any) -> Any:
+    if isinstance(like, list):
+        return TracedList(item)
+    if isinstance(item, torch.Tensor):
+        return item if item.dtype == like.dtype else item.to(like.dtype)
+    with graphs.paused():
+        shape = like.shape
+    return torch.full(shape, 0 if item is UNSET else +item, dtype=like.dtype)
+
+
+def value_in(item: Any) -> Any:
+    return item.value if isinstance(item, TracedList) else graphs.value_of(item)
+
+
+def _witnessed(own: Any, seen: Any) -> Any:
+    """Return what is the same to the graph, but has the contents of a witness."""
+    if (
+        own is seen
+        or not torch.is_tensor(own)
+        or not torch.is_tensor(seen)
+        or own.dim() != seen.dim()
+    ):
+        return own
+    found = Recording.current.dependences.of(own)
+    return varying(seen, graphs.value_of(own), found) if found else own
+
+
+def _without_witnesses(end: State, start: State, before: State) -> State:
+    own: dict[int, Any] = {}
+    mapped(start, lambda leaf, old: own.setdefault(id(leaf), old), before)
+    return dict(mapped(end, lambda leaf, _: own.get(id(leaf), leaf)))

@@ -1,0 +1,98 @@
+"""Add to the graph that `torch.jit.trace` is building what it cannot record by itself."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+
+CASTS = {bool: "aten::Bool", int: "aten::Int", float: "aten::Float"}
+TYPES = {bool: torch.BoolType.get(), int: torch.IntType.get(), float: torch.FloatType.get()}
+TENSOR, TENSORS = torch.TensorType.get(), torch.ListType.ofTensors()
+
+
+def graph() -> Any:
+    return torch._C._get_tracing_state().graph()
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    state = torch._C._get_tracing_state()
+    torch._C._set_tracing_state(None)
+    try:
+        with torch._C.DisableTorchFunction():
+            yield
+    finally:
+        torch._C._set_tracing_state(state)
+
+
+def plain(value: Any) -> Any:
+    """Return the number that it is in this run."""
+    with paused():
+        return value.item() if isinstance(value, torch.Tensor) else value
+
+
+def add(kind: str, *inputs: Any) -> Any:
+    return graph().insertNode(graph().create(kind, list(inputs), 0))
+
+
+def computed(kind: str, result: Any, *inputs: Any) -> Any:
+    return add(kind, *inputs).addOutput().setType(result)
+
+
+def value_of(item: Any, kind: type | None = None) -> Any:
+    """Return the graph's value for a tensor or a constant, perhaps as a number of that kind."""
+    if not isinstance(item, torch.Tensor):
+        return graph().insertConstant(kind(item) if kind else item)
+    value = torch._C._get_value_trace(item)
+    return computed(CASTS[kind], TYPES[kind], value) if kind else value
+
+
+def bound(example: Any, value: Any) -> Any:
+    """Return a new tensor, like the example, that the trace knows as this value."""
+    with paused():
+        tensor = torch.as_tensor(example).detach().clone()
+    if not isinstance(value.type(), torch.TensorType):
+        value = computed("prim::NumToTensor", TENSOR, value)
+    value.setType(TENSOR.with_dtype(tensor.dtype).with_sizes([None] * tensor.dim()))
+    torch._C._set_value_trace(tensor, value)
+    return tensor
+
+
+@contextmanager
+def inside(block: Any) -> Iterator[None]:
+    state, after = torch._C._get_tracing_state(), graph().insertPoint()
+    graph().setInsertPoint(block)
+    try:
+        yield
+    finally:
+        torch._C._set_tracing_state(state)  # An operator that raises leaves tracing off.
+        graph().setInsertPoint(after)
+
+
+def is_in_block() -> bool:
+    return graph().insertPoint().owningBlock().owningNode() is not None
+
+
+def nodes_in(block: Any) -> Iterator[Any]:
+    for node in block.nodes():
+        yield node
+        for inner in node.blocks():
+            yield from nodes_in(inner)
+
+
+def tidy(discarded: list[Any]) -> None:
+    """The tracer knows nothing of blocks: it reuses what it made in one outside of it."""
+    top = graph()
+    first = top.prependNode(top.create("prim::Constant", [], 1))
+    blocks = [block for node in top.nodes() for block in node.blocks()]
+    for node in [node for block in blocks for node in nodes_in(block)]:
+        if node.kind() == "prim::Constant":
+            node.moveBefore(first)
+        elif node.kind().endswith("_") and not node.kind().endswith("__") and node.outputsSize():
+            node.outputsAt(0).replaceAllUsesWith(node.inputsAt(0))
+    first.destroy()
+    if blocks:
+        top.lint()
+    for node in discarded:
+        node.destroy()

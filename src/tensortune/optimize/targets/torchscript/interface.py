@@ -1,0 +1,75 @@
+"""Give a flat module the parameters and the result of the original's `forward`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import is_dataclass
+from typing import Any
+
+import torch
+
+from tensortune.optimize.sources.references import plain_name
+from tensortune.optimize.sources.source import Input, Source, leaves
+
+
+def with_interface(flat: Any, source: Source, result: Any, outputs: Sequence[str]) -> Any:
+    class Converted(torch.nn.Module):  # type: ignore[misc]
+        pass
+
+    taken = {name: value for name, value in source.arguments.items() if _has_inputs(value)}
+    parameters = "".join(f", {name}: {_type(value)}" for name, value in taken.items())
+    arguments = ", ".join(text for name in taken for text in _parts(name, taken[name]))
+    holder = Converted().eval()
+    holder.flat = flat
+    module = torch.jit._recursive.create_script_module(holder, lambda _: (), share_types=False)
+    module.define(
+        f"def forward(self{parameters}):\n"
+        f"    outputs_ = self.flat.forward({arguments})\n"
+        f"    return {_result('output', result, outputs)}\n"
+    )
+    return torch.jit._recursive.wrap_cpp_module(module._c)
+
+
+def _has_inputs(value: Any) -> bool:
+    return any(isinstance(leaf, Input) for _, leaf in leaves("", value))
+
+
+def _is_record(value: Any) -> bool:
+    """It becomes a dictionary."""
+    return is_dataclass(value) and not isinstance(value, Input | Mapping | type)
+
+
+def _is_container(value: Any) -> bool:
+    return isinstance(value, Mapping | list | tuple) or _is_record(value)
+
+
+def _items(value: Any) -> list[tuple[Any, Any]]:
+    value = vars(value) if _is_record(value) else value
+    return list(value.items() if isinstance(value, Mapping) else enumerate(value))
+
+
+def _type(value: Any) -> str:
+    if isinstance(value, Input):
+        return "Tensor"
+    if not _is_container(value):
+        return type(value).__name__
+    if isinstance(value, tuple):
+        return f"Tuple[{', '.join(map(_type, value))}]"
+    item = next(_type(item) for _, item in _items(value) if _has_inputs(item))
+    return f"List[{item}]" if isinstance(value, list) else f"Dict[str, {item}]"
+
+
+def _parts(text: str, value: Any) -> list[str]:
+    if _is_container(value):
+        return [part for key, item in _items(value) for part in _parts(f"{text}[{key!r}]", item)]
+    return [text] if isinstance(value, Input) else []
+
+
+def _result(name: str, value: Any, outputs: Sequence[str]) -> str:
+    """What is no tensor is None, or is left out of a dictionary."""
+    if not _is_container(value):
+        is_tensor = isinstance(value, torch.Tensor)
+        return f"outputs_[{outputs.index(plain_name(name))}]" if is_tensor else "None"
+    texts = {key: _result(f"{name}.{key}", item, outputs) for key, item in _items(value)}
+    if not isinstance(value, list | tuple):
+        pairs = (f"{key!r}: {text}" for key, text in texts.items() if text != "None")
+        return f"{{{', '.join(pairs)}}}"
+    return f"({''.join(f'{text}, ' for text in texts.values())})"

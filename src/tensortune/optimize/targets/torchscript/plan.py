@@ -1,0 +1,17 @@
+"""The TorchScript candidate for a PyTorch model."""
+
+from collections.abc import Iterator
+
+from tensortune.optimize.models import Artifact, Call, Recipe, Request
+
+FORMATS = ("eager", "torchscript", "pt2")
+BUILDING = f"{__package__}.building"
+
+
+def exploration(original: Artifact) -> Call:
+    return Call(BUILDING, "explore", (original,))
+
+
+def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
+    call = Call(BUILDING, "build", (original,))
+    yield Recipe("frozen", "torchscript", call, ("torch",), takes_material=True)

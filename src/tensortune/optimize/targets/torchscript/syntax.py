@@ -1,0 +1,99 @@
+"""What the statement at a line of the model's source is for."""
+
+import ast
+import linecache
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tensortune.core.files import shown_path
+
+REPORTS = re.compile(
+    r"(^|\.)(print|warn\w*|(\w*_)?(assert|check|validate)(_\w+)?)$|(^|\.)_?(logger|logging)\."
+)
+
+
+class Line(NamedTuple):
+    file: str
+    number: int
+
+    def __str__(self) -> str:
+        path = Path(self.file)
+        if "site-packages" in path.parts:
+            path = Path(*path.parts[path.parts.index("site-packages") + 1 :])
+        return f"{shown_path(path)}:{self.number}" if self.number else self.file
+
+
+def parsed(file: str) -> ast.Module:
+    """Code without a source has an empty one."""
+    return ast.parse("".join(linecache.getlines(file)))
+
+
+@cache
+def _statements(file: str) -> dict[int, ast.stmt]:
+    found: dict[int, ast.stmt] = {}
+    for node in ast.walk(parsed(file)):
+        if isinstance(node, ast.stmt):
+            for number in range(node.lineno, (node.end_lineno or 0) + 1):
+                shares_header = number in found and found[number].lineno == node.lineno
+                found[number] = found[number] if shares_header else node
+    return found
+
+
+def statement_at(line: Line) -> ast.stmt | None:
+    return _statements(line.file).get(line.number)
+
+
+def start_of(line: Line) -> Line:
+    return Line(line.file, getattr(statement_at(line), "lineno", line.number))
+
+
+def is_check(node: ast.AST | None) -> bool:
+    """Whether it can only raise or report, so that no result depends on what it finds."""
+    if isinstance(node, ast.If):
+        return surviving_side(node) is not None
+    return _only_reports(node)
+
+
+def surviving_side(node: ast.If) -> bool | None:
+    """Return what the test of a check gives for valid inputs."""
+    if isinstance(node.body[-1], ast.Raise):
+        return False
+    if node.orelse and isinstance(node.orelse[-1], ast.Raise):
+        return True
+    return False if _only_reports(node) else None
+
+
+def _only_reports(node: ast.AST | None) -> bool:
+    if isinstance(node, ast.If):
+        sides = [side for side in (node.body, node.orelse) if side]
+        return all(isinstance(s[-1], ast.Raise) or all(map(_only_reports, s)) for s in sides)
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        return REPORTS.search(ast.unparse(node.value.func)) is not None
+    return isinstance(node, ast.Assert | ast.Raise | ast.Pass)
+
+
+def unpacks(line: Line) -> bool:
+    """As `q, k, v = x.chunk(3)` does, which holds for one number of parts only."""
+    node = statement_at(line)
+    if not isinstance(node, ast.Assign) or not isinstance(node.targets[0], ast.Tuple | ast.List):
+        return False
+    is_starred = any(isinstance(each, ast.Starred) for each in node.targets[0].elts)
+    return not is_starred and not isinstance(node.value, ast.Tuple)
+
+
+def is_loop(line: Line) -> bool:
+    return isinstance(statement_at(line), ast.For | ast.While)
+
+
+def is_negated(line: Line) -> bool:
+    test = getattr(statement_at(line), "test", None)
+    return isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not)
+
+
+def is_compound(line: Line) -> bool:
+    """Whether the statement's condition has several parts."""
+    node = statement_at(line)
+    parts = ast.walk(getattr(node, "test", node)) if node else ()
+    return any(isinstance(each, ast.BoolOp) or len(getattr(each, "ops", ())) > 1 for each in parts)

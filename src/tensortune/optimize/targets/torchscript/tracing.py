@@ -1,0 +1,83 @@
+"""Trace a model as a function from flat tensors to flat tensors, and leave it as it was."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+
+from tensortune.optimize.models import Arrays
+from tensortune.optimize.sources.source import Source, named_outputs
+from tensortune.optimize.targets.torchscript import graphs
+from tensortune.optimize.targets.torchscript.dependence import Dependence
+from tensortune.optimize.targets.torchscript.recording import Lessons, Recording, Unscriptable
+from tensortune.optimize.targets.torchscript.sequences import TracedList
+from tensortune.optimize.targets.torchscript.states import mapped
+
+
+class Flat(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, source: Source, outputs: Sequence[str], recording: Recording) -> None:
+        super().__init__()
+        self.model, self.training = source.module, False
+        self._source, self._outputs, self._recording = source, outputs, recording
+
+    def forward(self, *tensors: Any) -> tuple[Any, ...]:
+        # Each submodule would become a method, which cannot hold the blocks that we add.
+        torch.jit._trace._trace_module_map = None
+        result = _run_traced(self._source, tensors, self._recording)
+        mapped(result, partial(_require_fixed_length, self._recording))
+        found = named_outputs(result)
+        if self._recording.failures:
+            raise self._recording.failures[0]
+        graphs.tidy(self._recording.discarded)
+        return tuple(found[name] for name in self._outputs or found)
+
+
+def _run_traced(source: Source, tensors: Sequence[Any], recording: Recording) -> Any:
+    for tensor in tensors:
+        recording.dependences.set(tensor, Dependence(values=True))
+    with recording:
+        return source.call(dict(zip(source.inputs, tensors, strict=True)))
+
+
+def _require_fixed_length(recording: Recording, leaf: Any, _: Any) -> Any:
+    if isinstance(leaf, TracedList):
+        raise Unscriptable(recording.scripted[-1].line, "the number of its results varies")
+    return leaf
+
+
+def traced(source: Source, example: Arrays, recording: Recording, outputs: Sequence[str]) -> Any:
+    tensors = tuple(source.tensors(example).values())
+    with untouched(source.module):
+        return torch.jit.trace(Flat(source, outputs, recording), tensors, check_trace=False)
+
+
+def recorded(source: Source, example: Arrays) -> Recording:
+    recording = Recording(source.module, Lessons())
+    traced(source, example, recording, ())
+    return recording
+
+
+def result_of(source: Source, example: Arrays, module: Any = None) -> Any:
+    with untouched(source.module):
+        return source.call(source.tensors(example), module)
+
+
+@contextmanager
+def untouched(root: Any) -> Iterator[None]:
+    """Undo what a run stores in the model. A side of a branch may run that never would."""
+    modules = [each for each in root.modules() if not isinstance(each, torch.jit.ScriptModule)]
+    tables = [(table, dict(table)) for each in modules for table in (vars(each), each._buffers)]
+    buffers = [(buffer, buffer.clone()) for buffer in root.buffers()]
+    try:
+        with warnings.catch_warnings(action="ignore"), torch.no_grad():
+            yield
+    finally:
+        for table, before in tables:
+            table.clear()
+            table.update(before)
+        for buffer, before in buffers:
+            if not torch.equal(buffer, before):
+                buffer.detach().copy_(before)

@@ -1,0 +1,277 @@
+"""Models that neither plain tracing nor plain scripting converts."""
+
+import math
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+WIDTH = 4
+
+
+class Opaque(nn.Module):
+    """It can be traced, and cannot be scripted."""
+
+    def __init__(self):
+        super().__init__()
+        self.linear = nn.Linear(WIDTH, WIDTH)
+
+    def forward(self, x, **options):
+        return (lambda y: torch.tanh(y) * options.get("scale", 1))(self.linear(x))
+
+
+class Base(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first, self.second = Opaque(), Opaque()
+
+
+class Gate(nn.Module):
+    def forward(self, x):
+        if x.mean() > 0:  # gate
+            return x * 2
+        return x - 1
+
+
+class GatedChild(Base):
+    def __init__(self):
+        super().__init__()
+        self.gate = Gate()
+
+    def forward(self, x):
+        return self.second(self.gate(x) + self.first(x))
+
+
+class ChildOnEachSide(Base):
+    def forward(self, x):
+        if x.mean() > 3:
+            y = self.first(x, scale=2)
+        else:
+            y = self.second(x)
+        return {"y": y, "total": y.sum(-1)}
+
+
+class ShapeLoop(Base):
+    def forward(self, x):
+        total = 0
+        for step in range(x.size(1)):
+            total += self.first(x[:, step]) * (step + 1)
+        return total
+
+
+class Recurrent(Base):
+    def __init__(self):
+        super().__init__()
+        self.cell = nn.LSTMCell(WIDTH, WIDTH)
+
+    def forward(self, x):
+        state, outputs = None, []
+        for step in x.unbind(1):
+            state = self.cell(self.first(step), state)
+            outputs.append(state[0])
+        return torch.stack(outputs, dim=1) + x, state
+
+
+class LongInputs(Base):
+    def forward(self, x):
+        if x.size(1) > 512:  # long
+            x = x[:, -512:].reshape(-1, 512, WIDTH) * 2
+        return self.first(x)
+
+
+class PadOrCut(Base):
+    def forward(self, x):
+        batch, length, _ = x.shape
+        if length > 6:
+            x = x[:, :7].reshape(batch, 7, WIDTH)[:, 1:]
+        else:
+            x = torch.cat([x, torch.zeros(batch, 6 - length, WIDTH)], 1)
+        return self.first(x)
+
+
+class Nested(Base):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.ModuleList([GatedChild(), nn.Sequential(Opaque(), Gate()), ShapeLoop()])
+        self.second.linear.weight = self.first.linear.weight
+
+    def forward(self, x):
+        if x.max() > 4 and not x.size(0) == 1:
+            for layer in self.layers:
+                x = layer(x)
+            return x
+        return self.layers[0](self.layers[0](self.second(x)))[:, 0]
+
+
+class Repeats(nn.Module):
+    def forward(self, x, times, bounds=(0, 1), mask=None):
+        low, high = bounds
+        for _ in range(times):
+            x = x + high if x.sum() < low else x - high
+        return x if mask is None else x * mask
+
+
+class CalledTwice(Base):
+    def __init__(self):
+        super().__init__()
+        self.repeats = Repeats()
+
+    def forward(self, x):
+        return self.repeats(self.first(x), 2), self.repeats(x, times=3, bounds=(2, 0.5), mask=x > 0)
+
+
+def halved(x):
+    turns = 0
+    while x.abs().max() > 1:
+        x = x / 2
+        turns += 1
+    return x, turns
+
+
+class FreeFunction(Base):
+    def forward(self, x, *more, **options):
+        y, turns = halved(x)
+        return self.first(y) + turns
+
+
+class EarlyExit(Base):
+    def forward(self, x):
+        for layer in (self.first, self.second, self.first):
+            x = x + layer(x)
+            if x.mean() > 2:
+                break
+            if x.mean() < -2:
+                return -x
+        return x * 3
+
+
+class Converging(Base):
+    def forward(self, x):
+        for turn in range(100):
+            x = x * 0.7
+            if turn % 2:
+                continue
+            if x.abs().max() < 0.5:
+                break
+        return self.first(x) + turn
+
+
+class Numbers(Base):
+    def forward(self, x):
+        kept = max(1, int(x.size(1) * 0.58))
+        peak = x.abs().max().item()
+        return self.first(x[:, :kept]) / (peak + 1) * len(x) / math.sqrt(x.size(1)) + float(x.min())
+
+
+class Chunks(Base):
+    def forward(self, x):
+        parts = [self.first(part) * part.mean() for part in x.split(2, dim=1)]
+        rows = [row * index for index, row in enumerate(x)]
+        return torch.cat(parts, 1) + torch.stack(rows) + sum(parts[0].sum() * r for r in x)
+
+
+class Lengths(Base):
+    def forward(self, x):
+        rows = []
+        for index, length in enumerate((x[..., 0] > 0).sum(1).tolist()):
+            rows.append(self.first(x[index, : length + 1]).mean(0))
+        return torch.stack(rows)
+
+
+class Experts(Base):
+    def __init__(self):
+        super().__init__()
+        self.experts = nn.ModuleList([self.first, self.second, nn.ReLU(), Gate()])
+
+    def forward(self, x):
+        return self.experts[x.mean((0, 1)).argmax().item()](x)
+
+
+class Routed(Base):
+    def forward(self, x):
+        y = torch.zeros_like(x)
+        for sign, expert in ((1, self.first), (-1, self.second)):
+            chosen = x[..., 0] * sign > 3
+            if chosen.any():
+                y[chosen] += expert(x[chosen]) * x[chosen].max()
+        return y
+
+
+class ChosenFunction(Base):
+    def forward(self, x):
+        if x.sum() > 0:
+            layer, bias = self.first, None
+        else:
+            layer, bias = functional.relu, x.mean()
+        return layer(x) if bias is None else layer(x) + bias
+
+
+class InPlace(Base):
+    def forward(self, x):
+        y, extras = self.first(x), {}
+        shared = extras
+        with torch.no_grad():
+            if y.shape[:2] != (2, 3) or 0 < x.mean() < 50:
+                y += 1
+                extras["bias"] = y.mean()
+            else:
+                extras["bias"] = y.max()
+        return y + shared["bias"]
+
+
+class Inherited(GatedChild):
+    def __init__(self):
+        super().__init__()
+        self.flip = lambda x: x if x.sum() > 0 else -x
+
+    def forward(self, x):
+        return super().forward(x) if self.__is_large(x) else self.flip(x)
+
+    def __is_large(self, x):
+        return bool(x.abs().mean() > 2)
+
+
+class Checked(Base):
+    def forward(self, x):
+        assert x.size(-1) == WIDTH
+        if torch.isnan(x).any():
+            raise ValueError("NaN")
+        if x.size(1) > 100:
+            print("That is long:", len(x))
+        a, b = self.first(x).chunk(2, -1)
+        return a * b / math.sqrt(x.size(-1))
+
+
+class Unreachable(Base):
+    def forward(self, x):
+        if x.abs().sum() >= 0:  # unreachable
+            return self.first(x)
+        return self.second(x)
+
+
+class ThroughNumpy(Base):
+    def forward(self, x):
+        return self.first(torch.from_numpy(x.numpy().cumsum(1)))  # numpy
+
+
+class ChangingRank(Base):
+    def forward(self, x):
+        if x.sum() > 0:  # rank
+            return x.sum(1)
+        return x
+
+
+class Remembering(Base):
+    factor = 1
+
+    def forward(self, x):
+        if x.sum() > 0:  # remembering
+            self.factor = 2
+        else:
+            self.factor = 3
+        return x * self.factor
+
+
+class BakedList(Base):
+    def forward(self, x):
+        return x * torch.tensor([x.sum(), x.mean(), 1, 2])  # baked

@@ -335,6 +335,20 @@ def test_convolutions_are_only_quantised_with_calibration(tmp_path):
     assert_same(run(path, arrays), eager(original, arrays), 0.01)
 
 
+@pytest.mark.parametrize("groups", [1, 2])
+def test_calibration_takes_out_the_shift_that_rounded_weights_cause(groups, tmp_path):
+    """Each small weight is rounded to zero, and together they add 0.25 or more."""
+    w = np.full((2, 64 // groups, 2), 0.004, np.float32)
+    w[:, 0, 0] = 1
+    text = f"g (float[n, 64, 9] x) => (float[n, 2, 8] y) {{ y = Conv<group={groups}>(x, w) }}"
+    original = from_text(tmp_path / "m.onnx", text, w=w)
+    means = np.float32([1, 2]).repeat(32)[:, None]
+    seen, new = ({"x": means + normal(8, 64, 9, seed=seed) / 10} for seed in (0, 1))
+    path, _ = build("calibrated int8", original, tmp_path, (), [seen], precision="int8")
+    errors = run(path, new)["y"] - run(original.path, new)["y"]
+    assert np.abs(errors.mean(axis=(0, 2))).max() < 0.02
+
+
 def test_fp16_keeps_masks_and_sums_of_squares_finite(tmp_path):
     text = """g (float[n, 4] x, float[n, 4] mask) => (float[n, 4] masked, float[n, 1] length) {
         bias = Mul(mask, lowest)

@@ -1,5 +1,6 @@
 """The candidate from onnxruntime's transformer optimiser."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +71,6 @@ def _contexts(graph: Any) -> list[str]:
 
 def _heads_and_width(model: Any, example: Arrays) -> tuple[int, int]:
     """Exports often leave the heads' number to a reshape's -1. Zeros let the optimiser look."""
-    (values,) = inner_values(model, _contexts(model.graph), [example])
+    values = chain(*inner_values(model, _contexts(model.graph), [example]))
     sizes = {(each.shape[1], each.shape[1] * each.shape[3]) for each in values if each.ndim == 4}
     return sizes.pop() if len(sizes) == 1 else (0, 0)

@@ -13,6 +13,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic, quantize_stati
 
 from tensortune.core.quantities import counted
 from tensortune.optimize.models import Artifact, Inapplicable, Material, Request
+from tensortune.optimize.targets.onnx.biases import correct_biases
 from tensortune.optimize.targets.onnx.graphs import FILE, graphs_in, nodes_in
 from tensortune.optimize.targets.onnx.plan import FUSED
 from tensortune.optimize.targets.onnx.residuals import keep_residuals_apart
@@ -58,14 +59,15 @@ def calibrated(folder: Path, material: Material, original: Artifact, request: Re
         activation_type=QuantType.QUInt8,
     )
     if sum(node.op_type == "Conv" for node in model.graph.node) > len(products(model.graph)):
-        what, evened = "Convolutions", []
+        what, evened = "Convolutions", ["Biases make up for the weights' rounding."]
+        correct_biases(model, material.calibration)
         model = _quantized(model, partial(quantize, op_types_to_quantize=CONVOLUTIONAL), {})
     else:  # Masks, softmaxes and norms have ranges that 8 bits cannot hold.
         what, evened = "Matrix products", _smoothed(model, material)
         names = [node.name for node, _ in products(model.graph)]
         quantize = partial(quantize, op_types_to_quantize=PRODUCTS, nodes_to_quantize=names)
         model = _quantized(model, quantize, {"OpTypesToExcludeOutputQuantization": PRODUCTS})
-    told = f"{what} run in int8, with ranges from {counted(len(material.calibration), 'sample')}."
+    told = f"{what} run in int8, with ranges from the calibration samples."
     return [told, SEVEN_BITS, *evened, *write_like(start, model, folder, request)]
 
 

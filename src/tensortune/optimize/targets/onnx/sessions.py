@@ -1,7 +1,7 @@
 """Ask onnxruntime what it makes of a model."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
@@ -33,9 +33,11 @@ def operators_as_run(path: Path) -> Counter[str]:
 
 
 def inner_values(
-    model: Any, names: Sequence[str], samples: Iterable[Arrays]
+    model: Any, names: Sequence[str], samples: Sequence[Arrays]
 ) -> Iterator[list[Array]]:
     """Give the values of these tensors of the main graph, for each sample."""
+    if not (names and samples):
+        return
     opened = deepcopy(model)
     added = set(names) - {each.name for each in model.graph.output}
     opened.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, sorted(added)))

@@ -63,7 +63,7 @@ def smooth(model: Any, samples: Sequence[Arrays]) -> int:
 
 def _peaks(model: Any, names: Sequence[str], samples: Sequence[Arrays]) -> dict[str, Array]:
     peaks: dict[str, Array] = {}
-    for values in inner_values(model, names, samples) if names and samples else ():
+    for values in inner_values(model, names, samples):
         for name, value in zip(names, values, strict=True):
             peak = np.abs(value).max(axis=tuple(range(value.ndim - 1)), initial=0)
             peaks[name] = np.maximum(peaks.get(name, peak), peak)

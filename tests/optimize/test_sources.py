@@ -98,6 +98,13 @@ AXES = {
         "(randn(2, 6), randn(2, 6))",
         "a:batch,6 b:batch,6",
     ),
+    "constant example": ("x", "x - x.mean(0)", "ones(9, 2, 1)", "x:length,batch,1"),
+    "no items": (
+        "x, picks",
+        "x[picks].sum(0) + x[0]",
+        "(randn(9, 4), ids(7) % 2)",
+        "x:length,length_3 picks:length_2",
+    ),
     "fixed": ("x", "x.view(2, 3)", "randn(6)", "x:6"),
 }
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from tensortune.core.names import Names
 from tensortune.graph.inputs import Given
 from tensortune.graph.view import DeclaredShape
@@ -22,11 +24,12 @@ def said_of(given: Given) -> dict[Axis, int | str]:
 
 
 def found_ties(probe: Probe, given: Given) -> dict[str, Tie]:
-    probe, said = _with_few_rows(probe), said_of(given)
+    probe, said = _varied(_with_few_rows(probe)), said_of(given)
     fixed = [axis for axis, word in said.items() if word == probe.size(axis)]
     free = free_axes(probe, fixed)
     batch = _batch(probe, free, said)
-    ties, names = {}, Names("_")
+    ties: dict[str, Tie] = {}
+    names = Names("_")
     for tie in sorted(free, key=lambda tie: tie[0][1]):
         if tie in batch:
             ties[BATCH] = (*ties.get(BATCH, ()), *tie)
@@ -56,18 +59,37 @@ def _with_few_rows(probe: Probe) -> Probe:
     return small if is_distinct and small.outputs({}) else probe
 
 
+def _varied(probe: Probe) -> Probe:
+    """In an example of all zeros, every axis would seem to count items."""
+    random = np.random.default_rng(0)
+    noisy = {
+        name: (array + random.uniform(0, 1, array.shape)).astype(array.dtype)
+        for name, array in probe.arrays.items()
+        if array.dtype.kind == "f" and array.ndim > 1 and len(np.unique(array)) == 1
+    }
+    varied = Probe(probe.source, {**probe.arrays, **noisy})
+    return varied if noisy and varied.outputs({}) else probe
+
+
 def _batch(probe: Probe, free: Mapping[Tie, int], said: Mapping[Axis, int | str]) -> list[Tie]:
     """Inputs that never meet, as in two towers, still count the same items."""
     if named := [tie for tie in free if BATCH in map(said.get, tie)]:
         return named
-    apart = [tie for tie, size in free.items() if counts_items(probe, tie, size)]
     firsts = [tie for tie in free if not any(position for _, position in tie)]
-    ranked = sorted(apart or firsts, key=lambda tie: (min(p for _, p in tie), -len(tie)))
+    apart = [t for t in free if not _is_of_features(probe, t) and counts_items(probe, t, free[t])]
+    likely = apart or (firsts if len(firsts) == 1 else [])
+    small = [tie for tie in likely if probe.at(tie, 2) or probe.size(tie[0]) == 1]
+    ranked = sorted(small, key=lambda tie: (min(p for _, p in tie), -len(tie)))
     return ranked[:1] + [
         tie
         for tie in ranked[1:]
         if tie in apart and tie in firsts and probe.size(tie[0]) == probe.size(ranked[0][0])
     ]
+
+
+def _is_of_features(probe: Probe, tie: Tie) -> bool:
+    arrays = probe.arrays
+    return all(arrays[n].dtype.kind == "f" and 0 < p == arrays[n].ndim - 1 for n, p in tie)
 
 
 def _spills(probe: Probe, tie: Tie, batch: Tie, free: Mapping[Tie, int]) -> bool:

@@ -102,7 +102,7 @@ def _shapings(known: Known) -> Iterator[dict[str, tuple[int, ...]]]:
     has_batch = any(BATCH in shape for shape in shapes.values())
     batches = [s[0] for s in stated if s and isinstance(s[0], int)][:1]
     others = [size for shape in stated for size in shape[1:] if isinstance(size, int)]
-    seen = []
+    seen: list[dict[str, tuple[int, ...]]] = []
     for batch in (*batches, 2, 1) if known.arrays else (2, *batches, 1):
         for free in (FREE_SIZES[0], *others[:4], *FREE_SIZES[1:]):
             sizes = {
@@ -152,11 +152,12 @@ def _values(
         kept = np.arange(shape[-1]) < shape[-1] - shape[-1] // 4
         return np.broadcast_to(kept, shape).astype(dtype)
     if np.dtype(dtype).kind in "fc":
-        drawn = random.uniform(*map(float, limits), shape) if limits else random.normal(size=shape)
-        return np.asarray(drawn, dtype)
-    low, high = map(whole, limits) if limits else (0, table - 1) if table else SAFE_IDS
+        if not limits:
+            return np.asarray(random.normal(size=shape), dtype)
+        return np.asarray(random.uniform(float(limits[0]), float(limits[1]), shape), dtype)
+    low, high = map(_whole, limits) if limits else (0, table - 1) if table else SAFE_IDS
     return np.asarray(random.integers(low, high, shape, endpoint=True)).astype(dtype)
 
 
-def whole(text: str) -> int:
+def _whole(text: str) -> int:
     return int(text) if text.lstrip("+-").isdigit() else int(float(text))

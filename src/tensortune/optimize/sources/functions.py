@@ -64,7 +64,8 @@ def explained(error: BaseException, folder: Path) -> str:
         f" ({Path(frame.filename).name}, line {frame.lineno})"
         for frame in traceback.extract_tb(error.__traceback__)
         if Path(frame.filename).is_relative_to(folder.absolute())
-        if not frame.filename.startswith((sys.prefix + "/lib", str(Path(__file__).parent)))
+        if "site-packages" not in Path(frame.filename).parts
+        if Path(frame.filename).parent != Path(__file__).parent
     ]
     return cause[:400].removesuffix(".") + "".join(lines[-1:])
 
@@ -125,9 +126,7 @@ def _function(namespace: Any, file: Path, name: str | None) -> Any:
 
 
 def _required(function: Any) -> list[str]:
-    if isinstance(function, torch.nn.Module) or not inspect.isroutine(
-        function.__init__ if isinstance(function, type) else function
-    ):
+    if isinstance(function, torch.nn.Module):
         return []
     with contextlib.suppress(ValueError):  # Built-in classes have no signature.
         return [

@@ -104,8 +104,8 @@ def _tied(axes: Iterable[tuple[Axis, str]]) -> Ties:
 
 def _of_scripted(file: Artifact, said: list[str]) -> Offer:
     """Only a traced file has shapes. The reader takes float32 for a type that it cannot tell."""
-    module, method = loaded(file.path, file.signature)[0], file.signature or "forward"
-    was_training = any(getattr(part, "training", False) for part in module.modules())
+    module, was_training = loaded(file.path, file.signature)
+    method = file.signature or "forward"
     with opened(file.path) as archive:
         stored = archive.read(n) if (n := "traced_inputs.pkl") in archive.members else None
     sketches = dict(
@@ -143,7 +143,7 @@ def _of_exported(file: Artifact) -> Offer:
     source = exported_source(file.path, file.signature)
     stored = source.module.program.stored
     metas = stored["graph_module"]["graph"]["tensor_values"]
-    declared = {
+    declared: dict[str, sizes.Json] = {
         name: metas[value]["sizes"] if value in metas else []
         for name, value in input_names(stored["graph_module"]).items()
     }

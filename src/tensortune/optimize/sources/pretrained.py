@@ -113,8 +113,8 @@ def cause_of(error: Exception) -> str:
         return "its weights are a pickle that could run any code. Save them as safetensors."
     if isinstance(error, ImportError) and "timm" in text:
         return "it needs timm. Install it: pip install timm"
-    if "not a valid model identifier" in text:
-        return "there is no such folder, nor a model of that name that you may read on the hub."
+    if "not a valid model identifier" in text or "couldn't connect" in text:
+        return "it is no folder, and the hub gave no such model. Check the name and your access."
     return f"{text[:400].removesuffix('.')}."
 
 

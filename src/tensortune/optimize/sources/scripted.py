@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,7 +14,13 @@ from tensortune.optimize.sources.arguments import bound, signature_of
 from tensortune.optimize.sources.references import plain_name
 from tensortune.optimize.sources.source import Source, as_tensor
 
-loaded = cache(load_method)
+
+@cache
+def loaded(path: Path, method: str | None) -> tuple[Any, bool]:
+    """Return the module in evaluation mode, and whether it was saved in training mode."""
+    module = load_method(path, method)[0]
+    was_training = any(getattr(part, "training", False) for part in module.modules())
+    return module.eval(), was_training
 
 
 class Method(torch.nn.Module):  # type: ignore[misc]
@@ -22,6 +29,7 @@ class Method(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, file: Artifact) -> None:
         super().__init__()
         self.script = loaded(file.path, file.signature)[0]
+        self.training = False
         self.method, self.outputs = file.signature or "forward", file.outputs
 
     def forward(self, **inputs: Any) -> dict[str, Any]:
@@ -31,7 +39,7 @@ class Method(torch.nn.Module):  # type: ignore[misc]
 
 
 def scripted_source(file: Artifact, names: Collection[str]) -> Source:
-    method = Method(file).eval()
+    method = Method(file)
     return bound(method, signature_of(method.script, method.method), {}, names)
 
 

@@ -30,10 +30,10 @@ def input_names(module: Json) -> dict[str, str]:
         for spec in specs
         if spec.keys() & {"user_input", "constant_input"}
     ]
-    call = module["module_call_graph"][0]["signature"]
+    call = _call(module)
     parameters = call.get("forward_arg_names") or []
     names = []
-    for is_named, key, *rest in _leaves(json.loads(call["in_spec"])[1]):
+    for is_named, key, *rest in _ways(call.get("in_spec")):
         if is_named or int(key) < len(parameters):
             names.append(".".join(map(str, [key if is_named else parameters[int(key)], *rest])))
     if len(set(names)) != len(values):  # Older files lack the parameters' names.
@@ -45,14 +45,22 @@ def named_results(module: Json) -> dict[str, Output]:
     """The names are as `output`, `output_0`, `logits` and `hidden_states.0`."""
     specs = module["signature"]["output_specs"]
     values = [name_of(spec["user_output"]["arg"]) for spec in specs if "user_output" in spec]
-    ways = list(_leaves(json.loads(module["module_call_graph"][0]["signature"]["out_spec"])[1]))
-    if len(set(map(_output_name, ways))) != len(values):
+    ways = _ways(_call(module).get("out_spec"))
+    if not len(ways) == len(set(map(_output_name, ways))) == len(values):
         ways = [(position,) for position in range(len(values))]
     return {
         _output_name(keys): Output(position, value, keys)
         for position, (value, keys) in enumerate(zip(values, ways, strict=True))
         if value
     }
+
+
+def _call(module: Json) -> Json:
+    return next(iter(module.get("module_call_graph", ())), {}).get("signature") or {}
+
+
+def _ways(structure: str | None) -> list[Keys]:
+    return list(_leaves(json.loads(structure)[1])) if structure else []
 
 
 def _output_name(keys: Keys) -> str:

@@ -3,6 +3,7 @@
 import importlib
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -82,7 +83,8 @@ def test_a_traced_file_brings_its_shapes(torch, tmp_path):
     assert (artifact.axes["length"][0], artifact.hints["ids"].range) == (9, (0, 29))
     assert artifact.outputs == ("output.all", "output.last")
     assert artifact.results["output.last"].shape == (1, "batch", 4)
-    result_of(artifact)
+    last = result_of(artifact)["last"].detach()
+    np.testing.assert_array_equal(run(replace(artifact, outputs=("last",)))[0], last)
     assert shapes(described(tmp_path / "m.pt", "ids:5,n"))["ids"] == (5, "batch")
 
 
@@ -114,8 +116,6 @@ def test_a_scripted_file_asks_for_shapes_and_keeps_odd_outputs(torch, tmp_path):
 
 
 def test_optimize_for_inference_is_applied_after_loading(torch, tmp_path):
-    from dataclasses import replace
-
     module = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 3), torch.nn.BatchNorm2d(4)).eval()
     torch.jit.trace(module, torch.ones(1, 3, 8, 8)).save(tmp_path / "m.pt")
     artifact = described(tmp_path / "m.pt")

@@ -9,6 +9,7 @@ from tensortune.optimize.models import Artifact
 from tensortune.optimize.runtimes.hosting import Feeds, Loaded, Run
 from tensortune.optimize.runtimes.torch_support import Outputs, fresh, start_torch
 from tensortune.optimize.sources.scripted import part_of
+from tensortune.optimize.sources.source import named_outputs
 
 
 def load(artifact: Artifact, threads: int | None) -> Loaded:
@@ -19,7 +20,8 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
         method = torch.jit.optimize_for_inference(module.eval())._c._get_method("forward")
 
     def pick(result: Any) -> list[Any]:
-        return [part_of(result, name) for name in artifact.outputs]
+        plain = named_outputs(result)  # A converted model goes by the original's names.
+        return [plain[n] if n in plain else part_of(result, n) for n in artifact.outputs]
 
     def bind(feeds: Feeds) -> Run:
         inputs = fresh(lambda: ((), arguments(method, feeds)))

@@ -56,7 +56,8 @@ def named_results(module: Json) -> dict[str, Output]:
 
 
 def _call(module: Json) -> Json:
-    return next(iter(module.get("module_call_graph", ())), {}).get("signature") or {}
+    calls = module.get("module_call_graph")
+    return (calls and calls[0]["signature"]) or {}
 
 
 def _ways(structure: str | None) -> list[Keys]:

@@ -44,7 +44,7 @@ class GatedChild(Base):
 
 class ChildOnEachSide(Base):
     def forward(self, x):
-        if x.mean() > 3:
+        if x.mean() > 3:  # noqa: SIM108
             y = self.first(x, scale=2)
         else:
             y = self.second(x)
@@ -96,7 +96,7 @@ class Nested(Base):
         self.second.linear.weight = self.first.linear.weight
 
     def forward(self, x):
-        if x.max() > 4 and not x.size(0) == 1:
+        if x.max() > 4 and not x.size(0) < 2:
             for layer in self.layers:
                 x = layer(x)
             return x
@@ -272,6 +272,101 @@ class Remembering(Base):
         return x * self.factor
 
 
-class BakedList(Base):
+class ListOfNumbers(Base):
     def forward(self, x):
-        return x * torch.tensor([x.sum(), x.mean(), 1, 2])  # baked
+        return x * torch.tensor([x.sum(), x.mean(), 1, 2])
+
+
+class VaryingResults(Base):
+    def forward(self, x):
+        return [row * 2 for row in x]  # results
+
+
+class Scaled(Base):
+    def forward(self, x):
+        return functional.scaled_dot_product_attention(x, x, x, scale=1 / x.size(1))  # scale
+
+
+class FirstStep(Base):
+    def forward(self, x):
+        outputs = torch.zeros(x.shape)
+        for step in range(x.size(1) - 1, -1, -1):
+            if step == x.size(1) - 1:
+                self.state = hidden = x[:, step]
+            else:
+                self.state = hidden = self.first(hidden) + self.state
+            outputs[:, step] = hidden
+        return outputs
+
+
+class GrowingCache(Base):
+    def __init__(self):
+        super().__init__()
+        self.length = 4
+        self.register_buffer("table", torch.arange(4.0).cos())
+
+    def forward(self, x):
+        if x.size(1) > self.length:
+            self.length = x.size(1)
+            self.table = torch.arange(self.length).float().cos()
+        return self.first(x) * self.table[: x.size(1), None]
+
+
+class Summary(nn.Module):
+    def forward(self, x):
+        if x.sum() > 0:
+            return x.sum(1)
+        return x
+
+
+class ScriptableChild(Base):
+    def __init__(self):
+        super().__init__()
+        self.summary = Summary()
+
+    def forward(self, x):
+        return self.first(self.summary(x))
+
+
+class FixedAxis(Base):
+    def forward(self, x):
+        if x.size(-1) == 3:
+            x = x.sum(-1)
+        return self.first(x)
+
+
+class WithArguments(Base):
+    def forward(self, x, factor, extra, mask=None):
+        y = self.first(x) * factor if extra["bias"].sum() > 0 else x
+        return {"y": y + extra["bias"], "both": (x, y), "nothing": mask}
+
+
+class Encoder(nn.Module):
+    def __init__(self):
+        super().__init__()
+        layer = nn.TransformerEncoderLayer(WIDTH, 2, 8, batch_first=True)
+        self.encoder, self.lstm = nn.TransformerEncoder(layer, 2), nn.LSTM(WIDTH, WIDTH)
+        self.attention = nn.MultiheadAttention(WIDTH, 2)
+
+    def forward(self, x, padding):
+        y = self.encoder(x, src_key_padding_mask=padding)
+        return self.attention(y, y, self.lstm(y)[0])[0]
+
+
+class Exportable(Base):
+    def forward(self, x):
+        batch, length, _ = x.shape
+        y = torch.cond(x.mean() > 3, lambda x: self.first(x), lambda x: x * x.size(1), (x,))
+        start = torch.tensor(0), y
+        turns, y = torch.while_loop(lambda _, y: y.max() > 1, lambda n, y: (n + 1, y / 2), start)
+        steps = torch.arange(length)[:, None] / length
+        return {"y": (y + steps).reshape(batch * length, WIDTH) + turns}
+
+
+class Scriptable(nn.Module):
+    def forward(self, x):
+        if x.mean() > 3:
+            x = x * 2
+        if x.abs().sum() < 0:  # scripted
+            x = x + 1
+        return x

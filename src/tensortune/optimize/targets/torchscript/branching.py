@@ -1,6 +1,7 @@
 """Trace both sides of a branch, as the blocks of a `prim::If`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -22,11 +23,12 @@ from tensortune.optimize.targets.torchscript.states import (
     State,
     Unreached,
     Variables,
+    is_same,
     lost_variable,
     mapped,
     merged,
+    unset_variable,
 )
-from tensortune.optimize.targets.torchscript.syntax import Line
 
 Block = Callable[[], Any]
 
@@ -55,53 +57,57 @@ def choose(test: Any, then: Block, otherwise: Block) -> Any:
 
 def both_sides(test: Any, then: Block, otherwise: Block, variables: Variables) -> None:
     recording, line, before = Recording.current, here(), variables.read()
-    lessons = recording.lessons
+    lessons, taken = recording.lessons, int(not graphs.plain(test))
     recording.visits[line] += 1
-    key, taken = (line, recording.visits[line]), int(not graphs.plain(test))
-    node = graphs.add("prim::If", graphs.value_of(test, bool))
+    key, node = (line, recording.visits[line]), graphs.add("prim::If", graphs.value_of(test, bool))
     blocks, states = [node.addBlock(), node.addBlock()], {}
     lessons.witnesses.setdefault((key, taken), before)
     lessons.witnesses.setdefault((line, taken), before)
     for side in (taken, 1 - taken):
         witness = lessons.witnesses.get((key, side)) or lessons.witnesses.get((line, side), before)
-        start = (
-            mapped(before, _witnessed, witness)
-            if side != taken and key in lessons.failed
-            else before
-        )
+        needs_witness = side != taken and key in lessons.failed
+        start = mapped(before, _witnessed, witness) if needs_witness else before
         try:
             with graphs.inside(blocks[side]):
                 end = variables.run(start, (then, otherwise)[side], line)
             states[side] = _without_witnesses(end, start, before)
         except Exception as error:
-            if side == taken or isinstance(error, Unscriptable) or lost_variable(error):
+            if (
+                side == taken
+                or isinstance(error, Unscriptable | RecursionError)
+                or lost_variable(error)
+            ):
                 raise
+            if unset_variable(error):
+                states[side] = _raising(blocks[side], error, before, states[taken])
+                continue
             # The trace is spoilt, but it goes on in order to find more witnesses.
             lessons.failed.add(key)
-            recording.failures.append(unreached(line, error))
+            recording.failures.append(Unreached(line, error))
             states[side] = states[taken]
-
-    def join(*pair: Any) -> Any:
-        like, values = common(*pair), []
-        for block, item in zip(blocks, pair, strict=True):
-            with graphs.inside(block):
-                values.append(lifted(item, like))
-        for block, value in zip(blocks, values, strict=True):
-            block.registerOutput(value_in(value))
-        cause = recording.dependences.of(test)
-        if isinstance(like, list):
-            return TracedList(values[taken], node.addOutput().setType(graphs.TENSORS), cause)
-        with graphs.paused():
-            is_ragged = cause.values and values[0].shape != values[1].shape
-        found = cause | recording.dependences.of(values) | Dependence(is_ragged=is_ragged)
-        return varying(values[taken], node.addOutput(), found)
-
+    join = partial(_joined, node, taken, recording.dependences.of(test))
     variables.settle(before, merged(states[0], states[1], join, line))
 
 
-def unreached(line: Line, error: Exception) -> Unreached:
-    message = str(error).partition("\n")[0]
-    return Unreached(line, f"no input was found on which all paths run ({message})")
+def _raising(block: Any, error: Exception, before: State, other: State) -> State:
+    """The original would raise it too, as the other side of `if step == 0` does at step 0."""
+    with graphs.inside(block):
+        graphs.fail(str(error))
+    return {name: old if is_same(old, other[name]) else UNSET for name, old in before.items()}
+
+
+def _joined(node: Any, taken: int, cause: Dependence, *pair: Any) -> Any:
+    like, values = common(*pair), []
+    for block, item in zip(node.blocks(), pair, strict=True):
+        with graphs.inside(block):
+            values.append(lifted(item, like))
+            block.registerOutput(value_in(values[-1]))
+    if isinstance(like, list):
+        return TracedList(values[taken], node.addOutput().setType(graphs.TENSORS), cause)
+    with graphs.paused():
+        is_ragged = cause.values and values[0].shape != values[1].shape
+    found = cause | Recording.current.dependences.of(values) | Dependence(is_ragged=is_ragged)
+    return varying(values[taken], node.addOutput(), found)
 
 
 def common(one: Any, other: Any) -> Any:
@@ -123,6 +129,8 @@ def lifted(item: Any, like: Any) -> Any:
     if isinstance(like, list):
         return TracedList(item)
     if isinstance(item, torch.Tensor):
+        if torch.jit.is_tracing() and graphs.value_of(item).node().kind() == "prim::TracedAttr":
+            item = item.detach()  # The tracer fails on a weight that is a block's result.
         return item if item.dtype == like.dtype else item.to(like.dtype)
     with graphs.paused():
         shape = like.shape

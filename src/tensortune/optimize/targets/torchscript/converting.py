@@ -3,8 +3,9 @@
 import io
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain
 from types import CodeType
 from typing import Any
 
@@ -26,9 +27,16 @@ from tensortune.optimize.targets.torchscript.recording import (
     Recording,
     Unscriptable,
 )
+from tensortune.optimize.targets.torchscript.scripting import scripted_variants
 from tensortune.optimize.targets.torchscript.states import Unreached, lost_variable
-from tensortune.optimize.targets.torchscript.tracing import result_of, traced
-from tensortune.optimize.targets.torchscript.watching import Place, once, survey, varied
+from tensortune.optimize.targets.torchscript.tracing import result_of, traced, untouched
+from tensortune.optimize.targets.torchscript.watching import (
+    Place,
+    dynamic_places,
+    once,
+    survey,
+    varied,
+)
 
 SLACK = 1e-2
 """Of an output's largest magnitude. This only tells a wrong trace; the frame judges precision."""
@@ -42,36 +50,62 @@ class Conversion:
     """Takes the tensors in the order of `Source.inputs`, and returns a tuple."""
     outputs: Sequence[str]
     """The names of that tuple's items."""
-    notes: Sequence[str]
+    scripted: Sequence[Place]
+    fixed: Sequence[Place] = ()
+    """They could not be scripted, but depend only on sizes that are the same in all examples."""
+
+    @property
+    def notes(self) -> list[str]:
+        lines = listed(list(dict.fromkeys(place.where for place in self.fixed)))
+        fixed = [f"Took the sizes at {lines} as fixed, as all samples have the same."]
+        return [*_notes(self.scripted), *(fixed if lines else ())]
 
 
 @once
 def converted(source: Source, examples: Sequence[Arrays]) -> Conversion:
     """Raise `Inapplicable` if there is no correct conversion."""
-    found, result = survey(source, examples), result_of(source, examples[0])
     try:
-        return _Converter(source, examples, result, Lessons()).run(found.dynamic)
+        return _by_rewriting(source, source, examples)
     except Inapplicable:
-        if not any(event.line in found.fixed for event in found.dynamic):
+        places = dynamic_places(source, examples)
+        for variant, paths in scripted_variants(source, {place.module for place in places}):
+            with suppress(Exception):
+                conversion = _by_rewriting(source, variant, examples)
+                inner = [
+                    p
+                    for p in places
+                    if any(f"{p.module}.".startswith(f"{each}.") or not each for each in paths)
+                ]
+                return replace(conversion, scripted=[*inner, *conversion.scripted])
+        raise
+
+
+def _by_rewriting(original: Source, source: Source, examples: Sequence[Arrays]) -> Conversion:
+    found = survey(source, examples)
+    fixed = [event for event in found.dynamic if event.line in found.fixed]
+    try:
+        return _Converter(original, source, examples, Lessons()).run(found.dynamic)
+    except Inapplicable:
+        if not fixed:
             raise
     rest = [event for event in found.dynamic if event.line not in found.fixed]
-    conversion = _Converter(source, examples, result, Lessons(found.fixed)).run(rest)
-    lines = sorted({str(event.line) for event in found.dynamic if event.line in found.fixed})
-    note = f"Took the sizes at {listed(lines)} as fixed, since they are the same in all samples."
-    return replace(conversion, notes=[*conversion.notes, note])
+    conversion = _Converter(original, source, examples, Lessons(found.fixed)).run(rest)
+    return replace(conversion, fixed=list(map(Place.of, fixed)))
 
 
 @dataclass
 class _Converter:
+    original: Source
     source: Source
+    """The same, or a copy with scripted submodules."""
     examples: Sequence[Arrays]
-    result: Any
     lessons: Lessons
 
     def run(self, events: Sequence[Event]) -> Conversion:
         """Each trace may show more, such as a place that only a side never taken leads to."""
         codes = {_key(event.code): event.code for event in events}
-        outputs = list(named_outputs(self.result))
+        result = result_of(self.original, self.examples[0])
+        outputs = list(named_outputs(result))
         while True:
             flat, recording = self._trace(list(codes.values()), outputs)
             left = [event for event in recording.events if not self._is_settled(event)]
@@ -82,12 +116,12 @@ class _Converter:
                 raise Inapplicable(f"{place.where} has {place.reason}, which cannot be scripted")
             else:
                 break
-        module = with_interface(flat, self.source, self.result, outputs)
+        module = with_interface(flat, self.source, result, outputs)
         self._require_same(reloaded(flat) if recording.scripted else flat, outputs, recording)
-        notes = list(_notes(recording.scripted))
-        if isinstance(self.source.module, Exported):
-            notes = ["Traced the exported program, keeping its free sizes, branches and loops."]
-        return Conversion(module, flat, outputs, notes)
+        is_exported = isinstance(self.source.module, Exported)  # Its source is not at hand.
+        return Conversion(
+            module, flat, outputs, [] if is_exported else list(map(Place.of, recording.scripted))
+        )
 
     def _is_settled(self, event: Event) -> bool:
         is_static = event.line in self.lessons.static and event.dependence.is_on_shapes
@@ -114,17 +148,15 @@ class _Converter:
 
     def _starts(self) -> Iterator[Arrays]:
         yield self.examples[0]
-        reaching = branches(self.source, self.examples).witnesses
+        reaching = branches(self.original, self.examples).witnesses
         yield from chain(reaching, varied(self.examples), self.examples[:1])
 
     def _require_same(self, flat: Any, outputs: Sequence[str], recording: Recording) -> None:
         examples = varied(self.examples)
-        if recording.scripted:
-            examples += branches(self.source, self.examples).witnesses
-        for example in islice(examples, not recording.scripted, None):
-            wanted = named_outputs(result_of(self.source, example))
+        for example in examples + branches(self.original, self.examples).witnesses:
+            wanted = named_outputs(result_of(self.original, example))
             try:
-                with torch.no_grad(), torch.jit.optimized_execution(False):
+                with untouched(self.source.module), torch.jit.optimized_execution(False):
                     got = flat(*self.source.tensors(example).values())
                 is_same = list(wanted) == outputs and all(map(_is_close, got, wanted.values()))
             except (RuntimeError, torch.jit.Error):
@@ -163,15 +195,12 @@ def _is_close(got: Any, wanted: Any) -> bool:
     return bool(torch.allclose(got.double(), wanted.double(), 0, slack, equal_nan=True))
 
 
-def _notes(scripted: Sequence[Event]) -> Iterator[str]:
-    places: dict[str, Place] = {}
-    modules = defaultdict[str, dict[str, None]](dict)
-    for place in map(Place.of, scripted):
-        rivals = places.get(place.where, place), place
-        places[place.where] = min(
-            rivals, key=lambda each: not each.reason.startswith((LOOP, BRANCH))
-        )
-        modules[place.where][f"`{place.module}`" if place.module else "the root module"] = None
-    for where, place in places.items():
-        yield f"Scripted {place.reason}, in {listed(list(modules[where]))} ({where})."
-    yield "Traced the rest." if places else "Traced the whole model."
+def _notes(scripted: Sequence[Place]) -> Iterator[str]:
+    by_line = defaultdict[str, list[Place]](list)
+    for place in scripted:
+        by_line[place.where].append(place)
+    for where, places in by_line.items():
+        reason = min((p.reason for p in places), key=lambda r: not r.startswith((LOOP, BRANCH)))
+        modules = dict.fromkeys(f"`{p.module}`" if p.module else "the root module" for p in places)
+        yield f"Scripted {reason}, in {listed(list(modules))} ({where})."
+    yield "Traced the rest." if scripted else "Traced the model."

@@ -3,6 +3,7 @@
 import copy
 import math
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +13,13 @@ from tensortune.optimize.models import Inapplicable
 from tensortune.optimize.sources.exported import Exported
 from tensortune.optimize.sources.source import Source
 from tensortune.optimize.targets.torchscript import graphs, standins
+from tensortune.optimize.targets.torchscript.calls import callee
 from tensortune.optimize.targets.torchscript.dependence import tensors_in
 from tensortune.optimize.targets.torchscript.recording import Recording
 from tensortune.optimize.targets.torchscript.syntax import Line
 
 aten = torch.ops.aten
-ON_NUMBERS = {
+ON_NUMBERS: dict[Any, Callable[..., Any]] = {
     aten.sym_size.int: lambda tensor, axis: tensor.size(axis),
     aten.sym_numel.default: lambda tensor: tensor.numel(),
     aten.item.default: lambda tensor: tensor.reshape(()),
@@ -25,7 +27,12 @@ ON_NUMBERS = {
     torch.sym_not: standins.negated,
     torch.sym_ite: lambda test, one, other: standins.choose(test, lambda: one, lambda: other),
 }
-PLAIN = {torch.sym_max: max, torch.sym_min: min, torch.sym_int: int, math.trunc: int}
+PLAIN: dict[Any, Any] = {
+    torch.sym_max: max,
+    torch.sym_min: min,
+    torch.sym_int: int,
+    math.trunc: int,
+}
 PLAIN |= {torch.sym_float: float, torch.sym_sum: sum, torch._sym_sqrt: math.sqrt}
 CHECKS = ("_assert", "sym_constrain_range")
 
@@ -73,7 +80,7 @@ class _Stepper(torch.fx.Interpreter):  # type: ignore[misc]
             return ON_NUMBERS[target](*args)
         if isinstance(target, torch._ops.OpOverload):
             return _operate(target, args, kwargs)
-        return standins.callee(PLAIN.get(target, target))(*args, **kwargs)
+        return callee(PLAIN.get(target, target))(*args, **kwargs)
 
     def _with_blocks(self, node: Any, *args: Any) -> Any:
         def run(block: Any, *inputs: Any) -> Any:

@@ -4,7 +4,7 @@ import ast
 import copy
 from typing import Any
 
-STANDINS = "_tt_standins"
+STANDINS, CALLEE = "_tt_standins", "_tt_callee"
 ROUNDING = ("int", "round", "floor", "ceil")
 COMPARISONS = {ast.Eq: "equal", ast.NotEq: "unequal", ast.In: "within", ast.NotIn: "within"}
 OPERATORS = {
@@ -80,7 +80,7 @@ class Expressions(ast.NodeTransformer):
             node.args = [ast.Name(each, ast.Load()) for each in ("__class__", self._first)]
         if name in ROUNDING:
             node.args = list(map(_exact, node.args))
-        node.func = _call(node, "callee", node.func)
+        node.func = ast.copy_location(ast.Call(ast.Name(CALLEE, ast.Load()), [node.func], []), node)
         return node
 
     def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> ast.expr:

@@ -1,6 +1,6 @@
 """Add to the graph that `torch.jit.trace` is building what it cannot record by itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -38,6 +38,10 @@ def add(kind: str, *inputs: Any) -> Any:
 
 def computed(kind: str, result: Any, *inputs: Any) -> Any:
     return add(kind, *inputs).addOutput().setType(result)
+
+
+def fail(message: str) -> None:
+    add("prim::RaiseException", value_of(message), value_of(None))
 
 
 def value_of(item: Any, kind: type | None = None) -> Any:
@@ -81,9 +85,9 @@ def nodes_in(block: Any) -> Iterator[Any]:
             yield from nodes_in(inner)
 
 
-def tidy(discarded: list[Any]) -> None:
+def tidy(discarded: list[Any], results: Sequence[Any]) -> None:
     """The tracer knows nothing of blocks: it reuses what it made in one outside of it."""
-    top = graph()
+    top, holder = graph(), add("prim::TupleConstruct", *map(value_of, results))
     first = top.prependNode(top.create("prim::Constant", [], 1))
     blocks = [block for node in top.nodes() for block in node.blocks()]
     for node in [node for block in blocks for node in nodes_in(block)]:
@@ -91,8 +95,13 @@ def tidy(discarded: list[Any]) -> None:
             node.moveBefore(first)
         elif node.kind().endswith("_") and not node.kind().endswith("__") and node.outputsSize():
             node.outputsAt(0).replaceAllUsesWith(node.inputsAt(0))
+        elif node.kind() == "aten::unsafe_chunk":  # In recurrent cells. ONNX needs its sizes.
+            plain = top.create("aten::chunk", list(node.inputs())).insertBefore(node)
+            node.output().replaceAllUsesWith(plain.output().setType(TENSORS))
     first.destroy()
     if blocks:
         top.lint()
-    for node in discarded:
+    for tensor, value in zip(results, holder.inputs(), strict=True):
+        torch._C._set_value_trace(tensor, value)
+    for node in (holder, *discarded):
         node.destroy()

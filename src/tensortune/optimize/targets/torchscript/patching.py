@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 from types import CodeType, FunctionType
 
 from tensortune.optimize.targets.torchscript import standins
-from tensortune.optimize.targets.torchscript.expressions import STANDINS, Expressions
+from tensortune.optimize.targets.torchscript.calls import callee
+from tensortune.optimize.targets.torchscript.expressions import CALLEE, STANDINS, Expressions
 from tensortune.optimize.targets.torchscript.rewriting import rewrite
 from tensortune.optimize.targets.torchscript.syntax import Line, parsed
 
@@ -25,9 +26,11 @@ def rewritten(codes: Sequence[CodeType], unfolded: Collection[Line]) -> Iterator
             old = function.__code__
             lines = {line.number for line in unfolded if line.file == old.co_filename}
             if old in codes and (new := _compiled(old, lines)):
-                function.__code__, function.__globals__[STANDINS] = new, standins
+                function.__code__ = new
                 undoing.callback(setattr, function, "__code__", old)
-                undoing.callback(function.__globals__.pop, STANDINS, None)
+                for name, value in ((STANDINS, standins), (CALLEE, callee)):
+                    function.__globals__[name] = value
+                    undoing.callback(function.__globals__.pop, name, None)
         yield
 
 
@@ -36,7 +39,10 @@ def _compiled(old: CodeType, unfolded: Collection[int]) -> CodeType | None:
     tree = parsed(old.co_filename)
     for node in list(ast.walk(tree)):
         if isinstance(node, ast.FunctionDef) and node.name == old.co_name:
-            if min(each.lineno for each in (node, *node.decorator_list)) == old.co_firstlineno:
+            if (
+                min([node.lineno, *(each.lineno for each in node.decorator_list)])
+                == old.co_firstlineno
+            ):
                 rewrite(node, unfolded)
         elif isinstance(node, ast.Lambda) and node.lineno == old.co_firstlineno:
             node.body = Expressions("").visit(node.body)

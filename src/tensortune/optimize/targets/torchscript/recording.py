@@ -31,6 +31,7 @@ KINDS = {
 SPLITS = {"unbind": 1, "split": 2, "chunk": 2}
 """With the position of the axis among their arguments."""
 COMPARISONS = "gt ge lt le eq ne __gt__ __ge__ __lt__ __le__ __eq__ __ne__".split()
+NEVER_VARY = "dtype device dim ndim is_floating_point".split()
 OWN = str(Path(__file__).parent)
 PASSED_THROUGH = ("torch._tensor", "torch.overrides", "torch.functional")
 TRUSTED = ("transformers", "timm", "torchvision")
@@ -96,7 +97,7 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs, name = kwargs or {}, getattr(func, "__name__", "")
         name = func.__self__.__name__ if name == "__get__" else name
-        if not torch.jit.is_tracing():
+        if name in NEVER_VARY or not torch.jit.is_tracing():
             return func(*args, **kwargs)
         if name == "data":  # The tracer would take it for a constant.
             func, name = torch.detach, "detach"

@@ -67,7 +67,7 @@ class _Jumps:
         return _jumps(node) or not ifs.isdisjoint(self._unfolded)
 
     def _compound(self, node: Any) -> Statements:
-        if isinstance(node, SCOPES):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
             return [node]
         for owner in (node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())):
             for name in {"body", "orelse", "finalbody"}.intersection(owner._fields):

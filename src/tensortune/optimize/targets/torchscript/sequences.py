@@ -46,7 +46,7 @@ class TracedList(list[Any]):
         if torch.jit.is_tracing():
             graphs.computed("aten::append", graphs.TENSORS, self.value, graphs.value_of(item))
 
-    def __iadd__(self, items: Any) -> "TracedList":  # type: ignore[misc]
+    def __iadd__(self, items: Any) -> "TracedList":
         for item in items:
             self.append(item)
         return self
@@ -87,6 +87,13 @@ class TracedList(list[Any]):
             self._contents,
         )
 
+    def insert(self, index: Any, item: Any) -> None:
+        super().insert(graphs.plain(index), item)
+        if torch.jit.is_tracing():
+            graphs.add(
+                "aten::insert", self.value, graphs.value_of(index, int), graphs.value_of(item)
+            )
+
     def reverse(self) -> None:
         self.value = getattr(self[::-1], "value", self.value)
         super().reverse()
@@ -102,7 +109,7 @@ def _noting(name: str) -> Callable[..., Any]:
     return method
 
 
-for _name in "__iter__ __reversed__ __len__ __setitem__ __delitem__ clear copy insert pop".split():
+for _name in "__iter__ __reversed__ __len__ __setitem__ __delitem__ clear copy pop".split():
     setattr(TracedList, _name, _noting(_name))
 
 

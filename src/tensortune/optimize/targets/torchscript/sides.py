@@ -82,7 +82,7 @@ def _scripted(source: Source) -> Watch | None:
         return None
     log = graph.prependNode(graph.create("prim::ListConstruct")).output()
     log.setType(torch.ListType.ofInts())
-    sides = []
+    sides: list[tuple[Test, bool]] = []
     for node, test in tests.items():
         for block, way in zip(node.blocks(), (True, False), strict=True):
             graph.setInsertPoint(block)
@@ -106,8 +106,8 @@ def _test_of(node: Any) -> Test | None:
     """Leave out checks, what torch's own layers do, and what does not look at a tensor."""
     if node.kind() != "prim::If" or any(n.kind() == "prim::RaiseException" for n in _own(node)):
         return None
-    found = re.findall(r'File "(.*)", line (\d+)', node.sourceRange())
-    line = Line(found[-1][0], int(found[-1][1])) if found else Line("its graph", 0)
+    found = re.search(r"# (.*):(\d+):\d+", str(node).partition("\n")[0])
+    line = Line(found[1], int(found[2])) if found else Line("its graph", 0)
     causes = list(_causes(node.inputsAt(0).node()))
     reads = {
         each.kind().removeprefix("aten::")

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from tensortune.optimize.targets.torchscript.attributes import attributes_of, outline
 from tensortune.optimize.targets.torchscript.recording import Recording, Unscriptable
 from tensortune.optimize.targets.torchscript.sequences import TracedList, items_of
 from tensortune.optimize.targets.torchscript.syntax import Line
@@ -19,6 +20,11 @@ Join = Callable[[Any, Any], Any]
 
 class Unreached(Unscriptable):
     """Code raised an error on values that would never have reached it."""
+
+    def __init__(self, line: Line, error: Exception) -> None:
+        message = str(error).partition("\n")[0]
+        super().__init__(line, f"no input was found on which all paths run ({message})")
+        self.__cause__ = error
 
 
 class Mismatch(Exception):
@@ -36,15 +42,20 @@ class Variables:
     """Those that some blocks use. Each block is a closure that declares what it assigns."""
 
     def __init__(self, *blocks: Any) -> None:
-        self.cells = {
+        self.cells: dict[str, Any] = {
             name: cell
             for block in blocks
             for name, cell in zip(block.__code__.co_freevars, block.__closure__ or (), strict=True)
         }
+        if torch.jit.is_tracing():
+            self.cells |= attributes_of(self.read().values())
         self._mutated: set[str] = set()
 
     def read(self) -> State:
         return {name: _content(name, cell) for name, cell in self.cells.items()}
+
+    def get(self, name: str, default: Any) -> Any:
+        return _content(name, self.cells[name]) if name in self.cells else default
 
     def write(self, state: State) -> None:
         lost = Recording.current.lost
@@ -59,13 +70,14 @@ class Variables:
     def run(self, state: State, block: Callable[[], Any], line: Line) -> State:
         """Run the block on a copy of the state, and return what it leaves."""
         self.write(own := copied(state))
-        before = _attributes(state)
+        before = outline(list(state.values()))
         block()
         self._mutated |= {name for name in state if not is_same(state[name], own[name])}
-        after = _attributes(state)
-        for key in before.keys() | after.keys():
+        after = outline(list(state.values()))
+        for key in (before.keys() | after.keys()) - self.cells.keys():
             if before.get(key) != after.get(key):
-                raise Unscriptable(line, f"the attribute `{key[1]}` changes on some paths only")
+                name = key.partition(".")[2]
+                raise Unscriptable(line, f"the attribute `{name}` changes on some paths only")
         return self.read()
 
     def settle(self, before: State, after: State) -> None:
@@ -92,14 +104,17 @@ def _content(name: str, cell: Any) -> Any:
         return Recording.current.lost.get((name, id(cell)), (UNSET,))[0]
 
 
-def lost_variable(error: BaseException) -> Unscriptable | None:
+def unset_variable(error: BaseException) -> str | None:
     name = re.search(r"variable '(\w+)'", str(error)) if isinstance(error, NameError) else None
-    lost = [
-        each for (key, _), (each, _) in Recording.current.lost.items() if name and key == name[1]
-    ]
+    return name[1] if name else None
+
+
+def lost_variable(error: BaseException) -> Unscriptable | None:
+    name = unset_variable(error)
+    lost = [each for (key, _), (each, _) in Recording.current.lost.items() if key == name]
     if not name or not lost:
         return None
-    subject = "the result" if name[1].startswith("_tt_") else f"`{name[1]}`"
+    subject = "the result" if name.startswith("_tt_") else f"`{name}`"
     clause = f"{subject} differs in type or rank from one path to another, which cannot be scripted"
     return Unscriptable(lost[-1].line, clause)
 
@@ -143,16 +158,17 @@ def _merged(one: Any, other: Any, join: Join) -> Any:
         return join(one, other)
     keys = [_keys(each) for each in pair]
     if keys[0] is not None and keys[0] == keys[-1] and type(pair[0]) is type(pair[-1]):
-        parts = {
-            key: _merged(*(each if each is UNSET else each[key] for each in (one, other)), join)
-            for key in keys[0]
-        }
+        parts = {key: _merged(_part(one, key), _part(other, key), join) for key in keys[0]}
         return _rebuilt(known, parts)
     if all(isinstance(each, list) and all(map(torch.is_tensor, items_of(each))) for each in pair):
         return join(*([] if each is UNSET else each for each in (one, other)))
     if len(pair) == 1:
         return known
     raise Mismatch
+
+
+def _part(value: Any, key: Any) -> Any:
+    return value if value is UNSET else value[key]
 
 
 def _keys(value: Any) -> list[Any] | None:
@@ -179,17 +195,3 @@ def is_same(one: Any, other: Any) -> bool:
     if (keys := _keys(one)) is not None:
         return keys == _keys(other) and all(is_same(one[key], other[key]) for key in keys)
     return isinstance(one, int | float | str) and one == other
-
-
-def _attributes(state: State) -> dict[tuple[int, str], Any]:
-    """Leave out tensors: the graph's own check finds one that is used outside of its block."""
-    owners = [each for each in state.values() if not isinstance(each, torch.Tensor | type | list)]
-    owners += [
-        part for each in owners if isinstance(each, torch.nn.Module) for part in each.modules()
-    ]
-    return {
-        (id(owner), name): len(items_of(value)) if isinstance(value, list | dict | set) else value
-        for owner in owners
-        for name, value in getattr(owner, "__dict__", {}).items()
-        if isinstance(value, int | float | str | list | dict | set)
-    }

@@ -12,6 +12,7 @@ from tensortune.optimize.models import Arrays
 from tensortune.optimize.sources.source import Source, named_outputs
 from tensortune.optimize.targets.torchscript import graphs
 from tensortune.optimize.targets.torchscript.dependence import Dependence
+from tensortune.optimize.targets.torchscript.padding import padding_as_in_eager
 from tensortune.optimize.targets.torchscript.recording import Lessons, Recording, Unscriptable
 from tensortune.optimize.targets.torchscript.sequences import TracedList
 from tensortune.optimize.targets.torchscript.states import mapped
@@ -31,8 +32,13 @@ class Flat(torch.nn.Module):  # type: ignore[misc]
         found = named_outputs(result)
         if self._recording.failures:
             raise self._recording.failures[0]
-        graphs.tidy(self._recording.discarded)
-        return tuple(found[name] for name in self._outputs or found)
+        results = tuple(found[name] for name in self._outputs or found)
+        try:
+            graphs.tidy(self._recording.discarded, results)
+        except RuntimeError as error:
+            clause = "a tensor leaves a branch or a loop other than in a variable"
+            raise Unscriptable(self._recording.scripted[-1].line, clause) from error
+        return results
 
 
 def _run_traced(source: Source, tensors: Sequence[Any], recording: Recording) -> Any:
@@ -50,7 +56,7 @@ def _require_fixed_length(recording: Recording, leaf: Any, _: Any) -> Any:
 
 def traced(source: Source, example: Arrays, recording: Recording, outputs: Sequence[str]) -> Any:
     tensors = tuple(source.tensors(example).values())
-    with untouched(source.module):
+    with untouched(source.module), padding_as_in_eager(source.module):
         return torch.jit.trace(Flat(source, outputs, recording), tensors, check_trace=False)
 
 

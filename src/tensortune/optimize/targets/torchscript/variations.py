@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -78,8 +79,9 @@ def _changes(
     yield from (np.abs, lambda array: -np.abs(array))
     near = [n * factor for n in limits for factor in (1, 2, -2) if math.isfinite(n)]
     yield from (linear(0, value) for value in dict.fromkeys([1, -1, *near]))
-    for draw in range(DRAWS):
-        # The same for all items and steps, so that a mean over them does not cancel it out.
-        yield (
-            lambda array, draw=draw: array + 3 ** (draw % 4) * random.normal(size=array.shape[-1:])
-        )  # type: ignore[misc]
+    yield from (partial(_shifted, random, 3 ** (draw % 4)) for draw in range(DRAWS))
+
+
+def _shifted(random: np.random.Generator, scale: float, array: Array) -> Array:
+    """The same for all items and steps, so that a mean over them does not cancel it out."""
+    return array + scale * random.normal(size=array.shape[-1:])

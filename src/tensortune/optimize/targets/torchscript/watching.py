@@ -13,7 +13,7 @@ from tensortune.optimize.models import Arrays
 from tensortune.optimize.sources.exported import Exported
 from tensortune.optimize.sources.scripted import Method
 from tensortune.optimize.sources.source import Source
-from tensortune.optimize.targets.torchscript.recording import LIST, NUMBER, Event
+from tensortune.optimize.targets.torchscript.recording import BRANCH, COUNT, LOOP, Event
 from tensortune.optimize.targets.torchscript.syntax import Line
 from tensortune.optimize.targets.torchscript.tracing import recorded
 
@@ -49,7 +49,9 @@ class Survey:
     @property
     def harmless(self) -> frozenset[Line]:
         """As `math.sqrt(x.size(-1))` is. A fixed size that steers control flow is not."""
-        return self.fixed - {each.line for each in self.events if each.kind not in (NUMBER, LIST)}
+        return self.fixed - {
+            each.line for each in self.events if each.kind in (BRANCH, LOOP, COUNT)
+        }
 
     @property
     def dynamic(self) -> list[Event]:
@@ -93,7 +95,8 @@ def shapes_of(example: Arrays) -> tuple[tuple[int, ...], ...]:
 
 def varied(examples: Sequence[Arrays]) -> list[Arrays]:
     """Return the first, and the smallest ones that give each axis a second and a third size."""
-    chosen, seen = [], defaultdict[int, set[int]](set)
+    chosen: list[Arrays] = []
+    seen = defaultdict[int, set[int]](set)
     by_size = sorted(examples[1:], key=lambda each: sum(array.size for array in each.values()))
     for example in (examples[0], *by_size):
         sizes = list(enumerate(size for shape in shapes_of(example) for size in shape))

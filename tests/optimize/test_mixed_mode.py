@@ -1,0 +1,222 @@
+"""Mixed mode is right where neither tracing nor scripting is, and both sides get verified."""
+
+import copy
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tensortune.optimize.models import Artifact, Inapplicable, Material, Slot
+
+pytestmark = [pytest.mark.framework, pytest.mark.filterwarnings("ignore")]
+MODELS = Path(__file__).with_name("mixed_models.py")
+MIXED = """GatedChild ChildOnEachSide ShapeLoop Recurrent LongInputs PadOrCut Nested CalledTwice
+    FreeFunction EarlyExit Converging Numbers Chunks Lengths Experts Routed ChosenFunction InPlace
+    Inherited ListOfNumbers FirstStep GrowingCache ScriptableChild""".split()
+
+
+def noise(*shape, scale=1, offset=0):
+    return np.random.default_rng(shape).normal(offset, scale, (*shape, 4)).astype("float32")
+
+
+EXAMPLES = [{"x": noise(2, 3)}, {"x": noise(1, 5)}, {"x": noise(3, 2)}]
+UNSEEN = [
+    noise(*shape, scale=scale, offset=offset)
+    for shape in [(1, 1), (2, 3), (4, 9), (1, 50)]
+    for scale, offset in [(1, 0), (1, 5), (1, -5), (10, 0), (0.1, 1)]
+] + [noise(1, 520)]
+
+
+@pytest.fixture(scope="module")
+def torch():
+    import torch
+
+    return torch
+
+
+def source_of(name, **arguments):
+    import mixed_models
+    import torch
+
+    from tensortune.optimize.sources.source import Input, Source
+
+    torch.manual_seed(0)
+    return Source(getattr(mixed_models, name)().eval(), {"x": Input("x"), **arguments})
+
+
+def converted(source, examples=EXAMPLES):
+    from tensortune.optimize.targets.torchscript.converting import converted
+
+    return converted(source, examples)
+
+
+def from_file(module):
+    import torch
+
+    from tensortune.optimize.targets.torchscript.converting import reloaded
+
+    return reloaded(torch.jit.freeze(reloaded(module)))
+
+
+def explored(source):
+    from tensortune.optimize.targets.torchscript.reaching import explored
+
+    return explored(source, EXAMPLES)
+
+
+def require_same(original, other, inputs=UNSEEN):
+    import torch
+
+    with torch.no_grad():
+        for x in map(torch.tensor, inputs):
+            torch.testing.assert_close(other(x), original(x), rtol=1e-4, atol=1e-4)
+
+
+def line_of(mark):
+    lines = MODELS.read_text().splitlines()
+    return f"{MODELS.name}:{1 + next(n for n, text in enumerate(lines) if f'# {mark}' in text)}"
+
+
+def built(folder, path, format, outputs=("output",)):
+    import torch
+
+    from tensortune.optimize.targets.torchscript.building import build, explore
+
+    inputs = {"x": Slot("float32", ("batch", "length", 4))}
+    original = Artifact(path, format, inputs, outputs, {"x": "x"}, outputs, examples=EXAMPLES)
+    build(folder, Material(EXAMPLES), original)
+    return torch.jit.load(folder / "model.pt"), explore(Material(EXAMPLES), original)
+
+
+@pytest.mark.parametrize("name", MIXED)
+def test_it_is_right_where_tracing_is_wrong_and_scripting_fails(torch, name):
+    source = source_of(name)
+    with pytest.raises((RuntimeError, torch.jit.frontend.FrontendError)):
+        torch.jit.script(source.module)
+    example = torch.tensor(EXAMPLES[0]["x"])
+    with torch.no_grad(), pytest.raises((AssertionError, RuntimeError)):
+        plain = torch.jit.trace(source_of(name).module, example, strict=False, check_trace=False)
+        require_same(source_of(name).module, plain)
+    require_same(source.module, from_file(converted(source).module))
+
+
+def test_the_place_is_found_and_reported():
+    from tensortune.optimize.targets.torchscript.watching import dynamic_places
+
+    for name, mark, module, reason in [
+        ("GatedChild", "gate", "gate", "a branch that depends on tensor values"),
+        ("LongInputs", "long", "", "a branch that depends on a shape"),
+    ]:
+        source = source_of(name)
+        [place] = dynamic_places(source, EXAMPLES)
+        assert (place.module, place.reason) == (module, reason)
+        assert place.where.endswith(line_of(mark))
+        owner = f"`{module}`" if module else "the root module"
+        notes = [f"Scripted {reason}, in {owner} ({place.where}).", "Traced the rest."]
+        assert converted(source).notes == notes
+
+
+@pytest.mark.parametrize(
+    ("name", "mark", "cause"),
+    [
+        ("ThroughNumpy", "numpy", "NumPy"),
+        ("ChangingRank", "rank", "rank"),
+        ("Remembering", "remembering", "`factor`"),
+        ("VaryingResults", "results", "number of its results"),
+        ("Scaled", "scale", "a number that depends on a shape"),
+    ],
+)
+def test_the_line_is_named_where_nothing_is_right(name, mark, cause):
+    with pytest.raises(Inapplicable, match=rf"{line_of(mark)}\b.*{cause}"):
+        converted(source_of(name))
+
+
+def test_checks_and_fixed_sizes_need_no_scripting():
+    from tensortune.optimize.targets.torchscript.watching import dynamic_places
+
+    assert dynamic_places(source_of("Checked"), EXAMPLES) == []
+    source = source_of("FixedAxis")
+    assert "as fixed" in converted(source).notes[-1]
+    require_same(source.module, from_file(converted(source).module))
+
+
+def test_the_layers_of_torch_are_traced_with_any_padding(torch):
+    from tensortune.optimize.sources.source import Input
+
+    source = source_of("Encoder", padding=Input("padding"))
+    examples = [each | {"padding": np.zeros(each["x"].shape[:2], bool)} for each in EXAMPLES]
+    assert converted(source, examples).notes == ["Traced the model."]
+    module, x = from_file(converted(source, examples).module), torch.tensor(noise(2, 4))
+    for row in [0, 0, 1, 1], [1, 0, 0, 0], [0, 1, 0, 0]:
+        padding = torch.tensor([[0, 0, 0, 0], row]).bool()
+        with torch.no_grad():
+            torch.testing.assert_close(module(x, padding), source.module(x, padding))
+
+
+def test_names_and_structure_stay_and_constants_go(torch):
+    from tensortune.optimize.sources.source import Input
+
+    source = source_of("WithArguments", factor=3, extra={"bias": Input("extra.bias")}, mask=None)
+    examples = [each | {"extra.bias": noise()} for each in EXAMPLES]
+    module, x = from_file(converted(source, examples).module), torch.tensor(noise(3, 7))
+    for extra in {"bias": torch.ones(4)}, {"bias": -torch.ones(4)}:
+        wanted = source.module(x, 3, extra)
+        del wanted["nothing"]
+        torch.testing.assert_close(module(extra=extra, x=x), wanted)
+
+
+def test_the_original_stays_as_it_was(torch):
+    source = source_of("GrowingCache")
+    code, weights = type(source.module).forward.__code__, copy.deepcopy(source.module.state_dict())
+    converted(source)
+    assert type(source.module).forward.__code__ is code
+    assert source.module.length == 4
+    torch.testing.assert_close(source.module.state_dict(), weights, rtol=0, atol=0)
+
+
+def test_the_file_runs_without_the_code(torch, tmp_path):
+    source, x = source_of("Recurrent"), torch.tensor(noise(3, 11))
+    from_file(converted(source).module).save(tmp_path / "model.pt")
+    torch.save((x, source.module(x)), tmp_path / "case.pt")
+    script = """import torch
+x, wanted = torch.load("case.pt")
+torch.testing.assert_close(torch.jit.load("model.pt")(x), wanted)"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=120)
+
+
+def test_inputs_are_found_for_the_sides_that_no_example_takes():
+    for name, reaches in [
+        ("ChildOnEachSide", lambda x: x.mean() > 3),
+        ("LongInputs", lambda x: x.shape[1] > 512),
+    ]:
+        assert not any(reaches(each["x"]) for each in EXAMPLES)
+        insight = explored(source_of(name))
+        assert [reaches(each["x"]) for each in insight.samples.values()] == [True]
+        assert insight.remarks == []
+
+
+def test_a_side_that_nothing_reaches_is_named():
+    [remark] = explored(source_of("Unreachable")).remarks
+    never = "was never false in any sample, so that side is not verified."
+    assert remark.endswith(f"{line_of('unreachable')} {never}")
+
+
+def test_a_scripted_file_is_frozen_and_its_branches_are_searched(torch, tmp_path):
+    module, path = source_of("Scriptable").module, tmp_path / "original.pt"
+    torch.jit.script(module).save(path)
+    frozen, insight = built(tmp_path, path, "torchscript")
+    require_same(module, frozen)
+    assert [each["x"].mean() > 3 for each in insight.samples.values()] == [True]
+    assert [f"{line_of('scripted')} was never true" in each for each in insight.remarks] == [True]
+
+
+def test_an_exported_program_keeps_its_branch_its_loop_and_its_sizes(torch, tmp_path):
+    path, free = tmp_path / "original.pt2", dict.fromkeys((0, 1), torch.export.Dim.AUTO)
+    example = (torch.tensor(noise(2, 6)),)
+    program = torch.export.export(source_of("Exportable").module, example, dynamic_shapes=[free])
+    torch.export.save(program, path)
+    frozen, insight = built(tmp_path, path, "pt2", ("y",))
+    require_same(program.module(check_guards=False), frozen, UNSEEN[5:15])
+    assert [each["x"].mean() > 3 for each in insight.samples.values()] == [True]

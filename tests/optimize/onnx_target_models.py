@@ -88,6 +88,34 @@ def convnet():
     return nn.Sequential(*layers, *head), torch.randn(2, 3, 12, 12)
 
 
+class Recurrent(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm = nn.LSTM(16, 16, batch_first=True)
+
+    def forward(self, x):
+        return self.lstm(x)[0]
+
+
+def recurrent():
+    return Recurrent(), torch.randn(2, 5, 16)
+
+
+def vit():
+    import transformers
+
+    sizes = {"hidden_size": 32, "num_attention_heads": 4, "intermediate_size": 64}
+    config = transformers.ViTConfig(
+        **sizes,
+        num_hidden_layers=2,
+        image_size=8,
+        patch_size=4,
+        initializer_range=0.2,
+        attn_implementation="eager",
+    )
+    return transformers.ViTModel(config), {"pixel_values": torch.randn(2, 3, 8, 8)}
+
+
 def bert():
     import transformers
 

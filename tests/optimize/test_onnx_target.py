@@ -224,6 +224,16 @@ def test_attention_is_fused_and_right_on_the_masks_that_the_default_gets_wrong(b
         assert (np.abs(errors[is_token]).max() > 0.1) == (kind != "right")
 
 
+def test_attention_without_a_mask_is_fused(tmp_path):
+    original, arrays = described("vit"), {"pixel_values": normal(3, 3, 8, 8)}
+    verified = {
+        "exported": open_artifact(build("exported", original, tmp_path, [arrays])[0], Given())
+    }
+    path, _ = build("fused attention", original, tmp_path, verified=verified)
+    assert (operators(path)["Attention"], operators(path)["Softmax"]) == (2, 0)
+    assert_same(run(path, arrays), eager(original, arrays))
+
+
 RESIDUAL = """g (float[n, s, 32] x, float[n] unused) => (float[n, s, 32] y) {
     product = MatMul(x, w)
     sum = Add(product, x)
@@ -347,6 +357,21 @@ def test_calibration_takes_out_the_shift_that_rounded_weights_cause(groups, tmp_
     path, _ = build("calibrated int8", original, tmp_path, (), [seen], precision="int8")
     errors = run(path, new)["y"] - run(original.path, new)["y"]
     assert np.abs(errors.mean(axis=(0, 2))).max() < 0.02
+
+
+@pytest.mark.parametrize(
+    ("model", "shape", "kernel"),
+    [("gate", (3, 16), "MatMulInteger"), ("recurrent", (3, 7, 16), "DynamicQuantizeLSTM")],
+    ids=["gate", "recurrent"],
+)
+def test_lower_precision_reaches_into_branches_and_cells(model, shape, kernel, tmp_path):
+    original, x = described(model), np.abs(normal(*shape))
+    verified = {"exported": open_artifact(build("exported", original, tmp_path)[0], Given())}
+    for name, precision in (("fp16", "fp16"), ("dynamic int8", "int8")):
+        path, _ = build(name, original, tmp_path, (), [{"x": x}], verified, precision=precision)
+        for arrays in ({"x": x}, {"x": -x}):
+            assert_same(run(path, arrays), eager(original, arrays), 0.05)
+    assert kernel in operators(path)
 
 
 def test_fp16_keeps_masks_and_sums_of_squares_finite(tmp_path):

@@ -4,7 +4,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from onnx.numpy_helper import from_array
 from onnxruntime.transformers.fusion_options import FusionOptions
+from onnxruntime.transformers.onnx_model import OnnxModel
 from onnxruntime.transformers.optimizer import optimize_by_fusion
 
 from tensortune.core.quantities import counted
@@ -49,7 +52,21 @@ def fused(model: Any, example: Arrays) -> Any:
     options.use_raw_attention_mask(True)
     options.enable_skip_layer_norm = False  # It is slower than its parts.
     options.enable_embed_layer_norm = False  # It gains nothing, and guesses at the positions.
+    _scale_by_division(model)
     return optimize_by_fusion(model, kind, *_heads_and_width(model, example), options).model
+
+
+def _scale_by_division(model: Any) -> None:
+    """Where there is no mask, as in ViT, the optimiser only knows scores that are divided."""
+    finder = OnnxModel(model)
+    scores = {node.input[0] for node in model.graph.node if node.op_type == "Softmax"}
+    for node in model.graph.node:
+        if node.op_type == "Mul" and node.output[0] in scores:
+            factor = finder.get_constant_value(node.input[1])
+            if factor is not None and factor.size == 1 and factor.item():
+                node.op_type, node.input[1] = "Div", f"{node.output[0]}/divisor"
+                divisor = np.asarray(1 / factor, factor.dtype)
+                model.graph.initializer.append(from_array(divisor, node.input[1]))
 
 
 def _fused_layers(model: Any) -> int:

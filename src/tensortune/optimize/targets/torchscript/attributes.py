@@ -1,7 +1,9 @@
 """The attributes of the objects that a block uses. It may assign them as it does variables."""
 
-from collections.abc import Iterable
+import dis
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from types import CodeType
 from typing import Any
 
 import torch
@@ -42,6 +44,24 @@ def attributes_of(values: Iterable[Any]) -> dict[str, Attribute]:
         for name, value in table.items()
         if isinstance(value, torch.Tensor | int | float | None) and name not in OF_EVERY_MODULE
     }
+
+
+def new_attributes(values: Iterable[Any], codes: Iterable[CodeType]) -> dict[str, Attribute]:
+    """Return those that the code may be the first to set."""
+    names = sorted({name for code in codes for name in _stored(code)})
+    return {
+        f"{id(owner)}.{name}": Attribute(vars(owner), name)
+        for owner in values
+        for name in names
+        if isinstance(owner, torch.nn.Module) and not hasattr(owner, name)
+    }
+
+
+def _stored(code: CodeType) -> Iterator[str]:
+    yield from (each.argval for each in dis.get_instructions(code) if each.opname == "STORE_ATTR")
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _stored(inner)
 
 
 def outline(values: list[Any]) -> dict[str, Any]:

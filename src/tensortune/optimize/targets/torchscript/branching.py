@@ -107,7 +107,8 @@ def _joined(node: Any, taken: int, cause: Dependence, *pair: Any) -> Any:
     with graphs.paused():
         is_ragged = cause.values and values[0].shape != values[1].shape
     found = cause | Recording.current.dependences.of(values) | Dependence(is_ragged=is_ragged)
-    return varying(values[taken], node.addOutput(), found)
+    example = values[1 - taken if pair[taken] is UNSET else taken]
+    return varying(example, node.addOutput(), found)
 
 
 def common(one: Any, other: Any) -> Any:

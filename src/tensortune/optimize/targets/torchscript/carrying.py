@@ -46,6 +46,8 @@ class _Carried:
     initial: Any
     like: Any
     dependence: Dependence
+    later: Any
+    """What a turn left. If the variable starts unset, the next attempt is traced on that."""
 
     def as_value(self, example: Any, value: Any) -> Any:
         if isinstance(self.like, list):
@@ -95,7 +97,9 @@ class Loop:
         with graphs.inside(block):
             index = varying(0, block.addInputToBlock().setType(graphs.TYPES[int]), self._cause)
             inner = {
-                slot: slot.as_value(example, block.addInputToBlock())
+                slot: slot.as_value(
+                    slot.later if slot.initial is UNSET else example, block.addInputToBlock()
+                )
                 for slot, example in zip(slots, initial, strict=True)
             }
             start = mapped(
@@ -133,7 +137,7 @@ class Loop:
             found = (
                 Dependence() if isinstance(like, list) else Recording.current.dependences.of(pair)
             )
-            return _Carried(slot.initial if slot else old, like, self._cause | found)
+            return _Carried(slot.initial if slot else old, like, self._cause | found, new)
 
         better = merged(start, end, join, self._line)
         return mapped(better, lambda leaf, _: slots.get(id(leaf), leaf)), last
@@ -150,6 +154,6 @@ class Loop:
         def result(leaf: Any, example: Any) -> Any:
             if not isinstance(leaf, _Carried):
                 return leaf
-            return leaf.as_value(leaf.initial if example is UNSET else example, outputs[leaf])
+            return leaf.as_value(leaf.later if example is UNSET else example, outputs[leaf])
 
         self._variables.settle(self._before, mapped(plan, result, self._variables.read()))

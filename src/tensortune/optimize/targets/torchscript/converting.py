@@ -16,6 +16,7 @@ from tensortune.optimize.models import Arrays, Inapplicable
 from tensortune.optimize.sources.exported import Exported
 from tensortune.optimize.sources.source import Source, named_outputs
 from tensortune.optimize.targets.torchscript.exported import traceable
+from tensortune.optimize.targets.torchscript.graphs import with_plain_chunks
 from tensortune.optimize.targets.torchscript.interface import with_interface
 from tensortune.optimize.targets.torchscript.patching import rewritten
 from tensortune.optimize.targets.torchscript.reaching import branches
@@ -47,7 +48,7 @@ class Conversion:
     module: Any
     """Not frozen. It takes and returns what the original does, without the constant arguments."""
     flat: Any
-    """Takes the tensors in the order of `Source.inputs`, and returns a tuple."""
+    """From tensors in the order of `Source.inputs` to a tuple. It needs `no_grad`."""
     outputs: Sequence[str]
     """The names of that tuple's items."""
     scripted: Sequence[Place]
@@ -117,7 +118,8 @@ class _Converter:
             else:
                 break
         module = with_interface(flat, self.source, result, outputs)
-        self._require_same(reloaded(flat) if recording.scripted else flat, outputs, recording)
+        flat = with_plain_chunks(reloaded(flat)) if recording.scripted else flat
+        self._require_same(flat, outputs, recording)
         is_exported = isinstance(self.source.module, Exported)  # Its source is not at hand.
         return Conversion(
             module, flat, outputs, [] if is_exported else list(map(Place.of, recording.scripted))

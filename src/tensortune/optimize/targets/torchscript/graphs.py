@@ -95,9 +95,6 @@ def tidy(discarded: list[Any], results: Sequence[Any]) -> None:
             node.moveBefore(first)
         elif node.kind().endswith("_") and not node.kind().endswith("__") and node.outputsSize():
             node.outputsAt(0).replaceAllUsesWith(node.inputsAt(0))
-        elif node.kind() == "aten::unsafe_chunk":  # In recurrent cells. ONNX needs its sizes.
-            plain = top.create("aten::chunk", list(node.inputs())).insertBefore(node)
-            node.output().replaceAllUsesWith(plain.output().setType(TENSORS))
     first.destroy()
     if blocks:
         top.lint()
@@ -105,3 +102,13 @@ def tidy(discarded: list[Any], results: Sequence[Any]) -> None:
         torch._C._set_value_trace(tensor, value)
     for node in (holder, *discarded):
         node.destroy()
+
+
+def with_plain_chunks(module: Any) -> Any:
+    """Recurrent cells use `unsafe_chunk`, which ONNX's exporter takes only at known sizes."""
+    top = module.graph
+    for node in top.findAllNodes("aten::unsafe_chunk"):
+        chunk = top.create("aten::chunk", list(node.inputs())).insertBefore(node)
+        node.output().replaceAllUsesWith(chunk.output().setType(TENSORS))
+        node.destroy()
+    return module

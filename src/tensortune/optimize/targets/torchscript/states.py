@@ -8,7 +8,11 @@ from typing import Any
 
 import torch
 
-from tensortune.optimize.targets.torchscript.attributes import attributes_of, outline
+from tensortune.optimize.targets.torchscript.attributes import (
+    attributes_of,
+    new_attributes,
+    outline,
+)
 from tensortune.optimize.targets.torchscript.recording import Recording, Unscriptable
 from tensortune.optimize.targets.torchscript.sequences import TracedList, items_of
 from tensortune.optimize.targets.torchscript.syntax import Line
@@ -48,7 +52,8 @@ class Variables:
             for name, cell in zip(block.__code__.co_freevars, block.__closure__ or (), strict=True)
         }
         if torch.jit.is_tracing():
-            self.cells |= attributes_of(self.read().values())
+            values, codes = self.read().values(), [block.__code__ for block in blocks]
+            self.cells |= attributes_of(values) | new_attributes(values, codes)
         self._mutated: set[str] = set()
 
     def read(self) -> State:

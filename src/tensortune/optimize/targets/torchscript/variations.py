@@ -84,4 +84,4 @@ def _changes(
 
 def _shifted(random: np.random.Generator, scale: float, array: Array) -> Array:
     """The same for all items and steps, so that a mean over them does not cancel it out."""
-    return array + scale * random.normal(size=array.shape[-1:])
+    return np.asarray(array + scale * random.normal(size=array.shape[-1:]))

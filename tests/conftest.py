@@ -4,6 +4,8 @@ import runpy
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tensortune.core.browser.tensorflow_js import find_tensorflow_js
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -68,3 +70,18 @@ def visit_html(browser, tmp_path):
     for page in pages:
         page.close()
     assert problems == []
+
+
+@pytest.fixture(scope="session")
+def tensorflow_js(tmp_path_factory):
+    """The pinned release's script, which the product installs into a cache of its own."""
+    cache = tmp_path_factory.mktemp("tfjs")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TENSORTUNE_CACHE_DIR", str(cache))
+        patch.chdir(cache)
+        return find_tensorflow_js(cache / "model.json").scripts[0]
+
+
+@pytest.fixture
+def cached_tensorflow_js(tensorflow_js, monkeypatch, cache_folder):
+    monkeypatch.setenv("TENSORTUNE_CACHE_DIR", str(tensorflow_js.parent))

@@ -128,13 +128,16 @@ def test_no_import_cycles():
 
 
 def test_only_lowering_and_fixes_see_syntax_trees():
-    """A reader also evaluates the sizes in a .pt2 file, which are Python expressions."""
+    """A reader also evaluates the sizes in a .pt2 file, which are Python expressions.
+
+    The TorchScript target rewrites the branches of a model's own functions.
+    """
     users = {
         ".".join(module.split(".")[:2])
         for module, path in MODULES.items()
         if any(is_within(name, "ast") for name in imported_names(path))
     }
-    assert users == {"checker.lower", "checker.fixes", "graph.formats"}
+    assert users == {"checker.lower", "checker.fixes", "graph.formats", "optimize.targets"}
 
 
 @pytest.mark.parametrize("path", sorted(PROBES.parent.rglob("*.py")), ids=lambda path: path.stem)

@@ -41,22 +41,8 @@ def job(folder, nodes, feeds, fetches, functions=()):
     return Job(folder / "model.json", "tfjs", None, feeds, tensors, fetches)
 
 
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    cache = tmp_path_factory.mktemp("tfjs")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TENSORTUNE_CACHE_DIR", str(cache))
-        patch.chdir(cache)
-        return find_tensorflow_js(cache / "model.json").scripts[0]
-
-
-@pytest.fixture
-def cached(installed, folder, monkeypatch):
-    monkeypatch.setenv("TENSORTUNE_CACHE_DIR", str(installed.parent))
-
-
 @pytest.mark.browser
-def test_a_nodes_time_includes_its_work_on_the_gpu(folder, cached):
+def test_a_nodes_time_includes_its_work_on_the_gpu(folder, cached_tensorflow_js):
     nodes = [
         placeholder("x"),
         node("dense/MatMul", "MatMul", "x", "w"),
@@ -73,10 +59,10 @@ def test_a_nodes_time_includes_its_work_on_the_gpu(folder, cached):
 
 
 @pytest.mark.browser
-def test_branches_and_other_types_on_the_users_own_copy(folder, installed):
+def test_branches_and_other_types_on_the_users_own_copy(folder, tensorflow_js):
     own = folder / "node_modules/@tensorflow/tfjs/dist"
     own.mkdir(parents=True)
-    shutil.copy(installed, own / "tf.min.js")
+    shutil.copy(tensorflow_js, own / "tf.min.js")
     ends = {f"{end}Arg": [{"name": end, "type": "DT_FLOAT"}] for end in ("input", "output")}
     body = {
         "nodeDef": [node("square", "MatMul", "input", "input")],
@@ -99,7 +85,7 @@ def test_branches_and_other_types_on_the_users_own_copy(folder, installed):
 
 
 @pytest.mark.browser
-def test_a_model_that_does_not_run(folder, cached):
+def test_a_model_that_does_not_run(folder, cached_tensorflow_js):
     nodes = [placeholder("x"), node("y", "Teleport", "x")]
     with pytest.raises(UsageError, match=r"model\.json did not run: .*Teleport"):
         measure(job(folder, nodes, {"x": SQUARE}, ("y:0",)))

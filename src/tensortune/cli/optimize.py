@@ -79,7 +79,7 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option(
     "--target",
-    type=click.Choice(["auto", "tensorflow", "onnx", "torchscript"]),
+    type=click.Choice(["auto", "tensorflow", "onnx", "torchscript", "tfjs"]),
     default="auto",
     show_default=True,
     help="The runtime. `auto` takes the fastest that verifies.",
@@ -100,9 +100,9 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
 def optimize(model: Path, folder: Path, format: str, output: Path | None, **options: Any) -> None:
     """Write a faster model that a stock runtime loads, verified against the original.
 
-    MODEL is a SavedModel, a frozen graph, an .onnx, .pt or .pt2 file, hf:NAME for a Hugging Face
-    name or folder, or file.py:function, which returns a PyTorch module and perhaps its example
-    inputs. Where nothing is faster, the original is kept.
+    MODEL is a SavedModel, a frozen graph, an .onnx, .pt or .pt2 file, a TensorFlow.js model.json,
+    hf:NAME for a Hugging Face name or folder, or file.py:function, which returns a PyTorch module
+    and perhaps its example inputs. Where nothing is faster, the original is kept.
     """
     require_extra("optimize")
     from tensortune.optimize import optimizing

@@ -79,6 +79,24 @@ class Speed:
 
 
 @dataclass(frozen=True, slots=True)
+class Start:
+    """Of a model in a new browser. Times are medians."""
+
+    load_seconds: float
+    first_run_seconds: float
+    speedup: Ratio
+    """Of both together."""
+    rounds: tuple[float, ...]
+    programs: int
+    first_draws: int
+    draws: int
+    texture_reads: int | None
+    script_seconds: float
+    """The last three are of one steady inference."""
+    download_bytes: int
+
+
+@dataclass(frozen=True, slots=True)
 class Trial:
     """One model, and how it fared."""
 
@@ -100,6 +118,7 @@ class Trial:
     """Only of a model of lower precision."""
     advice: str | None = None
     """The line of Python that turns it on, if it is a way to run a model and no file."""
+    start: Start | None = None
     leads: tuple[Ratio, ...] = ()
     """Against the model that was chosen, at each batch size."""
 

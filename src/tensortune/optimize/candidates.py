@@ -26,8 +26,6 @@ def recipes_for(original: Artifact, request: Request) -> list[Recipe]:
     if request.compiles and original.format != "eager":
         raise UsageError("--compile needs a model as code: file.py:function or hf:NAME.")
     every = [r for plan in plans_for(original.format) for r in plan.recipes(original, request)]
-    if not every:
-        raise UsageError(f"{original.path}: optimize does not take this format.")
     recipes = [recipe for recipe in every if request.target in ("auto", recipe.target)]
     if not recipes:
         targets = " or ".join(dict.fromkeys(recipe.target for recipe in every))
@@ -77,8 +75,8 @@ def _opened(folder: Path, recipe: Recipe, original: Artifact, request: Request) 
             if name in request.per_request and slot.shape
         }
         inputs = {**original.inputs, **rows}
-        path = folder / "model.pt"
-        return replace(original, path=path, format="torchscript", inputs=inputs, signature=None)
+        file = replace(original, path=folder / "model.pt", format="torchscript", signature=None)
+        return replace(file, inputs=inputs, settings={})
     built = open_artifact(folder, Given())
     if original.format in TORCH_FORMATS:
         return replace(built, output_aliases={plain_name(name): name for name in original.outputs})

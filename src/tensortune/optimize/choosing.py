@@ -1,12 +1,16 @@
 """Decide which model is written."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from tensortune.core.comparison import Status, Trial, mean_ratio
+from tensortune.core.comparison import Start, Status, Trial, mean_ratio, paired_ratio
 
 
 def best_trial(trials: Sequence[Trial], may_keep: bool, wins_ties: bool = False) -> int | None:
     """Precision is given up only for a gain over the best model that keeps it."""
+    if trials[0].start:
+        return _quickest_start(
+            {n: t.start for n, t in enumerate(trials) if t.start and not t.reason}
+        )
     enough = ("faster", "no change") if wins_ties else ("faster",)
     gains = {
         index: trial.speedup.value
@@ -20,3 +24,18 @@ def best_trial(trials: Sequence[Trial], may_keep: bool, wins_ties: bool = False)
         return best
     lead = mean_ratio(trials[best].against(trials[exact]))
     return best if lead and lead.change == "faster" else exact
+
+
+def _quickest_start(starts: Mapping[int, Start]) -> int:
+    """Among those that are as quick, fewer texture reads decide, and then the later candidate.
+
+    The reads say more about a phone than the time on this machine does.
+    """
+    faster = {index: start for index, start in starts.items() if start.speedup.change == "faster"}
+    if not faster:
+        return 0
+    best = max(faster.values(), key=lambda start: start.speedup.value)
+    level = [
+        n for n, own in faster.items() if paired_ratio(own.rounds, best.rounds).change != "slower"
+    ]
+    return min(level, key=lambda index: (starts[index].texture_reads or 0, -index))

@@ -18,6 +18,7 @@ from tensortune.optimize.models import Arrays, Artifact, Insight, Material, Requ
 from tensortune.optimize.running import Runner, target_of
 from tensortune.optimize.samples import Sample, Samples
 from tensortune.optimize.settings import Setting
+from tensortune.optimize.starting import time_starts
 from tensortune.optimize.timing import new_shape_cost, timed_trials
 from tensortune.optimize.verifying import Reference
 
@@ -42,7 +43,8 @@ class Contest:
         """The processes end when the stack is closed."""
         self._samples, self._request, self._stack = samples, request, stack
         self._progress = progress
-        usual = USUAL_REQUESTS if request.per_request else USUAL_BATCHES
+        usual: Sequence[int] = USUAL_REQUESTS if request.per_request else USUAL_BATCHES
+        usual = (1,) if original.format == "tfjs" else usual
         wanted = request.batch_sizes or samples.given_rows()[-3:] or usual
         self._batch_sizes = list(dict.fromkeys(map(samples.sizes.rows, wanted)))
         self.remarks: list[str] = []
@@ -127,7 +129,7 @@ class Contest:
         base, artifact = self.trials[index], self.artifact(index)
         name = f"{base.name}, {setting.name}" if index else setting.name
         trial = Trial(name, base.target, Status.SKIPPED, advice=setting.line)
-        artifact = replace(artifact, settings=setting.values)
+        artifact = replace(artifact, settings={**artifact.settings, **setting.values})
         self._enter(trial, artifact, setting, is_lossy=bool(base.agreements), times_any=False)
 
     def artifact(self, index: int) -> Artifact:
@@ -188,6 +190,25 @@ class Contest:
             self.trials[index] = trial
         self._running = {r: n for r, n in self._running.items() if self.trials[n].speeds}
         self._meet_new_shape()
+        if all(runner.artifact.format == "tfjs" for runner in self._running):
+            self._time_starts()
+
+    def _time_starts(self) -> None:
+        try:
+            starts = time_starts(list(self._running), self.example(), self._progress)
+        except ChildError as error:
+            raise UsageError(f"A model that has run does not start again: {error}") from error
+        for runner, start in starts.items():
+            index = self._running[runner]
+            self.trials[index] = replace(
+                self.trials[index],
+                start=start,
+                load_seconds=start.load_seconds,
+                first_run_seconds=start.first_run_seconds,
+            )
+
+    def example(self) -> Arrays:
+        return self._samples.for_timing(min(self._batch_sizes))[0]
 
     def _timed(self, running: Mapping[Runner, int]) -> dict[int, Trial]:
         trials = {runner: self.trials[index] for runner, index in running.items()}

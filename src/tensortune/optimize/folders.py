@@ -10,6 +10,7 @@ from pathlib import Path
 import onnx
 from google.protobuf.message import Message
 
+from tensortune.core.browser.graph_models import model_files
 from tensortune.core.errors import UsageError
 from tensortune.core.files import real_path
 from tensortune.optimize.models import Artifact
@@ -52,6 +53,12 @@ def _files_of(model: Artifact) -> dict[Path, Path]:
     path = model.path
     if model.format == "eager":
         return {}
+    if model.format == "tfjs":
+        shards = (file for file in model_files(path).values() if file != path)
+        return {
+            Path("model.json"): path,
+            **{file.relative_to(path.parent): file for file in shards},
+        }
     if path.is_dir():
         walked = os.walk(path, followlinks=True)
         files = (Path(parent, name) for parent, _, names in walked for name in names)

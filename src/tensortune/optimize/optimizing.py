@@ -30,6 +30,7 @@ from tensortune.optimize.preparing import (
 from tensortune.optimize.running import require_runtime, target_of
 from tensortune.optimize.samples import Samples
 from tensortune.optimize.settings import COMPILE, settings_for
+from tensortune.optimize.targets import plans_for
 
 Reports = Callable[[Comparison], Mapping[str, Iterable[str]]]
 """Gives the files that go beside the model, by their names."""
@@ -68,7 +69,8 @@ def optimize(
         result = replace(result, per_request=tuple(shared))
         if chosen is not None:
             result = replace(result, chosen=chosen, written=shown_path(folder))
-            _write(place / str(chosen), folder, original if not chosen else None, reports(result))
+            original = replace(original, examples=[contest.example()])
+            _write(place / str(chosen), folder, original, not chosen, reports(result))
     return result
 
 
@@ -122,11 +124,17 @@ def _may_keep(original: Artifact, request: Request) -> bool:
 
 
 def _write(
-    finished: Path, folder: Path, kept: Artifact | None, reports: Mapping[str, Iterable[str]]
+    finished: Path,
+    folder: Path,
+    original: Artifact,
+    is_kept: bool,
+    reports: Mapping[str, Iterable[str]],
 ) -> None:
     try:
-        if kept:
-            copy_model(kept, finished)
+        if is_kept:
+            copy_model(original, finished)
+        for plan in plans_for(original.format, having="complete"):
+            plan.complete(finished, original)
         for name, pieces in reports.items():
             (finished / name).write_text("".join(pieces), "utf-8")
         publish(finished, folder)

@@ -60,6 +60,12 @@ class Runner:
         times: list[float] = self._call("burst", seconds)
         return times
 
+    def start_anew(self, sample: Arrays, steady_runs: int, counts_reads: bool) -> dict[str, Any]:
+        run: dict[str, Any] = self._call(
+            "start_anew", self._feeds(sample), steady_runs, counts_reads
+        )
+        return run
+
     def _feeds(self, sample: Arrays) -> dict[str, Array]:
         artifact = self.artifact
         return {

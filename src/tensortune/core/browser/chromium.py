@@ -56,7 +56,7 @@ def run_task(
 
 @contextlib.contextmanager
 def opened_page(
-    chromium: str, task: Path, scripts: Sequence[Path], files: Files
+    chromium: str, task: Path, scripts: Sequence[Path], files: Files, switches: Sequence[str] = ()
 ) -> Iterator[Callable[[object], Any]]:
     """Load the scripts, and give a function that calls the task's default export.
 
@@ -89,7 +89,7 @@ def opened_page(
         tempfile.TemporaryFile() as log,
         serving(ChainMap(own, files), outcomes, arguments) as address,  # type: ignore[arg-type]
     ):
-        flags = [*FLAGS, f"--user-data-dir={profile}", *["--no-sandbox"] * is_root]
+        flags = [*FLAGS, *switches, f"--user-data-dir={profile}", *["--no-sandbox"] * is_root]
         command = [chromium, *flags, f"{address}index.html"]
         browser = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:

@@ -16,7 +16,7 @@ SOFTWARE = re.compile("SwiftShader|llvmpipe|softpipe|Software|Basic Render")
 Files = dict[str, Path | bytes]
 
 
-def model_files(path: Path) -> Files:
+def model_files(path: Path) -> dict[str, Path]:
     """The reader has refused shards that are missing, or lie outside the folder."""
     groups = json.loads(path.read_bytes()).get("weightsManifest") or ()
     shards = {f"weights/{name}": path.parent / name for group in groups for name in group["paths"]}

@@ -3,11 +3,18 @@
 
 const ARRAYS = { float32: Float32Array, int32: Int32Array, bool: Uint8Array };
 
-export async function loadModel() {
-  tf.env().set("SOFTWARE_WEBGL_ENABLED", true);
+export async function startWebgl(flags = {}) {
+  for (const flag of Object.entries({ SOFTWARE_WEBGL_ENABLED: true, ...flags })) tf.env().set(...flag);
   if (!(await tf.setBackend("webgl"))) throw new Error("this browser offers no WebGL");
+}
+
+export async function loadModel(hasLoader = false) {
   const weightUrlConverter = async (name) => `weights/${encodeURIComponent(name)}`;
-  return tf.loadGraphModel("model.json", { weightUrlConverter });
+  if (!hasLoader) return tf.loadGraphModel("model.json", { weightUrlConverter });
+  const { load } = await import("./loader.js");
+  const model = await load(tf, "model.json", { weightUrlConverter });
+  if (model.fallback) throw new Error(`its loader falls back to the stock kernels, as ${model.fallback}`);
+  return model;
 }
 
 export function about() {

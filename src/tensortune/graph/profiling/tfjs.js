@@ -1,7 +1,7 @@
 // Times a graph model and each of its nodes on WebGL. `tf.profile` would name kernels, not nodes.
 /* global tf */
 
-import { about, loadModel, runner } from "./models.js";
+import { about, loadModel, runner, startWebgl } from "./models.js";
 
 const PARTS = { thenBranch: "then", elseBranch: "else", cond: "condition", body: "body" };
 const IDLE_WAITS = 21;
@@ -103,6 +103,7 @@ function watchDownloads(clock) {
 }
 
 export default async function measure({ feeds, fetches, warmUp, fewest, most, enough }) {
+  await startWebgl();
   const model = await loadModel();
   const { gl } = tf.backend().gpgpu;
   const execute = await runner(model, feeds, fetches);

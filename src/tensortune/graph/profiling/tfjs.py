@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tensortune.core.browser.chromium import PageError, find_chromium, run_task
-from tensortune.core.browser.graph_models import feed, model_files, runtime_of
+from tensortune.core.browser.graph_models import Files, feed, model_files, runtime_of
 from tensortune.core.browser.tensorflow_js import find_tensorflow_js
 from tensortune.core.errors import UsageError
 from tensortune.graph.profiling.timings import (
@@ -21,7 +21,7 @@ TASK = Path(__file__).with_suffix(".js")
 
 def measure(job: Job) -> Timings:
     chromium = find_chromium("Profiling a TensorFlow.js model")
-    files = model_files(job.path)
+    files: Files = dict(model_files(job.path))
     feeds = [feed(job.tensors[name], array, files) for name, array in job.feeds.items()]
     runs = {"warmUp": WARM_UP_RUNS, "fewest": FEWEST_RUNS, "most": MOST_RUNS}
     argument = {"feeds": feeds, "fetches": job.fetches, "enough": ENOUGH_SECONDS, **runs}

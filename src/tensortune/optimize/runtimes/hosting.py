@@ -28,6 +28,8 @@ class Loaded(NamedTuple):
     """Converts the inputs beforehand, so that only the model is timed."""
     clock: Callable[[], float] = time.perf_counter
     """A model in yet another process has its own, which leaves out the way there."""
+    start_anew: Callable[[Feeds, int, bool], dict[str, Any]] | None = None
+    """For a browser's model: see `starting`."""
 
 
 _loaded: list[Loaded] = []
@@ -48,6 +50,11 @@ def run(feeds: Feeds) -> tuple[list[Array], float]:
     start = clock()
     outputs, seconds = call(), clock() - start
     return list(map(np.asarray, outputs)), seconds
+
+
+def start_anew(feeds: Feeds, steady_runs: int, counts_reads: bool) -> dict[str, Any]:
+    assert _loaded[0].start_anew
+    return _loaded[0].start_anew(feeds, steady_runs, counts_reads)
 
 
 def hold(feeds: Sequence[Feeds], warm_up_runs: int) -> None:

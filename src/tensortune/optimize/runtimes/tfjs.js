@@ -1,9 +1,9 @@
 // Keeps a graph model loaded, and runs it when `tfjs.py` asks.
 
-import { about, loadModel, runner } from "./models.js";
+import { about, loadModel, runner, startWebgl } from "./models.js";
 
-const model = await loadModel();
 const runs = [];
+let model;
 
 /** JSON has no NaN, so numbers travel as their bytes. */
 function encoded({ shape, dtype, values }) {
@@ -12,9 +12,13 @@ function encoded({ shape, dtype, values }) {
   return { shape, dtype, bytes: btoa(Array.from(bytes, (b) => String.fromCharCode(b)).join("")) };
 }
 
-export default async function answer({ feeds, fetches, run }) {
+export default async function answer({ setup, feeds, fetches, run }) {
+  if (setup) {
+    await startWebgl(setup.flags);
+    model = await loadModel(setup.hasLoader);
+    return about();
+  }
   if (feeds) return runs.push(await runner(model, feeds, fetches)) - 1;
-  if (run === undefined) return about();
   const { seconds, outputs } = await runs[run]();
   return { seconds, outputs: outputs.map(encoded) };
 }

@@ -1,14 +1,16 @@
 """Run a TensorFlow.js graph model on WebGL, in headless Chromium."""
 
 import base64
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from tensortune.core.browser.chromium import find_chromium, opened_page
-from tensortune.core.browser.graph_models import feed, model_files, runtime_of
+from tensortune.core.browser.graph_models import Files, feed, model_files, runtime_of
 from tensortune.core.browser.tensorflow_js import find_tensorflow_js
 from tensortune.core.children import until_exit
 from tensortune.graph.inputs import Array
@@ -17,15 +19,33 @@ from tensortune.optimize.runtimes.hosting import Feeds, Loaded, Run
 
 
 def load(artifact: Artifact, threads: int | None) -> Loaded:
+    """The settings may hold TensorFlow.js's `flags`, and Chromium's `switches`."""
     chromium = find_chromium("Running a TensorFlow.js model")
-    library, files = find_tensorflow_js(artifact.path), model_files(artifact.path)
-    task = Path(__file__).with_suffix(".js")
-    ask = until_exit.enter_context(opened_page(chromium, task, library.scripts, files))
-    spent = 0.0
+    library, own = find_tensorflow_js(artifact.path), _files_of(artifact.path)
+    setup = {"hasLoader": "loader.js" in own, "flags": artifact.settings.get("flags", {})}
+    switches = cast(Sequence[str], artifact.settings.get("switches", ()))
+    files: Files = dict(own)
+
+    def page(task: str) -> AbstractContextManager[Callable[[object], Any]]:
+        return opened_page(
+            chromium, Path(__file__).with_name(task), library.scripts, files, switches
+        )
+
+    def question(feeds: Feeds) -> dict[str, object]:
+        described = [feed(artifact.tensors[name], array, files) for name, array in feeds.items()]
+        return {"feeds": described, "fetches": artifact.fetches}
+
+    def start_anew(feeds: Feeds, steady_runs: int, counts_reads: bool) -> dict[str, Any]:
+        how = {"setup": setup, "steadyRuns": steady_runs, "countsReads": counts_reads}
+        with page("tfjs_start.js") as ask_once:
+            size = sum(path.stat().st_size for path in own.values())
+            return {**ask_once(question(feeds) | how), "bytes": size}
+
+    ask = until_exit.enter_context(page("tfjs.js"))
+    about, spent = ask({"setup": setup}), 0.0
 
     def bind(feeds: Feeds) -> Run:
-        described = [feed(artifact.tensors[name], array, files) for name, array in feeds.items()]
-        number = ask({"feeds": described, "fetches": artifact.fetches})
+        number = ask(question(feeds))
 
         def run() -> Sequence[Array]:
             nonlocal spent
@@ -35,7 +55,14 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
 
         return run
 
-    return Loaded(runtime_of(ask({}), library), bind, lambda: spent)
+    return Loaded(runtime_of(about, library), bind, lambda: spent, start_anew)
+
+
+def _files_of(model: Path) -> dict[str, Path]:
+    """A result of `optimize` runs through the loader beside it."""
+    loader = model.with_name("loader.js")
+    is_result = "tensortune" in (json.loads(model.read_bytes()).get("userDefinedMetadata") or ())
+    return model_files(model) | ({"loader.js": loader} if is_result and loader.is_file() else {})
 
 
 def _decoded(output: dict[str, Any]) -> Array:

@@ -6,7 +6,8 @@ A package's `plan` module imports no framework, and has:
 - `recipes(original, request) -> Iterable[Recipe]`;
 - perhaps `inspection(original) -> Call`, whose function returns an `Insight` with hints;
 - perhaps `exploration(original) -> Call`, whose function gets a `Material` first, and returns an
-  `Insight` with samples.
+  `Insight` with samples;
+- perhaps `complete(folder, original)`, which adds what belongs beside the model that was chosen.
 """
 
 import importlib

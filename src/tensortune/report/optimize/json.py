@@ -4,9 +4,10 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import asdict
+from statistics import median
 
 from tensortune import __version__
-from tensortune.core.comparison import Comparison, Ratio, Speed, Status, Trial
+from tensortune.core.comparison import Comparison, Ratio, Speed, Start, Status, Trial
 from tensortune.report.optimize.wording import verdict
 
 VERSION = 1
@@ -42,9 +43,16 @@ def _trial(trial: Trial) -> Object:
         "errors": {name: _finite(error) for name, error in trial.errors.items()},
         "agreements": list(map(asdict, trial.agreements)),
         "beats_result": [speed.batch_size for speed, _ in trial.wins],
+        "start": trial.start and _start(trial.start),
         **_ratio(trial.speedup),
         "timings": list(map(_speed, trial.speeds)),
     }
+
+
+def _start(start: Start) -> Object:
+    keys = "programs first_draws draws texture_reads script_seconds download_bytes".split()
+    counts = {key: getattr(start, key) for key in keys}
+    return {"seconds": median(start.rounds), **counts, **_ratio(start.speedup)}
 
 
 def _finite(error: float | None) -> float | None:

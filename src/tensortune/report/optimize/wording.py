@@ -3,13 +3,16 @@
 import math
 import re
 from collections.abc import Iterator
+from statistics import median
 
-from tensortune.core.comparison import Agreement, Comparison, Ratio, Speed, Status, Trial
+from tensortune.core.comparison import Agreement, Comparison, Ratio, Speed, Start, Status, Trial
 from tensortune.core.durations import short_time
 from tensortune.core.quantities import counted, listed, scaled
 
 HEADS = ["Model", "Error", "Batch", "p50", "p99", "Items/s", "Speed-up"]
 WARM_UP_HEADS = ["Warm-up", "Loading", "First run", "New shape"]
+START_HEADS = ["New browser", "Load + first", "Speed-up", "Programs", "Draws: first, later"]
+START_HEADS += ["Texture reads", "JavaScript", "Download"]
 FATES = {Status.DIFFERS: "Withheld", Status.FAILED: "Withheld", Status.SKIPPED: "Not tried"}
 
 
@@ -39,7 +42,25 @@ def tables(comparison: Comparison) -> dict[str, list[list[str]]]:
     speeds = [[*HEADS, "Agreement"], *(row for trial in timed for row in _rows(trial))]
     if not any(trial.agreements for trial in timed):
         speeds = [row[:-1] for row in speeds]
-    return {"Measurements": speeds, "Warm-up": [WARM_UP_HEADS, *map(_warm_up, timed)]}
+    found = {"Measurements": speeds, "Warm-up": [WARM_UP_HEADS, *map(_warm_up, timed)]}
+    if starts := [_start(trial, trial.start) for trial in timed if trial.start]:
+        found["In a new browser"] = [START_HEADS, *starts]
+    return found
+
+
+def _start(trial: Trial, start: Start) -> list[str]:
+    speedup = "" if trial.status is Status.ORIGINAL else gain(start.speedup)
+    reads = "" if start.texture_reads is None else scaled(start.texture_reads)
+    draws = f"{start.first_draws:,}, {start.draws:,}"
+    costs = [reads, short_time(start.script_seconds), scaled(start.download_bytes, "B")]
+    return [
+        label(trial),
+        short_time(median(start.rounds)),
+        speedup,
+        f"{start.programs}",
+        draws,
+        *costs,
+    ]
 
 
 def _warm_up(trial: Trial) -> list[str]:
@@ -68,12 +89,22 @@ def _pace(speed: Speed, ratio: Ratio | None = None) -> str:
     return f"{change} at batch size {speed.batch_size:,}"
 
 
+def _paces(trial: Trial) -> str:
+    steady = listed(list(map(_pace, trial.speeds)), 8)
+    if not trial.start:
+        return steady
+    ratio = trial.start.speedup
+    change = "no change" if ratio.change == "no change" else f"{ratio.value:.2f} times as fast"
+    return f"{change} to load and run once, and then {steady}"
+
+
 def _evidence(comparison: Comparison, trial: Trial) -> str:
     own = f" ({comparison.user_samples:,} of yours)" * bool(comparison.user_samples)
     samples = counted(comparison.samples, "sample") + own
     measures = [f"{_agreement(each)} in {each.output}" for each in trial.agreements]
-    lossy = f", and {listed(measures, 4)}" * bool(measures)
-    return f"verified on {samples}, with a largest error of {error(trial)}{lossy}"
+    return (
+        f"verified on {samples}, with {listed(measures, 4) or f'a largest error of {error(trial)}'}"
+    )
 
 
 def faster_engines(comparison: Comparison) -> Iterator[str]:
@@ -101,7 +132,7 @@ def _kept(comparison: Comparison) -> str:
 def verdict(comparison: Comparison) -> str:
     if comparison.command == "compare":
         trial = comparison.trials[1]
-        paces = f" Speed of the second: {listed(list(map(_pace, trial.speeds)), 8)}."
+        paces = f" Speed of the second: {_paces(trial)}."
         if trial.status is not Status.VERIFIED:
             reason = re.sub("^it ", "the second ", str(trial.reason).rstrip("."))
             return f"The models differ: {reason}." + paces * bool(trial.speeds)
@@ -111,11 +142,12 @@ def verdict(comparison: Comparison) -> str:
     trial = comparison.trials[comparison.chosen]
     if trial.status is Status.ORIGINAL:
         return _kept(comparison)
-    is_faster = trial.speedup and trial.speedup.change == "faster"
+    ratio = trial.start.speedup if trial.start else trial.speedup
+    is_faster = ratio and ratio.change == "faster"
     return (
         f"Wrote {label(trial)} to {comparison.written}"
         f"{'' if is_faster else ', although it is no faster than the original'}: "
-        f"{listed(list(map(_pace, trial.speeds)), 8)}; {_evidence(comparison, trial)}."
+        f"{_paces(trial)}; {_evidence(comparison, trial)}."
     )
 
 

@@ -1,0 +1,1 @@
+"""Make a TensorFlow.js graph model start and run faster on WebGL."""

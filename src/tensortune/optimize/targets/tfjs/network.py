@@ -1,0 +1,87 @@
+"""The nodes of a `model.json`, with the shapes that they have on one sample."""
+
+import base64
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from typing import Any
+
+from tensortune.graph.inputs import Array
+from tensortune.optimize.targets.tfjs.stored import Json, Weight
+
+Shape = tuple[int, ...]
+FRAMES = {"Enter", "Exit", "Switch", "Merge", "NextIteration", "LoopCond"}
+
+
+def node_of(reference: str) -> str:
+    return reference.removeprefix("^").partition(":")[0]
+
+
+def tensor_of(reference: str) -> str:
+    return reference if ":" in reference else f"{reference}:0"
+
+
+def as_image(shape: Shape) -> Shape:
+    """Give a shape of two to four axes all four: batch, height, width and channels."""
+    return (shape[0], *(1, 1, *shape[1:])[-3:])
+
+
+@dataclass(frozen=True)
+class Network:
+    nodes: Mapping[str, Json]
+    """In the file's order, which orders the outputs of a model without a signature."""
+    weights: Mapping[str, Weight]
+    shapes: Mapping[str, Shape]
+    """Of the float32 tensors whose shapes are known."""
+    outputs: frozenset[str]
+    """Nodes."""
+
+    def inputs(self, name: str) -> list[str]:
+        return list(self.nodes[name].get("input") or ())
+
+    def constant(self, reference: str) -> Array | None:
+        name = node_of(reference)
+        return self.weights[name].values if self.is_constant(reference) else None
+
+    def is_constant(self, reference: str) -> bool:
+        return bool(self.nodes[node_of(reference)]["op"] == "Const")
+
+    def in_order(self) -> list[str]:
+        """Leave out what follows control flow, where a node may run often or not at all."""
+        before = {
+            name: [] if node["op"] in FRAMES else list(map(node_of, self.inputs(name)))
+            for name, node in self.nodes.items()
+        }
+        plain: dict[str, None] = {}
+        for name in TopologicalSorter(before).static_order():
+            if self.nodes[name]["op"] not in FRAMES and all(each in plain for each in before[name]):
+                plain[name] = None
+        return list(plain)
+
+
+def reached(roots: Iterable[str], before: Mapping[str, Iterable[str]]) -> set[str]:
+    found, pending = set(roots), list(roots)
+    for name in pending:
+        fresh = set(before.get(name, ())) - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def attribute(node: Json, name: str, default: Any = None) -> Any:
+    """Return a plain value. Texts are in lower case, as TensorFlow.js reads them."""
+    stored = (node.get("attr") or {}).get(name)
+    if not stored:
+        return default
+    kind, value = next(iter(stored.items()))
+    if kind == "list":
+        return [_plain(kind, item) for kind, items in value.items() for item in items]
+    return _plain(kind, value)
+
+
+def _plain(kind: str, value: Any) -> Any:
+    if kind == "s":
+        return (
+            (base64.b64decode(value) if isinstance(value, str) else bytes(value)).decode().lower()
+        )
+    return int(value) if kind == "i" else float(value) if kind == "f" else value

@@ -1,0 +1,42 @@
+"""The candidates for a TensorFlow.js graph model."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from tensortune.core.browser.chromium import find_chromium
+from tensortune.core.browser.tensorflow_js import find_tensorflow_js
+from tensortune.core.errors import UsageError
+from tensortune.optimize.models import Artifact, Call, Recipe, Request
+
+FORMATS = ("tfjs",)
+WEB = Path(__file__).with_name("web")
+NAMES = ("encoded weights", "+ tuned kernels", "+ channel layout", "+ fusion", "+ fixed plan")
+"""In the order of `building.Measure`."""
+
+
+def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
+    find_chromium("Optimising a TensorFlow.js model")
+    if "tensortune" in (json.loads(original.path.read_bytes()).get("userDefinedMetadata") or ()):
+        raise UsageError(
+            f"{original.path} is a result of optimize. Give the model that it came from."
+        )
+    if request.per_request:
+        raise UsageError("--per-request does not apply to a TensorFlow.js model.")
+    for measure, name in enumerate(NAMES, 1):
+        call = Call(f"{__package__}.building", "build", (original, measure))
+        yield Recipe(name, "tfjs", call, takes_material=True)
+
+
+def complete(folder: Path, original: Artifact) -> None:
+    """Add the loader, and a page that compares the tuned kernels with the stock ones."""
+    shutil.copyfile(WEB / "loader.js", folder / "loader.js")
+    page = shutil.copytree(WEB / "compare", folder / "compare", copy_function=shutil.copyfile)
+    scripts = find_tensorflow_js(original.path).scripts
+    (page / "tf.js").write_bytes(b"\n;".join(script.read_bytes() for script in scripts))
+    inputs = {
+        original.tensors[name]: {"dtype": slot.dtype, "shape": original.examples[0][name].shape}
+        for name, slot in original.inputs.items()
+    }
+    (page / "inputs.json").write_text(json.dumps(inputs))

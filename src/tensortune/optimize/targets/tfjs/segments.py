@@ -1,0 +1,83 @@
+"""Divide a network into stock nodes and stretches of tuned ones."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+import networkx
+
+from tensortune.optimize.targets.tfjs.lowering import Lowering, Untuned
+from tensortune.optimize.targets.tfjs.network import Network, node_of, reached, tensor_of
+from tensortune.optimize.targets.tfjs.operations import PRODUCTS, Operation
+from tensortune.optimize.targets.tfjs.stored import Weight
+
+Tuned = Mapping[str, list[Operation]]
+
+
+@dataclass(frozen=True)
+class Segment:
+    """No path leaves it and comes back, so it can run as one op."""
+
+    operations: list[Operation]
+    inputs: list[str]
+    outputs: list[str]
+
+
+def tuned_nodes(network: Network, derived: dict[str, Weight]) -> Tuned:
+    """They come in an order in which they can run."""
+    tuned: dict[str, list[Operation]] = {}
+    for name in network.in_order():
+        with suppress(Untuned):
+            first, *others = Lowering(network, name, derived).operations()
+            if first.kernel != "view" or node_of(first.tensors[0]) in tuned:
+                tuned[name] = [first, *others]
+    linked = networkx.Graph({n: [s for s in _sources(o) if s in tuned] for n, o in tuned.items()})
+    worthwhile = {
+        name
+        for names in networkx.connected_components(linked)
+        if any(tuned[name][0].kernel in PRODUCTS for name in names)
+        for name in names
+    }
+    return {name: operations for name, operations in tuned.items() if name in worthwhile}
+
+
+def _sources(operations: list[Operation]) -> set[str]:
+    return {node_of(tensor) for each in operations for tensor in each.tensors} - {
+        operations[0].node
+    }
+
+
+def needed_nodes(network: Network, tuned: Tuned) -> dict[str, set[str]]:
+    """Return the sources of each. A tuned node needs no constant, nor a shape to reshape to."""
+    sources = {
+        name: _sources(tuned[name]) if name in tuned else set(map(node_of, network.inputs(name)))
+        for name in network.nodes
+    }
+    fed = [name for name, node in network.nodes.items() if node["op"].startswith("Placeholder")]
+    needed = reached([*network.outputs, *fed], sources)
+    return {name: sources[name] for name in network.nodes if name in needed}
+
+
+def segments_of(network: Network, tuned: Tuned, joins: bool) -> list[Segment]:
+    """Without `joins`, each node is one."""
+    needed = needed_nodes(network, tuned)
+    stages: dict[str, int] = {}
+    members: dict[object, list[str]] = defaultdict(list)
+    for name in filter(needed.__contains__, network.in_order()):
+        is_stock = name not in tuned
+        after = (stages[source] + (is_stock and source in tuned) for source in needed[name])
+        stages[name] = max(after, default=0)
+        if not is_stock:
+            members[stages[name] if joins else name].append(name)
+    readers = defaultdict(set)
+    for name, sources in needed.items():
+        for source in sources:
+            readers[source].add(name)
+    segments = []
+    for names in members.values():
+        own, operations = set(names), [each for name in names for each in tuned[name]]
+        inputs = (t for each in operations for t in each.tensors if node_of(t) not in own)
+        outputs = [tensor_of(n) for n in names if n in network.outputs or readers[n] - own]
+        segments.append(Segment(operations, list(dict.fromkeys(inputs)), outputs))
+    return segments

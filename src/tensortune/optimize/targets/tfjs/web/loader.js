@@ -1,0 +1,390 @@
+// Loads a model that tensortune has optimised for TensorFlow.js 4.22 on WebGL 2:
+//
+//   const model = await load(tf, "fast/model.json");
+//   const output = model.predict(input);
+//
+// The result is a stock GraphModel, in which each stretch of tuned kernels is one custom op.
+
+const TUNED_FOR = "4.22.";
+const LAYERS = [0, 1, 2, 3];
+let hasWarned = false;
+let opsMade = 0;
+
+/**
+ * `url` and `options` are as for `tf.loadGraphModel`. With `options.stock`, or where the tuned
+ * kernels cannot run, the stock ones do; the model's `fallback` then says why.
+ */
+export async function load(tf, url, options = {}) {
+  await tf.ready();
+  const handler = url.load ? url : tf.io.getLoadHandlers(`${url}`, options)[0];
+  const artifacts = await (handler ?? tf.io.http(`${url}`, options)).load();
+  const plan = artifacts.userDefinedMetadata?.tensortune;
+  if (!plan) return graphModel(tf, artifacts, artifacts.modelTopology.node);
+  if (options.stock) return stockModel(tf, artifacts, plan, "the stock kernels were asked for");
+  let device;
+  try {
+    device = new Device(tf, plan);
+    return await tunedModel(tf, artifacts, plan, device);
+  } catch (error) {
+    device?.dispose();
+    if (!hasWarned) console.warn(`tensortune: falling back to stock kernels: ${error.message}.`);
+    hasWarned = true;
+    return stockModel(tf, artifacts, plan, error.message);
+  }
+}
+
+/** A node is given whole, or by its name in the stored graph. */
+function graphModel(tf, artifacts, nodes) {
+  const stored = new Map(artifacts.modelTopology.node.map((node) => [node.name, node]));
+  const node = nodes.map((each) => stored.get(each) ?? each);
+  const changed = { ...artifacts, modelTopology: { ...artifacts.modelTopology, node } };
+  return tf.loadGraphModel({ load: async () => changed });
+}
+
+function takeValues(model, name) {
+  const [tensor] = model.weights[name];
+  const values = tensor.dataSync();
+  tensor.dispose();
+  delete model.weights[name];
+  return values;
+}
+
+/** Setting the map tells the executor which tensors it must never dispose of. */
+function restore(model, plan, tensorOf) {
+  const restored = plan.packed.map(({ name, stored, shape }) => [name, [tensorOf(takeValues(model, stored), shape)]]);
+  model.executor.weightMap = { ...model.weights, ...Object.fromEntries(restored) };
+}
+
+async function stockModel(tf, artifacts, plan, fallback) {
+  const model = await graphModel(tf, artifacts, plan.stockNodes);
+  restore(model, plan, (texels, shape) => tf.tensor(unpacked(texels, shape), shape));
+  return Object.assign(model, { fallback });
+}
+
+/** Undoes the stock layout, where a texel holds 2x2 values of the last two axes. */
+function unpacked(texels, shape) {
+  const [rows, columns] = [1, ...shape].slice(-2);
+  const [down, across] = [(rows + 1) >> 1, (columns + 1) >> 1];
+  return new Float32Array(product(shape)).map((_, index) => {
+    const column = index % columns;
+    const line = (index - column) / columns;
+    const row = line % rows;
+    const texel = (((line - row) / rows) * down + (row >> 1)) * across + (column >> 1);
+    return texels[4 * texel + 2 * (row & 1) + (column & 1)];
+  });
+}
+
+async function tunedModel(tf, artifacts, plan, device) {
+  const ops = new Map();
+  for (const segment of plan.segments) {
+    const [op, runner] = [`Tensortune${Date.now()}_${opsMade++}`, new Segment(device, segment)];
+    tf.registerOp(op, (node) => runner.run(node.inputs));
+    device.onDispose.push(() => (runner.release(), tf.deregisterOp(op)));
+    ops.set(segment.name, op);
+  }
+  const nodes = plan.nodes.map((node) => (ops.has(node.name) ? { ...node, op: ops.get(node.name) } : node));
+  const model = await graphModel(tf, artifacts, nodes);
+  device.onDispose.push(model.dispose.bind(model));
+  restore(model, plan, (texels, shape) => device.packedTensor(texels, shape));
+  for (const { name, shape, isShared } of plan.weights) {
+    const values = isShared ? model.weights[name][0].dataSync() : takeValues(model, name);
+    device.addWeights(name, values, shape);
+  }
+  device.requirePrograms();
+  return Object.assign(model, { fallback: null, dispose: () => device.dispose() });
+}
+
+const product = (sizes) => sizes.reduce((a, b) => a * b, 1);
+const groupsOf = (count) => (count + 3) >> 2;
+
+/** The stock backend's WebGL context, with the programs and weights of one model. */
+class Device {
+  constructor(tf, plan) {
+    if (!tf.version_core.startsWith(TUNED_FOR)) {
+      throw new Error(`TensorFlow.js is ${tf.version_core}, not ${TUNED_FOR}x`);
+    }
+    if (tf.getBackend() !== "webgl") throw new Error(`the backend is ${tf.getBackend()}`);
+    if (tf.env().get("WEBGL_VERSION") !== 2 || !tf.env().get("WEBGL_RENDER_FLOAT32_ENABLED")) {
+      throw new Error("there is no WebGL 2 with float32 textures");
+    }
+    const backend = tf.backend();
+    const { gl } = backend.gpgpu;
+    Object.assign(this, { tf, backend, gl, reuses: plan.reuses, weights: new Map() });
+    this.largest = tf.env().get("WEBGL_MAX_TEXTURE_SIZE");
+    this.vertices = gl.createVertexArray();
+    this.onDispose = [() => gl.deleteVertexArray(this.vertices)];
+    // Linking goes on in the background, until `requirePrograms`.
+    this.programs = plan.programs.map((source) => this.linked(plan.vertex, source));
+  }
+
+  linked(...sources) {
+    const { gl } = this;
+    const program = gl.createProgram();
+    [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].forEach((type, at) => {
+      const shader = gl.createShader(type);
+      gl.shaderSource(shader, sources[at]);
+      gl.compileShader(shader);
+      gl.attachShader(program, shader);
+      gl.deleteShader(shader);
+    });
+    gl.linkProgram(program);
+    this.onDispose.push(() => gl.deleteProgram(program));
+    return { program };
+  }
+
+  requirePrograms() {
+    const { gl } = this;
+    const probe = this.slot(1, 1);
+    const status = gl.checkFramebufferStatus(gl.FRAMEBUFFER);
+    this.free(probe);
+    if (status !== gl.FRAMEBUFFER_COMPLETE) throw new Error("it cannot draw into four textures");
+    for (const each of this.programs) {
+      if (!gl.getProgramParameter(each.program, gl.LINK_STATUS)) {
+        throw new Error(`a shader does not link: ${gl.getProgramInfoLog(each.program)}`);
+      }
+      each.sizes = gl.getUniformLocation(each.program, "sizes");
+      each.numbers = gl.getUniformLocation(each.program, "numbers");
+      gl.useProgram(each.program);
+      for (let unit = 0, sampler; (sampler = gl.getUniformLocation(each.program, `input${unit}`)); ) {
+        gl.uniform1i(sampler, unit++);
+      }
+    }
+  }
+
+  /** Returns a rectangle for so many texels, whose width is 2 to the power of `shift`. */
+  extent(texels) {
+    const shift = Math.ceil(Math.log2(Math.max(texels, 1)) / 2);
+    const [width, height] = [2 ** shift, Math.max(Math.ceil(texels / 2 ** shift), 1)];
+    if (width > this.largest) throw new Error(`a tensor needs a texture of ${width}x${height}`);
+    return { shift, width, height };
+  }
+
+  texture(target, format, width, height) {
+    const { gl } = this;
+    const texture = gl.createTexture();
+    gl.bindTexture(target, texture);
+    gl.texParameteri(target, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
+    gl.texParameteri(target, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
+    if (target === gl.TEXTURE_2D) gl.texStorage2D(target, 1, format, width, height);
+    else gl.texStorage3D(target, 1, format, width, height, LAYERS.length);
+    return { target, texture };
+  }
+
+  slot(width, height) {
+    const { gl } = this;
+    const slot = this.texture(gl.TEXTURE_2D_ARRAY, gl.RGBA32F, width, height);
+    const attachments = LAYERS.map((layer) => gl.COLOR_ATTACHMENT0 + layer);
+    slot.framebuffer = gl.createFramebuffer();
+    gl.bindFramebuffer(gl.FRAMEBUFFER, slot.framebuffer);
+    attachments.forEach((attachment, layer) => {
+      gl.framebufferTextureLayer(gl.FRAMEBUFFER, attachment, slot.texture, 0, layer);
+    });
+    gl.drawBuffers(attachments);
+    return slot;
+  }
+
+  free({ texture, framebuffer = null }) {
+    this.gl.deleteFramebuffer(framebuffer);
+    this.gl.deleteTexture(texture);
+  }
+
+  /** Copies the values as they are: whole lines of texels, and then the rest. */
+  upload(texture, values, width, perTexel) {
+    const { gl } = this;
+    const [format, texels] = [perTexel === 4 ? gl.RGBA : gl.RED, values.length / perTexel];
+    const [lines, rest] = [Math.floor(texels / width), texels % width];
+    gl.bindTexture(gl.TEXTURE_2D, texture);
+    if (lines) gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, width, lines, format, gl.FLOAT, values, 0);
+    const start = lines * width * perTexel;
+    if (rest) gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, lines, rest, 1, format, gl.FLOAT, values, start);
+  }
+
+  addWeights(name, values, shape) {
+    const { shift, width, height } = this.extent(values.length / 4);
+    const store = this.texture(this.gl.TEXTURE_2D, this.gl.RGBA32F, width, height);
+    this.onDispose.push(() => this.free(store));
+    this.upload(store.texture, values, width, 4);
+    this.weights.set(name, { store, shift, shape });
+  }
+
+  /** Returns a stock tensor with a texture of its own, which has yet to be filled. */
+  blankTensor(shape, isPacked) {
+    const info = this.backend.makeTensorInfo(shape, "float32");
+    const data = Object.assign(this.backend.texData.get(info.dataId), { isPacked });
+    this.backend.uploadToGPU(info.dataId);
+    return { tensor: this.tf.engine().makeTensorFromTensorInfo(info), ...data.texture };
+  }
+
+  packedTensor(texels, shape) {
+    const { tensor, texture, texShape } = this.blankTensor(shape, true);
+    this.upload(texture, texels, texShape[1], 4);
+    return tensor;
+  }
+
+  draw({ program, sizes, numbers, stores, framebuffer, width, height }) {
+    const { gl } = this;
+    if (framebuffer) {
+      gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
+      gl.viewport(0, 0, width, height);
+      gl.scissor(0, 0, width, height);
+    }
+    gl.useProgram(program.program);
+    gl.uniform4iv(program.sizes, sizes);
+    if (program.numbers) gl.uniform1fv(program.numbers, numbers);
+    for (let unit = 0; unit < stores.length; unit++) {
+      gl.activeTexture(gl.TEXTURE0 + unit);
+      gl.bindTexture(stores[unit].target, stores[unit].texture);
+    }
+    gl.drawArrays(gl.TRIANGLES, 0, 3);
+  }
+
+  dispose() {
+    for (const action of this.onDispose.splice(0)) action();
+  }
+}
+
+/**
+ * A stretch of tuned kernels. Its order and the reuse of textures come with the plan, and sizes
+ * are worked out when the inputs' shapes change. Every shape here is [batch, height, width, channels].
+ */
+class Segment {
+  constructor(device, plan) {
+    Object.assign(this, { device, plan, shapes: null, owned: [] });
+  }
+
+  run(inputs) {
+    const { device, plan } = this;
+    if (device.tf.backend() !== device.backend) throw new Error("The backend has changed. Load the model again.");
+    const shapes = inputs.map((input) => input.shape).join(" ");
+    if (shapes !== this.shapes || !device.reuses) this.bind(inputs);
+    this.shapes = shapes;
+    const copies = inputs.map((input, at) => this.feed(input, this.draws[at]));
+    device.gl.bindVertexArray(device.vertices);
+    for (const draw of this.draws) device.draw(draw);
+    device.tf.dispose(copies);
+    return plan.outputs.map((output) => this.exported(output));
+  }
+
+  bind(inputs) {
+    const { device, plan } = this;
+    this.release();
+    const values = [];
+    const needs = plan.steps.map(() => ({ width: 1, height: 1 }));
+    const geometries = plan.steps.map((step, at) => {
+      const operands = step.inputs.map((each) => values[each] ?? device.weights.get(each));
+      const geometry = at < inputs.length ? imported(step, inputs[at].shape) : geometryOf(step, operands);
+      const [rows, channels] = [product(geometry.shape.slice(0, 3)), geometry.shape[3]];
+      const value = { ...geometry, ...device.extent(groupsOf(rows) * groupsOf(channels)), rows };
+      needs[step.slot].width = Math.max(needs[step.slot].width, value.width);
+      needs[step.slot].height = Math.max(needs[step.slot].height, value.height);
+      values.push(Object.assign(value, { operands }));
+      return value;
+    });
+    this.owned = needs.slice(0, plan.slots).map(({ width, height }) => device.slot(width, height));
+    this.values = geometries.map((value, at) => Object.assign(value, { store: this.owned[plan.steps[at].slot] }));
+    this.draws = this.values.map((value, at) => drawOf(device, plan.steps[at], value));
+  }
+
+  /** Points the first draws at an input. Returns a copy, if one had to be made. */
+  feed(input, draw) {
+    const { device } = this;
+    const { gl } = device;
+    const data = device.backend.texData.get(input.dataId);
+    let [source, copy] = [data.texture, undefined];
+    if (data.values) {
+      if (!draw.upload) {
+        const { width, height } = device.extent(input.size);
+        draw.upload = { ...device.texture(gl.TEXTURE_2D, gl.R32F, width, height), texShape: [height, width] };
+        this.owned.push(draw.upload);
+      }
+      source = draw.upload;
+      device.upload(source.texture, data.values, source.texShape[1], 1);
+    } else if (data.isPacked || data.slice) {
+      source = input.dataToGPU();
+      copy = source.tensorRef;
+    }
+    draw.stores[0] = { target: gl.TEXTURE_2D, texture: source.texture };
+    draw.sizes.set([source.texShape[1], 0, copy ? 4 : 1], 16);
+    return copy;
+  }
+
+  exported({ value, rank, program }) {
+    const { device } = this;
+    const { shape, shift, store } = this.values[value];
+    const { tensor, texture, texShape } = device.blankTensor([shape[0], ...shape.slice(5 - rank)], false);
+    const sizes = new Int32Array(20);
+    sizes.set([texShape[1], shape[3]]);
+    sizes.set([shift, shape[3]], 16);
+    device.backend.gpgpu.setOutputMatrixTexture(texture, ...texShape);
+    device.draw({ program: device.programs[program], sizes, stores: [store] });
+    return tensor;
+  }
+
+  release() {
+    for (const store of this.owned.splice(0)) this.device.free(store);
+    this.shapes = null;
+  }
+}
+
+function imported({ channels, rank }, shape) {
+  if (shape.length !== rank || shape[rank - 1] !== channels) {
+    throw new Error(`Expected ${rank} axes, with ${channels} channels, but got the shape [${shape}].`);
+  }
+  return { shape: [shape[0], ...[1, 1, ...shape.slice(1)].slice(-3)], window: new Array(12).fill(0) };
+}
+
+function geometryOf({ channels, window }, operands) {
+  if (!window) {
+    const sizes = [0, 1, 2].map((axis) => Math.max(...operands.map(({ shape }) => shape[axis])));
+    return { shape: [...sizes, channels], window: new Array(12).fill(0) };
+  }
+  const [batch, ...input] = operands[0].shape.slice(0, 3);
+  const axes = input.map((length, axis) => (window.resized ? resizing : sliding)(window, axis, length));
+  const [output, ...others] = ["output", "size", "stride", "dilation", "before"].map((key) => axes.map((axis) => axis[key]));
+  if (Math.min(...output) < 1) throw new Error(`An image of ${input.join("x")} is too small.`);
+  return { shape: [batch, ...output, channels], window: [output, input, ...others].flat() };
+}
+
+/** A size of 0 is the whole axis. Without `padding`, it is TensorFlow's "same". */
+function sliding(window, axis, length) {
+  const [size, stride, dilation] = [window.size[axis] || length, window.stride[axis], window.dilation[axis]];
+  const reach = (size - 1) * dilation + 1;
+  const spare = Math.max((Math.ceil(length / stride) - 1) * stride + reach - length, 0);
+  const [before, after] = window.padding?.[axis] ?? [spare >> 1, spare - (spare >> 1)];
+  return { output: Math.floor((length + before + after - reach) / stride) + 1, size, stride, dilation, before };
+}
+
+/** Pixel n is sampled at (n * stride - before) / dilation. */
+function resizing({ resized, aligns }, axis, length) {
+  const output = resized[axis];
+  const before = aligns === "centres" ? output - length : 0;
+  const ends = aligns === "corners" && output > 1 ? 1 : 0;
+  return { output, size: 1, stride: 2 * (length - ends), dilation: 2 * (output - ends), before };
+}
+
+/** Returns how often each row of an operand repeats, and how many it has. */
+function broadcast(operand, shape) {
+  const axes = [0, 1, 2].filter((axis) => operand[axis] !== 1);
+  const [first, end] = [axes[0] ?? 3, (axes[axes.length - 1] ?? 2) + 1];
+  if (`${operand.slice(first, end)}` !== `${shape.slice(first, end)}`) {
+    throw new Error(`The shapes [${operand}] and [${shape}] do not fit.`);
+  }
+  return [product(shape.slice(end, 3)), product(operand.slice(0, 3))];
+}
+
+function drawOf(device, step, { shape, shift, rows, window, operands, store, width, height }) {
+  const layouts = operands.flatMap((operand, at) => [
+    operand.shift,
+    operand.shape[3],
+    ...(at < step.own ? [1, 1] : broadcast(operand.shape, shape)),
+  ]);
+  return {
+    program: device.programs[step.program],
+    sizes: new Int32Array([shift, shape[3], rows, 0, ...window, ...(layouts.length ? layouts : [0, 0, 0, 0])]),
+    numbers: new Float32Array(step.numbers),
+    stores: operands.map((operand) => operand.store),
+    framebuffer: store.framebuffer,
+    width,
+    height,
+  };
+}

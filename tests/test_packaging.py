@@ -5,8 +5,11 @@ import os
 import subprocess
 import sys
 import venv
+import zipfile
 
 from harness import ROOT, example_files, write
+
+WEB = (".js", ".glsl", ".html", ".css")
 
 
 def run(*command, status=0):
@@ -20,6 +23,9 @@ def test_wheel_is_light_and_finds_the_problems_of_the_example(folder):
     # `build` makes the wheel from the source archive, so this tests both.
     run(sys.executable, "-m", "build", "--outdir", "dist", ROOT)
     (wheel,) = folder.glob("dist/*.whl")
+    sources = ROOT / "src"
+    web = {p.relative_to(sources).as_posix() for p in sources.rglob("*") if p.suffix in WEB}
+    assert web and web <= set(zipfile.ZipFile(wheel).namelist())
     venv.create("env")
     scripts = folder / "env" / ("Scripts" if os.name == "nt" else "bin")
     python = scripts / ("python.exe" if os.name == "nt" else "python")

@@ -27,14 +27,14 @@ class Machine:
         return name if name in self.programs else None
 
     def call(self, command, **options):
-        if "install" in command:
-            self.installed.append(command[-1].rsplit("@", 1)[0])
-            self.programs.add(command[-1])
         if command[0] == "npm":
-            package = Path(
-                command[command.index("--prefix") + 1], "node_modules", self.installed[-1]
-            )
-            write({self.externals.SCHEMA_FILE: "{}"}, package)
+            self.installed += [each.rsplit("@", 1)[0] for each in command if "@" in each]
+            schema = f"{self.externals.SCHEMA_PACKAGE}/{self.externals.SCHEMA_FILE}"
+            files = dict.fromkeys([schema, self.externals.ESLINT_FILE], "")
+            write(files, Path(command[command.index("--prefix") + 1], "node_modules"))
+        elif "install" in command:
+            self.installed.append(command[-1])
+            self.programs.add({"glslang-tools": "glslangValidator"}.get(command[-1], command[-1]))
         return 0
 
 
@@ -134,7 +134,8 @@ def test_quick_tests_get_none_and_other_arguments_go_to_pytest(commands, machine
 def test_root_gets_the_browser_and_the_schema_once(commands, machine, capsys):
     machine.programs.remove("npm")
     assert status_of("test.py") == status_of("test.py") == 0
-    assert machine.installed == ["chromium", "npm", "@microsoft/jest-sarif"]
+    from_npm = ["@microsoft/jest-sarif", "eslint", "globals"]
+    assert machine.installed == ["chromium", "glslang-tools", "npm", *from_npm]
     assert "need" not in capsys.readouterr().err
 
 

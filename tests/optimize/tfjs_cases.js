@@ -25,7 +25,9 @@ function inputsOf(model, shapes, place) {
 async function predicted(model, inputs) {
   const branches = model.artifacts.modelTopology.node.some((node) => node.op === "Switch");
   const tensors = [await (branches ? model.predictAsync(inputs) : model.predict(inputs))].flat();
-  const outputs = await Promise.all(tensors.map(async (each) => ({ shape: each.shape, values: [...(await each.data())] })));
+  const outputs = await Promise.all(
+    tensors.map(async (each) => ({ shape: each.shape, values: [...(await each.data())] })),
+  );
   tf.dispose(tensors);
   return outputs;
 }
@@ -42,7 +44,9 @@ export default async function run({ folder, backend, hasLoader, calls, place, fl
   const [atStart, started] = [held(), { ...counts }];
   const url = `${folder}/model.json`;
   const { load } = hasLoader ? await import(`./${folder}/loader.js`) : {};
-  const model = await (load ? load(version ? { ...tf, version_core: version } : tf, url) : tf.loadGraphModel(url));
+  const model = await (load
+    ? load(version ? { ...tf, version_core: version } : tf, url)
+    : tf.loadGraphModel(url));
   const [outputs, holdings] = [[], []];
   let draws;
   for (const shapes of calls) {
@@ -57,5 +61,14 @@ export default async function run({ folder, backend, hasLoader, calls, place, fl
   before.forEach((flag) => tf.env().set(...flag));
   const programs = counts.programs - started.programs;
   const { fallback } = model;
-  return { outputs, holdings, atStart, atEnd: held(), draws, programs, fallback, warnings: warnings.splice(0) };
+  return {
+    outputs,
+    holdings,
+    atStart,
+    atEnd: held(),
+    draws,
+    programs,
+    fallback,
+    warnings: warnings.splice(0),
+  };
 }

@@ -2,10 +2,20 @@
 
 const READ = /\b(texture|texelFetch)\(/g;
 const COUNTED = `
-highp float readsSoFar = 0.0;
-highp vec4 counted_texture(highp sampler2D s, highp vec2 at) { readsSoFar++; return texture(s, at); }
-highp vec4 counted_texelFetch(highp sampler2D s, highp ivec2 at, int level) { readsSoFar++; return texelFetch(s, at, level); }
-highp vec4 counted_texelFetch(highp sampler2DArray s, highp ivec3 at, int level) { readsSoFar++; return texelFetch(s, at, level); }
+precision highp float;
+float readsSoFar = 0.0;
+vec4 counted_texture(highp sampler2D from, vec2 at) {
+  readsSoFar++;
+  return texture(from, at);
+}
+vec4 counted_texelFetch(highp sampler2D from, highp ivec2 at, int level) {
+  readsSoFar++;
+  return texelFetch(from, at, level);
+}
+vec4 counted_texelFetch(highp sampler2DArray from, highp ivec3 at, int level) {
+  readsSoFar++;
+  return texelFetch(from, at, level);
+}
 `;
 
 function after(name, action) {

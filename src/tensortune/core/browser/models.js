@@ -4,7 +4,8 @@
 const ARRAYS = { float32: Float32Array, int32: Int32Array, bool: Uint8Array };
 
 export async function startWebgl(flags = {}) {
-  for (const flag of Object.entries({ SOFTWARE_WEBGL_ENABLED: true, ...flags })) tf.env().set(...flag);
+  for (const flag of Object.entries({ SOFTWARE_WEBGL_ENABLED: true, ...flags }))
+    tf.env().set(...flag);
   if (!(await tf.setBackend("webgl"))) throw new Error("this browser offers no WebGL");
 }
 
@@ -13,7 +14,8 @@ export async function loadModel(hasLoader = false) {
   if (!hasLoader) return tf.loadGraphModel("model.json", { weightUrlConverter });
   const { load } = await import("./loader.js");
   const model = await load(tf, "model.json", { weightUrlConverter });
-  if (model.fallback) throw new Error(`its loader falls back to the stock kernels, as ${model.fallback}`);
+  if (model.fallback)
+    throw new Error(`its loader falls back to the stock kernels, as ${model.fallback}`);
   return model;
 }
 
@@ -28,7 +30,12 @@ export function about() {
 }
 
 async function tensorOf({ shape, dtype, file, texts }) {
-  if (texts) return tf.tensor(texts.map((bytes) => Uint8Array.from(bytes)), shape, dtype);
+  if (texts)
+    return tf.tensor(
+      texts.map((bytes) => Uint8Array.from(bytes)),
+      shape,
+      dtype,
+    );
   return tf.tensor(new ARRAYS[dtype](await (await fetch(file)).arrayBuffer()), shape, dtype);
 }
 

@@ -17,6 +17,9 @@ export default async function start({ setup, feeds, fetches, steadyRuns, countsR
     const from = performance.now();
     await run(() => scripts.push((performance.now() - from) / 1000));
   }
-  const steady = Object.keys(counts).map((name) => [name, (counts[name] - first[name]) / steadyRuns]);
+  const steady = Object.keys(counts).map((name) => [
+    name,
+    (counts[name] - first[name]) / steadyRuns,
+  ]);
   return { loadSeconds, firstSeconds, first, steady: Object.fromEntries(steady), scripts };
 }

@@ -81,8 +81,10 @@ mat4 gather(sampler2DArray tensor, ivec4 form, ivec4 rows, int group) {
   ivec4 y = texels >> form.x;
   ivec4 layer = rows & 3;
   return mat4(
-      texelFetch(tensor, ivec3(x.x, y.x, layer.x), 0), texelFetch(tensor, ivec3(x.y, y.y, layer.y), 0),
-      texelFetch(tensor, ivec3(x.z, y.z, layer.z), 0), texelFetch(tensor, ivec3(x.w, y.w, layer.w), 0));
+      texelFetch(tensor, ivec3(x.x, y.x, layer.x), 0),
+      texelFetch(tensor, ivec3(x.y, y.y, layer.y), 0),
+      texelFetch(tensor, ivec3(x.z, y.z, layer.z), 0),
+      texelFetch(tensor, ivec3(x.w, y.w, layer.w), 0));
 }
 
 mat4 onlyRows(bvec4 isKept, mat4 rows) {

@@ -51,7 +51,10 @@ function takeValues(model, name) {
 
 /** Setting the map tells the executor which tensors it must never dispose of. */
 function restore(model, plan, tensorOf) {
-  const restored = plan.packed.map(({ name, stored, shape }) => [name, [tensorOf(takeValues(model, stored), shape)]]);
+  const restored = plan.packed.map(({ name, stored, shape }) => [
+    name,
+    [tensorOf(takeValues(model, stored), shape)],
+  ]);
   model.executor.weightMap = { ...model.weights, ...Object.fromEntries(restored) };
 }
 
@@ -82,7 +85,9 @@ async function tunedModel(tf, artifacts, plan, device) {
     device.onDispose.push(() => (runner.release(), tf.deregisterOp(op)));
     ops.set(segment.name, op);
   }
-  const nodes = plan.nodes.map((node) => (ops.has(node.name) ? { ...node, op: ops.get(node.name) } : node));
+  const nodes = plan.nodes.map((node) =>
+    ops.has(node.name) ? { ...node, op: ops.get(node.name) } : node,
+  );
   const model = await graphModel(tf, artifacts, nodes);
   device.onDispose.push(model.dispose.bind(model));
   restore(model, plan, (texels, shape) => device.packedTensor(texels, shape));
@@ -145,7 +150,10 @@ class Device {
       each.sizes = gl.getUniformLocation(each.program, "sizes");
       each.numbers = gl.getUniformLocation(each.program, "numbers");
       gl.useProgram(each.program);
-      for (let unit = 0, sampler; (sampler = gl.getUniformLocation(each.program, `input${unit}`)); ) {
+      for (
+        let unit = 0, sampler;
+        (sampler = gl.getUniformLocation(each.program, `input${unit}`));
+      ) {
         gl.uniform1i(sampler, unit++);
       }
     }
@@ -196,7 +204,8 @@ class Device {
     gl.bindTexture(gl.TEXTURE_2D, texture);
     if (lines) gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, width, lines, format, gl.FLOAT, values, 0);
     const start = lines * width * perTexel;
-    if (rest) gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, lines, rest, 1, format, gl.FLOAT, values, start);
+    if (rest)
+      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, lines, rest, 1, format, gl.FLOAT, values, start);
   }
 
   addWeights(name, values, shape) {
@@ -245,7 +254,7 @@ class Device {
 
 /**
  * A stretch of tuned kernels. Its order and the reuse of textures come with the plan, and sizes
- * are worked out when the inputs' shapes change. Every shape here is [batch, height, width, channels].
+ * are worked out when the inputs' shapes change. Shapes are [batch, height, width, channels].
  */
 class Segment {
   constructor(device, plan) {
@@ -254,7 +263,8 @@ class Segment {
 
   run(inputs) {
     const { device, plan } = this;
-    if (device.tf.backend() !== device.backend) throw new Error("The backend has changed. Load the model again.");
+    if (device.tf.backend() !== device.backend)
+      throw new Error("The backend has changed. Load the model again.");
     const shapes = inputs.map((input) => input.shape).join(" ");
     if (shapes !== this.shapes || !device.reuses) this.bind(inputs);
     this.shapes = shapes;
@@ -272,7 +282,8 @@ class Segment {
     const needs = plan.steps.map(() => ({ width: 1, height: 1 }));
     const geometries = plan.steps.map((step, at) => {
       const operands = step.inputs.map((each) => values[each] ?? device.weights.get(each));
-      const geometry = at < inputs.length ? imported(step, inputs[at].shape) : geometryOf(step, operands);
+      const geometry =
+        at < inputs.length ? imported(step, inputs[at].shape) : geometryOf(step, operands);
       const [rows, channels] = [product(geometry.shape.slice(0, 3)), geometry.shape[3]];
       const value = { ...geometry, ...device.extent(groupsOf(rows) * groupsOf(channels)), rows };
       needs[step.slot].width = Math.max(needs[step.slot].width, value.width);
@@ -281,7 +292,9 @@ class Segment {
       return value;
     });
     this.owned = needs.slice(0, plan.slots).map(({ width, height }) => device.slot(width, height));
-    this.values = geometries.map((value, at) => Object.assign(value, { store: this.owned[plan.steps[at].slot] }));
+    this.values = geometries.map((value, at) =>
+      Object.assign(value, { store: this.owned[plan.steps[at].slot] }),
+    );
     this.draws = this.values.map((value, at) => drawOf(device, plan.steps[at], value));
   }
 
@@ -294,7 +307,10 @@ class Segment {
     if (data.values) {
       if (!draw.upload) {
         const { width, height } = device.extent(input.size);
-        draw.upload = { ...device.texture(gl.TEXTURE_2D, gl.R32F, width, height), texShape: [height, width] };
+        draw.upload = {
+          ...device.texture(gl.TEXTURE_2D, gl.R32F, width, height),
+          texShape: [height, width],
+        };
         this.owned.push(draw.upload);
       }
       source = draw.upload;
@@ -311,7 +327,10 @@ class Segment {
   exported({ value, rank, program }) {
     const { device } = this;
     const { shape, shift, store } = this.values[value];
-    const { tensor, texture, texShape } = device.blankTensor([shape[0], ...shape.slice(5 - rank)], false);
+    const { tensor, texture, texShape } = device.blankTensor(
+      [shape[0], ...shape.slice(5 - rank)],
+      false,
+    );
     const sizes = new Int32Array(20);
     sizes.set([texShape[1], shape[3]]);
     sizes.set([shift, shape[3]], 16);
@@ -328,9 +347,14 @@ class Segment {
 
 function imported({ channels, rank }, shape) {
   if (shape.length !== rank || shape[rank - 1] !== channels) {
-    throw new Error(`Expected ${rank} axes, with ${channels} channels, but got the shape [${shape}].`);
+    throw new Error(
+      `Expected ${rank} axes, with ${channels} channels, but got the shape [${shape}].`,
+    );
   }
-  return { shape: [shape[0], ...[1, 1, ...shape.slice(1)].slice(-3)], window: new Array(12).fill(0) };
+  return {
+    shape: [shape[0], ...[1, 1, ...shape.slice(1)].slice(-3)],
+    window: new Array(12).fill(0),
+  };
 }
 
 function geometryOf({ channels, window }, operands) {
@@ -339,19 +363,33 @@ function geometryOf({ channels, window }, operands) {
     return { shape: [...sizes, channels], window: new Array(12).fill(0) };
   }
   const [batch, ...input] = operands[0].shape.slice(0, 3);
-  const axes = input.map((length, axis) => (window.resized ? resizing : sliding)(window, axis, length));
-  const [output, ...others] = ["output", "size", "stride", "dilation", "before"].map((key) => axes.map((axis) => axis[key]));
+  const axes = input.map((length, axis) =>
+    (window.resized ? resizing : sliding)(window, axis, length),
+  );
+  const [output, ...others] = ["output", "size", "stride", "dilation", "before"].map((key) =>
+    axes.map((axis) => axis[key]),
+  );
   if (Math.min(...output) < 1) throw new Error(`An image of ${input.join("x")} is too small.`);
   return { shape: [batch, ...output, channels], window: [output, input, ...others].flat() };
 }
 
 /** A size of 0 is the whole axis. Without `padding`, it is TensorFlow's "same". */
 function sliding(window, axis, length) {
-  const [size, stride, dilation] = [window.size[axis] || length, window.stride[axis], window.dilation[axis]];
+  const [size, stride, dilation] = [
+    window.size[axis] || length,
+    window.stride[axis],
+    window.dilation[axis],
+  ];
   const reach = (size - 1) * dilation + 1;
   const spare = Math.max((Math.ceil(length / stride) - 1) * stride + reach - length, 0);
   const [before, after] = window.padding?.[axis] ?? [spare >> 1, spare - (spare >> 1)];
-  return { output: Math.floor((length + before + after - reach) / stride) + 1, size, stride, dilation, before };
+  return {
+    output: Math.floor((length + before + after - reach) / stride) + 1,
+    size,
+    stride,
+    dilation,
+    before,
+  };
 }
 
 /** Pixel n is sampled at (n * stride - before) / dilation. */
@@ -380,7 +418,14 @@ function drawOf(device, step, { shape, shift, rows, window, operands, store, wid
   ]);
   return {
     program: device.programs[step.program],
-    sizes: new Int32Array([shift, shape[3], rows, 0, ...window, ...(layouts.length ? layouts : [0, 0, 0, 0])]),
+    sizes: new Int32Array([
+      shift,
+      shape[3],
+      rows,
+      0,
+      ...window,
+      ...(layouts.length ? layouts : [0, 0, 0, 0]),
+    ]),
     numbers: new Float32Array(step.numbers),
     stores: operands.map((operand) => operand.store),
     framebuffer: store.framebuffer,

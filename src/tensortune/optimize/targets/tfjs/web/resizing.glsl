@@ -19,7 +19,8 @@ mat4 compute(int row, int group) {
   Windows windows = windowsOf(row);
   mat4 values;
   for (int at = 0; at < 4; at++) {
-    values[at] = sampled(windows.image[at], max(ivec2(windows.top[at], windows.left[at]), 0), group);
+    ivec2 start = max(ivec2(windows.top[at], windows.left[at]), 0);
+    values[at] = sampled(windows.image[at], start, group);
   }
   return values;
 }

@@ -1,6 +1,8 @@
 // Measures both ways to run the model, one frame after the other, and fills in the table.
 
-const [button, status, table] = ["button", "[role=status]", "table"].map((name) => document.querySelector(name));
+const [button, status, table] = ["button", "[role=status]", "table"].map((name) =>
+  document.querySelector(name),
+);
 const STEPS = {
   Loading: (result) => result.loading,
   "First inference": (result) => result.first,
@@ -10,7 +12,7 @@ const STEPS = {
 
 async function measured(name) {
   status.textContent = `Running the ${name} model...`;
-  const frame = Object.assign(document.createElement("iframe"), { src: `frame.html?${name}` });
+  const frame = Object.assign(document.createElement("iframe"), { src: `frame.html#${name}` });
   const result = await new Promise((resolve) => {
     window.onmessage = ({ source, data }) => source === frame.contentWindow && resolve(data);
     document.body.append(frame);
@@ -22,7 +24,9 @@ async function measured(name) {
 
 function largestDifference(ours, theirs) {
   const gap = (a, b) => (Object.is(a, b) ? 0 : Math.abs(a - b));
-  const gaps = ours.map((values, at) => values.reduce((most, value, n) => Math.max(most, gap(value, theirs[at][n])), 0));
+  const gaps = ours.map((values, at) =>
+    values.reduce((most, value, n) => Math.max(most, gap(value, theirs[at][n])), 0),
+  );
   return Math.max(...gaps);
 }
 
@@ -32,7 +36,8 @@ async function compare() {
   for (const [name, time] of Object.entries(STEPS)) {
     const row = table.tBodies[0].insertRow();
     row.append(Object.assign(document.createElement("th"), { scope: "row", textContent: name }));
-    for (const result of [stock, tuned]) row.insertCell().textContent = `${time(result).toFixed(1)} ms`;
+    for (const result of [stock, tuned])
+      row.insertCell().textContent = `${time(result).toFixed(1)} ms`;
     row.insertCell().textContent = time(tuned) ? `${(time(stock) / time(tuned)).toFixed(1)}x` : "";
   }
   table.hidden = false;

@@ -17,7 +17,11 @@ function defeatShaderCache() {
 function sample({ dtype, shape }) {
   const length = shape.reduce((a, b) => a * b, 1);
   if (dtype === "string") return tf.fill(shape, "word");
-  if (dtype.startsWith("float")) return tf.tensor(Float32Array.from({ length }, (_, at) => Math.sin(0.37 * at)), shape);
+  if (dtype.startsWith("float"))
+    return tf.tensor(
+      Float32Array.from({ length }, (_, at) => Math.sin(0.37 * at)),
+      shape,
+    );
   return tf.tensor(new Int32Array(length), shape, dtype === "bool" ? "bool" : "int32");
 }
 
@@ -51,7 +55,8 @@ async function measure(stock) {
   while (steady.length < STEADY_RUNS) steady.push((await timed(run)).milliseconds);
   const gl = tf.backend().gpgpu?.gl;
   const details = gl?.getExtension("WEBGL_debug_renderer_info");
-  const device = gl?.getParameter(details?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER) ?? tf.getBackend();
+  const device =
+    gl?.getParameter(details?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER) ?? tf.getBackend();
   model.dispose();
   return {
     loading: loading.milliseconds,
@@ -63,6 +68,6 @@ async function measure(stock) {
   };
 }
 
-measure(location.search === "?stock")
+measure(location.hash === "#stock")
   .catch((error) => ({ error: String(error) }))
   .then((result) => parent.postMessage(result, location.origin));

@@ -370,3 +370,37 @@ class Scriptable(nn.Module):
         if x.abs().sum() < 0:  # scripted
             x = x + 1
         return x
+
+
+class Strided(Base):
+    def forward(self, x):
+        y = torch.zeros_like(x)
+        for start in range(0, x.size(1), 3):
+            y[:, start : start + 3] = self.first(x[:, start : start + 3]) + (start - 4) // 3
+        return y
+
+
+class AddingInPlace(Base):
+    def forward(self, x):
+        y = self.first(x)
+        for step in range(x.size(1)):
+            if x[:, step].mean() > 3:
+                y[:, step] += x[:, step]
+        return y
+
+
+class StaleView(Base):
+    def forward(self, x):
+        y = self.first(x)
+        row = y[:, 0]
+        if x.mean() > 3:  # stale
+            y += 1
+        return row
+
+
+class WritingThroughView(Base):
+    def forward(self, x):
+        y = self.first(x)
+        if x.mean() > 3:  # view
+            y.view(-1, WIDTH)[0] = 2
+        return y

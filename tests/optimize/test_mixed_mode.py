@@ -29,6 +29,11 @@ UNSEEN = [
 ] + [noise(1, 520)]
 
 
+@pytest.fixture(autouse=True)
+def _no_telemetry(monkeypatch):
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
+
+
 @pytest.fixture(scope="module")
 def torch():
     import torch
@@ -220,3 +225,58 @@ def test_an_exported_program_keeps_its_branch_its_loop_and_its_sizes(torch, tmp_
     frozen, insight = built(tmp_path, path, "pt2", ("y",))
     require_same(program.module(check_guards=False), frozen, UNSEEN[5:15])
     assert [each["x"].mean() > 3 for each in insight.samples.values()] == [True]
+
+
+def on_onnxruntime(source, examples=EXAMPLES, exporter="_trace"):
+    import onnxruntime
+    import torch
+
+    from tensortune.optimize.sources.source import named_outputs
+    from tensortune.optimize.targets.onnx import exporting
+    from tensortune.optimize.targets.torchscript.tracing import result_of
+
+    results = dict.fromkeys(named_outputs(result_of(source, examples[0])), Slot("float32", None))
+    inputs = {
+        name: Slot(array.dtype.name, ("batch", "length", *array.shape[2:]))
+        for name, array in examples[0].items()
+    }
+    original = Artifact(MODELS, "eager", inputs, tuple(results), {}, (), results)
+    model, _ = exporting._exported(getattr(exporting, exporter), source, examples, original)
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+
+    def run(*tensors):
+        feeds = {name: each.numpy() for name, each in zip(inputs, tensors, strict=True)}
+        return [torch.tensor(each) for each in session.run(None, feeds)]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "name", ["EarlyExit", "FirstStep", "Numbers", "Recurrent", "Strided", "AddingInPlace"]
+)
+def test_its_onnx_export_is_right_where_no_example_leads(name):
+    from tensortune.optimize.sources.source import named_outputs
+
+    source = source_of(name)
+    require_same(lambda x: list(named_outputs(source.module(x)).values()), on_onnxruntime(source))
+
+
+@pytest.mark.parametrize(("name", "mark"), [("StaleView", "stale"), ("WritingThroughView", "view")])
+def test_a_write_that_onnx_would_lose_is_declined_and_torchscript_keeps_it(name, mark):
+    source = source_of(name)
+    with pytest.raises(Inapplicable, match=f"writes in place.*{line_of(mark)}"):
+        on_onnxruntime(source)
+    require_same(source.module, from_file(converted(source).module))
+
+
+@pytest.mark.parametrize("exporter", ["_trace", "_capture"])
+def test_an_exported_encoder_gives_what_eager_does_at_padding(torch, exporter):
+    from tensortune.optimize.sources.source import Input, Source
+
+    arguments = {"src": Input("x"), "src_key_padding_mask": Input("padding")}
+    source, x = Source(source_of("Encoder").module.encoder, arguments), noise(2, 4)
+    run = on_onnxruntime(source, [{"x": x, "padding": np.zeros((2, 4), bool)}], exporter)
+    for row in [0, 0, 1, 1], [1, 0, 0, 0]:
+        given = {"x": torch.tensor(x), "padding": torch.tensor([[0, 0, 0, 0], row]).bool()}
+        with torch.no_grad():
+            torch.testing.assert_close(run(*given.values()), [source.call(given)])

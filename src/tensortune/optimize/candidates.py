@@ -1,6 +1,6 @@
 """List the recipes for an original, and build one into a model with the same interface."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +25,8 @@ def recipes_for(original: Artifact, request: Request) -> list[Recipe]:
         raise UsageError(f"--unpack-examples: {original.path} does not parse tf.Example.")
     if request.compiles and original.format != "eager":
         raise UsageError("--compile needs a model as code: file.py:function or hf:NAME.")
+    if original.format in TORCH_FORMATS:
+        request = replace(request, per_request=_with_rows(original, request.per_request))
     every = [r for plan in plans_for(original.format) for r in plan.recipes(original, request)]
     recipes = [recipe for recipe in every if request.target in ("auto", recipe.target)]
     if not recipes:
@@ -35,6 +37,17 @@ def recipes_for(original: Artifact, request: Request) -> list[Recipe]:
     if request.target != "auto":
         require(f"--target {request.target}", *min((r.needs for r in recipes), key=len))
     return sorted(recipes, key=lambda recipe: recipe.is_lossy)
+
+
+def _with_rows(original: Artifact, names: Sequence[str]) -> list[str]:
+    """An input without a batch axis is one for the whole request as it is."""
+    axes = {name: field.batch_axis for name, field in fields_of(original).items()}
+    for name in names:
+        if axes[name]:
+            raise UsageError(f"--per-request: the batch is not the first axis of {name}.")
+    if names and all(axis is None for name, axis in axes.items() if name not in names):
+        raise UsageError("--per-request: no other input has a free batch axis to count the items.")
+    return [name for name in names if axes[name] == 0]
 
 
 def build(
@@ -69,10 +82,11 @@ def build(
 def _opened(folder: Path, recipe: Recipe, original: Artifact, request: Request) -> Artifact:
     """TorchScript declares no shapes, and may not spell its outputs out. Running it shows both."""
     if recipe.target == "torchscript":
+        shared = _with_rows(original, request.per_request)
         rows = {
             name: replace(slot, shape=(1, *slot.shape[1:]))
             for name, slot in original.inputs.items()
-            if name in request.per_request and slot.shape
+            if name in shared and slot.shape
         }
         inputs = {**original.inputs, **rows}
         file = replace(original, path=folder / "model.pt", format="torchscript", signature=None)

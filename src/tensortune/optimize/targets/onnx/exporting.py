@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,14 +11,18 @@ from typing import Any
 import onnx
 import torch
 
+from tensortune.core.quantities import listed
 from tensortune.optimize.models import Arrays, Artifact, Inapplicable, Material, Request, Slot
 from tensortune.optimize.sources.opening import open_source
 from tensortune.optimize.sources.references import plain_name
 from tensortune.optimize.sources.source import Source, named_outputs
+from tensortune.optimize.targets.onnx.aliasing import drop_copies_onto_themselves, loses_a_write
 from tensortune.optimize.targets.onnx.graphs import FILE, outline
 from tensortune.optimize.targets.onnx.interface import declare, named_shape, stand_ins
+from tensortune.optimize.targets.onnx.mending import flooring, mend_blocks
 from tensortune.optimize.targets.onnx.writing import write
-from tensortune.optimize.targets.torchscript.converting import converted, reloaded
+from tensortune.optimize.targets.torchscript.converting import Conversion, converted, reloaded
+from tensortune.optimize.targets.torchscript.padding import padding_as_in_eager
 from tensortune.optimize.targets.torchscript.tracing import untouched
 from tensortune.optimize.targets.torchscript.watching import Place, dynamic_places
 
@@ -85,10 +89,11 @@ class _Flat(torch.nn.Module):  # type: ignore[misc]
 def _exported(
     exporter: Exporter, source: Source, examples: Sequence[Arrays], original: Artifact
 ) -> tuple[Any, Sequence[str]]:
-    with TemporaryDirectory() as folder, untouched(source.module), _without_fast_path():
+    with TemporaryDirectory() as folder, untouched(source.module), _without_fast_path(source):
         path = Path(folder, FILE)
         notes = exporter(source, examples, original, path)
         model = onnx.load(path)
+    mend_blocks(model.graph)
     declare(model.graph, original)
     return model, notes
 
@@ -100,26 +105,41 @@ def _trace(
     outputs = list(map(plain_name, original.outputs))
     module, notes = _Flat(source, outputs), []
     places = dynamic_places(source, examples)
-    if places or isinstance(source.module, torch.jit.ScriptModule):
+    is_scripted = places or original.format != "eager"
+    if is_scripted:
         conversion = converted(source, examples)
-        module, outputs = reloaded(conversion.flat), list(conversion.outputs)
+        module, outputs = _exportable(conversion), list(conversion.outputs)
         notes = list(conversion.notes) if places else []
     names = stand_ins("input", source.inputs)
     axes = {names[name]: _free_axes(original, name) for name in source.inputs}
     try:
-        torch.onnx.export(
-            module,
-            tuple(source.tensors(examples[0]).values()),
-            str(path),
-            input_names=list(names.values()),
-            output_names=list(stand_ins("output", outputs).values()),
-            dynamic_axes=axes,
-            opset_version=OPSET,
-            dynamo=False,
-        )
+        with flooring(OPSET) if is_scripted else nullcontext():
+            torch.onnx.export(
+                module,
+                tuple(source.tensors(examples[0]).values()),
+                str(path),
+                input_names=list(names.values()),
+                output_names=list(stand_ins("output", outputs).values()),
+                dynamic_axes=axes,
+                opset_version=OPSET,
+                dynamo=False,
+            )
     except torch.onnx.OnnxExporterError as error:
         raise Inapplicable(f"PyTorch cannot export it: {_first_sentence(error)}") from error
     return notes
+
+
+def _exportable(conversion: Conversion) -> Any:
+    module = reloaded(conversion.flat)
+    torch._C._jit_pass_inline(module.graph)
+    drop_copies_onto_themselves(module.graph)
+    if loses_a_write(module.graph):
+        lines = listed(list(dict.fromkeys(place.where for place in conversion.scripted)))
+        raise Inapplicable(
+            "a branch or a loop writes in place to memory that two tensors share, "
+            f"which the export would lose{f': see {lines}' * bool(lines)}"
+        )
+    return module
 
 
 def _capture(
@@ -156,12 +176,13 @@ def _free_axes(original: Artifact, name: str) -> Mapping[int, str]:
 
 
 @contextmanager
-def _without_fast_path() -> Iterator[None]:
+def _without_fast_path(source: Source) -> Iterator[None]:
     """In it `torch.nn`'s transformer layers are single operators, which no exporter knows."""
     before = torch.backends.mha.get_fastpath_enabled()
     torch.backends.mha.set_fastpath_enabled(False)
     try:
-        yield
+        with padding_as_in_eager(source.module):
+            yield
     finally:
         torch.backends.mha.set_fastpath_enabled(before)
 

@@ -10,13 +10,25 @@ from tensortune.optimize.sources.references import plain_name
 from tensortune.optimize.sources.source import Input, Source, leaves
 
 
-def with_interface(flat: Any, source: Source, result: Any, outputs: Sequence[str]) -> Any:
+def with_interface(
+    flat: Any,
+    source: Source,
+    result: Any,
+    outputs: Sequence[str],
+    repeated: Mapping[str, tuple[str, int]] | None = None,
+) -> Any:
+    """`repeated` has the inputs that come as one row, each with the axis that counts the items."""
+
     class Converted(torch.nn.Module):  # type: ignore[misc]
         pass
 
     taken = {name: value for name, value in source.arguments.items() if _has_inputs(value)}
     parameters = "".join(f", {name}: {_type(value)}" for name, value in taken.items())
-    arguments = ", ".join(text for name in taken for text in _parts(name, taken[name]))
+    texts = dict(part for name in taken for part in _parts(name, taken[name]))
+    for name, (items, axis) in (repeated or {}).items():
+        shape = f"[{texts[items]}.size({axis})] + {texts[name]}.size()[1:]"
+        texts[name] += f".expand({shape}).contiguous()"
+    arguments = ", ".join(texts.values())
     holder = Converted().eval()
     holder.flat = flat
     module = torch.jit._recursive.create_script_module(holder, lambda _: (), share_types=False)
@@ -57,10 +69,11 @@ def _type(value: Any) -> str:
     return f"List[{item}]" if isinstance(value, list) else f"Dict[str, {item}]"
 
 
-def _parts(text: str, value: Any) -> list[str]:
+def _parts(text: str, value: Any) -> list[tuple[str, str]]:
+    """Return each input's name, and the code that gets it."""
     if _is_container(value):
         return [part for key, item in _items(value) for part in _parts(f"{text}[{key!r}]", item)]
-    return [text] if isinstance(value, Input) else []
+    return [(value.name, text)] if isinstance(value, Input) else []
 
 
 def _result(name: str, value: Any, outputs: Sequence[str]) -> str:

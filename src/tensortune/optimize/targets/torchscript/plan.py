@@ -13,5 +13,5 @@ def exploration(original: Artifact) -> Call:
 
 
 def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
-    call = Call(BUILDING, "build", (original,))
+    call = Call(BUILDING, "build", (original, request.per_request))
     yield Recipe("frozen", "torchscript", call, ("torch",), takes_material=True)

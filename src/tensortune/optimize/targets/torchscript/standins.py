@@ -80,8 +80,13 @@ def augmented(name: str, target: Any, value: Any) -> Any:
 
 
 def exact(value: Any) -> Any:
-    """Python would compute with doubles, and the rounding of `int(n * 0.29)` shows it."""
-    return value.double() if is_integer(value) and is_scripted(NUMBER, value) else value
+    """Python would compute with doubles, and the rounding of `int(n * 0.29)` shows it.
+
+    ONNX's exporter takes a double without an axis for a float.
+    """
+    if not is_integer(value) or not is_scripted(NUMBER, value):
+        return value
+    return value.double() if value.dim() else value.double().unsqueeze(0)
 
 
 def item_of(items: Any, index: Any) -> Any:

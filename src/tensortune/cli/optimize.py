@@ -24,6 +24,24 @@ MEASURING = [
         help="How many threads a model may use.  [default: its runtime's choice]",
     ),
     click.option(
+        "--objective",
+        type=click.Choice(["latency", "throughput"]),
+        help="Also choose the batch size, threads and copies for this, under load.",
+    ),
+    click.option(
+        "--latency-budget",
+        type=click.FloatRange(0, 3_600_000, min_open=True),
+        metavar="MS",
+        help="The most milliseconds that 99% of calls may take. By default, for throughput.",
+    ),
+    click.option(
+        "--device",
+        type=click.Choice(["cpu", "cuda"]),
+        default="cpu",
+        show_default=True,
+        help="`cuda` tries an NVIDIA GPU too. Its paths are untried on a real GPU.",
+    ),
+    click.option(
         "--tolerance",
         type=click.FloatRange(0),
         metavar="X",
@@ -96,6 +114,11 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
     is_flag=True,
     help="Time torch.compile too, for a model given as code. It takes minutes.",
 )
+@click.option(
+    "--triton",
+    is_flag=True,
+    help="Also write a model repository for Triton Inference Server, in FOLDER/triton.",
+)
 @measuring_options
 def optimize(model: Path, folder: Path, format: str, output: Path | None, **options: Any) -> None:
     """Write a faster model that a stock runtime loads, verified against the original.
@@ -144,10 +167,9 @@ def _request(specifications: tuple[str, ...], signature: str | None, **options: 
     from tensortune.graph.inputs import Given, parse_specifications
     from tensortune.optimize.models import Request
 
-    if not math.isfinite(options["tolerance"] or 0):
-        raise UsageError("--tolerance must be a finite number.")
-    if options["agreement"] is not None and not options["agreement"] >= 0:
-        raise UsageError("--agreement must be a number from 0 to 1.")
+    for name in ("tolerance", "agreement", "latency_budget"):
+        if not math.isfinite(options[name] or 0):
+            raise UsageError(f"--{name.replace('_', '-')} must be a finite number.")
     if options["agreement"] is not None and options["precision"] == "fp32":
         raise UsageError("--agreement applies to lower precision. Add --precision.")
     given = Given(specifications=parse_specifications(specifications), signature=signature)

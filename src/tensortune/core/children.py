@@ -42,20 +42,29 @@ def require(purpose: str, *packages: str) -> None:
             raise UsageError(f"{purpose} needs {package}. Install it: pip install {package}")
 
 
+def gpu_environment() -> dict[str, str | None]:
+    """A child sees no GPU otherwise. TF32 is lower precision, which nobody asked for."""
+    return {
+        "CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES"),
+        "NVIDIA_TF32_OVERRIDE": "0",
+    }
+
+
 class Child:
     """A process that keeps its state from call to call. Its temporary files go with it."""
 
-    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(self, environment: Mapping[str, str | None] | None = None) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="tensortune-", ignore_cleanup_errors=True)
         self._log = Path(self._folder.name, "log")
         start = f"import {__name__}; {__name__}.main({os.getpid()}, {self._folder.name!a})"
+        variables = {**os.environ, **QUIET, "TMPDIR": self._folder.name, **(environment or {})}
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", start],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                env={**os.environ, **QUIET, "TMPDIR": self._folder.name, **(environment or {})},
+                env={name: value for name, value in variables.items() if value is not None},
             )
 
     def call(

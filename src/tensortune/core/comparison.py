@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from statistics import median
 
+from tensortune.core.serving import Repository, Tuning
+
 LEAST_GAIN, LEAST_SURE_GAIN = 1.05, 1.02
 """Two processes that run one model differ by a few percent, however long they are timed."""
 
@@ -118,9 +120,21 @@ class Trial:
     """Only of a model of lower precision."""
     advice: str | None = None
     """The line of Python that turns it on, if it is a way to run a model and no file."""
+    file: int | None = None
+    """With advice, the trial whose file it runs."""
+    device: str = "cpu"
     start: Start | None = None
     leads: tuple[Ratio, ...] = ()
     """Against the model that was chosen, at each batch size."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.target})"
+
+    @property
+    def is_choosable(self) -> bool:
+        """A file is chosen for its speed on a stock runtime, unless a GPU was asked for."""
+        return self.status is Status.VERIFIED and (not self.advice or self.device == "cuda")
 
     @property
     def error(self) -> float | None:
@@ -162,3 +176,11 @@ class Comparison:
     """Its path."""
     is_code: bool = False
     """Whether the original is code, of which no copy is written."""
+    tuning: Tuning | None = None
+    repository: Repository | None = None
+
+    @property
+    def file(self) -> int | None:
+        """The trial whose file was written."""
+        base = None if self.chosen is None else self.trials[self.chosen].file
+        return self.chosen if base is None else base

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from tensortune.core.comparison import Start, Status, Trial, mean_ratio, paired_ratio
+from tensortune.core.comparison import Start, Trial, mean_ratio, paired_ratio
 
 
 def best_trial(trials: Sequence[Trial], may_keep: bool, wins_ties: bool = False) -> int | None:
@@ -15,7 +15,7 @@ def best_trial(trials: Sequence[Trial], may_keep: bool, wins_ties: bool = False)
     gains = {
         index: trial.speedup.value
         for index, trial in enumerate(trials)
-        if trial.status is Status.VERIFIED and trial.speedup and not trial.advice
+        if trial.is_choosable and trial.speedup and (may_keep or trial.file != 0)
         if trial.speedup.change in enough or not may_keep
     }
     best = max(gains, key=gains.__getitem__, default=0 if may_keep else None)

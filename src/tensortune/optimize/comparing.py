@@ -10,6 +10,8 @@ from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
 from tensortune.optimize.building import Builder
 from tensortune.optimize.contest import Contest, Progress
+from tensortune.optimize.deciding import require_possible, tuned
+from tensortune.optimize.devices import ENGINES, on_gpu, usable_engines
 from tensortune.optimize.fields import aligned, fields_of, merged, one_row_inputs
 from tensortune.optimize.models import Artifact, Request
 from tensortune.optimize.preparing import (
@@ -27,12 +29,18 @@ from tensortune.optimize.samples import Samples
 
 
 def compare(first: Path, second: Path, request: Request, progress: Progress) -> Comparison:
+    if request.device == "cuda":
+        usable_engines(ENGINES)
     files = open_file(first, request), open_file(second, request)
     with ExitStack() as stack:
         with Builder(first, request.patience) as builder:
             progress("Inspecting the models")
             original = files[0] or described(first, None, request, builder)
             other = files[1] or described(second, None, request, builder)
+            for model in (original, other):
+                require_possible(model, request)
+            if request.device == "cuda":
+                original, other = on_gpu(original), on_gpu(other)
             other, remarks = aligned(original, other)
             request = _with_shared_inputs(request, original, other)
             require_runtime(original)
@@ -48,7 +56,9 @@ def compare(first: Path, second: Path, request: Request, progress: Progress) -> 
             raise UsageError(f"{other.path} fails: {contest.trials[1].reason}")
         contest.time()
         contest.trials[0] = replace(contest.trials[0], name=shown_path(original.path))
-        return contest.result("compare")
+        right = [n for n, each in enumerate(contest.trials) if not each.reason]
+        tuning = tuned(contest, right, request, progress) if request.is_tuned else None
+        return replace(contest.result("compare"), tuning=tuning)
 
 
 def _with_shared_inputs(request: Request, original: Artifact, other: Artifact) -> Request:

@@ -15,7 +15,7 @@ from tensortune.core.files import shown_path
 from tensortune.optimize.agreeing import measure_all
 from tensortune.optimize.hardware import hardware
 from tensortune.optimize.models import Arrays, Artifact, Insight, Material, Request
-from tensortune.optimize.running import Runner, target_of
+from tensortune.optimize.running import Runner, is_on_gpu, target_of
 from tensortune.optimize.samples import Sample, Samples
 from tensortune.optimize.settings import Setting
 from tensortune.optimize.starting import time_starts
@@ -41,17 +41,17 @@ class Contest:
         progress: Progress,
     ) -> None:
         """The processes end when the stack is closed."""
-        self._samples, self._request, self._stack = samples, request, stack
+        self.samples, self._request, self._stack = samples, request, stack
         self._progress = progress
         usual: Sequence[int] = USUAL_REQUESTS if request.per_request else USUAL_BATCHES
         usual = (1,) if original.format == "tfjs" else usual
         wanted = request.batch_sizes or samples.given_rows()[-3:] or usual
-        self._batch_sizes = list(dict.fromkeys(map(samples.sizes.rows, wanted)))
+        self.batch_sizes = list(dict.fromkeys(map(samples.sizes.rows, wanted)))
         self.remarks: list[str] = []
-        if not set(request.batch_sizes) <= set(self._batch_sizes):
+        if not set(request.batch_sizes) <= set(self.batch_sizes):
             self.remarks.append("--batch-size does not apply, as the first axis is fixed.")
         self._traced = [samples.for_tracing()] if original.examples else []
-        verified_on = [*samples.for_verifying(self._batch_sizes), *self._traced]
+        verified_on = [*samples.for_verifying(self.batch_sizes), *self._traced]
         progress("Running the original")
         try:
             self._original = stack.enter_context(Runner(original, request.threads, None))
@@ -68,6 +68,10 @@ class Contest:
     def slack(self) -> float:
         return TIMES_AS_SLOW * max(self._original.slowest, self._original.load_seconds)
 
+    @property
+    def patience(self) -> float:
+        return self._request.patience + self.slack
+
     def material(self) -> Material:
         accepted = [sample for sample, outputs in self._reference.answers if outputs is not None]
         accepted.sort(key=lambda sample: not any(sample is each for each in self._traced))
@@ -80,17 +84,17 @@ class Contest:
         return Material([sample.arrays for sample in accepted], calibration, verified)
 
     def learn(self, insight: Insight) -> None:
-        samples = [self._samples.labelled(*each) for each in insight.samples.items()]
+        samples = [self.samples.labelled(*each) for each in insight.samples.items()]
         self._reference.extend(self._original, samples)
         self.remarks += insight.remarks
 
     @cached_property
     def _lower_precision(self) -> tuple[list[Arrays], Reference]:
-        calibration, judged = self._samples.for_lower_precision()
+        calibration, judged = self.samples.for_lower_precision()
         held_out = Reference(self._original, judged, None)
-        rows = sum(self._samples.sizes.rows_in(each.arrays) or 1 for each, _ in held_out.answers)
+        rows = sum(self.samples.sizes.rows_in(each.arrays) or 1 for each, _ in held_out.answers)
         told = f"Lower precision is judged on {rows:,} rows that no calibration has seen."
-        if not self._samples.has_real_rows:
+        if not self.samples.has_real_rows:
             told = f"Lower precision is judged on {rows:,} made-up rows. Give real ones: --inputs."
         self.remarks.append(told)
         return calibration, held_out
@@ -109,6 +113,7 @@ class Contest:
 
     def _enrol(self, trial: Trial, runner: Runner) -> None:
         self._running[runner] = len(self.trials)
+        trial = replace(trial, device="cuda" if is_on_gpu(runner.artifact) else "cpu")
         times = {"load_seconds": runner.load_seconds, "first_run_seconds": runner.first_run_seconds}
         self.trials.append(replace(trial, runtime=runner.runtime, **times))
 
@@ -128,12 +133,23 @@ class Contest:
         """Run a model that has been entered in another way."""
         base, artifact = self.trials[index], self.artifact(index)
         name = f"{base.name}, {setting.name}" if index else setting.name
-        trial = Trial(name, base.target, Status.SKIPPED, advice=setting.line)
         artifact = replace(artifact, settings={**artifact.settings, **setting.values})
-        self._enter(trial, artifact, setting, is_lossy=bool(base.agreements), times_any=False)
+        trial = Trial(
+            name, base.target, Status.SKIPPED, notes=base.notes, advice=setting.line, file=index
+        )
+        is_lossy = bool(base.agreements or setting.values.get("fp16"))
+        self._enter(trial, artifact, setting, is_lossy, times_any=False)
 
     def artifact(self, index: int) -> Artifact:
-        return next(runner.artifact for runner, own in self._running.items() if own == index)
+        return self.runner(index).artifact
+
+    def runner(self, index: int) -> Runner:
+        return next(runner for runner, own in self._running.items() if own == index)
+
+    def accepted(self, index: int) -> list[Arrays]:
+        """Return the samples that this model was verified on, and gives outputs for."""
+        applies = self._applies.get(self.artifact(index).path, lambda sample: True)
+        return [s.arrays for s, outputs in self._reference.answers if outputs and applies(s)]
 
     def _enter(
         self,
@@ -144,10 +160,10 @@ class Contest:
         times_any: bool,
     ) -> None:
         self._progress(f"Verifying {trial.name} on {trial.target}")
-        patience = self._request.patience + self.slack
+        patience = self.patience * (COMPILING if setting and setting.builds else 1)
         applies = self._applies.get(artifact.path, lambda sample: True)
         if setting and setting.compiles_each_shape:
-            patience, applies = COMPILING * patience, self._has_timed_shape()
+            applies = self._has_timed_shape()
         threads = (setting and setting.threads) or self._request.threads
         with ExitStack() as own:
             try:
@@ -166,7 +182,7 @@ class Contest:
         def shapes(arrays: Arrays) -> dict[str, tuple[int, ...]]:
             return {name: array.shape for name, array in arrays.items()}
 
-        timed = [shapes(self._samples.for_timing(size)[0]) for size in self._batch_sizes]
+        timed = [shapes(self.samples.for_timing(size)[0]) for size in self.batch_sizes]
         return lambda sample: shapes(sample.arrays) in timed
 
     def _judged(
@@ -208,20 +224,20 @@ class Contest:
             )
 
     def example(self) -> Arrays:
-        return self._samples.for_timing(min(self._batch_sizes))[0]
+        return self.samples.for_timing(min(self.batch_sizes))[0]
 
     def _timed(self, running: Mapping[Runner, int]) -> dict[int, Trial]:
         trials = {runner: self.trials[index] for runner, index in running.items()}
-        timed = timed_trials(trials, self._batch_sizes, self._samples, self._progress)
+        timed = timed_trials(trials, self.batch_sizes, self.samples, self._progress)
         return {running[runner]: trial for runner, trial in timed.items()}
 
     def _meet_new_shape(self) -> None:
-        seen = {self._samples.sizes.rows_in(each.arrays) for each, _ in self._reference.answers}
+        seen = {self.samples.sizes.rows_in(each.arrays) for each, _ in self._reference.answers}
         size = next(size for size in count(FIRST_UNSEEN_BATCH) if size not in seen)
-        if self._samples.sizes.rows(size) != size:
+        if self.samples.sizes.rows(size) != size:
             return
         self._progress("Timing a new shape")
-        unseen = self._samples.for_timing(size)[0]
+        unseen = self.samples.for_timing(size)[0]
         for runner, index in self._running.items():
             with suppress(ChildError):
                 cost = new_shape_cost(runner, unseen)

@@ -92,8 +92,17 @@ class Request:
     agreement: float | None = None
     """The least that a model of lower precision must reach. None is each measure's default."""
     compiles: bool = False
+    objective: str | None = None
+    latency_budget: float | None = None
+    """In milliseconds."""
+    device: str = "cpu"
+    triton: bool = False
     patience: float = 60
     """The least seconds after which a candidate's run counts as hanging."""
+
+    @property
+    def is_tuned(self) -> bool:
+        return bool(self.objective or self.latency_budget)
 
 
 @dataclass(frozen=True)

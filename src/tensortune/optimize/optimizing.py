@@ -7,13 +7,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from tensortune.core.children import ChildError
 from tensortune.core.comparison import Comparison, Status
 from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
+from tensortune.core.serving import Repository, Tuning
 from tensortune.optimize.building import Builder
 from tensortune.optimize.candidates import build, fits, recipes_for
-from tensortune.optimize.choosing import best_trial
 from tensortune.optimize.contest import Contest, Progress
+from tensortune.optimize.deciding import decided, require_possible
+from tensortune.optimize.devices import ENGINES, usable_engines
 from tensortune.optimize.fields import fields_of
 from tensortune.optimize.folders import copy_model, publish, workshop
 from tensortune.optimize.models import Artifact, Recipe, Request
@@ -27,15 +30,13 @@ from tensortune.optimize.preparing import (
     user_samples,
     with_names,
 )
-from tensortune.optimize.running import require_runtime, target_of
+from tensortune.optimize.running import require_runtime
 from tensortune.optimize.samples import Samples
-from tensortune.optimize.settings import COMPILE, settings_for
+from tensortune.optimize.serving.repository import configured, model_name, write_repository
 from tensortune.optimize.targets import plans_for
 
 Reports = Callable[[Comparison], Mapping[str, Iterable[str]]]
 """Gives the files that go beside the model, by their names."""
-REPLACED_FORMATS = ("graphdef",)
-"""Few runtimes load these, so a candidate that is as fast is the better result."""
 
 
 def optimize(
@@ -47,12 +48,14 @@ def optimize(
     recipes: Sequence[Recipe] | None = None,
 ) -> Comparison:
     """Nothing is written, and nothing is `chosen`, if no candidate meets a demand of the user's."""
+    engines = usable_engines(ENGINES) if request.device == "cuda" else ()
     file = open_file(path, request)
     path = file.path if file else path
     with workshop(folder, path) as place, ExitStack() as processes:
         with Builder(path, request.patience) as builder:
             progress("Inspecting the original")
             original = described(path, file, request, builder)
+            require_possible(original, request)
             request = with_names(request, fields_of(original))
             recipes = recipes_for(original, request) if recipes is None else recipes
             contest = _opened_contest(original, request, builder, processes, progress)
@@ -62,15 +65,20 @@ def optimize(
                     name = f"{recipe.name} for {recipe.target}"
                     progress(f"Building {name} ({number} of {len(recipes)})")
                     _try(recipe, builder, place / str(len(contest.trials)), contest, request)
-        chosen = _decided(contest, request)
-        processes.close()
-        result = contest.result("optimize")
+        chosen, tuning = decided(contest, request, engines, progress)
+        result = replace(contest.result("optimize"), chosen=chosen, tuning=tuning)
         shared = dict.fromkeys([*result.per_request, *read_once(original)])
         result = replace(result, per_request=tuple(shared))
+        if chosen is not None and request.triton:
+            progress("Writing the repository for Triton")
+            request = replace(request, per_request=tuple(shared))
+            repository = _repository(contest, tuning, chosen, request, place / "triton", folder)
+            result = replace(result, repository=repository)
+        processes.close()
         if chosen is not None:
-            result = replace(result, chosen=chosen, written=shown_path(folder))
+            result = replace(result, written=shown_path(folder))
             original = replace(original, examples=[contest.example()])
-            _write(place / str(chosen), folder, original, not chosen, reports(result))
+            _write(place / str(result.file), folder, original, not result.file, reports(result))
     return result
 
 
@@ -103,24 +111,24 @@ def _try(
         shutil.rmtree(folder)
 
 
-def _decided(contest: Contest, request: Request) -> int | None:
-    original = contest.artifact(0)
-    if request.compiles:
-        contest.enter_setting(0, COMPILE)
-    elif original.format == "eager":
-        contest.remarks.append("torch.compile was not timed. To time it too, add --compile.")
-    contest.time()
-    wins_ties = original.format in REPLACED_FORMATS
-    chosen = best_trial(contest.trials, _may_keep(original, request), wins_ties)
-    if chosen is not None:
-        contest.set_against(chosen, list(settings_for(contest.artifact(chosen), request.threads)))
-    return chosen
-
-
-def _may_keep(original: Artifact, request: Request) -> bool:
-    is_demanding = request.per_request or request.unpacks_examples
-    is_on_target = request.target in ("auto", target_of(original))
-    return is_on_target and not is_demanding
+def _repository(
+    contest: Contest,
+    tuning: Tuning | None,
+    chosen: int,
+    request: Request,
+    staged: Path,
+    folder: Path,
+) -> Repository:
+    runner, name = contest.runner(chosen), model_name(contest.artifact(0).path)
+    examples, point = contest.accepted(chosen), tuning.chosen if tuning else None
+    try:
+        configuration, reason = configured(
+            name, runner, examples, contest.batch_sizes, point, request
+        )
+    except ChildError as error:
+        raise UsageError(f"--triton: the model no longer runs: {error}") from error
+    feeds = runner.feeds(contest.samples.for_tracing().arrays)
+    return write_repository(configuration, reason, feeds, staged, folder / "triton")
 
 
 def _write(
@@ -133,6 +141,8 @@ def _write(
     try:
         if is_kept:
             copy_model(original, finished)
+        if (staged := finished.with_name("triton")).exists():
+            staged.rename(finished / staged.name)
         for plan in plans_for(original.format, having="complete"):
             plan.complete(finished, original)
         for name, pieces in reports.items():

@@ -5,10 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from tensortune.core.children import Child, require
+from tensortune.core.children import Child, gpu_environment, require
 from tensortune.graph.examples import PADDING, pack
 from tensortune.graph.inputs import Array, numpy_type
 from tensortune.graph.profiling.timings import WARM_UP_RUNS
+from tensortune.graph.view import DeclaredShape
 from tensortune.optimize.models import Arrays, Artifact, Slot
 
 RUNTIMES = "tensortune.optimize.runtimes"
@@ -23,6 +24,10 @@ def target_of(artifact: Artifact) -> str:
     return TARGETS.get(artifact.format, artifact.format)
 
 
+def is_on_gpu(artifact: Artifact) -> bool:
+    return "engine" in artifact.settings
+
+
 def require_runtime(artifact: Artifact) -> None:
     require(f"Running {artifact.path}", *filter(None, [PACKAGES.get(target_of(artifact))]))
 
@@ -34,7 +39,8 @@ class Runner:
         self.artifact, self.patience = artifact, patience
         self.first_run_seconds: float | None = None
         self.slowest = 0.0
-        self._child = Child({"OMP_NUM_THREADS": str(threads)} if threads else None)
+        environment = gpu_environment() if is_on_gpu(artifact) else {}
+        self._child = Child(environment | ({"OMP_NUM_THREADS": str(threads)} if threads else {}))
         try:
             self.runtime, self.load_seconds = self._call("load", artifact, threads)
         except BaseException:
@@ -48,13 +54,13 @@ class Runner:
         return self.timed(sample)[0]
 
     def timed(self, sample: Arrays) -> tuple[dict[str, Array], float]:
-        outputs, seconds = self._call("run", self._feeds(sample))
+        outputs, seconds = self._call("run", self.feeds(sample))
         self.first_run_seconds = self.first_run_seconds or seconds
         self.slowest = max(self.slowest, seconds)
         return dict(zip(self.artifact.outputs, outputs, strict=True)), seconds
 
     def hold(self, samples: Sequence[Arrays]) -> None:
-        self._call("hold", list(map(self._feeds, samples)), WARM_UP_RUNS)
+        self._call("hold", list(map(self.feeds, samples)), WARM_UP_RUNS)
 
     def burst(self, seconds: float) -> list[float]:
         times: list[float] = self._call("burst", seconds)
@@ -62,11 +68,15 @@ class Runner:
 
     def start_anew(self, sample: Arrays, steady_runs: int, counts_reads: bool) -> dict[str, Any]:
         run: dict[str, Any] = self._call(
-            "start_anew", self._feeds(sample), steady_runs, counts_reads
+            "start_anew", self.feeds(sample), steady_runs, counts_reads
         )
         return run
 
-    def _feeds(self, sample: Arrays) -> dict[str, Array]:
+    def declared_shapes(self) -> dict[str, DeclaredShape]:
+        shapes: dict[str, DeclaredShape] = self._call("declared_shapes")
+        return shapes
+
+    def feeds(self, sample: Arrays) -> dict[str, Array]:
         artifact = self.artifact
         return {
             name: pack({key: sample[key] for key in artifact.features}, artifact.features)

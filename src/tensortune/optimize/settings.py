@@ -20,6 +20,8 @@ class Setting:
     values: Mapping[str, object] = field(default_factory=dict)
     """For `Artifact.settings`."""
     threads: int | None = None
+    builds: bool = False
+    """Whether its runs may take minutes to compile."""
     compiles_each_shape: bool = False
 
 
@@ -27,6 +29,7 @@ COMPILE = Setting(
     "torch.compile",
     "torch._inductor.config.freezing = True; model = torch.compile(model, dynamic=False)",
     {"compile": True},
+    builds=True,
     compiles_each_shape=True,
 )
 

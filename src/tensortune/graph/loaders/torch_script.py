@@ -13,10 +13,10 @@ from tensortune.graph.inputs import Array
 NUMBERS = {"IntType": int, "FloatType": float, "BoolType": bool}
 
 
-def load_method(path: Path, name: str | None) -> tuple[Any, Any]:
+def load_method(path: Path, name: str | None, device: str = "cpu") -> tuple[Any, Any]:
     """Return the module too."""
     warnings.simplefilter("ignore")
-    module = torch.jit.load(str(path), map_location="cpu")
+    module = torch.jit.load(str(path), map_location=device)
     return module, module._c._get_method(name or "forward")
 
 

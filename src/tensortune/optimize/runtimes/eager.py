@@ -8,7 +8,13 @@ import torch
 
 from tensortune.optimize.models import Artifact
 from tensortune.optimize.runtimes.hosting import Feeds, Loaded, Run
-from tensortune.optimize.runtimes.torch_support import Outputs, fresh, start_torch
+from tensortune.optimize.runtimes.torch_support import (
+    Outputs,
+    fresh,
+    gpu_name,
+    start_torch,
+    with_copies,
+)
 from tensortune.optimize.sources.opening import open_source
 from tensortune.optimize.sources.source import named_outputs
 
@@ -19,6 +25,9 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
     if artifact.settings.get("compile"):
         importlib.import_module("torch._inductor.config").freezing = True  # type: ignore[attr-defined]
         module = torch.compile(module, dynamic=False)
+    if artifact.settings.get("engine"):
+        module = with_copies(module.cuda(), "cuda", bool(artifact.settings.get("fp16")))
+        runtime += gpu_name()
 
     def pick(result: Any) -> list[Any]:
         return list(map(named_outputs(result).__getitem__, artifact.outputs))

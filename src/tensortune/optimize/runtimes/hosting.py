@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tensortune.graph.inputs import Array
+from tensortune.graph.view import DeclaredShape
 from tensortune.optimize.models import Artifact
 
 SHORTEST = 1e-7
@@ -30,6 +31,8 @@ class Loaded(NamedTuple):
     """A model in yet another process has its own, which leaves out the way there."""
     start_anew: Callable[[Feeds, int, bool], dict[str, Any]] | None = None
     """For a browser's model: see `starting`."""
+    shapes: Mapping[str, DeclaredShape] = {}
+    """Of inputs and outputs, where the runtime infers its own."""
 
 
 _loaded: list[Loaded] = []
@@ -57,6 +60,10 @@ def start_anew(feeds: Feeds, steady_runs: int, counts_reads: bool) -> dict[str, 
     return _loaded[0].start_anew(feeds, steady_runs, counts_reads)
 
 
+def declared_shapes() -> dict[str, DeclaredShape]:
+    return dict(_loaded[0].shapes)
+
+
 def hold(feeds: Sequence[Feeds], warm_up_runs: int) -> None:
     _held[:] = map(_loaded[0].bind, feeds)
     for count in range(warm_up_runs):
@@ -67,9 +74,11 @@ def burst(seconds: float) -> list[float]:
     """Time the held inputs in turn. A short first run only refills the caches."""
     times: list[float] = []
     clock = _loaded[0].clock
-    while sum(times) < seconds or (len(times) < 2 and times[0] < 2 * seconds):
+    spent = 0.0
+    while spent < seconds or (len(times) < 2 and times[0] < 2 * seconds):
         _held.append(_held.pop(0))
         start = clock()
         _held[0]()
         times.append(max(clock() - start, SHORTEST))
+        spent += times[-1]
     return times[1:] or times

@@ -1,5 +1,6 @@
 """Run an ONNX model on onnxruntime, at its default settings."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,21 +10,40 @@ import onnxruntime
 from tensortune.graph.inputs import Array
 from tensortune.optimize.models import Artifact
 from tensortune.optimize.runtimes.hosting import Feeds, Loaded, Run
+from tensortune.optimize.runtimes.providers import checked_session, provider_list
 
 
 def load(artifact: Artifact, threads: int | None) -> Loaded:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or 0
-    session = onnxruntime.InferenceSession(artifact.path, options, ["CPUExecutionProvider"])
+    runtime, checks = f"onnxruntime {onnxruntime.__version__}", []
+    if engine := artifact.settings.get("engine"):
+        providers = provider_list(str(engine), bool(artifact.settings.get("fp16")))
+        open_session = partial(onnxruntime.InferenceSession, artifact.path)
+        session, require_placement = checked_session(open_session, options, providers)
+        runtime, checks = f"{runtime} on {providers[0][0]}", [require_placement]
+    else:
+        session = onnxruntime.InferenceSession(artifact.path, options, ["CPUExecutionProvider"])
     gives_tensors = all(each.type.startswith("tensor") for each in session.get_outputs())
 
     def bind(feeds: Feeds) -> Run:
         arrays = {name: _with_text(array) for name, array in feeds.items()}
         run = partial(session.run, list(artifact.outputs), arrays)
+        if checks:
+            return partial(_checked, run, checks)
         return run if gives_tensors else lambda: list(map(_flattened, run()))
 
-    return Loaded(f"onnxruntime {onnxruntime.__version__}", bind)
+    ports = [*session.get_inputs(), *session.get_outputs()]
+    return Loaded(runtime, bind, shapes={port.name: tuple(port.shape) for port in ports})
+
+
+def _checked(run: Run, checks: list[Callable[[], None]]) -> list[Any]:
+    """Arrays go in and come out, so each run waits for the device and includes the copies."""
+    outputs = run()
+    while checks:
+        checks.pop()()
+    return list(map(_flattened, outputs))
 
 
 def _flattened(output: Any) -> Any:

@@ -60,3 +60,21 @@ class Outputs(Sequence[Any]):
 
     def __len__(self) -> int:
         return len(self._items)
+
+
+def with_copies(function: Callable[..., Any], device: str, is_half: bool) -> Callable[..., Any]:
+    """Take and give tensors on the CPU. Copying the results back waits for the device."""
+    torch.backends.cudnn.allow_tf32 = False
+
+    def moved(value: Any, to: str) -> Any:
+        return mapped("", value, lambda _, leaf: leaf.to(to) if torch.is_tensor(leaf) else leaf)
+
+    def call(*ordered: Any, **named: Any) -> Any:
+        with torch.autocast(device, torch.float16, enabled=is_half):
+            return moved(function(*moved(ordered, device), **moved(named, device)), "cpu")
+
+    return call
+
+
+def gpu_name() -> str:
+    return f" on {torch.cuda.get_device_name()}"

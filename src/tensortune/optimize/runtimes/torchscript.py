@@ -7,17 +7,27 @@ import torch
 from tensortune.graph.loaders.torch_script import arguments, load_method
 from tensortune.optimize.models import Artifact
 from tensortune.optimize.runtimes.hosting import Feeds, Loaded, Run
-from tensortune.optimize.runtimes.torch_support import Outputs, fresh, start_torch
+from tensortune.optimize.runtimes.torch_support import (
+    Outputs,
+    fresh,
+    gpu_name,
+    start_torch,
+    with_copies,
+)
 from tensortune.optimize.sources.scripted import part_of
 from tensortune.optimize.sources.source import named_outputs
 
 
 def load(artifact: Artifact, threads: int | None) -> Loaded:
-    runtime, (module, method) = start_torch(threads), load_method(artifact.path, artifact.signature)
+    runtime, device = start_torch(threads), "cuda" if artifact.settings.get("engine") else "cpu"
+    module, method = load_method(artifact.path, artifact.signature, device)
     if artifact.settings.get("eval"):
         module.eval()
     if artifact.settings.get("optimize_for_inference"):
         method = torch.jit.optimize_for_inference(module.eval())._c._get_method("forward")
+    call = method
+    if device == "cuda":
+        call, runtime = with_copies(method, device, is_half=False), runtime + gpu_name()
 
     def pick(result: Any) -> list[Any]:
         plain = named_outputs(result)  # A converted model goes by the original's names.
@@ -25,6 +35,6 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
 
     def bind(feeds: Feeds) -> Run:
         inputs = fresh(lambda: ((), arguments(method, feeds)))
-        return lambda: Outputs(method(**inputs()[1]), pick)
+        return lambda: Outputs(call(**inputs()[1]), pick)
 
     return Loaded(runtime, bind)

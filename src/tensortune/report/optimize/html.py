@@ -7,6 +7,7 @@ from tensortune.core.comparison import Comparison
 from tensortune.report.html.document import document, section
 from tensortune.report.html.markup import Markup, prose, streamed, tag
 from tensortune.report.html.tables import table
+from tensortune.report.optimize.load_plot import load_plot
 from tensortune.report.optimize.plots import latencies, speedups
 from tensortune.report.optimize.wording import conditions, fates, notes, tables, verdict
 
@@ -28,6 +29,14 @@ def _body(comparison: Comparison) -> Iterator[Markup]:
 
 
 def _sections(comparison: Comparison) -> Iterator[Markup]:
+    if comparison.tuning:
+        caption = "Each dot is a batch size, with threads and copies. Point at one to see which."
+        plot = _figure(load_plot(comparison, comparison.tuning), caption)
+        yield from section("Throughput and latency", [plot])
+    if repository := comparison.repository:
+        yield from section(
+            "Triton", [tag("pre.command", each) for each in (repository.command, repository.client)]
+        )
     caption = "Times as fast as the original. The line is the interval of 95%."
     yield from section("Speed-up", [_figure(speedups(comparison), caption)])
     caption = "The bar is the median of a call, and the line runs on to the 99th percentile."

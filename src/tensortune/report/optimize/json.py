@@ -8,6 +8,7 @@ from statistics import median
 
 from tensortune import __version__
 from tensortune.core.comparison import Comparison, Ratio, Speed, Start, Status, Trial
+from tensortune.core.serving import Point, Tuning
 from tensortune.report.optimize.wording import verdict
 
 VERSION = 1
@@ -19,7 +20,8 @@ def render_json(comparison: Comparison) -> Iterator[str]:
     chosen = comparison.chosen
     own: Object = {"agree": candidates[0].status is Status.VERIFIED} if candidates else {}
     if comparison.command == "optimize":
-        own = {"chosen": chosen - 1 if chosen else None, "kept_original": chosen == 0}
+        own = {"chosen": chosen - 1 if chosen else None, "kept_original": comparison.file == 0}
+        own["triton"] = comparison.repository and asdict(comparison.repository)
     keys = "samples user_samples tolerance threads per_request hardware remarks".split()
     document = {
         "version": VERSION,
@@ -28,14 +30,38 @@ def render_json(comparison: Comparison) -> Iterator[str]:
         "summary": verdict(comparison),
         **own,
         **{key: getattr(comparison, key) for key in keys},
+        "tuning": comparison.tuning and _tuning(comparison.tuning),
         "original": {"path": comparison.original, **_trial(original)},
         "candidates": list(map(_trial, candidates)),
     }
     yield json.dumps(document, indent=2, allow_nan=False) + "\n"
 
 
+def _tuning(tuning: Tuning) -> Object:
+    return {
+        "objective": tuning.objective,
+        "budget_seconds": tuning.budget,
+        "keeps_budget": tuning.keeps_budget,
+        "chosen": _point(tuning.chosen),
+        "points": list(map(_point, tuning.points)),
+    }
+
+
+def _point(point: Point) -> Object:
+    counts = {key: getattr(point, key) for key in ("batch_size", "threads", "copies", "runs")}
+    return {"candidate": point.trial - 1 if point.trial else None, **counts, **_pace(point)}
+
+
+def _pace(timing: Point | Speed) -> Object:
+    return {
+        "p50_seconds": timing.p50,
+        "p99_seconds": timing.p99,
+        "items_per_second": timing.throughput,
+    }
+
+
 def _trial(trial: Trial) -> Object:
-    keys = """name target status reason runtime notes advice load_seconds first_run_seconds
+    keys = """name target status reason runtime notes advice device load_seconds first_run_seconds
         new_shape_seconds""".split()
     return {
         **{key: getattr(trial, key) for key in keys},
@@ -70,9 +96,7 @@ def _ratio(ratio: Ratio | None) -> Object:
 def _speed(speed: Speed) -> Object:
     return {
         "batch_size": speed.batch_size,
-        "p50_seconds": speed.p50,
-        "p99_seconds": speed.p99,
-        "items_per_second": speed.throughput,
+        **_pace(speed),
         "runs": speed.runs,
         **_ratio(speed.speedup),
     }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tensortune.core.comparison import Comparison, Speed, Status
 from tensortune.core.durations import short_time
 from tensortune.report.html.markup import Markup, tag
-from tensortune.report.optimize.wording import gain, label
+from tensortune.report.optimize.wording import gain
 from tensortune.report.printable import shortened
 
 WIDTH, LEFT, RIGHT, ROW, BAR = 1100, 300, 190, 26, 16
@@ -52,7 +52,7 @@ def _plot(comparison: Comparison, title: str, bar_of: Callable[[Speed, bool], Ba
         for index, bar in bars.items():
             top += ROW
             kind = "chosen" if index == comparison.chosen else timed[index].status
-            parts.append(tag(f"g.{kind}", *_row(label(timed[index]), bar, end, top)))
+            parts.append(tag(f"g.{kind}", *_row(timed[index].label, bar, end, top)))
         top += ROW + 8
     return tag("svg.plot", *parts, viewBox=f"0 0 {WIDTH} {top}", role="img", aria_label=title)
 

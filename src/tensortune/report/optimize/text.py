@@ -17,5 +17,9 @@ def render_text(comparison: Comparison) -> Iterator[str]:
         head, *body = (line.rstrip() for line in aligned(rows))
         lines += [style(head, bold=True), *body, ""]
     remarks = [conditions(comparison), *fates(comparison), *notes(comparison)]
-    lines += [*map(printable, remarks), "", style(printable(verdict(comparison)), bold=True)]
+    lines += [*map(printable, remarks), ""]
+    if repository := comparison.repository:
+        lines += ["Start the server:", f"  {printable(repository.command)}", "And call it:"]
+        lines += [*(f"  {line}".rstrip() for line in repository.client.splitlines()), ""]
+    lines.append(style(printable(verdict(comparison)), bold=True))
     return (f"{line}\n" for line in lines)

@@ -8,16 +8,13 @@ from statistics import median
 from tensortune.core.comparison import Agreement, Comparison, Ratio, Speed, Start, Status, Trial
 from tensortune.core.durations import short_time
 from tensortune.core.quantities import counted, listed, scaled
+from tensortune.report.optimize.serving import choice, load_rows, repository_note
 
 HEADS = ["Model", "Error", "Batch", "p50", "p99", "Items/s", "Speed-up"]
 WARM_UP_HEADS = ["Warm-up", "Loading", "First run", "New shape"]
 START_HEADS = ["New browser", "Load + first", "Speed-up", "Programs", "Draws: first, later"]
 START_HEADS += ["Texture reads", "JavaScript", "Download"]
 FATES = {Status.DIFFERS: "Withheld", Status.FAILED: "Withheld", Status.SKIPPED: "Not tried"}
-
-
-def label(trial: Trial) -> str:
-    return f"{trial.name} ({trial.target})"
 
 
 def gain(ratio: Ratio) -> str:
@@ -45,6 +42,8 @@ def tables(comparison: Comparison) -> dict[str, list[list[str]]]:
     found = {"Measurements": speeds, "Warm-up": [WARM_UP_HEADS, *map(_warm_up, timed)]}
     if starts := [_start(trial, trial.start) for trial in timed if trial.start]:
         found["In a new browser"] = [START_HEADS, *starts]
+    if comparison.tuning:
+        found["Under load"] = list(load_rows(comparison, comparison.tuning))
     return found
 
 
@@ -54,7 +53,7 @@ def _start(trial: Trial, start: Start) -> list[str]:
     draws = f"{start.first_draws:,}, {start.draws:,}"
     costs = [reads, short_time(start.script_seconds), scaled(start.download_bytes, "B")]
     return [
-        label(trial),
+        trial.label,
         short_time(median(start.rounds)),
         speedup,
         f"{start.programs}",
@@ -65,12 +64,12 @@ def _start(trial: Trial, start: Start) -> list[str]:
 
 def _warm_up(trial: Trial) -> list[str]:
     times = trial.load_seconds, trial.first_run_seconds, trial.new_shape_seconds
-    return [label(trial), *("" if t is None else short_time(t) if t else "no cost" for t in times)]
+    return [trial.label, *("" if t is None else short_time(t) if t else "no cost" for t in times)]
 
 
 def _rows(trial: Trial) -> Iterator[list[str]]:
     for index, speed in enumerate(trial.speeds):
-        start = ["", ""] if index else [label(trial), error(trial)]
+        start = ["", ""] if index else [trial.label, error(trial)]
         times = [short_time(speed.p50), short_time(speed.p99), scaled(speed.throughput)]
         speedup = "" if trial.status is Status.ORIGINAL else gain(speed.speedup)
         agreement = _agreement(trial.agreements[0]) if trial.agreements and not index else ""
@@ -80,7 +79,7 @@ def _rows(trial: Trial) -> Iterator[list[str]]:
 def fates(comparison: Comparison) -> Iterator[str]:
     for trial in comparison.trials:
         if trial.status in FATES and comparison.command == "optimize":
-            yield f"{FATES[trial.status]}: {label(trial)}: {str(trial.reason).rstrip('.')}."
+            yield f"{FATES[trial.status]}: {trial.label}: {str(trial.reason).rstrip('.')}."
 
 
 def _pace(speed: Speed, ratio: Ratio | None = None) -> str:
@@ -111,7 +110,7 @@ def faster_engines(comparison: Comparison) -> Iterator[str]:
     """Name what beats the result at some batch size, with the way to get it."""
     for trial in comparison.trials:
         if paces := [_pace(speed, lead) for speed, lead in trial.wins]:
-            told = f"Faster than the result: {label(trial)}, {listed(paces, 8)}."
+            told = f"Faster than the result: {trial.label}, {listed(paces, 8)}."
             if trial.advice and trial.first_run_seconds and trial.target == "pytorch":
                 told += f" Compiling took {short_time(trial.first_run_seconds)}."
             yield f"{told} Turn it on with: `{trial.advice}`" if trial.advice else told
@@ -130,6 +129,11 @@ def _kept(comparison: Comparison) -> str:
 
 
 def verdict(comparison: Comparison) -> str:
+    tuning = [choice(comparison, comparison.tuning)] if comparison.tuning else []
+    return " ".join([_outcome(comparison), *tuning])
+
+
+def _outcome(comparison: Comparison) -> str:
     if comparison.command == "compare":
         trial = comparison.trials[1]
         paces = f" Speed of the second: {_paces(trial)}."
@@ -142,10 +146,13 @@ def verdict(comparison: Comparison) -> str:
     trial = comparison.trials[comparison.chosen]
     if trial.status is Status.ORIGINAL:
         return _kept(comparison)
+    if trial.file == 0:
+        told = f"{trial.label} is the fastest: {_paces(trial)}; {_evidence(comparison, trial)}."
+        return f"{told} It runs the original, and its report is in {comparison.written}."
     ratio = trial.start.speedup if trial.start else trial.speedup
     is_faster = ratio and ratio.change == "faster"
     return (
-        f"Wrote {label(trial)} to {comparison.written}"
+        f"Wrote {trial.label} to {comparison.written}"
         f"{'' if is_faster else ', although it is no faster than the original'}: "
         f"{_paces(trial)}; {_evidence(comparison, trial)}."
     )
@@ -165,6 +172,8 @@ def notes(comparison: Comparison) -> list[str]:
     names = listed(comparison.per_request)
     is_told = not comparison.per_request or comparison.command == "optimize"
     shared = [] if is_told else [f"Taken as equal for all items of a request: {names}."]
+    shared += [f"Run it on the GPU with: `{chosen.advice}`"] * bool(chosen.advice)
+    shared += [repository_note(comparison.repository)] if comparison.repository else []
     return list(
         dict.fromkeys([*chosen.notes, *shared, *comparison.remarks, *faster_engines(comparison)])
     )

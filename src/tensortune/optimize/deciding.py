@@ -1,0 +1,101 @@
+"""Time the verified models in every way that was asked for, and choose among them."""
+
+from collections.abc import Collection, Sequence
+
+from tensortune.core.comparison import Status, Trial
+from tensortune.core.errors import UsageError
+from tensortune.core.serving import Tuning
+from tensortune.optimize.choosing import best_trial
+from tensortune.optimize.contest import COMPILING, Contest, Progress
+from tensortune.optimize.devices import gpu_settings
+from tensortune.optimize.models import Artifact, Request
+from tensortune.optimize.running import target_of
+from tensortune.optimize.serving.configuration import BACKENDS
+from tensortune.optimize.serving.objectives import Search
+from tensortune.optimize.settings import COMPILE, settings_for
+
+REPLACED_FORMATS = ("graphdef",)
+"""Few runtimes load these, so a candidate that is as fast is the better result."""
+MOST_RIVALS = 2
+
+
+def require_possible(original: Artifact, request: Request) -> None:
+    flags = {"--triton": request.triton, "--objective": request.is_tuned}
+    flags["--device cuda"] = request.device == "cuda"
+    for flag in (flag for flag in flags if flags[flag] and original.format == "tfjs"):
+        raise UsageError(f"{flag} is for servers, and {original.path} runs in a browser.")
+
+
+def decided(
+    contest: Contest, request: Request, engines: Collection[str], progress: Progress
+) -> tuple[int | None, Tuning | None]:
+    original = contest.artifact(0)
+    if request.compiles:
+        contest.enter_setting(0, COMPILE)
+    elif original.format == "eager":
+        contest.remarks.append("torch.compile was not timed. To time it too, add --compile.")
+    if engines:
+        _enter_on_gpu(contest, request, engines)
+    contest.time()
+    wins_ties = original.format in REPLACED_FORMATS
+    chosen = best_trial(contest.trials, _may_keep(original, request), wins_ties)
+    if chosen is None:
+        return None, None
+    if request.is_tuned:
+        tuning = tuned(contest, [chosen, *_rivals(contest.trials, chosen)], request, progress)
+        contest.set_against(tuning.chosen.trial, [])
+        return tuning.chosen.trial, tuning
+    settings = settings_for(contest.artifact(chosen), request.threads)
+    contest.set_against(chosen, [] if contest.trials[chosen].advice else list(settings))
+    return chosen, None
+
+
+def tuned(
+    contest: Contest, eligible: Sequence[int], request: Request, progress: Progress
+) -> Tuning:
+    """The original is measured in any case, to set the others against."""
+    models = {index: contest.artifact(index) for index in (*eligible, 0)}
+    search = Search(
+        models,
+        contest.samples,
+        contest.batch_sizes,
+        request,
+        COMPILING * contest.patience,
+        progress,
+    )
+    return search.tuning(eligible)
+
+
+def _enter_on_gpu(contest: Contest, request: Request, engines: Collection[str]) -> None:
+    """Quantised operators are for the CPU."""
+    formats = set()
+    for index, trial in list(enumerate(contest.trials)):
+        is_right = trial.status in (Status.ORIGINAL, Status.VERIFIED) and not trial.advice
+        if is_right and not (trial.agreements and request.precision == "int8"):
+            format = contest.artifact(index).format
+            allows_fp16, is_plain = request.precision == "fp16", format not in formats
+            for setting in gpu_settings(format, engines, allows_fp16, is_plain):
+                contest.enter_setting(index, setting)
+            formats.add(format)
+    if not any(t.device == "cuda" and t.status is Status.VERIFIED for t in contest.trials):
+        contest.remarks.append("Nothing ran correctly on the GPU, so all timings are the CPU's.")
+
+
+def _may_keep(original: Artifact, request: Request) -> bool:
+    is_demanding = request.per_request or request.unpacks_examples
+    is_on_target = request.target in ("auto", target_of(original))
+    return is_on_target and not is_demanding and (original.format in BACKENDS or not request.triton)
+
+
+def _rivals(trials: Sequence[Trial], chosen: int) -> list[int]:
+    """Another runtime may make better use of its threads, and another file of a large batch."""
+    best = trials[chosen]
+    gains = {
+        index: trial.speedup.value
+        for index, trial in enumerate(trials)
+        if trial.is_choosable and trial.file != 0 and trial.speedup and index != chosen
+        if any(speed.speedup.change == "faster" for speed in trial.speeds)
+        if any(lead.change == "faster" for lead in trial.against(best))
+        or (trial.target != best.target and not trial.agreements)
+    }
+    return sorted(gains, key=gains.__getitem__, reverse=True)[:MOST_RIVALS]

@@ -1,0 +1,56 @@
+"""What the reports say of serving: the setting that was chosen, and Triton's repository."""
+
+from collections.abc import Iterator
+
+from tensortune.core.comparison import Comparison
+from tensortune.core.durations import short_time
+from tensortune.core.quantities import counted, scaled
+from tensortune.core.serving import Point, Repository, Tuning
+
+HEADS = ["Under load", "Batch", "Threads", "Copies", "p50", "p99", "Items/s", ""]
+
+
+def setting(point: Point) -> str:
+    copies = "1 copy" if point.copies == 1 else f"{point.copies} copies"
+    return f"batch size {point.batch_size:,} on {copies} with {counted(point.threads, 'thread')}"
+
+
+def frontier(tuning: Tuning) -> list[Point]:
+    """For each model, the points at which no other has both a lower p99 and more throughput."""
+    most: dict[int, float] = {}
+    kept = []
+    for point in sorted(tuning.points, key=lambda point: (point.trial, point.p99)):
+        if point.throughput > most.get(point.trial, 0) or point == tuning.chosen:
+            kept.append(point)
+            most[point.trial] = max(point.throughput, most.get(point.trial, 0))
+    return kept
+
+
+def load_rows(comparison: Comparison, tuning: Tuning) -> Iterator[list[str]]:
+    yield HEADS
+    for point in frontier(tuning):
+        sizes = [f"{size:,}" for size in (point.batch_size, point.threads, point.copies)]
+        figures = [short_time(point.p50), short_time(point.p99), scaled(point.throughput)]
+        mark = "chosen" * (point == tuning.chosen)
+        yield [comparison.trials[point.trial].label, *sizes, *figures, mark]
+
+
+def choice(comparison: Comparison, tuning: Tuning) -> str:
+    point, budget = tuning.chosen, short_time(tuning.budget or 0)
+    told = (
+        f"{comparison.trials[point.trial].label} at {setting(point)}: "
+        f"p50 {short_time(point.p50)}, p99 {short_time(point.p99)}, "
+        f"{scaled(point.throughput)} items a second"
+    )
+    if not tuning.keeps_budget:
+        return f"Nothing meets the budget of {budget}. The closest is {told}."
+    within = f" within {budget}" * (tuning.budget is not None)
+    return f"Best for {tuning.objective}{within} is {told}."
+
+
+def repository_note(repository: Repository) -> str:
+    merging = f"merges requests into batches of up to {repository.max_batch_size:,}"
+    if repository.not_batched:
+        merging = f"does not merge requests, as {repository.not_batched}"
+    place = f"as {repository.name}, on its {repository.backend} backend"
+    return f"Triton serves it {place}, and {merging}."

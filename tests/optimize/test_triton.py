@@ -1,0 +1,185 @@
+"""Each repository for Triton parses with its client's own schema, and says what is true."""
+
+import json
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from frame_passes import unary, write_onnx
+from google.protobuf import text_format
+from harness import invoke, write
+from onnx import TensorProto
+
+from tensortune.core.serving import Point
+from tensortune.graph.inputs import Given
+from tensortune.optimize.artifacts import open_artifact
+from tensortune.optimize.models import Request
+from tensortune.optimize.running import Runner
+from tensortune.optimize.serving.repository import configured, model_name, write_repository
+
+pytestmark = pytest.mark.framework
+ROWS = {"x": (TensorProto.FLOAT, ["n", 8])}
+EXAMPLES = [
+    {"x": np.random.default_rng(n).normal(0, n, (n, 8)).astype("float32")} for n in (1, 2, 30)
+]
+
+
+def parsed(text):
+    from tritonclient.grpc.model_config_pb2 import ModelConfig
+
+    config = text_format.Parse(text, ModelConfig())
+    # The schema lets these pass, and the server does not.
+    assert all(n <= config.max_batch_size for n in config.dynamic_batching.preferred_batch_size)
+    assert config.HasField("dynamic_batching") == bool(config.max_batch_size)
+    assert all(port.dims for port in (*config.input, *config.output))
+    return config
+
+
+def ports(config):
+    from tritonclient.grpc.model_config_pb2 import DataType
+
+    return {
+        p.name: (DataType.Name(p.data_type), [*p.dims]) for p in (*config.input, *config.output)
+    }
+
+
+def configuration(path, examples=EXAMPLES, point=None, **options):
+    with Runner(open_artifact(Path(path), Given()), 1, None) as runner:
+        return configured("m", runner, examples, [1], point, Request(**options))
+
+
+@pytest.mark.parametrize(
+    ("nodes", "reason", "dims"),
+    [
+        ([("Softmax", ["x"], "y", {"axis": 1})], None, [8]),
+        ([("ReduceSum", ["x", "one"], "y", {"keepdims": 0})], None, [1]),
+        ([("Softmax", ["x"], "y", {"axis": 0})], "depends on the other rows", [-1, 8]),
+        ([("ReduceSum", ["x"], "y", {"keepdims": 0})], "the first axis of y", [1]),
+        ([("Concat", ["x", "x"], "y", {"axis": 0})], "does not have a row", [-1, 8]),
+        (
+            [("ReduceMax", ["x"], "most"), ("Div", ["x", "most"], "y")],
+            "depends on the other rows",
+            [-1, 8],
+        ),
+    ],
+    ids=["rows", "one number", "mixed", "scalar", "longer", "scaled by the batch"],
+)
+def test_requests_are_merged_only_if_rows_are_independent(folder, nodes, reason, dims):
+    found, told = configuration(write_onnx("m.onnx", nodes, ROWS, {"one": [1]}))
+    config = parsed(found.text())
+    assert told == reason or reason in told
+    assert config.max_batch_size == (0 if reason else 64)
+    assert ports(config) == {
+        "x": ("TYPE_FP32", [-1, 8] if reason else [8]),
+        "y": ("TYPE_FP32", dims),
+    }
+    assert config.output[0].HasField("reshape") == (dims == [1] and not reason)
+
+
+def test_per_request_inputs_are_never_merged(folder):
+    found, reason = configuration(unary("m.onnx"), per_request=["x"])
+    assert (parsed(found.text()).max_batch_size, "per-request" in reason) == (0, True)
+
+
+def test_chosen_setting_and_tensorrt_carry_over(folder):
+    name = 'a "ü"\\'
+    point = Point(1, 128, 3, 2, 0.01, 0.02, 1, 1)
+    examples = [{name: each["x"]} for each in EXAMPLES]
+    found, _ = configuration(unary("m.onnx", names=(name, "y")), examples, point)
+    artifact = replace(found.artifact, settings={"engine": "tensorrt", "fp16": True})
+    config = parsed(replace(found, artifact=artifact).text())
+    [group], batching = config.instance_group, config.dynamic_batching
+    [accelerator] = config.optimization.execution_accelerators.gpu_execution_accelerator
+    assert (config.input[0].name, config.max_batch_size) == (name, 128)
+    assert (group.count, group.kind) == (2, group.KIND_GPU)
+    assert (batching.preferred_batch_size, batching.max_queue_delay_microseconds) == ([128], 500)
+    assert config.parameters["intra_op_thread_count"].string_value == "3"
+    assert (accelerator.name, accelerator.parameters["precision_mode"]) == ("tensorrt", "FP16")
+
+
+def test_saved_model(folder):
+    import tensorflow as tf
+
+    signature = [
+        tf.TensorSpec([None], tf.string, "text"),
+        tf.TensorSpec([None, None], "int64", "ids"),
+    ]
+    serve = tf.function(lambda text, ids: {"length": tf.strings.length(text), "twice": 2 * ids})
+    tf.saved_model.save(tf.Module(), "m", serve.get_concrete_function(*signature))
+    examples = [{"text": np.array([b"a", b"bc"], object), "ids": np.arange(6).reshape(2, 3)}]
+    found, reason = configuration("m", examples, threads=2)
+    repository = write_repository(found, reason, examples[0], Path("triton"), Path("my out"))
+    config = parsed(Path("triton/m/config.pbtxt").read_text())
+    assert (config.backend, config.platform, reason) == (
+        "tensorflow",
+        "tensorflow_savedmodel",
+        None,
+    )
+    assert ports(config) == {
+        "text": ("TYPE_STRING", [1]),
+        "ids": ("TYPE_INT64", [-1]),
+        "length": ("TYPE_INT32", [1]),
+        "twice": ("TYPE_INT64", [-1]),
+    }
+    assert Path("triton/m/1/model.savedmodel/saved_model.pb").exists()
+    assert shlex.split(repository.command)[1] == "--model-repository=my out"
+    made = {}
+    exec(
+        repository.client.replace("import tritonclient.http as http", "").partition("inputs =")[0],
+        made,
+    )
+    assert {name: array.shape for name, array in made["arrays"].items()} == {
+        "ids": (2, 3),
+        "text": (2, 1),
+    }
+
+
+MODULE = """
+import torch
+
+class Scorer(torch.nn.Module):
+    def forward(self, batch):
+        return {"scores": batch["x"].tanh(), "best": batch["x"].argmax(1)}
+
+def build():
+    return Scorer(), {"batch": {"x": torch.randn(2, 5)}}
+"""
+
+
+def test_command_wraps_torchscript_for_its_backend(folder):
+    import torch
+
+    write({"scorer.py": MODULE})
+    flags = "--target torchscript --triton --threads 1 --batch-size 2".split()
+    result = invoke("optimize", "scorer.py:build", "-o", "out", *flags)
+    assert result.exit_code == 0, result.output
+    config = parsed(Path("out/triton/scorer/config.pbtxt").read_text())
+    assert (config.name, config.backend, config.max_batch_size) == ("scorer", "pytorch", 64)
+    assert list(ports(config).items()) == [
+        ("batch.x", ("TYPE_FP32", [-1])),
+        ("scores", ("TYPE_FP32", [-1])),
+        ("best", ("TYPE_INT64", [1])),
+    ]
+    x = torch.randn(7, 5)
+    scores, best = torch.jit.load("out/triton/scorer/1/model.pt")(x)
+    assert torch.equal(scores, x.tanh()) and torch.equal(best, x.argmax(1))
+    assert json.loads(Path("out/report.json").read_text())["triton"]["command"] in result.stdout
+
+
+def test_kept_original_is_served_too(folder):
+    result = invoke("optimize", unary("a b.onnx"), "-o", "out", "--triton", "--threads", "1")
+    assert result.exit_code == 0, result.output
+    assert parsed(Path("out/triton/a_b/config.pbtxt").read_text()).name == "a_b"
+    assert Path("out/triton/a_b/1/model.onnx").read_bytes() == Path("a b.onnx").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [("hf:org/all-v2.1", "all-v2.1"), ("ranker/3", "ranker"), ("hf:.", "here"), ("ü", "_")],
+)
+def test_name(folder, monkeypatch, path, name):
+    (folder / "here").mkdir()
+    monkeypatch.chdir(folder / "here")
+    assert model_name(Path(path)) == name

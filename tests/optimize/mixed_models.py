@@ -404,3 +404,18 @@ class WritingThroughView(Base):
         if x.mean() > 3:  # view
             y.view(-1, WIDTH)[0] = 2
         return y
+
+
+class GatedAttention(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.TransformerEncoderLayer(WIDTH, 2, 8, batch_first=True)
+
+    def forward(self, x):
+        x = self.layer(x / 4) + x
+        return self.layer(x) if x.mean() > 3 else x
+
+
+class PlainAttention(GatedAttention):
+    def forward(self, x):
+        return self.layer(x / 4)

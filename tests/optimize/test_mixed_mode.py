@@ -15,6 +15,8 @@ MODELS = Path(__file__).with_name("mixed_models.py")
 MIXED = """GatedChild ChildOnEachSide ShapeLoop Recurrent LongInputs PadOrCut Nested CalledTwice
     FreeFunction EarlyExit Converging Numbers Chunks Lengths Experts Routed ChosenFunction InPlace
     Inherited ListOfNumbers FirstStep GrowingCache ScriptableChild""".split()
+EXPORTED = """EarlyExit FirstStep Numbers Recurrent Strided AddingInPlace GatedAttention
+    PlainAttention""".split()
 
 
 def noise(*shape, scale=1, offset=0):
@@ -251,9 +253,7 @@ def on_onnxruntime(source, examples=EXAMPLES, exporter="_trace"):
     return run
 
 
-@pytest.mark.parametrize(
-    "name", ["EarlyExit", "FirstStep", "Numbers", "Recurrent", "Strided", "AddingInPlace"]
-)
+@pytest.mark.parametrize("name", EXPORTED)
 def test_its_onnx_export_is_right_where_no_example_leads(name):
     from tensortune.optimize.sources.source import named_outputs
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +19,7 @@ from tensortune.optimize.sources.source import Source, named_outputs
 from tensortune.optimize.targets.onnx.aliasing import drop_copies_onto_themselves, loses_a_write
 from tensortune.optimize.targets.onnx.graphs import FILE, outline
 from tensortune.optimize.targets.onnx.interface import declare, named_shape, stand_ins
-from tensortune.optimize.targets.onnx.mending import flooring, mend_blocks
+from tensortune.optimize.targets.onnx.mending import mend_blocks, mended_operators
 from tensortune.optimize.targets.onnx.writing import write
 from tensortune.optimize.targets.torchscript.converting import Conversion, converted, reloaded
 from tensortune.optimize.targets.torchscript.padding import padding_as_in_eager
@@ -105,7 +105,7 @@ def _trace(
     outputs = list(map(plain_name, original.outputs))
     module, notes = _Flat(source, outputs), []
     places = dynamic_places(source, examples)
-    is_scripted = places or original.format != "eager"
+    is_scripted = bool(places) or original.format != "eager"
     if is_scripted:
         conversion = converted(source, examples)
         module, outputs = _exportable(conversion), list(conversion.outputs)
@@ -113,7 +113,7 @@ def _trace(
     names = stand_ins("input", source.inputs)
     axes = {names[name]: _free_axes(original, name) for name in source.inputs}
     try:
-        with flooring(OPSET) if is_scripted else nullcontext():
+        with mended_operators(OPSET, is_scripted):
             torch.onnx.export(
                 module,
                 tuple(source.tensors(examples[0]).values()),

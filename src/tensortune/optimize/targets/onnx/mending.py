@@ -1,4 +1,4 @@
-"""Cure what PyTorch's tracing exporter gets wrong in branches and loops.
+"""Cure what PyTorch's tracing exporter gets wrong, mostly in branches and loops.
 
 Verification would miss these faults on a side, or at a size, that no sample reaches.
 """
@@ -10,25 +10,41 @@ from typing import Any
 
 import torch
 from onnx.helper import make_node
+from torch.onnx.symbolic_helper import _get_const
 from torch.onnx.symbolic_opset10 import div
+from torch.onnx.symbolic_opset13 import unflatten
 
 from tensortune.optimize.targets.onnx.graphs import graphs_in
 
-FLOOR_DIVISIONS = ("aten::floor_divide", "aten::floordiv")
-
 
 @contextmanager
-def flooring(opset: int) -> Iterator[None]:
-    """The exporter's own `//` rounds toward zero, so `-(-n // 2)` would round down."""
-
-    def divide(graph: Any, one: Any, other: Any) -> Any:
-        return div(graph, one, other, graph.op("Constant", value_s="floor"))
-
+def mended_operators(opset: int, is_scripted: bool) -> Iterator[None]:
+    """A plain trace keeps the exporter's `//`, which the optimisers' patterns expect on sizes."""
+    divisions = ("aten::floor_divide", "aten::floordiv") if is_scripted else ()
+    operators = {"aten::unflatten": _unflatten, **dict.fromkeys(divisions, _floor_divide)}
     with ExitStack() as undo:
-        for name in FLOOR_DIVISIONS:
-            torch.onnx.register_custom_op_symbolic(name, divide, opset)
+        for name, translate in operators.items():
+            torch.onnx.register_custom_op_symbolic(name, translate, opset)
             undo.callback(torch.onnx.unregister_custom_op_symbolic, name, opset)
         yield
+
+
+def _floor_divide(graph: Any, one: Any, other: Any) -> Any:
+    """The exporter's own rounds toward zero, so `-(-n // 2)` would round down."""
+    return div(graph, one, other, graph.op("Constant", value_s="floor"))
+
+
+def _unflatten(graph: Any, tensor: Any, dim: Any, sizes: Any) -> Any:
+    """The exporter's own loses the rank, which the rest of `nn.MultiheadAttention` needs."""
+    if (rank := tensor.type().dim()) is None:
+        return unflatten(graph, tensor, dim, sizes)
+    shape, split = graph.op("Shape", tensor), int(_get_const(dim, "i", "dim")) % rank
+
+    def size(axis: int) -> Any:
+        return graph.op("Gather", shape, graph.op("Constant", value_t=torch.tensor([axis])))
+
+    parts = [sizes if axis == split else size(axis) for axis in range(rank)]
+    return graph.op("Reshape", tensor, graph.op("Concat", *parts, axis_i=0))
 
 
 def mend_blocks(graph: Any) -> None:

@@ -42,7 +42,7 @@ def _repeated(original: Artifact, per_request: Sequence[str]) -> dict[str, tuple
         for axis, size in enumerate(slot.shape or ())
         if size == BATCH and name not in per_request
     ]
-    return {name: items[0] for name in per_request}
+    return dict.fromkeys(per_request, items[0]) if per_request else {}
 
 
 def explore(material: Material, original: Artifact) -> Insight:

@@ -109,14 +109,19 @@ def check(served: dict, cases: list[tuple[dict, dict]], environment: Path, folde
         ]
         answer = client.infer(served["name"], inputs)
         assert all(answer.as_numpy(name).shape == own.shape for name, own in expected.items())
-        return max(np.abs(answer.as_numpy(name) - own).max() for name, own in expected.items())
+        return max(
+            np.abs(answer.as_numpy(name) - own).max() / np.abs(own).max()
+            for name, own in expected.items()
+        )
 
     with started(served, environment, folder) as client, ThreadPoolExecutor(CLIENTS) as pool:
         largest = max(pool.map(error, cases))
         runs = client.get_inference_statistics(served["name"]).model_stats[0].execution_count
         printed = [environment / "bin" / "python", "-c", served["client"]]
         subprocess.run(printed, check=True, stdout=subprocess.DEVNULL)
-    print(f"{served['name']}: {len(cases)} requests in {runs} runs, largest error {largest:.1e}")
+    print(
+        f"{served['name']}: {len(cases)} requests in {runs} runs, error {largest:.0e} of the largest value"
+    )
     return largest <= LARGEST_ERROR and (runs < len(cases)) == bool(served["max_batch_size"])
 
 

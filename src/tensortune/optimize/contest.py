@@ -12,6 +12,7 @@ from tensortune.core.children import ChildError
 from tensortune.core.comparison import Comparison, Status, Trial
 from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
+from tensortune.core.quantities import listed
 from tensortune.optimize.agreeing import measure_all
 from tensortune.optimize.hardware import hardware
 from tensortune.optimize.models import Arrays, Artifact, Insight, Material, Request
@@ -252,6 +253,8 @@ class Contest:
         running = {r: n for r, n in self._running.items() if n in (0, chosen) or n >= first}
         if max(running.values()) >= first:
             timed = self._timed(running)
+            names = listed([self.trials[n].label for n in timed if n >= first])
+            self.remarks.append(f"Timed in later rounds, beside the original again: {names}.")
             for index in (index for index in timed if index >= first):
                 self.trials[index] = replace(
                     timed[index], leads=timed[index].against(timed[chosen])

@@ -63,7 +63,7 @@ def _is_built_with(engine: str) -> bool:
 def gpu_settings(
     format: str, engines: Collection[str], allows_fp16: bool, is_plain: bool
 ) -> Iterator[Setting]:
-    """TensorRT takes minutes and lacks onnxruntime's own operators, so it gets only a plain file."""
+    """TensorRT takes minutes and lacks onnxruntime's own operators, so it gets one plain file."""
     if format == "onnx":
         kinds = [("CUDA", "cuda", False)]
         kinds += [("TensorRT", "tensorrt", False)] * is_plain

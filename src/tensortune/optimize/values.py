@@ -20,7 +20,7 @@ class Kind(Enum):
     POSITIVE = "values between 0 and 1"
     LARGE = "larger values"
     ODD = "odd values"
-    WILD = "integers that the model may not expect"
+    WILD = "values that the model may not expect"
     EMPTY = "zeros and missing values"
 
 

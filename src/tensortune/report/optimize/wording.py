@@ -170,8 +170,7 @@ def conditions(comparison: Comparison) -> str:
 def notes(comparison: Comparison) -> list[str]:
     chosen = comparison.trials[comparison.chosen or 0]
     names = listed(comparison.per_request)
-    is_told = not comparison.per_request or comparison.command == "optimize"
-    shared = [] if is_told else [f"Taken as equal for all items of a request: {names}."]
+    shared = [f"Taken as equal for all items of a request: {names}."] * bool(names)
     shared += [f"Run it on the GPU with: `{chosen.advice}`"] * bool(chosen.advice)
     shared += [repository_note(comparison.repository)] if comparison.repository else []
     return list(

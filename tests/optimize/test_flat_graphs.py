@@ -245,7 +245,7 @@ def test_what_cannot_be_kept_is_refused(models, tf, folder):
 
 
 def test_a_splice_is_built_in_each_runtime(models, tf, clean, folder, monkeypatch):
-    from tensortune.optimize.targets.tensorflow import converting, saving
+    from tensortune.optimize.targets.tensorflow import saving
     from tensortune.optimize.targets.tensorflow.editing import Editor
     from tensortune.optimize.targets.tensorflow.flat import Splice
 
@@ -269,7 +269,7 @@ def test_a_splice_is_built_in_each_runtime(models, tf, clean, folder, monkeypatc
         [gather.input[1]], [result], lambda ids: [tf.gather(saving.stored(table), *ids)], in_onnx
     )
     flat, feed = clean(editor.finish()), {"ids": np.int64([5, 2998])}
-    monkeypatch.setattr(converting, "LARGEST_FILE", 1000)
+    monkeypatch.setattr("tensortune.optimize.targets.onnx.graphs.LARGEST_FILE", 1000)
     models.check(flat, folder / "out", feed, models.run(path, feed))
     assert not flat.weights
     assert (folder / "out" / "model.onnx.data").stat().st_size >= table.nbytes

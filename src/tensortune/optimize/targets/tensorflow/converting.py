@@ -1,9 +1,9 @@
 """Write a `Flat` as an ONNX file: the graph through tf2onnx, and the splice stitched in."""
 
 import logging
-import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,14 @@ from tf2onnx import optimizer, tf_loader, tfonnx
 from tensortune.core.quantities import listed
 from tensortune.graph.inputs import Array
 from tensortune.optimize.models import Inapplicable
+from tensortune.optimize.targets.onnx.graphs import (
+    graphs_in,
+    nodes_in,
+    refill,
+    rename,
+    save,
+    subgraphs,
+)
 from tensortune.optimize.targets.tensorflow.adapting import adapt
 from tensortune.optimize.targets.tensorflow.editing import Editor
 from tensortune.optimize.targets.tensorflow.flat import Flat, Splice, tensor_name
@@ -31,9 +39,7 @@ from tensortune.optimize.targets.tensorflow.nodes import (
     with_bodies,
 )
 
-IR_VERSION, ML_OPSET = 8, 3
-LARGEST_FILE = 2**31 - 2**26
-"""Of weights within it: protobuf's limit, less room for the nodes."""
+IR_VERSION, OPSETS = 8, {"": OPSET, ML_DOMAIN: 3}
 SMALL, HUGE = 2**14, 2**24
 """In elements. tf2onnx copies a constant many times, but needs some to match its patterns."""
 NEED_NO_CONSTANT = ("GatherV2", "MatMul", "BatchMatMulV2", "Conv2D")
@@ -59,13 +65,14 @@ def write_onnx(flat: Flat, folder: Path) -> None:
     names |= {
         tensor: name for side in (ready.inputs, ready.outputs) for name, tensor in side.items()
     }
-    _rename(graph, names)
+    rename(graph, names)
     for field, values in (("input", inputs), ("output", outputs), ("value_info", [])):
-        graph.ClearField(field)
-        getattr(graph, field).extend(values)
+        refill(getattr(graph, field), values)
     for name, array in weights.items():
         graph.initializer.add().CopyFrom(onnx.numpy_helper.from_array(array, name))
-    _save(model, folder)
+    refill(model.opset_import, starmap(onnx.helper.make_opsetid, OPSETS.items()))
+    model.ir_version = IR_VERSION
+    save(model, folder)
 
 
 def _declared(editor: Editor, name: str, tensor: str) -> Any:
@@ -117,12 +124,7 @@ def _converted(flat: Flat) -> tuple[Any, dict[str, Array]]:
             cause = str(error).partition("\n")[0].removeprefix("make_sure failure: ")
             raise Inapplicable(f"tf2onnx cannot convert it: {cause}") from error
         model = optimizer.optimize_graph(converted).make_model("")
-    _refuse(
-        node.op_type
-        for each in _graphs(model.graph)
-        for node in each.node
-        if not onnx.defs.has(node.op_type, node.domain)
-    )
+    _refuse(n.op_type for n in nodes_in(model) if not onnx.defs.has(n.op_type, n.domain))
     return model, weights
 
 
@@ -163,7 +165,7 @@ def _transposed(graph: Any, weights: dict[str, Array]) -> dict[str, Array]:
         if node.op_type == "Transpose" and node.input[0] in weights and node.attribute:
             weights[node.output[0]] = weights[node.input[0]].transpose(list(node.attribute[0].ints))
             del graph.node[index]
-    read = {name for each in _graphs(graph) for node in each.node for name in node.input}
+    read = {name for each in graphs_in(graph) for node in each.node for name in node.input}
     read.update(each.name for each in graph.output)
     return {name: array for name, array in weights.items() if name in read}
 
@@ -175,7 +177,7 @@ def _stitch(graph: Any, splice: Splice) -> None:
     early_nodes: list[Any] = []
     late_nodes: list[Any] = []
     for node in graph.node:
-        inner = (each for part in _subgraphs(node) for body in _graphs(part) for each in body.node)
+        inner = (each for part in subgraphs(node) for body in graphs_in(part) for each in body.node)
         is_late = any(late.intersection(each.input) for each in (node, *inner))
         late.update(node.output if is_late else ())
         (late_nodes if is_late else early_nodes).append(node)
@@ -184,40 +186,3 @@ def _stitch(graph: Any, splice: Splice) -> None:
     for given, result in zip(splice.in_onnx(graph, list(splice.sources)), results, strict=True):
         graph.node.append(onnx.helper.make_node("Identity", [given], [result]))
     graph.node.extend(late_nodes)
-
-
-def _subgraphs(node: Any) -> Iterator[Any]:
-    return (attribute.g for attribute in node.attribute if attribute.HasField("g"))
-
-
-def _graphs(graph: Any) -> list[Any]:
-    found = [graph]
-    for each in found:
-        found += (inner for node in each.node for inner in _subgraphs(node))
-    return found
-
-
-def _rename(graph: Any, names: Mapping[str, str]) -> None:
-    for each in _graphs(graph):
-        for node in each.node:
-            for side in (node.input, node.output):
-                side[:] = [names.get(name, name) for name in side]
-        for value in (*each.input, *each.output, *each.initializer):
-            value.name = names.get(value.name, value.name)
-
-
-def _save(model: Any, folder: Path) -> None:
-    domains = {node.domain for each in _graphs(model.graph) for node in each.node}
-    model.ClearField("opset_import")
-    model.opset_import.add(domain="", version=OPSET)
-    if ML_DOMAIN in domains:
-        model.opset_import.add(domain=ML_DOMAIN, version=ML_OPSET)
-    model.ir_version = IR_VERSION
-    size = sum(
-        math.prod(each.dims) * onnx.helper.tensor_dtype_to_np_dtype(each.data_type).itemsize
-        for each in model.graph.initializer
-    )
-    is_large = size > LARGEST_FILE
-    onnx.save(
-        model, folder / "model.onnx", save_as_external_data=is_large, location="model.onnx.data"
-    )

@@ -86,8 +86,8 @@ def operators(path):
     return graphs.operators(graphs.outline(path))
 
 
-def from_text(path, text, **weights):
-    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 18]> {text}')
+def from_text(path, text, opset=18, **weights):
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": {opset}]> {text}')
     model.graph.initializer.extend(onnx.numpy_helper.from_array(a, n) for n, a in weights.items())
     onnx.save(model, path)
     return open_artifact(path, Given())
@@ -199,7 +199,6 @@ def test_adaptive_pooling_is_exported_at_one_size_with_a_free_batch(tmp_path):
 
 
 def test_the_transformer_layers_of_torch_are_exported_at_any_length(tmp_path):
-    """The quick exporter fixes their length, and verification then turns to dynamo."""
     original = described("encoder")
     path, _ = build("exported by dynamo", original, tmp_path)
     arrays = {"src": normal(3, 8, 16)}
@@ -232,6 +231,22 @@ def test_attention_without_a_mask_is_fused(tmp_path):
     path, _ = build("fused attention", original, tmp_path, verified=verified)
     assert (operators(path)["Attention"], operators(path)["Softmax"]) == (2, 0)
     assert_same(run(path, arrays), eager(original, arrays))
+
+
+def test_attention_of_a_kind_that_cannot_be_fused_is_given_up_unread(tmp_path):
+    text = """g (float[n, 4, 4] x) => (float[n, 4, 4] y) {
+        all = MatMul(x, w)
+        queries, keys, values = Split<axis=2, num_outputs=3>(all)
+        scores = MatMul(queries, keys)
+        shares = Softmax(scores)
+        y = MatMul(shares, values)
+    }"""
+    original = from_text(tmp_path / "m.onnx", text, w=normal(4, 12))
+    external = {"save_as_external_data": True, "location": "w", "size_threshold": 0}
+    onnx.save(onnx.load(original.path), original.path, **external)
+    (tmp_path / "w").unlink()
+    with pytest.raises(Inapplicable, match="does not know its kind of attention"):
+        build("fused attention", original, tmp_path)
 
 
 RESIDUAL = """g (float[n, s, 32] x, float[n] unused) => (float[n, s, 32] y) {
@@ -281,6 +296,14 @@ def test_an_input_that_is_per_request_takes_one_row(tmp_path):
     assert found["y"].tolist() == [[1, 2, 3], [1, 2, 4]]
 
 
+def test_the_items_are_counted_along_the_axis_that_shares_the_name(tmp_path):
+    text = "g (float[n, 1] user, float[t, n, 1] steps) => (float[t, n, 1] y) {y = Add(user, steps)}"
+    original = from_text(tmp_path / "m.onnx", text)
+    path, _ = build("graph optimiser", original, tmp_path, per_request=["user"])
+    found = run(path, {"user": np.float32([[1]]), "steps": np.zeros((2, 3, 1), np.float32)})
+    assert found["y"].tolist() == [[[1]] * 3] * 2
+
+
 def test_lower_precision_is_only_planned_when_asked_and_a_file_needs_no_torch(tmp_path):
     original = from_text(tmp_path / "m.onnx", "g (float[n] x) => (float[n] y) { y = Abs(x) }")
     lossy = {"fp32": [], "int8": ["dynamic int8", "calibrated int8"], "fp16": ["fp16"]}
@@ -328,6 +351,20 @@ def test_calibration_keeps_an_outlying_channel_from_drowning_the_rest(product, t
             each.data_type != 1 for each in onnx.load(path).graph.initializer if each.dims[1:]
         )
     assert errors[1] < errors[0] / 5
+
+
+@pytest.mark.parametrize("opset", [9, 11])
+@pytest.mark.parametrize(("product", "shape"), [("MatMul", (8, 8)), ("Conv", (8, 8, 1))])
+def test_an_old_opset_is_calibrated(opset, product, shape, tmp_path):
+    text = f"""g (float[n, 8, 8] x) => (float[n, 8, 8] y) {{
+        product = {product}(x, w)
+        y = Softmax(product)
+    }}"""
+    original = from_text(tmp_path / "m.onnx", text, opset, w=normal(*shape) / 8)
+    seen, new = {"x": normal(40, 8, 8, seed=1)}, {"x": normal(3, 8, 8, seed=2)}
+    path, _ = build("calibrated int8", original, tmp_path, (), [seen], precision="int8")
+    assert operators(path)["DequantizeLinear"]
+    assert_same(run(path, new), run(original.path, new), 0.002)
 
 
 def test_convolutions_are_only_quantised_with_calibration(tmp_path):

@@ -21,12 +21,18 @@ from tensortune.optimize.targets.onnx.writing import first_file, with_constant_w
 FUSED_OPERATORS = ("Attention", "MultiHeadAttention")
 BEHIND_SOFTMAX = ("Cast", "Identity", "Mul", "Where")
 """What may stand between the softmax and the product with the values."""
+GPT2_STEPS = {("MatMul", "Div"), ("Sub", "Softmax")}
+"""Each of the optimiser's patterns for GPT-2 has one of these. Newer exports have neither."""
+UNKNOWN = "onnxruntime's transformer optimiser does not know its kind of attention"
 
 
 def fuse(folder: Path, material: Material, original: Artifact, request: Request) -> list[str]:
     start = first_file(material, original)
-    if not _contexts(outline(start).graph):
+    plain = outline(start)
+    if not _contexts(plain.graph):
         raise Inapplicable
+    if _kind(plain) == "gpt2" and GPT2_STEPS.isdisjoint(_steps(plain.graph)):
+        raise Inapplicable(UNKNOWN)
     if original.format == "eager" and str(original.path).startswith(HUB):
         from tensortune.optimize.targets.onnx.exporting import with_plain_attention
 
@@ -34,19 +40,27 @@ def fuse(folder: Path, material: Material, original: Artifact, request: Request)
     else:
         model = with_constant_weights(start)
     before = _fused_layers(model)
-    model = fused(model, material.examples[0])
+    model = _fused(model, material.examples[0])
     if not (layers := _fused_layers(model) - before):
-        raise Inapplicable(
-            "onnxruntime's transformer optimiser does not know its kind of attention"
-        )
+        raise Inapplicable(UNKNOWN)
     keep_residuals_apart(model)
     told = f"onnxruntime's transformer optimiser fused the attention of {counted(layers, 'layer')}."
     return [told, *write_like(start, model, folder, request)]
 
 
-def fused(model: Any, example: Arrays) -> Any:
-    # GPT-2 projects to queries, keys and values at once. BERT's patterns cover ViT's too.
-    kind = "gpt2" if operators(model)["Split"] >= len(_contexts(model.graph)) else "bert"
+def _kind(model: Any) -> str:
+    """GPT-2 projects to queries, keys and values at once. BERT's patterns cover ViT's too."""
+    return "gpt2" if operators(model)["Split"] >= len(_contexts(model.graph)) else "bert"
+
+
+def _steps(graph: Any) -> set[tuple[str, str]]:
+    """Return the pairs of operators of which the second reads the first."""
+    makers = {name: node.op_type for node in graph.node for name in node.output}
+    return {(makers.get(name, ""), node.op_type) for node in graph.node for name in node.input}
+
+
+def _fused(model: Any, example: Arrays) -> Any:
+    kind = _kind(model)
     options = FusionOptions(kind)
     # By default a mask is reduced to a length, which is wrong unless all padding is on the right.
     options.use_raw_attention_mask(True)

@@ -9,6 +9,7 @@ from typing import Any
 import onnx
 
 FILE, DATA = "model.onnx", "model.onnx.data"
+STANDARD = {"", "ai.onnx"}
 LARGEST_FILE = 2**31 - 2**26
 """Of weights within it: protobuf's limit, less room for the nodes."""
 
@@ -31,6 +32,11 @@ def nodes_in(model: Any) -> list[Any]:
 
 def operators(model: Any) -> Counter[str]:
     return Counter(node.op_type for node in nodes_in(model))
+
+
+def opset_of(model: Any) -> int:
+    versions = (each.version for each in model.opset_import if each.domain in STANDARD)
+    return int(max(versions, default=0))
 
 
 def outline(path: Path) -> Any:
@@ -79,6 +85,6 @@ def save(model: Any, folder: Path) -> Path:
 def _import_used_domains(model: Any) -> None:
     """onnxruntime's tools import every domain that they know, or forget their own."""
     versions = {each.domain: each.version for each in model.opset_import}
-    used = {node.domain for node in nodes_in(model)} | ({"", "ai.onnx"} & versions.keys())
+    used = {node.domain for node in nodes_in(model)} | (STANDARD & versions.keys())
     imports = (onnx.helper.make_opsetid(name, versions.get(name, 1)) for name in sorted(used))
     refill(model.opset_import, imports)

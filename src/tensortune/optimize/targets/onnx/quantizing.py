@@ -14,7 +14,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic, quantize_stati
 from tensortune.core.quantities import counted
 from tensortune.optimize.models import Artifact, Inapplicable, Material, Request
 from tensortune.optimize.targets.onnx.biases import correct_biases
-from tensortune.optimize.targets.onnx.graphs import FILE, graphs_in, nodes_in
+from tensortune.optimize.targets.onnx.graphs import FILE, graphs_in, nodes_in, opset_of
 from tensortune.optimize.targets.onnx.plan import FUSED
 from tensortune.optimize.targets.onnx.residuals import keep_residuals_apart
 from tensortune.optimize.targets.onnx.sessions import feeds_for, simplified
@@ -27,6 +27,7 @@ CONVOLUTIONAL = "Conv Relu Clip Add Concat MaxPool AveragePool GlobalAveragePool
 """These stay in 8 bits from one convolution to the next. The head stays in float32."""
 LEAST_SHARE = 0.2
 """Of the weights that are multiplied by."""
+FIRST_WITH_CHANNEL_SCALES = 13
 SEVEN_BITS = "Weights have 7 bits, as 8 overflow on processors without VNNI."
 
 
@@ -34,7 +35,7 @@ def dynamic(folder: Path, material: Material, original: Artifact, request: Reque
     start = verified_files(material).get(FUSED) or first_file(material, original)
     model = _prepared(start)
     if _weights(model, DYNAMIC) <= LEAST_SHARE * _weights(model, (*DYNAMIC, "Conv")):
-        raise Inapplicable("too few of its weights are in matrix products")
+        raise Inapplicable("too few of its weights are float32 ones of matrix products")
     evened = _smoothed(model, material)
     model = _quantized(model, partial(quantize_dynamic, op_types_to_quantize=DYNAMIC), {})
     told = (
@@ -52,6 +53,7 @@ def calibrated(folder: Path, material: Material, original: Artifact, request: Re
     convolutions, matrices = (_weights(model, each) for each in (["Conv"], PRODUCTS))
     if not convolutions + matrices:
         raise Inapplicable("it has no convolutions or matrix products with weights in float32")
+    model = _with_channel_scales(model)
     feeds = (feeds_for(model, arrays) for arrays in material.calibration)
     quantize = partial(
         quantize_static,
@@ -72,12 +74,28 @@ def calibrated(folder: Path, material: Material, original: Artifact, request: Re
 
 
 def _prepared(path: Path) -> Any:
-    """Fold batch norms and transposes into the weights. The quantiser tells nodes by name."""
+    """Fold batch norms and transposes into the weights."""
     model = simplified(path, without=["MatMulAddFusion"])
     keep_residuals_apart(model)
+    return _named(model)
+
+
+def _named(model: Any) -> Any:
+    """The quantiser tells nodes by name."""
     for number, node in enumerate(nodes_in(model)):
         node.name = node.name or f"{node.op_type}/{number}"
     return model
+
+
+def _with_channel_scales(model: Any) -> Any:
+    """The quantiser writes them into an opset that has none, and the file then does not load."""
+    if opset_of(model) >= FIRST_WITH_CHANNEL_SCALES:
+        return model
+    try:
+        return _named(onnx.version_converter.convert_version(model, FIRST_WITH_CHANNEL_SCALES))
+    except (RuntimeError, onnx.version_converter.ConvertError) as error:
+        told = f"it needs opset {FIRST_WITH_CHANNEL_SCALES}, to which onnx cannot convert it"
+        raise Inapplicable(f"{told}: export it again") from error
 
 
 def _weights(model: Any, kinds: Iterable[str]) -> int:

@@ -7,7 +7,7 @@ time. Only a session's options could forbid it, but it forms from `Add` and neve
 from collections import defaultdict
 from typing import Any
 
-from tensortune.optimize.targets.onnx.graphs import graphs_in
+from tensortune.optimize.targets.onnx.graphs import graphs_in, opset_of
 
 NORMS = ({"LayerNormalization"}, {"ReduceMean", "Sub"})
 """What reads the input of a layer norm: since opset 17, and before."""
@@ -15,9 +15,7 @@ FIRST_BROADCASTING_SUM = 8
 
 
 def keep_residuals_apart(model: Any) -> None:
-    if any(
-        not each.domain and each.version < FIRST_BROADCASTING_SUM for each in model.opset_import
-    ):
+    if opset_of(model) < FIRST_BROADCASTING_SUM:
         return
     for graph in graphs_in(model.graph):
         weights = {each.name for each in graph.initializer}

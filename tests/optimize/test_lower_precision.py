@@ -25,12 +25,23 @@ STATES = [[[1.0, 0], [0, 1], [5, 5]]]
         ("y", [[3.0, 4], [1, 1]], [[4, 3], [2, 2]], [], "worst cosine", 0.96),
         ("y", [[0.0, 0]], [[0, 0]], [], "worst cosine", 1),
         ("y", [[3.0, 4]], [[np.nan, 4]], [], "worst cosine", 0),
+        ("logits", [[[3.0], [4]]], [[[4], [3]]], [], "worst cosine", 0.96),
         ("label", [1, 2, 3, 4], [1, 2, 3, 0], [], "same values", 0.75),
     ],
 )
 def test_measure_fits_the_output(name, expected, found, tokens, measure, value):
     first, *_ = agreements(name, [Outcome(np.array(expected), np.array(found), tokens)], None)
     assert (first.measure, first.value) == (measure, pytest.approx(value))
+
+
+def test_the_top_class_alone_is_not_enough_where_every_row_has_the_same():
+    def verdicts(expected, found):
+        outcome = Outcome(np.float32(expected), np.float32(found), [])
+        return {each.measure: each.is_enough for each in agreements("logits", [outcome], None)}
+
+    constant = verdicts([[4, 3], [9, -8]], [[1, 0], [1, 0]])
+    assert constant == {"same top class": True, "worst cosine": False}
+    assert verdicts([[4, 3], [-8, 9]], [[1, 0], [0, 1]]) == {"same top class": True}
 
 
 @pytest.mark.parametrize("sizes", [[21], [1] * 5, [3, 4]])

@@ -55,6 +55,8 @@ def agreements(name: str, outcomes: Sequence[Outcome], least: float | None) -> I
         yield measured("same order", _same_order(outcomes), LEAST_SHARE)
     elif _holds_scores(name, first):
         yield measured("same top class", _joined(_same_class, outcomes), LEAST_SHARE)
+        if len(np.unique(_joined(_top_classes, outcomes))) == 1:  # Even a constant would agree.
+            yield measured("worst cosine", _joined(_cosines, outcomes), LEAST_COSINE)
     elif STATES.search(name):
         pooled = [_pooled(each) for each in outcomes]
         yield measured("worst embedding cosine", _joined(_cosines, pooled), LEAST_COSINE)
@@ -66,7 +68,8 @@ def agreements(name: str, outcomes: Sequence[Outcome], least: float | None) -> I
 
 def _holds_scores(name: str, array: Array) -> bool:
     sums_to_one = array.min() >= 0 and np.allclose(array.sum(axis=-1), 1, atol=1e-3)
-    return array.ndim < 4 and (sums_to_one or (bool(SCORES.search(name)) and "box" not in name))
+    is_named = bool(SCORES.search(name)) and "box" not in name.lower()
+    return array.ndim < 4 and array.shape[-1] > 1 and (sums_to_one or is_named)
 
 
 def _joined(measure: Callable[[Outcome], Array], outcomes: Sequence[Outcome]) -> Array:
@@ -80,6 +83,10 @@ def _of_tokens(values: Array, outcome: Outcome) -> Array:
 
 def _same_values(outcome: Outcome) -> Array:
     return _of_tokens(np.asarray(outcome.expected == outcome.found), outcome)
+
+
+def _top_classes(outcome: Outcome) -> Array:
+    return _of_tokens(outcome.expected.argmax(-1), outcome)
 
 
 def _same_class(outcome: Outcome) -> Array:

@@ -118,11 +118,11 @@ class Reference:
         step = max(float(np.finfo(a.dtype).eps) for a in (expected, found) if a.dtype.kind in "fc")
         relative = max(RELATIVE_TOLERANCE, ROUNDINGS * step)
         scales = _scales(expected)
+        allowed = [relative * max(scale, self._scales[name]) for scale in scales]
+        if len(scales) == 1:
+            return [(expected, found, allowed[0])]
         ranks = np.searchsorted(scales[:-1], np.abs(expected))
-        return [
-            (expected[ranks == n], found[ranks == n], relative * max(scale, self._scales[name]))
-            for n, scale in enumerate(scales)
-        ]
+        return [(expected[ranks == n], found[ranks == n], most) for n, most in enumerate(allowed)]
 
 
 def _where_defined(expected: Array, found: Array, sample: Sample) -> Array:
@@ -131,14 +131,17 @@ def _where_defined(expected: Array, found: Array, sample: Sample) -> Array:
     if is_token is None or is_token[:, 0].all() or expected.shape != found.shape:
         return found
     has_begun = np.logical_or.accumulate(is_token, axis=1)
-    return np.where(has_begun, found, expected).astype(found.dtype)
+    return np.where(has_begun, found, expected).astype(found.dtype, copy=False)
 
 
 def _scales(array: Array) -> list[float]:
     """Return the largest magnitude below each gap, and the largest of all."""
     if array.dtype.kind not in "fc":
         return [0.0]
-    sizes = np.sort(np.abs(array[np.isfinite(array)]))
+    sizes = np.abs(array)
+    if (largest := float(sizes.max(initial=0))) <= GAP:  # Sorting a decoder's logits takes long.
+        return [largest]
+    sizes = np.sort(sizes[np.isfinite(sizes)])
     ends = sizes[:-1][sizes[1:] / GAP > np.maximum(sizes[:-1], 1)]
     return [*map(float, ends), float(sizes.max(initial=0))]
 
@@ -150,6 +153,10 @@ def difference(expected: Array, found: Array) -> float:
         return math.inf
     if is_text[0]:
         return 0.0 if _encoded(expected) == _encoded(found) else math.inf
+    if expected.dtype.kind == found.dtype.kind == "f":
+        with np.errstate(invalid="ignore", over="ignore"):
+            if math.isfinite(largest := float(np.abs(expected - found).max(initial=0))):
+                return largest
     is_whole = expected.dtype.kind in "biu" and found.dtype.kind in "biu"
     differs = (expected != found) & ((expected == expected) | (found == found))
     wide = object if is_whole else np.result_type(expected, found, np.float64)

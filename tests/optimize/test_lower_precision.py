@@ -72,3 +72,12 @@ def test_precision_is_given_up_only_for_a_gain(factor, chosen):
     lossy = trial(factor, agreements=(Agreement("y", "worst cosine", 0.99, 0.98),))
     trials = [Trial("original", "onnx", Status.ORIGINAL), trial(2), lossy, trial(9, advice="x")]
     assert best_trial(trials, may_keep=True) == chosen
+
+
+def test_real_rows_are_also_judged_with_padding_on_the_left():
+    fields = dict.fromkeys(("ids", "mask"), Field("int64", (None, None)))
+    arrays = {"ids": np.array([[7, 8, 9, 0]] * 2), "mask": np.array([[1, 1, 1, 0]] * 2)}
+    *_, last = Samples(
+        fields, {}, [Sample("yours", arrays)], Request(), False
+    ).for_lower_precision()[1]
+    assert [each.tolist() for each in last.arrays.values()] == [[[0, 7, 8, 9]], [[0, 1, 1, 1]]]

@@ -311,7 +311,7 @@ def test_lower_precision_is_only_planned_when_asked_and_a_file_needs_no_torch(tm
         recipes = list(plan.recipes(original, Request(precision=precision)))
         assert [each.name for each in recipes if each.is_lossy] == names
         assert not any("torch" in each.needs for each in recipes)
-    with pytest.raises(Inapplicable, match="real samples to calibrate on: give --inputs"):
+    with pytest.raises(Inapplicable, match="two or more real samples: give --inputs"):
         build("calibrated int8", original, tmp_path, precision="int8")
 
 

@@ -84,6 +84,19 @@ def _shown_by(name: str, array: Array, example: Arrays) -> Mask | None:
     return Mask(int(*unpadded), 1 - int(*unpadded)) if len(unpadded) == 1 else _by_name(name)
 
 
+def padded_on_the_left(arrays: Arrays, masks: Mapping[str, Mask]) -> dict[str, Array]:
+    """Move real tokens a quarter of their length to the right, and drop what no longer fits."""
+    moved = dict(arrays)
+    for name, mask in masks.items():
+        rows, length = len(arrays[name]), arrays[name].shape[-1]
+        for other, array in arrays.items():
+            if other not in masks and array.shape[:2] == (rows, length):
+                moved[other] = np.roll(array, length // 4, axis=1)
+        moved[name] = np.roll(arrays[name], length // 4, axis=-1)
+        moved[name][..., : length // 4] = mask.padding
+    return moved
+
+
 def without_blind_rows(name: str, array: Array, example: Arrays) -> Array:
     """In a mask of tokens by tokens, let each see itself as the example's first does."""
     is_square = array.ndim > 1 and array.shape[-1] == array.shape[-2]

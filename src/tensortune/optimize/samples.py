@@ -11,7 +11,7 @@ from tensortune.core.errors import UsageError
 from tensortune.graph.examples import PADDING
 from tensortune.graph.inputs import Array, numpy_type
 from tensortune.optimize.fields import Field
-from tensortune.optimize.masks import Padding, masks_among, without_blind_rows
+from tensortune.optimize.masks import Padding, masks_among, padded_on_the_left, without_blind_rows
 from tensortune.optimize.models import Arrays, Artifact, Hint, Request
 from tensortune.optimize.sizing import Sizes
 from tensortune.optimize.values import Kind, drawn
@@ -160,6 +160,8 @@ class Samples:
         if not self.has_real_rows:
             judged += self._own[:1]
             judged += [self._drawn(JUDGED_ROWS, Kind.USUAL) for _ in range(JUDGED_BATCHES)]
+        if self._masks:
+            judged.append(padded_on_the_left(judged[0], self._masks))
         return calibration, [self.labelled("a sample", arrays) for arrays in judged]
 
     @property

@@ -48,7 +48,7 @@ def dynamic(folder: Path, material: Material, original: Artifact, request: Reque
 def calibrated(folder: Path, material: Material, original: Artifact, request: Request) -> list[str]:
     start = first_file(material, original)
     if not material.calibration:
-        raise Inapplicable("it needs real samples to calibrate on: give --inputs")
+        raise Inapplicable("it needs two or more real samples: give --inputs")
     model = _prepared(start)
     convolutions, matrices = (_weights(model, each) for each in (["Conv"], PRODUCTS))
     if not convolutions + matrices:

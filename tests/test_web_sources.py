@@ -12,8 +12,8 @@ from harness import ROOT
 
 from tensortune.optimize.targets.tfjs import shaders
 from tensortune.optimize.targets.tfjs.fusing import Draw
-from tensortune.optimize.targets.tfjs.lowering import FORMULAS
-from tensortune.optimize.targets.tfjs.operations import Operation, Stored, Window
+from tensortune.optimize.targets.tfjs.lowering.formulas import FORMULAS
+from tensortune.optimize.targets.tfjs.operations import PRODUCTS, Operation, Stored, Window
 
 pytestmark = pytest.mark.browser
 externals = SimpleNamespace(**runpy.run_path(str(ROOT / "tools" / "externals.py")))
@@ -34,8 +34,9 @@ def test_javascript():
 
 def draws():
     weights, bias = Stored("w", SHAPE), Stored("b", (1, 1, 1, 3))
-    kernels = [(name, ("x",), Window()) for name in (*shaders.MODES, "softmax")]
-    kernels += [(name, ("x", weights), Window((3, 3))) for name in ("convolution", "depthwise")]
+    plain = (*shaders.MODES, "softmax", "reshaping", "channel_mean")
+    kernels = [(name, ("x",), Window()) for name in plain]
+    kernels += [(name, ("x", weights), Window((3, 3))) for name in PRODUCTS]
     kernels += [("convolution", ("x", weights), Window()), ("concatenation", ("x",) * 4, Window())]
     for name, inputs, window in kernels:
         kernel = Operation("node", "y", SHAPE, name, inputs, window=window)

@@ -1,6 +1,7 @@
 """Tuned kernels give what the stock ones do, in a real Chromium."""
 
 import json
+from functools import reduce
 from itertools import count
 from pathlib import Path
 
@@ -13,10 +14,11 @@ from tensortune.graph.inputs import Given
 from tensortune.optimize.artifacts import open_artifact
 from tensortune.optimize.models import Material
 from tensortune.optimize.targets.tfjs.building import Measure, build
-from tensortune.optimize.targets.tfjs.lowering import FORMULAS
+from tensortune.optimize.targets.tfjs.lowering.formulas import FORMULAS
 
 pytestmark = pytest.mark.browser
 IMAGE = (-1, 9, 7, 5)
+INTEGERS = {"type": "DT_INT32"}
 numbers = count()
 
 
@@ -40,11 +42,11 @@ class Bench:
         how = {"folder": folder.name, "backend": backend, "hasLoader": has_loader, "calls": calls}
         return self.ask({**how, "place": "memory", "flags": {}, **others})
 
-    def agree(self, net, *calls, measure=Measure.PLANNED, stock="cpu", **others):
+    def agree(self, net, *calls, measure=Measure.PLANNED, place="memory"):
         original, result = self.models(net, calls[0], measure)
-        found = self.run(result, calls, **others)
+        found = self.run(result, calls, place=place)
         assert (found["fallback"], found["warnings"]) == (None, [])
-        assert_same(found, self.run(original, calls, stock, has_loader=False))
+        assert_same(found, self.run(original, calls, "cpu", has_loader=False, place=place))
         return found
 
 
@@ -101,7 +103,23 @@ def formula(op):
     extra = {"ClipByValue": [-0.25, 0.5], "LeakyRelu": []}.get(op)
     vector = np.linspace(0.5, 2, 6)
     extra = [vector] * ("{1}" in FORMULAS[op]) if extra is None else extra
-    return lambda net, x: net.op(op, x, *extra)
+    return lambda net, x: net.op(op, net.op("Exp", x) if "qrt" in op else x, *extra)
+
+
+def dilated(layer, weights, paddings, crops):
+    def make(net, x):
+        x = net.op("SpaceToBatchND", x, [2, 3], paddings)
+        return net.op("BatchToSpaceND", layer(net, x, weights, padding="VALID"), [2, 3], crops)
+
+    return make
+
+
+def reshape(*shapes):
+    return lambda net, x: reduce(lambda x, shape: net.op("Reshape", x, shape), shapes, x)
+
+
+def einsum(equation, *weights):
+    return lambda net, x: net.op("Einsum", x, net.normal(*weights), equation=equation, N=2)
 
 
 def gate(net, x, width):
@@ -129,6 +147,18 @@ AFTER = {
     "centres": lambda net, x: net.op("ResizeBilinear", x, [20, 5], half_pixel_centers=True),
     "join": lambda net, x: net.op("ConcatV2", x, gate(net, x, 1), -1, N=2),
     "join six": lambda net, x: net.op("ConcatV2", *(gate(net, x, n) for n in range(1, 7)), 3, N=6),
+    "join fours": lambda net, x: net.op("ConcatV2", *(gate(net, x, n) for n in (8, 4, 4)), 3, N=3),
+    "dilated": dilated(Net.conv, (3, 3, 6, 5), [[2, 3], [3, 5]], [[0, 1], [0, 2]]),
+    "dilated valid": dilated(Net.depthwise, (2, 2, 6, 1), [[0, 1], [0, 2]], [[0, 1], [0, 2]]),
+    "flatten": reshape([-1, 378]),
+    "rows": reshape([-1, 6], [-1, 63, 6], [-1, 7, 27, 2]),
+    "fours": lambda net, x: reshape([-1, 63, 2, 4], [-1, 504])(net, gate(net, x, 8)),
+    "pad a line": lambda net, x: net.op(
+        "Pad", reshape([-1, 63, 6])(net, x), [[0, 0], [2, 1], [0, 0]]
+    ),
+    "heads": lambda net, x: einsum("abc,cde->abde", 6, 3, 5)(net, reshape([-1, 63, 6])(net, x)),
+    "joined heads": einsum("abcd,cde->abe", 7, 6, 5),
+    "channel mean": lambda net, x: net.op("Sub", x, net.op("Mean", x, [-1], keep_dims=True)),
     "softmax": lambda net, x: net.op("Softmax", net.op("Mul", x, 100.0)),
 }
 
@@ -139,6 +169,79 @@ def test_kernel_after_a_convolution(bench, name):
     AFTER[name](net, net.conv(net.input(*IMAGE), (1, 1, 5, 6)))
     bench.agree(net, [[1, *IMAGE[1:]]], [[3, *IMAGE[1:]]])
     assert is_all_tuned(bench)
+
+
+def lengths_of(net, x):
+    shape = net.op("Shape", x, out_type=INTEGERS)
+    pick = {"T": INTEGERS, "shrink_axis_mask": 1}
+    return [net.op("StridedSlice", shape, [at], [at + 1], [1], **pick) for at in range(3)]
+
+
+@pytest.mark.parametrize("is_free", [False, True])
+@pytest.mark.parametrize(
+    ("size", "stride", "padding"),
+    [
+        ((3, 3), (2, 2), "SAME"),
+        ((4, 2), (2, 3), "SAME"),
+        ((5, 1), (3, 2), "VALID"),
+        ((3, 2), (1, 1), "VALID"),
+    ],
+)
+def test_transposed_convolution_as_keras_writes_it(bench, size, stride, padding, is_free):
+    net = Net()
+    x = net.op(
+        "Pad", net.input(-1, *[-1 if is_free else 5] * 2, 6), [[0, 0], [1, 0], [0, 1], [0, 0]]
+    )
+    batch, *lengths = lengths_of(net, x)
+    lengths = [
+        net.op(
+            "AddV2",
+            net.op("Mul", length, n, T=INTEGERS),
+            max(k - n, 0) * (padding == "VALID"),
+            T=INTEGERS,
+        )
+        for length, k, n in zip(lengths, size, stride, strict=True)
+    ]
+    shape = net.op("Pack", batch, *lengths, 5, T=INTEGERS, N=4)
+    settings = {"strides": [1, *stride, 1], "padding": padding}
+    net.op("Conv2DBackpropInput", shape, net.normal(*size, 5, 6), x, **settings)
+    bench.agree(net, [[1, 5, 5, 6]], [[3, 4, 7, 6] if is_free else [3, 5, 5, 6]])
+    assert is_all_tuned(bench)
+
+
+def free_pyramid(resizing):
+    net = Net()
+    skip = net.conv(net.input(-1, -1, -1, 3), (1, 1, 3, 2))
+    x = net.pool("MaxPool", skip, (2, 2), (2, 2), "VALID")
+    size = net.op("StridedSlice", net.op("Shape", x, out_type=INTEGERS), [1], [3], [1], T=INTEGERS)
+    x = net.op(resizing, x, net.op("Mul", size, [2, 2], T=INTEGERS), half_pixel_centers=True)
+    net.op("ConcatV2", x, skip, 3, N=2)
+    return net
+
+
+@pytest.mark.parametrize("resizing", ["ResizeNearestNeighbor", "ResizeBilinear"])
+def test_upsampling_follows_a_free_size(bench, resizing):
+    bench.agree(free_pyramid(resizing), [[1, 8, 8, 3]], [[2, 6, 10, 3]])
+    assert is_all_tuned(bench)
+
+
+def test_images_of_two_sizes_are_not_joined(bench):
+    result = bench.models(free_pyramid("ResizeBilinear"), [[1, 8, 8, 3]])[1]
+    with pytest.raises(PageError, match="do not fit"):
+        bench.run(result, [[[1, 7, 8, 3]]])
+
+
+@pytest.mark.parametrize("length", [1, 5])
+def test_free_length_is_not_taken_from_the_example(bench, length):
+    net = Net()
+    x = net.conv(net.input(-1, 1, -1, 3), (1, 1, 3, 2))
+    net.op("Reshape", x, [-1, 2])
+    net.op("Squeeze", x, squeeze_dims=[1])
+    net.op("Relu", net.op("Reshape", x, net.op("Pack", lengths_of(net, x)[0], -1, T=INTEGERS, N=2)))
+    net.op(
+        "Squeeze", net.op("ExpandDims", net.op("Squeeze", x, squeeze_dims=[1]), 2), squeeze_dims=[2]
+    )
+    bench.agree(net, [[1, 1, length, 3]], [[2, 1, 7, 3]])
 
 
 def test_long_chain_and_large_mean_are_split(bench):
@@ -178,9 +281,24 @@ def test_quantised_weights_stay_small(bench, quantisation, measure):
     assert sizes[1] < 1.5 * sizes[0]
 
 
-@pytest.mark.parametrize("place", ["packed", "unpacked"])
-def test_input_that_is_on_the_gpu_already(bench, place):
+@pytest.mark.parametrize("place", ["packed", "unpacked", "sliced", "cast"])
+def test_input_that_other_ops_have_made(bench, place):
     bench.agree(built(residual), [[2, *SHAPES[residual]]], place=place)
+
+
+def test_empty_batch(bench):
+    calls = [[[n, *SHAPES[pyramid]]] for n in (1, 0, 1)]
+    before, empty, after = bench.run(bench.models(built(pyramid), calls[0])[1], calls)["outputs"]
+    assert ([each["shape"] for each in empty], after) == ([[0, 3], [0, 20, 24, 2]], before)
+
+
+@pytest.mark.parametrize("has_loader", [True, False])
+def test_saved_copy_is_the_whole_model(bench, has_loader):
+    calls = [[[1, *SHAPES[pyramid]]]]
+    original, result = bench.models(built(pyramid), calls[0])
+    found = bench.run(result, calls, "webgl" if has_loader else "cpu", has_loader, isSaved=True)
+    assert_same(found, bench.run(original, calls, "cpu", has_loader=False))
+    assert not found.get("fallback")
 
 
 def test_weights_that_both_kinds_of_kernel_read(bench):

@@ -12,6 +12,9 @@ const PLACES = {
   memory: (tensor) => tensor,
   packed: (tensor) => tf.add(tf.mul(tensor, 2), tf.neg(tensor)),
   unpacked: (tensor) => tf.gather(tensor, tf.range(0, tensor.shape[0], 1, "int32")),
+  sliced: (tensor) => tf.slice(tf.tile(PLACES.unpacked(tensor), [2, 1, 1, 1]), 1, tensor.shape[0]),
+  cast: (tensor) =>
+    tf.cast(tf.tensor(Int32Array.from(tensor.dataSync()), tensor.shape, "int32"), "float32"),
 };
 
 function inputsOf(model, shapes, place) {
@@ -37,14 +40,23 @@ function held() {
   return { tensors: tf.memory().numTensors, textures: counts.textures - pooled };
 }
 
-export default async function run({ folder, backend, hasLoader, calls, place, flags, version }) {
+/** Returns the address of a copy that `save` has put into the browser's database. */
+async function saved(model) {
+  await model.save("indexeddb://model");
+  model.dispose();
+  return "indexeddb://model";
+}
+
+export default async function run(how) {
+  const { folder, backend, hasLoader, calls, place, flags, version } = how;
   await tf.setBackend(backend);
   const before = Object.keys(flags).map((flag) => [flag, tf.env().get(flag)]);
   Object.entries(flags).forEach((flag) => tf.env().set(...flag));
   const [atStart, started] = [held(), { ...counts }];
-  const url = `${folder}/model.json`;
-  const { load } = hasLoader ? await import(`./${folder}/loader.js`) : {};
-  const model = await (load
+  const { load } = how.isSaved || hasLoader ? await import(`./${folder}/loader.js`) : {};
+  const own = `${folder}/model.json`;
+  const url = how.isSaved ? await saved(await load(tf, own)) : own;
+  const model = await (hasLoader
     ? load(version ? { ...tf, version_core: version } : tf, url)
     : tf.loadGraphModel(url));
   const [outputs, holdings] = [[], []];

@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 from enum import IntEnum
+from itertools import zip_longest
 from pathlib import Path
 
 from tensortune.core.quantities import counted, listed
@@ -11,14 +12,14 @@ from tensortune.graph.formats.opening import read
 from tensortune.graph.inputs import Given, Specification
 from tensortune.optimize.models import Artifact, Inapplicable, Material
 from tensortune.optimize.targets.tfjs.encoding import Encoder, constant
-from tensortune.optimize.targets.tfjs.network import Network, node_of, reached
+from tensortune.optimize.targets.tfjs.network import Network, Shape, node_of, reached
 from tensortune.optimize.targets.tfjs.scheduling import Scheduler
 from tensortune.optimize.targets.tfjs.segments import needed_nodes, segments_of, tuned_nodes
 from tensortune.optimize.targets.tfjs.shaders import WEB, source
 from tensortune.optimize.targets.tfjs.stored import Json, Weight, read_weights, write_model
 
-UNUSUAL_BATCH = 3
-"""Shapes that are equal at this batch size are not so by the chance of a 1."""
+UNUSUAL_BATCH, OTHER_BATCH = 3, 8
+"""Shapes that are equal at the first size are not so by the chance of a 1."""
 FREE_OPS = ("Const", "Placeholder", "Identity", "NoOp")
 
 
@@ -64,6 +65,7 @@ def build(folder: Path, material: Material, original: Artifact, measure: int) ->
         "version": 1,
         "reuses": measure >= Measure.PLANNED,
         "vertex": source("vertex"),
+        "parts": list(scheduler.parts),
         "programs": list(scheduler.programs),
         "segments": schedules,
         "packed": encoder.packed,
@@ -94,18 +96,28 @@ def _network(original: Artifact, model: Json, material: Material) -> Network:
         shape = material.examples[0][name].shape
         is_batched = shape and (slot.shape is None or not isinstance(slot.shape[0], int))
         sizes[name] = Specification((None, *shape[1:]) if is_batched else shape)
-    view = read(original.path, Given(UNUSUAL_BATCH, sizes))
-    tensors = [*view.graph.inputs, *(each for node in view.graph.nodes for each in node.outputs)]
-    shapes = {
+    shapes = _shapes(original, Given(UNUSUAL_BATCH, sizes))
+    ranks = {name: Specification((None,) * len(each.shape)) for name, each in sizes.items()}
+    others = _shapes(original, Given(OTHER_BATCH, ranks))
+    fixed = {
+        name: tuple(a if a == b else 0 for a, b in zip_longest(shape, others.get(name, ())))
+        for name, shape in shapes.items()
+    }
+    nodes = {node["name"]: node for node in model["modelTopology"]["node"]}
+    network = Network(nodes, read_weights(original.path, model), shapes, fixed, frozenset())
+    read_nodes = {node_of(each) for name in nodes for each in network.inputs(name)}
+    ends = {*map(node_of, original.fetches), *(nodes.keys() - read_nodes)}
+    return replace(network, outputs=frozenset(ends & nodes.keys()))
+
+
+def _shapes(original: Artifact, given: Given) -> dict[str, Shape]:
+    graph = read(original.path, given).graph
+    tensors = [*graph.inputs, *(each for node in graph.nodes for each in node.outputs)]
+    return {
         tensor.name: tuple(size or 0 for size in tensor.shape)
         for tensor in tensors
         if tensor.dtype == "float32" and tensor.shape is not None
     }
-    nodes = {node["name"]: node for node in model["modelTopology"]["node"]}
-    network = Network(nodes, read_weights(original.path, model), shapes, frozenset())
-    read_nodes = {node_of(each) for name in nodes for each in network.inputs(name)}
-    ends = {*map(node_of, original.fetches), *(nodes.keys() - read_nodes)}
-    return replace(network, outputs=frozenset(ends & nodes.keys()))
 
 
 def _graph(

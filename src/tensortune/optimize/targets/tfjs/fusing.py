@@ -72,7 +72,8 @@ def _without_views(segment: Segment) -> tuple[list[Operation], list[str]]:
 def _with_padding(operation: Operation, made: Mapping[str, Operation]) -> Operation:
     """Let a convolution pad its own input."""
     pad, own = made.get(operation.tensors[0]), operation.window.padding
-    if not (pad and own and operation.kernel in PRODUCTS and pad.kernel == "mean"):
+    is_sliding = operation.kernel in PRODUCTS and not operation.window.resized
+    if not (pad and own and is_sliding and pad.kernel == "mean"):
         return operation
     if not pad.window.padding or (pad.window.size, pad.window.stride) != ((1, 1), (1, 1)):
         return operation

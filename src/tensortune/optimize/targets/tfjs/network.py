@@ -1,7 +1,7 @@
 """The nodes of a `model.json`, with the shapes that they have on one sample."""
 
 import base64
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any
@@ -33,6 +33,8 @@ class Network:
     weights: Mapping[str, Weight]
     shapes: Mapping[str, Shape]
     """Of the float32 tensors whose shapes are known."""
+    fixed: Mapping[str, Shape]
+    """The same, with 0 for each size that other inputs may change."""
     outputs: frozenset[str]
     """Nodes."""
 
@@ -45,6 +47,15 @@ class Network:
 
     def is_constant(self, reference: str) -> bool:
         return bool(self.nodes[node_of(reference)]["op"] == "Const")
+
+    def follows_shape(self, reference: str, tensor: str, ops: Set[str]) -> bool:
+        """Whether only these ops make a value, out of constants and that tensor's shape."""
+        name = node_of(reference)
+        op, inputs = self.nodes[name]["op"], self.inputs(name)
+        if op == "Shape":
+            return tensor_of(inputs[0]) == tensor
+        is_known = op in ("Const", "StridedSlice", "Pack", *ops)
+        return is_known and all(self.follows_shape(each, tensor, ops) for each in inputs)
 
     def in_order(self) -> list[str]:
         """Leave out what follows control flow, where a node may run often or not at all."""

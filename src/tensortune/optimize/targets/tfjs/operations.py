@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tensortune.optimize.targets.tfjs.network import Shape
 
 Pair = tuple[int, int]
-PRODUCTS = ("convolution", "depthwise")
+PRODUCTS = ("convolution", "depthwise", "transposed")
 """Without one of these, a stretch of tuned kernels does not repay entering and leaving it."""
 
 
@@ -17,9 +17,12 @@ class Window:
     dilation: Pair = (1, 1)
     padding: tuple[Pair, Pair] | None = ((0, 0), (0, 0))
     """None is TensorFlow's `SAME`."""
-    resized: Pair | None = None
+    resized: tuple[Pair, Pair] | None = None
+    """Each of the output's lengths, as a multiple of the input's and a number to add."""
     aligns: str | None = None
     """The `corners` or the `centres` of pixels, when resizing."""
+    reshaped: Shape | None = None
+    """The output's batch, height and width: 0 for the input's batch, and -1 for what is left."""
 
 
 @dataclass(frozen=True)

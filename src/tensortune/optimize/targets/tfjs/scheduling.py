@@ -8,7 +8,13 @@ from tensortune.optimize.targets.tfjs.fusing import draws_of
 from tensortune.optimize.targets.tfjs.network import Shape
 from tensortune.optimize.targets.tfjs.operations import Stored
 from tensortune.optimize.targets.tfjs.segments import Segment
-from tensortune.optimize.targets.tfjs.shaders import exporter, importer, shader_of, textures_of
+from tensortune.optimize.targets.tfjs.shaders import (
+    BREAK,
+    exporter,
+    importer,
+    shader_of,
+    textures_of,
+)
 from tensortune.optimize.targets.tfjs.stored import Json
 
 
@@ -17,10 +23,13 @@ class Scheduler:
         self, shapes: Mapping[str, Shape], encoder: Encoder, fuses: bool, reuses: bool
     ) -> None:
         self._shapes, self._encoder, self._fuses, self._reuses = shapes, encoder, fuses, reuses
-        self.programs: dict[str, int] = {}
+        self.parts: dict[str, int] = {}
+        """Of the shaders, which share most of their text."""
+        self.programs: dict[tuple[int, ...], int] = {}
 
     def _number(self, shader: str) -> int:
-        return self.programs.setdefault(shader, len(self.programs))
+        parts = (self.parts.setdefault(part, len(self.parts)) for part in shader.split(BREAK))
+        return self.programs.setdefault(tuple(parts), len(self.programs))
 
     def schedule(self, segment: Segment) -> Json:
         """The first steps take the inputs in. A step names a tensor by the step that made it."""
@@ -40,7 +49,9 @@ class Scheduler:
             ]
             step = {"program": self._number(shader), "inputs": inputs, "numbers": numbers}
             step["own"] = len(inputs) - len(draw.operands)
-            steps.append(step | {"window": draw.kernel and asdict(draw.kernel.window)})
+            if draw.kernel:
+                step |= {"kernel": draw.kernel.kernel, "window": asdict(draw.kernel.window)}
+            steps.append(step)
         outputs = [
             {
                 "value": places[result],

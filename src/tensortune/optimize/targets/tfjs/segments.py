@@ -7,12 +7,15 @@ from dataclasses import dataclass
 
 import networkx
 
-from tensortune.optimize.targets.tfjs.lowering import Lowering, Untuned
+from tensortune.optimize.targets.tfjs.lowering.node import Untuned
+from tensortune.optimize.targets.tfjs.lowering.table import lowered
 from tensortune.optimize.targets.tfjs.network import Network, node_of, reached, tensor_of
 from tensortune.optimize.targets.tfjs.operations import PRODUCTS, Operation
 from tensortune.optimize.targets.tfjs.stored import Weight
 
 Tuned = Mapping[str, list[Operation]]
+MOVES = ("view", "reshaping")
+"""After a stock kernel, the stock ones do these for less."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +32,15 @@ def tuned_nodes(network: Network, derived: dict[str, Weight]) -> Tuned:
     tuned: dict[str, list[Operation]] = {}
     for name in network.in_order():
         with suppress(Untuned):
-            first, *others = Lowering(network, name, derived).operations()
-            if first.kernel != "view" or node_of(first.tensors[0]) in tuned:
+            first, *others = lowered(network, name, derived)
+            is_move = first.kernel in MOVES and not others
+            if not is_move or node_of(first.tensors[0]) in tuned:
                 tuned[name] = [first, *others]
     linked = networkx.Graph({n: [s for s in _sources(o) if s in tuned] for n, o in tuned.items()})
     worthwhile = {
         name
         for names in networkx.connected_components(linked)
-        if any(tuned[name][0].kernel in PRODUCTS for name in names)
+        if any(each.kernel in PRODUCTS for name in names for each in tuned[name])
         for name in names
     }
     return {name: operations for name, operations in tuned.items() if name in worthwhile}

@@ -10,6 +10,8 @@ from tensortune.optimize.targets.tfjs.operations import Operand, Stored, Window
 
 WEB = Path(__file__).with_name("web")
 TENSOR, WEIGHTS = "sampler2DArray", "sampler2D"
+BREAK = "\n\n"
+"""Between the parts of a program, and nowhere in them."""
 MODES = {
     "mean": ("pooling", "TAKES_LARGEST = false"),
     "largest": ("pooling", "TAKES_LARGEST = true"),
@@ -22,14 +24,14 @@ MODES = {
 def source(name: str) -> str:
     """Leave out comments, as each program is downloaded."""
     text = (WEB / f"{name}.glsl").read_text("utf-8")
-    return re.sub(r"^ *(//.*)?\n|^ +", "", text, flags=re.MULTILINE)
+    return re.sub(r"^ *(//.*)?\n|^ +", "", text, flags=re.MULTILINE).strip()
 
 
 def _program(samplers: Sequence[str], *parts: str) -> str:
     lines = ["#version 300 es", f"#define INPUTS {len(samplers)}"]
     lines += [f"precision highp {kind};" for kind in ("float", "int", TENSOR, WEIGHTS)]
     lines += [f"uniform {sampler} input{number};" for number, sampler in enumerate(samplers)]
-    return "\n".join([*lines, source("common"), *parts])
+    return BREAK.join(["\n".join(lines), source("common"), *parts])
 
 
 def importer() -> str:

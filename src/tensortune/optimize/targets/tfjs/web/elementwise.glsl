@@ -28,3 +28,17 @@ vec4 safeTanh(vec4 x) {
   vec4 decayed = exp(-2.0 * abs(x));
   return sign(x) * (1.0 - decayed) / (1.0 + decayed);
 }
+
+// Abramowitz and Stegun's formula 7.1.26, which the stock kernel uses too.
+vec4 errorFunction(vec4 x) {
+  vec4 t = 1.0 / (1.0 + 0.3275911 * abs(x));
+  vec4 sum = ((1.061405429 * t - 1.453152027) * t + 1.421413741) * t - 0.284496736;
+  return sign(x) * (1.0 - (sum * t + 0.254829592) * t * exp(-x * x));
+}
+
+// Adding 1 would round a tiny value away.
+vec4 softplus(vec4 x) {
+  vec4 decayed = exp(-abs(x));
+  vec4 excess = where(lessThan(decayed, vec4(1e-4)), decayed, log(1.0 + decayed));
+  return ifNegative(x, vec4(0)) + excess;
+}

@@ -1,5 +1,5 @@
 // Reads a tensor whose values lie one after another. Its layout holds the texture's width, the
-// channels, and the values in a texel.
+// place of the first value, and the values in a texel.
 
 float valueAt(int index) {
   int texel = index / LAYOUT(0).z;
@@ -8,7 +8,7 @@ float valueAt(int index) {
 }
 
 vec4 groupAt(int row, int group) {
-  int start = row * CHANNELS + 4 * group;
+  int start = LAYOUT(0).y + row * CHANNELS + 4 * group;
   return vec4(valueAt(start), valueAt(start + 1), valueAt(start + 2), valueAt(start + 3));
 }
 

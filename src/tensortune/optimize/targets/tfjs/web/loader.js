@@ -7,6 +7,8 @@
 
 const TUNED_FOR = "4.22.";
 const LAYERS = [0, 1, 2, 3];
+const MOST_INPUTS = 16;
+const LAYOUTS_AT = 16; // In the uniform `sizes`, after the output's and the window's.
 let hasWarned = false;
 let opsMade = 0;
 
@@ -34,11 +36,12 @@ export async function load(tf, url, options = {}) {
 }
 
 /** A node is given whole, or by its name in the stored graph. */
-function graphModel(tf, artifacts, nodes) {
+async function graphModel(tf, artifacts, nodes) {
   const stored = new Map(artifacts.modelTopology.node.map((node) => [node.name, node]));
   const node = nodes.map((each) => stored.get(each) ?? each);
   const changed = { ...artifacts, modelTopology: { ...artifacts.modelTopology, node } };
-  return tf.loadGraphModel({ load: async () => changed });
+  const model = await tf.loadGraphModel({ load: async () => changed });
+  return Object.assign(model, { artifacts }); // Which `save` writes.
 }
 
 function takeValues(model, name) {
@@ -119,7 +122,9 @@ class Device {
     this.vertices = gl.createVertexArray();
     this.onDispose = [() => gl.deleteVertexArray(this.vertices)];
     // Linking goes on in the background, until `requirePrograms`.
-    this.programs = plan.programs.map((source) => this.linked(plan.vertex, source));
+    this.programs = plan.programs.map((parts) =>
+      this.linked(plan.vertex, parts.map((at) => plan.parts[at]).join("\n")),
+    );
   }
 
   linked(...sources) {
@@ -150,11 +155,8 @@ class Device {
       each.sizes = gl.getUniformLocation(each.program, "sizes");
       each.numbers = gl.getUniformLocation(each.program, "numbers");
       gl.useProgram(each.program);
-      for (
-        let unit = 0, sampler;
-        (sampler = gl.getUniformLocation(each.program, `input${unit}`));
-      ) {
-        gl.uniform1i(sampler, unit++);
+      for (let unit = 0; unit < MOST_INPUTS; unit++) {
+        gl.uniform1i(gl.getUniformLocation(each.program, `input${unit}`), unit);
       }
     }
   }
@@ -280,7 +282,7 @@ class Segment {
     this.release();
     const values = [];
     const needs = plan.steps.map(() => ({ width: 1, height: 1 }));
-    const geometries = plan.steps.map((step, at) => {
+    plan.steps.forEach((step, at) => {
       const operands = step.inputs.map((each) => values[each] ?? device.weights.get(each));
       const geometry =
         at < inputs.length ? imported(step, inputs[at].shape) : geometryOf(step, operands);
@@ -288,14 +290,12 @@ class Segment {
       const value = { ...geometry, ...device.extent(groupsOf(rows) * groupsOf(channels)), rows };
       needs[step.slot].width = Math.max(needs[step.slot].width, value.width);
       needs[step.slot].height = Math.max(needs[step.slot].height, value.height);
-      values.push(Object.assign(value, { operands }));
-      return value;
+      values.push({ ...value, operands });
     });
     this.owned = needs.slice(0, plan.slots).map(({ width, height }) => device.slot(width, height));
-    this.values = geometries.map((value, at) =>
-      Object.assign(value, { store: this.owned[plan.steps[at].slot] }),
-    );
-    this.draws = this.values.map((value, at) => drawOf(device, plan.steps[at], value));
+    values.forEach((value, at) => (value.store = this.owned[plan.steps[at].slot]));
+    this.values = values;
+    this.draws = values.map((value, at) => drawOf(device, plan.steps[at], value));
   }
 
   /** Points the first draws at an input. Returns a copy, if one had to be made. */
@@ -304,7 +304,7 @@ class Segment {
     const { gl } = device;
     const data = device.backend.texData.get(input.dataId);
     let [source, copy] = [data.texture, undefined];
-    if (data.values) {
+    if (data.values || !input.size) {
       if (!draw.upload) {
         const { width, height } = device.extent(input.size);
         draw.upload = {
@@ -314,26 +314,29 @@ class Segment {
         this.owned.push(draw.upload);
       }
       source = draw.upload;
-      device.upload(source.texture, data.values, source.texShape[1], 1);
-    } else if (data.isPacked || data.slice) {
+      // A cast on the CPU leaves the values in their array of integers.
+      const isFloats = data.values instanceof Float32Array;
+      const values = isFloats ? data.values : new Float32Array(data.values ?? 0);
+      device.upload(source.texture, values, source.texShape[1], 1);
+    } else if (data.isPacked) {
       source = input.dataToGPU();
       copy = source.tensorRef;
     }
     draw.stores[0] = { target: gl.TEXTURE_2D, texture: source.texture };
-    draw.sizes.set([source.texShape[1], 0, copy ? 4 : 1], 16);
+    const start = (!data.values && data.slice?.flatOffset) || 0;
+    draw.sizes.set([source.texShape[1], start, copy ? 4 : 1], LAYOUTS_AT);
     return copy;
   }
 
   exported({ value, rank, program }) {
     const { device } = this;
     const { shape, shift, store } = this.values[value];
-    const { tensor, texture, texShape } = device.blankTensor(
-      [shape[0], ...shape.slice(5 - rank)],
-      false,
-    );
-    const sizes = new Int32Array(20);
+    const axes = [shape[0], ...shape.slice(5 - rank)];
+    if (!product(axes)) return device.tf.zeros(axes);
+    const { tensor, texture, texShape } = device.blankTensor(axes, false);
+    const sizes = new Int32Array(LAYOUTS_AT + 4);
     sizes.set([texShape[1], shape[3]]);
-    sizes.set([shift, shape[3]], 16);
+    sizes.set([shift, shape[3]], LAYOUTS_AT);
     device.backend.gpgpu.setOutputMatrixTexture(texture, ...texShape);
     device.draw({ program: device.programs[program], sizes, stores: [store] });
     return tensor;
@@ -351,26 +354,39 @@ function imported({ channels, rank }, shape) {
       `Expected ${rank} axes, with ${channels} channels, but got the shape [${shape}].`,
     );
   }
-  return {
-    shape: [shape[0], ...[1, 1, ...shape.slice(1)].slice(-3)],
-    window: new Array(12).fill(0),
-  };
+  return { shape: [shape[0], ...[1, 1, ...shape.slice(1)].slice(-3)] };
 }
 
-function geometryOf({ channels, window }, operands) {
-  if (!window) {
-    const sizes = [0, 1, 2].map((axis) => Math.max(...operands.map(({ shape }) => shape[axis])));
-    return { shape: [...sizes, channels], window: new Array(12).fill(0) };
+function geometryOf({ kernel, channels, window, own }, operands) {
+  const shapes = operands.map(({ shape }) => shape);
+  if (!kernel) {
+    const sizeOf = (axis) => shapes.find((shape) => shape[axis] !== 1)?.[axis] ?? 1;
+    return { shape: [...[0, 1, 2].map(sizeOf), channels] };
   }
-  const [batch, ...input] = operands[0].shape.slice(0, 3);
-  const axes = input.map((length, axis) =>
-    (window.resized ? resizing : sliding)(window, axis, length),
-  );
+  if (kernel === "reshaping") return { shape: reshaped(shapes[0], [...window.reshaped, channels]) };
+  const [batch, ...input] = shapes[0].slice(0, 3);
+  if (kernel === "concatenation") {
+    for (const shape of shapes.slice(0, own)) requireFit(shape, shapes[0], 0, 3);
+  }
+  const along = kernel === "transposed" ? spreading : window.resized ? resizing : sliding;
+  const axes = input.map((length, axis) => along(window, axis, length));
   const [output, ...others] = ["output", "size", "stride", "dilation", "before"].map((key) =>
     axes.map((axis) => axis[key]),
   );
   if (Math.min(...output) < 1) throw new Error(`An image of ${input.join("x")} is too small.`);
   return { shape: [batch, ...output, channels], window: [output, input, ...others].flat() };
+}
+
+/** A size of 0 is the input's batch, and -1 is what is left. */
+function reshaped(input, target) {
+  const known = target.map((size) => size || input[0]);
+  const from = target[0] ? 0 : 1; // An empty batch would leave 0 over 0.
+  const left = -product(input.slice(from)) / product(target.slice(from));
+  const shape = known.map((size) => (size < 0 ? left : size));
+  if (product(shape) !== product(input) || !shape.every(Number.isInteger)) {
+    throw new Error(`The shape [${input}] cannot become [${known}].`);
+  }
+  return shape;
 }
 
 /** A size of 0 is the whole axis. Without `padding`, it is TensorFlow's "same". */
@@ -392,21 +408,33 @@ function sliding(window, axis, length) {
   };
 }
 
+/** A transposed convolution, whose stride spreads the input's pixels. */
+function spreading({ resized, padding, ...window }, axis, length) {
+  const [size, dilation] = [window.size[axis], window.stride[axis]];
+  const output = resized[axis][0] * length + resized[axis][1];
+  const spare = padding ? 0 : Math.max((length - 1) * dilation + size - output, 0);
+  return { output, size, stride: 1, dilation, before: -(spare >> 1) };
+}
+
 /** Pixel n is sampled at (n * stride - before) / dilation. */
 function resizing({ resized, aligns }, axis, length) {
-  const output = resized[axis];
+  const output = resized[axis][0] * length + resized[axis][1];
   const before = aligns === "centres" ? output - length : 0;
   const ends = aligns === "corners" && output > 1 ? 1 : 0;
   return { output, size: 1, stride: 2 * (length - ends), dilation: 2 * (output - ends), before };
+}
+
+function requireFit(one, other, first, end) {
+  if (`${one.slice(first, end)}` !== `${other.slice(first, end)}`) {
+    throw new Error(`The shapes [${one}] and [${other}] do not fit.`);
+  }
 }
 
 /** Returns how often each row of an operand repeats, and how many it has. */
 function broadcast(operand, shape) {
   const axes = [0, 1, 2].filter((axis) => operand[axis] !== 1);
   const [first, end] = [axes[0] ?? 3, (axes[axes.length - 1] ?? 2) + 1];
-  if (`${operand.slice(first, end)}` !== `${shape.slice(first, end)}`) {
-    throw new Error(`The shapes [${operand}] and [${shape}] do not fit.`);
-  }
+  requireFit(operand, shape, first, end);
   return [product(shape.slice(end, 3)), product(operand.slice(0, 3))];
 }
 
@@ -416,16 +444,12 @@ function drawOf(device, step, { shape, shift, rows, window, operands, store, wid
     operand.shape[3],
     ...(at < step.own ? [1, 1] : broadcast(operand.shape, shape)),
   ]);
+  const sizes = new Int32Array(LAYOUTS_AT + Math.max(layouts.length, 4));
+  sizes.set([shift, shape[3], rows, 0, ...(window ?? [])]);
+  sizes.set(layouts, LAYOUTS_AT);
   return {
     program: device.programs[step.program],
-    sizes: new Int32Array([
-      shift,
-      shape[3],
-      rows,
-      0,
-      ...window,
-      ...(layouts.length ? layouts : [0, 0, 0, 0]),
-    ]),
+    sizes,
     numbers: new Float32Array(step.numbers),
     stores: operands.map((operand) => operand.store),
     framebuffer: store.framebuffer,

@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,10 +10,12 @@ import pytest
 from frame_passes import unary
 from harness import invoke
 
+from tensortune.core.children import ChildError
 from tensortune.core.comparison import Ratio, Speed, Status, Trial
 from tensortune.core.errors import UsageError
-from tensortune.optimize import devices, optimizing
+from tensortune.optimize import devices, optimizing, running
 from tensortune.optimize.choosing import best_trial
+from tensortune.optimize.models import Artifact
 from tensortune.optimize.runtimes.providers import FallbackError, checked_session, provider_list
 
 
@@ -57,6 +60,43 @@ def test_engines(format, engines, allows_fp16, is_plain, names):
     assert [setting.name for setting in settings] == names
 
 
+@pytest.mark.parametrize(
+    ("format", "target", "engines", "told"),
+    [
+        ("onnx", "auto", ["torch"], "needs onnxruntime-gpu in place of onnxruntime.$"),
+        ("eager", "onnx", ["torch"], "needs onnxruntime-gpu"),
+        ("eager", "torchscript", ["cuda"], "needs a CUDA build of torch.$"),
+        ("saved_model", "tensorflow", ["cuda"], "runs no SavedModel"),
+    ],
+)
+def test_engine_must_fit_the_model(format, target, engines, told):
+    model = Artifact(Path("m"), format, {}, (), {}, ())
+    devices.require_engine(model, "auto", devices.ENGINES)
+    with pytest.raises(UsageError, match=told):
+        devices.require_engine(model, target, engines)
+
+
+def test_process_is_replaced_after_an_error_on_the_device(monkeypatch):
+    """PyTorch's assertion about one id fails every later call in that process."""
+
+    class Child:
+        def __init__(self, environment):
+            self.is_spoilt, self.close = False, lambda: None
+
+        def call(self, module, function, *arguments, seconds):
+            self.is_spoilt |= function == "run" and next(is_bad)
+            if self.is_spoilt:
+                raise ChildError("AcceleratorError: CUDA error: device-side assert triggered")
+            return [7], 1
+
+    is_bad = iter([True, False])
+    monkeypatch.setattr(running, "Child", Child)
+    runner = running.Runner(Artifact(Path("m"), "eager", {}, ("y",), {}, ()), None, None)
+    with pytest.raises(ChildError):
+        runner.run({})
+    assert runner.run({}) == {"y": 7}
+
+
 def test_precision_is_lowered_only_when_asked():
     cuda = ("CUDAExecutionProvider", {"use_tf32": "0"})
     assert provider_list("cuda", False) == [cuda]
@@ -93,8 +133,9 @@ def test_provider_must_take_a_node(folder, monkeypatch, provider):
     if provider == "CPUExecutionProvider":
         require_placement()
     else:
-        with pytest.raises(FallbackError, match="took none of its nodes"):
-            require_placement()
+        for _ in range(2):  # An original that raises only once would just lose a sample.
+            with pytest.raises(FallbackError, match="took none of its nodes"):
+                require_placement()
 
 
 @pytest.mark.parametrize(("may_keep", "chosen"), [(True, 2), (False, 3)])

@@ -9,7 +9,10 @@ import pytest
 from frame_passes import unary
 from harness import invoke
 
+from tensortune.core.children import ChildError
+from tensortune.core.comparison import Agreement, Ratio, Speed, Status, Trial
 from tensortune.core.serving import Point
+from tensortune.optimize.deciding import contenders
 from tensortune.optimize.fields import Field
 from tensortune.optimize.models import Artifact, Request
 from tensortune.optimize.samples import Samples
@@ -33,11 +36,13 @@ def test_copies_fill_the_cores(threads, cores, expected):
     assert layouts(MODEL, threads, cores) == expected
 
 
-def tuning(monkeypatch, jitter=lambda size: 1, **options):
+def tuning(monkeypatch, jitter=lambda size: 1, fails=lambda copies: False, **options):
     """A call takes 1 ms, and 0.1 ms for each item on one thread. Trial 0 is twice as slow."""
 
     def fleet(trial, artifact, threads, most, patience):
         def measure(copies, samples, size, seconds):
+            if seconds > objectives.SECONDS and fails(copies):
+                raise ChildError("out of memory")
             time = (0.001 + 0.0001 * size / threads**0.5) * (2 - trial)
             p99 = time * (jitter(size) if seconds > objectives.SECONDS else 1)
             return Point(trial, size, threads, copies, time, p99, copies * size / time, 100)
@@ -76,6 +81,27 @@ def test_choice(monkeypatch, options, setting, keeps):
 def test_setting_that_misses_the_budget_when_measured_again_gives_way(monkeypatch):
     found = tuning(monkeypatch, lambda size: 3 if size >= 16 else 1, latency_budget=5)
     assert (found.chosen.batch_size, found.keeps_budget) == (8, True)
+
+
+def test_small_batch_is_tried_if_all_larger_ones_miss_the_budget_again(monkeypatch):
+    found = tuning(monkeypatch, lambda size: 1000 if size > 2 else 1, latency_budget=200)
+    assert found.keeps_budget and found.chosen.batch_size <= 2
+
+
+def test_setting_that_fails_when_measured_again_gives_way(monkeypatch):
+    found = tuning(monkeypatch, fails=lambda copies: copies > 1, objective="throughput")
+    assert (found.chosen.threads, found.chosen.copies) == (2, 1)
+
+
+@pytest.mark.parametrize(("may_keep", "expected"), [(True, [2, 0, 1]), (False, [2, 1])])
+def test_original_may_win_under_load_and_lower_precision_must_earn_it(may_keep, expected):
+    def trial(target, factor, status=Status.VERIFIED, **fields):
+        speed = Speed(1, 1, 1, 1, 11, Ratio(factor, factor, factor), (1 / factor,) * 11)
+        return Trial("c", target, status, speeds=(speed,), **fields)
+
+    lossy = trial("onnx", 3, agreements=(Agreement("y", "worst cosine", 1, None),))
+    trials = [trial("pytorch", 1, Status.ORIGINAL), lossy, trial("torchscript", 2)]
+    assert contenders(trials, 1, may_keep) == expected
 
 
 @pytest.mark.framework

@@ -1,23 +1,33 @@
 """Each repository for Triton parses with its client's own schema, and says what is true."""
 
+import html
 import json
 import shlex
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from frame_passes import unary, write_onnx
 from google.protobuf import text_format
 from harness import invoke, write
 from onnx import TensorProto
 
+from tensortune.core.errors import UsageError
 from tensortune.core.serving import Point
 from tensortune.graph.inputs import Given
 from tensortune.optimize.artifacts import open_artifact
-from tensortune.optimize.models import Request
+from tensortune.optimize.models import Artifact, Request, Slot
 from tensortune.optimize.running import Runner
-from tensortune.optimize.serving.repository import configured, model_name, write_repository
+from tensortune.optimize.serving.configuration import Configuration
+from tensortune.optimize.serving.ports import _in_binding_order, with_ranks
+from tensortune.optimize.serving.repository import (
+    configured,
+    model_name,
+    plain_feeds,
+    write_repository,
+)
 
 pytestmark = pytest.mark.framework
 ROWS = {"x": (TensorProto.FLOAT, ["n", 8])}
@@ -63,11 +73,31 @@ def configuration(path, examples=EXAMPLES, point=None, **options):
             "depends on the other rows",
             [-1, 8],
         ),
+        ([("Slice", ["x", "zero", "cap", "zero"], "y")], "does not have a row", [-1, 8]),
+        (
+            [
+                ("ReduceMax", ["x"], "most"),
+                ("Less", ["most", "high"], "is_usual"),
+                ("Where", ["is_usual", "x", "high"], "y"),
+            ],
+            "depends on the other rows",
+            [-1, 8],
+        ),
     ],
-    ids=["rows", "one number", "mixed", "scalar", "longer", "scaled by the batch"],
+    ids=[
+        "rows",
+        "one number",
+        "mixed",
+        "scalar",
+        "longer",
+        "scaled by the batch",
+        "capped",
+        "branch",
+    ],
 )
 def test_requests_are_merged_only_if_rows_are_independent(folder, nodes, reason, dims):
-    found, told = configuration(write_onnx("m.onnx", nodes, ROWS, {"one": [1]}))
+    constants = {"zero": [0], "one": [1], "cap": [32], "high": np.float32(500)}
+    found, told = configuration(write_onnx("m.onnx", nodes, ROWS, constants))
     config = parsed(found.text())
     assert told == reason or reason in told
     assert config.max_batch_size == (0 if reason else 64)
@@ -97,6 +127,71 @@ def test_chosen_setting_and_tensorrt_carry_over(folder):
     assert (batching.preferred_batch_size, batching.max_queue_delay_microseconds) == ([128], 500)
     assert config.parameters["intra_op_thread_count"].string_value == "3"
     assert (accelerator.name, accelerator.parameters["precision_mode"]) == ("tensorrt", "FP16")
+    served = write_repository(replace(found, artifact=artifact), None, {}, Path("t"), Path("t"))
+    assert served.command.startswith("NVIDIA_TF32_OVERRIDE=0 tritonserver ")
+
+
+def test_unknown_ranks_are_declared_in_the_served_copy(folder):
+    path = write_onnx("m.onnx", [("Neg", ["x"], "y")], {"x": (TensorProto.FLOAT, None)})
+    with Runner(open_artifact(Path(path), Given()), 1, None) as bare:
+        with with_ranks(bare, EXAMPLES, Path("ranked")) as runner:
+            found, reason = configured("m", runner, EXAMPLES, [1], None, Request())
+        with pytest.raises(UsageError, match="rank of x varies"):
+            with_ranks(bare, [*EXAMPLES, {"x": EXAMPLES[0]["x"][0]}], Path("other")).__enter__()
+    write_repository(found, reason, EXAMPLES[0], Path("triton"), Path("triton"))
+    assert ports(parsed(found.text())) == dict.fromkeys("xy", ("TYPE_FP32", [-1]))
+    graph = onnx.load("triton/m/1/model.onnx").graph
+    assert [len(p.type.tensor_type.shape.dim) for p in (*graph.input, *graph.output)] == [2, 2]
+
+
+def test_type_that_triton_lacks_is_refused_before_any_work(folder):
+    model = onnx.load(write_onnx("m.onnx", [("SplitToSequence", ["x"], "y")], ROWS))
+    sequence = onnx.helper.make_tensor_sequence_value_info("y", TensorProto.FLOAT, None)
+    model.graph.output[0].CopyFrom(sequence)
+    onnx.save(model, "m.onnx")
+    result = invoke("optimize", "m.onnx", "-o", "out", "--triton")
+    assert result.exit_code == 2 and "y is of the type sequence" in result.stderr
+    assert "Running the original" not in result.stderr
+
+
+def test_names_that_the_pytorch_backend_reads_as_positions():
+    assert list(_in_binding_order({"a__1": 0, "b__0": 0})) == ["b__0", "a__1"]
+    assert list(_in_binding_order({"a__1": 0, "b": 0})) == ["a__1", "b"]
+    with pytest.raises(UsageError, match="number in age__30"):
+        _in_binding_order({"age__30": 0})
+
+
+SCRIPT = """
+def forward(self, x: Tensor, k: int, more: Dict[str, Tensor], flip: bool):
+    y = x * k if x.sum() > 0 else x + more["shift"]
+    last: Optional[Tensor] = -y if flip else y
+    return {"a": y.to(torch.bfloat16)}, x.size(0), list(y.unbind()), last
+"""
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_wrapper_holds_no_number_of_its_example(folder):
+    import torch
+
+    from tensortune.optimize.serving.flattening import write_flat
+
+    module = torch.jit.ScriptModule()
+    module.define(SCRIPT)
+    module.save("m.pt")
+    example = {"x": np.ones((2, 1), "float32"), "k": np.array(0), "flip": np.array(False)}
+    example["more.shift"] = np.array(0, "float32")
+    outputs = ("output.0.a", "output.1", "output.2", "output.3")
+    model = Artifact(
+        Path("m.pt"), "torchscript", dict.fromkeys(example, Slot(None, None)), outputs, {}, ()
+    )
+    write_flat(
+        model, list(example), [n.replace(".", "_", 1) for n in outputs], example, Path("flat.pt")
+    )
+    flat, others = torch.jit.load("flat.pt"), list(map(torch.tensor, ([5], [True], [3.0])))
+    for x, y in ((1.0, 5), (-1.0, 2)):
+        found = flat(torch.full((3, 1), x), *others)
+        assert [each.tolist() for each in found] == [[[y]] * 3, [3], [y] * 3, [[-y]] * 3]
+        assert found[0].dtype == torch.float32
 
 
 def test_saved_model(folder):
@@ -136,6 +231,26 @@ def test_saved_model(folder):
     }
 
 
+def test_printed_request_holds_the_features_that_a_model_requires(folder):
+    import tensorflow as tf
+
+    features = {"a": tf.io.FixedLenFeature([2], tf.float32)}
+    serve = tf.function(lambda examples: tf.io.parse_example(examples, features))
+    signature = serve.get_concrete_function(tf.TensorSpec([None], tf.string, "examples"))
+    tf.saved_model.save(tf.Module(), "m", signature)
+    artifact = open_artifact(Path("m"), Given())
+    runner = Runner.__new__(Runner)  # Its feeds need no process.
+    runner.artifact = artifact
+    feeds = plain_feeds(runner, {"a": np.full((2, 2), 7, "float32")})
+    found = Configuration("m", artifact, artifact.inputs, artifact.results, 64)
+    client, made = write_repository(found, None, feeds, Path("t"), Path("t")).client, {}
+    exec(client.replace("import tritonclient.http as http", "").partition("inputs =")[0], made)
+    assert (
+        signature(tf.constant(made["arrays"]["examples"][:, 0]))["a"].numpy().tolist()
+        == [[1, 1]] * 2
+    )
+
+
 MODULE = """
 import torch
 
@@ -173,6 +288,8 @@ def test_kept_original_is_served_too(folder):
     assert result.exit_code == 0, result.output
     assert parsed(Path("out/triton/a_b/config.pbtxt").read_text()).name == "a_b"
     assert Path("out/triton/a_b/1/model.onnx").read_bytes() == Path("a b.onnx").read_bytes()
+    client = json.loads(Path("out/report.json").read_text())["triton"]["client"]
+    assert client.strip() in html.unescape(Path("out/report.html").read_text())
 
 
 @pytest.mark.parametrize(

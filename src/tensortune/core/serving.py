@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+WITHOUT_TF32 = "NVIDIA_TF32_OVERRIDE=0"
+"""The environment in which a model was verified on a GPU."""
+
 
 @dataclass(frozen=True, slots=True)
 class Point:

@@ -49,7 +49,7 @@ def compare(first: Path, second: Path, request: Request, progress: Progress) -> 
             contest = Contest(original, samples, request, stack, progress)
             contest.remarks += [*original.remarks, *other.remarks, *remarks]
             if not files[0]:
-                contest.learn(explored(original, builder, contest.material()))
+                contest.judge.learn(explored(original, builder, contest.material()))
         trial = Trial(shown_path(other.path), target_of(other), Status.SKIPPED)
         contest.enter(trial, other, is_lossy=request.precision != "fp32", times_any=True)
         if contest.trials[1].status is Status.FAILED:

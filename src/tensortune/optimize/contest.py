@@ -1,10 +1,8 @@
 """Set models against an original: verify each, then time those that are left."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -13,15 +11,14 @@ from tensortune.core.comparison import Comparison, Status, Trial
 from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
 from tensortune.core.quantities import listed
-from tensortune.optimize.agreeing import measure_all
 from tensortune.optimize.hardware import hardware
-from tensortune.optimize.models import Arrays, Artifact, Insight, Material, Request
+from tensortune.optimize.judging import Applies, Judge
+from tensortune.optimize.models import Arrays, Artifact, Material, Request
 from tensortune.optimize.running import Runner, is_on_gpu, target_of
-from tensortune.optimize.samples import Sample, Samples
+from tensortune.optimize.samples import Samples
 from tensortune.optimize.settings import Setting
 from tensortune.optimize.starting import time_starts
 from tensortune.optimize.timing import new_shape_cost, timed_trials
-from tensortune.optimize.verifying import Reference
 
 Progress = Callable[[str], None]
 USUAL_BATCHES, USUAL_REQUESTS = (1, 16), (64, 512)
@@ -51,18 +48,15 @@ class Contest:
         self.remarks: list[str] = []
         if not set(request.batch_sizes) <= set(self.batch_sizes):
             self.remarks.append("--batch-size does not apply, as the first axis is fixed.")
-        self._traced = [samples.for_tracing()] if original.examples else []
-        verified_on = [*samples.for_verifying(self.batch_sizes), *self._traced]
         progress("Running the original")
         try:
             self._original = stack.enter_context(Runner(original, request.threads, None))
         except ChildError as error:
             raise UsageError(f"{original.path} does not load: {error}") from error
-        self._reference = Reference(self._original, verified_on, request.tolerance)
-        self._require_steady()
+        self.judge = Judge(self._original, samples, self.batch_sizes, request, self.remarks)
         self.trials: list[Trial] = []
         self._running: dict[Runner, int] = {}
-        self._applies: dict[Path, Callable[[Sample], bool]] = {}
+        self._applies: dict[Path, Applies] = {}
         self._enrol(Trial("original", target_of(original), Status.ORIGINAL), self._original)
 
     @property
@@ -74,43 +68,12 @@ class Contest:
         return self._request.patience + self.slack
 
     def material(self) -> Material:
-        accepted = [sample for sample, outputs in self._reference.answers if outputs is not None]
-        accepted.sort(key=lambda sample: not any(sample is each for each in self._traced))
         verified = {
             self.trials[index].name: runner.artifact
             for runner, index in self._running.items()
             if self.trials[index].status is Status.VERIFIED and not self.trials[index].advice
         }
-        calibration = self._lower_precision[0] if self._request.precision != "fp32" else []
-        return Material([sample.arrays for sample in accepted], calibration, verified)
-
-    def learn(self, insight: Insight) -> None:
-        samples = [self.samples.labelled(*each) for each in insight.samples.items()]
-        self._reference.extend(self._original, samples)
-        self.remarks += insight.remarks
-
-    @cached_property
-    def _lower_precision(self) -> tuple[list[Arrays], Reference]:
-        calibration, judged = self.samples.for_lower_precision()
-        held_out = Reference(self._original, judged, None)
-        rows = sum(self.samples.sizes.rows_in(each.arrays) or 1 for each, _ in held_out.answers)
-        told = f"Lower precision is judged on {rows:,} rows that no calibration has seen."
-        if not self.samples.has_real_rows:
-            told = f"Lower precision is judged on {rows:,} made-up rows. Give real ones: --inputs."
-        self.remarks.append(told)
-        return calibration, held_out
-
-    def _require_steady(self) -> None:
-        path = self._original.artifact.path
-        try:
-            reason = self._reference.judge(self._original).reason
-        except ChildError as error:
-            reason = str(error)
-        if reason:
-            raise UsageError(
-                f"{path} does not agree with itself in a second run: {reason}. It is random, or "
-                "keeps state. Export it for inference, or give a --tolerance that covers this."
-            )
+        return self.judge.material(verified)
 
     def _enrol(self, trial: Trial, runner: Runner) -> None:
         self._running[runner] = len(self.trials)
@@ -122,7 +85,7 @@ class Contest:
         self,
         trial: Trial,
         artifact: Artifact,
-        applies: Callable[[Sample], bool] = lambda sample: True,
+        applies: Applies = lambda sample: True,
         is_lossy: bool = False,
         times_any: bool = False,
     ) -> None:
@@ -150,7 +113,7 @@ class Contest:
     def accepted(self, index: int) -> list[Arrays]:
         """Return the samples that this model was verified on, and gives outputs for."""
         applies = self._applies.get(self.artifact(index).path, lambda sample: True)
-        return [s.arrays for s, outputs in self._reference.answers if outputs and applies(s)]
+        return [sample.arrays for sample in self.judge.accepted if applies(sample)]
 
     def _enter(
         self,
@@ -169,7 +132,7 @@ class Contest:
         with ExitStack() as own:
             try:
                 runner = own.enter_context(Runner(artifact, threads, patience))
-                trial = self._judged(trial, runner, applies, is_lossy)
+                trial = self.judge.judged(trial, runner, applies, is_lossy)
             except (ChildError, UsageError) as error:
                 self.trials.append(replace(trial, status=Status.FAILED, reason=str(error)))
                 return
@@ -179,28 +142,12 @@ class Contest:
                 self._enrol(trial, runner)
                 self._stack.push(own.pop_all())
 
-    def _has_timed_shape(self) -> Callable[[Sample], bool]:
+    def _has_timed_shape(self) -> Applies:
         def shapes(arrays: Arrays) -> dict[str, tuple[int, ...]]:
             return {name: array.shape for name, array in arrays.items()}
 
         timed = [shapes(self.samples.for_timing(size)[0]) for size in self.batch_sizes]
         return lambda sample: shapes(sample.arrays) in timed
-
-    def _judged(
-        self, trial: Trial, runner: Runner, applies: Callable[[Sample], bool], is_lossy: bool
-    ) -> Trial:
-        verdict = self._reference.judge(runner, applies, is_lossy)
-        notes, reason, request = (*trial.notes, *verdict.notes), verdict.reason, self._request
-        trial = replace(trial, notes=notes, errors=verdict.errors)
-        if is_lossy and trial.error is not None and math.isfinite(trial.error):
-            found = measure_all(self._lower_precision[1], runner, request.agreement)
-            if request.tolerance is not None and request.agreement is None:
-                found = tuple(replace(each, least=None) for each in found)
-            trial = replace(trial, agreements=found)
-            if found and not found[0].is_enough:
-                told = f"{found[0].measure} of output {found[0].output} is {found[0].value:.3f}"
-                reason = reason or f"the {told}, below --agreement {found[0].least:g}"
-        return replace(trial, status=Status.DIFFERS if reason else Status.VERIFIED, reason=reason)
 
     def time(self) -> None:
         for index, trial in self._timed(self._running).items():
@@ -233,7 +180,7 @@ class Contest:
         return {running[runner]: trial for runner, trial in timed.items()}
 
     def _meet_new_shape(self) -> None:
-        seen = {self.samples.sizes.rows_in(each.arrays) for each, _ in self._reference.answers}
+        seen = {self.samples.sizes.rows_in(each.arrays) for each in self.judge.samples}
         size = next(size for size in count(FIRST_UNSEEN_BATCH) if size not in seen)
         if self.samples.sizes.rows(size) != size:
             return
@@ -266,7 +213,7 @@ class Contest:
             command,
             shown_path(self._original.artifact.path),
             tuple(self.trials),
-            samples=len(self._reference.answers),
+            samples=len(self.judge.samples),
             user_samples=len(request.samples),
             tolerance=request.tolerance,
             threads=request.threads,

@@ -7,10 +7,10 @@ from tensortune.core.errors import UsageError
 from tensortune.core.serving import Tuning
 from tensortune.optimize.choosing import best_trial
 from tensortune.optimize.contest import COMPILING, Contest, Progress
-from tensortune.optimize.devices import gpu_settings
+from tensortune.optimize.devices import PACKAGES, gpu_settings
 from tensortune.optimize.models import Artifact, Request
 from tensortune.optimize.running import target_of
-from tensortune.optimize.serving.configuration import BACKENDS
+from tensortune.optimize.serving.configuration import BACKENDS, served_type
 from tensortune.optimize.serving.objectives import Search
 from tensortune.optimize.settings import COMPILE, settings_for
 
@@ -24,6 +24,9 @@ def require_possible(original: Artifact, request: Request) -> None:
     flags["--device cuda"] = request.device == "cuda"
     for flag in (flag for flag in flags if flags[flag] and original.format == "tfjs"):
         raise UsageError(f"{flag} is for servers, and {original.path} runs in a browser.")
+    for name, slot in (*original.inputs.items(), *original.results.items()):
+        if request.triton and slot.dtype:
+            served_type(name, slot)
 
 
 def decided(
@@ -37,12 +40,12 @@ def decided(
     if engines:
         _enter_on_gpu(contest, request, engines)
     contest.time()
-    wins_ties = original.format in REPLACED_FORMATS
-    chosen = best_trial(contest.trials, _may_keep(original, request), wins_ties)
+    wins_ties, may_keep = original.format in REPLACED_FORMATS, _may_keep(original, request)
+    chosen = best_trial(contest.trials, may_keep, wins_ties)
     if chosen is None:
         return None, None
     if request.is_tuned:
-        tuning = tuned(contest, [chosen, *_rivals(contest.trials, chosen)], request, progress)
+        tuning = tuned(contest, contenders(contest.trials, chosen, may_keep), request, progress)
         contest.set_against(tuning.chosen.trial, [])
         return tuning.chosen.trial, tuning
     settings = settings_for(contest.artifact(chosen), request.threads)
@@ -77,6 +80,8 @@ def _enter_on_gpu(contest: Contest, request: Request, engines: Collection[str]) 
             for setting in gpu_settings(format, engines, allows_fp16, is_plain):
                 contest.enter_setting(index, setting)
             formats.add(format)
+    if "onnx" in formats and "cuda" not in engines:
+        contest.remarks.append(f"ONNX was not tried on the GPU, which needs {PACKAGES['cuda']}.")
     if not any(t.device == "cuda" and t.status is Status.VERIFIED for t in contest.trials):
         contest.remarks.append("Nothing ran correctly on the GPU, so all timings are the CPU's.")
 
@@ -87,13 +92,22 @@ def _may_keep(original: Artifact, request: Request) -> bool:
     return is_on_target and not is_demanding and (original.format in BACKENDS or not request.triton)
 
 
-def _rivals(trials: Sequence[Trial], chosen: int) -> list[int]:
+def contenders(trials: Sequence[Trial], chosen: int, may_keep: bool) -> list[int]:
+    """A later one must be clearly better under load, so those of lower precision come last."""
+    found = dict.fromkeys([chosen, *_rivals(trials, chosen, may_keep), *[0] * may_keep])
+    return sorted(found, key=lambda index: bool(trials[index].agreements))
+
+
+def _rivals(trials: Sequence[Trial], chosen: int, may_keep: bool) -> list[int]:
     """Another runtime may make better use of its threads, and another file of a large batch."""
     best = trials[chosen]
     gains = {
         index: trial.speedup.value
         for index, trial in enumerate(trials)
-        if trial.is_choosable and trial.file != 0 and trial.speedup and index != chosen
+        if trial.is_choosable
+        and (may_keep or trial.file != 0)
+        and trial.speedup
+        and index != chosen
         if any(speed.speedup.change == "faster" for speed in trial.speeds)
         if any(lead.change == "faster" for lead in trial.against(best))
         or (trial.target != best.target and not trial.agreements)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from tensortune.core.children import Child, ChildError, gpu_environment
 from tensortune.core.errors import UsageError
+from tensortune.optimize.artifacts import TORCH_FORMATS
 from tensortune.optimize.models import Artifact
 from tensortune.optimize.runtimes.providers import PROVIDERS, provider_list
 from tensortune.optimize.settings import Setting
@@ -16,6 +17,7 @@ from tensortune.optimize.settings import Setting
 DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
 TORCH = "torch"
 ENGINES = (*PROVIDERS, TORCH)
+PACKAGES = {"cuda": "onnxruntime-gpu in place of onnxruntime", TORCH: "a CUDA build of torch"}
 ON_TORCH = "model.cuda()  # And the inputs."
 
 
@@ -44,10 +46,23 @@ def _probe(needs: Collection[str]) -> list[str]:
         raise UsageError(f"--device cuda needs an NVIDIA GPU, but {told}.")
     engines = [engine for engine in needs if _is_built_with(engine)]
     if not engines:
-        wanted = ["onnxruntime-gpu in place of onnxruntime"] * ("cuda" in needs)
-        wanted += ["a CUDA build of torch"] * (TORCH in needs)
-        raise UsageError(f"--device cuda needs {', or '.join(wanted)}.")
+        raise _lacking(needs)
     return engines
+
+
+def _lacking(needs: Collection[str]) -> UsageError:
+    wanted = (package for engine, package in PACKAGES.items() if engine in needs)
+    return UsageError(f"--device cuda needs {', or '.join(wanted)}.")
+
+
+def require_engine(original: Artifact, target: str, engines: Collection[str]) -> None:
+    """Raise if none of these engines runs what this model may become."""
+    if target == "tensorflow":
+        raise UsageError("--device cuda runs no SavedModel, so leave out --target tensorflow.")
+    needs = ["cuda"] * (target != "torchscript")
+    needs += [TORCH] * (original.format in TORCH_FORMATS and target != "onnx")
+    if needs and not set(needs) & set(engines):
+        raise _lacking(needs)
 
 
 def _is_built_with(engine: str) -> bool:
@@ -69,7 +84,8 @@ def gpu_settings(
         kinds += [("TensorRT", "tensorrt", False)] * is_plain
         kinds += [("TensorRT fp16", "tensorrt", True)] * (is_plain and allows_fp16)
         for name, engine, is_half in (kind for kind in kinds if kind[1] in engines):
-            line = f"onnxruntime.InferenceSession(path, providers={provider_list(engine, is_half)})"
+            session = f"InferenceSession(path, providers={provider_list(engine, is_half)})"
+            line = f"onnxruntime.preload_dlls(); onnxruntime.{session}"
             yield Setting(
                 name, line, {"engine": engine, "fp16": is_half}, builds=engine == "tensorrt"
             )

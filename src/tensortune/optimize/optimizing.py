@@ -16,7 +16,7 @@ from tensortune.optimize.building import Builder
 from tensortune.optimize.candidates import build, fits, recipes_for
 from tensortune.optimize.contest import Contest, Progress
 from tensortune.optimize.deciding import decided, require_possible
-from tensortune.optimize.devices import ENGINES, usable_engines
+from tensortune.optimize.devices import ENGINES, require_engine, usable_engines
 from tensortune.optimize.fields import fields_of
 from tensortune.optimize.folders import copy_model, publish, workshop
 from tensortune.optimize.models import Artifact, Recipe, Request
@@ -32,7 +32,13 @@ from tensortune.optimize.preparing import (
 )
 from tensortune.optimize.running import require_runtime
 from tensortune.optimize.samples import Samples
-from tensortune.optimize.serving.repository import configured, model_name, write_repository
+from tensortune.optimize.serving.ports import with_ranks
+from tensortune.optimize.serving.repository import (
+    configured,
+    model_name,
+    plain_feeds,
+    write_repository,
+)
 from tensortune.optimize.targets import plans_for
 
 Reports = Callable[[Comparison], Mapping[str, Iterable[str]]]
@@ -56,6 +62,8 @@ def optimize(
             progress("Inspecting the original")
             original = described(path, file, request, builder)
             require_possible(original, request)
+            if engines:
+                require_engine(original, request.target, engines)
             request = with_names(request, fields_of(original))
             recipes = recipes_for(original, request) if recipes is None else recipes
             contest = _opened_contest(original, request, builder, processes, progress)
@@ -93,8 +101,8 @@ def _opened_contest(
     samples = Samples(fields, insight.hints, given, request, keeps_lists, original)
     contest = Contest(original, samples, request, processes, progress)
     builder.seconds += contest.slack
-    contest.learn(insight)
-    contest.learn(explored(original, builder, contest.material()))
+    contest.judge.learn(insight)
+    contest.judge.learn(explored(original, builder, contest.material()))
     return contest
 
 
@@ -119,15 +127,16 @@ def _repository(
     staged: Path,
     folder: Path,
 ) -> Repository:
-    runner, name = contest.runner(chosen), model_name(contest.artifact(0).path)
-    examples, point = contest.accepted(chosen), tuning.chosen if tuning else None
+    name, point = model_name(contest.artifact(0).path), tuning.chosen if tuning else None
+    examples, sizes = contest.accepted(chosen), contest.batch_sizes
     try:
-        configuration, reason = configured(
-            name, runner, examples, contest.batch_sizes, point, request
-        )
+        with with_ranks(contest.runner(chosen), examples, staged.with_name("ranked")) as runner:
+            configuration, reason = configured(name, runner, examples, sizes, point, request)
+            feeds = plain_feeds(runner, contest.samples.for_tracing().arrays)
     except ChildError as error:
         raise UsageError(f"--triton: the model no longer runs: {error}") from error
-    feeds = runner.feeds(contest.samples.for_tracing().arrays)
+    except OSError as error:
+        raise UsageError(f"Cannot write {folder}: {error.strerror}.") from error
     return write_repository(configuration, reason, feeds, staged, folder / "triton")
 
 

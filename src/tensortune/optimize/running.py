@@ -1,11 +1,12 @@
 """Run a model that a child process keeps loaded."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from tensortune.core.children import Child, gpu_environment, require
+from tensortune.core.children import Child, ChildError, ChildLostError, gpu_environment, require
 from tensortune.graph.examples import PADDING, pack
 from tensortune.graph.inputs import Array, numpy_type
 from tensortune.graph.profiling.timings import WARM_UP_RUNS
@@ -18,6 +19,8 @@ TARGETS |= {"pt2": "torch.export", "eager": "pytorch"}
 """Where a format's runtime has another name."""
 PACKAGES = {"tensorflow": "tensorflow", "onnx": "onnxruntime"}
 PACKAGES |= dict.fromkeys(("torchscript", "torch.export", "pytorch"), "torch")
+DEVICE_ERROR = re.compile("CUDA (error|failure)")
+"""After one, such as an id beyond its table, every later call of that process may fail."""
 
 
 def target_of(artifact: Artifact) -> str:
@@ -39,10 +42,15 @@ class Runner:
         self.artifact, self.patience = artifact, patience
         self.first_run_seconds: float | None = None
         self.slowest = 0.0
-        environment = gpu_environment() if is_on_gpu(artifact) else {}
-        self._child = Child(environment | ({"OMP_NUM_THREADS": str(threads)} if threads else {}))
+        self._threads = threads
+        self.runtime, self.load_seconds = self._start()
+
+    def _start(self) -> Any:
+        environment = gpu_environment() if is_on_gpu(self.artifact) else {}
+        threads = {"OMP_NUM_THREADS": str(self._threads)} if self._threads else {}
+        self._child = Child(environment | threads)
         try:
-            self.runtime, self.load_seconds = self._call("load", artifact, threads)
+            return self._call("load", self.artifact, self._threads)
         except BaseException:
             self.close()
             raise
@@ -54,7 +62,13 @@ class Runner:
         return self.timed(sample)[0]
 
     def timed(self, sample: Arrays) -> tuple[dict[str, Array], float]:
-        outputs, seconds = self._call("run", self.feeds(sample))
+        try:
+            outputs, seconds = self._call("run", self.feeds(sample))
+        except ChildError as error:
+            if DEVICE_ERROR.search(str(error)) and not isinstance(error, ChildLostError):
+                self.close()
+                self._start()
+            raise
         self.first_run_seconds = self.first_run_seconds or seconds
         self.slowest = max(self.slowest, seconds)
         return dict(zip(self.artifact.outputs, outputs, strict=True)), seconds

@@ -19,6 +19,7 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
     options.intra_op_num_threads = threads or 0
     runtime, checks = f"onnxruntime {onnxruntime.__version__}", []
     if engine := artifact.settings.get("engine"):
+        onnxruntime.preload_dlls()  # Else it misses the CUDA libraries that pip installed.
         providers = provider_list(str(engine), bool(artifact.settings.get("fp16")))
         open_session = partial(onnxruntime.InferenceSession, artifact.path)
         session, require_placement = checked_session(open_session, options, providers)
@@ -41,8 +42,8 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
 def _checked(run: Run, checks: list[Callable[[], None]]) -> list[Any]:
     """Arrays go in and come out, so each run waits for the device and includes the copies."""
     outputs = run()
-    while checks:
-        checks.pop()()
+    for check in checks:
+        check()
     return list(map(_flattened, outputs))
 
 

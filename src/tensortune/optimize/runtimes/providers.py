@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ def provider_list(engine: str, is_half: bool) -> list[tuple[str, dict[str, str]]
 def checked_session(
     open_session: Callable[..., Any], options: Any, providers: list[tuple[str, dict[str, str]]]
 ) -> tuple[Any, Callable[[], None]]:
-    """Return also what must be called after the first run."""
+    """Return also what must be called after each run. It reads the first one's profile."""
     wanted = providers[0][0]
     options.enable_profiling = True
     options.profile_file_prefix = str(Path(tempfile.gettempdir(), "placement"))
@@ -34,12 +35,15 @@ def checked_session(
             f"{wanted} did not start, and it would run on {session.get_providers()[0]}"
         )
 
-    def require_placement() -> None:
-        nodes = [
-            each.get("args", {}) for each in json.loads(Path(session.end_profiling()).read_bytes())
-        ]
+    @cache
+    def is_placed() -> bool:
+        events = json.loads(Path(session.end_profiling()).read_bytes())
+        nodes = [event.get("args", {}) for event in events]
         own = [node["op_name"] for node in nodes if node.get("provider") == wanted]
-        if all(op.startswith("Memcpy") for op in own):
+        return not all(op.startswith("Memcpy") for op in own)
+
+    def require_placement() -> None:
+        if not is_placed():
             raise FallbackError(f"{wanted} took none of its nodes")
 
     return session, require_placement

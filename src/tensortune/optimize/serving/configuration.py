@@ -50,11 +50,10 @@ class Configuration:
 
     def _port(self, name: str, slot: Slot) -> str:
         """A port has at least one axis beside the batch, which `reshape` takes away again."""
-        if slot.dtype not in TYPES or slot.shape is None:
-            raise UsageError(f"--triton: {name} is not a tensor of a type that Triton serves.")
-        dims = [n if isinstance(n, int) else -1 for n in slot.shape[bool(self.max_batch_size) :]]
+        shape = (slot.shape or ())[bool(self.max_batch_size) :]
+        dims = [n if isinstance(n, int) and n else -1 for n in shape]
         reshape = " reshape { shape: [] }" * (bool(self.max_batch_size) and not dims)
-        form = f"data_type: TYPE_{TYPES[slot.dtype]} dims: {dims or [1]}"
+        form = f"data_type: TYPE_{served_type(name, slot)} dims: {dims or [1]}"
         return f"name: {_quoted(name)} {form}{reshape}"
 
     def _batching(self) -> Iterator[str]:
@@ -81,6 +80,12 @@ class Configuration:
             mode = f'parameters {{ key: "precision_mode" value: "{precision}" }}'
             accelerator = f'gpu_execution_accelerator {{ name: "tensorrt" {mode} }}'
             yield f"optimization {{ execution_accelerators {{ {accelerator} }} }}"
+
+
+def served_type(name: str, slot: Slot) -> str:
+    if slot.dtype not in TYPES:
+        raise UsageError(f"--triton: {name} is of the type {slot.dtype}, which Triton lacks.")
+    return TYPES[slot.dtype]
 
 
 def _quoted(text: str) -> str:

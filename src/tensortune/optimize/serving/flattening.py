@@ -1,30 +1,82 @@
-"""Give a TorchScript model the plain tensors that Triton's backend takes and returns."""
+"""Give a TorchScript model the plain tensors that Triton's backend takes and returns.
 
-import warnings
-from dataclasses import replace
+The wrapper is scripted, since a trace would hold the numbers that go in and come out.
+"""
+
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from tensortune.graph.loaders.torch_script import arguments, load_method
 from tensortune.optimize.models import Arrays, Artifact
-from tensortune.optimize.sources.opening import open_source
 from tensortune.optimize.sources.references import plain_name
-from tensortune.optimize.sources.source import named_outputs
+from tensortune.optimize.sources.scripted import part_of
+from tensortune.optimize.sources.source import leaves, mapped
+
+FORWARD = """\
+def forward(self, {parameters}):
+    result = self.model.{method}({arguments})
+    return ({outputs},)
+"""
 
 
-def write_flat(model: Artifact, example: Arrays, path: Path) -> None:
-    """The backend binds by order, and knows no scalars. A traced call keeps its branches."""
-    source = open_source(replace(model, examples=[example]))
+class _Code(str):
+    """Stands unquoted in the `repr` of a container."""
 
-    def forward(self: Any, *tensors: Any) -> tuple[Any, ...]:
-        pairs = zip(model.inputs, tensors, strict=True)
-        named = {name: each if example[name].ndim else each.reshape(()) for name, each in pairs}
-        outputs = named_outputs(source.call(named, self.model))
-        return tuple(torch.atleast_1d(outputs[plain_name(name)]) for name in model.outputs)
+    def __repr__(self) -> str:
+        return str(self)
 
-    flat = type("Flat", (torch.nn.Module,), {"forward": forward})()
-    flat.model = source.module
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        tensors = tuple(torch.atleast_1d(torch.tensor(example[name])) for name in model.inputs)
-        torch.jit.trace(flat.eval(), tensors, check_trace=False).save(str(path))
+
+class _Container(dict[Any, Any]):
+    code: str
+    """Gives it as one tensor."""
+
+
+def write_flat(
+    model: Artifact, inputs: Sequence[str], outputs: Sequence[str], example: Arrays, path: Path
+) -> None:
+    """`inputs` and `outputs` are in the configuration's order."""
+    module, method = load_method(model.path, model.signature)
+    if model.settings.get("eval"):
+        module.eval()
+    parameters = {name: f"flat_{at}" for at, name in enumerate(inputs)}
+
+    def argument(name: str, leaf: Any) -> _Code:
+        if not torch.is_tensor(leaf):
+            return _Code(f"{type(leaf).__name__}({parameters[name]})")
+        return _Code(parameters[name] + ".reshape([])" * (leaf.ndim == 0))
+
+    given = arguments(method, example)
+    result = _spelled(method(**given), "result")
+    named = {plain_name(name): code for name, code in leaves("output", result)}
+    parts = {plain_name(n): named.get(n) or part_of(result, n) for n in model.outputs}
+    holder = torch.nn.Module()
+    holder.model = module
+    flat = torch.jit.script(holder)
+    flat.define(
+        FORWARD.format(
+            parameters=", ".join(parameters.values()),
+            method=method.name,
+            arguments=", ".join(f"{n}={mapped(n, each, argument)!r}" for n, each in given.items()),
+            outputs=", ".join(getattr(parts[name], "code", parts[name]) for name in outputs),
+        )
+    )
+    flat.save(str(path))
+
+
+def _spelled(value: Any, code: str) -> Any:
+    """Return the same containers around the code that gives each leaf with at least one axis."""
+    code = f"torch.jit._unwrap_optional({code})"
+    if isinstance(value, dict | list | tuple):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        container = _Container({key: _spelled(item, f"{code}[{key!r}]") for key, item in items})
+        values = code + ".values()" * isinstance(value, dict)
+        container.code = f"torch.cat([each.flatten() for each in {values}])"
+        return container
+    if isinstance(value, float):
+        return f"torch.tensor([{code}], dtype=torch.float64)"
+    if not torch.is_tensor(value):
+        return f"torch.tensor([{code}])"
+    return f"torch.atleast_1d({code})" + ".float()" * (value.dtype == torch.bfloat16)

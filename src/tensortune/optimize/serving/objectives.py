@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from tensortune.core.children import ChildError, ChildLostError
+from tensortune.core.children import ChildError
 from tensortune.core.comparison import LEAST_GAIN
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import counted
@@ -20,6 +20,8 @@ CONFIRMING_RUNS, CONFIRMING_SECONDS = 300, (3.0, 10.0)
 HEADROOM = 1.3
 """A 99th percentile moves by about so much from one measurement to the next."""
 FLAT_STEPS, MOST_CONFIRMED = 2, 4
+RETREATS = (3, 10, 30, math.inf)
+"""How far below the budget further settings must lie, if all those so far have missed it."""
 
 
 def best_point(points: Sequence[Point], objective: str, budget: float | None) -> Point:
@@ -62,25 +64,36 @@ class Search:
     def tuning(self, eligible: Collection[int]) -> Tuning:
         """The leader is measured again for longer, and goes by its worse result."""
         points = [point for trial in self._models for point in self._swept(trial)]
-        confirmed: set[Point] = set()
+        sure: list[Point] = []
         while own := [point for point in points if point.trial in eligible]:
-            sure = [point for point in own if point in confirmed]
-            is_safe = any(HEADROOM * point.p99 <= (self._budget or math.inf) for point in sure)
-            is_settled = len(sure) >= MOST_CONFIRMED * (1 if is_safe else 2)
-            best = best_point(sure if is_settled else own, self._objective, self._budget)
-            if best in confirmed:
+            best = self._leader(own, sure)
+            if best in sure:
                 return Tuning(self._objective, self._budget, tuple(points), best)
-            again = self._again(best)
-            points[points.index(best)] = again
-            confirmed.add(again)
-        raise UsageError("The model fails when its copies run at the same time.")
+            if again := self._again(best):
+                points[points.index(best)] = again
+                sure.append(again)
+            else:
+                layout = best.trial, best.threads, best.copies
+                points = [
+                    p for p in points if p in sure or (p.trial, p.threads, p.copies) != layout
+                ]
+        raise UsageError("The model fails under load, in every setting.")
+
+    def _leader(self, points: Sequence[Point], sure: Sequence[Point]) -> Point:
+        if len(sure) < MOST_CONFIRMED:
+            return best_point(points, self._objective, self._budget)
+        best = best_point(sure, self._objective, self._budget)
+        rooms = RETREATS[len(sure) - MOST_CONFIRMED :]
+        if not self._budget or HEADROOM * best.p99 <= self._budget or not rooms:
+            return best
+        return best_point(points, self._objective, self._budget / rooms[0])
 
     def _swept(self, trial: int) -> Iterator[Point]:
         artifact = self._models[trial]
         for threads, counts in layouts(artifact, self._request.threads, cores()).items():
             self._progress(f"Measuring under load, with {counted(threads, 'thread')} for each copy")
             with (
-                suppress(ChildLostError),
+                suppress(ChildError),
                 fleet(trial, artifact, threads, max(counts), self._patience) as ready,
             ):
                 for copies in counts:
@@ -100,7 +113,8 @@ class Search:
             if self._is_free and (flat == FLAT_STEPS or point.p50 > (self._budget or SLOWEST_CALL)):
                 return
 
-    def _again(self, point: Point) -> Point:
+    def _again(self, point: Point) -> Point | None:
+        """Return None if it fails this time."""
         self._progress("Measuring the best setting again")
         shortest, longest = CONFIRMING_SECONDS
         seconds = min(max(CONFIRMING_RUNS * point.p50 / point.copies, shortest), longest)
@@ -108,6 +122,6 @@ class Search:
         try:
             with fleet(point.trial, artifact, point.threads, point.copies, self._patience) as ready:
                 again = ready.measure(point.copies, samples, point.batch_size, seconds)
-        except ChildError as error:
-            raise UsageError(f"The model fails under load: {error}") from error
+        except ChildError:
+            return None
         return replace(again, p99=max(again.p99, point.p99))

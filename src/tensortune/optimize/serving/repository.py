@@ -5,16 +5,19 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from tensortune.core.children import call_in_child
 from tensortune.core.errors import UsageError
 from tensortune.core.files import real_path, shown_path
-from tensortune.core.serving import Point, Repository
+from tensortune.core.serving import WITHOUT_TF32, Point, Repository
 from tensortune.optimize.folders import copy_model
-from tensortune.optimize.models import Arrays, Artifact, Request, Slot
-from tensortune.optimize.running import Runner
+from tensortune.optimize.models import Arrays, Request
+from tensortune.optimize.running import Runner, is_on_gpu
 from tensortune.optimize.serving.batching import obstacle
 from tensortune.optimize.serving.configuration import BACKENDS, Configuration
-from tensortune.optimize.sources.references import FUNCTION, HUB, plain_name
+from tensortune.optimize.serving.ports import ports
+from tensortune.optimize.sources.references import FUNCTION, HUB
 
 LEAST_LIMIT = 64
 """`max_batch_size` also limits the rows of one request, so it leaves room."""
@@ -50,31 +53,23 @@ def configured(
     request: Request,
 ) -> tuple[Configuration, str | None]:
     """Return also why requests are not merged."""
-    inputs, outputs = _ports(runner, examples)
+    inputs, outputs = ports(runner, examples)
     reason = "each has its own per-request inputs" if request.per_request else None
-    reason = reason or obstacle(runner, inputs | outputs, examples)
-    limit = 0 if reason else max(LEAST_LIMIT, *batch_sizes, point.batch_size if point else 0)
+    most = max(LEAST_LIMIT, *batch_sizes, point.batch_size if point else 0)
+    reason = reason or obstacle(runner, inputs | outputs, examples, most)
+    limit = 0 if reason else most
     return Configuration(
         name, runner.artifact, inputs, outputs, limit, request.threads, point
     ), reason
 
 
-def _ports(runner: Runner, examples: Sequence[Arrays]) -> tuple[dict[str, Slot], dict[str, Slot]]:
-    """A backend insists on what its runtime declares. Where that is nothing, runs show it."""
-    artifact, declared = runner.artifact, runner.declared_shapes()
-    feeds, results = list(map(runner.feeds, examples)), list(map(runner.run, examples))
-
-    def slot(name: str, own: Slot | None, seen: Sequence[Arrays]) -> Slot:
-        if own and own.shape is not None and name not in declared:
-            return own
-        sizes = zip(*(each[name].shape for each in seen), strict=False)
-        shape = tuple(axis[0] if len(set(axis)) == 1 else None for axis in sizes)
-        return Slot(own.dtype if own else seen[0][name].dtype.name, declared.get(name, shape))
-
-    inputs = {name: slot(name, own, feeds) for name, own in artifact.inputs.items()}
-    if artifact.format == "torchscript":
-        return inputs, {plain_name(name): slot(name, None, results) for name in artifact.outputs}
-    return inputs, {name: slot(name, own, results) for name, own in artifact.results.items()}
+def plain_feeds(runner: Runner, sample: Arrays) -> Arrays:
+    """A `tf.Example` is printed, so it gets all its features, and no value of the user's."""
+    if runner.artifact.serialised:
+        sample = {
+            n: np.full(a.shape, b"" if a.dtype == object else 1, a.dtype) for n, a in sample.items()
+        }
+    return runner.feeds(sample)
 
 
 def write_repository(
@@ -86,7 +81,7 @@ def write_repository(
     try:
         home.mkdir(parents=True)
         (home / "config.pbtxt").write_text(text, "ascii")
-        _write_version(artifact, feeds, home / "1")
+        _write_version(configuration, feeds, home / "1")
     except OSError as error:
         raise UsageError(f"Cannot write {folder}: {error.strerror}.") from error
     place = shlex.quote(f"--model-repository={shown_path(real_path(folder))}")
@@ -95,12 +90,13 @@ def write_repository(
         BACKENDS[artifact.format],
         configuration.max_batch_size,
         reason,
-        command=f"tritonserver {place} {SERVER}",
+        command=f"{WITHOUT_TF32} " * is_on_gpu(artifact) + f"tritonserver {place} {SERVER}",
         client=_client(configuration, feeds),
     )
 
 
-def _write_version(artifact: Artifact, feeds: Arrays, folder: Path) -> None:
+def _write_version(configuration: Configuration, feeds: Arrays, folder: Path) -> None:
+    artifact = configuration.artifact
     if artifact.format == "onnx":
         copy_model(artifact, folder)
         return
@@ -109,14 +105,18 @@ def _write_version(artifact: Artifact, feeds: Arrays, folder: Path) -> None:
         copy_model(artifact, folder / "model.savedmodel")
     else:
         failure, module = "--triton: the model cannot be wrapped", f"{__package__}.flattening"
-        call_in_child(failure, module, "write_flat", artifact, feeds, folder / "model.pt")
+        names = list(configuration.inputs), list(configuration.outputs)
+        call_in_child(failure, module, "write_flat", artifact, *names, feeds, folder / "model.pt")
 
 
 def _client(configuration: Configuration, feeds: Arrays) -> str:
     lines = []
     for name, array in feeds.items():
         shape = (*array.shape, *[1] * (array.ndim <= bool(configuration.max_batch_size)))
-        filling = 'b"", object' if array.dtype == object else f'1, "{array.dtype}"'
-        lines.append(f"    {name!a}: np.full({shape}, {filling}),\n")
+        made = f'np.full({shape}, 1, "{array.dtype}")'
+        if array.dtype == object:  # `full` would cut off trailing zero bytes.
+            text = array.flat[0] if name == configuration.artifact.serialised else b""
+            made = f"np.tile(np.array({text!a}, object), {shape})"
+        lines.append(f"    {name!a}: {made},\n")
     output = next(iter(configuration.outputs))
     return CLIENT.format(arrays="".join(lines), name=configuration.name, output=output)

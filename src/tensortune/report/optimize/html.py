@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tensortune import __version__
 from tensortune.core.comparison import Comparison
 from tensortune.report.html.document import document, section
-from tensortune.report.html.markup import Markup, prose, streamed, tag
+from tensortune.report.html.markup import Markup, escaped, prose, streamed, tag
 from tensortune.report.html.tables import table
 from tensortune.report.optimize.load_plot import load_plot
 from tensortune.report.optimize.plots import latencies, speedups
@@ -34,9 +34,7 @@ def _sections(comparison: Comparison) -> Iterator[Markup]:
         plot = _figure(load_plot(comparison, comparison.tuning), caption)
         yield from section("Throughput and latency", [plot])
     if repository := comparison.repository:
-        yield from section(
-            "Triton", [tag("pre.command", each) for each in (repository.command, repository.client)]
-        )
+        yield from section("Triton", [_code(repository.command), _code(repository.client)])
     caption = "Times as fast as the original. The line is the interval of 95%."
     yield from section("Speed-up", [_figure(speedups(comparison), caption)])
     caption = "The bar is the median of a call, and the line runs on to the 99th percentile."
@@ -49,6 +47,10 @@ def _sections(comparison: Comparison) -> Iterator[Markup]:
         yield from section(title, table("table.numbers", title, heads, body))
     if left_out := [tag("p.notice", prose(fate)) for fate in fates(comparison)]:
         yield from section("Left out", left_out)
+
+
+def _code(text: str) -> Markup:
+    return tag("pre.command", Markup("\n".join(map(escaped, text.splitlines()))))
 
 
 def _figure(plot: Markup, caption: str) -> Markup:

@@ -43,14 +43,18 @@ def choice(comparison: Comparison, tuning: Tuning) -> str:
         f"{scaled(point.throughput)} items a second"
     )
     if not tuning.keeps_budget:
-        return f"Nothing meets the budget of {budget}. The closest is {told}."
+        seemed_to = any(each.p99 <= (tuning.budget or 0) for each in tuning.points)
+        which = " that may be written and was measured twice" * seemed_to
+        return f"Nothing{which} meets the budget of {budget}. The closest is {told}."
     within = f" within {budget}" * (tuning.budget is not None)
     return f"Best for {tuning.objective}{within} is {told}."
 
 
-def repository_note(repository: Repository) -> str:
+def repository_note(repository: Repository, tuning: Tuning | None) -> str:
     merging = f"merges requests into batches of up to {repository.max_batch_size:,}"
     if repository.not_batched:
         merging = f"does not merge requests, as {repository.not_batched}"
+        if tuning and (size := tuning.chosen.batch_size) > 1:
+            merging += f". So the chosen figures hold for requests of {size:,} items each"
     place = f"as {repository.name}, on its {repository.backend} backend"
     return f"Triton serves it {place}, and {merging}."

@@ -8,6 +8,7 @@ from statistics import median
 from tensortune.core.comparison import Agreement, Comparison, Ratio, Speed, Start, Status, Trial
 from tensortune.core.durations import short_time
 from tensortune.core.quantities import counted, listed, scaled
+from tensortune.core.serving import WITHOUT_TF32
 from tensortune.report.optimize.serving import choice, load_rows, repository_note
 
 HEADS = ["Model", "Error", "Batch", "p50", "p99", "Items/s", "Speed-up"]
@@ -111,7 +112,8 @@ def faster_engines(comparison: Comparison) -> Iterator[str]:
     for trial in comparison.trials:
         if paces := [_pace(speed, lead) for speed, lead in trial.wins]:
             told = f"Faster than the result: {trial.label}, {listed(paces, 8)}."
-            if trial.advice and trial.first_run_seconds and trial.target == "pytorch":
+            compiles = trial.advice and (trial.target, trial.device) == ("pytorch", "cpu")
+            if compiles and trial.first_run_seconds:
                 told += f" Compiling took {short_time(trial.first_run_seconds)}."
             yield f"{told} Turn it on with: `{trial.advice}`" if trial.advice else told
 
@@ -119,10 +121,10 @@ def faster_engines(comparison: Comparison) -> Iterator[str]:
 def _kept(comparison: Comparison) -> str:
     others = [t for t in comparison.trials[1:] if t.speeds and t.status is Status.VERIFIED]
     told = "The original is already the fastest"
-    if any(trial.advice and trial.speedup and trial.speedup.change == "faster" for trial in others):
-        told = "No other file is faster than the original"
+    if any(trial.wins for trial in others):
+        told = "Over all batch sizes, the original is already the fastest file"
     elif not others and any(trial.reason for trial in comparison.trials):
-        told = "No candidate could be verified, so the original is already the fastest"
+        told = "No other model was made and verified, so the original is already the fastest"
     if comparison.is_code:
         return f"{told}. Only the report is written, in {comparison.written}."
     return f"{told}, and is kept, in {comparison.written}."
@@ -168,11 +170,12 @@ def conditions(comparison: Comparison) -> str:
 
 
 def notes(comparison: Comparison) -> list[str]:
-    chosen = comparison.trials[comparison.chosen or 0]
+    chosen, repository = comparison.trials[comparison.chosen or 0], comparison.repository
     names = listed(comparison.per_request)
     shared = [f"Taken as equal for all items of a request: {names}."] * bool(names)
-    shared += [f"Run it on the GPU with: `{chosen.advice}`"] * bool(chosen.advice)
-    shared += [repository_note(comparison.repository)] if comparison.repository else []
+    if chosen.advice:
+        shared.append(f"Run it on the GPU, under `{WITHOUT_TF32}`, with: `{chosen.advice}`")
+    shared += [repository_note(repository, comparison.tuning)] if repository else []
     return list(
         dict.fromkeys([*chosen.notes, *shared, *comparison.remarks, *faster_engines(comparison)])
     )

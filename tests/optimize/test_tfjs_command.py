@@ -82,6 +82,15 @@ def test_a_result_is_not_optimised_again(folder):
     assert (result.exit_code, "is a result of optimize" in result.stderr) == (2, True)
 
 
+@pytest.mark.browser
+def test_another_version_of_tensorflow_js_is_named(folder):
+    package = "node_modules/@tensorflow/tfjs"
+    write({f"{package}/dist/tf.min.js": "", f"{package}/package.json": '{"version": "4.2.0"}'})
+    result = invoke("optimize", narrowing(1), "-o", "fast")
+    assert result.exit_code == 2
+    assert "is 4.2.0. Run `npm install @tensorflow/tfjs@4.22.0`" in result.stderr
+
+
 def test_kept_original_comes_with_its_shards(folder):
     copy_model(open_artifact(narrowing(1), Given()), Path("kept"))
     assert sorted(os.listdir("kept")) == ["model.json", "weights.bin"]

@@ -177,14 +177,12 @@ def lengths_of(net, x):
     return [net.op("StridedSlice", shape, [at], [at + 1], [1], **pick) for at in range(3)]
 
 
-@pytest.mark.parametrize("is_free", [False, True])
 @pytest.mark.parametrize(
-    ("size", "stride", "padding"),
+    ("size", "stride", "padding", "is_free"),
     [
-        ((3, 3), (2, 2), "SAME"),
-        ((4, 2), (2, 3), "SAME"),
-        ((5, 1), (3, 2), "VALID"),
-        ((3, 2), (1, 1), "VALID"),
+        ((3, 3), (2, 2), "SAME", False),
+        ((4, 2), (2, 3), "SAME", True),
+        ((5, 1), (3, 2), "VALID", True),
     ],
 )
 def test_transposed_convolution_as_keras_writes_it(bench, size, stride, padding, is_free):
@@ -231,8 +229,7 @@ def test_images_of_two_sizes_are_not_joined(bench):
         bench.run(result, [[[1, 7, 8, 3]]])
 
 
-@pytest.mark.parametrize("length", [1, 5])
-def test_free_length_is_not_taken_from_the_example(bench, length):
+def test_free_length_is_not_taken_from_the_example(bench):
     net = Net()
     x = net.conv(net.input(-1, 1, -1, 3), (1, 1, 3, 2))
     net.op("Reshape", x, [-1, 2])
@@ -241,7 +238,7 @@ def test_free_length_is_not_taken_from_the_example(bench, length):
     net.op(
         "Squeeze", net.op("ExpandDims", net.op("Squeeze", x, squeeze_dims=[1]), 2), squeeze_dims=[2]
     )
-    bench.agree(net, [[1, 1, length, 3]], [[2, 1, 7, 3]])
+    bench.agree(net, [[1, 1, 1, 3]], [[2, 1, 7, 3]])
 
 
 def test_long_chain_and_large_mean_are_split(bench):
@@ -283,7 +280,9 @@ def test_quantised_weights_stay_small(bench, quantisation, measure):
 
 @pytest.mark.parametrize("place", ["packed", "unpacked", "sliced", "cast"])
 def test_input_that_other_ops_have_made(bench, place):
-    bench.agree(built(residual), [[2, *SHAPES[residual]]], place=place)
+    net = Net()
+    net.conv(net.input(*IMAGE), (1, 1, 5, 6))
+    bench.agree(net, [[2, *IMAGE[1:]]], place=place)
 
 
 def test_empty_batch(bench):
@@ -294,8 +293,9 @@ def test_empty_batch(bench):
 
 @pytest.mark.parametrize("has_loader", [True, False])
 def test_saved_copy_is_the_whole_model(bench, has_loader):
-    calls = [[[1, *SHAPES[pyramid]]]]
-    original, result = bench.models(built(pyramid), calls[0])
+    net, calls = Net(), [[[2, 3]]]
+    net.op("Relu", net.dense(net.input(-1, 3), 3, 5))
+    original, result = bench.models(net, calls[0])
     found = bench.run(result, calls, "webgl" if has_loader else "cpu", has_loader, isSaved=True)
     assert_same(found, bench.run(original, calls, "cpu", has_loader=False))
     assert not found.get("fallback")

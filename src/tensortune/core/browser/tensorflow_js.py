@@ -25,6 +25,8 @@ class Library:
     """In the order in which a page loads them."""
     source: str
     """Words for the user on where they come from."""
+    manifest: Path | None = None
+    """The `package.json` of the user's own copy."""
 
 
 def find_tensorflow_js(model: Path) -> Library:
@@ -34,7 +36,8 @@ def find_tensorflow_js(model: Path) -> Library:
             for names in (WHOLE, PARTS):
                 scripts = [folder / SCOPE / name for name in names]
                 if all(map(os.path.isfile, scripts)):
-                    return Library(scripts, f"from {shown_path(folder / SCOPE.parent)}")
+                    source = f"from {shown_path(folder / SCOPE.parent)}"
+                    return Library(scripts, source, scripts[0].parents[1] / "package.json")
     cache = cache_folder()
     script = Path(cache, f"tfjs-{VERSION}.min.js")
     if not os.path.isfile(script):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tensortune.core.browser.chromium import find_chromium
-from tensortune.core.browser.tensorflow_js import find_tensorflow_js
+from tensortune.core.browser.tensorflow_js import PACKAGE, VERSION, find_tensorflow_js
 from tensortune.core.errors import UsageError
 from tensortune.optimize.models import Artifact, Call, Recipe, Request
 
@@ -24,9 +24,22 @@ def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
         )
     if request.per_request:
         raise UsageError("--per-request does not apply to a TensorFlow.js model.")
+    _require_tuned_version(original.path)
     for measure, name in enumerate(NAMES, 1):
         call = Call(f"{__package__}.building", "build", (original, measure))
         yield Recipe(name, "tfjs", call, takes_material=True)
+
+
+def _require_tuned_version(model: Path) -> None:
+    """With another, each candidate would fall back to the stock kernels."""
+    library, series = find_tensorflow_js(model), VERSION.rpartition(".")[0]
+    if library.manifest and library.manifest.is_file():
+        version = json.loads(library.manifest.read_bytes())["version"]
+        if not version.startswith(f"{series}."):
+            raise UsageError(
+                f"The tuned kernels need TensorFlow.js {series}, but the one {library.source} "
+                f"is {version}. Run `npm install {PACKAGE}`, and try again."
+            )
 
 
 def complete(folder: Path, original: Artifact) -> None:

@@ -36,8 +36,8 @@ async function compare() {
   for (const [name, time] of Object.entries(STEPS)) {
     const row = table.tBodies[0].insertRow();
     row.append(Object.assign(document.createElement("th"), { scope: "row", textContent: name }));
-    for (const result of [stock, tuned])
-      row.insertCell().textContent = `${time(result).toFixed(1)} ms`;
+    for (const taken of [stock, tuned].map(time))
+      row.insertCell().textContent = `${taken.toFixed(taken < 100 ? 1 : 0)} ms`;
     row.insertCell().textContent = time(tuned) ? `${(time(stock) / time(tuned)).toFixed(1)}x` : "";
   }
   table.hidden = false;

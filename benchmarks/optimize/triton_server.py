@@ -119,9 +119,7 @@ def check(served: dict, cases: list[tuple[dict, dict]], environment: Path, folde
         runs = client.get_inference_statistics(served["name"]).model_stats[0].execution_count
         printed = [environment / "bin" / "python", "-c", served["client"]]
         subprocess.run(printed, check=True, stdout=subprocess.DEVNULL)
-    print(
-        f"{served['name']}: {len(cases)} requests in {runs} runs, error {largest:.0e} of the largest value"
-    )
+    print(f"{served['name']}: {len(cases)} requests in {runs} runs, error {largest:.0e} (relative)")
     return largest <= LARGEST_ERROR and (runs < len(cases)) == bool(served["max_batch_size"])
 
 

@@ -1,6 +1,7 @@
 """When outputs count as equal, and when a time counts as a gain."""
 
 import math
+from itertools import cycle
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from tensortune.core.comparison import Status, Trial
 from tensortune.graph.examples import Feature, pack, restored, unpack
+from tensortune.optimize import timing
 from tensortune.optimize.choosing import best_trial
 from tensortune.optimize.fields import aligned
 from tensortune.optimize.models import Artifact, Slot
@@ -148,3 +150,25 @@ def test_examples_survive_numpys_loss_of_their_last_zeros(rows):
     for arrays in (unpack(saved, features), unpack(restored(saved), features)):
         assert [row.compressed().tolist() for row in arrays["ids"]] == rows
         assert arrays["price"].tolist() == [[0.0]] * len(rows)
+
+
+class Timed:
+    def __init__(self, *seconds):
+        self.seconds = cycle(seconds)
+
+    def hold(self, samples):
+        pass
+
+    def burst(self, seconds):
+        return [next(self.seconds)]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "is_extended"), [([0.7], False), ([1], False), ([1.1, 0.7, 0.7, 0.7, 0.7], True)]
+)
+def test_gain_in_doubt_gets_more_rounds(monkeypatch, seconds, is_extended):
+    monkeypatch.setattr(timing, "SECONDS_PER_MODEL", 0)
+    original, other = Timed(1), Timed(*seconds)
+    found = timing.time_in_turns([original, other], [], 1)[other]
+    assert (found.runs > timing.FEWEST_ROUNDS) == is_extended
+    assert (found.speedup.change == "faster") == (seconds != [1])

@@ -27,7 +27,7 @@ def best_trial(trials: Sequence[Trial], may_keep: bool, wins_ties: bool = False)
 
 
 def _quickest_start(starts: Mapping[int, Start]) -> int:
-    """Among those that are as quick, fewer texture reads decide, and then the later candidate.
+    """Among those that are as quick, fewer texture reads decide. Of equal ones, the last wins.
 
     The reads say more about a phone than the time on this machine does.
     """
@@ -38,4 +38,8 @@ def _quickest_start(starts: Mapping[int, Start]) -> int:
     level = [
         n for n, own in faster.items() if paired_ratio(own.rounds, best.rounds).change != "slower"
     ]
-    return min(level, key=lambda index: (starts[index].texture_reads or 0, -index))
+    work = {
+        index: (own.texture_reads or 0, own.programs, own.draws) for index, own in faster.items()
+    }
+    least = min(work[index] for index in level)
+    return max(index for index in faster if work[index] == least)

@@ -16,6 +16,7 @@ from tensortune.optimize.samples import Samples
 
 BURST_SECONDS = 0.03
 FEWEST_ROUNDS, MOST_ROUNDS, SECONDS_PER_MODEL = 11, 45, 2.0
+UNDECIDED_ROUNDS, PROMISING = 31, 1.1
 RUNS_ON_NEW_SHAPE, NOISE = 3, 1.5
 
 
@@ -69,12 +70,20 @@ def time_in_turns(
     each_in_turn(lambda runner: runner.hold(samples))
     deadline = time.monotonic() + SECONDS_PER_MODEL * len(runners)
     for count in range(MOST_ROUNDS):
-        if count < FEWEST_ROUNDS or time.monotonic() < deadline:
+        is_due = count < FEWEST_ROUNDS or time.monotonic() < deadline
+        if is_due or (count < UNDECIDED_ROUNDS and _is_undecided(list(bursts.values()))):
             each_in_turn(lambda runner: bursts[runner].append(runner.burst(BURST_SECONDS)))
     speeds: Mapping[Runner, Speed] = {
         runner: speed(own, bursts[runners[0]], batch_size) for runner, own in bursts.items()
     }
     return {**speeds, **failures}
+
+
+def _is_undecided(bursts: Sequence[list[list[float]]]) -> bool:
+    """On a noisy machine, a model that seems clearly faster gets more rounds to show it."""
+    ratios = [speed(own, bursts[0], 1).speedup for own in bursts[1:]]
+    best = max(ratios, key=lambda ratio: ratio.value, default=None)
+    return best is not None and best.value >= PROMISING and best.change != "faster"
 
 
 def speed(bursts: list[list[float]], originals: list[list[float]], batch_size: int) -> Speed:

@@ -21,6 +21,12 @@ class Failure(click.ClickException):
 class Commands(click.Group):
     """Keeps status 1 for findings: every other way of failing gives 2."""
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """In the order of use, and wrapped where click would sort them and cut them short."""
+        rows = [(name, each.get_short_help_str(200)) for name, each in self.commands.items()]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -39,7 +45,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[check, compare, graph, optimize, rule, run],
+    commands=[check, run, graph, optimize, compare, rule],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="tensortune %(version)s")

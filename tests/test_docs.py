@@ -2,12 +2,18 @@
 
 import re
 import runpy
+import shlex
+import tomllib
+from itertools import pairwise
 
+import click
 import pytest
-from harness import ROOT
+from harness import ROOT, invoke
+from markdown_it import MarkdownIt
 
 from tensortune.cli.check import check
 from tensortune.cli.graph import graph
+from tensortune.cli.main import main
 from tensortune.cli.optimize import optimize
 from tensortune.cli.rule import all_rules
 from tensortune.cli.run import run
@@ -33,6 +39,61 @@ def test_every_flag_is_documented(command):
 def test_links_lead_somewhere(document):
     targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", document.read_text("utf-8"))
     assert [target for target in targets if not (document.parent / target).exists()] == []
+
+
+def anchors(document):
+    """Of its headings, as GitHub spells them."""
+    tokens = MarkdownIt().parse(document.read_text("utf-8"))
+    titles = [text.content for tag, text in pairwise(tokens) if tag.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: path.name)
+def test_anchors_lead_to_a_heading(document):
+    links = re.findall(r"\]\(([^)#:]*)#([^)]*)\)", document.read_text("utf-8"))
+    assert [
+        (page, anchor)
+        for page, anchor in links
+        if anchor not in anchors(document.parent / (page or document.name))
+    ] == []
+
+
+def test_documented_commands_parse():
+    text = "\n".join(document.read_text("utf-8") for document in DOCUMENTS)
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
+    lines = re.findall(r"^tensortune (.*)", blocks, re.MULTILINE)
+    assert lines
+    for name, *arguments in (shlex.split(line, comments=True) for line in lines):
+        command = main.commands[name]
+        # The parser alone raises on an unknown option, and needs no path to exist.
+        command.make_parser(click.Context(command, **command.context_settings)).parse_args(
+            arguments
+        )
+
+
+def test_help_cuts_no_command_short():
+    words = " ".join(invoke("--help").output.split())
+    for name, command in main.commands.items():
+        assert f"{name} {' '.join(command.help.split()).partition('. ')[0]}" in words
+
+
+def test_every_extra_is_documented():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    table = (ROOT / "docs" / "install.md").read_text("utf-8").split("## ")[1]
+    cells = "".join(re.findall(r"^\|[^|]*", table, re.MULTILINE))
+    assert set(re.findall(r"`(\w+)`", cells)) == set(project["optional-dependencies"])
+
+
+def test_readme_shows_a_real_finding(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1]
+    assert invoke("check", "examples/digits", "--no-cache").stdout.startswith(shown)
+
+
+def test_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    listed = re.findall(r"^\| \[[^]]*\]\(docs/([\w-]+\.md)\)", readme, re.MULTILINE)
+    assert sorted(listed) == sorted(page.name for page in (ROOT / "docs").glob("*.md"))
 
 
 def test_readme_lists_every_rule():

@@ -34,7 +34,7 @@ def library() -> Any:
     try:
         import transformers
     except ImportError as error:
-        advice = "Install it: pip install 'tensortune[huggingface]'"
+        advice = "In tensortune's folder: pip install '.[huggingface]'"
         raise UsageError(f"A Hugging Face model needs transformers. {advice}") from error
     return transformers
 

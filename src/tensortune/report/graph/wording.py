@@ -38,7 +38,9 @@ def schedule_line(explanation: Explanation) -> str:
     if schedule is None:
         return "There is no schedule, as the graph has a cycle."
     gain = f"{1 / schedule.critical_share:.1f}"
-    side_by_side = f"Running up to {schedule.widest:,} nodes side by side could be {gain} times as"
+    # Nodes that do no work of their own, and so set no width, still take time in a profile.
+    nodes = f"up to {schedule.widest:,} nodes" if schedule.widest > 1 else "nodes"
+    side_by_side = f"Running {nodes} side by side could be {gain} times as"
     return (
         f"The critical path has {counted(len(schedule.critical_path), 'node')} and "
         f"{percent(schedule.critical_share)} of the {basis(explanation)} time. "

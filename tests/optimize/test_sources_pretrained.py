@@ -157,5 +157,5 @@ def test_what_is_missing_is_named(tmp_path, monkeypatch):
     with pytest.raises(UsageError, match=r"has no config\.json"):
         described(Path(f"hf:{tmp_path}"))
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(UsageError, match=r"tensortune\[huggingface\]"):
+    with pytest.raises(UsageError, match=r"\.\[huggingface\]"):
         described(Path(f"hf:{tmp_path}"))

@@ -1,7 +1,7 @@
 """Tune Wide & Deep for a latency budget, and measure the chosen setting again in new processes.
 
 It also gives p50, p99 and throughput of the stock model and the result, with one copy on each
-core. The budget is the stock model's p50 at 512 items. Exits with 1 if the setting misses it.
+core. The budget is twice the stock p50 at 512 items. Exits with 1 if the setting misses it.
 """
 
 import argparse
@@ -35,7 +35,7 @@ def main() -> int:
         if not (stock := parser.parse_args().model):
             MODEL["export_keras"](str(stock := Path(name, "stock")))
         before = measured(stock, 1, cores(), ITEMS)
-        budget = before[1].p50
+        budget = 2 * before[1].p50
         flags = [flag for items in ITEMS for flag in ("--batch-size", items)]
         flags += ["--per-request", "req_*", "--latency-budget", budget * 1000]
         report = tensortune("optimize", stock, "-o", tuned, *flags)

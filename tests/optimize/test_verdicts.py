@@ -16,6 +16,7 @@ from tensortune.optimize import timing
 from tensortune.optimize.choosing import best_trial
 from tensortune.optimize.fields import aligned
 from tensortune.optimize.models import Artifact, Slot
+from tensortune.optimize.runtimes import hosting
 from tensortune.optimize.samples import Sample
 from tensortune.optimize.timing import speed
 from tensortune.optimize.verifying import Reference, difference
@@ -172,3 +173,12 @@ def test_gain_in_doubt_gets_more_rounds(monkeypatch, seconds, is_extended):
     found = timing.time_in_turns([original, other], [], 1)[other]
     assert (found.runs > timing.FEWEST_ROUNDS) == is_extended
     assert (found.speedup.change == "faster") == (seconds != [1])
+
+
+def test_turn_ends_only_when_spinning_threads_rest(monkeypatch):
+    used, naps = iter([0, 1, 1, 2, 2, 2]), []
+    monkeypatch.setattr(
+        hosting, "time", SimpleNamespace(process_time=used.__next__, sleep=naps.append)
+    )
+    hosting.settle()
+    assert len(naps) == 3

@@ -17,6 +17,7 @@ from tensortune.optimize.models import Artifact
 
 SHORTEST = 1e-7
 """A coarse clock may not tick during a run."""
+NAP_SECONDS, MOST_NAPS = 0.005, 100
 Feeds = Mapping[str, Array]
 Run = Callable[[], Sequence[Any]]
 """It waits for the outputs, and gives them in the artifact's order."""
@@ -81,4 +82,14 @@ def burst(seconds: float) -> list[float]:
         _held[0]()
         times.append(max(clock() - start, SHORTEST))
         spent += times[-1]
+    settle()
     return times[1:] or times
+
+
+def settle() -> None:
+    """A runtime's threads spin after a run, and would slow the model whose turn is next."""
+    for _ in range(MOST_NAPS):
+        before = time.process_time()
+        time.sleep(NAP_SECONDS)
+        if time.process_time() - before < NAP_SECONDS / 4:
+            return

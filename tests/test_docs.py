@@ -63,10 +63,11 @@ def test_documented_commands_parse():
     blocks = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
     lines = re.findall(r"^tensortune (.*)", blocks, re.MULTILINE)
     assert lines
+    parent = click.Context(main, **main.context_settings)  # A command keeps its first help option.
     for name, *arguments in (shlex.split(line, comments=True) for line in lines):
         command = main.commands[name]
         # The parser alone raises on an unknown option, and needs no path to exist.
-        command.make_parser(click.Context(command, **command.context_settings)).parse_args(
+        command.make_parser(click.Context(command, parent, **command.context_settings)).parse_args(
             arguments
         )
 

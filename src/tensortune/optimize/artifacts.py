@@ -10,8 +10,6 @@ from tensortune.graph.inputs import Given
 from tensortune.graph.view import Model, Node, Role, Tensor
 from tensortune.optimize.models import Artifact, Hint, Slot
 
-TORCH_FORMATS = ("eager", "torchscript", "pt2")
-
 
 def open_artifact(path: Path, given: Given) -> Artifact:
     model = read(path, given)

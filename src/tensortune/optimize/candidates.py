@@ -9,10 +9,18 @@ from tensortune.core.comparison import Status, Trial
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import shown_shape
 from tensortune.graph.inputs import Given
-from tensortune.optimize.artifacts import TORCH_FORMATS, open_artifact
+from tensortune.optimize.artifacts import open_artifact
 from tensortune.optimize.building import Builder
 from tensortune.optimize.fields import fields_of
-from tensortune.optimize.models import Artifact, Inapplicable, Material, Recipe, Request, Slot
+from tensortune.optimize.models import (
+    TORCH_FORMATS,
+    Artifact,
+    Inapplicable,
+    Material,
+    Recipe,
+    Request,
+    Slot,
+)
 from tensortune.optimize.samples import Sample
 from tensortune.optimize.sources.references import plain_name
 from tensortune.optimize.targets import plans_for

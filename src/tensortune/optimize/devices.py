@@ -9,8 +9,7 @@ from dataclasses import replace
 
 from tensortune.core.children import Child, ChildError, gpu_environment
 from tensortune.core.errors import UsageError
-from tensortune.optimize.artifacts import TORCH_FORMATS
-from tensortune.optimize.models import Artifact
+from tensortune.optimize.models import TORCH_FORMATS, Artifact
 from tensortune.optimize.runtimes.providers import PROVIDERS, provider_list
 from tensortune.optimize.settings import Setting
 

@@ -10,6 +10,7 @@ from tensortune.graph.view import DeclaredShape
 
 Scalar = int | float | bytes
 Arrays = Mapping[str, Array]
+TORCH_FORMATS = ("eager", "torchscript", "pt2")
 BATCH = "batch"
 """The name of the axis that counts items, in the shapes of a PyTorch model."""
 

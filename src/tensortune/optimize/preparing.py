@@ -9,10 +9,11 @@ from pathlib import Path
 from tensortune.core.children import ChildError, require
 from tensortune.core.errors import UsageError
 from tensortune.graph.inputs import Given, matching_names, read_sample
-from tensortune.optimize.artifacts import TORCH_FORMATS, open_artifact
+from tensortune.optimize.artifacts import open_artifact
 from tensortune.optimize.building import Builder
 from tensortune.optimize.fields import Field
 from tensortune.optimize.models import (
+    TORCH_FORMATS,
     Arrays,
     Artifact,
     Call,

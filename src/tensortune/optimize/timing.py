@@ -86,13 +86,17 @@ def _is_undecided(bursts: Sequence[list[list[float]]]) -> bool:
     return best is not None and best.value >= PROMISING and best.change != "faster"
 
 
+def p99_of(ordered: Sequence[float]) -> float:
+    return ordered[math.ceil(0.99 * len(ordered)) - 1]
+
+
 def speed(bursts: list[list[float]], originals: list[list[float]], batch_size: int) -> Speed:
     rounds = tuple(map(median, bursts))
     times = sorted(seconds for burst in bursts for seconds in burst)
     return Speed(
         batch_size,
         p50=median(times),
-        p99=times[math.ceil(0.99 * len(times)) - 1],
+        p99=p99_of(times),
         throughput=batch_size / fmean(times),
         runs=len(times),
         speedup=paired_ratio(rounds, list(map(median, originals))),

@@ -16,6 +16,11 @@ SOFTWARE = re.compile("SwiftShader|llvmpipe|softpipe|Software|Basic Render")
 Files = dict[str, Path | bytes]
 
 
+def has_plan(path: Path) -> bool:
+    """Whether it is a result of `optimize`, for its loader to run."""
+    return "tensortune" in (json.loads(path.read_bytes()).get("userDefinedMetadata") or ())
+
+
 def model_files(path: Path) -> dict[str, Path]:
     """The reader has refused shards that are missing, or lie outside the folder."""
     groups = json.loads(path.read_bytes()).get("weightsManifest") or ()

@@ -1,7 +1,6 @@
 """Run a TensorFlow.js graph model on WebGL, in headless Chromium."""
 
 import base64
-import json
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from tensortune.core.browser.chromium import find_chromium, opened_page
-from tensortune.core.browser.graph_models import Files, feed, model_files, runtime_of
+from tensortune.core.browser.graph_models import Files, feed, has_plan, model_files, runtime_of
 from tensortune.core.browser.tensorflow_js import find_tensorflow_js
 from tensortune.core.children import until_exit
 from tensortune.graph.inputs import Array
@@ -61,7 +60,7 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
 def _files_of(model: Path) -> dict[str, Path]:
     """A result of `optimize` runs through the loader beside it."""
     loader = model.with_name("loader.js")
-    is_result = "tensortune" in (json.loads(model.read_bytes()).get("userDefinedMetadata") or ())
+    is_result = has_plan(model)
     return model_files(model) | ({"loader.js": loader} if is_result and loader.is_file() else {})
 
 

@@ -11,7 +11,7 @@ from tensortune.core.children import ChildError
 from tensortune.graph.inputs import Array
 from tensortune.optimize.models import Arrays, Slot
 from tensortune.optimize.running import Runner
-from tensortune.optimize.verifying import RELATIVE_TOLERANCE, difference
+from tensortune.optimize.verifying import RELATIVE_TOLERANCE, ROUNDINGS, difference
 
 MOST_MERGED, MOST_SHAPES = 12, 3
 OUTLYING = 10_000
@@ -87,6 +87,6 @@ def _allowed(output: Array) -> list[float]:
         return [0.0] * len(output)
     sizes = np.abs(np.nan_to_num(output, posinf=0, neginf=0)).reshape(len(output), -1)
     scales = sizes.max(axis=1, initial=0)
-    relative = max(RELATIVE_TOLERANCE, 8 * float(np.finfo(output.dtype).eps))
+    relative = max(RELATIVE_TOLERANCE, ROUNDINGS * float(np.finfo(output.dtype).eps))
     usual = float(np.median(scales))
     return [relative * max(float(scale), usual) for scale in scales]

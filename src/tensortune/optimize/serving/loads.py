@@ -1,6 +1,5 @@
 """Measure a model with several copies at work, at each batch size."""
 
-import math
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ from statistics import fmean, median
 from tensortune.core.serving import Point
 from tensortune.optimize.models import Arrays, Artifact
 from tensortune.optimize.running import Runner, is_on_gpu
+from tensortune.optimize.timing import p99_of
 
 MOST_COPIES, GPU_COPIES = 8, 2
 """Each is a process with its own weights."""
@@ -44,7 +44,7 @@ class Fleet:
             bursts = list(pool.map(lambda runner: runner.burst(seconds), busy))
         times = sorted(each for burst in bursts for each in burst)
         throughput = sum(size / fmean(burst) for burst in bursts)
-        p99 = times[math.ceil(0.99 * len(times)) - 1]
+        p99 = p99_of(times)
         return Point(
             self.trial, size, self.threads, copies, median(times), p99, throughput, len(times)
         )

@@ -83,9 +83,12 @@ def fates(comparison: Comparison) -> Iterator[str]:
             yield f"{FATES[trial.status]}: {trial.label}: {str(trial.reason).rstrip('.')}."
 
 
+def _change(ratio: Ratio) -> str:
+    return "no change" if ratio.change == "no change" else f"{ratio.value:.2f} times as fast"
+
+
 def _pace(speed: Speed, ratio: Ratio | None = None) -> str:
-    ratio = ratio or speed.speedup
-    change = "no change" if ratio.change == "no change" else f"{ratio.value:.2f} times as fast"
+    change = _change(ratio or speed.speedup)
     return f"{change} at batch size {speed.batch_size:,}"
 
 
@@ -93,8 +96,7 @@ def _paces(trial: Trial) -> str:
     steady = listed(list(map(_pace, trial.speeds)), 8)
     if not trial.start:
         return steady
-    ratio = trial.start.speedup
-    change = "no change" if ratio.change == "no change" else f"{ratio.value:.2f} times as fast"
+    change = _change(trial.start.speedup)
     return f"{change} to load and run once, and then {steady}"
 
 

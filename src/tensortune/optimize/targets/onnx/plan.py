@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tensortune.optimize.models import Artifact, Call, Recipe, Request
+from tensortune.optimize.models import TORCH_FORMATS, Artifact, Call, Recipe, Request
 
-TORCH_FORMATS = ("eager", "torchscript", "pt2")
 FORMATS = (*TORCH_FORMATS, "onnx", "saved_model", "graphdef")
 """TensorFlow's target makes its own ONNX file, which is only lowered in precision here."""
 FUSED = "fused attention"

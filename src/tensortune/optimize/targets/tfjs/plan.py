@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tensortune.core.browser.chromium import find_chromium
+from tensortune.core.browser.graph_models import has_plan
 from tensortune.core.browser.tensorflow_js import PACKAGE, VERSION, find_tensorflow_js
 from tensortune.core.errors import UsageError
 from tensortune.optimize.models import Artifact, Call, Recipe, Request
@@ -18,7 +19,7 @@ NAMES = ("encoded weights", "+ tuned kernels", "+ channel layout", "+ fusion", "
 
 def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
     find_chromium("Optimising a TensorFlow.js model")
-    if "tensortune" in (json.loads(original.path.read_bytes()).get("userDefinedMetadata") or ()):
+    if has_plan(original.path):
         raise UsageError(
             f"{original.path} is a result of optimize. Give the model that it came from."
         )

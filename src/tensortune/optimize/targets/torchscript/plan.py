@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tensortune.optimize.models import Artifact, Call, Recipe, Request
+from tensortune.optimize.models import TORCH_FORMATS, Artifact, Call, Recipe, Request
 
-FORMATS = ("eager", "torchscript", "pt2")
+FORMATS = TORCH_FORMATS
 BUILDING = f"{__package__}.building"
 
 

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from recommender import MODEL, sample, tensortune
 
+from tensortune.core.cores import available_cores
 from tensortune.graph.inputs import Given
 from tensortune.optimize.artifacts import open_artifact
-from tensortune.optimize.serving.loads import cores, fleet
+from tensortune.optimize.serving.loads import fleet
 
 ITEMS, SECONDS, REPEATS, PATIENCE = (64, 512, 4096), 5, 3, 600
 
@@ -34,12 +35,12 @@ def main() -> int:
         tuned = Path(name, "tuned")
         if not (stock := parser.parse_args().model):
             MODEL["export_keras"](str(stock := Path(name, "stock")))
-        before = measured(stock, 1, cores(), ITEMS)
+        before = measured(stock, 1, available_cores(), ITEMS)
         budget = 2 * before[1].p50
         flags = [flag for items in ITEMS for flag in ("--batch-size", items)]
         flags += ["--per-request", "req_*", "--latency-budget", budget * 1000]
         report = tensortune("optimize", stock, "-o", tuned, *flags)
-        after, chosen = measured(tuned, 1, cores(), ITEMS), report["tuning"]["chosen"]
+        after, chosen = measured(tuned, 1, available_cores(), ITEMS), report["tuning"]["chosen"]
         again = measured(
             tuned, chosen["threads"], chosen["copies"], [chosen["batch_size"]] * REPEATS
         )

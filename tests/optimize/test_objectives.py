@@ -50,7 +50,7 @@ def tuning(monkeypatch, jitter=lambda size: 1, fails=lambda copies: False, **opt
         return nullcontext(SimpleNamespace(measure=measure))
 
     monkeypatch.setattr(objectives, "fleet", fleet)
-    monkeypatch.setattr(objectives, "cores", lambda: 2)
+    monkeypatch.setattr(objectives, "available_cores", lambda: 2)
     request = Request(**options)
     samples = Samples({"x": Field("float32", (None, 1))}, {}, [], request, False)
     sizes = request.batch_sizes or [1, 16]
@@ -109,7 +109,7 @@ def test_original_may_win_under_load_and_lower_precision_must_earn_it(may_keep, 
 def test_budget_out_of_reach_gives_the_closest_and_a_plot(folder, monkeypatch, visit_html):
     monkeypatch.setattr(objectives, "SECONDS", 0.05)
     monkeypatch.setattr(objectives, "CONFIRMING_SECONDS", (0.1, 0.1))
-    monkeypatch.setattr(objectives, "cores", lambda: 2)
+    monkeypatch.setattr(objectives, "available_cores", lambda: 2)
     sizes = ["--batch-size", "1", "--batch-size", "8", "--threads", "1"]
     result = invoke("optimize", unary("a.onnx"), "-o", "out", "--latency-budget", "1e-5", *sizes)
     assert result.exit_code == 0, result.output

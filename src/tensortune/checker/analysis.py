@@ -15,7 +15,8 @@ from tensortune.checker.loading import Drafts, Loaded, load, state_of
 from tensortune.checker.requirements import DeclaredReleases, parse_release
 from tensortune.checker.settings import Settings
 from tensortune.checker.summary import Packed, Part
-from tensortune.checker.workers import available_cores, share_out
+from tensortune.checker.workers import share_out
+from tensortune.core.cores import available_cores
 from tensortune.core.findings import SkipKind
 
 Progress = Callable[[str], None]

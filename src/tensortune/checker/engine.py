@@ -20,7 +20,7 @@ from tensortune.checker.outputs import refuse_to_overwrite
 from tensortune.checker.roots import group_by_project
 from tensortune.checker.settings import RUN_WIDE, Settings, settings_for
 from tensortune.checker.survey import project_folders, survey
-from tensortune.checker.workers import available_cores
+from tensortune.core.cores import available_cores
 from tensortune.core.findings import Level, Report
 
 Paths = Sequence[str | os.PathLike[str]]

@@ -1,6 +1,5 @@
 """Measure a model with several copies at work, at each batch size."""
 
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -14,10 +13,6 @@ from tensortune.optimize.timing import p99_of
 
 MOST_COPIES, GPU_COPIES = 8, 2
 """Each is a process with its own weights."""
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def layouts(artifact: Artifact, threads: int | None, most: int) -> dict[int, list[int]]:

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from tensortune.core.children import ChildError
 from tensortune.core.comparison import LEAST_GAIN
+from tensortune.core.cores import available_cores
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import counted
 from tensortune.core.serving import Point, Tuning
 from tensortune.optimize.models import Artifact, Request
 from tensortune.optimize.samples import Samples
-from tensortune.optimize.serving.loads import Fleet, cores, fleet, layouts
+from tensortune.optimize.serving.loads import Fleet, fleet, layouts
 
 BATCH_SIZES = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 SECONDS, SLOWEST_CALL = 0.6, 1.0
@@ -90,7 +91,7 @@ class Search:
 
     def _swept(self, trial: int) -> Iterator[Point]:
         artifact = self._models[trial]
-        for threads, counts in layouts(artifact, self._request.threads, cores()).items():
+        for threads, counts in layouts(artifact, self._request.threads, available_cores()).items():
             self._progress(f"Measuring under load, with {counted(threads, 'thread')} for each copy")
             with (
                 suppress(ChildError),

@@ -12,6 +12,7 @@ from tensortune.core.findings import (
     Finding,
     Fix,
     Level,
+    Limit,
     Related,
     Report,
     RulePage,
@@ -39,6 +40,10 @@ LOOP = Related("loop", "train.py", None, 5, 1, "repeated by this loop", "for i i
 DEFINITION = Related("definition", "steps.py", None, 3, 1, "`step` is compiled", "def step(n):")
 TOO_LARGE = Skipped("huge.py", "too-large", False, "11 MB is over the limit")
 PARTIAL = Skipped("old.py", "syntax", True, "line 3 does not parse")
+LIMITS = (
+    Limit("nb.ipynb", 3, 6, "TT302", "`step` has too many callers"),
+    Limit("train.py", None, 9, "TT202", "the calls go too deep"),
+)
 
 HOSTILE = [
     "</script><script>document.title='run'</script>",
@@ -130,6 +135,7 @@ def hostile(text):
         in_notebook(message=text),
         skipped=(Skipped(path, "syntax", True, text),),
         notices=(text,),
+        limits=(Limit(path, None, 1, "TT302", text),),
         projects=(Surveyed(text, 1, 1, counts, 1.0), Surveyed(f"{text}2", 0, 0, {}, 0.0, text)),
     )
 

@@ -10,7 +10,7 @@ def test_fix_cell_and_counts():
     document = json.loads(
         rendered("json", report(in_notebook(), suppressed=1, baselined=2, fixed=3))
     )
-    assert list(document) == ["version", "findings", "skipped", "summary"]
+    assert list(document) == ["version", "findings", "skipped", "limits", "summary"]
     (found,) = document["findings"]
     assert (found["cell"], [link["cell"] for link in found["related"]]) == (3, [None, 2])
     span = {"cell": 3, "line": 6, "end_line": 6}

@@ -13,6 +13,7 @@ import pytest
 from harness import EXAMPLE, example_files, invoke, json_report, write
 from samples import (
     HOSTILE,
+    LIMITS,
     LOOP,
     RULES,
     SAFE,
@@ -178,6 +179,7 @@ def test_notebook_has_no_line_of_its_json_and_no_replacement():
     ("sample", "successful", "messages"),
     [
         (report(notices=("No fix was written",)), True, ["No fix was written"]),
+        (report(limits=LIMITS[:1]), True, ["nb.ipynb:cell 3:6: TT302 was cut short"]),
         (mixed(), True, ["huge.py: skipped", "old.py: partly checked"]),
         (report(skipped=(replace(TOO_LARGE, requested=True),)), False, ["huge.py: skipped"]),
         (survey(), False, ["all/gan/huge.py: skipped", "all/broken: failed"]),

@@ -12,7 +12,15 @@ from tensortune.checker.loading import Drafts
 from tensortune.checker.outsiders import Outsiders
 from tensortune.checker.roots import outermost_root
 from tensortune.core.files import shown_path
-from tensortune.core.findings import Finding, Level, Report, RulePage, SkipKind, Skipped
+from tensortune.core.findings import (
+    Finding,
+    Level,
+    Report,
+    RulePage,
+    SkipKind,
+    Skipped,
+    sorted_limits,
+)
 from tensortune.core.options import LEVELS
 
 
@@ -98,6 +106,12 @@ class ProjectCheck:
                 if name in shown
             )
             + tuple(self._excluded()),
+            limits=sorted_limits(
+                replace(limit, path=self._shown_path(limit.path))
+                for part in parts
+                for limit in part.limits
+                if limit.path in shown and limit.code not in self._ignored(limit.path)
+            ),
         )
 
     @cached_property

@@ -21,7 +21,7 @@ from tensortune.checker.roots import group_by_project
 from tensortune.checker.settings import RUN_WIDE, Settings, settings_for
 from tensortune.checker.survey import project_folders, survey
 from tensortune.core.cores import available_cores
-from tensortune.core.findings import Level, Report
+from tensortune.core.findings import Level, Report, sorted_limits
 
 Paths = Sequence[str | os.PathLike[str]]
 
@@ -123,4 +123,5 @@ def _joined(reports: list[Report]) -> Report:
         findings=tuple(findings[place] for place in sorted(findings)),
         skipped=tuple(skipped[path] for path in sorted(skipped)),
         diffs=tuple(dict.fromkeys(diff for report in reports for diff in report.diffs)),
+        limits=sorted_limits(limit for report in reports for limit in report.limits),
     )

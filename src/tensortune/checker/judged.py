@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from tensortune.checker.model.versions import Release
-from tensortune.core.findings import Edit, Finding, Fix, Level, Related
+from tensortune.core.findings import Edit, Finding, Fix, Level, Limit, Related
 
 
 @dataclass
@@ -19,17 +19,26 @@ class Judged:
     """What the manifests declared for the files that a rule asked about."""
     failures: dict[str, str] = field(default_factory=dict)
     """For each file on which a rule failed, how."""
+    limits: list[Limit] = field(default_factory=list)
+    """Where a search was cut short, in any order. Repeats are dropped later."""
     is_repeatable: bool = True
 
     def to_plain(self) -> tuple[Any, ...]:
         releases = {path: tuple(release) for path, release in self.releases.items()}
-        return list(map(_plain_finding, self.findings)), self.suppressed, self.notices, releases
+        findings, limits = list(map(_plain_finding, self.findings)), list(map(_fields, self.limits))
+        return findings, self.suppressed, self.notices, releases, limits
 
     @staticmethod
     def of_plain(plain: tuple[Any, ...]) -> "Judged":
-        findings, suppressed, notices, releases = plain
+        findings, suppressed, notices, releases, limits = plain
         declared = {path: Release(*release) for path, release in releases.items()}
-        return Judged(list(map(_finding, findings)), suppressed, notices, declared)
+        return Judged(
+            findings=list(map(_finding, findings)),
+            suppressed=suppressed,
+            notices=notices,
+            releases=declared,
+            limits=[Limit(**limit) for limit in limits],
+        )
 
 
 def _fields(record: Any) -> dict[str, Any]:

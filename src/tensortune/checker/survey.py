@@ -93,7 +93,10 @@ def survey(
         progress(f"Checked {len(rows)} of {len(folders)} projects: {name}")
     return replace(
         total,
-        **{field: _Spooled(spool, field) for field in ("findings", "skipped", "diffs")},  # type: ignore[arg-type]
+        findings=_Spooled(spool, "findings"),
+        skipped=_Spooled(spool, "skipped"),
+        diffs=_Spooled(spool, "diffs"),
+        limits=_Spooled(spool, "limits"),
         notices=tuple(sorted(total.notices)),
         failures=tuple(sorted(total.failures)),
         projects=tuple(rows[number] for number in sorted(rows)),

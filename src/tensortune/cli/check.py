@@ -88,7 +88,7 @@ def check(ctx: click.Context, /, paths: tuple[Path, ...], **options: Any) -> Non
     """
     from tensortune.checker.engine import Run
     from tensortune.report.formats import render
-    from tensortune.report.wording import fix_hints, skips_elsewhere
+    from tensortune.report.wording import fix_hints, limits_hint, skips_elsewhere
 
     # The process ends with the report, so collecting the analysis would only delay the exit.
     gc.disable()
@@ -106,7 +106,7 @@ def check(ctx: click.Context, /, paths: tuple[Path, ...], **options: Any) -> Non
     if settings.diff:
         write_diffs(report.diffs, settings.output)
         tell(*(f"{skip.path}: {skip.reason}" for skip in report.skipped if not skip.elsewhere))
-        tell(*skips_elsewhere(report))
+        tell(*skips_elsewhere(report), *limits_hint(report))
         tell(f"Would apply {report.fixed} {'fix' if report.fixed == 1 else 'fixes'}.")
     else:
         write_report(render(settings.format, report, LEVELS[settings.level]), settings.output)

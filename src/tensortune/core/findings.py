@@ -1,6 +1,6 @@
 """The results of a check, as plain data."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -108,6 +108,25 @@ class Skipped:
 
 
 @dataclass(frozen=True, slots=True)
+class Limit:
+    """A place where a rule's search was cut short, so that a finding or a fix may be missing.
+
+    `cell` and `line` count as in a `Finding`.
+    """
+
+    path: str
+    cell: int | None
+    line: int
+    code: str
+    reason: str
+
+
+def sorted_limits(limits: Iterable[Limit]) -> tuple[Limit, ...]:
+    """Return each limit once, ordered by place."""
+    return tuple(sorted(set(limits), key=lambda x: (x.path, x.cell or 0, x.line, x.code, x.reason)))
+
+
+@dataclass(frozen=True, slots=True)
 class RulePage:
     code: str
     name: str
@@ -156,6 +175,8 @@ class Report:
     """What the fixes would change, if only that was asked for."""
     projects: tuple[Surveyed, ...] | None = None
     """Given by a survey only."""
+    limits: Collection[Limit] = ()
+    """Where a search was cut short, ordered by place."""
 
     @staticmethod
     def sum_of(reports: Sequence["Report"]) -> "Report":

@@ -18,6 +18,7 @@ def render_json(report: Report, lowest: Level) -> Iterator[str]:
         "version": VERSION,
         "findings": map(_finding, report.shown(lowest)),
         "skipped": (_fields(skip, "path", "kind", "partial", "reason") for skip in report.skipped),
+        "limits": (_fields(x, "path", "cell", "line", "code", "reason") for x in report.limits),
         "summary": {
             "files": report.files,
             **{level.value: report.count(level) for level in Level},

@@ -6,10 +6,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from tensortune import __version__
-from tensortune.core.findings import Edit, Finding, Fix, Level, Related, Report, RulePage
+from tensortune.core.findings import Edit, Finding, Fix, Level, Limit, Related, Report, RulePage
 from tensortune.report.json_stream import stream
 from tensortune.report.printable import printable
-from tensortune.report.wording import place, skip_label
+from tensortune.report.wording import line_place, place, skip_label
 
 SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -109,7 +109,7 @@ def _region(span: Finding | Edit) -> Object:
     return {**start, "endLine": span.end_line, "endColumn": span.end_column}
 
 
-def _location(where: Finding | Related, region: Object) -> Object:
+def _location(where: Finding | Related | Limit, region: Object) -> Object:
     file = {"artifactLocation": _artifact(where.path)}
     if where.cell is None:
         return {"physicalLocation": {**file, "region": region}}
@@ -159,6 +159,13 @@ def _notifications(report: Report) -> Iterator[Object]:
             "message": _text(f"{skip.path}: {skip_label(skip)}: {skip.reason}"),
             "locations": [{"physicalLocation": {"artifactLocation": _artifact(skip.path)}}],
             "properties": {"kind": skip.kind, "partial": skip.partial},
+        }
+    for limit in report.limits:
+        yield {
+            "level": "note",
+            "message": _text(f"{line_place(limit)}: {limit.code} was cut short: {limit.reason}"),
+            "locations": [_location(limit, {"startLine": limit.line})],
+            "associatedRule": {"id": limit.code},
         }
     for project in report.projects or ():
         if project.error is not None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tensortune.core.findings import Finding, Level, Related, Report, Skipped
+from tensortune.core.findings import Finding, Level, Limit, Related, Report, Skipped
 from tensortune.core.quantities import counted
 from tensortune.report.printable import printable
 
@@ -10,8 +10,12 @@ NAMED_SKIPS = 3
 
 
 def place(where: Finding | Related) -> str:
+    return f"{line_place(where)}:{where.column}"
+
+
+def line_place(where: Finding | Related | Limit) -> str:
     cell = "" if where.cell is None else f":cell {where.cell}"
-    return f"{printable(where.path)}{cell}:{where.line}:{where.column}"
+    return f"{printable(where.path)}{cell}:{where.line}"
 
 
 def skip_label(skip: Skipped) -> str:
@@ -34,7 +38,13 @@ def summary(report: Report, lowest: Level) -> list[str]:
     text = "; ".join(filter(None, [f"Checked {scope(report)}: {found}", _set_aside(report)])) + "."
     if any(count for level, count in counts.items() if level.rank < lowest.rank):
         text += " `--level all` lists them all."
-    return [text, *fix_hints(report, lowest)]
+    return [text, *limits_hint(report), *fix_hints(report, lowest)]
+
+
+def limits_hint(report: Report) -> list[str]:
+    count = len(report.limits)
+    hint = f"The analysis was cut short in {counted(count, 'place')}; `--format json` says where."
+    return [hint] if count else []
 
 
 def fix_hints(report: Report, lowest: Level) -> list[str]:

@@ -11,7 +11,7 @@ from tensortune.report.html.filters import filters
 from tensortune.report.html.finding import finding_card
 from tensortune.report.html.markdown import markdown
 from tensortune.report.html.markup import Markup, prose, streamed, tag
-from tensortune.report.html.tables import project_table, rule_table, skipped_table
+from tensortune.report.html.tables import limit_table, project_table, rule_table, skipped_table
 from tensortune.report.survey import project_finder
 from tensortune.report.wording import scope, summary
 
@@ -30,6 +30,8 @@ def _body(report: Report, lowest: Level) -> Iterator[Markup]:
     sections["Findings"] = _findings(report, lowest)
     if report.skipped:
         sections["Skipped"] = skipped_table(report.skipped)
+    if report.limits:
+        sections["Limits"] = limit_table(report.limits)
     if report.rules:
         sections["Rules"] = map(_rule, report.rules)
     yield _header(report, lowest, sections)

@@ -1,12 +1,12 @@
-"""The tables of a survey, and of skipped files."""
+"""The tables of a survey, of skipped files and of limits."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, starmap
 
-from tensortune.core.findings import Level, Report, Skipped, Surveyed
+from tensortune.core.findings import Level, Limit, Report, Skipped, Surveyed
 from tensortune.report.html.markup import Markup, prose, streamed, tag
 from tensortune.report.survey import RuleTotal, rule_totals
-from tensortune.report.wording import skip_label
+from tensortune.report.wording import line_place, skip_label
 
 
 def project_table(projects: Iterable[Surveyed]) -> Iterator[Markup]:
@@ -21,6 +21,11 @@ def rule_table(report: Report) -> Iterator[Markup]:
 
 def skipped_table(skipped: Iterable[Skipped]) -> Iterator[Markup]:
     return table("table", "Skipped files", ["File", "Status", "Reason"], map(_skip, skipped))
+
+
+def limit_table(limits: Iterable[Limit]) -> Iterator[Markup]:
+    label = "Where the analysis was cut short"
+    return table("table", label, ["Place", "Rule", "Reason"], map(_limit, limits))
 
 
 def table(selector: str, label: str, heads: list[str], rows: Iterable[Markup]) -> Iterator[Markup]:
@@ -54,3 +59,8 @@ def _number(count: int) -> Markup:
 def _skip(skip: Skipped) -> Markup:
     path = tag("th", tag("bdi.place", skip.path), scope="row")
     return tag("tr", path, tag("td", skip_label(skip)), tag("td", prose(skip.reason)))
+
+
+def _limit(limit: Limit) -> Markup:
+    place = tag("th", tag("bdi.place", line_place(limit)), scope="row")
+    return tag("tr", place, tag("td", limit.code), tag("td", prose(limit.reason)))

@@ -15,7 +15,7 @@ CHECKER = {
     "engine": "analysis baseline checking discover outputs roots settings survey workers",
     "outputs": "baseline settings source",
     "survey": "discover roots",
-    "checking": "analysis baseline fixing loading outsiders roots",
+    "checking": "analysis baseline fixing loading outsiders roots rules settings",
     "outsiders": "discover gitignore lower roots source",
     "baseline": "roots",
     "fixing": "editing lower roots source stack",

@@ -27,6 +27,12 @@ CONTENTS = {
     "other/requirements.txt": ["tensorflow==2.3"],
     ".gitignore": ["lib", "steps.py"],
     "pyproject.toml": ["", "[tool.tensortune]\nselect = ['TT2']"],
+    "other/pyproject.toml": [
+        "[tool.tensortune]\ntensorflow-version = '2.16'",
+        "[tool.tensortune]\ntensorflow-version = '1.15'",
+        "[tool.tensortune]\nignore = ['TT302']",
+        "[tool.tensortune]\nexclude = ['data.py']",
+    ],
 }
 EDITS = st.sampled_from([(name, text) for name in CONTENTS for text in [None, *CONTENTS[name]]])
 OPTIONS = st.sampled_from([{}, {}, {"ignore": ["TT302"]}, {"tensorflow_version": "2.16"}])

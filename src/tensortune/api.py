@@ -7,7 +7,6 @@ from typing import Literal
 
 from tensortune.core.errors import UsageError
 from tensortune.core.findings import Report
-from tensortune.core.options import LEVELS
 
 Path = str | os.PathLike[str]
 
@@ -29,7 +28,7 @@ def check(
 ) -> Report:
     """Find performance problems in source code, as `tensortune check` does.
 
-    An argument replaces the project's setting of that name. Files are changed only with `fix`,
+    An argument replaces every file's setting of that name. Files are changed only with `fix`,
     whatever the settings say. Wrong input raises a `ValueError` that names the cause. A file
     that could not be fixed is named in the report's `failures`.
     """
@@ -44,4 +43,4 @@ def check(
     }
     run = Run(listed, given | {"diff": False, "each": False, "write_baseline": None})
     report = run.report(lambda message: None)
-    return replace(report, findings=tuple(report.shown(LEVELS[run.settings.level])))
+    return replace(report, findings=tuple(report.shown()))

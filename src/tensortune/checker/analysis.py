@@ -3,6 +3,7 @@
 Summaries are kept by their file's content, and findings by the contents of their whole part.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from tensortune.checker.judging import Task, judge
 from tensortune.checker.linking import link
 from tensortune.checker.loading import Drafts, Loaded, load, state_of
 from tensortune.checker.requirements import DeclaredReleases, parse_release
-from tensortune.checker.settings import Settings
+from tensortune.checker.settings import SettingsTree
 from tensortune.checker.summary import Packed, Part
 from tensortune.checker.workers import share_out
 from tensortune.core.cores import available_cores
@@ -33,23 +34,40 @@ class Layout(NamedTuple):
     """The files of each part, by a key for their contents and links."""
 
 
+class Job(NamedTuple):
+    """A part, and the settings that its findings depend on.
+
+    A part whose files differ in these is judged once for each, so that a file's findings never
+    depend on the settings of another.
+    """
+
+    part: str
+    codes: tuple[str, ...]
+    tensorflow_version: str | None
+
+
 class Analysis:
-    def __init__(self, sources: Sources, settings: Settings, progress: Progress) -> None:
+    def __init__(self, sources: Sources, settings: SettingsTree, progress: Progress) -> None:
         self.sources = sources
         self.settings = settings
         self._progress = progress
-        self._jobs = settings.jobs or available_cores()
-        self._cache = None if settings.no_cache else Cache(sources.root)
+        self._workers = settings.at_root.jobs or available_cores()
+        self._cache = None if settings.at_root.no_cache else Cache(sources.root)
         start = len(sources.root.as_posix().rstrip("/")) + 1
         self.files = {path.as_posix()[start:]: path for path in sources.files}
-        self.shown = {name for name, path in self.files.items() if sources.is_shown(path)}
+        self.shown = {
+            name: settings.of_file(path)
+            for name, path in self.files.items()
+            if sources.is_shown(path)
+        }
+        """The files whose findings were asked for, each with its settings."""
         stored = self._cache and self._cache.read(RESULTS)
         self.layout = Layout(*stored[0]) if stored else Layout({}, {}, {})
-        self._judged: dict[tuple[str, str], Any] = stored[1] if stored else {}
+        self._judged: dict[tuple[Any, ...], Any] = stored[1] if stored else {}
         self._loaded: dict[str, Loaded] = {}
 
     def run(self, drafts: Drafts) -> list[Judged]:
-        """Return the judgements of the parts with a shown file, and bring `layout` up to date."""
+        """Return what was found in the shown files, and bring `layout` up to date."""
         states = {}
         if self._cache or self.layout.states:
             states = {name: state_of(path, drafts) for name, path in self.files.items()}
@@ -58,29 +76,31 @@ class Analysis:
         if not is_known or self._unjudged(found):
             parts = self._link(states, drafts)
             found = self._recall()
-            found |= self._judge({key: parts[key] for key in self._unjudged(found)}, drafts)
+            found |= self._judge({job: parts[job.part] for job in self._unjudged(found)}, drafts)
             if self._cache and not drafts:
                 current = {key: plain for key, plain in self._judged.items() if key[0] in parts}
                 self._cache.write(RESULTS, (tuple(self.layout), current))
-        return [found[key] for key in self._needed()]
+        return [found[job].within(names) for job, names in self._needed().items()]
 
-    def _needed(self) -> list[str]:
-        return [key for key, names in self.layout.parts.items() if not self.shown.isdisjoint(names)]
+    def _needed(self) -> dict[Job, set[str]]:
+        """Return the jobs, each with the shown files that take their findings from it."""
+        needed = defaultdict(set)
+        for key, names in self.layout.parts.items():
+            for name in names:
+                if settings := self.shown.get(name):
+                    needed[Job(key, settings.codes, settings.tensorflow_version)].add(name)
+        return needed
 
-    def _unjudged(self, found: dict[str, Judged]) -> list[str]:
-        return [key for key in self._needed() if key not in found]
+    def _unjudged(self, found: dict[Job, Judged]) -> list[Job]:
+        return [job for job in self._needed() if job not in found]
 
-    @property
-    def _options(self) -> str:
-        return key_of([rule.code for rule in self.settings.rules], self.settings.tensorflow_version)
-
-    def _recall(self) -> dict[str, Judged]:
-        declared, options, found = DeclaredReleases(self.sources.root), self._options, {}
-        for key in self._needed():
-            if plain := self._judged.get((key, options)):
+    def _recall(self) -> dict[Job, Judged]:
+        declared, found = DeclaredReleases(self.sources.root), {}
+        for job in self._needed():
+            if plain := self._judged.get(job):
                 judged = Judged.of_plain(plain)
                 if all(declared(path) == release for path, release in judged.releases.items()):
-                    found[key] = judged
+                    found[job] = judged
         return found
 
     def _link(self, states: dict[str, str], drafts: Drafts) -> dict[str, Part]:
@@ -104,40 +124,37 @@ class Analysis:
             known = _of_plain(self._cache.read(SUMMARIES) or {})
         fresh = [n for n in self.files if n not in known or known[n].state != states.get(n)]
         paths = [self.files[name] for name in fresh]
+        total = len(paths)
         read = load(
-            paths, drafts, self._jobs, lambda n: self._progress(f"Read {n} of {len(paths)} files")
+            paths, drafts, self._workers, lambda n: self._progress(f"Read {n} of {total} files")
         )
         self._loaded = {name: read.get(path) or known[name] for name, path in self.files.items()}
         # Summaries are as large as their source: too much to keep for a survey's projects.
-        if self._cache and fresh and not drafts and not self.settings.each:
+        if self._cache and fresh and not drafts and not self.settings.at_root.each:
             self._cache.write(SUMMARIES, _to_plain(self._loaded.items()))
 
-    def _judge(self, parts: dict[str, Part], drafts: Drafts) -> dict[str, Judged]:
-        version = self.settings.tensorflow_version
-        weights = {key: _weight(part) for key, part in parts.items()}
-        keys = sorted(parts, key=weights.__getitem__, reverse=True)
-        tasks = [
-            Task(
-                self.sources.root,
-                parts[key],
-                {name: self.layout.states[name] for name in parts[key]},
-                {
-                    name: drafts[self.files[name]]
-                    for name in parts[key]
-                    if self.files[name] in drafts
-                },
-                [rule.code for rule in self.settings.rules],
-                None if version is None else parse_release(version),
-            )
-            for key in keys
-        ]
+    def _judge(self, parts: dict[Job, Part], drafts: Drafts) -> dict[Job, Judged]:
+        weights = {job: _weight(part) for job, part in parts.items()}
+        jobs = sorted(parts, key=weights.__getitem__, reverse=True)
+        tasks = [self._task(job, parts[job], drafts) for job in jobs]
         self._progress("Following values and calls")
-        results = share_out(judge, tasks, self._jobs, sum(weights.values()))
-        found = dict(zip(keys, results, strict=True))
-        for key, judged in found.items():
+        results = share_out(judge, tasks, self._workers, sum(weights.values()))
+        found = dict(zip(jobs, results, strict=True))
+        for job, judged in found.items():
             if judged.is_repeatable:
-                self._judged[key, self._options] = judged.to_plain()
+                self._judged[tuple(job)] = judged.to_plain()  # The cache takes no subclass.
         return found
+
+    def _task(self, job: Job, part: Part, drafts: Drafts) -> Task:
+        version = job.tensorflow_version
+        return Task(
+            self.sources.root,
+            part,
+            {name: self.layout.states[name] for name in part},
+            {name: drafts[self.files[name]] for name in part if self.files[name] in drafts},
+            list(job.codes),
+            None if version is None else parse_release(version),
+        )
 
 
 def _weight(part: Part) -> int:

@@ -1,6 +1,8 @@
 """Check one project: analyse it, leave out what the user has set aside, and apply fixes."""
 
-from collections.abc import Iterator
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,6 +13,8 @@ from tensortune.checker.fixing import MOST_ROUNDS, Fixing, diffs, why_no_fixes
 from tensortune.checker.loading import Drafts
 from tensortune.checker.outsiders import Outsiders
 from tensortune.checker.roots import outermost_root
+from tensortune.checker.rules import RULES
+from tensortune.checker.settings import Settings
 from tensortune.core.files import shown_path
 from tensortune.core.findings import (
     Finding,
@@ -19,6 +23,7 @@ from tensortune.core.findings import (
     RulePage,
     SkipKind,
     Skipped,
+    lowest_level,
     sorted_limits,
 )
 from tensortune.core.options import LEVELS
@@ -30,30 +35,34 @@ def place_of(finding: Finding) -> tuple[str, int, int, int, str, int, int]:
 
 
 class ProjectCheck:
-    def __init__(self, analysis: Analysis, baseline: Baseline | None) -> None:
+    def __init__(self, analysis: Analysis, read_baseline: Callable[[Path], Baseline]) -> None:
         self._analysis = analysis
-        self._baseline = baseline
-        self._settings, self._sources = analysis.settings, analysis.sources
+        self._sources, self._tree = analysis.sources, analysis.settings
         self._shown_path = cache(lambda name: shown_path(self._sources.root / name))
-        self._ignored = cache(lambda name: self._settings.ignored_in(self._sources.root / name))
+        self._ignored = cache(lambda name: analysis.shown[name].ignored_in(analysis.files[name]))
+        self._settings_at = cache(lambda shown: self._tree.of_file(Path(os.path.abspath(shown))))
+        distinct = {id(settings): settings for settings in analysis.shown.values()}
+        self._in_force = list(distinct.values()) or [self._tree.at_root]
+        paths = [each.baseline for each in self._in_force if not each.write_baseline]
+        self._baselines = {path: read_baseline(path) for path in paths if path}
 
     def report(self) -> Report:
-        settings, report = self._settings, self._report({})
-        if not (settings.fix or settings.diff):
+        is_diff, report = self._tree.at_root.diff, self._report({})
+        if not is_diff and not any(settings.fix for settings in self._in_force):
             return report
         fixing, fixed = Fixing(), report
         for _ in range(MOST_ROUNDS):
             if not fixing.add_round(self._fixable(fixed), self._state_of):
                 break
             fixed = self._report(fixing.contents)
-        if not settings.diff and not fixing.write():
+        if not is_diff and not fixing.write():
             fixed = self._report({})
         left = not fixing.failures and any(self._fixable(fixed))
         failures = [f"{shown_path(p)} was not fixed: {why}." for p, why in fixing.failures.items()]
         return replace(
             fixed,
             fixed=sum(draft.fixes for draft in fixing.drafts.values()),
-            diffs=tuple(filter(None, diffs(fixing.drafts))) if settings.diff else (),
+            diffs=tuple(filter(None, diffs(fixing.drafts))) if is_diff else (),
             notices=(
                 *fixed.notices,
                 *self._unfixable(fixed),
@@ -62,14 +71,20 @@ class ProjectCheck:
             failures=tuple(failures),
         )
 
+    def _to_fix(self, report: Report) -> Iterator[tuple[Finding, Settings]]:
+        """Yield the warnings and notes whose file's settings ask for fixes."""
+        for finding in report.shown(Level.NOTE):
+            settings = self._settings_at(finding.path)
+            if settings.fix or settings.diff:
+                yield finding, settings
+
     def _fixable(self, report: Report) -> Iterator[Finding]:
-        for finding in report.shown(LEVELS[self._settings.level]):
-            if finding.fix and (finding.fix.safety == "safe" or self._settings.unsafe_fixes):
+        for finding, settings in self._to_fix(report):
+            if finding.fix and (finding.fix.safety == "safe" or settings.unsafe_fixes):
                 yield finding
 
     def _unfixable(self, report: Report) -> Iterator[str]:
-        lowest = Level.WARNING if self._settings.level == "warning" else Level.NOTE
-        for path in dict.fromkeys(f.path for f in report.shown(lowest) if not f.fix):
+        for path in dict.fromkeys(f.path for f, _ in self._to_fix(report) if not f.fix):
             if why := why_no_fixes(Path(path)):
                 yield f"{path} gets no fixes: {why}."
 
@@ -79,50 +94,69 @@ class ProjectCheck:
     def _report(self, drafts: Drafts) -> Report:
         analysis = self._analysis
         parts, shown, layout = analysis.run(drafts), analysis.shown, analysis.layout
-        found = [finding for part in parts for finding in part.findings if finding.path in shown]
+        found = [finding for part in parts for finding in part.findings]
         ignored = {id(f): f for f in found if f.code in self._ignored(f.path)}
-        kept = sorted((self._located(f) for f in found if id(f) not in ignored), key=place_of)
-        root, baseline = self._sources.root, self._baseline
-        new = list(baseline.new_findings(kept, root)) if baseline else kept
+        kept = [finding for finding in found if id(finding) not in ignored]
+        new = sorted(self._new_findings(kept), key=place_of)
+        rules = [rule for rule in RULES if any(rule.code in each.codes for each in self._in_force)]
         problems: dict[str, tuple[SkipKind, str, bool]] = {
             name: ("internal-error", reason, True)
             for part in parts
             for name, reason in part.failures.items()
         }
+        unread = {name for name, (*_, partial) in layout.problems.items() if not partial}
         return Report(
             findings=tuple(map(self._outsiders.weigh, new)),
             skipped=tuple(self._skipped(layout.problems | problems)),
-            files=len(
-                shown - {name for name, (*_, partial) in layout.problems.items() if not partial}
-            ),
-            rules=tuple(RulePage(r.code, r.name, r.summary, r.page) for r in self._settings.rules),
-            suppressed=sum(name in shown for part in parts for name in part.suppressed)
+            files=len(shown.keys() - unread),
+            rules=tuple(RulePage(r.code, r.name, r.summary, r.page) for r in rules),
+            suppressed=sum(len(part.suppressed) for part in parts)
             + sum(finding.level is not Level.DISMISSED for finding in ignored.values()),
             baselined=len(kept) - len(new),
             notices=tuple(
                 f"{self._shown_path(name)}:{notice}"
                 for part in parts
                 for name, notice in part.notices
-                if name in shown
             )
             + tuple(self._excluded()),
             limits=sorted_limits(
                 replace(limit, path=self._shown_path(limit.path))
                 for part in parts
                 for limit in part.limits
-                if limit.path in shown and limit.code not in self._ignored(limit.path)
+                if limit.code not in self._ignored(limit.path)
             ),
+            lowest=lowest_level(LEVELS[settings.level] for settings in self._in_force),
+            fails=any(map(self._fails, new)),
         )
+
+    def _new_findings(self, findings: list[Finding]) -> Iterator[Finding]:
+        """Yield, as reports show them, those that their file's baseline does not accept."""
+        by_file = defaultdict(list)
+        for finding in findings:
+            by_file[finding.path].append(self._published(finding))
+        for name, own in by_file.items():
+            own.sort(key=place_of)
+            path = self._analysis.shown[name].baseline
+            if path and (baseline := self._baselines.get(path)):
+                root = self._tree.baseline_root(self._analysis.files[name])
+                yield from baseline.new_findings(own, root)
+            else:
+                yield from own
+
+    def _fails(self, finding: Finding) -> bool:
+        failing = LEVELS[self._settings_at(finding.path).fail_on]
+        return not finding.hidden and finding.level.rank >= failing.rank
 
     @cached_property
     def _outsiders(self) -> Outsiders:
         root = self._sources.root
-        top = root if self._settings.each else outermost_root(root)
+        top = root if self._tree.at_root.each else outermost_root(root)
         return Outsiders(self._sources, top, [root / n for n in self._analysis.layout.problems])
 
-    def _located(self, finding: Finding) -> Finding:
+    def _published(self, finding: Finding) -> Finding:
         related = tuple(replace(link, path=self._shown_path(link.path)) for link in finding.related)
-        return replace(finding, path=self._shown_path(finding.path), related=related)
+        hidden = finding.level.rank < LEVELS[self._analysis.shown[finding.path].level].rank
+        return replace(finding, path=self._shown_path(finding.path), related=related, hidden=hidden)
 
     def _skipped(self, problems: dict[str, tuple[SkipKind, str, bool]]) -> Iterator[Skipped]:
         sources = self._sources
@@ -138,5 +172,5 @@ class ProjectCheck:
 
     def _excluded(self) -> Iterator[str]:
         for path in sorted(self._sources.targets):
-            if self._settings.exclude.cover(path) and not path.is_dir():
+            if not path.is_dir() and self._tree.of_file(path).exclude.cover(path):
                 yield f"{shown_path(path)} is excluded, and was not checked."

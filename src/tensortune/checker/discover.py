@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from tensortune.checker.gitignore import Ignore, Patterns, ignores_in, is_ignored
 from tensortune.checker.roots import is_too_wide
@@ -14,6 +15,11 @@ NEVER_SOURCE = frozenset(
     ".git .hg .svn .tox .nox .venv .eggs .ipynb_checkpoints .mypy_cache .pytest_cache .ruff_cache "
     "__pycache__ __MACOSX node_modules site-packages dist-packages".split()
 )
+
+
+class Excludes(Protocol):
+    def excluded_in(self, folder: Path) -> Patterns:
+        """Return the patterns that hold for a folder's own entries."""
 
 
 @dataclass
@@ -32,17 +38,17 @@ class Sources:
         return path in self.targets or not self.targets.isdisjoint(path.parents)
 
 
-def discover(root: Path, targets: set[Path], excluded: Patterns, obeys_git: bool = True) -> Sources:
+def discover(root: Path, targets: set[Path], excludes: Excludes, obeys_git: bool = True) -> Sources:
     """Return the whole project that the targets lie in."""
     sources = Sources(root, targets)
-    _Walker(sources, excluded, obeys_git).collect()
+    _Walker(sources, excludes, obeys_git).collect()
     return sources
 
 
 class _Walker:
-    def __init__(self, sources: Sources, excluded: Patterns, obeys_git: bool) -> None:
+    def __init__(self, sources: Sources, excludes: Excludes, obeys_git: bool) -> None:
         self.sources = sources
-        self.excluded = excluded
+        self.excludes = excludes
         self.obeys_git = obeys_git
         self.visited: set[Path] = set()
 
@@ -52,7 +58,7 @@ class _Walker:
         found = list(self._walk(root, self._inherited_ignores(), recursive=is_whole))
         for target in sorted(targets):  # What is asked for is checked even if it is ignored.
             if not target.is_dir():
-                found += [] if self.excluded.cover(target) else [target]
+                found += [] if self.excludes.excluded_in(target.parent).cover(target) else [target]
             elif target not in self.visited:
                 found += self._walk(target, [], recursive=True)
         real: dict[str, Path] = {}
@@ -85,6 +91,7 @@ class _Walker:
             self.visited.add(folder)
             ignores = ignores + ignores_in(folder) if ".gitignore" in entries else ignores
             prefix = folder.as_posix().rstrip("/") + "/"
+            excluded = self.excludes.excluded_in(folder)
             for name, entry in entries.items():
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if is_folder and (not recursive or name in NEVER_SOURCE):
@@ -92,7 +99,7 @@ class _Walker:
                 if not is_folder and (not name.lower().endswith(SUFFIXES) or name.startswith("._")):
                     continue
                 path = prefix + name + "/" * is_folder
-                if (self.obeys_git and is_ignored(path, ignores)) or self.excluded.match(path):
+                if (self.obeys_git and is_ignored(path, ignores)) or excluded.match(path):
                     continue
                 if is_folder:
                     pending.append((folder / name, ignores))

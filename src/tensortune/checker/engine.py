@@ -18,7 +18,7 @@ from tensortune.checker.checking import ProjectCheck, place_of
 from tensortune.checker.discover import discover
 from tensortune.checker.outputs import refuse_to_overwrite
 from tensortune.checker.roots import group_by_project
-from tensortune.checker.settings import RUN_WIDE, Settings, settings_for
+from tensortune.checker.settings import SettingsTree, settings_for
 from tensortune.checker.survey import project_folders, survey
 from tensortune.core.cores import available_cores
 from tensortune.core.findings import Level, Report, sorted_limits
@@ -32,12 +32,12 @@ def check(paths: Paths, *, progress: Progress = lambda message: None, **given: A
 
 
 class Run:
-    """`given` replaces settings. The first path's project decides those of the whole run."""
+    """`given` replaces settings. The first path's project decides those that are run-wide."""
 
     def __init__(self, paths: Paths, given: Mapping[str, Any]) -> None:
         self._projects = group_by_project([Path(path) for path in paths])
         self.settings = settings_for(next(iter(self._projects), Path.cwd()), given)
-        self._given = {name: given[name] for name in given if name not in RUN_WIDE}
+        self._given = given
         self._baselines: dict[Path, Baseline] = {}
         if self.settings.each:
             folders = project_folders(t for each in self._projects.values() for t in each)
@@ -67,17 +67,14 @@ class Run:
             report = _joined([each.report() for each in checks])
         return self._record(report, written) if written else report
 
-    def _settings_of(self, root: Path) -> Settings:
-        wide = {name: getattr(self.settings, name) for name in RUN_WIDE}
-        return replace(settings_for(root, self._given), **wide)
+    def _settings_of(self, root: Path) -> SettingsTree:
+        run = replace(self.settings, jobs=1) if self.settings.each else self.settings
+        return SettingsTree(root, self._given, run)
 
     def _prepare(self, root: Path, progress: Progress) -> ProjectCheck:
         settings = self._settings_of(root)
-        settings = replace(settings, jobs=1) if settings.each else settings
-        path = None if settings.write_baseline else settings.baseline
-        baseline = self._read_baseline(path) if path else None
-        sources = discover(root, self._projects[root], settings.exclude)
-        return ProjectCheck(Analysis(sources, settings, progress), baseline)
+        sources = discover(root, self._projects[root], settings)
+        return ProjectCheck(Analysis(sources, settings, progress), self._read_baseline)
 
     def _read_baseline(self, path: Path) -> Baseline:
         if path not in self._baselines:
@@ -91,26 +88,28 @@ class Run:
         """Entries about files and rules that this check did not cover stay."""
         starts = {root: baseline.start_for(root) for root in self._projects}
         found: Counter[Entry] = Counter()
-        for finding in report.shown(Level.NOTE):
+        for finding in (f for f in report.findings if f.level is not Level.DISMISSED):
             parents = Path(os.path.abspath(finding.path)).parents
             found[Entry.of(finding, next(starts[up] for up in parents if up in starts))] += 1
         unread = {Path(os.path.abspath(skip.path)) for skip in report.skipped}
-        codes = {rule.code for rule in self.settings.rules}
         folders = set(starts.values())
-        unchecked = {start / entry.path for entry in baseline.counts for start in folders}
-        for root in self._projects.keys() - unread if unchecked else ():
-            sources = discover(root, self._projects[root], self._settings_of(root).exclude)
-            unchecked -= {file for file in sources.files if sources.is_shown(file)}
+        recorded = {start / entry.path for entry in baseline.counts for start in folders}
+        checked: dict[Path, tuple[str, ...]] = {}
+        for root in self._projects.keys() - unread if recorded else ():
+            settings = self._settings_of(root)
+            sources = discover(root, self._projects[root], settings)
+            for file in filter(sources.is_shown, recorded.intersection(sources.files) - unread):
+                checked[file] = settings.of_file(file).codes
 
         def is_kept(entry: Entry) -> bool:
             for file in filter(os.path.exists, (start / entry.path for start in folders)):
-                return entry.code not in codes or file in unchecked or file in unread
+                return entry.code not in checked.get(file, ())
             return False
 
         kept = {entry: count for entry, count in baseline.counts.items() if is_kept(entry)}
         replace(baseline, counts=Counter(kept | found)).write()
         rows = report.projects and tuple(replace(row, counts={}) for row in report.projects)
-        return replace(report, findings=(), projects=rows, baselined=found.total())
+        return replace(report, findings=(), projects=rows, baselined=found.total(), fails=False)
 
 
 def _joined(reports: list[Report]) -> Report:

@@ -34,6 +34,10 @@ class Patterns(NamedTuple):
         starts = [base.as_posix().rstrip("/") + "/" for base in dict.fromkeys(bases)]
         return Patterns(GitIgnoreSpec.from_lines(lines), starts) if lines else Patterns()
 
+    def excluded_in(self, folder: Path) -> "Patterns":
+        """As a project's only excludes, they hold in every folder."""
+        return self
+
     def match(self, path: str) -> bool:
         """A folder's path ends in a slash."""
         return self.spec is not None and any(

@@ -1,6 +1,7 @@
 """What the rules found in one part of a project, and its form in the cache."""
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Container
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from tensortune.checker.model.versions import Release
@@ -22,6 +23,16 @@ class Judged:
     limits: list[Limit] = field(default_factory=list)
     """Where a search was cut short, in any order. Repeats are dropped later."""
     is_repeatable: bool = True
+
+    def within(self, paths: Container[str]) -> "Judged":
+        """Return what concerns these files. A failure in any other may have cost them a finding."""
+        return replace(
+            self,
+            findings=[finding for finding in self.findings if finding.path in paths],
+            suppressed=[path for path in self.suppressed if path in paths],
+            notices=[(path, notice) for path, notice in self.notices if path in paths],
+            limits=[limit for limit in self.limits if limit.path in paths],
+        )
 
     def to_plain(self) -> tuple[Any, ...]:
         releases = {path: tuple(release) for path, release in self.releases.items()}

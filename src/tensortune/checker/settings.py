@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,8 @@ FILE = "pyproject.toml"
 MENTION = re.compile(rb"tensor[-_]?tun", re.IGNORECASE)
 PATHS = ("output", "baseline", "write_baseline")
 NO_FILE = (("output", "-"), ("baseline", ""))
-RUN_WIDE = (
-    "level fail_on format output jobs no_cache fix unsafe_fixes diff write_baseline each".split()
-)
-"""The settings that hold for a whole run. The others hold for their own project."""
+RUN_WIDE = ("format", "output", "jobs", "no_cache", "diff", "write_baseline", "each")
+"""The settings that hold for a whole run. The others hold for the files below their table."""
 
 
 @dataclass(frozen=True)
@@ -52,14 +51,66 @@ class Settings:
         ignored = matching(self.ignore)
         return [r for r in (matching(self.select) if self.select else RULES) if r not in ignored]
 
+    @cached_property
+    def codes(self) -> tuple[str, ...]:
+        return tuple(rule.code for rule in self.rules)
+
     def ignored_in(self, path: Path) -> set[str]:
         listed = [codes for patterns, codes in self.per_file_ignores if patterns.cover(path)]
         return {code for codes in listed for code in codes}
 
 
+class SettingsTree:
+    """Gives each file of a project the settings of the nearest table above it.
+
+    `given` holds the flags, which replace the settings of every table. `run` supplies `RUN_WIDE`.
+    """
+
+    def __init__(self, root: Path, given: Mapping[str, Any], run: Settings) -> None:
+        self._root, self._given, self._run = root, given, run
+        self.at_root = self._completed(_inherited(root))
+        self._settings = {root: self.at_root}
+        self._owners = {root: root}
+
+    def of_file(self, path: Path) -> Settings:
+        return self.of_folder(path.parent)
+
+    def of_folder(self, folder: Path) -> Settings:
+        return self._settings[self._owner(folder)]
+
+    def excluded_in(self, folder: Path) -> Patterns:
+        return self.of_folder(folder).exclude
+
+    def baseline_root(self, file: Path) -> Path:
+        """Return the project that a file's baseline was written for: its table's, or the flag's."""
+        return self._root if "baseline" in self._given else self._owner(file.parent)
+
+    def _owner(self, folder: Path) -> Path:
+        """Return the nearest folder that has a table, from this one upward; else the root."""
+        unread = takewhile(lambda up: up not in self._owners, chain([folder], folder.parents))
+        for each in reversed(list(unread)):
+            if stored := _stored(each):
+                self._settings[each] = self._completed(stored)
+            self._owners[each] = each if stored else self._owners[each.parent]
+        return self._owners[folder]
+
+    def _completed(self, stored: Settings) -> Settings:
+        own, run = _with_flags(stored, self._given, self._root), self._run
+        # A survey checks other people's projects, so their tables alone never start a fix.
+        fix = own.fix and not own.diff and (run.fix or not run.each)
+        return replace(own, fix=fix, **{name: getattr(run, name) for name in RUN_WIDE})
+
+
 def settings_for(root: Path, given: Mapping[str, Any]) -> Settings:
-    """Return a project's settings. `given` holds the flags, by the names of the fields."""
-    found = next(filter(None, map(_stored, _folders(root))), Settings())
+    """Return the settings at a project's root. `given` holds the flags, by their fields' names."""
+    return _with_flags(_inherited(root), given, root)
+
+
+def _inherited(root: Path) -> Settings:
+    return next(filter(None, map(_stored, _folders(root))), Settings())
+
+
+def _with_flags(found: Settings, given: Mapping[str, Any], root: Path) -> Settings:
     if given.get("fix"):
         found = replace(found, diff=False)
     if given.get("diff", found.diff):  # The setting names the report's file, and a patch is none.

@@ -83,7 +83,8 @@ def check(ctx: click.Context, /, paths: tuple[Path, ...], **options: Any) -> Non
     """Find and fix performance problems in source code and notebooks, without running them.
 
     The whole project around each PATH is analysed, and the findings within PATH are shown.
-    Each flag replaces its setting under [tool.tensortune] in pyproject.toml.
+    A file's settings are the nearest [tool.tensortune] table in a pyproject.toml above it.
+    Each flag replaces its setting in every table.
     Exit status: 0 clean, 1 warnings found, 2 wrong usage or a failure.
     """
     from tensortune.checker.engine import Run
@@ -109,18 +110,17 @@ def check(ctx: click.Context, /, paths: tuple[Path, ...], **options: Any) -> Non
         tell(*skips_elsewhere(report), *limits_hint(report))
         tell(f"Would apply {report.fixed} {'fix' if report.fixed == 1 else 'fixes'}.")
     else:
-        write_report(render(settings.format, report, LEVELS[settings.level]), settings.output)
+        write_report(render(settings.format, report, report.lowest), settings.output)
     shows_summary = settings.format in ("text", "concise") and not settings.output
-    if settings.diff or (settings.fix and not shows_summary):
-        tell(*fix_hints(report, LEVELS[settings.level]))
+    if settings.diff or ((settings.fix or report.fixed) and not shows_summary):
+        tell(*fix_hints(report, report.lowest))
     tell(*report.notices, *report.failures)
-    raise SystemExit(_status(report, settings.diff, settings.level, settings.fail_on))
+    raise SystemExit(_status(report, settings.diff))
 
 
-def _status(report: Report, is_diff: bool, *levels: str) -> int:
+def _status(report: Report, is_diff: bool) -> int:
     if report.projects and all(project.error for project in report.projects):
         return 2
     if report.failures or any(skip.requested and not skip.partial for skip in report.skipped):
         return 2
-    failing = max(map(LEVELS.__getitem__, levels), key=lambda level: level.rank)
-    return int(any(report.diffs if is_diff else report.shown(failing)))
+    return int(any(report.diffs) if is_diff else report.fails)

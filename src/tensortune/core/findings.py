@@ -17,6 +17,10 @@ class Level(StrEnum):
         return ("dismissed", "note", "warning").index(self)
 
 
+def lowest_level(levels: Iterable[Level]) -> Level:
+    return min(levels, key=lambda level: level.rank, default=Level.WARNING)
+
+
 Role = Literal["definition", "call", "loop", "batch"]
 
 
@@ -86,6 +90,8 @@ class Finding:
     """The dotted name of the enclosing function or class."""
     normalised: str = ""
     """The span's code, without what a formatter may change."""
+    hidden: bool = field(default=False, repr=False)
+    """Whether it lies below the `level` of its file's settings, and so is only counted."""
 
 
 SkipKind = Literal[
@@ -177,6 +183,10 @@ class Report:
     """Given by a survey only."""
     limits: Collection[Limit] = ()
     """Where a search was cut short, ordered by place."""
+    lowest: Level = field(default=Level.WARNING, repr=False)
+    """The lowest level that the settings of any checked file show."""
+    fails: bool = field(default=False, repr=False)
+    """Whether a finding that is shown reaches the `fail-on` level of its file's settings."""
 
     @staticmethod
     def sum_of(reports: Sequence["Report"]) -> "Report":
@@ -192,10 +202,15 @@ class Report:
             fixed=sum(report.fixed for report in reports),
             notices=tuple(notice for report in reports for notice in report.notices),
             failures=tuple(failure for report in reports for failure in report.failures),
+            lowest=lowest_level(report.lowest for report in reports),
+            fails=any(report.fails for report in reports),
         )
 
-    def shown(self, lowest: Level) -> Iterator[Finding]:
-        return (finding for finding in self.findings if finding.level.rank >= lowest.rank)
+    def shown(self, lowest: Level = Level.DISMISSED) -> Iterator[Finding]:
+        return (f for f in self.findings if f.level.rank >= lowest.rank and not f.hidden)
+
+    def shown_at(self, level: Level) -> Iterator[Finding]:
+        return (finding for finding in self.shown(level) if finding.level is level)
 
     def count(self, level: Level) -> int:
         if self.projects is not None:

@@ -49,10 +49,10 @@ def _blocks(report: Report, lowest: Level) -> Iterator[Block]:
     warnings = chain([None], report.shown(Level.WARNING))
     yield from (_in_full(finding, before) for before, finding in pairwise(warnings) if finding)
     if lowest is not Level.WARNING:
-        notes = (finding for finding in report.findings if finding.level is Level.NOTE)
+        notes = report.shown_at(Level.NOTE)
         yield from (_notes(group) for _, group in groupby(notes, project_finder(report)))
     if lowest is Level.DISMISSED:
-        yield (_marked_headline(f) for f in report.findings if f.level is Level.DISMISSED)
+        yield map(_marked_headline, report.shown_at(Level.DISMISSED))
     yield _skip_lines(report)
     yield summary(report, lowest)
     yield from _tables(report)

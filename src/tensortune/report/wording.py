@@ -36,7 +36,7 @@ def summary(report: Report, lowest: Level) -> list[str]:
     warnings, notes, dismissed = counts.values()
     found = f"{counted(warnings, 'warning')}, {counted(notes, 'note')}, {dismissed} dismissed"
     text = "; ".join(filter(None, [f"Checked {scope(report)}: {found}", _set_aside(report)])) + "."
-    if any(count for level, count in counts.items() if level.rank < lowest.rank):
+    if any(finding.hidden or finding.level.rank < lowest.rank for finding in report.findings):
         text += " `--level all` lists them all."
     return [text, *limits_hint(report), *fix_hints(report, lowest)]
 

@@ -89,9 +89,8 @@ def _cards(report: Report, lowest: Level) -> Iterator[Markup]:
     explained = {rule.code for rule in report.rules}
     for level in Level:
         if level.rank >= lowest.rank:
-            for finding in report.findings:
-                if finding.level is level:
-                    yield finding_card(finding, project_of(finding), finding.code in explained)
+            for finding in report.shown_at(level):
+                yield finding_card(finding, project_of(finding), finding.code in explained)
 
 
 def _rule(rule: RulePage) -> Markup:

@@ -69,10 +69,13 @@ def test_workers(expected, small_batches, monkeypatch, jobs):
     loaded, judged = [], []
 
     class Pool(ProcessPoolExecutor):
-        def map(self, *arguments):
-            for results in super().map(*arguments):
-                (judged if isinstance(results, Judged) else loaded).append(results)
-                yield results
+        def submit(self, *arguments):
+            future = super().submit(*arguments)
+            future.add_done_callback(lambda done: record(done.result()))
+            return future
+
+    def record(results):
+        (judged if isinstance(results, Judged) else loaded).append(results)
 
     monkeypatch.setattr(workers, "ProcessPoolExecutor", Pool)
     assert check_files(FILES, jobs=jobs) == expected

@@ -18,6 +18,7 @@ from tensortune.checker.discover import ENVIRONMENT_MARKERS, NEVER_SOURCE
 from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
 from tensortune.core.findings import Report, SkipKind, Skipped, Surveyed
+from tensortune.core.orphans import end_with_parent
 
 MOST_SECONDS = 900
 """For one project: over ten times what a million lines take."""
@@ -152,6 +153,7 @@ def _end(process: BaseProcess, has_finished: bool) -> int | None:
 
 def _work(check: Callable[[Path], Report], folder: Path, output: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its workers.
+    end_with_parent()
     outcome: Report | tuple[str, str]
     try:
         outcome = check(folder)

@@ -12,6 +12,7 @@ from types import FrameType
 from typing import NoReturn
 
 from tensortune.core.errors import UsageError
+from tensortune.core.orphans import dismiss_guard, start_guard
 
 STARTUP = Path(__file__).parent / "startup"
 SIGNALS = [
@@ -19,8 +20,6 @@ SIGNALS = [
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
     if hasattr(signal, name)
 ]
-WITNESS = "import os, sys; os.read(0, 1) or os.kill(int(sys.argv[1]), 9)"
-"""Dies of any signal to the whole group. If we are killed, it kills the program too."""
 SIGNAL_DELAY = 0.1
 
 
@@ -65,16 +64,12 @@ class _Relay:
             for number, handler in before.items():
                 signal.signal(number, handler)
             if self._witness:
-                self._witness.kill()
-                self._witness.communicate()
+                dismiss_guard(self._witness)
 
     def _call_witness(self) -> None:
+        """It dies of any signal to the whole group. If we are killed, it kills the program too."""
         if os.name == "posix":  # Elsewhere, a console's signals always reach all its processes.
-            command = [sys.executable, "-I", "-S", "-c", WITNESS, str(self._program.pid)]
-            quiet = subprocess.DEVNULL
-            self._witness = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet
-            )
+            self._witness = start_guard(self._program.pid)
 
     def _pass_on(self, number: int, frame: FrameType | None) -> None:
         if self._witness is None:

@@ -15,6 +15,7 @@ from typing import Any
 
 from tensortune.core.browser.server import Arguments, Files, Outcomes, serving
 from tensortune.core.errors import UsageError
+from tensortune.core.orphans import guarded
 
 VARIABLE = "CHROMIUM"
 PROGRAMS = [
@@ -93,7 +94,8 @@ def opened_page(
         command = [chromium, *flags, f"{address}index.html"]
         browser = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
-            yield ask
+            with guarded(browser.pid):
+                yield ask
         finally:
             _close(browser)
             arguments.put(b"")  # Frees the thread that waits with the page.

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from tensortune.checker.roots import find_root, is_marked
 from tensortune.core.errors import UsageError
-from tensortune.core.files import replace_file
+from tensortune.core.files import write_output
 from tensortune.core.findings import Finding, Level
 
 VERSION = 1
@@ -67,10 +67,7 @@ class Baseline:
         entries = [entry._asdict() | {"count": n} for entry, n in sorted(self.counts.items())]
         document = {"format": FORMAT, "version": VERSION, "relative_to": self.relative_to}
         text = json.dumps(document | {"findings": entries}, indent=2)
-        try:
-            replace_file(self.path, f"{text}\n".encode())
-        except OSError as error:
-            raise UsageError(f"Cannot write {self.path}: {error.strerror}.") from error
+        write_output(self.path, [f"{text}\n".encode()])
 
 
 def read_baseline(path: Path) -> Baseline:

@@ -62,7 +62,7 @@ class Cache:
         with contextlib.suppress(OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             is_new = not self._path(name).exists()
-            replace_file(self._path(name), self._seal(name, payload), payload, durable=False)
+            replace_file(self._path(name), [self._seal(name, payload), payload], durable=False)
             if is_new:
                 self._prune()
 

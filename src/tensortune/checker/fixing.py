@@ -136,7 +136,7 @@ def _write(path: Path, draft: Draft) -> None:
 
     if not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222:
         raise UnreadableError("unreadable", "it is read-only" if path.exists() else CHANGED)
-    replace_file(path, draft.fixed, last_check=check_unchanged)
+    replace_file(path, [draft.fixed], last_check=check_unchanged)
 
 
 def diffs(drafts: Mapping[Path, Draft]) -> Iterator[bytes]:

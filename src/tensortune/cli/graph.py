@@ -74,7 +74,7 @@ def graph(
             nodes=nodes,
             is_profiled=profile,
         )
-        report = list(render(format, explanation))  # A failure leaves an old report whole.
+        report = list(render(format, explanation))
     write_report(report, output)
     if any(finding.level is Level.WARNING for finding in explanation.findings):
         raise click.exceptions.Exit(1)

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from tensortune.core.errors import UsageError
-from tensortune.core.files import real_path
+from tensortune.core.files import real_path, write_output
 from tensortune.report.printable import printable
 
 CONTROLS = re.compile(rb"[\x00-\x08\x0b\x0e-\x1f\x7f]")
@@ -23,7 +23,7 @@ def write_report(pieces: Iterable[str], output: Path | None) -> None:
     if output is None:
         _print(pieces)
     else:
-        _save((click.unstyle(p).encode(errors="backslashreplace") for p in pieces), output)
+        write_output(output, (click.unstyle(p).encode(errors="backslashreplace") for p in pieces))
 
 
 def require_writable(output: Path, coming: Path | None = None) -> None:
@@ -48,7 +48,7 @@ def _colour() -> bool | None:
 def write_diffs(diffs: Iterable[bytes], output: Path | None) -> None:
     """Keep each file's own encoding and line ends, unless a person reads it."""
     if output:
-        _save(diffs, output)
+        write_output(output, diffs)
     elif sys.stdout.isatty():
         rows = (row.decode(errors="replace") for diff in diffs for row in diff.splitlines())
         _print(click.style(printable(row), fg=DIFF_COLOURS.get(row[:1])) + "\n" for row in rows)
@@ -59,14 +59,6 @@ def write_diffs(diffs: Iterable[bytes], output: Path | None) -> None:
 def tell(*messages: str) -> None:
     for message in messages:
         click.echo(printable(message), err=True)
-
-
-def _save(pieces: Iterable[bytes], output: Path) -> None:
-    try:
-        with output.open("wb") as file:
-            file.writelines(pieces)
-    except OSError as error:
-        raise UsageError(f"Cannot write {output}: {error.strerror}.") from error
 
 
 def _print(pieces: Iterable[str] | Iterable[bytes]) -> None:

@@ -59,7 +59,7 @@ def _install(script: Path) -> None:
         try:
             subprocess.run(command, capture_output=True, check=True, timeout=LONGEST_SECONDS)
             script.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(script, Path(folder, SCOPE, *WHOLE).read_bytes())
+            replace_file(script, [Path(folder, SCOPE, *WHOLE).read_bytes()])
         except subprocess.CalledProcessError as error:
             cause = "; ".join(error.stderr.decode(errors="replace").splitlines()[:2])
             raise UsageError(f"npm could not install {PACKAGE}: {cause}. {advice}") from error

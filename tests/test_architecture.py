@@ -18,7 +18,8 @@ CHECKER = {
     "checking": "analysis baseline fixing loading outsiders roots rules settings",
     "outsiders": "discover gitignore lower roots source",
     "baseline": "roots",
-    "fixing": "editing lower roots source stack",
+    "fixing": "diffs editing lower roots source stack",
+    "diffs": "source",
     "analysis": """cache discover judged judging linking loading requirements settings summary
         workers""",
     "settings": "gitignore requirements roots rule rules",

@@ -100,6 +100,12 @@ def test_broken_cell_spoils_no_other():
     assert [finding.cell for finding in report.findings] == [3]
 
 
+def test_bracket_left_open_on_the_first_line_costs_only_that_line():
+    report = check_files({"a.ipynb": notebook(STEP, "x = (1 +\n" + LOOP)})
+    assert [(finding.cell, finding.line) for finding in report.findings] == [(2, 3)]
+    assert "line 1 of cell 2" in report.skipped[0].reason
+
+
 def test_modules_of_the_project_are_imported_and_notebooks_are_not():
     files = {
         "steps.py": STEP,

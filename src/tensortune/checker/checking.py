@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tensortune.checker.analysis import Analysis
 from tensortune.checker.baseline import Baseline
-from tensortune.checker.fixing import MOST_ROUNDS, Fixing, diffs, why_no_fixes
+from tensortune.checker.fixing import MOST_ROUNDS, Fixing, why_no_fixes
 from tensortune.checker.loading import Drafts
 from tensortune.checker.outsiders import Outsiders
 from tensortune.checker.roots import outermost_root
@@ -62,7 +62,7 @@ class ProjectCheck:
         return replace(
             fixed,
             fixed=sum(draft.fixes for draft in fixing.drafts.values()),
-            diffs=tuple(filter(None, diffs(fixing.drafts))) if is_diff else (),
+            diffs=tuple(fixing.diffs()) if is_diff else (),
             notices=(
                 *fixed.notices,
                 *self._unfixable(fixed),

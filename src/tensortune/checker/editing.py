@@ -56,8 +56,7 @@ def _hunks(changes: list[Change], syntax: Syntax) -> Iterator[str]:
     for change in changes:
         first, last = syntax.line_of(change.start), syntax.line_of(change.end)
         cell = source.cell_at(first)
-        top = cell.first_line if cell else 1
-        bottom = top + cell.text.count("\n") - 1 if cell else len(source.lines)
+        top, bottom = (cell.first_line, cell.last_line) if cell else (1, len(source.lines))
         first, last = max(first - CONTEXT_LINES, top), min(last + CONTEXT_LINES, bottom)
         if windows and first <= windows[-1][1]:
             windows[-1] = (windows[-1][0], last, [*windows[-1][2], change])

@@ -1,20 +1,18 @@
 """Apply fixes in rounds until none is left, in memory; then write each file once, or show it."""
 
-import difflib
-import io
 import os
-import re
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from tensortune.checker.diffs import file_diffs
 from tensortune.checker.editing import edited
 from tensortune.checker.lower.parsing import parse_source
 from tensortune.checker.source import UnreadableError, digest, read_bytes, source_of
 from tensortune.checker.stack import run_deep
-from tensortune.core.files import replace_file, shown_path
+from tensortune.core.files import replace_file
 from tensortune.core.findings import Edit, Finding, Fix
 
 MOST_ROUNDS = 30
@@ -70,6 +68,10 @@ class Fixing:
                 "internal-error", "the result would not parse, which is our fault"
             )
         self.drafts[path] = draft
+
+    def diffs(self) -> Iterator[bytes]:
+        for path, draft in sorted(self.drafts.items()):
+            yield from file_diffs(path, draft.original, draft.fixed)
 
     def write(self) -> bool:
         """Return whether every draft was written."""
@@ -137,30 +139,3 @@ def _write(path: Path, draft: Draft) -> None:
     if not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222:
         raise UnreadableError("unreadable", "it is read-only" if path.exists() else CHANGED)
     replace_file(path, [draft.fixed], last_check=check_unchanged)
-
-
-def diffs(drafts: Mapping[Path, Draft]) -> Iterator[bytes]:
-    """Yield what `git apply` takes; for a notebook, the changes of each cell."""
-    for path in sorted(drafts):
-        name, draft = shown_path(path), drafts[path]
-        before, after = (source_of(path, data).cells for data in (draft.original, draft.fixed))
-        if not before:
-            yield _diff(name, draft.original, draft.fixed)
-        for old, new in zip(before, after, strict=True):
-            texts = (cell.text.encode(errors="backslashreplace") for cell in (old, new))
-            yield _diff(f"{name}:cell {old.number}", *texts) if old.text != new.text else b""
-
-
-def _diff(name: str, old: bytes, new: bytes) -> bytes:
-    before, after = (_quoted(os.fsencode(f"{side}/{name}")) for side in "ab")
-    old_lines, new_lines = (io.BytesIO(data).readlines() for data in (old, new))
-    rows = difflib.diff_bytes(difflib.unified_diff, old_lines, new_lines, before, after)
-    return b"".join(
-        r if r.endswith(b"\n") else r + b"\n\\ No newline at end of file\n" for r in rows
-    )
-
-
-def _quoted(name: bytes) -> bytes:
-    """Quote as git does, so that no name can pass for a line of the diff."""
-    escaped = re.sub(rb'[\x00-\x1f"\\\x7f]', lambda found: b"\\%03o" % found[0][0], name)
-    return b'"%s"' % escaped if escaped != name else name + b"\t" * (b" " in name)

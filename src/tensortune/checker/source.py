@@ -29,6 +29,7 @@ class UnreadableError(Exception):
 
 class Cell(NamedTuple):
     first_line: int
+    last_line: int
     number: int
     text: str
 
@@ -111,6 +112,7 @@ def _of_notebook(data: bytes) -> Source:
     _limit(sum(map(len, texts.values())), SIZE_LIMIT, " of code")
     cells, line = [], 1
     for number, text in texts.items():
-        cells.append(Cell(line, number, text.replace("\r\n", "\n").replace("\r", "\n") + "\n"))
-        line += cells[-1].text.count("\n")
+        code = text.replace("\r\n", "\n").replace("\r", "\n")
+        cells.append(Cell(line, line + code.count("\n"), number, code + "\n"))
+        line = cells[-1].last_line + 1
     return Source("".join(cell.text for cell in cells), cells)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tensortune.checker.lower.lexing import literals, mask
 from tensortune.checker.rules import RULES, matching
-from tensortune.checker.source import Cell, Source
+from tensortune.checker.source import Source
 from tensortune.core.errors import UsageError, did_you_mean
 
 MARK = re.compile(
@@ -65,15 +65,17 @@ def _starts_with_rules(text: str) -> bool:
 def covered_calls(text: str) -> Counter[str]:
     """Count, for each of our comments, the round brackets that are open anywhere on its line."""
     masked, counts = mask(text), Counter[str]()
+    line_start, depth = 0, 0
     for start, end, _, quote, _ in literals(text):
         if not quote and MARK.search(text, start, end):
-            closed = masked.count(")", 0, text.rfind("\n", 0, start) + 1)
-            counts[text[start:end].rstrip()] += masked.count("(", 0, start) - closed
+            counted, line_start = line_start, text.rfind("\n", 0, start) + 1
+            depth += masked.count("(", counted, line_start) - masked.count(")", counted, line_start)
+            counts[text[start:end].rstrip()] += depth + masked.count("(", line_start, start)
     return counts
 
 
 def _comments(source: Source) -> Iterator[tuple[int, str]]:
-    for line, _, text in source.cells or [Cell(1, 0, source.text)]:
+    for line, text in [(cell.first_line, cell.text) for cell in source.cells] or [(1, source.text)]:
         counted = 0
         for literal in literals(text):
             if not literal.quote:

@@ -37,6 +37,7 @@ LOCAL_DATA = (
 )
 BARE_CALL = "("
 """Marks a looped call of a global, until the whole module is known."""
+Mentions = dict[str, list[int]]
 
 
 def summarise(parsed: Parsed) -> Summary:
@@ -199,6 +200,7 @@ class BodyBuilder(Statements):
     def index_bare_calls(self) -> None:
         """Count a call of an imported or aliased global under the name that it stands for."""
         mentions = self.summary.mentions
+        found: Mentions = defaultdict(list)
         has_star = any(name == STAR_IMPORT for _, _, name in self.imports)
         for key in [key for key in mentions if key[0] == BARE_CALL]:
             callers, name, term = mentions.pop(key), key[1:], self.values.get(key[1:])
@@ -206,18 +208,26 @@ class BodyBuilder(Statements):
                 name = self.terms[term][2]
             elif term is None and not has_star:
                 continue
-            mentions[IN_LOOP + name] = list({*mentions[IN_LOOP + name], *callers})
+            found[IN_LOOP + name] += callers
+        self.add_mentions(found)
 
     def index_aliases(self) -> None:
         """Count the readers of `from a import b as c`, or of `c = a.b`, among those of `b`."""
         terms, mentions = self.terms, self.summary.mentions
+        found: Mentions = defaultdict(list)
         for alias, term in self.values.items():
             if term is None or not isinstance(alias, str) or alias not in mentions:
                 continue
             choices = terms[term][1] if terms[term][0] == Tag.JOIN else (term,)
             for name in sorted({*filter(None, map(self.imported_name, choices))} - {alias}):
                 self.summary.aliases.setdefault(name, []).append(alias)
-                mentions[name] = list({*mentions[name], *mentions[alias]})
+                found[name] += mentions[alias]
+        self.add_mentions(found)
+
+    def add_mentions(self, found: Mentions) -> None:
+        mentions = self.summary.mentions
+        for name, bodies in found.items():
+            mentions[name] = list({*mentions[name], *bodies})
 
     def imported_name(self, term: int) -> str | None:
         """Return the last name of something that is taken from an imported module."""

@@ -21,6 +21,7 @@ class Builder:
         self.overwritten: Changes = {}
         """The values from before the current arm of a branch."""
         self.fields: dict[str, dict[Field, None]] = {}
+        """For each name, those of its fields that may have a value."""
         self.constants: dict[tuple[type, object], int] = {}
         self.attributes: set[str] = set()
         self.named: list[Term] = []
@@ -76,13 +77,14 @@ class Builder:
         if variable not in self.overwritten:
             self.overwritten[variable] = self.values.get(variable)
         self.values[variable] = term
+        if term is not None and not isinstance(variable, str):
+            self.track(variable)
 
-    def bind_field(self, field: Field, term: int) -> None:
+    def track(self, field: Field) -> None:
         self.fields.setdefault(field[0], {})[field] = None
-        self.bind(field, term)
 
     def forget_fields(self, name: str) -> None:
-        for field in self.fields[name]:
+        for field in self.fields.pop(name):
             if self.values.get(field) is not None:
                 self.bind(field, None)
 
@@ -113,6 +115,9 @@ class Builder:
         values = self.values
         made = {variable: values[variable] for variable in self.overwritten}
         values.update(self.overwritten)
+        for variable, term in self.overwritten.items():
+            if term is not None and not isinstance(variable, str):
+                self.track(variable)
         self.overwritten = outer
         return made
 

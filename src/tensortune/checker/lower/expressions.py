@@ -228,7 +228,7 @@ class Expressions(Builder, ABC):
             elif isinstance(target, ast.Subscript):
                 self.add(Tag.STORE_ITEM, (self.lower(target.value), self.lower(target.slice), term))
             if field := field_of(target):
-                self.bind_field(field, term)
+                self.bind(field, term)
 
     def unpack(self, targets: list[ast.expr], term: int) -> None:
         tag, parts, container, _ = self.terms[term]

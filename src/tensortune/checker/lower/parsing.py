@@ -185,7 +185,7 @@ def _drop_statement(text: str, line: int | None) -> tuple[str, int]:
         start, end = (
             spans[max(bisect_right(spans, (offset, len(text))) - 1, 0)] if spans else (0, 0)
         )
-        if end < offset and masked[offset:].strip():  # A bracket is never closed.
+        if (end < offset or not spans) and masked[offset:].strip():  # A bracket is never closed.
             start, end = offset, (text + "\n").find("\n", offset)
     statement = masked[start:end]
     code = statement.lstrip(" \t\f")

@@ -234,10 +234,8 @@ class Statements(Expressions):
         loop = OpenLoop({v: [] if term is None else [term] for v, term in before.items()})
         at_head: Changes = {}
         for variable, operands in loop.carried.items():
-            if isinstance(variable, str):
-                self.bind(variable, self.add(Tag.CARRIED, operands, variable, number))
-            else:
-                self.bind_field(variable, self.add(Tag.CARRIED, operands, None, number))
+            name = variable if isinstance(variable, str) else None
+            self.bind(variable, self.add(Tag.CARRIED, operands, name, number))
             at_head[variable] = self.values[variable]
         endless = False
         if isinstance(node, ast.While):

@@ -19,7 +19,9 @@ def assert_left_alone(copy, files):
     assert copy.files == files
 
 
-@pytest.mark.parametrize(("code", "files"), [*fixtures("traps"), *fixtures("latent")])
+@pytest.mark.parametrize(
+    ("code", "files"), [*fixtures("traps"), *fixtures("latent"), *fixtures("unforeseen")]
+)
 def test_trap_gets_no_safe_fix(tmp_path, code, files):
     assert_left_alone(Copy(tmp_path, files, code), files)
 
@@ -46,14 +48,18 @@ def test_unsafe_fix_waits_to_be_asked_for_and_says_what_to_check(tmp_path, code,
         ("slices((mnist, y))", "unsafe"),
         ("slices((y, cifar))", "unsafe"),
         ("slices((cifar[0], y))", "unsafe"),
-        ("slices((cifar[..., None], y))", "unsafe"),
+        ("slices((cifar[..., None], y))", None),
         ("slices((cifar.reshape(*shape, 3), y))", "unsafe"),
-        ("slices((cifar, y)).batch(2)", "unsafe"),
-        ("tf.keras.utils.image_dataset_from_directory('photos')", "unsafe"),
+        ("slices((cifar, y)).batch(2)", None),
+        ("tf.keras.utils.image_dataset_from_directory('photos')", None),
+        ("tfds.load('cifar10', split='train', as_supervised=True)", "unsafe"),
+        ("tfds.load('cats_vs_dogs', split='train', as_supervised=True)", None),
+        ("Dataset.from_generator(photos, output_signature=specs)", None),
     ],
 )
 def test_resize_is_safe_only_on_single_images(tmp_path, source, safety):
     program = f"""{table.HEAD}
+import tensorflow_datasets as tfds
 (cifar, y), _ = tf.keras.datasets.cifar10.load_data()
 (mnist, _), _ = tf.keras.datasets.mnist.load_data()
 dataset = {source.replace("slices", "Dataset.from_tensor_slices")}

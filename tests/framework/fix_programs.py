@@ -4,7 +4,10 @@ A fixture is `tests/fixes/RULE/GROUP/NAME.py`, or a folder `NAME` with a `main.p
 
 - `safe`: it gets a safe fix.
 - `unsafe`: it gets only an unsafe fix, which does no harm here.
-- `traps`: the rule's usual edit would change what it prints, or break it.
+- `traps`: the rule's usual edit would change what it prints, or break it. A fix that is offered
+  all the same has to run.
+- `unforeseen`: the unsafe fix raises, for a reason that lies in the data or in reflection. Code
+  that is written like this mostly runs after the fix, so the fix stays.
 - `latent`: traps too, but the harm takes a race between threads, or TensorFlow 1.
 """
 

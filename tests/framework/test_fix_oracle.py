@@ -39,13 +39,26 @@ def test_trap_runs_and_no_fix_gets_past_it_unharmed(tmp_path, code, files):
     copy = Copy(tmp_path, files, code)
     if copy.fix(unsafe=True):
         after = run(copy.files)
-        assert after.error or after.output != before
+        assert after.error is None
+        assert after.output != before
+
+
+@pytest.mark.parametrize(("code", "files"), fixtures("unforeseen"))
+def test_unforeseen_error_is_still_one(tmp_path, code, files):
+    """Once such a program gets no fix, it belongs among the traps."""
+    assert output_of(files)
+    copy = Copy(tmp_path, files, code)
+    assert copy.fix(unsafe=True)
+    assert run(copy.files).error
 
 
 @pytest.mark.filterwarnings("ignore:The `deterministic` argument has no effect")
 @pytest.mark.parametrize(("code", "files"), fixtures("latent"))
-def test_latent_trap_runs(code, files):
+def test_latent_trap_runs_also_after_its_unsafe_fix(tmp_path, code, files):
     assert output_of(files)
+    copy = Copy(tmp_path, files, code)
+    if copy.fix(unsafe=True):
+        assert output_of(copy.files)
 
 
 @pytest.mark.parametrize(

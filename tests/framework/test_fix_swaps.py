@@ -17,6 +17,8 @@ def test_elementwise_map_is_moved_safely(tmp_path, pipeline):
 
 
 @pytest.mark.parametrize("pipeline", DIFFERENT, ids=lambda pipeline: pipeline.label)
-def test_moving_any_other_map_does_harm(pipeline):
+def test_moving_any_other_map_does_harm(tmp_path, pipeline):
     before, after = output_of(pipeline.files()), run(pipeline.files(swapped=True))
     assert after.error or after.output != before
+    if after.error:
+        assert Copy(tmp_path, pipeline.files(), "TT201").fix(unsafe=True) == 0

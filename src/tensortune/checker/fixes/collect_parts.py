@@ -4,6 +4,7 @@ import ast
 
 from tensortune.checker.fixes import hoisting, layout
 from tensortune.checker.fixes.plan import Change, Plan
+from tensortune.checker.fixes.preconditions.joining import can_join_afterwards
 from tensortune.checker.fixes.syntax import Syntax
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.model.growth import joined_parts
@@ -25,7 +26,7 @@ def collect_parts(repetition: Repetition, syntax: Syntax) -> Plan | None:
     target = listed and _grown_name(statement, call, listed)
     if not listed or not target or not isinstance(anchor, ast.For | ast.While):
         return None
-    if not _can_wait(syntax, anchor, call, listed, target):
+    if not _can_wait(syntax, anchor, call, listed, target) or not can_join_afterwards(repetition):
         return None
     name, (start, end) = target.id, syntax.span(anchor)
     parts, indent = syntax.scopes.fresh(f"{name}_parts"), layout.indentation(syntax, start)

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from tensortune.checker.fixes import hoisting, layout
 from tensortune.checker.fixes.plan import Change, Plan
+from tensortune.checker.fixes.preconditions.pytorch import can_detach, can_run_without_gradients
 from tensortune.checker.fixes.spelling import spelt_in
 from tensortune.checker.fixes.syntax import Syntax
 from tensortune.checker.knowledge import torch
@@ -35,7 +36,7 @@ def detach(fate: Fate, kept: Kept, repetition: Repetition, syntax: Syntax) -> Pl
     if term.frame.entry or is_container or any(whole.backward for whole in later):
         return None
     part = _kept_part(syntax, kept) if loss in term.operands else None
-    if part is None:
+    if part is None or not can_detach(loss):
         return None
     start, end = syntax.span(part)
     changes = [Change(end, end, ".detach()")]
@@ -98,7 +99,7 @@ def without_gradients(repetition: Repetition, syntax: Syntax) -> Plan | None:
     if not call or not name or not _can_wrap(syntax, call):
         return None
     fate = fate_of(site.merged, False)  # Other callers may train with it.
-    if fate.backward:
+    if fate.backward or not can_run_without_gradients(site):
         return None
     statement = syntax.statement_of(call)
     start, end = syntax.line_start(syntax.start(statement)), syntax.end(statement)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from tensortune.checker.fixes import hoisting, layout
 from tensortune.checker.fixes.doubts import retracing_doubts
 from tensortune.checker.fixes.plan import Change, Plan
+from tensortune.checker.fixes.preconditions.arguments import can_keep_trace
+from tensortune.checker.fixes.preconditions.early_calls import can_run_before
 from tensortune.checker.fixes.syntax import Syntax
 from tensortune.checker.knowledge.kinds import SCALARS
 from tensortune.checker.model.compiled import invocations
@@ -62,6 +64,8 @@ def hoist_function(repetition: Repetition, syntax: Syntax) -> Plan | None:
         reads = [r for part in definition.body for r in _free_reads(syntax, part, definition)]
         passed = list(dict.fromkeys(r.id for r in reads if move.is_left_behind(r)))
     if not _renewed_inputs(repetition) <= set(passed) or _is_given_new_code(repetition):
+        return None
+    if not can_keep_trace(repetition, passed) or not (to_top or can_run_before(loop, site)):
         return None
     if site.is_decoration:
         moved = _decorated(move, definition, passed) if definition else None

@@ -7,6 +7,7 @@ from tensortune.checker.fixes import hoisting
 from tensortune.checker.fixes.doubts import is_settled
 from tensortune.checker.fixes.pipelines import holder_key
 from tensortune.checker.fixes.plan import Plan
+from tensortune.checker.fixes.preconditions.early_calls import can_run_before
 from tensortune.checker.fixes.syntax import COMPREHENSIONS, Syntax
 from tensortune.checker.model.hoist_safety import can_hoist, hoist_doubts
 from tensortune.checker.model.loops import Loop
@@ -23,6 +24,8 @@ def hoist_op(loop: Loop, call: Value, node: Node, syntax: Syntax, *, in_graph: b
     site = syntax.call_of(call) if is_local else None
     anchor = site and loop.region and syntax.loop_statement(site, *loop.region[5:7])
     if not site or not anchor or not hoisting.can_precede(syntax, anchor):
+        return None
+    if not can_run_before(loop, call):
         return None
     moved = _with_operators(syntax, site) if in_graph else site
     parent = syntax.parents[moved]

@@ -4,6 +4,7 @@ import ast
 
 from tensortune.checker.fixes import hoisting
 from tensortune.checker.fixes.plan import Plan
+from tensortune.checker.fixes.preconditions.early_calls import can_set_up_before
 from tensortune.checker.fixes.syntax import Syntax
 from tensortune.checker.model.loops import Repetition
 from tensortune.checker.model.networks import done_in
@@ -25,6 +26,8 @@ def hoist_setup(repetition: Repetition, syntax: Syntax) -> Plan | None:
     ):
         return None
     if "add" in done_in(pass_of(loop), site):  # Each pass would add its layers to the same model.
+        return None
+    if not can_set_up_before(loop, site):
         return None
     lines, change = hoisting.taken_out(syntax, call, anchor, "model")
     doubt = "nothing that it is made from changes meanwhile, and it keeps no state between passes"

@@ -14,6 +14,7 @@ from tensortune.checker.fixes.pipelines import (
     way_to_batch,
 )
 from tensortune.checker.fixes.plan import Change, Plan
+from tensortune.checker.fixes.preconditions.batching import can_batch_first
 from tensortune.checker.fixes.scopes import FUNCTIONS
 from tensortune.checker.fixes.spelling import spelt
 from tensortune.checker.fixes.steps import moved_after
@@ -57,6 +58,8 @@ def move_map(step: Value, flow: Onward, project: Project, syntax: Syntax) -> Pla
         return None  # It may have a scope of its own, and must keep a body.
     maps = {node: effects_of(values[node], mapped_functions(values[node])) for node in way.maps}
     if any(_rebinds(syntax, way, node, values[node], maps[node]) for node in maps):
+        return None
+    if not can_batch_first([values[node] for node in way.maps]):
         return None
     parsers = {parser: values[node] for node in maps for parser in record_parsers(values[node])}
     switches = [_switch(syntax, parser, step) for parser in parsers]

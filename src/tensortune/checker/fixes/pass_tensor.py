@@ -4,6 +4,7 @@ import ast
 
 from tensortune.checker.fixes.doubts import captured_names, is_bound_in_loop, retracing_doubts
 from tensortune.checker.fixes.plan import Change, Plan
+from tensortune.checker.fixes.preconditions.graph_values import takes_tensor
 from tensortune.checker.fixes.spelling import spelt
 from tensortune.checker.fixes.syntax import Syntax
 from tensortune.checker.knowledge.kinds import NUMBERS, Kind
@@ -30,6 +31,8 @@ def pass_tensors(call: Value, target: Target, scalars: list[Value], syntax: Synt
         if needs.is_python or not places or not (kinds <= NUMBERS or kinds == {Kind.STR}):
             return None
         dtype = _dtype(kinds, needs)
+        if not takes_tensor(call, scalar, dtype):
+            return None
         name = spelt(syntax, file, node, dtype) if dtype else None
         for place in places:
             start, end = syntax.span(place)

@@ -3,6 +3,7 @@
 import ast
 
 from tensortune.checker.fixes.plan import Change, Plan
+from tensortune.checker.fixes.preconditions.arguments import can_predict_on_batch
 from tensortune.checker.fixes.syntax import Syntax
 from tensortune.checker.knowledge.kinds import SCALARS, Kind
 from tensortune.checker.knowledge.models import loads_model
@@ -25,6 +26,8 @@ def predict_on_batch(release: Release, repetition: Repetition, syntax: Syntax) -
     site = repetition.site.merged  # The edit holds for every caller.
     call, given = syntax.call_of(site), site.arguments.get(0, "x")
     if call is None or given is None or not is_keras_call(site) or _is_python_data(given):
+        return None
+    if not can_predict_on_batch(site.receiver, given):
         return None
     if release.is_from(2, 0) and release.is_before(2, 2):
         return None

@@ -3,11 +3,12 @@
 from tensortune.checker.fixes import layout
 from tensortune.checker.fixes.pipelines import method_of
 from tensortune.checker.fixes.plan import Change, Plan
+from tensortune.checker.fixes.preconditions.pytorch import can_have_workers, can_wrap_in_array
+from tensortune.checker.fixes.preconditions.scripting import can_be_scripted
 from tensortune.checker.fixes.spelling import spelt_in
 from tensortune.checker.fixes.syntax import Syntax
 from tensortune.checker.model.join_safety import doubt_about_joining
 from tensortune.checker.model.program import Value
-from tensortune.checker.model.traced_code import can_be_scripted
 
 
 def script_instead(trace: Value, syntax: Syntax) -> Plan | None:
@@ -21,14 +22,14 @@ def script_instead(trace: Value, syntax: Syntax) -> Plan | None:
     if has_comment or syntax.masked.count("(", name_end, start) > 1:
         return None
     changes = [Change(name_end - len("trace"), name_end, "script"), Change(end, last)]
-    doubt = "TorchScript accepts the code, and other inputs may now take their own path"
+    doubt = "other inputs may now take their own path"
     return Plan(changes, "Script it instead", doubt)
 
 
 def wrap_in_array(maker: Value, syntax: Syntax) -> Plan | None:
     call, given = syntax.call_of(maker), maker.arguments.get(0, "data")
     name = call and spelt_in(syntax, call, "numpy", "array")
-    if not call or not name or not given:
+    if not call or not name or not given or not can_wrap_in_array(maker, given):
         return None
     start, end = syntax.span([*call.args, *(k.value for k in call.keywords if k.arg == "data")][0])
     changes = [*name.changes, Change(start, start, f"{name.text}("), Change(end, end, ")")]
@@ -38,6 +39,6 @@ def wrap_in_array(maker: Value, syntax: Syntax) -> Plan | None:
 def add_workers(loader: Value, syntax: Syntax) -> Plan | None:
     call = syntax.call_of(loader)
     doubt = "the dataset can be pickled, the script has a `__main__` guard, and draws may change"
-    if call is None:
+    if call is None or not can_have_workers(loader, call, syntax):
         return None
     return Plan([layout.with_argument(syntax, call, "num_workers=2")], "Add `num_workers=2`", doubt)

@@ -116,6 +116,10 @@ BUNDLED_IMAGE_RANKS = {
     f"keras.datasets.{name}.load_data": rank
     for name, rank in {"mnist": 3, "fashion_mnist": 3, "cifar10": 4, "cifar100": 4}.items()
 }
+ONE_SHAPE_DATASETS = words("mnist fashion_mnist kmnist emnist cifar10 cifar100 svhn_cropped iris")
+"""Of TensorFlow Datasets, those in which each feature has one shape."""
+IMAGE_RANK = 3
+"""The ops of `tf.image` take one axis more, and no further one."""
 SHAPED_ARRAYS = words("zeros ones full empty")
 """In NumPy and TensorFlow, these take the shape first."""
 

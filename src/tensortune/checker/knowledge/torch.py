@@ -127,6 +127,13 @@ ONLY_SHOW = words(
 
 LOADERS = words("torch.utils.data.DataLoader torch.utils.data.dataloader.DataLoader")
 WORKERS_POSITION = 5
+DEFAULT_DEVICE_SETTERS = ("set_default_device", "set_default_tensor_type")
+"""With these, a worker's tensors would be on a GPU, which a forked process cannot use."""
+OPEN_HANDLES = words(
+    "builtins.open gzip.open h5py.File lmdb.open sqlite3.connect tarfile.open zipfile.ZipFile "
+    "cv2.VideoCapture"
+)
+"""Their results cannot be pickled, and forked workers would share one position in the file."""
 DATASET_VIEWS = words("Subset random_split ConcatDataset")
 FILE_DATASETS = words(
     "ImageFolder DatasetFolder ImageNet CocoDetection CocoCaptions VOCDetection VOCSegmentation "

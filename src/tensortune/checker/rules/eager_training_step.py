@@ -52,6 +52,9 @@ the loop itself, the code from one to the other.
 
 A step that is a function of its own, and needs no eager mode, gets `@tf.function`. That is always
 unsafe: seeded draws change, and what it captures from Python is frozen.
+
+There is no fix where the compiled step would raise: it is given several optimizers, parsed options,
+or an array that may be float64 and meets a tensor without a cast; or it asserts on a tensor.
 """
 
 from collections.abc import Iterator

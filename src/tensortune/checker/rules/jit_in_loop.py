@@ -40,6 +40,9 @@ A traced or scripted module shares its weights with the original, so it follows 
 
 The call moves to just before its loop, if both are in one function and it uses nothing of the pass.
 That is always unsafe: a trace or a script keeps the Python values that it saw.
+
+There is no fix if the call stands in a `try`, in a `with` other than `no_grad`, or under a test of
+its inputs; or if an earlier statement of the pass may prepare one, as `model.cuda()` does.
 """
 
 from collections.abc import Iterator

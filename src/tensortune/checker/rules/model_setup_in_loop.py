@@ -49,6 +49,9 @@ serverless one.
 
 A load moves to just before its loop, if both are in one function. That is always unsafe: the file
 may change meanwhile, and a model may keep state between passes.
+
+There is no fix if the load stands in a `try`, in a `with` other than `no_grad`, or under a test of
+its inputs; or if an earlier statement of the pass is given one of them, and so may fetch the file.
 """
 
 from collections.abc import Iterator

@@ -41,7 +41,10 @@ The gain depends on the free cores, and on how long an item takes beside the mod
 ## Fix
 
 `num_workers=2` is added where it is missing. That is always unsafe: workers draw their own random
-numbers, and on Windows and macOS need the dataset to pickle and the script a `__main__` guard.
+numbers and, unless they are forked, need the dataset to pickle and the script a `__main__` guard.
+
+There is no fix where a worker is shown to fail: the loader is made at the top of a script without
+that guard; it is given a lambda, a local function or an open file; or batches are made on a GPU.
 """
 
 from collections.abc import Iterator

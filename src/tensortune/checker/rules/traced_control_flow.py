@@ -47,8 +47,12 @@ The inputs are followed through the project's functions, submodules and `nn.Sequ
 ## Fix
 
 `trace` becomes `script`, without the examples. That is always unsafe: it changes the results for
-other inputs, as it should, and scripting accepts only a part of Python. A lambda, a partial or a
-method gets no fix.
+other inputs, as it should.
+
+Scripting accepts only a part of Python, so the fix is offered only if the function, or the module
+with all its submodules, passes a check of its types. That knows the common tensor ops and layers,
+numbers, shapes, tuples and lists of tensors. It refuses all else, such as `*args`, a global number,
+a variable that changes its type, or a number for a parameter without an annotation.
 """
 
 from collections.abc import Iterator

@@ -43,8 +43,13 @@ can pay in a function that is called very often.
 
 ## Fix
 
-`range` becomes `tf.range`, unless the loop appends to a list. That is always unsafe: the counter
-becomes a tensor, and shapes must hold still.
+`range` becomes `tf.range`. That is always unsafe: the body is traced only once, so draws may
+change, and Python's numbers become tensors. It is offered only where the code shows all of this:
+
+- Each variable that the loop carries is set before it, and keeps its shape and dtype.
+- The counter only indexes tensors, or goes to ops that take a tensor, such as `tf.cast`.
+- The body appends to no list, stores nothing and does not return.
+- AutoGraph converts the function, which Keras 3 prevents in a layer's `call`.
 """
 
 from collections.abc import Iterator

@@ -13,6 +13,7 @@ class Rows(torch.utils.data.Dataset):
         return np.load("row.npy")
 
 
-np.save("row.npy", np.arange(3))
-rows = Rows()
-print(list(torch.utils.data.DataLoader(rows)), rows.reads)
+if __name__ == "__main__":
+    np.save("row.npy", np.arange(3))
+    rows = Rows()
+    print(list(torch.utils.data.DataLoader(rows)), rows.reads)

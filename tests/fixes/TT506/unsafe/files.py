@@ -10,5 +10,6 @@ class Rows(torch.utils.data.Dataset):
         return np.load("row.npy") * index
 
 
-np.save("row.npy", np.arange(3))
-print(list(torch.utils.data.DataLoader(Rows(), batch_size=2)))
+if __name__ == "__main__":
+    np.save("row.npy", np.arange(3))
+    print(list(torch.utils.data.DataLoader(Rows(), batch_size=2)))

@@ -1,0 +1,126 @@
+"""Whether a function takes its arguments through `tf.function`, and a model through one batch."""
+
+from tensortune.checker.knowledge import graph_code
+from tensortune.checker.knowledge.graph_code import ARITHMETIC, COMPARISONS
+from tensortune.checker.knowledge.kinds import GRAPH_VALUES, NUMBERS, Kind
+from tensortune.checker.model.calls import argument_for, decorator_names, entered
+from tensortune.checker.model.company import is_mentioned_with
+from tensortune.checker.model.compiled import invocations
+from tensortune.checker.model.dtypes import dtype_of
+from tensortune.checker.model.loops import Repetition, repetitions
+from tensortune.checker.model.names import is_library
+from tensortune.checker.model.networks import is_keras_model
+from tensortune.checker.model.nodes import node_of
+from tensortune.checker.model.origins import (
+    UNKNOWN,
+    Function,
+    Holds,
+    Instance,
+    is_a,
+    kind_of,
+    made,
+    present,
+)
+from tensortune.checker.model.passes import Change, pass_of
+from tensortune.checker.model.program import Frame, Value
+from tensortune.checker.model.reach import traced_frames
+from tensortune.checker.summary import Tag
+
+UNHASHABLE = (Kind.SETTINGS, Kind.SET)
+NOT_ONE_BATCH = (Kind.DATASET, Kind.SPLITS, Kind.DATA_ITERATOR, Kind.STREAM, Kind.FOREIGN)
+RELAXING_OPTIONS = ("reduce_retracing", "experimental_relax_shapes")
+
+
+def can_compile_step(tape: Value, update: Value) -> bool:
+    """Whether a step that needs no eager mode takes what every one of its callers gives it."""
+    function, owner = tape.body.frame, update.merged.receiver if update.method else None
+    if owner and owner.root.tag == Tag.PARAM and not (tape.body.owner and owner.root.index == 0):
+        # Only a first trace may create variables, and each new optimizer does.
+        for loop, site in repetitions(tape.merged):
+            if pass_of(loop).renewal(site.frame.value(owner.index)) is not Change.UNCHANGED:
+                return False
+        if len(present(owner)) > 1:
+            return False
+    returned = [result.operand(0) for result in function.tagged(Tag.RETURN)]
+    parts = [p for r in returned for p in (r.operands if r.tag == Tag.DISPLAY else [r])]
+    return (
+        all(map(can_be_argument, function.tagged(Tag.PARAM)[bool(tape.body.owner) :]))
+        and not any(is_a(p, (Kind.OWNER, Kind.OPTIMIZER)) or p.tag == Tag.ENTER for p in parts)
+        and not any(map(_asserts_tensor, traced_frames(function)))
+    )
+
+
+def _asserts_tensor(frame: Frame) -> bool:
+    """AutoGraph leaves `assert` alone, and a symbolic tensor has no truth value."""
+    tests = [term.operand(0) for term in frame.tagged(Tag.OPAQUE) if len(term.inputs) == 1]
+    return any(is_a(test, GRAPH_VALUES) for test in tests if len(test.readers) == 1)
+
+
+def can_be_argument(value: Value) -> bool:
+    """A compiled function keys its traces by its arguments, and makes a tensor of an array."""
+    classes = [origin.cls for origin in value.origins if type(origin) is Instance]
+    if is_a(value, UNHASHABLE) or any("dataclass" in decorator_names(cls) for cls in classes):
+        return False
+    if len(made(value, (Kind.OPTIMIZER,))) > 1:
+        return False
+    return not is_a(value, (Kind.ARRAY,)) or _array_can_be_tensor(value)
+
+
+def _array_can_be_tensor(array: Value) -> bool:
+    """An array adapts to the dtype of the tensor that it meets. As a float64 tensor it does not."""
+    fits = dtype_of(array) == "float32" or is_mentioned_with(array.body.file, ["set_floatx"])
+    pending = [array]
+    for value in pending:
+        for reader in value.readers:
+            node = node_of(reader) if reader.tag == Tag.CALL else None
+            others = [part for part in reader.operands[bool(node) :] if part is not value]
+            is_operator = reader.is_op(*ARITHMETIC, *COMPARISONS, "@")
+            is_plain = all(is_a(part, (*NUMBERS, Kind.ARRAY)) is Holds.ALWAYS for part in others)
+            later = [p for f in _opened(reader) for p in f.tagged(Tag.PARAM)]
+            later = [parameter for parameter in later if argument_for(parameter) is value]
+            if reader.tag in (Tag.ITEM, Tag.JOIN, Tag.CARRIED) or (is_operator and is_plain):
+                later.append(reader)
+            elif is_operator or (node and graph_code.broadcasts(node.op) and not is_plain):
+                if not fits:
+                    return False
+            elif _needs_numpy(reader):
+                return False
+            pending += [each for each in later if each not in pending]
+    return True
+
+
+def _opened(term: Value) -> list[Frame]:
+    """A layer casts its inputs before its `call` sees them."""
+    frames = entered(term) if term.tag == Tag.CALL else []
+    return [frame for frame in frames if frame.body.name != "call"]
+
+
+def _needs_numpy(reader: Value) -> bool:
+    if reader.tag == Tag.CALL:
+        return is_library(reader.operand(0)) and is_a(reader, (Kind.ARRAY,)) is Holds.ALWAYS
+    return reader.tag == Tag.STORE_ITEM or (
+        reader.tag == Tag.ATTR and reader.label not in ("shape", "dtype", "ndim")
+    )
+
+
+def can_keep_trace(repetition: Repetition, passed: list[str]) -> bool:
+    """Whether a function can be compiled once, and be given the variables that it captured."""
+    for _, target in invocations(*repetition):
+        if type(target.callee) is Function and target.compiled:
+            frame = target.callee.body.frame
+            is_relaxed = target.compiled.options.get(None, *RELAXING_OPTIONS)
+            if is_relaxed and any("shape" in each.body.by_name for each in traced_frames(frame)):
+                return False  # From the second shape on, a size is `None`.
+            reads = [read for name in passed for read in frame.named(name, Tag.FREE)]
+            if not all(map(can_be_argument, reads)):
+                return False
+    return True
+
+
+def can_predict_on_batch(model: Value, given: Value) -> bool:
+    """Only `predict` goes through a dataset or a generator, and only Keras has the other method."""
+    is_stream = is_a(given, NOT_ONE_BATCH) or any(type(o) is Instance for o in given.origins)
+    is_mixed = is_keras_model(model) is Holds.SOMETIMES and any(
+        origin != UNKNOWN and kind_of(origin) is not Kind.OWNER for origin in present(model)
+    )
+    return not is_stream and not is_mixed

@@ -1,0 +1,217 @@
+"""Whether code under `tf.function` still runs once a Python value in it has become a tensor."""
+
+from tensortune.checker.fixes.preconditions.bindings import MERGES, is_live, reads_unset_variable
+from tensortune.checker.knowledge import graph_code
+from tensortune.checker.knowledge.graph_code import ARITHMETIC, COMPARISONS
+from tensortune.checker.knowledge.kinds import CONTAINERS, GRAPH_VALUES, NUMBERS, Kind
+from tensortune.checker.model.calls import (
+    argument_for,
+    decorations,
+    decorator_names,
+    entered,
+    running,
+)
+from tensortune.checker.model.classes import owns_variables
+from tensortune.checker.model.compiled import compiled_at
+from tensortune.checker.model.dtypes import dtype_of
+from tensortune.checker.model.effects import effects_of
+from tensortune.checker.model.flow import holders, uses
+from tensortune.checker.model.items import PICKS
+from tensortune.checker.model.names import is_library, library_names
+from tensortune.checker.model.nodes import Node, node_of
+from tensortune.checker.model.origins import UNKNOWN, Compiled, Holds, constants, is_a, kind_of
+from tensortune.checker.model.program import Frame, Value
+from tensortune.checker.model.tensor_types import have_one_dtype
+from tensortune.checker.summary import MUTATORS, Block, Exit, Tag
+
+STORES = (Tag.STORE_ATTR, Tag.STORE_NAME, Tag.STORE_ITEM, Tag.YIELD)
+DEFAULT_DTYPES = {
+    Kind.BOOL: "bool",
+    Kind.INT: "int32",
+    Kind.FLOAT: "float32",
+    Kind.SCALAR: "float32",
+    Kind.STR: "string",
+}
+Typed = tuple[Value, str]
+"""A Python value that becomes a tensor, with its dtype."""
+
+
+def takes_tensor(call: Value, argument: Value, dtype: str | None) -> bool:
+    """Whether a compiled function runs on `tf.constant(argument, dtype)`."""
+    kinds = [kind for kind in DEFAULT_DTYPES if is_a(argument, (kind,))]
+    dtypes = [dtype] if dtype else [DEFAULT_DTYPES[kind] for kind in kinds]
+    if parameters := _parameters_for(call, argument):
+        return all(can_be_tensor(parameter, each) for parameter in parameters for each in dtypes)
+    # It lies in a container, which the function must take apart itself.
+    inside = [holder for holder in holders(argument) if holder.body is not call.body]
+    picks = [each for each in inside if each.tag in PICKS and not is_a(each, CONTAINERS)]
+    handed_on = [use.value for use in uses(argument) if use.reader.tag == Tag.CALL]
+    return (
+        any(holder.tag == Tag.PARAM for holder in inside)
+        and not any(value in inside and is_a(value, CONTAINERS) for value in handed_on)
+        and all(can_be_tensor(pick, each) for pick in picks for each in dtypes)
+    )
+
+
+def _parameters_for(call: Value, argument: Value) -> list[Value]:
+    """Return the parameters that get an argument; nothing unless each callee has one."""
+    taken = [[p for p in f.tagged(Tag.PARAM) if argument_for(p) is argument] for f in entered(call)]
+    return [parameter for each in taken for parameter in each] if all(taken) else []
+
+
+def can_be_tensor(value: Value, dtype: str) -> bool:
+    """Whether each use of a Python scalar, and of those computed from it, takes such a tensor."""
+    pending = [(value, dtype)]
+    for scalar, own in pending:
+        is_captured = scalar.index in scalar.body.names_of
+        if is_captured or not _can_be_tested(scalar, own):
+            return False
+        for reader in scalar.readers:
+            derived = _derived(reader, scalar, own)
+            if derived is None:
+                return False
+            pending += [each for each in derived if each not in pending]
+    return True
+
+
+def _derived(reader: Value, scalar: Value, dtype: str) -> list[Typed] | None:
+    """Return the Python values that a use turns into tensors in turn; None if it would raise."""
+    if reader.tag in (*MERGES, Tag.ANNOTATED):
+        return [(reader, dtype)]
+    if reader.is_op(*ARITHMETIC, *COMPARISONS):
+        return _of_operator(reader, scalar, dtype)
+    if reader.is_op("not", "and", "or"):
+        return [(reader, dtype)] if dtype == "bool" else None
+    if reader.tag == Tag.CALL:
+        return _of_call(reader, scalar, dtype)
+    if reader.tag == Tag.RETURN:
+        entry = reader.frame.entry
+        return [(entry.call, dtype)] if entry and not entry.compiled else []
+    return [] if _is_harmless(reader, scalar, dtype) else None
+
+
+def _is_harmless(reader: Value, held: Value, dtype: str) -> bool:
+    """Whether the value, alone or in a tuple, is an index or a result of the compiled function."""
+    if reader.tag == Tag.DISPLAY and reader.label == "tuple":
+        return all(_is_harmless(outer, reader, dtype) for outer in reader.readers)
+    if reader.tag == Tag.ITEM:
+        return reader.operand(1) is held and "int" in dtype and _is_tensor(reader.operand(0))
+    if reader.tag == Tag.RETURN:
+        return _compiler(reader.frame) is not None
+    return reader.is_op("is", "is not") and constants(reader.operand(1)) == [None]
+
+
+def _compiler(frame: Frame) -> Compiled | None:
+    if frame.entry and type(frame.entry.compiled) is Compiled:
+        return frame.entry.compiled
+    return next(filter(None, map(compiled_at, decorations(frame.body))), None)
+
+
+def _is_tensor(value: Value) -> bool:
+    """A compiled function's arguments are tensors, unless they are shown to be something else."""
+    if value.tag == Tag.PARAM and _compiler(value.frame):
+        kinds = (*GRAPH_VALUES, Kind.ARRAY)
+        return all(origin == UNKNOWN or kind_of(origin) in kinds for origin in value.origins)
+    if value.tag == Tag.PARAM and (given := argument_for(value)):
+        return _is_tensor(given)
+    return is_a(value, (Kind.TENSOR, Kind.VARIABLE)) is Holds.ALWAYS
+
+
+def _of_operator(operator: Value, scalar: Value, dtype: str) -> list[Typed] | None:
+    others = [operand for operand in operator.operands if operand is not scalar]
+    is_comparison = operator.label in COMPARISONS
+    if dtype in ("bool", "string") or ("int" in dtype and operator.is_op("/")):
+        return None  # Dividing integers gives float64, which fits nothing else.
+    # What a whole number is compared with, or counted off by, is another.
+    is_count = "int" in dtype and (is_comparison or operator.is_op("%", "//"))
+    if not all(_combines(other, dtype, is_count) for other in others):
+        return None
+    is_python = all(
+        is_a(other, NUMBERS) or (other.tag in (Tag.ATTR, Tag.FREE) and not _is_tensor(other))
+        for other in others
+    )
+    return [(operator, "bool" if is_comparison else dtype)] if is_python else []
+
+
+def _combines(other: Value, dtype: str, is_count: bool = False) -> bool:
+    """A tensor of unknown dtype is taken for float32, and an array for float64."""
+    if is_a(other, NUMBERS) is Holds.ALWAYS:
+        return "float" in dtype or is_a(other, (Kind.INT, Kind.BOOL)) is Holds.ALWAYS or is_count
+    if known := dtype_of(other):
+        return known == dtype
+    if is_a(other, (*CONTAINERS, Kind.ARRAY, Kind.STR)):
+        return False
+    return dtype == "float32" or (is_count and not is_a(other, GRAPH_VALUES))
+
+
+def _of_call(call: Value, scalar: Value, dtype: str) -> list[Typed] | None:
+    if node := node_of(call):
+        return [] if _op_takes(node, scalar, dtype) else None
+    if parameters := _parameters_for(call, scalar):
+        return [(parameter, dtype) for parameter in parameters]
+    names = library_names(call.operand(0))
+    if names == ["builtins.float"] and is_converted(call.frame):
+        return [(call, "float32")]
+    is_index = call.method in graph_code.TENSOR_ARRAY_METHODS and call.arguments.get(0) is scalar
+    is_array = is_index and "TensorArray" in call.body.file.summary.mentions
+    return [] if names == ["builtins.print"] or (is_array and dtype == "int32") else None
+
+
+def _op_takes(node: Node, scalar: Value, dtype: str) -> bool:
+    op, arguments = node.op, node.arguments
+    if op.name.startswith("summary."):
+        is_step = arguments.get(2, "step") is scalar and dtype == "int64"
+        return is_step or arguments.get(1, "data") is scalar
+    if graph_code.broadcasts(op) or op.name.startswith("assign"):
+        others = [each for each in node.inputs[op.name == "where" :] if each is not scalar]
+        return all(_combines(other, dtype) for other in others)
+    if op.name in graph_code.TENSOR_PARAMETERS:
+        return arguments.get(*graph_code.TENSOR_PARAMETERS[op.name]) is scalar
+    return op.name == "print" or (graph_code.is_unary(op) and arguments.get(0, "x") is scalar)
+
+
+def _can_be_tested(test: Value, dtype: str) -> bool:
+    """Whether AutoGraph can make a `tf.cond` of each branch on a value."""
+    frame = test.frame
+    arms = [region for region in test.body.code.regions if region.control == test.index]
+    if not arms:
+        # Of an `if` that only raises, the summary keeps just the test.
+        return dtype != "bool" or test.tag != Tag.OP or bool(test.readers)
+    joins = [join for join in frame.tagged(Tag.JOIN) if join.label == test.index and is_live(join)]
+    returned = [result.operand(0) for result in frame.tagged(Tag.RETURN)]
+    return (
+        is_converted(frame)
+        and all(
+            arm.kind != Block.WHILE and can_run_in_graph(frame, arm.first, arm.end) for arm in arms
+        )
+        and all(have_one_dtype(join.operands) for join in joins)
+        and all(
+            not arm.exit or (arm.exit == Exit.RETURN and have_one_dtype(returned)) for arm in arms
+        )
+        and not any(map(reads_unset_variable, map(frame.value, range(len(frame.terms)))))
+    )
+
+
+def can_run_in_graph(frame: Frame, first: int, end: int) -> bool:
+    """Whether some terms keep no tensor in Python. It would be out of scope after its block."""
+    for term in map(frame.value, range(first, end)):
+        if term.tag == Tag.CALL:
+            is_mutation = term.method in MUTATORS and not is_library(term.operand(0))
+            is_print = library_names(term.operand(0)) == ["builtins.print"]
+            if is_mutation or (not is_print and effects_of(term, running(term)).python_effect):
+                return False
+        elif term.tag in STORES:
+            return False
+    return True
+
+
+def is_converted(frame: Frame) -> bool:
+    """Whether AutoGraph rewrites a function. Keras 3 keeps it out of a layer's `call`."""
+    while not (compiler := _compiler(frame)):
+        body = frame.body
+        is_layer = body.name == "call" and body.owner and owns_variables(body.owner)
+        if is_layer or "do_not_convert" in decorator_names(body) or not frame.entry:
+            return False
+        frame = frame.entry.call.frame
+    option = compiler.options.get(None, "autograph")
+    return option is None or constants(option) == [True]

@@ -1,0 +1,15 @@
+import numpy as np
+import tensorflow as tf
+
+weight = tf.Variable([0.0])
+
+
+def step(target):
+    with tf.GradientTape() as tape:
+        loss = tf.square(weight - tf.cast(target, tf.float32))
+    weight.assign_sub(0.25 * tape.gradient(loss, weight))
+    return loss
+
+
+for _ in range(20):
+    print(step(np.ones(1)))

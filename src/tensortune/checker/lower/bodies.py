@@ -44,7 +44,7 @@ def summarise(parsed: Parsed) -> Summary:
     summary = Summary([], defaultdict(list), [], [], [], {})
     module = BodyBuilder(parsed, summary, ("<module>", Scope.MODULE, -1, -1, 1, 0))
     module.block(parsed.tree.body)
-    module.finish()
+    module.finish(None)
     module.index_bare_calls()
     module.index_aliases()
     imports = list(dict.fromkeys(summary.imports))
@@ -57,8 +57,7 @@ def _calls_something(node: Definition) -> bool:
 
 class BodyBuilder(Statements):
     def __init__(self, parsed: Parsed, summary: Summary, header: BodyHeader) -> None:
-        super().__init__(header[1], summary.imports, parsed.has_walrus)
-        self.parsed = parsed
+        super().__init__(header[1], summary.imports, parsed)
         self.summary = summary
         self.number = len(summary.headers)
         self.needs: set[str] = set()
@@ -91,7 +90,7 @@ class BodyBuilder(Statements):
         for name in filter(None, map(self.class_name, bases)):
             self.summary.mentions[HEIR + name].append(body.number)
         body.block(node.body)
-        body.finish()
+        body.finish(node)
         self.adopt(body)
         return self.add(Tag.CLASS, bases, body.number)
 
@@ -120,7 +119,7 @@ class BodyBuilder(Statements):
         else:
             body.block(node.body)
             returns = spell(node.returns)
-        body.finish((len(positional), parameters, star, double_star), returns)
+        body.finish(node, (len(positional), parameters, star, double_star), returns)
         self.adopt(body)
         return self.add(Tag.FUNCTION, list(defaults.values()), body.number, list(defaults))
 
@@ -138,8 +137,12 @@ class BodyBuilder(Statements):
             self.shared |= body.outer_names | body.shared.difference(body.values)
 
     def finish(
-        self, signature: tuple[int, int, int, int] = (0, 0, -1, -1), returns: str | None = None
+        self,
+        node: ast.stmt | ast.expr | None,
+        signature: tuple[int, int, int, int] = (0, 0, -1, -1),
+        returns: str | None = None,
     ) -> None:
+        """`node` is the class or function; a module has none."""
         bindings = (
             dict(sorted(pair for pair in self.captured.items() if pair[1])) if self.captured else {}
         )
@@ -153,7 +156,7 @@ class BodyBuilder(Statements):
         self.index_names(bindings)
         self.needs.difference_update(() if self.scope == Scope.CLASS else bindings)
         self.needs.update(self.free, self.outer_names)
-        if self.parsed.columns_differ:
+        if self.parsed.columns_differ(node):
             self.correct_columns()
         shared = sorted(self.shared.intersection(bindings)) if self.shared else ()
         code = (self.terms, self.regions, bindings, shared, *signature, returns)

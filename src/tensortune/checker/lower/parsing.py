@@ -43,22 +43,36 @@ class Parsed:
     is_notebook: bool = False
 
     def __post_init__(self) -> None:
-        self.has_walrus = ":=" in self.text
-        self.columns_differ = bool(self.widened) or not self.text.isascii()
-        self.lines = self.text.split("\n") if self.columns_differ else []
+        is_plain = self.text.isascii() and ":=" not in self.text
+        lines = [] if is_plain else self.text.split("\n")
+        self._walrus_lines = [number for number, line in enumerate(lines, 1) if ":=" in line]
+        self._non_ascii = {n: line for n, line in enumerate(lines, 1) if not line.isascii()}
+        self._shifted_lines = sorted({*self._non_ascii, *self.widened})
         self._extra_bytes: dict[int, list[int]] = {}
+
+    def may_have_walrus(self, node: ast.stmt) -> bool:
+        return _any_within(self._walrus_lines, node)
+
+    def columns_differ(self, node: ast.stmt | ast.expr | None) -> bool:
+        """Whether `column` changes any offset within a node, or else within the whole file."""
+        return _any_within(self._shifted_lines, node) if node else bool(self._shifted_lines)
 
     def column(self, line: int, offset: int) -> int:
         """Turn the tree's offset in bytes into a column of the file, in code points."""
-        if not self.columns_differ:
+        if not self._shifted_lines:
             return offset
-        text = self.lines[line - 1]
-        if not text.isascii():
+        if text := self._non_ascii.get(line):
             if line not in self._extra_bytes:  # Once a line: one of data may hold many calls.
                 found = re.finditer(rb"[\x80-\xbf]", text.encode())
                 self._extra_bytes[line] = [continuation.start() for continuation in found]
             offset -= bisect_left(self._extra_bytes[line], offset)
         return max(offset - self.widened.get(line, 0), 0)
+
+
+def _any_within(lines: list[int], node: ast.stmt | ast.expr) -> bool:
+    """The lines are in order."""
+    index = bisect_left(lines, node.lineno)
+    return index < len(lines) and lines[index] <= (node.end_lineno or node.lineno)
 
 
 def parse_source(source: Source) -> Parsed:

@@ -9,6 +9,7 @@ from typing import Any
 from tensortune.checker.lower.annotations import spell
 from tensortune.checker.lower.builder import Changes, Variable
 from tensortune.checker.lower.expressions import SYMBOLS, Expressions, field_of
+from tensortune.checker.lower.parsing import Parsed
 from tensortune.checker.summary import STAR_IMPORT, Block, Exit, Scope, Tag
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -25,11 +26,11 @@ class OpenLoop:
 class Statements(Expressions):
     """Each handler returns how its statement ends, as an `Exit`; None is FALLS_THROUGH."""
 
-    def __init__(self, scope: int, imports: list[tuple[int, str, str]], has_walrus: bool) -> None:
+    def __init__(self, scope: int, imports: list[tuple[int, str, str]], parsed: Parsed) -> None:
         super().__init__()
         self.scope = scope
         self.imports = imports
-        self.has_walrus = has_walrus
+        self.parsed = parsed
         self.loops: list[OpenLoop] = []
 
     @abstractmethod
@@ -263,7 +264,7 @@ class Statements(Expressions):
     def assigned_in(self, loop: ast.stmt) -> Iterable[Variable]:
         found: dict[Variable, None] = {}
         pending: list[Any] = [loop]
-        if self.has_walrus:
+        if self.parsed.may_have_walrus(loop):
             pending += [node.target for node in ast.walk(loop) if isinstance(node, ast.NamedExpr)]
         while pending:
             node = pending.pop()

@@ -12,7 +12,8 @@ pytestmark = pytest.mark.usefixtures("folder")
 
 KEPT = ROWS + "scaled = rows.map(lambda v: v * 2)\nbatches = scaled.batch(32)\n"
 """Its fix is safe unless code that was not analysed imports it."""
-UNSAFE = STEP.replace("return n", "return n if n > 3 else 0") + LOOP
+UNSAFE = ROWS + "rows = rows.shuffle(10).cache()\nprint(list(rows.repeat(2)))\n"
+"""Gives TT203, whose fix changes the order of the rows."""
 READS = "import tensorflow as tf\ntf.data.Dataset.list_files('*').map(tf.io.read_file)\n"
 """Gives TT202: a warning on TensorFlow 1.15, dismissed on 2.16, and otherwise a note."""
 ROUTES = [["."], ["a", "b"], ["b", "a"], ["a/t.py", "b/t.py"], ["b/t.py", "a/t.py"], [".", "a"]]
@@ -132,8 +133,8 @@ def test_writing_a_baseline_keeps_the_entries_of_rules_that_a_package_does_not_r
 
 @every_route
 def test_flags_replace_the_setting_of_every_table(route):
-    packages(UNSAFE, a='select = ["TT2"]\nexclude = ["t.py"]', b="fix = true\nunsafe-fixes = true")
-    flags = ["--select", "TT3", "--exclude", "", "--no-unsafe-fixes"]
+    packages(UNSAFE, a='select = ["TT3"]\nexclude = ["t.py"]', b="fix = true\nunsafe-fixes = true")
+    flags = ["--select", "TT2", "--exclude", "", "--no-unsafe-fixes"]
     assert paths(*flags, *route) == ["a/t.py", "b/t.py"]
     assert changed(UNSAFE) == []
 

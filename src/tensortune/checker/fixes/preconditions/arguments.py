@@ -3,21 +3,21 @@
 from tensortune.checker.knowledge import graph_code
 from tensortune.checker.knowledge.graph_code import ARITHMETIC, COMPARISONS
 from tensortune.checker.knowledge.kinds import GRAPH_VALUES, NUMBERS, Kind
+from tensortune.checker.knowledge.python import words
 from tensortune.checker.model.calls import argument_for, decorator_names, entered
 from tensortune.checker.model.company import is_mentioned_with
 from tensortune.checker.model.compiled import invocations
+from tensortune.checker.model.definitions import definitions
 from tensortune.checker.model.dtypes import dtype_of
 from tensortune.checker.model.loops import Repetition, repetitions
 from tensortune.checker.model.names import is_library
-from tensortune.checker.model.networks import is_keras_model
+from tensortune.checker.model.networks import is_keras_class
 from tensortune.checker.model.nodes import node_of
 from tensortune.checker.model.origins import (
-    UNKNOWN,
     Function,
     Holds,
     Instance,
     is_a,
-    kind_of,
     made,
     present,
 )
@@ -27,7 +27,8 @@ from tensortune.checker.model.reach import traced_frames
 from tensortune.checker.summary import Tag
 
 UNHASHABLE = (Kind.SETTINGS, Kind.SET)
-NOT_ONE_BATCH = (Kind.DATASET, Kind.SPLITS, Kind.DATA_ITERATOR, Kind.STREAM, Kind.FOREIGN)
+STREAMS = (Kind.DATASET, Kind.SPLITS, Kind.DATA_ITERATOR, Kind.STREAM)
+BATCH_ITERATORS = words("flow flow_from_dataframe flow_from_directory TimeseriesGenerator")
 RELAXING_OPTIONS = ("reduce_retracing", "experimental_relax_shapes")
 
 
@@ -119,8 +120,9 @@ def can_keep_trace(repetition: Repetition, passed: list[str]) -> bool:
 
 def can_predict_on_batch(model: Value, given: Value) -> bool:
     """Only `predict` goes through a dataset or a generator, and only Keras has the other method."""
-    is_stream = is_a(given, NOT_ONE_BATCH) or any(type(o) is Instance for o in given.origins)
-    is_mixed = is_keras_model(model) is Holds.SOMETIMES and any(
-        origin != UNKNOWN and kind_of(origin) is not Kind.OWNER for origin in present(model)
-    )
-    return not is_stream and not is_mixed
+    makers = [term.operand(0).name for term in definitions(given) if term.tag == Tag.CALL]
+    is_sequence = any(type(origin) is Instance for origin in given.origins)
+    if is_sequence or is_a(given, STREAMS) or not BATCH_ITERATORS.isdisjoint(makers):
+        return False
+    classes = [origin.cls for origin in model.origins if type(origin) is Instance]
+    return all(map(is_keras_class, classes)) and not is_a(model, (Kind.FOREIGN,))

@@ -70,7 +70,7 @@ def can_be_argument(value: Value) -> bool:
 def _array_can_be_tensor(array: Value) -> bool:
     """An array adapts to the dtype of the tensor that it meets. As a float64 tensor it does not."""
     fits = dtype_of(array) == "float32" or is_mentioned_with(array.body.file, ["set_floatx"])
-    pending = [array]
+    pending, seen = [array], {array.merged}
     for value in pending:
         for reader in value.readers:
             node = node_of(reader) if reader.tag == Tag.CALL else None
@@ -86,7 +86,8 @@ def _array_can_be_tensor(array: Value) -> bool:
                     return False
             elif _needs_numpy(reader):
                 return False
-            pending += [each for each in later if each not in pending]
+            pending += [each for each in later if each.merged not in seen]
+            seen.update(each.merged for each in later)
     return True
 
 

@@ -91,7 +91,9 @@ def _cuts(tracer: Tracer, term: Value) -> bool:
     """Whether it slices a tensor, or removes a component."""
     if term.tag == Tag.ITEM and term.operand(1).tag == Tag.DISPLAY:
         keys = term.operand(1).operands
-        return not all(k.is_op("...") or k.name == "newaxis" or k.label is None for k in keys)
+        return not all(
+            k.is_op("...") or k.name == "newaxis" or constants(k) == [None] for k in keys
+        )
     is_deletion = term.tag == Tag.STORE_ITEM and term.operand(2).tag == Tag.OPAQUE
     return is_deletion or (term.method == "pop" and not term.readers)
 

@@ -59,12 +59,22 @@ def _parameters_for(call: Value, argument: Value) -> list[Value]:
     return [parameter for each in taken for parameter in each] if all(taken) else []
 
 
+def _is_recursive(frame: Frame) -> bool:
+    caller = frame
+    while caller.entry:
+        caller = caller.entry.call.frame
+        if caller.body is frame.body:
+            return True
+    return False
+
+
 def can_be_tensor(value: Value, dtype: str) -> bool:
     """Whether each use of a Python scalar, and of those computed from it, takes such a tensor."""
     pending = [(value, dtype)]
     for scalar, own in pending:
         is_captured = scalar.index in scalar.body.names_of
-        if is_captured or not _can_be_tested(scalar, own):
+        # A recursion that a Python value ended would never end while it is traced.
+        if is_captured or _is_recursive(scalar.frame) or not _can_be_tested(scalar, own):
             return False
         for reader in scalar.readers:
             derived = _derived(reader, scalar, own)

@@ -1,6 +1,6 @@
 """Symbolic shapes and dtypes, which show that two tensors agree even where neither is spelt out."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 
 from tensortune.checker.knowledge import graph_code
 from tensortune.checker.knowledge.graph_code import ARITHMETIC, COMPARISONS, is_one_of
@@ -50,17 +50,17 @@ def _size(value: Value) -> Hashable:
 class Shapes:
     """Two values whose shapes compare equal here have one shape when the program runs."""
 
-    def __init__(self) -> None:
+    def __init__(self, steady: Collection[Value] = ()) -> None:
+        """The `steady` variables of a loop are assumed to keep the shape that they start with."""
+        self._steady = steady
         self._known: dict[Value, Shape] = {}
-        self._open: set[Value] = set()
 
     def of(self, value: Value) -> Shape:
-        if value not in self._known and value not in self._open:
-            self._open.add(value)
-            shape = self._carried(value) if value.tag == Tag.CARRIED else self._inferred(value)
+        if value not in self._known:
+            self._known[value] = value  # Unknown, for a term that depends on itself.
+            shape = self.of(value.operand(0)) if value in self._steady else self._inferred(value)
             self._known[value] = value if shape is None else shape
-            self._open.discard(value)
-        return self._known.get(value, value)
+        return self._known[value]
 
     def rank(self, value: Value) -> int | None:
         shape = self.of(value)
@@ -69,17 +69,6 @@ class Shapes:
     def _common(self, values: Iterable[Value]) -> Shape | None:
         shapes = set(map(self.of, values))
         return shapes.pop() if len(shapes) == 1 else None
-
-    def _carried(self, carried: Value) -> Shape | None:
-        """By induction: assume the shape before the loop, and see if a pass keeps it."""
-        before, around = dict(self._known), self._open
-        self._known[carried] = self.of(carried.operand(0)) if carried.inputs else carried
-        self._open = set()  # Variables may depend on each other, so a pass meets those terms again.
-        shape = self._common(carried.operands)
-        self._open = around
-        if shape is None:
-            self._known = before
-        return shape
 
     def _inferred(self, value: Value) -> Shape | None:
         if value.is_op(*ARITHMETIC, *COMPARISONS):
@@ -95,7 +84,7 @@ class Shapes:
             return shape
         if earlier := _alternatives(value):
             return self._common(earlier)
-        rank = 0 if is_scalar(value) else rank_of(value)
+        rank = 0 if value.tag != Tag.CARRIED and is_scalar(value) else rank_of(value)
         return None if rank is None else tuple((value, axis) for axis in range(rank))
 
     def _broadcast(self, operands: list[Value]) -> Shape | None:

@@ -19,21 +19,22 @@ def can_loop_in_graph(loop: Loop) -> bool:
     terms = list(map(frame.value, range(loop.first, loop.end)))
     counters = [t for t in terms if t.tag == Tag.ELEMENT and regions[t.label] == loop.region]
     carried = [t for t in terms if t.tag == Tag.CARRIED and regions[t.extra] == loop.region]
+    live = list(filter(is_live, carried))
+    shapes = Shapes(steady=live)
     return (
         is_converted(frame)
         and not any(term.tag == Tag.RETURN for term in terms)
         and can_run_in_graph(frame, loop.first, loop.end)
         and all(can_be_tensor(counter, "int32") for counter in counters)
-        and all(map(_can_be_carried, filter(is_live, carried)))
+        and all(map(has_start, live))
+        and all(_can_be_carried(variable, shapes) for variable in live)
     )
 
 
-def _can_be_carried(carried: Value) -> bool:
+def _can_be_carried(carried: Value, shapes: Shapes) -> bool:
     """Whether a variable is a tensor of one shape and dtype, before the loop and after a pass."""
-    if not has_start(carried):
-        return False
-    shapes, (start, *ends) = Shapes(), carried.operands
-    is_steady = shapes.of(carried) == shapes.of(start) and have_one_dtype([carried, *ends])
+    start, *ends = carried.operands
+    is_steady = len(set(map(shapes.of, carried.operands))) == 1 and have_one_dtype([carried, *ends])
     if is_a(start, NUMBERS):
         dtype = "float32" if is_a(start, (Kind.FLOAT,)) is Holds.ALWAYS else "int32"
         return is_steady and can_be_tensor(carried, dtype)

@@ -3,7 +3,6 @@
 import pytest
 from projects import check_project
 
-from tensortune.checker.model.bounds import MOST_THOROUGH_BODIES
 from tensortune.core.findings import Level
 
 HEAD = "import tensorflow.compat.v1 as tf\n@tf.function\ndef step(n): return n\n"
@@ -30,7 +29,7 @@ DEEP = {
 }
 
 
-@pytest.mark.parametrize("padding", [0, MOST_THOROUGH_BODIES], ids=["small", "large"])
+@pytest.mark.parametrize("padding", [0, 1000], ids=["small", "large"])
 @pytest.mark.parametrize("code", DEEP)
 def test_loop_far_above_the_site(tmp_path, code, padding):
     others = "".join(f"def other{n}(): pass\n" for n in range(padding))
@@ -66,19 +65,19 @@ def test_results_that_branch_at_every_level_end(tmp_path):
     assert "TT302" in warned(tmp_path, {"main.py": HEAD + source})
 
 
-def test_map_past_the_depth_of_a_large_library(tmp_path):
+def test_map_behind_many_functions_in_a_large_library(tmp_path):
     pipeline = "x.map(lambda y: y + tf.random.normal([]))"
     main = HEAD + chain(pipeline, 5) + f"for row in last({RANGE}).cache().repeat(): pass\n"
-    others = "".join(f"def other{n}(): pass\n" for n in range(MOST_THOROUGH_BODIES))
+    others = "".join(f"def other{n}(): pass\n" for n in range(1000))
     assert "TT203" in warned(tmp_path, {"main.py": main, "others.py": others})
 
 
-@pytest.mark.parametrize("padding", [0, MOST_THOROUGH_BODIES], ids=["small", "large"])
-def test_tests_of_a_large_library_keep_their_warnings_and_lose_their_notes(tmp_path, padding):
+@pytest.mark.parametrize("padding", [0, 1000], ids=["small", "large"])
+def test_unit_tests_keep_their_warnings_and_notes(tmp_path, padding):
     test = f"import pytest\n{HEAD}{RANGE}.map(lambda x: x * 2).batch(4)\n"
     files = {
         "test_it.py": test + "for i in range(99): step(i)\n",
         "others.py": "".join(f"def other{n}(): pass\n" for n in range(padding)),
     }
     shown = {f.code for f in check_project(tmp_path, files) if f.level is not Level.DISMISSED}
-    assert shown == ({"TT201"} if padding else {"TT201", "TT302"})
+    assert shown == {"TT201", "TT302"}

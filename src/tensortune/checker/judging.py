@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from tensortune.checker.findings import Texts, findings_of
 from tensortune.checker.judged import Judged
-from tensortune.checker.model.bounds import THRIFTY
+from tensortune.checker.model.gaps import noting_cut
+from tensortune.checker.model.limits import SearchLimit
 from tensortune.checker.model.program import Body
 from tensortune.checker.model.project import Project
 from tensortune.checker.model.versions import Release
@@ -17,7 +18,7 @@ from tensortune.checker.requirements import DeclaredReleases
 from tensortune.checker.rule import Occurrence, Rule
 from tensortune.checker.rules import RULES
 from tensortune.checker.summary import Part, Span
-from tensortune.core.findings import Finding, Level
+from tensortune.core.findings import Finding, Level, Limit
 
 
 class Task(NamedTuple):
@@ -34,14 +35,13 @@ def judge(task: Task) -> Judged:
     project = Project(task.part, declared if release is None else lambda _: release)
     texts = Texts(task.root, task.states, task.drafts)
     judged = Judged(releases=declared.answers)
-    # Fixes come after all verdicts, so that their queries use up none of the rules' bounds.
-    found = [
-        (rule, list(findings_of(rule, _occurrences(project, rule, judged.failures), texts)))
-        for rule in RULES
-        if rule.code in task.codes
-    ]
-    for rule, findings in found:
-        _publish(rule, findings, texts, judged)
+    gaps = project.program.gaps
+    for rule in RULES:
+        if rule.code in task.codes:
+            found = list(findings_of(rule, _occurrences(project, rule, judged.failures), texts))
+            _publish(rule, found, texts, judged)
+            judged.limits += _limits(rule, gaps, texts)
+            gaps.clear()
     for path, text in texts.items():
         for line, mistake in text.suppressions.mistakes:
             cell, line = text.source.locate(line)
@@ -53,8 +53,12 @@ def judge(task: Task) -> Judged:
 
 
 def _publish(
-    rule: Rule, found: list[tuple[Finding, Span, Occurrence]], texts: Texts, judged: Judged
+    rule: Rule,
+    found: list[tuple[Finding, Span, Occurrence]],
+    texts: Texts,
+    judged: Judged,
 ) -> None:
+    """Add the findings with their fixes. An edit may not suit the loops that were not searched."""
     suppressed: dict[str, list[Span]] = defaultdict(list)
     kept = []
     for finding, span, occurrence in found:
@@ -64,34 +68,40 @@ def _publish(
         else:
             kept.append((finding, span, occurrence))
     for finding, span, occurrence in kept:
-        if occurrence.fixer and finding.level is not Level.DISMISSED:
-            with _contained(rule, occurrence.site.body, judged.failures):
+        body, line = occurrence.site.body, occurrence.site.span[0]
+        is_whole = (finding.path, line) not in body.program.gaps
+        if occurrence.fixer and is_whole and finding.level is not Level.DISMISSED:
+            with _contained(rule, body, line, judged.failures):
                 fix = texts[finding.path].fix(occurrence.fixer, span, suppressed[finding.path])
                 finding = replace(finding, fix=fix)
         judged.findings.append(finding)
 
 
+def _limits(rule: Rule, gaps: dict[tuple[str, int], SearchLimit], texts: Texts) -> Iterator[Limit]:
+    """Leave out the lines that the user has asked the rule to leave alone."""
+    for (path, line), limit in gaps.items():
+        if not texts[path].suppressions.cover(rule.code, line, line):
+            yield Limit(path, *texts[path].source.locate(line), rule.code, limit.reason)
+
+
 def _occurrences(project: Project, rule: Rule, failures: dict[str, str]) -> Iterator[Occurrence]:
     program = project.program
-    is_large = any(group.bounds is THRIFTY for group in program.groups)
     for group in () if rule.packages.isdisjoint(program.packages) else program.groups:
-        if is_large and group.files[0].is_test and not rule.warns_in_tests:
-            continue
         bodies: list[Body] = []
-        with _contained(rule, group.files[0].body(0), failures):
+        with _contained(rule, group.files[0].body(0), 1, failures):
             bodies += rule.starts(group)
         for body in bodies:
-            with _contained(rule, body, failures):
+            with _contained(rule, body, body.line, failures):
                 yield from rule.find(project, body)
 
 
 @contextlib.contextmanager
-def _contained(rule: Rule, body: Body, failures: dict[str, str]) -> Iterator[None]:
-    """Note a failure against the file at hand, and go on with the rest."""
+def _contained(rule: Rule, body: Body, line: int, failures: dict[str, str]) -> Iterator[None]:
+    """Note a search that was cut short, or a failure against the file, and go on with the rest."""
     try:
-        yield
+        with noting_cut(body, line):
+            yield
     except Exception as error:
-        body.program.solver.abandon()
         failures[body.file.path] = (
             f"{rule.code} failed in `{body.name}` at line {body.line}: {error!r}"
         )

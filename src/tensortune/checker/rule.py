@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tensortune.checker.fixes.plan import Fixer, Plan
 from tensortune.checker.fixes.syntax import Syntax
 from tensortune.checker.knowledge import tensorflow
+from tensortune.checker.model.gaps import noting_cut
 from tensortune.checker.model.guards import is_dead
 from tensortune.checker.model.loops import Loop, Repetition
 from tensortune.checker.model.program import Body, Group, Value
@@ -131,25 +132,50 @@ class Occurrence(NamedTuple):
     """Runs only for a warning or note that is kept."""
 
 
+def judged_apart(site: Site, lazily: Iterator[Occurrence]) -> Iterator[Occurrence]:
+    """Run one candidate's generator. If that is cut short, note the site, and let others go on."""
+    with noting_cut(site.body, site.span[0]):
+        yield from lazily
+
+
+def until_warning(occurrences: Iterable[Occurrence]) -> Iterator[Occurrence]:
+    for occurrence in occurrences:
+        yield occurrence
+        if occurrence.verdict.level is Level.WARNING:
+            return
+
+
+Judge = Callable[[Repetition], Verdict | None]
+RepetitionFixer = Callable[[Repetition, Syntax], Plan | None]
+
+
 def per_repetition(
-    found: Iterable[Repetition],
-    judge: Callable[[Repetition], Verdict | None],
-    fix: Callable[[Repetition, Syntax], Plan | None] | None = None,
+    site: Value, found: Iterable[Repetition], judge: Judge, fix: RepetitionFixer | None = None
 ) -> Iterator[Occurrence]:
     """Judge a site in each loop that really repeats it, until one gives a warning."""
-    for repetition in found:
-        verdict = None if is_dead(repetition.site) else judge(repetition)
-        if verdict is None:
-            continue
-        if verdict.level is not Level.DISMISSED and (reason := why_rare(repetition)):
-            verdict = dismissed(reason)
-        elif verdict.level is Level.WARNING and may_be_rare(repetition):
-            verdict = note(f"{verdict.message}, unless that is cached or rare", verdict.advice)
-        verdict = outside_tests(verdict, repetition)
-        fixer = partial(fix, repetition) if fix else None
-        yield Occurrence(Site.of(repetition.site), verdict, chain(repetition), fixer)
-        if verdict.level is Level.WARNING:
-            return
+    judged = (occurrence for each in found for occurrence in in_one_loop(each, judge, fix))
+    return judged_apart(Site.of(site), until_warning(judged))
+
+
+def in_one_loop(
+    repetition: Repetition, judge: Judge, fix: RepetitionFixer | None = None
+) -> Iterator[Occurrence]:
+    return judged_apart(Site.of(repetition.site), _in_one_loop(repetition, judge, fix))
+
+
+def _in_one_loop(
+    repetition: Repetition, judge: Judge, fix: RepetitionFixer | None
+) -> Iterator[Occurrence]:
+    verdict = None if is_dead(repetition.site) else judge(repetition)
+    if verdict is None:
+        return
+    if verdict.level is not Level.DISMISSED and (reason := why_rare(repetition)):
+        verdict = dismissed(reason)
+    elif verdict.level is Level.WARNING and may_be_rare(repetition):
+        verdict = note(f"{verdict.message}, unless that is cached or rare", verdict.advice)
+    verdict = outside_tests(verdict, repetition)
+    fixer = partial(fix, repetition) if fix else None
+    yield Occurrence(Site.of(repetition.site), verdict, chain(repetition), fixer)
 
 
 Starts = Callable[[Group], Iterable[Body]]
@@ -169,5 +195,3 @@ class Rule(DescribedRule):
     """Whether a finding hides those within its span that are no more serious."""
     packages: frozenset[str] = tensorflow.PACKAGES
     """It runs on the parts that import one of these."""
-    warns_in_tests: bool = False
-    """If not, it passes over the unit tests of a large library."""

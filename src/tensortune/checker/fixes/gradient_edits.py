@@ -152,7 +152,7 @@ def _may_need_gradients(site: Value, fate: Fate) -> bool:
     if not is_mentioned_with(file, torch.GRADIENT_TAKERS):
         return False
     stores = (Tag.STORE_ATTR, Tag.STORE_NAME)
-    bodies = bodies_below([site], file.group.bounds.reach)
+    bodies = bodies_below([site])
     return bool(fate.returns) or any(
         any(tag in body.by_tag for tag in stores) or not MUTATORS.isdisjoint(body.by_name)
         for body in bodies  # A network may leave tensors behind, such as an auxiliary loss.

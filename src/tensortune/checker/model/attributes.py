@@ -2,7 +2,7 @@
 
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.tensorflow import ATTRIBUTE_RESULTS
-from tensortune.checker.model.calls import Target, decorator_names, is_property
+from tensortune.checker.model.calls import MANY_TARGETS, Target, decorator_names, is_property
 from tensortune.checker.model.classes import (
     class_members,
     definers,
@@ -30,6 +30,7 @@ from tensortune.checker.model.origins import (
 )
 from tensortune.checker.model.program import Arguments, Body, Origin, Origins, Value
 from tensortune.checker.model.results import result
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Tag
 
 
@@ -120,11 +121,15 @@ def _by_name(base: Value, name: str, site: Value) -> Origins:
     return (*_bind(tuple(methods), base, Instance(cls, True), site), *compiled) or ANYTHING
 
 
-def _function(origin: Origin, wrappers: int = 4) -> Body | None:
-    if type(origin) is Compiled and origin.function and wrappers:
-        inner = (_function(o, wrappers - 1) for o in origin.function.origins)
-        return next(filter(None, inner), None)
-    return origin.body if type(origin) is Function else None
+def _function(origin: Origin) -> Body | None:
+    if type(origin) is Function:
+        return origin.body
+    wrapped = reachable([origin], _compiled_from)
+    return next((each.body for each in wrapped if type(each) is Function), None)
+
+
+def _compiled_from(origin: Origin) -> Origins:
+    return origin.function.origins if type(origin) is Compiled and origin.function else ()
 
 
 def _bind(members: Origins, receiver: Value, instance: Origin, site: Value) -> list[Origin]:
@@ -137,7 +142,7 @@ def _bind(members: Origins, receiver: Value, instance: Origin, site: Value) -> l
             found.append(Bound(origin, receiver, Class(instance.cls)))
         elif not is_property(function):
             found.append(Bound(origin, receiver, instance))
-        elif type(origin) is Function:
+        elif type(origin) is Function and len(members) <= MANY_TARGETS:
             found += result(site, Target(origin, Arguments(), receiver, instance))
         else:
             found.append(UNKNOWN)

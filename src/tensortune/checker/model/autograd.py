@@ -6,19 +6,21 @@ from typing import NamedTuple
 from tensortune.checker.knowledge import torch
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.model.calls import entered
+from tensortune.checker.model.classes import may_be_same_object
 from tensortune.checker.model.containers import mutations, passes_on
 from tensortune.checker.model.definitions import definitions
 from tensortune.checker.model.flow import holders, uses
 from tensortune.checker.model.forward_passes import runs_network
 from tensortune.checker.model.gradient_mode import may_pause_recording
+from tensortune.checker.model.limits import MAX_TENSORS
 from tensortune.checker.model.memo import remembered
-from tensortune.checker.model.names import home, importers, library_calls, library_names
-from tensortune.checker.model.origins import Instance, Made, constants, made
+from tensortune.checker.model.names import home, importers, is_library, library_calls, library_names
+from tensortune.checker.model.origins import Instance, Made, Module, constants, made
 from tensortune.checker.model.passes import Pass
 from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Tag
 
-MOST_TENSORS = 150
 ARITHMETIC = ("+", "-", "*", "/", "**", "@")
 COLLECTORS = ("append", "extend", "insert")
 PYTHON_FOLDS = ("sum", "abs", "max", "min", "reduce", "list", "tuple", "zip", "enumerate")
@@ -68,15 +70,13 @@ class Fate:
         self.reached: set[Value] = set()
         self._start = start.value
         self._is_whole = _is_container(start.value)
-        pending = [start]
-        for held in pending:
-            for value in holders(held.value, runs_network):
-                self.reached.add(value.merged)
-                onward = self._steps(held._replace(value=value))
-                pending += [each for each in dict.fromkeys(onward) if each not in pending]
-            if len(pending) > MOST_TENSORS:
-                self.lost.append(start.value)
-                break
+        for _ in MAX_TENSORS.checked(reachable([start], self._computed_from)):
+            pass
+
+    def _computed_from(self, held: Held) -> Iterator[Held]:
+        for value in holders(held.value, runs_network):
+            self.reached.add(value.merged)
+            yield from self._steps(held._replace(value=value))
 
     @property
     def escapes(self) -> bool:
@@ -142,12 +142,10 @@ class Fate:
         yield from (Held(maker, held.is_loss, False) for maker in makers)
 
     def _of_store(self, held: Held, store: Value) -> Iterator[Held]:
-        group, name = store.body.file.group, store.label
-        is_common = group.count_mentions(name) > group.bounds.readers
-        self.lost += [store] * is_common
-        for body in store.body.file.mentioning(name) if is_common else group.mentioning(name):
-            reads = body.frame.named(name, Tag.ATTR, Tag.FREE)
-            yield from (Held(read, held.is_loss, False) for read in reads)
+        for body in store.body.file.group.mentioning(store.label):
+            for read in body.frame.named(store.label, Tag.ATTR, Tag.FREE):
+                if _may_read(read, store):
+                    yield Held(read, held.is_loss, False)
 
     def _of_attribute(self, held: Held, read: Value) -> Iterator[Held]:
         name = read.label
@@ -175,7 +173,8 @@ class Fate:
             yield from (Held(site, held.is_loss, False) for _, site, _ in lists if site)
         elif runs_network(call):  # Its result holds its input's graph, whatever happens inside.
             yield self._computed(call, Held(call, False, held.is_sure and not lets_go(call)))
-        elif entered(call):
+        elif frames := entered(call, for_result=True):
+            self.lost += [call] * any(frame.entry is None for frame in frames)
             yield from [Held(call, True, False)] if _computes_loss(call) else ()
         elif _computes_loss(call) and call.readers:
             yield self._computed(call, held, True)
@@ -194,6 +193,18 @@ class Fate:
             yield (result := self._computed(call, sure, name in torch.REDUCTIONS))
             if result.is_sure and name in torch.JOINERS:
                 self._keep(call, held)
+
+
+def _may_read(read: Value, store: Value) -> bool:
+    """Whether a read of the same name is not shown to be of another object or variable."""
+    if read.tag == Tag.FREE:
+        scope = home(read.frame, read.label).body
+        if store.tag == Tag.STORE_NAME:
+            return scope is home(store.frame, store.label).body or scope.parent is None
+        return Module(scope.file.stem) in store.operand(0).origins
+    if is_library(read):
+        return is_library(store.operand(0))
+    return store.tag == Tag.STORE_NAME or may_be_same_object(store.operand(0), read.operand(0))
 
 
 def _returns_out_of_sight(result: Value) -> bool:

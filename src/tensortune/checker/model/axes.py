@@ -5,21 +5,23 @@ from tensortune.checker.knowledge.kinds import CONTAINERS, SCALARS, Kind
 from tensortune.checker.model.definitions import results
 from tensortune.checker.model.guards import guards
 from tensortune.checker.model.items import PICKS, expressions, items, sources
-from tensortune.checker.model.memo import remembered
+from tensortune.checker.model.memo import solved
 from tensortune.checker.model.names import library_names
 from tensortune.checker.model.origins import Holds, constants, is_a, made
 from tensortune.checker.model.program import Arguments, Value
 from tensortune.checker.model.types import ANNOTATED_ELEMENTS
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Tag
 
-DEEPEST = 8
 ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", ">=", "==", "!=")
 SEQUENCES = (Kind.LIST, Kind.TUPLE)
+MANY_AXES = 6
+"""More count as this many, so that a loop which adds an axis on each pass has an answer."""
 
 
 def item_axes(container: Value) -> int:
     """Return the axes of the arrays in a list, or in its inner lists; 0 if it shows none."""
-    return _of_items(container, DEEPEST)
+    return _of_items(container)
 
 
 def is_always_sequence(given: Value, call: Value) -> bool:
@@ -30,22 +32,16 @@ def is_always_sequence(given: Value, call: Value) -> bool:
     return is_handed_over or is_a(given, SEQUENCES) is Holds.ALWAYS
 
 
-def _looks_at_item(test: Value, container: Value, depth: int = 4) -> bool:
-    if test.tag == Tag.ITEM and test.operand(0) is container:
-        return True
-    return bool(depth) and any(_looks_at_item(part, container, depth - 1) for part in test.operands)
+def _looks_at_item(test: Value, container: Value) -> bool:
+    parts = reachable([test], lambda term: term.operands if term is not container else ())
+    return any(part.tag == Tag.ITEM and part.operand(0) is container for part in parts)
 
 
-@remembered
-def _of_items(container: Value, depth: int) -> int:
-    if not depth:
-        return 0
-    found = [
-        _of_items(item, depth - 1) if made(item, SEQUENCES) else _of(item, depth - 1)
-        for item in items(container)
-    ]
+@solved(0)
+def _of_items(container: Value) -> int:
+    found = [_of_items(item) if made(item, SEQUENCES) else _of(item) for item in items(container)]
     for source in (each for whole in expressions(container) for each in sources(whole)):
-        found.append(max(_of(source, depth - 1) - 1, _of_mapped(source, depth - 1)))
+        found.append(max(_of(source) - 1, _of_mapped(source)))
     makers = [origin.maker or "" for origin in made(container, SEQUENCES)]
     is_declared = any(
         maker.startswith(ANNOTATED_ELEMENTS) and "ndarray" in maker.lower() for maker in makers
@@ -53,37 +49,39 @@ def _of_items(container: Value, depth: int) -> int:
     return max([int(is_declared), *found])
 
 
-def _of_mapped(source: Value, depth: int) -> int:
+def _of_mapped(source: Value) -> int:
     if source.tag != Tag.CALL or source.operand(0).name != "map" or len(source.inputs) < 3:
         return 0
     function = source.operand(1)
     if not any(name.startswith(("numpy.", "cv2.")) for name in library_names(function)):
-        return _most(results(source), depth)
+        return _most(results(source))
     return numpy.LEAST_AXES.get(function.name or "", int(function.name in numpy.CONVERTERS))
 
 
-@remembered
-def _of(value: Value, depth: int) -> int:
-    terms = expressions(value) if depth and value.tag != Tag.CONST else ()
-    found = max((_of_term(term, depth - 1) for term in terms), default=0)
+@solved(0)
+def _of(value: Value) -> int:
+    terms = expressions(value) if value.tag != Tag.CONST else ()
+    found = max((_of_term(term) for term in terms), default=0)
     sites = [origin.site for origin in made(value, (Kind.ARRAY,)) if origin.site]
-    return found or int(any(site.tag in (Tag.PARAM, Tag.ANNOTATED) for site in sites))
+    return min(found, MANY_AXES) or int(
+        any(site.tag in (Tag.PARAM, Tag.ANNOTATED) for site in sites)
+    )
 
 
-def _most(values: list[Value], depth: int) -> int:
-    return max((_of(value, depth) for value in values), default=0)
+def _most(values: list[Value]) -> int:
+    return max((_of(value) for value in values), default=0)
 
 
-def _of_term(term: Value, depth: int) -> int:
+def _of_term(term: Value) -> int:
     if term.tag == Tag.CALL:
-        return _of_call(term, depth)
+        return _of_call(term)
     if term.is_op(*ARITHMETIC):
-        return 0 if is_a(term, (Kind.TORCH,)) else _most(term.operands, depth)
+        return 0 if is_a(term, (Kind.TORCH,)) else _most(term.operands)
     if term.tag == Tag.ATTR:
-        return _of(term.operand(0), depth) if term.label in numpy.SAME_SHAPE_FIELDS else 0
+        return _of(term.operand(0)) if term.label in numpy.SAME_SHAPE_FIELDS else 0
     if term.tag == Tag.UNPACK and _is_observation(term):
         return 1
-    whole = _of(term.operand(0), depth) if term.tag in PICKS else 0
+    whole = _of(term.operand(0)) if term.tag in PICKS else 0
     if not whole or term.tag != Tag.ITEM:
         return max(whole - 1, 0)
     key = term.operand(1)
@@ -111,19 +109,19 @@ def _is_observation(part: Value) -> bool:
     return bool(names) and all(str(name).startswith(numpy.GYMS_OF_ARRAYS) for name in names)
 
 
-def _of_call(call: Value, depth: int) -> int:
+def _of_call(call: Value) -> int:
     name, given = call.operand(0).name or "", call.arguments
     if call.method == "numpy":
         return int(not all(map(_is_one_number, expressions(_unconverted(call.receiver)))))
     is_method = call.method and not library_names(call.operand(0))
-    if is_method and (_of(call.receiver, depth) or made(call.receiver, (Kind.ARRAY,))):
+    if is_method and (_of(call.receiver) or made(call.receiver, (Kind.ARRAY,))):
         given = Arguments((call.receiver,)).followed_by(given)
     elif not made(call, (Kind.ARRAY,)):
         return 0
     if name in numpy.SIZE_AT or name in numpy.LOOSE_SIZES:
         return _of_size(name, given)
     if name in numpy.ELEMENTWISE:
-        return _most(given.values, depth) if name != "where" or len(given.values) > 1 else 0
+        return _most(given.values) if name != "where" or len(given.values) > 1 else 0
     first = given.values[0] if given.values else None
     if first is None or name in numpy.LEAST_AXES:
         return numpy.LEAST_AXES.get(name, 0)
@@ -131,10 +129,10 @@ def _of_call(call: Value, depth: int) -> int:
         if name in numpy.CONVERTERS and is_a(first, SCALARS) is Holds.ALWAYS:
             return 0
         is_nested = bool(made(first, SEQUENCES))
-        inner = _nesting(first, depth) if is_nested else max(_of(first, depth), 1)
+        inner = _nesting(first) if is_nested else max(_of(first), 1)
         return inner + (name == "expand_dims")
     if name in numpy.REDUCTIONS and (axis := given.get(1, "axis")) and type(axis.label) is int:
-        known = _of(first, depth) or _nesting(first, depth)
+        known = _of(first) or _nesting(first)
         return known - 1 if known > 1 else int(not known or axis.label > 0)
     return 0
 
@@ -158,12 +156,13 @@ def _is_one_number(tensor: Value) -> bool:
     return torch.is_loss_name(callee.name or "") and "reduction" not in tensor.label
 
 
-def _nesting(sequence: Value, depth: int) -> int:
+@solved(0)
+def _nesting(sequence: Value) -> int:
     """Return the axes of the array that a list would make."""
-    if not depth or not made(sequence, SEQUENCES):
-        return _of(sequence, depth)
+    if not made(sequence, SEQUENCES):
+        return _of(sequence)
     # Items that differ in their axes make an array of objects.
-    return 1 + min((_nesting(item, depth - 1) for item in items(sequence)), default=0)
+    return min(1 + min(map(_nesting, items(sequence)), default=0), MANY_AXES)
 
 
 def _of_size(name: str, given: Arguments) -> int:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tensortune.checker.model.calls import is_property, targets_into
-from tensortune.checker.model.classes import heirs
+from tensortune.checker.model.calls import is_property, targets, targets_into
+from tensortune.checker.model.classes import class_members, heirs
 from tensortune.checker.model.flow import uses
 from tensortune.checker.model.origins import Class, Instance
 from tensortune.checker.model.program import Body, Value
@@ -31,7 +31,7 @@ def may_have_callers(body: Body) -> bool:
 def _candidates(function: Body) -> Iterator[Value]:
     cls, name = function.owner, function.name
     if cls and name == "__init__":
-        yield from _constructions(cls)
+        yield from _constructions(_inheritors(function))
         yield from _inherited_initialisations(cls)
     elif cls and is_property(function):
         for body in function.file.group.mentioning(name):
@@ -39,7 +39,7 @@ def _candidates(function: Body) -> Iterator[Value]:
     else:
         yield from calls_around(function.definition)
         if cls and name in CALL_METHODS:
-            yield from _calls_of_instances(cls)
+            yield from _calls_of_instances(_inheritors(function))
 
 
 def calls_around(value: Value) -> list[Value]:
@@ -49,6 +49,16 @@ def calls_around(value: Value) -> list[Value]:
 
 def _family(cls: Body) -> list[Body]:
     return [cls, *heirs(cls)]
+
+
+def _inheritors(method: Body) -> list[Body]:
+    """Return the classes whose objects may run a method when they are built or called."""
+    assert method.owner is not None
+    return [
+        cls
+        for cls in _family(method.owner)
+        if any(member.body is method.owner for member in class_members(cls, method.name))
+    ]
 
 
 def _methods(cls: Body) -> list[Body]:
@@ -65,8 +75,8 @@ def _calls_of_receiver(cls: Body, kind: type) -> Iterator[Value]:
                 yield from calls
 
 
-def _constructions(cls: Body) -> Iterator[Value]:
-    for heir in _family(cls):
+def _constructions(classes: list[Body]) -> Iterator[Value]:
+    for heir in classes:
         yield from calls_around(heir.definition)
         if heir.number in heir.file.summary.mentions.get("classmethod", ()):
             yield from _calls_of_receiver(heir, Class)
@@ -79,8 +89,9 @@ def _inherited_initialisations(cls: Body) -> Iterator[Value]:
                 yield from (c for c in method.frame.tagged(Tag.CALL) if c.method == "__init__")
 
 
-def _calls_of_instances(cls: Body) -> Iterator[Value]:
-    for call in _constructions(cls):
-        yield from calls_around(call)
-    for heir in _family(cls):
+def _calls_of_instances(classes: list[Body]) -> Iterator[Value]:
+    for call in _constructions(classes):
+        if any(type(target.callee) is Class for target in targets(call)):
+            yield from calls_around(call)
+    for heir in classes:
         yield from _calls_of_receiver(heir, Instance)

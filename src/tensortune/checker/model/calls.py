@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.tensorflow import MAPPING_LOOPS, REPLICA_RUNS, api_name
-from tensortune.checker.model.bounds import MOST_DEEP_FRAMES, THOROUGH, THRIFTY
 from tensortune.checker.model.classes import class_members, is_torch_class, owns_variables
-from tensortune.checker.model.memo import remembered
-from tensortune.checker.model.names import assigned, home
+from tensortune.checker.model.limits import MAX_TARGETS
+from tensortune.checker.model.memo import remembered, solved
+from tensortune.checker.model.names import assigned, home, is_library
 from tensortune.checker.model.origins import (
     UNKNOWN,
     Bound,
@@ -21,11 +21,18 @@ from tensortune.checker.model.origins import (
     Partial,
 )
 from tensortune.checker.model.program import Arguments, Body, Entry, Frame, Origin, Value
-from tensortune.checker.summary import Tag
+from tensortune.checker.model.walks import reachable
+from tensortune.checker.summary import Scope, Tag
 
 DRIVERS = REPLICA_RUNS | MAPPING_LOOPS
 WRAPPERS = (Bound, Partial, Compiled)
-MOST_WRAPPERS = 6
+CONTEXTS = 256
+"""How many ways through the calls behind one result are told apart by their arguments.
+
+Past that a function is still searched whole, but once for all calls, with unknown arguments.
+"""
+MANY_TARGETS = 16
+"""A call that may run more functions is not shown to run any one. Its result counts as unknown."""
 
 
 class Target(NamedTuple):
@@ -46,7 +53,7 @@ def targets(call: Value) -> list[Target]:
     found: list[Target] = []
     for origin in call.operand(0).origins:
         if type(origin) in WRAPPERS:
-            _unwrap(Target(origin, arguments), found, MOST_WRAPPERS)
+            _unwrap(Target(origin, arguments), found)
         else:
             found.append(Target(origin, arguments))
     return found
@@ -87,11 +94,11 @@ def callback_targets(function: Value, arguments: Arguments, mapped: bool = False
     """Return what runs when a library calls the function that it was given."""
     found: list[Target] = []
     for origin in function.origins:
-        _unwrap(Target(origin, arguments, mapped=mapped), found, MOST_WRAPPERS)
+        _unwrap(Target(origin, arguments, mapped=mapped), found)
     return found
 
 
-def _unwrap(target: Target, found: list[Target], budget: int) -> None:
+def _unwrap(target: Target, found: list[Target], outer: tuple[Origin, ...] = ()) -> None:
     callee = target.callee
     if type(callee) is Bound:
         function, receiver, instance = callee
@@ -106,8 +113,10 @@ def _unwrap(target: Target, found: list[Target], budget: int) -> None:
         found.append(target)
         return
     for step in inner:
-        if budget and len(found) < 64:
-            _unwrap(step, found, budget - 1)
+        # After `self.f = partial(self.f, x)`, a wrapper may seem to wrap itself.
+        if callee not in outer:
+            MAX_TARGETS.check(len(found) + 1)
+            _unwrap(step, found, (*outer, callee))
         else:
             found.append(step._replace(callee=UNKNOWN))
 
@@ -118,6 +127,7 @@ def may_enter(call: Value) -> bool:
     return name is None or name in call.body.file.group.defined or name in DRIVERS
 
 
+@solved([])
 def running(call: Value) -> list[Target]:
     """Return the targets, but look through constructors, callable objects and library drivers."""
     if call.tag == Tag.ATTR:
@@ -130,7 +140,16 @@ def running(call: Value) -> list[Target]:
 
 def targets_into(call: Value, function: Body) -> list[Target]:
     """Return the ways in which a call runs one function."""
-    return [t for t in running(call) if type(t.callee) is Function and t.callee.body is function]
+    return _targets_by_function(call).get(function, [])
+
+
+@solved({})
+def _targets_by_function(call: Value) -> dict[Body, list[Target]]:
+    found: dict[Body, list[Target]] = {}
+    for target in running(call):
+        if type(target.callee) is Function:
+            found.setdefault(target.callee.body, []).append(target)
+    return found
 
 
 def _indirect(call: Value, target: Target) -> list[Target]:
@@ -173,7 +192,7 @@ def _method(target: Target, instance: Instance, name: str, receiver: Value) -> l
     for value in class_members(instance.cls, name, exact=instance.exact):
         for origin in value.origins:
             bound = target._replace(callee=origin, receiver=receiver, instance=instance)
-            _unwrap(bound, found, MOST_WRAPPERS)
+            _unwrap(bound, found)
     return found
 
 
@@ -220,39 +239,63 @@ def is_property(function: Body) -> bool:
     return any("property" in name for name in decorator_names(function))
 
 
+def has_receiver(function: Body) -> bool:
+    """Whether its first parameter is `self` or `cls`."""
+    is_method = function.owner and function.scope == Scope.FUNCTION and function.code.positional
+    return bool(is_method) and "staticmethod" not in decorator_names(function)
+
+
 def enter(call: Value, target: Target, *, for_result: bool = False) -> Frame | None:
     """Return the frame that the call opens in one of the project's functions."""
     callee = target.callee
     if type(callee) is not Function:
         return None
-    depth = call.frame.depth + _fan_out(call) if for_result else 0
-    if depth > call.body.file.group.bounds.result_depth:
-        return blind_frame(callee.body)
-    return _frame(call, target, depth)
+    if not for_result:
+        return _frame(call, target, 0)
+    outer = call.frame.contexts
+    contexts = (outer * _calls_behind_result(call.body) if outer else 1) * _fan_out(call) ** 2
+    frame = call.frame
+    while frame.contexts and frame.entry and contexts <= CONTEXTS:
+        if frame.body is callee.body:  # A wrapper of several functions is not yet recursive.
+            is_same = (callee.closure, target.instance) == (frame.closure, frame.entry.instance)
+            contexts *= CONTEXTS + 1 if is_same else 2
+        frame = frame.entry.call.frame
+    return _frame(call, target, contexts) if contexts <= CONTEXTS else blind_frame(callee.body)
 
 
 def _fan_out(call: Value) -> int:
-    """A call with many possible targets uses up the depth sooner, so the work stays bounded."""
     callees = call.operand(0).origins if call.tag == Tag.CALL else ()
+    if len(callees) == 1 or len(callees) > MANY_TARGETS:
+        return len(callees)
     return max(sum(type(callee) in (Function, Bound, Instance) for callee in callees), 1)
 
 
 @remembered
-def _frame(call: Value, target: Target, depth: int) -> Frame:
+def _calls_behind_result(function: Body) -> int:
+    """Count the calls of the project's code that a result is computed from, as at least one.
+
+    Results that branch at every level take exponential time. The product of these counts bounds
+    that time, and unlike a count of the frames so far, does not depend on what was asked before.
+    """
+    terms, frame = function.code.terms, function.frame
+    ends = [*function.by_tag.get(Tag.RETURN, ()), *function.by_tag.get(Tag.YIELD, ())]
+    behind = reachable(ends, lambda index: terms[index][1])
+    calls = [frame.value(index) for index in behind if terms[index][0] == Tag.CALL]
+    return sum(may_enter(call) and not is_library(call.operand(0).root) for call in calls) or 1
+
+
+@remembered
+def _frame(call: Value, target: Target, contexts: int) -> Frame:
     callee, arguments, receiver, instance, compiled, mapped = target
     assert type(callee) is Function
-    if depth > THRIFTY.result_depth:
-        group = call.body.file.group
-        group.deep_frames += 1
-        if group.deep_frames > MOST_DEEP_FRAMES:
-            return blind_frame(callee.body)
     entry = Entry(call, arguments, callee.closure, receiver, instance, compiled, mapped)
-    return Frame(callee.body, entry, depth)
+    return Frame(callee.body, entry, contexts)
 
 
 @remembered
 def blind_frame(function: Body) -> Frame:
-    return Frame(function, None, THOROUGH.result_depth)
+    """Return the view in which the parameters may be anything."""
+    return Frame(function, None, CONTEXTS + 1)
 
 
 def manner(call: Value) -> Hashable:
@@ -266,6 +309,16 @@ def entered(call: Value, *, for_result: bool = False) -> list[Frame]:
         return []
     frames = [enter(call, target, for_result=for_result) for target in running(call)]
     return [frame for frame in frames if frame]
+
+
+def has_many_targets(call: Value) -> bool:
+    return may_enter(call) and len(running(call)) > MANY_TARGETS
+
+
+def entered_into(call: Value, function: Body) -> list[Frame]:
+    """Return the frames that a call opens in one function."""
+    targets = targets_into(call, function) if may_enter(call) else []
+    return [_frame(call, target, 0) for target in targets]
 
 
 def passed(parameter: Value, arguments: Arguments, bound: bool) -> Value | None:

@@ -8,9 +8,8 @@ from tensortune.checker.knowledge.torch import MODULE_BASES
 from tensortune.checker.model.memo import remembered, solved
 from tensortune.checker.model.origins import Class, External, Instance
 from tensortune.checker.model.program import Body, Group, Value
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import HEIR, OTHER_STORE, OWN_STORE, Scope, Tag
-
-MOST_OUTSIDE_STORES = 8
 
 
 class Lineage(NamedTuple):
@@ -72,17 +71,18 @@ def definers(group: Group, name: str) -> dict[Body, list[Body]]:
 @remembered
 def _heirs_by_name(cls: Body) -> list[Body]:
     """Return the classes whose bases are spelt like this class or its heirs. It decodes nothing."""
-    found, names = [], [cls.name]
-    for name in names:
-        for heir in cls.file.group.mentioning(HEIR + name):
-            found.append(heir)
-            names += [heir.name] if heir.name not in names else []
-    return [heir for heir in dict.fromkeys(found) if heir is not cls]
+    return list(reachable([cls], lambda base: cls.file.group.mentioning(HEIR + base.name)))[1:]
 
 
 def heirs(cls: Body) -> list[Body]:
-    """Return the subclasses, unless there are too many to say anything about."""
     return _confirmed(cls, _heirs_by_name(cls))
+
+
+@solved([])
+def family_of(cls: Body) -> list[Body]:
+    """Return the classes whose `self` may be an object of this class, or of an heir."""
+    related = (ancestor for each in (cls, *heirs(cls)) for ancestor in lineage(each).classes)
+    return list(dict.fromkeys(related))
 
 
 def _overriders(cls: Body, name: str) -> list[Body]:
@@ -93,8 +93,7 @@ def _overriders(cls: Body, name: str) -> list[Body]:
 
 
 def _confirmed(cls: Body, named: list[Body]) -> list[Body]:
-    most = cls.file.group.bounds.subclasses
-    return [heir for heir in named if cls in lineage(heir).classes] if len(named) <= most else []
+    return [heir for heir in named if cls in lineage(heir).classes]
 
 
 def class_members(cls: Body, name: str, *, exact: bool = True, skip: int = 0) -> list[Value]:
@@ -129,19 +128,20 @@ def instance_stores(instance: Instance, name: str) -> list[Value]:
         for store in method.frame.named(name, Tag.STORE_ATTR)
         if store.inputs[0] == 0
     ]
-    for store in _outside_stores(group, name):
-        if any(type(o) is Instance and o.cls in family for o in store.operand(0).origins):
-            stores.append(store)
-    return stores
+    outside = _outside_stores(group, name) if name in group.defined else {}
+    return stores + [store for cls in family for store in outside.get(cls, ())]
 
 
-@remembered
-def _outside_stores(group: Group, name: str) -> list[Value]:
+@solved({})
+def _outside_stores(group: Group, name: str) -> dict[Body, list[Value]]:
+    """Return, by class, the stores to an attribute of its objects other than through `self`."""
     functions = [body for body in group.mentioning(OWN_STORE + name) if body.scope != Scope.CLASS]
-    bodies = [*group.mentioning(OTHER_STORE + name), *(f for f in functions if not f.owner)]
-    if len(bodies) > MOST_OUTSIDE_STORES:
-        return []
-    return [store for body in bodies for store in body.frame.named(name, Tag.STORE_ATTR)]
+    found: dict[Body, list[Value]] = {}
+    for body in (*group.mentioning(OTHER_STORE + name), *(f for f in functions if not f.owner)):
+        for store in body.frame.named(name, Tag.STORE_ATTR):
+            for cls in {o.cls: None for o in store.operand(0).origins if type(o) is Instance}:
+                found.setdefault(cls, []).append(store)
+    return found
 
 
 def only_class_with(group: Group, name: str) -> Body | None:

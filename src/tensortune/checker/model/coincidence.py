@@ -2,19 +2,17 @@
 
 from collections.abc import Hashable, Iterator
 
-from tensortune.checker.model.calls import argument_for, entered
+from tensortune.checker.model.calls import argument_for, entered_into
 from tensortune.checker.model.guards import guards, is_ruled_out
 from tensortune.checker.model.origins import Holds
 from tensortune.checker.model.program import Value
 from tensortune.checker.summary import Tag
 
-MOST_CALLERS = 8
-
 
 def as_called(site: Value) -> list[Value]:
     """Return a site as each call of its function sees it or, failing that, as all do."""
     callers = site.body.callers or ()
-    frames = [f for call in callers[:MOST_CALLERS] for f in entered(call) if f.body is site.body]
+    frames = [f for call in callers for f in entered_into(call, site.body)]
     return [frame.value(site.index) for frame in frames] or [site]
 
 

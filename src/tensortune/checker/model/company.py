@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.program import File, Group
+from tensortune.checker.model.walks import reachable
 
 
 @remembered
@@ -16,11 +17,7 @@ def _imported(group: Group) -> dict[File, list[File]]:
 
 
 def _closure(start: Iterable[File], edges: dict[File, list[File]]) -> set[File]:
-    found, fresh = set[File](), set(start)
-    while fresh:
-        found |= fresh
-        fresh = set[File]().union(*(edges.get(file, ()) for file in fresh)) - found
-    return found
+    return set(reachable(start, lambda file: edges.get(file, ())))
 
 
 @remembered

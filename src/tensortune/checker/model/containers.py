@@ -4,6 +4,7 @@ from tensortune.checker.knowledge.kinds import CONTAINERS, ITERABLES, Kind
 from tensortune.checker.knowledge.python import ADDING_METHODS, SAME_ELEMENTS, STRING_SOURCES
 from tensortune.checker.knowledge.tensorflow import ELEMENTS
 from tensortune.checker.model.calls import entered
+from tensortune.checker.model.limits import MAX_ALIASES
 from tensortune.checker.model.memo import remembered, solved
 from tensortune.checker.model.origins import (
     ANYTHING,
@@ -18,7 +19,6 @@ from tensortune.checker.model.program import Origin, Origins, Value
 from tensortune.checker.model.types import ANNOTATED_ELEMENTS, declared
 from tensortune.checker.summary import MUTATORS, Tag
 
-MOST_ALIASES = 50
 ROW = "row"
 """The maker of one tuple of `zip`, `enumerate` or `items`. Its site is that call."""
 ARRAY_ROW = "row of an array"
@@ -181,7 +181,8 @@ def aliases(value: Value) -> list[Value]:
     """Return the value, and the later terms of its body that may be the same object."""
     found = {value: None}
     pending = [value]
-    while pending and len(found) < MOST_ALIASES:
+    while pending:
+        MAX_ALIASES.check(len(found))
         current = pending.pop()
         for reader in current.readers:
             if reader not in found and passes_on(reader, current):

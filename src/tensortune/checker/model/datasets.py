@@ -10,16 +10,17 @@ from tensortune.checker.model.callers import calls_around
 from tensortune.checker.model.calls import Target, callback_targets
 from tensortune.checker.model.flow import Use, uses
 from tensortune.checker.model.lengths import items_made, most_items
+from tensortune.checker.model.limits import MAX_PIPELINE_STEPS
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.origins import UNKNOWN, Made, Member, constants, is_a, made, present
 from tensortune.checker.model.program import Arguments, Body, Value
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Scope, Tag
 
 DATASETS = (Kind.DATASET, Kind.SPLITS)
 PARALLELISM_POSITION = {"map": 1, "interleave": 3}
 KEEP_ELEMENTS = words("shuffle repeat take skip shard prefetch cache filter with_options")
 INSPECTIONS = words("print len isinstance type repr str info debug cardinality")
-MOST_STEPS = 40
 
 
 def steps(body: Body, *names: str) -> list[Value]:
@@ -106,21 +107,23 @@ def has_uniform_elements(dataset: Value) -> bool:
     return bool(found) and all(source and (source.maker or "").endswith(makers) for source in found)
 
 
-def enclosing_serial_step(body: Body, depth: int = 2) -> Value | None:
-    """Return the `flat_map` or serial `interleave` that the body is the function of."""
-    if body.scope != Scope.FUNCTION:
-        return None
-    for call in calls_around(body.definition):
-        if call.method in ("flat_map", "interleave") and _is_step(call):
-            if call.method == "flat_map" or not (parallelism(call) or call.arguments.spread):
+def enclosing_serial_step(body: Body) -> Value | None:
+    """Return the `flat_map` or serial `interleave` whose function is, or calls, the body."""
+    for function in reachable([body], _plain_callers):
+        for call in calls_around(function.definition) if function.scope == Scope.FUNCTION else ():
+            if _is_serial_step(call):
                 return call
-        elif (
-            depth
-            and call in (body.callers or ())
-            and (outer := enclosing_serial_step(call.body, depth - 1))
-        ):
-            return outer
     return None
+
+
+def _is_serial_step(call: Value) -> bool:
+    if call.method not in ("flat_map", "interleave") or not _is_step(call):
+        return False
+    return call.method == "flat_map" or not (parallelism(call) or call.arguments.spread)
+
+
+def _plain_callers(function: Body) -> list[Body]:
+    return [call.body for call in function.callers or ()]
 
 
 class Route(NamedTuple):
@@ -151,7 +154,7 @@ def onward(step: Value) -> Onward:
     found = Onward([], [], [])
     pending: list[tuple[Value, tuple[Value, ...], bool]] = [(step, (), True)]
     seen = {step}
-    for current, between, ordered in pending:
+    for current, between, ordered in MAX_PIPELINE_STEPS.checked(pending):
         for use in _uses(current):
             following = list(_next_steps(use))
             if not following:
@@ -160,7 +163,7 @@ def onward(step: Value) -> Onward:
             for call in following:
                 if _is_batching(call):
                     found.routes.append(Route(call, between, ordered and use.ordered))
-                elif call not in seen and len(seen) < MOST_STEPS:
+                elif call not in seen:
                     seen.add(call)
                     pending.append((call, (*between, call), ordered and use.ordered))
     return found
@@ -168,13 +171,8 @@ def onward(step: Value) -> Onward:
 
 def later_steps(step: Value) -> list[Value]:
     """Return the steps that a step's result goes through, on any path."""
-    pending = [step]
-    for current in pending:
-        following = [call for use in _uses(current) for call in _next_steps(use)]
-        pending += [c for c in dict.fromkeys(following) if c not in pending][
-            : MOST_STEPS - len(pending)
-        ]
-    return pending[1:]
+    found = reachable([step], lambda each: (c for use in _uses(each) for c in _next_steps(use)))
+    return list(MAX_PIPELINE_STEPS.checked(found))[1:]
 
 
 def final_uses(step: Value) -> list[Use]:

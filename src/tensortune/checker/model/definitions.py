@@ -5,11 +5,11 @@ Origins say what kind of thing a value is. This says how it is written, also whe
 
 from tensortune.checker.model.calls import argument_for, entered, is_variadic, passed, targets_into
 from tensortune.checker.model.guards import is_skipped
+from tensortune.checker.model.limits import MAX_DEFINITIONS
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import assigned, home
 from tensortune.checker.model.program import Value
 from tensortune.checker.summary import Tag
-
-MOST_TERMS = 60
 
 
 def definitions(value: Value) -> list[Value]:
@@ -26,7 +26,8 @@ def _walk(value: Value) -> dict[Value, bool]:
     pending = [value]
     for term in pending:
         if term not in found:
-            earlier = _earlier(term) if len(found) < MOST_TERMS else []
+            MAX_DEFINITIONS.check(len(found) + 1)
+            earlier = _earlier(term)
             found[term] = not earlier
             pending += earlier
     return found
@@ -52,6 +53,7 @@ def _earlier(value: Value) -> list[Value]:
     return []
 
 
+@remembered
 def results(call: Value) -> list[Value]:
     """Return what the project's functions return to a call."""
     frames = entered(call, for_result=True) if call.tag == Tag.CALL else []
@@ -59,14 +61,14 @@ def results(call: Value) -> list[Value]:
     return [result.operand(0) for result in returns if not is_skipped(result)]
 
 
+@remembered
 def _arguments(parameter: Value) -> list[Value]:
     function = parameter.body
     if parameter.frame.entry or is_variadic(parameter):
         return list(filter(None, [argument_for(parameter)]))
-    callers = (function.callers or ())[: function.file.group.bounds.callers]
     given = (
         passed(parameter, target.arguments, target.receiver is not None)
-        for call in callers
+        for call in function.callers or ()
         for target in targets_into(call, function)
     )
     return list(filter(None, given))

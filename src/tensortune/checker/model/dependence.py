@@ -1,14 +1,15 @@
 """The branches and loops of traced PyTorch code that depend on its inputs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
 from tensortune.checker.knowledge import torch
 from tensortune.checker.knowledge.kinds import CONTAINERS, Kind
-from tensortune.checker.model.calls import argument_for, entered, is_variadic
+from tensortune.checker.model.calls import argument_for, entered, is_variadic, manner
 from tensortune.checker.model.definitions import definitions, results
 from tensortune.checker.model.guards import guards, is_dead, is_ruled_out
+from tensortune.checker.model.limits import MAX_FRAMES
 from tensortune.checker.model.origins import (
     Bound,
     Holds,
@@ -19,13 +20,12 @@ from tensortune.checker.model.origins import (
     present,
 )
 from tensortune.checker.model.program import Frame, Value
-from tensortune.checker.model.reach import MOST_FRAMES, actions
+from tensortune.checker.model.reach import actions
 from tensortune.checker.model.traced_code import TracedCode, is_scripted
 from tensortune.checker.model.workload import element_parameters
 from tensortune.checker.summary import Block, Exit, Region, Tag
 
 EFFECTS = (Tag.STORE_ATTR, Tag.STORE_NAME, Tag.STORE_ITEM, Tag.RETURN, Tag.YIELD)
-MOST_STEPS = 300
 COUNTERS = ("builtins.range", "builtins.enumerate")
 
 
@@ -54,11 +54,12 @@ class _Trace:
         self._frames = [frame for frame, _ in code.starts]
         self._inputs = {parameter for _, inputs in code.starts for parameter in inputs}
         self._known: dict[Value, Dependence] = {}
+        self._visits: set[Hashable] = set()
 
     def frozen(self) -> Iterator[Frozen]:
-        for frame in self._frames:
+        for frame in MAX_FRAMES.checked(self._frames):
             if not is_scripted(frame.body):
-                for call in actions(frame) if len(self._frames) < MOST_FRAMES else ():
+                for call in actions(frame):
                     self._open(call)
                 yield from self._regions(frame)
 
@@ -66,9 +67,12 @@ class _Trace:
         if self._most(call.operands[1:]) and _is_traced(call):
             layers = self._code.layers(call)
             self._inputs.update(p for frame in layers for p in element_parameters(frame))
-            self._frames += [
-                f for f in (*self._code.entered(call), *layers) if f not in self._frames
-            ]
+            given = tuple(map(self.of, call.operands[1:]))
+            for frame in (*self._code.entered(call), *layers):
+                instance = frame.entry and frame.entry.instance
+                if (visit := (frame.body, instance, manner(call), given)) not in self._visits:
+                    self._visits.add(visit)
+                    self._frames.append(frame)
 
     def _regions(self, frame: Frame) -> Iterator[Frozen]:
         for region in frame.body.code.regions:
@@ -176,7 +180,7 @@ def _is_layer_width(size: Value) -> bool:
     if read.tag != Tag.ATTR or read.label not in torch.SIZE_READS or axis.label != -1:
         return False
     pending, seen = [read.operand(0)], set[Value]()
-    while pending and len(seen) < MOST_STEPS:  # Depth first: a first operand is mostly the data.
+    while pending:  # Depth first: a first operand is mostly the data.
         seen.add(term := pending.pop())
         if term.tag == Tag.CALL and _may_be_dense(term.operand(0)):
             return True

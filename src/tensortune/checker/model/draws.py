@@ -7,7 +7,6 @@ from tensortune.checker.knowledge import tensorflow
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.workload import is_python_callback
 from tensortune.checker.model.calls import Target, callback_targets, enter, running
-from tensortune.checker.model.containers import elements_of, mutations
 from tensortune.checker.model.datasets import mapped_functions
 from tensortune.checker.model.guards import is_dead
 from tensortune.checker.model.memo import remembered
@@ -16,7 +15,7 @@ from tensortune.checker.model.nodes import node_of_target, spell
 from tensortune.checker.model.origins import External, Made, Member, constants
 from tensortune.checker.model.program import Arguments, Frame, Origin, Value
 from tensortune.checker.model.reach import traced_frames
-from tensortune.checker.model.workload import element_parameters, is_unused, mapped_frame
+from tensortune.checker.model.workload import element_parameters, is_unused, layers_of, mapped_frame
 from tensortune.checker.summary import Tag
 
 GENERATOR_DRAWS = ("normal", "uniform", "truncated_normal", "binomial", "make_seeds")
@@ -85,14 +84,7 @@ def _python_draws(callback: Value) -> Iterator[Draw]:
                     yield Draw(spell(name), call)
 
 
-def _random_layers(layer: Origin, depth: int = 2) -> Iterator[str]:
-    if type(layer) is not Made or layer.kind is not Kind.OWNER or layer.site is None:
-        return
-    name = (layer.maker or "").rpartition(".")[2]
-    if name.startswith(RANDOM_LAYERS):
-        yield name
-    elif name == "Sequential" and depth:
-        listed = layer.site.arguments.get(0, "layers")
-        added = [o for change in mutations(layer.site) for o in change.operand(-1).origins]
-        for inner in (*(elements_of(listed) if listed else ()), *added):
-            yield from _random_layers(inner, depth - 1)
+def _random_layers(model: Origin) -> list[str]:
+    layers = [each for each in layers_of(model) if type(each) is Made and each.kind is Kind.OWNER]
+    names = [(layer.maker or "").rpartition(".")[2] for layer in layers]
+    return [name for name in names if name.startswith(RANDOM_LAYERS)]

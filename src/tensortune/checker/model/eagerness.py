@@ -20,7 +20,7 @@ from tensortune.checker.model.origins import (
 )
 from tensortune.checker.model.passes import Change, pass_of
 from tensortune.checker.model.program import Frame, Value
-from tensortune.checker.model.reach import MOST_FRAMES
+from tensortune.checker.model.reach import actions, frames_below
 from tensortune.checker.summary import MUTATORS, OWN_STORE, Block, Tag
 
 ASSIGNMENTS = python.words("assign assign_sub assign_add apply")
@@ -96,8 +96,8 @@ def obstacle(repetition: Repetition, update: Value) -> str | None:
 
 
 def _eager_needs(step: Loop) -> Iterator[str]:
-    frames = [step.frame]
-    for frame in frames:
+    calls = [call for call in actions(step.frame, step.first, step.end) if call.tag == Tag.CALL]
+    for frame in (step.frame, *frames_below(calls, _is_called)):
         first, end = (step.first, step.end) if frame is step.frame else (0, len(frame.terms))
         for value in map(frame.value, range(first, end)):
             if value.tag == Tag.CALL and not is_dead(value):
@@ -106,10 +106,13 @@ def _eager_needs(step: Loop) -> Iterator[str]:
                 elif not _is_graph_call(value):
                     name = value.operand(0).name
                     yield f"{f'`{name}`' if name else 'a call'} may need eager mode"
-                frames += entered(value) if len(frames) < MOST_FRAMES else []
             elif (effect := _python_effect(value)) and not is_dead(value):
                 yield f"{effect} may need eager mode"
         yield from (f"{need} may need eager mode" for need in _control_needs(frame, first, end))
+
+
+def _is_called(frame: Frame) -> bool:
+    return frame.entry is not None and not is_dead(frame.entry.call)
 
 
 def _python_effect(term: Value) -> str | None:

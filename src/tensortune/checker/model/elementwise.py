@@ -30,13 +30,15 @@ from tensortune.checker.model.datasets import (
 )
 from tensortune.checker.model.guards import is_dead
 from tensortune.checker.model.lengths import integers
-from tensortune.checker.model.memo import remembered
+from tensortune.checker.model.limits import MAX_FRAMES
+from tensortune.checker.model.memo import remembered, solved
 from tensortune.checker.model.names import home
 from tensortune.checker.model.nodes import Node, node_of_target, spell
 from tensortune.checker.model.origins import Compiled, External, Holds, Made, is_a, made, present
 from tensortune.checker.model.program import Arguments, Frame, Value
 from tensortune.checker.model.ranks import holds_single_images
 from tensortune.checker.model.upstream import count_components
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.model.workload import element_parameters, is_unused, mapped_frame
 from tensortune.checker.summary import Block, Tag
 
@@ -53,7 +55,6 @@ JOINING = ("stack", "concat")
 RESIZE = "image.resize"
 KEEP_IMAGES = (RESIZE, "cast", "image.convert_image_dtype")
 CONSTANT_OUTPUT = "a constant output would come once per batch"
-MOST_FRAMES = 50
 
 
 class Swap(IntEnum):
@@ -117,28 +118,29 @@ def _frame_with_defaults(step: Value, target: Target) -> Frame | None:
     return mapped_frame(step, target._replace(arguments=arguments))
 
 
-def is_scalar(value: Value, depth: int = 3) -> bool:
+@solved(False)
+def is_scalar(value: Value) -> bool:
     origins = present(value)
-    return bool(origins) and all(_is_scalar_origin(origin, depth) for origin in origins)
+    return bool(origins) and all(_is_scalar_origin(origin) for origin in origins)
 
 
-def _is_scalar_origin(origin: object, depth: int) -> bool:
+def _is_scalar_origin(origin: object) -> bool:
     if type(origin) is not Made:
         return False
     if origin.kind in SCALARS:
         return True
     site = origin.site
-    if site is None or not depth:
+    if site is None:
         return False
     if site.tag == Tag.OP:
-        return all(is_scalar(operand, depth - 1) for operand in site.operands)
+        return all(is_scalar(operand) for operand in site.operands)
     if site.tag == Tag.CALL and origin.kind is Kind.ARRAY and site.method in STATISTICS:
         inputs = [site.receiver, *site.operands[1:]][origin.maker != site.method :]
         return len(inputs) == 1 and is_a(inputs[0], (Kind.ARRAY,)) is Holds.ALWAYS
     if site.tag != Tag.CALL or (origin.maker or "").rpartition(".")[2] not in SCALAR_MAKERS:
         return False
     given = site.arguments.get(0)
-    return bool(given and is_scalar(given, depth - 1)) and not site.arguments.get(2, "shape")
+    return bool(given and is_scalar(given)) and not site.arguments.get(2, "shape")
 
 
 class Tracer:
@@ -329,7 +331,8 @@ class Tracer:
         if node := node_or_twin(target._replace(compiled=None)):
             return self._op(call, node)
         frame = enter(call, target, for_result=True)
-        if frame and frame.entry and len(self.scanned) < MOST_FRAMES:
+        if frame and frame.entry:
+            MAX_FRAMES.check(len(self.scanned) + 1)
             self._scan(frame)
             results = [result.operand(0) for result in frame.tagged(Tag.RETURN)]
             if self.records.intersection(results):
@@ -453,9 +456,8 @@ def _parts(value: Value) -> list[Value]:
     return parts
 
 
-def _leaves(value: Value, depth: int = 3) -> list[Value]:
-    parts = _parts(value) if depth else []
-    return [leaf for part in parts for leaf in _leaves(part, depth - 1)] or [value]
+def _leaves(value: Value) -> list[Value]:
+    return [part for part in reachable([value], _parts) if not _parts(part)]
 
 
 def _has_fixed_lengths(features: Value | None) -> bool:

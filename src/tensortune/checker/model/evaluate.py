@@ -14,7 +14,7 @@ from tensortune.checker.model.calls import (
 )
 from tensortune.checker.model.containers import elements, item, subscript
 from tensortune.checker.model.guards import is_ruled_out
-from tensortune.checker.model.names import imported, importers, lookup
+from tensortune.checker.model.names import imported, lookup
 from tensortune.checker.model.origins import (
     ANYTHING,
     UNKNOWN,
@@ -28,7 +28,7 @@ from tensortune.checker.model.origins import (
 )
 from tensortune.checker.model.program import Body, Origin, Origins, Value
 from tensortune.checker.model.results import call_result
-from tensortune.checker.model.types import literal, operation, refined
+from tensortune.checker.model.types import declared, literal, operation, refined
 from tensortune.checker.summary import Tag
 
 CONTAINER_KINDS = {
@@ -38,6 +38,8 @@ CONTAINER_KINDS = {
     "dict": Kind.DICT,
     "generator": Kind.STREAM,
 }
+MANY_CALLERS = 200
+"""The parameters of a function that is called from more places may be anything."""
 
 
 def evaluate(value: Value) -> Origins:
@@ -56,9 +58,17 @@ def _parameter(parameter: Value) -> Origins:
         origins = argument.origins if argument else ANYTHING
     elif parameter.index == 0 and (receiver := _own_receiver(function)):
         return (receiver,)
+    elif objects := _declared_objects(parameter):
+        return objects
     else:
         origins = _from_callers(parameter) if frame is function.frame else ANYTHING
     return refined(origins, parameter, parameter.extra)
+
+
+def _declared_objects(parameter: Value) -> Origins:
+    """Return the project's class or the tensor that it is annotated as. Callers add little."""
+    named = declared(parameter, parameter.extra) if parameter.extra else ()
+    return named if all(type(o) is Instance or kind_of(o) is Kind.TORCH for o in named) else ()
 
 
 def _own_receiver(function: Body) -> Origin | None:
@@ -69,23 +79,13 @@ def _own_receiver(function: Body) -> Origin | None:
     return Instance(function.owner, False)
 
 
-def _is_widely_used(function: Body) -> bool:
-    """Whether so many bodies may call it that its parameters can be anything."""
-    group, cls = function.file.group, function.owner
-    if cls:
-        name = cls.name if function.name == "__init__" else function.name
-        return group.count_mentions(name) > group.bounds.callers
-    if group.count_mentions(function.name) <= group.bounds.callers:
-        return False
-    files = {function.file, *importers(function.file)}
-    return sum(len(f.summary.mentions.get(function.name, ())) for f in files) > group.bounds.callers
-
-
 def _from_callers(parameter: Value) -> Origins:
     function, fallback = parameter.body, default(parameter)
-    callers = function.callers if not _is_widely_used(function) else ()
+    callers = function.callers
     if callers is None:
         return ()
+    if len(callers) > MANY_CALLERS:
+        callers = ()
     found: list[Origin] = []
     defaults = not callers
     for call in callers:

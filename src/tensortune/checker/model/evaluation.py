@@ -8,9 +8,10 @@ from tensortune.checker.model.autograd import Fate, Kept, fate_of, terms_of
 from tensortune.checker.model.definitions import way_back
 from tensortune.checker.model.growth import accumulator, is_lasting, joined_parts
 from tensortune.checker.model.loops import Loop, unwrapped
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.origins import is_a, made
 from tensortune.checker.model.passes import Change, Pass, pass_of
-from tensortune.checker.model.program import Value
+from tensortune.checker.model.program import Group, Value
 from tensortune.checker.summary import Tag
 
 PASS_ON = ("zip", "enumerate", "tqdm", "iter", "islice", "track")
@@ -39,16 +40,17 @@ def is_named_evaluation(loop: Loop) -> bool:
 
 
 def takes_gradients(each: Pass) -> bool:
-    """The loop's own calls mostly tell, which spares looking below them."""
-    return _prepare_gradients(each.loop.calls) or _prepare_gradients(each.calls)
-
-
-def _prepare_gradients(calls: list[Value]) -> bool:
     return any(
         name in torch.GRADIENT_SIGNS or name in call.body.file.summary.aliases.get("grad", ())
-        for call in calls
+        for call in each.calls_named(_gradient_words(each.loop.frame.body.file.group))
         if (name := call.operand(0).name)
     )
+
+
+@remembered
+def _gradient_words(group: Group) -> set[str]:
+    aliases = [file.summary.aliases.get("grad", ()) for file in group.program.modules.values()]
+    return set(torch.GRADIENT_SIGNS).union(*aliases)
 
 
 def is_recurrent(call: Value) -> bool:
@@ -86,8 +88,8 @@ def _lasts(each: Pass, container: Value) -> bool:
 def _is_bounded(each: Pass, container: Value) -> bool:
     deques = [o.site for o in made(container, (Kind.LIST,)) if o.maker == "collections.deque"]
     return any(site and site.arguments.get(1, "maxlen") for site in deques) or any(
-        call.method in ("clear", "pop", "popleft") and call.receiver.name == container.name
-        for call in each.calls
+        call.method and call.receiver.name == container.name
+        for call in each.calls_named({"clear", "pop", "popleft"})
     )
 
 

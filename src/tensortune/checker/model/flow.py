@@ -3,24 +3,27 @@
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
+from tensortune.checker.knowledge.kinds import ITERABLES
 from tensortune.checker.knowledge.python import ADDING_METHODS, SAME_ELEMENTS
-from tensortune.checker.model.calls import argument_for, entered, is_property
+from tensortune.checker.model.calls import argument_for, entered, has_receiver, is_property
+from tensortune.checker.model.classes import family_of
 from tensortune.checker.model.containers import passes_on
-from tensortune.checker.model.memo import solved
-from tensortune.checker.model.names import home, importers, library_names, may_be_import
+from tensortune.checker.model.limits import MAX_HOLDERS, MAX_NESTING
+from tensortune.checker.model.memo import remembered, solved
+from tensortune.checker.model.names import NAMED, home, library_names, may_be_import
 from tensortune.checker.model.origins import (
     UNKNOWN,
     Compiled,
+    Instance,
     Made,
     Partial,
     identity,
 )
-from tensortune.checker.model.program import Body, File, Group, Value
+from tensortune.checker.model.program import Body, Group, Value
 from tensortune.checker.summary import Scope, Tag
 
-MOST_STEPS = 3000
-DEEPEST_NESTING = 2
 ANY_KEY = None
+GLOBALS, OTHER_OBJECTS = "globals", "other objects"
 
 
 class Use(NamedTuple):
@@ -42,6 +45,8 @@ class _Holder(NamedTuple):
     keys: tuple[object, ...] = ()
     """Where in the value, a container, the one that we follow lies. The outermost key is last."""
     ordered: bool = True
+    wrapper: Value | None = None
+    """The last decoration, partial or compiled function that was made of the one that we follow."""
 
 
 def uses(start: Value, *, through_wrappers: bool = False) -> list[Use]:
@@ -60,48 +65,54 @@ def _follow(
     found: list[Use] = []
     pending = [_Holder(start)]
     seen = set(pending)
-    for holder in pending:
-        for step in _steps(holder, through_wrappers, is_closed):
+    for holder in MAX_HOLDERS.checked(pending):
+        MAX_NESTING.check(len(holder.keys))
+        for step in _steps(holder, start, through_wrappers, is_closed):
             if type(step) is Use:
                 found.append(step)
-            elif type(step) is _Holder and step not in seen and len(seen) < MOST_STEPS:
+            elif type(step) is _Holder and step not in seen:
                 seen.add(step)
                 pending.append(step)
     return pending, found
 
 
 def _steps(
-    holder: _Holder, through_wrappers: bool, is_closed: Callable[[Value], bool] | None
+    holder: _Holder, start: Value, through_wrappers: bool, is_closed: Callable[[Value], bool] | None
 ) -> Iterator[_Holder | Use]:
-    value = holder.value
+    value, keys, ordered, wrapper = holder
     for name in value.body.names_of.get(value.index, ()):
-        for read in _reads_of_variable(value, value.body, name):
-            yield holder._replace(value=read)
+        for read in _reads_of_variable(holder, start, value.body, name):
+            yield _Holder(read, keys, ordered, wrapper)
     for reader in value.readers:
         if is_closed and reader.tag == Tag.CALL and is_closed(reader):
             continue
-        onward = list(_onward(holder, reader, through_wrappers))
+        onward = list(_onward(holder, start, reader, through_wrappers))
         yield from onward
-        if not onward and (reader.tag == Tag.CALL or not holder.keys):
-            yield Use(reader, value, holder.ordered)
+        if not onward and (reader.tag == Tag.CALL or not keys):
+            yield Use(reader, value, ordered)
 
 
-def _onward(holder: _Holder, reader: Value, through_wrappers: bool) -> Iterator[_Holder]:
-    value, keys, ordered = holder
+def _onward(
+    holder: _Holder, start: Value, reader: Value, through_wrappers: bool
+) -> Iterator[_Holder]:
+    value, keys, ordered, wrapper = holder
     tag, is_first = reader.tag, reader.inputs[0] == value.index
     if passes_on(reader, value) or tag == Tag.ENTER:
-        yield _Holder(reader, keys, ordered)
+        yield _Holder(reader, keys, ordered, wrapper)
     elif tag == Tag.RETURN:
         for call in _waiting_for(reader):
-            yield _Holder(call, keys, ordered)
+            yield _Holder(call, keys, ordered, wrapper)
     elif tag == Tag.STORE_ATTR and not is_first:
-        for read in _reads(value, reader.label, anywhere=True):
+        classes = [o.cls for o in reader.operand(0).origins if type(o) is Instance]
+        for read in _reads(holder, start, reader.label, classes):
             if read.tag == Tag.ATTR and len(read.inputs) == 1 and not _precedes(read, reader):
-                yield _Holder(read, keys, ordered and len(read.origins) <= len(value.origins) + 1)
+                is_only_store = len(read.origins) <= len(value.origins) + 1
+                yield _Holder(read, keys, ordered and is_only_store, wrapper)
     elif tag == Tag.STORE_NAME:
-        for read in _reads_of_variable(value, home(reader.frame, reader.label).body, reader.label):
+        owner = home(reader.frame, reader.label).body
+        for read in _reads_of_variable(holder, start, owner, reader.label):
             if not _precedes(read, reader):
-                yield _Holder(read, keys, False)
+                yield _Holder(read, keys, False, wrapper)
     elif tag == Tag.CALL and not is_first:
         yield from _through_call(holder, reader, through_wrappers)
     else:
@@ -118,48 +129,50 @@ def _waiting_for(result: Value) -> list[Value]:
 
 
 def _through_call(holder: _Holder, call: Value, through_wrappers: bool) -> Iterator[_Holder]:
-    value, keys, ordered = holder
+    value, keys, ordered, wrapper = holder
     if call.is_decoration:
-        yield _Holder(call, keys, ordered)
+        yield _Holder(call, keys, ordered, call)
     if call.method in ADDING_METHODS and (stored := list(_into(holder, call.receiver, ANY_KEY))):
         yield from stored
         return
     names = library_names(call.operand(0))
     if keys and SAME_ELEMENTS.intersection(names):
-        yield _Holder(call, keys, ordered)
+        yield _Holder(call, keys, ordered, wrapper)
     elif keys and {"builtins.zip", "builtins.enumerate"}.intersection(names):
-        yield _Holder(call, (*keys[:-1], ANY_KEY, ANY_KEY), ordered)
+        yield _Holder(call, (*keys[:-1], ANY_KEY, ANY_KEY), ordered, wrapper)
     frames = entered(call, for_result=True)
     for frame in frames:
         for parameter in frame.tagged(Tag.PARAM):
             if argument_for(parameter) is value:
-                yield _Holder(parameter, keys, ordered)
+                yield _Holder(parameter, keys, ordered, wrapper)
     if through_wrappers and not frames and not keys and (names or not call.method):
         wrapped = [o.function for o in call.origins if type(o) is Partial or type(o) is Compiled]
         if value in wrapped:
-            yield _Holder(call, keys, ordered)
+            yield _Holder(call, keys, ordered, call)
 
 
 def _through_container(holder: _Holder, reader: Value) -> Iterator[_Holder]:
-    value, keys, ordered = holder
+    value, keys, ordered, wrapper = holder
     tag, position = reader.tag, list(reader.inputs).index(value.index)
-    if tag in (Tag.DISPLAY, Tag.GATHER) and len(keys) < DEEPEST_NESTING:
+    if tag in (Tag.DISPLAY, Tag.GATHER):
         key: object = position if tag == Tag.DISPLAY else ANY_KEY
         if reader.label == "dict":
             key = _key(reader.operand(position - 1))
-        yield _Holder(reader, (*keys, key), ordered)
+        yield _Holder(reader, (*keys, key), ordered, wrapper)
     elif tag == Tag.STORE_ITEM and position == 2:
         yield from _into(holder, reader.operand(0), _key(reader.operand(1)))
     elif keys and position == 0:
         if tag == Tag.ELEMENT:
-            yield _Holder(reader, keys[:-1], ordered)
+            yield _Holder(reader, keys[:-1], ordered, wrapper)
         elif tag == Tag.UNPACK or (tag == Tag.ITEM and len(reader.inputs) == 2):
             key = reader.label if tag == Tag.UNPACK else _key(reader.operand(1))
             if ANY_KEY in (key, keys[-1]) or key == keys[-1]:
-                yield _Holder(reader, keys[:-1], ordered and keys[-1] is not ANY_KEY)
+                yield _Holder(reader, keys[:-1], ordered and keys[-1] is not ANY_KEY, wrapper)
         elif tag == Tag.ATTR and reader.label in ("values", "get", "items", "pop"):
             inner = {"values": keys, "items": (*keys[:-1], 1, ANY_KEY)}.get(reader.label, keys[:-1])
-            yield from (_Holder(call, inner, False) for call in reader.readers if call.method)
+            yield from (
+                _Holder(call, inner, False, wrapper) for call in reader.readers if call.method
+            )
 
 
 def _key(key: Value) -> object:
@@ -168,17 +181,17 @@ def _key(key: Value) -> object:
 
 def _into(holder: _Holder, container: Value, key: object) -> Iterator[_Holder]:
     """Follow a value that is put into a container from where that container was made."""
-    if len(holder.keys) < DEEPEST_NESTING:
-        for origin in container.origins:
-            if type(origin) is Made and origin.site and origin.site.tag == Tag.DISPLAY:
-                yield _Holder(origin.site, (*holder.keys, key), False)
+    for origin in container.origins:
+        site = origin.site if type(origin) is Made else None
+        if site and site.tag == Tag.DISPLAY:
+            yield _Holder(site, (*holder.keys, key), False, holder.wrapper)
 
 
-def _reads_of_variable(value: Value, owner: Body, name: str) -> list[Value]:
+def _reads_of_variable(holder: _Holder, start: Value, owner: Body, name: str) -> list[Value]:
     if owner.scope == Scope.CLASS:
-        return [] if _is_property(value) else _reads(value, name, anywhere=True)
+        return [] if _is_property(holder.value) else _reads(holder, start, name, [owner])
     if owner.scope == Scope.MODULE:
-        return _reads(value, name, anywhere=False)
+        return _reads(holder, start, name, None)
     return [
         read
         for body in owner.file.mentioning(name)
@@ -199,40 +212,57 @@ def _encloses(outer: Body, inner: Body | None) -> bool:
     return inner is outer
 
 
-def _reads(value: Value, name: str, *, anywhere: bool) -> list[Value]:
-    """Return the reads of a name that may give this value: attributes of anything, or globals."""
-    if not value.body.file.group.files_mentioning(name):
+def _reads(holder: _Holder, start: Value, name: str, classes: list[Body] | None) -> list[Value]:
+    """Return the reads that may give this value, of a global or an attribute of these classes."""
+    group = holder.value.body.file.group
+    keys = _identities(holder, start) if group.files_mentioning(name) else []
+    if not keys:
         return []
-    group, home_file = value.body.file.group, value.body.file
-    if group.count_mentions(name) <= group.bounds.readers:
-        tables = [_reads_in_group(group, name, anywhere)]
-    else:
-        cls = value.body if value.body.scope == Scope.CLASS else value.body.owner
-        nearby = group.files_mentioning(cls.name) if anywhere and cls else importers(home_file)
-        files = [
-            file for file in dict.fromkeys([home_file, *nearby]) if name in file.summary.mentions
-        ]
-        tables = [_reads_in_file(file, name, anywhere) for file in files]
-    keys = [identity(origin) for origin in value.origins if origin != UNKNOWN]
+    tables = [_reads_through(group, name, GLOBALS if classes is None else OTHER_OBJECTS)]
+    if classes:
+        by_receiver = _reads_by_receiver(group, name, True)
+        family = dict.fromkeys(each for cls in classes for each in family_of(cls))
+        tables += [_reads_through(group, name, cls) for cls in family if cls in by_receiver]
     return [read for table in tables for key in keys for read in table.get(key, ())]
 
 
-@solved({})
-def _reads_in_group(group: Group, name: str, anywhere: bool) -> dict[Hashable, list[Value]]:
-    return _by_identity(group.mentioning(name), name, anywhere)
+def _identities(holder: _Holder, start: Value) -> list[Hashable]:
+    """Of all that a term may be, return what stands for the value that we follow."""
+    origins = holder.value.origins
+    if holder.keys:
+        return [identity(o) for o in origins if type(o) is Made and o.kind in ITERABLES]
+    own = (holder.wrapper or start).origins
+    identities = {identity(origin) for origin in own if origin != UNKNOWN}
+    is_data = any(type(origin) is Made or origin == UNKNOWN for origin in own)
+    found = [
+        identity(o) for o in origins if (is_data and type(o) is Made) or identity(o) in identities
+    ]
+    return list(dict.fromkeys(found))
 
 
-@solved({})
-def _reads_in_file(file: File, name: str, anywhere: bool) -> dict[Hashable, list[Value]]:
-    return _by_identity(file.mentioning(name), name, anywhere)
-
-
-def _by_identity(bodies: list[Body], name: str, anywhere: bool) -> dict[Hashable, list[Value]]:
-    tags = (Tag.ATTR,) if anywhere else (Tag.ATTR, Tag.FREE, Tag.IMPORT)
+@remembered
+def _reads_by_receiver(
+    group: Group, name: str, are_attributes: bool
+) -> dict[Hashable, list[Value]]:
+    """Sort the reads of a name. Those through `self` go by their class, as most are unrelated."""
     found: dict[Hashable, list[Value]] = {}
-    for body in bodies:
-        for read in body.frame.named(name, *tags):
-            if anywhere or may_be_import(read):
-                for key in dict.fromkeys(map(identity, read.origins)):
-                    found.setdefault(key, []).append(read)
+    for body in group.mentioning(name):
+        if are_attributes:
+            for read in body.frame.named(name, Tag.ATTR):
+                is_own = body.owner and not read.inputs[0] and has_receiver(body)
+                found.setdefault(body.owner if is_own else OTHER_OBJECTS, []).append(read)
+        else:
+            found.setdefault(GLOBALS, []).extend(
+                filter(may_be_import, body.frame.named(name, *NAMED))
+            )
+    return found
+
+
+@solved({})
+def _reads_through(group: Group, name: str, receiver: Hashable) -> dict[Hashable, list[Value]]:
+    """Return some reads of a name, by the identity of each thing that they may give."""
+    found: dict[Hashable, list[Value]] = {}
+    for read in _reads_by_receiver(group, name, receiver != GLOBALS).get(receiver, ()):
+        for key in dict.fromkeys(map(identity, read.origins)):
+            found.setdefault(key, []).append(read)
     return found

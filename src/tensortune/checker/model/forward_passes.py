@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 from tensortune.checker.knowledge import torch
-from tensortune.checker.model.bounds import THOROUGH
 from tensortune.checker.model.callers import may_have_callers
 from tensortune.checker.model.definitions import way_back
 from tensortune.checker.model.loops import loops_around
@@ -16,13 +15,10 @@ from tensortune.checker.summary import Scope, Tag
 
 NOT_NETWORKS = (Tag.FUNCTION, Tag.CLASS, Tag.ELEMENT, Tag.ITEM, Tag.OP, Tag.OPAQUE)
 """An element or an item is mostly one of a network's layers."""
-LOOP_SIGNS = ("eval", "backward")
 
 
 def running_networks(group: Group) -> Iterable[Body]:
-    """Return the bodies that may run a network in a loop. A large library must give a sign."""
-    if group.bounds is not THOROUGH:
-        return dict.fromkeys(body for word in LOOP_SIGNS for body in group.mentioning(word))
+    """Return the bodies that may run a network in a loop."""
     return [
         file.body(number)
         for file in filter(may_use_torch, group.files)

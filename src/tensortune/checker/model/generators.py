@@ -9,9 +9,11 @@ from tensortune.checker.model.calls import argument_for, callback_targets, enter
 from tensortune.checker.model.containers import elements_of
 from tensortune.checker.model.definitions import definitions, way_back
 from tensortune.checker.model.loops import loops_in
+from tensortune.checker.model.memo import solved
 from tensortune.checker.model.names import home, is_library, library_names
 from tensortune.checker.model.origins import Holds, is_a, kind_of, made
-from tensortune.checker.model.program import Arguments, Frame, Value
+from tensortune.checker.model.program import Arguments, Body, Frame, Value
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.model.workload import mapped_frame
 from tensortune.checker.model.writes import alterations, alterations_by_name, attribute_rebinders
 from tensortune.checker.summary import Block, Tag
@@ -20,7 +22,6 @@ STREAMS = python.words("builtins.zip builtins.iter builtins.enumerate tqdm.tqdm"
 CASTS = python.words("builtins.int builtins.float numpy.array numpy.asarray numpy.float32")
 PLAIN_CALLS = STREAMS | CASTS | python.words("builtins.range builtins.len")
 LAZY_OR_RAGGED = ("memmap", "split", ".imdb.load_data", ".reuters.load_data")
-MOST_SOURCES = 40
 
 
 class Handout(NamedTuple):
@@ -71,28 +72,35 @@ def _lists_rows(data: Value, call: Value) -> bool:
 def _declares_open_axis(call: Value) -> bool:
     """Whether a shape in the signature has a `None`, as for rows of several lengths."""
     generator = call.arguments.get(0, "generator")
-    pending = [value for value in call.arguments.values if value is not generator]
-    for value in pending:
-        for term in definitions(value) if len(pending) < MOST_SOURCES else ():
-            parts = term.operands if term.tag in (Tag.DISPLAY, Tag.CALL) else []
-            if term.tag == Tag.DISPLAY and any(p.tag == Tag.CONST and not p.label for p in parts):
-                return True
-            pending += parts
-    return False
+    given = [value for value in call.arguments.values if value is not generator]
+    return any(
+        term.tag == Tag.DISPLAY and any(p.tag == Tag.CONST and not p.label for p in term.operands)
+        for value in reachable(given, _written_with)
+        for term in definitions(value)
+    )
+
+
+def _written_with(value: Value) -> list[Value]:
+    wholes = [term for term in definitions(value) if term.tag in (Tag.DISPLAY, Tag.CALL)]
+    return [part for whole in wholes for part in whole.operands]
 
 
 def _is_among(data: Value, passed: tuple[Value, ...]) -> bool:
     return data.tag == Tag.PARAM and argument_for(data) in passed
 
 
-def _handout(frame: Frame, depth: int = 2) -> Handout | None:
+def _handout(frame: Frame, outer: tuple[Body, ...] = ()) -> Handout | None:
     is_generator = Tag.YIELD in frame.body.by_tag
     given = [term.operand(0) for term in frame.tagged(Tag.YIELD if is_generator else Tag.RETURN)]
     regions, calls = frame.body.code.regions, frame.tagged(Tag.CALL)
-    if len(given) != 1 or any(region.kind > Block.WHILE for region in regions):
+    if (
+        len(given) != 1
+        or frame.body in outer
+        or any(region.kind > Block.WHILE for region in regions)
+    ):
         return None
-    if not is_generator and depth and calls == given and len(inner := entered(calls[0])) == 1:
-        return _handout(inner[0], depth - 1)
+    if not is_generator and calls == given and len(inner := entered(calls[0])) == 1:
+        return _handout(inner[0], (*outer, frame.body))
     counted = [
         r for r in regions if r.kind == Block.FOR or frame.terms[r.control][0] != Tag.CONST
     ]  # All but a `while True`, which only repeats.
@@ -152,19 +160,20 @@ def _streamed(stream: Value) -> Iterator[Value | None]:
         yield stream
 
 
-def _is_in_memory(data: Value, depth: int = 3) -> bool:
+@solved(False)
+def _is_in_memory(data: Value) -> bool:
     if is_a(data, (Kind.LIST,)) is Holds.ALWAYS:
         return all(kind_of(element) in SCALARS for element in elements_of(data))
     if is_a(data, (Kind.ARRAY, Kind.TENSOR)) is Holds.ALWAYS:
         return not _may_be_lazy_or_ragged(data)
-    terms = definitions(data) if depth else []
-    return bool(terms) and all(_is_array_of_library(term, depth - 1) for term in terms)
+    terms = definitions(data)
+    return bool(terms) and all(_is_array_of_library(term) for term in terms)
 
 
-def _is_array_of_library(term: Value, depth: int) -> bool:
+def _is_array_of_library(term: Value) -> bool:
     whole = term.operand(0) if term.tag == Tag.UNPACK else term
     if whole.tag == Tag.CALL and whole.operand(0).name == "train_test_split":
-        return all(_is_in_memory(part, depth) for part in whole.arguments.positional)
+        return all(_is_in_memory(part) for part in whole.arguments.positional)
     is_read = term.tag == Tag.ATTR and not any(r.method == "values" for r in term.readers)
     return term.method == "to_numpy" or (is_read and term.label == "values" and _is_table(term))
 
@@ -175,16 +184,19 @@ def _is_table(values: Value) -> bool:
 
 def _may_be_lazy_or_ragged(data: Value) -> bool:
     """Look back through views, which keep both."""
-    pending = [data]
-    for current in pending:
-        for _, site, maker in made(current, (Kind.ARRAY,)) if len(pending) < MOST_SOURCES else ():
-            if (maker or "").endswith(LAZY_OR_RAGGED) or (site and _asks_for_it(site, maker)):
-                return True
-            if site and site.tag in (Tag.ITEM, Tag.UNPACK):
-                pending.append(site.operand(0))
-            elif site and site.method and not is_library(site.operand(0)):
-                pending.append(site.receiver)
-    return False
+    return any(
+        (maker or "").endswith(LAZY_OR_RAGGED) or (site and _asks_for_it(site, maker))
+        for array in reachable([data], _viewed)
+        for _, site, maker in made(array, (Kind.ARRAY,))
+    )
+
+
+def _viewed(array: Value) -> Iterator[Value]:
+    for _, site, _ in made(array, (Kind.ARRAY,)):
+        if site and site.tag in (Tag.ITEM, Tag.UNPACK):
+            yield site.operand(0)
+        elif site and site.method and not is_library(site.operand(0)):
+            yield site.receiver
 
 
 def _asks_for_it(site: Value, maker: str | None) -> bool:

@@ -6,7 +6,7 @@ from tensortune.checker.model.classes import lineage
 from tensortune.checker.model.company import is_mentioned_with
 from tensortune.checker.model.flow import uses
 from tensortune.checker.model.forward_passes import network_of
-from tensortune.checker.model.memo import remembered
+from tensortune.checker.model.memo import remembered, solved
 from tensortune.checker.model.names import library_names
 from tensortune.checker.model.networks import called_on
 from tensortune.checker.model.origins import UNKNOWN, Instance, constants, identity
@@ -19,14 +19,13 @@ SWITCH_WORDS = (SWITCH, "__enter__")
 FREEZERS = ("requires_grad_", "freeze")
 WALKS = ("parameters", "named_parameters", "children", "named_children", "modules")
 HOOKLESS_BASES = ("nn.Module", "nn.Sequential", "builtins.object", "abc.ABC")
-DEEPEST_CALLER = 5
 
 
 def is_recorded(site: Value) -> bool:
     """Whether some run is shown to get there with gradients on."""
     while _keeps_mode(site):
         if site.frame.entry is None:
-            return _starts_recording(site.body, DEEPEST_CALLER) and not _is_switched_off(site)
+            return _starts_recording(site.body) and not _is_switched_off(site)
         site = site.frame.entry.call
     return False
 
@@ -90,14 +89,12 @@ def _has_plain_mode(body: Body) -> bool:
     return not (is_function and (has_unknown_decorator(body) or _is_decorated_off(body)))
 
 
-@remembered
-def _starts_recording(body: Body, depth: int) -> bool:
+@solved(False)
+def _starts_recording(body: Body) -> bool:
     if body.scope != Scope.FUNCTION:
         return True
     if body.callers:
-        return bool(depth) and any(
-            _keeps_mode(call) and _starts_recording(call.body, depth - 1) for call in body.callers
-        )
+        return any(_keeps_mode(call) and _starts_recording(call.body) for call in body.callers)
     return not (_may_be_called_unseen(body) or uses(body.definition))
 
 

@@ -2,16 +2,17 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import Any, NamedTuple
 
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.model.calls import argument_for
 from tensortune.checker.model.lengths import FEW
+from tensortune.checker.model.limits import MAX_BLOCKS
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import assigned, home
 from tensortune.checker.model.origins import is_a
-from tensortune.checker.model.program import Value
+from tensortune.checker.model.program import Frame, Value
+from tensortune.checker.model.walks import expression_of
 from tensortune.checker.summary import Block, Tag
 
 EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {
@@ -19,8 +20,6 @@ EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys(("!=", "is not"), operator.ne),
 }
 BRANCHES = (Block.THEN, Block.ELSE)
-DEEPEST_BRANCH = 16
-"""The arms of a long `elif` chain nest, and each would otherwise look at all those before it."""
 OBJECTS = (Tag.CALL, Tag.DISPLAY, Tag.GATHER, Tag.FUNCTION, Tag.ENTER)
 ENVIRONMENT_WORDS = ("version", "eager", "hasattr", "tf1", "tf2", "tf_1", "tf_2")
 
@@ -33,7 +32,8 @@ class Guard(NamedTuple):
 
 def guards(site: Value, first: int = 0) -> Iterator[Guard]:
     """Yield the conditions of the branches around the site that start at `first` or later."""
-    for _, region in islice(site.regions(), DEEPEST_BRANCH):
+    # The arms of a long `elif` chain nest, and each would otherwise look at all those before it.
+    for _, region in MAX_BLOCKS.checked(site.regions()):
         if region.first >= first and region.kind in BRANCHES:
             yield from _conditions(site.frame.value(region.control), region.kind == Block.THEN)
 
@@ -110,10 +110,18 @@ def is_ruled_out(test: Value, outcome: bool) -> bool:
 
 def is_skipped(site: Value) -> bool:
     """Whether literals rule out the site within its own frame."""
-    if not site.body.code.regions:
-        return False
-    branches = [r for _, r in islice(site.regions(), DEEPEST_BRANCH) if r.kind in BRANCHES]
-    return any(is_ruled_out(site.frame.value(r.control), r.kind == Block.THEN) for r in branches)
+    number = site.body.innermost_regions[site.index] if site.body.code.regions else -1
+    return number >= 0 and _is_block_skipped(site.frame, number)
+
+
+@remembered
+def _is_block_skipped(frame: Frame, number: int) -> bool:
+    block = frame.body.code.regions[number]
+    if block.kind in BRANCHES and is_ruled_out(
+        frame.value(block.control), block.kind == Block.THEN
+    ):
+        return True
+    return block.parent >= 0 and _is_block_skipped(frame, block.parent)
 
 
 def is_dead(site: Value) -> bool:
@@ -125,9 +133,7 @@ def is_dead(site: Value) -> bool:
 _is_dead_call = remembered(is_dead)
 
 
-def tests_environment(test: Value, depth: int = 3) -> bool:
+def tests_environment(test: Value) -> bool:
     """Whether a test asks which framework version or mode is in use."""
-    name = (test.name or "").lower()
-    if any(word in name for word in ENVIRONMENT_WORDS):
-        return True
-    return bool(depth) and any(tests_environment(part, depth - 1) for part in test.operands)
+    names = [(part.name or "").lower() for part in expression_of(test, lambda term: term.operands)]
+    return any(word in name for name in names for word in ENVIRONMENT_WORDS)

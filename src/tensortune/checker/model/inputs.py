@@ -24,6 +24,7 @@ from tensortune.checker.model.origins import (
 from tensortune.checker.model.passes import Change, Pass
 from tensortune.checker.model.program import Frame, Value
 from tensortune.checker.model.reach import traced_frames
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Tag
 
 SHAPE_TAKERS = (".ones", ".zeros", ".fill", "tensorflow.random.normal", "tensorflow.random.uniform")
@@ -51,17 +52,19 @@ def inputs(call: Value, target: Target) -> Iterator[Input]:
         yield from (Input(v, v.name or "argument", False, False) for v in target.arguments.values)
         return
     outside: dict[Value, Input] = {}
-    frames = traced_frames(first)
-    for frame in frames:
+    frames: set[Frame] = set()
+    for frame in traced_frames(first):
+        frames.add(frame)
         for index in range(len(frame.terms)):
             value = frame.value(index)
             if found := _as_input(value, frame is first, frames, outside):
                 outside[value] = found
-    yield from (found for found in outside.values() if not _is_code(found.value))
+                if not _is_code(found.value):
+                    yield found
 
 
 def _as_input(
-    value: Value, is_first: bool, frames: list[Frame], outside: dict[Value, Input]
+    value: Value, is_first: bool, frames: set[Frame], outside: dict[Value, Input]
 ) -> Input | None:
     source: Input | None = None
     name = value.name or ""
@@ -88,20 +91,21 @@ def _is_data_method(read: Value) -> bool:
     return read.label in python.PURE_METHODS or read.label in tensorflow.TENSOR_METHODS
 
 
-def _is_invoked(value: Value, depth: int = 3) -> bool:
+def _is_invoked(value: Value) -> bool:
+    return any(
+        reader.tag == Tag.CALL
+        or (reader.tag == Tag.ATTR and reader.label in tensorflow.ATTRIBUTE_RESULTS[Kind.OWNER])
+        for holder in reachable([value], _holders_and_attributes)
+        for reader in holder.readers
+        if reader.inputs[0] == holder.index
+    )
+
+
+def _holders_and_attributes(value: Value) -> Iterator[Value]:
     for reader in value.readers:
-        if reader.tag == Tag.CALL and reader.inputs[0] == value.index:
-            return True
-        if reader.tag == Tag.ATTR and reader.inputs[0] == value.index:
-            if reader.label in tensorflow.ATTRIBUTE_RESULTS[Kind.OWNER]:
-                return True
-            if _is_data_method(reader):
-                continue
-        elif not passes_on(reader, value):
-            continue
-        if depth and _is_invoked(reader, depth - 1):
-            return True
-    return False
+        is_attribute = reader.tag == Tag.ATTR and reader.inputs[0] == value.index
+        if not _is_data_method(reader) if is_attribute else passes_on(reader, value):
+            yield reader
 
 
 def _is_project_code(origin: object) -> bool:

@@ -8,7 +8,8 @@ from tensortune.checker.model.calls import entered
 from tensortune.checker.model.classes import instance_stores
 from tensortune.checker.model.containers import mutations
 from tensortune.checker.model.definitions import definitions
-from tensortune.checker.model.memo import remembered
+from tensortune.checker.model.limits import MAX_DEFINITIONS
+from tensortune.checker.model.memo import solved
 from tensortune.checker.model.names import is_library, library_names
 from tensortune.checker.model.origins import Instance, made
 from tensortune.checker.model.program import Value
@@ -16,37 +17,31 @@ from tensortune.checker.summary import Tag
 
 PICKS = (Tag.ITEM, Tag.UNPACK, Tag.ELEMENT)
 SOME_ELEMENTS = SAME_ELEMENTS | words("random.sample random.choices collections.deque")
-DEEPEST = 6
 
 
-def expressions(value: Value, depth: int = DEEPEST) -> tuple[Value, ...]:
+@solved(())
+def expressions(value: Value) -> tuple[Value, ...]:
     """Return the definitions, also through an object's attributes and a container's items."""
-    return _expressions(value, depth)
-
-
-@remembered
-def _expressions(value: Value, depth: int) -> tuple[Value, ...]:
     found: list[Value] = []
     for term in definitions(value):
-        earlier = _behind(term, depth - 1) if depth > 0 else []
-        found += [last for each in earlier for last in expressions(each, depth - 1)] or [term]
-    return tuple(dict.fromkeys(found))
+        found += [last for each in _behind(term) for last in expressions(each)] or [term]
+    return tuple(MAX_DEFINITIONS.checked(dict.fromkeys(found)))
 
 
-def _behind(term: Value, depth: int) -> list[Value]:
+def _behind(term: Value) -> list[Value]:
     if term.tag == Tag.ATTR:
         owners = [origin for origin in term.operand(0).origins if type(origin) is Instance]
         stored = [s.operand(1) for owner in owners for s in instance_stores(owner, term.label)]
-        return stored if owners or is_library(term) else _fields(term, depth)
+        return stored if owners or is_library(term) else _fields(term)
     if term.tag not in PICKS or _is_slice(term):
         return []
-    wholes = expressions(term.operand(0), depth)
-    return [part for whole in wholes for part in _picked_by(term, whole, depth)]
+    wholes = expressions(term.operand(0))
+    return [part for whole in wholes for part in _picked_by(term, whole)]
 
 
-def _fields(read: Value, depth: int) -> list[Value]:
+def _fields(read: Value) -> list[Value]:
     """Return what the named tuples that are read were given for that field."""
-    rows = [row for row in expressions(read.operand(0), depth) if row.tag == Tag.CALL]
+    rows = [row for row in expressions(read.operand(0)) if row.tag == Tag.CALL]
     given = [
         row.arguments.get(names.index(read.label), read.label)
         for row in rows
@@ -65,13 +60,13 @@ def _field_names(row: Value) -> list[str]:
     return []
 
 
-def _picked_by(pick: Value, whole: Value, depth: int) -> list[Value]:
+def _picked_by(pick: Value, whole: Value) -> list[Value]:
     if not _is_dict(whole):
-        return _picked(whole, _position(pick), depth)
+        return _picked(whole, _position(pick))
     if pick.tag != Tag.ITEM:  # A loop takes the keys.
         return []
     is_computed = pick.operand(1).tag != Tag.CONST
-    return _values(whole) if is_computed else _picked(whole, _position(pick), depth)
+    return _values(whole) if is_computed else _picked(whole, _position(pick))
 
 
 def _is_dict(whole: Value) -> bool:
@@ -93,7 +88,7 @@ def _position(pick: Value) -> object:
     return pick.label if pick.tag == Tag.UNPACK else None
 
 
-def _picked(whole: Value, position: object, depth: int) -> list[Value]:
+def _picked(whole: Value, position: object) -> list[Value]:
     parts = whole.operands
     if whole.tag == Tag.DISPLAY and whole.label == "dict":
         pairs = zip(parts[::2], parts[1::2], strict=True)
@@ -101,44 +96,40 @@ def _picked(whole: Value, position: object, depth: int) -> list[Value]:
     if whole.tag == Tag.DISPLAY and type(position) is int and parts and not mutations(whole):
         is_plain = not any(part.is_op("star") for part in parts)
         return [parts[position]] if is_plain and -len(parts) <= position < len(parts) else []
-    return list(_held(whole, depth))
+    return list(_held(whole))
 
 
-def items(container: Value, depth: int = DEEPEST) -> list[Value]:
+@solved(())
+def items(container: Value) -> tuple[Value, ...]:
     """Return what a list, tuple or iterator is made with, or is given later."""
-    return _items(container, depth) if depth > 0 else []
+    found = dict.fromkeys(item for whole in expressions(container) for item in _held(whole))
+    return tuple(MAX_DEFINITIONS.checked(found))
 
 
-@remembered
-def _items(container: Value, depth: int) -> list[Value]:
-    wholes = expressions(container, depth)
-    return list(dict.fromkeys(item for whole in wholes for item in _held(whole, depth - 1)))
-
-
-def _held(whole: Value, depth: int) -> Iterator[Value]:
+def _held(whole: Value) -> Iterator[Value]:
     changes = mutations(whole) if made(whole, CONTAINERS) else []
     replacements = [change.operand(2) for change in changes if change.tag == Tag.STORE_ITEM]
-    yield from replacements or _first_items(whole, depth)
+    yield from replacements or _first_items(whole)
     for change in changes:
         if change.method in ADDING_METHODS and len(change.inputs) > 1:
             yield change.operand(-1)
         elif change.method == "extend" and len(change.inputs) > 1:
-            yield from items(change.operand(1), depth)
+            yield from items(change.operand(1))
 
 
-def _first_items(whole: Value, depth: int) -> list[Value]:
+def _first_items(whole: Value) -> list[Value]:
     if whole.tag in (Tag.DISPLAY, Tag.GATHER) and whole.label != "dict":
         parts = whole.operands
-        return [i for p in parts for i in (items(p.operand(0), depth) if p.is_op("star") else [p])]
+        return [i for p in parts for i in (items(p.operand(0)) if p.is_op("star") else [p])]
     if whole.tag in (Tag.UNPACK, Tag.ITEM) and (rows := _transposed(whole.operand(0))):
-        tuples = [term for row in items(rows, depth) for term in expressions(row, depth)]
-        return [part for row in tuples for part in _picked(row, _position(whole), depth)]
+        tuples = [term for row in items(rows) for term in expressions(row)]
+        return [part for row in tuples for part in _picked(row, _position(whole))]
     if whole.method == "values":
-        tables = filter(_is_dict, expressions(whole.receiver, depth))
+        tables = filter(_is_dict, expressions(whole.receiver))
         return [value for table in tables for value in _values(table)]
     frames = entered(whole, for_result=True) if whole.tag == Tag.CALL else []
     yielded = [each.operand(0) for frame in frames for each in frame.tagged(Tag.YIELD)]
-    return yielded or [item for source in sources(whole) for item in items(source, depth)]
+    return yielded or [item for source in sources(whole) for item in items(source)]
 
 
 def sources(whole: Value) -> list[Value]:

@@ -38,7 +38,7 @@ def _unmoved(module: Value) -> Value:
 def is_moved_anew(each: Pass, call: Value) -> bool:
     """Whether each pass puts the module on another device, or gives it another dtype."""
     subject = jitted(call)
-    moves = [move for move in each.calls if move.method == "to" and _unmoved(move) is subject]
+    moves = [move for move in each.calls_named({"to"}) if _unmoved(move) is subject]
     return any(each.loop in each.causes(given) for move in moves for given in move.operands[1:])
 
 

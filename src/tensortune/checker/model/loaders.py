@@ -23,21 +23,24 @@ def has_no_workers(loader: Value) -> bool:
 
 def item_reader(dataset: Value) -> str | None:
     """Return what reads or decodes a file for each item, where a worker could do that."""
-    return next(_readers(dataset, 3), None)
+    return next(_readers(dataset, set()), None)
 
 
-def _readers(dataset: Value, depth: int) -> Iterator[str]:
+def _readers(dataset: Value, seen: set[Value]) -> Iterator[str]:
+    if dataset in seen:
+        return
+    seen.add(dataset)
     for origin in dataset.origins:
         if type(origin) is Instance:
-            yield from _own_readers(origin, depth)
+            yield from _own_readers(origin, seen)
         elif type(origin) is Made:
             yield from _file_datasets([origin.maker or ""])
-    for term in expressions(dataset) if depth else ():
+    for term in expressions(dataset):
         view = term.operand(0) if term.tag in PICKS else term
         if view.tag == Tag.CALL and view.operand(0).name in torch.DATASET_VIEWS:
             whole = view.arguments.get(0, "dataset", "datasets")
             for part in items(whole) or [whole] if whole else ():
-                yield from _readers(part, depth - 1)
+                yield from _readers(part, seen)
 
 
 def _file_datasets(names: list[str]) -> list[str]:
@@ -45,7 +48,7 @@ def _file_datasets(names: list[str]) -> list[str]:
     return [name for name in lasts if name in torch.FILE_DATASETS]
 
 
-def _own_readers(dataset: Instance, depth: int) -> Iterator[str]:
+def _own_readers(dataset: Instance, seen: set[Value]) -> Iterator[str]:
     members = class_members(dataset.cls, "__getitem__", exact=dataset.exact)
     getters = [method.frame for member in members if (method := member.defined_function)]
     frames = _per_item(getters)
@@ -55,9 +58,9 @@ def _own_readers(dataset: Instance, depth: int) -> Iterator[str]:
     if not getters or any(call.method in ("__getitem__", "loader") for call in calls):
         yield from _file_datasets(list(lineage(dataset.cls).outside))
     yield from (name for call in calls if (name := _reader(call)) and not runs_once(call))
-    for item in (item for getter in getters if depth for item in getter.tagged(Tag.ITEM)):
+    for item in (item for getter in getters for item in getter.tagged(Tag.ITEM)):
         if item.operand(0).tag == Tag.ATTR and not runs_once(item):
-            yield from _readers(item.operand(0), depth - 1)
+            yield from _readers(item.operand(0), seen)
 
 
 def _per_item(getters: list[Frame]) -> list[Frame]:

@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Collection, Hashable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from tensortune.checker.knowledge.kinds import Kind
-from tensortune.checker.model.calls import entered, manner, running
+from tensortune.checker.model.calls import entered_into, manner, running
 from tensortune.checker.model.handlers import is_handler
 from tensortune.checker.model.lengths import FEW, integers, largest, most_items
+from tensortune.checker.model.limits import MAX_CHAINS, MAX_LOOPS, CutShortError
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.origins import made
 from tensortune.checker.model.program import Body, Frame, Program, Value
+from tensortune.checker.model.walks import expression_of
 from tensortune.checker.summary import Block, Exit, Region, Tag
 
-CHAINS_PER_FUNCTION = 4
-"""The shortest chain may hide a longer one that passes other arguments."""
-MOST_REPETITIONS = 40
 STRUCTURE = re.compile(
     r"(?:^|_)(?:layer|level|scale|head|channel|depth|stage|anchor|order"
     r"|gpu|tower|replica|device|rank)s?$",
@@ -138,16 +136,13 @@ def counted_passes(test: Value) -> int | None:
 
 def goes_over_structure(loop: Loop) -> bool:
     """Whether its iterable is named after the parts of a model, of which there are mostly few."""
-    pending = list(filter(None, [loop.iterable]))
-    for part in pending:
-        is_key = part.tag == Tag.CONST and isinstance(part.label, str)
-        if STRUCTURE.search(part.label if is_key else part.name or ""):
-            return True
-        pending += (
-            part.operands if part.tag in (Tag.CALL, Tag.OP) and len(pending) < FEW * 3 else []
-        )
-        pending += part.operands if part.tag == Tag.ITEM else []
-    return False
+    parts = expression_of(loop.iterable, _spelt_with) if loop.iterable else []
+    words = (part.label if part.tag == Tag.CONST else part.name for part in parts)
+    return any(isinstance(word, str) and STRUCTURE.search(word) for word in words)
+
+
+def _spelt_with(value: Value) -> list[Value]:
+    return value.operands if value.tag in (Tag.CALL, Tag.OP, Tag.ITEM) else []
 
 
 def unwrapped(iterable: Value | None, wrappers: Collection[str]) -> Iterator[Value]:
@@ -219,7 +214,7 @@ Chain = tuple[Value, Body, "Chain | None"]
 
 def repetitions(site: Value, *, with_handlers: bool = False) -> Iterator[Repetition]:
     """Yield the loops that reach a site, nearest first."""
-    return islice(_repetitions(site, with_handlers), MOST_REPETITIONS)
+    return MAX_LOOPS.checked(_repetitions(site, with_handlers))
 
 
 def repetitions_as_entered(site: Value) -> Iterator[Repetition]:
@@ -235,35 +230,52 @@ def repetitions_as_entered(site: Value) -> Iterator[Repetition]:
 
 
 def _repetitions(site: Value, with_handlers: bool) -> Iterator[Repetition]:
+    """A chain that is cut short takes nothing from the others, so it raises only at the end."""
     for loop in loops_around(site):
         yield Repetition(loop, site)
     pending: list[tuple[Body, Chain | None]] = [(site.body, None)]
-    ways: dict[Body, set[Hashable]] = {}
+    taken: set[Hashable] = set()
+    first_cut = None
     for function, onward in pending:
-        if with_handlers and is_handler(function):
-            handler = Loop.of_handler(function)
-            frame = _descend(onward) if onward else function.frame
-            yield from [Repetition(handler, frame.value(site.index))] if frame else ()
-        for call in function.callers or ():
-            chain = (call, function, onward)
-            loops = list(loops_around(call))
-            if any(target.mapped for target in running(call)):
-                loops.insert(0, Loop.of_mapping(call))
-            if loops and (frame := _descend(chain)):
-                yield from (Repetition(loop, frame.value(site.index)) for loop in loops)
-            taken, way = ways.setdefault(call.body, set()), (function, manner(call), id(onward))
-            is_new = call.body is not site.body and way not in taken
-            if (
-                is_new
-                and len(taken) < CHAINS_PER_FUNCTION
-                and len(pending) < site.body.file.group.bounds.reach
-            ):
-                taken.add(way)
-                pending.append((call.body, chain))
+        MAX_CHAINS.check(len(pending))
+        try:
+            if with_handlers and is_handler(function):
+                handler = Loop.of_handler(function)
+                frame = _descend(onward) if onward else function.frame
+                yield from [Repetition(handler, frame.value(site.index))] if frame else ()
+            for call, loops in _callers_with_loops(function):
+                chain = (call, function, onward)
+                if loops and (frame := _descend(chain)):
+                    yield from (Repetition(loop, frame.value(site.index)) for loop in loops)
+                # The shortest chain may hide a longer one that passes other arguments. So chains
+                # are told apart by their two outermost calls.
+                way = (function, manner(call), onward and onward[0])
+                if way not in taken and not _passes_through(chain, call.body):
+                    taken.add(way)
+                    pending.append((call.body, chain))
+        except CutShortError as cut:
+            first_cut = first_cut or cut.limit
+    if first_cut:
+        raise CutShortError(first_cut)
+
+
+@remembered
+def _callers_with_loops(function: Body) -> list[tuple[Value, list[Loop]]]:
+    found = []
+    for call in function.callers or ():
+        is_mapped = any(target.mapped for target in running(call))
+        found.append((call, [*[Loop.of_mapping(call)] * is_mapped, *loops_around(call)]))
+    return found
+
+
+def _passes_through(chain: Chain | None, function: Body) -> bool:
+    while chain and chain[1] is not function:
+        chain = chain[2]
+    return chain is not None
 
 
 def within(loop: Loop, site: Value) -> Value | None:
-    """Return a site as one loop reaches it, if it does so by a short chain."""
+    """Return a site as one loop reaches it, if it does."""
     return next((found.site for found in repetitions(site.merged) if found.loop == loop), None)
 
 
@@ -273,6 +285,6 @@ def _descend(chain: Chain) -> Frame | None:
     link: Chain | None = chain
     while link and frame:
         call, function, link = link
-        frames = [f for f in entered(frame.value(call.index)) if f.body is function]
+        frames = entered_into(frame.value(call.index), function)
         frame = min(frames, key=lambda f: bool(f.entry and f.entry.compiled), default=None)
     return frame

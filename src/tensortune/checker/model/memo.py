@@ -1,4 +1,7 @@
-"""Decorators that memoise queries for as long as the program lives."""
+"""Decorators that memoise queries for as long as the program lives.
+
+A query that was cut short raises again each time that it is asked.
+"""
 
 from __future__ import annotations
 
@@ -6,10 +9,11 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Protocol, TypeVar, TypeVarTuple
 
+from tensortune.checker.model.limits import CutShortError, SearchLimit
 from tensortune.checker.model.program import (
     Program,
 )
-from tensortune.checker.model.solver import SETTLED, Cell
+from tensortune.checker.model.solver import NO_CYCLE, SETTLED, Cell
 
 Answer = TypeVar("Answer")
 Subject = TypeVar("Subject", bound="InProgram")
@@ -22,14 +26,26 @@ class InProgram(Protocol):
 
 
 def remembered(compute: Callable[[Subject, *Rest], Answer]) -> Callable[[Subject, *Rest], Answer]:
-    """Memoise a query that never needs its own answer, nor one that is still unsettled."""
+    """Memoise a query that never needs its own answer. It keeps none that is still unsettled."""
 
     @wraps(compute)
     def query(subject: Subject, *rest: *Rest) -> Answer:
-        memo, key = subject.program.memo, (compute, subject, *rest)
+        program, key = subject.program, (compute, subject, *rest)
+        memo = program.memo
         answer = memo.get(key, memo)
         if answer is memo:
-            answer = memo[key] = compute(subject, *rest)
+            solver = program.solver
+            earliest, solver.earliest = solver.earliest, NO_CYCLE
+            try:
+                answer = compute(subject, *rest)
+            except CutShortError as cut:
+                memo[key] = cut.limit
+                raise
+            if solver.earliest == NO_CYCLE:
+                memo[key] = answer
+            solver.earliest = min(earliest, solver.earliest)
+        elif type(answer) is SearchLimit:
+            raise CutShortError(answer)
         return answer  # type: ignore[no-any-return]
 
     return query

@@ -20,7 +20,6 @@ from tensortune.checker.model.program import Body, File, Frame, Origin, Origins,
 from tensortune.checker.summary import OTHER_STORE, STAR_IMPORT, Scope, Stem, Tag
 
 BUILTINS = frozenset(dir(builtins)) | {"xrange", "unicode", "long", "raw_input"}
-LONGEST_NAME = 200
 NAMED = (Tag.FREE, Tag.ATTR, Tag.IMPORT)
 
 
@@ -30,7 +29,10 @@ def external(name: str) -> Origins:
         return (Made(Kind.FLOAT),)
     if name.endswith("flags.FLAGS"):
         return (Made(Kind.SETTINGS),)
-    return (External(SPELLINGS.get(name, name)),) if len(name) < LONGEST_NAME else ANYTHING
+    parts = name.split(".")
+    if parts.count(parts[-1]) > 2:  # A loop such as `node = node.parent` would go on for ever.
+        return ANYTHING
+    return (External(SPELLINGS.get(name, name)),)
 
 
 def home(frame: Frame, name: str) -> Frame:
@@ -44,19 +46,22 @@ def home(frame: Frame, name: str) -> Frame:
     return frame
 
 
-def may_be_import(value: Value, depth: int = 3) -> bool:
+def may_be_import(value: Value) -> bool:
     """Whether a chain of attributes starts at an import or a global, which are cheap to resolve."""
     root = value.root
     if root.tag == Tag.FREE:
         frame = home(root.frame, root.label)
-        parts = frame.bound_to(root.label)
-        if frame.body.parent is None:
-            return True
-    elif root.tag in (Tag.JOIN, Tag.UNPACK) or (root.tag == Tag.CALL and len(root.inputs) == 1):
-        parts = root.operands  # As in `tf, version = import_tensorflow()`.
-    else:
-        return root.tag == Tag.IMPORT
-    return bool(depth) and any(may_be_import(part, depth - 1) for part in parts)
+        return frame.body.parent is None or _may_come_from_import(root.merged)
+    if root.tag in (Tag.JOIN, Tag.UNPACK) or (root.tag == Tag.CALL and len(root.inputs) == 1):
+        return _may_come_from_import(root.merged)  # As in `tf, version = import_tensorflow()`.
+    return root.tag == Tag.IMPORT
+
+
+@solved(False)
+def _may_come_from_import(value: Value) -> bool:
+    if value.tag == Tag.FREE:
+        return any(map(may_be_import, home(value.frame, value.label).bound_to(value.label)))
+    return any(map(may_be_import, value.operands))
 
 
 def library_names(value: Value) -> list[str]:

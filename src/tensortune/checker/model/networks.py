@@ -223,7 +223,7 @@ def done_in(each: Pass, model: Value) -> set[str]:
 
 def trainings(each: Pass) -> list[Value]:
     """Return the calls in a pass that may update a model. Others have a `fit` too."""
-    calls = [call for call in each.calls if call.method in models.TRAINING]
+    calls = [call for call in each.calls_named(models.TRAINING) if call.method]
     return [call for call in calls if not _is_foreign(call.receiver)]
 
 

@@ -20,6 +20,7 @@ from tensortune.checker.model.origins import (
     is_a,
 )
 from tensortune.checker.model.program import Arguments, Value
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Tag
 
 NODE_METHOD_NAMES = frozenset().union(*tensorflow.NODE_METHODS.values())
@@ -111,21 +112,27 @@ def _is_loosely_typed(callee: object) -> bool:
     return type(callee) is Member and callee.kind in (Kind.TENSOR, Kind.TENSORS)
 
 
-def handovers(callee: Value, depth: int = 3) -> list[tuple[Value, Value]]:
+def handovers(callee: Value) -> list[tuple[Value, Value]]:
     """Return each call that passes an op in as this parameter, with the argument that names it."""
-    if callee.tag != Tag.PARAM or not depth:
+    parameters = reachable([callee], lambda each: (argument for _, argument in _given_for(each)))
+    return [
+        (call, argument)
+        for parameter in parameters
+        for call, argument in _given_for(parameter)
+        if any(map(find_op, library_names(argument)))
+    ]
+
+
+def _given_for(parameter: Value) -> list[tuple[Value, Value]]:
+    """Return each call that spells out an argument for a parameter, with that argument."""
+    if parameter.tag != Tag.PARAM:
         return []
-    if entry := callee.frame.entry:
-        given = [(entry.call, argument_for(callee))]
+    if entry := parameter.frame.entry:
+        given = [(entry.call, argument_for(parameter))]
     else:
         given = [
-            (call, passed(callee, target.arguments, target.receiver is not None))
-            for call in callee.body.callers or ()
-            for target in targets_into(call, callee.body)
+            (call, passed(parameter, target.arguments, target.receiver is not None))
+            for call in parameter.body.callers or ()
+            for target in targets_into(call, parameter.body)
         ]
-    found = []
-    for call, argument in given:
-        if argument and argument in call.operands[1:]:
-            is_op = any(map(find_op, library_names(argument)))
-            found += [(call, argument)] if is_op else handovers(argument, depth - 1)
-    return found
+    return [(call, value) for call, value in given if value and value in call.operands[1:]]

@@ -9,12 +9,11 @@ from tensortune.checker.model.containers import changes_in_place
 from tensortune.checker.model.guards import EQUALITIES, Guard, alternatives, guards
 from tensortune.checker.model.origins import constants
 from tensortune.checker.model.program import Body, Value
-from tensortune.checker.model.reach import actions, bodies_below
+from tensortune.checker.model.reach import actions, bodies_within
 from tensortune.checker.model.writes import alterations_by_name, altering_calls, attribute_rebinders
 from tensortune.checker.summary import Block, Tag
 
 LOOKUP_ERRORS = ("KeyError", "AttributeError", "NameError")
-MOST_HELPERS = 12
 
 
 class Memory(NamedTuple):
@@ -124,7 +123,8 @@ def _stores(test: Value, name: str, tag: int) -> Iterator[Value]:
     yield from own
     setters = [] if own else attribute_rebinders(test.body.file.group, name)
     if setters:
-        helpers = bodies_below(actions(test.frame, test.index), MOST_HELPERS)
+        files = {test.body.file, *(body.file for body in setters)}
+        helpers = bodies_within(files, actions(test.frame, test.index))
         yield from (s for body in setters if body in helpers for s in body.frame.named(name, tag))
 
 

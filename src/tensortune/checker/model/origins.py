@@ -5,12 +5,14 @@ from enum import Enum
 from typing import Final, NamedTuple
 
 from tensortune.checker.knowledge.kinds import Kind
+from tensortune.checker.model.limits import MAX_ORIGINS
 from tensortune.checker.model.program import Arguments, Body, Frame, Origin, Origins, Value
 from tensortune.checker.summary import Tag
 
 UNKNOWN: Final = "unknown"
 ANYTHING: Final[Origins] = (UNKNOWN,)
-MOST_ORIGINS = 24
+MANY_SITES = 24
+"""A value with more origins keeps the kind of each library object, but not where that was made."""
 
 
 class External(NamedTuple):
@@ -102,15 +104,20 @@ class Holds(Enum):
 
 
 def distinct(origins: list[Origin]) -> Origins:
-    """Drop repeats. Of too many origins only the kinds are kept, whatever their order."""
+    """Drop repeats. What is kept of many origins does not depend on their order."""
     if len(origins) < 2:
         return tuple(origins)
     unique = dict.fromkeys(origins)
-    if len(unique) > MOST_ORIGINS:
-        unique = dict.fromkeys(Made(o.kind) if type(o) is Made else o for o in unique)
-    if len(unique) > MOST_ORIGINS:
-        unique = dict.fromkeys(o if type(o) is Made else UNKNOWN for o in unique)
+    if len(unique) > MANY_SITES:
+        unique = dict.fromkeys(map(_widened, unique))
+    MAX_ORIGINS.check(len(unique))
     return tuple(unique)
+
+
+def _widened(origin: Origin) -> Origin:
+    if type(origin) is Made:
+        return origin if origin.site is None else Made(origin.kind)
+    return UNKNOWN if type(origin) is External or type(origin) is Member else origin
 
 
 def union(values: Iterable[Value]) -> Origins:

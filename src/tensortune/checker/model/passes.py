@@ -1,8 +1,7 @@
 """One pass of a loop: what it runs, and which values change from pass to pass."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from enum import Enum
-from functools import cached_property
 from typing import Final
 
 from tensortune.checker.knowledge import python, tensorflow
@@ -19,12 +18,14 @@ from tensortune.checker.model.calls import (
 from tensortune.checker.model.classes import may_be_same_object
 from tensortune.checker.model.guards import Guard, guards
 from tensortune.checker.model.handlers import is_part_of_request
+from tensortune.checker.model.limits import CutShortError, SearchLimit
 from tensortune.checker.model.loops import Loop
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import home, is_library, rebindings
 from tensortune.checker.model.once import is_memoised, runs_once
 from tensortune.checker.model.origins import Class, Compiled, External, Function, Module
 from tensortune.checker.model.program import Body, Frame, Value
-from tensortune.checker.model.reach import actions, bodies_below, frames_below
+from tensortune.checker.model.reach import actions, bodies_below, frames_shown_below
 from tensortune.checker.model.writes import (
     alterations,
     alterations_by_name,
@@ -34,7 +35,6 @@ from tensortune.checker.model.writes import (
 )
 from tensortune.checker.summary import Tag
 
-NEARBY_BODIES = 6
 FRESH: Final = "made or drawn in the pass"
 REBOUND: Final = "rebound in the pass"
 ALTERED: Final = "altered in place in the pass"
@@ -58,12 +58,9 @@ class Change(Enum):
         return Change.UNKNOWN if causes == {UNSURE} else Change.PER_PASS
 
 
-def pass_of(loop: Loop, *, nearby: bool = False) -> "Pass":
-    """A `nearby` pass looks into few functions, and takes any other to run if it runs more."""
-    memo, key = loop.frame.body.program.memo, (loop, nearby)
-    if key not in memo:
-        memo[key] = Pass(loop, nearby)
-    return memo[key]  # type: ignore[no-any-return]
+@remembered
+def pass_of(loop: Loop) -> "Pass":
+    return Pass(loop)
 
 
 def _runs_every_time(frame: Frame) -> bool:
@@ -77,39 +74,61 @@ def _is_module(value: Value, of: Body) -> bool:
     return Module(of.file.stem) in value.origins
 
 
+def _calls_named(frame: Frame, names: Collection[str]) -> list[Value]:
+    known = frame.body.calls_by_name
+    found = [index for name in known.keys() & names for index in known[name]]
+    return [frame.value(index) for index in sorted(found)]
+
+
 class Pass:
-    def __init__(self, loop: Loop, nearby: bool) -> None:
+    def __init__(self, loop: Loop) -> None:
         self.loop = loop
-        self._is_nearby = nearby
-        self._causes: dict[Value, Causes] = {}
+        self.program = loop.program
+        self._causes: dict[Value, Causes | SearchLimit] = {}
 
-    @cached_property
-    def frames(self) -> list[Frame]:
-        """The project's functions that a pass runs."""
+    @property
+    @remembered
+    def _below(self) -> tuple[list[Frame], list[Value]]:
         loop = self.loop
-        return frames_below(actions(loop.frame, loop.first, loop.end), _runs_every_time)
+        return frames_shown_below(actions(loop.frame, loop.first, loop.end), _runs_every_time)
 
-    @cached_property
+    @property
+    def frames(self) -> list[Frame]:
+        """The project's functions that a pass is shown to run."""
+        return self._below[0]
+
+    @property
+    @remembered
+    def _undecided(self) -> dict[Body, None]:
+        """The functions behind the calls that have many targets."""
+        return bodies_below(self._below[1])
+
+    @property
+    @remembered
     def calls(self) -> list[Value]:
+        """The calls that a pass is shown to make."""
         return self.loop.calls + [call for frame in self.frames for call in frame.tagged(Tag.CALL)]
 
-    @cached_property
+    def calls_named(self, names: Collection[str]) -> Iterator[Value]:
+        """Yield the calls of these names that a pass may make, even if it is not shown to."""
+        yield from (call for call in self.loop.calls if call.operand(0).name in names)
+        for frame in self.frames:
+            yield from _calls_named(frame, names)
+        for body in self._undecided:
+            yield from _calls_named(body.frame, names)
+
+    @property
+    @remembered
     def bodies(self) -> dict[Body, None]:
         """The functions that a pass may run, whatever their arguments."""
-        return bodies_below(
-            actions(self.loop.frame, self.loop.first, self.loop.end),
-            NEARBY_BODIES if self._is_nearby else self.loop.frame.body.file.group.bounds.reach,
-        )
-
-    def _enters(self, body: Body) -> bool:
-        return body in self.bodies or (self._is_nearby and len(self.bodies) >= NEARBY_BODIES)
+        return bodies_below(actions(self.loop.frame, self.loop.first, self.loop.end))
 
     def runs(self, term: Value) -> bool:
         """Whether a pass may run this term, from whichever call."""
         loop = self.loop
         if term.body is loop.frame.body and loop.first <= term.index < loop.end:
             return True
-        return self._enters(term.body)
+        return term.body in self.bodies
 
     def guards(self, site: Value) -> Iterator[Guard]:
         """Yield the conditions between the loop and a site."""
@@ -127,7 +146,8 @@ class Pass:
         """Whether it is computed, in the loop's own body, from something that a loop rebinds."""
         return value.frame is self.loop.frame and value.index in self._following
 
-    @cached_property
+    @property
+    @remembered
     def _following(self) -> set[int]:
         terms, found = self.loop.frame.terms, set[int]()
         for index in range(self.loop.first, self.loop.end):
@@ -153,7 +173,13 @@ class Pass:
         known = self._causes.get(value)
         if known is None:
             self._causes[value] = NONE
-            known = self._causes[value] = self._made_by(value) | self._altered(value)
+            try:
+                known = self._causes[value] = self._made_by(value) | self._altered(value)
+            except CutShortError as cut:
+                self._causes[value] = cut.limit
+                raise
+        elif isinstance(known, SearchLimit):
+            raise CutShortError(known)
         return known
 
     def _of_all(self, values: Iterable[Value]) -> Causes:
@@ -178,7 +204,7 @@ class Pass:
             number = value.label if tag == Tag.ELEMENT else value.extra
             loop = Loop.of_region(value.frame, value.body.code.regions[number])
             self._causes[value] = frozenset({loop})
-            return self._causes[value] | self._of_all(value.operands)
+            return self._of_all(value.operands) | {loop}
         if tag == Tag.JOIN and value.label is not None:
             return self._of_all([*value.operands, value.frame.value(value.label)])
         return self._of_all(value.operands) | ({UNSURE} if tag == Tag.OPAQUE else NONE)
@@ -226,7 +252,7 @@ class Pass:
         if read.root.tag in (Tag.FREE, Tag.IMPORT) and is_library(base):
             return causes
         for body in attribute_rebinders(read.body.file.group, name):
-            if body is self.loop.frame.body or self._enters(body):
+            if body is self.loop.frame.body or body in self.bodies:
                 stores = [s for s in body.frame.named(name, Tag.STORE_ATTR) if not runs_once(s)]
                 if any(self.runs(s) and may_be_same_object(s.operand(0), base) for s in stores):
                     return causes | {REBOUND}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
-from tensortune.checker.model.bounds import MOST_THOROUGH_BODIES, THOROUGH, THRIFTY
+from tensortune.checker.model.limits import SearchLimit
 from tensortune.checker.model.solver import SETTLED, UNASKED, Cell, Solver
 from tensortune.checker.summary import (
     DECORATOR,
@@ -56,6 +56,8 @@ class Program:
         self.solver = Solver()
         self.memo: dict[Hashable, Any] = {}
         self.frames: list[Frame] = []
+        self.gaps: dict[tuple[str, int], SearchLimit] = {}
+        """The lines, by path and number, at which the present rule's search was cut short."""
 
     def dismantle(self) -> None:
         """Break the model's cycles. The collector would take a third as long as making it."""
@@ -78,10 +80,6 @@ class Group:
     def __init__(self, files: list[File]) -> None:
         self.files = files
         self.program = files[0].program
-        bodies = sum(len(file.summary.headers) for file in files)
-        self.bounds = THOROUGH if bodies <= MOST_THOROUGH_BODIES else THRIFTY
-        self.deep_frames = 0
-        self._counts: dict[str, int] = {}
         for file in files:
             file.group = self
 
@@ -115,12 +113,6 @@ class Group:
 
     def files_mentioning(self, name: str) -> list[File]:
         return self._index.get(name, [])
-
-    def count_mentions(self, name: str) -> int:
-        if name not in self._counts:
-            files = self.files_mentioning(name)
-            self._counts[name] = sum(len(file.summary.mentions[name]) for file in files)
-        return self._counts[name]
 
     def mentioning(self, name: str) -> list[Body]:
         return [body for file in self.files_mentioning(name) for body in file.mentioning(name)]
@@ -222,6 +214,16 @@ class Body:
         return [(index, callee[2] if callee[0] == attribute else None) for index, callee in callees]
 
     @cached_property
+    def calls_by_name(self) -> dict[str, list[int]]:
+        """The calls of each name, be it a variable's or an attribute's."""
+        terms, found = self.code.terms, dict[str, list[int]]()
+        for index in self.by_tag.get(Tag.CALL, ()):
+            tag, _, name, _ = terms[terms[index][1][0]]
+            if tag <= Tag.LAST_NAMED or tag in (Tag.PARAM, Tag.CARRIED):
+                found.setdefault(name, []).append(index)
+        return found
+
+    @cached_property
     def readers(self) -> dict[int, list[int]]:
         """For each term, the terms that have it as an operand."""
         found: dict[int, list[int]] = {}
@@ -313,18 +315,22 @@ class _Values(dict[int, "Value"]):
 class Frame:
     """A body as one call sees it or, without an entry, as all calls do."""
 
-    __slots__ = ("body", "depth", "entry", "terms", "value", "values")
+    __slots__ = ("body", "contexts", "entry", "terms", "value", "values")
 
-    def __init__(self, body: Body, entry: Entry | None = None, depth: int = 0) -> None:
+    def __init__(self, body: Body, entry: Entry | None = None, contexts: int = 0) -> None:
         self.body = body
         self.entry = entry
-        self.depth = depth
-        """How many calls were entered to learn a result."""
+        self.contexts = contexts
+        """If it was entered to learn a result, how many frames that may take down to this level."""
         self.terms = body.code.terms
         self.values = _Values()
         self.values.frame = self
         self.value: Callable[[int], Value] = self.values.__getitem__
         body.program.frames.append(self)
+
+    @property
+    def program(self) -> Program:
+        return self.body.program
 
     def tagged(self, tag: int) -> list[Value]:
         return [self.value(index) for index in self.body.by_tag.get(tag, ())]
@@ -369,6 +375,9 @@ class Value(Cell):
             program.solver.solve(self, program.evaluate, self)
         return self.answer  # type: ignore[no-any-return]
 
+    def with_earlier(self, answer: Origins) -> Origins:
+        return tuple(dict.fromkeys((*self.answer, *answer)))
+
     @property
     def program(self) -> Program:
         return self.body.program
@@ -388,6 +397,16 @@ class Value(Cell):
     @property
     def readers(self) -> list[Value]:
         return list(map(self.frame.value, self.body.readers.get(self.index, ())))
+
+    @property
+    def calls(self) -> list[Value]:
+        """The calls that have it as their callee."""
+        return [r for r in self.readers if r.tag == Tag.CALL and r.inputs[0] == self.index]
+
+    @property
+    def line(self) -> int:
+        """Of a call or an attribute."""
+        return self.extra[0] if self.extra else self.body.line
 
     @property
     def name(self) -> str | None:
@@ -418,8 +437,9 @@ class Value(Cell):
 
     @property
     def arguments(self) -> Arguments:
+        """What a call passes. Any other term, such as the read of a property, passes nothing."""
         if self._arguments is None:
-            self._arguments = self._sorted_arguments()
+            self._arguments = self._sorted_arguments() if self.tag == Tag.CALL else Arguments()
         return self._arguments
 
     def _sorted_arguments(self) -> Arguments:

@@ -7,7 +7,6 @@ from tensortune.checker.model.program import Value
 from tensortune.checker.model.upstream import IMAGE_FOLDER, SLICES, upstream
 from tensortune.checker.summary import Tag
 
-DEEPEST = 12
 SCALING = ("+", "-", "*", "/")
 
 
@@ -39,33 +38,29 @@ def _length(shape: Value) -> int | None:
     )
 
 
-def _rank(value: Value, depth: int = DEEPEST) -> int | None:
+def _rank(value: Value) -> int | None:
     """Only the steps within one body count: a variable of another may have been set anew."""
-    if not depth:
-        return None
     if value.is_op(*SCALING) and all(part.tag == Tag.CONST for part in value.operands[1:]):
-        return _rank(value.operand(0), depth - 1)
+        return _rank(value.operand(0))
     if value.tag == Tag.UNPACK and value.label == 0 and value.operand(0).tag == Tag.UNPACK:
         loading = value.operand(0).operand(0)
         names = api_names(loading) if loading.tag == Tag.CALL else []
         return BUNDLED_IMAGE_RANKS.get(names[0]) if len(names) == 1 else None
     if value.tag == Tag.ITEM and len(value.inputs) == 2:
-        rank, key = _rank(value.operand(0), depth - 1), value.operand(1)
+        rank, key = _rank(value.operand(0)), value.operand(1)
         if rank and _length(key) == 2 and key.operand(0).is_op("..."):
             is_new = constants(key.operand(1)) == [None] or key.operand(1).name == "newaxis"
             return rank + 1 if is_new else None
         return rank if key.is_op("slice") else None
-    return (
-        _rank_of_result(value, depth - 1) if value.method and not value.arguments.spread else None
-    )
+    return _rank_of_result(value) if value.method and not value.arguments.spread else None
 
 
-def _rank_of_result(call: Value, depth: int) -> int | None:
+def _rank_of_result(call: Value) -> int | None:
     given = call.arguments.positional
     if not is_library(call.operand(0)):
         if call.method == "reshape" and given:
             return len(given) if given[1:] else _length(given[0])
-        return _rank(call.receiver, depth) if call.method in ("astype", "copy") else None
+        return _rank(call.receiver) if call.method in ("astype", "copy") else None
     if not given or not all(
         n.startswith(("numpy.", "tensorflow.")) for n in library_names(call.operand(0))
     ):
@@ -73,6 +68,6 @@ def _rank_of_result(call: Value, depth: int) -> int | None:
     if call.method == "reshape" and given[1:]:
         return _length(given[1])
     if call.method == "expand_dims" and (axis := call.arguments.get(1, "axis")):
-        rank = _rank(given[0], depth)
+        rank = _rank(given[0])
         return rank + 1 if rank and axis.tag == Tag.CONST else None
     return _length(given[0]) if call.method in SHAPED_ARRAYS else None

@@ -1,22 +1,24 @@
 """All that some code runs, through the project's own functions."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from tensortune.checker.knowledge.tensorflow import MAPPING_LOOPS
 from tensortune.checker.model.calls import (
+    CONTEXTS,
     DRIVERS,
+    blind_frame,
     callback_targets,
     enter,
     entered,
+    has_many_targets,
     manner,
 )
+from tensortune.checker.model.limits import MAX_FRAMES, MAX_FUNCTIONS
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import is_library
-from tensortune.checker.model.program import Arguments, Body, Frame, Group, Value
+from tensortune.checker.model.program import Arguments, Body, File, Frame, Group, Value
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Tag
-
-MOST_FRAMES = 300
-VISITS_PER_FUNCTION = 4
 
 
 @remembered
@@ -56,32 +58,52 @@ def _run_by(calls: Iterable[Value]) -> list[Body]:
     return list({frame.body: None for frame in frames if frame.entry and not frame.entry.compiled})
 
 
-def bodies_below(starts: Iterable[Value], most: int) -> dict[Body, None]:
+def bodies_below(starts: Iterable[Value]) -> dict[Body, None]:
     """Return the functions that the calls may run. All callers share the work of finding them."""
-    pending = _run_by(starts)
-    found = dict.fromkeys(pending)
-    for body in pending:
-        if len(found) < most:
-            fresh = [callee for callee in _callees(body) if callee not in found]
-            found.update(dict.fromkeys(fresh))
-            pending += fresh
-    return found
+    return dict.fromkeys(MAX_FUNCTIONS.checked(reachable(_run_by(starts), _callees)))
+
+
+def bodies_within(files: set[File], starts: Iterable[Value]) -> set[Body]:
+    """Return the functions that the calls may run, without going on from those in other files."""
+    found = reachable(_run_by(starts), lambda body: _callees(body) if body.file in files else ())
+    return set(MAX_FUNCTIONS.checked(found))
 
 
 def frames_below(starts: Iterable[Value], follow: Callable[[Frame], bool]) -> list[Frame]:
-    """Return the frames that the calls open, and that those open in turn, nearest first."""
-    frames: list[Frame] = []
-    visits: dict[Body, set[Hashable]] = {}
+    """Return the frames that the calls open, and that those open in turn, nearest first.
+
+    Each call in the source opens a function once, as seen along the shortest chain.
+    """
+    return _walk(starts, entered, follow)
+
+
+def frames_shown_below(
+    starts: Iterable[Value], follow: Callable[[Frame], bool]
+) -> tuple[list[Frame], list[Value]]:
+    """Return the frames as far as the calls with many targets, and those calls."""
+    undecided = []
+
+    def opened(call: Value) -> list[Frame]:
+        if has_many_targets(call):
+            undecided.append(call)
+            return []
+        return entered(call)
+
+    return _walk(starts, opened, follow), undecided
+
+
+def _walk(
+    starts: Iterable[Value], opened: Callable[[Value], list[Frame]], follow: Callable[[Frame], bool]
+) -> list[Frame]:
+    frames: dict[Hashable, Frame] = {}
     pending = list(starts)
     for call in pending:
-        for frame in entered(call):
-            callers = visits.setdefault(frame.body, set())
-            if len(callers) < VISITS_PER_FUNCTION and manner(call) not in callers and follow(frame):
-                callers.add(manner(call))
-                frames.append(frame)
-                if len(frames) < MOST_FRAMES:
-                    pending += actions(frame)
-    return frames
+        for frame in opened(call):
+            if (visit := (frame.body, manner(call))) not in frames and follow(frame):
+                frames[visit] = frame
+                MAX_FRAMES.check(len(frames))
+                pending += actions(frame)
+    return list(frames.values())
 
 
 def _handed_on(frame: Frame) -> list[Value]:
@@ -96,18 +118,37 @@ def _handed_on(frame: Frame) -> list[Value]:
     ]
 
 
-def traced_frames(first: Frame, most: int = MOST_FRAMES) -> list[Frame]:
-    """Return the frames that tracing a function may open, with those of its inner functions."""
+def traced_frames(first: Frame) -> Iterator[Frame]:
+    """Yield the frames that tracing a function may open, with those of its inner functions."""
     frames, seen = [first], {first.body}
-    for frame in frames:
-        if len(frames) >= most:
-            break
-        below = [opened for call in actions(frame) for opened in entered(call)]
-        for function in [*frame.tagged(Tag.FUNCTION), *_handed_on(frame)]:
-            called = callback_targets(function, Arguments(spread=(function,)))
-            below += filter(None, (enter(function, target) for target in called))
-        for opened in below:
-            if opened.body not in seen and len(frames) < most:
-                seen.add(opened.body)
+    for frame in MAX_FUNCTIONS.checked(frames):
+        yield frame
+        for body, opened in _opened_by_tracing(frame).items():
+            if body not in seen:
+                seen.add(body)
                 frames.append(opened)
-    return frames
+
+
+def traced_views(first: Frame) -> Iterator[Frame]:
+    """Yield as `traced_frames`, but far down a wide tree of calls the views that all share."""
+    pending, seen = [(first, 1)], {first.body}
+    for frame, contexts in MAX_FUNCTIONS.checked(pending):
+        yield frame
+        below = _opened_by_tracing(frame)
+        contexts *= len(below)
+        for body, opened in below.items():
+            if body not in seen:
+                seen.add(body)
+                pending.append((opened if contexts <= CONTEXTS else blind_frame(body), contexts))
+
+
+@remembered
+def _opened_by_tracing(frame: Frame) -> dict[Body, Frame]:
+    below = [opened for call in actions(frame) for opened in entered(call)]
+    for function in [*frame.tagged(Tag.FUNCTION), *_handed_on(frame)]:
+        called = callback_targets(function, Arguments(spread=(function,)))
+        below += filter(None, (enter(function, target) for target in called))
+    found: dict[Body, Frame] = {}
+    for opened in below:
+        found.setdefault(opened.body, opened)
+    return found

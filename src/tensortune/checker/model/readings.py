@@ -53,7 +53,7 @@ def is_only_evaluated(step: Value) -> bool:
     return bool(found) and found <= {Reading.EVALUATION, *[Reading.SINGLE_PASS] * (not repeats)}
 
 
-def _of_use(use: Use, start: Value, depth: int = 3) -> set[Reading]:
+def _of_use(use: Use, start: Value, wrappers: tuple[Value, ...] = ()) -> set[Reading]:
     reader = use.reader
     if reader.tag == Tag.ELEMENT:
         return {_of_loop(reader, start)}
@@ -62,8 +62,9 @@ def _of_use(use: Use, start: Value, depth: int = 3) -> set[Reading]:
     if reader.tag == Tag.ATTR:
         reader = next((call for call in reader.readers if call.method == reader.label), reader)
     name = reader.operand(0).name if reader.tag == Tag.CALL else None
-    if name in PASS_ELEMENTS_ON and depth:
-        return {each for onward in uses(reader) for each in _of_use(onward, start, depth - 1)}
+    if name in PASS_ELEMENTS_ON:
+        onward = [] if reader in wrappers else uses(reader)
+        return {each for use in onward for each in _of_use(use, start, (*wrappers, reader))}
     if name == "next":
         is_fresh = use.value.tag == Tag.CALL and use.value.index == reader.index - 1
         return {Reading.PEEK if is_fresh or not any(repetitions(reader.merged)) else Reading.PASSES}

@@ -49,7 +49,11 @@ class Compilation(NamedTuple):
         function = self.site.defined_function
         if function and function.name == "forward":
             found += function.callers or ()
-        return [call.merged for call in dict.fromkeys(found) if not call.is_decoration]
+        return [
+            call.merged
+            for call in dict.fromkeys(found)
+            if call.tag == Tag.CALL and not call.is_decoration
+        ]
 
 
 class Specialised(NamedTuple):
@@ -62,7 +66,7 @@ class Specialised(NamedTuple):
 def compilations(body: Body) -> Iterator[Compilation]:
     found = []
     for call in library_calls(body, torch.COMPILE):
-        applied = [reader for reader in call.readers if reader.inputs[0] == call.index]
+        applied = call.calls
         site = call if call.arguments.get(0, "model") else [*applied, call][0]
         found.append(Compilation(site, call, site))
     in_place = filter(_compiles_module, calls_named(body, "compile"))
@@ -99,7 +103,7 @@ def _argument(
     parameter: Value, given: Value, compilation: Compilation, each: Pass
 ) -> Iterator[Specialised]:
     if _is_changing_scalar(given, each):
-        use = _specialising_use(parameter, parameter.frame, compilation)
+        use = _specialising_use(parameter, parameter.frame, compilation, set())
         yield Specialised(parameter.label, use, count_values(given, each))
     elif parameter.readers:
         is_list = is_a(given, (Kind.LIST, Kind.TUPLE)) is Holds.ALWAYS
@@ -137,7 +141,7 @@ def _parts(value: Value) -> list[Value]:
 
 
 def _specialising_use(
-    scalar: Value, compiled: Frame, compilation: Compilation, depth: int = 4
+    scalar: Value, compiled: Frame, compilation: Compilation, seen: set[Value]
 ) -> str | None:
     """Return, as a phrase, a use that builds a Python value into the compiled code."""
     for reader, value, _ in uses(scalar):
@@ -149,8 +153,10 @@ def _specialising_use(
         if compilation.is_static:
             return "`dynamic=False` fixes its value"
         found = _number_use(reader, value) or _float_use(reader, value, compilation)
-        if not found and depth and reader.is_op("+", "-", "*", "/") and is_a(reader, SCALARS):
-            found = _specialising_use(reader, compiled, compilation, depth - 1)
+        is_new = not found and reader not in seen
+        if is_new and reader.is_op("+", "-", "*", "/") and is_a(reader, SCALARS):
+            seen.add(reader)
+            found = _specialising_use(reader, compiled, compilation, seen)
         if found:
             return found
     return None

@@ -13,14 +13,17 @@ from tensortune.checker.model.passes import Pass
 from tensortune.checker.model.program import Value
 from tensortune.checker.model.repeats import is_same_recipe
 from tensortune.checker.model.setups import Setup
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Tag
 
-MOST_PARTS = 200
+FILE_WORDS = frozenset({"save", "open"}).union(
+    models.SAVING, models.WRITER_WORDS, models.COMMAND_WORDS, models.WEIGHT_LOADERS
+)
 
 
 def may_change_file(each: Pass, setup: Setup) -> bool:
     """Whether the pass saves a model, may write this one's file, or loads other weights."""
-    for call in each.calls:
+    for call in each.calls_named(FILE_WORDS):
         name = call.operand(0).name
         if name in models.SAVING or (call.method == "save" and is_keras_model(call.receiver)):
             return True
@@ -39,7 +42,7 @@ def has_other_settings(each: Pass, setup: Setup) -> bool:
     return any(
         (call.operand(0).name in names or _is_device_scope(call))
         and not is_same_recipe(each, call.operands[1:])
-        for call in each.calls
+        for call in each.calls_named({*names, "device"})
     )
 
 
@@ -104,13 +107,14 @@ def is_customised(each: Pass, setup: Setup) -> bool:
 
 def _parts(model: Value) -> dict[Value, None]:
     """Return the terms that hold a model, or a layer, weight or method of it."""
-    pending = holders(model)
-    for part in pending:
-        for reader in part.readers if len(pending) < MOST_PARTS else ():
-            is_step = reader.tag in (Tag.ATTR, Tag.ITEM, Tag.ELEMENT, Tag.UNPACK)
-            if (is_step or reader.method in models.PART_GETTERS) and reader.operand(0) is part:
-                pending += [reader] * (reader not in pending)
-    return dict.fromkeys(pending)
+    return dict.fromkeys(reachable(holders(model), _taken_from))
+
+
+def _taken_from(whole: Value) -> Iterator[Value]:
+    for reader in whole.readers:
+        is_step = reader.tag in (Tag.ATTR, Tag.ITEM, Tag.ELEMENT, Tag.UNPACK)
+        if (is_step or reader.method in models.PART_GETTERS) and reader.operand(0) is whole:
+            yield reader
 
 
 def _may_alter(call: Value) -> bool:

@@ -136,17 +136,17 @@ def has_many_epochs(fit: Value) -> bool:
 
 def sleeps(each: Pass) -> bool:
     """Whether a pass sleeps, other than for a fraction of a second."""
-    naps = [call for call in each.calls if call.operand(0).name == "sleep"]
+    naps = each.calls_named({"sleep"})
     times = [constants(time) or [1] for call in naps for time in call.arguments.values[:1]]
     return any(not isinstance(time, float) or time >= 1 for known in times for time in known)
 
 
 def reads_clock(each: Pass) -> bool:
-    return any(f"time.{call.operand(0).name}" in CLOCKS for call in each.calls)
+    return any(each.calls_named({clock.removeprefix("time.") for clock in CLOCKS}))
 
 
 def asks_user(each: Pass) -> bool:
-    return any(map(_waits_for_person, each.calls))
+    return any(map(_waits_for_person, each.calls_named({"waitKey", *PROMPTS})))
 
 
 def _waits_for_person(call: Value) -> bool:

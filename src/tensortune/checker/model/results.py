@@ -3,7 +3,14 @@
 from tensortune.checker.knowledge import python, tensorflow, torch
 from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
 from tensortune.checker.knowledge.models import library_kind
-from tensortune.checker.model.calls import Target, blind_frame, enter, object_targets, targets
+from tensortune.checker.model.calls import (
+    MANY_TARGETS,
+    Target,
+    blind_frame,
+    enter,
+    object_targets,
+    targets,
+)
 from tensortune.checker.model.containers import (
     DICT_ITEMS,
     DICT_VIEWS,
@@ -15,6 +22,7 @@ from tensortune.checker.model.containers import (
 from tensortune.checker.model.guards import is_skipped
 from tensortune.checker.model.origins import (
     ANYTHING,
+    UNKNOWN,
     Class,
     Compiled,
     External,
@@ -47,8 +55,15 @@ def call_result(call: Value) -> Origins:
     only = callees[0] if len(callees) == 1 and not call.is_decoration else None
     if type(only) is External and (kind := library_kind(only.name)):
         return (Made(kind, call, only.name),)  # The commonest call needs no look at its arguments.
-    found = distinct([origin for target in targets(call) for origin in result(call, target)])
+    called = targets(call)
+    if len(called) > MANY_TARGETS:
+        called = [t._replace(callee=UNKNOWN) if _is_code(t.callee) else t for t in called]
+    found = distinct([origin for target in called for origin in result(call, target)])
     return _decorated(call, found) if call.is_decoration else found
+
+
+def _is_code(callee: Origin) -> bool:
+    return type(callee) is Function or type(callee) is Instance
 
 
 def _decorated(call: Value, results: Origins) -> Origins:
@@ -88,6 +103,7 @@ def result(call: Value, target: Target) -> Origins:
         return (Compiled(call, target.arguments.get(0), callee.options),)
     if type(callee) is Instance:
         methods = object_targets(target, call.operand(0))
+        methods = methods if len(methods) <= MANY_TARGETS else []
         returned = [o for m in methods if type(m.callee) is Function for o in _returned(call, m)]
         return distinct(returned) if methods else ANYTHING
     if kind_of(callee) is Kind.MODULE:

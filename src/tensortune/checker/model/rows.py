@@ -11,12 +11,12 @@ from tensortune.checker.model.datasets import sources
 from tensortune.checker.model.definitions import definitions
 from tensortune.checker.model.items import expressions
 from tensortune.checker.model.lengths import integers, largest, most_items
+from tensortune.checker.model.memo import solved
 from tensortune.checker.model.names import is_library, library_names
 from tensortune.checker.model.origins import Holds, Made, is_a
 from tensortune.checker.model.program import Value
 from tensortune.checker.summary import Tag
 
-DEEPEST = 8
 KEEP_ROWS = words(
     "array asarray float32 constant convert_to_tensor cast preprocess_input pad_sequences "
     "texts_to_sequences transform to_categorical stack DataFrame"
@@ -38,7 +38,7 @@ GROWN = 0
 
 def most_rows(batch: Value) -> int | None:
     """Return the length of its first axis, on the paths that show one."""
-    return _most(_counts(batch, DEEPEST))
+    return _most(_counts(batch))
 
 
 def _most(counts: Counts) -> int | None:
@@ -47,71 +47,76 @@ def _most(counts: Counts) -> int | None:
 
 
 def never_exceeds(batch: Value, rows: int) -> bool:
-    return all(count and count <= rows for count in _counts(batch, DEEPEST))
+    return all(count and count <= rows for count in _counts(batch))
 
 
-def _counts(batch: Value | None, depth: int) -> Counts:
-    terms = definitions(batch) if batch and depth else []
+def _counts(batch: Value | None) -> Counts:
+    terms = definitions(batch) if batch else []
     yield from () if terms else [None]
     for term in terms:
-        yield from _of_term(term, depth - 1)
+        yield from _of_term(term)
 
 
-def _of_term(term: Value, depth: int) -> Counts:
+@solved((None,))
+def _of_term(term: Value) -> tuple[int | None, ...]:
+    return tuple(dict.fromkeys(_as_written(term)))
+
+
+def _as_written(term: Value) -> Counts:
     if term.tag == Tag.CALL:
-        yield from _of_call(term, depth)
+        yield from _of_call(term)
     elif _is_list_sum(term):  # As in `[token] + states`.
-        yield from (*_counts(next(iter(term.operand(0).operands), None), depth), None)
+        yield from (*_counts(next(iter(term.operand(0).operands), None)), None)
     elif term.is_op("+", "-", "*", "/"):
         arrays = [part for part in term.operands if is_a(part, NUMBERS) is not Holds.ALWAYS]
         if len(arrays) == 1 or (arrays and term.is_op("-", "/")):  # As in `(x - mean) / spread`.
-            yield from _counts(arrays[0], depth)
+            yield from _counts(arrays[0])
         yield from [None] * (len(arrays) != 1)  # Another array may broadcast it.
     elif term.tag == Tag.DISPLAY and term.inputs:  # Several inputs, or rows written out.
         first = term.operand(term.label == "dict")
         is_written = (first.tag == Tag.DISPLAY or first.method == "tolist") and term.label != "dict"
-        yield from [most_items(term)] if is_written else _counts(first, depth)
+        yield from [most_items(term)] if is_written else _counts(first)
     elif term.tag == Tag.ITEM:
-        yield from _of_subscript(term, depth)
+        yield from _of_subscript(term)
     elif term.tag == Tag.ATTR and term.label == "values":
-        yield from _counts(term.operand(0), depth)
+        yield from _counts(term.operand(0))
     else:
         yield from _of_dataset_element(term)
     if term.tag == Tag.ELEMENT:
-        yield from _of_split(term.operand(0), depth)
-    if term.tag in (Tag.ELEMENT, Tag.ITEM) and is_a(term.operand(0), (Kind.LIST,)) and depth:
+        yield from _of_split(term.operand(0))
+    if term.tag in (Tag.ELEMENT, Tag.ITEM) and is_a(term.operand(0), (Kind.LIST,)):
         for item in expressions(term):
-            yield from _of_term(item, depth - 1) if item is not term else ()
+            yield from _of_term(item) if item is not term else ()
 
 
-def _of_call(call: Value, depth: int) -> Counts:
+def _of_call(call: Value) -> Counts:
     name, arguments = call.operand(0).name, call.arguments
     is_method = bool(call.method) and not is_library(call.operand(0))
     subject, axis = next(iter(arguments.values), None), arguments.get(1, "axis")
     if name == "reshape":
         yield from _first_size(arguments.get(int(not is_method), "shape", "newshape"))
         array = call.receiver if is_method else subject
-        yield from [1] * (_is_picked(array) or (_has_planes(call) and _is_one_image(array, depth)))
+        yield from [1] * (_is_picked(array) or (_has_planes(call) and _is_one_image(array)))
     elif is_method and name in OWN_ROWS:
-        yield from _counts(call.receiver, depth)
+        yield from _counts(call.receiver)
     elif name in FROM_SHAPE:
         yield from _first_size(arguments.get(0, "shape"))
     elif name in SIZE_POSITION and (spelt := library_names(call.operand(0))):
         position = SIZE_POSITION[name][0] if spelt[0].startswith("numpy.") else 0
         yield from _first_size(arguments.get(position, "size", "shape"))
     elif name == "expand_dims" and axis:
-        yield from [1] if largest(axis) == 0 else [*_counts(subject, depth), None]
+        yield from [1] if largest(axis) == 0 else [*_counts(subject), None]
     elif name == "atleast_2d" or (name == "array" and arguments.get(None, "ndmin")):
         yield from (1, None)
     elif name == "resize" and not is_method and _is_of_tensorflow(call):
-        yield from (*_counts(subject, depth), None)  # A lone image has no batch axis.
+        yield from (*_counts(subject), None)  # A lone image has no batch axis.
     elif name in ("vstack", "concatenate") and subject and _is_single(subject):
-        yield from _counts(subject.operand(0), depth)
+        yield from _counts(subject.operand(0))
     elif name in JOINS and _joins_rows(call):
         yield GROWN
     elif name in KEEP_ROWS and subject and not (name == "stack" and axis and largest(axis) != 0):
         for term in definitions(subject):
-            yield from [most_items(term)] if _is_listed(term, name) else _of_term(term, depth)
+            yield from [most_items(term)] if _is_listed(term, name) else _of_term(term)
     else:
         yield None
 
@@ -149,19 +154,20 @@ def _has_planes(reshape: Value) -> bool:
     return len(last.inputs if last.tag == Tag.DISPLAY else reshape.arguments.values) > 2
 
 
-def _is_one_image(array: Value | None, depth: int) -> bool:
-    terms = definitions(array) if array and depth else []
-    return bool(terms) and all(_makes_one_image(term, depth - 1) for term in terms)
+def _is_one_image(array: Value | None) -> bool:
+    terms = definitions(array) if array else []
+    return bool(terms) and all(_makes_one_image(term) for term in terms)
 
 
-def _makes_one_image(term: Value, depth: int) -> bool:
+@solved(False)
+def _makes_one_image(term: Value) -> bool:
     if term.is_op("/"):
-        return _is_one_image(term.operand(0), depth)
+        return _is_one_image(term.operand(0))
     name = term.operand(0).name if term.tag == Tag.CALL else None
     if term.method and name in OWN_ROWS:
-        return _is_one_image(term.receiver, depth)
+        return _is_one_image(term.receiver)
     if name in ("array", "asarray"):
-        return _is_one_image(term.arguments.get(0), depth)
+        return _is_one_image(term.arguments.get(0))
     spelt = library_names(term.operand(0)) if name in ONE_IMAGE else ()
     return any(each.startswith("cv2.") or name != "resize" for each in spelt)
 
@@ -170,12 +176,12 @@ def _is_single(items: Value) -> bool:
     return items.tag == Tag.DISPLAY and most_items(items) == 1
 
 
-def _of_subscript(item: Value, depth: int) -> Counts:
+def _of_subscript(item: Value) -> Counts:
     first = _first_key(item)
     if first.name == "newaxis" or (first.tag == Tag.CONST and first.label is None):
         yield 1
     elif first.is_op("...") or (first.is_op("slice") and _is_whole(first)):
-        yield from _counts(item.operand(0), depth)
+        yield from _counts(item.operand(0))
     elif first.is_op("slice"):
         yield from _slice_length(first.operand(0), first.operand(1))
     else:  # It picks one row for each index in a list or an array.
@@ -184,7 +190,7 @@ def _of_subscript(item: Value, depth: int) -> Counts:
                 yield from (most_items(key), None)
             else:
                 is_drawn = key.tag == Tag.CALL and key.operand(0).name == "randint"
-                yield from _of_call(key, depth) if is_drawn else [None]
+                yield from _of_call(key) if is_drawn else [None]
 
 
 def _first_key(item: Value) -> Value:
@@ -243,11 +249,11 @@ def _of_dataset_element(term: Value) -> Counts:
     yield None  # A map may give more rows than it takes.
 
 
-def _of_split(parts: Value, depth: int) -> Counts:
+def _of_split(parts: Value) -> Counts:
     for call in definitions(parts):
         if call.tag == Tag.CALL and call.operand(0).name in SPLITS and len(call.inputs) == 3:
             counts = integers(call.operand(2))
-            rows = _most(_counts(call.operand(1), depth))
+            rows = _most(_counts(call.operand(1)))
             yield from [-(-rows // max(min(counts), 1))] if counts and rows else ()
 
 

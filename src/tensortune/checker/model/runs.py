@@ -1,6 +1,6 @@
 """Recognise session runs, and the calls that lead to them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from tensortune.checker.knowledge import backend
@@ -8,6 +8,7 @@ from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
 from tensortune.checker.model.callers import may_have_callers
 from tensortune.checker.model.calls import entered
 from tensortune.checker.model.containers import elements_of
+from tensortune.checker.model.gaps import noting_cut
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import calls_named, library_names
 from tensortune.checker.model.networks import is_keras_call
@@ -21,6 +22,7 @@ from tensortune.checker.model.origins import (
 )
 from tensortune.checker.model.program import Body, Group, Value
 from tensortune.checker.model.versions import builds_graphs, runs_keras_graphs
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import IN_LOOP, LOOPED_METHOD, Block, Tag
 
 RUN_WORDS = (
@@ -30,6 +32,7 @@ RUN_WORDS = (
     "function",
     *sorted(backend.RUNS | backend.MODEL_RUNS),
 )
+STRUCTURES = (Tag.DISPLAY, Tag.GATHER, Tag.JOIN)
 
 
 class Run(NamedTuple):
@@ -127,11 +130,10 @@ def _is_used_as_session(run: Run) -> bool:
     return signs == 2 or (signs == 1 and any(is_a(part, GRAPH_VALUES) for part in fetched(fetches)))
 
 
-def fetched(fetches: Value, depth: int = 3) -> list[Value]:
+def fetched(fetches: Value) -> list[Value]:
     """Return the terms that a fetch argument is made of."""
-    if fetches.tag in (Tag.DISPLAY, Tag.GATHER, Tag.JOIN) and depth:
-        return [part for operand in fetches.operands for part in fetched(operand, depth - 1)]
-    return [fetches]
+    parts = reachable([fetches], lambda part: part.operands if part.tag in STRUCTURES else ())
+    return [part for part in parts if part.tag not in STRUCTURES]
 
 
 def _calls_in_loop(body: Body, method: str) -> bool:
@@ -160,19 +162,25 @@ def _has_keras(group: Group) -> bool:
 
 @remembered
 def leading_to_runs(group: Group) -> dict[Body, list[int]]:
-    """Return the runs, and the calls that lead to one, of each body."""
-    pending = [
-        call
-        for name in RUN_WORDS
-        for body in group.mentioning(name)
-        if _may_run(body, name)
-        for named in calls_named(body, name)
-        for call in (named.readers if name == "function" else [named])
-        if call.tag == Tag.CALL and run_of(call)
-    ]
+    """Return the runs, and the calls that lead to one, of each body.
+
+    One call that is cut short would otherwise hide all the session loops of a project.
+    """
+    pending = []
+    for call in _named_like_runs(group):
+        with noting_cut(call.body, call.line):
+            pending += [call] * bool(run_of(call))
     found: dict[Body, list[int]] = {}
     for call in pending:
         if call.body not in found:
-            pending += call.body.callers or ()
+            with noting_cut(call.body, call.line):
+                pending += call.body.callers or ()
         found.setdefault(call.body, []).append(call.index)
     return found
+
+
+def _named_like_runs(group: Group) -> Iterator[Value]:
+    for name in RUN_WORDS:
+        for body in group.mentioning(name):
+            calls = calls_named(body, name) if _may_run(body, name) else []
+            yield from (c for call in calls for c in call.calls) if name == "function" else calls

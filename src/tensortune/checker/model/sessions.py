@@ -3,12 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
+from heapq import merge
 
 from tensortune.checker.knowledge import tensorflow
 from tensortune.checker.knowledge.kinds import GRAPH_VALUES, Kind
 from tensortune.checker.model.containers import elements_of
 from tensortune.checker.model.guards import Guard, is_dead, tests_environment
+from tensortune.checker.model.limits import MAX_RUNS
 from tensortune.checker.model.loops import Loop, loops_around, unwrapped
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import api_names
@@ -31,7 +32,6 @@ from tensortune.checker.model.runs import (
 )
 from tensortune.checker.summary import Block, Exit, Tag
 
-NEAREST_RUNS = 4
 PASS_ON = ("zip", "enumerate", "tqdm")
 TENSOR_TEST = re.compile(r"Tensor$|^_?is_(\w*tensor|tf_)")
 
@@ -105,15 +105,18 @@ class SessionLoop:
     def __init__(self, each: Pass) -> None:
         self.each = each
         self.loop = each.loop
+        self.program = each.program
 
-    @cached_property
+    @property
+    @remembered
     def runs(self) -> list[Run]:
         found = [run for call in self.each.calls if (run := run_of(call))]
         return [run for run in found if self.repeats(run.call) and self._outlives_pass(run)]
 
-    @cached_property
+    @property
+    @remembered
     def resets_graph(self) -> bool:
-        resets = filter(is_reset, self.each.calls)
+        resets = filter(is_reset, self.each.calls_named(tensorflow.GRAPH_RESETS))
         return any(not (is_dead(c) or is_singled_out(self.each, c) is Holds.ALWAYS) for c in resets)
 
     def repeats(self, site: Value) -> bool:
@@ -132,11 +135,13 @@ class SessionLoop:
             return not any(is_a(call, (Kind.SESSION,)) for call in openers)
         return self.each.outlives(run.session)
 
-    @cached_property
+    @property
+    @remembered
     def _fetched(self) -> set[Value]:
         return {part for run in self.runs if run.fetches for part in fetched(run.fetches)}
 
-    @cached_property
+    @property
+    @remembered
     def nodes(self) -> list[tuple[Value, Node]]:
         """The calls in a pass that add to the graph."""
         converted = [call.receiver for call in self.each.calls if call.method == "numpy"]
@@ -151,7 +156,8 @@ class SessionLoop:
                 found.append((call, node))
         return found
 
-    @cached_property
+    @property
+    @remembered
     def builds_stage(self) -> bool:
         """Whether a pass makes variables or placeholders, and has a session loop of its own."""
         inner = [run.call for run in self.runs if self._is_in_inner_loop(run.call)]
@@ -173,11 +179,14 @@ class SessionLoop:
     def meets_a_run(self, site: Value) -> bool:
         """Whether one program can reach both the site and a run."""
         index = self.loop.path(site)[-1].index
-        after = bisect_left(self._run_places, index, key=lambda place: place[0])
-        nearest = self._run_places[max(after - NEAREST_RUNS, 0) : after + NEAREST_RUNS]
-        return any(not self._exclude_each_other(site, run) for _, run in reversed(nearest))
+        places = self._run_places
+        after = bisect_left(places, index, key=lambda place: place[0])
+        sides = range(after, len(places)), range(after - 1, -1, -1)
+        nearest = MAX_RUNS.checked(merge(*sides, key=lambda position: abs(position - after)))
+        return any(not self._exclude_each_other(site, places[each][1]) for each in nearest)
 
-    @cached_property
+    @property
+    @remembered
     def _run_places(self) -> list[tuple[int, Value]]:
         """Each run, by the term of the loop's own body that leads to it."""
         places = [(self.loop.path(run.call)[-1].index, run.call) for run in self.runs]
@@ -223,7 +232,8 @@ class SessionLoop:
         loops = [loop for value in self.loop.path(site) for loop in loops_around(value)]
         return any(_gathers_tensors(loop) and not self._runs_own_ops(loop) for loop in loops)
 
-    @cached_property
+    @property
+    @remembered
     def _repeats_a_step(self) -> bool:
         return any(map(self._is_step, self.runs))
 

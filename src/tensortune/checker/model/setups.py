@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from tensortune.checker.knowledge import models
 from tensortune.checker.knowledge.kinds import Kind
-from tensortune.checker.model.bounds import THOROUGH
 from tensortune.checker.model.definitions import definitions, way_back
 from tensortune.checker.model.flow import holders
 from tensortune.checker.model.handlers import is_dependency
@@ -23,7 +22,7 @@ from tensortune.checker.model.networks import (
 from tensortune.checker.model.origins import Class, is_a, made
 from tensortune.checker.model.passes import Pass
 from tensortune.checker.model.program import Body, File, Group, Value
-from tensortune.checker.summary import HEIR, IN_LOOP, Tag
+from tensortune.checker.summary import HEIR, Tag
 
 WORDS = (*sorted(models.LOADER_WORDS), *models.BUILDER_WORDS)
 ZOO_WORDS = ("applications", "models")
@@ -122,11 +121,7 @@ def _model_classes(group: Group) -> list[str]:
 
 
 def setup_bodies(group: Group) -> Iterable[Body]:
-    """A large library builds models all over, so there a loop must call the class itself."""
-    builders = {*models.BUILDER_WORDS, *_model_classes(group)}
-    prefix = "" if group.bounds is THOROUGH else IN_LOOP
-    names = (*WORDS, *ZOO_WORDS, *_model_classes(group), "load_weights", "compile")
-    words = [prefix + name if name in builders else name for name in names]
+    words = (*WORDS, *ZOO_WORDS, *_model_classes(group), "load_weights", "compile")
     bodies = [body for word in words for body in group.mentioning(word)]
     zoos = [b for file in group.files for word in _zoo_words(file) for b in file.mentioning(word)]
     return dict.fromkeys([*bodies, *zoos])

@@ -21,7 +21,7 @@ def is_rebound(variable: Value) -> bool:
     """Whether some function, or some other module, assigns to an outer variable."""
     owner = home(variable.frame, variable.label).body
     if owner.scope == Scope.MODULE:
-        return OTHER_STORE + variable.label in owner.file.group.names
+        return is_mentioned_with(owner.file, [OTHER_STORE + variable.label])
     return bool(rebindings(owner, variable.label))
 
 

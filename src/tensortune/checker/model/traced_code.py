@@ -1,6 +1,6 @@
 """The project's functions that one call of `torch.jit.trace` runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from tensortune.checker.knowledge import torch
@@ -18,10 +18,9 @@ from tensortune.checker.model.definitions import definitions
 from tensortune.checker.model.items import items
 from tensortune.checker.model.origins import Function, Instance, Made, made
 from tensortune.checker.model.program import Arguments, Body, Frame, Origin, Value
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.model.workload import element_parameters
 from tensortune.checker.summary import Tag
-
-DEEPEST = 3
 
 
 def is_scripted(function: Body) -> bool:
@@ -32,10 +31,11 @@ def is_scripted(function: Body) -> bool:
 
 def can_be_scripted(trace: Value) -> bool:
     """Scripting takes modules and `def`s, but no lambda, partial or bound method."""
-    return all(
+    traced = trace.arguments.get(0, "func", "mod")
+    return traced is not None and all(
         type(origin) in (Instance, Made)
         or (type(origin) is Function and origin.body.name != "lambda")
-        for origin in trace.operand(1).origins
+        for origin in traced.origins
     )
 
 
@@ -89,15 +89,8 @@ class TracedCode:
     @cached_property
     def _parts(self) -> set[Origin]:
         """What the traced module is built from. Its class may be built from others elsewhere."""
-        pending = list(filter(None, [self._traced]))
-        for part in pending:
-            calls = [term for term in definitions(part) if term.tag == Tag.CALL]
-            for call in calls if len(pending) < 50 else ():
-                if call.method in torch.RETURN_THE_MODULE:
-                    pending.append(call.receiver)
-                elif any(type(origin) is Instance for origin in call.origins):
-                    pending += call.operands[1:]
-        return {origin for part in pending[1:] for origin in part.origins}
+        parts = list(reachable(filter(None, [self._traced]), _built_from))
+        return {origin for part in parts[1:] for origin in part.origins}
 
     def entered(self, call: Value) -> list[Frame]:
         """Return the frames that a call opens, unless its callee may have been scripted."""
@@ -115,6 +108,14 @@ class TracedCode:
         return list(_layers(call, call.operand(0))) if call.tag == Tag.CALL else []
 
 
+def _built_from(module: Value) -> Iterator[Value]:
+    for call in (term for term in definitions(module) if term.tag == Tag.CALL):
+        if call.method in torch.RETURN_THE_MODULE:
+            yield call.receiver
+        elif any(type(origin) is Instance for origin in call.origins):
+            yield from call.operands[1:]
+
+
 def _own_targets(call: Value, callee: Value) -> list[Target]:
     found = []
     for target in callback_targets(callee, Arguments(spread=(call,))):
@@ -122,20 +123,21 @@ def _own_targets(call: Value, callee: Value) -> list[Target]:
     return found
 
 
-def _layers(call: Value, module: Value, depth: int = DEEPEST) -> Iterator[Frame]:
-    for _, site, maker in made(module, (Kind.MODULE,)) if depth else ():
-        is_chain = site and site.tag == Tag.CALL and maker == "torch.nn.Sequential"
-        for layer in _flattened(site.operands[1:]) if site and is_chain else ():
-            yield from filter(None, (enter(call, target) for target in _own_targets(call, layer)))
-            yield from _layers(call, layer, depth - 1)
+def _layers(call: Value, module: Value) -> Iterator[Frame]:
+    for layer in reachable(_chained(module), _chained):
+        yield from filter(None, (enter(call, target) for target in _own_targets(call, layer)))
 
 
-def _flattened(parts: list[Value], depth: int = DEEPEST + 1) -> Iterator[Value]:
+def _chained(module: Value) -> Iterator[Value]:
+    """Yield what an `nn.Sequential` is given."""
+    for _, site, maker in made(module, (Kind.MODULE,)):
+        if site and site.tag == Tag.CALL and maker == "torch.nn.Sequential":
+            yield from (part for part in reachable(site.operands[1:], _held) if not _held(part))
+
+
+def _held(part: Value) -> Sequence[Value]:
     """Take apart `*layers`, and the pairs of an `OrderedDict`."""
-    for part in parts if depth else ():
-        is_dict = part.tag == Tag.CALL and part.operand(0).name == "OrderedDict"
-        if is_dict or part.is_op("star") or part.tag == Tag.DISPLAY:
-            inner = items(part) or part.operands
-        else:
-            inner = items(part) if made(part, CONTAINERS) else []
-        yield from _flattened(inner, depth - 1) if inner else [part]
+    is_dict = part.tag == Tag.CALL and part.operand(0).name == "OrderedDict"
+    if is_dict or part.is_op("star") or part.tag == Tag.DISPLAY:
+        return items(part) or part.operands
+    return items(part) if made(part, CONTAINERS) else ()

@@ -11,7 +11,7 @@ from tensortune.checker.model.classes import owns_variables
 from tensortune.checker.model.compiled import compiled_at
 from tensortune.checker.model.guards import guards
 from tensortune.checker.model.loops import Loop
-from tensortune.checker.model.memo import remembered
+from tensortune.checker.model.memo import remembered, solved
 from tensortune.checker.model.names import api_names, importers
 from tensortune.checker.model.origins import (
     Compiled,
@@ -33,14 +33,14 @@ def is_compiled(frame: Frame) -> Holds:
     )
 
 
-def is_traced(body: Body, callers: int = 6) -> Holds:
-    """Whether the body runs only while TensorFlow traces it, looking so many callers up."""
-    return Holds.of(_tracings(body, callers))
+def is_traced(body: Body) -> Holds:
+    """Whether the body runs only while TensorFlow traces it."""
+    return Holds.of(_tracings(body))
 
 
-@remembered
-def _tracings(body: Body, callers: int) -> tuple[bool, ...]:
-    if body.scope != Scope.FUNCTION or callers < 0:
+@solved(())
+def _tracings(body: Body) -> tuple[bool, ...]:
+    if body.scope != Scope.FUNCTION:
         return (False,)
     decorated = decorations(body)
     found = {type(origin) is Compiled for origin in decorated[-1].origins} if decorated else set()
@@ -54,11 +54,11 @@ def _tracings(body: Body, callers: int) -> tuple[bool, ...]:
         if is_step or tensorflow.COMPILERS.intersection(api_names(call)):
             found.add(True)
         elif tensorflow.GRAPH_CALLBACK_TAKERS.intersection(api_names(call)):
-            found.update(_tracings(call.body, callers - 1))
+            found.update(_tracings(call.body))
     for call in body.callers or ():
         for target in targets_into(call, body):
             if len(found) < 2:
-                found.update((True,) if target.compiled else _tracings(call.body, callers - 1))
+                found.update((True,) if target.compiled else _tracings(call.body))
     return tuple(found) if found or body.callers else (False,)
 
 

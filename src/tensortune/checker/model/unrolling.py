@@ -4,23 +4,30 @@ from collections.abc import Iterator
 from math import prod
 
 from tensortune.checker.knowledge.kinds import CONTAINERS, GRAPH_VALUES, NUMBERS, SCALARS, Kind
-from tensortune.checker.model.calls import callback_targets, decorations, enter, entered
+from tensortune.checker.model.calls import (
+    callback_targets,
+    decorations,
+    enter,
+    entered,
+    entered_into,
+    manner,
+)
 from tensortune.checker.model.compiled import compiled_at, compiled_calls, has_signature
 from tensortune.checker.model.containers import elements_of
 from tensortune.checker.model.definitions import definitions, way_back
 from tensortune.checker.model.guards import equated, guards, is_dead
 from tensortune.checker.model.lengths import largest, most_items, range_length
 from tensortune.checker.model.loops import Loop, counted_passes, loops_around, loops_in
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import api_names, is_library
 from tensortune.checker.model.origins import Compiled, Holds, Made, Member, is_a, kind_of, made
-from tensortune.checker.model.program import Arguments, Frame, Value
-from tensortune.checker.model.reach import traced_frames
+from tensortune.checker.model.program import Arguments, Body, Frame, Value
+from tensortune.checker.model.reach import traced_views
 from tensortune.checker.model.rows import most_rows
 from tensortune.checker.model.tracing import becomes_graph_loop
 from tensortune.checker.summary import Block, Exit, Tag
 
 OUTSIDE_THE_GRAPH = ("py_function", "numpy_function", "py_func", "init_scope")
-MOST_CALLS = 3
 PYTHON_DATA = SCALARS | CONTAINERS | {Kind.ARRAY}
 ROWS_POSITION = {"numpy.linspace": 2, "numpy.random.rand": 0, "numpy.random.randn": 0}
 
@@ -28,13 +35,16 @@ ROWS_POSITION = {"numpy.linspace": 2, "numpy.random.rand": 0, "numpy.random.rand
 def traced_loops(creation: Value) -> Iterator[Loop]:
     """Yield the loops that run while a function is traced."""
     for first in _first_frames(creation):
-        frames = traced_frames(first, first.body.file.group.bounds.unrolled)
+        frames = list(traced_views(first))
         if any(name in frame.body.by_name for frame in frames for name in OUTSIDE_THE_GRAPH):
             frames = frames[:1]
-        for loop in (loop for frame in frames for loop in loops_in(frame)):
-            start = loop.frame.value(loop.first) if loop.first < loop.end else None
-            if start and not is_dead(start) and not _is_lifted(start):
-                yield loop
+        yield from (loop for frame in frames for loop in _running_loops(frame))
+
+
+@remembered
+def _running_loops(frame: Frame) -> list[Loop]:
+    starts = {loop: frame.value(loop.first) for loop in loops_in(frame) if loop.first < loop.end}
+    return [loop for loop, start in starts.items() if not is_dead(start) and not _is_lifted(start)]
 
 
 def _first_frames(creation: Value) -> Iterator[Frame]:
@@ -44,8 +54,8 @@ def _first_frames(creation: Value) -> Iterator[Frame]:
         if first and creation.is_decoration:
             yield first.body.frame
         elif first:
-            calls = compiled_calls(creation)[:MOST_CALLS]
-            frames = [f for call in calls for f in entered(call) if f.body is first.body]
+            calls = {manner(call): call for call in compiled_calls(creation)}.values()
+            frames = [f for call in calls for f in entered_into(call, first.body)]
             yield from frames or [first]
 
 
@@ -174,18 +184,20 @@ def copies(loop: Loop) -> int | None:
 def adds_nodes(loop: Loop) -> bool:
     """Whether each pass does, and not just the one that a test picks."""
     terms = map(loop.frame.value, range(loop.first, loop.end))
-    return any(_adds_node(t) and not any(map(equated, guards(t, loop.first))) for t in terms)
+    return any(_adds_node(t, set()) and not any(map(equated, guards(t, loop.first))) for t in terms)
 
 
-def _adds_node(term: Value, depth: int = 2) -> bool:
+def _adds_node(term: Value, seen: set[Body]) -> bool:
     """A compiled function's arguments are tensors, unless they are shown to be something else."""
     if term.is_op("+", "-", "*", "/", "@", "**"):
         return not is_a(term, PYTHON_DATA)
     if term.tag != Tag.CALL:
         return False
     if frames := entered(term):
+        frames = [frame for frame in frames if frame.body not in seen]
+        seen.update(frame.body for frame in frames)
         inside = (f.value(index) for f in frames for index in range(len(f.terms)))
-        return not depth or any(_adds_node(inner, depth - 1) for inner in inside)
+        return any(_adds_node(inner, seen) for inner in inside)
     callee = term.operand(0)
     if api_names(term) or is_a(term, GRAPH_VALUES) or term.method == "run":
         return True

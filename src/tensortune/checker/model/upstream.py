@@ -14,6 +14,7 @@ from tensortune.checker.model.datasets import (
     steps,
 )
 from tensortune.checker.model.definitions import definitions
+from tensortune.checker.model.limits import MAX_PIPELINE_PATHS, MAX_PIPELINE_STEPS
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import calls_named
 from tensortune.checker.model.origins import ANYTHING, Holds, Made, is_a, made, present
@@ -22,7 +23,6 @@ from tensortune.checker.model.versions import may_name_tensorflow
 from tensortune.checker.model.workload import mapped_frame
 from tensortune.checker.summary import Tag
 
-MOST_STEPS = 60
 SLICES = ".from_tensor_slices"
 IMAGE_FOLDER = ".image_dataset_from_directory"
 STEPS_AND_ZIP = tensorflow.DATASET_STEPS | {"zip"}
@@ -53,9 +53,9 @@ def upstream(dataset: Value) -> Upstream:
     steps: list[Value] = []
     starts: list[Made] = []
     pending, is_complete = [dataset], True
-    for current in pending:
-        is_complete &= bool(present(current)) and len(pending) < MOST_STEPS
-        for origin in present(current) if len(pending) < MOST_STEPS else ():
+    for current in MAX_PIPELINE_STEPS.checked(pending):
+        is_complete &= bool(present(current))
+        for origin in present(current):
             if type(origin) is not Made or origin.kind not in DATASETS or not origin.site:
                 is_complete = False
                 continue
@@ -173,10 +173,10 @@ def lineages(step: Value) -> list[list[Value]]:
     """
     found: list[list[Value]] = []
     pending = [[step]]
-    for chain in pending:
+    for chain in MAX_PIPELINE_PATHS.checked(pending):
         sites = dict.fromkeys(site for given in _inputs(chain[-1]) for site in _makers(given))
         earlier = [s for s in sites if s.method in STEPS_AND_ZIP and s not in chain]
-        pending += [[*chain, site] for site in earlier][: MOST_STEPS - len(pending)]
+        pending += [[*chain, site] for site in earlier]
         found += [] if earlier else [chain[1:]]
     return found
 

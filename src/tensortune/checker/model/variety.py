@@ -12,6 +12,7 @@ from tensortune.checker.model.loops import Loop
 from tensortune.checker.model.origins import Made, is_a, made
 from tensortune.checker.model.passes import ALTERED, Change, Pass
 from tensortune.checker.model.program import Value
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Tag
 
 MANY = math.inf
@@ -19,21 +20,19 @@ Count = float | None
 """None where the code does not show whether the values are few."""
 
 
-def varying_scalars(value: Value, each: Pass, depth: int = 2) -> Iterator[Value]:
+def varying_scalars(value: Value, each: Pass) -> Iterator[Value]:
     """Yield the value, or the parts of a container, that are Python scalars and change."""
-    if is_a(value, SCALARS):
-        if each.change(value) is Change.PER_PASS:
-            yield value
-    elif depth:
-        for container in made(value, CONTAINERS):
-            if container.site and container.site.tag in (Tag.DISPLAY, Tag.GATHER):
-                parts = _parts(container.site)
-            elif container.site and container.maker == "builtins.dict":
-                parts = [part for _, part in container.site.arguments.keywords]
-            else:
-                continue
-            for part in parts:
-                yield from varying_scalars(part, each, depth - 1)
+    for part in reachable([value], _contents):
+        if is_a(part, SCALARS) and each.change(part) is Change.PER_PASS:
+            yield part
+
+
+def _contents(value: Value) -> Iterator[Value]:
+    for _, site, maker in () if is_a(value, SCALARS) else made(value, CONTAINERS):
+        if site and site.tag in (Tag.DISPLAY, Tag.GATHER):
+            yield from _parts(site)
+        elif site and maker == "builtins.dict":
+            yield from (part for _, part in site.arguments.keywords)
 
 
 def _parts(container: Value) -> list[Value]:

@@ -1,6 +1,5 @@
 """Which TensorFlow a file is written for."""
 
-from itertools import islice
 from typing import NamedTuple
 
 from tensortune.checker.knowledge.backend import GRAPH_MODE_SWITCHES, SESSION_FUNCTIONS
@@ -73,11 +72,12 @@ def _serves_both(file: File) -> bool:
 @remembered
 def _is_mostly_version_1(group: Group) -> bool:
     """A few leftovers in code that was ported through `compat` do not count."""
-    ported = sum(map(_serves_both, group.files))
-    if ported * 2 > len(group.files) or any(_names_only_in(file, 2) for file in group.files):
+    files = list(filter(may_name_tensorflow, group.files))
+    ported = sum(map(_serves_both, files))
+    if ported * 2 > len(files) or any(_names_only_in(file, 2) for file in files):
         return False
     old = (file for file in group.files if _names_only_in(file, 1))
-    return next(islice(old, ported, None), None) is not None
+    return any(count > ported for count, _ in enumerate(old, 1))
 
 
 def names_show_version_1(file: File) -> bool:

@@ -7,12 +7,13 @@ from tensortune.checker.knowledge.catalogue import Op
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.workload import heavy_work, is_python_callback
 from tensortune.checker.model.calls import Target, enter, object_targets, running
-from tensortune.checker.model.containers import elements_of
+from tensortune.checker.model.containers import elements_of, mutations
 from tensortune.checker.model.guards import is_dead
 from tensortune.checker.model.nodes import node_of_target, spell
 from tensortune.checker.model.origins import Class, External, Function, Instance, Made, Member, is_a
-from tensortune.checker.model.program import Frame, Value
+from tensortune.checker.model.program import Frame, Origin, Value
 from tensortune.checker.model.reach import traced_frames
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import MUTATORS, Tag
 
 SERIAL_STATE = ("lookup", "print", "assign", "scatter", "variable", "summary", "table", "queue")
@@ -43,7 +44,7 @@ def mapped_frame(step: Value, target: Target) -> Frame | None:
         methods = object_targets(target, step.arguments.get(0, "map_func", "generator") or step)
         target = methods[0] if len(methods) == 1 else target
     frame = enter(step, target, for_result=True)
-    return frame if frame is None or frame.entry else enter(step, target)  # Past the depth bound.
+    return frame if frame is None or frame.entry else enter(step, target)  # A recursive call.
 
 
 def element_parameters(frame: Frame) -> list[Value]:
@@ -95,24 +96,32 @@ def _add(work: Workload, call: Value, target: Target) -> None:
         if not _runs_at_trace_time(callee.name):
             work.unknown = work.unknown or spell(callee.name)
     elif type(callee) is Made and callee.kind is Kind.OWNER:
-        _add_layer(work, callee, call.operand(0).name or "a layer")
+        for layer in layers_of(callee):
+            _add_layer(work, layer, call.operand(0).name or "a layer")
     elif type(callee) is not Function and type(callee) is not Class:
         is_plain = type(callee) is Member and callee.kind in (Kind.STR, Kind.SHAPE, Kind.ARRAY)
         if not is_plain and call.method not in QUIET_METHODS:
             work.unknown = work.unknown or call.operand(0).name or "a function"
 
 
-def _add_layer(work: Workload, layer: Made, name: str, depth: int = 2) -> None:
-    kind = (layer.maker or "").rpartition(".")[2]
-    if (
-        kind == "Sequential"
-        and layer.site
-        and depth
-        and (listed := layer.site.arguments.get(0, "layers"))
-    ):
-        for inner in elements_of(listed):
-            _add_layer(work, inner if type(inner) is Made else Made(Kind.OWNER), name, depth - 1)
-    elif kind.startswith("Random") or kind in IMAGE_LAYERS:
+def layers_of(model: Origin) -> list[Origin]:
+    """Return the layers in a `Sequential` and in those within it; any other thing stands alone."""
+    return [layer for layer in reachable([model], _listed_layers) if not _listed_layers(layer)]
+
+
+def _listed_layers(model: Origin) -> list[Origin]:
+    if type(model) is not Made or model.kind is not Kind.OWNER or model.site is None:
+        return []
+    if not (model.maker or "").endswith(".Sequential") or model.site.tag != Tag.CALL:
+        return []
+    listed = model.site.arguments.get(0, "layers")
+    added = [origin for change in mutations(model.site) for origin in change.operand(-1).origins]
+    return [*(elements_of(listed) if listed else ()), *added]
+
+
+def _add_layer(work: Workload, layer: Origin, name: str) -> None:
+    kind = (layer.maker or "").rpartition(".")[2] if type(layer) is Made else ""
+    if kind.startswith("Random") or kind in IMAGE_LAYERS:
         work.heavy = work.heavy or f"transforms images (`{kind}`)"
         if kind.startswith("Random"):
             work.state = work.state or f"draws random numbers (`{kind}`)"

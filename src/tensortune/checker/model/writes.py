@@ -4,7 +4,7 @@ from tensortune.checker.knowledge.tensorflow import ASSIGNMENTS
 from tensortune.checker.model.calls import argument_for, entered
 from tensortune.checker.model.classes import owns_variables
 from tensortune.checker.model.containers import aliases, changes_in_place
-from tensortune.checker.model.memo import remembered
+from tensortune.checker.model.memo import remembered, solved
 from tensortune.checker.model.program import Body, File, Group, Value
 from tensortune.checker.summary import OTHER_STORE, OWN_STORE, Scope, Tag
 
@@ -31,20 +31,25 @@ def is_assignment(term: Value) -> bool:
     return (term.operand(0) if term.tag == Tag.CALL else term).name in ASSIGNMENTS
 
 
-def altering_calls(value: Value, depth: int = 2) -> list[Value]:
+def altering_calls(value: Value) -> list[Value]:
     """Return the calls in its own body that hand an object to a function which alters it."""
-    calls = [r for alias in aliases(value) for r in alias.readers if r.tag == Tag.CALL]
-    held = aliases(value)
+    held = dict.fromkeys(aliases(value))
+    calls = [reader for alias in held for reader in alias.readers if reader.tag == Tag.CALL]
     return [
         call
         for call in calls
         if any(
-            alterations(parameter) or (depth and altering_calls(parameter, depth - 1))
+            _is_altered(parameter)
             for frame in entered(call, for_result=True)
             for parameter in frame.tagged(Tag.PARAM)
             if argument_for(parameter) in held
         )
     ]
+
+
+@solved(False)
+def _is_altered(parameter: Value) -> bool:
+    return bool(alterations(parameter) or altering_calls(parameter))
 
 
 @remembered

@@ -114,6 +114,4 @@ def judge(
     return warning(message, ADVICE)
 
 
-RULE = Rule(
-    "TT203", "cache-after-randomness", __doc__, mentioning("cache"), find, warns_in_tests=True
-)
+RULE = Rule("TT203", "cache-after-randomness", __doc__, mentioning("cache"), find)

@@ -26,8 +26,7 @@ In a loop of a graph, write the parts to a `tf.TensorArray`.
 
 ## Levels
 
-The whole may be a variable, an attribute or a global, and the loop may be in a caller, except in
-a large library.
+The whole may be a variable, an attribute or a global, and the loop may be in a caller.
 
 - **Warning:** a pass only adds to the whole, or asks its size.
 - **Note:** the loop is shown to have under 10 passes; it fills something up to a size; only
@@ -51,7 +50,6 @@ from collections.abc import Iterable, Iterator
 
 from tensortune.checker.fixes.collect_parts import collect_parts
 from tensortune.checker.knowledge import models
-from tensortune.checker.model.bounds import THOROUGH
 from tensortune.checker.model.classes import is_torch_class, owns_variables
 from tensortune.checker.model.growth import (
     JOINERS,
@@ -69,7 +67,6 @@ from tensortune.checker.model.loops import (
     Loop,
     Repetition,
     goes_over_structure,
-    loops_around,
     repetitions,
 )
 from tensortune.checker.model.names import calls_named, library_names
@@ -85,7 +82,7 @@ from tensortune.checker.rule import (
     per_repetition,
     warning,
 )
-from tensortune.checker.summary import IN_LOOP, Scope
+from tensortune.checker.summary import Scope
 
 LIBRARIES = ("numpy.", "torch.", "tensorflow.", "keras.", "tf_keras.")
 PICTURES = frozenset({"save_image", "make_grid"})
@@ -94,23 +91,19 @@ ADVICE = "Append the parts to a list, and join them once after the loop."
 
 
 def starts(group: Group) -> Iterable[Body]:
-    """A large library joins tensors all over, so there a loop must call the joiner itself."""
-    prefix = "" if group.bounds is THOROUGH else IN_LOOP
     return dict.fromkeys(
         body
         for name in sorted(JOINERS)
-        for file in group.files_mentioning(prefix + name)
+        for file in group.files_mentioning(name)
         if name != "append" or "numpy" in file.packages
-        for body in file.mentioning(prefix + name)
+        for body in file.mentioning(name)
     )
 
 
 def find(project: Project, body: Body) -> Iterator[Occurrence]:
     for call in calls_named(body, *sorted(JOINERS)):
         if may_be_kept(call) and is_joiner(call):
-            own = (Repetition(loop, call) for loop in loops_around(call))
-            found = repetitions(call) if body.file.group.bounds is THOROUGH else own
-            yield from per_repetition(found, judge, collect_parts)
+            yield from per_repetition(call, repetitions(call), judge, collect_parts)
 
 
 def is_joiner(call: Value) -> bool:

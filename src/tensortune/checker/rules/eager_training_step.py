@@ -100,7 +100,7 @@ def find(project: Project, body: Body) -> Iterator[Occurrence]:
         elif project.release(body.file).is_before(2, 0) or is_mentioned_with(body.file, GRAPH_MODE):
             yield Occurrence(Site.of(tape), dismissed("The step builds a graph"), [])
         else:
-            yield from per_repetition(repetitions(tape), judge, compile_step)
+            yield from per_repetition(tape, repetitions(tape), judge, compile_step)
 
 
 def is_called_directly(body: Body) -> bool:

@@ -93,6 +93,7 @@ from tensortune.checker.rule import (
     Verdict,
     chain,
     dismissed,
+    judged_apart,
     mentioning,
     note,
     outside_tests,
@@ -105,19 +106,23 @@ HOIST = "Create the `tf.function` once, outside the loop and what it calls"
 
 def find(project: Project, body: Body) -> Iterator[Occurrence]:
     for creation in creations(body):
-        for repetition in repetitions(creation):
-            compiled = compiled_at(repetition.site)
-            if compiled is None or is_dead(repetition.site) or is_graph_mapping(repetition.loop):
-                continue
-            verdict = outside_tests(judge(compiled, repetition), repetition)
-            shown = as_written(repetition)
-            outer = [f.body for f in shown.frames[:1]]
-            links = [Link.to_definition(b, f"created on each call of `{b.name}`") for b in outer]
-            is_certain = verdict.level is Level.WARNING and shown is repetition
-            fixer = partial(hoist_function, repetition) if is_certain else None
-            yield Occurrence(Site.of(shown.site), verdict, [*links, *chain(shown)], fixer)
-            if is_certain:
-                break
+        yield from judged_apart(Site.of(creation), at_creation(creation))
+
+
+def at_creation(creation: Value) -> Iterator[Occurrence]:
+    for repetition in repetitions(creation):
+        compiled = compiled_at(repetition.site)
+        if compiled is None or is_dead(repetition.site) or is_graph_mapping(repetition.loop):
+            continue
+        verdict = outside_tests(judge(compiled, repetition), repetition)
+        shown = as_written(repetition)
+        outer = [f.body for f in shown.frames[:1]]
+        links = [Link.to_definition(b, f"created on each call of `{b.name}`") for b in outer]
+        is_certain = verdict.level is Level.WARNING and shown is repetition
+        fixer = partial(hoist_function, repetition) if is_certain else None
+        yield Occurrence(Site.of(shown.site), verdict, [*links, *chain(shown)], fixer)
+        if is_certain:
+            break
 
 
 def as_written(repetition: Repetition) -> Repetition:
@@ -152,16 +157,17 @@ def judge(compiled: Compiled, repetition: Repetition) -> Verdict:
     assert compiled.function is not None
     if compiled.function.name and each.causes(compiled.function) - IN_PLACE - {FRESH, UNSURE}:
         return dismissed(f"Each pass compiles another `{compiled.function.name}`")
-    taken = [found for call, target in calls for found in inputs(call, target)]
-    for found in taken:
+    renewed = []
+    for found in (found for call, target in calls for found in inputs(call, target)):
+        renewal = each.renewal(found.value)
         if ALTERED in each.causes(found.value) and may_own_variables(found):
             return dismissed(f"Each pass changes `{found.name}`, which then needs a new trace")
+        if renewal is Change.PER_PASS and may_own_variables(found):
+            return dismissed(f"Each pass has another `{found.name}`, which needs its own trace")
+        if renewal is not Change.UNCHANGED:
+            renewed.append(found)
     if each.sets_attribute("trainable"):
         return dismissed("Each pass changes what is trainable, which needs a new trace")
-    renewed = [found for found in taken if each.renewal(found.value) is not Change.UNCHANGED]
-    for found in renewed:
-        if each.renewal(found.value) is Change.PER_PASS and may_own_variables(found):
-            return dismissed(f"Each pass has another `{found.name}`, which needs its own trace")
     message = "This `tf.function` is created, and so traced, again on each pass"
     for found in renewed:
         if (found.captured or found.invoked) and not is_data(found.value):

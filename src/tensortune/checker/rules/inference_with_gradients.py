@@ -75,31 +75,34 @@ from tensortune.checker.model.forward_passes import (
 from tensortune.checker.model.gradient_mode import records_graph
 from tensortune.checker.model.loops import Repetition, repetitions
 from tensortune.checker.model.passes import pass_of
-from tensortune.checker.model.program import Body
+from tensortune.checker.model.program import Body, Value
 from tensortune.checker.model.project import Project
 from tensortune.checker.rule import (
     Occurrence,
     Rule,
+    Site,
     Verdict,
     dismissed,
+    in_one_loop,
+    judged_apart,
     note,
-    per_repetition,
+    until_warning,
     warning,
 )
 from tensortune.checker.summary import Tag
-from tensortune.core.findings import Level
 
 ADVICE = "Run the loop under `with torch.no_grad():`."
 
 
 def find(project: Project, body: Body) -> Iterator[Occurrence]:
     for call in network_calls(body):
-        for repetition in repetitions(call):
-            shown = outside_network(repetition)
-            judged = list(per_repetition([shown], partial(judge, repetition), without_gradients))
-            yield from judged
-            if any(occurrence.verdict.level is Level.WARNING for occurrence in judged):
-                break
+        yield from judged_apart(Site.of(call), until_warning(at_call(call)))
+
+
+def at_call(call: Value) -> Iterator[Occurrence]:
+    for repetition in repetitions(call):
+        shown = outside_network(repetition)
+        yield from in_one_loop(shown, partial(judge, repetition), without_gradients)
 
 
 def outside_network(repetition: Repetition) -> Repetition:

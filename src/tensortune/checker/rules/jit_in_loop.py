@@ -83,10 +83,10 @@ ADVICE = "Do it once, before the loop, and call the result in each pass."
 
 def find(project: Project, body: Body) -> Iterator[Occurrence]:
     for call in library_calls(body, *JITS):
-        applied = [reader for reader in call.readers if reader.inputs[0] == call.index]
+        applied = call.calls
         site = call if jitted(call) or not applied else applied[0]
         found = repetitions(site, with_handlers=True)
-        yield from per_repetition(found, partial(judge, call.operand(0).name), hoist_setup)
+        yield from per_repetition(site, found, partial(judge, call.operand(0).name), hoist_setup)
 
 
 def judge(jit: str | None, repetition: Repetition) -> Verdict:

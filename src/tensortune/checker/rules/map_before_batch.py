@@ -119,4 +119,4 @@ def judge(step: Value, flow: Onward) -> Verdict:
     return warning("The map runs once per element, although it works on a whole batch", advice)
 
 
-RULE = Rule("TT201", "map-before-batch", __doc__, mentioning("map"), find, warns_in_tests=True)
+RULE = Rule("TT201", "map-before-batch", __doc__, mentioning("map"), find)

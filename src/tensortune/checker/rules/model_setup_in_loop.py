@@ -94,14 +94,14 @@ ADVICE = "Do it once, before the loop or when the server starts, and reuse the m
 def find(project: Project, body: Body) -> Iterator[Occurrence]:
     for setup in setups(body):
         found = repetitions(setup.call, with_handlers=True)
-        yield from per_repetition(found, partial(judge_setup, setup), hoist_setup)
+        yield from per_repetition(setup.call, found, partial(judge_setup, setup), hoist_setup)
         if setup.loads and is_entry_point(body) and is_per_call(setup):
             message = (
                 f"Each call of `{body.name}` loads the same model, which costs if there are many"
             )
             yield Occurrence(Site.of(setup.call), note(message, ADVICE), [])
     for call in keras_calls(body, "compile"):
-        yield from per_repetition(repetitions(call, with_handlers=True), judge_compile)
+        yield from per_repetition(call, repetitions(call, with_handlers=True), judge_compile)
 
 
 def judge_setup(setup: Setup, repetition: Repetition) -> Verdict | None:
@@ -157,9 +157,9 @@ def judge_compile(repetition: Repetition) -> Verdict:
         return note(message, "Compile one model for each set of trainable layers, before the loop.")
     if not is_same_recipe(each, site.operands[1:]):
         return note(message, "Compile once, and assign to the optimizer's `learning_rate`.")
-    if any(call.method in models.WEIGHT_LOADERS for call in each.calls) and trainings(each):
+    if any(call.method for call in each.calls_named(models.WEIGHT_LOADERS)) and trainings(each):
         return note(message, "Compile it once, unless each pass needs a fresh optimizer.")
-    is_long = any(call.method in models.FITS and has_many_epochs(call) for call in each.calls)
+    is_long = any(call.method and has_many_epochs(call) for call in each.calls_named(models.FITS))
     return (note if is_long else warning)(message, "Compile it once, before the loop.")
 
 

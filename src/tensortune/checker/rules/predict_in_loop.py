@@ -82,7 +82,7 @@ def find(project: Project, body: Body) -> Iterator[Occurrence]:
     for call in calls_named(body, "predict"):
         if is_keras_call(call) or may_be_keras_call(call):
             fix = partial(predict_on_batch, project.declared(body.file.path))
-            yield from per_repetition(repetitions(call), judge, fix)
+            yield from per_repetition(call, repetitions(call), judge, fix)
 
 
 def judge(repetition: Repetition) -> Verdict | None:

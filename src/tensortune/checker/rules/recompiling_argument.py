@@ -80,7 +80,7 @@ def find(project: Project, body: Body) -> Iterator[Occurrence]:
     for compilation in compilations(body):
         link = Link.to("definition", Site.of(compilation.site), "compiled here")
         for call in compilation.calls:
-            for found in per_repetition(repetitions(call), partial(judge, compilation)):
+            for found in per_repetition(call, repetitions(call), partial(judge, compilation)):
                 yield found._replace(related=[link, *found.related])
 
 

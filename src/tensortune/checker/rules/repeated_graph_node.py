@@ -70,7 +70,6 @@ from functools import partial
 from tensortune.checker.fixes.hoist_op import hoist_op
 from tensortune.checker.knowledge.catalogue import op_words
 from tensortune.checker.knowledge.kinds import SCALARS, Kind
-from tensortune.checker.model.bounds import THOROUGH
 from tensortune.checker.model.loops import Loop, Repetition, loops_around, loops_in
 from tensortune.checker.model.names import library_names
 from tensortune.checker.model.nodes import Node, handovers, named_node, spell
@@ -83,7 +82,6 @@ from tensortune.checker.model.runs import leading_to_runs
 from tensortune.checker.model.sessions import SessionLoop, has_own_graph, resets_graph, session_loop
 from tensortune.checker.model.tracing import becomes_graph_loop, has_unknown_decorator, is_traced
 from tensortune.checker.model.updates import may_be_updated
-from tensortune.checker.model.versions import may_name_tensorflow
 from tensortune.checker.rule import (
     Link,
     Occurrence,
@@ -92,6 +90,7 @@ from tensortune.checker.rule import (
     Verdict,
     chain,
     dismissed,
+    judged_apart,
     mentioning,
     note,
     outside_tests,
@@ -105,22 +104,22 @@ FEED = "Build it once before the loop, with a placeholder for what changes, and 
 
 def starts(group: Group) -> Iterable[Body]:
     looped = mentioning(*(IN_LOOP + word for word in ("", *sorted(op_words()))))(group)
-    return dict.fromkeys([*filter(may_loop_over_ops, looped), *leading_to_runs(group)])
-
-
-def may_loop_over_ops(body: Body) -> bool:
-    return body.file.group.bounds is THOROUGH or may_name_tensorflow(body.file)
+    return dict.fromkeys([*looped, *leading_to_runs(group)])
 
 
 def find(project: Project, body: Body) -> Iterator[Occurrence]:
     for loop in loops_in(body.frame):
-        if sessions := session_loop(loop):
-            for call, node in sessions.nodes:
-                if node.op.name != "get_variable" and sessions.repeats(call):
-                    yield from in_session_loop(sessions, call, node)
-        elif may_loop_over_ops(body):
-            for call in loop.calls:
-                yield from in_plain_loop(loop, call)
+        yield from judged_apart(Site.of_header(loop), in_loop(loop))
+
+
+def in_loop(loop: Loop) -> Iterator[Occurrence]:
+    if sessions := session_loop(loop):
+        for call, node in sessions.nodes:
+            if node.op.name != "get_variable" and sessions.repeats(call):
+                yield from in_session_loop(sessions, call, node)
+    else:
+        for call in loop.calls:
+            yield from in_plain_loop(loop, call)
 
 
 def in_session_loop(sessions: SessionLoop, call: Value, node: Node) -> Iterator[Occurrence]:
@@ -181,7 +180,7 @@ def in_plain_loop(loop: Loop, call: Value) -> Iterator[Occurrence]:
             harmless = dismissed("The op is called in a loop, but that loop runs no session")
             links = [Link.to("call", Site.of(call), "it is called here"), Link.to_loop(loop)]
             yield Occurrence(Site.of_argument(giver, argument), harmless, links)
-    elif not pass_of(loop, nearby=True).follows_loop(call) and (node := named_node(call)):
+    elif not pass_of(loop).follows_loop(call) and (node := named_node(call)):
         verdict = judge_repeat(loop, call, node) if loop in loops_around(call) else None
         if verdict:
             fixer = partial(hoist_op, loop, call, node, in_graph=False)
@@ -189,7 +188,7 @@ def in_plain_loop(loop: Loop, call: Value) -> Iterator[Occurrence]:
 
 
 def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
-    each, name, op = pass_of(loop, nearby=True), f"`{node.spelling}`", node.op
+    each, name, op = pass_of(loop), f"`{node.spelling}`", node.op
     if op.random:
         return dismissed(f"{name} draws new values on each pass")
     if op.distinct:
@@ -210,7 +209,7 @@ def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
         return dismissed(f"{name} only builds a constant")
     if has_own_graph(each, call) or resets_graph(loop):
         return dismissed(f"Each pass has its own graph, which needs its own {name}")
-    if is_traced(loop.frame.body, callers=1) is Holds.ALWAYS and not becomes_graph_loop(loop):
+    if is_traced(loop.frame.body) is Holds.ALWAYS and not becomes_graph_loop(loop):
         return dismissed(f"`tf.function` unrolls the loop and merges the copies of {name}")
     advice = "Compute it before the loop, unless a tape or a control dependency needs it there."
     return note(f"{name} computes the same result on every pass", advice)

@@ -106,7 +106,7 @@ def find_piles(source: Value, fate: Fate) -> Iterator[Occurrence]:
         if kept.held.is_loss and site.tag in PLACED and site.extra and site not in follow_ons:
             found = repetitions_as_entered(site)
             verdicts = partial(judge, source, fate, kept)
-            for occurrence in per_repetition(found, verdicts, partial(detach, fate, kept)):
+            for occurrence in per_repetition(site, found, verdicts, partial(detach, fate, kept)):
                 yield occurrence
                 if occurrence.verdict.level is not Level.DISMISSED:
                     follow_ons.update(later.site for later in fate_of(kept.term, True).kept)

@@ -137,6 +137,4 @@ def judge(step: Value, work: Workload, project: Project) -> Verdict:
     return warning(f"The map {work.heavy} one element at a time, because {reason}", advice)
 
 
-RULE = Rule(
-    "TT202", "serial-map", __doc__, mentioning("map", "interleave"), find, warns_in_tests=True
-)
+RULE = Rule("TT202", "serial-map", __doc__, mentioning("map", "interleave"), find)

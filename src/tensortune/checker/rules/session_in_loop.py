@@ -65,7 +65,7 @@ ADVICE = "Open one session before the loop, build the ops once, and feed them wh
 def find(project: Project, body: Body) -> Iterator[Occurrence]:
     for call in calls_named(body, *OPENERS):
         if tensorflow.SESSION_OPENERS.intersection(api_names(call)):
-            yield from per_repetition(repetitions(call, with_handlers=True), judge)
+            yield from per_repetition(call, repetitions(call, with_handlers=True), judge)
 
 
 def judge(repetition: Repetition) -> Verdict:
@@ -99,7 +99,7 @@ def judge(repetition: Repetition) -> Verdict:
 def has_other_graph(each: Pass, opener: Value) -> bool:
     graph = opener.arguments.get(1, "graph") or graph_around(each, opener)
     is_new = graph is not None and each.renewal(graph) is not Change.UNCHANGED
-    return is_new or any(map(is_reset, each.calls))
+    return is_new or any(map(is_reset, each.calls_named(tensorflow.GRAPH_RESETS)))
 
 
 def imports_same_graph(each: Pass) -> bool:

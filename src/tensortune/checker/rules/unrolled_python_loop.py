@@ -59,6 +59,7 @@ from tensortune.checker.fixes.compiling import loop_in_graph
 from tensortune.checker.knowledge import tensorflow
 from tensortune.checker.model.compiled import creations
 from tensortune.checker.model.loops import Loop, goes_over_structure
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.origins import Holds
 from tensortune.checker.model.program import Body
 from tensortune.checker.model.project import Project
@@ -101,6 +102,7 @@ def find(project: Project, body: Body) -> Iterator[Occurrence]:
                 )
 
 
+@remembered
 def judge(loop: Loop) -> Verdict | None:
     count, is_python = copies(loop), has_python_length(loop)
     if (count is None and (not is_python or is_comprehension(loop))) or not adds_nodes(loop):

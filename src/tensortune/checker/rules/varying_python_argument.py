@@ -91,13 +91,14 @@ from tensortune.checker.rule import (
     Verdict,
     chain,
     dismissed,
+    judged_apart,
     mentioning,
     note,
     outside_tests,
+    until_warning,
     warning,
 )
 from tensortune.checker.summary import Tag
-from tensortune.core.findings import Level
 
 
 class Varying(NamedTuple):
@@ -114,9 +115,7 @@ class Varying(NamedTuple):
 def find(project: Project, body: Body) -> Iterator[Occurrence]:
     for creation in creations(body):
         for call in compiled_calls(creation):
-            given = [value for target in running(call) for value in target.arguments.values]
-            if any(map(may_vary, given)) or call.arguments.spread:
-                yield from at_call(call)
+            yield from judged_apart(Site.of(call), until_warning(at_call(call)))
 
 
 def may_vary(given: Value) -> bool:
@@ -126,6 +125,9 @@ def may_vary(given: Value) -> bool:
 
 
 def at_call(call: Value) -> Iterator[Occurrence]:
+    given = [value for target in running(call) for value in target.arguments.values]
+    if not (any(map(may_vary, given)) or call.arguments.spread):
+        return
     for repetition in repetitions(call):
         loop, site = repetition
         each = pass_of(loop)
@@ -139,8 +141,6 @@ def at_call(call: Value) -> Iterator[Occurrence]:
                 can_fix = is_eager and all(argument.is_scalar for argument in varying)
                 fixer = partial(pass_tensors, site, target, scalars) if can_fix else None
                 yield Occurrence(Site.of(site), verdict, links, fixer)
-                if verdict.level is Level.WARNING:
-                    return
 
 
 def varying_arguments(call: Value, target: Target, each: Pass) -> Iterator[Varying]:

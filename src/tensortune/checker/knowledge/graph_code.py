@@ -1,9 +1,7 @@
 """What TensorFlow's ops do to shapes and dtypes, and where they take a tensor for a number."""
 
-from functools import cache
-
 from tensortune.checker.knowledge.batching import OnBatch, on_batch
-from tensortune.checker.knowledge.catalogue import Op, canonical_name
+from tensortune.checker.knowledge.catalogue import Op
 from tensortune.checker.knowledge.python import words
 
 ARITHMETIC = words("+ - * / // % **")
@@ -32,15 +30,6 @@ TENSOR_PARAMETERS = {
 }
 """For an op, the parameter where a tensor does the work of a Python value and keeps all shapes."""
 TENSOR_ARRAY_METHODS = words("read write")
-
-
-@cache
-def _canonical(names: frozenset[str]) -> frozenset[str]:
-    return frozenset(map(canonical_name, names))
-
-
-def is_one_of(op: Op, names: frozenset[str]) -> bool:
-    return op.name in _canonical(names)
 
 
 def broadcasts(op: Op) -> bool:

@@ -53,7 +53,7 @@ def _own_readers(dataset: Instance, seen: set[Value]) -> Iterator[str]:
     getters = [method.frame for member in members if (method := member.defined_function)]
     frames = _per_item(getters)
     calls = [call for frame in frames for call in frame.tagged(Tag.CALL) if not is_dead(call)]
-    if any(map(_moves_to_device, calls)):  # A forked worker cannot use CUDA.
+    if any(map(moves_to_device, calls)):  # A forked worker cannot use CUDA.
         return
     if not getters or any(call.method in ("__getitem__", "loader") for call in calls):
         yield from _file_datasets(list(lineage(dataset.cls).outside))
@@ -74,7 +74,7 @@ def _runs_each_time(frame: Frame) -> bool:
     return not is_memoised(frame.body) and not (frame.entry and runs_once(frame.entry.call))
 
 
-def _moves_to_device(call: Value) -> bool:
+def moves_to_device(call: Value) -> bool:
     given = call.arguments.get(0 if call.method == "to" else None, "device")
     label = str(given.label).lower() if given else ""
     return call.method == "cuda" or "device" in label or label.startswith("cuda")

@@ -28,7 +28,7 @@ def _gives_single_images(source: Made, component: int) -> bool:
     if given is None or not maker.endswith(SLICES):
         return False
     parts = given.operands if given.label == "tuple" and _length(given) else [given]
-    return component < len(parts) and _rank(parts[component]) == 4
+    return component < len(parts) and rank_of(parts[component]) == 4
 
 
 def _length(shape: Value) -> int | None:
@@ -38,16 +38,16 @@ def _length(shape: Value) -> int | None:
     )
 
 
-def _rank(value: Value) -> int | None:
+def rank_of(value: Value) -> int | None:
     """Only the steps within one body count: a variable of another may have been set anew."""
     if value.is_op(*SCALING) and all(part.tag == Tag.CONST for part in value.operands[1:]):
-        return _rank(value.operand(0))
+        return rank_of(value.operand(0))
     if value.tag == Tag.UNPACK and value.label == 0 and value.operand(0).tag == Tag.UNPACK:
         loading = value.operand(0).operand(0)
         names = api_names(loading) if loading.tag == Tag.CALL else []
         return BUNDLED_IMAGE_RANKS.get(names[0]) if len(names) == 1 else None
     if value.tag == Tag.ITEM and len(value.inputs) == 2:
-        rank, key = _rank(value.operand(0)), value.operand(1)
+        rank, key = rank_of(value.operand(0)), value.operand(1)
         if rank and _length(key) == 2 and key.operand(0).is_op("..."):
             is_new = constants(key.operand(1)) == [None] or key.operand(1).name == "newaxis"
             return rank + 1 if is_new else None
@@ -60,7 +60,7 @@ def _rank_of_result(call: Value) -> int | None:
     if not is_library(call.operand(0)):
         if call.method == "reshape" and given:
             return len(given) if given[1:] else _length(given[0])
-        return _rank(call.receiver) if call.method in ("astype", "copy") else None
+        return rank_of(call.receiver) if call.method in ("astype", "copy") else None
     if not given or not all(
         n.startswith(("numpy.", "tensorflow.")) for n in library_names(call.operand(0))
     ):
@@ -68,6 +68,6 @@ def _rank_of_result(call: Value) -> int | None:
     if call.method == "reshape" and given[1:]:
         return _length(given[1])
     if call.method == "expand_dims" and (axis := call.arguments.get(1, "axis")):
-        rank = _rank(given[0])
+        rank = rank_of(given[0])
         return rank + 1 if rank and axis.tag == Tag.CONST else None
     return _length(given[0]) if call.method in SHAPED_ARRAYS else None

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Hashable, Iterable
 
 from tensortune.checker.knowledge import graph_code
-from tensortune.checker.knowledge.graph_code import ARITHMETIC, COMPARISONS, is_one_of
+from tensortune.checker.knowledge.graph_code import ARITHMETIC, COMPARISONS
 from tensortune.checker.knowledge.kinds import NUMBERS, Kind
+from tensortune.checker.knowledge.safety import is_among
 from tensortune.checker.model.calls import argument_for
 from tensortune.checker.model.definitions import results
 from tensortune.checker.model.dtypes import dtype_of
@@ -13,7 +14,7 @@ from tensortune.checker.model.items import expressions
 from tensortune.checker.model.nodes import Node, node_of
 from tensortune.checker.model.origins import Holds, constants, is_a
 from tensortune.checker.model.program import Value
-from tensortune.checker.model.ranks import _rank as rank_of
+from tensortune.checker.model.ranks import rank_of
 from tensortune.checker.summary import Tag
 
 Shape = tuple[Hashable, ...] | Value
@@ -39,7 +40,7 @@ def _operands(node: Node) -> list[Value]:
 
 def _keeps_shape(node: Node) -> bool:
     is_elementwise = graph_code.is_unary(node.op) or graph_code.broadcasts(node.op)
-    return is_elementwise or is_one_of(node.op, graph_code.NORMALISERS)
+    return is_elementwise or is_among(node.op, graph_code.NORMALISERS)
 
 
 def _size(value: Value) -> Hashable:
@@ -115,15 +116,15 @@ class Shapes:
         first = next(iter(arguments.values), None)
         if first is None or arguments.spread:
             return None
-        if _keeps_shape(node) or is_one_of(op, graph_code.FROM_VALUE):
+        if _keeps_shape(node) or is_among(op, graph_code.FROM_VALUE):
             return None if arguments.get(None, "shape") else self._broadcast(_operands(node))
-        if is_one_of(op, graph_code.REDUCTIONS) and len(arguments.values) == 1:
+        if is_among(op, graph_code.REDUCTIONS) and len(arguments.values) == 1:
             return ()
         if op.name == "matmul":
             return self._product(arguments.values)
-        if is_one_of(op, graph_code.FROM_SHAPE):
+        if is_among(op, graph_code.FROM_SHAPE):
             return self._spelt(arguments.get(0, "shape", "dims") or first)
-        return (call,) if is_one_of(op, graph_code.VECTORS) else None
+        return (call,) if is_among(op, graph_code.VECTORS) else None
 
     def _spelt(self, shape: Value) -> Shape | None:
         """Return the shape that an argument such as `[n, 3]` or `tf.shape(x)` stands for."""
@@ -161,13 +162,9 @@ def _dtype_sources(value: Value) -> list[Value]:
         is_int_division = value.is_op("/") and "int" in (dtype_of(value.operand(0)) or "")
         return [] if is_int_division else value.operands
     node = node_of(value) if value.tag == Tag.CALL else None
-    if (
-        node is None
-        or is_one_of(node.op, graph_code.NEW_DTYPE)
-        or node.arguments.get(None, "dtype")
-    ):
+    if node is None or is_among(node.op, graph_code.NEW_DTYPE) or node.arguments.get(None, "dtype"):
         return value.operands[:1] if value.tag == Tag.ITEM else []
     if node.op.name == "matmul":
         return list(node.arguments.positional[:2])
-    is_kept = _keeps_shape(node) or is_one_of(node.op, graph_code.REDUCTIONS)
+    is_kept = _keeps_shape(node) or is_among(node.op, graph_code.REDUCTIONS)
     return _operands(node)[node.op.name == "where" :] if is_kept else []

@@ -16,7 +16,7 @@ from tensortune.checker.model.calls import (
 from tensortune.checker.model.classes import class_members, lineage
 from tensortune.checker.model.definitions import definitions
 from tensortune.checker.model.items import items
-from tensortune.checker.model.origins import Function, Instance, Made, made
+from tensortune.checker.model.origins import Instance, Made, made
 from tensortune.checker.model.program import Arguments, Body, Frame, Origin, Value
 from tensortune.checker.model.walks import reachable
 from tensortune.checker.model.workload import element_parameters
@@ -27,16 +27,6 @@ def is_scripted(function: Body) -> bool:
     owner = function.owner
     is_module = owner and any(base.endswith("ScriptModule") for base in lineage(owner).outside)
     return bool(is_module) or not torch.UNTRACED_DECORATORS.isdisjoint(decorator_names(function))
-
-
-def can_be_scripted(trace: Value) -> bool:
-    """Scripting takes modules and `def`s, but no lambda, partial or bound method."""
-    traced = trace.arguments.get(0, "func", "mod")
-    return traced is not None and all(
-        type(origin) in (Instance, Made)
-        or (type(origin) is Function and origin.body.name != "lambda")
-        for origin in traced.origins
-    )
 
 
 class TracedCode:

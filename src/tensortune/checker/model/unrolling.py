@@ -225,13 +225,6 @@ def picks_python_objects(loop: Loop) -> bool:
     )
 
 
-def needs_python_counter(loop: Loop) -> bool:
-    """Whether the counter indexes a list or an array, which a tensor cannot."""
-    items = [use for use in _uses_of_counter(loop) if use.tag == Tag.ITEM]
-    bases = [item.operand(0) for item in items]
-    return any(is_a(base, PYTHON_DATA) and not _becomes_tensor(base) for base in bases)
-
-
 def _uses_of_counter(loop: Loop) -> list[Value]:
     regions, elements = loop.frame.body.code.regions, loop.frame.tagged(Tag.ELEMENT)
     return [use for each in elements if regions[each.label] == loop.region for use in each.readers]

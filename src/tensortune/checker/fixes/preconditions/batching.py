@@ -1,5 +1,7 @@
 """Whether a dataset can be batched before its maps, and whether they then take a batch."""
 
+from functools import partial
+
 from tensortune.checker.knowledge import batching
 from tensortune.checker.knowledge.batching import OnBatch, on_batch
 from tensortune.checker.knowledge.catalogue import Op
@@ -15,6 +17,7 @@ from tensortune.checker.model.origins import Made, constants, is_a
 from tensortune.checker.model.program import Value
 from tensortune.checker.model.tensor_types import Shapes
 from tensortune.checker.model.upstream import IMAGE_FOLDER, SLICES, upstream
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.model.workload import element_parameters
 from tensortune.checker.summary import Tag
 
@@ -83,7 +86,8 @@ def _passes_shapes_on(tracer: Tracer) -> bool:
     frame = tracer.frame
     if frame is None or frame.entry is None:
         return True
-    kept = _kept_whole(tracer, [result.operand(0) for result in frame.tagged(Tag.RETURN)])
+    outputs = [result.operand(0) for result in frame.tagged(Tag.RETURN)]
+    kept = set(reachable(outputs, partial(_whole_inputs, tracer)))
     return kept.issuperset(element_parameters(frame))
 
 
@@ -98,20 +102,15 @@ def _cuts(tracer: Tracer, term: Value) -> bool:
     return is_deletion or (term.method == "pop" and not term.readers)
 
 
-def _kept_whole(tracer: Tracer, outputs: list[Value]) -> set[Value]:
-    """Return what the outputs are computed from, other than by picking one of its components."""
-    pending = list(outputs)
-    for term in pending:
-        is_pick = term.tag == Tag.ITEM and term.operand(1).tag != Tag.DISPLAY
-        if is_pick or term.method in ("get", "pop"):
-            whole = term.operand(0) if is_pick else term.receiver
-            earlier = [whole] if whole in tracer.records else []
-        elif term.tag == Tag.PARAM:
-            earlier = list(filter(None, [argument_for(term)]))
-        else:
-            earlier = results(term) or term.operands
-        pending += [each for each in earlier if each not in pending]
-    return set(pending)
+def _whole_inputs(tracer: Tracer, term: Value) -> list[Value]:
+    """Return what a term is computed from, other than by picking one of its components."""
+    is_pick = term.tag == Tag.ITEM and term.operand(1).tag != Tag.DISPLAY
+    if is_pick or term.method in ("get", "pop"):
+        whole = term.operand(0) if is_pick else term.receiver
+        return [whole] if whole in tracer.records else []
+    if term.tag == Tag.PARAM:
+        return list(filter(None, [argument_for(term)]))
+    return results(term) or term.operands
 
 
 def _takes_batch(tracer: Tracer) -> bool:

@@ -1,6 +1,7 @@
 """Where a variable has a value. A summary drops the paths on which it has none."""
 
 from tensortune.checker.model.program import Value
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Block, Tag
 
 CONDITIONAL = (Block.THEN, Block.ELSE, Block.HANDLER)
@@ -14,13 +15,9 @@ def has_start(carried: Value) -> bool:
 
 def is_live(value: Value) -> bool:
     """Whether something reads it, other than to merge it with values that nothing reads."""
-    pending = [value]
-    for term in pending:
-        is_test = any(region.control == term.index for region in term.body.code.regions)
-        if is_test or any(reader.tag not in MERGES for reader in term.readers):
-            return True
-        pending += [reader for reader in term.readers if reader not in pending]
-    return False
+    tests = {region.control for region in value.body.code.regions}
+    terms = reachable([value], lambda term: term.readers)
+    return any(t.index in tests or (t is not value and t.tag not in MERGES) for t in terms)
 
 
 def is_set_at(value: Value, site: Value) -> bool:

@@ -17,6 +17,7 @@ from tensortune.checker.model.dtypes import dtype_of
 from tensortune.checker.model.effects import effects_of
 from tensortune.checker.model.flow import holders, uses
 from tensortune.checker.model.items import PICKS
+from tensortune.checker.model.limits import MAX_HOLDERS
 from tensortune.checker.model.names import is_library, library_names
 from tensortune.checker.model.nodes import Node, node_of
 from tensortune.checker.model.origins import UNKNOWN, Compiled, Holds, constants, is_a, kind_of
@@ -71,7 +72,7 @@ def _is_recursive(frame: Frame) -> bool:
 def can_be_tensor(value: Value, dtype: str) -> bool:
     """Whether each use of a Python scalar, and of those computed from it, takes such a tensor."""
     pending = [(value, dtype)]
-    for scalar, own in pending:
+    for scalar, own in MAX_HOLDERS.checked(pending):
         is_captured = scalar.index in scalar.body.names_of
         # A recursion that a Python value ended would never end while it is traced.
         if is_captured or _is_recursive(scalar.frame) or not _can_be_tested(scalar, own):

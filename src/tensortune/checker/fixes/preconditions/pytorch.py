@@ -12,10 +12,11 @@ from tensortune.checker.model.company import is_mentioned_with
 from tensortune.checker.model.containers import elements_of
 from tensortune.checker.model.definitions import definitions
 from tensortune.checker.model.items import expressions
-from tensortune.checker.model.loaders import _moves_to_device as moves_to_device
+from tensortune.checker.model.loaders import moves_to_device
 from tensortune.checker.model.names import library_names
 from tensortune.checker.model.origins import Instance, is_a, kind_of
 from tensortune.checker.model.program import Arguments, Value
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Tag
 
 
@@ -62,7 +63,7 @@ def can_have_workers(loader: Value, call: ast.Call, syntax: Syntax) -> bool:
     frames = list(filter(None, (enter(loader, target) for target in targets)))
     if any(moves_to_device(each) for frame in frames for each in frame.tagged(Tag.CALL)):
         return False
-    return all(map(_can_be_pickled, loader.operands[1:]))
+    return not any(map(_cannot_be_pickled, reachable(loader.operands[1:], _made_of)))
 
 
 def _runs_on_import(call: ast.Call, syntax: Syntax) -> bool:
@@ -73,22 +74,18 @@ def _runs_on_import(call: ast.Call, syntax: Syntax) -> bool:
     return not any("__name__" in syntax.code(test) for test in tests)
 
 
-def _can_be_pickled(given: Value) -> bool:
-    """Whether nothing that it is made of is a lambda, a local function or an open file."""
-    pending = [given]
-    for part in pending:
-        for term in definitions(part):
-            if function := term.defined_function:
-                if function.name == "lambda" or (function.parent and function.parent.parent):
-                    return False
-            elif term.tag in (Tag.CALL, Tag.DISPLAY):
-                if not torch.OPEN_HANDLES.isdisjoint(
-                    library_names(term.operand(0)) if term.tag == Tag.CALL else ()
-                ):
-                    return False
-                held = [*term.operands[term.tag == Tag.CALL :], *_attributes(term)]
-                pending += [each for each in held if each not in pending]
-    return True
+def _made_of(part: Value) -> list[Value]:
+    if part.tag == Tag.CALL:
+        return [*part.operands[1:], *_attributes(part), *definitions(part)]
+    return part.operands if part.tag == Tag.DISPLAY else list(definitions(part))
+
+
+def _cannot_be_pickled(term: Value) -> bool:
+    """Whether it makes a lambda, a local function or an open file."""
+    if function := term.defined_function:
+        return function.name == "lambda" or bool(function.parent and function.parent.parent)
+    makers = library_names(term.operand(0)) if term.tag == Tag.CALL else []
+    return not torch.OPEN_HANDLES.isdisjoint(makers)
 
 
 def _attributes(made: Value) -> list[Value]:

@@ -72,3 +72,15 @@ def test_traced_lambda_gets_no_fix(tmp_path):
     source = "import torch\ntorch.jit.trace(lambda x: x if x.any() else -x, torch.ones(3))\n"
     [finding] = Copy(tmp_path, {"main.py": source}, "TT501").check().findings
     assert finding.fix is None
+
+
+@pytest.mark.parametrize(("backend", "is_fixed"), [("numpy", True), ("tensorflow", False)])
+def test_torch_is_imported_only_where_it_is_the_one_backend(tmp_path, backend, is_fixed):
+    files = {
+        "shared.py": "def predict(net, batches):\n    for x in batches:\n        print(net(x))\n",
+        "other.py": f"import {backend}\nimport shared\n",
+        "main.py": "import torch\nfrom shared import predict\n"
+        "predict(torch.nn.Linear(4, 2).eval(), [torch.ones(4)] * 8)\n",
+    }
+    [finding] = Copy(tmp_path, files, "TT507").check().findings
+    assert bool(finding.fix) == is_fixed

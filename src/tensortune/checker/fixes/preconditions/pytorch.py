@@ -35,7 +35,9 @@ def can_detach(loss: Value) -> bool:
 
 
 def can_run_without_gradients(forward: Value) -> bool:
-    """Whether no weight changes a view of the output in place, which PyTorch would refuse."""
+    """Whether the file may import PyTorch, and no weight changes a view of the output in place."""
+    if "torch" not in forward.body.file.packages and "tensorflow" in forward.program.packages:
+        return False  # A file that serves several backends must load with any one of them.
     readers = [r for view in views(forward.merged) for r in view.readers if r.operand(0) is view]
     methods = [r for r in readers if r.tag == Tag.ATTR and r.label.endswith("_")]
     changes = [call for method in methods for call in method.readers]

@@ -5,11 +5,15 @@ Exits with 1 if the CPU time grows much faster than the file.
 
 import argparse
 import json
+import re
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
 from speed_usage import measure
+
+from tensortune.checker.rules import RULES
 
 CHECK = [sys.executable, "-m", "tensortune", "check", ".", "--no-cache", "--jobs", "1"]
 START = """import numpy as np
@@ -41,40 +45,65 @@ CELLS = {
     "commented": FIXABLE[:-1] + "  # tensortune: ignore[TT101]\n",
 }
 """The text of each cell, by the name of the case. `{n}` is the cell's number."""
+RULES_START = """pattern = "images/*.jpg"
+pixels = np.zeros((1000, 28, 28), "uint8")
+batches = tf.data.Dataset.from_tensor_slices(pixels).batch(32)
+model = tf.keras.Sequential([tf.keras.layers.Dense(10)])
+learning_rate = tf.Variable(0.1)
+rates = np.linspace(0.1, 0.001, 100)
+optimizer = tf.keras.optimizers.SGD()
+network = torch.nn.Linear(784, 10)
+criterion = torch.nn.CrossEntropyLoss()
+loader = torch.utils.data.DataLoader(torch.utils.data.TensorDataset(*examples))
+"""
+"""Defines the names that the rules' pages take for granted."""
+SLOW_EXAMPLE = re.compile(r"^## Slow\n+```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLES = {rule.code: SLOW_EXAMPLE.findall(rule.page)[0] for rule in RULES}
+"""Further cases, whose cells all hold the slow example from a rule's page."""
 ONLY_IN_NOTEBOOKS = {"errors"}
 MOST_GROWTH = 1.5
 """Of the time for one cell, from the shorter file to the longer."""
 
 
-def write_case(folder: Path, case: str, count: int, suffix: str) -> None:
-    texts = [START, *(CELLS[case].format(n=n) for n in range(count))]
+def write_case(folder: Path, case: str, count: int, suffix: str, in_function: bool = False) -> None:
+    if case in EXAMPLES:
+        texts = [START + RULES_START, *[EXAMPLES[case]] * count]
+    else:
+        texts = [START, *(CELLS[case].format(n=n) for n in range(count))]
+    if in_function:
+        texts[1:] = [f"def main():\n{textwrap.indent(''.join(texts[1:]), '    ')}main()\n"]
     cells = [{"cell_type": "code", "source": text.splitlines(keepends=True)} for text in texts]
     content = json.dumps({"cells": cells}, indent=1) if suffix == ".ipynb" else "".join(texts)
     (folder / "pyproject.toml").touch()
     (folder / f"long{suffix}").write_text(content)
 
 
-def seconds(case: str, count: int, suffix: str, flags: list[str]) -> float:
+def seconds(case: str, count: int, suffix: str, flags: list[str], in_function: bool) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        write_case(Path(folder), case, count, suffix)
+        write_case(Path(folder), case, count, suffix, in_function)
         return measure([*CHECK, *flags], Path(folder)).cpu
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=CELLS, help="default: all")
+    parser.add_argument("--case", action="append", choices=[*CELLS, *EXAMPLES], help="default: all")
     parser.add_argument("--cells", type=int, nargs=2, default=[2000, 8000], metavar=("FEW", "MANY"))
     parser.add_argument("--script", action="store_true", help="write the cells as one .py file")
+    parser.add_argument("--function", action="store_true", help="put all cells into one function")
     parser.add_argument("--diff", action="store_true", help="also apply the fixes, in memory")
     arguments = parser.parse_args()
     few, many = arguments.cells
     suffix = ".py" if arguments.script else ".ipynb"
     flags = ["--diff"] * arguments.diff
-    cases = [case for case in CELLS if not (arguments.script and case in ONLY_IN_NOTEBOOKS)]
+    cases = [
+        case for case in (*CELLS, *EXAMPLES) if not (arguments.script and case in ONLY_IN_NOTEBOOKS)
+    ]
     print(f"{'':<16} {few:>8,} {many:>8,}  growth for one cell")
     worst = 0.0
     for case in arguments.case or cases:
-        short, long = (seconds(case, count, suffix, flags) for count in (few, many))
+        short, long = (
+            seconds(case, count, suffix, flags, arguments.function) for count in (few, many)
+        )
         growth = (long / many) / (short / few)
         print(f"{case:<16} {short:>7.2f}s {long:>7.2f}s  {growth:.2f}x", flush=True)
         worst = max(worst, growth)

@@ -12,8 +12,9 @@ from harness import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tensortune.checker import diffs
+from tensortune.checker import diffs, findings
 from tensortune.checker.engine import check
+from tensortune.checker.rules import RULES
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -65,3 +66,19 @@ def test_patch_finds_its_place_after_more_new_lines_than_it_compares_at_once():
     )
     (patch,) = diffs.file_diffs(Path("a.py"), kept, added + kept)
     assert (patch.count(b"\n+added"), patch.count(b"\n-")) == (3 * diffs.WINDOW_LINES, 0)
+
+
+COPIES = 40
+
+
+@pytest.mark.parametrize("in_function", [False, True], ids=["script", "function"])
+@pytest.mark.parametrize("code", [rule.code for rule in RULES])
+def test_later_copies_of_a_slow_example_cost_no_more_to_judge(code, in_function, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.setattr(findings.Text, "fix", lambda *_: None)
+    growth, calls = importlib.import_module("growth"), []
+    for count in (1, COPIES, 2 * COPIES, 3 * COPIES):
+        growth.write_case(Path(), code, count, ".py", in_function)
+        calls.append(calls_of_check())
+    earlier, later = calls[2] - calls[1], calls[3] - calls[2]
+    assert COPIES < later < 1.02 * earlier

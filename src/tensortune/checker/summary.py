@@ -120,7 +120,7 @@ class Code(NamedTuple):
 
 def encode(code: tuple[Any, ...]) -> bytes:
     """Encode the fields of a `Code`, given as plain lists and tuples."""
-    return marshal.dumps(code, 2)  # The last version that spends no time on shared references.
+    return marshal.dumps(code)
 
 
 class Scope:
@@ -162,7 +162,7 @@ class Summary(NamedTuple):
     """For an imported name, the other names that the module gives it. `mentions` counts both."""
 
     def packed(self) -> "Packed":
-        return Packed(self.imports, marshal.dumps(tuple(self), 2))
+        return Packed(self.imports, marshal.dumps(tuple(self)))
 
 
 class Packed(NamedTuple):

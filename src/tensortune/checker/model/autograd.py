@@ -74,7 +74,7 @@ class Fate:
             pass
 
     def _computed_from(self, held: Held) -> Iterator[Held]:
-        for value in holders(held.value, runs_network):
+        for value in holders(held.value, _is_forward_pass):
             self.reached.add(value.merged)
             yield from self._steps(held._replace(value=value))
 
@@ -195,6 +195,10 @@ class Fate:
                 self._keep(call, held)
 
 
+def _is_forward_pass(term: Value) -> bool:
+    return term.tag == Tag.CALL and runs_network(term)
+
+
 def _may_read(read: Value, store: Value) -> bool:
     """Whether a read of the same name is not shown to be of another object or variable."""
     if read.tag == Tag.FREE:
@@ -285,7 +289,7 @@ def _computes_loss(call: Value) -> bool:
 
 def differentiated(body: Body) -> Iterator[Value]:
     """Yield the losses that `backward` is called on."""
-    for read in body.frame.named("backward", Tag.ATTR):
+    for read in body.frame.named("backward", Tag.ATTR) if body.may_spell("backward") else ():
         for call in read.readers:
             if call.method == "backward" and not entered(call):
                 takes_loss = call.receiver.name in torch.TAKE_THE_LOSS
@@ -319,6 +323,9 @@ def terms_of(value: Value) -> list[Value]:
 @remembered
 def trained_tensors(body: Body) -> list[Value]:
     """Return the calls that make a `Parameter`, or a tensor with `requires_grad=True`."""
+    words = ("requires_grad", "Parameter", *body.file.summary.aliases.get("Parameter", ()))
+    if not any(map(body.may_spell, words)):
+        return []
     calls = [i for i, _ in body.call_names if "requires_grad" in body.code.terms[i][2]]
     asked = [call for call in map(body.frame.value, calls) if _is_set(call, "requires_grad")]
     plain = [call for call in library_calls(body, "torch.nn.Parameter") if len(call.inputs) == 2]

@@ -22,7 +22,7 @@ from tensortune.checker.model.origins import (
 )
 from tensortune.checker.model.program import Arguments, Body, Entry, Frame, Origin, Value
 from tensortune.checker.model.walks import reachable
-from tensortune.checker.summary import Scope, Tag
+from tensortune.checker.summary import Tag
 
 DRIVERS = REPLICA_RUNS | MAPPING_LOOPS
 WRAPPERS = (Bound, Partial, Compiled)
@@ -72,6 +72,7 @@ def _spread_out(arguments: Arguments) -> Arguments:
     return Arguments(tuple(positional), tuple(keywords))
 
 
+@remembered
 def _held_arguments(packed: Value) -> Arguments | None:
     if packed.tag == Tag.FREE:
         bound = assigned(home(packed.frame, packed.label), packed.label)
@@ -237,12 +238,6 @@ def decorator_names(function: Body) -> list[str]:
 
 def is_property(function: Body) -> bool:
     return any("property" in name for name in decorator_names(function))
-
-
-def has_receiver(function: Body) -> bool:
-    """Whether its first parameter is `self` or `cls`."""
-    is_method = function.owner and function.scope == Scope.FUNCTION and function.code.positional
-    return bool(is_method) and "staticmethod" not in decorator_names(function)
 
 
 def enter(call: Value, target: Target, *, for_result: bool = False) -> Frame | None:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 from tensortune.checker.knowledge.python import LIBRARY_METHODS
 from tensortune.checker.knowledge.tensorflow import OWNER_BASES
 from tensortune.checker.knowledge.torch import MODULE_BASES
+from tensortune.checker.model.company import sharing_objects
 from tensortune.checker.model.memo import remembered, solved
 from tensortune.checker.model.origins import Class, External, Instance
-from tensortune.checker.model.program import Body, Group, Value
+from tensortune.checker.model.program import Body, File, Group, Value
 from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import HEIR, OTHER_STORE, OWN_STORE, Scope, Tag
 
@@ -128,16 +129,29 @@ def instance_stores(instance: Instance, name: str) -> list[Value]:
         for store in method.frame.named(name, Tag.STORE_ATTR)
         if store.inputs[0] == 0
     ]
-    outside = _outside_stores(group, name) if name in group.defined else {}
-    return stores + [store for cls in family for store in outside.get(cls, ())]
+    for file in sharing_objects(instance.cls.file, _files_storing(group, name)):
+        outside = _outside_stores(file, name)
+        stores += [store for cls in family for store in outside.get(cls, ())] if outside else ()
+    return stores
+
+
+@remembered
+def _files_storing(group: Group, name: str) -> list[File]:
+    files = (*group.files_mentioning(OTHER_STORE + name), *group.files_mentioning(OWN_STORE + name))
+    return [file for file in dict.fromkeys(files) if _outside_setters(file, name)]
+
+
+def _outside_setters(file: File, name: str) -> list[Body]:
+    """Return the bodies that store an attribute other than through `self`."""
+    own = [body for body in file.mentioning(OWN_STORE + name) if body.scope != Scope.CLASS]
+    return [*file.mentioning(OTHER_STORE + name), *(body for body in own if not body.owner)]
 
 
 @solved({})
-def _outside_stores(group: Group, name: str) -> dict[Body, list[Value]]:
-    """Return, by class, the stores to an attribute of its objects other than through `self`."""
-    functions = [body for body in group.mentioning(OWN_STORE + name) if body.scope != Scope.CLASS]
+def _outside_stores(file: File, name: str) -> dict[Body, list[Value]]:
+    """Return those stores by the class of the object."""
     found: dict[Body, list[Value]] = {}
-    for body in (*group.mentioning(OTHER_STORE + name), *(f for f in functions if not f.owner)):
+    for body in _outside_setters(file, name):
         for store in body.frame.named(name, Tag.STORE_ATTR):
             for cls in {o.cls: None for o in store.operand(0).origins if type(o) is Instance}:
                 found.setdefault(cls, []).append(store)

@@ -184,7 +184,7 @@ def aliases(value: Value) -> list[Value]:
     while pending:
         MAX_ALIASES.check(len(found))
         current = pending.pop()
-        for reader in current.readers:
+        for reader in current.live_readers:
             if reader not in found and passes_on(reader, current):
                 found[reader] = None
                 pending.append(reader)
@@ -199,6 +199,7 @@ def passes_on(reader: Value, value: Value) -> bool:
     return reader.tag in (Tag.JOIN, Tag.CARRIED, Tag.ANNOTATED) or reader.is_op("and", "or")
 
 
+@remembered
 def changes_in_place(value: Value) -> list[Value]:
     """Return the item stores and mutating calls on the value in its own body."""
     found = []
@@ -216,7 +217,7 @@ def changes_in_place(value: Value) -> list[Value]:
 @remembered
 def mutations(container: Value) -> list[Value]:
     """Return the changes to a container where it is made, and under its names in that file."""
-    found = changes_in_place(container)
+    found = list(changes_in_place(container))
     body, held = container.body, aliases(container)
     names = [(n, Tag.FREE) for alias in held for n in body.names_of.get(alias.index, ())]
     for alias in held:

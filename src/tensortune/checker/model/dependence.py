@@ -243,7 +243,7 @@ def _is_reached(frame: Frame, region: Region) -> bool:
 def _decides_the_graph(frame: Frame, region: Region) -> bool:
     """False for a branch or loop that only checks, prints or warns."""
     if region.kind > Block.WHILE:
-        arms = [r for r in frame.body.code.regions if r.control == region.control]
+        arms = frame.body.regions_by_control[region.control]
         if any(arm.exit == Exit.RAISE for arm in arms):
             return False
         if any(join.label == region.control and join.readers for join in frame.tagged(Tag.JOIN)):

@@ -7,7 +7,7 @@ from tensortune.checker.knowledge.kinds import GRAPH_VALUES, SCALARS, Kind
 from tensortune.checker.model.calls import Target, entered, running
 from tensortune.checker.model.classes import owns_variables
 from tensortune.checker.model.guards import guards, is_dead
-from tensortune.checker.model.loops import Loop, Repetition, loops_around, loops_in
+from tensortune.checker.model.loops import Loop, Repetition, loops_around
 from tensortune.checker.model.names import is_library
 from tensortune.checker.model.origins import (
     UNKNOWN,
@@ -36,10 +36,10 @@ PREDICATES = python.words("is_nan is_inf reduce_any")
 WEIGHTS = python.words("weights variables trainable_weights trainable_variables")
 
 
-def _downstream(start: Value) -> set[int]:
-    """Return the terms of its body that are computed from a value."""
+def _downstream(start: Value, end: int) -> set[int]:
+    """Return the terms of its body, up to an end, that are computed from a value."""
     found = {start.index}
-    for index, term in enumerate(start.frame.terms[start.index :], start.index):
+    for index, term in enumerate(start.frame.terms[start.index : end], start.index):
         if not found.isdisjoint(term[1]):
             found.add(index)
     return found
@@ -50,8 +50,8 @@ def last_update(tape: Value) -> Value | None:
     site: Value | None = tape
     while site:
         blocks = [r for _, r in site.regions() if r.kind <= Block.WHILE]
-        end, fed = blocks[0].end if blocks else len(site.frame.terms), _downstream(site)
-        later = [call for call in site.frame.tagged(Tag.CALL) if site.index < call.index < end]
+        end = blocks[0].end if blocks else len(site.frame.terms)
+        fed, later = _downstream(site, end), site.frame.tagged_in(Tag.CALL, site.index + 1, end)
         if found := [call for call in later if _updates(call, is_fed=call.index in fed)]:
             return found[-1]
         site = site.frame.entry.call if site.frame.entry and not blocks else None
@@ -163,15 +163,16 @@ def _is_local(container: Value) -> bool:
 
 def _control_needs(frame: Frame, first: int, end: int) -> Iterator[str]:
     """A loop over a tensor's length is unrolled, and a test of an array fails on a tensor."""
-    for loop in loops_in(frame):
+    regions = frame.body.regions_from(first, end)
+    for loop in (Loop.of_region(frame, each) for each in regions if each.kind <= Block.WHILE):
         is_over_parts = loop.iterable and _lists_parts(loop.iterable)
         if first <= loop.first < end and not is_over_parts and not loop.has_few_passes:
             yield "a loop"
     # Of an `if` that only raises, the summary keeps just the test.
-    calls = (call for call in frame.tagged(Tag.CALL) if first <= call.index < end)
+    calls = frame.tagged_in(Tag.CALL, first, end)
     if any(call.method in PREDICATES and not call.readers for call in calls):
         yield "a test"
-    for region in frame.body.code.regions:
+    for region in regions:
         if region.kind == Block.THEN and first <= region.first < end:
             test = frame.value(region.control)
             parts = [] if test.is_op("is", "is not") else [test, *test.operands]

@@ -5,25 +5,38 @@ from typing import NamedTuple
 
 from tensortune.checker.knowledge.kinds import ITERABLES
 from tensortune.checker.knowledge.python import ADDING_METHODS, SAME_ELEMENTS
-from tensortune.checker.model.calls import argument_for, entered, has_receiver, is_property
-from tensortune.checker.model.classes import family_of
-from tensortune.checker.model.containers import passes_on
+from tensortune.checker.model.calls import (
+    argument_for,
+    blind_frame,
+    entered,
+    is_property,
+    is_variadic,
+    passed,
+    running,
+)
+from tensortune.checker.model.containers import aliases, passes_on
 from tensortune.checker.model.limits import MAX_HOLDERS, MAX_NESTING
-from tensortune.checker.model.memo import remembered, solved
-from tensortune.checker.model.names import NAMED, home, library_names, may_be_import
+from tensortune.checker.model.memo import solved
+from tensortune.checker.model.names import home, library_names, may_be_import
 from tensortune.checker.model.origins import (
     UNKNOWN,
     Compiled,
+    Function,
     Instance,
     Made,
     Partial,
     identity,
 )
-from tensortune.checker.model.program import Body, Group, Value
+from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.reads import Reads, attribute_reads, global_reads
 from tensortune.checker.summary import Scope, Tag
 
 ANY_KEY = None
-GLOBALS, OTHER_OBJECTS = "globals", "other objects"
+INSPECTING = (
+    "inspect.",
+    "typing.get_",
+    *(f"builtins.{name}" for name in "isinstance issubclass hasattr getattr print type".split()),
+)
 
 
 class Use(NamedTuple):
@@ -49,13 +62,18 @@ class _Holder(NamedTuple):
     """The last decoration, partial or compiled function that was made of the one that we follow."""
 
 
-def uses(start: Value, *, through_wrappers: bool = False) -> list[Use]:
+def uses(
+    start: Value,
+    *,
+    through_wrappers: bool = False,
+    is_closed: Callable[[Value], bool] | None = None,
+) -> list[Use]:
     """Return the uses of a value. Wrappers are partials and compiled functions made of it."""
-    return _follow(start, through_wrappers, None)[1]
+    return _follow(start, through_wrappers, is_closed)[1]
 
 
 def holders(start: Value, is_closed: Callable[[Value], bool] | None = None) -> list[Value]:
-    """Return the terms that are a value, or contain it. A closed call is not looked into."""
+    """Return the terms that are a value, or contain it. A closed reader is passed over."""
     return list(dict.fromkeys(holder.value for holder in _follow(start, False, is_closed)[0]))
 
 
@@ -65,7 +83,7 @@ def _follow(
     found: list[Use] = []
     pending = [_Holder(start)]
     seen = set(pending)
-    for holder in MAX_HOLDERS.checked(pending):
+    for holder in pending:
         MAX_NESTING.check(len(holder.keys))
         for step in _steps(holder, start, through_wrappers, is_closed):
             if type(step) is Use:
@@ -73,6 +91,7 @@ def _follow(
             elif type(step) is _Holder and step not in seen:
                 seen.add(step)
                 pending.append(step)
+                MAX_HOLDERS.check(len(pending))
     return pending, found
 
 
@@ -83,8 +102,8 @@ def _steps(
     for name in value.body.names_of.get(value.index, ()):
         for read in _reads_of_variable(holder, start, value.body, name):
             yield _Holder(read, keys, ordered, wrapper)
-    for reader in value.readers:
-        if is_closed and reader.tag == Tag.CALL and is_closed(reader):
+    for reader in value.live_readers:
+        if is_closed and is_closed(reader):
             continue
         onward = list(_onward(holder, start, reader, through_wrappers))
         yield from onward
@@ -104,7 +123,12 @@ def _onward(
             yield _Holder(call, keys, ordered, wrapper)
     elif tag == Tag.STORE_ATTR and not is_first:
         classes = [o.cls for o in reader.operand(0).origins if type(o) is Instance]
-        for read in _reads(holder, start, reader.label, classes):
+        for read in _reads(
+            holder,
+            start,
+            reader.label,
+            attribute_reads(reader.body.file.group, reader.label, classes),
+        ):
             if read.tag == Tag.ATTR and len(read.inputs) == 1 and not _precedes(read, reader):
                 is_only_store = len(read.origins) <= len(value.origins) + 1
                 yield _Holder(read, keys, ordered and is_only_store, wrapper)
@@ -140,6 +164,8 @@ def _through_call(holder: _Holder, call: Value, through_wrappers: bool) -> Itera
         yield _Holder(call, keys, ordered, wrapper)
     elif keys and {"builtins.zip", "builtins.enumerate"}.intersection(names):
         yield _Holder(call, (*keys[:-1], ANY_KEY, ANY_KEY), ordered, wrapper)
+    if through_wrappers and not keys and _only_inspects(call, value):
+        return
     frames = entered(call, for_result=True)
     for frame in frames:
         for parameter in frame.tagged(Tag.PARAM):
@@ -149,6 +175,41 @@ def _through_call(holder: _Holder, call: Value, through_wrappers: bool) -> Itera
         wrapped = [o.function for o in call.origins if type(o) is Partial or type(o) is Compiled]
         if value in wrapped:
             yield _Holder(call, keys, ordered, call)
+
+
+def _only_inspects(call: Value, value: Value) -> bool:
+    """Whether a call is shown neither to call an argument, nor to keep it, nor to give it back."""
+    names = library_names(call.operand(0))
+    if names:
+        return all(name.startswith(INSPECTING) for name in names)
+    targets = running(call) if may_be_import(call.operand(0)) else []
+    for callee, arguments, receiver, *_ in targets:
+        if type(callee) is not Function or arguments.spread:
+            return False
+        parameters = blind_frame(callee.body).tagged(Tag.PARAM)
+        takers = [p for p in parameters if passed(p, arguments, receiver is not None) is value]
+        if not takers or not all(not is_variadic(p) and _is_only_inspected(p) for p in takers):
+            return False
+    return bool(targets)
+
+
+@solved(True)
+def _is_only_inspected(parameter: Value) -> bool:
+    """Each decorated function goes through the same helpers, so their answer is shared."""
+    return all(
+        alias.index not in alias.body.names_of
+        and all(_looks_at(reader, alias) for reader in alias.readers)
+        for alias in aliases(parameter)
+    )
+
+
+def _looks_at(reader: Value, value: Value) -> bool:
+    is_first = reader.inputs[0] == value.index
+    if reader.tag == Tag.CALL:
+        return not is_first and _only_inspects(reader, value)
+    if reader.tag == Tag.STORE_ATTR:
+        return is_first
+    return reader.tag in (Tag.ATTR, Tag.OP) or passes_on(reader, value)
 
 
 def _through_container(holder: _Holder, reader: Value) -> Iterator[_Holder]:
@@ -189,9 +250,13 @@ def _into(holder: _Holder, container: Value, key: object) -> Iterator[_Holder]:
 
 def _reads_of_variable(holder: _Holder, start: Value, owner: Body, name: str) -> list[Value]:
     if owner.scope == Scope.CLASS:
-        return [] if _is_property(holder.value) else _reads(holder, start, name, [owner])
+        return (
+            []
+            if _is_property(holder.value)
+            else _reads(holder, start, name, attribute_reads(owner.file.group, name, [owner]))
+        )
     if owner.scope == Scope.MODULE:
-        return _reads(holder, start, name, None)
+        return _reads(holder, start, name, global_reads(owner.file, name))
     return [
         read
         for body in owner.file.mentioning(name)
@@ -212,17 +277,11 @@ def _encloses(outer: Body, inner: Body | None) -> bool:
     return inner is outer
 
 
-def _reads(holder: _Holder, start: Value, name: str, classes: list[Body] | None) -> list[Value]:
-    """Return the reads that may give this value, of a global or an attribute of these classes."""
-    group = holder.value.body.file.group
-    keys = _identities(holder, start) if group.files_mentioning(name) else []
+def _reads(holder: _Holder, start: Value, name: str, tables: Iterator[Reads]) -> list[Value]:
+    """Return those reads of a name that may give the value."""
+    keys = _identities(holder, start) if name in holder.value.body.file.group.names else []
     if not keys:
         return []
-    tables = [_reads_through(group, name, GLOBALS if classes is None else OTHER_OBJECTS)]
-    if classes:
-        by_receiver = _reads_by_receiver(group, name, True)
-        family = dict.fromkeys(each for cls in classes for each in family_of(cls))
-        tables += [_reads_through(group, name, cls) for cls in family if cls in by_receiver]
     return [read for table in tables for key in keys for read in table.get(key, ())]
 
 
@@ -238,31 +297,3 @@ def _identities(holder: _Holder, start: Value) -> list[Hashable]:
         identity(o) for o in origins if (is_data and type(o) is Made) or identity(o) in identities
     ]
     return list(dict.fromkeys(found))
-
-
-@remembered
-def _reads_by_receiver(
-    group: Group, name: str, are_attributes: bool
-) -> dict[Hashable, list[Value]]:
-    """Sort the reads of a name. Those through `self` go by their class, as most are unrelated."""
-    found: dict[Hashable, list[Value]] = {}
-    for body in group.mentioning(name):
-        if are_attributes:
-            for read in body.frame.named(name, Tag.ATTR):
-                is_own = body.owner and not read.inputs[0] and has_receiver(body)
-                found.setdefault(body.owner if is_own else OTHER_OBJECTS, []).append(read)
-        else:
-            found.setdefault(GLOBALS, []).extend(
-                filter(may_be_import, body.frame.named(name, *NAMED))
-            )
-    return found
-
-
-@solved({})
-def _reads_through(group: Group, name: str, receiver: Hashable) -> dict[Hashable, list[Value]]:
-    """Return some reads of a name, by the identity of each thing that they may give."""
-    found: dict[Hashable, list[Value]] = {}
-    for read in _reads_by_receiver(group, name, receiver != GLOBALS).get(receiver, ()):
-        for key in dict.fromkeys(map(identity, read.origins)):
-            found.setdefault(key, []).append(read)
-    return found

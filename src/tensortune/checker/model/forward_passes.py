@@ -1,17 +1,19 @@
 """The calls that run a PyTorch network, and the mode that it is in."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
 from tensortune.checker.knowledge import torch
 from tensortune.checker.model.callers import may_have_callers
+from tensortune.checker.model.calls import is_property
 from tensortune.checker.model.definitions import way_back
 from tensortune.checker.model.loops import loops_around
 from tensortune.checker.model.memo import remembered
-from tensortune.checker.model.names import is_library
+from tensortune.checker.model.names import is_library, names_definition
 from tensortune.checker.model.networks import called_on, is_torch_network, may_use_torch
 from tensortune.checker.model.origins import Made, constants
 from tensortune.checker.model.program import Body, Group, Value
-from tensortune.checker.summary import Scope, Tag
+from tensortune.checker.summary import GLOBAL, OTHER_STORE, OWN_STORE, Code, Scope, Tag
 
 NOT_NETWORKS = (Tag.FUNCTION, Tag.CLASS, Tag.ELEMENT, Tag.ITEM, Tag.OP, Tag.OPAQUE)
 """An element or an item is mostly one of a network's layers."""
@@ -32,14 +34,42 @@ def network_calls(body: Body) -> list[Value]:
     """Return the calls of a module with weights that a loop may repeat."""
     if body.name == "forward":
         return []
-    defined, is_called = body.file.group.defined, may_have_callers(body)
-    return [
-        call
-        for index, name in body.call_names
-        if name is None or name == "forward" or name in defined
-        if (call := body.frame.value(index)).operand(0).tag not in NOT_NETWORKS
-        if (is_called or any(loops_around(call))) and runs_network(call)
-    ]
+    calls = [body.frame.value(index) for index in _calls_of_objects(body, body.peek())]
+    is_called = bool(calls) and may_have_callers(body)
+    return [call for call in calls if (is_called or any(loops_around(call))) and runs_network(call)]
+
+
+def _calls_of_objects(body: Body, code: Code) -> list[int]:
+    """Return the calls whose callee may be an object. Nearly every function is asked."""
+    terms, file, call, found = code.terms, body.file, Tag.CALL, []
+    is_nested = body.is_nested
+    for index, (tag, operands, _, _) in enumerate(terms):
+        if tag == call and len(operands) > 1:
+            callee, _, name, _ = terms[operands[0]]
+            if callee == Tag.ATTR:
+                is_possible = name == "forward" or _may_hold_object(file.group, name)
+            elif callee == Tag.FREE and not is_nested and name not in code.shared:
+                is_possible = not names_definition(file, name)
+            else:
+                is_possible = callee not in NOT_NETWORKS
+            found += [index] * is_possible
+    return found
+
+
+@remembered
+def _may_hold_object(group: Group, name: str) -> bool:
+    """Whether the project has an attribute of this name that is no plain function or class."""
+    if name not in group.defined:
+        return False
+    if OTHER_STORE + name in group.names:
+        return True
+    if not all(names_definition(file, name) for file in group.files_mentioning(GLOBAL + name)):
+        return True
+    bodies = group.mentioning(OWN_STORE + name)
+    if any(body.scope != Scope.CLASS for body in bodies):
+        return True
+    methods = (value.defined_function for body in bodies for value in body.frame.bound_to(name))
+    return any(method is None or is_property(method) for method in methods)
 
 
 @remembered
@@ -69,7 +99,7 @@ def is_in_eval_mode(call: Value) -> bool:
 
 
 def _switches_before(call: Value) -> Iterator[list[Value]]:
-    """Yield the calls of `eval` and `train` for one body after another, nearest first."""
+    """Yield the last calls of `eval` and `train` for one body after another, nearest first."""
     network, path = network_of(call), [call]
     while entry := path[-1].frame.entry:
         path.append(entry.call)
@@ -79,7 +109,9 @@ def _switches_before(call: Value) -> Iterator[list[Value]]:
         places += [(network, step.body) for step in path[1:]]
     for term, body in places:
         end = ends.get(body, len(body.code.terms))
-        yield [switch for switch in _switches(term, body) if switch.index < end]
+        both = (called_on(term, method, body) for method in ("eval", "train"))
+        counts = ((calls, bisect_left(calls, end, key=lambda call: call.index)) for calls in both)
+        yield [calls[count - 1] for calls, count in counts if count]
 
 
 def _switches(network: Value, body: Body) -> list[Value]:

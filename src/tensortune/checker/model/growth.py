@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from tensortune.checker.knowledge.kinds import Kind
 from tensortune.checker.knowledge.python import words
@@ -11,9 +12,10 @@ from tensortune.checker.model.definitions import way_back
 from tensortune.checker.model.flow import uses
 from tensortune.checker.model.guards import Guard, guards
 from tensortune.checker.model.loops import Loop, Repetition
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.origins import Holds, is_a, made
 from tensortune.checker.model.passes import Change, Pass, pass_of
-from tensortune.checker.model.program import Value
+from tensortune.checker.model.program import ByBody, Value, by_body
 from tensortune.checker.model.writes import attribute_rebinders
 from tensortune.checker.summary import Block, Tag
 
@@ -172,7 +174,9 @@ def _is_replaced(each: Pass, read: Value) -> bool:
 def is_read_whole(loop: Loop, held: Value, result: Value) -> bool:
     """Whether a pass does more with an accumulator than add to it and ask its size."""
     if held.tag == Tag.CARRIED:
-        readers = [use.reader for start in (held, *_forms(result)) for use in uses(start)]
+        is_after = partial(_comes_after, loop)
+        starts = (held, *_forms(result))
+        readers = [use.reader for start in starts for use in uses(start, is_closed=is_after)]
     else:
         named = held.operand(0) if held.tag == Tag.ITEM else held
         reads = [named]
@@ -184,6 +188,10 @@ def is_read_whole(loop: Loop, held: Value, result: Value) -> bool:
         readers = [*(reader for read in reads for reader in read.readers), *_readers(result)]
     runs = pass_of(loop).runs
     return any(runs(reader) and not _only_grows_or_measures(reader, held) for reader in readers)
+
+
+def _comes_after(loop: Loop, term: Value) -> bool:
+    return term.frame is loop.frame and (term.index >= loop.end or term.tag == Tag.RETURN)
 
 
 def _may_be_item(term: Value, item: Value) -> bool:
@@ -217,11 +225,16 @@ def grows(each: Pass, value: Value) -> bool:
     _, site, maker = lists[0]
     if site is None or maker == "collections.deque" or each.runs(site):
         return False
-    changes = list(filter(each.runs, mutations(site)))
+    changes = list(each.run_among(_mutations(site)))
     return bool(changes) and all(
         change.method in ("append", "extend") and not any(guards(change, each.loop.first))
         for change in changes
     )
+
+
+@remembered
+def _mutations(container: Value) -> ByBody:
+    return by_body(mutations(container))
 
 
 def fills_up(repetition: Repetition) -> bool:

@@ -7,8 +7,9 @@ from tensortune.checker.knowledge import torch
 from tensortune.checker.model.calls import callback_targets, enter
 from tensortune.checker.model.definitions import definitions, way_back
 from tensortune.checker.model.flow import Use, uses
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.passes import Change, Pass
-from tensortune.checker.model.program import Arguments, Value
+from tensortune.checker.model.program import Arguments, ByBody, Value, by_body
 from tensortune.checker.summary import Tag
 
 
@@ -49,7 +50,8 @@ def is_defined_in(each: Pass, subject: Value) -> bool:
 def is_same_code(each: Pass, subject: Value) -> bool:
     """Whether each pass has the same module, or defines a function that captures the same."""
     if not is_defined_in(each, subject):
-        return each.renewal(subject) is Change.UNCHANGED and not _is_reconfigured(each, subject)
+        is_same = each.renewal(subject) is Change.UNCHANGED
+        return is_same and not any(each.run_among(_reconfigurations(subject)))
     frames = [enter(subject, target) for target in callback_targets(subject, Arguments())]
     reads = [read for frame in filter(None, frames) for read in frame.tagged(Tag.FREE)]
     held = [value for read in reads for value in subject.frame.bound_to(read.label)]
@@ -57,16 +59,16 @@ def is_same_code(each: Pass, subject: Value) -> bool:
     return not any(each.renewal(value) is Change.PER_PASS for value in captured)
 
 
-def _is_reconfigured(each: Pass, module: Value) -> bool:
-    """Whether the pass gives a module other settings or another checkpoint."""
-    changes = [
+@remembered
+def _reconfigurations(module: Value) -> ByBody:
+    """Return the terms that give a module other settings or another checkpoint."""
+    return by_body(
         reader
         for name in way_back(module)
         for reader in name.readers
         if reader.tag == Tag.STORE_ATTR or reader.name == "load_state_dict"
         if reader.operand(0) is name and not (name.body.owner and name.index == 0)
-    ]
-    return any(map(each.runs, changes))
+    )
 
 
 def sizes_given(term: Value) -> tuple[Value, ...]:

@@ -59,8 +59,10 @@ class Loop(NamedTuple):
     @property
     def calls(self) -> list[Value]:
         """The calls written in it."""
-        frame, terms = self.frame, self.frame.terms
-        return [frame.value(i) for i in range(self.first, self.end) if terms[i][0] == Tag.CALL]
+        return self.tagged(Tag.CALL)
+
+    def tagged(self, tag: int) -> list[Value]:
+        return self.frame.tagged_in(tag, self.first, self.end)
 
     def start_in(self, frame: Frame) -> int:
         """Return the first term of a frame on the loop's path that belongs to the pass."""
@@ -97,7 +99,7 @@ def _has_few_passes(loop: Loop) -> bool:
 def _passes_until_break(loop: Loop) -> Iterator[int | None]:
     """Yield the bound that each `if counter >= limit: break` sets."""
     regions = loop.frame.body.code.regions
-    for branch in regions:
+    for branch in loop.frame.body.regions_from(loop.first, loop.end):
         if (
             branch.kind == Block.THEN
             and branch.exit >= Exit.BREAK

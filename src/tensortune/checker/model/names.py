@@ -175,6 +175,26 @@ def imported(value: Value) -> Origins:
     return member(file.program, stem, name)
 
 
+@solved(False)
+def names_definition(file: File, name: str) -> bool:
+    """Whether a global is only a function, a class or a library's. It evaluates nothing."""
+    values = assigned(file.body(0).frame, name)
+    return all(map(_is_definition, values)) if values else name in BUILTINS
+
+
+def _is_definition(value: Value) -> bool:
+    while value.is_decoration:
+        value = value.operand(1)
+    if value.tag == Tag.JOIN:
+        return all(map(_is_definition, value.operands))
+    if value.tag != Tag.IMPORT:
+        return value.tag in (Tag.FUNCTION, Tag.CLASS)
+    dots, module, name = value.extra
+    stem = value.body.file.imports.get((dots, module))
+    source = value.program.modules.get(stem) if stem else None
+    return names_definition(source, name) if source and name else not (stem or dots)
+
+
 def dotted(frame: Frame, path: str) -> Origins:
     """Resolve a name as an annotation spells it."""
     first, *rest = path.split(".")

@@ -1,6 +1,6 @@
 """Keras models and PyTorch modules, and what a program does with one."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from tensortune.checker.knowledge import models, tensorflow, torch
 from tensortune.checker.knowledge.kinds import Kind
@@ -23,7 +23,7 @@ from tensortune.checker.model.origins import (
     present,
 )
 from tensortune.checker.model.passes import Pass
-from tensortune.checker.model.program import Body, File, Origin, Value
+from tensortune.checker.model.program import Body, File, Frame, Origin, Value
 from tensortune.checker.summary import OWN_STORE, Tag
 
 CALLED, KEPT, STORED = "()", "[]", "="
@@ -167,7 +167,7 @@ def _may_be_module(origin: Origin) -> bool:
 
 
 def called_on(value: Value, method: str, body: Body | None = None) -> list[Value]:
-    """Return the calls of a method on what is spelt like a value, in its own body or another."""
+    """Return in order the calls of a method on what is spelt like a value, in any one body."""
     body = body or value.body
     if method not in body.by_name:
         return []
@@ -177,18 +177,27 @@ def called_on(value: Value, method: str, body: Body | None = None) -> list[Value
         return [value]
     frame = value.frame if body is value.body else body.frame
     own = frame.bound_to(value.label) if value.tag == Tag.FREE else []
-    calls = [
-        c for read in frame.named(method, Tag.ATTR) for c in read.readers if c.method == method
-    ]
-    return [c for c in calls if any(_is_spelt_alike(c.receiver, each) for each in (value, *own))]
+    return _called_on_any(frame, method, *(each.name or each for each in (value, *own)))
 
 
-def _is_spelt_alike(one: Value, other: Value) -> bool:
-    while one is not other and one.method in torch.RETURN_THE_MODULE:
-        one = one.receiver
-    if one.tag == Tag.CARRIED and one.inputs and one is not other:
-        one = one.operand(0)
-    return one is other or (one.name is not None and one.name == other.name)
+@remembered
+def _called_on_any(frame: Frame, method: str, *keys: Hashable) -> list[Value]:
+    calls = {call for key in keys for call in _calls_by_receiver(frame, method).get(key, ())}
+    return sorted(calls, key=lambda call: call.index)
+
+
+@remembered
+def _calls_by_receiver(frame: Frame, method: str) -> dict[Hashable, list[Value]]:
+    """Sort the calls of a method by their receivers, also as those are before any `.to(...)`."""
+    found: dict[Hashable, list[Value]] = {}
+    for call in (call for read in frame.named(method, Tag.ATTR) for call in read.calls):
+        forms = [call.receiver]
+        while forms[-1].method in torch.RETURN_THE_MODULE:
+            forms.append(forms[-1].receiver)
+        forms += forms[-1].operands[:1] if forms[-1].tag == Tag.CARRIED else ()
+        for form in forms:
+            found.setdefault(form.name or form, []).append(call)
+    return found
 
 
 def doings(model: Value) -> Iterator[tuple[str, Value]]:

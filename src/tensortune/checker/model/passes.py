@@ -1,11 +1,14 @@
 """One pass of a loop: what it runs, and which values change from pass to pass."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from enum import Enum
+from operator import attrgetter
 from typing import Final
 
 from tensortune.checker.knowledge import python, tensorflow
 from tensortune.checker.knowledge.catalogue import find_op
+from tensortune.checker.model.callers import may_have_callers
 from tensortune.checker.model.calls import (
     Target,
     argument_for,
@@ -24,7 +27,7 @@ from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import home, is_library, rebindings
 from tensortune.checker.model.once import is_memoised, runs_once
 from tensortune.checker.model.origins import Class, Compiled, External, Function, Module
-from tensortune.checker.model.program import Body, Frame, Value
+from tensortune.checker.model.program import Body, ByBody, File, Frame, Value, by_body
 from tensortune.checker.model.reach import actions, bodies_below, frames_shown_below
 from tensortune.checker.model.writes import (
     alterations,
@@ -72,6 +75,21 @@ def _runs_every_time(frame: Frame) -> bool:
 
 def _is_module(value: Value, of: Body) -> bool:
     return Module(of.file.stem) in value.origins
+
+
+@remembered
+def _alterations(value: Value) -> ByBody:
+    return by_body(alterations(value))
+
+
+@remembered
+def _alterations_by_name(file: File, name: str, tag: int) -> ByBody:
+    return by_body(alterations_by_name(file, name, tag))
+
+
+@remembered
+def _altering_calls(value: Value) -> ByBody:
+    return by_body(altering_calls(value))
 
 
 def _calls_named(frame: Frame, names: Collection[str]) -> list[Value]:
@@ -128,7 +146,18 @@ class Pass:
         loop = self.loop
         if term.body is loop.frame.body and loop.first <= term.index < loop.end:
             return True
-        return term.body in self.bodies
+        return may_have_callers(term.body) and term.body in self.bodies
+
+    def run_among(self, terms: ByBody) -> Iterator[Value]:
+        """Yield the terms that a pass may run. Most of a long script's lie in its other loops."""
+        loop, index = self.loop, attrgetter("index")
+        for body, found in terms.items():
+            if body is loop.frame.body:
+                first, end = (bisect_left(found, at, key=index) for at in (loop.first, loop.end))
+                yield from found[first:end]
+                found = found if end - first < len(found) else []
+            if found and may_have_callers(body) and body in self.bodies:
+                yield from found
 
     def guards(self, site: Value) -> Iterator[Guard]:
         """Yield the conditions between the loop and a site."""
@@ -231,11 +260,7 @@ class Pass:
         if any(self.runs(s) and not runs_once(s) for s in rebindings(frame.body, name)):
             return frozenset({REBOUND})
         if frame.body is loop.frame.body:
-            carried = [
-                value
-                for value in loop.frame.tagged(Tag.CARRIED)
-                if value.label == name and loop.first <= value.index < loop.end
-            ]
+            carried = [value for value in loop.tagged(Tag.CARRIED) if value.label == name]
             if carried:  # The read is in another function, so it sees what the pass assigned.
                 assigned = self._of_all(v for value in carried for v in value.operands[-1:])
                 return assigned if carried[0].inputs else frozenset({loop})
@@ -266,14 +291,13 @@ class Pass:
         if value.tag in (Tag.ATTR, Tag.FREE):
             if is_library(value.root):
                 return NONE
-            found = alterations_by_name(value.body.file, value.label, value.tag)
+            found = [_alterations_by_name(value.body.file, value.label, value.tag)]
         else:
-            found = alterations(value)
+            found = [_alterations(value)]
         if (value.frame is self.loop.frame and value.tag != Tag.CALL) or value.tag == Tag.DISPLAY:
-            found = found + altering_calls(value)
-        return frozenset(
-            ASSIGNED if is_assignment(term) else ALTERED for term in found if self.runs(term)
-        )
+            found.append(_altering_calls(value))
+        terms = (term for each in found for term in self.run_among(each))
+        return frozenset(ASSIGNED if is_assignment(term) else ALTERED for term in terms)
 
     def _call(self, call: Value) -> Causes:
         given = self._of_all(call.operands[1:])

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
 from tensortune.checker.model.limits import SearchLimit
@@ -27,6 +29,11 @@ TEST_WORDS = ("TestCase", "pytest", "unittest", "assertEqual", "assertAllClose")
 Origin = Hashable
 """One thing that a value may be; see `origins`."""
 Origins = tuple[Origin, ...]
+
+
+def between(indices: Sequence[int], first: int, end: int) -> Sequence[int]:
+    """Return those of some sorted terms that lie in a range."""
+    return indices[bisect_left(indices, first) : bisect_left(indices, end)]
 
 
 class Program:
@@ -172,6 +179,14 @@ class Body:
     def code(self) -> Code:
         return Code.decode(self.file.summary.bodies[self.number])
 
+    def peek(self) -> Code:
+        """Return its code without keeping it, for a look that mostly finds nothing."""
+        return vars(self).get("code") or Code.decode(self.file.summary.bodies[self.number])
+
+    def may_spell(self, word: str) -> bool:
+        """Whether a name, keyword or string in it may contain the word. It decodes nothing."""
+        return word.encode() in self.file.summary.bodies[self.number]
+
     @cached_property
     def frame(self) -> Frame:
         """The view in which a parameter is whatever any caller passes."""
@@ -186,6 +201,12 @@ class Body:
     def owner(self) -> Body | None:
         """The class that this is a method of."""
         return self.parent if self.parent and self.parent.scope == Scope.CLASS else None
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether its free names may be another function's."""
+        outer = (self.owner or self).parent
+        return outer is not None and outer.scope != Scope.MODULE
 
     @property
     def callers(self) -> tuple[Value, ...] | None:
@@ -253,6 +274,49 @@ class Body:
         for name, indices in self.code.bindings.items():
             for index in indices:
                 found.setdefault(index, []).append(name)
+        return found
+
+    @cached_property
+    def unused_merges(self) -> set[int]:
+        """The `JOIN` and `CARRIED` terms that lead to no use.
+
+        A name that one loop after another assigns is carried through them all, mostly in vain.
+        """
+        terms, regions = self.code.terms, self.code.regions
+        unused = {*self.by_tag.get(Tag.JOIN, ()), *self.by_tag.get(Tag.CARRIED, ())}
+        if not unused:
+            return unused
+        tests = {region.control for region in regions}
+        used = [
+            index
+            for index in unused
+            if index in tests
+            or not unused.issuperset(self.readers.get(index, ()))
+            or any(map(self._may_be_read_elsewhere, self.names_of.get(index, ())))
+        ]
+        unused.difference_update(used)
+        for index in used:
+            used += (earlier := unused.intersection(terms[index][1]))
+            unused -= earlier
+        return unused
+
+    def _may_be_read_elsewhere(self, name: str) -> bool:
+        file = self.file
+        is_imported = name in file.group.names and file in file.group.importers
+        return self.parent is not None or name in file.summary.mentions or is_imported
+
+    def regions_from(self, first: int, end: int) -> list[Region]:
+        """Return the regions that start in a range of terms, or at its end."""
+        regions, start = self.code.regions, attrgetter("first")
+        return regions[
+            bisect_left(regions, first, key=start) : bisect_right(regions, end, key=start)
+        ]
+
+    @cached_property
+    def regions_by_control(self) -> dict[int, list[Region]]:
+        found: dict[int, list[Region]] = {}
+        for region in self.code.regions:
+            found.setdefault(region.control, []).append(region)
         return found
 
     @cached_property
@@ -335,6 +399,9 @@ class Frame:
     def tagged(self, tag: int) -> list[Value]:
         return [self.value(index) for index in self.body.by_tag.get(tag, ())]
 
+    def tagged_in(self, tag: int, first: int, end: int) -> list[Value]:
+        return list(map(self.value, between(self.body.by_tag.get(tag, ()), first, end)))
+
     def named(self, name: str, *tags: int) -> list[Value]:
         terms = self.terms
         return [self.value(i) for i in self.body.by_name.get(name, ()) if terms[i][0] in tags]
@@ -397,6 +464,12 @@ class Value(Cell):
     @property
     def readers(self) -> list[Value]:
         return list(map(self.frame.value, self.body.readers.get(self.index, ())))
+
+    @property
+    def live_readers(self) -> list[Value]:
+        """The readers, but for the merges after branches and loops that nothing uses."""
+        unused, value = self.body.unused_merges, self.frame.value
+        return [value(i) for i in self.body.readers.get(self.index, ()) if i not in unused]
 
     @property
     def calls(self) -> list[Value]:
@@ -480,3 +553,14 @@ class Value(Cell):
         while number >= 0:
             yield number, regions[number]
             number = regions[number].parent
+
+
+ByBody = dict[Body, list[Value]]
+"""Some terms, in their order within each body."""
+
+
+def by_body(terms: Iterable[Value]) -> ByBody:
+    found: ByBody = {}
+    for term in terms:
+        found.setdefault(term.body, []).append(term)
+    return {body: sorted(each, key=attrgetter("index")) for body, each in found.items()}

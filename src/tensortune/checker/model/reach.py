@@ -16,7 +16,7 @@ from tensortune.checker.model.calls import (
 from tensortune.checker.model.limits import MAX_FRAMES, MAX_FUNCTIONS
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import is_library
-from tensortune.checker.model.program import Arguments, Body, File, Frame, Group, Value
+from tensortune.checker.model.program import Arguments, Body, File, Frame, Group, Value, between
 from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Tag
 
@@ -44,7 +44,7 @@ def _stays_in_library(call: Value) -> bool:
 
 def actions(frame: Frame, first: int = 0, end: int | None = None) -> list[Value]:
     end = len(frame.terms) if end is None else end
-    return [frame.value(index) for index in _actions(frame.body) if first <= index < end]
+    return list(map(frame.value, between(_actions(frame.body), first, end)))
 
 
 @remembered

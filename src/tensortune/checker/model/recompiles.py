@@ -179,8 +179,7 @@ def _number_use(reader: Value, value: Value) -> str | None:
         return f"`{min(names)}` builds it in" if names else None
     if reader.is_op("*") and is_a(reader, CONTAINERS):
         return "it is the length of a list"
-    regions = reader.body.code.regions
-    if any(r.kind == Block.WHILE and r.control == reader.index for r in regions):
+    if any(r.kind == Block.WHILE for r in reader.body.regions_by_control.get(reader.index, ())):
         is_count = all(is_a(side, (Kind.INT,)) is Holds.ALWAYS for side in reader.operands)
         return "it ends a `while` loop" if is_count else None
     key = reader if reader.is_op("slice") else value

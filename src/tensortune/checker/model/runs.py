@@ -176,7 +176,7 @@ def leading_to_runs(group: Group) -> dict[Body, list[int]]:
             with noting_cut(call.body, call.line):
                 pending += call.body.callers or ()
         found.setdefault(call.body, []).append(call.index)
-    return found
+    return {body: sorted(indices) for body, indices in found.items()}
 
 
 def _named_like_runs(group: Group) -> Iterator[Value]:

@@ -22,7 +22,7 @@ from tensortune.checker.model.origins import (
     made,
 )
 from tensortune.checker.model.passes import Change, Pass, pass_of
-from tensortune.checker.model.program import Body, Value
+from tensortune.checker.model.program import Body, Value, between
 from tensortune.checker.model.rarity import is_cached, is_singled_out
 from tensortune.checker.model.runs import (
     Run,
@@ -39,7 +39,7 @@ TENSOR_TEST = re.compile(r"Tensor$|^_?is_(\w*tensor|tf_)")
 def session_loop(loop: Loop) -> "SessionLoop | None":
     """Return the loop as a session loop, if it is one and its passes may add nodes."""
     body = loop.frame.body
-    if any(loop.first <= i < loop.end for i in leading_to_runs(body.file.group).get(body, ())):
+    if between(leading_to_runs(body.file.group).get(body, ()), loop.first, loop.end):
         each = pass_of(loop)
         if any(map(_may_add_node, loop.calls)) or any(map(_may_add_nodes, each.bodies)):
             found = SessionLoop(each)
@@ -265,14 +265,9 @@ class SessionLoop:
 @remembered
 def _gathers_tensors(loop: Loop) -> bool:
     """Whether the loop sums tensors up, or is a comprehension of them."""
-    frame = loop.frame
-    sums = [
-        v
-        for v in frame.tagged(Tag.CARRIED)
-        if loop.path(v) and any(r.is_op("+") for r in v.readers)
-    ]
+    sums = [v for v in loop.tagged(Tag.CARRIED) if any(r.is_op("+") for r in v.readers)]
     added = [call.operand(-1) for call in loop.calls if call.method == "append"]
-    listed = [g.operand(-1) for g in frame.tagged(Tag.GATHER) if g.index == loop.end]
+    listed = [g.operand(-1) for g in loop.frame.tagged_in(Tag.GATHER, loop.end, loop.end + 1)]
     return any(is_a(value, GRAPH_VALUES) for value in (*sums, *added, *listed))
 
 

@@ -65,9 +65,13 @@ def _is_lifted(term: Value) -> bool:
 
 
 def is_comprehension(loop: Loop) -> bool:
-    regions = loop.frame.body.code.regions
-    gathered = (regions[gather.extra] for gather in loop.frame.tagged(Tag.GATHER))
-    return any(region.first <= loop.first < region.end for region in gathered)
+    """Whether it is one, or lies in one. That ends with the term which gathers its elements."""
+    frame = loop.frame
+    return any(
+        gather.extra == number
+        for number, region in frame.value(loop.first).regions()
+        for gather in frame.tagged_in(Tag.GATHER, region.end, region.end + 1)
+    )
 
 
 def _compiler_of(parameter: Value) -> Compiled | None:
@@ -226,7 +230,7 @@ def picks_python_objects(loop: Loop) -> bool:
 
 
 def _uses_of_counter(loop: Loop) -> list[Value]:
-    regions, elements = loop.frame.body.code.regions, loop.frame.tagged(Tag.ELEMENT)
+    regions, elements = loop.frame.body.code.regions, loop.tagged(Tag.ELEMENT)
     return [use for each in elements if regions[each.label] == loop.region for use in each.readers]
 
 

@@ -17,7 +17,7 @@ def _is_builder(body: Body) -> bool:
 
 def alterations(value: Value) -> list[Value]:
     """Return the terms of its own body that alter an object or assign to a variable."""
-    found = changes_in_place(value)
+    found = list(changes_in_place(value))
     for alias in aliases(value):
         found += [r for r in alias.readers if r.method == "shuffle" and not r.readers]
         for reader in filter(is_assignment, alias.readers):
@@ -31,6 +31,7 @@ def is_assignment(term: Value) -> bool:
     return (term.operand(0) if term.tag == Tag.CALL else term).name in ASSIGNMENTS
 
 
+@solved([])
 def altering_calls(value: Value) -> list[Value]:
     """Return the calls in its own body that hand an object to a function which alters it."""
     held = dict.fromkeys(aliases(value))
@@ -39,17 +40,12 @@ def altering_calls(value: Value) -> list[Value]:
         call
         for call in calls
         if any(
-            _is_altered(parameter)
+            alterations(parameter) or altering_calls(parameter)
             for frame in entered(call, for_result=True)
             for parameter in frame.tagged(Tag.PARAM)
             if argument_for(parameter) in held
         )
     ]
-
-
-@solved(False)
-def _is_altered(parameter: Value) -> bool:
-    return bool(alterations(parameter) or altering_calls(parameter))
 
 
 @remembered

@@ -32,7 +32,8 @@ CHECKER = {
     "requirements": "model.versions notebook source",
     "rules": "fixes knowledge model rule summary",
     "rule": "fixes.plan fixes.syntax knowledge model summary",
-    "fixes": "knowledge lower model source summary",
+    "fixes": "knowledge lower model proofs source summary",
+    "proofs": "knowledge model.limits model.program summary",
     "model": "knowledge summary",
     "linking": "knowledge summary",
     "loading": "lower source summary workers",
@@ -138,7 +139,13 @@ def test_only_lowering_and_fixes_see_syntax_trees():
         for module, path in MODULES.items()
         if any(is_within(name, "ast") for name in imported_names(path))
     }
-    assert users == {"checker.lower", "checker.fixes", "graph.formats", "optimize.targets"}
+    assert users == {
+        "checker.lower",
+        "checker.fixes",
+        "checker.proofs",
+        "graph.formats",
+        "optimize.targets",
+    }
 
 
 @pytest.mark.parametrize("path", sorted(PROBES.parent.rglob("*.py")), ids=lambda path: path.stem)

@@ -78,13 +78,13 @@ MOVED_MAPS = {
         rows = rows.map(double)  # Cheap.
         # In fours.
         rows = rows.batch(4)
-        print(rows)""",
+        print(list(rows))""",
         """
         # In fours.
         rows = rows.batch(4)
         # Twice.
         rows = rows.map(double)  # Cheap.
-        print(rows)""",
+        print(list(rows))""",
     ),
     "a comment on the whole pipeline stays": (
         "# The pipeline.\nrows = rows.map(double)\nrows = rows.batch(4)",

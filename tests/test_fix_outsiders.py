@@ -16,7 +16,7 @@ READER = "from pkg.data import scaled\n" + READ
 FLIP = """import tensorflow as tf
 def load(path):
     return tf.image.random_flip_left_right(tf.io.decode_jpeg(tf.io.read_file(path)))
-tf.data.Dataset.list_files("*.jpg").map(load)
+print(list(tf.data.Dataset.list_files("*.jpg").map(load)))
 """
 
 
@@ -83,6 +83,11 @@ HIDDEN = {
     "outside the package": ({"main.py": READER, "pkg/pyproject.toml": ""}, "pkg/data.py"),
     "on several lines": ({"m.py": "from pkg import (\n    data,\n)"}, "--exclude", "m.py"),
     "by a string": ({"m.py": "import runpy\nrunpy.run_path('pkg/data.py')"}, "--exclude", "m.py"),
+    "by a string in analysed code": ({"m.py": "import runpy\nrunpy.run_path('pkg/data.py')"},),
+    "by a computed name": (
+        {"m.py": "import importlib, sys\nimportlib.import_module(sys.argv[1])"},
+    ),
+    "by an ambiguous name": ({"app/m.py": "from data import scaled", "old/data.py": ""},),
     "through a package": (
         {"m.py": "from pkg import scaled", "pkg/__init__.py": "from .data import *"},
         "--exclude",
@@ -105,7 +110,7 @@ def test_cached_fix_follows_a_file_that_is_not_read():
     files = {"pkg/data.py": KEPT, ".gitignore": "main.py", "main.py": "data = scaled = 1"}
     assert safety(files) == "safe"
     assert safety({"main.py": READER}) == "unsafe"
-    assert "`scaled` mapped: main.py may run" in invoke("check").stdout
+    assert "the unbatched dataset mapped: main.py may run" in invoke("check").stdout
     assert safety({"main.py": ""}) == "safe"
 
 

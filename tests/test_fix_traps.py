@@ -20,7 +20,12 @@ def assert_left_alone(copy, files):
 
 
 @pytest.mark.parametrize(
-    ("code", "files"), [*fixtures("traps"), *fixtures("latent"), *fixtures("unforeseen")]
+    ("code", "files"),
+    [
+        each
+        for group in ("traps", "latent", "unforeseen", "adversarial")
+        for each in fixtures(group)
+    ],
 )
 def test_trap_gets_no_safe_fix(tmp_path, code, files):
     assert_left_alone(Copy(tmp_path, files, code), files)

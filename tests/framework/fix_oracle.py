@@ -155,7 +155,7 @@ def _printed(value):
     if isinstance(value, tf.Tensor | tf.Variable):
         return Printed("tensor", np.array(value.numpy()))
     if "torch" in sys.modules and sys.modules["torch"].is_tensor(value):
-        return Printed("torch", value.detach().numpy().copy())
+        return Printed(f"torch {value.requires_grad}", value.detach().numpy().copy())
     if isinstance(value, np.ndarray | np.generic | float):
         return Printed(type(value).__name__, np.array(value))
     return repr(value)

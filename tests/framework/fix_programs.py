@@ -9,6 +9,8 @@ A fixture is `tests/fixes/RULE/GROUP/NAME.py`, or a folder `NAME` with a `main.p
 - `unforeseen`: the unsafe fix raises, for a reason that lies in the data or in reflection. Code
   that is written like this mostly runs after the fix, so the fix stays.
 - `latent`: traps too, but the harm takes a race between threads, or TensorFlow 1.
+- `adversarial`: written against the proofs, each at a corner of Python or a framework. The usual
+  edit changes what it prints, or breaks it.
 """
 
 import io
@@ -35,7 +37,8 @@ def fixtures(group):
 def read(path):
     if path.is_file():
         return {MAIN: path.read_text(encoding="utf-8")}
-    return {p.name: p.read_text(encoding="utf-8") for p in sorted(path.glob("*.*"))}
+    files = (each for each in sorted(path.rglob("*.*")) if "__pycache__" not in each.parts)
+    return {each.relative_to(path).as_posix(): each.read_text(encoding="utf-8") for each in files}
 
 
 def comments(files):

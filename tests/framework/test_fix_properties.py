@@ -4,6 +4,7 @@ import tempfile
 
 import pytest
 from framework import fix_random_loops as loops
+from framework import fix_random_routes as routes
 from framework.fix_oracle import output_of
 from framework.fix_programs import MAIN, Copy
 from framework.fix_random_pipelines import pipelines
@@ -12,13 +13,21 @@ from hypothesis import strategies as st
 
 pytestmark = pytest.mark.framework
 
-EXAMPLES = 50
+EXAMPLES = 100
 PROGRAMS = {
     "pipelines": pipelines,
     "eager loops": loops.eager_loops,
     "session loops": loops.session_loops,
     "definitions in loops": loops.definitions_in_loops,
     "varying arguments": loops.varying_arguments,
+    "routed losses": routes.kept_losses,
+    "routed outputs and networks": routes.evaluations,
+    "routed lists of arrays": routes.joined_arrays,
+    "routed inputs of ops": routes.hoisted_ops,
+    "routed parts": routes.collected_parts,
+    "routed captures of maps": routes.moved_maps,
+    "routed captures of traces": routes.reused_traces,
+    "routed models": routes.predictions,
 }
 
 

@@ -11,7 +11,7 @@ from tensortune.checker.cache import Cache, key_of
 from tensortune.checker.discover import Sources
 from tensortune.checker.judged import Judged
 from tensortune.checker.judging import Task, judge
-from tensortune.checker.linking import link
+from tensortune.checker.linking import ambiguous_importers, link
 from tensortune.checker.loading import Drafts, Loaded, load, state_of
 from tensortune.checker.requirements import DeclaredReleases, parse_release
 from tensortune.checker.settings import SettingsTree
@@ -32,6 +32,8 @@ class Layout(NamedTuple):
     """With whether some of the file was read."""
     parts: dict[str, list[str]]
     """The files of each part, by a key for their contents and links."""
+    ambiguous: list[str]
+    """The files that may import others without a link."""
 
 
 class Job(NamedTuple):
@@ -62,7 +64,7 @@ class Analysis:
         }
         """The files whose findings were asked for, each with its settings."""
         stored = self._cache and self._cache.read(RESULTS)
-        self.layout = Layout(*stored[0]) if stored else Layout({}, {}, {})
+        self.layout = Layout(*stored[0]) if stored else Layout({}, {}, {}, [])
         self._judged: dict[tuple[Any, ...], Any] = stored[1] if stored else {}
         self._loaded: dict[str, Loaded] = {}
 
@@ -115,6 +117,7 @@ class Analysis:
             {name: each.state for name, each in loaded.items()},
             {n: (*each.problem, n in summaries) for n, each in loaded.items() if each.problem},
             {key: list(part) for key, part in parts.items()},
+            ambiguous_importers(self.sources.root.name, summaries),
         )
         return parts
 

@@ -151,7 +151,9 @@ class ProjectCheck:
     def _outsiders(self) -> Outsiders:
         root = self._sources.root
         top = root if self._tree.at_root.each else outermost_root(root)
-        return Outsiders(self._sources, top, [root / n for n in self._analysis.layout.problems])
+        layout = self._analysis.layout
+        unread = [root / name for name in (*layout.problems, *layout.ambiguous)]
+        return Outsiders(self._sources, top, unread)
 
     def _published(self, finding: Finding) -> Finding:
         related = tuple(replace(link, path=self._shown_path(link.path)) for link in finding.related)

@@ -28,7 +28,8 @@ LONGEST_FIXED_LINE = 2000
 class Text:
     """One file, read again for what its summary does not keep."""
 
-    def __init__(self, path: Path, state: str, draft: bytes | None) -> None:
+    def __init__(self, path: Path, state: str, draft: bytes | None, others: "Texts") -> None:
+        self._others = others
         try:
             data = draft or read_bytes(path)
             self.is_current = digest(data) == state
@@ -45,7 +46,9 @@ class Text:
         """A file that was not read whole, and as this Python reads it, is not edited."""
         parsed = parse_source(self.source) if self.is_current else None
         is_whole = parsed and not parsed.rewritten and not parsed.dropped
-        return Syntax(self.source, parsed) if parsed and is_whole else None
+        if not parsed or not is_whole:
+            return None
+        return Syntax(self.source, parsed, lambda path: self._others[path]._syntax)
 
     def within(self, span: Span) -> str:
         line, column, end_line, end_column = span
@@ -84,7 +87,9 @@ class Texts(dict[str, Text]):
         self._root, self._states, self._drafts = root, states, drafts
 
     def __missing__(self, name: str) -> Text:
-        text = self[name] = Text(self._root / name, self._states[name], self._drafts.get(name))
+        text = self[name] = Text(
+            self._root / name, self._states[name], self._drafts.get(name), self
+        )
         return text
 
 

@@ -40,6 +40,16 @@ def link(root_name: str, summaries: dict[str, Packed]) -> list[Part]:
     return [part for part in parts.values() if any(map(_imports_framework, part.values()))]
 
 
+def ambiguous_importers(root_name: str, summaries: dict[str, Packed]) -> list[str]:
+    """Return the files with an import that is not linked, as it fits several files equally."""
+    modules = _Modules(root_name, summaries)
+    return [
+        path
+        for path, summary in summaries.items()
+        if any(not dots and modules.is_ambiguous(path, name) for dots, name, _ in summary.imports)
+    ]
+
+
 def _imports_framework(file: Linked) -> bool:
     imports = file.summary.imports
     return any(module.partition(".")[0] in models.PACKAGES for _, module, _ in imports)
@@ -73,6 +83,16 @@ class _Modules:
         if key not in self._found:
             self._found[key] = self._absolute(folder, tuple(module.split(".")))
         return self._found[key]
+
+    def is_ambiguous(self, path: str, module: str) -> bool:
+        parts = tuple(module.split("."))
+        is_library = parts[0] in NEVER_LOCAL or parts[0] in sys.stdlib_module_names
+        is_known = any(
+            base + parts in self.known
+            for base in self._by_name.get(parts[0], ())
+            if base not in self.packages
+        )
+        return is_known and not is_library and not self.find(self.folders[path], 0, module)
 
     def _absolute(self, folder: Stem, parts: Stem) -> Stem | None:
         """Try the script's own folder and those above, then any that could be on the path."""

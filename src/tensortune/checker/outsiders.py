@@ -16,7 +16,11 @@ from tensortune.checker.source import UnreadableError, read_bytes, source_of
 from tensortune.core.files import shown_path
 from tensortune.core.findings import Finding
 
-RUN_MARKS = (b"%run", b"magic(", b'"run ', b"nrun ", b"\nrun ")
+LOADERS = """import_module __import__ runpy from_file_location SourceFileLoader load_source pydoc
+    pkgutil zipimport""".split()
+"""These load a module by a name that may be computed."""
+HIDDEN_IMPORTS = [*LOADERS, "exec(", "import_ipynb", "importnb", "nbimporter"]
+MARKS = [mark.encode() for mark in ("%run", "magic(", '"run ', "nrun ", "\nrun ", *HIDDEN_IMPORTS)]
 """Without one of these, a file that was analysed is not decoded again."""
 IMPORT = re.compile(r"(?:\bfrom[ \t]*[\w.]++[\s\\]*)?\bimport\b(?:\([^)]*|\\\n|.)*+")
 LOADS_BY_STRING = re.compile(r"\b(?:importlib|runpy|imp|__import__|exec|execfile)\b")
@@ -25,7 +29,7 @@ ANY_NAME = "*"
 
 
 class Outsiders:
-    """The files that use `%run`, and those in `top` that were not read, or not whole."""
+    """The files in `top` that were not read whole, or that load code other than by `import`."""
 
     def __init__(self, sources: Sources, top: Path, unread: Collection[Path]) -> None:
         self._sources, self._top, self._unread = sources, top, unread
@@ -59,15 +63,15 @@ def _loads(path: Path, is_analysed: bool) -> set[str]:
     data = b""
     try:
         data = read_bytes(path)
-        if is_analysed and not any(mark in data for mark in RUN_MARKS):
+        if is_analysed and not any(mark in data for mark in MARKS):
             return set()
         text = source_of(path, data).text
     except UnreadableError:
         text = data.replace(b"\0", b"").replace(b"\\n", b"\n").decode(errors="replace")
     runs = [found["given"] for found in RUN.finditer(text)]
-    if any(map(COMPUTED_PATH.match, runs)):
+    if any(map(COMPUTED_PATH.match, runs)) or any(loader in text for loader in LOADERS):
         return {ANY_NAME}
-    if is_analysed and not runs:
+    if is_analysed and not runs and not any(mark in text for mark in HIDDEN_IMPORTS):
         return set()
     imports = [text] if LOADS_BY_STRING.search(text) else IMPORT.findall(text)
     # What a file runs also shares that file's own names and seeds.

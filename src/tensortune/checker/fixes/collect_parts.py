@@ -5,15 +5,11 @@ import ast
 from tensortune.checker.fixes import hoisting, layout
 from tensortune.checker.fixes.plan import Change, Plan
 from tensortune.checker.fixes.preconditions.joining import can_join_afterwards
+from tensortune.checker.fixes.proving import proven
 from tensortune.checker.fixes.syntax import Syntax
-from tensortune.checker.knowledge.kinds import Kind
-from tensortune.checker.model.growth import joined_parts
 from tensortune.checker.model.loops import Repetition
-from tensortune.checker.model.names import api_names
-from tensortune.checker.model.origins import Holds, is_a
 from tensortune.checker.model.tracing import is_traced
-from tensortune.checker.model.versions import builds_graphs
-from tensortune.checker.summary import Block, Tag
+from tensortune.checker.proofs.ops import prove_collecting
 
 
 def collect_parts(repetition: Repetition, syntax: Syntax) -> Plan | None:
@@ -38,10 +34,11 @@ def collect_parts(repetition: Repetition, syntax: Syntax) -> Plan | None:
         Change(*syntax.span(statement), f"{parts}.append({syntax.code(listed.elts[1])})"),
         Change(end, end, f"\n{indent}{name} = {before}{parts}{after}"),
     ]
-    doubt = _doubt(repetition, syntax, target)
-    if not doubt and not _is_set_before(syntax, anchor, target):
-        doubt = f"`{name}` is set before the loop, also if that has no passes"
-    return Plan(changes, "Collect the parts, and join them after the loop", doubt)
+    doubt = f"no part changes in place, and nothing needs `{name}` meanwhile"
+    plan = Plan(changes, "Collect the parts, and join them after the loop", doubt)
+    return proven(
+        plan, syntax, site, call, lambda run: prove_collecting(run, anchor, statement, call, listed)
+    )
 
 
 def _listed(call: ast.Call) -> ast.List | ast.Tuple | None:
@@ -78,28 +75,3 @@ def _can_wait(
         and hoisting.can_precede(syntax, anchor)
         and layout.ends_line(syntax, span[1])
     )
-
-
-def _is_set_before(syntax: Syntax, anchor: ast.stmt, target: ast.Name) -> bool:
-    around = [up for up in syntax.ancestors(anchor) if isinstance(up, ast.stmt)]
-    earlier = [each for block, at in map(syntax.place, [anchor, *around]) for each in block[:at]]
-    return any(
-        isinstance(binding, ast.arg)
-        or (isinstance(s := syntax.statement_of(binding), ast.Assign) and s in earlier)
-        for binding in syntax.scopes.bindings(target.id, target)
-    )
-
-
-def _doubt(repetition: Repetition, syntax: Syntax, target: ast.Name) -> str | None:
-    loop, site = repetition
-    kinds = (Kind.TENSOR, Kind.TENSORS)
-    if not api_names(site) or any(is_a(p, kinds) is not Holds.ALWAYS for p in joined_parts(site)):
-        return "no part is changed in place before they are joined, and their dtypes agree"
-    if any(given.tag not in (Tag.DISPLAY, Tag.CONST, Tag.PARAM) for given in site.operands[1:]):
-        return "the axis is the same in each pass"
-    is_guarded = any(region.kind in (Block.TRY, Block.WITH) for _, region in site.regions())
-    leaves = any(loop.path(term) for term in loop.frame.tagged(Tag.YIELD))
-    is_global = syntax.scopes.is_captured(target.id, target) or target.id in syntax.scopes.declared
-    if is_guarded or leaves or is_global:
-        return f"nothing needs `{target.id}` before the loop has ended"
-    return "the graph may have other nodes" if builds_graphs(site.body.file) else None

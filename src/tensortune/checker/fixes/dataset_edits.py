@@ -5,11 +5,12 @@ from itertools import pairwise
 
 from tensortune.checker.fixes.pipelines import holder_key, receiver_of, target_of
 from tensortune.checker.fixes.plan import Change, Plan
+from tensortune.checker.fixes.proving import proven
 from tensortune.checker.fixes.steps import moved_after
 from tensortune.checker.fixes.syntax import Syntax
 from tensortune.checker.knowledge.tensorflow import BATCHING_STEPS
-from tensortune.checker.model.parallel_safety import reading_ahead_doubts
 from tensortune.checker.model.program import Value
+from tensortune.checker.proofs.pipelines import prove_reading_ahead
 
 MOVABLE = BATCHING_STEPS | {"prefetch"}
 
@@ -43,5 +44,5 @@ def add_prefetch(last: Value, syntax: Syntax) -> Plan | None:
     if call is None:
         return None
     end = syntax.end(call)
-    doubt = next(reading_ahead_doubts(last, last), None)
-    return Plan([Change(end, end, ".prefetch(1)")], "Add `.prefetch(1)`", doubt)
+    plan = Plan([Change(end, end, ".prefetch(1)")], "Add `.prefetch(1)`", "it may be read ahead")
+    return proven(plan, syntax, last, call, lambda run: prove_reading_ahead(run, call))

@@ -1,26 +1,25 @@
 """Create a `tf.function` once: before its loop, or at the top level of its file."""
 
 import ast
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tensortune.checker.fixes import hoisting, layout
-from tensortune.checker.fixes.doubts import retracing_doubts
 from tensortune.checker.fixes.plan import Change, Plan
 from tensortune.checker.fixes.preconditions.arguments import can_keep_trace
 from tensortune.checker.fixes.preconditions.early_calls import can_run_before
+from tensortune.checker.fixes.proving import proven
 from tensortune.checker.fixes.syntax import Syntax
-from tensortune.checker.knowledge.kinds import SCALARS
 from tensortune.checker.model.compiled import invocations
-from tensortune.checker.model.effects import CALLABLES, effects_of
 from tensortune.checker.model.inputs import inputs
 from tensortune.checker.model.loops import Repetition
-from tensortune.checker.model.origins import made
+from tensortune.checker.model.origins import Bound, Compiled, Function, Partial
 from tensortune.checker.model.passes import Change as Renewal
 from tensortune.checker.model.passes import pass_of
 from tensortune.checker.model.program import Value
-from tensortune.checker.model.retrace_safety import creation_doubts, option_doubts
+from tensortune.checker.proofs.traces import prove_creating_once
 from tensortune.checker.summary import Tag
+
+CALLABLES = (Function, Bound, Partial, Compiled)
 
 
 @dataclass
@@ -78,13 +77,22 @@ def hoist_function(repetition: Repetition, syntax: Syntax) -> Plan | None:
     place = "at the top level of the file" if to_top else "before the loop"
     names = ", ".join(f"`{name}`" for name in passed)
     message = f"Create the `tf.function` once, {place}" + f", and pass it {names}" * bool(passed)
-    doubts = [f"{names} may become a tensor or an argument"] * bool(passed)
-    doubts += _doubts(repetition, syntax)
-    doubts += ["no other caller needs a new trace on each call"] * to_top
-    return Plan(
-        [hoisting.inserted(syntax, anchor, lines + gap), *changes],
-        message,
-        next(iter(doubts), None),
+    changes = [hoisting.inserted(syntax, anchor, lines + gap), *changes]
+    if passed:
+        return Plan(changes, message, f"{names} may become a tensor or an argument")
+    if to_top:
+        return Plan(changes, message, "no caller needs a new trace on each call")
+    plan = Plan(changes, message, "it needs no new trace: the first keeps the values it captures")
+    creation = definition if definition and site.is_decoration else node
+    statement = syntax.statement_of(node)
+    is_moved = any(not c.text and c.start <= syntax.start(node) < c.end for c in changes)
+    binding = creation if creation is definition else statement if is_moved else None
+    return proven(
+        plan,
+        syntax,
+        site,
+        creation,
+        lambda run: prove_creating_once(run, anchor, creation, definition, binding),
     )
 
 
@@ -134,17 +142,6 @@ def _is_given_new_code(repetition: Repetition) -> bool:
         for given in target.arguments.values
         for origin in given.origins
     )
-
-
-def _doubts(repetition: Repetition, syntax: Syntax) -> Iterator[str]:
-    loop, site = repetition
-    for call, target in invocations(loop, site):
-        yield from retracing_doubts(syntax, site.body.file, effects_of(call, [target]))
-        yield from option_doubts(target)
-        yield from creation_doubts(loop, target)
-        for given in target.arguments.values:
-            if len({origin.kind for origin in made(given, SCALARS)}) > 1:
-                yield "an argument keeps its type: `1`, `1.0` and `True` share one trace"
 
 
 def _decorated(

@@ -2,25 +2,28 @@
 
 import ast
 import re
+from itertools import takewhile
 
 from tensortune.checker.fixes import hoisting
-from tensortune.checker.fixes.doubts import is_settled
-from tensortune.checker.fixes.pipelines import holder_key
 from tensortune.checker.fixes.plan import Plan
 from tensortune.checker.fixes.preconditions.early_calls import can_run_before
-from tensortune.checker.fixes.syntax import COMPREHENSIONS, Syntax
-from tensortune.checker.model.hoist_safety import can_hoist, hoist_doubts
+from tensortune.checker.fixes.proving import proven
+from tensortune.checker.fixes.syntax import Syntax
+from tensortune.checker.knowledge.tensorflow import STAGE_MAKERS
 from tensortune.checker.model.loops import Loop
 from tensortune.checker.model.nodes import Node
+from tensortune.checker.model.passes import ASSIGNED, pass_of
 from tensortune.checker.model.program import Value
-from tensortune.checker.summary import Tag
+from tensortune.checker.model.runs import run_of
+from tensortune.checker.proofs.ops import prove_hoisting
+from tensortune.checker.summary import Block, Tag
 
-CONSUMERS = ("list", "tuple", "set", "sum", "sorted", "min", "max", "any", "all")
+BINDING_BLOCKS = ("GradientTape", "control_dependencies", "as_default")
 OPERATORS = (ast.BinOp, ast.UnaryOp, ast.Subscript)
 
 
 def hoist_op(loop: Loop, call: Value, node: Node, syntax: Syntax, *, in_graph: bool) -> Plan | None:
-    is_local = call.frame is loop.frame and loop.region and can_hoist(loop, call, node, in_graph)
+    is_local = call.frame is loop.frame and loop.region and _can_hoist(loop, call, node, in_graph)
     site = syntax.call_of(call) if is_local else None
     anchor = site and loop.region and syntax.loop_statement(site, *loop.region[5:7])
     if not site or not anchor or not hoisting.can_precede(syntax, anchor):
@@ -37,21 +40,37 @@ def hoist_op(loop: Loop, call: Value, node: Node, syntax: Syntax, *, in_graph: b
         return None
     if isinstance(parent, ast.Expr) or hoisting.has_effect_on_names(moved):
         return None
-    scopes = syntax.scopes
-    doubts = [*hoist_doubts(loop, call, node, in_graph)] + [
-        f"`{read.id}` is the same on every pass"
-        for read in reads
-        if scopes.home(read.id, read) is not scopes.of(read)
-        and not is_settled(syntax, read.id, read)
-    ]
-    if any(isinstance(up, COMPREHENSIONS) for up in syntax.ancestors(site)):
-        doubts += _comprehension_doubts(syntax, site, anchor)
     word = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", node.spelling.rpartition(".")[2]).lower()
     suffix = "" if node.op.name == "train.Saver" else "_op" if in_graph else "_result"
     lines, change = hoisting.taken_out(syntax, moved, anchor, word + suffix)
     message = f"{'Build' if in_graph else 'Compute'} `{node.spelling}` once, before the loop"
-    return Plan(
-        [hoisting.inserted(syntax, anchor, lines), change], message, next(iter(doubts), None)
+    doubt = f"`{node.spelling}` gives the same in each pass"
+    plan = Plan([hoisting.inserted(syntax, anchor, lines), change], message, doubt)
+    binding = None if change.text else syntax.statement_of(moved)
+    return proven(plan, syntax, call, site, lambda run: prove_hoisting(run, anchor, moved, binding))
+
+
+def _can_hoist(loop: Loop, call: Value, node: Node, in_graph: bool) -> bool:
+    """False where moving it is known to change results."""
+    each, name = pass_of(loop), node.op.name
+    harmless = {ASSIGNED} if in_graph else set()
+    if any(each.causes(value) - harmless for value in node.inputs):
+        return False
+    if name in STAGE_MAKERS or (node.op.distinct and "layers" in name):
+        return False
+    if node.op.stateful and name != "train.Saver" and not _is_only_run(call):
+        return False
+    around = takewhile(lambda region: region != loop.region, (r for _, r in call.regions()))
+    managers = [loop.frame.value(region.control) for region in around if region.kind == Block.WITH]
+    return not any(m.tag == Tag.CALL and m.operand(0).name in BINDING_BLOCKS for m in managers)
+
+
+def _is_only_run(value: Value) -> bool:
+    """Whether all that happens to an op is that a session runs it."""
+    return bool(value.readers) and all(
+        _is_only_run(reader) if reader.tag in (Tag.DISPLAY, Tag.ATTR) else run_of(reader)
+        for reader in value.readers
+        if reader.tag != Tag.CARRIED or reader.readers
     )
 
 
@@ -63,20 +82,3 @@ def _with_operators(syntax: Syntax, node: ast.expr) -> ast.expr:
             break
         node = parent
     return node
-
-
-def _comprehension_doubts(syntax: Syntax, site: ast.expr, anchor: ast.stmt) -> list[str]:
-    """The op leaves the whole statement, and so whatever else in it stands around the loop."""
-    if isinstance(anchor, ast.For | ast.While) and syntax.statement_of(site) is not anchor:
-        return []
-    around = [
-        up for up in syntax.ancestors(site) if syntax.statement_of(site) in syntax.ancestors(up)
-    ]
-    loops = [up for up in around if isinstance(up, COMPREHENSIONS)]
-    is_plain = not any(isinstance(up, ast.IfExp | ast.BoolOp) for up in around)
-    for lazy in (up for up in loops if isinstance(up, ast.GeneratorExp)):
-        if holder_key(getattr(syntax.parents[lazy], "func", lazy)) not in CONSUMERS:
-            return ["its inputs stay the same until the generator is consumed"]
-    if is_plain and len(loops) == len(loops[0].generators) == 1:
-        return []
-    return ["it can be computed where the statement would not have reached it"]

@@ -2,18 +2,17 @@
 
 import ast
 
-from tensortune.checker.fixes.doubts import captured_names, is_bound_in_loop, retracing_doubts
 from tensortune.checker.fixes.plan import Change, Plan
 from tensortune.checker.fixes.preconditions.graph_values import takes_tensor
+from tensortune.checker.fixes.proving import proven
 from tensortune.checker.fixes.spelling import spelt
 from tensortune.checker.fixes.syntax import Syntax
 from tensortune.checker.knowledge.kinds import NUMBERS, Kind
 from tensortune.checker.model.calls import Target, argument_for, enter, running
-from tensortune.checker.model.effects import effects_of
 from tensortune.checker.model.origins import kind_of
 from tensortune.checker.model.program import Value
-from tensortune.checker.model.retrace_safety import option_doubts
 from tensortune.checker.model.tensor_needs import Needs, needs_of
+from tensortune.checker.proofs.traces import prove_passing_tensors
 from tensortune.checker.summary import Tag
 
 
@@ -23,7 +22,8 @@ def pass_tensors(call: Value, target: Target, scalars: list[Value], syntax: Synt
     if not node or not constant or any(not other.compiled for other in running(call)):
         return None
     written = [*node.args, *(keyword.value for keyword in node.keywords)]
-    changes, doubts = list(constant.changes), []
+    changes, dtypes = list(constant.changes), dict[ast.expr, str | None]()
+    spellings = [constant]
     for scalar in dict.fromkeys(scalars):
         kinds = set(map(kind_of, scalar.origins))
         needs = _needs(call, target, scalar)
@@ -34,29 +34,23 @@ def pass_tensors(call: Value, target: Target, scalars: list[Value], syntax: Synt
         if not takes_tensor(call, scalar, dtype):
             return None
         name = spelt(syntax, file, node, dtype) if dtype else None
+        spellings += [name] if name else []
         for place in places:
             start, end = syntax.span(place)
             closing = f", dtype={name.text})" if name else ")"
             changes += [Change(start, start, f"{constant.text}("), Change(end, end, closing)]
-        doubts += needs.doubts
-    effects = effects_of(call, running(call))
-    doubts += [*retracing_doubts(syntax, file, effects), *option_doubts(target)]
-    doubts += [
-        f"`{name}` does not change: the first trace keeps its value"
-        for name, at in captured_names(syntax, file, effects)
-        if is_bound_in_loop(syntax, name, at)
-    ]
-    if running(call)[1:]:
-        doubts.append("each function that is called here takes a tensor")
-    return Plan(changes, f"Pass `{constant.text}(...)`", next(iter(doubts), None))
+            dtypes[place] = dtype if name else None
+    doubt = "the function takes a tensor of this dtype there, and needs no new trace"
+    plan = Plan(changes, f"Pass `{constant.text}(...)`", doubt)
+    return proven(
+        plan, syntax, call, node, lambda run: prove_passing_tensors(run, node, dtypes), *spellings
+    )
 
 
 def _needs(call: Value, target: Target, scalar: Value) -> Needs:
     frame = enter(call, target)
     parameters = [p for p in frame.tagged(Tag.PARAM) if argument_for(p) is scalar] if frame else []
-    if len(parameters) != 1:
-        return Needs(doubts=["the function takes a tensor there, of this dtype"])
-    return needs_of(parameters[0])
+    return needs_of(parameters[0]) if len(parameters) == 1 else Needs()
 
 
 def _places(written: list[ast.expr], given: list[Value], scalar: Value) -> list[ast.expr]:
@@ -78,8 +72,6 @@ def _dtype(kinds: set[Kind | None], needs: Needs) -> str | None:
     """Without a dtype, an int becomes an int32 or int64 by its size, and a float a float32."""
     is_whole = kinds == {Kind.INT}
     fitting = [d for d in needs.dtypes if "float" in d or (is_whole and "int" in d)]
-    if needs.dtypes and (not fitting or not kinds <= {Kind.INT, Kind.FLOAT}):
-        needs.doubts.append("the value suits the dtype that it is combined with")
     if not kinds <= NUMBERS - {Kind.BOOL}:
         return None
     return fitting[0] if fitting else "float32" if kinds == {Kind.INT, Kind.FLOAT} else None

@@ -27,6 +27,8 @@ class Scopes:
         self._parents, self._text, self._start = parents, text, start
         self._numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
         self._claimed: set[str] = set()
+        self.given_out: set[str] = set()
+        """The names that fixes have made up."""
         self._binding: dict[str, list[ast.AST]] = defaultdict(list)
         self._reading: dict[str, list[ast.Name]] = defaultdict(list)
         # Few names are ever asked about, so each is sorted into scopes only then.
@@ -120,6 +122,7 @@ class Scopes:
         while name in self._taken:
             name = f"{wanted}_{next(self._numbers[wanted])}"
         self._taken.add(name)
+        self.given_out.add(name)
         return name
 
     def claim_global(self, name: str) -> bool:

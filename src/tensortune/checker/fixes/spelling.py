@@ -21,6 +21,9 @@ class Spelling(NamedTuple):
     text: str
     changes: list[Change]
     """The import, if the file has none."""
+    at: ast.AST
+    meaning: str
+    """The library's full name for it."""
 
 
 def spelt(syntax: Syntax, file: File, at: ast.AST, *wanted: str) -> Spelling | None:
@@ -33,7 +36,9 @@ def spelt(syntax: Syntax, file: File, at: ast.AST, *wanted: str) -> Spelling | N
         or (full == wanted[0] and f"{full}.".startswith(meaning and f"{meaning}."))
     ]
     if found:
-        return Spelling(min(found, key=lambda text: text.count(".")), [])
+        return Spelling(
+            min(found, key=lambda text: text.count(".")), [], at, f"tensorflow.{wanted[0]}"
+        )
     return _imported(syntax, at, "tensorflow", wanted[0])
 
 
@@ -42,7 +47,7 @@ def spelt_in(syntax: Syntax, at: ast.AST, package: str, wanted: str) -> Spelling
     for name in (ALIASES[package], package):
         bindings = syntax.scopes.bindings(name, at)
         if set(map(_imported_by, bindings)) == {package} and _is_bound_at(syntax, bindings, at):
-            return Spelling(f"{name}.{wanted}", [])
+            return Spelling(f"{name}.{wanted}", [], at, f"{package}.{wanted}")
     return _imported(syntax, at, package, wanted)
 
 
@@ -96,4 +101,4 @@ def _imported(syntax: Syntax, at: ast.AST, package: str, wanted: str) -> Spellin
         place, text = syntax.line_end(syntax.end(imports[-1])), f"\n{statement}"
     else:
         place, text = above_comments(syntax, top), f"{statement}\n"
-    return Spelling(f"{name}.{wanted}", [Change(place, place, text)])
+    return Spelling(f"{name}.{wanted}", [Change(place, place, text)], at, f"{package}.{wanted}")

@@ -3,7 +3,7 @@
 import ast
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from itertools import accumulate
 from typing import Any
@@ -26,8 +26,14 @@ def _child_fields(kind: type[ast.AST]) -> list[str]:
 
 
 class Syntax:
-    def __init__(self, source: Source, parsed: Parsed) -> None:
+    def __init__(
+        self, source: Source, parsed: Parsed, of_file: Callable[[str], "Syntax | None"]
+    ) -> None:
         self.source = source
+        self.of_file = of_file
+        """Gives the syntax of any file of the project, by its path."""
+        self.executions: dict[tuple[str, bool], Any] = {}
+        """The programs that this file is part of, as far as proofs have needed them."""
         self.text = source.text
         self.python = parsed.text
         """The text without its magics."""

@@ -5,10 +5,11 @@ from tensortune.checker.fixes.pipelines import method_of
 from tensortune.checker.fixes.plan import Change, Plan
 from tensortune.checker.fixes.preconditions.pytorch import can_have_workers, can_wrap_in_array
 from tensortune.checker.fixes.preconditions.scripting import can_be_scripted
+from tensortune.checker.fixes.proving import proven
 from tensortune.checker.fixes.spelling import spelt_in
 from tensortune.checker.fixes.syntax import Syntax
-from tensortune.checker.model.join_safety import doubt_about_joining
 from tensortune.checker.model.program import Value
+from tensortune.checker.proofs.arrays import ALIKE, prove_stacking
 
 
 def script_instead(trace: Value, syntax: Syntax) -> Plan | None:
@@ -31,9 +32,11 @@ def wrap_in_array(maker: Value, syntax: Syntax) -> Plan | None:
     name = call and spelt_in(syntax, call, "numpy", "array")
     if not call or not name or not given or not can_wrap_in_array(maker, given):
         return None
-    start, end = syntax.span([*call.args, *(k.value for k in call.keywords if k.arg == "data")][0])
+    data, *_ = (*call.args, *(keyword.value for keyword in call.keywords if keyword.arg == "data"))
+    start, end = syntax.span(data)
     changes = [*name.changes, Change(start, start, f"{name.text}("), Change(end, end, ")")]
-    return Plan(changes, f"Wrap the list in `{name.text}`", doubt_about_joining(maker, given))
+    plan = Plan(changes, f"Wrap the list in `{name.text}`", ALIKE)
+    return proven(plan, syntax, maker, call, lambda run: prove_stacking(run, call, data), name)
 
 
 def add_workers(loader: Value, syntax: Syntax) -> Plan | None:

@@ -4,7 +4,6 @@ from functools import cache
 
 from tensortune.checker.knowledge.catalogue import Op, canonical_name
 from tensortune.checker.knowledge.python import words
-from tensortune.checker.knowledge.tensorflow import ASSIGNMENTS
 
 SEED_POSITIONS = {
     **dict.fromkeys(words("image.random_flip_left_right image.random_flip_up_down"), 1),
@@ -13,18 +12,43 @@ SEED_POSITIONS = {
     **dict.fromkeys(words("uniform normal truncated_normal", "random."), 4),
     "random.shuffle": 1,
 }
-SEEDS_THE_GRAPH = words("set_seed set_random_seed RunConfig")
-READS_FILES = words("io.read_file io.matching_files")
-RUNS_ANEW = ASSIGNMENTS | words("get_next read_value")
-"""Stateful ops that do their work on each run, however long ago they were built."""
-COLLECTING_PACKAGES = ("losses.", "contrib.", "layers.", "train.")
-"""In graph mode, their functions also add to collections."""
-MAY_RETURN_ARGUMENT = ("cast", "convert_image_dtype", "to_float", "to_int32", "to_int64")
-"""Given a variable of the wanted dtype, these return the variable itself."""
-
-NEEDS_KNOWN_RANK = words(
-    "flip_left_right flip_up_down rot90 transpose adjust_contrast grayscale_to_rgb", "image."
+COLLECTING_PACKAGES = (
+    "losses.",
+    "contrib.",
+    "layers.",
+    "train.",
+    "metrics.",
+    "summary.",
+    "raw_ops.",
 )
+"""In graph mode, their functions also add to collections."""
+
+_NUMERIC = """abs acos asin atan ceil cos cosh erf exp expm1 floor is_finite is_inf is_nan log log1p
+    log_sigmoid logical_not negative reciprocal rint round rsqrt sigmoid sign sin sinh sqrt square
+    tan tanh nn.elu nn.gelu nn.leaky_relu nn.relu nn.relu6 nn.selu nn.silu nn.softplus"""
+_COMPARING = "equal greater greater_equal less less_equal not_equal"
+NEVER_FAILS = words(
+    f"{_NUMERIC} cast image.convert_image_dtype add subtract multiply maximum minimum clip_by_value"
+)
+"""No value makes these raise an error."""
+KEEPS_SHAPE = words(
+    f"""{_NUMERIC} identity stop_gradient nn.softmax nn.log_softmax cumsum cumprod sort
+    image.convert_image_dtype image.per_image_standardization image.flip_left_right
+    image.flip_up_down strings.lower strings.upper strings.strip strings.length strings.to_number
+    strings.to_hash_bucket_fast"""
+)
+GIVES_NEW_MEMORY = words(
+    f"""{_COMPARING} exp log log1p sqrt rsqrt square sigmoid tanh sin cos negative nn.relu
+    nn.softmax add subtract multiply divide pow maximum minimum matmul argmax argmin one_hot
+    zeros ones fill eye range zeros_like ones_like random.uniform random.normal"""
+)
+"""Any other op may return an operand as it is, or share its memory."""
+GIVES_DENSE = words(
+    """constant convert_to_tensor zeros ones fill eye range linspace random.uniform random.normal
+    matmul reshape transpose tile pad slice gather shape size io.read_file io.decode_jpeg
+    io.decode_png io.encode_png io.encode_jpeg image.random_crop"""
+)
+"""Given dense tensors. So do all the ops that work on a batch."""
 NOT_ONE_TO_ONE = words("bitcast io.decode_csv split unstack repeat roll norm")
 CONVERSIONS = words("cast image.convert_image_dtype")
 WIDE_DTYPES = words("bool bfloat16 float16 half float32 float64 double int32 int64")
@@ -49,9 +73,12 @@ KEEPS_DTYPE = words(
     "Variable constant convert_to_tensor array asarray identity reshape transpose square sqrt exp "
     "tanh sigmoid relu matmul reduce_sum reduce_mean reduce_max ones_like zeros_like"
 )
+OPS_KEEP_DTYPE = words(
+    """identity reshape transpose expand_dims negative square sqrt exp tanh sigmoid nn.relu
+    nn.softmax matmul reduce_sum reduce_mean reduce_max add subtract multiply maximum minimum"""
+)
+"""The result has the dtype of the first operand, if that is a tensor."""
 NUMPY_KEEPS_DTYPE = words("array asarray reshape transpose ones_like zeros_like")
-NEW_ARRAYS = words("array zeros ones full eye identity arange linspace load loadtxt", "numpy.")
-"""Other NumPy functions may give a view of an array that changes."""
 
 
 @cache
@@ -67,7 +94,3 @@ def seed_position(op: Op) -> int | None:
     return next(
         (at for name, at in SEED_POSITIONS.items() if canonical_name(name) == op.name), None
     )
-
-
-def only_checks(op: Op) -> bool:
-    return op.name.rpartition(".")[2].lower().startswith("assert")

@@ -96,8 +96,14 @@ def _mentioning(group: Group, *names: str) -> int:
     return sum({bits[f] for each in groups for name in names for f in each.files_mentioning(name)})
 
 
+@remembered
+def importers_of(file: File) -> list[File]:
+    """Return the file, and all that import it in one or more steps, unit tests too."""
+    groups = file.program.groups
+    users = reachable([file], lambda each: [f for g in groups for f in g.importers.get(each, ())])
+    return sorted(users, key=lambda each: (each is not file, each.path))
+
+
 def module_names(file: File) -> tuple[str, ...]:
     """Return the names of the file and of those that import it. Loading any of them runs it."""
-    users = reachable([file], lambda each: file.group.importers.get(each, ()))
-    names = {each.stem[-1].partition(".")[0] for each in users}
-    return tuple(sorted(names))
+    return tuple(sorted({each.stem[-1].partition(".")[0] for each in importers_of(file)}))

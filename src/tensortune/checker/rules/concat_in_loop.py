@@ -42,8 +42,10 @@ The whole may be a variable, an attribute or a global, and the loop may be in a 
 The parts go into a list, which is joined once after the loop, if the statement stands in the loop's
 own function and nothing else in the loop names the whole.
 
-- **Safe:** TensorFlow's tensors in eager code, which cannot change while they wait in the list.
-- **Unsafe:** arrays and PyTorch's tensors, which a later pass may change in place.
+- **Safe:** all parts are TensorFlow's tensors in eager code, and share no memory with anything that
+  changes.
+- **Unsafe:** variables, arrays and PyTorch's tensors, which a later pass may change in place.
+- **None:** the start may be `None` or unset, or the join stands in a `try`.
 """
 
 from collections.abc import Iterable, Iterator

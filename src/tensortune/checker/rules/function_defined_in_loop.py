@@ -59,6 +59,8 @@ captured from the pass becomes an argument.
 - **Unsafe:** it gains arguments or moves to the top level; it draws random numbers, prints or
   appends while it is traced; or it calls unknown code.
 - **None:** it depends on something new in each pass that cannot be passed, such as an optimizer.
+  Nor is there one if it would be passed parsed options or a float64 array, or is made under a test
+  of its inputs.
 """
 
 from collections.abc import Iterator

@@ -45,9 +45,13 @@ unrolls a recurrent cell.
 
 The statement that calls the model goes under `with torch.no_grad():`.
 
-- **Safe:** every use of the output is seen, and the program takes no gradients that could reach it.
-- **Unsafe:** the output leaves the code that is seen, or is changed in place; or the model is a
-  library's or has attention layers, which take another path without gradients.
+- **Safe:** the statement is understood whole, and only the numbers of the tensors that it makes are
+  used, as by `item()` or `argmax`.
+- **Unsafe:** one of those tensors reaches code that is not understood, is changed in place, or is
+  printed with its `grad_fn`; or the model may have hooks, or is a library's, or has attention
+  layers, which take another path without gradients.
+- **None:** a weight changes a view of the output in place, or the file would newly import PyTorch
+  in a project that also uses TensorFlow.
 """
 
 from collections.abc import Iterator

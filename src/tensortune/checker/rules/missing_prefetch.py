@@ -38,8 +38,9 @@ The gain depends on how long loading takes beside the model's step, which only a
 
 `.prefetch(1)` is added to the last step.
 
-- **Safe:** nothing before it has state or runs Python.
-- **Unsafe:** it would read ahead in a generator, or in a function with state or seeded draws.
+- **Safe:** the pipeline is understood from its source to its readers, and has no state.
+- **Unsafe:** it would read ahead in a generator, in a function with state or seeded draws, or in
+  files that may change.
 """
 
 from collections.abc import Iterator

@@ -36,14 +36,15 @@ arrays, or the model itself.
 
 ## Fix
 
-`predict` becomes `predict_on_batch`, which shows no progress bar.
+`predict` becomes `predict_on_batch`.
 
-- **Safe:** the input is shown to be a NumPy array of at most 32 rows, and the call has no other
-  argument than `verbose`.
-- **Unsafe:** it may be a Python list, which `predict_on_batch` refuses, or have more rows, which
-  `predict` would split. Or the model may take float64, which `predict` rounds to float32.
+- **Safe:** the model is made of Keras's own layers with default dtypes, the input is shown to be a
+  NumPy array of at most 32 rows, and the call has no other argument than `verbose`.
+- **Unsafe:** the model is loaded, subclassed or compiled with other options; or the input may be a
+  Python list, which `predict_on_batch` refuses, have more rows, which `predict` would split, or be
+  float16, which `predict` widens.
 - **None:** it is such a list; the call has other options; or TensorFlow is 2.0 or 2.1, where
-  `predict_on_batch` returns tensors.
+  `predict_on_batch` returns tensors. Nor is there one if the input may be a dataset or a generator.
 """
 
 from collections.abc import Iterator

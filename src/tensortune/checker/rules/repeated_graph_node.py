@@ -56,12 +56,14 @@ as `a + b`.
 
 The op moves to just before its loop, if both are in one function and its arguments do not change.
 
-- **Safe:** the loop is shown to make a pass that reaches the op, and nothing can change its inputs.
-  In eager code, no input may be a variable.
+- **Safe:** the loop is shown to make a pass that reaches the op, nothing changes its inputs
+  meanwhile, and only the values of its result are used. In graph mode, all of the program is
+  understood, and it sets no seed.
 - **Unsafe:** the loop may not run, or the op is under a test; it is random, or shifts the seeds of
-  later ops; a gradient may be taken through it; or it is a `Saver`, which keeps only five files.
+  later ops; the loop takes gradients; or it is a `Saver`, which keeps only five files.
 - **None:** it is under a tape, a control dependency or another graph, or it accumulates. An op with
-  changing arguments needs a placeholder, which is left to you.
+  changing arguments needs a placeholder, which is left to you. It also stays where it stands in a
+  `try`, or under a test of its inputs.
 """
 
 from collections.abc import Iterable, Iterator

@@ -45,8 +45,11 @@ Nothing is reported where gradients are off or may be, or where the weights may 
 
 `.detach()` is added to the loss.
 
-- **Safe:** every use of the total is seen, and none takes gradients.
-- **Unsafe:** the total leaves the code that is seen, or the loss is not shown to be a tensor.
+- **Safe:** the loss is shown to be a tensor, and only the numbers of what is kept are used, as by
+  `item()`.
+- **Unsafe:** what is kept reaches code that is not understood, or is printed as a tensor, which
+  shows its `grad_fn`.
+- **None:** the loss may be a number or a container.
 """
 
 from collections.abc import Iterator
@@ -106,7 +109,7 @@ def find_piles(source: Value, fate: Fate) -> Iterator[Occurrence]:
         if kept.held.is_loss and site.tag in PLACED and site.extra and site not in follow_ons:
             found = repetitions_as_entered(site)
             verdicts = partial(judge, source, fate, kept)
-            for occurrence in per_repetition(site, found, verdicts, partial(detach, fate, kept)):
+            for occurrence in per_repetition(site, found, verdicts, partial(detach, kept)):
                 yield occurrence
                 if occurrence.verdict.level is not Level.DISMISSED:
                     follow_ons.update(later.site for later in fate_of(kept.term, True).kept)

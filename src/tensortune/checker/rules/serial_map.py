@@ -51,9 +51,11 @@ seeded random draws do not, and an `interleave` without a fixed `cycle_length` c
 `num_parallel_calls` is added, spelt as the file imports TensorFlow. It is `tf.data.AUTOTUNE` where
 the project declares 2.4 or later, and otherwise `tf.data.experimental.AUTOTUNE`.
 
-- **Safe:** the function is known, and has no state but unseeded draws and static tables.
-- **Unsafe:** its draws are seeded, by the op or globally; it runs Python, or changes a variable; or
-  it is an `interleave` whose order would change.
+- **Safe:** the pipeline is understood from its source to its readers, and has no state but unseeded
+  draws and static tables.
+- **Unsafe:** its draws are seeded, by the op or globally; it runs Python, or reads a variable or an
+  iterator; its files may change while it is read; or it is an `interleave` whose order would
+  change.
 - **None:** the release is older than 1.13, which has no `AUTOTUNE`.
 """
 

@@ -37,10 +37,12 @@ Do not wrap a list of Python floats: NumPy makes them float64, where PyTorch mak
 
 The list is wrapped in `np.array`.
 
-- **Safe:** the arrays are shown to hold numbers. Also, the call fixes the dtype, or the list is
-  not empty and its arrays have one dtype.
-- **Unsafe:** an empty list, or one of mixed types, would give float64 in place of float32. Empty
-  arrays would give another shape, masked ones other values, and arrays of objects an error.
+- **Safe:** the arrays are shown to hold numbers, in one dtype and one shape. Also, the call names a
+  dtype that takes all their values, or the list is not empty.
+- **Unsafe:** an empty list, or one of mixed types, would give float64 in place of float32. A value
+  out of range would wrap where it raised. Except from `torch.tensor`, the result uses the array's
+  memory, and cannot be resized.
+- **None:** the list holds tensors, or Python floats without a dtype.
 """
 
 from collections.abc import Iterator

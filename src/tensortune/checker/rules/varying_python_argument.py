@@ -55,7 +55,7 @@ The argument is wrapped in `tf.constant`, with the dtype that its uses show.
 - **Safe:** every use is shown to give the same for a tensor of that dtype, and one trace can stand
   for all: tracing has no effect in Python, draws nothing, and captures nothing that changes.
 - **Unsafe:** the dtype is a guess, or the value is tested, passed on, or computed with in Python.
-- **None:** some use needs the Python value, as an index into a list or a part of a name does.
+- **None:** some use is not shown to take a tensor of that dtype, such as an index into a list.
 """
 
 from collections.abc import Iterator

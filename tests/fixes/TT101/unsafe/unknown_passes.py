@@ -7,4 +7,4 @@ def show(steps):
         print(tf.square(weights) + step)
 
 
-show(range(6))
+show(range(len(__name__)))

@@ -6,5 +6,5 @@ def scale(batch, factor):
     return batch * factor
 
 
-for step, batch in enumerate(tf.data.Dataset.from_tensor_slices(tf.range(6.0))):
+for step, batch in enumerate(tf.data.Dataset.from_tensor_slices(tf.linspace(0.0, 5.0, 6))):
     print(scale(batch, step / 2))

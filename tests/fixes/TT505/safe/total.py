@@ -12,4 +12,4 @@ for x, y in batches:
     optimizer.step()
     total += loss * len(x)  # Weighted.
     history.append(loss)
-print(total / 24, history, net.weight)
+print(f"{total / 24:.4f}", [each.item() for each in history], net.weight)

@@ -10,4 +10,4 @@ for x, y in batches:
     loss = F.mse_loss(net(x), y)
     loss.backward(retain_graph=True)
     total += loss
-print(pickle.loads(pickle.dumps(total)))
+print(pickle.loads(pickle.dumps(total)).item())

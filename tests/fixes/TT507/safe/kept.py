@@ -5,4 +5,4 @@ batches = [(torch.randn(3, 4), torch.randn(3, 2)) for _ in range(8)]
 outputs = []
 for x, _ in batches:
     outputs.append(net(x).relu())  # Kept.
-print(torch.cat(outputs))
+print(torch.cat(outputs).tolist())

@@ -9,12 +9,10 @@ from tensortune.checker.model.calls import (
     decorations,
     decorator_names,
     entered,
-    running,
 )
 from tensortune.checker.model.classes import owns_variables
 from tensortune.checker.model.compiled import compiled_at
 from tensortune.checker.model.dtypes import dtype_of
-from tensortune.checker.model.effects import effects_of
 from tensortune.checker.model.flow import holders, uses
 from tensortune.checker.model.items import PICKS
 from tensortune.checker.model.limits import MAX_HOLDERS
@@ -22,6 +20,7 @@ from tensortune.checker.model.names import is_library, library_names
 from tensortune.checker.model.nodes import Node, node_of
 from tensortune.checker.model.origins import UNKNOWN, Compiled, Holds, constants, is_a, kind_of
 from tensortune.checker.model.program import Frame, Value
+from tensortune.checker.model.reach import frames_below
 from tensortune.checker.model.tensor_types import have_one_dtype
 from tensortune.checker.summary import MUTATORS, Block, Exit, Tag
 
@@ -205,15 +204,21 @@ def _can_be_tested(test: Value, dtype: str) -> bool:
 
 def can_run_in_graph(frame: Frame, first: int, end: int) -> bool:
     """Whether some terms keep no tensor in Python. It would be out of scope after its block."""
-    for term in map(frame.value, range(first, end)):
-        if term.tag == Tag.CALL:
-            is_mutation = term.method in MUTATORS and not is_library(term.operand(0))
-            is_print = library_names(term.operand(0)) == ["builtins.print"]
-            if is_mutation or (not is_print and effects_of(term, running(term)).python_effect):
-                return False
-        elif term.tag in STORES:
-            return False
-    return True
+    terms = list(map(frame.value, range(first, end)))
+    below = frames_below([term for term in terms if term.tag == Tag.CALL], lambda _: True)
+    inner = (each.value(index) for each in below for index in range(len(each.terms)))
+    return not any(map(_changed_by, terms)) and not any(
+        changed.root.tag in (Tag.FREE, Tag.PARAM, Tag.STORE_NAME)
+        for changed in filter(None, map(_changed_by, inner))
+    )
+
+
+def _changed_by(term: Value) -> Value | None:
+    """Return the Python object that a store or a call changes; for a variable, the store."""
+    if term.tag == Tag.CALL:
+        is_mutation = term.method in MUTATORS and not is_library(term.operand(0))
+        return term.receiver if is_mutation else None
+    return term if term.tag == Tag.STORE_NAME else term.operand(0) if term.tag in STORES else None
 
 
 def is_converted(frame: Frame) -> bool:

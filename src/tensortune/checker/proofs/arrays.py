@@ -1,0 +1,106 @@
+"""The proof that a tensor made from `np.array(rows)` equals one made from the list."""
+
+import ast
+
+from tensortune.checker.proofs.events import Effect, Event, Visit
+from tensortune.checker.proofs.execution import Execution, require, views_of
+from tensortune.checker.proofs.libraries.data import common_shape, dtype_given
+from tensortune.checker.proofs.machine import length_of, shape_of
+from tensortune.checker.proofs.values import (
+    SEQUENCES,
+    Kind,
+    Object,
+    is_kind,
+    join,
+    objects,
+    only,
+)
+
+TYPED_MAKERS = {
+    **dict.fromkeys(("Tensor", "FloatTensor"), "float32"),
+    "DoubleTensor": "float64",
+    "LongTensor": "int64",
+    "IntTensor": "int32",
+}
+INTS = ("uint8", "int8", "int16", "int32", "int64")
+FLOATS = ("float16", "float32", "float64")
+CONVERTED_ALIKE = {
+    **dict.fromkeys(FLOATS, (*INTS, *FLOATS, "bool")),
+    "int64": INTS,
+    "int32": INTS[:-1],
+    "uint8": INTS[:1],
+    "bool": ("bool",),
+}
+"""What may become each dtype. A value out of range raises in a list, and wraps in an array."""
+ALIKE = "the arrays hold numbers, have one dtype and one shape, and are neither empty nor masked"
+
+
+def prove_stacking(run: Execution, call: ast.Call, data: ast.expr) -> None:
+    for site in run.visits(call):
+        [given], [callee] = run.visits(data, site), run.visits(call.func, site)
+        lists = objects(given.value)
+        require(is_kind(given.value, *SEQUENCES), ALIKE, data)
+        rows = join(*(row for each in lists for row in each.fields.values()))
+        require(is_kind(rows, Kind.ARRAY), ALIKE, data)
+        for each in (*lists, *objects(rows)):
+            require(not each.escape, ALIKE, each.escape)
+        shape = common_shape([shape_of(row) for row in objects(rows)])
+        dtype = only(row.dtype for row in objects(rows))
+        require(shape and all(shape) and dtype in CONVERTED_ALIKE["float32"], ALIKE)
+        events = run.own_events(call, site, Effect.COMPUTE)
+        require(len(events) == len(callee.value) == 1)
+        later = range(given.times.stop, site.times.stop)  # The list is now copied before these.
+        run.require_effects(later, (Effect.NEW, Effect.READ, Effect.COMPUTE))
+        _require_same_tensor(run, events[0], dtype, lists, data, given)
+
+
+def _require_same_tensor(
+    run: Execution,
+    made: Event,
+    dtype: str | None,
+    lists: tuple[Object, ...],
+    data: ast.expr,
+    given: Visit,
+) -> None:
+    assert made.call is not None
+    options = dict(made.call.keywords)
+    require(
+        len(made.call.args) <= 1 and options.keys() <= {"data", "dtype", "device", "requires_grad"}
+    )
+    if "dtype" in options or made.call.word in TYPED_MAKERS:
+        wanted = TYPED_MAKERS.get(made.call.word) or dtype_given(options["dtype"], {})
+        require(
+            dtype in CONVERTED_ALIKE.get(wanted or "", ()), "every value fits the tensor's dtype"
+        )
+    else:
+        is_filled = all(
+            length_of((each,)) or _is_appended_to(run, each, data, given) for each in lists
+        )
+        require(is_filled, "the list is never empty, which would give float64")
+    for tensor in views_of(objects(made.result)) if made.call.word != "tensor" else ():
+        require(
+            not tensor.escape,
+            "the tensor is not resized: it now uses the array's memory",
+            tensor.escape,
+        )
+
+
+def _is_appended_to(run: Execution, rows: Object, data: ast.expr, given: Visit) -> bool:
+    """Whether a list that only grows surely gets an item, between its display and this read."""
+    writes = [event for event in run.uses(rows) if event.effect is Effect.WRITE]
+    earlier = range(given.times.start)
+    made = [event for event in run.events(earlier, Effect.NEW) if event.operands == (rows,)][-1:]
+    if not made or not isinstance(data, ast.Name) or any(e.name != "append" for e in writes):
+        return False
+    since = range(made[0].time, earlier.stop)
+    bindings = [event for event in run.events(since, Effect.WRITE) if event.name == data.id]
+    return [event.result for event in bindings] == [(rows,)] and any(
+        event.time in since
+        and ast.unparse(getattr(event.node, "func", data)) == f"{data.id}.append"
+        and all(
+            region.is_certain or (region in made[0].path and region in given.path)
+            for region in event.path
+        )
+        and run.visits(event.node.func.value)[-1].value == (rows,)  # type: ignore[attr-defined]
+        for event in writes
+    )

@@ -1,0 +1,93 @@
+"""Proofs that nothing notices whether some tensors have an autograd graph."""
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from tensortune.checker.proofs.events import Block, Effect, Event
+from tensortune.checker.proofs.execution import PURE, Execution, require
+from tensortune.checker.proofs.libraries.torch import CUT, WITHOUT_GRAPH
+from tensortune.checker.proofs.values import Kind, Object, closure, is_kind, objects
+
+COMPUTES = (Effect.COMPUTE, Effect.IMPURE)
+NO_GRADIENTS = "no gradients are taken through it, and it is not printed with its `grad_fn`"
+
+
+def _with_graph(events: Iterable[Event]) -> Iterator[Object]:
+    """Yield the results that a graph passes on to."""
+    for event in events:
+        if event.effect in COMPUTES and event.name.rpartition(".")[2] not in WITHOUT_GRAPH:
+            yield from (each for each in objects(event.result) if each.kind is Kind.TORCH)
+
+
+def _require_unnoticed(run: Execution, tensors: Iterable[Object]) -> None:
+    """Only their values are used. A change in place also passes the graph to each alias."""
+
+    def following(tensor: Object) -> Iterator[Object]:
+        run.require_kept_in([tensor], (*COMPUTES, Effect.WRITE), NO_GRADIENTS)
+        yield from _with_graph(run.uses(tensor))
+        for event in run.uses(tensor):  # PyTorch refuses some ops only for a tensor with a graph.
+            require(not event.is_within(Block.TRY), "no error is caught", event.node)
+        if tensor.is_mutated:
+            yield from closure([tensor], _sharing_graph)
+
+    closure(tensors, following)
+
+
+def _sharing_graph(tensor: Object) -> Iterator[Object]:
+    """Yield the aliases of a tensor that `detach` and its like do not part from it."""
+    for other in tensor.aliases:
+        view = other if tensor in other.viewed else tensor
+        if other.kind is Kind.TORCH and CUT not in view.traits:
+            yield other
+
+
+def prove_detaching(run: Execution, part: ast.expr, user: ast.AST) -> None:
+    """`user` adds the part to a total, stores it, appends it, or is its comprehension."""
+    run.require_closed()
+    for site in run.visits(user):
+        losses = [visit.value for visit in run.visits(part, site)]
+        require(all(is_kind(loss, Kind.TORCH) for loss in losses), "the loss is always a tensor")
+        if isinstance(user, ast.Call):
+            assert isinstance(user.func, ast.Attribute)
+            require(is_kind(run.visits(user.func.value, site)[0].value, Kind.LIST), at=user.func)
+        events = run.own_events(user, site, Effect.COMPUTE)
+        for loss in objects(*losses):  # Unknown code may replace its data, or its methods.
+            require(not loss.escape, NO_GRADIENTS, loss.escape)
+        if isinstance(user, ast.ListComp | ast.DictComp):
+            _require_unnoticed(run, objects(*losses))
+        else:
+            kept = list(_with_graph(events))
+            require(kept, at=user)
+            _require_unnoticed(run, kept)
+
+
+def prove_no_gradients(run: Execution, statement: ast.stmt) -> None:
+    """PyTorch refuses a view that was made without gradients, once its memory has changed."""
+    run.require_closed()
+    claim = "the output is not changed in place"
+    visits = run.visits(statement)
+    own = {event.time for visit in visits for event in run.events(visit.times)}
+    for site in visits:
+        run.require_effects(site.times, (*PURE, Effect.IMPURE))
+        results = list(_with_graph(run.events(site.times, *COMPUTES)))
+        _require_unnoticed(run, results)
+        for write in run.events(site.times, Effect.WRITE):
+            for changed in (each for each in write.operands if each.kind is Kind.TORCH):
+                require(
+                    changed in results and _is_activated_in_place(run, changed), claim, write.node
+                )
+        for result in results:
+            is_used = any(event.time not in own for event in run.uses(result))
+            for memory in run.memory_of(result):
+                require(not (is_used and memory.escape), claim, memory.escape)
+                for event in run.uses(memory):
+                    require(
+                        event.effect is not Effect.WRITE or event.time in own, claim, event.node
+                    )
+
+
+def _is_activated_in_place(run: Execution, tensor: Object) -> bool:
+    """Whether a tensor is no view, and goes only to one layer, such as `ReLU(inplace=True)`."""
+    uses = run.uses(tensor)
+    are_layers = all(e.effect is Effect.WRITE or e.name.startswith("<torch module>") for e in uses)
+    return are_layers and not tensor.viewed and len({event.node for event in uses}) == 1

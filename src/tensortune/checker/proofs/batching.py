@@ -1,0 +1,196 @@
+"""The proof that a mapped function gives for a batch what it gave for each element."""
+
+import ast
+from collections.abc import Collection
+
+from tensortune.checker.knowledge import safety
+from tensortune.checker.knowledge.batching import OnBatch, on_batch
+from tensortune.checker.knowledge.catalogue import Op, find_op
+from tensortune.checker.proofs.events import Call, Effect, Event
+from tensortune.checker.proofs.execution import Execution, require
+from tensortune.checker.proofs.libraries.data import dtype_given
+from tensortune.checker.proofs.libraries.registry import ARITHMETIC, COMPARISONS
+from tensortune.checker.proofs.libraries.tensor_facts import argument, last_axis
+from tensortune.checker.proofs.libraries.tensorflow import PLACEHOLDER
+from tensortune.checker.proofs.machine import shape_of
+from tensortune.checker.proofs.values import (
+    CONTAINERS,
+    FIXED,
+    KEYS,
+    SEQUENCES,
+    Atom,
+    Kind,
+    Object,
+    Value,
+    constant,
+    held_by,
+    is_kind,
+    join,
+    literal,
+    objects,
+    only,
+)
+
+OPERATORS = f"{ARITHMETIC} {COMPARISONS}".split()
+TOTAL_OPERATORS = f"+ - * / neg {COMPARISONS}".split()
+"""These raise no error for any values."""
+ADDS_AN_AXIS = ("expand_dims", "stack", "one_hot")
+PYTHON_DTYPES = {"bool": "bool", "int": "int32", "float": "float32"}
+HIGHEST_RANK = 4
+"""Kernels that broadcast, slice or take an axis may refuse more than one further axis."""
+ALWAYS_DERIVED = "no output is a constant, which would come once per batch"
+SAME_ON_BATCH = "it does the same for a batch"
+
+
+def require_same_on_batch(
+    run: Execution, trace: Event, parsers: Collection[ast.AST], is_first: bool
+) -> bool:
+    """Return whether some op may fail on an element."""
+    for part in trace.operands:
+        require(part.kind is Kind.TENSOR, "the elements are neither ragged nor sparse")
+        is_uniform = part.shape is not None and None not in part.shape
+        require(is_uniform or not is_first, "all elements have one shape before the map")
+    for event in run.events(trace.inner, Effect.INSPECT):
+        require(event.name in ("==", "!=") and not run.has(Effect.GRAPH_MODE), at=event.node)
+    ops = run.events(trace.inner, Effect.COMPUTE)
+    rows = _Rows(set(run.derived(trace.operands, lambda event: event.time in trace.inner)))
+    for output in _leaves(trace.result):
+        require(output in rows.derived, ALWAYS_DERIVED)
+    on_rows = [event for event in ops if not rows.derived.isdisjoint(event.operands)]
+    for event in (each for each in ops if rows.derived.isdisjoint(each.operands)):
+        require(rows.derived.isdisjoint(objects(event.result)), ALWAYS_DERIVED, event.node)
+    for event in on_rows:
+        require(
+            event.name != PLACEHOLDER and event.call and rows.allow(event.call),
+            SAME_ON_BATCH,
+            event.node,
+        )
+        is_single = event.name.endswith("parse_single_example")
+        require(event.node in parsers or not is_single, SAME_ON_BATCH, event.node)
+    return not all(map(_is_total, on_rows))
+
+
+def _leaves(value: Value) -> list[Atom]:
+    holders = [each for each in held_by(value) if each.kind in CONTAINERS]
+    held = [items for each in holders for key, items in each.fields.items() if key is not KEYS]
+    return [atom for atom in join(value, *held) if atom not in holders]
+
+
+def _is_total(event: Event) -> bool:
+    op = find_op(event.name)
+    if op:
+        return safety.is_among(op, safety.NEVER_FAILS)
+    return event.name.rpartition(".")[2] in TOTAL_OPERATORS
+
+
+class _Rows:
+    """The tensors that are computed from an element. Each will gain a leading axis."""
+
+    def __init__(self, derived: set[Object]) -> None:
+        self.derived = derived
+
+    def _is_row(self, value: Value) -> bool:
+        return is_kind(value, Kind.TENSOR) and self.derived.issuperset(objects(value))
+
+    def _is_setting(self, value: Value) -> bool:
+        return self.derived.isdisjoint(held_by(value))
+
+    def _are_scalars(self, values: Collection[Value]) -> bool:
+        return all(self._is_setting(value) and _rank(value) == 0 for value in values)
+
+    def allow(self, call: Call) -> bool:
+        """Whether a call keeps the rows of a batch apart, and treats each as it did an element."""
+        op = find_op(call.name)
+        shapes = (
+            each.shape or () for each in held_by(join(*call.values())) if each in self.derived
+        )
+        if any(len(shape) > HIGHEST_RANK for shape in shapes):
+            return False
+        if op:
+            return bool(call.args) and self._allow_op(op, call)
+        if call.name.startswith(("<table>.", "<layer>.")):
+            return self._is_row(call.args[1]) if len(call.args) == 2 else False
+        if call.word == "__getitem__":
+            return self._allow_index(*call.args)
+        if call.word in ("==", "!="):  # Where the shapes do not broadcast, these give one False.
+            rows = [value for value in call.args if self._is_row(value)]
+            shape = only(each.shape for each in objects(*rows))
+            others = [value for value in call.args if value not in rows]
+            is_same = shape is not None and not {None, FIXED} & set(shape)
+            return self._are_scalars(others) if others else is_same
+        return call.word in OPERATORS and self._broadcast(call.args)
+
+    def _broadcast(self, operands: Collection[Value]) -> bool:
+        """The other operands meet only the last axes, and rows meet rows of the same rank."""
+        rows = [value for value in operands if self._is_row(value)]
+        others = [value for value in operands if value not in rows]
+        if len(rows) == 1 and self._are_scalars(others):
+            return True
+        rank, ranks = only(map(_rank, rows)), [_rank(value) for value in others]
+        is_lower = rank is not None and all(each is not None and each <= rank for each in ranks)
+        return is_lower and all(map(self._is_setting, others))
+
+    def _allow_index(self, row: Value, key: Value) -> bool:
+        is_tuple = len(key) == 1 and is_kind(key, Kind.TUPLE)
+        first, *rest = objects(key)[0].fields.values() if is_tuple else [key]
+        taking = sum(part != literal(None) for part in rest)
+        is_last_axes = constant(first) is ... and taking <= (_rank(row) or 0)
+        return self._is_row(row) and is_last_axes and not any(map(objects, rest))
+
+    def _allow_op(self, op: Op, call: Call) -> bool:
+        known, (first, *settings) = on_batch(op), call.values()
+        effect, rank = known.effect if known else None, _rank(first)
+        if safety.is_among(op, safety.NOT_ONE_TO_ONE):
+            return False
+        if effect is OnBatch.BROADCASTS:
+            is_plain = not call.keywords and (op.name != "where" or len(call.args) == 3)
+            others = [value for value in call.args if not self._is_row(value)]
+            # TensorFlow 1's `where` takes scalars only beside a scalar.
+            is_plain &= (
+                op.name != "where"
+                or not others
+                or all(_rank(v) for v in call.args if v not in others)
+            )
+            is_first = op.name != "clip_by_value" or self._is_row(first)
+            return (
+                is_plain and is_first and self._are_scalars(others) and self._broadcast(call.args)
+            )
+        if op.name in ("concat", "stack"):
+            lists = objects(first) if is_kind(first, *SEQUENCES) else ()
+            first = join(*(item for each in lists for item in each.fields.values()))
+            rank = _rank(first)
+        if not self._is_row(first) or not all(map(self._is_setting, settings)):
+            return False
+        if effect in (OnBatch.PARSES_RECORD, OnBatch.ACCEPTS_RECORDS):
+            return rank == 0
+        if op.name == "image.resize":
+            return rank == 3
+        if not self._are_scalars(settings):
+            return False
+        if effect is OnBatch.SAME_ON_LAST_AXES:
+            axis = last_axis(op, call)
+            return axis is not None and -axis <= (rank or 0) + (op.name in ADDS_AN_AXIS)
+        if safety.is_among(op, safety.CONVERSIONS):
+            return _converts_alike(op, call)
+        return effect is OnBatch.SAME and (rank == 3 or not op.name.startswith("image."))
+
+
+def _rank(value: Value) -> int | None:
+    """A scalar or a dtype has rank 0. That of a list is not known."""
+    is_array = (Kind.TENSOR, Kind.ARRAY)
+    shapes = [
+        ()
+        if type(atom) is not Object or "dtype" in atom.traits
+        else shape_of(atom)
+        if atom.kind in is_array
+        else None
+        for atom in value
+    ]
+    return only(None if shape is None else len(shape) for shape in shapes)
+
+
+def _converts_alike(op: Op, call: Call) -> bool:
+    """A float beyond a narrow int's range wraps or saturates, by the length of its tensor."""
+    is_saturated = argument(call, None if op.name == "cast" else 2, "saturate") == literal(True)
+    wanted = dtype_given(argument(call, 1, "dtype"), PYTHON_DTYPES)
+    return is_saturated or wanted in safety.WIDE_DTYPES

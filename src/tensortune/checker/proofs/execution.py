@@ -1,0 +1,237 @@
+"""The questions that every proof asks: what code may do, what may alias, where a value goes."""
+
+import ast
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from functools import cached_property
+
+from tensortune.checker.proofs.events import Block, Effect, Event, Path, Visit
+from tensortune.checker.proofs.machine import Machine
+from tensortune.checker.proofs.values import TF_VALUES, Kind, Object, closure, held_by, objects
+
+MEMORY = (Kind.ARRAY, Kind.VARIABLE, Kind.TORCH)
+"""The kinds whose values can be changed in place."""
+REPEATING = (Block.LOOP, Block.CALLBACK)
+HAS_NAMES = (Kind.SCOPE, Kind.INSTANCE)
+PURE = (Effect.NEW, Effect.READ, Effect.WRITE, Effect.UNBOUND, Effect.COMPUTE)
+"""Provided that all writes go to objects which the same code has made."""
+
+
+class UnprovenError(Exception):
+    """Ends a proof, with what the user has to check or with the code that is not understood."""
+
+    def __init__(self, claim: str | None = None, *, at: ast.AST | None = None) -> None:
+        self.claim, self.at = claim, at
+
+
+def require(condition: object, claim: str | None = None, at: ast.AST | None = None) -> None:
+    if not condition:
+        raise UnprovenError(claim, at=at)
+
+
+def views_of(bases: Iterable[Object]) -> list[Object]:
+    """Return these objects, and all that may be them under another name or use their memory."""
+    return closure(bases, lambda base: (each for each in base.aliases if base in each.viewed))
+
+
+def first_time(path: Path, time: int) -> int:
+    """Return the earliest event that may follow the one at a time: a loop comes round again."""
+    starts = (0 if r.block is Block.CALLBACK else r.start for r in path if r.block in REPEATING)
+    return min(starts, default=time)
+
+
+def surely_precedes(event: Event, path: Path, time: int) -> bool:
+    """An error may skip what stands in a `try`, unless the later code is in it too."""
+    return event.time < time and all(region.is_certain or region in path for region in event.path)
+
+
+class Execution:
+    """All that one program may do."""
+
+    def __init__(self, machine: Machine, is_open: bool) -> None:
+        self.is_open = is_open
+        """Whether unknown code may run before the program, and use its names afterwards."""
+        self.record = machine.events
+        self.whole = range(len(self.record))
+        self._visits = machine.visits
+        self._by_effect: dict[Effect, list[Event]] = defaultdict(list)
+        self._uses: dict[Object, list[Event]] = defaultdict(list)
+        self._writes: dict[Hashable, list[Event]] = defaultdict(list)
+        self._written_by_callbacks: set[Hashable] = set()
+        self._by_variable: dict[str, list[Event]] = defaultdict(list)
+        self._in_callbacks: set[Effect] = set()
+        for event in self.record:
+            self._by_effect[event.effect].append(event)
+            is_callback = event.is_within(Block.CALLBACK)
+            if is_callback:
+                self._in_callbacks.add(event.effect)
+            for operand in event.operands:
+                self._uses[operand].append(event)
+                if operand.kind is Kind.SCOPE and event.effect is not Effect.NEW:
+                    self._by_variable[event.name].append(event)
+                is_update = event.effect is Effect.STATE and operand.kind is Kind.VARIABLE
+                if event.effect is Effect.WRITE or is_update:
+                    place = _place(operand, event.name)
+                    self._writes[place].append(event)
+                    if is_callback:
+                        self._written_by_callbacks.add(place)
+
+    def reaches(self, node: ast.AST) -> bool:
+        return node in self._visits
+
+    def visits(self, node: ast.AST, within: Visit | None = None) -> list[Visit]:
+        """There is at least one: code that never runs has not been examined."""
+        found = self._visits.get(node, [])
+        if within:
+            ends = within.steps.start, within.steps.stop
+            found = found[
+                slice(*(bisect_left(found, e, key=lambda v: v.steps.start) for e in ends))
+            ]
+        require(found, at=node)
+        return found
+
+    def events(self, times: range, *effects: Effect) -> list[Event]:
+        """Without effects, return all."""
+        if not effects:
+            return self.record[times.start : times.stop]
+        return [event for effect in effects for event in _during(self._by_effect[effect], times)]
+
+    def own_events(self, node: ast.AST, visit: Visit, *effects: Effect) -> list[Event]:
+        """Return what an expression does itself, beside its parts. All of that is understood."""
+        for event in self.events(visit.times, Effect.UNKNOWN):
+            require(event.node is not node, at=node)
+        return [event for event in self.events(visit.times, *effects) if event.node is node]
+
+    def uses(self, used: Object) -> list[Event]:
+        return [event for event in self._uses.get(used, ()) if event.effect is not Effect.NEW]
+
+    def on_variable(self, name: str) -> list[Event]:
+        """Return the reads and writes of all variables of a name, in any scope."""
+        return self._by_variable.get(name, [])
+
+    def made_in(self, times: range) -> Collection[Object]:
+        return {made: None for event in self.events(times, Effect.NEW) for made in event.operands}
+
+    def last_time(self, path: Path, time: int) -> int:
+        """Return the latest event that may precede the one at a time."""
+        loop = next((region for region in path if region.block in REPEATING), None)
+        if loop is None or loop.block is Block.CALLBACK:
+            return self.whole.stop if loop else time
+        ends = (visit.times.stop for visit in self._visits[loop.node] if visit.times.stop >= time)
+        return min(ends, default=self.whole.stop)
+
+    def may_happen(self, effect: Effect, times: range) -> bool:
+        return effect in self._in_callbacks or bool(self.events(times, effect))
+
+    def has(self, effect: Effect) -> bool:
+        return bool(self._by_effect[effect])
+
+    @property
+    def may_have_seed(self) -> bool:
+        return self.is_open or self.has(Effect.SEED)
+
+    @cached_property
+    def shows_graph(self) -> bool:
+        """Whether the name of some node may be printed."""
+        shown = (each for event in self._by_effect[Effect.SHOW] for each in event.operands)
+        return any(each.kind in TF_VALUES for each in shown)
+
+    @cached_property
+    def unknown_in_traces(self) -> list[Event]:
+        return [event for event in self._by_effect[Effect.UNKNOWN] if event.is_within(Block.TRACE)]
+
+    def require_closed(self) -> None:
+        """Code that runs first may set any mode of a framework."""
+        require(not self.is_open)
+
+    def require_plain_context(self, path: Path) -> None:
+        """No error is caught, no graph is being traced, and all callers are known."""
+        for region in path:
+            require(region.block not in (Block.TRY, Block.TRACE, Block.CALLBACK), at=region.node)
+
+    def require_effects(self, times: range, allowed: Collection[Effect]) -> None:
+        for effect in Effect:
+            for event in () if effect in allowed else self.events(times, effect)[:1]:
+                raise UnprovenError(at=event.node)
+
+    def require_own_writes(self, times: range, but: ast.AST | None = None) -> None:
+        """Code changes no variable or object that was there before it."""
+        own = self.made_in(times)
+        for event in self.events(times, Effect.WRITE):
+            targets = [
+                each for target in event.operands for each in self.memory_of(target) or [target]
+            ]
+            require(event.node is but or all(each in own for each in targets), at=event.node)
+
+    def require_kept_in(self, kept: Iterable[Object], uses: Collection[Effect], claim: str) -> None:
+        """Objects are used only in these ways, and only by code that is understood."""
+        for each in kept:
+            require(not each.escape, claim, each.escape)
+            for event in self.uses(each):
+                require(event.effect in uses, claim, event.node)
+
+    def require_one_holder(self, held: Iterable[Object], times: range, binding: ast.AST) -> None:
+        """No other statement than one binds or stores these objects."""
+        wanted = set(held)
+        for event in self.events(times, Effect.WRITE):
+            value = event.result if event.operands[0].kind in HAS_NAMES else event.operands
+            require(event.node is binding or wanted.isdisjoint(held_by(value)), at=event.node)
+
+    def memory_of(self, user: Object) -> list[Object]:
+        """Return the objects through which the values of this one can be changed."""
+        bases = [each for each in closure([user], lambda view: view.viewed) if each.kind in MEMORY]
+        return closure(
+            bases, lambda each: (other for other in each.aliases if other.kind in MEMORY)
+        )
+
+    def _changer(
+        self, target: Object, name: str, times: range, but: ast.AST | None
+    ) -> ast.AST | None:
+        """Return code that may change a variable, an attribute or an object's contents."""
+        place = _place(target, name)
+        if target.escape and target.kind is not Kind.TUPLE:
+            return target.escape
+        writes = self._writes.get(place, [])
+        during = writes if place in self._written_by_callbacks else _during(writes, times)
+        return next((event.node for event in during if event.node is not but), None)
+
+    def require_same_values(self, users: Iterable[Object], times: range, claim: str | None) -> None:
+        given = list(users)  # `set_shape` changes a tensor.
+        reshaped = [each for each in given if each.kind is Kind.TENSOR and each.is_mutated]
+        for memory in (*reshaped, *(each for user in given for each in self.memory_of(user))):
+            changer = self._changer(memory, "", times, None)
+            require(changer is None, claim, changer)
+
+    def require_same_inputs(
+        self, code: range, times: range, *, but: ast.AST | None = None, is_graph: bool = False
+    ) -> None:
+        """Nothing that some code reads changes meanwhile. A graph reads variables as it runs."""
+        own = self.made_in(code)
+        for event in self.events(code):
+            for operand in (each for each in event.operands if each not in own):
+                if event.effect is Effect.READ:
+                    name = event.name if operand.kind in HAS_NAMES else ""
+                    changer = self._changer(operand, name, times, but)
+                    require(changer is None, f"`{name}` does not change" if name else None, changer)
+                elif not (is_graph and operand.kind is Kind.VARIABLE):
+                    self.require_same_values([operand], times, "its inputs do not change in place")
+
+    def derived(self, start: Iterable[Object], follows: Callable[[Event], bool]) -> list[Object]:
+        """Return these objects, and the results of the chosen events that use them."""
+
+        def results(used: Object) -> Iterator[Object]:
+            return (made for e in self.uses(used) if follows(e) for made in objects(e.result))
+
+        return closure(start, results)
+
+
+def _place(target: Object, name: str) -> Hashable:
+    return (target, name) if target.kind in HAS_NAMES else target
+
+
+def _during(events: list[Event], times: range) -> list[Event]:
+    ends = (
+        bisect_left(events, end, key=lambda event: event.time) for end in (times.start, times.stop)
+    )
+    return events[slice(*ends)]

@@ -1,0 +1,1 @@
+"""An abstract interpreter of Python, which records what a program may do."""

@@ -1,0 +1,127 @@
+"""Read and bind variables.
+
+A scope's own code sees the values that reach each line. A function defined in it may run at any
+time, so it sees every value that a variable ever has.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from abc import ABC
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tensortune.checker.proofs.events import Effect
+from tensortune.checker.proofs.machine import Machine, UnprovableError
+from tensortune.checker.proofs.scopes import Names, Scope, names_of
+from tensortune.checker.proofs.values import (
+    ANYTHING,
+    STR,
+    UNBOUND,
+    Kind,
+    Library,
+    Object,
+    Value,
+    join,
+)
+
+Bindings = dict[str, Value]
+MODULE_STRINGS = ("__name__", "__file__", "__doc__")
+
+
+@dataclass(eq=False)
+class Frame:
+    scope: Scope
+    bindings: Bindings | None
+    """None where the code cannot be reached."""
+    outer: Frame | None = None
+    """The frame in whose midst a comprehension or a class's body runs."""
+    returned: Value = ()
+    attempts: list[Bindings] = field(default_factory=list)
+    """For each open `try`, the values at any point within it."""
+    exits: list[list[tuple[ast.stmt, Bindings]]] = field(default_factory=list)
+    """For each open loop, the values at its `break`s and `continue`s."""
+    jumps: list[ast.stmt] = field(default_factory=list)
+    """The statements so far that may have skipped the rest of the block."""
+
+
+def merged(alternatives: Iterable[Bindings | None]) -> Bindings | None:
+    """Return the variables where several paths meet."""
+    found: Bindings | None = None
+    for other in alternatives:
+        if found is None:
+            found = None if other is None else dict(other)
+        elif other is not None:
+            for name in found.keys() - other.keys():
+                found[name] = join(found[name], (UNBOUND,))
+            for name, value in other.items():
+                if found.get(name) is not value:
+                    found[name] = join(found.get(name, (UNBOUND,)), value)
+    return found
+
+
+class Variables(Machine, ABC):
+    frame: Frame
+
+    def __init__(self, start: ast.AST) -> None:
+        super().__init__(start)
+        self.scopes: dict[Object, Scope] = {}
+        self._names: dict[ast.AST, Names] = {}
+
+    def names(self, node: ast.AST) -> Names:
+        if node not in self._names:
+            self._names[node] = names_of(node)
+        return self._names[node]
+
+    def open_scope(self, node: ast.AST, parent: Scope | None) -> Scope:
+        holder = self.new(Kind.SCOPE, role=(node, parent))
+        if holder not in self.scopes:
+            self.scopes[holder] = Scope(holder, node, self.names(node), parent)
+        return self.scopes[holder]
+
+    def load(self, name: str) -> Value:
+        return self._load(name, self.frame.scope.home_of(name))
+
+    def _load(self, name: str, home: Scope) -> Value:
+        frame: Frame | None = self.frame
+        while frame and frame.scope is not home:
+            frame = frame.outer
+        self.emit(Effect.READ, (home.holder,), name=name)
+        is_exact = frame and frame.bindings is not None and name not in home.names.shared
+        seen = frame.bindings if is_exact and frame else home.holder.fields
+        value = seen.get(name, (UNBOUND,)) if seen is not None else ()
+        may_be_unset, is_unset = UNBOUND in value, value == (UNBOUND,)
+        value = tuple(atom for atom in value if atom is not UNBOUND)
+        if home.holder.escape:
+            value = join(value, ANYTHING)
+        if may_be_unset or not is_exact:
+            if isinstance(home.node, ast.ClassDef):
+                return join(value, self._load(name, home.module))
+            if home.parent is None and name in MODULE_STRINGS:
+                return join(value, STR)
+            if home.parent is None and hasattr(builtins, name):
+                return join(value, (Library(f"builtins.{name}"),))
+        if is_unset and home.parent is None and name not in home.names.local | home.names.shared:
+            return ANYTHING  # IPython, for one, provides names.
+        if may_be_unset and is_exact:
+            self.emit(Effect.UNBOUND)
+        return self.missing() if is_unset else value
+
+    def bind(self, name: str, value: Value) -> None:
+        """`UNBOUND` deletes the variable."""
+        if is_mangled(name):
+            raise UnprovableError(self.node)
+        frame, home = self.frame, self.frame.scope.home_of(name)
+        self.emit(Effect.WRITE, (home.holder,), value, name=name)
+        if name in home.names.captured or name in home.names.shared or home.holder.escape:
+            self.store(home.holder, name, value)
+        if home is frame.scope and frame.bindings is not None:
+            frame.bindings[name] = value
+            for seen in frame.attempts:
+                seen[name] = join(seen.get(name, (UNBOUND,)), value)
+
+
+def is_mangled(name: str) -> bool:
+    """Within a class, such a name stands for another one."""
+    return name.startswith("__") and not name.endswith("__")

@@ -1,0 +1,58 @@
+"""The options of `argparse`."""
+
+from tensortune.checker.proofs.events import Call, Effect
+from tensortune.checker.proofs.libraries.containers import receiver
+from tensortune.checker.proofs.libraries.data import leaves
+from tensortune.checker.proofs.libraries.registry import models, require
+from tensortune.checker.proofs.machine import Machine
+from tensortune.checker.proofs.values import (
+    BOOL,
+    FLOAT,
+    INT,
+    NONE,
+    STR,
+    Kind,
+    Library,
+    Value,
+    constant,
+    is_scalar,
+    join,
+)
+
+TYPES: dict[Value, Value] = {
+    (Library("builtins.int"),): INT,
+    (Library("builtins.float"),): FLOAT,
+    (Library("builtins.str"),): STR,
+}
+
+
+@models("argparse", "ArgumentParser")
+def _parser(machine: Machine, call: Call) -> Value:
+    require(not call.args and all(name in ("prog", "description") for name, _ in call.keywords))
+    leaves(machine, call.values(), ())
+    return (machine.new(Kind.PARSER),)
+
+
+@models("<parser>", "add_argument")
+def _add_argument(machine: Machine, call: Call) -> Value:
+    given, flags = dict(call.keywords), [constant(flag) for flag in call.args[1:]]
+    require(given.keys() <= {"type", "default", "help", "action", "required", "metavar"})
+    require(flags and all(isinstance(flag, str) for flag in flags) and call.spread is None)
+    is_flag = "action" in given
+    require(not is_flag or constant(given["action"]) in ("store_true", "store_false"))
+    parsed = BOOL if is_flag else TYPES.get(given["type"]) if "type" in given else STR
+    default = given.get("default", BOOL if is_flag else () if "required" in given else NONE)
+    require(parsed and is_scalar(default or NONE))
+    name = next((flag for flag in flags if flag.startswith("--")), flags[0])
+    machine.store(receiver(call), name.lstrip("-").replace("-", "_"), join(parsed or (), default))
+    return NONE
+
+
+@models("<parser>", "parse_args")
+def _parse(machine: Machine, call: Call) -> Value:
+    require(len(call.args) <= 2 and not call.keywords and call.spread is None)
+    leaves(machine, call.args[1:], ())
+    options = machine.new(Kind.INSTANCE)
+    for name, value in receiver(call).fields.items():
+        machine.store(options, name, value)
+    return machine.emit(Effect.IMPURE, (), (options,), call)

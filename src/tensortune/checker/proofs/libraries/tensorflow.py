@@ -1,0 +1,400 @@
+"""TensorFlow's ops, variables, sessions, tapes and `tf.function`."""
+
+from collections.abc import Iterable, Sequence
+
+from tensortune.checker.knowledge import safety
+from tensortune.checker.knowledge.batching import KERAS_TWINS, OnBatch, on_batch
+from tensortune.checker.knowledge.catalogue import Op, find_op, major_version_of
+from tensortune.checker.proofs.events import Block, Call, Effect
+from tensortune.checker.proofs.libraries import tensor_facts
+from tensortune.checker.proofs.libraries.containers import receiver
+from tensortune.checker.proofs.libraries.data import (
+    broadcast,
+    facts_of,
+    indexed,
+    integers,
+    leaves,
+    map_structure,
+    operands,
+    subscripts,
+)
+from tensortune.checker.proofs.libraries.registry import (
+    ANY_OP,
+    ARITHMETIC,
+    COMPARISONS,
+    FUNCTIONS,
+    PROPERTIES,
+    bind,
+    models,
+    plain_name,
+    require,
+    switches,
+)
+from tensortune.checker.proofs.machine import Machine, NotUnderstoodError, length_of
+from tensortune.checker.proofs.values import (
+    COUNT,
+    NONE,
+    TF_VALUES,
+    Atom,
+    Kind,
+    Library,
+    Object,
+    Scalar,
+    Shape,
+    Value,
+    is_kind,
+    is_scalar,
+    join,
+    literal,
+    objects,
+    only,
+)
+
+TENSORS = "<tensor>, <composite>, <variable>"
+INPUTS = (*TF_VALUES, Kind.ARRAY)
+WRAPPED = "its function"
+PLACEHOLDER = "placeholder"
+"""The name of the event that makes a traced function's argument, or takes its result."""
+
+
+def tensor(
+    machine: Machine,
+    call: Call,
+    dtype: str | None = None,
+    shape: Shape | None = None,
+    *,
+    is_dense: bool = True,
+    is_view: bool = False,
+    effect: Effect = Effect.COMPUTE,
+) -> Value:
+    """Return an op's result. A view may use an array's memory, or be the very operand."""
+    given = operands(machine, call, *INPUTS, Kind.SPEC, Kind.TABLE, Kind.LAYER)
+    is_dense &= all(each.kind is not Kind.COMPOSITE for each in given)
+    facts = (Kind.TENSOR, dtype, shape) if is_dense else (Kind.COMPOSITE, None, None)
+    made = machine.new(*facts, role=call.name)
+    machine.view(made, [each for each in given if is_view and each.kind in INPUTS])
+    return machine.emit(effect, given, (made,), call)
+
+
+def _op(machine: Machine, call: Call, promotes: bool = False) -> Value:
+    op = find_op(call.name)
+    assert op is not None
+    require(not (op.several or op.distinct or op.name.startswith(safety.COLLECTING_PACKAGES)))
+    operands(machine, call, *INPUTS)
+    dtype, shape = tensor_facts.result_of(machine, op, call)
+    dtype, known = None if promotes else dtype, on_batch(op)
+    is_listed = known and known.effect not in (OnBatch.DIFFERS, OnBatch.FAILS)
+    is_dense = bool(is_listed) or safety.is_among(op, safety.GIVES_DENSE)
+    is_view = not safety.is_among(op, safety.GIVES_NEW_MEMORY)
+    effect = _effect(op, call)
+    result = tensor(machine, call, dtype, shape, is_dense=is_dense, is_view=is_view, effect=effect)
+    given = objects(*call.values())  # `tf.cast` returns a variable of the right dtype as it is.
+    return join(result, tuple(each for each in given if is_view and each.kind is Kind.VARIABLE))
+
+
+FUNCTIONS[ANY_OP] = _op
+
+
+def _effect(op: Op, call: Call) -> Effect:
+    if op.random:
+        position, seed = safety.seed_position(op), dict(call.keywords).get("seed", NONE)
+        is_unseeded = position is not None and len(call.args) <= position and seed == NONE
+        return Effect.DRAW if is_unseeded else Effect.SEEDED_DRAW
+    effects = {
+        "read_file": Effect.READ_FILE,
+        "write_file": Effect.WRITE_FILE,
+        "print": Effect.STATE,
+    }
+    require(not op.stateful or op.name in effects or op.name.endswith("variables_initializer"))
+    return effects.get(op.name, Effect.STATE if op.stateful else Effect.COMPUTE)
+
+
+def _twin(machine: Machine, call: Call) -> Value:
+    require(not call.keywords)
+    return _op(machine, call._replace(name=KERAS_TWINS[plain_name(call.name)]), call.word != "cast")
+
+
+FUNCTIONS.update(dict.fromkeys(KERAS_TWINS, _twin))
+
+
+@models(TENSORS, f"{ARITHMETIC} {COMPARISONS} @")
+def _operator(machine: Machine, call: Call) -> Value:
+    """In a graph, `==` may compare identities."""
+    given = [each for each in objects(*call.args) if each.kind in TF_VALUES]
+    if call.word in ("==", "!="):
+        machine.emit(Effect.INSPECT, given, name=call.word)
+    dtype = "bool" if call.word in COMPARISONS.split() else only(each.dtype for each in given)
+    shape = broadcast([facts_of(machine, value).shape for value in call.args])
+    is_kept = call.word != "/" or "float" in (dtype or "")
+    require(call.word != "pos" and NONE[0] not in join(*call.args))
+    return tensor(machine, call, dtype if is_kept else None, None if call.word == "@" else shape)
+
+
+@models(TENSORS, "__getitem__")
+def _item(machine: Machine, call: Call) -> Value:
+    made = receiver(call)
+    shape = indexed(made.shape, subscripts(machine, call.args[1]))
+    return tensor(machine, call, made.dtype, shape, is_view=True)
+
+
+def _eagerly(machine: Machine, call: Call) -> Object:
+    """While a function is traced, AutoGraph gives these operations other meanings."""
+    require(not machine.is_tracing)
+    bind(call, "self")
+    return receiver(call)
+
+
+@models(TENSORS, "__iter__")
+def _rows(machine: Machine, call: Call) -> Value:
+    made = _eagerly(machine, call)
+    return tensor(machine, call, made.dtype, indexed(made.shape, [COUNT]), is_view=True)
+
+
+@models(TENSORS, "__bool__ __len__")
+def _python_value(machine: Machine, call: Call) -> Value:
+    machine.emit(Effect.COMPUTE, [_eagerly(machine, call)], (), call)
+    return COUNT if (count := length_of(call.args[0])) is None else literal(count)
+
+
+@models("<tensor>, <variable>", "numpy")
+def _numpy(machine: Machine, call: Call) -> Value:
+    made = _eagerly(machine, call)
+    dtype = made.dtype if made.dtype != "bfloat16" else None
+    return machine.emit(Effect.COMPUTE, [made], (machine.new(Kind.ARRAY, dtype, made.shape),), call)
+
+
+@models(TENSORS, "shape", PROPERTIES)
+def _shape(machine: Machine, call: Call) -> Value:
+    machine.emit(Effect.SHAPE, [receiver(call)])
+    return (machine.new(Kind.SPEC, traits=["shape"]),)
+
+
+@models("<spec>", "__getitem__")
+def _length(machine: Machine, call: Call) -> Value:
+    require("shape" in receiver(call).traits and is_scalar(call.args[1], int))
+    return join(COUNT, NONE) if machine.is_tracing else COUNT
+
+
+@models(TENSORS, "dtype", PROPERTIES)
+def _dtype(machine: Machine, call: Call) -> Value:
+    dtype = receiver(call).dtype
+    return (
+        (Library(f"tensorflow.{dtype}"),) if dtype else (machine.new(Kind.SPEC, traits=["dtype"]),)
+    )
+
+
+@models("<tensor>", "set_shape")
+def _set_shape(machine: Machine, call: Call) -> Value:
+    """It changes the tensor's static shape, for all who hold it."""
+    machine.emit(Effect.SHAPE, operands(machine, call, Kind.TENSOR))
+    machine.mutate(receiver(call))
+    return NONE
+
+
+@models("tensorflow", "TensorSpec")
+def _spec(machine: Machine, call: Call) -> Value:
+    operands(machine, call)
+    return (machine.new(Kind.SPEC),)
+
+
+@models("tensorflow", "Variable")
+def _variable(machine: Machine, call: Call) -> Value:
+    given = bind(call, "initial_value * dtype name trainable use_resource")
+    require(not machine.is_tracing and "initial_value" in given)
+    inputs = operands(machine, call, Kind.TENSOR, Kind.VARIABLE, Kind.ARRAY)
+    dtype, shape = tensor_facts.converted(machine, given["initial_value"], given.get("dtype"))
+    return machine.emit(Effect.STATE, inputs, (machine.new(Kind.VARIABLE, dtype, shape),), call)
+
+
+@models("<variable>, tensorflow", "assign assign_add assign_sub")
+def _assign(machine: Machine, call: Call) -> Value:
+    """The result stands for the variable, and shows its later values too."""
+    require(len(call.args) == 2 and not call.keywords and is_kind(call.args[0], Kind.VARIABLE))
+    targets = objects(call.args[0])
+    made = machine.new(
+        Kind.VARIABLE, only(t.dtype for t in targets), only(t.shape for t in targets)
+    )
+    machine.view(made, targets)
+    return machine.emit(Effect.STATE, operands(machine, call, *INPUTS), (made,), call)
+
+
+@models("<variable>", "initializer", PROPERTIES)
+def _initializer(machine: Machine, call: Call) -> Value:
+    return tensor(machine, call, is_dense=False, effect=Effect.STATE)
+
+
+@models("tensorflow", "placeholder")
+def _placeholder(machine: Machine, call: Call) -> Value:
+    given = bind(call, "dtype shape name")
+    shape = None if is_scalar(given.get("shape", NONE)) else integers(machine, given["shape"])
+    return tensor(
+        machine, call, tensor_facts.dtype_of(given.get("dtype")), shape, effect=Effect.STATE
+    )
+
+
+@switches("tensorflow", "disable_eager_execution disable_v2_behavior")
+def _graph_mode(machine: Machine, call: Call) -> Value:
+    bind(call, "")
+    return machine.emit(Effect.GRAPH_MODE, (), NONE, call)
+
+
+@switches("tensorflow", "random.set_seed set_random_seed random.set_random_seed")
+@switches("keras.utils", "set_random_seed")
+def _seed(machine: Machine, call: Call) -> Value:
+    return machine.emit(Effect.SEED, operands(machine, call), NONE, call)
+
+
+@switches("tensorflow", "Session")
+def _session(machine: Machine, call: Call) -> Value:
+    """Only TensorFlow 1 has the name without `compat`, and there all ops go into a graph."""
+    bind(call, "")
+    name = "always" if major_version_of(call.name) == 1 else ""
+    return machine.emit(Effect.GRAPH_MODE, (), (machine.new(Kind.SESSION),), name=name)
+
+
+@models("<session>", "run")
+def _run(machine: Machine, call: Call) -> Value:
+    given = bind(call, "self fetches feed_dict")
+    arrays = leaves(machine, [given.get("feed_dict", ())], INPUTS)
+    for fed in objects(given.get("feed_dict", ())):
+        require(is_kind(machine.iterate((fed,)), *TF_VALUES) or length_of((fed,)) == 0)
+    return _fetch(machine, given.get("fetches", ()), [a for a in arrays if a.kind is Kind.ARRAY])
+
+
+@models(TENSORS, "eval")
+def _eval(machine: Machine, call: Call) -> Value:
+    bind(call, "self")
+    return _fetch(machine, call.args[0])
+
+
+def _fetch(machine: Machine, fetches: Value, fed: Sequence[Object] = ()) -> Value:
+    """A placeholder gives the very array that it is fed."""
+
+    def value_of(atom: Atom, place: tuple[object, ...]) -> Value:
+        require(is_kind((atom,), *TF_VALUES))
+        made = machine.new(Kind.ARRAY, role=place)
+        machine.view(made, fed)
+        return (made,)
+
+    machine.emit(Effect.RUN, leaves(machine, [fetches], TF_VALUES))
+    return map_structure(machine, fetches, value_of)
+
+
+@models("<session>", "close")
+def _close(machine: Machine, call: Call) -> Value:
+    return machine.emit(Effect.RUN, (), NONE)
+
+
+@models("<session>", "__enter__")
+def _enter(machine: Machine, call: Call) -> Value:
+    return call.args[0]
+
+
+@switches("tensorflow", "GradientTape")
+def _tape(machine: Machine, call: Call) -> Value:
+    operands(machine, call)
+    return (machine.new(Kind.TAPE),)
+
+
+@models("<tape>", "__enter__ watch")
+def _record(machine: Machine, call: Call) -> Value:
+    machine.emit(Effect.INSPECT, leaves(machine, call.args[1:], TF_VALUES))
+    return machine.emit(Effect.TAPE, (), call.args[0] if call.word == "__enter__" else NONE)
+
+
+@models("<tape>", "gradient")
+def _gradient(machine: Machine, call: Call) -> Value:
+    """A gradient may be None or sparse."""
+    given = bind(call, "self target sources")
+    ends = leaves(machine, [given.get("target", ()), given.get("sources", ())], TF_VALUES)
+    machine.emit(Effect.INSPECT, ends)
+    made = machine.emit(Effect.TAPE, ends, (machine.new(Kind.COMPOSITE),))
+    return map_structure(machine, given.get("sources", ()), lambda *_: made)
+
+
+@models("tensorflow", "function")
+def _compile(machine: Machine, call: Call) -> Value:
+    given = bind(call, "func * input_signature jit_compile")
+    function = given.pop("func", None)
+    leaves(machine, given.values(), [Kind.SPEC])
+    require(function is None or is_kind(function, Kind.FUNCTION, Kind.PARTIAL, Kind.LAYER))
+    made = machine.new(Kind.COMPILED, traits=[*given, *(() if function else ["decorator"])])
+    machine.store(made, WRAPPED, function or ())
+    return (made,)
+
+
+@models("<tf.function>", "__call__")
+def _call_compiled(machine: Machine, call: Call) -> Value:
+    compiled = receiver(call)
+    if "decorator" in compiled.traits:
+        function = bind(call, "self func").get("func", ())
+        require(is_kind(function, Kind.FUNCTION))
+        made = machine.new(Kind.COMPILED, traits=compiled.traits - {"decorator"})
+        machine.store(made, WRAPPED, function)
+        return (made,)
+    require(call.spread is None)
+    is_typed = "input_signature" in compiled.traits
+
+    def argument(value: Value, place: object) -> Value:
+        def convert(atom: Atom, inner: tuple[object, ...]) -> Value:
+            if is_kind((atom,), Kind.VARIABLE, Kind.INSTANCE, Kind.LAYER) or atom in NONE:
+                return (atom,)
+            is_python = type(atom) is Scalar and not is_typed
+            return (
+                (atom,) if is_python else symbolic(machine, atom, inner, keeps_facts=not is_typed)
+            )
+
+        return map_structure(machine, value, convert, place=(place,))
+
+    args = tuple(argument(value, position) for position, value in enumerate(call.args[1:]))
+    keywords = tuple((name, argument(value, name)) for name, value in call.keywords)
+    result, times = trace(machine, compiled.field(WRAPPED), Call("", args, keywords))
+    machine.emit(Effect.TRACE, [compiled], (), call, inner=times)
+
+    def returned(atom: Atom, place: tuple[object, ...]) -> Value:
+        return NONE if atom in NONE else symbolic(machine, atom, ("result", *place))
+
+    return map_structure(machine, result, returned)
+
+
+def trace(machine: Machine, function: Value, call: Call) -> tuple[Value, range]:
+    """Run a function as TensorFlow does to build its graph. Return its result and its events."""
+    require(
+        machine.node not in (region.node for region in machine.path if region.block is Block.TRACE)
+    )
+    start = len(machine.events)
+    with machine.inside(Block.TRACE):
+        result = machine.call(function, call)
+    return result, range(start, len(machine.events))
+
+
+def symbolic(
+    machine: Machine, atom: Atom, place: Iterable[object], keeps_facts: bool = True
+) -> Value:
+    """Return the tensor that stands for a value on the other side of a graph's border."""
+    if not (type(atom) is Scalar or is_kind((atom,), *INPUTS)):
+        raise NotUnderstoodError
+    kind = Kind.COMPOSITE if is_kind((atom,), Kind.COMPOSITE) else Kind.TENSOR
+    dtype, shape = tensor_facts.converted(machine, (atom,)) if keeps_facts else (None, None)
+    made = machine.new(kind, dtype, shape, role=(PLACEHOLDER, *place))
+    machine.view(made, objects((atom,)))
+    return machine.emit(Effect.COMPUTE, objects((atom,)), (made,), name=PLACEHOLDER)
+
+
+@models("tensorflow.lookup", "KeyValueTensorInitializer")
+def _table_contents(machine: Machine, call: Call) -> Value:
+    operands(machine, call, Kind.TENSOR)
+    return (machine.new(Kind.SPEC),)
+
+
+@models("tensorflow.lookup", "StaticHashTable")
+def _table(machine: Machine, call: Call) -> Value:
+    require(not machine.is_tracing)
+    inputs = operands(machine, call, Kind.SPEC)
+    return machine.emit(Effect.STATE, inputs, (machine.new(Kind.TABLE),), call)
+
+
+@models("<table>", "lookup __getitem__")
+def _lookup(machine: Machine, call: Call) -> Value:
+    keys = bind(call, "self keys").get("keys", ())
+    return tensor(machine, call, None, facts_of(machine, keys).shape)

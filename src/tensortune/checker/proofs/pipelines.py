@@ -1,0 +1,164 @@
+"""Proofs for the edits of `tf.data` pipelines."""
+
+import ast
+from collections.abc import Collection, Sequence
+
+from tensortune.checker.proofs.batching import require_same_on_batch
+from tensortune.checker.proofs.events import Block, Effect, Event, Visit
+from tensortune.checker.proofs.execution import PURE, Execution, first_time, require
+from tensortune.checker.proofs.libraries.datasets import Trait, fixed_cycle
+from tensortune.checker.proofs.values import Kind, Object, is_kind, objects
+
+SHIFTED_SEEDS = "no result rests on the graph's seed, from which each op gets its own by position"
+
+
+def _steps(run: Execution, call: ast.Call, visit: Visit) -> list[Event]:
+    """Return the events by which a call always makes a dataset of a dataset."""
+    assert isinstance(call.func, ast.Attribute)
+    steps = [
+        e for e in run.own_events(call, visit, Effect.COMPUTE) if is_kind(e.result, Kind.DATASET)
+    ]
+    [receiver] = run.visits(call.func.value, visit)
+    require(steps and is_kind(receiver.value, Kind.DATASET), at=call.func.value)
+    return steps
+
+
+def _downstream(run: Execution, datasets: Sequence[Object]) -> list[Object]:
+    """Return the datasets and iterators that take their elements."""
+    return run.derived(
+        datasets, lambda event: is_kind(event.result, Kind.DATASET, Kind.DATA_ITERATOR)
+    )
+
+
+def _require_read_ahead(run: Execution, visit: Visit) -> None:
+    """A dataset gives the same if its elements are made before they are asked for."""
+    datasets = objects(visit.value)
+    traits = {trait for each in datasets for trait in each.traits}
+    require(Trait.STATE not in traits, "its functions keep no state, and read no variable")
+    is_seeded = Trait.SEEDED_DRAWS in traits or (Trait.DRAWS in traits and run.may_have_seed)
+    require(not is_seeded, "no seed is set, which would no longer fix the random draws")
+    for each in datasets:
+        claim = "the dataset's class may change"
+        require(each.escape is None or isinstance(each.escape, ast.Module), claim, each.escape)
+        for use in run.uses(each):
+            require(use.effect not in (Effect.SHOW, Effect.INSPECT), claim, use.node)
+    readers = [
+        event
+        for each in _downstream(run, datasets)
+        for event in run.uses(each)
+        if event.effect in (Effect.ITERATE, Effect.STATE)
+    ]
+    start = min((first_time(each.path, each.time) for each in readers), default=0)
+    stop = max((run.last_time(each.path, each.time) for each in readers), default=0)
+    reading = run.whole if run.has(Effect.GRAPH_MODE) else range(start, stop)
+    run.require_same_values(datasets, reading, "its arrays do not change while it is read")
+    for event in run.events(reading, Effect.WRITE_FILE, Effect.UNKNOWN)[:1]:
+        require(Trait.FILES not in traits, "its files do not change while it is read", event.node)
+
+
+def prove_reading_ahead(run: Execution, call: ast.Call) -> None:
+    """A step gives the same if it runs on several threads, or is followed by `prefetch`."""
+    require(not (run.has(Effect.GRAPH_MODE) and run.may_have_seed), SHIFTED_SEEDS)
+    require(not (run.has(Effect.GRAPH_MODE) and run.shows_graph), "the names of nodes may change")
+    for visit in run.visits(call):
+        _steps(run, call, visit)
+        _require_read_ahead(run, visit)
+        _require_known_readers(run, visit, "no options change the order, and no error is caught")
+
+
+def _require_known_readers(run: Execution, visit: Visit, claim: str) -> None:
+    """All that takes the elements is understood, and ends at the first error."""
+    for each in _downstream(run, objects(visit.value)):
+        require(not each.escape, claim, each.escape)
+        for event in (*run.uses(each), *run.events(run.whole, Effect.RUN)):
+            require(not event.is_within(Block.TRY), claim, event.node)
+
+
+def prove_parallel(run: Execution, call: ast.Call) -> None:
+    prove_reading_ahead(run, call)
+    for step in (each for visit in run.visits(call) for each in _steps(run, call, visit)):
+        if step.call and step.call.word == "interleave":
+            claim = "the order may change, as it does without a fixed `cycle_length`"
+            require(fixed_cycle(step.call), claim)
+            reads_files = all(Trait.FILES in each.traits for each in objects(step.result))
+            require(reads_files, "it is faster: sources in memory get slower")
+
+
+def prove_moving_maps(
+    run: Execution,
+    maps: Sequence[ast.Call],
+    passed: Sequence[ast.Call],
+    batch: ast.Call,
+    parsers: Collection[ast.Call],
+    lines: range,
+) -> None:
+    """Maps give the same after a `batch`, once their `parsers` have become `parse_example`.
+
+    `lines` are those of the statements that change.
+    """
+    _require_private_way(run, maps, [*passed, batch])
+    batches = run.visits(batch)
+    may_fail = False
+    for call in maps:
+        for visit in run.visits(call):
+            require(not any(region.block is Block.TRY for region in visit.path), at=call)
+            ends = [each.times.stop for each in batches if each.steps.stop >= visit.steps.stop]
+            require(ends)
+            _require_same_later(run, call, visit, ends[0])
+            for trace in run.own_events(call, visit, Effect.TRACE):
+                may_fail |= require_same_on_batch(run, trace, parsers, is_first=call is maps[0])
+    for visit in batches:
+        _require_read_ahead(run, visit)
+        if may_fail:
+            _require_known_readers(
+                run, visit, "no error is ignored: it would now cost a whole batch"
+            )
+    for parser in parsers:
+        for visit in run.visits(parser):
+            columns = run.own_events(parser, visit, Effect.COMPUTE)
+            are_single = all(each.shape == () for event in columns for each in event.operands)
+            is_caught = any(region.block is Block.TRY for region in visit.path)
+            require(
+                columns and are_single and not is_caught, "its other users pass one record", parser
+            )
+    for event in run.unknown_in_traces:
+        nodes = (event.node, *(region.node for region in event.path if region.block is Block.TRACE))
+        is_near = any(getattr(node, "end_lineno", 0) in lines for node in nodes)
+        require(not is_near, "AutoGraph can still tell the lambdas on one line apart", event.node)
+
+
+def _require_private_way(
+    run: Execution, maps: Sequence[ast.Call], others: Sequence[ast.Call]
+) -> None:
+    """Each step takes the latest map's dataset, and nothing else does. The last is the batch."""
+    claim = "nothing else needs the unbatched dataset mapped"
+    first, *later = sorted(
+        [*maps, *others], key=lambda call: (call.end_lineno, call.end_col_offset)
+    )
+    between: dict[Object, None] = {}
+    mapped: dict[Object, None] = {}
+    for call in (first, *later):
+        steps = [step for visit in run.visits(call) for step in _steps(run, call, visit)]
+        require(call is first or all(step.operands[0] in mapped for step in steps), claim)
+        made = dict.fromkeys(objects(*(step.result for step in steps)))
+        mapped = made if call in maps else mapped | made
+        between |= made if call is not later[-1] else {}
+    for each in between:
+        require(not each.escape, claim, each.escape)
+        for event in run.uses(each):
+            require(event.effect is Effect.COMPUTE and event.node in later, claim, event.node)
+
+
+def _require_same_later(run: Execution, call: ast.Call, visit: Visit, stop: int) -> None:
+    """The map's arguments are computed, and its function is traced, only after the `batch`."""
+    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+    start = min(each.times.start for argument in arguments for each in run.visits(argument, visit))
+    moved = range(start, visit.times.stop)
+    run.require_effects(moved, (*PURE, Effect.TRACE, Effect.INSPECT))
+    run.require_own_writes(moved)
+    run.require_same_inputs(moved, range(moved.stop, stop), is_graph=True)
+    if run.has(Effect.GRAPH_MODE):
+        meanwhile = run.events(range(moved.stop, stop), Effect.COMPUTE, Effect.UNKNOWN, Effect.DRAW)
+        is_undisturbed = len(meanwhile) <= 1  # That is the batch.
+        require(is_undisturbed or not run.may_have_seed, SHIFTED_SEEDS)
+        require(not run.shows_graph, "the names of nodes may change")

@@ -1,0 +1,39 @@
+"""The proof that Keras's `predict_on_batch` gives what `predict` gave."""
+
+import ast
+
+from tensortune.checker.proofs.events import Effect
+from tensortune.checker.proofs.execution import Execution, require
+from tensortune.checker.proofs.libraries.keras import BUILT, MODEL
+from tensortune.checker.proofs.libraries.numpy import FEW_ROWS, HAS_FEW_ROWS
+from tensortune.checker.proofs.machine import shape_of
+from tensortune.checker.proofs.values import Kind, is_kind, objects
+
+TAKEN_ALIKE = ("float32", "float64", "int32", "int64", "uint8")
+"""`predict` casts floats to float32 first, and Keras's own layers do so too."""
+
+
+def prove_one_batch(run: Execution, call: ast.Call, data: ast.expr) -> None:
+    run.require_closed()
+    require(not run.has(Effect.GRAPH_MODE))
+    assert isinstance(call.func, ast.Attribute)
+    for site in run.visits(call):
+        run.require_plain_context(site.path)
+        [model], [given] = run.visits(call.func.value, site), run.visits(data, site)
+        is_model = is_kind(model.value, Kind.LAYER) and all(
+            MODEL in m.traits for m in objects(model.value)
+        )
+        require(is_model, "it is always a Keras model, with Keras's own layers and steps")
+        require(is_kind(given.value, Kind.ARRAY), "the input is an array, not a Python list")
+        require(run.own_events(call, site, Effect.STATE))
+        for unbuilt in (each for each in objects(model.value) if BUILT not in each.traits):
+            is_shown = any(event.effect is Effect.SHOW for event in run.uses(unbuilt))
+            require(not is_shown, "the model may be built with another batch size")
+        for array in objects(given.value):
+            rows, *others = shape_of(array) or [None]
+            is_one_batch = HAS_FEW_ROWS in array.traits or (rows and 0 < rows <= FEW_ROWS)
+            require(others and is_one_batch, "the input may run as one batch")
+            require(array.dtype in TAKEN_ALIKE, "the model casts its input, as `predict` does")
+        for option in (keyword for keyword in call.keywords if keyword.value is not data):
+            require(option.arg == "verbose", "the input may run as one batch")
+            run.require_effects(run.visits(option.value, site)[0].times, [Effect.READ])

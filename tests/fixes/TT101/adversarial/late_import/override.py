@@ -1,0 +1,2 @@
+import settings
+settings.weights = settings.weights * 2

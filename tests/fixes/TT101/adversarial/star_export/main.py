@@ -1,0 +1,3 @@
+square_result = "mine"
+from table import *
+print(square_result, total)

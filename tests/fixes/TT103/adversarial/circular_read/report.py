@@ -1,0 +1,3 @@
+import collect
+def progress():
+    print(len(collect.rows))

@@ -1,0 +1,4 @@
+TRAIN = False
+if TRAIN:
+    def train_step(batch):
+        return batch * 2

@@ -1,0 +1,2 @@
+def scale(batch):
+    return batch * 2

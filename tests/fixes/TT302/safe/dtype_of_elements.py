@@ -1,0 +1,10 @@
+import tensorflow as tf
+
+
+@tf.function
+def scale(batch, factor):
+    return batch * factor
+
+
+for step, batch in enumerate(tf.data.Dataset.from_tensor_slices(tf.range(6.0))):
+    print(scale(batch, step / 2))

@@ -1,0 +1,5 @@
+import torch
+from numpy import ones
+def batch():
+    rows = [ones((2, 3)) for _ in range(8)]
+    return torch.tensor(rows)

@@ -1,0 +1,3 @@
+import data
+data.np = 4
+print(data.batch().shape)

@@ -1,0 +1,2 @@
+def numpy(t):
+    return t.numpy()

@@ -1,0 +1,1 @@
+np = 4  # processes

@@ -1,0 +1,2 @@
+import pydoc
+print(pydoc.locate("train.total"))

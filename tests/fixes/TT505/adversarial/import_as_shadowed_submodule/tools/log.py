@@ -1,0 +1,4 @@
+class Log:
+    def show(self, v):
+        print(v)
+log = Log()

@@ -1,0 +1,1 @@
+"""The loss is {!r}"""

@@ -1,0 +1,2 @@
+def __getattr__(name):
+    return lambda loss: loss.backward()

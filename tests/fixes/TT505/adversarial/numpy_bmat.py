@@ -1,0 +1,15 @@
+import numpy as np
+import torch
+from torch import nn
+torch.manual_seed(0)
+net = nn.Linear(4, 2)
+batches = [(torch.randn(3, 4), torch.randn(3, 2)) for _ in range(8)]
+criterion, total = nn.L1Loss(), 0
+for x, y in batches:
+    total = total + criterion(net(x), y)
+try:
+    print(np.bmat("total"))
+except RuntimeError:
+    print("has a graph")
+except ValueError:
+    print("no matrix")

@@ -1,0 +1,3 @@
+from .store import put
+def show():
+    print(store.value)

@@ -1,0 +1,4 @@
+value = None
+def put(v):
+    global value
+    value = v

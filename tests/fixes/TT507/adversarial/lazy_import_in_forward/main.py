@@ -1,0 +1,24 @@
+import sys
+if len(sys.argv) > 5:
+    import tables
+import torch
+from torch import nn
+torch.manual_seed(0)
+net = nn.Linear(4, 2)
+batches = [(torch.randn(3, 4), torch.randn(3, 2)) for _ in range(8)]
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(4, 2)
+    def forward(self, x):
+        import tables
+        return self.layer(x) * tables.GAIN
+model = Net()
+model.eval()
+outputs = []
+for x, y in batches:
+    outputs.append(model(x))
+print(torch.cat(outputs).tolist())
+import tables
+tables.penalty.backward()
+print(tables.w.grad)

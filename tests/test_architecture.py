@@ -33,7 +33,7 @@ CHECKER = {
     "rules": "fixes knowledge model rule summary",
     "rule": "fixes.plan fixes.syntax knowledge model summary",
     "fixes": "knowledge lower model proofs source summary",
-    "proofs": "knowledge model.limits model.program summary",
+    "proofs": "knowledge model.limits model.program model.walks summary",
     "model": "knowledge summary",
     "linking": "knowledge summary",
     "loading": "lower source summary workers",

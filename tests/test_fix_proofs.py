@@ -115,4 +115,4 @@ def test_what_may_change_the_rules_ends_every_proof(tmp_path, line, is_proven):
 def test_message_shows_where_the_proof_ended(tmp_path):
     files = {MAIN: TOTAL + "print(sorted([train()]))\n"}
     [finding] = Copy(tmp_path, files, "TT505").check().findings
-    assert finding.fix.message.endswith("(see `sorted([train()])`).")
+    assert finding.fix.message.endswith("(the proof ends at `sorted([train()])`).")

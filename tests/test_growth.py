@@ -20,7 +20,8 @@ pytestmark = pytest.mark.usefixtures("folder")
 
 CELLS = 250
 READ = "plain rebound loops magics errors fields aliases globals exits".split()
-CASES = [*((case, ".ipynb") for case in READ), ("fixable", ".ipynb"), ("fixable", ".py")]
+FIXED = ["fixable", "half-fixable", "commented"]
+CASES = [*((case, ".ipynb") for case in READ + FIXED), ("fixable", ".py")]
 
 
 def calls_of_check():

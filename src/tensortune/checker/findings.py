@@ -2,15 +2,16 @@
 
 import hashlib
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from tensortune.checker.editing import as_fix
-from tensortune.checker.fixes.plan import Fixer, Plan, changed
+from tensortune.checker.fixes.plan import Change, Fixer, Plan, changed
 from tensortune.checker.fixes.syntax import Syntax
-from tensortune.checker.lower.lexing import without_comments
+from tensortune.checker.lower.lexing import logical_lines, without_comments
 from tensortune.checker.lower.parsing import parse_source
 from tensortune.checker.lower.spans import argument_span, header_span
 from tensortune.checker.model.program import Body
@@ -30,6 +31,8 @@ class Text:
 
     def __init__(self, path: Path, state: str, draft: bytes | None, others: "Texts") -> None:
         self._others = others
+        self._starts: list[int] = []
+        """The offsets of the logical lines, once they are needed."""
         try:
             data = draft or read_bytes(path)
             self.is_current = digest(data) == state
@@ -58,14 +61,17 @@ class Text:
         return "\n".join([lines[0][column:], *lines[1:-1], lines[-1][:end_column]])
 
     def fix(self, fixer: Fixer, span: Span, kept: list[Span]) -> Fix | None:
-        """`kept` are the spans that the user has asked the rule to leave alone."""
+        """`kept` are the spans that the user has asked the rule to leave alone, in order."""
         lines = self.source.lines[span[0] - 1 : span[2]]
         syntax = self._syntax if all(len(line) <= LONGEST_FIXED_LINE for line in lines) else None
         plan = fixer(syntax) if syntax else None
         if not syntax or not plan:
             return None
-        starts = [syntax.offset(*other[:2]) for other in kept]
-        takes_kept = any(start <= at < end for start, end, _ in plan.changes for at in starts)
+
+        def kept_before(offset: int) -> int:
+            return bisect_left(kept, offset, key=lambda other: syntax.offset(*other[:2]))
+
+        takes_kept = any(kept_before(start) < kept_before(end) for start, end, _ in plan.changes)
         lost = sum(syntax.text.count("#", a, b) - new.count("#") for a, b, new in plan.changes)
         if takes_kept or lost > 0 or self._leaves_suppression(plan, syntax):  # No comment may go.
             return None
@@ -76,8 +82,28 @@ class Text:
         lines = [(syntax.line_of(start), syntax.line_of(end)) for start, end, _ in plan.changes]
         if not any(self.suppressions.are_on(*each) for each in lines):
             return False
-        after = changed(syntax.python, plan.changes)
-        return bool(covered_calls(syntax.python) - covered_calls(after))
+        lost: Counter[str] = Counter()
+        for start, end in self._statements_around(plan.changes, syntax):
+            inside = [change for change in plan.changes if start <= change.start < end]
+            before = syntax.python[start:end]
+            lost.update(covered_calls(before))
+            lost.subtract(covered_calls(changed(before, inside, start)))
+        return bool(+lost)
+
+    def _statements_around(self, changes: list[Change], syntax: Syntax) -> list[tuple[int, int]]:
+        """Return the runs of whole logical lines that the changes touch."""
+        if not self._starts:
+            ends = [end + 1 for _, end in logical_lines(syntax.masked)]
+            self._starts = [0, *ends, len(syntax.python) + 1]
+        starts, runs = self._starts, list[tuple[int, int]]()
+        for change in sorted(changes):
+            start = starts[bisect_right(starts, change.start) - 1]
+            end = starts[bisect_right(starts, change.end)]
+            if runs and start <= runs[-1][1]:
+                start, earlier_end = runs.pop()
+                end = max(end, earlier_end)
+            runs.append((start, end))
+        return runs
 
 
 class Texts(dict[str, Text]):

@@ -130,4 +130,4 @@ def _doubt(plan: Plan, error: UnprovenError) -> str:
         return f"{claim}"
     code = ast.unparse(error.at).partition("\n")[0].removesuffix(":").replace("`", "'")
     quote = code if len(code) <= LONGEST_QUOTE else f"{code[: LONGEST_QUOTE - 3]}..."
-    return f"{claim} (see `{quote}`)"
+    return f"{claim} (the proof ends at `{quote}`)"

@@ -9,6 +9,8 @@ from itertools import chain
 from math import isfinite
 from typing import Any, NamedTuple, TypeVar
 
+from tensortune.checker.model.walks import reachable
+
 Item = TypeVar("Item")
 Shape = tuple[int | None, ...]
 """An axis of unknown length is None."""
@@ -210,12 +212,7 @@ def only(found: Iterable[Item]) -> Item | None:
 
 
 def closure(start: Iterable[Object], step: Callable[[Object], Iterable[Object]]) -> list[Object]:
-    found = list(seen := dict.fromkeys(start))
-    for each in found:
-        fresh = [other for other in dict.fromkeys(step(each)) if other not in seen]
-        seen.update(dict.fromkeys(fresh))
-        found += fresh
-    return found
+    return list(reachable(start, step))
 
 
 def held_by(value: Value) -> list[Object]:

@@ -27,8 +27,8 @@ INERT_PACKAGES = words(
     decimal enum fractions glob gzip hashlib heapq io itertools json numbers operator pathlib queue
     re shutil statistics struct subprocess tarfile tempfile textwrap threading typing urllib uuid
     zipfile
-    cv2 h5py imageio matplotlib nltk PIL requests scipy skimage sklearn tensorflow_datasets
-    torchvision"""
+    absl cv2 h5py imageio matplotlib nltk PIL requests scipy six skimage sklearn
+    tensorflow_datasets torchvision"""
 )
 """They set no mode of a framework, and reach the program's objects only through arguments."""
 REFLECTING_BUILTINS = words(

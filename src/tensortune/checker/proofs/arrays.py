@@ -89,16 +89,16 @@ def _is_appended_to(run: Execution, rows: Object, data: ast.expr, given: Visit) 
     """Whether a list that only grows surely gets an item, between its display and this read."""
     writes = [event for event in run.uses(rows) if event.effect is Effect.WRITE]
     earlier = range(given.times.start)
-    made = [event for event in run.events(earlier, Effect.NEW) if event.operands == (rows,)][-1:]
+    made = run.last_made(rows, earlier.stop)
     if not made or not isinstance(data, ast.Name) or any(e.name != "append" for e in writes):
         return False
-    since = range(made[0].time, earlier.stop)
+    since = range(made.time, earlier.stop)
     bindings = [event for event in run.events(since, Effect.WRITE) if event.name == data.id]
     return [event.result for event in bindings] == [(rows,)] and any(
         event.time in since
         and ast.unparse(getattr(event.node, "func", data)) == f"{data.id}.append"
         and all(
-            region.is_certain or (region in made[0].path and region in given.path)
+            region.is_certain or (region in made.path and region in given.path)
             for region in event.path
         )
         and run.visits(event.node.func.value)[-1].value == (rows,)  # type: ignore[attr-defined]

@@ -4,7 +4,7 @@ import ast
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, wraps
 
 from tensortune.checker.proofs.events import Block, Effect, Event, Path, Visit
 from tensortune.checker.proofs.machine import Machine
@@ -59,17 +59,21 @@ class Execution:
         self._uses: dict[Object, list[Event]] = defaultdict(list)
         self._writes: dict[Hashable, list[Event]] = defaultdict(list)
         self._written_by_callbacks: set[Hashable] = set()
-        self._by_variable: dict[str, list[Event]] = defaultdict(list)
+        self._variables: dict[str, dict[Object, list[Event]]] = defaultdict(dict)
+        self.outcomes: dict[Hashable, UnprovenError | None] = {}
+        self._made: dict[Object, list[Event]] = defaultdict(list)
         self._in_callbacks: set[Effect] = set()
         for event in self.record:
             self._by_effect[event.effect].append(event)
+            if event.effect is Effect.NEW:
+                self._made[event.operands[0]].append(event)
             is_callback = event.is_within(Block.CALLBACK)
             if is_callback:
                 self._in_callbacks.add(event.effect)
-            for operand in event.operands:
+            for operand in event.operands if event.effect is not Effect.NEW else ():
                 self._uses[operand].append(event)
-                if operand.kind is Kind.SCOPE and event.effect is not Effect.NEW:
-                    self._by_variable[event.name].append(event)
+                if operand.kind is Kind.SCOPE:
+                    self._variables[event.name].setdefault(operand, []).append(event)
                 is_update = event.effect is Effect.STATE and operand.kind is Kind.VARIABLE
                 if event.effect is Effect.WRITE or is_update:
                     place = _place(operand, event.name)
@@ -95,7 +99,7 @@ class Execution:
         """Without effects, return all."""
         if not effects:
             return self.record[times.start : times.stop]
-        return [event for effect in effects for event in _during(self._by_effect[effect], times)]
+        return [event for effect in effects for event in during(self._by_effect[effect], times)]
 
     def own_events(self, node: ast.AST, visit: Visit, *effects: Effect) -> list[Event]:
         """Return what an expression does itself, beside its parts. All of that is understood."""
@@ -104,11 +108,18 @@ class Execution:
         return [event for event in self.events(visit.times, *effects) if event.node is node]
 
     def uses(self, used: Object) -> list[Event]:
-        return [event for event in self._uses.get(used, ()) if event.effect is not Effect.NEW]
+        return self._uses.get(used, [])
 
-    def on_variable(self, name: str) -> list[Event]:
-        """Return the reads and writes of all variables of a name, in any scope."""
-        return self._by_variable.get(name, [])
+    def variables(self, name: str) -> dict[Object, list[Event]]:
+        """Return the reads and writes of each scope's variable of a name."""
+        return self._variables.get(name, {})
+
+    def writes(self, target: Object, name: str = "") -> list[Event]:
+        return self._writes.get(_place(target, name), [])
+
+    def last_made(self, made: Object, time: int) -> Event | None:
+        """Return the latest event before a time that makes an object."""
+        return next(reversed(during(self._made.get(made, []), range(time))), None)
 
     def made_in(self, times: range) -> Collection[Object]:
         return {made: None for event in self.events(times, Effect.NEW) for made in event.operands}
@@ -192,9 +203,9 @@ class Execution:
         place = _place(target, name)
         if target.escape and target.kind is not Kind.TUPLE:
             return target.escape
-        writes = self._writes.get(place, [])
-        during = writes if place in self._written_by_callbacks else _during(writes, times)
-        return next((event.node for event in during if event.node is not but), None)
+        writes = self.writes(target, name)
+        meanwhile = writes if place in self._written_by_callbacks else during(writes, times)
+        return next((event.node for event in meanwhile if event.node is not but), None)
 
     def require_same_values(self, users: Iterable[Object], times: range, claim: str | None) -> None:
         given = list(users)  # `set_shape` changes a tensor.
@@ -226,11 +237,29 @@ class Execution:
         return closure(start, results)
 
 
+def proven_once(proof: Callable[..., None]) -> Callable[..., None]:
+    """Remember how a step ends that many fixes of one program share."""
+
+    @wraps(proof)
+    def remembering(run: Execution, *subject: Hashable) -> None:
+        key = (proof, *subject)
+        if key not in run.outcomes:
+            try:
+                proof(run, *subject)
+                run.outcomes[key] = None
+            except UnprovenError as error:
+                run.outcomes[key] = error
+        if failure := run.outcomes[key]:
+            raise failure.with_traceback(None)
+
+    return remembering
+
+
 def _place(target: Object, name: str) -> Hashable:
     return (target, name) if target.kind in HAS_NAMES else target
 
 
-def _during(events: list[Event], times: range) -> list[Event]:
+def during(events: list[Event], times: range) -> list[Event]:
     ends = (
         bisect_left(events, end, key=lambda event: event.time) for end in (times.start, times.stop)
     )

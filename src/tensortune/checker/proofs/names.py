@@ -5,16 +5,22 @@ from collections.abc import Collection, Iterable
 
 from tensortune.checker.knowledge.catalogue import find_op
 from tensortune.checker.proofs.events import Block, Effect, Event, Visit
-from tensortune.checker.proofs.execution import Execution, require, surely_precedes
+from tensortune.checker.proofs.execution import (
+    Execution,
+    during,
+    proven_once,
+    require,
+    surely_precedes,
+)
 from tensortune.checker.proofs.libraries import member
 from tensortune.checker.proofs.libraries.registry import plain_name
-from tensortune.checker.proofs.values import UNBOUND, Kind, Library, Value
+from tensortune.checker.proofs.values import UNBOUND, Kind, Library, Object, Value
 
 
 def require_free_names(run: Execution, names: Iterable[str]) -> None:
-    """No module has a global of these names, which `import *` could mix up with the new one."""
+    """No variable has one of these names, which `import *` could mix up with the new one."""
     for name in names:
-        require(not run.on_variable(name), f"no other file uses the name `{name}`")
+        require(not run.variables(name), f"no other file uses the name `{name}`")
 
 
 def require_meaning(
@@ -26,14 +32,13 @@ def require_meaning(
     for visit in run.visits(at):
         home = visit.scope.home_of(root)
         require(not home.holder.escape and not isinstance(home.node, ast.ClassDef), claim)
-        writes = [event for event in run.on_variable(root) if event.effect is Effect.WRITE]
-        own = [event for event in writes if event.operands == (home.holder,)]
         if is_imported:
-            is_read = any(event.operands == (home.holder,) for event in run.on_variable(root))
-            require(home.parent is None and not is_read, claim)
-            others = [e.result for e in writes if isinstance(e.operands[0].node, ast.Module)]
+            require(home.parent is None and home.holder not in run.variables(root), claim)
+            modules = [each for each in run.variables(root) if isinstance(each.node, ast.Module)]
+            others = [event.result for each in modules for event in run.writes(each, root)]
             require(all(value == (Library(package),) for value in others), claim)
         else:
+            own = run.writes(home.holder, root)
             require(any(_precedes(event, visit) for event in own), claim)
             require(all(_follow(event.result, path) == wanted for event in own), claim)
 
@@ -49,24 +54,26 @@ def _follow(value: Value, members: list[str]) -> Value:
 
 def _precedes(binding: Event, use: Visit) -> bool:
     is_called_back = any(region.block is Block.CALLBACK for region in use.path)
-    return surely_precedes(
-        binding, use.path, binding.time + 1 if is_called_back else use.times.start
-    )
-
-
-def _same_variable(run: Execution, access: Event) -> list[Event]:
-    return [event for event in run.on_variable(access.name) if event.operands == access.operands]
+    time = binding.time + 1 if is_called_back else use.times.start
+    return surely_precedes(binding, use.path, time)
 
 
 def require_set_before(run: Execution, code: Visit, loop: Visit, but: str | None = None) -> None:
     """The variables that some code reads have values before a loop, also if that makes no pass."""
     own = run.made_in(code.times)
     for read in run.events(code.times, Effect.READ):
-        if read.operands[0].kind is Kind.SCOPE and read.operands[0] not in own and read.name != but:
-            writes = [each for each in _same_variable(run, read) if each.effect is Effect.WRITE]
-            is_set = any(surely_precedes(each, loop.path, loop.times.start) for each in writes)
-            is_kept = all(UNBOUND not in each.result for each in writes)
-            require(is_set and is_kept, f"`{read.name}` is set before the loop")
+        [scope], name = read.operands, read.name
+        if scope.kind is Kind.SCOPE and scope not in own and name != but:
+            _require_never_deleted(run, scope, name)
+            earlier = reversed(during(run.writes(scope, name), range(loop.times.start)))
+            is_set = any(surely_precedes(each, loop.path, loop.times.start) for each in earlier)
+            require(is_set, f"`{name}` is set before the loop")
+
+
+@proven_once
+def _require_never_deleted(run: Execution, scope: Object, name: str) -> None:
+    for event in run.writes(scope, name):
+        require(UNBOUND not in event.result, f"`{name}` is set before the loop", event.node)
 
 
 def require_bound_first(run: Execution, binding: ast.AST) -> None:
@@ -75,20 +82,25 @@ def require_bound_first(run: Execution, binding: ast.AST) -> None:
         claim = f"nothing reads `{write.name}` before it is set"
         require(not write.operands[0].escape, claim)
         latest = None
-        for event in _same_variable(run, write):
+        for event in run.variables(write.name).get(write.operands[0], ()):
             if event.effect is Effect.WRITE:
                 require(event.node is binding, claim, event.node)
                 latest = event
             else:
-                require(
-                    latest and surely_precedes(latest, event.path, event.time), claim, event.node
-                )
+                is_set = latest and surely_precedes(latest, event.path, event.time)
+                require(is_set, claim, event.node)
 
 
 def require_private(run: Execution, read: Event, loop: Visit, users: Collection[ast.AST]) -> None:
     """While a loop runs, no other code than these nodes reads or binds a variable."""
-    claim = f"nothing needs `{read.name}` before the loop has ended"
-    require(not read.operands[0].escape, claim)
-    for event in _same_variable(run, read):
-        is_meanwhile = event.time in loop.times or event.is_within(Block.CALLBACK)
-        require(event.node in users or not is_meanwhile, claim, event.node)
+    [scope], claim = read.operands, f"nothing needs `{read.name}` before the loop has ended"
+    _require_no_callbacks(run, scope, read.name, claim)
+    for event in during(run.variables(read.name)[scope], loop.times):
+        require(event.node in users, claim, event.node)
+
+
+@proven_once
+def _require_no_callbacks(run: Execution, scope: Object, name: str, claim: str) -> None:
+    require(not scope.escape, claim)
+    for event in run.variables(name)[scope]:
+        require(not event.is_within(Block.CALLBACK), claim, event.node)

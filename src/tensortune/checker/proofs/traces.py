@@ -11,6 +11,7 @@ from tensortune.checker.proofs.execution import (
     PURE,
     Execution,
     first_time,
+    proven_once,
     require,
 )
 from tensortune.checker.proofs.libraries.keras import BUILT
@@ -172,13 +173,19 @@ def prove_passing_tensors(
             for argument, dtype in dtypes.items():
                 checked[compiled].add(_prove_argument(run, site, event, argument, dtype))
     for compiled, names in checked.items():
-        calls = _calls_of(run, compiled)
-        is_only_site = all(each.node is call for each in calls)
-        _require_exact_keys(run, calls, but=names if is_only_site else ())
-        since = min(first_time(each.path, each.inner.start) for each in calls)
-        until = max(run.last_time(each.path, each.time) for each in calls)
-        for each in calls:
-            _require_reusable(run, each, range(since, until))
+        is_only_site = all(each.node is call for each in run.uses(compiled))
+        _require_one_trace(run, compiled, frozenset(names if is_only_site else ()))
+
+
+@proven_once
+def _require_one_trace(run: Execution, compiled: Object, tensors: frozenset[str]) -> None:
+    """Any call's trace serves all later ones. `tensors` are parameters that no longer key it."""
+    calls = _calls_of(run, compiled)
+    _require_exact_keys(run, calls, but=tensors)
+    since = min(first_time(each.path, each.inner.start) for each in calls)
+    until = max(run.last_time(each.path, each.time) for each in calls)
+    for each in calls:
+        _require_reusable(run, each, range(since, until))
 
 
 def _prove_argument(

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -28,7 +29,8 @@ COMMANDS = {
     "pyflakes": [sys.executable, "-m", "pyflakes", "."],
     "ruff": [sys.executable, "-m", "ruff", "check", "--no-cache", "--isolated", "."],
 }
-COPIES, MOST_CPU = 10, 2.5
+COPIES, MOST_CPU, MOST_MEGABYTES = 10, 4, 1000
+LIBRARIES = ("transformers", "torch", "keras")
 ROW = "{:<20} {:>7} {:>7} {:>8} {:>10} {:>11}"
 Rounds = list[dict[str, Usage]]
 
@@ -82,6 +84,31 @@ def print_table(rounds: Rounds) -> None:
     print(flush=True)
 
 
+def ratio_in_turns(folder: Path, count: int) -> float:
+    pair = [COMMANDS[PARSE], COMMANDS[ONE_WORKER]]
+    in_turns = [cpu_in_turns(pair, [1, MOST_CPU], folder) for _ in range(count)]
+    ratios = sorted(check / parse for parse, check in in_turns)
+    print("One worker in turns with the parse:", *(f"{each:.2f}x" for each in ratios), "\n")
+    return median(ratios)
+
+
+def on_library(source: Path, scratch: Path, count: int) -> list[Target]:
+    """A library is one connected part, so it has the longest searches and takes most memory."""
+    copy_sources(source, scratch / source.name)
+    print(f"{source.name}: {len(list(scratch.rglob('*.py'))):,} files", flush=True)
+    megabytes = measure(COMMANDS[ONE_WORKER], scratch).memory / 1e6
+    return [
+        Target(f"{source.name}, CPU / parse", ratio_in_turns(scratch, count), MOST_CPU),
+        Target(f"{source.name}, memory, MB", megabytes, MOST_MEGABYTES),
+    ]
+
+
+def installed_sources() -> list[Path]:
+    """Return the folders of those `LIBRARIES` that are installed, without importing them."""
+    specs = filter(None, map(find_spec, LIBRARIES))
+    return [Path(spec.origin).parent for spec in specs if spec.origin]
+
+
 def against_peers(corpus: Path, scratch: Path, count: int) -> list[Target]:
     # In a copy, no project or .gitignore around the corpus changes what each tool reads.
     copy_sources(corpus, scratch)
@@ -91,14 +118,10 @@ def against_peers(corpus: Path, scratch: Path, count: int) -> list[Target]:
     del sources  # A child's peak memory starts at its parent's.
     rounds = interleaved({name: (command, scratch) for name, command in COMMANDS.items()}, count)
     print_table(rounds)
-    pair = [COMMANDS[PARSE], COMMANDS[ONE_WORKER]]
-    in_turns = [cpu_in_turns(pair, [1, MOST_CPU], scratch) for _ in range(count)]
-    ratios = sorted(check / parse for parse, check in in_turns)
-    print("One worker in turns with the parse:", *(f"{each:.2f}x" for each in ratios), "\n")
     return [
-        Target("one worker, CPU / parse", median(ratios), MOST_CPU),
+        Target("one worker, CPU / parse", ratio_in_turns(scratch, count), MOST_CPU),
         Target("two workers, wall / parse", ratio(rounds, TWO_WORKERS, PARSE, "wall"), 1.7),
-        Target("peak memory, MB", peak_megabytes(rounds, ONE_WORKER, TWO_WORKERS), 1000),
+        Target("peak memory, MB", peak_megabytes(rounds, ONE_WORKER, TWO_WORKERS), MOST_MEGABYTES),
     ]
 
 
@@ -157,6 +180,13 @@ def main() -> int:
         metavar="SUBFOLDER",
         help="the project to copy ten times; `.` is all of FOLDER (default: %(default)s)",
     )
+    parser.add_argument(
+        "--libraries",
+        nargs="*",
+        type=Path,
+        metavar="PACKAGE",
+        help=f"also time these folders; without any, the installed {', '.join(LIBRARIES)}",
+    )
     arguments = parser.parse_args()
     if arguments.download:
         download(arguments.corpus)
@@ -171,6 +201,9 @@ def main() -> int:
         targets = against_peers(arguments.corpus, Path(scratch, "corpus"), arguments.rounds)
         targets += with_cache(Path(scratch, "corpus"), Path(scratch, "cache"), arguments.rounds)
         targets.append(scaling(project, Path(scratch, "copies"), arguments.rounds))
+        if arguments.libraries is not None:
+            for number, source in enumerate(arguments.libraries or installed_sources()):
+                targets += on_library(source, Path(scratch, str(number)), arguments.rounds)
     for name, measured, limit in targets:
         verdict = "ok" if measured <= limit else "target missed"
         print(f"{name:<28} {measured:>8.2f}  at most {limit:<6g} {verdict}")

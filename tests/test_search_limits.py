@@ -128,12 +128,10 @@ POLICIES = {"MOST_KEYS", "RECOMPILE_LIMIT"}
 COUNTDOWNS = {"depth", "budget", "most", "limit", "fuel"}
 WORKLISTS = {"pending", "seen", "frames", "scanned", "visited", "queue"}
 CHECKER = ROOT / "src" / "tensortune" / "checker"
-FOR_FIXES = re.compile(r".*_safety|steadiness|tensor_needs|dtypes|effects")
-"""These give a doubt for whatever they do not get to."""
 SOURCES = [
     path
     for path in sorted([*CHECKER.glob("model/*.py"), *CHECKER.glob("rules/*.py")])
-    if path.stem != "limits" and not FOR_FIXES.fullmatch(path.stem)
+    if path.stem != "limits"
 ]
 
 

@@ -43,12 +43,12 @@ def test_every_command_runs(speed):
 @pytest.mark.parametrize(
     ("cpu", "wall", "memory", "cached", "misses"),
     [
-        (2.4, 1.6, 9e8, 0.2, 0),
-        (2.6, 1.6, 9e8, 0.2, 1),
-        (2.4, 1.8, 9e8, 0.2, 1),
-        (2.4, 1.6, 11e8, 0.2, 1),
-        (2.4, 1.6, 9e8, 0.3, 1),
-        (2.4, 1.6, 9e8, 0.8, 2),
+        (3.9, 1.6, 9e8, 0.2, 0),
+        (4.1, 1.6, 9e8, 0.2, 1),
+        (3.9, 1.8, 9e8, 0.2, 1),
+        (3.9, 1.6, 11e8, 0.2, 1),
+        (3.9, 1.6, 9e8, 0.3, 1),
+        (3.9, 1.6, 9e8, 0.8, 2),
     ],
 )
 def test_a_miss_gives_status_1(speed, monkeypatch, capsys, cpu, wall, memory, cached, misses):
@@ -67,6 +67,17 @@ def test_a_miss_gives_status_1(speed, monkeypatch, capsys, cpu, wall, memory, ca
     output = capsys.readouterr().out
     assert output.count("target missed") == misses
     assert "10.00x" in output
+
+
+@pytest.mark.parametrize(
+    ("cpu", "memory", "misses"), [(3.9, 9e8, 0), (4.1, 9e8, 1), (3.9, 11e8, 1)]
+)
+def test_a_library_has_targets_for_time_and_memory(speed, monkeypatch, folder, cpu, memory, misses):
+    monkeypatch.setattr(speed, "measure", lambda *_: speed.Usage(cpu, cpu, memory))
+    monkeypatch.setattr(speed, "cpu_in_turns", lambda *_: [1, cpu])
+    targets = speed.on_library(EXAMPLE, folder, 1)
+    assert sum(measured > limit for _, measured, limit in targets) == misses
+    assert list((folder / EXAMPLE.name).glob("*.py"))
 
 
 @pytest.mark.parametrize(("each", "status"), [(1e3, 0), (1e6, 1)])

@@ -162,7 +162,7 @@ class Analysis:
 
 def _weight(part: Part) -> int:
     """Summaries are about as large as their source."""
-    return sum(len(file.summary.data) for file in part.values())
+    return sum(file.summary.size for file in part.values())
 
 
 def _to_plain(loaded: Iterable[tuple[str, Loaded]]) -> dict[str, Any]:

@@ -162,17 +162,28 @@ class Summary(NamedTuple):
     """For an imported name, the other names that the module gives it. `mentions` counts both."""
 
     def packed(self) -> "Packed":
-        return Packed(self.imports, marshal.dumps(tuple(self)))
+        """Most names are mentioned by the same few bodies, so equal lists become one tuple."""
+        shared: dict[tuple[int, ...], tuple[int, ...]] = {}
+        lists = zip(self.mentions, map(tuple, self.mentions.values()), strict=True)
+        mentions = {name: shared.setdefault(bodies, bodies) for name, bodies in lists}
+        header = marshal.dumps((self.headers, mentions, self.properties, self.aliases))
+        return Packed(self.imports, header, self.bodies)
 
 
 class Packed(NamedTuple):
     """A summary as it travels between processes and to the cache. Linking needs only imports."""
 
     imports: list[tuple[int, str, str]]
-    data: bytes
+    header: bytes
+    bodies: list[bytes]
+
+    @property
+    def size(self) -> int:
+        return len(self.header) + sum(map(len, self.bodies))
 
     def unpacked(self) -> Summary:
-        return Summary(*marshal.loads(self.data))
+        headers, mentions, properties, aliases = marshal.loads(self.header)
+        return Summary(headers, mentions, self.imports, properties, self.bodies, aliases)
 
 
 Stem = tuple[str, ...]

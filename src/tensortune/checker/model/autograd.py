@@ -68,15 +68,18 @@ class Fate:
         """The terms that hand it to code which cannot be followed."""
         self.returns: list[Value] = []
         self.reached: set[Value] = set()
+        self._taken: set[Held] = set()
         self._start = start.value
         self._is_whole = _is_container(start.value)
         for _ in MAX_TENSORS.checked(reachable([start], self._computed_from)):
             pass
 
     def _computed_from(self, held: Held) -> Iterator[Held]:
-        for value in holders(held.value, _is_forward_pass):
-            self.reached.add(value.merged)
-            yield from self._steps(held._replace(value=value))
+        for value in _holders(held.value):
+            if (step := Held(value, held.is_loss, held.is_sure)) not in self._taken:
+                self._taken.add(step)
+                self.reached.add(value.merged)
+                yield from self._steps(step)
 
     @property
     def escapes(self) -> bool:
@@ -195,8 +198,10 @@ class Fate:
                 self._keep(call, held)
 
 
-def _is_forward_pass(term: Value) -> bool:
-    return term.tag == Tag.CALL and runs_network(term)
+@remembered
+def _holders(tensor: Value) -> list[Value]:
+    """A network's result holds its input's graph, so the network is not looked into."""
+    return holders(tensor, lambda term: term.tag == Tag.CALL and runs_network(term))
 
 
 def _may_read(read: Value, store: Value) -> bool:

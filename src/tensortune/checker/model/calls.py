@@ -135,7 +135,7 @@ def running(call: Value) -> list[Target]:
         return property_targets(call)
     found = []
     for target in targets(call):
-        found += _indirect(call, target) or [target]
+        found += (type(target.callee) is not Function and _indirect(call, target)) or [target]
     return found
 
 
@@ -307,7 +307,7 @@ def entered(call: Value, *, for_result: bool = False) -> list[Frame]:
 
 
 def has_many_targets(call: Value) -> bool:
-    return may_enter(call) and len(running(call)) > MANY_TARGETS
+    return len(running(call)) > MANY_TARGETS
 
 
 def entered_into(call: Value, function: Body) -> list[Frame]:

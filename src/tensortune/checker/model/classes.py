@@ -101,7 +101,8 @@ def class_members(cls: Body, name: str, *, exact: bool = True, skip: int = 0) ->
     """Return what the first class in the lineage binds to the name, and what overrides it."""
     found: list[Value] = []
     for ancestor in lineage(cls).classes[skip:]:
-        if found := ancestor.frame.bound_to(name):
+        if ancestor.number in ancestor.file.summary.mentions.get(OWN_STORE + name, ()):
+            found = ancestor.frame.bound_to(name)
             break
     if not exact:
         others = [value for heir in _overriders(cls, name) for value in heir.frame.bound_to(name)]

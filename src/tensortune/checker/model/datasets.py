@@ -169,6 +169,7 @@ def onward(step: Value) -> Onward:
     return found
 
 
+@remembered
 def later_steps(step: Value) -> list[Value]:
     """Return the steps that a step's result goes through, on any path."""
     found = reachable([step], lambda each: (c for use in _uses(each) for c in _next_steps(use)))

@@ -2,11 +2,11 @@
 
 from tensortune.checker.knowledge import safety
 from tensortune.checker.knowledge.kinds import NUMBERS, Kind
+from tensortune.checker.model.memo import solved
 from tensortune.checker.model.origins import External, Made, is_a
 from tensortune.checker.model.program import Origin, Value
 from tensortune.checker.summary import Tag
 
-DEEPEST = 8
 ARRAYS = (Kind.TENSOR, Kind.VARIABLE, Kind.ARRAY)
 
 
@@ -27,18 +27,19 @@ def _name(origin: Origin) -> str | None:
     return name if name in safety.DTYPES and not is_python else None
 
 
-def dtype_of(value: Value, depth: int = DEEPEST) -> str | None:
+@solved(None)
+def dtype_of(value: Value) -> str | None:
     """Return the one dtype that a tensor, variable or array is shown to have."""
-    return _only({_of_origin(origin, depth) for origin in value.origins}) if depth else None
+    return _only({_of_origin(origin) for origin in value.origins})
 
 
-def _of_origin(origin: Origin, depth: int) -> str | None:
+def _of_origin(origin: Origin) -> str | None:
     if type(origin) is not Made or origin.kind not in ARRAYS or origin.site is None:
         return None
     site, maker = origin.site, origin.maker or ""
     if site.is_op("+", "-", "*") and origin.kind is Kind.TENSOR:
         tensors = [part for part in site.operands if is_a(part, ARRAYS[:2])]
-        return next(filter(None, (dtype_of(part, depth - 1) for part in tensors)), None)
+        return next(filter(None, (dtype_of(part) for part in tensors)), None)
     if site.tag != Tag.CALL or site.arguments.spread:
         return None
     name, is_numpy = maker.rpartition(".")[2], origin.kind is Kind.ARRAY
@@ -53,7 +54,7 @@ def _of_origin(origin: Origin, depth: int) -> str | None:
     kinds = _literal_kinds(first)
     if kinds in ({Kind.FLOAT}, {Kind.FLOAT, Kind.INT}, {Kind.INT}):
         return ("float" if Kind.FLOAT in kinds else "int") + ("64" if is_numpy else "32")
-    return dtype_of(first, depth - 1)
+    return dtype_of(first)
 
 
 def _literal_kinds(value: Value) -> set[Kind | None]:

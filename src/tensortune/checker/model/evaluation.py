@@ -39,6 +39,7 @@ def is_named_evaluation(loop: Loop) -> bool:
     return any(map(EVALUATION.search, names))
 
 
+@remembered
 def takes_gradients(each: Pass) -> bool:
     return any(
         name in torch.GRADIENT_SIGNS or name in call.body.file.summary.aliases.get("grad", ())

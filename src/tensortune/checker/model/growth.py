@@ -15,7 +15,7 @@ from tensortune.checker.model.loops import Loop, Repetition
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.origins import Holds, is_a, made
 from tensortune.checker.model.passes import Change, Pass, pass_of
-from tensortune.checker.model.program import ByBody, Value, by_body
+from tensortune.checker.model.program import Body, ByBody, Value, by_body
 from tensortune.checker.model.writes import attribute_rebinders
 from tensortune.checker.summary import Block, Tag
 
@@ -64,6 +64,12 @@ def _readers(result: Value) -> list[Value]:
 def may_be_carried(part: Value) -> bool:
     """A cheap test, for before the loops are sought."""
     return part.tag in (Tag.CARRIED, Tag.JOIN, Tag.PARAM, Tag.ANNOTATED, *STORES)
+
+
+def may_keep_results(body: Body) -> bool:
+    """A cheaper test than `may_be_kept`, for the many `forward` methods that join tensors."""
+    keepers = (Tag.CARRIED, *STORES.values())
+    return body.name != "forward" or any(term[0] in keepers for term in body.peek().terms)
 
 
 def may_be_kept(call: Value) -> bool:

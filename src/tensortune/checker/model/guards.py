@@ -20,6 +20,8 @@ EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys(("!=", "is not"), operator.ne),
 }
 BRANCHES = (Block.THEN, Block.ELSE)
+DECIDABLE = (Tag.OP, Tag.CONST, Tag.FREE, Tag.PARAM)
+"""The tests that may turn out to be made of literals."""
 OBJECTS = (Tag.CALL, Tag.DISPLAY, Tag.GATHER, Tag.FUNCTION, Tag.ENTER)
 ENVIRONMENT_WORDS = ("version", "eager", "hasattr", "tf1", "tf2", "tf_1", "tf_2")
 
@@ -103,8 +105,12 @@ def _is_impossible(conditions: Iterable[Guard]) -> bool:
     return any(all(map(never_holds, alternatives(guard))) for guard in conditions)
 
 
-@remembered
 def is_ruled_out(test: Value, outcome: bool) -> bool:
+    return test.tag in DECIDABLE and _is_ruled_out(test, outcome)
+
+
+@remembered
+def _is_ruled_out(test: Value, outcome: bool) -> bool:
     return _is_impossible(_conditions(test, outcome))
 
 

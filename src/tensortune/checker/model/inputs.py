@@ -12,6 +12,7 @@ from tensortune.checker.model.calls import (
     is_property,
 )
 from tensortune.checker.model.containers import passes_on
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import home
 from tensortune.checker.model.origins import (
     Class,
@@ -22,12 +23,13 @@ from tensortune.checker.model.origins import (
     made,
 )
 from tensortune.checker.model.passes import Change, Pass
-from tensortune.checker.model.program import Frame, Value
+from tensortune.checker.model.program import Body, Frame, Value
 from tensortune.checker.model.reach import traced_frames
 from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Tag
 
 SHAPE_TAKERS = (".ones", ".zeros", ".fill", "tensorflow.random.normal", "tensorflow.random.uniform")
+PARTS = (Tag.ATTR, Tag.ITEM, Tag.ELEMENT, Tag.UNPACK)
 
 
 class Input(NamedTuple):
@@ -55,12 +57,21 @@ def inputs(call: Value, target: Target) -> Iterator[Input]:
     frames: set[Frame] = set()
     for frame in traced_frames(first):
         frames.add(frame)
-        for index in range(len(frame.terms)):
-            value = frame.value(index)
+        for value in map(frame.value, _from_outside(frame.body)):
             if found := _as_input(value, frame is first, frames, outside):
                 outside[value] = found
                 if not _is_code(found.value):
                     yield found
+
+
+@remembered
+def _from_outside(body: Body) -> list[int]:
+    """Return the parameters and outer names, and the terms that are taken from them."""
+    found: dict[int, None] = {}
+    for index, (tag, operands, _, _) in enumerate(body.code.terms):
+        if tag in (Tag.PARAM, Tag.FREE) or (tag in PARTS and operands[0] in found):
+            found[index] = None
+    return list(found)
 
 
 def _as_input(
@@ -77,7 +88,7 @@ def _as_input(
         if owner not in frames:
             return Input(value, name, True, _is_invoked(value))
         source = next(filter(None, map(outside.get, owner.bound_to(name))), None)
-    elif value.tag in (Tag.ATTR, Tag.ITEM, Tag.ELEMENT, Tag.UNPACK):
+    elif value.tag in PARTS:
         source = outside.get(value.operand(0))
         if source and value.tag == Tag.ATTR and _is_data_method(value):
             return None
@@ -92,6 +103,11 @@ def _is_data_method(read: Value) -> bool:
 
 
 def _is_invoked(value: Value) -> bool:
+    return _is_term_invoked(value.merged)
+
+
+@remembered
+def _is_term_invoked(value: Value) -> bool:
     return any(
         reader.tag == Tag.CALL
         or (reader.tag == Tag.ATTR and reader.label in tensorflow.ATTRIBUTE_RESULTS[Kind.OWNER])

@@ -94,6 +94,8 @@ def _altering_calls(value: Value) -> ByBody:
 
 def _calls_named(frame: Frame, names: Collection[str]) -> list[Value]:
     known = frame.body.calls_by_name
+    if known.keys().isdisjoint(names):
+        return []
     found = [index for name in known.keys() & names for index in known[name]]
     return [frame.value(index) for index in sorted(found)]
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
+from tensortune.checker.model.lazy import lazy
 from tensortune.checker.model.limits import SearchLimit
 from tensortune.checker.model.solver import SETTLED, UNASKED, Cell, Solver
 from tensortune.checker.summary import (
@@ -34,6 +34,14 @@ Origins = tuple[Origin, ...]
 def between(indices: Sequence[int], first: int, end: int) -> Sequence[int]:
     """Return those of some sorted terms that lie in a range."""
     return indices[bisect_left(indices, first) : bisect_left(indices, end)]
+
+
+_SINGLETONS = [(index,) for index in range(2000)]
+
+
+def _singletons(count: int) -> list[tuple[int]]:
+    """Return `(0,)`, `(1,)` and so on. Most entries of a body's tables are one of these."""
+    return _SINGLETONS if count <= len(_SINGLETONS) else [(index,) for index in range(count)]
 
 
 class Program:
@@ -90,7 +98,7 @@ class Group:
         for file in files:
             file.group = self
 
-    @cached_property
+    @lazy
     def importers(self) -> dict[File, list[File]]:
         found: dict[File, list[File]] = {}
         for file in self.files:
@@ -100,7 +108,7 @@ class Group:
                     found.setdefault(target, []).append(file)
         return found
 
-    @cached_property
+    @lazy
     def _index(self) -> dict[str, list[File]]:
         index: dict[str, list[File]] = defaultdict(list)
         for file in self.files:
@@ -113,7 +121,7 @@ class Group:
         """Every name that is read, and with its prefix, stored."""
         return self._index.keys()
 
-    @cached_property
+    @lazy
     def defined(self) -> set[str]:
         """Every name that a class or module binds, or that is stored as an attribute."""
         return {name[1:] for name in self._index if name[:1] in (OWN_STORE, OTHER_STORE, GLOBAL)}
@@ -175,7 +183,7 @@ class Body:
     def __repr__(self) -> str:
         return f"<{self.file.path}:{self.line} {self.name}>"
 
-    @cached_property
+    @lazy
     def code(self) -> Code:
         return Code.decode(self.file.summary.bodies[self.number])
 
@@ -187,7 +195,7 @@ class Body:
         """Whether a name, keyword or string in it may contain the word. It decodes nothing."""
         return word.encode() in self.file.summary.bodies[self.number]
 
-    @cached_property
+    @lazy
     def frame(self) -> Frame:
         """The view in which a parameter is whatever any caller passes."""
         return Frame(self)
@@ -217,7 +225,7 @@ class Body:
             program.solver.solve(self._callers, program.find_callers, self),
         )
 
-    @cached_property
+    @lazy
     def by_tag(self) -> dict[int, list[int]]:
         found: dict[int, list[int]] = {}
         for index, term in enumerate(self.code.terms):
@@ -227,14 +235,14 @@ class Body:
                 found[term[0]] = [index]
         return found
 
-    @cached_property
+    @lazy
     def call_names(self) -> list[tuple[int, str | None]]:
         """Each call's term, with the name of its callee if that is an attribute."""
         terms, attribute = self.code.terms, Tag.ATTR
         callees = [(index, terms[terms[index][1][0]]) for index in self.by_tag.get(Tag.CALL, ())]
         return [(index, callee[2] if callee[0] == attribute else None) for index, callee in callees]
 
-    @cached_property
+    @lazy
     def calls_by_name(self) -> dict[str, list[int]]:
         """The calls of each name, be it a variable's or an attribute's."""
         terms, found = self.code.terms, dict[str, list[int]]()
@@ -244,30 +252,36 @@ class Body:
                 found.setdefault(name, []).append(index)
         return found
 
-    @cached_property
-    def readers(self) -> dict[int, list[int]]:
+    @lazy
+    def readers(self) -> dict[int, Sequence[int]]:
         """For each term, the terms that have it as an operand."""
-        found: dict[int, list[int]] = {}
-        for index, term in enumerate(self.code.terms):
+        found: dict[int, Any] = {}
+        terms = self.code.terms
+        for alone, term in zip(_singletons(len(terms)), terms, strict=False):
             for operand in term[1]:
-                known = found.get(operand)
-                if known is None:
-                    found[operand] = [index]
-                elif known[-1] != index:
-                    known.append(index)
+                known = found.setdefault(operand, alone)
+                if known is alone:
+                    continue
+                if type(known) is tuple:
+                    found[operand] = [known[0], alone[0]]
+                elif known[-1] != alone[0]:
+                    known.append(alone[0])
         return found
 
-    @cached_property
-    def by_name(self) -> dict[str, list[int]]:
+    @lazy
+    def by_name(self) -> dict[str, Sequence[int]]:
         """The terms that read or store each name."""
-        found: dict[str, list[int]] = {}
-        last = Tag.STORE_NAME
-        for index, term in enumerate(self.code.terms):
-            if term[0] <= last:
-                found.setdefault(term[2], []).append(index)
+        found: dict[str, Any] = {}
+        terms, last = self.code.terms, Tag.STORE_NAME
+        for alone, term in zip(_singletons(len(terms)), terms, strict=False):
+            if term[0] <= last and (known := found.setdefault(term[2], alone)) is not alone:
+                if type(known) is tuple:
+                    found[term[2]] = [*known, *alone]
+                else:
+                    known += alone
         return found
 
-    @cached_property
+    @lazy
     def names_of(self) -> dict[int, list[str]]:
         """The names by which other bodies reach each term."""
         found: dict[int, list[str]] = {}
@@ -276,7 +290,7 @@ class Body:
                 found.setdefault(index, []).append(name)
         return found
 
-    @cached_property
+    @lazy
     def unused_merges(self) -> set[int]:
         """The `JOIN` and `CARRIED` terms that lead to no use.
 
@@ -312,14 +326,14 @@ class Body:
             bisect_left(regions, first, key=start) : bisect_right(regions, end, key=start)
         ]
 
-    @cached_property
+    @lazy
     def regions_by_control(self) -> dict[int, list[Region]]:
         found: dict[int, list[Region]] = {}
         for region in self.code.regions:
             found.setdefault(region.control, []).append(region)
         return found
 
-    @cached_property
+    @lazy
     def innermost_regions(self) -> list[int]:
         innermost = [-1] * len(self.code.terms)
         for number, region in enumerate(self.code.regions):
@@ -493,8 +507,8 @@ class Value(Cell):
         """For a call of `receiver.name(...)`, the name."""
         if self.tag != Tag.CALL:
             return None
-        tag, _, name, _ = self.frame.terms[self.inputs[0]]
-        return name if tag == Tag.ATTR else None
+        callee = self.frame.terms[self.inputs[0]]
+        return callee[2] if callee[0] == Tag.ATTR else None
 
     @property
     def receiver(self) -> Value:

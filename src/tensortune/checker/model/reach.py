@@ -6,16 +6,20 @@ from tensortune.checker.knowledge.tensorflow import MAPPING_LOOPS
 from tensortune.checker.model.calls import (
     CONTEXTS,
     DRIVERS,
+    Target,
     blind_frame,
     callback_targets,
     enter,
     entered,
     has_many_targets,
     manner,
+    may_enter,
+    running,
 )
 from tensortune.checker.model.limits import MAX_FRAMES, MAX_FUNCTIONS
 from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import is_library
+from tensortune.checker.model.origins import Function
 from tensortune.checker.model.program import Arguments, Body, File, Frame, Group, Value, between
 from tensortune.checker.model.walks import reachable
 from tensortune.checker.summary import Tag
@@ -54,8 +58,9 @@ def _callees(body: Body) -> list[Body]:
 
 def _run_by(calls: Iterable[Value]) -> list[Body]:
     """Leave out compiled functions: their Python code runs only while they are traced."""
-    frames = [frame for call in calls for frame in entered(call)]
-    return list({frame.body: None for frame in frames if frame.entry and not frame.entry.compiled})
+    targets = (target for call in calls if may_enter(call) for target in running(call))
+    callees = (target.callee for target in targets if not target.compiled)
+    return list({callee.body: None for callee in callees if type(callee) is Function})
 
 
 def bodies_below(starts: Iterable[Value]) -> dict[Body, None]:
@@ -106,12 +111,13 @@ def _walk(
     return list(frames.values())
 
 
-def _handed_on(frame: Frame) -> list[Value]:
+@remembered
+def _handed_on(body: Body) -> list[int]:
     """Return the outer names and methods that are passed as arguments, as to `tf.cond`."""
-    terms, defined = frame.terms, frame.body.file.group.defined
-    given = [index for call, _ in frame.body.call_names for index in terms[call][1][1:]]
+    terms, defined = body.code.terms, body.file.group.defined
+    given = [index for call, _ in body.call_names for index in terms[call][1][1:]]
     return [
-        frame.value(index)
+        index
         for index in dict.fromkeys(given)
         if terms[index][0] == Tag.FREE
         or (terms[index][0] == Tag.ATTR and terms[index][2] in defined)
@@ -123,8 +129,8 @@ def traced_frames(first: Frame) -> Iterator[Frame]:
     frames, seen = [first], {first.body}
     for frame in MAX_FUNCTIONS.checked(frames):
         yield frame
-        for body, opened in _opened_by_tracing(frame).items():
-            if body not in seen:
+        for body, call in _opened_by_tracing(frame).items():
+            if body not in seen and (opened := enter(*call)):
                 seen.add(body)
                 frames.append(opened)
 
@@ -136,19 +142,22 @@ def traced_views(first: Frame) -> Iterator[Frame]:
         yield frame
         below = _opened_by_tracing(frame)
         contexts *= len(below)
-        for body, opened in below.items():
+        for body, call in below.items():
             if body not in seen:
                 seen.add(body)
-                pending.append((opened if contexts <= CONTEXTS else blind_frame(body), contexts))
+                opened = enter(*call) if contexts <= CONTEXTS else None
+                pending.append((opened or blind_frame(body), contexts))
 
 
 @remembered
-def _opened_by_tracing(frame: Frame) -> dict[Body, Frame]:
-    below = [opened for call in actions(frame) for opened in entered(call)]
-    for function in [*frame.tagged(Tag.FUNCTION), *_handed_on(frame)]:
+def _opened_by_tracing(frame: Frame) -> dict[Body, tuple[Value, Target]]:
+    """Return the first call that runs each function."""
+    below = [(call, target) for call in actions(frame) for target in running(call)]
+    for function in [*frame.tagged(Tag.FUNCTION), *map(frame.value, _handed_on(frame.body))]:
         called = callback_targets(function, Arguments(spread=(function,)))
-        below += filter(None, (enter(function, target) for target in called))
-    found: dict[Body, Frame] = {}
-    for opened in below:
-        found.setdefault(opened.body, opened)
+        below += [(function, target) for target in called]
+    found: dict[Body, tuple[Value, Target]] = {}
+    for call, target in below:
+        if type(target.callee) is Function:
+            found.setdefault(target.callee.body, (call, target))
     return found

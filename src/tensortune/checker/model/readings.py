@@ -8,6 +8,7 @@ from tensortune.checker.model.datasets import INSPECTIONS, final_uses, later_ste
 from tensortune.checker.model.flow import Use, uses
 from tensortune.checker.model.lengths import most_items
 from tensortune.checker.model.loops import Loop, repetitions
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.program import Value
 from tensortune.checker.summary import Tag
 
@@ -46,6 +47,7 @@ def last_steps(first: Value) -> dict[Value, set[Reading]]:
     return {step: read[step] for step in last} or {first: set()}
 
 
+@remembered
 def is_only_evaluated(step: Value) -> bool:
     """Whether each reader is shown to go through a dataset once, or to validate with it."""
     found = {each for later in (step, *later_steps(step)) for each in _readings(later, step)}

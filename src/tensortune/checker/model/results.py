@@ -20,6 +20,7 @@ from tensortune.checker.model.containers import (
     item,
 )
 from tensortune.checker.model.guards import is_skipped
+from tensortune.checker.model.memo import solved
 from tensortune.checker.model.origins import (
     ANYTHING,
     UNKNOWN,
@@ -39,7 +40,7 @@ from tensortune.checker.model.origins import (
     kind_of,
     union,
 )
-from tensortune.checker.model.program import Arguments, Origin, Origins, Value
+from tensortune.checker.model.program import Arguments, Body, Origin, Origins, Value
 from tensortune.checker.model.types import arithmetic, refined
 from tensortune.checker.summary import Tag
 
@@ -52,8 +53,11 @@ TELLING_METHODS = {
 
 def call_result(call: Value) -> Origins:
     callees = call.operand(0).origins
-    only = callees[0] if len(callees) == 1 and not call.is_decoration else None
-    if type(only) is External and (kind := library_kind(only.name)):
+    only = callees[0] if len(callees) == 1 else None
+    if call.is_decoration:
+        if type(only) is Function and not only.closure.entry and not _may_wrap(only.body):
+            return call.operand(1).origins
+    elif type(only) is External and (kind := library_kind(only.name)):
         return (Made(kind, call, only.name),)  # The commonest call needs no look at its arguments.
     called = targets(call)
     if len(called) > MANY_TARGETS:
@@ -72,6 +76,15 @@ def _decorated(call: Value, results: Origins) -> Origins:
     same = {identity(origin) for origin in given}
     changed = [o for o in results if identity(o) not in same and _changes_calls(o)]
     return (*changed, *(o for o in results if identity(o) in same)) if changed else given
+
+
+@solved(False)
+def _may_wrap(decorator: Body) -> bool:
+    """Whether a decorator changes a function's calls. Trying it on itself answers for all uses."""
+    definition = decorator.definition
+    (itself,) = definition.origins
+    results = _returned(definition, Target(itself, Arguments((definition,))))
+    return any(origin != itself and _changes_calls(origin) for origin in results)
 
 
 def _changes_calls(wrapper: Origin) -> bool:

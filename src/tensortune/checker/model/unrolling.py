@@ -35,7 +35,8 @@ ROWS_POSITION = {"numpy.linspace": 2, "numpy.random.rand": 0, "numpy.random.rand
 def traced_loops(creation: Value) -> Iterator[Loop]:
     """Yield the loops that run while a function is traced."""
     for first in _first_frames(creation):
-        frames = list(traced_views(first))
+        # What only a unit test compiles is no finding, so its callees are not searched.
+        frames = [first] if creation.body.file.is_test else list(traced_views(first))
         if any(name in frame.body.by_name for frame in frames for name in OUTSIDE_THE_GRAPH):
             frames = frames[:1]
         yield from (loop for frame in frames for loop in _running_loops(frame))

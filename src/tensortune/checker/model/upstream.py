@@ -187,6 +187,7 @@ def _inputs(step: Value) -> list[Value]:
     return [step.receiver]
 
 
+@remembered
 def _makers(dataset: Value) -> list[Value]:
     sites = [origin.site for origin in made(dataset, DATASETS) if origin.site]
     return sites if is_a(dataset, DATASETS) is Holds.ALWAYS else [*sites, *definitions(dataset)]

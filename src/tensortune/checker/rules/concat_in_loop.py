@@ -63,6 +63,7 @@ from tensortune.checker.model.growth import (
     joined_parts,
     may_be_carried,
     may_be_kept,
+    may_keep_results,
 )
 from tensortune.checker.model.lengths import most_items
 from tensortune.checker.model.loops import (
@@ -99,6 +100,7 @@ def starts(group: Group) -> Iterable[Body]:
         for file in group.files_mentioning(name)
         if name != "append" or "numpy" in file.packages
         for body in file.mentioning(name)
+        if may_keep_results(body)
     )
 
 

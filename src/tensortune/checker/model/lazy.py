@@ -1,0 +1,18 @@
+"""A property that is computed once, from the summaries alone."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+Answer = TypeVar("Answer")
+
+
+class lazy(Generic[Answer]):
+    """As `functools.cached_property`, which takes a lock for each first use in Python 3.11."""
+
+    def __init__(self, compute: Callable[[Any], Answer]) -> None:
+        self._compute, self._name = compute, compute.__name__
+
+    def __get__(self, instance: Any, owner: Any = None) -> Answer:
+        answer = self._compute(instance)
+        setattr(instance, self._name, answer)
+        return answer

@@ -99,6 +99,8 @@ def test_every_user_of_a_file_counts(tmp_path, other_files, is_proven):
     [
         ("import json, matplotlib.pyplot as plt; plt.plot(json.loads('[1]'))", True),
         ("import some_trainer", False),
+        ("net.load_state_dict(torch.load('net.pt')['weights'])", True),
+        ("torch.load('net.pt').fine_tune()", False),
         ("torch.nn.modules.module.register_module_forward_hook(print)", False),
         ("switch = [torch.set_default_dtype]; list(map(switch[0], [torch.float64]))", False),
         ("print(globals())", False),

@@ -33,7 +33,7 @@ class Layout(NamedTuple):
     parts: dict[str, list[str]]
     """The files of each part, by a key for their contents and links."""
     ambiguous: list[str]
-    """The files that may import others without a link."""
+    """The files that may import others than those that they are linked to."""
 
 
 class Job(NamedTuple):

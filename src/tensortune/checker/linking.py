@@ -41,12 +41,12 @@ def link(root_name: str, summaries: dict[str, Packed]) -> list[Part]:
 
 
 def ambiguous_importers(root_name: str, summaries: dict[str, Packed]) -> list[str]:
-    """Return the files with an import that is not linked, as it fits several files equally."""
+    """Return the files with an import that fits several files, of which the link is a guess."""
     modules = _Modules(root_name, summaries)
     return [
         path
         for path, summary in summaries.items()
-        if any(not dots and modules.is_ambiguous(path, name) for dots, name, _ in summary.imports)
+        if any(not dots and modules.is_ambiguous(name) for dots, name, _ in summary.imports)
     ]
 
 
@@ -84,15 +84,10 @@ class _Modules:
             self._found[key] = self._absolute(folder, tuple(module.split(".")))
         return self._found[key]
 
-    def is_ambiguous(self, path: str, module: str) -> bool:
+    def is_ambiguous(self, module: str) -> bool:
         parts = tuple(module.split("."))
-        is_library = parts[0] in NEVER_LOCAL or parts[0] in sys.stdlib_module_names
-        is_known = any(
-            base + parts in self.known
-            for base in self._by_name.get(parts[0], ())
-            if base not in self.packages
-        )
-        return is_known and not is_library and not self.find(self.folders[path], 0, module)
+        bases = (base for base in self._by_name.get(parts[0], ()) if base not in self.packages)
+        return parts[0] not in NEVER_LOCAL and sum(base + parts in self.known for base in bases) > 1
 
     def _absolute(self, folder: Stem, parts: Stem) -> Stem | None:
         """Try the script's own folder and those above, then any that could be on the path."""

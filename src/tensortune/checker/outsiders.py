@@ -19,7 +19,16 @@ from tensortune.core.findings import Finding
 LOADERS = """import_module __import__ runpy from_file_location SourceFileLoader load_source pydoc
     pkgutil zipimport""".split()
 """These load a module by a name that may be computed."""
-HIDDEN_IMPORTS = [*LOADERS, "exec(", "import_ipynb", "importnb", "nbimporter"]
+HIDDEN_IMPORTS = [
+    *LOADERS,
+    "exec(",
+    "python -c",
+    '"-c"',
+    "'-c'",
+    "import_ipynb",
+    "importnb",
+    "nbimporter",
+]
 MARKS = [mark.encode() for mark in ("%run", "magic(", '"run ', "nrun ", "\nrun ", *HIDDEN_IMPORTS)]
 """Without one of these, a file that was analysed is not decoded again."""
 IMPORT = re.compile(r"(?:\bfrom[ \t]*[\w.]++[\s\\]*)?\bimport\b(?:\([^)]*|\\\n|.)*+")

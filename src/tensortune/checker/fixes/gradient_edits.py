@@ -93,6 +93,7 @@ def _can_wrap(syntax: Syntax, call: ast.Call) -> bool:
     return (
         isinstance(statement, SIMPLE_STATEMENTS)
         and layout.has_own_lines(syntax, statement)
+        and statement not in syntax.displayed
         and sum(_blocks_opened_by(up) for up in syntax.ancestors(statement)) < PYTHON_BLOCKS
         and not (is_lazy or hoisting.has_effect_on_names(statement))
     )

@@ -15,7 +15,12 @@ def can_precede(syntax: Syntax, statement: ast.stmt) -> bool:
     head = layout.head_of(syntax, statement)
     is_in_class = isinstance(syntax.scopes.of(statement), ast.ClassDef)
     is_clause = syntax.text.startswith("elif", head)
-    return layout.starts_line(syntax, head) and not is_in_class and not is_clause
+    declares = syntax.scopes.declared and any(
+        isinstance(node, ast.Global | ast.Nonlocal)
+        and syntax.scopes.of(node) is syntax.scopes.of(statement)
+        for node in ast.walk(statement)
+    )
+    return layout.starts_line(syntax, head) and not (is_in_class or is_clause or declares)
 
 
 def has_effect_on_names(node: ast.AST) -> bool:

@@ -12,7 +12,7 @@ from tensortune.checker.model.calls import Target, argument_for, enter, running
 from tensortune.checker.model.origins import kind_of
 from tensortune.checker.model.program import Value
 from tensortune.checker.model.tensor_needs import Needs, needs_of
-from tensortune.checker.proofs.traces import prove_passing_tensors
+from tensortune.checker.proofs.tensor_arguments import prove_passing_tensors
 from tensortune.checker.summary import Tag
 
 

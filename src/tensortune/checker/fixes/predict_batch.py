@@ -2,6 +2,7 @@
 
 import ast
 
+from tensortune.checker.fixes.pipelines import method_of
 from tensortune.checker.fixes.plan import Change, Plan
 from tensortune.checker.fixes.preconditions.arguments import can_predict_on_batch
 from tensortune.checker.fixes.proving import proven
@@ -25,7 +26,7 @@ def predict_on_batch(release: Release, repetition: Repetition, syntax: Syntax) -
         return None
     if not can_predict_on_batch(site.receiver, given):
         return None
-    if release.is_from(2, 0) and release.is_before(2, 2):
+    if method_of(call) != "predict" or (release.is_from(2, 0) and release.is_before(2, 2)):
         return None
     written: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
     data, *options = written

@@ -3,8 +3,7 @@
 import ast
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from itertools import zip_longest
+from collections.abc import Callable
 
 from tensortune.checker.fixes.plan import Plan
 from tensortune.checker.fixes.spelling import Spelling
@@ -111,17 +110,7 @@ def _code(syntax: Syntax) -> Code | None:
         if is_nested and any(getattr(n, "id", None) in words for n in ast.walk(syntax.tree)):
             return None
         magics.setdefault(statement, []).append(command)
-    return Code(syntax.tree, magics, frozenset(_displayed(syntax)))
-
-
-def _displayed(syntax: Syntax) -> Iterator[ast.stmt]:
-    """Yield the expressions that end a notebook's cells."""
-    body = syntax.tree.body
-    for statement, following in zip_longest(body, body[1:]):
-        cell = syntax.source.cell_at(statement.lineno)
-        is_last = following is None or syntax.source.cell_at(following.lineno) is not cell
-        if cell and is_last and isinstance(statement, ast.Expr):
-            yield statement
+    return Code(syntax.tree, magics, syntax.displayed)
 
 
 def _doubt(plan: Plan, error: UnprovenError) -> str:

@@ -68,6 +68,12 @@ class Syntax:
         return [*masked_magics(self.text, self.python), *exported]
 
     @cached_property
+    def displayed(self) -> dict[ast.stmt, None]:
+        """The expressions that end a notebook's cells, whose values are shown."""
+        last = {self.source.locate(each.lineno)[0]: each for each in self.tree.body}
+        return {each: None for cell, each in last.items() if cell and isinstance(each, ast.Expr)}
+
+    @cached_property
     def scopes(self) -> Scopes:
         return Scopes(self.tree, self.parents, self.text, self.start)
 

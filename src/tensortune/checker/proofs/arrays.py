@@ -3,7 +3,13 @@
 import ast
 
 from tensortune.checker.proofs.events import Effect, Event, Visit
-from tensortune.checker.proofs.execution import Execution, require, views_of
+from tensortune.checker.proofs.execution import (
+    Execution,
+    during,
+    require,
+    surely_precedes,
+    views_of,
+)
 from tensortune.checker.proofs.libraries.data import common_shape, dtype_given
 from tensortune.checker.proofs.machine import length_of, shape_of
 from tensortune.checker.proofs.values import (
@@ -87,20 +93,25 @@ def _require_same_tensor(
 
 def _is_appended_to(run: Execution, rows: Object, data: ast.expr, given: Visit) -> bool:
     """Whether a list that only grows surely gets an item, between its display and this read."""
-    writes = [event for event in run.uses(rows) if event.effect is Effect.WRITE]
-    earlier = range(given.times.start)
-    made = run.last_made(rows, earlier.stop)
+    writes, made = run.writes(rows), run.last_made(rows, given.times.start)
     if not made or not isinstance(data, ast.Name) or any(e.name != "append" for e in writes):
         return False
-    since = range(made.time, earlier.stop)
-    bindings = [event for event in run.events(since, Effect.WRITE) if event.name == data.id]
-    return [event.result for event in bindings] == [(rows,)] and any(
-        event.time in since
-        and ast.unparse(getattr(event.node, "func", data)) == f"{data.id}.append"
-        and all(
-            region.is_certain or (region in made.path and region in given.path)
-            for region in event.path
-        )
-        and run.visits(event.node.func.value)[-1].value == (rows,)  # type: ignore[attr-defined]
-        for event in writes
+    since = range(made.time, given.times.start)
+    bindings = during(run.writes(given.scope.home_of(data.id).holder, data.id), since)
+    if [event.result for event in bindings] != [(rows,)]:
+        return False
+    if not surely_precedes(bindings[0], given.path, since.stop):
+        return False
+    return any(
+        _appends_to(run, event, data.id, rows)
+        and surely_precedes(event, given.path, since.stop)
+        and all(region.is_certain or region in made.path for region in event.path)
+        for event in during(writes, range(bindings[0].time, since.stop))
     )
+
+
+def _appends_to(run: Execution, event: Event, name: str, rows: Object) -> bool:
+    match event.node:
+        case ast.Call(func=ast.Attribute(value=ast.Name() as receiver)) if receiver.id == name:
+            return all(visit.value == (rows,) for visit in run.visits(receiver))
+    return False

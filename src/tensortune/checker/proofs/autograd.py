@@ -4,10 +4,11 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from tensortune.checker.proofs.events import Block, Effect, Event
-from tensortune.checker.proofs.execution import PURE, Execution, require
+from tensortune.checker.proofs.execution import PURE, Execution, UnprovenError, require
 from tensortune.checker.proofs.libraries.torch import CUT, WITHOUT_GRAPH
 from tensortune.checker.proofs.values import Kind, Object, closure, is_kind, objects
 
+KEEPERS = (ast.Call, ast.BinOp, ast.AugAssign, ast.Assign)
 COMPUTES = (Effect.COMPUTE, Effect.IMPURE)
 NO_GRADIENTS = "no gradients are taken through it, and it is not printed with its `grad_fn`"
 
@@ -26,11 +27,16 @@ def _require_unnoticed(run: Execution, tensors: Iterable[Object]) -> None:
         run.require_kept_in([tensor], (*COMPUTES, Effect.WRITE), NO_GRADIENTS)
         yield from _with_graph(run.uses(tensor))
         for event in run.uses(tensor):  # PyTorch refuses some ops only for a tensor with a graph.
-            require(not event.is_within(Block.TRY), "no error is caught", event.node)
+            _require_uncaught(event)
         if tensor.is_mutated:
             yield from closure([tensor], _sharing_graph)
 
     closure(tensors, following)
+
+
+def _require_uncaught(event: Event) -> None:
+    is_caught = event.is_within(Block.TRY) or event.is_within(Block.CALLBACK)
+    require(not is_caught, "no error is caught", event.node)
 
 
 def _sharing_graph(tensor: Object) -> Iterator[Object]:
@@ -48,16 +54,19 @@ def prove_detaching(run: Execution, part: ast.expr, user: ast.AST) -> None:
         losses = [visit.value for visit in run.visits(part, site)]
         require(all(is_kind(loss, Kind.TORCH) for loss in losses), "the loss is always a tensor")
         if isinstance(user, ast.Call):
-            assert isinstance(user.func, ast.Attribute)
+            if not isinstance(user.func, ast.Attribute):
+                raise UnprovenError(at=user)
             require(is_kind(run.visits(user.func.value, site)[0].value, Kind.LIST), at=user.func)
         events = run.own_events(user, site, Effect.COMPUTE)
-        for loss in objects(*losses):  # Unknown code may replace its data, or its methods.
+        for loss in closure(objects(*losses), lambda view: view.viewed):
+            # Unknown code may replace its data or its shape, which a detached copy would miss.
             require(not loss.escape, NO_GRADIENTS, loss.escape)
-        if isinstance(user, ast.ListComp | ast.DictComp):
+        if isinstance(user, ast.ListComp | ast.DictComp | ast.GeneratorExp):
             _require_unnoticed(run, objects(*losses))
         else:
-            kept = list(_with_graph(events))
-            require(kept, at=user)
+            parts = set(objects(*losses))
+            kept = list(_with_graph(e for e in events if not parts.isdisjoint(e.operands)))
+            require(kept and isinstance(user, KEEPERS), at=user)
             _require_unnoticed(run, kept)
 
 
@@ -69,6 +78,8 @@ def prove_no_gradients(run: Execution, statement: ast.stmt) -> None:
     own = {event.time for visit in visits for event in run.events(visit.times)}
     for site in visits:
         run.require_effects(site.times, (*PURE, Effect.IMPURE))
+        for event in run.events(site.times, *COMPUTES):
+            _require_uncaught(event)
         results = list(_with_graph(run.events(site.times, *COMPUTES)))
         _require_unnoticed(run, results)
         for write in run.events(site.times, Effect.WRITE):

@@ -11,7 +11,7 @@ from tensortune.checker.proofs.execution import Execution, require
 from tensortune.checker.proofs.libraries.data import dtype_given
 from tensortune.checker.proofs.libraries.registry import ARITHMETIC, COMPARISONS
 from tensortune.checker.proofs.libraries.tensor_facts import argument, last_axis
-from tensortune.checker.proofs.libraries.tensorflow import PLACEHOLDER
+from tensortune.checker.proofs.libraries.tf_function import PLACEHOLDER
 from tensortune.checker.proofs.machine import shape_of
 from tensortune.checker.proofs.values import (
     CONTAINERS,

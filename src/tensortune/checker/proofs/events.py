@@ -69,6 +69,8 @@ class Region(NamedTuple):
     node: ast.AST
     start: int
     """The index of its first event."""
+    serial: int
+    """Tells it from every other."""
     is_certain: bool = False
     """Whether it runs whenever the code around it does."""
     manager: Value = ()

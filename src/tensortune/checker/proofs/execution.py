@@ -42,8 +42,13 @@ def first_time(path: Path, time: int) -> int:
 
 
 def surely_precedes(event: Event, path: Path, time: int) -> bool:
-    """An error may skip what stands in a `try`, unless the later code is in it too."""
-    return event.time < time and all(region.is_certain or region in path for region in event.path)
+    """An error may skip what stands in a `try`, unless the later code is in it too.
+
+    A callback may run at any time, so only its own events are in order.
+    """
+    callbacks = (region for region in path if region.block is Block.CALLBACK)
+    is_earlier = event.time < time and all(region in event.path for region in callbacks)
+    return is_earlier and all(region.is_certain or region in path for region in event.path)
 
 
 class Execution:

@@ -14,6 +14,7 @@ from tensortune.checker.proofs.values import (
     ITEMS,
     KEYS,
     SEQUENCES,
+    TF_VALUES,
     Kind,
     Library,
     Object,
@@ -26,7 +27,7 @@ from tensortune.checker.proofs.values import (
 )
 
 SETS_A_MODE = (Kind.SESSION, Kind.TAPE, Kind.GRAD_MODE)
-SHOWS_ITS_BASE = (Kind.ARRAY, Kind.TORCH)
+SHOWS_ITS_BASE = (Kind.ARRAY, Kind.TORCH, Kind.VIEW)
 NO_TIMES = range(0)
 
 
@@ -124,7 +125,11 @@ class Machine(ABC):
     @contextmanager
     def inside(self, block: Block, is_certain: bool = False, manager: Value = ()) -> Iterator[None]:
         outer = self.path
-        self.path = (*outer, Region(block, self.node, len(self.events), is_certain, manager))
+        self.tick()
+        self.path = (
+            *outer,
+            Region(block, self.node, len(self.events), self.steps, is_certain, manager),
+        )
         try:
             yield
         finally:
@@ -160,7 +165,7 @@ class Machine(ABC):
         for base in bases:
             if base not in made.viewed and base is not made:
                 made.viewed[base] = made.aliases[base] = base.aliases[made] = None
-                if made.escape and made.kind in SHOWS_ITS_BASE:
+                if made.escape and _shows(made, base):
                     self.escape((base,))
 
     def escape(self, *values: Value) -> None:
@@ -171,15 +176,14 @@ class Machine(ABC):
                 raise UnprovableError(self.node)
             if type(atom) is not Object or atom.escape:
                 continue
-            if atom.kind in SETS_A_MODE:
+            if atom.kind in SETS_A_MODE or atom.kind is Kind.CHECKPOINT:
                 raise UnprovableError(self.node)
             atom.escape, self.has_grown = self.node, True
             if atom.kind is Kind.FUNCTION:
                 self.callbacks[atom] = None
             elif atom.kind is not Kind.DATASET:  # Its fields only describe its elements.
                 pending += (held for value in atom.fields.values() for held in value)
-            if atom.kind in SHOWS_ITS_BASE:
-                pending += atom.viewed
+            pending += (base for base in atom.viewed if _shows(atom, base))
 
     def unknown(self, *values: Value) -> Value:
         """Run code that is not understood, on these values."""
@@ -220,6 +224,11 @@ class Machine(ABC):
             return None
         self.emit(Effect.READ, (made,))
         return [made.field(index) for index in range(count)]
+
+
+def _shows(view: Object, base: Object) -> bool:
+    """Whether code that has a view can get at its base. A variable's slice can assign to it."""
+    return view.kind in SHOWS_ITS_BASE or (view.kind in TF_VALUES and base.kind in TF_VALUES)
 
 
 def shape_of(made: Object) -> Shape | None:

@@ -53,9 +53,10 @@ def _follow(value: Value, members: list[str]) -> Value:
 
 
 def _precedes(binding: Event, use: Visit) -> bool:
-    is_called_back = any(region.block is Block.CALLBACK for region in use.path)
-    time = binding.time + 1 if is_called_back else use.times.start
-    return surely_precedes(binding, use.path, time)
+    """The fix has checked that the import stands above the function that is called back."""
+    if any(region.block is Block.CALLBACK for region in use.path) and not binding.path:
+        return True
+    return surely_precedes(binding, use.path, use.times.start)
 
 
 def require_set_before(run: Execution, code: Visit, loop: Visit, but: str | None = None) -> None:

@@ -113,6 +113,11 @@ def prove_collecting(
             _require_same_after_no_pass(run, call, listed, site, whole)
             [read] = run.events(run.visits(listed.elts[0], site)[0].times, Effect.READ)
             require_private(run, read, whole, (statement, listed.elts[0]))
+            is_local = (
+                read.operands[0] is site.scope.holder and read.name not in site.scope.names.captured
+            )
+            returns = any(isinstance(node, ast.Return) for node in ast.walk(loop))
+            require(is_local or not returns, f"nothing needs `{read.name}` after a `return`")
 
 
 def _require_same_after_no_pass(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from tensortune.checker.proofs.batching import require_same_on_batch
 from tensortune.checker.proofs.events import Block, Effect, Event, Visit
-from tensortune.checker.proofs.execution import PURE, Execution, first_time, require
+from tensortune.checker.proofs.execution import PURE, Execution, UnprovenError, first_time, require
 from tensortune.checker.proofs.libraries.datasets import Trait, fixed_cycle
 from tensortune.checker.proofs.values import Kind, Object, is_kind, objects
 
@@ -14,7 +14,8 @@ SHIFTED_SEEDS = "no result rests on the graph's seed, from which each op gets it
 
 def _steps(run: Execution, call: ast.Call, visit: Visit) -> list[Event]:
     """Return the events by which a call always makes a dataset of a dataset."""
-    assert isinstance(call.func, ast.Attribute)
+    if not isinstance(call.func, ast.Attribute):
+        raise UnprovenError(at=call)
     steps = [
         e for e in run.own_events(call, visit, Effect.COMPUTE) if is_kind(e.result, Kind.DATASET)
     ]
@@ -154,7 +155,9 @@ def _require_same_later(run: Execution, call: ast.Call, visit: Visit, stop: int)
     arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
     start = min(each.times.start for argument in arguments for each in run.visits(argument, visit))
     moved = range(start, visit.times.stop)
-    run.require_effects(moved, (*PURE, Effect.TRACE, Effect.INSPECT))
+    is_overtaken = run.events(range(moved.stop, stop), Effect.IMPURE, Effect.UNKNOWN, Effect.STATE)
+    impure = [] if is_overtaken else [Effect.IMPURE]
+    run.require_effects(moved, (*PURE, Effect.TRACE, Effect.INSPECT, *impure))
     run.require_own_writes(moved)
     run.require_same_inputs(moved, range(moved.stop, stop), is_graph=True)
     if run.has(Effect.GRAPH_MODE):

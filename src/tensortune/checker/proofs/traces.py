@@ -4,8 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from tensortune.checker.knowledge.batching import OnBatch, on_batch
-from tensortune.checker.knowledge.catalogue import find_op
+from tensortune.checker.model.walks import reachable
 from tensortune.checker.proofs.events import Block, Effect, Event, Visit
 from tensortune.checker.proofs.execution import (
     PURE,
@@ -15,37 +14,25 @@ from tensortune.checker.proofs.execution import (
     require,
 )
 from tensortune.checker.proofs.libraries.keras import BUILT
-from tensortune.checker.proofs.libraries.python import FUNCTION
-from tensortune.checker.proofs.libraries.tensorflow import WRAPPED
 from tensortune.checker.proofs.machine import length_of
 from tensortune.checker.proofs.names import require_bound_first, require_set_before
 from tensortune.checker.proofs.values import (
     CONTAINERS,
-    INT32_BITS,
-    INT64_BITS,
     VARIES,
     Kind,
     Object,
     Scalar,
     Value,
-    bits_of,
-    closure,
     held_by,
-    is_kind,
-    is_scalar,
     join,
     objects,
-    only,
 )
 
 IN_THE_GRAPH = (*(*PURE, Effect.SHAPE, Effect.STATE, Effect.TAPE, Effect.INSPECT, Effect.TRACE),)
 """What a trace does on each run, or has no need to do again. A file may be read only once."""
-EXACT_OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
-"""With a tensor, these convert a Python number to its dtype. Division by one is rewritten."""
 DESCRIPTIONS = (Kind.FUNCTION, Kind.PARTIAL, Kind.COMPILED, Kind.SPEC, *CONTAINERS)
 """All that the creation of a `tf.function` may make. None of it has state of its own."""
-MOST_BITS = {"int32": INT32_BITS, "int64": INT64_BITS, "float32": INT64_BITS, "float64": INT64_BITS}
-SHAPED_BY_SHAPES = (OnBatch.SAME, OnBatch.BROADCASTS)
+NAMING = (ast.Name, ast.Attribute, ast.Constant, ast.Lambda)
 
 
 def _require_reusable(run: Execution, call: Event, times: range) -> None:
@@ -109,7 +96,7 @@ def prove_creating_once(
         run.require_plain_context(whole.path)
         for part in dict.fromkeys(filter(None, (definition, creation))):
             for site in run.visits(part, whole):
-                _require_same_creation(run, site, whole, definition)
+                _require_same_creation(run, part, site, whole, definition)
                 made = [each for each in run.made_in(site.times) if each.kind is Kind.COMPILED]
                 compiled |= dict.fromkeys(each for each in made if "decorator" not in each.traits)
     require(compiled)
@@ -132,7 +119,7 @@ def prove_creating_once(
 
 
 def _require_same_creation(
-    run: Execution, site: Visit, whole: Visit, definition: ast.AST | None
+    run: Execution, part: ast.AST, site: Visit, whole: Visit, definition: ast.AST | None
 ) -> None:
     """It is the same in each pass, and cannot fail where no pass would have reached it."""
     run.require_effects(site.times, [Effect.NEW, Effect.READ, Effect.WRITE])
@@ -142,6 +129,7 @@ def _require_same_creation(
     own = run.made_in(site.times)
     require(all(each.kind in DESCRIPTIONS for each in own))
     if not is_certain:
+        require(_cannot_fail(part), "it can be made where the loop would not have reached it")
         require_set_before(run, site, whole, but=getattr(definition, "name", None))
     for event in () if is_certain else run.events(site.times, Effect.READ):
         [holder] = event.operands
@@ -150,35 +138,23 @@ def _require_same_creation(
         require(is_safe, "it can be made where the loop would not have reached it")
 
 
-def prove_passing_tensors(
-    run: Execution, call: ast.Call, dtypes: dict[ast.expr, str | None]
-) -> None:
-    """A compiled function does the same if these arguments are constants of these dtypes."""
-    run.require_closed()
-    require(not run.has(Effect.GRAPH_MODE))
-    require(not any(isinstance(given, ast.Starred) for given in call.args))
-    checked: dict[Object, set[str]] = defaultdict(set)
-    for site in run.visits(call):
-        [callee] = run.visits(call.func, site)
-        targets = [
-            a.field(FUNCTION) if is_kind((a,), Kind.PARTIAL) else (a,)
-            for a in objects(callee.value)
-        ]
-        require(len(targets) == len(callee.value) and is_kind(join(*targets), Kind.COMPILED))
-        events = run.own_events(call, site, Effect.TRACE)
-        require(events)
-        for event in events:
-            [compiled] = event.operands
-            require(not compiled.traits, "the function's options suit a tensor")
-            for argument, dtype in dtypes.items():
-                checked[compiled].add(_prove_argument(run, site, event, argument, dtype))
-    for compiled, names in checked.items():
-        is_only_site = all(each.node is call for each in run.uses(compiled))
-        _require_one_trace(run, compiled, frozenset(names if is_only_site else ()))
+def _cannot_fail(creation: ast.AST) -> bool:
+    """Whether a `def`, or a call of `tf.function`, computes nothing: it names what it needs."""
+
+    def parts(node: ast.AST) -> Iterable[ast.AST]:
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            return filter(
+                None,
+                [node.args, *getattr(node, "decorator_list", ()), getattr(node, "returns", None)],
+            )
+        return ast.iter_child_nodes(node)
+
+    computed = (each for each in reachable([creation], parts) if isinstance(each, ast.expr))
+    return all(each is creation or isinstance(each, NAMING) for each in computed)
 
 
 @proven_once
-def _require_one_trace(run: Execution, compiled: Object, tensors: frozenset[str]) -> None:
+def require_one_trace(run: Execution, compiled: Object, tensors: frozenset[str]) -> None:
     """Any call's trace serves all later ones. `tensors` are parameters that no longer key it."""
     calls = _calls_of(run, compiled)
     _require_exact_keys(run, calls, but=tensors)
@@ -186,112 +162,3 @@ def _require_one_trace(run: Execution, compiled: Object, tensors: frozenset[str]
     until = max(run.last_time(each.path, each.time) for each in calls)
     for each in calls:
         _require_reusable(run, each, range(since, until))
-
-
-def _prove_argument(
-    run: Execution, site: Visit, event: Event, argument: ast.expr, dtype: str | None
-) -> str:
-    """Return the name of its parameter."""
-    function, name = _parameter(event, argument)
-    [visit] = run.visits(argument, site)
-    value, claim = visit.value, f"every use of `{name}` takes a tensor of this dtype"
-    fits = bits_of(value) <= MOST_BITS.get(dtype or "int64", 0)
-    fits &= dtype == "float64" or bits_of(value, float) <= INT64_BITS  # `tf.constant` would raise.
-    is_number = (
-        is_scalar(value, int, float)
-        and fits
-        and ("int" not in (dtype or "") or is_scalar(value, int))
-    )
-    parents = {
-        child: parent for parent in ast.walk(function) for child in ast.iter_child_nodes(parent)
-    }
-    named = [n for n in parents if name in (getattr(n, "id", None), getattr(n, "name", None))]
-    require(is_number, claim)
-    natural = dtype or ("float32" if is_scalar(value, float) else None)
-    natural = natural or (
-        "int32" if is_scalar(value, int) and bits_of(value) <= INT32_BITS else None
-    )
-    results: list[Object] = []
-    for read in named:
-        use = parents[read]
-        require(isinstance(read, ast.Name) and isinstance(read.ctx, ast.Load), claim)
-        for each in run.visits(use, site):
-            require(_converts_alike(run, use, read, each, value, natural, dtype), claim, use)
-            results += objects(each.value)
-    _require_same_shapes(run, event, results, claim)
-    return name
-
-
-def _parameter(event: Event, argument: ast.expr) -> tuple[ast.AST, str]:
-    call, wrapped = event.node, event.operands[0].field(WRAPPED)
-    assert isinstance(call, ast.Call) and event.call is not None
-    require(len(wrapped) == 1 and is_kind(wrapped, Kind.FUNCTION))
-    function = objects(wrapped)[0].node
-    assert isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
-    signature = function.args
-    positional = [each.arg for each in (*signature.posonlyargs, *signature.args)]
-    written = positional[len(event.call.args) - 1 - len(call.args) :]
-    names: dict[ast.expr, str | None] = dict(zip(call.args, written, strict=False))
-    by_name = [each.arg for each in (*signature.args, *signature.kwonlyargs)]
-    names |= {each.value: each.arg for each in call.keywords if each.arg in by_name}
-    name = names.get(argument)
-    require(name, "the function takes a tensor there, of this dtype")
-    return function, name or ""
-
-
-def _converts_alike(
-    run: Execution,
-    use: ast.AST,
-    read: ast.AST,
-    visit: Visit,
-    value: Value,
-    natural: str | None,
-    dtype: str | None,
-) -> bool:
-    """Whether a use makes of the Python number the tensor that it will now be given."""
-    match use:
-        case (
-            ast.BinOp(left=left, op=op, right=right)
-            | ast.Compare(left=left, ops=[op], comparators=[right])
-        ):
-            partner = run.visits(right if left is read else left, visit)[0].value
-            is_exact = isinstance(op, EXACT_OPERATORS)
-            is_tensor = is_kind(partner, Kind.TENSOR, Kind.VARIABLE)
-            return (
-                is_exact
-                and is_tensor
-                and natural is not None
-                and only(p.dtype for p in objects(partner)) == natural
-            )
-        case ast.Call(args=[first, *_]) if first is read:
-            ops = [find_op(event.name) for event in run.own_events(use, visit, Effect.COMPUTE)]
-            is_cast = len(run.visits(use.func, visit)[0].value) == 1 and [
-                op and op.name for op in ops
-            ] == ["cast"]
-            target = only(made.dtype for made in objects(visit.value))
-            is_default = dtype is None or (dtype == "float32" and target == dtype)
-            return is_cast and (is_default or (is_scalar(value, int) and "int" in (dtype or "")))
-    return False
-
-
-def _require_same_shapes(run: Execution, call: Event, results: list[Object], claim: str) -> None:
-    """Static shapes are inferred from constants, which these results no longer are."""
-
-    def next_results(used: Object) -> Iterable[Object]:
-        for event in (each for each in run.uses(used) if each.time in call.inner):
-            op = find_op(event.name)
-            known = op and on_batch(op)
-            is_reduction = op and ("reduce_" in op.name or op.name in ("matmul", "nn.softmax"))
-            is_plain = (known and known.effect in SHAPED_BY_SHAPES) or (
-                is_reduction and "float" in (used.dtype or "")
-            )
-            is_method = op is None and not event.name.endswith("__getitem__")
-            require(
-                event.effect is not Effect.SHAPE
-                and (is_plain or is_method or event.effect is Effect.STATE),
-                claim,
-                event.node,
-            )
-            yield from objects(event.result)
-
-    closure(results, next_results)

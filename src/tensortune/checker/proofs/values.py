@@ -71,6 +71,8 @@ class Kind(Enum):
     OPTIMIZER = "optimizer"
     TORCH_DATASET = "torch dataset"
     LOADER = "loader"
+    CHECKPOINT = "checkpoint"
+    """What unpickling gives: it may be an instance of any of the program's classes."""
     GRAD_MODE = "grad mode"
 
 

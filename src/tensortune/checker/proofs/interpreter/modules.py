@@ -2,7 +2,8 @@
 
 import ast
 import builtins
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from tensortune.checker.model.program import File
@@ -36,7 +37,7 @@ class Code(NamedTuple):
     tree: ast.Module
     magics: dict[ast.stmt | None, list[Command]]
     """Those before each top-level statement; under None, those after the last."""
-    displayed: frozenset[ast.stmt]
+    displayed: Collection[ast.stmt]
     """The statements whose value a notebook may show."""
 
 
@@ -88,7 +89,7 @@ class Interpreter(Statements):
         self._script = self._script or stem
         if stem not in self._loaded:
             self._loaded.add(stem)
-            code = self._code_of(file) if file else Code(ast.Module([], []), {}, frozenset())
+            code = self._code_of(file) if file else Code(ast.Module([], []), {}, ())
             if code is None or (file and (self.path or self.context)):  # When would it run?
                 raise UnprovableError(self.node)
             outer = getattr(self, "frame", None), self.node, self.path, self.context
@@ -157,6 +158,8 @@ class Interpreter(Statements):
         """Return the modules that a dotted name passes through."""
         file = self._program.modules[self._stems[self.frame.scope.module.holder]]
         stem, parts = file.imports.get((dots, module)), module.split(".")
+        if not dots and not self._is_what_python_finds(parts, stem):
+            raise UnprovableError(self.node)
         if stem is not None:
             return [self._import(stem[: len(stem) - n]) for n in reversed(range(len(parts)))]
         found = (
@@ -165,6 +168,15 @@ class Interpreter(Statements):
         if not found or () in found:
             raise UnprovableError(self.node)
         return found
+
+    def _is_what_python_finds(self, parts: list[str], stem: Stem | None) -> bool:
+        """Linking guesses. Python looks beside the script, or with `-m` in a folder above it."""
+        folder, modules = (self._script or ())[:-1], self._program.modules
+        base = None if stem is None else stem[: -len(parts)]
+        if (*folder, parts[0]) in modules and folder not in modules:
+            return base == folder
+        is_library = libraries.module(parts[0]) or parts[0] in sys.stdlib_module_names
+        return base is None or (base == folder[: len(base)] and not is_library)
 
     def _Import(self, node: ast.Import) -> None:
         for alias in node.names:

@@ -117,11 +117,14 @@ class Statements(Expressions, ABC):
         elif not isinstance(node.target, ast.Name):
             raise UnprovableError(node)
         self._annotate(node.annotation)
+        if isinstance(self.frame.scope.node, ast.ClassDef):  # A dataclass shows its fields' types.
+            gap, names = self.gap, [n.id for n in ast.walk(node.annotation) if type(n) is ast.Name]
+            self.escape(objects(*map(self.load, names)))
+            self.gap = gap
 
     def _annotate(self, annotation: ast.expr | None) -> None:
         """An annotation need not be evaluated, so it must use none of the program's objects."""
-        is_simple = annotation is None or isinstance(annotation, ast.Name | ast.Constant)
-        for part in () if is_simple or annotation is None else ast.walk(annotation):
+        for part in ast.walk(annotation) if annotation else ():
             if isinstance(part, ast.Call | ast.NamedExpr | ast.Lambda | ast.comprehension):
                 raise UnprovableError(annotation)
             if isinstance(part, ast.Name):
@@ -130,7 +133,7 @@ class Statements(Expressions, ABC):
                     gap,
                     [each for each in objects(value) if each.kind is not Kind.CLASS],
                 )
-                if used or UNKNOWN in value:
+                if part is not annotation and (used or UNKNOWN in value):
                     self.unknown(tuple(used))
 
     def _AugAssign(self, node: ast.AugAssign) -> None:
@@ -273,7 +276,8 @@ class Statements(Expressions, ABC):
     def _try_except(self, node: ast.Try) -> None:
         frame = self.frame
         anywhere = self._attempt(lambda: self.block(node.body))
-        self.block(node.orelse)
+        with self.inside(Block.BRANCH):
+            self.block(node.orelse)
         ends = [frame.bindings]
         for handler in node.handlers:
             frame.bindings = merged([anywhere])
@@ -281,7 +285,8 @@ class Statements(Expressions, ABC):
                 self.evaluate(handler.type)
             if handler.name:  # However the handler ends, its name is deleted.
                 self.bind(handler.name, join(ANYTHING, (UNBOUND,)))
-            self.block(handler.body)
+            with self.inside(Block.BRANCH):
+                self.block(handler.body)
             ends.append(frame.bindings)
         frame.bindings = merged(ends)
 

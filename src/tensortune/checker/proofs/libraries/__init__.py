@@ -12,7 +12,9 @@ from tensortune.checker.proofs.libraries import (
     python,
     scalars,
     tensorflow,
+    tf_function,
     torch,
+    torch_modules,
 )
 from tensortune.checker.proofs.libraries.namespaces import (
     GATEWAYS,
@@ -25,7 +27,7 @@ from tensortune.checker.proofs.libraries.namespaces import (
     names_reflection,
 )
 from tensortune.checker.proofs.libraries.registry import FUNCTIONS, PROPERTIES, apply
-from tensortune.checker.proofs.libraries.torch import overrides_module
+from tensortune.checker.proofs.libraries.torch_modules import overrides_module
 
 __all__ = [
     "FUNCTIONS",
@@ -48,5 +50,7 @@ __all__ = [
     "python",
     "scalars",
     "tensorflow",
+    "tf_function",
     "torch",
+    "torch_modules",
 ]

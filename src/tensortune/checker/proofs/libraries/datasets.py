@@ -15,7 +15,8 @@ from tensortune.checker.proofs.libraries.data import (
     operands,
 )
 from tensortune.checker.proofs.libraries.registry import PROPERTIES, bind, models, require
-from tensortune.checker.proofs.libraries.tensorflow import INPUTS, symbolic, trace
+from tensortune.checker.proofs.libraries.tensorflow import INPUTS
+from tensortune.checker.proofs.libraries.tf_function import symbolic, trace
 from tensortune.checker.proofs.machine import Machine, NotUnderstoodError
 from tensortune.checker.proofs.values import (
     COUNT,
@@ -165,8 +166,8 @@ def _passing(machine: Machine, call: Call) -> Value:
         receiver(call),
     )
     traits = [_shuffling(given)] if call.word == "shuffle" else []
-    if call.word == "cache" and source.traits - {Trait.FILES}:
-        traits.append(Trait.STATE)  # Reading ahead may complete it, which fixes the draws.
+    if call.word == "cache" and source.traits:
+        traits.append(Trait.STATE)  # Reading ahead may complete it, which fixes what it holds.
     if call.word == "repeat":
         traits += _repeated([source])
     return _dataset(machine, call, source.field(ELEMENT), [source], traits)
@@ -221,6 +222,8 @@ def _trace_step(
     used += leaves(machine, [result], (*INPUTS, Kind.DATASET))
     if any(each.kind is Kind.VARIABLE for each in used):
         traits.append(Trait.STATE)
+    for event in (each for each in events if each.effect is Effect.STATE):
+        machine.escape(event.operands)  # They change whenever the dataset is read.
     return result, traits, [source, *(e for e in used if e.kind in (Kind.DATASET, Kind.ARRAY))]
 
 

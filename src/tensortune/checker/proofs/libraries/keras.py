@@ -44,6 +44,7 @@ DATA = (Kind.ARRAY, Kind.TENSOR, Kind.DATASET)
 def _options(machine: Machine, call: Call, most_positional: int) -> None:
     require(len(call.args) <= most_positional and OPTIONS.issuperset(dict(call.keywords)))
     operands(machine, call)
+    machine.emit(Effect.IMPURE)  # It takes the next free name, and a seed.
 
 
 @models("keras.layers", f"{WITH_NEW_OUTPUT} {OTHER_LAYERS} Rescaling")
@@ -71,6 +72,7 @@ def parts_of(machine: Machine, value: Value) -> list[Object]:
 
 
 def _assemble(machine: Machine, kind: Kind, parts: list[Object], *traits: str) -> Value:
+    machine.emit(Effect.IMPURE)
     made = machine.new(kind, traits=traits)
     machine.store(made, ITEMS, tuple(parts))
     return (made,)
@@ -122,7 +124,7 @@ def _call(machine: Machine, call: Call) -> Value:
 )
 def _training_part(machine: Machine, call: Call) -> Value:
     operands(machine, call)
-    return (machine.new(Kind.OPTIMIZER, traits=["keras"]),)
+    return machine.emit(Effect.IMPURE, (), (machine.new(Kind.OPTIMIZER),))
 
 
 @models("<layer>", "compile")

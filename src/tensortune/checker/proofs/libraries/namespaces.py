@@ -32,7 +32,7 @@ INERT_PACKAGES = words(
 )
 """They set no mode of a framework, and reach the program's objects only through arguments."""
 REFLECTING_BUILTINS = words(
-    "breakpoint compile dir eval exec getattr globals locals setattr super type vars"
+    "breakpoint compile dir eval exec getattr globals help locals setattr super type vars"
 )
 INERT_MEMBERS = re.compile(
     "|".join(
@@ -53,8 +53,10 @@ INERT_MEMBERS = re.compile(
             keras.callbacks.* keras.datasets.* keras.initializers.* keras.regularizers.*
             keras.activations.* keras.applications.* keras.preprocessing.* keras.ops.*
             keras.Layer keras.utils.to_categorical keras.utils.get_file keras.utils.*_from_directory
-            torch.nn.[A-Z]* torch.nn.functional.* torch.nn.init.* torch.nn.utils.* torch.optim.*
-            torch.utils.data.* torch.load torch.save torch.cuda.synchronize torch.cuda.empty_cache
+            torch.nn.[A-Z]* torch.nn.functional.* torch.nn.init.* torch.nn.utils.*
+            torch.optim.[A-Z]*
+            torch.optim.lr_scheduler.* torch.utils.data.*
+            torch.save torch.cuda.synchronize torch.cuda.empty_cache
             torch.cuda.manual_seed* torch.set_num_threads torch.empty* torch.is[a-z]* torch.allclose
             """.split(),
         )
@@ -86,7 +88,7 @@ PLAIN_DUNDERS = words("__init__ __call__ __name__ __main__ __file__ __doc__ __ve
 FRAME_ATTRIBUTES = words("f_back f_globals f_locals gi_frame cr_frame ag_frame tb_frame")
 GATEWAYS = words(
     """sys _sys builtins gc importlib inspect ctypes torch tensorflow tf _tf attrgetter methodcaller
-    get_type_hints bmat r_ c_"""
+    get_type_hints bmat r_ c_ obj dictConfig fileConfig captureWarnings"""
 )
 """As attributes of a library, these lead out of it, or to the caller's variables."""
 

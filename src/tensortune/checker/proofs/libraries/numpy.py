@@ -26,6 +26,7 @@ from tensortune.checker.proofs.libraries.registry import (
     bind,
     models,
     require,
+    switches,
 )
 from tensortune.checker.proofs.machine import Machine, length_of, shape_of
 from tensortune.checker.proofs.values import (
@@ -156,6 +157,12 @@ def _draw(machine: Machine, call: Call) -> Value:
     require(shape is not None and not is_scalar(given["size"], type(None)))
     dtype = "int64" if call.word == "randint" else "float64"
     return array(machine, call, dtype, shape, effect=Effect.IMPURE)
+
+
+@switches("numpy", "load")
+def _load(machine: Machine, call: Call) -> Value:
+    """With `allow_pickle` it could call any function by its name."""
+    return machine.unknown(*bind(call, "file").values())
 
 
 @models("numpy.random", "seed")

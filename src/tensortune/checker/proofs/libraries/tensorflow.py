@@ -1,11 +1,11 @@
-"""TensorFlow's ops, variables, sessions, tapes and `tf.function`."""
+"""TensorFlow's ops, variables, tables, sessions and tapes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from tensortune.checker.knowledge import safety
 from tensortune.checker.knowledge.batching import KERAS_TWINS, OnBatch, on_batch
 from tensortune.checker.knowledge.catalogue import Op, find_op, major_version_of
-from tensortune.checker.proofs.events import Block, Call, Effect
+from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries import tensor_facts
 from tensortune.checker.proofs.libraries.containers import receiver
 from tensortune.checker.proofs.libraries.data import (
@@ -30,7 +30,7 @@ from tensortune.checker.proofs.libraries.registry import (
     require,
     switches,
 )
-from tensortune.checker.proofs.machine import Machine, NotUnderstoodError, length_of
+from tensortune.checker.proofs.machine import Machine, length_of
 from tensortune.checker.proofs.values import (
     COUNT,
     NONE,
@@ -39,7 +39,6 @@ from tensortune.checker.proofs.values import (
     Kind,
     Library,
     Object,
-    Scalar,
     Shape,
     Value,
     is_kind,
@@ -52,9 +51,6 @@ from tensortune.checker.proofs.values import (
 
 TENSORS = "<tensor>, <composite>, <variable>"
 INPUTS = (*TF_VALUES, Kind.ARRAY)
-WRAPPED = "its function"
-PLACEHOLDER = "placeholder"
-"""The name of the event that makes a traced function's argument, or takes its result."""
 
 
 def tensor(
@@ -310,75 +306,6 @@ def _gradient(machine: Machine, call: Call) -> Value:
     machine.emit(Effect.INSPECT, ends)
     made = machine.emit(Effect.TAPE, ends, (machine.new(Kind.COMPOSITE),))
     return map_structure(machine, given.get("sources", ()), lambda *_: made)
-
-
-@models("tensorflow", "function")
-def _compile(machine: Machine, call: Call) -> Value:
-    given = bind(call, "func * input_signature jit_compile")
-    function = given.pop("func", None)
-    leaves(machine, given.values(), [Kind.SPEC])
-    require(function is None or is_kind(function, Kind.FUNCTION, Kind.PARTIAL, Kind.LAYER))
-    made = machine.new(Kind.COMPILED, traits=[*given, *(() if function else ["decorator"])])
-    machine.store(made, WRAPPED, function or ())
-    return (made,)
-
-
-@models("<tf.function>", "__call__")
-def _call_compiled(machine: Machine, call: Call) -> Value:
-    compiled = receiver(call)
-    if "decorator" in compiled.traits:
-        function = bind(call, "self func").get("func", ())
-        require(is_kind(function, Kind.FUNCTION))
-        made = machine.new(Kind.COMPILED, traits=compiled.traits - {"decorator"})
-        machine.store(made, WRAPPED, function)
-        return (made,)
-    require(call.spread is None)
-    is_typed = "input_signature" in compiled.traits
-
-    def argument(value: Value, place: object) -> Value:
-        def convert(atom: Atom, inner: tuple[object, ...]) -> Value:
-            if is_kind((atom,), Kind.VARIABLE, Kind.INSTANCE, Kind.LAYER) or atom in NONE:
-                return (atom,)
-            is_python = type(atom) is Scalar and not is_typed
-            return (
-                (atom,) if is_python else symbolic(machine, atom, inner, keeps_facts=not is_typed)
-            )
-
-        return map_structure(machine, value, convert, place=(place,))
-
-    args = tuple(argument(value, position) for position, value in enumerate(call.args[1:]))
-    keywords = tuple((name, argument(value, name)) for name, value in call.keywords)
-    result, times = trace(machine, compiled.field(WRAPPED), Call("", args, keywords))
-    machine.emit(Effect.TRACE, [compiled], (), call, inner=times)
-
-    def returned(atom: Atom, place: tuple[object, ...]) -> Value:
-        return NONE if atom in NONE else symbolic(machine, atom, ("result", *place))
-
-    return map_structure(machine, result, returned)
-
-
-def trace(machine: Machine, function: Value, call: Call) -> tuple[Value, range]:
-    """Run a function as TensorFlow does to build its graph. Return its result and its events."""
-    require(
-        machine.node not in (region.node for region in machine.path if region.block is Block.TRACE)
-    )
-    start = len(machine.events)
-    with machine.inside(Block.TRACE):
-        result = machine.call(function, call)
-    return result, range(start, len(machine.events))
-
-
-def symbolic(
-    machine: Machine, atom: Atom, place: Iterable[object], keeps_facts: bool = True
-) -> Value:
-    """Return the tensor that stands for a value on the other side of a graph's border."""
-    if not (type(atom) is Scalar or is_kind((atom,), *INPUTS)):
-        raise NotUnderstoodError
-    kind = Kind.COMPOSITE if is_kind((atom,), Kind.COMPOSITE) else Kind.TENSOR
-    dtype, shape = tensor_facts.converted(machine, (atom,)) if keeps_facts else (None, None)
-    made = machine.new(kind, dtype, shape, role=(PLACEHOLDER, *place))
-    machine.view(made, objects((atom,)))
-    return machine.emit(Effect.COMPUTE, objects((atom,)), (made,), name=PLACEHOLDER)
 
 
 @models("tensorflow.lookup", "KeyValueTensorInitializer")

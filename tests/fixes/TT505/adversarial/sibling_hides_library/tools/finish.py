@@ -1,0 +1,3 @@
+import pprint
+def run(h):
+    pprint.pprint(h[0])

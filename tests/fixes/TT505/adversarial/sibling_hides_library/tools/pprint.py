@@ -1,0 +1,2 @@
+def pprint(h):
+    pass

@@ -1,0 +1,2 @@
+def show(h):
+    print(h[0])

@@ -1,0 +1,3 @@
+import report
+def run(h):
+    report.show(h)

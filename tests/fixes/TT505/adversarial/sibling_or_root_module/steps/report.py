@@ -1,0 +1,2 @@
+def show(h):
+    print(len(h))

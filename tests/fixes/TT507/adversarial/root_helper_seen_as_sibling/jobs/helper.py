@@ -1,0 +1,3 @@
+net = None
+def collect():
+    return []

@@ -1,0 +1,2 @@
+def collect():
+    return [0]

@@ -1,0 +1,13 @@
+import torch
+torch.manual_seed(0)
+net = torch.nn.Linear(4, 2)
+crit = torch.nn.MSELoss()
+batches = [(torch.randn(3, 4), torch.randn(3, 2)) for _ in range(8)]
+def collect():
+    history = []
+    for x, y in batches:
+        loss = crit(net(x), y)
+        history.append(loss)
+    return history
+if __name__ == "__main__":
+    print(collect()[0].item())

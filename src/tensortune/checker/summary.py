@@ -113,8 +113,14 @@ class Code(NamedTuple):
     """The return annotation."""
 
     @classmethod
-    def decode(cls, data: bytes) -> "Code":
+    def decode(cls, data: bytes, shared: dict[tuple[int, ...], tuple[int, ...]]) -> "Code":
+        """Equal tuples of operands are kept once, in `shared`. A library has millions of them."""
         terms, regions, *rest = marshal.loads(data)
+        share = shared.setdefault
+        terms = [
+            (tag, share(key := tuple(inputs), key), label, extra)
+            for tag, inputs, label, extra in terms
+        ]
         return cls(terms, [tuple.__new__(Region, region) for region in regions], *rest)
 
 

@@ -64,8 +64,8 @@ def _can_wait(
 ) -> bool:
     """Whether nothing else in the loop names the whole, and the call means the same after it."""
     scopes, span = syntax.scopes, syntax.span(anchor)
-    named = [*scopes.reads(target.id, target), *scopes.bindings(target.id, target)]
-    inside = [node for node in named if span[0] <= syntax.start(node) < span[1]]
+    named = scopes.reads(target.id, target), scopes.bindings(target.id, target)
+    inside = [node for nodes in named for node in scopes.between(nodes, *span)]
     parts = set(ast.walk(listed))
     settings = [read for read in hoisting.loose_reads(syntax, call) if read not in parts]
     return (

@@ -8,6 +8,7 @@ from tensortune.checker.fixes.layout import above_comments, has_own_lines
 from tensortune.checker.fixes.plan import Change
 from tensortune.checker.fixes.syntax import Syntax
 from tensortune.checker.knowledge.catalogue import short_name
+from tensortune.checker.model.memo import remembered
 from tensortune.checker.model.names import lookup
 from tensortune.checker.model.origins import External
 from tensortune.checker.model.program import File
@@ -54,13 +55,7 @@ def spelt_in(syntax: Syntax, at: ast.AST, package: str, wanted: str) -> Spelling
 def _names(syntax: Syntax, file: File, at: ast.AST) -> Iterator[tuple[str, str]]:
     """Yield the names at a node that stand for TensorFlow or a part of it, with which part."""
     scopes, module = syntax.scopes, file.body(0).frame
-    aliases = [
-        name
-        for name, bound in module.body.code.bindings.items()
-        if module.terms[bound[0]][0] in (Tag.IMPORT, Tag.ATTR)
-        and module.terms[bound[0]][2] in ("tensorflow", "v1", "v2", "data", "AUTOTUNE", "tf")
-    ]
-    for name in dict.fromkeys([*USUAL_NAMES, *aliases]):
+    for name in _candidates(file):
         bindings = scopes.bindings(name, at)
         if scopes.home(name, at) is scopes.module:
             fulls = [o.name if type(o) is External else "" for o in lookup(module, name)]
@@ -70,6 +65,18 @@ def _names(syntax: Syntax, file: File, at: ast.AST) -> Iterator[tuple[str, str]]
         meaning = meanings.pop() if len(meanings) == 1 else None
         if meaning is not None and (not bindings or _is_bound_at(syntax, bindings, at)):
             yield name, meaning
+
+
+@remembered
+def _candidates(file: File) -> list[str]:
+    module = file.body(0).frame
+    aliases = [
+        name
+        for name, bound in module.body.code.bindings.items()
+        if module.terms[bound[0]][0] in (Tag.IMPORT, Tag.ATTR)
+        and module.terms[bound[0]][2] in ("tensorflow", "v1", "v2", "data", "AUTOTUNE", "tf")
+    ]
+    return list(dict.fromkeys([*USUAL_NAMES, *aliases]))
 
 
 def _imported_by(binding: ast.AST) -> str:

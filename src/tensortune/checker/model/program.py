@@ -71,6 +71,7 @@ class Program:
         self.solver = Solver()
         self.memo: dict[Hashable, Any] = {}
         self.frames: list[Frame] = []
+        self.operands: dict[tuple[int, ...], tuple[int, ...]] = {}
         self.gaps: dict[tuple[str, int], SearchLimit] = {}
         """The lines, by path and number, at which the present rule's search was cut short."""
 
@@ -185,11 +186,13 @@ class Body:
 
     @lazy
     def code(self) -> Code:
-        return Code.decode(self.file.summary.bodies[self.number])
+        return Code.decode(self.file.summary.bodies[self.number], self.program.operands)
 
     def peek(self) -> Code:
         """Return its code without keeping it, for a look that mostly finds nothing."""
-        return vars(self).get("code") or Code.decode(self.file.summary.bodies[self.number])
+        return vars(self).get("code") or Code.decode(
+            self.file.summary.bodies[self.number], self.program.operands
+        )
 
     def may_spell(self, word: str) -> bool:
         """Whether a name, keyword or string in it may contain the word. It decodes nothing."""

@@ -11,6 +11,8 @@ import builtins
 from abc import ABC
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import compress, filterfalse
+from operator import is_not
 
 from tensortune.checker.proofs.events import Effect
 from tensortune.checker.proofs.machine import Machine, UnprovableError
@@ -53,11 +55,10 @@ def merged(alternatives: Iterable[Bindings | None]) -> Bindings | None:
         if found is None:
             found = None if other is None else dict(other)
         elif other is not None:
-            for name in found.keys() - other.keys():
+            for name in filterfalse(other.__contains__, list(found)):
                 found[name] = join(found[name], (UNBOUND,))
-            for name, value in other.items():
-                if found.get(name) is not value:
-                    found[name] = join(found.get(name, (UNBOUND,)), value)
+            for name in list(compress(other, map(is_not, map(found.get, other), other.values()))):
+                found[name] = join(found.get(name, (UNBOUND,)), other[name])
     return found
 
 

@@ -313,6 +313,14 @@ def test_tensorflow_is_imported_where_the_file_has_no_name_for_it(other):
     assert fixed(text, files) == tuned.replace("load\n", f"load\n{statement}\n", 1)
 
 
+def test_two_fixes_add_lines_after_one_line():
+    loop = "for i in range(12):\n    {}\n    d = rows.take(9)\n    d = d.{}\n    d = d.{}"
+    steps = "map(double)", "batch(2)"
+    before = loop.format("a = tf.concat([a, tf.fill([1, 2], 1.0 * i)], 0)", *steps)
+    after = loop.format("a_parts.append(tf.fill([1, 2], 1.0 * i))", *reversed(steps))
+    assert fixed(whole(before)) == whole(f"a_parts = [a]\n{after}\na = tf.concat(a_parts, 0)")
+
+
 def test_only_shown_findings_are_fixed():
     text = whole("files.map(load)\nrows.map(double).batch(4)  # tensortune: ignore[TT201]")
     assert fixed(text, level="warning") == text

@@ -87,6 +87,7 @@ HIDDEN = {
     "by a computed name": (
         {"m.py": "import importlib, sys\nimportlib.import_module(sys.argv[1])"},
     ),
+    "a command without a suffix": ({"bin/show": "#!/usr/bin/env python3\n" + READER},),
     "by an ambiguous name": ({"app/m.py": "from data import scaled", "old/data.py": ""},),
     "through a package": (
         {"m.py": "from pkg import scaled", "pkg/__init__.py": "from .data import *"},

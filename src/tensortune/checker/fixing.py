@@ -113,8 +113,9 @@ def _compatible(fixes: list[Fix]) -> tuple[list[Edit], int]:
 
 
 def _span(edit: Edit) -> tuple[Place, Place]:
-    cell = edit.cell or 0
-    return (cell, edit.line, edit.column), (cell, edit.end_line, edit.end_column)
+    """New lines after a line claim its end: those of two fixes may belong to different blocks."""
+    cell, end_column = edit.cell or 0, edit.end_column + edit.text.startswith("\n")
+    return (cell, edit.line, edit.column), (cell, edit.end_line, end_column)
 
 
 def _collides(span: tuple[Place, Place], spans: list[tuple[Place, Place]]) -> bool:

@@ -3,8 +3,9 @@
 It is done anew on each run, and only for a fix that depends on it, so the cache need not know.
 """
 
+import contextlib
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -17,23 +18,20 @@ from tensortune.core.files import shown_path
 from tensortune.core.findings import Finding
 
 LOADERS = """import_module __import__ runpy from_file_location SourceFileLoader load_source pydoc
-    pkgutil zipimport""".split()
+    pkgutil testfile zipimport exec_module load_module unsafe_load UnsafeLoader""".split()
 """These load a module by a name that may be computed."""
 HIDDEN_IMPORTS = [
     *LOADERS,
-    "exec(",
-    "python -c",
-    '"-c"',
-    "'-c'",
-    "import_ipynb",
-    "importnb",
-    "nbimporter",
+    *"exec( execfile import_ipynb importnb nbimporter timeit Profile profile.run >>>".split(),
+    *"mock loadTests discover( EntryPoint hub.load sys.executable".split(),
+    *("python -c", '"-c"', "'-c'"),
 ]
+"""Beside one of these, any word of a file may name a module that it loads."""
 MARKS = [mark.encode() for mark in ("%run", "magic(", '"run ', "nrun ", "\nrun ", *HIDDEN_IMPORTS)]
 """Without one of these, a file that was analysed is not decoded again."""
 IMPORT = re.compile(r"(?:\bfrom[ \t]*[\w.]++[\s\\]*)?\bimport\b(?:\([^)]*|\\\n|.)*+")
-LOADS_BY_STRING = re.compile(r"\b(?:importlib|runpy|imp|__import__|exec|execfile)\b")
 COMPUTED_PATH = re.compile(r"""[\s'",]*(?:-\S+\s+)*\S*[${]""")
+SHEBANG = re.compile(rb"#!.*python")
 ANY_NAME = "*"
 
 
@@ -61,7 +59,18 @@ class Outsiders:
         """For each of them, the words by which it may load a module."""
         analysed = set(self._sources.files).difference(self._unread)
         files = discover(self._top, self._sources.targets, Patterns(), obeys_git=False).files
+        files = [*files, *_commands({self._top / "bin", *(path.parent for path in files)})]
         return [(path, words) for path in files if (words := _loads(path, path in analysed))]
+
+
+def _commands(folders: Iterable[Path]) -> Iterator[Path]:
+    """Yield the scripts without a suffix."""
+    for path in (each for folder in sorted(folders) for each in sorted(folder.glob("*"))):
+        with contextlib.suppress(OSError):
+            if not path.suffix and path.is_file():
+                with path.open("rb") as file:
+                    is_script = SHEBANG.match(file.readline(200))
+                yield from [path] if is_script else []
 
 
 def _words(text: str) -> set[str]:
@@ -80,8 +89,10 @@ def _loads(path: Path, is_analysed: bool) -> set[str]:
     runs = [found["given"] for found in RUN.finditer(text)]
     if any(map(COMPUTED_PATH.match, runs)) or any(loader in text for loader in LOADERS):
         return {ANY_NAME}
-    if is_analysed and not runs and not any(mark in text for mark in HIDDEN_IMPORTS):
+    is_hiding = any(mark in text for mark in HIDDEN_IMPORTS)
+    if is_analysed and not runs and not is_hiding:
         return set()
-    imports = [text] if LOADS_BY_STRING.search(text) else IMPORT.findall(text)
+    imports = [text] if is_hiding else IMPORT.findall(text)
     # What a file runs also shares that file's own names and seeds.
-    return _words(" ".join([*imports, *runs, path.stem if runs else ""]))
+    words = _words(" ".join([*imports, *runs, path.stem if runs else ""]))
+    return words - {path.stem} if is_analysed and not runs else words

@@ -58,7 +58,7 @@ def proven(
 
 def _is_script(file: File) -> bool:
     is_packaged = file.stem[:-1] in file.program.modules or file.path.endswith("__init__.py")
-    return not (is_packaged or file.is_test)
+    return not (is_packaged or file.is_test or file.stem[-1] == "hubconf")
 
 
 def _holds(syntax: Syntax, users: list[File], site: ast.AST, proof: Proof, is_open: bool) -> bool:

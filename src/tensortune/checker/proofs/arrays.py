@@ -2,7 +2,7 @@
 
 import ast
 
-from tensortune.checker.proofs.events import Effect, Event, Visit
+from tensortune.checker.proofs.events import Block, Effect, Event, Visit
 from tensortune.checker.proofs.execution import (
     Execution,
     during,
@@ -12,6 +12,7 @@ from tensortune.checker.proofs.execution import (
 )
 from tensortune.checker.proofs.libraries.data import common_shape, dtype_given
 from tensortune.checker.proofs.machine import length_of, shape_of
+from tensortune.checker.proofs.scopes import Scope
 from tensortune.checker.proofs.values import (
     SEQUENCES,
     Kind,
@@ -44,6 +45,7 @@ ALIKE = "the arrays hold numbers, have one dtype and one shape, and are neither 
 def prove_stacking(run: Execution, call: ast.Call, data: ast.expr) -> None:
     for site in run.visits(call):
         [given], [callee] = run.visits(data, site), run.visits(call.func, site)
+        require(not any(region.block is Block.TRY for region in site.path), "no error is caught")
         lists = objects(given.value)
         require(is_kind(given.value, *SEQUENCES), ALIKE, data)
         rows = join(*(row for each in lists for row in each.fields.values()))
@@ -97,21 +99,23 @@ def _is_appended_to(run: Execution, rows: Object, data: ast.expr, given: Visit) 
     if not made or not isinstance(data, ast.Name) or any(e.name != "append" for e in writes):
         return False
     since = range(made.time, given.times.start)
-    bindings = during(run.writes(given.scope.home_of(data.id).holder, data.id), since)
+    home = given.scope.home_of(data.id)
+    bindings = during(run.writes(home.holder, data.id), since)
     if [event.result for event in bindings] != [(rows,)]:
         return False
     if not surely_precedes(bindings[0], given.path, since.stop):
         return False
     return any(
-        _appends_to(run, event, data.id, rows)
+        _appends_to(run, event, data.id, home, rows)
         and surely_precedes(event, given.path, since.stop)
         and all(region.is_certain or region in made.path for region in event.path)
         for event in during(writes, range(bindings[0].time, since.stop))
     )
 
 
-def _appends_to(run: Execution, event: Event, name: str, rows: Object) -> bool:
+def _appends_to(run: Execution, event: Event, name: str, home: Scope, rows: Object) -> bool:
     match event.node:
         case ast.Call(func=ast.Attribute(value=ast.Name() as receiver)) if receiver.id == name:
-            return all(visit.value == (rows,) for visit in run.visits(receiver))
+            seen = [(each.scope.home_of(name), each.value) for each in run.visits(receiver)]
+            return all(each == (home, (rows,)) for each in seen)
     return False

@@ -42,8 +42,8 @@ def _require_uncaught(event: Event) -> None:
 def _sharing_graph(tensor: Object) -> Iterator[Object]:
     """Yield the aliases of a tensor that `detach` and its like do not part from it."""
     for other in tensor.aliases:
-        view = other if tensor in other.viewed else tensor
-        if other.kind is Kind.TORCH and CUT not in view.traits:
+        views = [view for view, base in ((other, tensor), (tensor, other)) if base in view.viewed]
+        if other.kind is Kind.TORCH and any(CUT not in view.traits for view in views):
             yield other
 
 
@@ -57,6 +57,7 @@ def prove_detaching(run: Execution, part: ast.expr, user: ast.AST) -> None:
             if not isinstance(user.func, ast.Attribute):
                 raise UnprovenError(at=user)
             require(is_kind(run.visits(user.func.value, site)[0].value, Kind.LIST), at=user.func)
+        require(not run.own_events(user, site, Effect.SHOW, Effect.INSPECT), NO_GRADIENTS, user)
         events = run.own_events(user, site, Effect.COMPUTE)
         for loss in closure(objects(*losses), lambda view: view.viewed):
             # Unknown code may replace its data or its shape, which a detached copy would miss.

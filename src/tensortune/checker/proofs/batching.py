@@ -134,7 +134,8 @@ class _Rows:
         is_tuple = len(key) == 1 and is_kind(key, Kind.TUPLE)
         first, *rest = objects(key)[0].fields.values() if is_tuple else [key]
         taking = sum(part != literal(None) for part in rest)
-        is_last_axes = constant(first) is ... and taking <= (_rank(row) or 0)
+        rank = _rank(row)
+        is_last_axes = constant(first) is ... and rank is not None and taking <= rank
         return self._is_row(row) and is_last_axes and not any(map(objects, rest))
 
     def _allow_op(self, op: Op, call: Call) -> bool:
@@ -169,7 +170,9 @@ class _Rows:
             return False
         if effect is OnBatch.SAME_ON_LAST_AXES:
             axis = last_axis(op, call)
-            return axis is not None and -axis <= (rank or 0) + (op.name in ADDS_AN_AXIS)
+            return (
+                axis is not None and rank is not None and -axis <= rank + (op.name in ADDS_AN_AXIS)
+            )
         if safety.is_among(op, safety.CONVERSIONS):
             return _converts_alike(op, call)
         return effect is OnBatch.SAME and (rank == 3 or not op.name.startswith("image."))

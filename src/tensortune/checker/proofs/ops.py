@@ -6,7 +6,7 @@ from tensortune.checker.knowledge.catalogue import find_op
 from tensortune.checker.proofs.events import Block, Effect, Visit
 from tensortune.checker.proofs.execution import PURE, Execution, require, views_of
 from tensortune.checker.proofs.names import require_bound_first, require_private, require_set_before
-from tensortune.checker.proofs.values import VARIES, Kind, constant, is_kind, objects
+from tensortune.checker.proofs.values import Kind, constant, is_kind, objects
 
 RUNS_ANEW = ("assign", "assign_add", "assign_sub", "get_next")
 """Stateful ops that do their work on each run, however long ago they were built."""
@@ -126,13 +126,12 @@ def _require_same_after_no_pass(
     """The call now also runs where no part was added, on the first value alone."""
     [start] = run.visits(listed.elts[0], site)
     require_set_before(run, start, loop)
-    uses = [event for each in objects(start.value) for event in run.uses(each)]
-    require(all(event.effect is not Effect.INSPECT for event in uses), TOLD_APART)
+    run.require_kept_in(objects(start.value), READS_VALUES, TOLD_APART)
     for setting in (call.func, *call.args, *(keyword.value for keyword in call.keywords)):
         if setting is not listed:
             [visit] = run.visits(setting, site)
             run.require_effects(visit.times, [Effect.READ])
             require(all(e.operands[0].kind is Kind.SCOPE for e in run.events(visit.times)))
             require_set_before(run, visit, loop)
-            is_fixed = setting is call.func or constant(visit.value) is not VARIES
+            is_fixed = setting is call.func or type(constant(visit.value)) is int
             require(is_fixed, "the axis is the same in each pass")

@@ -53,6 +53,8 @@ def _require_read_ahead(run: Execution, visit: Visit) -> None:
     stop = max((run.last_time(each.path, each.time) for each in readers), default=0)
     reading = run.whole if run.has(Effect.GRAPH_MODE) else range(start, stop)
     run.require_same_values(datasets, reading, "its arrays do not change while it is read")
+    may_write = any(Trait.STATE in each.traits for each in _downstream(run, datasets))
+    require(not (may_write and Trait.FILES in traits), "its files do not change while it is read")
     for event in run.events(reading, Effect.WRITE_FILE, Effect.UNKNOWN)[:1]:
         require(Trait.FILES not in traits, "its files do not change while it is read", event.node)
 
@@ -103,7 +105,7 @@ def prove_moving_maps(
     for call in maps:
         for visit in run.visits(call):
             require(not any(region.block is Block.TRY for region in visit.path), at=call)
-            ends = [each.times.stop for each in batches if each.steps.stop >= visit.steps.stop]
+            ends = [each for each in batches if each.steps.stop >= visit.steps.stop]
             require(ends)
             _require_same_later(run, call, visit, ends[0])
             for trace in run.own_events(call, visit, Effect.TRACE):
@@ -150,13 +152,15 @@ def _require_private_way(
             require(event.effect is Effect.COMPUTE and event.node in later, claim, event.node)
 
 
-def _require_same_later(run: Execution, call: ast.Call, visit: Visit, stop: int) -> None:
+def _require_same_later(run: Execution, call: ast.Call, visit: Visit, batch: Visit) -> None:
     """The map's arguments are computed, and its function is traced, only after the `batch`."""
     arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
     start = min(each.times.start for argument in arguments for each in run.visits(argument, visit))
-    moved = range(start, visit.times.stop)
-    is_overtaken = run.events(range(moved.stop, stop), Effect.IMPURE, Effect.UNKNOWN, Effect.STATE)
-    impure = [] if is_overtaken else [Effect.IMPURE]
+    moved, stop = range(start, visit.times.stop), batch.times.stop
+    # What is impure keeps its turn only where the batch follows in the same chain.
+    is_next = batch.steps.start <= visit.steps.start
+    is_overtaken = any(event.effect not in PURE for event in run.events(range(moved.stop, stop)))
+    impure = [Effect.IMPURE] if is_next and not is_overtaken else []
     run.require_effects(moved, (*PURE, Effect.TRACE, Effect.INSPECT, *impure))
     run.require_own_writes(moved)
     run.require_same_inputs(moved, range(moved.stop, stop), is_graph=True)

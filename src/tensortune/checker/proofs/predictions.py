@@ -2,12 +2,12 @@
 
 import ast
 
-from tensortune.checker.proofs.events import Effect
-from tensortune.checker.proofs.execution import Execution, require
+from tensortune.checker.proofs.events import Block, Effect
+from tensortune.checker.proofs.execution import Execution, first_time, proven_once, require
 from tensortune.checker.proofs.libraries.keras import BUILT, MODEL
 from tensortune.checker.proofs.libraries.numpy import FEW_ROWS, HAS_FEW_ROWS
 from tensortune.checker.proofs.machine import shape_of
-from tensortune.checker.proofs.values import Kind, is_kind, objects
+from tensortune.checker.proofs.values import Kind, Object, held_by, is_kind, objects
 
 TAKEN_ALIKE = ("float32", "float64", "int32", "int64", "uint8")
 """`predict` casts floats to float32 first, and Keras's own layers do so too."""
@@ -26,9 +26,11 @@ def prove_one_batch(run: Execution, call: ast.Call, data: ast.expr) -> None:
         require(is_model, "it is always a Keras model, with Keras's own layers and steps")
         require(is_kind(given.value, Kind.ARRAY), "the input is an array, not a Python list")
         require(run.own_events(call, site, Effect.STATE))
-        for unbuilt in (each for each in objects(model.value) if BUILT not in each.traits):
-            is_shown = any(event.effect is Effect.SHOW for event in run.uses(unbuilt))
-            require(not is_shown, "the model may be built with another batch size")
+        for part in held_by(model.value):
+            _require_complete(run, part)
+        unbuilt = tuple(each for each in objects(model.value) if BUILT not in each.traits)
+        for use in (event for part in held_by(unbuilt) for event in run.uses(part)):
+            require(use.effect is not Effect.SHOW, "the model may be built with another batch size")
         for array in objects(given.value):
             rows, *others = shape_of(array) or [None]
             is_one_batch = HAS_FEW_ROWS in array.traits or (rows and 0 < rows <= FEW_ROWS)
@@ -37,3 +39,12 @@ def prove_one_batch(run: Execution, call: ast.Call, data: ast.expr) -> None:
         for option in (keyword for keyword in call.keywords if keyword.value is not data):
             require(option.arg == "verbose", "the input may run as one batch")
             run.require_effects(run.visits(option.value, site)[0].times, [Effect.READ])
+
+
+@proven_once
+def _require_complete(run: Execution, model: Object) -> None:
+    """Keras keeps the trace of a prediction, also after a layer is added."""
+    runs = [first_time(e.path, e.time) for e in run.uses(model) if e.effect is Effect.STATE]
+    for event in (each for each in run.writes(model) if each.name == "add"):
+        is_earlier = event.time < min(runs, default=0) and not event.is_within(Block.CALLBACK)
+        require(is_earlier, "no layer is added after the first prediction", event.node)

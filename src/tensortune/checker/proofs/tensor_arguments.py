@@ -33,6 +33,8 @@ from tensortune.checker.proofs.values import (
 EXACT_OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 """With a tensor, these convert a Python number to its dtype. Division by one is rewritten."""
 MOST_BITS = {"int32": INT32_BITS, "int64": INT64_BITS, "float32": INT64_BITS, "float64": INT64_BITS}
+REWRITTEN = (".**", ".pow", ".maximum", ".__getitem__")
+"""With a constant, `pow` may become `sqrt`, and `maximum` a leaky ReLU."""
 SHAPED_BY_SHAPES = (OnBatch.SAME, OnBatch.BROADCASTS)
 
 
@@ -45,6 +47,8 @@ def prove_passing_tensors(
     require(not any(isinstance(given, ast.Starred) for given in call.args))
     checked: dict[Object, set[str]] = defaultdict(set)
     for site in run.visits(call):
+        is_recorded = any(is_kind(region.manager, Kind.TAPE) for region in site.path)
+        require(not is_recorded, "each op that the tensor reaches has a gradient")
         [callee] = run.visits(call.func, site)
         targets = [
             a.field(FUNCTION) if is_kind((a,), Kind.PARTIAL) else (a,)
@@ -158,7 +162,7 @@ def _require_same_graph(run: Execution, call: Event, results: list[Object], clai
 
 
 def _ignores_constants(event: Event, used: Object) -> bool:
-    if event.effect is Effect.SHAPE or event.name.endswith((".**", ".pow", ".__getitem__")):
+    if event.effect is Effect.SHAPE or event.name.endswith(REWRITTEN):
         return False
     op = find_op(event.name)
     if op is None or event.effect is Effect.STATE:
@@ -166,4 +170,6 @@ def _ignores_constants(event: Event, used: Object) -> bool:
     if "reduce_" in op.name or op.name in ("matmul", "nn.softmax"):
         return "float" in (used.dtype or "")  # An int may be the axis.
     known = on_batch(op)
-    return known is not None and known.effect in SHAPED_BY_SHAPES
+    is_first = event.call is not None and used in join(*event.call.args[:1])
+    is_operand = is_first or (known is not None and known.effect is OnBatch.BROADCASTS)
+    return known is not None and known.effect in SHAPED_BY_SHAPES and is_operand

@@ -158,7 +158,8 @@ STR: Value = (Scalar(str),)
 def literal(value: object) -> Value:
     if not isinstance(value, int | float) or (isinstance(value, float) and not isfinite(value)):
         return (Scalar(type(value), value),)
-    return (Scalar(type(value), value, int(value).bit_length(), value >= 0),)
+    bits = int(value).bit_length()  # The class of 63 bits leaves room to count on.
+    return (Scalar(type(value), value, bits + (bits == INT64_BITS), value >= 0),)
 
 
 def varying(kind: type, bits: int, is_natural: bool = False) -> Scalar:

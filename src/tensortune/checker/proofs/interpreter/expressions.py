@@ -131,6 +131,8 @@ class Expressions(Operations, ABC):
     def _Constant(self, node: ast.Constant) -> Value:
         if isinstance(node.value, str) and libraries.names_reflection(node.value):
             raise UnprovableError(node)
+        if node.value == "KERAS_BACKEND":  # The models of Keras are those of TensorFlow's.
+            raise UnprovableError(node)
         return literal(node.value)
 
     def _Name(self, node: ast.Name) -> Value:

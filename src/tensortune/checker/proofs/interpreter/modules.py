@@ -135,10 +135,11 @@ class Interpreter(Statements):
 
     def _variable(self, scope: Scope, name: str) -> Value:
         """Return a module's variable as other modules see it."""
-        if scope.final is None:  # It is still being imported, so every value has to be kept.
+        is_running = scope.final is None or any(r.block is Block.CALLBACK for r in self.path)
+        if is_running:  # It may still be in the midst of its code, so every value has to be kept.
             self.has_grown |= name not in scope.names.captured
             scope.names.captured.add(name)
-        if scope.final is None or name in scope.names.shared:
+        if scope.final is None or is_running or name in scope.names.shared:
             value = scope.holder.field(name)
         else:
             value = scope.final.get(name, ())

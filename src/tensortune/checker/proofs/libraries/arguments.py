@@ -17,6 +17,7 @@ from tensortune.checker.proofs.values import (
     constant,
     is_scalar,
     join,
+    literal,
 )
 
 TYPES: dict[Value, Value] = {
@@ -38,10 +39,10 @@ def _add_argument(machine: Machine, call: Call) -> Value:
     given, flags = dict(call.keywords), [constant(flag) for flag in call.args[1:]]
     require(given.keys() <= {"type", "default", "help", "action", "required", "metavar"})
     require(flags and all(isinstance(flag, str) for flag in flags) and call.spread is None)
-    is_flag = "action" in given
+    is_flag, is_required = "action" in given, given.get("required") == literal(True)
     require(not is_flag or constant(given["action"]) in ("store_true", "store_false"))
     parsed = BOOL if is_flag else TYPES.get(given["type"]) if "type" in given else STR
-    default = given.get("default", BOOL if is_flag else () if "required" in given else NONE)
+    default = given.get("default", BOOL if is_flag else () if is_required else NONE)
     require(parsed and is_scalar(default or NONE))
     name = next((flag for flag in flags if flag.startswith("--")), flags[0])
     machine.store(receiver(call), name.lstrip("-").replace("-", "_"), join(parsed or (), default))

@@ -30,6 +30,8 @@ from tensortune.checker.proofs.values import (
 )
 
 LISTS, ALL = "<list>, <tuple>", "<list>, <tuple>, <dict>, <view>"
+RETURNS_ITSELF = "returns itself"
+"""The trait of a `ModuleList`, whose `append` does."""
 KEEP = "keep"
 """The name of the event by which a container takes a PyTorch tensor."""
 
@@ -141,6 +143,7 @@ def _contains(machine: Machine, call: Call) -> Value:
 def _item(machine: Machine, call: Call) -> Value:
     made, key = receiver(call), call.args[1]
     if is_scalar(key, slice):
+        require(RETURNS_ITSELF not in made.traits)
         return machine.collection(made.kind, machine.contents(made))
     require(is_scalar(key, int, bool))
     items, index = machine.positions(call.args[0]), constant(key)
@@ -180,23 +183,22 @@ def _view(machine: Machine, call: Call) -> Value:
     return view
 
 
-def _add(machine: Machine, call: Call, item: Value) -> None:
+def _add(machine: Machine, call: Call, item: Value) -> Value:
     machine.mutate(receiver(call), call.word)
     machine.store(receiver(call), ITEMS, kept(machine, item))
+    return call.args[0] if call.word == "+=" or RETURNS_ITSELF in receiver(call).traits else NONE
 
 
 @models("<list>", "append")
 def _append(machine: Machine, call: Call) -> Value:
-    _add(machine, call, bind(call, "self item").get("item", ()))
-    return NONE
+    return _add(machine, call, bind(call, "self item").get("item", ()))
 
 
 @models("<list>", "extend +=")
 def _extend(machine: Machine, call: Call) -> Value:
     source = bind(call, "self items").get("items", ())
     require(call.word == "extend" or is_kind(source, *SEQUENCES))
-    _add(machine, call, machine.iterate(source))
-    return NONE if call.word == "extend" else call.args[0]
+    return _add(machine, call, machine.iterate(source))
 
 
 @models("<list>", "__setitem__")
@@ -218,7 +220,7 @@ def _combine(machine: Machine, call: Call) -> Value:
     parts = objects(*call.args)
     factors = [each for each in call.args if is_scalar(each, int)]
     require(len(parts) + len(factors) == 2 and len(factors) == (call.word == "*"))
-    require(all(part.kind is parts[0].kind for part in parts))
+    require(all(p.kind is parts[0].kind and RETURNS_ITSELF not in p.traits for p in parts))
     lengths = [length_of((part,)) for part in parts]
     count, factor = lengths[0], constant(factors[0]) if factors else None
     length = max(factor, 0) if count == 1 and type(factor) is int else None

@@ -84,7 +84,9 @@ def _facts(machine: Machine, atom: Atom, around: tuple[Object, ...]) -> Facts:
         return Facts(frozenset(["object"]), None)
     if atom.kind in (*SEQUENCES, Kind.VIEW):
         types, shape = facts_of(machine, machine.contents(atom), (*around, atom))
-        return Facts(types, None if shape is None else capped((length_of((atom,)), *shape)))
+        length = length_of((atom,))
+        types |= set() if length else {None}  # Without items, it becomes an array of floats.
+        return Facts(types, None if shape is None else capped((length, *shape)))
     is_changeable = atom.kind is Kind.ARRAY and atom.escape
     return Facts(frozenset([None if is_changeable else atom.dtype]), shape_of(atom))
 

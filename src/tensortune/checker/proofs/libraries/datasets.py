@@ -44,9 +44,13 @@ class Trait(StrEnum):
     FILES = "reads files"
     SHUFFLES = "shuffles, with the global seed if there is one"
     SEEDED_SHUFFLES = "shuffles with a seed of its own"
+    ENDLESS = "may go on for ever"
+    V1 = "has TensorFlow 1's `map`, which hides its length"
 
 
 ELEMENT, GIVES_ARRAYS = "its element", "gives arrays"
+LONGEST_SEARCH = 10_000
+"""A longer range or `repeat` counts as endless."""
 STRUCTURES = (Kind.TUPLE, Kind.DICT)
 """A list is one tensor."""
 DATASET = "tensorflow.data.Dataset"
@@ -69,6 +73,7 @@ def _dataset(
     traits: Iterable[str] = (),
 ) -> Value:
     given = list(inputs)
+    traits = [*traits, Trait.V1] if ".v1." in call.name else traits
     made = machine.new(
         Kind.DATASET, traits=[*traits, *(t for i in given for t in i.traits if t in [*Trait])]
     )
@@ -90,8 +95,14 @@ def _settings(machine: Machine, call: Call, signature: str) -> dict[str, Value]:
 @models(DATASET, "range")
 def _range(machine: Machine, call: Call) -> Value:
     require(not call.keywords)
+    bounds = [constant(each) for each in call.args]
+    is_short = all(type(each) is int and abs(each) <= LONGEST_SEARCH for each in bounds)
     return _dataset(
-        machine, call, _leaf(machine, "int64", ()), operands(machine, call, Kind.TENSOR)
+        machine,
+        call,
+        _leaf(machine, "int64", ()),
+        operands(machine, call, Kind.TENSOR),
+        [] if is_short else [Trait.ENDLESS],
     )
 
 
@@ -166,10 +177,13 @@ def _passing(machine: Machine, call: Call) -> Value:
         receiver(call),
     )
     traits = [_shuffling(given)] if call.word == "shuffle" else []
-    if call.word == "cache" and source.traits:
+    if call.word == "cache" and source.traits - {Trait.V1, Trait.ENDLESS}:
         traits.append(Trait.STATE)  # Reading ahead may complete it, which fixes what it holds.
     if call.word == "repeat":
-        traits += _repeated([source])
+        count = constant(given.get("count", NONE))
+        traits += _repeated([source]) + (
+            [] if type(count) is int and 0 <= count <= LONGEST_SEARCH else [Trait.ENDLESS]
+        )
     return _dataset(machine, call, source.field(ELEMENT), [source], traits)
 
 
@@ -212,7 +226,7 @@ def _trace_step(
     for atom in element:
         args = machine.positions((atom,)) if is_kind((atom,), Kind.TUPLE) else [(atom,)]
         require(args is not None)
-        results.append(trace(machine, function, Call("", tuple(args or ())))[0])
+        results.append(trace(machine, function, Call("", tuple(args or ()))))
     result = join(*results)
     events = machine.events[start:]
     machine.emit(Effect.TRACE, arguments, result, call, inner=range(start, len(machine.events)))
@@ -222,9 +236,15 @@ def _trace_step(
     used += leaves(machine, [result], (*INPUTS, Kind.DATASET))
     if any(each.kind is Kind.VARIABLE for each in used):
         traits.append(Trait.STATE)
+    if call.word != "map" and Trait.ENDLESS in source.traits:
+        traits.append(Trait.STATE)  # The search for one more element may never end.
     for event in (each for each in events if each.effect is Effect.STATE):
         machine.escape(event.operands)  # They change whenever the dataset is read.
-    return result, traits, [source, *(e for e in used if e.kind in (Kind.DATASET, Kind.ARRAY))]
+    return (
+        result,
+        traits,
+        [source, *(e for e in used if e.kind in (Kind.DATASET, Kind.ARRAY) or e.viewed)],
+    )
 
 
 @models("<dataset>", "map")
@@ -318,6 +338,8 @@ def _next(machine: Machine, call: Call) -> Value:
 def _cardinality(machine: Machine, call: Call) -> Value:
     bind(call, "self")
     require(not machine.is_tracing)
+    if Trait.V1 in receiver(call).traits:
+        machine.emit(Effect.INSPECT, [receiver(call)])
     return COUNT if call.word == "__len__" else _leaf(machine, "int64", ())
 
 

@@ -101,7 +101,7 @@ def _add(machine: Machine, call: Call) -> Value:
     machine.store(
         receiver(call), ITEMS, tuple(parts_of(machine, bind(call, "self layer").get("layer", ())))
     )
-    machine.mutate(receiver(call))
+    machine.mutate(receiver(call), "add")
     return NONE
 
 

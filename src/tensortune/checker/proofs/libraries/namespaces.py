@@ -63,6 +63,8 @@ INERT_MEMBERS = re.compile(
     )
 )
 """As those packages. NumPy's gaps are for `seterr` and its like, which turn warnings to errors."""
+TENSOR_CLASS = re.compile(r"^torch\..*(?<![a-z])(Tensor|Parameter|Buffer|Uninitialized\w+)$")
+"""A subclass of one may override any method of a tensor."""
 HARMLESS_SETTINGS = words("benchmark deterministic", "torch.backends.cudnn.")
 DTYPES = words(
     """bool bfloat16 float16 float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64
@@ -88,7 +90,7 @@ PLAIN_DUNDERS = words("__init__ __call__ __name__ __main__ __file__ __doc__ __ve
 FRAME_ATTRIBUTES = words("f_back f_globals f_locals gi_frame cr_frame ag_frame tb_frame")
 GATEWAYS = words(
     """sys _sys builtins gc importlib inspect ctypes torch tensorflow tf _tf attrgetter methodcaller
-    get_type_hints bmat r_ c_ obj dictConfig fileConfig captureWarnings"""
+    get_type_hints bmat r_ c_ obj dictConfig fileConfig captureWarnings register_hook"""
 )
 """As attributes of a library, these lead out of it, or to the caller's variables."""
 
@@ -122,7 +124,7 @@ def is_inert(full: str) -> bool:
     package, _, word = name.partition(".")
     if package == "builtins":
         return word not in REFLECTING_BUILTINS and hasattr(builtins, word.partition(".")[0])
-    if name in SWITCHES or name == "torch.Tensor":  # A subclass may override any method.
+    if name in SWITCHES or TENSOR_CLASS.search(name):
         return False
     return bool(
         name in FUNCTIONS or INERT_MEMBERS.match(name) or find_op(name) or dtype_named(name)

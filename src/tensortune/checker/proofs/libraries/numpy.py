@@ -172,6 +172,8 @@ def _seed(machine: Machine, call: Call) -> Value:
 
 @models("<array>", f"{ARITHMETIC} {COMPARISONS}")
 def _operator(machine: Machine, call: Call) -> Value:
+    """A list times one of NumPy's ints is repeated."""
+    require(call.word != "*" or all(each.kind is Kind.ARRAY for each in objects(*call.args)))
     each = [numbers(machine, value) for value in call.args]
     arrays = [f for f, value in zip(each, call.args, strict=True) if is_kind(value, Kind.ARRAY)]
     dtype = only(name for facts in arrays for name in facts.types)

@@ -55,6 +55,11 @@ def _show(machine: Machine, call: Call) -> None:
 def _print(machine: Machine, call: Call) -> Value:
     _show(machine, call)
     require("file" not in dict(call.keywords))
+    if call.name.startswith("logging."):
+        machine.emit(Effect.WRITE_FILE)
+    # Under another name, AutoGraph makes an op of it.
+    callee = getattr(getattr(machine.node, "func", None), "id", None)
+    require(call.word != "print" or callee == "print" or not machine.is_tracing)
     return machine.emit(Effect.PRINT, (), NONE, call)
 
 
@@ -76,7 +81,7 @@ def _fill_in(machine: Machine, call: Call) -> Value:
     )
     specs = [spec for spec in fields if spec not in ("%%", "{{", "}}")]
     is_paired = len(specs) == len(given) and not call.keywords and call.spread is None
-    are_plain = is_paired and not any(re.search(r"^\{[^:}]|[(*]", spec) for spec in specs)
+    are_plain = is_paired and not any(re.search(r"^\{[^:}]|[(*]|.\{", spec) for spec in specs)
     if not are_plain:
         _show(machine, call)
     for spec, value in zip(specs, given, strict=True) if are_plain else ():
@@ -151,7 +156,12 @@ def _sum(machine: Machine, call: Call) -> Value:
     is_filled = bool(length_of(given.get("iterable", ())))
     first = machine.operator("+", total, items)
     later = machine.operator("+", first, items)
-    return join(() if is_filled else total, first, later, INT if is_scalar(later, int) else ())
+    return join(
+        () if is_filled else total,
+        first,
+        later,
+        tuple(Scalar(a.type) for a in later if type(a) is Scalar),
+    )
 
 
 @models("math", "sqrt exp log log2 log10 sin cos tanh pow floor ceil")

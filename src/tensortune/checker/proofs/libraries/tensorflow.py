@@ -41,6 +41,7 @@ from tensortune.checker.proofs.values import (
     Object,
     Shape,
     Value,
+    closure,
     is_kind,
     is_scalar,
     join,
@@ -76,6 +77,7 @@ def _op(machine: Machine, call: Call, promotes: bool = False) -> Value:
     op = find_op(call.name)
     assert op is not None
     require(not (op.several or op.distinct or op.name.startswith(safety.COLLECTING_PACKAGES)))
+    require("output_stream" not in dict(call.keywords))
     operands(machine, call, *INPUTS)
     dtype, shape = tensor_facts.result_of(machine, op, call)
     dtype, known = None if promotes else dtype, on_batch(op)
@@ -183,7 +185,9 @@ def _dtype(machine: Machine, call: Call) -> Value:
 def _set_shape(machine: Machine, call: Call) -> Value:
     """It changes the tensor's static shape, for all who hold it."""
     machine.emit(Effect.SHAPE, operands(machine, call, Kind.TENSOR))
-    machine.mutate(receiver(call))
+    for same in closure([receiver(call)], lambda view: view.viewed):
+        if same.kind is Kind.TENSOR:
+            machine.mutate(same)
     return NONE
 
 
@@ -199,7 +203,9 @@ def _variable(machine: Machine, call: Call) -> Value:
     require(not machine.is_tracing and "initial_value" in given)
     inputs = operands(machine, call, Kind.TENSOR, Kind.VARIABLE, Kind.ARRAY)
     dtype, shape = tensor_facts.converted(machine, given["initial_value"], given.get("dtype"))
-    return machine.emit(Effect.STATE, inputs, (machine.new(Kind.VARIABLE, dtype, shape),), call)
+    made = machine.new(Kind.VARIABLE, dtype, shape)
+    machine.view(made, [each for each in inputs if each.kind is Kind.ARRAY])
+    return machine.emit(Effect.STATE, inputs, (made,), call)
 
 
 @models("<variable>, tensorflow", "assign assign_add assign_sub")
@@ -210,7 +216,7 @@ def _assign(machine: Machine, call: Call) -> Value:
     made = machine.new(
         Kind.VARIABLE, only(t.dtype for t in targets), only(t.shape for t in targets)
     )
-    machine.view(made, targets)
+    machine.view(made, [*targets, *(a for a in objects(call.args[1]) if a.kind is Kind.ARRAY)])
     return machine.emit(Effect.STATE, operands(machine, call, *INPUTS), (made,), call)
 
 

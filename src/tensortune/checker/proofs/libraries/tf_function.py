@@ -67,24 +67,24 @@ def _call_compiled(machine: Machine, call: Call) -> Value:
 
     args = tuple(argument(value, position) for position, value in enumerate(call.args[1:]))
     keywords = tuple((name, argument(value, name)) for name, value in call.keywords)
-    result, times = trace(machine, compiled.field(WRAPPED), Call("", args, keywords))
-    machine.emit(Effect.TRACE, [compiled], (), call, inner=times)
 
     def returned(atom: Atom, place: tuple[object, ...]) -> Value:
         return NONE if atom in NONE else symbolic(machine, atom, ("result", *place))
 
-    return map_structure(machine, result, returned)
+    start = len(machine.events)
+    result = trace(machine, compiled.field(WRAPPED), Call("", args, keywords))
+    result = map_structure(machine, result, returned)  # The trace keeps what this reads, too.
+    machine.emit(Effect.TRACE, [compiled], (), call, inner=range(start, len(machine.events)))
+    return result
 
 
-def trace(machine: Machine, function: Value, call: Call) -> tuple[Value, range]:
-    """Run a function as TensorFlow does to build its graph. Return its result and its events."""
+def trace(machine: Machine, function: Value, call: Call) -> Value:
+    """Run a function as TensorFlow does to build its graph."""
     require(
         machine.node not in (region.node for region in machine.path if region.block is Block.TRACE)
     )
-    start = len(machine.events)
     with machine.inside(Block.TRACE):
-        result = machine.call(function, call)
-    return result, range(start, len(machine.events))
+        return machine.call(function, call)
 
 
 def symbolic(

@@ -208,10 +208,14 @@ def _no_grad(machine: Machine, call: Call) -> Value:
 
 @models("<grad mode>", "__enter__")
 def _enter(machine: Machine, call: Call) -> Value:
+    """Entered twice, it forgets the mode to return to."""
+    require(all(receiver(call) not in region.manager for region in machine.path))
     return NONE
 
 
 @models("<grad mode>", "__call__")
 def _decorate(machine: Machine, call: Call) -> Value:
     """Taking gradients to be on where they are off only adds to what a proof must show."""
-    return bind(call, "self function").get("function", ())
+    function = bind(call, "self function").get("function", ())
+    require(is_kind(function, Kind.FUNCTION))
+    return function

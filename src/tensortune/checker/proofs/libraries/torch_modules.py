@@ -2,7 +2,7 @@
 
 from tensortune.checker.knowledge.python import words
 from tensortune.checker.proofs.events import Call, Effect
-from tensortune.checker.proofs.libraries.containers import receiver
+from tensortune.checker.proofs.libraries.containers import RETURNS_ITSELF, receiver
 from tensortune.checker.proofs.libraries.data import leaves, operands
 from tensortune.checker.proofs.libraries.registry import (
     PROPERTIES,
@@ -94,7 +94,9 @@ def _identity(machine: Machine, call: Call) -> Value:
 def _module_list(machine: Machine, call: Call) -> Value:
     """It counts as a list. No method of `Module` is understood on it."""
     layers = bind(call, "modules").get("modules")
-    return machine.collection(Kind.LIST, machine.iterate(layers) if layers else ())
+    made = machine.new(Kind.LIST, traits=["alike", RETURNS_ITSELF])
+    machine.store(made, ITEMS, machine.iterate(layers) if layers else ())
+    return (made,)
 
 
 @models("torch.nn", "Sequential")
@@ -162,6 +164,13 @@ def _load(machine: Machine, call: Call) -> Value:
     _reach_submodules(machine, receiver(call))
     weights = bind(call, "self state_dict").get("state_dict", ())
     return machine.unknown(() if is_kind(weights, Kind.CHECKPOINT) else weights)
+
+
+@models(MODULES, "state_dict")
+def _weights(machine: Machine, call: Call) -> Value:
+    bind(call, "self")
+    _reach_submodules(machine, receiver(call))
+    return machine.unknown()
 
 
 @switches("torch", "load")
@@ -235,6 +244,11 @@ def _batches(machine: Machine, call: Call) -> Value:
     rows = join(*map(machine.contents, objects(machine.contents(receiver(call)))))
     batch = computed(machine, Call("torch.stack", (rows,)), effect=Effect.IMPURE)
     return machine.collection(Kind.LIST, batch)
+
+
+@models("<loader>", "dataset", PROPERTIES)
+def _dataset(machine: Machine, call: Call) -> Value:
+    return machine.contents(receiver(call))
 
 
 @models("<loader>, <torch dataset>", "__len__")

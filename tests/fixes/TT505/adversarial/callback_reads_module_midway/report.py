@@ -1,0 +1,5 @@
+import summary
+
+
+def show(step):
+    print(step, summary.last)

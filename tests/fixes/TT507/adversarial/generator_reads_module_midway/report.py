@@ -1,0 +1,5 @@
+import summary
+
+
+def lines():
+    yield str(summary.last)

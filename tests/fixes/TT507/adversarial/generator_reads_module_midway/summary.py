@@ -1,0 +1,7 @@
+import box
+import report
+
+last = box.items[-1]
+for line in report.lines():
+    print(line)
+last = None

@@ -10,7 +10,7 @@ from urllib.parse import unquote_to_bytes
 
 import jsonschema
 import pytest
-from harness import EXAMPLE, example_files, invoke, json_report, write
+from harness import EXAMPLE, example_files, invoke, json_report, notebook, write
 from samples import (
     HOSTILE,
     LIMITS,
@@ -162,11 +162,23 @@ def test_unsafe_fix_says_so_to_people_and_to_programs():
     assert fix["properties"]["safety"] == result["properties"]["fixSafety"] == "unsafe"
 
 
-def test_notebook_has_no_line_of_its_json_and_no_replacement():
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("layout", ["lines", "one string", "one line"])
+def test_notebook_result_is_at_the_line_of_its_json_that_holds_the_code(layout, line_end):
+    document = json.loads(notebook("> Title\n", "a\n" * 4 + "LOOP\n", "b\n" * 5 + "SITE\nc"))
+    for cell in document["cells"] if layout == "one string" else ():
+        cell["source"] = "".join(cell["source"])
+    lines = json.dumps(document, indent=None if layout == "one line" else 1).split("\n")
+    Path("nb.ipynb").write_bytes(line_end.join(lines).encode())
     result = result_of(in_notebook())
-    (location,), (in_module, in_cell) = result["locations"], result["relatedLocations"]
-    has_region = ["region" in each["physicalLocation"] for each in (location, in_module, in_cell)]
-    assert has_region == [False, True, False]
+    for word, place in (("SITE", result["locations"][0]), ("LOOP", result["relatedLocations"][1])):
+        assert word in lines[place["physicalLocation"]["region"]["startLine"] - 1]
+
+
+def test_notebook_names_its_cell_and_has_no_replacement():
+    result = result_of(in_notebook())
+    (location,), (_, in_cell) = result["locations"], result["relatedLocations"]
+    assert location["physicalLocation"]["region"] == {"startLine": 1}  # The file is gone.
     assert location["properties"]["cell"] == 3
     assert location["properties"]["cellRegion"]["startLine"] == 6
     assert "nb.ipynb:cell 3:6:5" in result["message"]["text"]

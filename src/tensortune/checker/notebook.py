@@ -2,17 +2,17 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from tensortune.core.notebook_layout import DECODER, source_spans, value_spans
+
 SUFFIX = ".ipynb"
 OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:cells|metadata|nbformat\w*|worksheets)"')
-SEPARATORS = re.compile(r"[\s,:\ufeff]*")
 SPELT_LINE = re.compile(r"(?:[^\\]++|\\[^n])*+\\n|.+")
 ESCAPE = re.compile(r"(?:\\u[dD][89abAB]..)?\\u....|\\.")
 LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_DECODER = json.JSONDecoder(strict=False)
 
 
 class OtherLanguageError(Exception):
@@ -27,7 +27,7 @@ def is_notebook(path: Path, data: bytes = b"") -> bool:
 
 def code_cells(text: str) -> dict[int, str]:
     """Return the text of each code cell by its number."""
-    document = _DECODER.decode(text.removeprefix("\ufeff"))
+    document = DECODER.decode(text.removeprefix("\ufeff"))
     match document:
         case {"cells": list(cells)}:
             pass
@@ -62,48 +62,26 @@ def _text(cell: Any, number: int) -> str:
 
 def with_cells(text: str, changes: Mapping[int, Callable[[str], str]]) -> str:
     """Return the notebook with the text of some cells passed through a function."""
-    top = _members(text, 0)
-    if "cells" not in top:
-        top = _members(text, next(_values(text, top["worksheets"][0]))[0])
     pieces, done = [], 0
-    for number, (cell, _) in enumerate(_values(text, top["cells"][0]), 1):
-        if number in changes:
-            members = _members(text, cell)
-            start, end = members.get("source") or members["input"]
+    for number, span in enumerate(source_spans(text), 1):
+        if span and number in changes:
+            start, end = span
             pieces += [text[done:start], _respelt(text[start:end], changes[number], text.isascii())]
             done = end
     return "".join([*pieces, text[done:]])
 
 
-def _after_separators(text: str, position: int) -> int:
-    found = SEPARATORS.match(text, position)
-    return found.end() if found else position
-
-
-def _values(text: str, start: int) -> Iterator[tuple[int, int]]:
-    """Yield the spans of an array's items, or of an object's keys and values in turn."""
-    position = _after_separators(text, start) + 1
-    while text[position := _after_separators(text, position)] not in "]}":
-        first, position = position, _DECODER.raw_decode(text, position)[1]
-        yield first, position
-
-
-def _members(text: str, start: int) -> dict[str, tuple[int, int]]:
-    spans = _values(text, start)
-    return {_DECODER.decode(text[slice(*key)]): next(spans) for key in spans}
-
-
 def _respelt(spelt: str, change: Callable[[str], str], is_ascii: bool) -> str:
     """Lines that stay keep their spelling: editors differ in what they escape."""
     is_list = spelt[0] == "["
-    spans = list(_values(spelt, 0)) if is_list else []
+    spans = list(value_spans(spelt, 0)) if is_list else []
     old = [spelt[a + 1 : b - 1] for a, b in spans or [(0, len(spelt))]]
     lines = [line for item in old for line in SPELT_LINE.findall(item)]
-    known = {_DECODER.decode(f'"{each}"'): each for each in (*ESCAPE.findall(spelt), *lines)}
+    known = {DECODER.decode(f'"{each}"'): each for each in (*ESCAPE.findall(spelt), *lines)}
     new = [
         known.get(line)
         or "".join(known.get(c) or json.dumps(c, ensure_ascii=is_ascii)[1:-1] for c in line)
-        for line in LINE.findall(change("".join(_DECODER.decode(spelt))))
+        for line in LINE.findall(change("".join(DECODER.decode(spelt))))
     ]
     if len(old) == 1 < len(lines):  # A list of one text, not of lines.
         new = ["".join(new)]

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
 from tensortune import __version__
 from tensortune.core.findings import Edit, Finding, Fix, Level, Limit, Related, Report, RulePage
+from tensortune.core.notebook_layout import file_lines
 from tensortune.report.json_stream import stream
 from tensortune.report.printable import printable
 from tensortune.report.wording import line_place, place, skip_label
@@ -26,6 +28,7 @@ Object = dict[str, object]
 
 
 def render_sarif(report: Report, lowest: Level) -> Iterator[str]:
+    _notebook_lines.cache_clear()
     indices = {rule.code: index for index, rule in enumerate(report.rules)}
     driver = {"name": "tensortune", "version": __version__, "rules": map(_rule, report.rules)}
     invocation = {
@@ -56,7 +59,7 @@ def _rule(rule: RulePage) -> Object:
 
 def _result(finding: Finding, rule_index: int | None) -> Object:
     fingerprints = {"tensortune/v1": finding.fingerprint}
-    if finding.cell is not None:  # GitHub hashes the text at a region, and here there is none.
+    if finding.cell is not None:  # GitHub would hash the JSON near it, which running changes.
         fingerprints["primaryLocationLineHash"] = f"{finding.fingerprint}:1"
     result: Object = {
         "ruleId": finding.code,
@@ -113,7 +116,20 @@ def _location(where: Finding | Related | Limit, region: Object) -> Object:
     file = {"artifactLocation": _artifact(where.path)}
     if where.cell is None:
         return {"physicalLocation": {**file, "region": region}}
-    return {"physicalLocation": file, "properties": {"cell": where.cell, "cellRegion": region}}
+    lines = _notebook_lines(where.path).get(where.cell, [1])
+    in_file = {"startLine": lines[min(where.line, len(lines)) - 1]}
+    return {
+        "physicalLocation": {**file, "region": in_file},
+        "properties": {"cell": where.cell, "cellRegion": region},
+    }
+
+
+@lru_cache(maxsize=8)
+def _notebook_lines(path: str) -> dict[int, list[int]]:
+    try:
+        return file_lines(Path(path).read_bytes().decode())
+    except (OSError, ValueError, LookupError, TypeError):  # It was changed during the run.
+        return {}
 
 
 def _related(number: int, link: Related) -> Object:

@@ -3,7 +3,8 @@
 import json
 import string
 import sys
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -121,6 +122,48 @@ def test_the_processor_fixes_a_pictures_size(hf, save):
     assert shapes(artifact.inputs) == {"pixel_values": ("batch", 3, 32, 32)}
     assert not artifact.has_real_examples and abs(artifact.examples[0]["pixel_values"]).max() <= 1
     assert described(path, "pixel_values:batch,3,h,48").axes["h"][0] == 32
+
+
+def test_a_grey_picture_keeps_its_one_channel(hf, save):
+    config = hf.ResNetConfig(num_channels=1, embedding_size=4, hidden_sizes=[8], depths=[1])
+    processor = hf.ViTImageProcessorPil(size=32, image_mean=[0.5], image_std=[0.5])
+    artifact = described(save(hf.ResNetForImageClassification(config), processor))
+    assert shapes(artifact.inputs) == {"pixel_values": ("batch", 1, 32, 32)}
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_timms_processor_takes_no_layout(monkeypatch, channels):
+    import torch
+    from transformers.image_transforms import to_pil_image
+
+    from tensortune.optimize.sources import pretrained_inputs
+
+    def processor(images, return_tensors):
+        """Stands in for timm's, which needs torchvision."""
+        rows = np.stack([np.atleast_3d(to_pil_image(each).resize((16, 16))) for each in images])
+        return {"pixel_values": torch.tensor(rows).permute(0, 3, 1, 2) / 255}
+
+    monkeypatch.setattr(pretrained_inputs, "_helper", lambda path, kind: (processor, ""))
+    config = SimpleNamespace(pretrained_cfg={"input_size": [channels, 16, 16]})
+    part = pretrained_inputs._pictures(Path("hf:timm/any"), config)
+    assert (part.arrays["pixel_values"].shape, part.axes) == ((8, channels, 16, 16), {})
+
+
+@pytest.mark.parametrize(
+    ("classes", "name"), [(1000, "TimmWrapperForImageClassification"), (0, "AutoModel")]
+)
+def test_a_timm_model_keeps_its_classifier(classes, name):
+    from tensortune.optimize.sources.pretrained import _class_name
+
+    config = SimpleNamespace(model_type="timm_wrapper", num_labels=classes, architectures=None)
+    assert _class_name(config) == name
+
+
+@pytest.mark.parametrize("name", ["org/name", "C:/models/bert"])
+def test_a_name_keeps_its_slash_on_windows(name):
+    from tensortune.optimize.sources.pretrained import name_of
+
+    assert name_of(PureWindowsPath(f"hf:{name}")) == name
 
 
 def test_sound_keeps_its_length_free(hf, save):

@@ -5,7 +5,7 @@ import inspect
 import os
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 import torch
@@ -39,8 +39,9 @@ def library() -> Any:
     return transformers
 
 
-def name_of(path: Path) -> str:
-    return os.path.expanduser(str(path).removeprefix(HUB))
+def name_of(path: PurePath) -> str:
+    """On Windows a path spells `org/name` with a backslash, which the hub refuses."""
+    return os.path.expanduser(path.as_posix().removeprefix(HUB))
 
 
 @cache
@@ -55,7 +56,7 @@ def pretrained(path: Path, attention: str | None) -> Pretrained:
         raise UsageError(f"{path}: the folder has no config.json. `save_pretrained` writes one.")
     with _loading(path):
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        named = (config.architectures or ["AutoModel"])[0]
+        named = _class_name(config)
         kind = _model_class(transformers, named, config)
         seed()  # For weights that the files lack.
         module, report = kind.from_pretrained(
@@ -73,6 +74,13 @@ def pretrained(path: Path, attention: str | None) -> Pretrained:
     if missing := sorted(report["missing_keys"]):
         remarks.append(f"These weights are not in its files, and are random: {listed(missing, 4)}.")
     return Pretrained(module, remarks)
+
+
+def _class_name(config: Any) -> str:
+    """timm's files name no class, and `AutoModel` would leave their classifier out."""
+    is_classifier = config.model_type == "timm_wrapper" and config.num_labels
+    usual = "TimmWrapperForImageClassification" if is_classifier else "AutoModel"
+    return str((config.architectures or [usual])[0])
 
 
 def _model_class(transformers: Any, named: str, config: Any) -> Any:

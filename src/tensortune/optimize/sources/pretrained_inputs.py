@@ -135,17 +135,27 @@ def _decoder_text(path: Path, module: Any, length: int) -> Part:
 def _pictures(path: Path, config: Any) -> Part:
     processor, cause = _helper(path, "AutoImageProcessor")
     config = getattr(config, "vision_config", None) or getattr(config, "encoder", config)
-    channels = getattr(config, "num_channels", 3)
+    timm_shape = getattr(config, "pretrained_cfg", {}).get("input_size")
+    channels = timm_shape[0] if timm_shape else getattr(config, "num_channels", 3)
     if processor is None:
         height, width = np.broadcast_to(getattr(config, "image_size", None) or 224, 2)
         pixels = _picture_rows(height, width, channels).transpose(0, 3, 1, 2) / 127.5 - 1
         remark = f"It has no image processor, so its configuration gives the shapes.{cause}"
         return Part({"pixel_values": pixels.astype(np.float32)}, None, remark=remark)
     usual, *others = (
-        processor(list(rows), return_tensors="pt", input_data_format="channels_last")
-        for rows in (_picture_rows(*size, channels) for size in ((240, 320), (330, 250)))
+        _through(processor, _picture_rows(*size, channels)) for size in ((240, 320), (330, 250))
     )
     return _processed(usual, others[0], {-2: "height", -1: "width"})
+
+
+def _through(processor: Any, rows: Array) -> Any:
+    """Every processor takes Pillow's images. Not all, such as timm's, take an array's layout."""
+    from PIL import Image
+
+    if rows.shape[-1] not in (1, 3):
+        return processor(list(rows), return_tensors="pt", input_data_format="channels_last")
+    images = [Image.fromarray(row.squeeze()) for row in rows]
+    return processor(images, return_tensors="pt")
 
 
 def _picture_rows(height: int, width: int, channels: int) -> Array:

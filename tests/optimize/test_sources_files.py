@@ -174,3 +174,13 @@ def test_the_class_of_a_result_is_not_needed(torch, tmp_path):
                 content = json.dumps(program)
             new.writestr(name, content)
     assert list(result_of(described(tmp_path / "n.pt2"))) == ["a"]
+
+
+def test_a_torch_that_is_too_old_for_an_exported_program_is_named(monkeypatch, tmp_path):
+    import torch
+
+    from tensortune.graph.loaders.torch_export import Program
+
+    monkeypatch.setattr(torch, "__version__", "2.8.0+cu128")
+    with pytest.raises(UsageError, match=r"needs torch 2\.9 or later, not 2\.8\.0"):
+        Program(tmp_path / "m.pt2", None)

@@ -12,11 +12,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from packaging.version import Version
 from torch.utils._pytree import tree_structure, treespec_dumps
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.inputs import Array
 
+OLDEST_TORCH = (2, 9)
+"""Before it, `module()` has no `check_guards`."""
 OLD_GRAPH = "serialized_exported_program.json"
 NEEDED = re.compile(
     r"[^/]+/(archive_\w+|byteorder|\.data/\w+|data/(weights|constants)/[^/]+)"
@@ -31,6 +34,10 @@ SIZE = re.compile(
 
 class Program:
     def __init__(self, path: Path, name: str | None) -> None:
+        if Version(torch.__version__).release < OLDEST_TORCH:
+            wanted = ".".join(map(str, OLDEST_TORCH))
+            told = f"Running {path} needs torch {wanted} or later, not {torch.__version__}"
+            raise UsageError(f"{told}. Upgrade it: pip install 'torch>={wanted}'")
         warnings.simplefilter("ignore")
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder, "model.pt2")

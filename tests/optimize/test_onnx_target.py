@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from onnx_metadata import metadata_of, with_metadata
 
 from tensortune.graph.inputs import Given
 from tensortune.optimize.artifacts import open_artifact
@@ -277,6 +278,42 @@ def test_external_data_is_read_and_only_written_for_a_large_model(
     expected = run(original.path, arrays)
     (home / "w").unlink()
     assert_same(run(path, arrays), expected)
+
+
+EVERY_CANDIDATE = {
+    **dict.fromkeys(["graph optimiser", "onnxslim", "fused attention"], "fp32"),
+    **dict.fromkeys(["dynamic int8", "calibrated int8"], "int8"),
+    "fp16": "fp16",
+}
+
+
+def candidate(name, original, place):
+    calibration, precision = [texts(MASKS["right"])], EVERY_CANDIDATE[name]
+    return build(name, original, place, calibration=calibration, precision=precision)[0]
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+@pytest.mark.parametrize("name", ["onnxslim", "fused attention"])
+def test_external_data_is_read_through_the_links_of_a_cache(name, link, bert, tmp_path):
+    for folder in ("blobs", "snapshot"):
+        (tmp_path / folder).mkdir()
+    stored = tmp_path / "blobs" / "m.onnx"
+    onnx.save(onnx.load(bert.path), stored, save_as_external_data=True, location="m.data")
+    for own, blob in (("m.onnx", "4f"), ("m.data", "9c")):
+        link(stored.with_name(own).rename(stored.with_name(blob)), tmp_path / "snapshot" / own)
+    path = candidate(name, replace(bert, path=tmp_path / "snapshot" / "m.onnx"), tmp_path)
+    arrays = texts(MASKS["holes"])
+    assert_same(run(path, arrays), run(bert.path, arrays))
+
+
+@pytest.mark.parametrize("name", EVERY_CANDIDATE)
+def test_metadata_is_kept(name, bert, tmp_path, monkeypatch):
+    from tensortune.optimize.targets.onnx import optimizers
+
+    onnx.save(with_metadata(onnx.load(bert.path)), own := tmp_path / "m.onnx")
+    monkeypatch.setattr(optimizers, "_work", lambda path: path)  # Each then counts as new.
+    path = candidate(name, replace(bert, path=own), tmp_path)
+    assert metadata_of(path) == metadata_of(own)
 
 
 @pytest.mark.parametrize("name", ["graph optimiser", "onnxslim", "fused attention"])

@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import onnx
+from onnx.external_data_helper import ExternalDataInfo, uses_external_data
+
+from tensortune.graph.formats.files import beside
 
 FILE, DATA = "model.onnx", "model.onnx.data"
 STANDARD = {"", "ai.onnx"}
@@ -44,6 +47,25 @@ def outline(path: Path) -> Any:
     return onnx.load(path, load_external_data=False)
 
 
+def with_weights(path: Path) -> Any:
+    """`onnx.load` reads no weights through a link, and Hugging Face's cache is made of them."""
+    model = outline(path)
+    for tensor in filter(uses_external_data, _tensors_in(model)):
+        place = ExternalDataInfo(tensor)
+        with beside(path, place.location).open("rb") as file:
+            file.seek(place.offset or 0)
+            tensor.raw_data = file.read(place.length)
+        tensor.ClearField("data_location")
+        tensor.ClearField("external_data")
+    return model
+
+
+def _tensors_in(model: Any) -> list[Any]:
+    tensors = [each for graph in graphs_in(model.graph) for each in graph.initializer]
+    tensors += (a.t for node in nodes_in(model) for a in node.attribute if a.HasField("t"))
+    return tensors
+
+
 def rename(graph: Any, names: Mapping[str, str]) -> None:
     for each in graphs_in(graph):
         for node in each.node:
@@ -60,11 +82,9 @@ def refill(field: Any, items: Any) -> None:
 
 
 def is_large(model: Any) -> bool:
-    tensors = [each for graph in graphs_in(model.graph) for each in graph.initializer]
-    tensors += (a.t for node in nodes_in(model) for a in node.attribute if a.HasField("t"))
     sizes = (
         math.prod(each.dims) * onnx.helper.tensor_dtype_to_np_dtype(each.data_type).itemsize
-        for each in tensors
+        for each in _tensors_in(model)
     )
     return bool(sum(sizes) > LARGEST_FILE)
 

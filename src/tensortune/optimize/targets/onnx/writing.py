@@ -8,11 +8,14 @@ import onnx
 
 from tensortune.core.quantities import listed
 from tensortune.optimize.models import Artifact, Inapplicable, Material, Request
-from tensortune.optimize.targets.onnx.graphs import nodes_in, outline, refill, save
+from tensortune.optimize.targets.onnx.graphs import nodes_in, outline, refill, save, with_weights
 from tensortune.optimize.targets.onnx.requests import take_one_row
 
 FIRST_WITH_CONSTANTS = 4
 """The version of the format from which weights need not be inputs too."""
+OF_MODEL = ("doc_string", "domain", "model_version", "producer_name", "producer_version")
+OF_GRAPH = ("doc_string", "name")
+"""Metadata, beside `metadata_props`."""
 
 
 def verified_files(material: Material) -> dict[str, Path]:
@@ -29,7 +32,7 @@ def first_file(material: Material, original: Artifact) -> Path:
 
 def with_constant_weights(path: Path) -> Any:
     """Old exporters list weights as inputs, which no optimiser may then fold."""
-    model = onnx.load(path)
+    model = with_weights(path)
     refill(model.graph.input, _true_inputs(model.graph))
     model.ir_version = max(model.ir_version, FIRST_WITH_CONSTANTS)
     return model
@@ -40,7 +43,10 @@ def write_like(start: Path, model: Any, folder: Path, request: Request) -> list[
     before = outline(start)
     refill(model.graph.input, _true_inputs(before.graph))
     refill(model.graph.output, before.graph.output)
-    refill(model.metadata_props, before.metadata_props)
+    for ours, theirs, fields in ((model, before, OF_MODEL), (model.graph, before.graph, OF_GRAPH)):
+        refill(ours.metadata_props, theirs.metadata_props)
+        for field in fields:
+            setattr(ours, field, getattr(theirs, field))
     model.ir_version = max(model.ir_version, FIRST_WITH_CONSTANTS)
     return write(model, folder, request)
 

@@ -13,7 +13,7 @@ from tensortune.core.files import real_path
 
 Command = Callable[..., None]
 MODEL = click.Path(readable=False, path_type=Path)
-PACKAGES = ("numpy", "google", "google.protobuf", "onnx", "networkx", "pygraphviz")
+PACKAGES = ("numpy", "ml_dtypes", "google", "google.protobuf", "onnx", "networkx", "pygraphviz")
 SUFFIXES = (".txt", ".json", ".dot", ".gv", ".svg", ".html", ".htm")
 """Of reports. Beside a model, any other file may be a part of it."""
 

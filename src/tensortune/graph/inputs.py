@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from tensortune.core.errors import UsageError, did_you_mean
@@ -16,6 +17,7 @@ from tensortune.core.quantities import listed, shown_shape
 from tensortune.graph.view import DeclaredShape, Shape
 
 Array = np.ndarray[Any, Any]
+BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 NUMBER = r"[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
 SPECIFICATION = re.compile(
     rf"(?P<name>.+?):[\[(]?(?P<shape>[\w\s,?-]*)[\])]?(?::(?P<low>{NUMBER})\.\.(?P<high>{NUMBER}))?"
@@ -144,12 +146,23 @@ def read_sample(path: Path) -> dict[str, Array]:
         raise UsageError(f"Cannot read {path}: {error}.{hint}") from error
     if not sample or not all(isinstance(each, np.ndarray) for each in sample.values()):
         raise UsageError(f"{path} does not hold arrays. Write it with `numpy.savez`.")
-    return sample
+    # NumPy saves bfloat16 as two bytes of no type.
+    return {n: widened(a.view(BFLOAT16)) if a.dtype == "V2" else a for n, a in sample.items()}
 
 
 def numpy_type(name: str | None) -> np.dtype[Any] | None:
-    """None for text, and for what NumPy lacks, which a runtime's own module converts."""
-    return np.dtype(name) if name and name in np.sctypeDict else None
+    """None for text, and for what NumPy lacks, which a runtime's own module converts.
+
+    That includes the types that `ml_dtypes` adds to NumPy, since few runtimes take them.
+    """
+    is_own = name in np.sctypeDict and np.sctypeDict[name].__module__ == "numpy"
+    return np.dtype(name) if name and is_own else None
+
+
+def widened(value: Any) -> Array:
+    """Return it as an array, in float32 if it is bfloat16."""
+    array = np.asarray(value)
+    return array.astype(np.float32) if array.dtype == BFLOAT16 else array
 
 
 def cast(name: str, wanted: str | None, array: Array) -> Array:

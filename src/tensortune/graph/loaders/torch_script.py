@@ -20,9 +20,17 @@ def load_method(path: Path, name: str | None, device: str = "cpu") -> tuple[Any,
     return module, module._c._get_method(name or "forward")
 
 
-def arguments(method: Any, feeds: Mapping[str, Array]) -> dict[str, Any]:
+def arguments(
+    method: Any, feeds: Mapping[str, Array], dtypes: Mapping[str, str | None]
+) -> dict[str, Any]:
+    """`dtypes` tell which of the arrays stand for bfloat16."""
+    tensors = {
+        name: torch.tensor(array, dtype=torch.bfloat16 if dtypes.get(name) == "bfloat16" else None)
+        for name, array in feeds.items()
+        if array.dtype != object
+    }
     return {
-        argument.name: _argument(argument.name, argument.type, feeds)
+        argument.name: _argument(argument.name, argument.type, {**feeds, **tensors})
         for argument in method.schema.arguments[1:]
         if _keys(argument.name, feeds) or argument.name in feeds
     }
@@ -32,13 +40,13 @@ def _keys(name: str, feeds: Mapping[str, Array]) -> list[str]:
     return [each.removeprefix(f"{name}.") for each in feeds if each.startswith(f"{name}.")]
 
 
-def _argument(name: str, declared: Any, feeds: Mapping[str, Array]) -> Any:
+def _argument(name: str, declared: Any, feeds: Mapping[str, Any]) -> Any:
     """The items of a container are fed as `pair.0` and `batch.ids`."""
     kind, types, keys = declared.kind(), declared.containedTypes(), _keys(name, feeds)
     if kind == "OptionalType":
         return _argument(name, types[0], feeds)
     if kind == "TensorType":
-        return torch.tensor(feeds[name])
+        return feeds[name]
     if kind in NUMBERS:
         return NUMBERS[kind](feeds[name].item())
     if kind == "DictType" and keys:

@@ -9,12 +9,12 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import numpy as np
 import onnx
 import onnxruntime
 
 from tensortune.core.errors import UsageError
 from tensortune.core.names import Names
+from tensortune.graph.loaders.onnx_runtime import bound_run
 from tensortune.graph.profiling.timings import WARM_UP_RUNS, Job, Timing, Timings, time_runs
 
 PRODUCT = re.compile("Conv|Gemm|MatMul")
@@ -29,24 +29,21 @@ def measure(job: Job) -> Timings:
     onnxruntime.disable_telemetry_events()
     model = onnx.ModelProto.FromString(job.path.read_bytes())
     source = model.SerializeToString() if _name_nodes(model.graph) else job.path
-    feeds = {
-        name: np.char.decode(each, errors="replace") if each.dtype.kind == "S" else each
-        for name, each in job.feeds.items()
-    }
     with tempfile.TemporaryDirectory() as folder:
         options = _options(job.path, Path(folder))
         session = onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
-        time_runs(lambda: session.run(None, feeds))
+        run = bound_run(session, [port.name for port in session.get_outputs()], job.feeds)
+        time_runs(run)
         runs = list(_runs(json.loads(Path(session.end_profiling()).read_bytes())))
         optimised = onnx.load(options.optimized_model_filepath, load_external_data=False)
     if not runs:
         raise UsageError(f"One run of {job.path} has more steps than onnxruntime can record.")
     runs = runs[min(WARM_UP_RUNS, len(runs) - 1) :]
-    seconds, _ = time_runs(lambda: session.run(None, feeds))
+    seconds, _ = time_runs(run)
     origins = Origins(model.graph, optimised.graph)
     nodes = tuple(
-        Timing(origins.of(*kernel), kernel[1], median(run[kernel] for run in runs) / 1e6)
-        for kernel in dict.fromkeys(kernel for run in runs for kernel in run)
+        Timing(origins.of(*kernel), kernel[1], median(each[kernel] for each in runs) / 1e6)
+        for kernel in dict.fromkeys(kernel for each in runs for kernel in each)
     )
     return Timings(f"onnxruntime {onnxruntime.__version__} on the CPU", seconds, len(runs), nodes)
 

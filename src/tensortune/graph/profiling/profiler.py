@@ -53,7 +53,9 @@ def _measure(model: Model, given: Given) -> Timings:
     require("--profile", *packages)
     tensors = {port.name: port.tensor.name for port in model.inputs}
     fetches = tuple(port.tensor.name for port in model.outputs)
-    job = Job(model.path, model.format, model.signature, feeds(model, given), tensors, fetches)
+    dtypes = {port.name: port.tensor.dtype for port in model.inputs}
+    values = feeds(model, given)
+    job = Job(model.path, model.format, model.signature, values, tensors, fetches, dtypes)
     failure = f"{model.path} did not run"
     try:
         timings: Timings = call_in_child(failure, f"{__package__}.{module}", "measure", job)

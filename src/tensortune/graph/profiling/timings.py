@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
@@ -24,6 +24,8 @@ class Job:
     """The name of each input's tensor."""
     fetches: tuple[str, ...]
     """The names of the outputs' tensors."""
+    dtypes: Mapping[str, str | None] = field(default_factory=dict)
+    """What each input is declared as."""
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ MODULE = re.compile(r"(\w+)\((\w+)\)")
 
 def measure(job: Job) -> Timings:
     module, method = load_method(job.path, job.signature)
-    inputs = arguments(method, job.feeds)
+    inputs = arguments(method, job.feeds, job.dtypes)
     with torch.no_grad():
         seconds, runs = time_runs(lambda: method(**inputs))
         runs = min(runs, MOST_PROFILED_RUNS)

@@ -9,9 +9,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from tensortune.graph.inputs import Array
+from tensortune.graph.inputs import Array, widened
 from tensortune.graph.view import DeclaredShape
 from tensortune.optimize.models import Artifact
 
@@ -53,7 +51,7 @@ def run(feeds: Feeds) -> tuple[list[Array], float]:
     call, clock = _loaded[0].bind(feeds), _loaded[0].clock
     start = clock()
     outputs, seconds = call(), clock() - start
-    return list(map(np.asarray, outputs)), seconds
+    return list(map(widened, outputs)), seconds
 
 
 def start_anew(feeds: Feeds, steady_runs: int, counts_reads: bool) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from tensortune.graph.inputs import Array
+from tensortune.graph.loaders.onnx_runtime import bound_run
 from tensortune.optimize.models import Artifact
 from tensortune.optimize.runtimes.hosting import Feeds, Loaded, Run
 from tensortune.optimize.runtimes.providers import checked_session, provider_list
@@ -29,8 +29,7 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
     gives_tensors = all(each.type.startswith("tensor") for each in session.get_outputs())
 
     def bind(feeds: Feeds) -> Run:
-        arrays = {name: _with_text(array) for name, array in feeds.items()}
-        run = partial(session.run, list(artifact.outputs), arrays)
+        run = bound_run(session, artifact.outputs, feeds)
         if checks:
             return partial(_checked, run, checks)
         return run if gives_tensors else lambda: list(map(_flattened, run()))
@@ -54,10 +53,3 @@ def _flattened(output: Any) -> Any:
     if isinstance(output, list):
         return np.concatenate([np.ravel(_flattened(each)) for each in output or [None]])
     return [] if output is None else output
-
-
-def _with_text(array: Array) -> Array:
-    """onnxruntime would take the `repr` of bytes."""
-    if array.dtype != object:
-        return array
-    return np.array([each.decode() for each in array.flat], object).reshape(array.shape)

@@ -18,7 +18,7 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
 
     def bind(feeds: Feeds) -> Run:
         function = model.signatures[artifact.signature]
-        tensors = {name: tf.constant(array) for name, array in feeds.items()}
+        tensors = {n: tf.constant(array, artifact.inputs[n].dtype) for n, array in feeds.items()}
 
         def run() -> Sequence[Any]:
             outputs = function(**tensors)

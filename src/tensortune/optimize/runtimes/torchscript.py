@@ -25,7 +25,7 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
         module.eval()
     if artifact.settings.get("optimize_for_inference"):
         method = torch.jit.optimize_for_inference(module.eval())._c._get_method("forward")
-    call = method
+    call, dtypes = method, {name: slot.dtype for name, slot in artifact.inputs.items()}
     if device == "cuda":
         call, runtime = with_copies(method, device, is_half=False), runtime + gpu_name()
 
@@ -34,7 +34,7 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
         return [plain[n] if n in plain else part_of(result, n) for n in artifact.outputs]
 
     def bind(feeds: Feeds) -> Run:
-        inputs = fresh(lambda: ((), arguments(method, feeds)))
+        inputs = fresh(lambda: ((), arguments(method, feeds, dtypes)))
         return lambda: Outputs(call(**inputs()[1]), pick)
 
     return Loaded(runtime, bind)

@@ -48,7 +48,7 @@ def write_flat(
             return _Code(f"{type(leaf).__name__}({parameters[name]})")
         return _Code(parameters[name] + ".reshape([])" * (leaf.ndim == 0))
 
-    given = arguments(method, example)
+    given = arguments(method, example, {name: slot.dtype for name, slot in model.inputs.items()})
     result = _spelled(method(**given), "result")
     named = {plain_name(name): code for name, code in leaves("output", result)}
     parts = {plain_name(n): named.get(n) or part_of(result, n) for n in model.outputs}

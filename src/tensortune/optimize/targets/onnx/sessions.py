@@ -12,6 +12,7 @@ import onnx
 import onnxruntime
 
 from tensortune.graph.inputs import Array
+from tensortune.graph.loaders.onnx_runtime import bfloat16_value
 from tensortune.optimize.models import Arrays
 from tensortune.optimize.targets.onnx.graphs import DATA, FILE, operators, outline, save
 
@@ -47,14 +48,16 @@ def inner_values(
             yield session.run(list(names), feeds_for(model, arrays))
 
 
-def feeds_for(model: Any, arrays: Arrays) -> dict[str, Array]:
+def feeds_for(model: Any, arrays: Arrays) -> dict[str, Any]:
     """An input that is per request takes one row, and text is no bytes."""
     feeds = {}
     for value in (each for each in model.graph.input if each.name in arrays):
         array, axes = arrays[value.name], value.type.tensor_type.shape.dim
         if array.dtype == object:
             array = onnx.numpy_helper.to_array(onnx.numpy_helper.from_array(array))
-        feeds[value.name] = array[:1] if axes and axes[0].dim_value == 1 else array
+        array = array[:1] if axes and axes[0].dim_value == 1 else array
+        is_bfloat16 = value.type.tensor_type.elem_type == onnx.TensorProto.BFLOAT16
+        feeds[value.name] = bfloat16_value(array) if is_bfloat16 else array
     return feeds
 
 

@@ -1,6 +1,9 @@
 """What can be shown of `--device cuda` without a GPU: the refusal, and the choice of engines."""
 
+import json
 import os
+import runpy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,15 +11,17 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from frame_passes import unary
-from harness import invoke
+from harness import invoke, write
 
 from tensortune.core.children import ChildError
 from tensortune.core.comparison import Ratio, Speed, Status, Trial
 from tensortune.core.errors import UsageError
+from tensortune.graph.inputs import Given
 from tensortune.optimize import devices, optimizing, running
 from tensortune.optimize.choosing import best_trial
-from tensortune.optimize.models import Artifact
+from tensortune.optimize.models import Artifact, Inapplicable, Material, Slot
 from tensortune.optimize.runtimes.providers import FallbackError, checked_session, provider_list
+from tensortune.optimize.tensorrt import shape_profile
 
 
 @pytest.mark.parametrize(
@@ -37,33 +42,113 @@ def test_gpu_without_a_runtime_for_it_names_the_packages(monkeypatch):
     driver = SimpleNamespace(cuInit=lambda flags: 0, cuDeviceGetCount=count)
     monkeypatch.setattr(devices.ctypes, "CDLL", lambda name: driver)
     monkeypatch.setattr(devices, "_is_built_with", lambda engine: False)
-    with pytest.raises(UsageError, match=r"onnxruntime-gpu .* or a CUDA build of torch"):
+    with pytest.raises(UsageError, match=r"onnxruntime-gpu.* or a CUDA build of torch"):
         devices._probe(devices.ENGINES)
 
 
 @pytest.mark.parametrize(
-    ("format", "engines", "allows_fp16", "is_plain", "names"),
+    ("format", "engines", "allows_fp16", "names"),
     [
-        ("onnx", devices.ENGINES, False, True, ["CUDA", "TensorRT"]),
-        ("onnx", devices.ENGINES, True, True, ["CUDA", "TensorRT", "TensorRT fp16"]),
-        ("onnx", devices.ENGINES, True, False, ["CUDA"]),
-        ("onnx", ["cuda"], True, True, ["CUDA"]),
-        ("onnx", ["torch"], True, True, []),
-        ("eager", ["torch"], False, True, ["CUDA"]),
-        ("eager", ["torch"], True, True, ["CUDA", "CUDA fp16"]),
-        ("torchscript", ["cuda"], False, True, []),
-        ("saved_model", devices.ENGINES, True, True, []),
+        ("onnx", devices.ENGINES, True, ["CUDA"]),
+        ("onnx", ["torch"], True, []),
+        ("eager", ["torch"], False, ["CUDA"]),
+        ("eager", ["torch"], True, ["CUDA", "CUDA fp16"]),
+        ("torchscript", ["cuda"], False, []),
+        ("saved_model", devices.ENGINES, True, []),
     ],
 )
-def test_engines(format, engines, allows_fp16, is_plain, names):
-    settings = devices.gpu_settings(format, engines, allows_fp16, is_plain)
+def test_engines(format, engines, allows_fp16, names):
+    settings = devices.gpu_settings(format, engines, allows_fp16)
     assert [setting.name for setting in settings] == names
+
+
+def test_no_two_tensorrt_engines_share_a_cache():
+    settings = [*devices.tensorrt_settings({}, False), *devices.tensorrt_settings({}, True)]
+    assert [each.name for each in settings] == ["TensorRT", "TensorRT", "TensorRT fp16"]
+    assert len({each.values["cache"] for each in settings}) == 3
+    assert all(f"'trt_engine_cache_path': '{s.values['cache']}'" in s.line for s in settings)
+
+
+def test_profile_covers_the_free_inputs_of_every_sample():
+    slots = {"ids": ("n", "s"), "any": None, "user": (1, 4), "k": ()}
+    model = Artifact(Path("m"), "onnx", {n: Slot("int64", s) for n, s in slots.items()}, (), {}, ())
+
+    def feeds(rows, length):
+        shapes = {"ids": (rows, length), "any": (rows,), "user": (1, 4), "k": ()}
+        return {name: np.zeros(shape) for name, shape in shapes.items()}
+
+    assert shape_profile(model, feeds(16, 64), [feeds(1, 100), feeds(64, 7)]) == {
+        "min": "ids:1x7,any:1",
+        "opt": "ids:16x64,any:16",
+        "max": "ids:64x100,any:64",
+    }
+    with pytest.raises(Inapplicable, match="named x:0"):
+        shape_profile(replace(model, inputs={"x:0": Slot("int64", None)}), {"x:0": np.ones(1)}, [])
+
+
+LOGS = {
+    "Failed to load library /x/libonnxruntime_providers_cuda.so with error: libcublasLt.so.13: "
+    "cannot open shared object file": r"libcublasLt.so.13 is missing: .*gpu\[cuda,cudnn\]",
+    'Error loading "providers_cuda.dll" which depends on "cudnn64_9.dll" which is missing.': (
+        "cudnn64_9.dll is missing: pip install"
+    ),
+    "libnvinfer.so.10: cannot open shared object file": "libnvinfer.so.10 .*: install TensorRT",
+    "EP Error no shape profile for t0": "would run on CPUExecutionProvider: no shape profile",
+}
+
+
+@pytest.mark.parametrize(("log", "told"), LOGS.items())
+def test_provider_that_does_not_start_tells_why(log, told):
+    def open_session(options, providers):
+        os.write(2, log.encode("utf-16-le" if ".dll" in log else "ascii"))
+        return SimpleNamespace(get_providers=lambda: ["CPUExecutionProvider"])
+
+    with pytest.raises(FallbackError, match=told):
+        checked_session(open_session, SimpleNamespace(), provider_list({"engine": "cuda"}))
+
+
+TRACED = """
+import torch
+
+class Positions(torch.nn.Module):
+    def forward(self, x):
+        return x + torch.arange(x.shape[1], device=x.device) * torch.ones(1, device=x.device)
+
+def build():
+    return Positions(), (torch.ones(2, 3),)
+"""
+
+
+@pytest.mark.framework
+@pytest.mark.filterwarnings("ignore")
+def test_traced_result_follows_map_location(folder):
+    """The device `meta` stands in for a GPU: it too refuses a tensor on the CPU."""
+    import torch
+
+    from tensortune.optimize.sources.describing import describe
+    from tensortune.optimize.sources.placement import follow_device
+    from tensortune.optimize.targets.torchscript.building import build
+
+    write({"m.py": TRACED})
+    original = describe(folder / "m.py:build", Given(), {}, None)
+    build(folder, Material(original.examples), original)
+    x = torch.ones(2, 3, device="meta")
+    moved = torch.jit.load("model.pt", map_location="meta")
+    for _ in range(4):  # The executor optimises it after some runs.
+        assert moved(x).device == x.device
+    assert torch.jit.load("model.pt")(torch.ones(1, 3)).tolist() == [[1, 2, 3]]
+
+    torch.jit.trace(*runpy.run_path("m.py", run_name="m")["build"]()).save("plain.pt")
+    with pytest.raises(RuntimeError, match="device"):
+        torch.jit.load("plain.pt", map_location="meta")(x)
+    plain = torch.jit.load("plain.pt", map_location="meta")
+    assert follow_device(plain.graph, "meta") and plain(x).device == x.device
 
 
 @pytest.mark.parametrize(
     ("format", "target", "engines", "told"),
     [
-        ("onnx", "auto", ["torch"], "needs onnxruntime-gpu in place of onnxruntime.$"),
+        ("onnx", "auto", ["torch"], "needs onnxruntime-gpu.cuda,cudnn. in place of onnxruntime.$"),
         ("eager", "onnx", ["torch"], "needs onnxruntime-gpu"),
         ("eager", "torchscript", ["cuda"], "needs a CUDA build of torch.$"),
         ("saved_model", "tensorflow", ["cuda"], "runs no SavedModel"),
@@ -99,21 +184,25 @@ def test_process_is_replaced_after_an_error_on_the_device(monkeypatch):
 
 def test_precision_is_lowered_only_when_asked():
     cuda = ("CUDAExecutionProvider", {"use_tf32": "0"})
-    assert provider_list("cuda", False) == [cuda]
-    assert provider_list("tensorrt", False) == [("TensorrtExecutionProvider", {}), cuda]
-    assert provider_list("tensorrt", True)[0][1] == {"trt_fp16_enable": "True"}
+    assert provider_list({"engine": "cuda"}) == [cuda]
+    exact, half = (provider_list(each.values) for each in devices.tensorrt_settings({}, True))
+    assert (exact[0][0], exact[1:]) == ("TensorrtExecutionProvider", [cuda])
+    assert [each[0][1].get("trt_fp16_enable") for each in (exact, half)] == [None, "True"]
 
 
 @pytest.mark.framework
 def test_provider_that_falls_back_is_no_gpu_result(folder, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setattr(optimizing, "usable_engines", lambda needs: ["cuda", "tensorrt"])
-    result = invoke(
-        "optimize", unary("a.onnx"), "-o", "out", "--device", "cuda", "--batch-size", "1"
-    )
+    flags = "-o out --device cuda --batch-size 2".split()
+    result = invoke("optimize", unary("a.onnx", repeats=2), *flags)
     assert result.exit_code == 0, result.output
     assert "Withheld: CUDA (onnx): FallbackError: CUDAExecutionProvider did not" in result.stdout
-    assert "Withheld: TensorRT (onnx)" in result.stdout
+    assert "Withheld: inferred shapes, TensorRT (onnx)" in result.stdout
+    candidates = json.loads(Path("out/report.json").read_text())["candidates"]
+    (line,) = (each["advice"] for each in candidates if "TensorRT" in each["name"])
+    for end, shape in (("min", "1x8"), ("opt", "2x8"), ("max", "64x8")):
+        assert f"'trt_profile_{end}_shapes': 'x:{shape}'" in line
     assert "all timings are the CPU's" in result.stdout
 
 

@@ -281,7 +281,7 @@ def test_external_data_is_read_and_only_written_for_a_large_model(
 
 
 EVERY_CANDIDATE = {
-    **dict.fromkeys(["graph optimiser", "onnxslim", "fused attention"], "fp32"),
+    **dict.fromkeys(["graph optimiser", "onnxslim", "fused attention", plan.SHAPED], "fp32"),
     **dict.fromkeys(["dynamic int8", "calibrated int8"], "int8"),
     "fp16": "fp16",
 }
@@ -289,7 +289,20 @@ EVERY_CANDIDATE = {
 
 def candidate(name, original, place):
     calibration, precision = [texts(MASKS["right"])], EVERY_CANDIDATE[name]
-    return build(name, original, place, calibration=calibration, precision=precision)[0]
+    return build(
+        name, original, place, calibration=calibration, precision=precision, device="cuda"
+    )[0]
+
+
+def test_the_file_for_tensorrt_declares_every_rank_and_no_size(bert, tmp_path):
+    from tensortune.optimize.targets.onnx.sessions import inner_values
+
+    model = onnx.load(path := candidate(plan.SHAPED, bert, tmp_path))
+    declared, arrays = shapes(model.graph.value_info), texts(MASKS["holes"])
+    inner = {name for node in model.graph.node for name in node.output} - set(bert.outputs)
+    (values,) = inner_values(onnx.load(bert.path), sorted(inner), [arrays])
+    assert declared == {name: [0] * v.ndim for name, v in zip(sorted(inner), values, strict=True)}
+    assert_same(run(path, arrays), run(bert.path, arrays))
 
 
 @pytest.mark.parametrize("link", [os.symlink, os.link])

@@ -13,19 +13,20 @@ from frame_passes import unary, write_onnx
 from google.protobuf import text_format
 from harness import invoke, write
 from onnx import TensorProto
+from onnx_metadata import metadata_of, with_metadata
 
 from tensortune.core.errors import UsageError
 from tensortune.core.serving import Point
 from tensortune.graph.inputs import Given
 from tensortune.optimize.artifacts import open_artifact
+from tensortune.optimize.devices import tensorrt_settings
 from tensortune.optimize.models import Artifact, Request, Slot
 from tensortune.optimize.running import Runner
-from tensortune.optimize.serving.configuration import Configuration
 from tensortune.optimize.serving.ports import _in_binding_order, with_ranks
+from tensortune.optimize.serving.release import narrowed
 from tensortune.optimize.serving.repository import (
     configured,
     model_name,
-    plain_feeds,
     write_repository,
 )
 
@@ -118,7 +119,9 @@ def test_chosen_setting_and_tensorrt_carry_over(folder):
     point = Point(1, 128, 3, 2, 0.01, 0.02, 1, 1)
     examples = [{name: each["x"]} for each in EXAMPLES]
     found, _ = configuration(unary("m.onnx", names=(name, "y")), examples, point)
-    artifact = replace(found.artifact, settings={"engine": "tensorrt", "fp16": True})
+    profile = {"min": "x:1x8", "opt": "x:16x8", "max": "x:128x8"}
+    setting = list(tensorrt_settings(profile, allows_fp16=True))[1]
+    artifact = replace(found.artifact, settings=setting.values)
     config = parsed(replace(found, artifact=artifact).text())
     [group], batching = config.instance_group, config.dynamic_batching
     [accelerator] = config.optimization.execution_accelerators.gpu_execution_accelerator
@@ -126,13 +129,20 @@ def test_chosen_setting_and_tensorrt_carry_over(folder):
     assert (group.count, group.kind) == (2, group.KIND_GPU)
     assert (batching.preferred_batch_size, batching.max_queue_delay_microseconds) == ([128], 500)
     assert config.parameters["intra_op_thread_count"].string_value == "3"
-    assert (accelerator.name, accelerator.parameters["precision_mode"]) == ("tensorrt", "FP16")
+    assert accelerator.name == "tensorrt"
+    assert dict(accelerator.parameters) == {
+        "precision_mode": "FP16",
+        **{f"trt_profile_{end}_shapes": shapes for end, shapes in profile.items()},
+        "trt_engine_cache_enable": "True",
+        "trt_engine_cache_path": setting.values["cache"],
+    }
     served = write_repository(replace(found, artifact=artifact), None, {}, Path("t"), Path("t"))
     assert served.command.startswith("NVIDIA_TF32_OVERRIDE=0 tritonserver ")
 
 
 def test_unknown_ranks_are_declared_in_the_served_copy(folder):
     path = write_onnx("m.onnx", [("Neg", ["x"], "y")], {"x": (TensorProto.FLOAT, None)})
+    onnx.save(with_metadata(onnx.load(path)), path)
     with Runner(open_artifact(Path(path), Given()), 1, None) as bare:
         with with_ranks(bare, EXAMPLES, Path("ranked")) as runner:
             found, reason = configured("m", runner, EXAMPLES, [1], None, Request())
@@ -142,6 +152,7 @@ def test_unknown_ranks_are_declared_in_the_served_copy(folder):
     assert ports(parsed(found.text())) == dict.fromkeys("xy", ("TYPE_FP32", [-1]))
     graph = onnx.load("triton/m/1/model.onnx").graph
     assert [len(p.type.tensor_type.shape.dim) for p in (*graph.input, *graph.output)] == [2, 2]
+    assert metadata_of("triton/m/1/model.onnx") == metadata_of(path)
 
 
 def test_type_that_triton_lacks_is_refused_before_any_work(folder):
@@ -194,61 +205,146 @@ def test_wrapper_holds_no_number_of_its_example(folder):
         assert found[0].dtype == torch.float32
 
 
-def test_saved_model(folder):
-    import tensorflow as tf
+def sent(repository):
+    """Return the type and the shape of each input that the printed client sends."""
+    from tritonclient.utils import np_to_triton_dtype
 
-    signature = [
-        tf.TensorSpec([None], tf.string, "text"),
-        tf.TensorSpec([None, None], "int64", "ids"),
-    ]
-    serve = tf.function(lambda text, ids: {"length": tf.strings.length(text), "twice": 2 * ids})
-    tf.saved_model.save(tf.Module(), "m", serve.get_concrete_function(*signature))
-    examples = [{"text": np.array([b"a", b"bc"], object), "ids": np.arange(6).reshape(2, 3)}]
-    found, reason = configuration("m", examples, threads=2)
-    repository = write_repository(found, reason, examples[0], Path("triton"), Path("my out"))
-    config = parsed(Path("triton/m/config.pbtxt").read_text())
-    assert (config.backend, config.platform, reason) == (
-        "tensorflow",
-        "tensorflow_savedmodel",
-        None,
-    )
-    assert ports(config) == {
-        "text": ("TYPE_STRING", [1]),
-        "ids": ("TYPE_INT64", [-1]),
-        "length": ("TYPE_INT32", [1]),
-        "twice": ("TYPE_INT64", [-1]),
-    }
-    assert Path("triton/m/1/model.savedmodel/saved_model.pb").exists()
-    assert shlex.split(repository.command)[1] == "--model-repository=my out"
     made = {}
     exec(
-        repository.client.replace("import tritonclient.http as http", "").partition("inputs =")[0],
-        made,
+        repository.client.replace("import tritonclient.http as http", "").split("inputs =")[0], made
     )
-    assert {name: array.shape for name, array in made["arrays"].items()} == {
-        "ids": (2, 3),
-        "text": (2, 1),
+    return {name: (np_to_triton_dtype(a.dtype), a.shape) for name, a in made["arrays"].items()}
+
+
+def from_text(text, ir_version=9, opset=18):
+    header = f'<ir_version: {ir_version}, opset_import: ["": {opset}]>'
+    onnx.save(with_metadata(onnx.parser.parse_model(f"{header} {text}")), "m.onnx")
+    return "m.onnx"
+
+
+def test_onnx_keeps_the_types_that_its_backend_takes(folder):
+    path = from_text("""g (string[n] text, bfloat16[n, 2] x, uint64[n] ids)
+        => (string[n] same, float[n, 2] y, uint64[n] next) {
+        same = Identity(text)  y = Cast<to=1>(x)  next = Identity(ids)
+    }""")
+    example = {"text": np.array([b"a", b"bc"], object), "x": np.float32([[1, 2], [3, 4]])}
+    example["ids"] = np.uint64([5, 6])
+    found, reason = configuration(path, [example])
+    repository = write_repository(found, reason, example, Path("triton"), Path("my out"))
+    text, ids = ("TYPE_STRING", [1]), ("TYPE_UINT64", [1])
+    kinds = [text, ("TYPE_BF16", [2]), ids, text, ("TYPE_FP32", [2]), ids]
+    assert (list(ports(parsed(found.text())).values()), reason) == (kinds, None)
+    assert shlex.split(repository.command)[1] == "--model-repository=my out"
+    assert sent(repository) == {
+        "text": ("BYTES", (2, 1)),
+        "x": ("BF16", (2, 2)),
+        "ids": ("UINT64", (2, 1)),
     }
 
 
-def test_printed_request_holds_the_features_that_a_model_requires(folder):
+def test_served_copy_takes_scalar_text_as_the_backend_feeds_it(folder, monkeypatch):
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    text = "g (string word, float k) => (float y) { number = Cast<to=1>(word)  y = Mul(number, k) }"
+    example = {"word": np.array(b"2", object), "k": np.array(3, "float32")}
+    found, reason = configuration(from_text(text, ir_version=14), [example])
+    write_repository(found, reason, example, Path("triton"), Path("triton"))
+    assert [dims for _, dims in ports(parsed(found.text())).values()] == [[1]] * 3
+    served = "triton/m/1/model.onnx"
+    feeds = {"word": np.array(["2.5"], object), "k": example["k"]}
+    assert onnxruntime.InferenceSession(served).run(None, feeds)[0].tolist() == 7.5
+    assert (onnx.load(served).ir_version, metadata_of(served)) == (13, metadata_of("m.onnx"))
+
+
+def test_opset_that_the_release_does_not_load_is_refused(folder):
+    path = from_text("g (float[n] x) => (float[n] y) { y = Neg(x) }", opset=27)
+    result = invoke("optimize", path, "-o", "out", "--triton")
+    assert result.exit_code == 2 and "Triton 26.07 loads none above 26" in result.stderr
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("dtype", "wide", "kind"),
+    [("bfloat16", "float32", "FP32"), ("uint16", "int32", "INT32"), ("uint32", "int64", "INT64")],
+)
+def test_type_that_the_pytorch_backend_refuses_is_served_in_a_wider_one(folder, dtype, wide, kind):
+    import torch
+
+    class Sized(torch.nn.Module):
+        def forward(self, x):
+            return x.clone(), x.element_size()
+
+    torch.jit.script(Sized()).save("m.pt")
+    model = open_artifact(Path("m.pt"), Given())
+    model = replace(model, inputs={"x": Slot(dtype, ("batch", 1))})
+    example = {"x": np.array([[1], [200]], "float32" if dtype == "bfloat16" else dtype)}
+    with Runner(model, 1, None) as runner:
+        found, reason = configured("m", runner, [example], [1], None, Request())
+    repository = write_repository(found, reason, example, Path("triton"), Path("triton"))
+    assert [each for each, _ in ports(parsed(found.text())).values()][:2] == [f"TYPE_{kind}"] * 2
+    assert sent(repository) == {"x": (kind, (2, 1))}
+    x = torch.tensor(example["x"].astype(wide))
+    same, size = torch.jit.load("triton/m/1/model.pt")(x)
+    assert (same.dtype, same.tolist()) == (x.dtype, [[1], [200]])
+    assert size.item() == getattr(torch, dtype).itemsize
+
+
+def declared(format, dtype="float32", **others):
+    return Artifact(Path("m"), format, {"x": Slot(dtype, ("n",))}, (), {}, (), **others)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "target"),
+    [
+        (declared("saved_model"), {}, "onnx"),
+        (declared("graphdef"), {}, "onnx"),
+        (declared("saved_model", "string", serialised="x"), {"unpacks_examples": True}, "onnx"),
+        (declared("torchscript", "uint64"), {}, "onnx"),
+        (declared("torchscript", "uint32"), {}, "auto"),
+    ],
+)
+def test_only_what_triton_serves_is_tried(model, options, target):
+    assert narrowed(model, Request(**options)).target == target
+
+
+@pytest.mark.parametrize(
+    ("model", "target", "told"),
+    [
+        (declared("saved_model"), "tensorflow", "26.07 has no TensorFlow backend. Leave out"),
+        (declared("saved_model", "string", serialised="x"), "auto", "Add --unpack-examples"),
+        (declared("eager", "uint64"), "torchscript", "uint64, which Triton's PyTorch backend"),
+    ],
+)
+def test_what_triton_cannot_serve_is_refused_with_a_way_out(model, target, told):
+    with pytest.raises(UsageError, match=told):
+        narrowed(model, Request(target=target))
+
+
+def optimized_saved_model(function):
     import tensorflow as tf
 
-    features = {"a": tf.io.FixedLenFeature([2], tf.float32)}
-    serve = tf.function(lambda examples: tf.io.parse_example(examples, features))
-    signature = serve.get_concrete_function(tf.TensorSpec([None], tf.string, "examples"))
+    serve = tf.function(lambda x: {"y": function(tf, x)})
+    signature = serve.get_concrete_function(tf.TensorSpec([None, 3], tf.float32, "x"))
     tf.saved_model.save(tf.Module(), "m", signature)
-    artifact = open_artifact(Path("m"), Given())
-    runner = Runner.__new__(Runner)  # Its feeds need no process.
-    runner.artifact = artifact
-    feeds = plain_feeds(runner, {"a": np.full((2, 2), 7, "float32")})
-    found = Configuration("m", artifact, artifact.inputs, artifact.results, 64)
-    client, made = write_repository(found, None, feeds, Path("t"), Path("t")).client, {}
-    exec(client.replace("import tritonclient.http as http", "").partition("inputs =")[0], made)
-    assert (
-        signature(tf.constant(made["arrays"]["examples"][:, 0]))["a"].numpy().tolist()
-        == [[1, 1]] * 2
-    )
+    return invoke("optimize", "m", "-o", "out", "--triton", "--threads", "1", "--batch-size", "2")
+
+
+def test_saved_model_is_served_as_onnx(folder):
+    result = optimized_saved_model(lambda tf, x: 2 * x)
+    assert result.exit_code == 0, result.output
+    config = parsed(Path("out/triton/m/config.pbtxt").read_text())
+    assert (config.backend, config.platform) == ("onnxruntime", "")
+    assert ports(config) == dict.fromkeys("xy", ("TYPE_FP32", [3]))
+    assert Path("out/triton/m/1/model.onnx").read_bytes() == Path("out/model.onnx").read_bytes()
+    assert json.loads(Path("out/report.json").read_text())["triton"]["release"] == "26.07"
+    assert "Triton 26.07 serves it as m" in " ".join(result.stdout.split())
+
+
+def test_saved_model_that_cannot_become_onnx_is_not_written(folder):
+    result = optimized_saved_model(lambda tf, x: tf.math.zeta(2 + x * x, 2.0))
+    assert (result.exit_code, Path("out").exists()) == (2, False)
+    assert "no TensorFlow backend. Leave out --triton" in " ".join(result.stdout.split())
 
 
 MODULE = """

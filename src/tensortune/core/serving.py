@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 WITHOUT_TF32 = "NVIDIA_TF32_OVERRIDE=0"
 """The environment in which a model was verified on a GPU."""
+TRITON = "26.07"
+"""The release of Triton's container that repositories are written for. Its server is 2.71.0."""
+LEAST_BATCH_LIMIT = 64
+"""Of the rows in one call, where a server or an engine needs a limit. It leaves room."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,3 +52,4 @@ class Repository:
     command: str
     client: str
     """Python that sends a request."""
+    release: str = TRITON

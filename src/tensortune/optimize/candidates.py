@@ -44,7 +44,7 @@ def recipes_for(original: Artifact, request: Request) -> list[Recipe]:
         raise UsageError(f"--precision {request.precision} needs a model that can become onnx.")
     if request.target != "auto":
         require(f"--target {request.target}", *min((r.needs for r in recipes), key=len))
-    return sorted(recipes, key=lambda recipe: recipe.is_lossy)
+    return sorted(recipes, key=lambda recipe: (recipe.is_lossy, recipe.takes_material))
 
 
 def _with_rows(original: Artifact, names: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
 from tensortune.optimize.building import Builder
 from tensortune.optimize.contest import Contest, Progress
-from tensortune.optimize.deciding import require_possible, tuned
+from tensortune.optimize.deciding import possible_request, tuned
 from tensortune.optimize.devices import ENGINES, on_gpu, usable_engines
 from tensortune.optimize.fields import aligned, fields_of, merged, one_row_inputs
 from tensortune.optimize.models import Artifact, Request
@@ -38,7 +38,7 @@ def compare(first: Path, second: Path, request: Request, progress: Progress) -> 
             original = files[0] or described(first, None, request, builder)
             other = files[1] or described(second, None, request, builder)
             for model in (original, other):
-                require_possible(model, request)
+                possible_request(model, request)
             if request.device == "cuda":
                 original, other = on_gpu(original), on_gpu(other)
             other, remarks = aligned(original, other)

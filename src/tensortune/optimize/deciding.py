@@ -4,29 +4,30 @@ from collections.abc import Collection, Sequence
 
 from tensortune.core.comparison import Status, Trial
 from tensortune.core.errors import UsageError
-from tensortune.core.serving import Tuning
+from tensortune.core.serving import LEAST_BATCH_LIMIT, Tuning
 from tensortune.optimize.choosing import best_trial
 from tensortune.optimize.contest import COMPILING, Contest, Progress
-from tensortune.optimize.devices import PACKAGES, gpu_settings
-from tensortune.optimize.models import Artifact, Request
+from tensortune.optimize.devices import PACKAGES, gpu_settings, tensorrt_settings
+from tensortune.optimize.models import Artifact, Inapplicable, Request
 from tensortune.optimize.running import target_of
-from tensortune.optimize.serving.configuration import BACKENDS, served_type
 from tensortune.optimize.serving.objectives import Search
+from tensortune.optimize.serving.release import BACKENDS, narrowed, why_only_onnx
 from tensortune.optimize.settings import COMPILE, settings_for
+from tensortune.optimize.targets.onnx.plan import SHAPED
+from tensortune.optimize.tensorrt import shape_profile
 
 REPLACED_FORMATS = ("graphdef",)
 """Few runtimes load these, so a candidate that is as fast is the better result."""
 MOST_RIVALS = 2
 
 
-def require_possible(original: Artifact, request: Request) -> None:
+def possible_request(original: Artifact, request: Request) -> Request:
+    """Raise for what cannot be done, and narrow the target to what Triton serves."""
     flags = {"--triton": request.triton, "--objective": request.is_tuned}
     flags["--device cuda"] = request.device == "cuda"
     for flag in (flag for flag in flags if flags[flag] and original.format == "tfjs"):
         raise UsageError(f"{flag} is for servers, and {original.path} runs in a browser.")
-    for name, slot in (*original.inputs.items(), *original.results.items()):
-        if request.triton and slot.dtype:
-            served_type(name, slot)
+    return narrowed(original, request) if request.triton else request
 
 
 def decided(
@@ -37,6 +38,10 @@ def decided(
         contest.enter_setting(0, COMPILE)
     elif original.format == "eager":
         contest.remarks.append("torch.compile was not timed. To time it too, add --compile.")
+    if request.triton and (reason := why_only_onnx(original)):
+        has_none = not any(trial.status is Status.VERIFIED for trial in contest.trials)
+        advice = " Leave out --triton to keep its own runtime." * has_none
+        contest.remarks.append(f"Only ONNX was tried, as {reason}.{advice}")
     if engines:
         _enter_on_gpu(contest, request, engines)
     contest.time()
@@ -71,19 +76,35 @@ def tuned(
 
 def _enter_on_gpu(contest: Contest, request: Request, engines: Collection[str]) -> None:
     """Quantised operators are for the CPU."""
-    formats = set()
+    onnx_files: dict[str, int] = {}
     for index, trial in list(enumerate(contest.trials)):
         is_right = trial.status in (Status.ORIGINAL, Status.VERIFIED) and not trial.advice
         if is_right and not (trial.agreements and request.precision == "int8"):
             format = contest.artifact(index).format
-            allows_fp16, is_plain = request.precision == "fp16", format not in formats
-            for setting in gpu_settings(format, engines, allows_fp16, is_plain):
+            for setting in gpu_settings(format, engines, request.precision == "fp16"):
                 contest.enter_setting(index, setting)
-            formats.add(format)
-    if "onnx" in formats and "cuda" not in engines:
+            onnx_files |= {trial.name: index} if format == "onnx" else {}
+    if onnx_files and "tensorrt" in engines:
+        _enter_on_tensorrt(contest, onnx_files.get(SHAPED, min(onnx_files.values())), request)
+    if onnx_files and "cuda" not in engines:
         contest.remarks.append(f"ONNX was not tried on the GPU, which needs {PACKAGES['cuda']}.")
     if not any(t.device == "cuda" and t.status is Status.VERIFIED for t in contest.trials):
         contest.remarks.append("Nothing ran correctly on the GPU, so all timings are the CPU's.")
+
+
+def _enter_on_tensorrt(contest: Contest, index: int, request: Request) -> None:
+    """It takes minutes and lacks onnxruntime's own operators, so it gets one plain file."""
+    runner, timed = contest.runner(index), contest.batch_sizes
+    sizes = [max(timed), *timed, *map(contest.samples.sizes.rows, (1, LEAST_BATCH_LIMIT))]
+    batches = [each for size in sizes for each in contest.samples.for_timing(size)]
+    usual, *others = map(runner.feeds, [*batches, *contest.accepted(index)])
+    try:
+        profile = shape_profile(runner.artifact, usual, others)
+    except Inapplicable as reason:
+        contest.remarks.append(f"TensorRT was not tried, as {reason}.")
+        return
+    for setting in tensorrt_settings(profile, request.precision == "fp16"):
+        contest.enter_setting(index, setting)
 
 
 def _may_keep(original: Artifact, request: Request) -> bool:

@@ -4,20 +4,29 @@ import ctypes
 import importlib
 import importlib.util
 import os
-from collections.abc import Collection, Iterator
+import uuid
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from tensortune.core.children import Child, ChildError, gpu_environment
 from tensortune.core.errors import UsageError
 from tensortune.optimize.models import TORCH_FORMATS, Artifact
-from tensortune.optimize.runtimes.providers import PROVIDERS, provider_list
+from tensortune.optimize.runtimes.providers import (
+    PROVIDERS,
+    WITH_LIBRARIES,
+    MissingLibraryError,
+    checked_session,
+    provider_list,
+)
 from tensortune.optimize.settings import Setting
 
 DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
 TORCH = "torch"
 ENGINES = (*PROVIDERS, TORCH)
-PACKAGES = {"cuda": "onnxruntime-gpu in place of onnxruntime", TORCH: "a CUDA build of torch"}
+PACKAGES = {"cuda": f"{WITH_LIBRARIES} in place of onnxruntime", TORCH: "a CUDA build of torch"}
 ON_TORCH = "model.cuda()  # And the inputs."
+SMALLEST_MODEL = '<ir_version: 8, opset_import: ["": 18]> g (float x) => (float y) { y = Neg(x) }'
 
 
 def usable_engines(needs: Collection[str]) -> list[str]:
@@ -46,7 +55,23 @@ def _probe(needs: Collection[str]) -> list[str]:
     engines = [engine for engine in needs if _is_built_with(engine)]
     if not engines:
         raise _lacking(needs)
+    if TORCH not in engines:
+        _require_libraries()
     return engines
+
+
+def _require_libraries() -> None:
+    """onnxruntime-gpu lists its providers even if CUDA's libraries are not installed."""
+    import onnx
+    import onnxruntime
+
+    model = onnx.parser.parse_model(SMALLEST_MODEL).SerializeToString()
+    onnxruntime.preload_dlls()
+    try:
+        opener = partial(onnxruntime.InferenceSession, model)
+        checked_session(opener, onnxruntime.SessionOptions(), provider_list({"engine": "cuda"}))
+    except MissingLibraryError as error:
+        raise UsageError(f"--device cuda: {error}") from error
 
 
 def _lacking(needs: Collection[str]) -> UsageError:
@@ -74,20 +99,22 @@ def _is_built_with(engine: str) -> bool:
     return PROVIDERS[engine] in module.get_available_providers()
 
 
-def gpu_settings(
-    format: str, engines: Collection[str], allows_fp16: bool, is_plain: bool
-) -> Iterator[Setting]:
-    """TensorRT takes minutes and lacks onnxruntime's own operators, so it gets one plain file."""
-    if format == "onnx":
-        kinds = [("CUDA", "cuda", False)]
-        kinds += [("TensorRT", "tensorrt", False)] * is_plain
-        kinds += [("TensorRT fp16", "tensorrt", True)] * (is_plain and allows_fp16)
-        for name, engine, is_half in (kind for kind in kinds if kind[1] in engines):
-            session = f"InferenceSession(path, providers={provider_list(engine, is_half)})"
-            line = f"onnxruntime.preload_dlls(); onnxruntime.{session}"
-            yield Setting(
-                name, line, {"engine": engine, "fp16": is_half}, builds=engine == "tensorrt"
-            )
+def tensorrt_settings(profile: Mapping[str, str], allows_fp16: bool) -> Iterator[Setting]:
+    """Each has a cache of its own, as an engine is looked up without regard to its weights."""
+    for name, is_half in [("TensorRT", False), *[("TensorRT fp16", True)] * allows_fp16]:
+        cache = f"tensorrt-{uuid.uuid4().hex[:12]}"
+        values = {"engine": "tensorrt", "fp16": is_half, "profile": profile, "cache": cache}
+        yield Setting(name, _onnx_line(values), values, builds=True)
+
+
+def _onnx_line(values: Mapping[str, object]) -> str:
+    session = f"InferenceSession(path, providers={provider_list(values)})"
+    return f"onnxruntime.preload_dlls(); onnxruntime.{session}"
+
+
+def gpu_settings(format: str, engines: Collection[str], allows_fp16: bool) -> Iterator[Setting]:
+    if format == "onnx" and "cuda" in engines:
+        yield Setting("CUDA", _onnx_line({"engine": "cuda"}), {"engine": "cuda"})
     elif format in ("eager", "torchscript") and TORCH in engines:
         line = (
             ON_TORCH if format == "eager" else 'model = torch.jit.load(path, map_location="cuda")'
@@ -106,4 +133,4 @@ def on_gpu(model: Artifact) -> Artifact:
             f"--device cuda runs ONNX, TorchScript and PyTorch code, not {model.path}."
         )
     usable_engines([engine])
-    return replace(model, settings={**model.settings, "engine": engine})
+    return replace(model, settings={**model.settings, "engine": engine, "follows_device": True})

@@ -15,7 +15,7 @@ from tensortune.core.serving import Repository, Tuning
 from tensortune.optimize.building import Builder
 from tensortune.optimize.candidates import build, fits, recipes_for
 from tensortune.optimize.contest import Contest, Progress
-from tensortune.optimize.deciding import decided, require_possible
+from tensortune.optimize.deciding import decided, possible_request
 from tensortune.optimize.devices import ENGINES, require_engine, usable_engines
 from tensortune.optimize.fields import fields_of
 from tensortune.optimize.folders import copy_model, publish, workshop
@@ -36,7 +36,6 @@ from tensortune.optimize.serving.ports import with_ranks
 from tensortune.optimize.serving.repository import (
     configured,
     model_name,
-    plain_feeds,
     write_repository,
 )
 from tensortune.optimize.targets import plans_for
@@ -61,7 +60,7 @@ def optimize(
         with Builder(path, request.patience) as builder:
             progress("Inspecting the original")
             original = described(path, file, request, builder)
-            require_possible(original, request)
+            request = possible_request(original, request)
             if engines:
                 require_engine(original, request.target, engines)
             request = with_names(request, fields_of(original))
@@ -132,7 +131,7 @@ def _repository(
     try:
         with with_ranks(contest.runner(chosen), examples, staged.with_name("ranked")) as runner:
             configuration, reason = configured(name, runner, examples, sizes, point, request)
-            feeds = plain_feeds(runner, contest.samples.for_tracing().arrays)
+            feeds = runner.feeds(contest.samples.for_tracing().arrays)
     except ChildError as error:
         raise UsageError(f"--triton: the model no longer runs: {error}") from error
     except OSError as error:

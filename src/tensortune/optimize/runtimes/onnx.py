@@ -1,5 +1,6 @@
 """Run an ONNX model on onnxruntime, at its default settings."""
 
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -18,9 +19,9 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or 0
     runtime, checks = f"onnxruntime {onnxruntime.__version__}", []
-    if engine := artifact.settings.get("engine"):
+    if artifact.settings.get("engine"):
         onnxruntime.preload_dlls()  # Else it misses the CUDA libraries that pip installed.
-        providers = provider_list(str(engine), bool(artifact.settings.get("fp16")))
+        providers = provider_list({**artifact.settings, "cache": tempfile.mkdtemp()})
         open_session = partial(onnxruntime.InferenceSession, artifact.path)
         session, require_placement = checked_session(open_session, options, providers)
         runtime, checks = f"{runtime} on {providers[0][0]}", [require_placement]

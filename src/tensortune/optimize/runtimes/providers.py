@@ -1,39 +1,63 @@
 """Open an ONNX model on a GPU, and make sure that it really runs there."""
 
 import json
+import os
+import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 PROVIDERS = {"cuda": "CUDAExecutionProvider", "tensorrt": "TensorrtExecutionProvider"}
+WITH_LIBRARIES = "onnxruntime-gpu[cuda,cudnn]"
+MISSING_LIBRARY = re.compile(
+    r'(lib[\w.+-]+): cannot open shared|depends on "([^"]+)" which is miss'
+)
+"""As onnxruntime logs it on Linux, and on Windows."""
+Providers = list[tuple[str, dict[str, str]]]
 
 
 class FallbackError(RuntimeError):
     """onnxruntime only warns when it falls back to the CPU."""
 
 
-def provider_list(engine: str, is_half: bool) -> list[tuple[str, dict[str, str]]]:
+class MissingLibraryError(FallbackError):
+    """The message names it, and how to install it."""
+
+
+def provider_list(settings: Mapping[str, object]) -> Providers:
     """TF32 is lower precision, and on by default."""
     cuda = [(PROVIDERS["cuda"], {"use_tf32": "0"})]
-    options = {"trt_fp16_enable": "True"} if is_half else {}
-    return [(PROVIDERS["tensorrt"], options), *cuda] if engine == "tensorrt" else cuda
+    if settings["engine"] != "tensorrt":
+        return cuda
+    half = {"trt_fp16_enable": "True"} if settings.get("fp16") else {}
+    return [(PROVIDERS["tensorrt"], half | tensorrt_options(settings)), *cuda]
+
+
+def tensorrt_options(settings: Mapping[str, object]) -> dict[str, str]:
+    """Without a profile it builds an engine during requests, and without a cache at each start."""
+    profile = cast(Mapping[str, str], settings["profile"])
+    options = {f"trt_profile_{end}_shapes": shapes for end, shapes in profile.items()}
+    cache = {"trt_engine_cache_enable": "True", "trt_engine_cache_path": str(settings["cache"])}
+    return options | cache
 
 
 def checked_session(
-    open_session: Callable[..., Any], options: Any, providers: list[tuple[str, dict[str, str]]]
+    open_session: Callable[..., Any], options: Any, providers: Providers
 ) -> tuple[Any, Callable[[], None]]:
     """Return also what must be called after each run. It reads the first one's profile."""
     wanted = providers[0][0]
     options.enable_profiling = True
     options.profile_file_prefix = str(Path(tempfile.gettempdir(), "placement"))
-    session = open_session(options, providers)
+    with tempfile.TemporaryFile() as log:
+        with _logged_to(log):
+            session = open_session(options, providers)
+        if (found := session.get_providers()[0]) != wanted:
+            log.seek(0)
+            raise _failure(wanted, found, log.read().replace(b"\0", b"").decode(errors="replace"))
     session.disable_fallback()
-    if session.get_providers()[0] != wanted:
-        raise FallbackError(
-            f"{wanted} did not start, and it would run on {session.get_providers()[0]}"
-        )
 
     @cache
     def is_placed() -> bool:
@@ -47,3 +71,27 @@ def checked_session(
             raise FallbackError(f"{wanted} took none of its nodes")
 
     return session, require_placement
+
+
+@contextmanager
+def _logged_to(file: IO[bytes]) -> Iterator[None]:
+    """The cause is only told on standard error, by native code, or printed."""
+    usual = os.dup(2)
+    os.dup2(file.fileno(), 2)
+    try:
+        with open(2, "w", errors="replace", closefd=False) as text, redirect_stdout(text):
+            yield
+    finally:
+        os.dup2(usual, 2)
+        os.close(usual)
+
+
+def _failure(wanted: str, found: str, log: str) -> FallbackError:
+    if missing := MISSING_LIBRARY.search(log):
+        library = missing[1] or missing[2]
+        is_tensorrt = "nvinfer" in library or "nvonnxparser" in library
+        advice = "install TensorRT" if is_tensorrt else f"pip install '{WITH_LIBRARIES}'"
+        return MissingLibraryError(f"{wanted} did not start, as {library} is missing: {advice}")
+    cause = re.search(r"^EP Error (.+)", log, re.MULTILINE)
+    told = f"{wanted} did not start, and it would run on {found}"
+    return FallbackError(f"{told}: {cause[1]}" if cause else told)

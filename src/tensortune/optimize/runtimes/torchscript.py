@@ -14,6 +14,7 @@ from tensortune.optimize.runtimes.torch_support import (
     start_torch,
     with_copies,
 )
+from tensortune.optimize.sources.placement import follow_device
 from tensortune.optimize.sources.scripted import part_of
 from tensortune.optimize.sources.source import named_outputs
 
@@ -28,6 +29,8 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
     call, dtypes = method, {name: slot.dtype for name, slot in artifact.inputs.items()}
     if device == "cuda":
         call, runtime = with_copies(method, device, is_half=False), runtime + gpu_name()
+        if artifact.settings.get("follows_device") and follow_device(method.graph, device):
+            runtime += ", with the trace's CPU constants moved there"
 
     def pick(result: Any) -> list[Any]:
         plain = named_outputs(result)  # A converted model goes by the original's names.

@@ -5,22 +5,13 @@ from dataclasses import dataclass
 
 from google.protobuf.text_encoding import CEscape
 
-from tensortune.core.errors import UsageError
 from tensortune.core.serving import Point
 from tensortune.optimize.models import Artifact, Slot
 from tensortune.optimize.running import is_on_gpu
+from tensortune.optimize.runtimes.providers import tensorrt_options
+from tensortune.optimize.serving.release import BACKENDS, served_type
 
-BACKENDS = {"onnx": "onnxruntime", "saved_model": "tensorflow", "torchscript": "pytorch"}
-THREADS = {
-    "onnx": ["intra_op_thread_count"],
-    "saved_model": ["TF_NUM_INTRA_THREADS", "TF_NUM_INTER_THREADS"],
-    "torchscript": ["INTRA_OP_THREAD_COUNT"],
-}
-TYPES = {
-    f"{sign}int{bits}": f"{sign.upper()}INT{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
-}
-TYPES |= {f"float{bits}": f"FP{bits}" for bits in (16, 32, 64)}
-TYPES |= {"bfloat16": "BF16", "bool": "BOOL", "string": "STRING"}
+THREADS = {"onnx": "intra_op_thread_count", "torchscript": "INTRA_OP_THREAD_COUNT"}
 WAITING_SHARE = 0.05
 """Of a batch's own time, for which a request may wait for others."""
 
@@ -38,7 +29,6 @@ class Configuration:
 
     def text(self) -> str:
         lines = [f"name: {_quoted(self.name)}", f'backend: "{BACKENDS[self.artifact.format]}"']
-        lines += ['platform: "tensorflow_savedmodel"'] * (self.artifact.format == "saved_model")
         lines.append(f"max_batch_size: {self.max_batch_size}")
         for kind, slots in (("input", self.inputs), ("output", self.outputs)):
             lines += [f"{kind} {{ {self._port(*each)} }}" for each in slots.items()]
@@ -65,27 +55,19 @@ class Configuration:
             yield f"dynamic_batching {{ {size} max_queue_delay_microseconds: {delay} }}"
 
     def _parameters(self) -> Iterator[str]:
-        threads = self.point.threads if self.point else self.threads
-        values: dict[str, object] = dict.fromkeys(
-            THREADS[self.artifact.format] if threads else (), threads
-        )
-        if self.artifact.format == "saved_model":
-            values["TF_SIGNATURE_DEF"] = self.artifact.signature
-        for key, value in values.items():
-            yield f'parameters {{ key: "{key}" value {{ string_value: {_quoted(str(value))} }} }}'
+        if threads := self.point.threads if self.point else self.threads:
+            key = THREADS[self.artifact.format]
+            yield f'parameters {{ key: "{key}" value {{ string_value: "{threads}" }} }}'
 
     def _accelerator(self) -> Iterator[str]:
-        if self.artifact.settings.get("engine") == "tensorrt":
-            precision = "FP16" if self.artifact.settings.get("fp16") else "FP32"
-            mode = f'parameters {{ key: "precision_mode" value: "{precision}" }}'
-            accelerator = f'gpu_execution_accelerator {{ name: "tensorrt" {mode} }}'
-            yield f"optimization {{ execution_accelerators {{ {accelerator} }} }}"
-
-
-def served_type(name: str, slot: Slot) -> str:
-    if slot.dtype not in TYPES:
-        raise UsageError(f"--triton: {name} is of the type {slot.dtype}, which Triton lacks.")
-    return TYPES[slot.dtype]
+        settings = self.artifact.settings
+        if settings.get("engine") == "tensorrt":
+            options = {"precision_mode": "FP16" if settings.get("fp16") else "FP32"}
+            yield "optimization { execution_accelerators { gpu_execution_accelerator {"
+            yield '  name: "tensorrt"'
+            for key, value in (options | tensorrt_options(settings)).items():
+                yield f'  parameters {{ key: "{key}" value: {_quoted(value)} }}'
+            yield "} } }"
 
 
 def _quoted(text: str) -> str:

@@ -11,9 +11,10 @@ import torch
 
 from tensortune.graph.loaders.torch_script import arguments, load_method
 from tensortune.optimize.models import Arrays, Artifact
+from tensortune.optimize.serving.release import WIDER_FOR_PYTORCH
 from tensortune.optimize.sources.references import plain_name
 from tensortune.optimize.sources.scripted import part_of
-from tensortune.optimize.sources.source import leaves, mapped
+from tensortune.optimize.sources.source import leaves, mapped, type_name
 
 FORWARD = """\
 def forward(self, {parameters}):
@@ -46,7 +47,8 @@ def write_flat(
     def argument(name: str, leaf: Any) -> _Code:
         if not torch.is_tensor(leaf):
             return _Code(f"{type(leaf).__name__}({parameters[name]})")
-        return _Code(parameters[name] + ".reshape([])" * (leaf.ndim == 0))
+        cast = f".to({leaf.dtype})" * (type_name(leaf) in WIDER_FOR_PYTORCH)
+        return _Code(parameters[name] + ".reshape([])" * (leaf.ndim == 0) + cast)
 
     given = arguments(method, example, {name: slot.dtype for name, slot in model.inputs.items()})
     result = _spelled(method(**given), "result")
@@ -73,10 +75,16 @@ def _spelled(value: Any, code: str) -> Any:
         items = value.items() if isinstance(value, dict) else enumerate(value)
         container = _Container({key: _spelled(item, f"{code}[{key!r}]") for key, item in items})
         values = code + ".values()" * isinstance(value, dict)
-        container.code = f"torch.cat([each.flatten() for each in {values}])"
+        first = next((leaf for _, leaf in leaves("", value)), None)
+        container.code = _widened(f"torch.cat([each.flatten() for each in {values}])", first)
         return container
     if isinstance(value, float):
         return f"torch.tensor([{code}], dtype=torch.float64)"
     if not torch.is_tensor(value):
         return f"torch.tensor([{code}])"
-    return f"torch.atleast_1d({code})" + ".float()" * (value.dtype == torch.bfloat16)
+    return _widened(f"torch.atleast_1d({code})", value)
+
+
+def _widened(code: str, value: Any) -> str:
+    wider = torch.is_tensor(value) and WIDER_FOR_PYTORCH.get(type_name(value))
+    return f"{code}.to(torch.{wider})" if wider else code

@@ -1,17 +1,16 @@
 """The inputs and outputs that a configuration must name, as its backend will see them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import onnx
-
 from tensortune.core.errors import UsageError
-from tensortune.optimize.folders import NAMES, copy_model
-from tensortune.optimize.models import Arrays, Artifact, Slot
+from tensortune.optimize.models import Arrays, Slot
 from tensortune.optimize.running import Runner
+from tensortune.optimize.serving.onnx_copy import write_ranked
+from tensortune.optimize.serving.release import WIDER_FOR_PYTORCH
 from tensortune.optimize.sources.references import plain_name
 
 Ports = dict[str, Slot]
@@ -33,8 +32,15 @@ def ports(runner: Runner, examples: Sequence[Arrays]) -> tuple[Ports, Ports]:
     inputs = {name: slot(name, own, feeds) for name, own in artifact.inputs.items()}
     if artifact.format == "torchscript":
         outputs = {plain_name(name): slot(name, None, results) for name in artifact.outputs}
-        return _in_binding_order(inputs), _in_binding_order(outputs)
+        return _in_binding_order(_wide(inputs)), _in_binding_order(_wide(outputs))
     return inputs, {name: slot(name, own, results) for name, own in artifact.results.items()}
+
+
+def _wide(slots: Ports) -> Ports:
+    return {
+        name: replace(slot, dtype=WIDER_FOR_PYTORCH.get(slot.dtype or "", slot.dtype))
+        for name, slot in slots.items()
+    }
 
 
 def _in_binding_order(slots: Ports) -> Ports:
@@ -58,18 +64,8 @@ def with_ranks(runner: Runner, examples: Sequence[Arrays], folder: Path) -> Iter
     for name in (name for name in ranks if len(ranks[name]) > 1):
         raise UsageError(f"--triton: the rank of {name} varies, and Triton needs a fixed one.")
     if unknown := {name: rank for name in ranks if (rank := max(ranks[name]))}:
-        with Runner(_ranked(runner.artifact, unknown, folder), 1, runner.patience) as copy:
+        ranked = replace(runner.artifact, path=write_ranked(runner.artifact, unknown, folder))
+        with Runner(ranked, 1, runner.patience) as copy:
             yield copy
     else:
         yield runner
-
-
-def _ranked(artifact: Artifact, ranks: Mapping[str, int], folder: Path) -> Artifact:
-    copy_model(artifact, folder)
-    path = folder / NAMES["onnx"]
-    model = onnx.load(path, load_external_data=False)
-    for port in (*model.graph.input, *model.graph.output):
-        for _ in range(ranks.get(port.name, 0)):
-            port.type.tensor_type.shape.dim.add()
-    onnx.save(model, path)
-    return replace(artifact, path=path)

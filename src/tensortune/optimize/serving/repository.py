@@ -5,22 +5,19 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from tensortune.core.children import call_in_child
 from tensortune.core.errors import UsageError
 from tensortune.core.files import real_path, shown_path
-from tensortune.core.serving import WITHOUT_TF32, Point, Repository
-from tensortune.optimize.folders import copy_model
+from tensortune.core.serving import LEAST_BATCH_LIMIT, WITHOUT_TF32, Point, Repository
 from tensortune.optimize.models import Arrays, Request
 from tensortune.optimize.running import Runner, is_on_gpu
 from tensortune.optimize.serving.batching import obstacle
-from tensortune.optimize.serving.configuration import BACKENDS, Configuration
+from tensortune.optimize.serving.configuration import Configuration
+from tensortune.optimize.serving.onnx_copy import write_served
 from tensortune.optimize.serving.ports import ports
+from tensortune.optimize.serving.release import BACKENDS
 from tensortune.optimize.sources.references import FUNCTION, HUB
 
-LEAST_LIMIT = 64
-"""`max_batch_size` also limits the rows of one request, so it leaves room."""
 SERVER = "--http-address=127.0.0.1 --grpc-address=127.0.0.1 --allow-metrics=false"
 CLIENT = """\
 import numpy as np
@@ -55,21 +52,12 @@ def configured(
     """Return also why requests are not merged."""
     inputs, outputs = ports(runner, examples)
     reason = "each has its own per-request inputs" if request.per_request else None
-    most = max(LEAST_LIMIT, *batch_sizes, point.batch_size if point else 0)
+    most = max(LEAST_BATCH_LIMIT, *batch_sizes, point.batch_size if point else 0)
     reason = reason or obstacle(runner, inputs | outputs, examples, most)
     limit = 0 if reason else most
     return Configuration(
         name, runner.artifact, inputs, outputs, limit, request.threads, point
     ), reason
-
-
-def plain_feeds(runner: Runner, sample: Arrays) -> Arrays:
-    """A `tf.Example` is printed, so it gets all its features, and no value of the user's."""
-    if runner.artifact.serialised:
-        sample = {
-            n: np.full(a.shape, b"" if a.dtype == object else 1, a.dtype) for n, a in sample.items()
-        }
-    return runner.feeds(sample)
 
 
 def write_repository(
@@ -98,25 +86,21 @@ def write_repository(
 def _write_version(configuration: Configuration, feeds: Arrays, folder: Path) -> None:
     artifact = configuration.artifact
     if artifact.format == "onnx":
-        copy_model(artifact, folder)
+        write_served(artifact, folder)
         return
     folder.mkdir()
-    if artifact.format == "saved_model":
-        copy_model(artifact, folder / "model.savedmodel")
-    else:
-        failure, module = "--triton: the model cannot be wrapped", f"{__package__}.flattening"
-        names = list(configuration.inputs), list(configuration.outputs)
-        call_in_child(failure, module, "write_flat", artifact, *names, feeds, folder / "model.pt")
+    failure, module = "--triton: the model cannot be wrapped", f"{__package__}.flattening"
+    names = list(configuration.inputs), list(configuration.outputs)
+    call_in_child(failure, module, "write_flat", artifact, *names, feeds, folder / "model.pt")
 
 
 def _client(configuration: Configuration, feeds: Arrays) -> str:
     lines = []
+    dtypes = {name: configuration.inputs[name].dtype for name in feeds}
     for name, array in feeds.items():
         shape = (*array.shape, *[1] * (array.ndim <= bool(configuration.max_batch_size)))
-        made = f'np.full({shape}, 1, "{array.dtype}")'
-        if array.dtype == object:  # `full` would cut off trailing zero bytes.
-            text = array.flat[0] if name == configuration.artifact.serialised else b""
-            made = f"np.tile(np.array({text!a}, object), {shape})"
-        lines.append(f"    {name!a}: {made},\n")
+        filling = 'b"", object' if dtypes[name] == "string" else f'1, "{dtypes[name]}"'
+        lines.append(f"    {name!a}: np.full({shape}, {filling}),\n")
     output = next(iter(configuration.outputs))
-    return CLIENT.format(arrays="".join(lines), name=configuration.name, output=output)
+    imports = "import ml_dtypes  # Gives NumPy bfloat16.\n" * ("bfloat16" in dtypes.values())
+    return imports + CLIENT.format(arrays="".join(lines), name=configuration.name, output=output)

@@ -57,4 +57,4 @@ def repository_note(repository: Repository, tuning: Tuning | None) -> str:
         if tuning and (size := tuning.chosen.batch_size) > 1:
             merging += f". So the chosen figures hold for requests of {size:,} items each"
     place = f"as {repository.name}, on its {repository.backend} backend"
-    return f"Triton serves it {place}, and {merging}."
+    return f"Triton {repository.release} serves it {place}, and {merging}."

@@ -7,7 +7,7 @@ from tensortune.optimize.models import TORCH_FORMATS, Artifact, Call, Recipe, Re
 
 FORMATS = (*TORCH_FORMATS, "onnx", "saved_model", "graphdef")
 """TensorFlow's target makes its own ONNX file, which is only lowered in precision here."""
-FUSED = "fused attention"
+FUSED, SHAPED = "fused attention", "inferred shapes"
 
 
 def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
@@ -25,6 +25,8 @@ def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
         yield recipe(FUSED, "attention.fuse", "sympy")
     if original.serialised and not request.unpacks_examples:
         return
+    if request.device == "cuda":
+        yield recipe(SHAPED, "shapes.inferred", "sympy")
     if request.precision == "int8":
         yield recipe("dynamic int8", "quantizing.dynamic", is_lossy=True)
         yield recipe("calibrated int8", "quantizing.calibrated", is_lossy=True)

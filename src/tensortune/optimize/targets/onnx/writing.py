@@ -1,6 +1,6 @@
 """Choose the file that a candidate starts from, and write the candidate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,9 @@ def with_constant_weights(path: Path) -> Any:
     return model
 
 
-def write_like(start: Path, model: Any, folder: Path, request: Request) -> list[str]:
+def write_like(
+    start: Path, model: Any, folder: Path, request: Request, value_info: Sequence[Any] = ()
+) -> list[str]:
     """Optimisers drop unused inputs and metadata, and rename axes."""
     before = outline(start)
     refill(model.graph.input, _true_inputs(before.graph))
@@ -48,13 +50,13 @@ def write_like(start: Path, model: Any, folder: Path, request: Request) -> list[
         for field in fields:
             setattr(ours, field, getattr(theirs, field))
     model.ir_version = max(model.ir_version, FIRST_WITH_CONSTANTS)
-    return write(model, folder, request)
+    return write(model, folder, request, value_info)
 
 
-def write(model: Any, folder: Path, request: Request) -> list[str]:
+def write(model: Any, folder: Path, request: Request, value_info: Sequence[Any] = ()) -> list[str]:
     """Return what must be said of the file."""
     take_one_row(model.graph, request.per_request)
-    model.graph.ClearField("value_info")
+    refill(model.graph.value_info, value_info)
     save(model, folder)
     if own := sorted(set(_runtime_operators(model))):
         return [f"It needs onnxruntime's own operators: {listed(own, 8)}."]

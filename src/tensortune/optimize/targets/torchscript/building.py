@@ -8,6 +8,7 @@ import torch
 
 from tensortune.optimize.models import BATCH, Artifact, Insight, Material
 from tensortune.optimize.sources.opening import open_source
+from tensortune.optimize.sources.placement import follow_device
 from tensortune.optimize.sources.scripted import loaded
 from tensortune.optimize.targets.torchscript.converting import converted, reloaded
 from tensortune.optimize.targets.torchscript.interface import with_interface
@@ -31,7 +32,9 @@ def build(
                 result = result_of(source, material.examples[0])
                 module = with_interface(module.flat, source, result, conversion.outputs, repeated)
             module = reloaded(module)
-        torch.jit.save(torch.jit.freeze(module.eval()), folder / "model.pt")
+        frozen = torch.jit.freeze(module.eval())
+        follow_device(frozen.graph)
+        torch.jit.save(frozen, folder / "model.pt")
     return [*notes, "Froze the weights into the graph."]
 
 

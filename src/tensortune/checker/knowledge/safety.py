@@ -49,8 +49,9 @@ GIVES_DENSE = words(
     io.decode_png io.encode_png io.encode_jpeg image.random_crop"""
 )
 """Given dense tensors. So do all the ops that work on a batch."""
-NOT_ONE_TO_ONE = words("bitcast io.decode_csv split unstack repeat roll norm")
-CONVERSIONS = words("cast image.convert_image_dtype")
+NOT_ONE_TO_ONE = words("bitcast io.decode_csv split unstack repeat roll norm image.adjust_gamma")
+"""`adjust_gamma` makes NaN of a negative int, and converts that by the length of its tensor."""
+CONVERSIONS = words("cast saturate_cast image.convert_image_dtype")
 WIDE_DTYPES = words("bool bfloat16 float16 half float32 float64 double int32 int64")
 """Converting a float that is out of a narrower integer's range wraps or saturates, by size."""
 KEEPS_LENGTHS = words("expand_dims one_hot nn.softmax nn.log_softmax squeeze sort argsort")

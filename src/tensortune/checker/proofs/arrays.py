@@ -54,7 +54,8 @@ def prove_stacking(run: Execution, call: ast.Call, data: ast.expr) -> None:
             require(not each.escape, ALIKE, each.escape)
         shape = common_shape([shape_of(row) for row in objects(rows)])
         dtype = only(row.dtype for row in objects(rows))
-        require(shape and all(shape) and dtype in CONVERTED_ALIKE["float32"], ALIKE)
+        is_filled = shape and all(length and length > 0 for length in shape)
+        require(is_filled and dtype in CONVERTED_ALIKE["float32"], ALIKE)
         events = run.own_events(call, site, Effect.COMPUTE)
         require(len(events) == len(callee.value) == 1)
         later = range(given.times.stop, site.times.stop)  # The list is now copied before these.

@@ -174,7 +174,7 @@ class _Rows:
                 axis is not None and rank is not None and -axis <= rank + (op.name in ADDS_AN_AXIS)
             )
         if safety.is_among(op, safety.CONVERSIONS):
-            return _converts_alike(op, call)
+            return _converts_alike(call)
         return effect is OnBatch.SAME and (rank == 3 or not op.name.startswith("image."))
 
 
@@ -192,8 +192,11 @@ def _rank(value: Value) -> int | None:
     return only(None if shape is None else len(shape) for shape in shapes)
 
 
-def _converts_alike(op: Op, call: Call) -> bool:
-    """A float beyond a narrow int's range wraps or saturates, by the length of its tensor."""
-    is_saturated = argument(call, None if op.name == "cast" else 2, "saturate") == literal(True)
+def _converts_alike(call: Call) -> bool:
+    """A float beyond a narrow int's range wraps or saturates, by the length of its tensor.
+
+    So does NaN if the others are clipped first. Only as a uint8 is it zero either way.
+    """
+    is_saturated = argument(call, 2, "saturate") == literal(True)
     wanted = dtype_given(argument(call, 1, "dtype"), PYTHON_DTYPES)
-    return is_saturated or wanted in safety.WIDE_DTYPES
+    return (is_saturated and wanted == "uint8") or wanted in safety.WIDE_DTYPES

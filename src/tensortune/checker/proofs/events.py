@@ -18,8 +18,8 @@ class Effect(Enum):
     """Reads a variable, an attribute or a container's items. The operand holds them."""
     WRITE = auto()
     """Changes them, or an array's values."""
-    UNBOUND = auto()
-    """Reads a variable that may not be set."""
+    MAY_RAISE = auto()
+    """Asserts something, or reads a variable that may not be set."""
     COMPUTE = auto()
     """Gives a result that depends on nothing but its operands' values."""
     SHAPE = auto()

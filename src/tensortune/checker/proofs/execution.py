@@ -14,7 +14,7 @@ MEMORY = (Kind.ARRAY, Kind.VARIABLE, Kind.TORCH)
 """The kinds whose values can be changed in place."""
 REPEATING = (Block.LOOP, Block.CALLBACK)
 HAS_NAMES = (Kind.SCOPE, Kind.INSTANCE)
-PURE = (Effect.NEW, Effect.READ, Effect.WRITE, Effect.UNBOUND, Effect.COMPUTE)
+PURE = (Effect.NEW, Effect.READ, Effect.WRITE, Effect.MAY_RAISE, Effect.COMPUTE)
 """Provided that all writes go to objects which the same code has made."""
 
 

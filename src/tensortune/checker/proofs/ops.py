@@ -32,7 +32,7 @@ def prove_hoisting(
         _require_no_tape(run, whole)
         require(not run.may_happen(Effect.GRAPH_MODE, whole.times))
         before = range(whole.times.start, run.visits(moved, whole)[0].times.start)
-        for event in run.events(before, Effect.UNKNOWN):
+        for event in run.events(before, Effect.UNKNOWN, Effect.MAY_RAISE):
             require(False, UNREACHED, event.node)
         is_graph = _surely_builds_graph(run, whole)
         for site in run.visits(moved, whole):

@@ -7,9 +7,13 @@ from tensortune.checker.proofs.batching import require_same_on_batch
 from tensortune.checker.proofs.events import Block, Effect, Event, Visit
 from tensortune.checker.proofs.execution import PURE, Execution, UnprovenError, first_time, require
 from tensortune.checker.proofs.libraries.datasets import Trait, fixed_cycle
-from tensortune.checker.proofs.values import Kind, Object, is_kind, objects
+from tensortune.checker.proofs.libraries.tensor_facts import argument
+from tensortune.checker.proofs.values import Kind, Object, is_kind, literal, objects
 
 SHIFTED_SEEDS = "no result rests on the graph's seed, from which each op gets its own by position"
+
+KEEPS_ALL = ("shuffle", "repeat", "prefetch")
+"""The steps that leave out no element."""
 
 
 def _steps(run: Execution, call: ast.Call, visit: Visit) -> list[Event]:
@@ -116,6 +120,8 @@ def prove_moving_maps(
             _require_known_readers(
                 run, visit, "no error is ignored: it would now cost a whole batch"
             )
+    if may_fail:
+        _require_none_dropped(run, passed, batch)
     for parser in parsers:
         for visit in run.visits(parser):
             columns = run.own_events(parser, visit, Effect.COMPUTE)
@@ -128,6 +134,17 @@ def prove_moving_maps(
         nodes = (event.node, *(region.node for region in event.path if region.block is Block.TRACE))
         is_near = any(getattr(node, "end_lineno", 0) in lines for node in nodes)
         require(not is_near, "AutoGraph can still tell the lambdas on one line apart", event.node)
+
+
+def _require_none_dropped(run: Execution, passed: Sequence[ast.Call], batch: ast.Call) -> None:
+    """An element that is dropped would no longer reach the map, nor raise its error."""
+    claim = "the map raises no error on an element that is dropped"
+    for call in passed:
+        steps = (step for visit in run.visits(call) for step in _steps(run, call, visit))
+        require(all(step.call and step.call.word in KEEPS_ALL for step in steps), claim, call)
+    for step in (each for visit in run.visits(batch) for each in _steps(run, batch, visit)):
+        drops = step.call and argument(step.call, 2, "drop_remainder")
+        require(drops in (None, literal(False)), claim, batch)
 
 
 def _require_private_way(
@@ -155,7 +172,7 @@ def _require_private_way(
 def _require_same_later(run: Execution, call: ast.Call, visit: Visit, batch: Visit) -> None:
     """The map's arguments are computed, and its function is traced, only after the `batch`."""
     arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
-    start = min(each.times.start for argument in arguments for each in run.visits(argument, visit))
+    start = min(each.times.start for given in arguments for each in run.visits(given, visit))
     moved, stop = range(start, visit.times.stop), batch.times.stop
     # What is impure keeps its turn only where the batch follows in the same chain.
     is_next = batch.steps.start <= visit.steps.start

@@ -5,10 +5,11 @@ import ast
 from tensortune.checker.proofs.events import Block, Effect
 from tensortune.checker.proofs.execution import Execution, first_time, proven_once, require
 from tensortune.checker.proofs.libraries.keras import BUILT, MODEL
-from tensortune.checker.proofs.libraries.numpy import FEW_ROWS, HAS_FEW_ROWS
 from tensortune.checker.proofs.machine import shape_of
 from tensortune.checker.proofs.values import Kind, Object, held_by, is_kind, objects
 
+BATCH_SIZE = 32
+"""That of `predict`, which refuses an input without rows."""
 TAKEN_ALIKE = ("float32", "float64", "int32", "int64", "uint8")
 """`predict` casts floats to float32 first, and Keras's own layers do so too."""
 
@@ -33,8 +34,7 @@ def prove_one_batch(run: Execution, call: ast.Call, data: ast.expr) -> None:
             require(use.effect is not Effect.SHOW, "the model may be built with another batch size")
         for array in objects(given.value):
             rows, *others = shape_of(array) or [None]
-            is_one_batch = HAS_FEW_ROWS in array.traits or (rows and 0 < rows <= FEW_ROWS)
-            require(others and is_one_batch, "the input may run as one batch")
+            require(others and rows and 0 < rows <= BATCH_SIZE, "the input may run as one batch")
             require(array.dtype in TAKEN_ALIKE, "the model casts its input, as `predict` does")
         for option in (keyword for keyword in call.keywords if keyword.value is not data):
             require(option.arg == "verbose", "the input may run as one batch")

@@ -4,8 +4,9 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tensortune.checker.knowledge.batching import OnBatch, on_batch
+from tensortune.checker.knowledge import safety
 from tensortune.checker.knowledge.catalogue import find_op
+from tensortune.checker.knowledge.python import words
 from tensortune.checker.proofs.events import Effect, Event, Visit
 from tensortune.checker.proofs.execution import (
     Execution,
@@ -24,6 +25,7 @@ from tensortune.checker.proofs.values import (
     Value,
     bits_of,
     closure,
+    held_by,
     is_kind,
     is_scalar,
     join,
@@ -33,9 +35,13 @@ from tensortune.checker.proofs.values import (
 EXACT_OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 """With a tensor, these convert a Python number to its dtype. Division by one is rewritten."""
 MOST_BITS = {"int32": INT32_BITS, "int64": INT64_BITS, "float32": INT64_BITS, "float64": INT64_BITS}
-REWRITTEN = (".**", ".pow", ".maximum", ".__getitem__")
-"""With a constant, `pow` may become `sqrt`, and `maximum` a leaky ReLU."""
-SHAPED_BY_SHAPES = (OnBatch.SAME, OnBatch.BROADCASTS)
+SMOOTH_OPERATORS = words("+ - * @ neg")
+SMOOTH_OPS = words(
+    "add subtract multiply matmul minimum negative abs square sqrt exp tanh sigmoid nn.relu where"
+)
+"""What may take a result of the tensor. Beside a constant, other ops are rewritten, as `pow` is to
+`sqrt` and `log` to `log1p`. Or, like `floor`, they make a whole step of a change in rounding."""
+REDUCTIONS = words("reduce_sum reduce_mean reduce_max reduce_min nn.softmax")
 
 
 def prove_passing_tensors(
@@ -162,14 +168,13 @@ def _require_same_graph(run: Execution, call: Event, results: list[Object], clai
 
 
 def _ignores_constants(event: Event, used: Object) -> bool:
-    if event.effect is Effect.SHAPE or event.name.endswith(REWRITTEN):
-        return False
-    op = find_op(event.name)
-    if op is None or event.effect is Effect.STATE:
-        return True
-    if "reduce_" in op.name or op.name in ("matmul", "nn.softmax"):
-        return "float" in (used.dtype or "")  # An int may be the axis.
-    known = on_batch(op)
-    is_first = event.call is not None and used in join(*event.call.args[:1])
-    is_operand = is_first or (known is not None and known.effect is OnBatch.BROADCASTS)
-    return known is not None and known.effect in SHAPED_BY_SHAPES and is_operand
+    """Division by a constant is rewritten, and an int may be the axis of a reduction."""
+    if event.call is None or event.effect is Effect.STATE:
+        return event.effect is not Effect.SHAPE
+    op, (_, *later) = find_op(event.name), event.call.values()
+    is_first_only = bool(event.call.args) and used not in held_by(join(*later))
+    if op is None:
+        return event.call.word in SMOOTH_OPERATORS or (event.call.word == "/" and is_first_only)
+    if op.name == "cast":
+        return all("float" in (each.dtype or "") for each in objects(event.result))
+    return safety.is_among(op, SMOOTH_OPS) or (safety.is_among(op, REDUCTIONS) and is_first_only)

@@ -87,7 +87,7 @@ class Scalar(NamedTuple):
     type: type
     value: Any = VARIES
     bits: int = UNLIMITED_BITS
-    """A number's magnitude, or a slice's length, is at most 2 to this power."""
+    """A number's magnitude is at most 2 to this power."""
     is_natural: bool = False
     """Whether it is a number that is never negative."""
 

@@ -153,13 +153,6 @@ class Expressions(Operations, ABC):
         if not all(is_scalar(part, int, type(None)) or not part for part in parts):
             return self.unknown(*parts)
         bounds = tuple(map(constant, parts))
-        match node:
-            case ast.Slice(
-                ast.Name(first),
-                ast.BinOp(ast.Name(again), ast.Add(), ast.Constant(int(count))),
-                None,
-            ) if first == again:
-                return (Scalar(slice, VARIES, count.bit_length()),)
         return (Scalar(slice, VARIES if VARIES in bounds else bounds),)
 
     def _BinOp(self, node: ast.BinOp) -> Value:

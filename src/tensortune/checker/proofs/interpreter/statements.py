@@ -187,6 +187,7 @@ class Statements(Expressions, ABC):
     def _Assert(self, node: ast.Assert) -> None:
         with self.perhaps():
             self.test(self.evaluate(node.test))
+        self.emit(Effect.MAY_RAISE)
         if node.msg:
             with self.perhaps():
                 self.emit(Effect.SHOW)

@@ -106,7 +106,7 @@ class Variables(Machine, ABC):
         if is_unset and home.parent is None and name not in home.names.local | home.names.shared:
             return ANYTHING  # IPython, for one, provides names.
         if may_be_unset and is_exact:
-            self.emit(Effect.UNBOUND)
+            self.emit(Effect.MAY_RAISE)
         return self.missing() if is_unset else value
 
     def bind(self, name: str, value: Value) -> None:

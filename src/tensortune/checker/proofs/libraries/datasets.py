@@ -54,7 +54,7 @@ LONGEST_SEARCH = 10_000
 STRUCTURES = (Kind.TUPLE, Kind.DICT)
 """A list is one tensor."""
 DATASET = "tensorflow.data.Dataset"
-QUIET = (Effect.NEW, Effect.READ, Effect.WRITE, Effect.UNBOUND, Effect.COMPUTE, Effect.SHAPE)
+QUIET = (Effect.NEW, Effect.READ, Effect.WRITE, Effect.MAY_RAISE, Effect.COMPUTE, Effect.SHAPE)
 ONLY_WHILE_TRACED = (Effect.IMPURE, Effect.SHOW, Effect.PRINT, Effect.INSPECT, Effect.TRACE)
 TRAITS = {
     Effect.DRAW: Trait.DRAWS,
@@ -125,6 +125,7 @@ def _list_files(machine: Machine, call: Call) -> Value:
     given = _settings(machine, call, "file_pattern shuffle seed")
     is_ordered = given.get("shuffle") == literal(False)
     traits = [] if is_ordered else [_shuffling(given)]
+    machine.emit(Effect.READ_FILE)
     return _dataset(machine, call, _leaf(machine, "string", ()), (), traits)
 
 

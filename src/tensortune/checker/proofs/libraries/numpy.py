@@ -39,7 +39,6 @@ from tensortune.checker.proofs.values import (
     Object,
     Shape,
     Value,
-    bits_of,
     constant,
     is_kind,
     is_scalar,
@@ -50,8 +49,6 @@ from tensortune.checker.proofs.values import (
 )
 
 PYTHON_DTYPES = {"bool": "bool", "int": "int64", "long": "int64", "float": "float64"}
-FEW_ROWS, HAS_FEW_ROWS = 32, "has few rows"
-"""So many make one batch in Keras."""
 NOT_NUMBERS = {
     "complex",
     "str",
@@ -72,10 +69,9 @@ def array(
     shape: Shape | None,
     views: Iterable[Object] = (),
     effect: Effect = Effect.COMPUTE,
-    traits: Iterable[str] = (),
 ) -> Value:
     given = operands(machine, call, Kind.ARRAY, Kind.TENSOR)
-    made = machine.new(Kind.ARRAY, dtype, shape, traits, call.name)
+    made = machine.new(Kind.ARRAY, dtype, shape, role=call.name)
     machine.view(made, views)
     return machine.emit(effect, given, (made,), call)
 
@@ -202,8 +198,9 @@ def _update(machine: Machine, call: Call) -> Value:
     return join(call.args[0], machine.operator(call.word[:-1], *call.args))
 
 
-@models("numpy", "round sqrt exp log log1p abs square sin cos tanh")
+@models("numpy", "sqrt exp log log1p abs square sin cos tanh")
 def _elementwise(machine: Machine, call: Call) -> Value:
+    """`round` is not among them: in some releases it returns an array of ints as it is."""
     facts = numbers(machine, bind(call, "x").get("x"))
     return array(machine, call, _float(facts), facts.shape)
 
@@ -258,10 +255,8 @@ def _expand(machine: Machine, call: Call) -> Value:
 
 @models("<array>", "__getitem__")
 def _item(machine: Machine, call: Call) -> Value:
-    made, parts = receiver(call), subscripts(machine, call.args[1])
-    has_few = is_scalar(parts[0], slice) and 2 ** bits_of(parts[0], slice) <= FEW_ROWS
-    dtype, shape = _natural(numbers(machine, (made,))), indexed(shape_of(made), parts)
-    return array(machine, call, dtype, shape, [made], traits=[HAS_FEW_ROWS] if has_few else [])
+    parts = subscripts(machine, call.args[1])
+    return _view(machine, call, indexed(shape_of(receiver(call)), parts))
 
 
 @models("<array>", "__iter__")

@@ -21,7 +21,7 @@ from tensortune.checker.proofs.libraries.registry import (
     require,
     switches,
 )
-from tensortune.checker.proofs.machine import Machine
+from tensortune.checker.proofs.machine import Machine, UnprovableError
 from tensortune.checker.proofs.values import (
     BOOL,
     COUNT,
@@ -33,10 +33,12 @@ from tensortune.checker.proofs.values import (
     Kind,
     Object,
     Value,
+    closure,
     held_by,
     is_kind,
     is_scalar,
     join,
+    objects,
 )
 
 TENSOR, FUNCTIONAL = "<torch tensor>", "torch.nn.functional"
@@ -51,6 +53,12 @@ CUT = "cut"
 """The trait of such a result."""
 CALLS_A_METHOD = words("Flatten Softmax LogSoftmax softmax log_softmax")
 """These take any object that has the method, and give whatever that gives."""
+DATA_ARGUMENTS = {
+    **dict.fromkeys(words("where gather linear __setitem__"), 3),
+    **dict.fromkeys(words("clamp clamp_ norm dropout zeros_like ones_like"), 1),
+    **dict.fromkeys(words("zeros ones full eye arange linspace"), 0),
+}
+"""How many of the first arguments may be tensors, if not two."""
 
 
 def foreign(machine: Machine) -> Object:
@@ -67,6 +75,12 @@ def tensors_in(machine: Machine, values: Iterable[Value]) -> list[Object]:
         return found
     machine.unknown()  # It may only behave like a tensor.
     return [*found, foreign(machine)]
+
+
+def _require_plain_settings(machine: Machine, call: Call) -> None:
+    """PyTorch takes a tensor for a number, or for a loss's weights, only if it has no graph."""
+    count = min(len(call.args), DATA_ARGUMENTS.get(call.word, 2))
+    leaves(machine, list(call.values())[count:], (), or_unknown=True)
 
 
 def computed(
@@ -94,13 +108,15 @@ def _compute(machine: Machine, call: Call) -> Value:
     require("return_indices" not in dict(call.keywords) and (call.word != "where" or call.args[1:]))
     require(call.word not in CALLS_A_METHOD or is_kind(join(*call.args[:1]), Kind.TORCH))
     require(call.word != "max_pool2d" or len(call.args) <= 6)
+    _require_plain_settings(machine, call)
     return computed(machine, call)
 
 
 @models(FUNCTIONAL, "dropout")
 def _dropout(machine: Machine, call: Call) -> Value:
     bind(call, "input p training")
-    return computed(machine, call, is_view=True)
+    _require_plain_settings(machine, call)
+    return computed(machine, call, is_view=True, effect=Effect.IMPURE)
 
 
 @models(FUNCTIONAL, "relu")
@@ -129,6 +145,7 @@ def _extreme(machine: Machine, call: Call) -> Value:
 
 @models(TENSOR, f"{IN_PLACE} __setitem__ add_ sub_ mul_ div_ copy_ zero_ clamp_")
 def _update(machine: Machine, call: Call) -> Value:
+    _require_plain_settings(machine, call)
     given = operands(machine, call, Kind.TORCH)
     machine.mutate(receiver(call))
     return machine.emit(Effect.COMPUTE, given, call.args[0], call)
@@ -136,6 +153,7 @@ def _update(machine: Machine, call: Call) -> Value:
 
 @models("torch", "zeros ones full eye arange linspace zeros_like ones_like")
 def _create(machine: Machine, call: Call) -> Value:
+    _require_plain_settings(machine, call)
     return computed(machine, call)
 
 
@@ -146,7 +164,11 @@ def _draw(machine: Machine, call: Call) -> Value:
 
 @models("torch", "tensor as_tensor from_numpy Tensor FloatTensor DoubleTensor LongTensor IntTensor")
 def _convert(machine: Machine, call: Call) -> Value:
-    return computed(machine, call, is_view=call.word != "tensor")
+    """PyTorch writes even to a read-only array, which may show a tensor of TensorFlow's."""
+    result = computed(machine, call, is_view=call.word != "tensor")
+    if any(base.kind is Kind.TENSOR for base in closure(objects(result), lambda view: view.viewed)):
+        raise UnprovableError(machine.node)
+    return result
 
 
 @models(TENSOR, "item tolist __bool__ __len__ size dim numel")
@@ -162,6 +184,7 @@ def _python_value(machine: Machine, call: Call) -> Value:
 
 @models(TENSOR, "shape", PROPERTIES)
 def _shape(machine: Machine, call: Call) -> Value:
+    machine.emit(Effect.COMPUTE, [receiver(call)])
     return machine.collection(Kind.TUPLE, COUNT)
 
 
@@ -192,6 +215,7 @@ def _backward(machine: Machine, call: Call) -> Value:
 
 @models(TENSOR, "grad", PROPERTIES)
 def _gradient(machine: Machine, call: Call) -> Value:
+    machine.emit(Effect.IMPURE)  # Any `backward` may set it.
     return machine.emit(Effect.INSPECT, [receiver(call)], (foreign(machine),))
 
 

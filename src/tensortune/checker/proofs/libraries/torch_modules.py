@@ -110,6 +110,7 @@ def _sequential(machine: Machine, call: Call) -> Value:
 
 @models("<torch module>", "__call__")
 def _forward(machine: Machine, call: Call) -> Value:
+    """The result also rests on the layer's weights and mode, whose changes are not followed."""
     layer, inputs = receiver(call), call._replace(args=call.args[1:])
     if SEQUENTIAL in layer.traits:
         value = bind(inputs, "input").get("input", ())
@@ -123,7 +124,7 @@ def _forward(machine: Machine, call: Call) -> Value:
     if IN_PLACE_LAYER in layer.traits:
         for changed in tensors_in(machine, inputs.values()):
             machine.mutate(changed)
-    return computed(machine, inputs, is_view=PASSES in layer.traits)
+    return computed(machine, inputs, is_view=PASSES in layer.traits, effect=Effect.IMPURE)
 
 
 @models("torch.nn.Module", "__call__")
@@ -203,7 +204,7 @@ def _parameter(machine: Machine, call: Call) -> Value:
 
 @models("torch.nn.Module", "training", PROPERTIES)
 def _training(machine: Machine, call: Call) -> Value:
-    return BOOL
+    return machine.emit(Effect.IMPURE, (), BOOL)
 
 
 @models("torch.optim", "SGD Adam AdamW RMSprop")
@@ -253,4 +254,5 @@ def _dataset(machine: Machine, call: Call) -> Value:
 
 @models("<loader>, <torch dataset>", "__len__")
 def _count(machine: Machine, call: Call) -> Value:
-    return COUNT
+    """Its tensors may be resized."""
+    return machine.emit(Effect.IMPURE, (), COUNT)

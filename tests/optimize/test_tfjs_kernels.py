@@ -171,6 +171,39 @@ def test_kernel_after_a_convolution(bench, name):
     assert is_all_tuned(bench)
 
 
+WITH_ODD_VALUES = {
+    **AFTER,
+    "over itself": lambda net, x: net.op("RealDiv", x, net.op("Abs", x)),
+    "max of one": lambda net, x: net.pool("MaxPool", x, (1, 1), (1, 1), "VALID"),
+    "twice as large": lambda net, x: net.op("ResizeBilinear", x, [18, 14]),
+    "masked softmax": lambda net, x: net.op("Softmax", net.op("AddV2", x, -3.4028234e38)),
+    **{
+        f"fused {name}": lambda net, x, name=name: net.conv(x, (1, 1, 6, 6), fused=name)
+        for name in ("Relu", "Elu", "Sigmoid")
+    },
+}
+WRONG_ON_WEBGL = {
+    **dict.fromkeys(["Relu", "fused Relu", "Relu6", "Prelu", "LeakyRelu"], ("Infinity",)),
+    "ClipByValue": ("NaN", "Infinity"),
+}
+"""These stock kernels multiply infinity by 0, or leave a NaN's neighbours unclipped."""
+
+
+@pytest.mark.parametrize("name", WITH_ODD_VALUES)
+def test_nan_infinity_and_zero_fare_as_on_stock_kernels(bench, name):
+    net, calls = Net(), [[[2, *IMAGE[1:]]]]
+    WITH_ODD_VALUES[name](net, net.conv(net.input(*IMAGE), (1, 1, 5, 6)))
+    original, result = bench.models(net, calls[0])
+    for odd in ("NaN", "Infinity", "0"):
+        backend = "cpu" if odd in WRONG_ON_WEBGL.get(name, ()) else "webgl"
+        runs = (
+            bench.run(result, calls, odd=odd),
+            bench.run(original, calls, backend, False, odd=odd),
+        )
+        found, stock = (np.array(run["outputs"][0][0]["values"], float) for run in runs)
+        np.testing.assert_allclose(found, stock, rtol=1e-4, atol=2e-5, err_msg=odd)
+
+
 def lengths_of(net, x):
     shape = net.op("Shape", x, out_type=INTEGERS)
     pick = {"T": INTEGERS, "shrink_axis_mask": 1}
@@ -343,6 +376,81 @@ def test_fallback_is_right_and_says_so_once(bench, obstacle, reason, measure):
     assert reason in first["fallback"]
     assert (len(first["warnings"]), second["warnings"]) == (1, [])
     assert first["atEnd"]["tensors"] == first["atStart"]["tensors"]
+
+
+SMALL_DEVICE = {"WEBGL_MAX_TEXTURE_SIZE": 64}
+
+
+def widening(net):
+    net.conv(net.input(1, -1, -1, 2), (1, 1, 2, 22))
+
+
+def narrowing(net):
+    net.conv(net.input(1, -1, -1, 22), (1, 1, 22, 2))
+
+
+def with_branch(net):
+    x = net.conv(net.input(1, -1, -1, 2), (1, 1, 2, 22))
+    switch = net.op("Switch", x, net.op("Greater", 1.0, 0.0))
+    net.op("Merge", net.op("Neg", switch), net.op("Relu", f"{switch}:1"), N=2)
+
+
+@pytest.mark.parametrize(("make", "channels"), [(widening, 2), (narrowing, 22), (with_branch, 2)])
+def test_tensor_too_large_for_a_texture_falls_back_in_that_call(bench, make, channels):
+    calls = [[[1, side, side, channels]] for side in (4, 16, 4)]
+    original, result = bench.models(built(make), calls[0])
+    found = bench.run(result, calls, flags=SMALL_DEVICE)
+    assert_same(found, bench.run(original, calls, has_loader=False, flags=SMALL_DEVICE))
+    assert [bool(each) for each in found["fallbacks"]] == [False, True, True]
+    assert "texture" in found["fallback"] and len(found["warnings"]) == 1
+    assert make is with_branch or found["atEnd"] == found["atStart"]
+
+
+def test_inner_tensor_too_large_for_a_texture_falls_back(bench):
+    """Tuned textures are as wide as a power of two, and stock ones need not be."""
+    net, calls = Net(), [[[1, 28, 30, 2]]]
+    net.conv(net.conv(net.input(1, 28, 30, 2), (1, 1, 2, 17)), (1, 1, 17, 2))
+    original, result = bench.models(net, calls[0])
+    found = bench.run(result, calls, flags={"WEBGL_MAX_TEXTURE_SIZE": 63})
+    assert_same(found, bench.run(original, calls, "cpu", has_loader=False))
+    assert "needs a texture of 64x" in found["fallback"]
+
+
+def test_weights_too_large_for_a_texture_fall_back(bench):
+    net, calls = Net(), [[[2, 101]]]
+    net.dense(net.input(-1, 101), 101, 104)
+    original, result = bench.models(net, calls[0])
+    found = bench.run(result, calls, flags={"WEBGL_MAX_TEXTURE_SIZE": 60})
+    assert_same(found, bench.run(original, calls, "cpu", has_loader=False))
+    assert "needs a texture of 64x" in found["fallback"]
+
+
+@pytest.mark.parametrize(
+    ("mishap", "at", "reason"),
+    [
+        ("lost context", "load", "context was lost"),
+        ("lost context", 0, "context was lost"),
+        ("lost context", 1, "context was lost"),
+        ("new backend", 1, "context was lost"),
+        ("other backend", 1, "backend has changed"),
+        ("no memory", "load", "out of memory"),
+        ("no memory", 1, "out of memory"),
+    ],
+)
+@pytest.mark.parametrize("measure", [Measure.TUNED_KERNELS, Measure.PLANNED])
+def test_results_stay_right_after_a_mishap(bench, mishap, at, reason, measure):
+    calls = [[[n, *SHAPES[pyramid]]] for n in (1, 2, 1)]
+    original, result = bench.models(built(pyramid), calls[0], measure)
+    found = bench.run(result, calls, mishap=mishap, mishapAt=at)
+    assert_same(found, bench.run(original, calls, "cpu", has_loader=False))
+    assert reason in found["fallback"] and (found["fallbacks"][0] is None) == (at == 1)
+
+
+def test_input_that_was_lost_with_the_context_is_not_read_as_zeros(bench):
+    calls = [[[1, *SHAPES[pyramid]]]]
+    result = bench.models(built(pyramid), calls[0])[1]
+    with pytest.raises(PageError, match="An input was lost"):
+        bench.run(result, calls, place="packed", mishap="lost context", mishapAt="inputs")
 
 
 def test_fallback_without_float_textures(bench):

@@ -20,5 +20,6 @@ export default async function answer({ setup, feeds, fetches, run }) {
   }
   if (feeds) return runs.push(await runner(model, feeds, fetches)) - 1;
   const { seconds, outputs } = await runs[run]();
+  if (model.fallback) throw new Error(`it falls back to the stock kernels, as ${model.fallback}`);
   return { seconds, outputs: outputs.map(encoded) };
 }

@@ -60,6 +60,7 @@ def build(folder: Path, material: Material, original: Artifact, measure: int) ->
     nodes = [n for name, own in network.nodes.items() for n in encoder.restorers.get(name, [own])]
     stored = {node["name"]: node for node in nodes}
     loaded = {each["name"]: constant(each["name"]) for each in encoder.packed}
+    unpadded = {each["name"]: constant(each["name"]) for each in encoder.padded}
     tuned_graph = _graph(stored, loaded | replacements, network)
     plan = {
         "version": 1,
@@ -69,12 +70,13 @@ def build(folder: Path, material: Material, original: Artifact, measure: int) ->
         "programs": list(scheduler.programs),
         "segments": schedules,
         "packed": encoder.packed,
+        "padded": encoder.padded,
         "weights": [
             {"name": name, "shape": each.shape, "isShared": name in tuned_graph}
             for each, name in encoder.tuned.items()
         ],
         "nodes": list(tuned_graph.values()),
-        "stockNodes": list(_graph(stored, loaded, network).values()),
+        "stockNodes": list(_graph(stored, loaded | unpadded, network).values()),
     }
     metadata = (model.get("userDefinedMetadata") or {}) | {"tensortune": plan}
     topology = model["modelTopology"] | {"node": nodes}

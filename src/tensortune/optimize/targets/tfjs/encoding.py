@@ -39,6 +39,8 @@ class Encoder:
         """The nodes that stand for each constant that is stored in another layout."""
         self.tuned: dict[Stored, str] = {}
         self.packed: list[Json] = []
+        self.padded: list[Json] = []
+        """The loader gives these back itself, as it does the packed ones, if it falls back."""
 
     def for_tuned(self, stored: Stored) -> str:
         """Channels come in fours. Where they do so already, the stored order is the GPU's."""
@@ -52,6 +54,10 @@ class Encoder:
                 name = f"{stored.name.replace(':', '/')}/texels{len(self.tuned)}"
                 self.weights[name] = weight.holding(padded)
                 if is_own and held.size > MOST_COPIED:
+                    self.padded.append(
+                        {"name": stored.name, "stored": name, "shape": weight.held.shape}
+                        | {"kept": held.shape[2:], "held": padded.shape[2:]}
+                    )
                     self._restore(stored.name, name, [("Slice", [0] * 4, stored.shape)])
             self.tuned[stored] = name
         return self.tuned[stored]

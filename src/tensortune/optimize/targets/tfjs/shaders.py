@@ -13,8 +13,9 @@ TENSOR, WEIGHTS = "sampler2DArray", "sampler2D"
 BREAK = "\n\n"
 """Between the parts of a program, and nowhere in them."""
 MODES = {
-    "mean": ("pooling", "TAKES_LARGEST = false"),
-    "largest": ("pooling", "TAKES_LARGEST = true"),
+    "mean": ("pooling", "TAKES_LARGEST = false, KEEPS_NAN = true"),
+    "largest": ("pooling", "TAKES_LARGEST = true, KEEPS_NAN = true"),
+    "max_pool": ("pooling", "TAKES_LARGEST = true, KEEPS_NAN = false"),
     "nearest": ("resizing", "BLENDS = false"),
     "bilinear": ("resizing", "BLENDS = true"),
 }

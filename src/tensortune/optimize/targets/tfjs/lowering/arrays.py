@@ -13,7 +13,10 @@ def pooling(node: Node) -> None:
     if size[0] != 1 or size[3] != 1:
         raise Untuned
     window = node.window(size[1:3])
-    node.add("largest" if kernel == "MaxPool" else "mean", node.tensor(0), window=window)
+    is_copy = (window.size, window.stride) == ((1, 1), (1, 1))  # The stock kernel then keeps NaN.
+    node.add(
+        "max_pool" if kernel == "MaxPool" and not is_copy else "mean", node.tensor(0), window=window
+    )
 
 
 def reduction(node: Node) -> None:

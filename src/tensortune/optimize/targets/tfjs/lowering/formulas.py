@@ -7,7 +7,7 @@ from tensortune.optimize.targets.tfjs.operations import Operand
 
 FORMULAS = {
     **dict.fromkeys(("Add", "AddV2", "BiasAdd"), "{0} + {1}"),
-    **dict.fromkeys(("RealDiv", "Div"), "{0} / {1}"),
+    **dict.fromkeys(("RealDiv", "Div"), "quotient({0}, {1})"),
     **dict.fromkeys(("Prelu", "LeakyRelu"), "ifNegative({0}, {0} * {1})"),
     "Sub": "{0} - {1}",
     "Mul": "{0} * {1}",
@@ -17,10 +17,10 @@ FORMULAS = {
     "ClipByValue": "smaller(larger({0}, {1}), {2})",
     "Relu": "ifNegative({0}, vec4(0))",
     "Relu6": "smaller(ifNegative({0}, vec4(0)), vec4(6))",
-    "Elu": "ifNegative({0}, exp({0}) - 1.0)",
+    "Elu": "elu({0})",
     "Sigmoid": "sigmoid({0})",
     "Tanh": "safeTanh({0})",
-    "Exp": "exp({0})",
+    "Exp": "exponential({0})",
     "Neg": "-{0}",
     "Abs": "abs({0})",
     "Erf": "errorFunction({0})",

@@ -10,7 +10,8 @@ from tensortune.optimize.targets.tfjs.lowering.node import Node, Untuned
 from tensortune.optimize.targets.tfjs.network import node_of
 from tensortune.optimize.targets.tfjs.operations import Stored, Window
 
-ACTIVATIONS = {name.lower(): name for name in "Relu Relu6 Elu Prelu LeakyRelu Sigmoid".split()}
+ACTIVATIONS = {name.lower(): FORMULAS[name] for name in "Relu Relu6 Elu Prelu LeakyRelu".split()}
+ACTIVATIONS["sigmoid"] = "1.0 / (1.0 + exp(-{0}))"  # Fused, the stock one has no check for NaN.
 
 
 def convolution(node: Node, window: Window | None = None) -> None:
@@ -86,4 +87,4 @@ def _fused(node: Node, value: str) -> None:
     if activation == "leakyrelu":
         extras = [float(node.attribute("leakyrelu_alpha", USUAL_SLOPE))]
     if activation:
-        node.add("map", value, *extras, formula=FORMULAS[ACTIVATIONS[activation]])
+        node.add("map", value, *extras, formula=ACTIVATIONS[activation])

@@ -15,12 +15,29 @@ vec4 smaller(vec4 a, vec4 b) {
   return where(isnan(b), b, where(greaterThan(a, b), b, a));
 }
 
+// As in the stock kernel, 0 over 0 is 1.
+vec4 quotient(vec4 a, vec4 b) {
+  return where(equal(a, b), vec4(1), a / b);
+}
+
+// Where the stock kernels start their search for the largest value.
+const float LOWEST = -1e20;
+
 vec4 ifNegative(vec4 x, vec4 value) {
   return where(lessThan(x, vec4(0)), value, x);
 }
 
+// The built-in may turn NaN into infinity. This is used wherever a stock kernel checks for that.
+vec4 exponential(vec4 x) {
+  return where(isnan(x), x, exp(x));
+}
+
+vec4 elu(vec4 x) {
+  return where(greaterThanEqual(x, vec4(0)), x, exp(x) - 1.0);
+}
+
 vec4 sigmoid(vec4 x) {
-  return 1.0 / (1.0 + exp(-x));
+  return 1.0 / (1.0 + exponential(-x));
 }
 
 // The built-in overflows on some devices.
@@ -36,9 +53,9 @@ vec4 errorFunction(vec4 x) {
   return sign(x) * (1.0 - (sum * t + 0.254829592) * t * exp(-x * x));
 }
 
-// Adding 1 would round a tiny value away.
+// Adding 1 would round a tiny value away. NaN takes the stock kernel's way.
 vec4 softplus(vec4 x) {
   vec4 decayed = exp(-abs(x));
   vec4 excess = where(lessThan(decayed, vec4(1e-4)), decayed, log(1.0 + decayed));
-  return ifNegative(x, vec4(0)) + excess;
+  return where(isnan(x), log(exp(x) + 1.0), ifNegative(x, vec4(0)) + excess);
 }

@@ -9,12 +9,14 @@ const TUNED_FOR = "4.22.";
 const LAYERS = [0, 1, 2, 3];
 const MOST_INPUTS = 16;
 const LAYOUTS_AT = 16; // In the uniform `sizes`, after the output's and the window's.
+const LOST = "the WebGL context was lost";
 let hasWarned = false;
 let opsMade = 0;
 
 /**
  * `url` and `options` are as for `tf.loadGraphModel`. With `options.stock`, or where the tuned
- * kernels cannot run, the stock ones do; the model's `fallback` then says why.
+ * kernels cannot run, the stock ones do; the model's `fallback` then says why. That may also come
+ * about in a later call, with an input that is too large for the device or after a lost context.
  */
 export async function load(tf, url, options = {}) {
   await tf.ready();
@@ -26,21 +28,112 @@ export async function load(tf, url, options = {}) {
   let device;
   try {
     device = new Device(tf, plan);
-    return await tunedModel(tf, artifacts, plan, device);
+    return withFallback(tunedModel(tf, artifacts, plan, device), device, plan);
   } catch (error) {
+    const reason = leaveLostContext(tf) ?? error.message;
     device?.dispose();
-    if (!hasWarned) console.warn(`tensortune: falling back to stock kernels: ${error.message}.`);
-    hasWarned = true;
-    return stockModel(tf, artifacts, plan, error.message);
+    warnOnce(reason);
+    return stockModel(tf, artifacts, plan, reason);
   }
 }
 
+function warnOnce(reason) {
+  if (!hasWarned) console.warn(`tensortune: falling back to stock kernels: ${reason}.`);
+  hasWarned = true;
+}
+
+/** Nothing runs on a lost context, and TensorFlow.js would read zeros from it. Returns why. */
+function leaveLostContext(tf) {
+  if (!tf.backend().gpgpu?.gl.isContextLost()) return null;
+  if (!tf.findBackendFactory("cpu")) throw new Error("The WebGL context was lost.");
+  tf.setBackend("cpu"); // It takes effect at once, as this backend starts synchronously.
+  return LOST;
+}
+
+/**
+ * Repeats a call that the tuned kernels cannot take on the stock ones, which then stay. If those
+ * fail too, the input is at fault, and nothing changes.
+ */
+function withFallback(model, device, plan) {
+  const { tf, backend, gl } = device;
+  const { execute, executeAsync } = Object.getPrototypeOf(model);
+  const standIn = (reason) => stockModel(tf, model.artifacts, plan, reason);
+
+  function adopt(stock) {
+    if (model.fallback) return stock.dispose(); // Another call in flight came first.
+    warnOnce(stock.fallback);
+    device.dispose();
+    for (const own of ["execute", "executeAsync", "dispose"]) delete model[own];
+    Object.assign(model, stock);
+  }
+
+  /** Returns why the backend cannot run the tuned kernels any more. */
+  function obstacle(inputs) {
+    leaveLostContext(tf);
+    const tensors = inputs.dataId ? [inputs] : Object.values(inputs);
+    const isOnDevice = ({ dataId }) =>
+      backend.texData.has(dataId) && !backend.texData.get(dataId).values;
+    if (gl.isContextLost() && tensors.some(isOnDevice)) {
+      throw new Error("An input was lost with the WebGL context. Make it again.");
+    }
+    return gl.isContextLost() ? LOST : tf.backend() !== backend && "the backend has changed";
+  }
+
+  function checkBackend(inputs) {
+    const reason = obstacle(inputs);
+    if (reason) adopt(standIn(reason));
+  }
+
+  /** Stock kernels between the tuned ones may meet a layout that needs a larger texture. */
+  function standInAfter(error, inputs) {
+    const isOurs = error.isOfTunedKernel || /texture size/.test(error.message);
+    const reason = obstacle(inputs) || model.fallback || (isOurs && error.message);
+    if (!reason) throw error;
+    return standIn(reason.replace(/\.$/, ""));
+  }
+
+  model.execute = (inputs, outputs) => {
+    checkBackend(inputs);
+    try {
+      return execute.call(model, inputs, outputs);
+    } catch (error) {
+      const stock = standInAfter(error, inputs);
+      try {
+        const results = stock.execute(inputs, outputs);
+        adopt(stock);
+        return results;
+      } catch {
+        stock.dispose();
+        throw error;
+      }
+    }
+  };
+  model.executeAsync = async (inputs, outputs) => {
+    checkBackend(inputs);
+    try {
+      return await executeAsync.call(model, inputs, outputs);
+    } catch (error) {
+      const stock = standInAfter(error, inputs);
+      try {
+        const results = await stock.executeAsync(inputs, outputs);
+        adopt(stock);
+        return results;
+      } catch {
+        stock.dispose();
+        throw error;
+      }
+    }
+  };
+  return model;
+}
+
 /** A node is given whole, or by its name in the stored graph. */
-async function graphModel(tf, artifacts, nodes) {
+function graphModel(tf, artifacts, nodes) {
   const stored = new Map(artifacts.modelTopology.node.map((node) => [node.name, node]));
   const node = nodes.map((each) => stored.get(each) ?? each);
   const changed = { ...artifacts, modelTopology: { ...artifacts.modelTopology, node } };
-  const model = await tf.loadGraphModel({ load: async () => changed });
+  const model = new tf.GraphModel({ load: () => changed });
+  model.loadSync(changed);
   return Object.assign(model, { artifacts }); // Which `save` writes.
 }
 
@@ -53,18 +146,29 @@ function takeValues(model, name) {
 }
 
 /** Setting the map tells the executor which tensors it must never dispose of. */
-function restore(model, plan, tensorOf) {
-  const restored = plan.packed.map(({ name, stored, shape }) => [
-    name,
-    [tensorOf(takeValues(model, stored), shape)],
+function restore(model, weights, tensorOf) {
+  const restored = weights.map((each) => [
+    each.name,
+    [tensorOf(takeValues(model, each.stored), each)],
   ]);
   model.executor.weightMap = { ...model.weights, ...Object.fromEntries(restored) };
 }
 
-async function stockModel(tf, artifacts, plan, fallback) {
-  const model = await graphModel(tf, artifacts, plan.stockNodes);
-  restore(model, plan, (texels, shape) => tf.tensor(unpacked(texels, shape), shape));
+/** It may be made within `tf.tidy`, which must not take its weights. */
+function stockModel(tf, artifacts, plan, fallback) {
+  const model = graphModel(tf, artifacts, plan.stockNodes);
+  restore(model, plan.packed, (texels, { shape }) => tf.tensor(unpacked(texels, shape), shape));
+  restore(model, plan.padded, (values, each) => tf.tensor(unpadded(values, each), each.shape));
+  Object.values(model.weights).flat().forEach(tf.keep);
   return Object.assign(model, { fallback });
+}
+
+/** Drops the spare channels of the last two axes. */
+function unpadded(values, { shape, kept: [rows, columns], held: [down, across] }) {
+  return new Float32Array(product(shape)).map((_, index) => {
+    const line = Math.floor(index / columns);
+    return values[(Math.floor(line / rows) * down + (line % rows)) * across + (index % columns)];
+  });
 }
 
 /** Undoes the stock layout, where a texel holds 2x2 values of the last two axes. */
@@ -80,25 +184,32 @@ function unpacked(texels, shape) {
   });
 }
 
-async function tunedModel(tf, artifacts, plan, device) {
+function tunedModel(tf, artifacts, plan, device) {
   const ops = new Map();
   for (const segment of plan.segments) {
     const [op, runner] = [`Tensortune${Date.now()}_${opsMade++}`, new Segment(device, segment)];
-    tf.registerOp(op, (node) => runner.run(node.inputs));
+    tf.registerOp(op, (node) => {
+      try {
+        return runner.run(node.inputs);
+      } catch (error) {
+        throw Object.assign(error, { isOfTunedKernel: true });
+      }
+    });
     device.onDispose.push(() => (runner.release(), tf.deregisterOp(op)));
     ops.set(segment.name, op);
   }
   const nodes = plan.nodes.map((node) =>
     ops.has(node.name) ? { ...node, op: ops.get(node.name) } : node,
   );
-  const model = await graphModel(tf, artifacts, nodes);
+  const model = graphModel(tf, artifacts, nodes);
   device.onDispose.push(model.dispose.bind(model));
-  restore(model, plan, (texels, shape) => device.packedTensor(texels, shape));
+  restore(model, plan.packed, (texels, { shape }) => device.packedTensor(texels, shape));
   for (const { name, shape, isShared } of plan.weights) {
     const values = isShared ? model.weights[name][0].dataSync() : takeValues(model, name);
     device.addWeights(name, values, shape);
   }
   device.requirePrograms();
+  device.requireMemory();
   return Object.assign(model, { fallback: null, dispose: () => device.dispose() });
 }
 
@@ -158,6 +269,15 @@ class Device {
       for (let unit = 0; unit < MOST_INPUTS; unit++) {
         gl.uniform1i(gl.getUniformLocation(each.program, `input${unit}`), unit);
       }
+    }
+  }
+
+  /** A texture that could not be allocated would silently read as zeros. */
+  requireMemory() {
+    const { gl } = this;
+    for (let error = gl.getError(); error !== gl.NO_ERROR; error = gl.getError()) {
+      if (error === gl.OUT_OF_MEMORY) throw new Error("the device is out of memory");
+      if (error === gl.CONTEXT_LOST_WEBGL) throw new Error(LOST);
     }
   }
 
@@ -222,12 +342,18 @@ class Device {
   blankTensor(shape, isPacked) {
     const info = this.backend.makeTensorInfo(shape, "float32");
     const data = Object.assign(this.backend.texData.get(info.dataId), { isPacked });
-    this.backend.uploadToGPU(info.dataId);
+    try {
+      this.backend.uploadToGPU(info.dataId);
+    } catch (error) {
+      this.backend.disposeIntermediateTensorInfo(info);
+      throw error;
+    }
     return { tensor: this.tf.engine().makeTensorFromTensorInfo(info), ...data.texture };
   }
 
   packedTensor(texels, shape) {
     const { tensor, texture, texShape } = this.blankTensor(shape, true);
+    this.onDispose.push(() => tensor.dispose());
     this.upload(texture, texels, texShape[1], 4);
     return tensor;
   }
@@ -265,12 +391,12 @@ class Segment {
 
   run(inputs) {
     const { device, plan } = this;
-    if (device.tf.backend() !== device.backend)
-      throw new Error("The backend has changed. Load the model again.");
     const shapes = inputs.map((input) => input.shape).join(" ");
-    if (shapes !== this.shapes || !device.reuses) this.bind(inputs);
-    this.shapes = shapes;
+    const isNew = shapes !== this.shapes;
+    if (isNew || !device.reuses) this.bind(inputs);
     const copies = inputs.map((input, at) => this.feed(input, this.draws[at]));
+    if (isNew) device.requireMemory();
+    this.shapes = shapes;
     device.gl.bindVertexArray(device.vertices);
     for (const draw of this.draws) device.draw(draw);
     device.tf.dispose(copies);

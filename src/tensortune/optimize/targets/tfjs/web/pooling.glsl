@@ -4,12 +4,13 @@ vec4 pooled(int image, ivec2 start, int group) {
   ivec2 from = max(start, 0);
   ivec2 to = min(start + WINDOW, INPUT_SIZE);
   vec4 sum = vec4(0);
-  vec4 most = vec4(-3.4028234e38);
+  vec4 most = vec4(LOWEST);
   for (int y = from.x; y < to.x; y++) {
     for (int x = from.y; x < to.y; x++) {
       vec4 value = fetch(input0, LAYOUT(0), (image * INPUT_SIZE.x + y) * INPUT_SIZE.y + x, group);
       sum += value;
-      most = larger(most, value);
+      // Stock reductions keep NaN, and stock pooling leaves it to the device's built-in.
+      most = KEEPS_NAN ? larger(most, value) : max(value, most);
     }
   }
   ivec2 covered = max(to - from, 1);

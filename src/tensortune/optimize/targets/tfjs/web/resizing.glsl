@@ -7,7 +7,8 @@ vec4 pixel(int image, int y, int x, int group) {
 vec4 sampled(int image, ivec2 start, int group) {
   ivec2 low = min(start / DILATION, INPUT_SIZE - 1);
   if (!BLENDS) return pixel(image, low.x, low.y, group);
-  ivec2 high = min(low + 1, INPUT_SIZE - 1);
+  // A neighbour with no share is not read, as it may be NaN.
+  ivec2 high = min(low + sign(start % DILATION), INPUT_SIZE - 1);
   vec2 share = vec2(start % DILATION) / vec2(DILATION);
   return mix(
       mix(pixel(image, low.x, low.y, group), pixel(image, low.x, high.y, group), share.y),

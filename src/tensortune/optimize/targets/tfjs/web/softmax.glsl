@@ -4,12 +4,14 @@ vec4 scores(int row, int group) {
 }
 
 vec4 shares(int row, int group) {
-  vec4 most = scores(row, 0);
-  for (int other = 1; other < groupsOf(LAYOUT(0)); other++) most = max(most, scores(row, other));
+  vec4 most = vec4(LOWEST);
+  for (int other = 0; other < groupsOf(LAYOUT(0)); other++) most = max(most, scores(row, other));
   float top = max(max(most.x, most.y), max(most.z, most.w));
   vec4 sum = vec4(0);
-  for (int other = 0; other < groupsOf(LAYOUT(0)); other++) sum += exp(scores(row, other) - top);
-  return exp(scores(row, group) - top) / dot(sum, vec4(1));
+  for (int other = 0; other < groupsOf(LAYOUT(0)); other++) {
+    sum += exponential(scores(row, other) - top);
+  }
+  return quotient(exponential(scores(row, group) - top), vec4(dot(sum, vec4(1))));
 }
 
 mat4 compute(int row, int group) {

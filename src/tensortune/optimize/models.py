@@ -163,3 +163,19 @@ class Insight:
     remarks: Sequence[str] = ()
     samples: Mapping[str, Arrays] = field(default_factory=dict)
     """Further ones to verify on. Each key completes "it differs on"."""
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """What the original holds beside the function that is optimised."""
+
+    entry_points: Sequence[str] = ()
+    """Its other methods, programs or signatures, but for aliases of the optimised one."""
+    keeper: str | None = None
+    """The target whose candidates keep those."""
+    files: Mapping[str, bytes | Path] = field(default_factory=dict)
+    """What goes beside an ONNX file, by its path in the result."""
+    lost_in_onnx: Sequence[str] = ()
+    """Sentences on the checks that no ONNX file keeps."""
+    state: str | None = None
+    """A clause on what its calls change, which any candidate would freeze."""

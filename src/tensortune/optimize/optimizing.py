@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tensortune.core.children import ChildError
-from tensortune.core.comparison import Comparison, Status
+from tensortune.core.comparison import Comparison, Status, Trial
 from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
 from tensortune.core.serving import Repository, Tuning
@@ -19,7 +19,8 @@ from tensortune.optimize.deciding import decided, possible_request
 from tensortune.optimize.devices import ENGINES, require_engine, usable_engines
 from tensortune.optimize.fields import fields_of
 from tensortune.optimize.folders import copy_model, publish, workshop
-from tensortune.optimize.models import Artifact, Recipe, Request
+from tensortune.optimize.keeping import carry_over, inventory_of, obstacle
+from tensortune.optimize.models import Artifact, Inventory, Recipe, Request
 from tensortune.optimize.preparing import (
     described,
     explored,
@@ -66,12 +67,15 @@ def optimize(
             request = with_names(request, fields_of(original))
             recipes = recipes_for(original, request) if recipes is None else recipes
             contest = _opened_contest(original, request, builder, processes, progress)
+            inventory = inventory_of(original, request, builder, contest.material())
+            recipes = _allowed(recipes, inventory, contest, request)
             for number, recipe in enumerate(recipes, 1):
                 verified = {t.target for t in contest.trials if t.status is Status.VERIFIED}
                 if not (recipe.is_fallback and recipe.target in verified):
                     name = f"{recipe.name} for {recipe.target}"
                     progress(f"Building {name} ({number} of {len(recipes)})")
-                    _try(recipe, builder, place / str(len(contest.trials)), contest, request)
+                    home = place / str(len(contest.trials))
+                    _try(recipe, builder, home, contest, request, inventory)
         chosen, tuning = decided(contest, request, engines, progress)
         result = replace(contest.result("optimize"), chosen=chosen, tuning=tuning)
         shared = dict.fromkeys([*result.per_request, *read_once(original)])
@@ -105,12 +109,32 @@ def _opened_contest(
     return contest
 
 
+def _allowed(
+    recipes: Sequence[Recipe], inventory: Inventory, contest: Contest, request: Request
+) -> list[Recipe]:
+    """A target that is ruled out is listed once, by its first recipe."""
+    reasons: dict[str, str | None] = {}
+    for recipe in (each for each in recipes if each.target not in reasons):
+        reason = obstacle(inventory, recipe.target, contest.artifact(0), request)
+        reasons[recipe.target] = reason
+        if reason:
+            contest.trials.append(Trial(recipe.name, recipe.target, Status.SKIPPED, reason=reason))
+    return [recipe for recipe in recipes if not reasons[recipe.target]]
+
+
 def _try(
-    recipe: Recipe, builder: Builder, folder: Path, contest: Contest, request: Request
+    recipe: Recipe,
+    builder: Builder,
+    folder: Path,
+    contest: Contest,
+    request: Request,
+    inventory: Inventory,
 ) -> None:
     original = contest.artifact(0)
     trial, built = build(recipe, builder, folder, contest.material(), original, request)
     if built:
+        notes = (*trial.notes, *carry_over(inventory, recipe.target, request, folder))
+        trial = replace(trial, notes=notes)
         contest.enter(trial, built, partial(fits, built, original), recipe.is_lossy)
     elif trial.reason:
         contest.trials.append(trial)

@@ -14,10 +14,12 @@ import torch
 from tensortune.core.quantities import listed
 from tensortune.optimize.models import Arrays, Inapplicable
 from tensortune.optimize.sources.exported import Exported
+from tensortune.optimize.sources.scripted import Method
 from tensortune.optimize.sources.source import Source, named_outputs
+from tensortune.optimize.targets.pytorch.state import is_close
 from tensortune.optimize.targets.torchscript.exported import traceable
 from tensortune.optimize.targets.torchscript.graphs import with_plain_chunks
-from tensortune.optimize.targets.torchscript.interface import with_interface
+from tensortune.optimize.targets.torchscript.interface import Sizes, with_interface
 from tensortune.optimize.targets.torchscript.patching import rewritten
 from tensortune.optimize.targets.torchscript.reaching import branches
 from tensortune.optimize.targets.torchscript.recording import (
@@ -51,6 +53,7 @@ class Conversion:
     """From tensors in the order of `Source.inputs` to a tuple. It needs `no_grad`."""
     outputs: Sequence[str]
     """The names of that tuple's items."""
+    sizes: Sizes
     scripted: Sequence[Place]
     fixed: Sequence[Place] = ()
     """They could not be scripted, but depend only on sizes that are the same in all examples."""
@@ -117,13 +120,25 @@ class _Converter:
                 raise Inapplicable(f"{place.where} has {place.reason}, which cannot be scripted")
             else:
                 break
-        module = with_interface(flat, self.source, result, outputs)
+        sizes = self._sizes()
+        module = with_interface(flat, self.source, result, outputs, sizes)
         flat = with_plain_chunks(reloaded(flat)) if recording.scripted else flat
         self._require_same(flat, outputs, recording)
         is_exported = isinstance(self.source.module, Exported)  # Its source is not at hand.
-        return Conversion(
-            module, flat, outputs, [] if is_exported else list(map(Place.of, recording.scripted))
-        )
+        scripted = [] if is_exported else list(map(Place.of, recording.scripted))
+        return Conversion(module, flat, outputs, sizes, scripted)
+
+    def _sizes(self) -> Sizes:
+        """A trace may take as fixed what no example varies. A script does not."""
+        if isinstance(self.original.module, torch.jit.ScriptModule | Method):
+            return {}
+        return {
+            name: [
+                axis[0] if len(set(axis)) == 1 else None
+                for axis in zip(*(each[name].shape for each in self.examples), strict=True)
+            ]
+            for name in self.source.inputs
+        }
 
     def _is_settled(self, event: Event) -> bool:
         is_static = event.line in self.lessons.static and event.dependence.is_on_shapes
@@ -160,7 +175,8 @@ class _Converter:
             try:
                 with untouched(self.source.module), torch.jit.optimized_execution(False):
                     got = flat(*self.source.tensors(example).values())
-                is_same = list(wanted) == outputs and all(map(_is_close, got, wanted.values()))
+                pairs = zip(got, wanted.values(), strict=False)
+                is_same = list(wanted) == outputs and all(is_close(*p, SLACK) for p in pairs)
             except (RuntimeError, torch.jit.Error):
                 is_same = False
             if not is_same:
@@ -187,14 +203,6 @@ def _explained(error: Exception, recording: Recording) -> Unscriptable:
         clause = f"scripting leads to {type(error).__name__}: {str(error).partition(chr(10))[0]}"
         return found or Unscriptable(recording.scripted[-1].line, clause)
     raise error
-
-
-def _is_close(got: Any, wanted: Any) -> bool:
-    if got.shape != wanted.shape or got.dtype != wanted.dtype:
-        return False
-    sizes = wanted.double().nan_to_num(0, 0, 0).abs()
-    slack = SLACK * float(sizes.max()) if wanted.numel() and wanted.is_floating_point() else 0
-    return bool(torch.allclose(got.double(), wanted.double(), 0, slack, equal_nan=True))
 
 
 def _notes(scripted: Sequence[Place]) -> Iterator[str]:

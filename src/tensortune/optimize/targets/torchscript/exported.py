@@ -2,7 +2,6 @@
 
 import copy
 import math
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -12,11 +11,11 @@ import torch
 from tensortune.optimize.models import Inapplicable
 from tensortune.optimize.sources.exported import Exported
 from tensortune.optimize.sources.source import Source
+from tensortune.optimize.targets.pytorch.graph_checks import CHECKS, line_of
 from tensortune.optimize.targets.torchscript import graphs, standins
 from tensortune.optimize.targets.torchscript.calls import callee
 from tensortune.optimize.targets.torchscript.dependence import tensors_in
 from tensortune.optimize.targets.torchscript.recording import Recording
-from tensortune.optimize.targets.torchscript.syntax import Line
 
 aten = torch.ops.aten
 ON_NUMBERS: dict[Any, Callable[..., Any]] = {
@@ -34,7 +33,6 @@ PLAIN: dict[Any, Any] = {
     math.trunc: int,
 }
 PLAIN |= {torch.sym_float: float, torch.sym_sum: sum, torch._sym_sqrt: math.sqrt}
-CHECKS = ("_assert", "sym_constrain_range")
 
 
 def traceable(source: Source, sides: list[tuple[Any, bool]] | None = None) -> Source:
@@ -44,12 +42,6 @@ def traceable(source: Source, sides: list[tuple[Any, bool]] | None = None) -> So
     twin = copy.copy(source.module)
     twin._modules = {"graph_module": _Stepped(twin.graph_module, [] if sides is None else sides)}
     return replace(source, module=twin)
-
-
-def line_of(node: Any) -> Line:
-    found = re.findall(r'File "(.*)", line (\d+)', node.meta.get("stack_trace") or "")
-    own = [Line(file, int(number)) for file, number in found if not re.search(r"/torch/|^<", file)]
-    return own[-1] if own else Line(node.name, 0)
 
 
 class _Stepped(torch.nn.Module):  # type: ignore[misc]

@@ -6,8 +6,12 @@ from typing import Any
 
 import torch
 
+from tensortune.core.quantities import shown_shape
 from tensortune.optimize.sources.references import plain_name
 from tensortune.optimize.sources.source import Input, Source, leaves
+
+Sizes = Mapping[str, Sequence[int | None]]
+"""The shapes to which inputs must keep. None is a free axis."""
 
 
 def with_interface(
@@ -15,9 +19,15 @@ def with_interface(
     source: Source,
     result: Any,
     outputs: Sequence[str],
+    sizes: Sizes,
     repeated: Mapping[str, tuple[str, int]] | None = None,
+    members: Mapping[str, Any] | None = None,
+    definitions: Sequence[str] = (),
 ) -> Any:
-    """`repeated` has the inputs that come as one row, each with the axis that counts the items."""
+    """`repeated` has the inputs that come as one row, each with the axis that counts the items.
+
+    `members` are further attributes, and `definitions` the source of further methods.
+    """
 
     class Converted(torch.nn.Module):  # type: ignore[misc]
         pass
@@ -25,19 +35,34 @@ def with_interface(
     taken = {name: value for name, value in source.arguments.items() if _has_inputs(value)}
     parameters = "".join(f", {name}: {_type(value)}" for name, value in taken.items())
     texts = dict(part for name in taken for part in _parts(name, taken[name]))
+    checks = "".join(_size_check(name, texts[name], sizes[name]) for name in sizes)
     for name, (items, axis) in (repeated or {}).items():
         shape = f"[{texts[items]}.size({axis})] + {texts[name]}.size()[1:]"
         texts[name] += f".expand({shape}).contiguous()"
     arguments = ", ".join(texts.values())
     holder = Converted().eval()
-    holder.flat = flat
+    members = {**(members or {}), "flat": flat}
+    attributes = {n: each for n, each in members.items() if isinstance(each, torch.jit.Attribute)}
+    for name in sorted(members.keys() - attributes.keys()):
+        setattr(holder, name, members[name])
     module = torch.jit._recursive.create_script_module(holder, lambda _: (), share_types=False)
+    for name, attribute in attributes.items():
+        module._c._register_attribute(name, attribute.type, attribute.value)
     module.define(
-        f"def forward(self{parameters}):\n"
+        f"def forward(self{parameters}):\n{checks}"
         f"    outputs_ = self.flat.forward({arguments})\n"
         f"    return {_result('output', result, outputs)}\n"
     )
+    for definition in definitions:
+        module.define(definition)
     return torch.jit._recursive.wrap_cpp_module(module._c)
+
+
+def _size_check(name: str, text: str, shape: Sequence[int | None]) -> str:
+    tests = [f"{text}.dim() != {len(shape)}"]
+    tests += [f"{text}.size({n}) != {size}" for n, size in enumerate(shape) if size is not None]
+    message = f"This model takes {name} only in the shape {shown_shape(tuple(shape))}."
+    return f"    if {' or '.join(tests)}:\n        raise ValueError({message!a})\n"
 
 
 def _has_inputs(value: Any) -> bool:

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from types import CodeType, FunctionType
 
+from tensortune.optimize.targets.pytorch.syntax import Line, parsed
 from tensortune.optimize.targets.torchscript import standins
 from tensortune.optimize.targets.torchscript.calls import callee
 from tensortune.optimize.targets.torchscript.expressions import CALLEE, STANDINS, Expressions
 from tensortune.optimize.targets.torchscript.rewriting import rewrite
-from tensortune.optimize.targets.torchscript.syntax import Line, parsed
 
 
 @contextmanager

@@ -10,14 +10,16 @@ from typing import Any
 
 import torch
 
-from tensortune.optimize.targets.torchscript import graphs, syntax
+from tensortune.optimize.targets.pytorch import syntax
+from tensortune.optimize.targets.pytorch.libraries import TRUSTED
+from tensortune.optimize.targets.pytorch.syntax import Line
+from tensortune.optimize.targets.torchscript import graphs
 from tensortune.optimize.targets.torchscript.dependence import (
     ANYTHING,
     Dependence,
     Dependences,
     tensors_in,
 )
-from tensortune.optimize.targets.torchscript.syntax import Line
 
 BRANCH, LOOP, COUNT, NUMBER, LIST = "a branch", "a loop", "a count", "a number", "a list"
 ARRAY = "a NumPy array"
@@ -34,8 +36,6 @@ COMPARISONS = "gt ge lt le eq ne __gt__ __ge__ __lt__ __le__ __eq__ __ne__".spli
 NEVER_VARY = "dtype device dim ndim is_floating_point".split()
 OWN = str(Path(__file__).parent)
 PASSED_THROUGH = ("torch._tensor", "torch.overrides", "torch.functional")
-TRUSTED = ("transformers", "timm", "torchvision")
-"""They are written to be traced. What they do with shapes counts only if a trace is wrong."""
 
 
 @dataclass(frozen=True)

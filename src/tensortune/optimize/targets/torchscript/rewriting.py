@@ -9,8 +9,8 @@ import copy
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from tensortune.optimize.targets.pytorch.syntax import surviving_side
 from tensortune.optimize.targets.torchscript.expressions import STANDINS, Expressions
-from tensortune.optimize.targets.torchscript.syntax import surviving_side
 
 Statements = list[ast.stmt]
 JUMPS = {

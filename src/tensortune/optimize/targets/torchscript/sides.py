@@ -1,6 +1,5 @@
 """See which way each branch of a model goes on one input."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,10 +11,11 @@ from tensortune.optimize.models import Arrays
 from tensortune.optimize.sources.exported import Exported
 from tensortune.optimize.sources.scripted import Method
 from tensortune.optimize.sources.source import Source
-from tensortune.optimize.targets.torchscript import syntax
-from tensortune.optimize.targets.torchscript.exported import line_of, traceable
+from tensortune.optimize.targets.pytorch import syntax
+from tensortune.optimize.targets.pytorch.graph_checks import line_of, script_line
+from tensortune.optimize.targets.pytorch.syntax import Line
+from tensortune.optimize.targets.torchscript.exported import traceable
 from tensortune.optimize.targets.torchscript.graphs import nodes_in
-from tensortune.optimize.targets.torchscript.syntax import Line
 from tensortune.optimize.targets.torchscript.tracing import recorded, result_of
 from tensortune.optimize.targets.torchscript.watching import survey
 
@@ -106,8 +106,7 @@ def _test_of(node: Any) -> Test | None:
     """Leave out checks, what torch's own layers do, and what does not look at a tensor."""
     if node.kind() != "prim::If" or any(n.kind() == "prim::RaiseException" for n in _own(node)):
         return None
-    found = re.search(r"# (.*):(\d+):\d+", str(node).partition("\n")[0])
-    line = Line(found[1], int(found[2])) if found else Line("its graph", 0)
+    line = script_line(node)
     causes = list(_causes(node.inputsAt(0).node()))
     reads = {
         each.kind().removeprefix("aten::")

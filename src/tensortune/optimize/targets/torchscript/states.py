@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from tensortune.optimize.targets.pytorch.syntax import Line
 from tensortune.optimize.targets.torchscript.attributes import (
     attributes_of,
     new_attributes,
@@ -15,7 +16,6 @@ from tensortune.optimize.targets.torchscript.attributes import (
 )
 from tensortune.optimize.targets.torchscript.recording import Recording, Unscriptable
 from tensortune.optimize.targets.torchscript.sequences import TracedList, items_of
-from tensortune.optimize.targets.torchscript.syntax import Line
 
 UNSET = object()
 State = dict[str, Any]

@@ -13,8 +13,8 @@ from tensortune.optimize.models import Arrays
 from tensortune.optimize.sources.exported import Exported
 from tensortune.optimize.sources.scripted import Method
 from tensortune.optimize.sources.source import Source
+from tensortune.optimize.targets.pytorch.syntax import Line
 from tensortune.optimize.targets.torchscript.recording import BRANCH, COUNT, LOOP, Event
-from tensortune.optimize.targets.torchscript.syntax import Line
 from tensortune.optimize.targets.torchscript.tracing import recorded
 
 T = TypeVar("T")

@@ -12,6 +12,7 @@ from tensortune.core.files import shown_path
 REPORTS = re.compile(
     r"(^|\.)(print|warn\w*|(\w*_)?(assert|check|validate)(_\w+)?)$|(^|\.)_?(logger|logging)\."
 )
+ASSERTIONS = re.compile(r"(^|\.)(_?assert(_\w+)?|_check(_\w+)?|torch_compilable_check)$")
 
 
 class Line(NamedTuple):
@@ -54,6 +55,12 @@ def is_check(node: ast.AST | None) -> bool:
     if isinstance(node, ast.If):
         return surviving_side(node) is not None
     return _only_reports(node)
+
+
+def is_assertion(node: ast.AST) -> bool:
+    """Whether it calls a library to check something, as `torch._assert` and `torch._check` do."""
+    name = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
+    return ASSERTIONS.search(name) is not None
 
 
 def surviving_side(node: ast.If) -> bool | None:

@@ -1,0 +1,86 @@
+"""List a PyTorch model's other entry points, its extra files and its checks."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import PureWindowsPath
+from typing import Any
+
+import torch
+
+from tensortune.graph.formats.torch.archive import opened
+from tensortune.optimize.models import Arrays, Artifact, Inventory, Material
+from tensortune.optimize.sources.exported import Exported
+from tensortune.optimize.sources.opening import open_source
+from tensortune.optimize.sources.scripted import Method
+from tensortune.optimize.sources.source import Source
+from tensortune.optimize.targets.pytorch.checks import Check, dropped
+from tensortune.optimize.targets.pytorch.code_checks import in_code
+from tensortune.optimize.targets.pytorch.entry_points import attributes_of, methods_of, names_used
+from tensortune.optimize.targets.pytorch.graph_checks import in_program, in_script
+
+EXTRA, ATTRIBUTES = "extra/", "attributes.json"
+
+
+def inventory(material: Material, original: Artifact) -> Inventory:
+    source, files = open_source(original), dict[str, bytes]()
+    if original.format == "pt2":
+        names, keeper = _programs(original), None
+    else:
+        root, own = root_of(source), original.signature or "forward"
+        every = ["forward"] * hasattr(root, "forward") + methods_of(root)
+        names, keeper = [name for name in every if name != own], "torchscript"
+        files |= _labels(root) if original.format == "torchscript" else {}
+    files |= {EXTRA + _harmless(name): data for name, data in extra_files(original).items()}
+    return Inventory(names, keeper, files, dropped(checks_of(source, material.examples)))
+
+
+def root_of(source: Source) -> Any:
+    return source.module.script if isinstance(source.module, Method) else source.module
+
+
+def extra_files(original: Artifact) -> dict[str, bytes]:
+    if original.format == "eager":
+        return {}
+    with opened(original.path) as archive:
+        names = [name for name in archive.members if name.startswith(EXTRA)]
+        return {name.removeprefix(EXTRA): archive.read(name) for name in names}
+
+
+def checks_of(source: Source, examples: Sequence[Arrays]) -> list[Check]:
+    if isinstance(source.module, Exported):
+        return in_program(source.module)
+    if isinstance(source.module, Method):
+        return in_script(source.module.script, source.module.method)
+    scripts = [
+        each
+        for each in source.module.modules()
+        if isinstance(each, torch.jit.ScriptModule) and each._c._has_method("forward")
+    ]
+    return [*in_code(source, examples), *(c for each in scripts for c in in_script(each))]
+
+
+def _programs(original: Artifact) -> list[str]:
+    with opened(original.path) as archive:
+        found = (re.fullmatch(r"models/(.+)\.json", name) for name in archive.members)
+        return [each[1] for each in found if each and each[1] != (original.signature or "model")]
+
+
+def _labels(script: Any) -> dict[str, bytes]:
+    """Attributes that the model never reads, such as the names of its classes, are for callers."""
+    read, found = names_used(script, "prim::GetAttr"), {}
+    for name, value in attributes_of(script).items():
+        if name not in read and value is not None:
+            found[name] = value
+    text = json.dumps(found, default=_plain, skipkeys=True, indent=1)
+    return {ATTRIBUTES: text.encode()} if found else {}
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if torch.is_tensor(value) else str(value)
+
+
+def _harmless(name: str) -> str:
+    """A name in an archive may lead out of the folder."""
+    parts = PureWindowsPath(name.replace(":", "_").lstrip("/\\")).parts
+    return "/".join("__" if part == ".." else part for part in parts) or "_"

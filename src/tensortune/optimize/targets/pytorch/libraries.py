@@ -1,0 +1,20 @@
+"""Tell a model's own code from that of the libraries which it is built with."""
+
+import sys
+from itertools import pairwise
+
+TRUSTED = ("transformers", "timm", "torchvision")
+"""They are written to be traced."""
+LIBRARIES = frozenset({"torch", "numpy", "tensortune", *TRUSTED, *sys.stdlib_module_names})
+
+
+def is_own(module: object) -> bool:
+    """Take the name of a Python module, or a qualified one of TorchScript's."""
+    return str(module).removeprefix("__torch__.").partition(".")[0] not in LIBRARIES
+
+
+def is_own_file(file: str) -> bool:
+    """The file may have been on another machine."""
+    folders = file.replace("\\", "/").split("/")[:-1]
+    packages = [name for above, name in pairwise(folders) if above.endswith("-packages")]
+    return is_own(packages[-1]) if packages else "/torch/nn/" not in "/".join([*folders, ""])

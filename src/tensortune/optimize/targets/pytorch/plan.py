@@ -1,0 +1,13 @@
+"""The inspections of a PyTorch model. The other targets build its candidates."""
+
+from tensortune.optimize.models import TORCH_FORMATS, Artifact, Call, Request
+
+FORMATS = TORCH_FORMATS
+
+
+def inventory(original: Artifact, request: Request) -> Call:
+    return Call(f"{__package__}.inventory", "inventory", (original,))
+
+
+def state_search(original: Artifact) -> Call:
+    return Call(f"{__package__}.state", "search", (original,))

@@ -294,6 +294,14 @@ def candidate(name, original, place):
     )[0]
 
 
+def test_shapes_that_cannot_be_inferred_leave_no_file_behind(folder):
+    text = "g (float[n] x) => (float[n] y) { inner = own.Op(x) y = Abs(inner) }"
+    original = from_text(folder / "m.onnx", text, opset='18, "own": 1')
+    with pytest.raises(Inapplicable, match="cannot infer"):
+        build(plan.SHAPED, original, folder, device="cuda")
+    assert sorted(each.name for each in folder.rglob("*")) == [plan.SHAPED, "m.onnx"]
+
+
 def test_the_file_for_tensorrt_declares_every_rank_and_no_size(bert, tmp_path):
     from tensortune.optimize.targets.onnx.sessions import inner_values
 

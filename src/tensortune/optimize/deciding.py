@@ -96,12 +96,12 @@ def _enter_on_tensorrt(contest: Contest, index: int, request: Request) -> None:
     """It takes minutes and lacks onnxruntime's own operators, so it gets one plain file."""
     runner, timed = contest.runner(index), contest.batch_sizes
     sizes = [max(timed), *timed, *map(contest.samples.sizes.rows, (1, LEAST_BATCH_LIMIT))]
-    batches = [each for size in sizes for each in contest.samples.for_timing(size)]
-    usual, *others = map(runner.feeds, [*batches, *contest.accepted(index)])
     try:
+        batches = [each for size in sizes for each in contest.samples.for_timing(size)]
+        usual, *others = map(runner.feeds, [*batches, *contest.accepted(index)])
         profile = shape_profile(runner.artifact, usual, others)
-    except Inapplicable as reason:
-        contest.remarks.append(f"TensorRT was not tried, as {reason}.")
+    except (Inapplicable, UsageError) as reason:
+        contest.remarks.append(f"TensorRT was not tried: {str(reason).rstrip('.')}.")
         return
     for setting in tensorrt_settings(profile, request.precision == "fp16"):
         contest.enter_setting(index, setting)

@@ -1,6 +1,8 @@
 """The candidate for TensorRT, which needs the rank of each tensor that it is handed."""
 
+from contextlib import chdir
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import onnx
@@ -23,7 +25,8 @@ def inferred(folder: Path, material: Material, original: Artifact, request: Requ
 def _ranks(model: Any) -> list[Any]:
     """Sizes are left out: the inference guesses some, and a wrong one would be relied on."""
     try:
-        shaped = SymbolicShapeInference.infer_shapes(model, auto_merge=True)
+        with TemporaryDirectory() as scratch, chdir(scratch):  # It dumps a model that it fails on.
+            shaped = SymbolicShapeInference.infer_shapes(model, auto_merge=True)
     except Exception as error:  # It raises plain exceptions and assertions.
         raise Inapplicable("onnxruntime cannot infer the shapes of all its tensors") from error
     inner = {name for node in model.graph.node for name in node.output}

@@ -11,7 +11,7 @@ from tensortune.optimize.fields import Field, fields_of
 from tensortune.optimize.masks import Mask, masks_among
 from tensortune.optimize.models import Artifact, Request, Slot
 from tensortune.optimize.samples import Sample, Samples
-from tensortune.optimize.verifying import UNDEFINED, Reference
+from tensortune.optimize.verifying import BLIND_ROWS, Reference
 
 TOKENS = Field("int64", ("batch", "tokens"))
 FIELDS = {"ids": TOKENS, "attention_mask": TOKENS}
@@ -64,14 +64,19 @@ def giving(*values):
     ("found", "passes", "notes"),
     [
         ((1, 2, 3), True, ()),
-        ((9, 2, 3), True, (UNDEFINED,)),
+        ((9, 2, 3), True, (BLIND_ROWS,)),
         ((1, 9, 3), False, ()),
         ((1, 2, 9), False, ()),
     ],
 )
-def test_only_padding_before_the_first_token_may_differ(found, passes, notes):
-    sample = Sample("a sample", {}, tokens=[np.array([[False, True, False]])])
-    verdict = Reference(giving(1, 2, 3), [sample], None).judge(giving(*found))
+def test_under_causal_attention_only_padding_before_the_first_token_may_differ(
+    found, passes, notes
+):
+    sample = Sample("a sample", {}, tokens={"mask": np.array([[False, True, False]])})
+    reference = Reference(giving(1, 2, 3), [sample], None)
+    assert (reference.judge(giving(*found)).reason is None) == (found == (1, 2, 3))
+    reference.causal_axes = {("y", "mask"): 1}
+    verdict = reference.judge(giving(*found))
     assert (verdict.reason is None, verdict.notes) == (passes, notes)
 
 

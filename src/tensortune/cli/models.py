@@ -59,7 +59,7 @@ def input_options(batch_size: str, samples: str) -> Callable[[Command], Command]
 
 
 def require_extra(extra: str) -> None:
-    if not all(map(importlib.util.find_spec, PACKAGES)):
+    if not all(map(importlib.util.find_spec, PACKAGES + ("psutil",) * (extra == "optimize"))):
         install = f"pip install '.[{extra}]'"
         raise UsageError(f"This command needs an extra. In tensortune's folder: {install}")
 

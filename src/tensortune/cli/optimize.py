@@ -45,7 +45,7 @@ MEASURING = [
         "--tolerance",
         type=click.FloatRange(0),
         metavar="X",
-        help="The largest difference allowed.  [default: 1e-4 of an output's largest value]",
+        help="The largest difference allowed.  [default: by the scale of each row and channel]",
     ),
     click.option(
         "--precision",
@@ -144,11 +144,19 @@ def optimize(model: Path, folder: Path, format: str, output: Path | None, **opti
 @click.command()
 @click.argument("first", type=MODEL, metavar="MODEL")
 @click.argument("second", type=MODEL, metavar="MODEL")
+@click.option(
+    "--only-output",
+    "only_outputs",
+    multiple=True,
+    metavar="NAME",
+    help="Compare this output of the first model, and not the others. Repeatable.",
+)
 @measuring_options
 def compare(first: Path, second: Path, format: str, output: Path | None, **options: Any) -> None:
-    """Verify and time two models on this machine. The status is 1 if their outputs differ.
+    """Verify and time two models on this machine.
 
-    Each is in any of the forms that `tensortune optimize` takes.
+    The status is 1 if their outputs differ, and 2 if that cannot be told. Each is in any
+    of the forms that `tensortune optimize` takes.
     """
     require_extra("optimize")
     from tensortune.core.comparison import Status
@@ -159,6 +167,8 @@ def compare(first: Path, second: Path, format: str, output: Path | None, **optio
     with _progress() as progress:
         result = comparing.compare(first, second, _request(**options), progress)
     write_report(render(format, result), output)
+    if result.trials[1].status is Status.UNVERIFIED:
+        raise UsageError(f"Not verified: {result.trials[1].reason}")
     if result.trials[1].status is not Status.VERIFIED:
         raise click.exceptions.Exit(1)
 

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from statistics import median
 
 from tensortune.core.serving import Repository, Tuning
 
-LEAST_GAIN, LEAST_SURE_GAIN = 1.05, 1.02
+LEAST_GAIN, BETWEEN_PROCESSES = 1.05, 1.02
 """Two processes that run one model differ by a few percent, however long they are timed."""
 
 
@@ -16,10 +16,22 @@ class Status(StrEnum):
     ORIGINAL = "original"
     VERIFIED = "verified"
     DIFFERS = "differs"
+    UNVERIFIED = "unverified"
+    """It gave the original's outputs, but one of them never varied."""
     FAILED = "failed"
     """It crashed, hung or raised an error, when it was built or run."""
     SKIPPED = "skipped"
     """It does not apply, or needs a package that is missing."""
+
+
+class Clock(StrEnum):
+    """How the models were timed."""
+
+    WALL = "wall"
+    CPU = "cpu"
+    """By CPU time on one thread, as other work took the cores."""
+    DISTURBED = "disturbed"
+    """Other work took the cores, and CPU time does not measure these models."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,17 +44,24 @@ class Ratio:
 
     @property
     def change(self) -> str:
-        if self.value >= LEAST_GAIN and self.low > LEAST_SURE_GAIN:
+        if math.isinf(self.high):
+            return "unknown"
+        if self.value >= LEAST_GAIN and self.low > 1:
             return "faster"
-        is_slower = self.value <= 1 / LEAST_GAIN and self.high < 1 / LEAST_SURE_GAIN
+        is_slower = self.value <= 1 / LEAST_GAIN and self.high < 1
         return "slower" if is_slower else "no change"
 
 
+UNKNOWN_RATIO = Ratio(1, 0, math.inf)
+
+
 def paired_ratio(rounds: Sequence[float], baseline: Sequence[float]) -> Ratio:
-    """The interval is the sign test's, over the rounds' ratios."""
+    """The interval is the sign test's, over the rounds' ratios, widened by what no round shows."""
     ratios = sorted(theirs / ours for ours, theirs in zip(rounds, baseline, strict=True))
     rank = max(int((len(ratios) - 1.96 * math.sqrt(len(ratios))) / 2) - 1, 0)
-    return Ratio(median(ratios), ratios[rank], ratios[-1 - rank])
+    return Ratio(
+        median(ratios), ratios[rank] / BETWEEN_PROCESSES, ratios[-1 - rank] * BETWEEN_PROCESSES
+    )
 
 
 def mean_ratio(ratios: Sequence[Ratio]) -> Ratio | None:
@@ -150,6 +169,12 @@ class Trial:
         pairs = zip(self.speeds, self.leads, strict=False) if self.status is Status.VERIFIED else ()
         return [(speed, lead) for speed, lead in pairs if lead.change == "faster"]
 
+    def without_ratios(self) -> "Trial":
+        """For a timing that other work disturbed."""
+        speeds = tuple(replace(speed, speedup=UNKNOWN_RATIO) for speed in self.speeds)
+        start = self.start and replace(self.start, speedup=UNKNOWN_RATIO)
+        return replace(self, speeds=speeds, start=start, leads=())
+
     def against(self, other: "Trial") -> tuple[Ratio, ...]:
         """Both must have been timed in the same rounds."""
         pairs = zip(self.speeds, other.speeds, strict=False)
@@ -176,6 +201,11 @@ class Comparison:
     """Its path."""
     is_code: bool = False
     """Whether the original is code, of which no copy is written."""
+    is_decoder: bool = False
+    """Whether the original scores next tokens, without a key-value cache."""
+    clock: Clock = Clock.WALL
+    is_load_disturbed: bool = False
+    """Whether other work took the cores while `tuning` was measured."""
     tuning: Tuning | None = None
     repository: Repository | None = None
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
+from typing import Any
 
 Shape = tuple[int | None, ...] | None
 """None stands for an unknown size, or for an unknown rank."""
@@ -48,6 +49,8 @@ class Tensor:
     """Stored, and counted by the framework as a weight: not a shape, an axis or an epsilon."""
     content: Hashable | None = None
     """Equal for small constants with equal values, type and shape; else None."""
+    values: Any = None
+    """Of a small constant that holds numbers, as an array, where the reader has them."""
 
     @property
     def elements(self) -> int | None:
@@ -136,6 +139,8 @@ class Node:
     effect: Effect = Effect.NONE
     attributes: Hashable = ()
     """Equal for nodes of one operator that would compute the same from the same inputs."""
+    numbers: Mapping[str, Any] = field(default_factory=dict)
+    """The attributes that hold numbers, such as a threshold, where the reader has them."""
     multiply_adds: int | None = None
     """Of a `MATMUL`, `CONVOLUTION` or `COMPOUND`, if its shapes are known."""
     is_in_place: bool = False

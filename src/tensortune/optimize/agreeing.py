@@ -10,12 +10,15 @@ from tensortune.core.comparison import Agreement
 from tensortune.graph.inputs import Array
 from tensortune.optimize.masks import per_token
 from tensortune.optimize.running import Runner
+from tensortune.optimize.tolerance import Magnitudes
 from tensortune.optimize.verifying import Reference
 
 LEAST_SHARE, LEAST_COSINE = 0.95, 0.98
 SCORES = re.compile(r"logit|prob|score|pred|class|softmax", re.IGNORECASE)
 STATES = re.compile(r"hidden|embed|pool|feature", re.IGNORECASE)
 MOST_RANKED = 2000
+FAR_BELOW, LEAST_CHANNELS = 30, 1 / 16
+"""A smaller share of many channels is taken for dead ones."""
 
 
 class Outcome(NamedTuple):
@@ -29,11 +32,12 @@ class Outcome(NamedTuple):
 def measure_all(held_out: Reference, model: Runner, least: float | None) -> tuple[Agreement, ...]:
     """The worst comes first."""
     outcomes: dict[str, list[Outcome]] = {}
-    for sample, expected in held_out.answers:
+    for sample, expected in held_out.accepted:
         for own_name, found in model.run(sample.arrays).items():
             name = model.artifact.output_aliases.get(own_name, own_name)
-            if expected:
-                outcomes.setdefault(name, []).append(Outcome(expected[name], found, sample.tokens))
+            if name in expected:
+                outcome = Outcome(expected[name], found, list(sample.tokens.values()))
+                outcomes.setdefault(name, []).append(outcome)
     every = [each for name in outcomes for each in agreements(name, outcomes[name], least)]
     return tuple(sorted(every, key=lambda each: (each.is_enough, each.least is None, each.value)))
 
@@ -61,9 +65,29 @@ def agreements(name: str, outcomes: Sequence[Outcome], least: float | None) -> I
         pooled = [_pooled(each) for each in outcomes]
         yield measured("worst embedding cosine", _joined(_cosines, pooled), LEAST_COSINE)
     else:
-        yield measured("worst cosine", _joined(_cosines, outcomes), LEAST_COSINE)
+        parts = [outcomes, *_small_channels(outcomes)]
+        cosines = [_joined(_cosines, part) for part in parts]
+        yield measured("worst cosine", np.concatenate(cosines), LEAST_COSINE)
         if first.ndim == 2:
             yield measured("same top class", _joined(_same_class, outcomes), None)
+
+
+def _small_channels(outcomes: Sequence[Outcome]) -> Iterator[list[Outcome]]:
+    """Yield the channels that lie far below the others, as scores do beside boxes in pixels."""
+    slices = [Magnitudes(each.expected).slices for each in outcomes]
+    for axis in range(1, min(map(len, slices))):
+        if len({len(each[axis].largest) for each in slices}) == 1:
+            scales = np.max([each[axis].largest for each in slices], axis=0)
+            ordered = np.sort(scales[scales > 0])
+            for top in ordered[:-1][ordered[1:] > FAR_BELOW * ordered[:-1]]:
+                is_small = scales <= top
+                if is_small.mean() >= LEAST_CHANNELS or len(scales) <= 1 / LEAST_CHANNELS:
+                    yield [_channels(each, is_small, axis) for each in outcomes]
+
+
+def _channels(outcome: Outcome, are_kept: Array, axis: int) -> Outcome:
+    expected, found = (each.compress(are_kept, axis) for each in outcome[:2])
+    return Outcome(expected, found, outcome.tokens)
 
 
 def _holds_scores(name: str, array: Array) -> bool:

@@ -9,9 +9,11 @@ from tensortune.core.comparison import Comparison, Status, Trial
 from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
 from tensortune.optimize.building import Builder
+from tensortune.optimize.clues.reading import clues_of
 from tensortune.optimize.contest import Contest, Progress
 from tensortune.optimize.deciding import possible_request, tuned
 from tensortune.optimize.devices import ENGINES, on_gpu, usable_engines
+from tensortune.optimize.exercising import ASK_FOR_VARYING
 from tensortune.optimize.fields import aligned, fields_of, merged, one_row_inputs
 from tensortune.optimize.models import Artifact, Request
 from tensortune.optimize.preparing import (
@@ -41,7 +43,7 @@ def compare(first: Path, second: Path, request: Request, progress: Progress) -> 
                 possible_request(model, request)
             if request.device == "cuda":
                 original, other = on_gpu(original), on_gpu(other)
-            other, remarks = aligned(original, other)
+            other, remarks = aligned(original, other, request.only_outputs)
             request = _with_shared_inputs(request, original, other)
             require_runtime(original)
             require_runtime(other)
@@ -50,10 +52,14 @@ def compare(first: Path, second: Path, request: Request, progress: Progress) -> 
             contest.remarks += [*original.remarks, *other.remarks, *remarks]
             if not files[0]:
                 contest.judge.learn(explored(original, builder, contest.material()))
+        idle = contest.judge.idle_outputs()
         trial = Trial(shown_path(other.path), target_of(other), Status.SKIPPED)
         contest.enter(trial, other, is_lossy=request.precision != "fp32", times_any=True)
         if contest.trials[1].status is Status.FAILED:
             raise UsageError(f"{other.path} fails: {contest.trials[1].reason}")
+        if idle and contest.trials[1].status is Status.VERIFIED:
+            reason = f"{idle}. {ASK_FOR_VARYING} Or leave it out, with --only-output."
+            contest.trials[1] = replace(contest.trials[1], status=Status.UNVERIFIED, reason=reason)
         contest.time()
         contest.trials[0] = replace(contest.trials[0], name=shown_path(original.path))
         right = [n for n, each in enumerate(contest.trials) if not each.reason]
@@ -73,9 +79,12 @@ def _samples(original: Artifact, other: Artifact, request: Request, builder: Bui
     fields = merged(fields_of(original), fields_of(other), request.per_request)
     users = user_samples(models, fields, request)
     hints = {other.aliases.get(name, name): hint for name, hint in other.hints.items()}
-    hints |= inspected(original, builder).hints
+    insight = inspected(original, builder)
+    hints |= insight.hints
+    clues = clues_of(original, builder, insight.variables)
+    clues.add_inputs(clues_of(other, builder, {}), other.aliases)
     source = original
     if other.examples and not original.examples:
         examples = [{other.aliases.get(n, n): a for n, a in e.items()} for e in other.examples]
         source = replace(other, examples=examples, axes={})
-    return Samples(fields, hints, users, request, keeps_examples(models, request), source)
+    return Samples(fields, hints, users, request, keeps_examples(models, request), source, clues)

@@ -7,10 +7,11 @@ from itertools import count
 from pathlib import Path
 
 from tensortune.core.children import ChildError
-from tensortune.core.comparison import Comparison, Status, Trial
+from tensortune.core.comparison import Clock, Comparison, Status, Trial
 from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
 from tensortune.core.quantities import listed
+from tensortune.optimize.disturbance import Watch, has_fine_cpu_clock
 from tensortune.optimize.hardware import hardware
 from tensortune.optimize.judging import Applies, Judge
 from tensortune.optimize.models import Arrays, Artifact, Material, Request
@@ -18,7 +19,7 @@ from tensortune.optimize.running import Runner, is_on_gpu, target_of
 from tensortune.optimize.samples import Samples
 from tensortune.optimize.settings import Setting
 from tensortune.optimize.starting import time_starts
-from tensortune.optimize.timing import new_shape_cost, timed_trials
+from tensortune.optimize.timing import new_shape_cost, quietly_timed, timed_trials
 
 Progress = Callable[[str], None]
 USUAL_BATCHES, USUAL_REQUESTS = (1, 16), (64, 512)
@@ -54,6 +55,9 @@ class Contest:
         except ChildError as error:
             raise UsageError(f"{original.path} does not load: {error}") from error
         self.judge = Judge(self._original, samples, self.batch_sizes, request, self.remarks)
+        self._is_decoder = self.judge.is_decoder()
+        self._clock = Clock.WALL
+        self._load_watch: Watch | None = None
         self.trials: list[Trial] = []
         self._running: dict[Runner, int] = {}
         self._applies: dict[Path, Applies] = {}
@@ -150,12 +154,18 @@ class Contest:
         return lambda sample: shapes(sample.arrays) in timed
 
     def time(self) -> None:
-        for index, trial in self._timed(self._running).items():
+        timed = self._quietly_timed(self._running)
+        if timed is None:
+            in_processes = all(runner.runs_in_its_process for runner in self._running)
+            self._clock = Clock.CPU if in_processes and has_fine_cpu_clock() else Clock.DISTURBED
+            timed = self._timed(self._running)
+        for index, trial in timed.items():
             self.trials[index] = trial
         self._running = {r: n for r, n in self._running.items() if self.trials[n].speeds}
         self._meet_new_shape()
         if all(runner.artifact.format == "tfjs" for runner in self._running):
             self._time_starts()
+        self._load_watch = Watch(None) if self._request.is_tuned else None
 
     def _time_starts(self) -> None:
         try:
@@ -174,7 +184,19 @@ class Contest:
     def example(self) -> Arrays:
         return self.samples.for_timing(min(self.batch_sizes))[0]
 
+    def _quietly_timed(self, running: Mapping[Runner, int]) -> dict[int, Trial] | None:
+        trials = {runner: self.trials[index] for runner, index in running.items()}
+        threads = self._request.threads if self._original.artifact.format != "tfjs" else None
+        timed = quietly_timed(trials, self.batch_sizes, self.samples, threads, self._progress)
+        return {running[runner]: trial for runner, trial in timed.items()} if timed else None
+
     def _timed(self, running: Mapping[Runner, int]) -> dict[int, Trial]:
+        """Time them beside other work."""
+        for runner in running if self._clock is Clock.CPU else ():
+            try:
+                runner.time_by_cpu()
+            except ChildError as error:
+                raise UsageError(f"A model that has run does not load again: {error}") from error
         trials = {runner: self.trials[index] for runner, index in running.items()}
         timed = timed_trials(trials, self.batch_sizes, self.samples, self._progress)
         return {running[runner]: trial for runner, trial in timed.items()}
@@ -195,12 +217,16 @@ class Contest:
         """Note what beats the chosen model. Other ways to run it meet it in rounds of their own."""
         self.trials = [replace(t, leads=t.against(self.trials[chosen])) for t in self.trials]
         first = len(self.trials)
-        for setting in settings:
+        is_quiet = self._clock is Clock.WALL
+        for setting in (each for each in settings if is_quiet or not each.threads):
             self.enter_setting(chosen, setting)
         running = {r: n for r, n in self._running.items() if n in (0, chosen) or n >= first}
         if max(running.values()) >= first:
-            timed = self._timed(running)
-            names = listed([self.trials[n].label for n in timed if n >= first])
+            timed = self._quietly_timed(running) if is_quiet else self._timed(running)
+            names = listed([self.trials[n].label for n in running.values() if n >= first])
+            if timed is None:
+                self.remarks.append(f"Not timed, as other work took the cores: {names}.")
+                return
             self.remarks.append(f"Timed in later rounds, beside the original again: {names}.")
             for index in (index for index in timed if index >= first):
                 self.trials[index] = replace(
@@ -208,11 +234,11 @@ class Contest:
                 )
 
     def result(self, command: str) -> Comparison:
-        request = self._request
+        request, is_disturbed = self._request, self._clock is Clock.DISTURBED
         return Comparison(
             command,
             shown_path(self._original.artifact.path),
-            tuple(self.trials),
+            tuple(trial.without_ratios() if is_disturbed else trial for trial in self.trials),
             samples=len(self.judge.samples),
             user_samples=len(request.samples),
             tolerance=request.tolerance,
@@ -221,4 +247,7 @@ class Contest:
             hardware=hardware(),
             remarks=tuple(self.remarks),
             is_code=self._original.artifact.format == "eager",
+            is_decoder=self._is_decoder,
+            clock=self._clock,
+            is_load_disturbed=bool(self._load_watch and self._load_watch.is_disturbed()),
         )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from tensortune.core.errors import UsageError
+from tensortune.core.errors import UsageError, did_you_mean
 from tensortune.core.quantities import listed, shown_shape
 from tensortune.graph.view import DeclaredShape
 from tensortune.optimize.models import BATCH, Artifact
@@ -48,8 +48,16 @@ def fields_of(artifact: Artifact) -> dict[str, Field]:
     return fields
 
 
-def aligned(first: Artifact, second: Artifact) -> tuple[Artifact, list[str]]:
-    """Give the second model's inputs and outputs the first's names, and say what is a guess."""
+def aligned(
+    first: Artifact, second: Artifact, only_outputs: Sequence[str] = ()
+) -> tuple[Artifact, list[str]]:
+    """Give the second model's inputs and outputs the first's names, and say what is a guess.
+
+    The second may have further outputs.
+    """
+    for name in (name for name in only_outputs if name not in first.outputs):
+        hint = did_you_mean(name, first.outputs) or f" Its outputs: {listed(first.outputs, 12)}."
+        raise UsageError(f"--only-output: {first.path} has no output named {name}.{hint}")
     aliases, remarks = {}, []
     sides = {
         "input": (fields_of(first), fields_of(second)),
@@ -60,16 +68,25 @@ def aligned(first: Artifact, second: Artifact) -> tuple[Artifact, list[str]]:
             {name: a[name] for name in a if name not in b}
             for a, b in ((ours, theirs), (theirs, ours))
         )
-        if len(missing) != len(extra):
+        stems = {_stem(name): name for name in missing}
+        by_stem = {name: stems.pop(_stem(name)) for name in extra if _stem(name) in stems}
+        wanted = [n for n in missing if kind == "input" or n in (only_outputs or ours)]
+        missing = {name: missing[name] for name in wanted if name not in by_stem.values()}
+        extra = {name: extra[name] for name in extra if name not in by_stem}
+        if len(missing) > len(extra) or (kind == "input" and len(missing) < len(extra)):
             only = ((first, [*missing]), (second, [*extra]))
             told = [f"only {model.path} has {listed(names, 6)}" for model, names in only if names]
-            raise UsageError(f"The models' {kind}s do not match: {'; '.join(told)}.")
-        stems = {_stem(name): name for name in missing}
-        aliases[kind] = {name: stems.pop(_stem(name), "") for name in extra}
-        if not all(aliases[kind].values()):
-            aliases[kind] = _in_order(missing, extra)
-            pairs = listed([f"{other} for {name}" for other, name in aliases[kind].items()], 6)
+            hint = " Name those to compare with --only-output." * (kind == "output")
+            raise UsageError(f"The models' {kind}s do not match: {'; '.join(told)}.{hint}")
+        guessed = _in_order(missing, extra)
+        aliases[kind] = by_stem | guessed
+        if guessed:
+            pairs = listed([f"{other} for {name}" for other, name in guessed.items()], 6)
             remarks.append(f"The {kind}s' names differ, so shapes and order decided: {pairs}.")
+    paired = {aliases["output"].get(name, name) for name in second.outputs}
+    compared = set(only_outputs or first.outputs)
+    if left_out := sorted({*first.outputs, *paired} - compared):
+        remarks.append(f"These outputs are not compared: {listed(left_out, 8)}.")
     return replace(second, aliases=aliases["input"], output_aliases=aliases["output"]), remarks
 
 
@@ -84,10 +101,11 @@ def _stem(name: str) -> str:
 
 def _in_order(ours: Mapping[str, Field], theirs: Mapping[str, Field]) -> dict[str, str]:
     """A SavedModel's order is only that of the alphabet, so each takes the first that fits."""
-    left, pairs = dict(ours), {}
-    for name, field in theirs.items():
-        pairs[name] = min(left, key=lambda each: _misfits(left[each], field))
-        del left[pairs[name]]
+    left, pairs = dict(theirs), {}
+    for name, field in ours.items():
+        other = min(left, key=lambda each: _misfits(field, left[each]))
+        pairs[other] = name
+        del left[other]
     return pairs
 
 

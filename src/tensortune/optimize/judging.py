@@ -1,20 +1,33 @@
 """Hold what the original answers, and decide by it whether another model passes."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 
 from tensortune.core.children import ChildError
 from tensortune.core.comparison import Status, Trial
 from tensortune.core.errors import UsageError
+from tensortune.core.quantities import listed
+from tensortune.graph.inputs import Array
 from tensortune.optimize.agreeing import measure_all
+from tensortune.optimize.causality import causal_axes, is_decoder
+from tensortune.optimize.exercising import idleness
 from tensortune.optimize.models import Arrays, Artifact, Insight, Material, Request
-from tensortune.optimize.running import Runner
+from tensortune.optimize.running import Runner, is_on_gpu
 from tensortune.optimize.samples import Sample, Samples
+from tensortune.optimize.steering import Steering
+from tensortune.optimize.values import Kind
 from tensortune.optimize.verifying import Reference
 
 Applies = Callable[[Sample], bool]
+FURTHER_ROWS, BOUNDARY_ROWS = 2048, 512
+FURTHER_VALUES, FURTHER_SECONDS = 2**21, 1.0
+FEWEST_FURTHER, MOST_FURTHER = 50, 512
+"""In samples."""
+MOST_SEARCHED, SEARCH_SECONDS = 100, 20
 
 
 class Judge:
@@ -30,9 +43,72 @@ class Judge:
         self._original, self._samples, self._request = original, samples, request
         self._remarks = remarks
         self._traced = [samples.for_tracing()] if original.artifact.examples else []
+        self._steering = Steering(samples, samples.clues)
         verified_on = [*samples.for_verifying(batch_sizes), *self._traced]
-        self._reference = Reference(original, verified_on, request.tolerance)
+        verified_on += self._steering.for_verifying()
+        self._reference = self._answers_to(verified_on, request.tolerance)
         self._require_steady()
+        self._add_further_samples()
+        self._reference.causal_axes = causal_axes(
+            original, self._plain_sample, samples.masks, samples.clues
+        )
+
+    def _answers_to(self, samples: Iterable[Sample], tolerance: float | None) -> Reference:
+        only = self._request.only_outputs
+        return Reference(self._original, samples, tolerance, self._samples.clues, only)
+
+    @cached_property
+    def _plain_sample(self) -> Arrays:
+        """One row of ordinary values, without padding."""
+        return self._samples.drawn(1, Kind.USUAL).arrays
+
+    def _add_further_samples(self) -> None:
+        """A model that is quick to run meets many more rows."""
+        if self._original.quickest * FEWEST_FURTHER > FURTHER_SECONDS:
+            return
+        self._add_rows(self._steering.further(), FURTHER_ROWS)
+        self._add_rows(self._steering.beside_boundaries(self._original), BOUNDARY_ROWS)
+
+    def _add_rows(self, samples: Iterable[Sample], wanted: int) -> None:
+        deadline, rows, values = time.monotonic() + FURTHER_SECONDS, 0, 0
+        for sample in islice(samples, MOST_FURTHER):
+            self._reference.extend([replace(sample, is_further=True)])
+            rows += self._samples.sizes.rows_in(sample.arrays) or self._samples.sizes.rows(1)
+            outputs = self._reference.answers[-1].outputs or {}
+            values += sum(each.size for each in (*sample.arrays.values(), *outputs.values()))
+            if rows >= wanted or values >= FURTHER_VALUES or time.monotonic() > deadline:
+                break
+
+    def idle_outputs(self) -> str | None:
+        """Search for samples on which each output varies, and say which outputs never do."""
+        idle = self._idle()
+        deadline = time.monotonic() + SEARCH_SECONDS
+        for sample in islice(self._steering.searching(), MOST_SEARCHED):
+            if not idle or time.monotonic() > deadline:
+                break
+            self._reference.extend([sample], partial(self._stirs, idle))
+            idle = self._idle()
+        told = [f"{name} is {idle[name]}" for name in idle]
+        return (
+            f"output {listed(told, 4)} on all {len(self._reference.accepted):,} samples"
+            if idle
+            else None
+        )
+
+    def _outputs(self, name: str) -> list[Array]:
+        return [outputs[name] for _, outputs in self._reference.accepted]
+
+    def _idle(self) -> dict[str, str]:
+        clues, names = self._samples.clues, self._reference.accepted[0][1]
+        found = {n: idleness(self._outputs(n)) for n in names if not clues.outputs[n].is_constant}
+        return {name: state for name, state in found.items() if state}
+
+    def _stirs(self, idle: Mapping[str, str], outputs: Arrays) -> bool:
+        return any(idleness([*self._outputs(n), outputs[n]]) != idle[n] for n in idle)
+
+    def is_decoder(self) -> bool:
+        hints = self._original.artifact.hints
+        return is_decoder(self._original, self._plain_sample, hints, self._samples.clues)
 
     def _require_steady(self) -> None:
         path = self._original.artifact.path
@@ -48,11 +124,12 @@ class Judge:
 
     @property
     def samples(self) -> list[Sample]:
-        return [sample for sample, _ in self._reference.answers]
+        return [answer.sample for answer in self._reference.answers]
 
     @property
     def accepted(self) -> list[Sample]:
-        return [sample for sample, outputs in self._reference.answers if outputs is not None]
+        """Those that serve to build and to check other things too."""
+        return [s for s, _ in self._reference.accepted if not (s.is_further or s.needs_numbers)]
 
     def material(self, verified: Mapping[str, Artifact]) -> Material:
         accepted = sorted(self.accepted, key=lambda s: not any(s is t for t in self._traced))
@@ -61,14 +138,14 @@ class Judge:
 
     def learn(self, insight: Insight) -> None:
         samples = [self._samples.labelled(*each) for each in insight.samples.items()]
-        self._reference.extend(self._original, samples)
+        self._reference.extend(samples)
         self._remarks += insight.remarks
 
     @cached_property
     def _lower_precision(self) -> tuple[list[Arrays], Reference]:
         calibration, judged = self._samples.for_lower_precision()
-        held_out = Reference(self._original, judged, None)
-        rows = sum(self._samples.sizes.rows_in(each.arrays) or 1 for each, _ in held_out.answers)
+        held_out = self._answers_to(judged, None)
+        rows = sum(self._samples.sizes.rows_in(each.arrays) or 1 for each, _ in held_out.accepted)
         told = f"Lower precision is judged on {rows:,} rows that no calibration has seen."
         if not self._samples.has_real_rows:
             told = f"Lower precision is judged on {rows:,} made-up rows. Give real ones: --inputs."
@@ -76,7 +153,12 @@ class Judge:
         return calibration, held_out
 
     def judged(self, trial: Trial, runner: Runner, applies: Applies, is_lossy: bool) -> Trial:
-        verdict = self._reference.judge(runner, applies, is_lossy)
+        # The file has raised its error on the CPU, so the id lies beyond every table in it.
+        gives_zeros = bool(trial.advice) and (
+            runner.artifact.format,
+            is_on_gpu(runner.artifact),
+        ) == ("onnx", True)
+        verdict = self._reference.judge(runner, applies, is_lossy, gives_zeros)
         notes, reason, request = (*trial.notes, *verdict.notes), verdict.reason, self._request
         trial = replace(trial, notes=notes, errors=verdict.errors)
         if is_lossy and trial.error is not None and math.isfinite(trial.error):

@@ -87,6 +87,8 @@ class Request:
     tolerance: float | None = None
     per_request: Sequence[str] = ()
     """Globs at first, and names by the time that a target sees them."""
+    only_outputs: Sequence[str] = ()
+    """The outputs that are compared, if not all."""
     unpacks_examples: bool = False
     target: str = "auto"
     precision: str = "fp32"
@@ -163,6 +165,8 @@ class Insight:
     remarks: Sequence[str] = ()
     samples: Mapping[str, Arrays] = field(default_factory=dict)
     """Further ones to verify on. Each key completes "it differs on"."""
+    variables: Mapping[str, Array] = field(default_factory=dict)
+    """The values of small ones, such as means, by their tensors' names."""
 
 
 @dataclass(frozen=True)

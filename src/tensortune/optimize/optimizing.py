@@ -14,9 +14,11 @@ from tensortune.core.files import shown_path
 from tensortune.core.serving import Repository, Tuning
 from tensortune.optimize.building import Builder
 from tensortune.optimize.candidates import build, fits, recipes_for
+from tensortune.optimize.clues.reading import clues_of
 from tensortune.optimize.contest import Contest, Progress
 from tensortune.optimize.deciding import decided, possible_request
 from tensortune.optimize.devices import ENGINES, require_engine, usable_engines
+from tensortune.optimize.exercising import ASK_FOR_VARYING
 from tensortune.optimize.fields import fields_of
 from tensortune.optimize.folders import copy_model, publish, workshop
 from tensortune.optimize.keeping import carry_over, inventory_of, obstacle
@@ -101,11 +103,16 @@ def _opened_contest(
     given = user_samples([original], fields, request)
     insight = inspected(original, builder)
     keeps_lists = keeps_examples([original], request)
-    samples = Samples(fields, insight.hints, given, request, keeps_lists, original)
+    clues = clues_of(original, builder, insight.variables)
+    samples = Samples(fields, insight.hints, given, request, keeps_lists, original, clues)
     contest = Contest(original, samples, request, processes, progress)
     builder.seconds += contest.slack
     contest.judge.learn(insight)
     contest.judge.learn(explored(original, builder, contest.material()))
+    if idle := contest.judge.idle_outputs():
+        raise UsageError(
+            f"No model can be verified against {original.path}: {idle}. {ASK_FOR_VARYING}"
+        )
     return contest
 
 

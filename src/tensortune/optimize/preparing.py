@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tensortune.core.children import ChildError, require
 from tensortune.core.errors import UsageError
-from tensortune.graph.inputs import Given, matching_names, read_sample
+from tensortune.graph.inputs import Array, Given, matching_names, read_sample
 from tensortune.optimize.artifacts import open_artifact
 from tensortune.optimize.building import Builder
 from tensortune.optimize.fields import Field
@@ -83,14 +83,17 @@ def inspected(model: Artifact, builder: Builder) -> Insight:
     """A failure here shows again, with its cause, in the candidates."""
     hints = dict(model.hints)
     remarks = list(model.remarks)
+    variables: dict[str, Array] = {}
     for plan in plans_for(model.format, having="inspection"):
         try:
             insight: Insight = builder.call(plan.inspection(model))
         except (ChildError, Inapplicable):
             continue
         hints |= insight.hints
+        variables |= insight.variables
         remarks += insight.remarks
-    return Insight({model.aliases.get(name, name): hint for name, hint in hints.items()}, remarks)
+    hints = {model.aliases.get(name, name): hint for name, hint in hints.items()}
+    return Insight(hints, remarks, variables=variables)
 
 
 def explored(model: Artifact, builder: Builder, material: Material) -> Insight:

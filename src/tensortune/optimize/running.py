@@ -1,5 +1,6 @@
 """Run a model that a child process keeps loaded."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any, Self
@@ -41,8 +42,8 @@ class Runner:
     def __init__(self, artifact: Artifact, threads: int | None, patience: float | None) -> None:
         self.artifact, self.patience = artifact, patience
         self.first_run_seconds: float | None = None
-        self.slowest = 0.0
-        self._threads = threads
+        self.quickest, self.slowest = math.inf, 0.0
+        self._threads, self._by_cpu_time = threads, False
         self.runtime, self.load_seconds = self._start()
 
     def _start(self) -> Any:
@@ -70,14 +71,26 @@ class Runner:
                 self._start()
             raise
         self.first_run_seconds = self.first_run_seconds or seconds
-        self.slowest = max(self.slowest, seconds)
+        self.quickest, self.slowest = min(self.quickest, seconds), max(self.slowest, seconds)
         return dict(zip(self.artifact.outputs, outputs, strict=True)), seconds
+
+    @property
+    def runs_in_its_process(self) -> bool:
+        return self.artifact.format != "tfjs" and not is_on_gpu(self.artifact)
+
+    def time_by_cpu(self) -> None:
+        """From now on it has one thread, since the CPU time of several counts their spinning."""
+        self._by_cpu_time = True
+        if self._threads != 1:
+            self._threads = 1
+            self.close()
+            self._start()
 
     def hold(self, samples: Sequence[Arrays]) -> None:
         self._call("hold", list(map(self.feeds, samples)), WARM_UP_RUNS)
 
     def burst(self, seconds: float) -> list[float]:
-        times: list[float] = self._call("burst", seconds)
+        times: list[float] = self._call("burst", seconds, self._by_cpu_time)
         return times
 
     def start_anew(self, sample: Arrays, steady_runs: int, counts_reads: bool) -> dict[str, Any]:

@@ -3,16 +3,28 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.inputs import MOST_ELEMENTS, USUAL_AXIS, Array, Given, Specification
 from tensortune.optimize.fields import Field
 from tensortune.optimize.models import BATCH, Arrays
+from tensortune.optimize.ragged import Offsets, Structure
 
 OTHER_AXES = (5, 33)
 """For a free axis that is not the batch."""
 USUAL_LIST, OTHER_LISTS = 3, (1, 6)
 """Likewise, for the ids of a feature column."""
+
+
+class Bags(NamedTuple):
+    """A batch that an input of offsets counts, as no axis of the model has independent rows."""
+
+    offsets: str
+    is_closed: bool
+    """Whether it has one value more than there are bags."""
+    item_axes: Collection[str]
+    """These grow with the batch, so that bags keep their usual size."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +36,26 @@ class Sizes:
     """The fields whose free axis counts ids."""
     axes: Mapping[str, Sequence[int]]
     """Sizes at which the original was seen to run."""
+    bags: Bags | None = None
+
+    def with_bags(self, structures: Mapping[str, Structure]) -> "Sizes":
+        firsts = {
+            n: str(f.shape[0])
+            for n, f in self.fields.items()
+            if f.shape and f.shape[0] in self.axes
+        }
+        offsets = {n: s for n, s in structures.items() if isinstance(s, Offsets) and n in firsts}
+        if not offsets or any(field.batch_axis is not None for field in self.fields.values()):
+            return self
+        name, first = next(iter(offsets.items()))
+        items = {firsts[each.items] for each in offsets.values() if each.items in firsts}
+        return replace(self, bags=Bags(name, first.is_closed, items))
+
+    def _bag_sizes(self, bags: Bags, batch: int, seen: Mapping[str, int]) -> dict[str, int]:
+        axis = str((self.fields[bags.offsets].shape or ())[0])
+        usual = max(self.axes[axis][0] - bags.is_closed, 1)
+        items = {name: math.ceil(seen[name] * batch / usual) for name in bags.item_axes}
+        return {**items, axis: batch + bags.is_closed}
 
     def shapes(self, batch: int, variant: int | None) -> dict[str, tuple[int, ...]]:
         """Free axes have the user's or the usual sizes, or those of a variant."""
@@ -31,6 +63,7 @@ class Sizes:
             name: sizes[0 if variant is None else -1 - (variant + n) % max(len(sizes) - 1, 1)]
             for n, (name, sizes) in enumerate(self.axes.items())
         }
+        seen |= self._bag_sizes(self.bags, batch, seen) if self.bags else {}
         declared = {name: field.shape for name, field in self.fields.items()}
         specifications = {**self._specifications(variant), **self.given.specifications}
         for name, field in self.fields.items():
@@ -67,6 +100,8 @@ class Sizes:
 
     def rows(self, batch: int) -> int:
         """Return the batch size that asking for this one gives: the model may fix it."""
+        if self.bags:
+            return batch
         shapes = self.shapes(batch, None)
         axes = {name: field.batch_axis for name, field in self.fields.items() if shapes[name]}
         free = [shapes[name][axis] for name, axis in axes.items() if axis is not None]
@@ -74,6 +109,8 @@ class Sizes:
 
     def rows_in(self, arrays: Arrays) -> int:
         """Return 0 if there is no batch."""
+        if self.bags:
+            return len(arrays[self.bags.offsets]) - self.bags.is_closed
         return max((arrays[name].shape[axis] for name, axis in self._batches(arrays)), default=0)
 
     def picked(self, arrays: Arrays, rows: Array) -> dict[str, Array]:

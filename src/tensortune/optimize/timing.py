@@ -4,12 +4,15 @@ import math
 import random
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from statistics import fmean, median
 
 from tensortune.core.children import ChildError
 from tensortune.core.comparison import Speed, Status, Trial, paired_ratio
 from tensortune.core.errors import UsageError
+from tensortune.optimize import disturbance
 from tensortune.optimize.models import Arrays
 from tensortune.optimize.running import Runner
 from tensortune.optimize.samples import Samples
@@ -18,6 +21,28 @@ BURST_SECONDS = 0.03
 FEWEST_ROUNDS, MOST_ROUNDS, SECONDS_PER_MODEL = 11, 45, 2.0
 UNDECIDED_ROUNDS, PROMISING = 31, 1.1
 RUNS_ON_NEW_SHAPE, NOISE = 3, 1.5
+MOST_ATTEMPTS = 2
+
+
+def quietly_timed(
+    trials: Mapping[Runner, Trial],
+    batch_sizes: Sequence[int],
+    samples: Samples,
+    threads: int | None,
+    progress: Callable[[str], None],
+) -> dict[Runner, Trial] | None:
+    """Return None if other work keeps taking the cores."""
+    for _ in range(MOST_ATTEMPTS):
+        if not disturbance.becomes_quiet(threads):
+            break
+        with suppress(_DisturbedError):
+            watch = partial(disturbance.Watch, threads)
+            return timed_trials(trials, batch_sizes, samples, progress, watch)
+    return None
+
+
+class _DisturbedError(Exception):
+    pass
 
 
 def timed_trials(
@@ -25,17 +50,21 @@ def timed_trials(
     batch_sizes: Sequence[int],
     samples: Samples,
     progress: Callable[[str], None],
+    new_watch: Callable[[], disturbance.Watch] | None = None,
 ) -> dict[Runner, Trial]:
     """The first is the original. One that fails is left without speeds."""
     running = list(trials)
     timed = {runner: replace(trial, speeds=()) for runner, trial in trials.items()}
     for size in batch_sizes:
         progress(f"Timing at batch size {size:,}")
+        watch = new_watch() if new_watch else None
         try:
             results = time_in_turns(running, samples.for_timing(size), size)
         except ChildError as error:
             path = running[0].artifact.path
             raise UsageError(f"{path} fails on a batch of {size:,}: {error}") from error
+        if watch and watch.is_disturbed():
+            raise _DisturbedError
         for runner, result in results.items():
             trial = timed[runner]
             if isinstance(result, ChildError):

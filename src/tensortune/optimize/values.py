@@ -11,6 +11,7 @@ from tensortune.optimize.models import Hint
 WORDS = (b"", b"a", b"word", b"Two words", "çà ✓".encode(), b"42")
 WILD_INTEGERS = (-1, 2, 3, 7, 100, 1000, 2**31 - 1)
 LARGER = 10
+FEW_ROWS = 8
 
 
 class Kind(Enum):
@@ -41,6 +42,17 @@ def drawn(
     elif kind is Kind.WILD and is_free and dtype.kind in "iu":
         others = list(WILD_INTEGERS)
     return _mixed(values, others, 0.5, random)
+
+
+def resampled(real: Array, shape: tuple[int, ...], random: np.random.Generator) -> Array:
+    """Draw each column from its real values. Few are varied a little, unless they are whole."""
+    width = shape[-1] if real.ndim > 1 and real.shape[-1:] == shape[-1:] else 1
+    rows = np.asarray(real).reshape(-1, width)
+    values = rows[random.integers(len(rows), size=shape), np.arange(width) if shape else 0]
+    if len(rows) < FEW_ROWS:
+        varied = values * random.uniform(0.95, 1.05, shape)
+        values = np.where(values == np.round(values), values, varied)
+    return np.asarray(values, real.dtype)
 
 
 def _ordinary(

@@ -1,9 +1,9 @@
 """Check that a model gives the original's outputs."""
 
 import math
-import sys
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,20 +11,22 @@ from tensortune.core.children import ChildError, ChildLostError
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import shown_shape
 from tensortune.graph.inputs import Array
-from tensortune.optimize.masks import per_token
+from tensortune.optimize.causality import TokenAxes, where_blind
+from tensortune.optimize.clues.findings import Clues
+from tensortune.optimize.models import Arrays
+from tensortune.optimize.nudging import nearest, nudged
 from tensortune.optimize.running import Runner
 from tensortune.optimize.samples import Sample
+from tensortune.optimize.tolerance import Excess, Family, Magnitudes, Tolerance, worst_excess
 
-RELATIVE_TOLERANCE = 1e-4
-"""Of an output's largest value. Reordered float32 sums stay below a tenth of that."""
-ROUNDINGS = 8
-"""For narrower floats, so many of their own steps."""
-GAP = 1000
-"""Values so many times beyond the rest and 1, as masked logits are, set no scale for the rest."""
 ASK_FOR_INPUTS = "Give real inputs with --inputs, or their ranges with --input."
-UNDEFINED = (
-    "It differs from the original at padding before a row's first token, which has nothing to "
-    "attend to. Those positions are not compared."
+BLIND_ROWS = (
+    "It differs from the original at padding before a row's first token, where causal attention "
+    "has nothing to attend to. Those positions are not compared."
+)
+UNCHECKED_IDS = (
+    "On the GPU, an id beyond its table raises no error as in the original, but looks up zeros. "
+    "Check the ids' range before the call."
 )
 
 
@@ -36,38 +38,64 @@ class Verdict:
     notes: tuple[str, ...] = ()
 
 
+@dataclass(eq=False)
+class Answer:
+    """What the original gives for a sample."""
+
+    sample: Sample
+    outputs: dict[str, Array] | None
+    """None if it rejects the sample."""
+    magnitudes: dict[str, Magnitudes] = field(default_factory=dict)
+    nearby: list[dict[str, Array]] | None = None
+    """What it gives for inputs that differ from these by rounding alone."""
+
+
 class Reference:
     """What the original gives for each sample. A seeded one that it rejects is dropped."""
 
     def __init__(
-        self, original: Runner, samples: Iterable[Sample], tolerance: float | None
+        self,
+        original: Runner,
+        samples: Iterable[Sample],
+        tolerance: float | None,
+        clues: Clues | None = None,
+        only: Collection[str] = (),
     ) -> None:
-        self._tolerance = tolerance
-        self.answers: list[tuple[Sample, dict[str, Array] | None]] = []
-        path, causes = original.artifact.path, self.extend(original, samples)
-        outputs = [each for _, each in self.answers if each is not None]
-        if not outputs:
+        """With `only`, the other outputs are left out."""
+        self._original, self._tolerance, self._only = original, tolerance, only
+        self._clues = clues or Clues()
+        self._families: dict[tuple[str, str], Family] = {}
+        self.answers: list[Answer] = []
+        self.causal_axes: TokenAxes = {}
+        causes = self.extend(samples)
+        if not self.accepted:
+            path = original.artifact.path
             raise UsageError(f"{path} fails on every seeded sample: {causes[0]}. {ASK_FOR_INPUTS}")
-        arrays = [array for each in outputs for array in each.values()]
-        if not any(a.size and (a.dtype.kind != "f" or np.isfinite(a).any()) for a in arrays):
-            raise UsageError(f"{path} gives no numbers to compare, on any sample. {ASK_FOR_INPUTS}")
-        self._scales = {
-            name: float(np.median([_scales(each[name])[0] for each in outputs]))
-            for name in outputs[0]
-        }
 
-    def extend(self, original: Runner, samples: Iterable[Sample]) -> list[str]:
+    @property
+    def accepted(self) -> list[tuple[Sample, dict[str, Array]]]:
+        return [(each.sample, each.outputs) for each in self.answers if each.outputs is not None]
+
+    def extend(
+        self, samples: Iterable[Sample], is_wanted: Callable[[Arrays], bool] = lambda outputs: True
+    ) -> list[str]:
         """Return the causes for which samples were rejected."""
         causes = []
+        self._families.clear()
         for sample in samples:
             try:
-                self.answers.append((sample, original.run(sample.arrays)))
+                found = self._original.run(sample.arrays)
             except ChildError as error:
                 if sample.must_run or isinstance(error, ChildLostError):
-                    path = original.artifact.path
+                    path = self._original.artifact.path
                     raise UsageError(f"{path} fails on {sample.label}: {error}") from error
-                self.answers += [(sample, None)] * sample.must_be_rejected
+                self.answers += [Answer(sample, None)] * sample.must_be_rejected
                 causes.append(str(error).rstrip("."))
+                continue
+            outputs = {name: found[name] for name in self._only or found}
+            is_dropped = sample.needs_numbers and any((a != a).any() for a in outputs.values())
+            if not is_dropped and is_wanted(outputs):
+                self.answers.append(Answer(sample, outputs))
         return causes
 
     def judge(
@@ -75,75 +103,99 @@ class Reference:
         model: Runner,
         applies: Callable[[Sample], bool] = lambda sample: True,
         is_lossy: bool = False,
+        gives_zeros: bool = False,
     ) -> Verdict:
         """Raise `ChildLostError` if it crashes or hangs.
 
         Unless the user gave a tolerance, a lossy model need only give numbers in the right places.
+        With `gives_zeros`, its runtime is known to look up zeros for an id that is out of range.
         """
         errors: dict[str, float] = {}
-        notes: tuple[str, ...] = ()
-        least = sys.float_info.max if is_lossy and self._tolerance is None else 0.0
-        worst: tuple[float, str | None] = 0.0, None
-        for sample, expected in (each for each in self.answers if applies(each[0])):
+        notes: dict[str, None] = {}
+        reason = None
+        for answer in (each for each in self.answers if applies(each.sample)):
+            label = answer.sample.label
             try:
-                outputs = model.run(sample.arrays)
+                outputs = model.run(answer.sample.arrays)
             except ChildLostError as error:
-                raise ChildLostError(f"on {sample.label}, {error}") from error
+                raise ChildLostError(f"on {label}, {error}") from error
             except ChildError as error:
-                if expected is not None:
-                    return Verdict({}, f"it fails on {sample.label}, with {error}")
+                if answer.outputs is not None:
+                    return Verdict({}, f"it fails on {label}, with {error}")
                 continue
-            if expected is None:
-                worst = math.inf, f"it accepts {sample.label}, which the original rejects"
-                continue
-            for own_name, found in outputs.items():
-                name = model.artifact.output_aliases.get(own_name, own_name)
-                defined = _where_defined(expected[name], found, sample)
-                if defined is not found and not is_lossy:
-                    parts = self._parts(name, expected[name], found)
-                    notes = (UNDEFINED,) if any(difference(*p[:2]) > p[2] for p in parts) else notes
-                for ours, theirs, allowed in self._parts(name, expected[name], defined):
-                    gap = difference(ours, theirs)
-                    errors[name] = max(errors.get(name, 0.0), gap)
-                    if gap > max(allowed, least, worst[0]):
-                        how = _described(ours, theirs, gap, allowed)
-                        worst = gap, f"output {name} {how}, on {sample.label}"
-        return Verdict(errors, worst[1], () if worst[1] else notes)
+            if answer.outputs is None and gives_zeros:
+                notes[UNCHECKED_IDS] = None
+            elif answer.outputs is None:
+                reason = reason or f"it accepts {label}, which the original rejects"
+            outputs = {model.artifact.output_aliases.get(n, n): a for n, a in outputs.items()}
+            for name, expected in (answer.outputs or {}).items():
+                found, fault = outputs[name], self._fault(answer, name, outputs[name], is_lossy)
+                if fault and (seen := self._without_blind_rows(answer, name, found)) is not found:
+                    found, fault = seen, self._fault(answer, name, seen, is_lossy)
+                    notes[BLIND_ROWS] = None
+                if fault and not reason and not answer.sample.is_exact:
+                    found = nearest(expected, found, [each[name] for each in self._nearby(answer)])
+                    fault = self._fault(answer, name, found, is_lossy)
+                errors[name] = max(errors.get(name, 0.0), difference(expected, found))
+                reason = reason or (fault and f"output {name} {fault}, on {label}")
+        return Verdict(errors, reason, () if reason else tuple(notes))
 
-    def _parts(self, name: str, expected: Array, found: Array) -> list[tuple[Array, Array, float]]:
-        """Return the values that are compared, each with the difference that is allowed."""
-        is_scaled = expected.dtype.kind in "fc" and expected.shape == found.shape
-        if self._tolerance is not None or not is_scaled:
-            return [(expected, found, self._tolerance or 0.0)]
-        step = max(float(np.finfo(a.dtype).eps) for a in (expected, found) if a.dtype.kind in "fc")
-        relative = max(RELATIVE_TOLERANCE, ROUNDINGS * step)
-        scales = _scales(expected)
-        allowed = [relative * max(scale, self._scales[name]) for scale in scales]
-        if len(scales) == 1:
-            return [(expected, found, allowed[0])]
-        ranks = np.searchsorted(scales[:-1], np.abs(expected))
-        return [(expected[ranks == n], found[ranks == n], most) for n, most in enumerate(allowed)]
+    def _nearby(self, answer: Answer) -> list[dict[str, Array]]:
+        if answer.nearby is None:
+            answer.nearby = []
+            for arrays in nudged(answer.sample.arrays, self._clues):
+                with suppress(ChildError):
+                    answer.nearby.append(self._original.run(arrays))
+        return answer.nearby
 
+    def _fault(self, answer: Answer, name: str, found: Array, is_lossy: bool) -> str | None:
+        """Say how an output differs, if it does by more than is allowed."""
+        assert answer.outputs
+        expected = answer.outputs[name]
+        if expected.shape != found.shape:
+            return f"has the shape {shown_shape(found.shape)}, not {shown_shape(expected.shape)}"
+        largest = difference(expected, found)
+        floats = [each.dtype for each in (expected, found) if each.dtype.kind in "fc"]
+        if math.isinf(largest):
+            return "differs in where it is NaN or infinite" if floats else "differs"
+        if not largest or (is_lossy and self._tolerance is None):
+            return None
+        excess: Excess | None
+        if self._tolerance is not None or expected.dtype.kind not in "fc":
+            excess = worst_excess(_errors(expected, found), self._tolerance or 0.0)
+        else:
+            narrowest = max(floats, key=lambda dtype: np.finfo(dtype).eps)
+            tolerance = self._tolerance_of(answer, name)
+            excess = tolerance.excess(expected, _errors(expected, found), narrowest)
+        if excess is None:
+            return None
+        place = f" at {list(excess.position)}" * (expected.size > 1)
+        return f"differs by {excess.error:.2g}{place}, where {excess.allowed:.2g} is allowed"
 
-def _where_defined(expected: Array, found: Array, sample: Sample) -> Array:
-    """Put the expected values where a decoder has seen no token yet."""
-    is_token = per_token(expected, sample.tokens)
-    if is_token is None or is_token[:, 0].all() or expected.shape != found.shape:
+    def _tolerance_of(self, answer: Answer, name: str) -> Tolerance:
+        def magnitudes(each: Answer) -> Magnitudes:
+            assert each.outputs
+            if name not in each.magnitudes:
+                each.magnitudes[name] = Magnitudes(each.outputs[name])
+            return each.magnitudes[name]
+
+        family = answer.sample.family
+        if (family, name) not in self._families:
+            members = [a for a in self.answers if a.outputs and family in ("", a.sample.family)]
+            self._families[family, name] = Family(list(map(magnitudes, members)))
+        is_squashed = self._clues.outputs[name].is_squashed
+        return Tolerance(magnitudes(answer), self._families[family, name], is_squashed)
+
+    def _without_blind_rows(self, answer: Answer, name: str, found: Array) -> Array:
+        """Put the original's values where a decoder has seen no token yet."""
+        assert answer.outputs
+        expected = answer.outputs[name]
+        for mask, tokens in answer.sample.tokens.items():
+            if (axis := self.causal_axes.get((name, mask))) and expected.shape == found.shape:
+                is_blind = where_blind(expected.shape, axis, tokens)
+                if is_blind is not None and is_blind.any():
+                    found = np.where(is_blind, expected, found).astype(found.dtype, copy=False)
         return found
-    has_begun = np.logical_or.accumulate(is_token, axis=1)
-    return np.where(has_begun, found, expected).astype(found.dtype, copy=False)
-
-
-def _scales(array: Array) -> list[float]:
-    """Return the largest magnitude below each gap, and the largest of all."""
-    if array.dtype.kind not in "fc":
-        return [0.0]
-    sizes = np.abs(array)
-    if (largest := float(sizes.max(initial=0))) <= GAP:  # Sorting a decoder's logits takes long.
-        return [largest]
-    sizes = np.sort(sizes[np.isfinite(sizes)])
-    ends = sizes[:-1][sizes[1:] / GAP > np.maximum(sizes[:-1], 1)]
-    return [*map(float, ends), float(sizes.max(initial=0))]
 
 
 def difference(expected: Array, found: Array) -> float:
@@ -153,27 +205,23 @@ def difference(expected: Array, found: Array) -> float:
         return math.inf
     if is_text[0]:
         return 0.0 if _encoded(expected) == _encoded(found) else math.inf
+    return float(_errors(expected, found).max(initial=0))
+
+
+def _errors(expected: Array, found: Array) -> Array:
+    """Return the difference at each position, of arrays of numbers that have one shape."""
     if expected.dtype.kind == found.dtype.kind == "f":
         with np.errstate(invalid="ignore", over="ignore"):
-            if math.isfinite(largest := float(np.abs(expected - found).max(initial=0))):
-                return largest
+            errors = np.asarray(np.abs(expected - found))
+        if math.isfinite(errors.max(initial=0)):
+            return errors
     is_whole = expected.dtype.kind in "biu" and found.dtype.kind in "biu"
     differs = (expected != found) & ((expected == expected) | (found == found))
     wide = object if is_whole else np.result_type(expected, found, np.float64)
-    largest = float(
-        np.abs(expected[differs].astype(wide) - found[differs].astype(wide)).max(initial=0)
-    )
-    return math.inf if math.isnan(largest) else largest
+    errors = np.zeros(expected.shape)
+    errors[differs] = np.abs(expected[differs].astype(wide) - found[differs].astype(wide))
+    return np.where(np.isnan(errors), math.inf, errors)
 
 
 def _encoded(array: Array) -> list[bytes]:
     return [each.encode() if isinstance(each, str) else each for each in array.ravel().tolist()]
-
-
-def _described(expected: Array, found: Array, error: float, allowed: float) -> str:
-    if expected.shape != found.shape:
-        return f"has the shape {shown_shape(found.shape)}, not {shown_shape(expected.shape)}"
-    if math.isinf(error):
-        is_float = "f" in (expected.dtype.kind, found.dtype.kind)
-        return "differs in where it is NaN or infinite" if is_float else "differs"
-    return f"differs by {error:.2g}, where {allowed:.2g} is allowed"

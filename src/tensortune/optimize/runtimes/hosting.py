@@ -69,10 +69,10 @@ def hold(feeds: Sequence[Feeds], warm_up_runs: int) -> None:
         _held[count % len(_held)]()
 
 
-def burst(seconds: float) -> list[float]:
+def burst(seconds: float, by_cpu_time: bool) -> list[float]:
     """Time the held inputs in turn. A short first run only refills the caches."""
     times: list[float] = []
-    clock = _loaded[0].clock
+    clock = time.process_time if by_cpu_time else _loaded[0].clock
     spent = 0.0
     while spent < seconds or (len(times) < 2 and times[0] < 2 * seconds):
         _held.append(_held.pop(0))

@@ -11,7 +11,8 @@ from tensortune.core.children import ChildError
 from tensortune.graph.inputs import Array
 from tensortune.optimize.models import Arrays, Slot
 from tensortune.optimize.running import Runner
-from tensortune.optimize.verifying import RELATIVE_TOLERANCE, ROUNDINGS, difference
+from tensortune.optimize.tolerance import RELATIVE_TOLERANCE, ROUNDINGS
+from tensortune.optimize.verifying import difference
 
 MOST_MERGED, MOST_SHAPES = 12, 3
 OUTLYING = 10_000

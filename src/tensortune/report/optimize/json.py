@@ -12,17 +12,18 @@ from tensortune.core.serving import Point, Tuning
 from tensortune.report.optimize.wording import verdict
 
 VERSION = 1
+AGREEMENT = {Status.VERIFIED: True, Status.UNVERIFIED: None}
 Object = dict[str, object]
 
 
 def render_json(comparison: Comparison) -> Iterator[str]:
     original, *candidates = comparison.trials
     chosen = comparison.chosen
-    own: Object = {"agree": candidates[0].status is Status.VERIFIED} if candidates else {}
+    own: Object = {"agree": AGREEMENT.get(candidates[0].status, False)} if candidates else {}
     if comparison.command == "optimize":
         own = {"chosen": chosen - 1 if chosen else None, "kept_original": comparison.file == 0}
         own["triton"] = comparison.repository and asdict(comparison.repository)
-    keys = "samples user_samples tolerance threads per_request hardware remarks".split()
+    keys = "samples user_samples tolerance threads per_request clock hardware remarks".split()
     document = {
         "version": VERSION,
         "command": comparison.command,
@@ -86,9 +87,10 @@ def _finite(error: float | None) -> float | None:
 
 
 def _ratio(ratio: Ratio | None) -> Object:
+    known = ratio if ratio and ratio.change != "unknown" else None
     return {
-        "speedup": ratio and ratio.value,
-        "speedup_interval": ratio and [ratio.low, ratio.high],
+        "speedup": known and known.value,
+        "speedup_interval": known and [known.low, known.high],
         "change": ratio and ratio.change,
     }
 

@@ -5,7 +5,16 @@ import re
 from collections.abc import Iterator
 from statistics import median
 
-from tensortune.core.comparison import Agreement, Comparison, Ratio, Speed, Start, Status, Trial
+from tensortune.core.comparison import (
+    Agreement,
+    Clock,
+    Comparison,
+    Ratio,
+    Speed,
+    Start,
+    Status,
+    Trial,
+)
 from tensortune.core.durations import short_time
 from tensortune.core.quantities import counted, listed, scaled
 from tensortune.core.serving import WITHOUT_TF32
@@ -18,8 +27,20 @@ START_HEADS += ["Texture reads", "JavaScript", "Download"]
 FATES = {Status.DIFFERS: "Withheld", Status.FAILED: "Withheld", Status.SKIPPED: "Not tried"}
 
 
+NO_FIGURE = ("no change", "unknown")
+ONE_PASS = (
+    "This is one forward pass of a decoder, for scoring: it has no key-value cache, so generating "
+    "with it is slower than `generate`."
+)
+CLOCKS = {
+    Clock.CPU: "Other work took the cores, so these are CPU times on one thread.",
+    Clock.DISTURBED: "Other work disturbed the timing. Run it again on a quiet machine.",
+}
+DISTURBED_LOAD = "Other work disturbed the figures under load. Run it again on a quiet machine."
+
+
 def gain(ratio: Ratio) -> str:
-    return "no change" if ratio.change == "no change" else f"{ratio.value:.2f}x"
+    return ratio.change if ratio.change in NO_FIGURE else f"{ratio.value:.2f}x"
 
 
 def error(trial: Trial) -> str:
@@ -84,7 +105,8 @@ def fates(comparison: Comparison) -> Iterator[str]:
 
 
 def _change(ratio: Ratio) -> str:
-    return "no change" if ratio.change == "no change" else f"{ratio.value:.2f} times as fast"
+    told = ratio.change if ratio.change in NO_FIGURE else f"{ratio.value:.2f} times as fast"
+    return f"{told} ({ratio.low:.2f} to {ratio.high:.2f})"
 
 
 def _pace(speed: Speed, ratio: Ratio | None = None) -> str:
@@ -93,6 +115,8 @@ def _pace(speed: Speed, ratio: Ratio | None = None) -> str:
 
 
 def _paces(trial: Trial) -> str:
+    if trial.speedup and trial.speedup.change == "unknown":
+        return "whether it is faster cannot be told"
     steady = listed(list(map(_pace, trial.speeds)), 8)
     if not trial.start:
         return steady
@@ -125,22 +149,34 @@ def _kept(comparison: Comparison) -> str:
     told = "The original is already the fastest"
     if any(trial.wins for trial in others):
         told = "Over all batch sizes, the original is already the fastest file"
-    elif not others and any(trial.reason for trial in comparison.trials):
-        told = "No other model was made and verified, so the original is already the fastest"
+    elif not others:
+        told = "No other model was made and verified, so none was timed"
+    elif comparison.clock is Clock.DISTURBED:
+        told = "Whether another model is faster cannot be told"
     if comparison.is_code:
         return f"{told}. Only the report is written, in {comparison.written}."
-    return f"{told}, and is kept, in {comparison.written}."
+    if others and comparison.clock is not Clock.DISTURBED:
+        return f"{told}, and is kept, in {comparison.written}."
+    return f"{told}. The original is kept, in {comparison.written}."
 
 
 def verdict(comparison: Comparison) -> str:
-    tuning = [choice(comparison, comparison.tuning)] if comparison.tuning else []
-    return " ".join([_outcome(comparison), *tuning])
+    sentences = [
+        ONE_PASS * comparison.is_decoder,
+        _outcome(comparison),
+        CLOCKS.get(comparison.clock),
+        choice(comparison, comparison.tuning) if comparison.tuning else None,
+        DISTURBED_LOAD * comparison.is_load_disturbed,
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def _outcome(comparison: Comparison) -> str:
     if comparison.command == "compare":
         trial = comparison.trials[1]
         paces = f" Speed of the second: {_paces(trial)}."
+        if trial.status is Status.UNVERIFIED:
+            return f"Whether the models agree cannot be told: {trial.reason}"
         if trial.status is not Status.VERIFIED:
             reason = re.sub("^it ", "the second ", str(trial.reason).rstrip("."))
             return f"The models differ: {reason}." + paces * bool(trial.speeds)
@@ -151,10 +187,15 @@ def _outcome(comparison: Comparison) -> str:
     if trial.status is Status.ORIGINAL:
         return _kept(comparison)
     if trial.file == 0:
-        told = f"{trial.label} is the fastest: {_paces(trial)}; {_evidence(comparison, trial)}."
+        told = (
+            f"{trial.label} is chosen"
+            if comparison.clock is Clock.DISTURBED
+            else f"{trial.label} is the fastest"
+        )
+        told = f"{told}: {_paces(trial)}; {_evidence(comparison, trial)}."
         return f"{told} It runs the original, and its report is in {comparison.written}."
     ratio = trial.start.speedup if trial.start else trial.speedup
-    is_faster = ratio and ratio.change == "faster"
+    is_faster = ratio and ratio.change in ("faster", "unknown")
     return (
         f"Wrote {trial.label} to {comparison.written}"
         f"{'' if is_faster else ', although it is no faster than the original'}: "
@@ -163,7 +204,8 @@ def _outcome(comparison: Comparison) -> str:
 
 
 def conditions(comparison: Comparison) -> str:
-    threads = counted(comparison.threads, "thread") if comparison.threads else "default threads"
+    count = 1 if comparison.clock is Clock.CPU else comparison.threads
+    threads = counted(count, "thread") if count else "default threads"
     runtimes = dict.fromkeys(trial.runtime for trial in comparison.trials if trial.runtime)
     hardware = comparison.hardware
     return (
@@ -172,7 +214,8 @@ def conditions(comparison: Comparison) -> str:
 
 
 def notes(comparison: Comparison) -> list[str]:
-    chosen, repository = comparison.trials[comparison.chosen or 0], comparison.repository
+    index = 1 if comparison.command == "compare" else comparison.chosen or 0
+    chosen, repository = comparison.trials[index], comparison.repository
     names = listed(comparison.per_request)
     shared = [f"Taken as equal for all items of a request: {names}."] * bool(names)
     if chosen.advice:

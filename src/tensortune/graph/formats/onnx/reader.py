@@ -17,13 +17,16 @@ from tensortune.graph.formats.onnx.resolving import Body, Resolver, Step, TooLar
 from tensortune.graph.formats.onnx.runtime import runtime
 from tensortune.graph.formats.onnx.shapes import infer_shapes
 from tensortune.graph.formats.onnx.values import (
+    NUMERIC,
     UNKNOWN,
     DamagedError,
     Store,
     Value,
+    attribute_value,
     declared_shape,
     dtype_of,
     is_fixed,
+    numbers_in,
 )
 from tensortune.graph.inputs import Given
 from tensortune.graph.view import PRODUCTS, Graph, Model, Node, Origin, Port, Role, Tensor
@@ -80,6 +83,7 @@ class View:
             value.origin,
             is_parameter=value in self._weights,
             content=data.SerializeToString() if data else None,
+            values=numbers_in(data) if data else None,
         )
 
     def port(self, value: Value) -> Port:
@@ -110,6 +114,9 @@ class View:
             block=step.block,
             effect=max(effects, key=lambda effect: effect.value),
             attributes=(signature(step), step.domain, step.version, slots, identity),
+            numbers={
+                n: attribute_value(a) for n, a in step.attributes.items() if a.type in NUMERIC
+            },
             multiply_adds=multiply_adds(step) if role in PRODUCTS else None,
             subgraphs=subgraphs,
             is_made_up=step.is_made_up,

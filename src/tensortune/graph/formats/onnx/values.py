@@ -19,6 +19,7 @@ DTYPES = {
     if code
 }
 UNKNOWN = TypeProto()
+NUMERIC = (AttributeProto.FLOAT, AttributeProto.FLOATS, AttributeProto.INTS)
 LITERALS = {
     "value_int": TensorProto.INT64,
     "value_float": TensorProto.FLOAT,
@@ -51,6 +52,10 @@ class Value:
 
     def numbers(self) -> list[float] | None:
         return None if self.data is None else numpy_helper.to_array(self.data).ravel().tolist()
+
+
+def numbers_in(data: TensorProto) -> Any:
+    return None if data.data_type == TensorProto.STRING else numpy_helper.to_array(data)
 
 
 def text(name: str | bytes) -> str:

@@ -39,7 +39,8 @@ class Viewer:
             return Tensor(name if op.proto else op.name, dtype, fact.shape, Origin.INPUT)
         if constant := self.stored.get(op):
             is_weight = constant.is_weight and not self.has_variables
-            return Tensor(name, dtype, fact.shape, Origin.CONSTANT, is_weight, constant.content)
+            known = constant.content, constant.values
+            return Tensor(name, dtype, fact.shape, Origin.CONSTANT, is_weight, *known)
         if roles.ROLES.get(op.type) is Role.SOURCE:
             is_weight = op.type in VARIABLES and dtype not in COUNTERS
             return Tensor(name, dtype, fact.shape, Origin.VARIABLE, is_weight)
@@ -82,6 +83,7 @@ class Viewer:
             block=op.block,
             effect=effect,
             attributes=attributes,
+            numbers={"boundaries": op.attrs["boundaries"]} if "boundaries" in op.attrs else {},
             multiply_adds=products,
             overwrites=inputs[:1] if effect is Effect.WRITES and not subgraphs else (),
             subgraphs=subgraphs,

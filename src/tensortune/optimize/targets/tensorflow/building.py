@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+from tensortune.optimize.clues.findings import SMALL
 from tensortune.optimize.models import Artifact, Inapplicable, Insight, Request
 from tensortune.optimize.targets.tensorflow.cleaning import clean
 from tensortune.optimize.targets.tensorflow.columns.fusing import fuse
 from tensortune.optimize.targets.tensorflow.columns.hints import hints
 from tensortune.optimize.targets.tensorflow.columns.recovery import recover
 from tensortune.optimize.targets.tensorflow.converting import write_onnx
+from tensortune.optimize.targets.tensorflow.flat import tensor_name
 from tensortune.optimize.targets.tensorflow.loading import load
 from tensortune.optimize.targets.tensorflow.requests import levels, take_one_row
 from tensortune.optimize.targets.tensorflow.saving import write_saved_model
@@ -19,7 +21,10 @@ WRITERS = {"tensorflow": write_saved_model, "onnx": write_onnx}
 def inspect(original: Artifact) -> Insight:
     flat = load(original)
     recovery = recover(flat)
-    return Insight(hints(flat, recovery), recovery.left)
+    small = {
+        tensor_name(node): a for node, a in flat.weights.items() if a.ndim < 2 and a.size <= SMALL
+    }
+    return Insight(hints(flat, recovery), recovery.left, variables=small)
 
 
 def build(

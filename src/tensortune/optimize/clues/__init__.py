@@ -1,0 +1,1 @@
+"""Read from a model's operators and constants which inputs would exercise it."""

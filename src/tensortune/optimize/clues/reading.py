@@ -1,0 +1,27 @@
+"""Get a model's clues: from its file's graph, or for PyTorch from one run."""
+
+from collections.abc import Mapping
+
+from tensortune.core.children import ChildError
+from tensortune.graph.analyses.links import Links
+from tensortune.graph.formats.opening import read
+from tensortune.graph.inputs import Array, Given
+from tensortune.optimize.building import Builder
+from tensortune.optimize.clues.dataflow import clues_in
+from tensortune.optimize.clues.findings import Clues
+from tensortune.optimize.models import TORCH_FORMATS, Artifact, Call
+
+
+def clues_of(model: Artifact, builder: Builder, variables: Mapping[str, Array]) -> Clues:
+    """A model that cannot be watched gives none, so each of its outputs must be seen to vary."""
+    if model.format in TORCH_FORMATS:
+        try:
+            clues: Clues = builder.call(Call(f"{__package__}.torch_run", "clues_of_run", (model,)))
+        except ChildError:
+            return Clues()
+        return clues
+    file = read(model.path, Given(signature=model.signature))
+    inputs = {port.name: port.tensor for port in file.inputs}
+    inputs |= {name: parts[0] for name, parts in file.features.items() if len(parts) == 1}
+    outputs = {port.name: port.tensor for port in file.outputs}
+    return clues_in(Links(file.graph).order, inputs, outputs, variables)

@@ -28,9 +28,21 @@ _NUMERIC = """abs acos asin atan ceil cos cosh erf exp expm1 floor is_finite is_
     tan tanh nn.elu nn.gelu nn.leaky_relu nn.relu nn.relu6 nn.selu nn.silu nn.softplus"""
 _COMPARING = "equal greater greater_equal less less_equal not_equal"
 NEVER_FAILS = words(
-    f"{_NUMERIC} cast image.convert_image_dtype add subtract multiply maximum minimum clip_by_value"
+    f"""{_NUMERIC} cast image.convert_image_dtype add subtract multiply maximum minimum
+    clip_by_value one_hot"""
 )
 """No value makes these raise an error."""
+_APPROXIMATE = """acos asin atan atan2 cos cosh erf exp expm1 log log1p log_sigmoid math.xlogy pow
+    rsqrt sigmoid sin sinh sqrt tan tanh nn.elu nn.gelu nn.log_softmax nn.selu nn.silu nn.softmax
+    nn.softplus reduce_logsumexp"""
+APPROXIMATE = words(_APPROXIMATE)
+"""Their last bit may depend on the length of their tensor."""
+CONTINUOUS = words(
+    f"""{_APPROXIMATE} abs add clip_by_value concat divide expand_dims identity image.resize maximum
+    minimum multiply negative nn.leaky_relu nn.relu reduce_max reduce_mean reduce_min reduce_sum
+    square squeeze stack subtract"""
+)
+"""Unlike `floor` or a comparison, these make no whole step of a change in the last bit."""
 KEEPS_SHAPE = words(
     f"""{_NUMERIC} identity stop_gradient nn.softmax nn.log_softmax cumsum cumprod sort
     image.convert_image_dtype image.per_image_standardization image.flip_left_right

@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from tensortune.checker.proofs.events import Block, Effect, Event
+from tensortune.checker.proofs.events import Effect, Event
 from tensortune.checker.proofs.execution import PURE, Execution, UnprovenError, require
+from tensortune.checker.proofs.libraries.containers import KEEP
 from tensortune.checker.proofs.libraries.torch import CUT, WITHOUT_GRAPH
 from tensortune.checker.proofs.values import Kind, Object, closure, is_kind, objects
 
@@ -35,15 +36,19 @@ def _require_unnoticed(run: Execution, tensors: Iterable[Object]) -> None:
 
 
 def _require_uncaught(event: Event) -> None:
-    is_caught = event.is_within(Block.TRY) or event.is_within(Block.CALLBACK)
-    require(not is_caught, "no error is caught", event.node)
+    require(not event.may_be_caught, "no error is caught", event.node)
 
 
 def _sharing_graph(tensor: Object) -> Iterator[Object]:
-    """Yield the aliases of a tensor that `detach` and its like do not part from it."""
+    """Yield the other names of a tensor that is changed in place.
+
+    With a graph, PyTorch refuses that for some views, so it may have none but detached ones.
+    """
     for other in tensor.aliases:
         views = [view for view, base in ((other, tensor), (tensor, other)) if base in view.viewed]
         if other.kind is Kind.TORCH and any(CUT not in view.traits for view in views):
+            for view in views:
+                require(KEEP in view.traits, "no view of it is changed in place", view.node)
             yield other
 
 

@@ -34,6 +34,7 @@ from tensortune.checker.proofs.values import (
 OPERATORS = f"{ARITHMETIC} {COMPARISONS}".split()
 TOTAL_OPERATORS = f"+ - * / neg {COMPARISONS}".split()
 """These raise no error for any values."""
+CONTINUOUS_OPERATORS = "+ - * / ** neg __getitem__".split()
 ADDS_AN_AXIS = ("expand_dims", "stack", "one_hot")
 PYTHON_DTYPES = {"bool": "bool", "int": "int32", "float": "float32"}
 HIGHEST_RANK = 4
@@ -67,7 +68,20 @@ def require_same_on_batch(
         )
         is_single = event.name.endswith("parse_single_example")
         require(event.node in parsers or not is_single, SAME_ON_BATCH, event.node)
+    _require_no_steps(run, on_rows, trace.inner)
     return not all(map(_is_total, on_rows))
+
+
+def _require_no_steps(run: Execution, ops: list[Event], times: range) -> None:
+    """What a batch may round otherwise goes only through continuous ops."""
+    rounded = objects(*(e.result for e in ops if _is_among(e, safety.APPROXIMATE, ["**"])))
+    affected = set(run.derived(rounded, lambda event: event.time in times))
+    for event in (each for each in ops if not affected.isdisjoint(each.operands)):
+        is_widened = event.name.endswith(".cast") and all(
+            each.dtype in ("float32", "float64") for each in objects(event.result)
+        )
+        is_continuous = is_widened or _is_among(event, safety.CONTINUOUS, CONTINUOUS_OPERATORS)
+        require(is_continuous, "no result rests on the last bit of a float", event.node)
 
 
 def _leaves(value: Value) -> list[Atom]:
@@ -77,10 +91,12 @@ def _leaves(value: Value) -> list[Atom]:
 
 
 def _is_total(event: Event) -> bool:
+    return _is_among(event, safety.NEVER_FAILS, TOTAL_OPERATORS)
+
+
+def _is_among(event: Event, ops: frozenset[str], operators: Collection[str]) -> bool:
     op = find_op(event.name)
-    if op:
-        return safety.is_among(op, safety.NEVER_FAILS)
-    return event.name.rpartition(".")[2] in TOTAL_OPERATORS
+    return safety.is_among(op, ops) if op else event.name.rpartition(".")[2] in operators
 
 
 class _Rows:

@@ -114,6 +114,11 @@ class Event(NamedTuple):
     def is_within(self, block: Block) -> bool:
         return any(region.block is block for region in self.path)
 
+    @property
+    def may_be_caught(self) -> bool:
+        """Whether the program may go on after an error here, as it does if a thread dies."""
+        return self.is_within(Block.TRY) or self.is_within(Block.CALLBACK)
+
 
 class Visit(NamedTuple):
     """One evaluation of an expression or statement."""

@@ -59,6 +59,8 @@ class Machine(ABC):
         """Where this round has read a variable or attribute that nothing has set."""
         self.callbacks: dict[Object, None] = {}
         """The functions that have escaped."""
+        self.exposed: ast.AST | None = None
+        """Where unknown code first gets at the memory of a tensor of TensorFlow's."""
         self._heap: dict[Hashable, Object] = {}
 
     @abstractmethod
@@ -179,6 +181,8 @@ class Machine(ABC):
             if atom.kind in SETS_A_MODE or atom.kind is Kind.CHECKPOINT:
                 raise UnprovableError(self.node)
             atom.escape, self.has_grown = self.node, True
+            if atom.kind in (*TF_VALUES, Kind.DATASET, Kind.TABLE):
+                self.exposed = self.exposed or self.node
             if atom.kind is Kind.FUNCTION:
                 self.callbacks[atom] = None
             elif atom.kind is not Kind.DATASET:  # Its fields only describe its elements.

@@ -102,6 +102,7 @@ def prove_collecting(
     for whole in run.visits(loop):
         run.require_plain_context(whole.path)
         _require_no_tape(run, whole)
+        _require_no_exit(run, loop, whole)
         for site in run.visits(call, whole):
             run.require_plain_context(site.path)
             joins = [find_op(event.name) for event in run.own_events(call, site, Effect.COMPUTE)]
@@ -113,11 +114,13 @@ def prove_collecting(
             _require_same_after_no_pass(run, call, listed, site, whole)
             [read] = run.events(run.visits(listed.elts[0], site)[0].times, Effect.READ)
             require_private(run, read, whole, (statement, listed.elts[0]))
-            is_local = (
-                read.operands[0] is site.scope.holder and read.name not in site.scope.names.captured
-            )
-            returns = any(isinstance(node, ast.Return) for node in ast.walk(loop))
-            require(is_local or not returns, f"nothing needs `{read.name}` after a `return`")
+
+
+def _require_no_exit(run: Execution, loop: ast.stmt, whole: Visit) -> None:
+    """A `return` skips the join, with any error that it raises. Unknown code may exit."""
+    exits = [node for node in ast.walk(loop) if isinstance(node, ast.Return)]
+    for node in (*exits, *(event.node for event in run.events(whole.times, Effect.UNKNOWN))):
+        require(False, "nothing needs the joined parts if the loop does not end", node)
 
 
 def _require_same_after_no_pass(

@@ -12,8 +12,8 @@ from tensortune.checker.proofs.values import Kind, Object, is_kind, literal, obj
 
 SHIFTED_SEEDS = "no result rests on the graph's seed, from which each op gets its own by position"
 
-KEEPS_ALL = ("shuffle", "repeat", "prefetch")
-"""The steps that leave out no element."""
+KEEPS_ALL = ("repeat", "prefetch")
+"""The steps that leave out no element. `shuffle` holds some back, which no batch may ever take."""
 
 
 def _steps(run: Execution, call: ast.Call, visit: Visit) -> list[Event]:
@@ -78,7 +78,7 @@ def _require_known_readers(run: Execution, visit: Visit, claim: str) -> None:
     for each in _downstream(run, objects(visit.value)):
         require(not each.escape, claim, each.escape)
         for event in (*run.uses(each), *run.events(run.whole, Effect.RUN)):
-            require(not event.is_within(Block.TRY), claim, event.node)
+            require(not event.may_be_caught, claim, event.node)
 
 
 def prove_parallel(run: Execution, call: ast.Call) -> None:

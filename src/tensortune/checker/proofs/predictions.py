@@ -4,7 +4,7 @@ import ast
 
 from tensortune.checker.proofs.events import Block, Effect
 from tensortune.checker.proofs.execution import Execution, first_time, proven_once, require
-from tensortune.checker.proofs.libraries.keras import BUILT, MODEL
+from tensortune.checker.proofs.libraries.keras import BUILT, COMPUTES, MODEL
 from tensortune.checker.proofs.machine import shape_of
 from tensortune.checker.proofs.values import Kind, Object, held_by, is_kind, objects
 
@@ -29,6 +29,9 @@ def prove_one_batch(run: Execution, call: ast.Call, data: ast.expr) -> None:
         require(run.own_events(call, site, Effect.STATE))
         for part in held_by(model.value):
             _require_complete(run, part)
+        for each in objects(model.value):  # `predict` keeps subnormal numbers when it casts.
+            computes = any(COMPUTES in part.traits for part in held_by((each,)))
+            require(computes, "the model casts its input, as `predict` does")
         unbuilt = tuple(each for each in objects(model.value) if BUILT not in each.traits)
         for use in (event for part in held_by(unbuilt) for event in run.uses(part)):
             require(use.effect is not Effect.SHOW, "the model may be built with another batch size")

@@ -2,19 +2,21 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
+from math import frexp
 
 from tensortune.checker.knowledge import safety
 from tensortune.checker.knowledge.catalogue import find_op
 from tensortune.checker.knowledge.python import words
-from tensortune.checker.proofs.events import Effect, Event, Visit
+from tensortune.checker.model.walks import reachable
+from tensortune.checker.proofs.events import Call, Effect, Event, Visit
 from tensortune.checker.proofs.execution import (
     Execution,
     during,
     require,
 )
 from tensortune.checker.proofs.libraries.python import FUNCTION
-from tensortune.checker.proofs.libraries.tf_function import WRAPPED
+from tensortune.checker.proofs.libraries.tf_function import PLACEHOLDER, WRAPPED
 from tensortune.checker.proofs.traces import require_one_trace
 from tensortune.checker.proofs.values import (
     INT32_BITS,
@@ -24,7 +26,7 @@ from tensortune.checker.proofs.values import (
     Object,
     Value,
     bits_of,
-    closure,
+    constant,
     held_by,
     is_kind,
     is_scalar,
@@ -35,13 +37,14 @@ from tensortune.checker.proofs.values import (
 EXACT_OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 """With a tensor, these convert a Python number to its dtype. Division by one is rewritten."""
 MOST_BITS = {"int32": INT32_BITS, "int64": INT64_BITS, "float32": INT64_BITS, "float64": INT64_BITS}
-SMOOTH_OPERATORS = words("+ - * @ neg")
-SMOOTH_OPS = words(
-    "add subtract multiply matmul minimum negative abs square sqrt exp tanh sigmoid nn.relu where"
-)
-"""What may take a result of the tensor. Beside a constant, other ops are rewritten, as `pow` is to
-`sqrt` and `log` to `log1p`. Or, like `floor`, they make a whole step of a change in rounding."""
-REDUCTIONS = words("reduce_sum reduce_mean reduce_max reduce_min nn.softmax")
+OPAQUE_OPS = words("abs minimum nn.relu sqrt square")
+"""No rewrite of arithmetic looks into them, so they may come before or after an operator."""
+FINAL_OPS = words("exp matmul negative sigmoid tanh where")
+FINAL_OPERATORS = words("@ neg < <= > >=")
+REDUCTIONS = words("reduce_sum reduce_mean nn.softmax")
+"""These three give the same for a constant, but may be removed, or merged with later arithmetic."""
+TAKE_VALUES = words("assign assign_add assign_sub print")
+REWRITTEN = "rounding may change: TensorFlow rewrites the arithmetic around a constant"
 
 
 def prove_passing_tensors(
@@ -81,7 +84,7 @@ def _prove_argument(
     value = run.visits(argument, site)[0].value
     claim = f"every use of `{name}` takes a tensor of this dtype"
     require(_fits(value, dtype), claim)
-    results: list[Object] = []
+    steps: list[Event] = []
     for use in ast.walk(function):
         for read in ast.iter_child_nodes(use):
             if name in (getattr(read, "id", None), getattr(read, "name", None)):
@@ -92,8 +95,8 @@ def _prove_argument(
                         run, use, read, each, dtype or _default(value)
                     )
                     require(is_alike, claim, use)
-                    results += objects(each.value)
-    _require_same_graph(run, event, results, claim)
+                    steps += run.own_events(use, each, Effect.COMPUTE)
+    _Graph(run, event).require_no_rewrite(steps, claim)
     return name
 
 
@@ -156,25 +159,87 @@ def _is_cast_alike(
     return dtype is None or "int" in dtype or targets == {dtype} == {"float32"}
 
 
-def _require_same_graph(run: Execution, call: Event, results: list[Object], claim: str) -> None:
-    """Constants decide static shapes and some rewrites, and these results no longer rest on one."""
+class _Graph:
+    """The ops of one trace, as TensorFlow's optimiser meets them.
 
-    def next_results(used: Object) -> Iterable[Object]:
-        for event in during(run.uses(used), call.inner):
-            require(_ignores_constants(event, used), claim, event.node)
-            yield from objects(event.result)
+    A Python number is a constant there, and so is all that is computed from constants alone. Beside
+    a constant, chains of sums or products are regrouped, `exp(x) - 1` becomes `expm1`, a division
+    becomes a product, and `x + 0` and `0 - x` give zeros of the other sign.
+    """
 
-    closure(results, next_results)
+    def __init__(self, run: Execution, call: Event) -> None:
+        self._run, self._call = run, call
+        self._makers: dict[Object, list[Event]] = defaultdict(list)
+        for event in run.events(call.inner, Effect.COMPUTE, Effect.STATE, Effect.TAPE):
+            for made in objects(event.result):
+                self._makers[made].append(event)
+
+    def require_no_rewrite(self, steps: list[Event], claim: str) -> None:
+        """`steps` are the ops that take the number: its casts, and its operators."""
+
+        def following(state: tuple[Object, bool]) -> Iterator[tuple[Object, bool]]:
+            """The flag tells whether arithmetic may come next."""
+            used, is_apart = state
+            for event in during(self._run.uses(used), self._call.inner):
+                if event.effect is Effect.STATE:
+                    require(event.call and event.call.word in TAKE_VALUES, claim, event.node)
+                    continue
+                require(event.effect is Effect.COMPUTE, claim, event.node)
+                is_lone = is_apart and event.call and self._is_lone(event.call, (used,))
+                require(is_lone or _ignores_constants(event, used), REWRITTEN, event.node)
+                yield from ((made, _is_among(event, OPAQUE_OPS)) for made in objects(event.result))
+
+        start = []
+        for step in steps:
+            assert step.call is not None
+            is_cast = step.call.word == "cast"
+            if not is_cast and step.call.word not in FINAL_OPERATORS:
+                numbers = [each for each in step.call.args if is_scalar(each)]
+                require(numbers and self._is_lone(step.call, numbers[0]), REWRITTEN, step.node)
+            start += [(made, is_cast) for made in objects(step.result)]
+        list(reachable(start, following))
+
+    def _is_lone(self, operator: Call, changed: Value) -> bool:
+        """Whether an operator gives the same if one operand is a constant, and if it is not."""
+        if len(operator.args) != 2 or changed not in operator.args:
+            return False
+        left, right = operator.args
+        partner = right if left == changed else left
+        if operator.word == "/":
+            divisor = constant(right)
+            return type(divisor) in (int, float) and 1 <= divisor < 2**24 and _is_power(divisor)
+        makers = (event for each in objects(partner) for event in self._makers.get(each, ()))
+        if not all(_is_among(event, OPAQUE_OPS) for event in makers):
+            return False
+        is_whole = all("int" in (each.dtype or "") for each in objects(left, right))
+        if operator.word == "-" and not is_whole:
+            return right == changed and self._is_never_constant(left)
+        return operator.word == "*" or (operator.word in ("+", "-") and is_whole)
+
+    def _is_never_constant(self, value: Value) -> bool:
+        """Whether it is a variable or an argument. A captured tensor may become a constant."""
+        return is_kind(value, Kind.VARIABLE, Kind.TENSOR) and all(
+            each.kind is Kind.VARIABLE or each.node is self._call.node for each in objects(value)
+        )
+
+
+def _is_power(number: float) -> bool:
+    """Whether it is a power of two, whose reciprocal is exact."""
+    return frexp(number)[0] == 0.5
+
+
+def _is_among(event: Event, names: frozenset[str]) -> bool:
+    op = find_op(event.name)
+    return op is not None and safety.is_among(op, names)
 
 
 def _ignores_constants(event: Event, used: Object) -> bool:
-    """Division by a constant is rewritten, and an int may be the axis of a reduction."""
-    if event.call is None or event.effect is Effect.STATE:
-        return event.effect is not Effect.SHAPE
-    op, (_, *later) = find_op(event.name), event.call.values()
-    is_first_only = bool(event.call.args) and used not in held_by(join(*later))
-    if op is None:
-        return event.call.word in SMOOTH_OPERATORS or (event.call.word == "/" and is_first_only)
-    if op.name == "cast":
+    """An int may be the axis of a reduction, which decides a static shape if it is a constant."""
+    if event.call is None:
+        return event.name == PLACEHOLDER
+    if event.call.word == "cast":
         return all("float" in (each.dtype or "") for each in objects(event.result))
-    return safety.is_among(op, SMOOTH_OPS) or (safety.is_among(op, REDUCTIONS) and is_first_only)
+    if _is_among(event, REDUCTIONS):
+        return used not in held_by(join(*list(event.call.values())[1:])) and bool(event.call.args)
+    is_listed = _is_among(event, OPAQUE_OPS) or _is_among(event, FINAL_OPS)
+    return is_listed or event.call.word in FINAL_OPERATORS

@@ -50,7 +50,10 @@ def _require_reusable(run: Execution, call: Event, times: range) -> None:
 
 
 def _require_exact_keys(run: Execution, calls: Iterable[Event], but: Collection[str] = ()) -> None:
-    """Equal arguments share a trace: 1, 1.0 and True, the two zeros, and dicts in any order."""
+    """Equal arguments share a trace: 1, 1.0 and True, the two zeros, and dicts in any order.
+
+    So do variables of one type, although a trace knows whether it also captures the one it got.
+    """
     given: dict[str, Value] = defaultdict(tuple)
     for call in calls:
         for event in run.events(call.inner, Effect.WRITE):
@@ -65,6 +68,8 @@ def _require_exact_keys(run: Execution, calls: Iterable[Event], but: Collection[
         )
         claim = "an argument keeps its type: `1` and `1.0` share a trace"
         require(len(numbers) <= 1 and is_exact, claim)
+        is_variable = any(each.kind is Kind.VARIABLE for each in objects(value))
+        require(not is_variable, "no variable that it is passed is also captured")
         dicts = [each for each in objects(value) if each.kind is Kind.DICT]
         is_ordered = len(dicts) <= 1 and all(length_of((each,)) is not None for each in dicts)
         require(is_ordered, "the order of a dictionary's keys does not matter")

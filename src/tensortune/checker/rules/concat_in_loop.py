@@ -43,7 +43,7 @@ The parts go into a list, which is joined once after the loop, if the statement 
 own function and nothing else in the loop names the whole.
 
 - **Safe:** all parts are TensorFlow's tensors in eager code, and share no memory with anything that
-  changes.
+  changes. The whole loop is understood, has no `return`, and is under no tape or `try`.
 - **Unsafe:** variables, arrays and PyTorch's tensors, which a later pass may change in place.
 - **None:** the start may be `None` or unset, or the join stands in a `try`.
 """

@@ -55,9 +55,10 @@ The definition moves to before its loop or, out of a function, to the top level 
 captured from the pass becomes an argument.
 
 - **Safe:** it moves before its loop, captures nothing that changes, and tracing it has no effect in
-  Python.
-- **Unsafe:** it gains arguments or moves to the top level; it draws random numbers, prints or
-  appends while it is traced; or it calls unknown code.
+  Python. Its Keras layers are built.
+- **Unsafe:** it gains arguments or moves to the top level; it draws random numbers, reads a file,
+  prints or appends while it is traced; or it calls unknown code. So it is if different arguments
+  may share a trace, as variables do, or `1` and `1.0`.
 - **None:** it depends on something new in each pass that cannot be passed, such as an optimizer.
   Nor is there one if it would be passed parsed options or a float64 array, or is made under a test
   of its inputs.

@@ -46,7 +46,8 @@ unrolls a recurrent cell.
 The statement that calls the model goes under `with torch.no_grad():`.
 
 - **Safe:** the statement is understood whole, and only the numbers of the tensors that it makes are
-  used, as by `item()` or `argmax`.
+  used, as by `item()` or `argmax`. No error of theirs may be caught, and the program does not use
+  `inference_mode`.
 - **Unsafe:** one of those tensors reaches code that is not understood, is changed in place, or is
   printed with its `grad_fn`; or the model may have hooks, or is a library's, or has attention
   layers, which take another path without gradients.

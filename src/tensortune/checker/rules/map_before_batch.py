@@ -45,11 +45,15 @@ swaps of unknown code are wrong, so they are dismissed.
 The `map`, with any later ones, moves to just after `batch`, in a chain or across the statements of
 one block. A record parser in the same file becomes `parse_example`.
 
-- **Safe:** all elements are dense and have one shape, every op is shown to be the same on a batch,
-  and nothing else uses the unbatched dataset.
+- **Safe:** all elements are dense and have one shape, of at most four axes; every op is shown to be
+  the same on a batch; and nothing else uses the unbatched dataset. If an op can fail on some value,
+  as parsing can, then only `repeat` and `prefetch` lie on the way, the batch keeps its remainder,
+  and no reader may catch the error.
 - **Unsafe:** equal results rest on unknown shapes or ranks; the elements may be ragged or sparse;
-  the function has Python effects, or captures something that changes on the way; or other code may
-  read the dataset.
+  the function has Python effects, or captures something that changes on the way; other code may
+  read the dataset; or the pipeline has state or seeded draws. So it is if the function casts to a
+  narrow int, or rounds or compares what `log`, `pow` and their like give: their last bit may depend
+  on the batch.
 - **None:** the dataset has another user; a name that the function captures is rebound on the way;
   the map is under a test of its own; or `batch` is in another function or block. Nor is there one
   where the map resizes, reduces, slices or drops parts of elements that are not shown to have one

@@ -38,7 +38,8 @@ The gain depends on how long loading takes beside the model's step, which only a
 
 `.prefetch(1)` is added to the last step.
 
-- **Safe:** the pipeline is understood from its source to its readers, and has no state.
+- **Safe:** the pipeline is understood from its source to its readers, and has no state. No reader
+  may catch an error.
 - **Unsafe:** it would read ahead in a generator, in a function with state or seeded draws, or in
   files that may change.
 """

@@ -38,11 +38,14 @@ arrays, or the model itself.
 
 `predict` becomes `predict_on_batch`.
 
-- **Safe:** the model is made of Keras's own layers with default dtypes, the input is shown to be a
-  NumPy array of at most 32 rows, and the call has no other argument than `verbose`.
+- **Safe:** the model is made of Keras's own layers with default dtypes, and has a dense,
+  convolutional or rescaling one; no layer is added after the first prediction. The input is shown
+  to be a NumPy array of 1 to 32 rows, with at least two axes, of float32, float64, int32, int64 or
+  uint8. The call is in eager code and in no `try`, and has no other option than `verbose`. Its
+  progress bar goes.
 - **Unsafe:** the model is loaded, subclassed or compiled with other options; or the input may be a
-  Python list, which `predict_on_batch` refuses, have more rows, which `predict` would split, or be
-  float16, which `predict` widens.
+  Python list, which `predict_on_batch` refuses, have more rows, which `predict` would split, have
+  none, which `predict` refuses, or be float16, which `predict` widens.
 - **None:** it is such a list; the call has other options; or TensorFlow is 2.0 or 2.1, where
   `predict_on_batch` returns tensors. Nor is there one if the input may be a dataset or a generator.
 """

@@ -56,11 +56,12 @@ as `a + b`.
 
 The op moves to just before its loop, if both are in one function and its arguments do not change.
 
-- **Safe:** the loop is shown to make a pass that reaches the op, nothing changes its inputs
-  meanwhile, and only the values of its result are used. In graph mode, all of the program is
-  understood, and it sets no seed.
+- **Safe:** the loop is shown to make a pass that reaches the op, with no `assert` or unknown code
+  before it; nothing changes its inputs meanwhile; and only the values of its result are used. In
+  graph mode, all of the program is understood, and it sets no seed and prints no node.
 - **Unsafe:** the loop may not run, or the op is under a test; it is random, or shifts the seeds of
-  later ops; the loop takes gradients; or it is a `Saver`, which keeps only five files.
+  later ops; the loop takes gradients, or its errors may be caught; or it is a `Saver`, which keeps
+  only five files.
 - **None:** it is under a tape, a control dependency or another graph, or it accumulates. An op with
   changing arguments needs a placeholder, which is left to you. It also stays where it stands in a
   `try`, or under a test of its inputs.

@@ -48,7 +48,9 @@ Nothing is reported where gradients are off or may be, or where the weights may 
 - **Safe:** the loss is shown to be a tensor, and only the numbers of what is kept are used, as by
   `item()`.
 - **Unsafe:** what is kept reaches code that is not understood, or is printed as a tensor, which
-  shows its `grad_fn`.
+  shows its `grad_fn`. So it is where PyTorch may refuse a tensor with a graph: it shares memory
+  with a view and is changed in place, its errors may be caught, or the program uses
+  `inference_mode`.
 - **None:** the loss may be a number or a container.
 """
 

@@ -52,7 +52,8 @@ seeded random draws do not, and an `interleave` without a fixed `cycle_length` c
 the project declares 2.4 or later, and otherwise `tf.data.experimental.AUTOTUNE`.
 
 - **Safe:** the pipeline is understood from its source to its readers, and has no state but unseeded
-  draws and static tables.
+  draws and static tables. No reader may catch an error. An `interleave` also has a fixed
+  `cycle_length`, and reads files.
 - **Unsafe:** its draws are seeded, by the op or globally; it runs Python, or reads a variable or an
   iterator; its files may change while it is read; or it is an `interleave` whose order would
   change.

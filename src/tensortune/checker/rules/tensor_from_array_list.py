@@ -37,8 +37,9 @@ Do not wrap a list of Python floats: NumPy makes them float64, where PyTorch mak
 
 The list is wrapped in `np.array`.
 
-- **Safe:** the arrays are shown to hold numbers, in one dtype and one shape. Also, the call names a
-  dtype that takes all their values, or the list is not empty.
+- **Safe:** the arrays are shown to hold numbers, in one dtype and one shape, and none is empty.
+  Also, the call names a dtype that takes all their values, or the list is not empty. The call is in
+  no `try`.
 - **Unsafe:** an empty list, or one of mixed types, would give float64 in place of float32. A value
   out of range would wrap where it raised. Except from `torch.tensor`, the result uses the array's
   memory, and cannot be resized.

@@ -52,9 +52,13 @@ Only values that are shown to be Python's own count, also inside a list, tuple o
 
 The argument is wrapped in `tf.constant`, with the dtype that its uses show.
 
-- **Safe:** every use is shown to give the same for a tensor of that dtype, and one trace can stand
-  for all: tracing has no effect in Python, draws nothing, and captures nothing that changes.
-- **Unsafe:** the dtype is a guess, or the value is tested, passed on, or computed with in Python.
+- **Safe:** the number is only cast, compared, multiplied, subtracted from an argument or a
+  variable, or added to ints, and no other arithmetic adjoins that. Also, one trace can stand for
+  all: tracing has no effect in Python, draws nothing, captures nothing that changes, and is passed
+  no variable.
+- **Unsafe:** the dtype is a guess; the value is tested, passed on, or computed with in Python; or
+  gradients are taken through it. So it is in longer arithmetic, such as `exp(x) - n` or `x * n +
+  y`: TensorFlow rewrites that around a constant, which changes its rounding.
 - **None:** some use is not shown to take a tensor of that dtype, such as an index into a list.
 """
 

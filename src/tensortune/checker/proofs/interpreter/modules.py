@@ -51,6 +51,8 @@ class Interpreter(Statements):
         self._called: set[Object] = set()
         self._script: Stem | None = None
         self._is_open = False
+        self._packages: set[str] = set()
+        """The libraries that the program imports."""
 
     def run(self, script: File, is_open: bool) -> None:
         """Run a script until its heap settles. If `is_open`, unknown code then gets all globals."""
@@ -68,6 +70,8 @@ class Interpreter(Statements):
             self._run_callbacks()
         if self.gap:
             raise UnprovableError(self.gap)
+        if self.exposed and self._packages & libraries.IGNORE_READ_ONLY:
+            raise UnprovableError(self.exposed)
 
     def _run_callbacks(self) -> None:
         outer, self.path, self.context = (self.node, self.path, self.context), (), ()
@@ -168,6 +172,7 @@ class Interpreter(Statements):
         )
         if not found or () in found:
             raise UnprovableError(self.node)
+        self._packages.add(parts[0])
         return found
 
     def _is_what_python_finds(self, parts: list[str], stem: Stem | None) -> bool:

@@ -19,6 +19,7 @@ from tensortune.checker.proofs.libraries import (
 from tensortune.checker.proofs.libraries.namespaces import (
     GATEWAYS,
     HARMLESS_SETTINGS,
+    IGNORE_READ_ONLY,
     is_inert,
     is_override_protocol,
     is_reflection,
@@ -33,6 +34,7 @@ __all__ = [
     "FUNCTIONS",
     "GATEWAYS",
     "HARMLESS_SETTINGS",
+    "IGNORE_READ_ONLY",
     "PROPERTIES",
     "apply",
     "arguments",

@@ -33,7 +33,7 @@ LISTS, ALL = "<list>, <tuple>", "<list>, <tuple>, <dict>, <view>"
 RETURNS_ITSELF = "returns itself"
 """The trait of a `ModuleList`, whose `append` does."""
 KEEP = "keep"
-"""The name of the event by which a container takes a PyTorch tensor."""
+"""The name of the event by which a container takes a PyTorch tensor, and its result's trait."""
 
 
 def receiver(call: Call) -> Object:
@@ -51,7 +51,7 @@ def kept(machine: Machine, value: Value) -> Value:
     tensors = [each for each in objects(value) if each.kind is Kind.TORCH]
     if not tensors:
         return value
-    alias = machine.new(Kind.TORCH, role=KEEP)
+    alias = machine.new(Kind.TORCH, traits=[KEEP])
     machine.view(alias, tensors)
     machine.emit(Effect.COMPUTE, tensors, (alias,), name=KEEP)
     return (*(atom for atom in value if atom not in tensors), alias)

@@ -31,6 +31,8 @@ INERT_PACKAGES = words(
     tensorflow_datasets torchvision"""
 )
 """They set no mode of a framework, and reach the program's objects only through arguments."""
+IGNORE_READ_ONLY = words("torch torchvision")
+"""They write even to a read-only array, and so to the tensor of TensorFlow's that it shows."""
 REFLECTING_BUILTINS = words(
     "breakpoint compile dir eval exec getattr globals help locals setattr super type vars"
 )
@@ -90,9 +92,10 @@ PLAIN_DUNDERS = words("__init__ __call__ __name__ __main__ __file__ __doc__ __ve
 FRAME_ATTRIBUTES = words("f_back f_globals f_locals gi_frame cr_frame ag_frame tb_frame")
 GATEWAYS = words(
     """sys _sys builtins gc importlib inspect ctypes torch tensorflow tf _tf attrgetter methodcaller
-    get_type_hints bmat r_ c_ obj dictConfig fileConfig captureWarnings register_hook"""
+    get_type_hints bmat r_ c_ obj dictConfig fileConfig captureWarnings register_hook
+    _numpy from_dlpack"""
 )
-"""As attributes of a library, these lead out of it, or to the caller's variables."""
+"""As attributes of a library, these lead out of it, to the caller's variables, or into a tensor."""
 
 
 def module(name: str) -> Value:

@@ -224,8 +224,9 @@ def _seed(machine: Machine, call: Call) -> Value:
     return machine.emit(Effect.IMPURE, operands(machine, call), (UNKNOWN,), call)
 
 
-@switches("torch", "no_grad inference_mode")
+@switches("torch", "no_grad")
 def _no_grad(machine: Machine, call: Call) -> Value:
+    """`inference_mode` is not understood: its tensors are refused beside one that has a graph."""
     bind(call, "")
     return (machine.new(Kind.GRAD_MODE),)
 

@@ -221,9 +221,10 @@ def _step(machine: Machine, call: Call) -> Value:
 
 @models("torch.utils.data", "TensorDataset")
 def _tensor_dataset(machine: Machine, call: Call) -> Value:
-    made = machine.new(Kind.TORCH_DATASET)
-    machine.store(made, ITEMS, tuple(tensors_in(machine, call.values())))
-    return (made,)
+    """A loader's workers refuse tensors that have a graph."""
+    made, rows = machine.new(Kind.TORCH_DATASET), tensors_in(machine, call.values())
+    machine.store(made, ITEMS, tuple(rows))
+    return machine.emit(Effect.INSPECT, rows, (made,))
 
 
 @models("torch.utils.data", "DataLoader")

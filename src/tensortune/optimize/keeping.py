@@ -22,7 +22,7 @@ def inventory_of(
     found = Inventory()
     try:
         for plan in plans_for(original.format, having="inventory"):
-            found = builder.call(plan.inventory(original, request), material)
+            found = builder.call(plan.inventory(original), material)
         for plan in plans_for(original.format, having="state_search"):
             with Builder(original.path, request.patience) as fresh:
                 fresh.seconds = builder.seconds

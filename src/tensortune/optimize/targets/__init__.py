@@ -7,7 +7,7 @@ A package's `plan` module imports no framework, and has:
 - perhaps `inspection(original) -> Call`, whose function returns an `Insight` with hints;
 - perhaps `exploration(original) -> Call`, whose function gets a `Material` first, and returns an
   `Insight` with samples;
-- perhaps `inventory(original, request) -> Call`, whose function gets a `Material` first, and
+- perhaps `inventory(original) -> Call`, whose function gets a `Material` first, and
   returns an `Inventory`;
 - perhaps `state_search(original) -> Call`, whose function gets a `Material` first, in a new
   process, and returns an `Inventory.state`;

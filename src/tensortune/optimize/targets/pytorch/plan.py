@@ -1,11 +1,11 @@
 """The inspections of a PyTorch model. The other targets build its candidates."""
 
-from tensortune.optimize.models import TORCH_FORMATS, Artifact, Call, Request
+from tensortune.optimize.models import TORCH_FORMATS, Artifact, Call
 
 FORMATS = TORCH_FORMATS
 
 
-def inventory(original: Artifact, request: Request) -> Call:
+def inventory(original: Artifact) -> Call:
     return Call(f"{__package__}.inventory", "inventory", (original,))
 
 

@@ -1,11 +1,12 @@
 """Respell in TensorFlow's own operators what tf2onnx would refuse or drop."""
 
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tensortune.graph.formats.tf.functions import IFS
+from tensortune.optimize.targets.tensorflow.checks import NUMERIC_CHECKS, is_assertion
 from tensortune.optimize.targets.tensorflow.editing import Editor
 from tensortune.optimize.targets.tensorflow.nodes import FRAME_OPS, data_inputs, make_node
 
@@ -22,14 +23,54 @@ def adapt(editor: Editor) -> None:
             one = editor.constant(f"{node.name}/one", np.ones((), dtype.as_numpy_dtype))
             erf = editor.add("Erf", f"{node.name}/erf", node.input, T=dtype)
             editor.put(make_node("Sub", node.name, [one, erf], T=dtype))
-    if conditions := [node.input[0] for node in nodes if _is_assertion(node)]:
+    conditions = [node.input[0] for node in nodes if is_assertion(node)]
+    conditions += [_is_finite(editor, node) for node in nodes if node.op in NUMERIC_CHECKS]
+    if any(node.op.startswith("Sparse") for node in nodes):
+        conditions += _allow_empty_batch(editor)
+    if conditions:
         _assert_all(editor, conditions)
 
 
-def _is_assertion(node: Any) -> bool:
-    """`tf.Assert` wraps most assertions in a branch on their own condition."""
-    is_guard = node.op in IFS and "AssertGuard_false" in node.attr["else_branch"].func.name
-    return bool(node.op == "Assert" or is_guard)
+def _is_finite(editor: Editor, check: Any) -> str:
+    name, tensor, dtype = f"{check.name}/is_finite", check.input[0], check.attr["T"]
+    editor.put(make_node("Identity", check.name, [tensor], T=dtype))
+    vector = editor.add("Reshape", name, [tensor, editor.constant(name, [-1])], T=dtype)
+    is_finite = editor.add("IsFinite", name, [vector], T=dtype)
+    return editor.add("All", name, [is_finite, editor.constant(name, [0])])
+
+
+def _allow_empty_batch(editor: Editor) -> list[str]:
+    """tf2onnx's sparse operators fail on one, so it gets a row of zeros, which is cut off again.
+
+    Return the conditions under which that is right: each output then has one row.
+    """
+    batched = [each for each in editor.inputs.values() if (editor.shape(each) or (1,))[0] is None]
+    has_rows = all((editor.shape(each) or (1,))[0] is None for each in editor.outputs.values())
+    if not batched or not has_rows or tf.string in map(editor.dtype, batched):
+        return []
+    name, int32 = "empty_batch", tf.int32
+    padded = {tensor: editor.unique(f"{name}/padded") for tensor in batched}
+    editor.rewire({tensor: f"{own}:0" for tensor, own in padded.items()})
+
+    def add(op: str, *inputs: Any, dtype: Any = int32, **attributes: Any) -> str:
+        tensors = [x if isinstance(x, str) else editor.constant(name, x) for x in inputs]
+        return editor.add(op, name, tensors, T=dtype, **attributes)
+
+    def rows(tensor: str) -> str:
+        return editor.start(add("Shape", tensor, dtype=editor.dtype(tensor)), name)
+
+    added = add("Sub", 1, add("Minimum", reduce(partial(add, "AddV2"), map(rows, batched)), 1))
+    for tensor, own in padded.items():
+        places = np.zeros((len(editor.shape(tensor) or ()), 2), "int32")
+        places[0, 1] = 1
+        inputs = tensor, add("Mul", added, places)
+        editor.put(make_node("Pad", own, inputs, T=editor.dtype(tensor)))
+    conditions = []
+    for key, tensor in editor.outputs.items():
+        count, dtype = add("Sub", rows(tensor), added), editor.dtype(tensor)
+        editor.outputs[key] = add("StridedSlice", tensor, [0], count, [1], dtype=dtype, Index=int32)
+        conditions.append(add("Equal", add("Sum", add("Mul", count, added), 0), 0))
+    return conditions
 
 
 def _assert_all(editor: Editor, conditions: list[str]) -> None:

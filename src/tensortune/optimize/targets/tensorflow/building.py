@@ -1,21 +1,22 @@
 """Put the passes together."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from tensortune.optimize.clues.findings import SMALL
-from tensortune.optimize.models import Artifact, Inapplicable, Insight, Request
+from tensortune.optimize.models import Artifact, Inapplicable, Insight, Inventory, Material, Request
+from tensortune.optimize.targets.tensorflow.checks import lost_between, lost_in_onnx
 from tensortune.optimize.targets.tensorflow.cleaning import clean
 from tensortune.optimize.targets.tensorflow.columns.fusing import fuse
 from tensortune.optimize.targets.tensorflow.columns.hints import hints
 from tensortune.optimize.targets.tensorflow.columns.recovery import recover
 from tensortune.optimize.targets.tensorflow.converting import write_onnx
 from tensortune.optimize.targets.tensorflow.flat import tensor_name
+from tensortune.optimize.targets.tensorflow.guarding import guard_requests
+from tensortune.optimize.targets.tensorflow.keeping import assets_of, entry_points_of, write_whole
 from tensortune.optimize.targets.tensorflow.loading import load
 from tensortune.optimize.targets.tensorflow.requests import levels, take_one_row
-from tensortune.optimize.targets.tensorflow.saving import write_saved_model
 from tensortune.optimize.targets.tensorflow.unpacking import unpack_examples
-
-WRITERS = {"tensorflow": write_saved_model, "onnx": write_onnx}
 
 
 def inspect(original: Artifact) -> Insight:
@@ -25,6 +26,13 @@ def inspect(original: Artifact) -> Insight:
         tensor_name(node): a for node, a in flat.weights.items() if a.ndim < 2 and a.size <= SMALL
     }
     return Insight(hints(flat, recovery), recovery.left, variables=small)
+
+
+def inventory(material: Material, original: Artifact) -> Inventory:
+    checks = []
+    with suppress(Inapplicable):  # Each candidate then says why.
+        checks = lost_in_onnx(load(original))
+    return Inventory(entry_points_of(original).others, "tensorflow", assets_of(original), checks)
 
 
 def build(
@@ -42,5 +50,8 @@ def build(
     elif target == "onnx" and recover(flat).columns:
         raise Inapplicable  # tf2onnx makes feature columns slow, and some of them wrong.
     flat = clean(take_one_row(flat, request.per_request, one_row))
-    WRITERS[target](flat, folder)
-    return list(flat.notes)
+    notes = [*flat.notes, *lost_between(load(original), flat)]
+    if target == "onnx":
+        write_onnx(flat, folder)
+        return notes
+    return notes + write_whole(guard_requests(flat, request.per_request), folder, original, request)

@@ -58,6 +58,12 @@ class Editor:
         self.weights[node_name(tensor)] = value
         return tensor
 
+    def start(self, tensor: str, name: str) -> str:
+        """Return `tensor[:1]`."""
+        zero, one = (self.constant(f"{name}/bound", [each]) for each in (0, 1))
+        inputs = tensor, zero, one, one
+        return self.add("StridedSlice", name, inputs, T=self.dtype(tensor), Index=tf.int32)
+
     def node(self, tensor: str) -> Any:
         return self.nodes[node_name(tensor)]
 

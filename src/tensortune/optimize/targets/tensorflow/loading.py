@@ -70,20 +70,22 @@ def _load(original: Artifact) -> Flat:
             editor.weights[node.name] = tf.make_ndarray(node.attr["value"].tensor)
         if (weight := editor.weights.get(node.name)) is not None:
             editor.put(make_placeholder(node.name, node.attr["dtype"].type, weight.shape))
-    names = sorted(name for name in meta.signature_def if not name.startswith("__")) if meta else []
-    others = [name for name in names if name != original.signature]
-    note = f"Kept the signature {original.signature}, and dropped {listed(others, 6)}."
     return replace(
-        editor.finish(*[note] * bool(others)),
+        editor.finish(),
         tables={node.name: _table(*values[node.name]) for node in tables if node.name in used},
         signature=original.signature or Flat.signature,
         method=meta.signature_def[original.signature].method_name if meta else Flat.method,
     )
 
 
+def stored_model(folder: Path) -> tuple[Any, Any]:
+    """Return the `SavedModel`, and its `MetaGraphDef` for serving."""
+    tags, model = serving_tags(folder), parse_saved_model(str(folder))
+    return model, next(each for each in model.meta_graphs if each.meta_info_def.tags == tags)
+
+
 def _serving_graph(original: Artifact) -> Any:
-    tags, graphs = serving_tags(original.path), parse_saved_model(str(original.path)).meta_graphs
-    meta = next(each for each in graphs if each.meta_info_def.tags == tags)
+    meta = stored_model(original.path)[1]
     signature = meta.signature_def[original.signature]
     for name, info in (*signature.inputs.items(), *signature.outputs.items()):
         if not info.name:

@@ -26,6 +26,11 @@ def make_node(op: str, name: str, inputs: Iterable[str] = (), **attributes: Any)
     return with_defaults(node)
 
 
+def scope_for(name: str) -> str:
+    """Turn the name of an input or a feature into one that a node may have."""
+    return "".join(c if c.isascii() and c.isalnum() else "_" for c in name)
+
+
 def make_constant(name: str, value: Any) -> Any:
     tensor = tf.make_tensor_proto(value)
     return make_node(

@@ -14,6 +14,10 @@ def inspection(original: Artifact) -> Call:
     return Call(BUILDING, "inspect", (original,))
 
 
+def inventory(original: Artifact) -> Call:
+    return Call(BUILDING, "inventory", (original,))
+
+
 def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
     takes_examples = original.serialised and not request.unpacks_examples
     if takes_examples and request.target == "onnx":

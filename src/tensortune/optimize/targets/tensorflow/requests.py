@@ -154,7 +154,7 @@ class _Shrinker:
     def _first_row(self, tensor: str) -> str:
         if not self._is_parsed(tensor):
             return tensor
-        return self._start(tensor, "request/first_row")
+        return self.editor.start(tensor, "request/first_row")
 
     def _all_rows(self, tensor: str) -> str:
         if not self._has_one_row(tensor):
@@ -179,12 +179,4 @@ class _Shrinker:
         shape = self.editor.add(
             "Shape", "items/shape", [self.items], T=self.editor.dtype(self.items)
         )
-        return self._start(shape, "items/count")
-
-    def _start(self, tensor: str, name: str) -> str:
-        """Return `tensor[:1]`."""
-        zero, one = (self.editor.constant(f"{name}/bound", [each]) for each in (0, 1))
-        dtype = self.editor.dtype(tensor)
-        return self.editor.add(
-            "StridedSlice", name, [tensor, zero, one, one], T=dtype, Index=tf.int32
-        )
+        return self.editor.start(shape, "items/count")

@@ -59,7 +59,10 @@ def write_saved_model(flat: Flat, folder: Path) -> None:
     )
     whole.library.MergeFrom(meta.graph_def.library)
     meta.graph_def.CopyFrom(whole)
-    model = SavedModel(saved_model_schema_version=1, meta_graphs=[meta])
+    write_proto(SavedModel(saved_model_schema_version=1, meta_graphs=[meta]), folder)
+
+
+def write_proto(model: Any, folder: Path) -> None:
     (folder / "saved_model.pb").write_bytes(model.SerializeToString(deterministic=True))
 
 

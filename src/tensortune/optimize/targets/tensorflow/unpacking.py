@@ -11,7 +11,7 @@ from tensortune.graph.examples import PADDING
 from tensortune.optimize.models import Inapplicable
 from tensortune.optimize.targets.tensorflow.editing import Editor, needed
 from tensortune.optimize.targets.tensorflow.flat import PREDICT, Flat
-from tensortune.optimize.targets.tensorflow.nodes import PARSERS, data_inputs
+from tensortune.optimize.targets.tensorflow.nodes import PARSERS, data_inputs, scope_for
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def _origin(editor: Editor, tensor: str) -> str:
 def _unpacked(editor: Editor, feature: Parsed) -> list[str]:
     dtype, stated = editor.dtype(feature.values), editor.shape(feature.values)
     shape = (None, *stated[1:]) if feature.kind == "dense" and stated else (None, None)
-    name = "features/" + "".join(c if c.isascii() and c.isalnum() else "_" for c in feature.key)
+    name = f"features/{scope_for(feature.key)}"
     if feature.key not in editor.inputs:
         editor.inputs[feature.key] = editor.placeholder(name, dtype, shape)
     dense = editor.inputs[feature.key]

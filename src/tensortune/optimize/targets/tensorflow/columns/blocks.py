@@ -22,6 +22,7 @@ from tensortune.optimize.targets.tensorflow.columns.steps import (
     Source,
     Step,
     grouped,
+    presence,
     width_of,
 )
 from tensortune.optimize.targets.tensorflow.columns.values import Value, concat
@@ -106,6 +107,8 @@ class Builder:
         self._layout, self._tables = layout, tables
         lookups = [each for each in columns if not isinstance(each, Numeric)]
         steps = [step for column in lookups for step in layout.steps(column)]
+        weighted = [each for each in map(_plain, lookups) if getattr(each, "weights", None)]
+        steps += [step for column in weighted for step in _presences(column)]
         self._stacks = Stacks(steps, tensors, layout.batches)
 
     def block(self, groups: Sequence[Sequence[Column]]) -> Value:
@@ -130,10 +133,21 @@ class Builder:
         sources: list[Source] = [column.weights for column in columns]
         if self._layout.is_aligned(columns[0]):
             is_grid = isinstance(columns[0], Embedding)
-            return self._stacks.grid(sources) if is_grid else self._stacks.take(sources)
-        width = ids.shape().slice([0], [1])
-        padding = concat([width.constant([0, 0]), width, width.constant([0])])
-        return self._stacks.take(sources).apply("Pad", padding).slice([0], width)
+            weights = self._stacks.grid(sources) if is_grid else self._stacks.take(sources)
+        else:
+            weights = _fitted(self._stacks.take(sources), ids.shape().slice([0], [1]))
+        return weights + self._zero_if_paired(columns)
+
+    def _zero_if_paired(self, columns: Sequence[Any]) -> Value:
+        """It raises an error unless there are weights in just the slots that have ids."""
+        sides = zip(*map(_presences, columns), strict=True)
+        ids, weights = (self._stacks.take(steps).cast("float32") for steps in sides)
+        if not self._layout.is_aligned(columns[0]):
+            width = ids.shape().slice([0], [1]).apply("Max", weights.shape().slice([0], [1]))
+            ids, weights = _fitted(ids, width), _fitted(weights, width)
+        gaps = ids - weights
+        count = (gaps * gaps).reshape([-1]).sum(0).cast("int64")
+        return ids.constant([0]).gather(count)
 
     def _embed(self, columns: list[Embedding]) -> Value:
         first, steps, widths = columns[0], self._ids(columns), self._stacks.widths
@@ -172,6 +186,15 @@ class Builder:
         else:
             weights = counts.cast("float32")
         return weights.transpose().apply("Tally", places.transpose(), depth=depth)
+
+
+def _presences(column: Any) -> list[Step]:
+    return [presence(column.ids), presence(column.weights)]
+
+
+def _fitted(stack: Value, width: Value) -> Value:
+    padding = concat([width.constant([0, 0]), width, width.constant([0])])
+    return stack.apply("Pad", padding).slice([0], width)
 
 
 def _ones(ids: Value) -> Value:

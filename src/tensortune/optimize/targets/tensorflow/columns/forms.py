@@ -3,9 +3,9 @@
 Each example has a row of *slots*. A slot is missing, or holds a value that steps turn into an id.
 No step makes a slot missing: an id of -1 from a vocabulary is present, and a cross hashes it.
 
-*Weights* are present in just the slots where the ids' source is. An input that breaks this has no
-meaning: TensorFlow raises an error, or if the batch's totals happen to agree, gives ids the weights
-of others. Either of the two may be `Dense` or `Sparse`. Crossed ids have no weights.
+*Weights* are present in just the slots where the ids' source is. An input that breaks this is an
+error. TensorFlow raises one too, unless the batch's totals happen to agree: then it gives ids the
+weights of others. Either of the two may be `Dense` or `Sparse`. Crossed ids have no weights.
 
 No tensor that a form reads depends on a column.
 """

@@ -165,7 +165,7 @@ print(list(rows))
 
 
 def reused_traces(rng):
-    definition = "@tf.function\ndef scale(batch, step):\n    return batch * step * rates[0]"
+    definition = "@tf.function\ndef scale(batch, step):\n    return batch * step, batch * rates[0]"
     inner = definition.replace("\n", "\n    ")
     before, call = rng.choice(
         [

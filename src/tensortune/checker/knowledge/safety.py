@@ -32,17 +32,21 @@ NEVER_FAILS = words(
     clip_by_value one_hot"""
 )
 """No value makes these raise an error."""
-_APPROXIMATE = """acos asin atan atan2 cos cosh erf exp expm1 log log1p log_sigmoid math.xlogy pow
-    rsqrt sigmoid sin sinh sqrt tan tanh nn.elu nn.gelu nn.log_softmax nn.selu nn.silu nn.softmax
-    nn.softplus reduce_logsumexp"""
-APPROXIMATE = words(_APPROXIMATE)
-"""Their last bit may depend on the length of their tensor."""
-CONTINUOUS = words(
-    f"""{_APPROXIMATE} abs add clip_by_value concat divide expand_dims identity image.resize maximum
-    minimum multiply negative nn.leaky_relu nn.relu reduce_max reduce_mean reduce_min reduce_sum
-    square squeeze stack subtract"""
+_SELECTING = """abs clip_by_value concat expand_dims identity maximum minimum negative nn.leaky_relu
+    nn.relu nn.relu6 reduce_max reduce_min squeeze stack stop_gradient image.flip_left_right
+    image.flip_up_down image.grayscale_to_rgb image.rot90 image.transpose"""
+SUMS, PRODUCTS = words("add subtract"), words("div divide multiply realdiv truediv")
+EXACT = (SUMS | PRODUCTS) | words(
+    f"""{_SELECTING} {_COMPARING} argmax argmin argsort cast ceil floor floor_div floordiv is_finite
+    is_inf is_nan logical_and logical_not logical_or logical_xor math.count_nonzero mod one_hot
+    reduce_all reduce_any reduce_join rint round saturate_cast sign sort square as_string substr
+    to_double to_float to_int32 to_int64 where image.adjust_brightness image.convert_image_dtype
+    image.resize"""
 )
-"""Unlike `floor` or a comparison, these make no whole step of a change in the last bit."""
+EXACT_PREFIXES = ("bitwise.", "decode_", "encode_", "io.parse_", "parse_", "regex_", "string")
+"""More exact ops. The last bit of any other op may depend on the length of its tensor."""
+KEEPS_PRECISION = PRODUCTS | words(f"{_SELECTING} rsqrt sqrt square")
+"""A change in the last bit stays one. `floor` makes a step of it, and a sum may cancel the rest."""
 KEEPS_SHAPE = words(
     f"""{_NUMERIC} identity stop_gradient nn.softmax nn.log_softmax cumsum cumprod sort
     image.convert_image_dtype image.per_image_standardization image.flip_left_right
@@ -61,8 +65,13 @@ GIVES_DENSE = words(
     io.decode_png io.encode_png io.encode_jpeg image.random_crop"""
 )
 """Given dense tensors. So do all the ops that work on a batch."""
-NOT_ONE_TO_ONE = words("bitcast io.decode_csv split unstack repeat roll norm image.adjust_gamma")
-"""`adjust_gamma` makes NaN of a negative int, and converts that by the length of its tensor."""
+NOT_ONE_TO_ONE = words(
+    "bitcast io.decode_csv split unstack repeat roll norm image.adjust_gamma ones_like zeros_like"
+)
+"""`adjust_gamma` makes NaN of a negative int, and converts that by the length of its tensor.
+
+The last two give a constant only for a static shape, and TensorFlow rewrites arithmetic around one.
+"""
 CONVERSIONS = words("cast saturate_cast image.convert_image_dtype")
 WIDE_DTYPES = words("bool bfloat16 float16 half float32 float64 double int32 int64")
 """Converting a float that is out of a narrower integer's range wraps or saturates, by size."""

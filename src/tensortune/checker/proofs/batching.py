@@ -25,6 +25,7 @@ from tensortune.checker.proofs.values import (
     constant,
     held_by,
     is_kind,
+    is_scalar,
     join,
     literal,
     objects,
@@ -34,19 +35,25 @@ from tensortune.checker.proofs.values import (
 OPERATORS = f"{ARITHMETIC} {COMPARISONS}".split()
 TOTAL_OPERATORS = f"+ - * / neg {COMPARISONS}".split()
 """These raise no error for any values."""
-CONTINUOUS_OPERATORS = "+ - * / ** neg __getitem__".split()
+SUM_OPERATORS, PRODUCT_OPERATORS = ("+", "-"), ("*", "/")
+PRECISE_OPERATORS = (*PRODUCT_OPERATORS, "neg", "__getitem__")
 ADDS_AN_AXIS = ("expand_dims", "stack", "one_hot")
 PYTHON_DTYPES = {"bool": "bool", "int": "int32", "float": "float32"}
 HIGHEST_RANK = 4
 """Kernels that broadcast, slice or take an axis may refuse more than one further axis."""
 ALWAYS_DERIVED = "no output is a constant, which would come once per batch"
 SAME_ON_BATCH = "it does the same for a batch"
+LAST_BIT = "no result rests on the last bit of a float"
 
 
 def require_same_on_batch(
-    run: Execution, trace: Event, parsers: Collection[ast.AST], is_first: bool
+    run: Execution,
+    trace: Event,
+    parsers: Collection[ast.AST],
+    downstream: Collection[Object],
+    is_first: bool,
 ) -> bool:
-    """Return whether some op may fail on an element."""
+    """Return whether some op may fail on an element. `downstream` datasets take its results."""
     for part in trace.operands:
         require(part.kind is Kind.TENSOR, "the elements are neither ragged nor sparse")
         is_uniform = part.shape is not None and None not in part.shape
@@ -68,20 +75,66 @@ def require_same_on_batch(
         )
         is_single = event.name.endswith("parse_single_example")
         require(event.node in parsers or not is_single, SAME_ON_BATCH, event.node)
-    _require_no_steps(run, on_rows, trace.inner)
+    if not _require_precision(run, _rounded(on_rows), trace.inner).isdisjoint(
+        held_by(trace.result)
+    ):
+        for later in run.events(run.whole, Effect.TRACE):
+            if later.call and any(each in downstream for each in objects(later.call.args[0])):
+                _require_precision(run, later.operands, later.inner)
     return not all(map(_is_total, on_rows))
 
 
-def _require_no_steps(run: Execution, ops: list[Event], times: range) -> None:
-    """What a batch may round otherwise goes only through continuous ops."""
-    rounded = objects(*(e.result for e in ops if _is_among(e, safety.APPROXIMATE, ["**"])))
+def _rounded(ops: list[Event]) -> list[Object]:
+    """Return the results that a batch may round otherwise."""
+    for event in _regrouped(ops, safety.SUMS, SUM_OPERATORS):
+        require(False, LAST_BIT, event.node)
+    inexact = [event for event in ops if not _is_exact(event)]
+    inexact += _regrouped(ops, safety.PRODUCTS, PRODUCT_OPERATORS)
+    return [made for event in inexact for made in objects(event.result)]
+
+
+def _is_exact(event: Event) -> bool:
+    if op := find_op(event.name):
+        return op.name.startswith(safety.EXACT_PREFIXES) or safety.is_among(op, safety.EXACT)
+    return not event.name.endswith("**") or _is_whole(event)
+
+
+def _is_whole(event: Event) -> bool:
+    return all("int" in (each.dtype or "") for each in objects(event.result))
+
+
+def _regrouped(ops: list[Event], group: frozenset[str], operators: Collection[str]) -> list[Event]:
+    """Return the links of a chain of floats, which TensorFlow may order by their static shapes.
+
+    It merges Python's numbers, whatever the shape of the one tensor beside them.
+    """
+    links = [each for each in ops if _is_among(each, group, operators) and not _is_whole(each)]
+    makers = {made: event for event in links for made in objects(event.result)}
+    return [
+        event
+        for event in links
+        if any(
+            _has_two_tensors(event) or _has_two_tensors(makers[each])
+            for each in event.operands
+            if each in makers
+        )
+    ]
+
+
+def _has_two_tensors(event: Event) -> bool:
+    return not (event.call and any(map(is_scalar, event.call.args)))
+
+
+def _require_precision(run: Execution, rounded: Collection[Object], times: range) -> set[Object]:
+    """No op magnifies a change in the last bit of these. Return all that it reaches."""
     affected = set(run.derived(rounded, lambda event: event.time in times))
-    for event in (each for each in ops if not affected.isdisjoint(each.operands)):
+    for event in run.events(times, Effect.COMPUTE):
         is_widened = event.name.endswith(".cast") and all(
             each.dtype in ("float32", "float64") for each in objects(event.result)
         )
-        is_continuous = is_widened or _is_among(event, safety.CONTINUOUS, CONTINUOUS_OPERATORS)
-        require(is_continuous, "no result rests on the last bit of a float", event.node)
+        is_precise = is_widened or _is_among(event, safety.KEEPS_PRECISION, PRECISE_OPERATORS)
+        require(is_precise or affected.isdisjoint(event.operands), LAST_BIT, event.node)
+    return affected
 
 
 def _leaves(value: Value) -> list[Atom]:

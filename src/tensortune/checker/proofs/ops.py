@@ -27,6 +27,7 @@ def prove_hoisting(
     run.require_closed()
     if run.has(Effect.GRAPH_MODE):
         _require_free_node_order(run)
+        _require_no_file_in_graph(run)
     for whole in run.visits(loop):
         run.require_plain_context(whole.path)
         _require_no_tape(run, whole)
@@ -49,6 +50,7 @@ def prove_hoisting(
             run.require_kept_in(made, READS_VALUES, TOLD_APART)
             if run.events(site.times, Effect.STATE):  # Two such ops in one run both take effect.
                 run.require_kept_in(objects(site.value), [Effect.RUN], TOLD_APART)
+            if run.has(Effect.GRAPH_MODE):  # A run that fetches a node twice gives one array twice.
                 run.require_one_holder(made, whole.times, binding or moved)
 
 
@@ -76,6 +78,13 @@ def _require_free_node_order(run: Execution) -> None:
     require(not run.shows_graph, "the names of the graph's nodes may change")
     for event in run.events(run.whole, Effect.UNKNOWN)[:1]:
         require(False, at=event.node)
+
+
+def _require_no_file_in_graph(run: Execution) -> None:
+    """A session may fold a file into a constant, anew for each new set of fetches."""
+    for event in run.events(run.whole, Effect.READ_FILE):
+        is_fetched = event.result and not event.is_within(Block.TRACE)
+        require(not is_fetched, "no file that the graph reads changes", event.node)
 
 
 def _surely_builds_graph(run: Execution, loop: Visit) -> bool:

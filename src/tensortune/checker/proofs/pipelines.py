@@ -112,8 +112,9 @@ def prove_moving_maps(
             ends = [each for each in batches if each.steps.stop >= visit.steps.stop]
             require(ends)
             _require_same_later(run, call, visit, ends[0])
+            later = set(_downstream(run, objects(visit.value)))
             for trace in run.own_events(call, visit, Effect.TRACE):
-                may_fail |= require_same_on_batch(run, trace, parsers, is_first=call is maps[0])
+                may_fail |= require_same_on_batch(run, trace, parsers, later, call is maps[0])
     for visit in batches:
         _require_read_ahead(run, visit)
         if may_fail:

@@ -52,8 +52,11 @@ one block. A record parser in the same file becomes `parse_example`.
 - **Unsafe:** equal results rest on unknown shapes or ranks; the elements may be ragged or sparse;
   the function has Python effects, or captures something that changes on the way; other code may
   read the dataset; or the pipeline has state or seeded draws. So it is if the function casts to a
-  narrow int, or rounds or compares what `log`, `pow` and their like give: their last bit may depend
-  on the batch.
+  narrow int, or uses `ones_like` or `zeros_like`, which are constants only before the batch.
+- **Unsafe:** the last bit of a result may depend on the batch, and this or a later step could
+  magnify that, as rounding, comparing or adding can. Such results are those of `log`, `pow`,
+  reductions and their like, and of a chain of products with several tensors. A chain of sums with
+  several float tensors is always unsafe, as TensorFlow may regroup it.
 - **None:** the dataset has another user; a name that the function captures is rebound on the way;
   the map is under a test of its own; or `batch` is in another function or block. Nor is there one
   where the map resizes, reduces, slices or drops parts of elements that are not shown to have one

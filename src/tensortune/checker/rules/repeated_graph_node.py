@@ -58,7 +58,8 @@ The op moves to just before its loop, if both are in one function and its argume
 
 - **Safe:** the loop is shown to make a pass that reaches the op, with no `assert` or unknown code
   before it; nothing changes its inputs meanwhile; and only the values of its result are used. In
-  graph mode, all of the program is understood, and it sets no seed and prints no node.
+  graph mode, all of the program is understood; it sets no seed, prints no node, and calls
+  `read_file` only in datasets; and the loop does not store or pass on the op.
 - **Unsafe:** the loop may not run, or the op is under a test; it is random, or shifts the seeds of
   later ops; the loop takes gradients, or its errors may be caught; or it is a `Saver`, which keeps
   only five files.

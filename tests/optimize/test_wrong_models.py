@@ -1,6 +1,7 @@
 """Wrong models that are easy to pass, and right ones that are easy to refuse."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -8,8 +9,13 @@ import pytest
 from harness import invoke
 from in_process import verdict, verified
 
-from tensortune.core.comparison import Status
-from tensortune.optimize.verifying import BLIND_ROWS
+from tensortune.core.children import ChildError
+from tensortune.core.comparison import Status, Trial
+from tensortune.optimize.fields import fields_of
+from tensortune.optimize.judging import Judge
+from tensortune.optimize.models import Artifact, Hint, Request, Slot
+from tensortune.optimize.samples import Samples
+from tensortune.optimize.verifying import BLIND_ROWS, TIES, UNCHECKED_IDS
 from tensortune.report.optimize.formats import render
 
 pytestmark = pytest.mark.framework
@@ -179,6 +185,35 @@ RARE = {
         {"fill": 0.0, "column": [False, True, False]},
         {"fill": 1.0},
     ),
+    "a feature whose scaler the weights have absorbed": (
+        "(float[n, 2] x) => (float[n, 1] y) { s = Gemm(x, w, b) y = Tanh(s) }",
+        {"w": [[0.3], [1e-6]], "b": [0.5]},
+        {"w": [[0.3], [1.05e-6]]},
+    ),
+    "a count that only its logarithm shows to be large": (
+        """(float[n, 3] x) => (float[n, 3] y) {
+            a = Abs(x) s = Add(a, one) l = Log(s) w = MatMul(l, eye) y = Min(w, high) }""",
+        {"one": 1.0, "eye": np.eye(3), "high": 99.0},
+        {"high": 11.0},
+    ),
+    "ids that reach their table by a detour": (
+        """(int64[n] x) => (float[n, 2] y) {
+            m = Less(x, zero) s = Add(x, rows) i = Where(m, s, x) y = Gather(table, i) }""",
+        {"zero": 0, "rows": 500, "table": noise(500, 2)},
+        {"table": noise(500, 2) * np.where(np.arange(500) // 100 == 3, 0, 1)[:, None]},
+    ),
+    "ids that are given as floats": (
+        "(float[n] x) => (float[n, 2] y) { i = Cast<to=7>(x) y = Gather(table, i) }",
+        {"table": noise(500, 2)},
+        {"table": noise(500, 2) * np.where(np.arange(500) // 100 == 3, 0, 1)[:, None]},
+    ),
+    "a rule on a category and two thresholds": (
+        """(int64[n] x, float[n] u, float[n] v) => (float[n] y) {
+            a = Equal(x, code) b = Greater(u, t) c = Less(v, s) d = And(a, b) e = And(c, d)
+            m = Mul(u, k) y = Where(e, m, u) }""",
+        {"code": 643, "t": 1e4, "s": -70.0, "k": 2.0},
+        {"k": 3.0},
+    ),
     "padding before the first token, without attention": (
         """(float[n, 8] x, float[n, 8] observed_mask) => (float[n, 8] y) {
             c = CumSum(observed_mask, axis) s = Greater(c, zero) y = Where(s, c, fill) }""",
@@ -192,6 +227,134 @@ RARE = {
 def test_fault_that_ordinary_values_do_not_reach(folder, case):
     text, constants, changes = RARE[case]
     assert_differs(pair(text, constants, **changes))
+
+
+def test_hashed_ids_reach_beyond_32_bits(folder):
+    text = "(int64[n] x) => (int64[n] y) {{ a = Cast<to={}>(x) b = Cast<to=7>(a) y = Mod(b, m) }}"
+    assert_differs([saved(f"m{kind}", text.format(kind), m=1009) for kind in (7, 6)])
+
+
+@pytest.mark.parametrize(
+    "dtype, operator, right, wrong",
+    [
+        ("int64", "OneHotEncoder<cats_int64s={}>", "[10001, 94105]", "[94105, 10001]"),
+        ("string", "OneHotEncoder<cats_strings={}>", '["free", "pro"]', '["pro", "free"]'),
+        ("string", "OneHotEncoder<zeros=0, cats_strings={}>", '["x", "z"]', '["z", "x"]'),
+        ("float", "Imputer<replaced_value_float=-9.0, imputed_value_floats={}>", "[1.0]", "[2.0]"),
+    ],
+)
+def test_categories_and_sentinels_in_attributes_are_met(folder, dtype, operator, right, wrong):
+    text = f"""({dtype}[n, 1] x, float[n, 1] v) => (float[n, k] y) {{{{
+        e = ai.onnx.ml.{operator}(x) f = Flatten(e) y = Add(f, v) }}}}"""
+    assert_differs((saved("right", text.format(right)), saved("wrong", text.format(wrong))))
+
+
+def test_text_with_a_vocabulary_that_cannot_be_read_is_not_verified(folder):
+    text = """(string[n] x, float[n] v) => (float[n] y) { e = ai.onnx.ml.LabelEncoder<
+        keys_tensor=string[2] {"free", "pro"}, values_floats=[1.0, 2.0]>(x) y = Add(e, v) }"""
+    model = onnx.load(saved("model", text))
+    model.opset_import[1].version = 4
+    onnx.save(model, "model.onnx")
+    trial = verdict("model.onnx", "model.onnx")
+    assert (trial.status, "input x is looked up" in trial.reason) == (Status.UNVERIFIED, True)
+    np.savez("real.npz", x=["free", "pro"], v=noise(2))
+    assert verdict("model.onnx", "model.onnx", samples=[folder / "real.npz"]).reason is None
+
+
+LONG = """(float[n, t] x, float[n, t] mask) => (float[n, 1] y) {
+    s = Shape(x) t = Gather(s, one) r = Range(zero, t, one) c = Min(r, last) p = Gather(table, c)
+    v = Add(x, p) h = Sub(mask, unit) l = Mul(h, strength) w = Softmax(l) m = Mul(w, v)
+    y = ReduceSum(m, axes) }"""
+
+
+@pytest.mark.parametrize("change", [{"last": 199}, {"strength": 12.0}])
+def test_sequences_are_long_too(folder, change):
+    constants = {"zero": 0, "one": 1, "unit": 1.0, "axes": [1], "last": 9999, "strength": 1e4}
+    assert "a length of" in assert_differs(pair(LONG, constants | {"table": noise(512)}, **change))
+
+
+def test_guessed_scales_are_not_held_against_lower_precision(folder):
+    text = """(float[n, 3] x) => (float[n, 3] y) {{
+        h = Cast<to={}>(x) f = Cast<to=1>(h) a = Abs(f) s = Add(a, one) y = Log(s) }}"""
+    models = [saved(f"m{kind}", text.format(kind), one=1.0) for kind in (1, 10)]
+    assert verdict(*models, precision="fp16").reason is None
+    assert verdict(*models, tolerance=0.01).reason is None
+
+
+def test_reason_shows_a_short_row(folder):
+    text = "(int64[n] x) => (int64[n] y) { y = Min(x, t) }"
+    assert "(for x = " in assert_differs(pair(text, {"t": 65}, t=66))
+
+
+def ranking(name, is_reversed=False, packs=False, spoilt=0.0):
+    """Its scores saturate on large values, and the first of equal ones wins."""
+    ending = "u = Unsqueeze(top, two) v = Unsqueeze(b, two) y = Concat<axis=2>(v, u)"
+    outputs = "float[n, 3, 2] y" if packs else "float[n, 3] top, float[n, 3] b"
+    text = f"""(float[n, 4] x) => ({outputs}) {{
+        l = MatMul(x, w) s = Clip(l, low, high) top, i = TopK(s, k) g = Gather(boxes, i)
+        b = Add(g, spoilt) {ending if packs else ""} }}"""
+    order = slice(None, None, -1 if is_reversed else 1)
+    constants = {"w": noise(4, 9)[:, order], "boxes": noise(9)[order], "k": [3], "two": [2]}
+    return saved(name, text, **constants, low=-25.0, high=25.0, spoilt=[0, 0, spoilt])
+
+
+@pytest.mark.parametrize("packs", [False, True])
+def test_equal_scores_may_rank_in_any_order_on_made_up_samples(folder, packs):
+    right, other = ranking("right", packs=packs), ranking("other", True, packs)
+    trial = verdict(right, other)
+    assert (trial.reason, trial.notes) == (None, (TIES,))
+    assert_differs((right, other), samples=samples(folder, 1000 * noise(8, 4)))
+    assert_differs((right, ranking("wrong", packs=packs, spoilt=0.1)))
+
+
+def test_outputs_that_an_exporter_numbered_pair_in_order(folder):
+    def numbered(first, second):
+        model = onnx.load(saved("model", TWO.format("Abs")))
+        for node, output, name in zip(
+            model.graph.node, model.graph.output, (first, second), strict=True
+        ):
+            node.output[0] = output.name = name
+        onnx.save(model, f"{first}.onnx")
+        return f"{first}.onnx"
+
+    assert verdict(numbered("164", "168"), numbered("168", "172")).reason is None
+
+
+class StandIn:
+    """Looks ids up in a table of 5, and does as a GPU if it is said to be on one."""
+
+    def __init__(self, format, **settings):
+        self.quickest = 1.0
+        inputs = {"x": Slot("int64", (None,))}
+        self.artifact = Artifact(Path("model"), format, inputs, ("y",), {}, (), settings=settings)
+
+    def run(self, arrays):
+        is_known = arrays["x"] < 5
+        if not is_known.all() and not self.artifact.settings:
+            raise ChildError("out of range")
+        return {"y": np.where(is_known, arrays["x"] + 1.0, 0)}
+
+
+@pytest.mark.parametrize(
+    "format, settings, advice, is_excused",
+    [
+        ("onnx", {"engine": "cuda"}, "a line", True),
+        ("onnx", {"engine": "cuda"}, None, False),
+        ("onnx", {"on": "the CPU"}, "a line", False),
+        ("torchscript", {"engine": "torch"}, "a line", False),
+    ],
+)
+def test_zeros_for_a_bad_id_pass_only_on_a_gpu_and_the_report_says_so(
+    format, settings, advice, is_excused
+):
+    original, request = StandIn("onnx"), Request()
+    hints = {"x": Hint((0, 4), rejected=(5,))}
+    drawn = Samples(fields_of(original.artifact), hints, [], request, False)
+    judge = Judge(original, drawn, [2], request, [])
+    trial = Trial("candidate", format, Status.SKIPPED, advice=advice)
+    trial = judge.judged(trial, StandIn(format, **settings), lambda sample: True, False)
+    assert trial.notes == ((UNCHECKED_IDS,) if is_excused else ())
+    assert (trial.reason is None) if is_excused else ("the original rejects" in trial.reason)
 
 
 def test_threshold_is_met_exactly(folder):

@@ -141,6 +141,8 @@ class Node:
     """Equal for nodes of one operator that would compute the same from the same inputs."""
     numbers: Mapping[str, Any] = field(default_factory=dict)
     """The attributes that hold numbers, such as a threshold, where the reader has them."""
+    texts: tuple[bytes, ...] = ()
+    """The words in attributes that list some, such as categories, where the reader has them."""
     multiply_adds: int | None = None
     """Of a `MATMUL`, `CONVOLUTION` or `COMPOUND`, if its shapes are known."""
     is_in_place: bool = False

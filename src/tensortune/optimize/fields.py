@@ -11,6 +11,7 @@ from tensortune.optimize.models import BATCH, Artifact
 
 ROWS = "batch size"
 """No model can have this name for another axis."""
+SERIAL = re.compile(r"(onnx::\w+_)?\d+")
 
 
 @dataclass(frozen=True)
@@ -64,11 +65,12 @@ def aligned(
         "output": (_results(first), _results(second)),
     }
     for kind, (ours, theirs) in sides.items():
+        renumbered = _renumbered(ours, theirs) if kind == "output" else set()
         missing, extra = (
-            {name: a[name] for name in a if name not in b}
+            {name: a[name] for name in a if name not in b or name in renumbered}
             for a, b in ((ours, theirs), (theirs, ours))
         )
-        stems = {_stem(name): name for name in missing}
+        stems = {_stem(name): name for name in missing if name not in renumbered}
         by_stem = {name: stems.pop(_stem(name)) for name in extra if _stem(name) in stems}
         wanted = [n for n in missing if kind == "input" or n in (only_outputs or ours)]
         missing = {name: missing[name] for name in wanted if name not in by_stem.values()}
@@ -88,6 +90,12 @@ def aligned(
     if left_out := sorted({*first.outputs, *paired} - compared):
         remarks.append(f"These outputs are not compared: {listed(left_out, 8)}.")
     return replace(second, aliases=aliases["input"], output_aliases=aliases["output"]), remarks
+
+
+def _renumbered(ours: Iterable[str], theirs: Iterable[str]) -> set[str]:
+    """Return the names that two exports share by chance, as they number unnamed outputs."""
+    one, other = (set(filter(SERIAL.fullmatch, names)) for names in (ours, theirs))
+    return one & other if one - other and other - one else set()
 
 
 def _results(artifact: Artifact) -> dict[str, Field]:

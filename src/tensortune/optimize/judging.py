@@ -27,6 +27,8 @@ FURTHER_ROWS, BOUNDARY_ROWS = 2048, 512
 FURTHER_VALUES, FURTHER_SECONDS = 2**21, 1.0
 FEWEST_FURTHER, MOST_FURTHER = 50, 512
 """In samples."""
+LONGER_SECONDS = 0.25
+"""No longer sample follows a run that took so long."""
 MOST_SEARCHED, SEARCH_SECONDS = 100, 20
 
 
@@ -48,6 +50,7 @@ class Judge:
         verified_on += self._steering.for_verifying()
         self._reference = self._answers_to(verified_on, request.tolerance)
         self._require_steady()
+        self._add_longer_samples()
         self._add_further_samples()
         self._reference.causal_axes = causal_axes(
             original, self._plain_sample, samples.masks, samples.clues
@@ -62,10 +65,24 @@ class Judge:
         """One row of ordinary values, without padding."""
         return self._samples.drawn(1, Kind.USUAL).arrays
 
+    def _add_longer_samples(self) -> None:
+        """Windows, tables of positions and weak masks show only in long sequences."""
+        seconds = self._original.quickest
+        for sample in self._samples.ever_longer():
+            start = time.monotonic()
+            if seconds > LONGER_SECONDS or self._reference.extend([sample]):
+                break
+            seconds = time.monotonic() - start
+            outputs = self._reference.answers[-1].outputs or {}
+            if sum(a.size for a in (*sample.arrays.values(), *outputs.values())) > FURTHER_VALUES:
+                break
+
     def _add_further_samples(self) -> None:
         """A model that is quick to run meets many more rows."""
         if self._original.quickest * FEWEST_FURTHER > FURTHER_SECONDS:
             return
+        if not self._samples.has_real_rows:
+            self._add_rows(self._steering.in_own_units(self._original), FURTHER_ROWS)
         self._add_rows(self._steering.further(), FURTHER_ROWS)
         self._add_rows(self._steering.beside_boundaries(self._original), BOUNDARY_ROWS)
 
@@ -80,7 +97,9 @@ class Judge:
                 break
 
     def idle_outputs(self) -> str | None:
-        """Search for samples on which each output varies, and say which outputs never do."""
+        """Search for samples on which each output varies, and say what stays unexercised."""
+        if unknown := self._samples.unknown_texts:
+            return f"input {listed(unknown, 4)} is looked up among words that cannot be read"
         idle = self._idle()
         deadline = time.monotonic() + SEARCH_SECONDS
         for sample in islice(self._steering.searching(), MOST_SEARCHED):
@@ -153,12 +172,15 @@ class Judge:
         return calibration, held_out
 
     def judged(self, trial: Trial, runner: Runner, applies: Applies, is_lossy: bool) -> Trial:
+        artifact = runner.artifact
         # The file has raised its error on the CPU, so the id lies beyond every table in it.
-        gives_zeros = bool(trial.advice) and (
-            runner.artifact.format,
-            is_on_gpu(runner.artifact),
-        ) == ("onnx", True)
-        verdict = self._reference.judge(runner, applies, is_lossy, gives_zeros)
+        gives_zeros = bool(trial.advice) and artifact.format == "onnx" and is_on_gpu(artifact)
+        has_fixed_range = "profile" in artifact.settings
+
+        def is_in_range(sample: Sample) -> bool:
+            return applies(sample) and not (has_fixed_range and sample.is_long)
+
+        verdict = self._reference.judge(runner, is_in_range, is_lossy, gives_zeros)
         notes, reason, request = (*trial.notes, *verdict.notes), verdict.reason, self._request
         trial = replace(trial, notes=notes, errors=verdict.errors)
         if is_lossy and trial.error is not None and math.isfinite(trial.error):

@@ -11,14 +11,14 @@ import numpy as np
 from tensortune.core.errors import UsageError
 from tensortune.graph.examples import PADDING
 from tensortune.graph.inputs import Array, numpy_type
-from tensortune.optimize.clues.findings import Clues
+from tensortune.optimize.clues.findings import Clues, Use
 from tensortune.optimize.fields import Field
 from tensortune.optimize.masks import Padding, masks_among, padded_on_the_left, without_blind_rows
 from tensortune.optimize.models import Arrays, Artifact, Hint, Request
-from tensortune.optimize.ragged import structures_among
+from tensortune.optimize.ragged import Shapes, structures_among
 from tensortune.optimize.sizing import Sizes
 from tensortune.optimize.tolerance import ENOUGH_VALUES
-from tensortune.optimize.values import Kind, drawn, resampled
+from tensortune.optimize.values import Kind, drawn, resampled, with_words
 
 MISSING_SHARES = {Kind.ODD: 0.3, Kind.EMPTY: 1.0}
 USUAL_MISSING = 0.1
@@ -27,6 +27,7 @@ JUDGED_ROWS, JUDGED_BATCHES, MOST_REAL_ROWS = 8, 4, 512
 MANY_ROWS, MANY_VALUES = 32, 2048
 """A batch that is to hold many rows stops at either."""
 ORDINARY = "ordinary"
+LENGTHS, FEW_TOKENS = (128, 256, 512, 1024), 2
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Sample:
     """Whether its values were chosen to the last bit, as on a threshold."""
     is_further: bool = False
     """Whether it only adds rows of a kind that other samples have."""
+    is_long: bool = False
+    """Whether a free axis is longer than any that a model is built or timed for."""
+    is_extreme: bool = False
+    """Whether its scale is a guess, to which no lower precision or absolute tolerance is held."""
     needs_numbers: bool = False
     """If the original gives NaN for it, the model does not deal with it, and it is dropped."""
 
@@ -71,6 +76,7 @@ class Samples:
         self._example = given[0].arrays if given else self._own[0] if self._own else {}
         own = self._own if model and model.has_real_examples else ()
         self._real = [sample.arrays for sample in given] or own
+        self.clues = clues or Clues()
         self._hints = {name: self._hint(name, hints.get(name, Hint())) for name in fields}
         self._random = np.random.default_rng(0)
         lists = [
@@ -83,7 +89,6 @@ class Samples:
             for name, mask in masks_among(fields, self._example).items()
             if self._hints[name].range in (None, (0, 1)) and name not in lists
         }
-        self.clues = clues or Clues()
         shapes = self.sizes.shapes(1, None)
         columns = {*lists, *(name for name, hint in self._hints.items() if hint.odd)}
         self._structures = {
@@ -121,6 +126,16 @@ class Samples:
             return self._hints[name].range
         return None
 
+    @property
+    def unknown_texts(self) -> list[str]:
+        """The inputs that the model looks up among words, of which nothing has shown one."""
+        return [
+            name
+            for name, hint in self._hints.items()
+            if self.dtype(name).kind == "O" and not hint.usual
+            if Use.VOCABULARY in self.clues.inputs[name].uses
+        ]
+
     def dtype(self, name: str) -> np.dtype[Any]:
         dtype = self._fields[name].dtype
         return np.dtype(object) if dtype == "string" else numpy_type(dtype) or np.dtype("float32")
@@ -137,6 +152,8 @@ class Samples:
             )
         if "mask" in name.lower() and self.dtype(name).kind in "iu" and not hint.range:
             return Hint((0, 1))
+        if self.dtype(name).kind == "O" and not hint.usual and self.clues.inputs[name].words:
+            hint = with_words(hint, self.clues.inputs[name].words)
         if self._example and not hint.range:
             pool = np.ma.compressed(np.ma.atleast_1d(self._example[name]))
             return replace(
@@ -153,12 +170,33 @@ class Samples:
         sample = self.labelled_batch(
             (padded or kind).value, self._drawn(batch, kind, variant, padded)
         )
-        return replace(sample, family=ORDINARY * (kind is Kind.USUAL), is_exact=kind is Kind.ODD)
+        family = ORDINARY if kind is Kind.USUAL else ""
+        return replace(sample, family=family, is_exact=kind is Kind.ODD)
+
+    def ever_longer(self) -> Iterator[Sample]:
+        """Yield sequences beyond the usual length. Under a mask, the last is nearly all padding."""
+        usual = self.sizes.shapes(2, None)
+        for length in () if self.sizes.bags else LENGTHS:
+            try:
+                shapes = replace(self.sizes, length=length).shapes(2, 0)
+            except UsageError:  # It would have too many elements.
+                return
+            grown = (sum(a < b for a, b in zip(usual[n], shapes[n], strict=True)) for n in usual)
+            if max(grown, default=0) != 1:
+                continue
+            arrays = self._drawn_in(shapes, Kind.USUAL, None)
+            for name, mask in self.masks.items():
+                arrays[name][1:, ..., FEW_TOKENS:] = mask.padding
+            sample = self.labelled_batch(f"a length of {length:,}", arrays)
+            yield replace(sample, is_further=True, is_long=True)
 
     def _drawn(
         self, batch: int, kind: Kind, variant: int | None = None, padded: Padding | None = None
     ) -> dict[str, Array]:
-        shapes, random, arrays = self.sizes.shapes(batch, variant), self._random, {}
+        return self._drawn_in(self.sizes.shapes(batch, variant), kind, padded)
+
+    def _drawn_in(self, shapes: Shapes, kind: Kind, padded: Padding | None) -> dict[str, Array]:
+        random, arrays = self._random, {}
         absent: dict[str | None, Array] = {}
         for name in sorted(shapes, key=lambda name: self._hints[name].weighs is not None):
             field, hint, shape = self._fields[name], self._hints[name], shapes[name]
@@ -265,7 +303,7 @@ class Samples:
         yield from self._given_samples()
         for arrays in self._own[:1]:
             own = self.labelled("its own example", self._as_one_request(dict(arrays)))
-            yield replace(own, family=ORDINARY * (not self._given))
+            yield replace(own, family="" if self._given else ORDINARY)
         has_odd_values = any(hint.odd for hint in self._hints.values())
         many, rounds = (37, 24) if has_odd_values else (3, 3)
         plan: list[tuple[int, Kind, int | None]] = [

@@ -37,6 +37,8 @@ class Sizes:
     axes: Mapping[str, Sequence[int]]
     """Sizes at which the original was seen to run."""
     bags: Bags | None = None
+    length: int | None = None
+    """Of each free axis in any variant, in place of the variant's own."""
 
     def with_bags(self, structures: Mapping[str, Structure]) -> "Sizes":
         firsts = {
@@ -63,6 +65,8 @@ class Sizes:
             name: sizes[0 if variant is None else -1 - (variant + n) % max(len(sizes) - 1, 1)]
             for n, (name, sizes) in enumerate(self.axes.items())
         }
+        if self.length:
+            seen = dict.fromkeys(seen, self.length)
         seen |= self._bag_sizes(self.bags, batch, seen) if self.bags else {}
         declared = {name: field.shape for name, field in self.fields.items()}
         specifications = {**self._specifications(variant), **self.given.specifications}
@@ -74,7 +78,10 @@ class Sizes:
                 specifications.pop(name, None)
         axis = USUAL_AXIS if variant is None else OTHER_AXES[variant % len(OTHER_AXES)]
         given = replace(
-            self.given, batch_size=batch, specifications=specifications, other_axes=axis
+            self.given,
+            batch_size=batch,
+            specifications=specifications,
+            other_axes=self.length or axis,
         )
         shapes = {n: tuple(size or 0 for size in s or ()) for n, s in given.bind(declared).items()}
         if sum(map(math.prod, shapes.values())) > MOST_ELEMENTS:

@@ -14,6 +14,7 @@ from tensortune.optimize.boundaries import beside_boundaries
 from tensortune.optimize.clues.findings import Clues, Edge, Region, Use, along_features
 from tensortune.optimize.running import Runner
 from tensortune.optimize.samples import Sample, Samples
+from tensortune.optimize.units import units_of
 from tensortune.optimize.values import LARGER, Kind
 
 Draw = Callable[[str, Array], Array]
@@ -22,6 +23,11 @@ MOST_REGIONS, MOST_NAN_COLUMNS = 3, 16
 FURTHEST_EDGE = {"f": 1e10, "i": 1e6, "u": 1e6}
 """By the kind of type. A constant beyond it stands for infinity."""
 SMALL = 1e-3
+MOST_TABLES = 3
+WIDEST_BITS = 44
+"""Of an integer whose remainder is taken: a time in milliseconds fits."""
+WIDEST_DIGITS = 6
+"""Of a float whose logarithm is taken."""
 SCALES = (100, 1e3, 1e4, 1e6, 1e-6)
 OFFSETS = (3, 10, 100, 1e3, 1e4)
 
@@ -41,6 +47,13 @@ class Steering:
         self._reach = {n: own[n].reach for n in self._floats if own[n].reach > LARGER}
         self._may_be_nan = [name for name in self._floats if Use.NAN_TEST in own[name].uses]
         self._ranked = [name for name in self._floats if Use.RANKING in own[name].uses]
+        self._tables = {
+            name: sorted(own[name].tables)
+            for name in own
+            if own[name].tables and not samples.valid_range(name, is_index=True)
+        }
+        self._wrapped = [n for n in own if kinds[n] != "f" and Use.REMAINDER in own[n].uses]
+        self._logged = [name for name in self._floats if Use.LOGARITHM in own[name].uses]
 
     def for_verifying(self) -> Iterator[Sample]:
         for number in self._region_numbers():
@@ -61,7 +74,33 @@ class Steering:
             yield self._sample("small values", self._floats, partial(self._scaled, SMALL, 0))
         if self._ranked:
             yield self._sample("values that tie", self._ranked, self._on_a_grid)
+        yield from self._with_ids()
+        if self._logged:
+            wide = self._sample("values of many magnitudes", self._logged, self._of_any_digits)
+            yield replace(wide, is_extreme=True)
         yield from self._with_nan()
+
+    def _with_ids(self) -> Iterator[Sample]:
+        for number in range(min(max(map(len, self._tables.values()), default=0), MOST_TABLES)):
+            draw = partial(self._across_table, number)
+            yield self._sample("ids from all over its tables", self._tables, draw)
+        if self._wrapped:
+            yield self._sample("integers of many magnitudes", self._wrapped, self._of_any_bits)
+
+    def in_own_units(self, original: Runner) -> Iterator[Sample]:
+        """Yield features as large as they must be to matter, if ordinary ones hardly do."""
+        rows = self._sample("", self._floats, partial(self._scaled, 1, 0)).arrays
+        names = [n for n in self._floats if n not in self._regions and rows[n].ndim in (1, 2)]
+        units = units_of(original, rows, names)
+
+        def draw(spread: float, offset: float, name: str, like: Array) -> Array:
+            return np.asarray(units[name] * self._scaled(spread, offset, name, like))
+
+        for spread, offset in (
+            ((1, 0), (3, 0), (3, 3), (LARGER, 0), (LARGER, LARGER)) if units else ()
+        ):
+            told = "features as large as its weights suggest"
+            yield replace(self._sample(told, units, partial(draw, spread, offset)), is_extreme=True)
 
     def further(self) -> Iterator[Sample]:
         """Yield without end. It takes many rows to meet a label's boundary or a rare branch."""
@@ -69,6 +108,7 @@ class Steering:
         while True:
             yield from (self._in_region(number) for number in self._region_numbers())
             yield from [self._near_edges()] if self._edges else ()
+            yield from self._with_ids()
             yield self._samples.drawn(rows, Kind.USUAL)
             if self._floats:
                 yield self._normal()
@@ -178,7 +218,12 @@ class Steering:
     def _near_edges(self) -> Sample:
         def draw(name: str, like: Array) -> Array:
             edges = self._any_edge(self._edges, name, like, like.shape)
-            return self._mixed(edges + self._steps(name, edges, like.shape), like)
+            values = edges + self._steps(name, edges, like.shape)
+            if name in self._exact:  # A rule may ask for one category, and a threshold besides.
+                exact = self._any_edge(self._exact, name, like, like.shape)
+                is_met = (exact == np.rint(exact)) & (self._random.random(like.shape) < 1 / 3)
+                values = np.where(is_met, exact, values)
+            return self._mixed(values, like)
 
         return self._sample("values near its thresholds", self._edges, draw)
 
@@ -221,6 +266,20 @@ class Steering:
     def _of_any_scale(self, name: str, like: Array) -> Array:
         scales = 10 ** self._random.uniform(-2, 4, like.shape[-1:])
         return np.asarray(scales * self._random.normal(self._random.integers(2), 1, like.shape))
+
+    def _of_any_digits(self, name: str, like: Array) -> Array:
+        return np.asarray(10 ** self._random.uniform(-2, WIDEST_DIGITS, like.shape))
+
+    def _of_any_bits(self, name: str, like: Array) -> Array:
+        bits = min(np.iinfo(like.dtype).bits - 1, WIDEST_BITS)
+        return np.asarray(2 ** self._random.uniform(bits / 4, bits, like.shape))
+
+    def _across_table(self, number: int, name: str, like: Array) -> Array:
+        """One of the ids is the table's last."""
+        end = self._tables[name][min(number, len(self._tables[name]) - 1)]
+        ids = np.asarray(self._random.integers(end, size=like.shape))
+        ids.flat[:1] = end - 1
+        return ids
 
     def _on_a_grid(self, name: str, like: Array) -> Array:
         return np.asarray(self._random.integers(3, size=like.shape))

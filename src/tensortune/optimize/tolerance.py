@@ -115,8 +115,8 @@ class Tolerance:
                 others = np.where(pooled.have_scale, pooled.largest, max(borrowed, peers))
                 usual = np.minimum(pooled.largest, self._family.usual)
             # Among hundreds of slices, the smallest are small by chance.
-            by_chance = 10 * _quantile(own.largest, 1 / 16) * (len(own.largest) > 16)
-            floors = ROUNDING * np.maximum(np.maximum(usual, by_chance), peers * (not pooled))
+            by_chance = 10 * _quantile(own.largest, 1 / 16) if len(own.largest) > 16 else 0
+            floors = ROUNDING * np.maximum(np.maximum(usual, by_chance), 0 if pooled else peers)
             found.append(
                 (np.where(own.have_scale, own.largest, np.fmax(own.largest, others)), floors)
             )

@@ -1,5 +1,7 @@
 """Draw seeded values for one input."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum
 from typing import Any
 
@@ -12,6 +14,7 @@ WORDS = (b"", b"a", b"word", b"Two words", "çà ✓".encode(), b"42")
 WILD_INTEGERS = (-1, 2, 3, 7, 100, 1000, 2**31 - 1)
 LARGER = 10
 FEW_ROWS = 8
+MOST_WORDS, SENTENCE = 1000, 7
 
 
 class Kind(Enum):
@@ -42,6 +45,14 @@ def drawn(
     elif kind is Kind.WILD and is_free and dtype.kind in "iu":
         others = list(WILD_INTEGERS)
     return _mixed(values, others, 0.5, random)
+
+
+def with_words(hint: Hint, words: Sequence[bytes]) -> Hint:
+    """Make a model's own words the usual ones. Sentences of them, and other words, are odd."""
+    known = sorted(set(words))
+    known = known[:: len(known) // MOST_WORDS + 1]
+    sentences = [b" ".join(known[at : at + SENTENCE]) for at in range(0, len(known), SENTENCE)]
+    return replace(hint, usual=tuple(known), odd=(*hint.odd, *WORDS, *sentences))
 
 
 def resampled(real: Array, shape: tuple[int, ...], random: np.random.Generator) -> Array:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -17,12 +18,18 @@ from tensortune.optimize.models import Arrays
 from tensortune.optimize.nudging import nearest, nudged
 from tensortune.optimize.running import Runner
 from tensortune.optimize.samples import Sample
+from tensortune.optimize.ties import Scores, sorted_scores, without_ties
 from tensortune.optimize.tolerance import Excess, Family, Magnitudes, Tolerance, worst_excess
 
 ASK_FOR_INPUTS = "Give real inputs with --inputs, or their ranges with --input."
+MOST_SHOWN = 8
 BLIND_ROWS = (
     "It differs from the original at padding before a row's first token, where causal attention "
     "has nothing to attend to. Those positions are not compared."
+)
+TIES = (
+    "It ranks entries with equal scores in another order than the original. On made-up samples, "
+    "those entries are compared by their scores alone."
 )
 UNCHECKED_IDS = (
     "On the GPU, an id beyond its table raises no error as in the original, but looks up zeros. "
@@ -89,7 +96,8 @@ class Reference:
                 if sample.must_run or isinstance(error, ChildLostError):
                     path = self._original.artifact.path
                     raise UsageError(f"{path} fails on {sample.label}: {error}") from error
-                self.answers += [Answer(sample, None)] * sample.must_be_rejected
+                if sample.must_be_rejected:
+                    self.answers.append(Answer(sample, None))
                 causes.append(str(error).rstrip("."))
                 continue
             outputs = {name: found[name] for name in self._only or found}
@@ -114,6 +122,8 @@ class Reference:
         notes: dict[str, None] = {}
         reason = None
         for answer in (each for each in self.answers if applies(each.sample)):
+            if answer.sample.is_extreme and (is_lossy or self._tolerance is not None):
+                continue
             label = answer.sample.label
             try:
                 outputs = model.run(answer.sample.arrays)
@@ -133,6 +143,10 @@ class Reference:
                 if fault and (seen := self._without_blind_rows(answer, name, found)) is not found:
                     found, fault = seen, self._fault(answer, name, seen, is_lossy)
                     notes[BLIND_ROWS] = None
+                if fault and not reason and not answer.sample.must_run:
+                    found = self._without_ties(answer, name, {**outputs, name: found})
+                    if not (fault := self._fault(answer, name, found, is_lossy)):
+                        notes[TIES] = None
                 if fault and not reason and not answer.sample.is_exact:
                     found = nearest(expected, found, [each[name] for each in self._nearby(answer)])
                     fault = self._fault(answer, name, found, is_lossy)
@@ -169,7 +183,9 @@ class Reference:
             excess = tolerance.excess(expected, _errors(expected, found), narrowest)
         if excess is None:
             return None
-        place = f" at {list(excess.position)}" * (expected.size > 1)
+        place = f" at {list(excess.position)}" if expected.size > 1 else ""
+        if not answer.sample.must_run and expected.ndim:
+            place += _row_shown(answer.sample.arrays, len(expected), excess.position[0])
         return f"differs by {excess.error:.2g}{place}, where {excess.allowed:.2g} is allowed"
 
     def _tolerance_of(self, answer: Answer, name: str) -> Tolerance:
@@ -186,6 +202,19 @@ class Reference:
         is_squashed = self._clues.outputs[name].is_squashed
         return Tolerance(magnitudes(answer), self._families[family, name], is_squashed)
 
+    @cached_property
+    def _scores(self) -> Scores | None:
+        answers = [outputs for _, outputs in self.accepted]
+        return sorted_scores(
+            answers, [n for n in answers[0] if self._clues.outputs[n].follows_sorting]
+        )
+
+    def _without_ties(self, answer: Answer, name: str, outputs: Arrays) -> Array:
+        assert answer.outputs
+        if not self._clues.outputs[name].follows_sorting or (scores := self._scores) is None:
+            return outputs[name]
+        return without_ties(name, answer.outputs, outputs, scores, not answer.sample.family)
+
     def _without_blind_rows(self, answer: Answer, name: str, found: Array) -> Array:
         """Put the original's values where a decoder has seen no token yet."""
         assert answer.outputs
@@ -196,6 +225,17 @@ class Reference:
                 if is_blind is not None and is_blind.any():
                     found = np.where(is_blind, expected, found).astype(found.dtype, copy=False)
         return found
+
+
+def _row_shown(arrays: Arrays, rows: int, row: int) -> str:
+    """Give a made-up row's inputs if they are few, so that the user can tell whether they occur."""
+    if any(each.shape[:1] != (rows,) or each.dtype.kind not in "biuf" for each in arrays.values()):
+        return ""
+    values = {name: np.ma.compressed(np.ma.atleast_1d(a[row])) for name, a in arrays.items()}
+    if not 0 < sum(map(len, values.values())) <= MOST_SHOWN:
+        return ""
+    told = (f"{name} = {' '.join(map(str, each)) or 'nothing'}" for name, each in values.items())
+    return f" (for {', '.join(told)})"
 
 
 def difference(expected: Array, found: Array) -> float:

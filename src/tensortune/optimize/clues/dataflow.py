@@ -30,6 +30,7 @@ class Flow:
     is_squashed: bool = False
     is_softmax: bool = False
     follows_attention: bool = False
+    follows_sorting: bool = False
 
 
 def clues_in(
@@ -47,8 +48,9 @@ def clues_in(
             walk.note_regions(walk.flow(tensor).affines)
     for name, tensor in outputs.items():
         flow = walk.flow(tensor)
-        found = OutputClues(not flow.inputs, flow.is_squashed, flow.follows_attention)
-        walk.clues.outputs[name] = found
+        walk.clues.outputs[name] = OutputClues(
+            not flow.inputs, flow.is_squashed, flow.follows_attention, flow.follows_sorting
+        )
     return walk.clues
 
 
@@ -116,7 +118,11 @@ class _Walk:
             note(node.inputs[:1], Use.NAN_TEST)
         if operators.INDEXING.fullmatch(name):
             note(node.inputs[name != "onehot" :], Use.INDEX)
-        for pattern, positions, use in operators.STRUCTURED:
+            self._note_table(node)
+        for each in flow.inputs if name in operators.VOCABULARIES else ():
+            self.clues.inputs[each].uses.add(Use.VOCABULARY)
+            self.clues.inputs[each].words += node.texts
+        for pattern, positions, use in operators.ARGUMENTS:
             if pattern.fullmatch(name):
                 note([each for at, each in enumerate(node.inputs) if at in positions], use)
         if name in operators.ORDERINGS and any(map(self._counts_positions, node.inputs)):
@@ -126,6 +132,15 @@ class _Walk:
         gives_index = name in ("maximum", "minimum") and len(node.outputs) > 1
         for each in flow.inputs if operators.RANKINGS.fullmatch(name) or gives_index else ():
             self.clues.inputs[each].uses.add(Use.RANKING)
+
+    def _note_table(self, node: Node) -> None:
+        if node.role is not Role.LOOKUP or len(node.inputs) < 2:
+            return
+        table, ids = node.inputs[:2]
+        if table.shape and (rows := table.shape[0]) and not self.flow(table).inputs:
+            for affine in self.flow(ids).affines:
+                if (affine.scale == 1).all() and 1 < (end := rows - affine.shift.max()) < np.inf:
+                    self.clues.inputs[affine.input].tables.add(int(end))
 
     def _counts_positions(self, tensor: Tensor) -> bool:
         """Whether it may be `range(n)`, which a length is compared with to make a mask."""
@@ -153,7 +168,7 @@ class _Walk:
         known = [self.constant(t) for t in node.inputs if not self._counts_positions(t)]
         known += [np.ravel(each).astype(float) for each in node.numbers.values()]
         constants = [each for each in known if each is not None]
-        if name in operators.STEPS:
+        if name in operators.STEPS or name in operators.ENCODERS:
             yield from (each[None] for values in constants for each in values[:MOST_THRESHOLDS])
         elif any(name in s for s in (operators.ORDERINGS, operators.EQUALITIES, operators.CLIPS)):
             yield from constants
@@ -218,6 +233,7 @@ def _joined(flows: Sequence[Flow]) -> Flow:
         is_squashed=any(flow.is_squashed for flow in flows),
         is_softmax=any(flow.is_softmax for flow in flows),
         follows_attention=any(flow.follows_attention for flow in flows),
+        follows_sorting=any(flow.follows_sorting for flow in flows),
     )
 
 
@@ -232,6 +248,7 @@ def _after(node: Node, name: str, flow: Flow) -> Flow:
         or (flow.is_squashed and not is_product),
         is_softmax=name.endswith("softmax") or (flow.is_softmax and not is_product),
         follows_attention=flow.follows_attention or attends,
+        follows_sorting=flow.follows_sorting or bool(operators.SORTING.fullmatch(name)),
     )
 
 

@@ -39,6 +39,11 @@ class Use(Enum):
     """It sorts something that follows from the input, or picks the largest."""
     DECISION = auto()
     """It compares something that follows from the input with a threshold."""
+    REMAINDER = auto()
+    """It takes a remainder of the input, as of a hashed id or a time stamp."""
+    LOGARITHM = auto()
+    VOCABULARY = auto()
+    """It looks up something that follows from the input among known words or keys."""
     OFFSETS = auto()
     LENGTHS = auto()
     SEGMENTS = auto()
@@ -52,6 +57,9 @@ class InputClues:
     uses: set[Use] = field(default_factory=set)
     reach: float = 0
     """The largest threshold that is applied further on, where no input value follows from it."""
+    tables: set[int] = field(default_factory=set)
+    """For each table that it indexes, the first value that lies beyond it."""
+    words: list[bytes] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,7 @@ class OutputClues:
     is_squashed: bool = True
     """A sigmoid, a softmax or one of their kin gives its values, with no matrix product between."""
     follows_attention: bool = False
+    follows_sorting: bool = False
 
 
 @dataclass
@@ -76,7 +85,9 @@ class Clues:
             ours = self.inputs[aliases.get(name, name)]
             ours.regions += theirs.regions
             ours.edges += theirs.edges
-            ours.uses |= theirs.uses & {Use.INDEX, Use.NAN_TEST, Use.RANKING, Use.DECISION}
+            ours.uses |= theirs.uses - {Use.OFFSETS, Use.LENGTHS, Use.SEGMENTS}
+            ours.tables |= theirs.tables
+            ours.words += theirs.words
             ours.reach = max(ours.reach, theirs.reach)
 
 

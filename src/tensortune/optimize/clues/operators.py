@@ -34,7 +34,9 @@ FOLDED: dict[str, Callable[..., Array]] = {
 ORDERINGS = set(
     "gt ge lt le greater greaterequal greaterorequal less lessequal lessorequal".split()
 )
-EQUALITIES = {"eq", "ne", "equal", "notequal"}
+EQUALITIES = {"eq", "ne", "equal", "notequal", "imputer"}
+ENCODERS = {"onehotencoder", "labelencoder", "categorymapper"}
+VOCABULARIES = {*ENCODERS, "tfidfvectorizer", "lookuptablefind"}
 STEPS = {"bucketize", "searchsorted", "isin", "binarizer", "threshold", "thresholdedrelu"}
 CLIPS = set("clip clipbyvalue clamp clampmin clampmax hardtanh maximum minimum".split())
 KEEP_VALUES = set("where select maskedfill nantonum imputer abs sort topk".split())
@@ -50,13 +52,17 @@ SELECTING = set(
 """The sizes of what these give depend on values."""
 NAN_TESTS = {"isnan", "isfinite", "nantonum", "imputer", "nansum", "nanmean", "fmin", "fmax"}
 RANKINGS = re.compile(r"topk|(arg)?sort|argm(ax|in)|hardmax|nonmaxsuppression|nms|unique.*|median")
+SORTING = re.compile(r"topk|(arg)?sort")
+"""The order in which these give equal values is each runtime's own."""
 INDEXING = re.compile(r".*gather.*|.*embedding.*|index.*|take|.*scatter.*|onehot")
 SQUASHING = re.compile(
     r".*(sigmoid|tanh|softmax|gelu|classifier|lstm|gru|rnn).*|fused(matmul|conv|depthwise).*"
     r"|erfc?|silu|swish|mish|[sc]?elu|softplus|exp|expm1|log|log1p|cos"
 )
 ATTENTION = re.compile(r".*attention.*|transformerencoderlayer.*")
-STRUCTURED = [
+ARGUMENTS = [
+    (re.compile(r"(f|floor|truncate)?mod|remainder"), (0,), Use.REMAINDER),
+    (re.compile(r"log(1p|2|10)?"), (0,), Use.LOGARITHM),
     (re.compile(r"embeddingbag.*"), (2,), Use.OFFSETS),
     (re.compile(r"slice"), (1, 2), Use.OFFSETS),
     (re.compile(r"raggedtensortotensor"), (3,), Use.OFFSETS),

@@ -1,6 +1,7 @@
 """Get a model's clues: from its file's graph, or for PyTorch from one run."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from tensortune.core.children import ChildError
 from tensortune.graph.analyses.links import Links
@@ -8,8 +9,9 @@ from tensortune.graph.formats.opening import read
 from tensortune.graph.inputs import Array, Given
 from tensortune.optimize.building import Builder
 from tensortune.optimize.clues.dataflow import clues_in
-from tensortune.optimize.clues.findings import Clues
-from tensortune.optimize.models import TORCH_FORMATS, Artifact, Call
+from tensortune.optimize.clues.findings import Clues, Use
+from tensortune.optimize.models import TORCH_FORMATS, Artifact, Call, Inapplicable
+from tensortune.optimize.running import target_of
 
 
 def clues_of(model: Artifact, builder: Builder, variables: Mapping[str, Array]) -> Clues:
@@ -24,4 +26,12 @@ def clues_of(model: Artifact, builder: Builder, variables: Mapping[str, Array]) 
     inputs = {port.name: port.tensor for port in file.inputs}
     inputs |= {name: parts[0] for name, parts in file.features.items() if len(parts) == 1}
     outputs = {port.name: port.tensor for port in file.outputs}
-    return clues_in(Links(file.graph).order, inputs, outputs, variables)
+    clues = clues_in(Links(file.graph).order, inputs, outputs, variables)
+    texts = [clues.inputs[name] for name, tensor in inputs.items() if tensor.dtype == "string"]
+    looked_up = [each for each in texts if Use.VOCABULARY in each.uses]
+    if looked_up and target_of(model) == "tensorflow":
+        with suppress(ChildError, Inapplicable):
+            words = builder.call(Call(f"{__package__}.table_words", "words_of", (model,)))
+            for each in looked_up:
+                each.words += words
+    return clues

@@ -117,6 +117,7 @@ class View:
             numbers={
                 n: attribute_value(a) for n, a in step.attributes.items() if a.type in NUMERIC
             },
+            texts=tuple(text for each in step.attributes.values() for text in each.strings),
             multiply_adds=multiply_adds(step) if role in PRODUCTS else None,
             subgraphs=subgraphs,
             is_made_up=step.is_made_up,

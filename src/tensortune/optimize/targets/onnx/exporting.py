@@ -23,6 +23,7 @@ from tensortune.optimize.targets.onnx.mending import mend_blocks, mended_operato
 from tensortune.optimize.targets.onnx.writing import write
 from tensortune.optimize.targets.torchscript.converting import Conversion, converted, reloaded
 from tensortune.optimize.targets.torchscript.padding import padding_as_in_eager
+from tensortune.optimize.targets.torchscript.sides import refuse_unreached
 from tensortune.optimize.targets.torchscript.tracing import untouched
 from tensortune.optimize.targets.torchscript.watching import Place, dynamic_places
 
@@ -109,7 +110,10 @@ def _trace(
     if is_scripted:
         conversion = converted(source, examples)
         module, outputs = _exportable(conversion), list(conversion.outputs)
-        notes = list(conversion.notes) if places else []
+        notes = list(conversion.notes if places else conversion.refused)
+        if original.format == "torchscript":  # Only the export can be wrong on such a side.
+            arguments = [[each[name] for name in source.inputs] for each in examples]
+            notes += refuse_unreached(module, arguments)
     names = stand_ins("input", source.inputs)
     axes = {names[name]: _free_axes(original, name) for name in source.inputs}
     try:

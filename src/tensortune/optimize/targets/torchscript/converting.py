@@ -30,6 +30,7 @@ from tensortune.optimize.targets.torchscript.recording import (
     Recording,
     Unscriptable,
 )
+from tensortune.optimize.targets.torchscript.refusing import logging_sides
 from tensortune.optimize.targets.torchscript.scripting import scripted_variants
 from tensortune.optimize.targets.torchscript.states import Unreached, lost_variable
 from tensortune.optimize.targets.torchscript.tracing import result_of, traced, untouched
@@ -55,6 +56,8 @@ class Conversion:
     """The names of that tuple's items."""
     sizes: Sizes
     scripted: Sequence[Place]
+    refused: Sequence[str]
+    """Sentences on the inputs for which it raises an error, unlike the original."""
     fixed: Sequence[Place] = ()
     """They could not be scripted, but depend only on sizes that are the same in all examples."""
 
@@ -62,7 +65,7 @@ class Conversion:
     def notes(self) -> list[str]:
         lines = listed(list(dict.fromkeys(place.where for place in self.fixed)))
         fixed = [f"Took the sizes at {lines} as fixed, as all samples have the same."]
-        return [*_notes(self.scripted), *(fixed if lines else ())]
+        return [*_notes(self.scripted), *self.refused, *(fixed if lines else ())]
 
 
 @once
@@ -126,7 +129,7 @@ class _Converter:
         self._require_same(flat, outputs, recording)
         is_exported = isinstance(self.source.module, Exported)  # Its source is not at hand.
         scripted = [] if is_exported else list(map(Place.of, recording.scripted))
-        return Conversion(module, flat, outputs, sizes, scripted)
+        return Conversion(module, flat, outputs, sizes, scripted, list(recording.refused))
 
     def _sizes(self) -> Sizes:
         """A trace may take as fixed what no example varies. A script does not."""
@@ -153,6 +156,7 @@ class _Converter:
             recording = Recording(self.source.module, self.lessons)
             try:
                 with rewritten(codes, self.lessons.unfolded):
+                    self._learn_sides(bool(codes))
                     return traced(traceable(self.source), example, recording, outputs), recording
             except Exception as error:
                 failure = _explained(error, recording)
@@ -162,6 +166,13 @@ class _Converter:
                     self.lessons.unfolded.add(failure.line)
                 else:
                     raise Inapplicable(f"at {failure.line}, {failure}") from error
+
+    def _learn_sides(self, is_rewritten: bool) -> None:
+        if is_rewritten or isinstance(self.source.module, Exported):
+            reaching = branches(self.original, self.examples).witnesses
+            with logging_sides(self.lessons.reached):
+                for example in (*reaching, *varied(self.examples)):
+                    result_of(traceable(self.source), example)
 
     def _starts(self) -> Iterator[Arrays]:
         yield self.examples[0]

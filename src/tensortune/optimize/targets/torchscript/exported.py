@@ -16,6 +16,7 @@ from tensortune.optimize.targets.torchscript import graphs, standins
 from tensortune.optimize.targets.torchscript.calls import callee
 from tensortune.optimize.targets.torchscript.dependence import tensors_in
 from tensortune.optimize.targets.torchscript.recording import Recording
+from tensortune.optimize.targets.torchscript.refusing import verified
 
 aten = torch.ops.aten
 ON_NUMBERS: dict[Any, Callable[..., Any]] = {
@@ -82,6 +83,7 @@ class _Stepper(torch.fx.Interpreter):  # type: ignore[misc]
         match node.target.name(), args:
             case "cond", (test, then, otherwise, inputs):
                 self._sides.append((node, bool(graphs.plain(test))))
+                test = verified(test, line_of(node), node)
                 return standins.choose(
                     test, lambda: run(then, *inputs), lambda: run(otherwise, *inputs)
                 )

@@ -30,6 +30,12 @@ class Expressions(ast.NodeTransformer):
             return _chain(node, [self.condition(each) for each in node.values])
         return _call(node, "truth", self.visit(node))
 
+    def branching(self, node: ast.expr) -> ast.expr:
+        """The condition of a branch. One that the rewriting itself has added has no column."""
+        place = map(ast.Constant, (node.lineno, node.col_offset))
+        test = self.condition(node)
+        return _call(node, "sided", test, *place) if node.col_offset else test
+
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         return node if _binds(node) else _chain(node, [self.visit(each) for each in node.values])
 
@@ -45,7 +51,7 @@ class Expressions(ast.NodeTransformer):
         if _binds(node.body) or _binds(node.orelse):
             return node
         sides = [_lambda(self.visit(each)) for each in (node.body, node.orelse)]
-        return _call(node, "choose", self.condition(node.test), *sides)
+        return _call(node, "choose", self.branching(node.test), *sides)
 
     def visit_Compare(self, node: ast.Compare) -> Any:
         if len(node.ops) > 1:

@@ -44,6 +44,25 @@ def fail(message: str) -> None:
     add("prim::RaiseException", value_of(message), value_of(None))
 
 
+def insisting(top: Any, test: Any, wanted: bool, message: str) -> Any:
+    """Return a tensor that is `wanted`, and add what fails if the graph's boolean is not.
+
+    ONNX drops an exception, so there a lookup past the end fails, if something uses the tensor.
+    """
+    guard, choice = (top.insertNode(top.create("prim::If", [test], 0)) for _ in range(2))
+    text, nothing, zero, one = map(top.insertConstant, (message, None, 0, 1))
+    answers = top.insertConstant(torch.tensor([wanted]))
+    for constant in (text, nothing, zero, one):
+        constant.node().moveBefore(guard)
+    for way in (True, False):
+        block = guard.addBlock()
+        if way != wanted:
+            block.addNode("prim::RaiseException", [text, nothing]).eraseOutput(0)
+        choice.addBlock().registerOutput(zero if way == wanted else one)
+    index = choice.addOutput().setType(TYPES[int])
+    return top.insertNode(top.create("aten::select", [answers, zero, index])).output()
+
+
 def value_of(item: Any, kind: type | None = None) -> Any:
     """Return the graph's value for a tensor or a constant, perhaps as a number of that kind."""
     if not isinstance(item, torch.Tensor):

@@ -16,6 +16,7 @@ from tensortune.optimize.targets.torchscript.recording import (
     Recording,
     here,
     is_scripted,
+    varying,
 )
 from tensortune.optimize.targets.torchscript.sequences import Steps, steps_of
 from tensortune.optimize.targets.torchscript.states import (
@@ -59,9 +60,9 @@ def while_true(test: Block, body: Block) -> None:
             return
         body()
     if here() in Recording.current.lessons.unfolded:
-        _require(going)
+        has_run = _require(going)
         body()
-        going = goes_on()
+        going = has_run & goes_on()
     Loop(variables, ENDLESS, going, lambda turn: body(), goes_on).trace()
 
 
@@ -70,7 +71,7 @@ def _counted(
 ) -> None:
     first = int(here() in Recording.current.lessons.unfolded)
     if first:
-        _require(steps.count > 0)
+        steps = Steps(steps.count * _require(steps.count > 0), steps.at)
         body(steps.at(0))
 
     if STOPPED not in variables.cells:
@@ -94,9 +95,8 @@ def _steps_in(numbers: range) -> Steps:
     return Steps(len(numbers), lambda index: numbers.start + index * numbers.step)
 
 
-def _require(test: Any) -> None:
-    """A first turn that stands apart is always run."""
-    node = graphs.add("prim::If", graphs.value_of(test, bool))
-    node.addBlock()
-    with graphs.inside(node.addBlock()):
-        graphs.fail(f"The loop at {here()} must run at least once.")
+def _require(test: Any) -> Any:
+    """A first turn that stands apart is always run. The loop must use the result, which is true."""
+    told = f"The loop at {here()} must run at least once."
+    value = graphs.insisting(graphs.graph(), graphs.value_of(test, bool), True, told)
+    return varying(True, value, Recording.current.dependences.of(test))

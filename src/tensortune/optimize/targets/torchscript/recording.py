@@ -73,6 +73,8 @@ class Lessons:
     """The variables with which a side of a branch was really entered."""
     failed: set[Any] = field(default_factory=set)
     """The sides that have raised an error without those."""
+    reached: set[Any] = field(default_factory=set)
+    """The sides that the samples take."""
 
 
 class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
@@ -86,6 +88,8 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         """What the trace has taken as fixed."""
         self.scripted: list[Event] = []
         self.failures: list[Unscriptable] = []
+        self.refused: dict[str, None] = {}
+        """Sentences on the inputs for which the trace raises an error."""
         self.discarded: list[Any] = []
         self.visits: Counter[Line] = Counter()
         self.lost: dict[tuple[str, int], Any] = {}

@@ -103,7 +103,8 @@ class _Blocks(Expressions):
 
     def visit_If(self, node: ast.If) -> Any:
         valid = surviving_side(node)
-        test, node.test = self.condition(node.test), ast.Constant(None)
+        rewrite_test = self.branching if valid is None else self.condition
+        test, node.test = rewrite_test(node.test), ast.Constant(None)
         blocks = [self._closure(node, f"_tt_{n}", getattr(node, n)) for n in ("body", "orelse")]
         if valid is None:
             text = f"{STANDINS}.branch(TEST, _tt_body, _tt_orelse)"

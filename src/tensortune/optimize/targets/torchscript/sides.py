@@ -10,12 +10,13 @@ import torch
 from tensortune.optimize.models import Arrays
 from tensortune.optimize.sources.exported import Exported
 from tensortune.optimize.sources.scripted import Method
-from tensortune.optimize.sources.source import Source
+from tensortune.optimize.sources.source import Input, Source
 from tensortune.optimize.targets.pytorch import syntax
 from tensortune.optimize.targets.pytorch.graph_checks import line_of, script_line
 from tensortune.optimize.targets.pytorch.syntax import Line
 from tensortune.optimize.targets.torchscript.exported import traceable
-from tensortune.optimize.targets.torchscript.graphs import nodes_in
+from tensortune.optimize.targets.torchscript.graphs import insisting, nodes_in
+from tensortune.optimize.targets.torchscript.refusing import message, refusal
 from tensortune.optimize.targets.torchscript.tracing import recorded, result_of
 from tensortune.optimize.targets.torchscript.watching import survey
 
@@ -77,7 +78,7 @@ def _scripted(source: Source) -> Watch | None:
     module = source.module.script if is_wrapped else source.module
     method = module._c._get_method(source.module.method if is_wrapped else "forward")
     graph = method.inlined_graph.copy()
-    tests = {node: test for node in list(nodes_in(graph)) if (test := _test_of(node))}
+    tests = _tests_in(graph)
     if not tests:
         return None
     log = graph.prependNode(graph.create("prim::ListConstruct")).output()
@@ -102,7 +103,30 @@ def _scripted(source: Source) -> Watch | None:
     return watch
 
 
-def _test_of(node: Any) -> Test | None:
+def refuse_unreached(module: Any, examples: Sequence[Sequence[Any]]) -> list[str]:
+    """Change a script's inlined graph so that it fails where none of these arguments leads."""
+    names = [each.name for each in module.forward.schema.arguments[1:]]
+    watch = _scripted(Source(module, {name: Input(name) for name in names}))
+    feeds = (dict(zip(names, each, strict=True)) for each in examples)
+    reached = {side for arrays in feeds for side in watch(arrays)} if watch else set()
+    graph, notes = module.graph, []
+    for node, test in _tests_in(graph).items():
+        if len(ways := [way for way in (True, False) if (test, way) in reached]) == 1:
+            graph.setInsertPoint(node)
+            tensor = insisting(graph, node.inputsAt(0), ways[0], message(test.line))
+            value = graph.insertNode(graph.create("aten::Bool", [tensor])).output()
+            node.replaceInput(0, value.setType(torch.BoolType.get()))
+            notes.append(refusal(test.line, ways[0]))
+    graph.setInsertPoint(graph.block())
+    return list(dict.fromkeys(notes))
+
+
+def _tests_in(graph: Any) -> dict[Any, Test]:
+    numbered = enumerate(list(nodes_in(graph)))
+    return {node: test for number, node in numbered if (test := _test_of(node, number))}
+
+
+def _test_of(node: Any, number: int) -> Test | None:
     """Leave out checks, what torch's own layers do, and what does not look at a tensor."""
     if node.kind() != "prim::If" or any(n.kind() == "prim::RaiseException" for n in _own(node)):
         return None
@@ -117,7 +141,7 @@ def _test_of(node: Any) -> Test | None:
         return None
     constants = [each.output().toIValue() for each in causes if each.kind() == "prim::Constant"]
     limits = tuple(each for each in constants if isinstance(each, int | float))
-    return Test(line, "", node.inputsAt(0).unique(), reads.isdisjoint(READ_VALUES), limits)
+    return Test(line, "", number, reads.isdisjoint(READ_VALUES), limits)
 
 
 def _own(node: Any) -> Iterator[Any]:

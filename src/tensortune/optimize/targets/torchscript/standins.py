@@ -18,9 +18,10 @@ from tensortune.optimize.targets.torchscript.recording import (
     Recording,
     is_scripted,
 )
+from tensortune.optimize.targets.torchscript.refusing import sided
 from tensortune.optimize.targets.torchscript.sequences import TracedList, steps_of
 
-__all__ = ["branch", "choose", "for_each", "while_true"]
+__all__ = ["branch", "choose", "for_each", "sided", "while_true"]
 
 
 def truth(value: Any) -> Any:

@@ -76,10 +76,15 @@ def _changes(
 
     yield from (linear(factor, 0) for factor in FACTORS)
     yield from (linear(1, offset) for offset in OFFSETS)
+    yield from (partial(_with_last, value) for value in (math.nan, math.inf))
     yield from (np.abs, lambda array: -np.abs(array))
     near = [n * factor for n in limits for factor in (1, 2, -2) if math.isfinite(n)]
     yield from (linear(0, value) for value in dict.fromkeys([1, -1, *near]))
     yield from (partial(_shifted, random, 3 ** (draw % 4)) for draw in range(DRAWS))
+
+
+def _with_last(value: float, array: Array) -> Array:
+    return np.where(np.arange(array.size).reshape(array.shape) == array.size - 1, value, array)
 
 
 def _shifted(random: np.random.Generator, scale: float, array: Array) -> Array:

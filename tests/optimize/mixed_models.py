@@ -419,3 +419,63 @@ class GatedAttention(nn.Module):
 class PlainAttention(GatedAttention):
     def forward(self, x):
         return self.layer(x / 4)
+
+
+class Rare(Base):
+    def forward(self, x):
+        if x.sum() == x.size(1) * 1234.5:  # rare
+            return self.second(x)
+        return self.first(x)
+
+
+class RareInScript(nn.Module):
+    def forward(self, x):
+        if x.sum() == 1234.5 * x.size(0) * x.size(1) * 7:
+            return x * 2
+        return x + 1
+
+
+class WithoutNan(Base):
+    def forward(self, x):
+        return self.first(x.nan_to_num() if x.isnan().any() else x)
+
+
+class Blocks(Base):
+    def forward(self, x):
+        padded = functional.pad(x, (0, 0, 0, -x.size(1) % 16))
+        return self.first(padded) / math.sqrt(padded.size(1))  # blocks
+
+
+class Doubles(Base):
+    def forward(self, x):
+        share = 0.58 if x.mean() > 3 else 0.29
+        kept = x.size(1) * share
+        small = (x.max().item() + 1e9) - 1e9
+        return self.first(x[:, : max(1, int(kept))]) * small + math.exp(x.min().item() + 90) * 1e-45
+
+
+class Halving(Base):
+    def forward(self, x):
+        state = None
+        while x.abs().max() > 1e-3:  # halving
+            state = x if state is None else state + x
+            x = x / 8
+        return x if state is None else state
+
+
+class RarelySkipped(Base):
+    def forward(self, x):
+        state, turns = None, 0
+        while x.sum() != 1234.5 and turns < 3:
+            state = x if state is None else state + x
+            x, turns = x / 8, turns + 1
+        return x if state is None else state
+
+
+class Endless(nn.Module):
+    def forward(self, x):
+        if x.sum() == 1234.5 * x.size(0) * x.size(1) * 7:
+            x = -x
+        while x.abs().max() < 100:
+            x = x * 8
+        return x

@@ -229,7 +229,7 @@ def test_an_exported_program_keeps_its_branch_its_loop_and_its_sizes(torch, tmp_
     assert [each["x"].mean() > 3 for each in insight.samples.values()] == [True]
 
 
-def on_onnxruntime(source, examples=EXAMPLES, exporter="_trace"):
+def on_onnxruntime(source, examples=EXAMPLES, exporter="_trace", format="eager"):
     import onnxruntime
     import torch
 
@@ -242,7 +242,7 @@ def on_onnxruntime(source, examples=EXAMPLES, exporter="_trace"):
         name: Slot(array.dtype.name, ("batch", "length", *array.shape[2:]))
         for name, array in examples[0].items()
     }
-    original = Artifact(MODELS, "eager", inputs, tuple(results), {}, (), results)
+    original = Artifact(MODELS, format, inputs, tuple(results), {}, (), results)
     model, _ = exporting._exported(getattr(exporting, exporter), source, examples, original)
     session = onnxruntime.InferenceSession(model.SerializeToString())
 
@@ -280,3 +280,101 @@ def test_an_exported_encoder_gives_what_eager_does_at_padding(torch, exporter):
         given = {"x": torch.tensor(x), "padding": torch.tensor([[0, 0, 0, 0], row]).bool()}
         with torch.no_grad():
             torch.testing.assert_close(run(*given.values()), [source.call(given)])
+
+
+def both_results(source):
+    on_onnx = on_onnxruntime(source)
+    return from_file(converted(source).module), lambda x: on_onnx(x)[0]
+
+
+def test_a_side_that_no_sample_verified_raises_an_error(torch):
+    source, rare = source_of("Rare"), torch.tensor([[[1234.5, 0, 0, 0]]])
+    assert any(f"{line_of('rare')} is true" in note for note in converted(source).notes)
+    for result, cause in zip(both_results(source), (line_of("rare"), "out of data"), strict=True):
+        require_same(source.module, result)
+        with pytest.raises(Exception, match=cause):
+            result(rare)
+
+
+def test_so_does_the_export_of_a_scripted_file(torch):
+    from tensortune.optimize.sources.source import Input, Source
+
+    module = torch.jit.script(source_of("RareInScript").module)
+    run = on_onnxruntime(Source(module, {"x": Input("x")}), format="torchscript")
+    require_same(module, lambda x: run(x)[0])
+    with pytest.raises(Exception, match="out of data"):
+        run(torch.tensor([[[1234.5 * 7, 0, 0, 0]]]))
+
+
+def test_the_side_for_nan_is_reached(torch):
+    source, x = source_of("WithoutNan"), noise(2, 3)
+    x[0, 0, 0] = np.nan
+    assert explored(source).remarks == []
+    for result in both_results(source):
+        require_same(source.module, result, [x, noise(1, 2)])
+
+
+def test_sizes_that_were_taken_as_fixed_are_the_only_ones_taken(torch):
+    source = source_of("Blocks")
+    for result, cause in zip(both_results(source), (line_of("blocks"), "out of data"), strict=True):
+        require_same(source.module, result, [noise(1, 1), noise(5, 16)])
+        with pytest.raises(Exception, match=cause):
+            result(torch.tensor(noise(1, 17)))
+    with pytest.raises(torch.jit.Error, match="takes x only in the shape"):
+        from_file(converted(source_of("FixedAxis")).module)(torch.ones(2, 4, 3))
+
+
+def test_a_librarys_branch_on_a_length_that_no_sample_has_raises_an_error(torch):
+    transformers = pytest.importorskip("transformers")
+    from tensortune.optimize.sources.source import Input, Source
+    from tensortune.optimize.targets.pytorch.state import state_of
+
+    sizes = {"hidden_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1, "vocab_size": 4}
+    rope = {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}
+    config = transformers.LlamaConfig(
+        **sizes, max_position_embeddings=32, rope_parameters=rope, use_cache=False
+    )
+    model = transformers.LlamaModel(config).eval()
+    source = Source(model, {"inputs_embeds": Input("x")})
+    assert state_of(source, EXAMPLES) is None
+    result = from_file(converted(source).module)
+    require_same(lambda x: dict(model(inputs_embeds=x)), result, [noise(2, 1), noise(1, 30)])
+    with pytest.raises(torch.jit.Error, match="modeling_rope_utils"):
+        result(torch.tensor(noise(1, 40)))
+
+
+def test_the_export_checks_sizes_that_a_submodule_took_as_fixed(torch):
+    from tensortune.optimize.sources.source import Input, Source
+
+    module = torch.nn.Sequential(source_of("Blocks").module).eval()
+    run = on_onnxruntime(Source(module, {"input": Input("x")}))
+    require_same(module, lambda x: run(x)[0], [noise(1, 1), noise(5, 16)])
+    with pytest.raises(Exception, match="out of data"):
+        run(torch.tensor(noise(1, 17)))
+
+
+def test_pythons_floats_are_doubles():
+    source = source_of("Doubles")
+    inputs = [noise(1, length, offset=offset) for length in (50, 100) for offset in (0, 5)]
+    for result in both_results(source):
+        require_same(source.module, result, inputs)
+
+
+def test_a_loop_that_must_run_once_fails_if_it_would_not(torch):
+    with pytest.raises(Inapplicable, match=line_of("halving")):  # The search finds such an input.
+        converted(source_of("Halving"))
+    source = source_of("RarelySkipped")
+    for result in both_results(source):
+        require_same(source.module, result)
+        with pytest.raises(Exception, match=r"at least once|out of data"):
+            result(torch.tensor([[[1234.5, 0, 0, 0]]]))
+
+
+@pytest.mark.parametrize("is_scripted", [False, True])
+def test_the_search_for_a_side_gives_up_an_input_on_which_a_loop_never_ends(torch, is_scripted):
+    from tensortune.optimize.sources.source import Input, Source
+
+    module = source_of("Endless").module
+    source = Source(torch.jit.script(module) if is_scripted else module, {"x": Input("x")})
+    [remark] = explored(source).remarks
+    assert "was never true" in remark

@@ -1,7 +1,7 @@
 """Export a PyTorch model by either of PyTorch's exporters."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,10 +21,13 @@ from tensortune.optimize.targets.onnx.graphs import FILE, outline
 from tensortune.optimize.targets.onnx.interface import declare, named_shape, stand_ins
 from tensortune.optimize.targets.onnx.mending import mend_blocks, mended_operators
 from tensortune.optimize.targets.onnx.writing import write
+from tensortune.optimize.targets.pytorch.syntax import Line
+from tensortune.optimize.targets.torchscript.assuming import assumptions
 from tensortune.optimize.targets.torchscript.converting import Conversion, converted, reloaded
 from tensortune.optimize.targets.torchscript.padding import padding_as_in_eager
+from tensortune.optimize.targets.torchscript.recording import Lessons, Recording
 from tensortune.optimize.targets.torchscript.sides import refuse_unreached
-from tensortune.optimize.targets.torchscript.tracing import untouched
+from tensortune.optimize.targets.torchscript.tracing import checked, run_traced, untouched
 from tensortune.optimize.targets.torchscript.watching import Place, dynamic_places
 
 OPSET = 18
@@ -76,12 +79,18 @@ def with_plain_attention(material: Material, original: Artifact, start: Path) ->
 
 
 class _Flat(torch.nn.Module):  # type: ignore[misc]
-    def __init__(self, source: Source, outputs: Sequence[str]) -> None:
+    def __init__(
+        self, source: Source, outputs: Sequence[str], assumed: Collection[Line] = ()
+    ) -> None:
         super().__init__()
         self.model, self.training = source.module, False
-        self._source, self._outputs = source, outputs
+        self._source, self._outputs, self._assumed = source, outputs, assumed
 
     def forward(self, *tensors: Any) -> tuple[Any, ...]:
+        if self._assumed:
+            recording = Recording(self.model, Lessons(assumed=self._assumed))
+            found = named_outputs(run_traced(self._source, tensors, recording))
+            return checked([found[name] for name in self._outputs], recording)
         named = dict(zip(self._source.inputs, tensors, strict=True))
         found = named_outputs(self._source.call(named))
         return tuple(found[name] for name in self._outputs)
@@ -104,7 +113,7 @@ def _trace(
 ) -> Sequence[str]:
     """A plain trace would freeze a dynamic place, on the side that the example takes."""
     outputs = list(map(plain_name, original.outputs))
-    module, notes = _Flat(source, outputs), []
+    module, notes = _Flat(source, outputs, assumptions(source, examples)), []
     places = dynamic_places(source, examples)
     is_scripted = bool(places) or original.format != "eager"
     if is_scripted:

@@ -121,6 +121,8 @@ def common(one: Any, other: Any) -> Any:
         raise Mismatch
     with graphs.paused():
         dtype = torch.result_type(known[0], known[-1])
+        if float in map(type, known) and not any(each.is_floating_point() for each in tensors):
+            dtype = dtype if any(each.dim() for each in tensors) else torch.float64
         if any(each.dim() and each.dtype != dtype for each in tensors):
             raise Mismatch
         return torch.zeros([1] * (tensors[0].dim() if tensors else 0), dtype=dtype)

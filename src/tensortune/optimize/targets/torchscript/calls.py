@@ -20,13 +20,14 @@ from tensortune.optimize.targets.torchscript.recording import (
     Recording,
     is_scripted,
 )
-from tensortune.optimize.targets.torchscript.sequences import Steps, TracedList, steps_of
+from tensortune.optimize.targets.torchscript.sequences import Steps, TracedList, items_of, steps_of
 from tensortune.optimize.targets.torchscript.standins import (
     all_of,
     any_of,
     both,
     collected,
     equal,
+    number,
     scalar,
     truth,
 )
@@ -39,7 +40,7 @@ def callee(function: Any) -> Any:
     if name in SPLITS and (torch.is_tensor(owner) or function is getattr(torch, name)):
         return partial(_split, name, *[owner][: torch.is_tensor(owner)])
     if torch.is_tensor(owner) and name in ("item", "tolist") and is_scripted(NUMBER, owner):
-        return partial(_numbers if name == "tolist" else scalar, owner)
+        return partial(_numbers if name == "tolist" else number, owner)
     if function is torch.tensor or function is torch.as_tensor:
         return partial(_tensor, function)
     if name in AGREEMENTS and (torch.is_tensor(owner) or function is getattr(torch, name)):
@@ -65,7 +66,8 @@ def _extreme(original: Any, standin: Any, items: Any) -> Any:
     if isinstance(items, Steps):
         items = collected(items, lambda each: [each], False)
     if isinstance(items, TracedList | torch.Tensor):
-        return getattr(torch, original.__name__)(_tensor(torch.as_tensor, items))
+        whole = torch.stack(items) if isinstance(items, TracedList) else items
+        return getattr(torch, original.__name__)(whole)
     items = list(items)
     return standin(*items) if is_scripted(NUMBER, *items) else original(items)
 
@@ -79,7 +81,7 @@ def _on_sequences(original: Any, standin: Any, *args: Any, **kwargs: Any) -> Any
 
 def _numbers(tensor: Any) -> Any:
     if not tensor.dim():
-        return tensor
+        return number(tensor)
     if Recording.current.parts("unbind", [tensor], {}):
         return Steps(tensor.size(0), lambda index: _numbers(tensor[index]))
     return [_numbers(each) for each in tensor]
@@ -95,10 +97,14 @@ def _split(name: str, *args: Any, **kwargs: Any) -> Any:
 
 
 def _tensor(original: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
+    is_number = Recording.current.numbers.has
+    items = items_of(data) if isinstance(data, TracedList) else list(tensors_in(data))
+    if any(is_number(each) and each.is_floating_point() for each in items):
+        kwargs = {"dtype": torch.get_default_dtype()} | kwargs
     if isinstance(data, TracedList):
         return original(torch.stack(data), *args, **kwargs)
     if isinstance(data, list | tuple) and is_scripted(NUMBER, *tensors_in(data)):
-        data = torch.stack([_tensor(torch.as_tensor, each) for each in data])
+        data = torch.stack([_tensor(torch.as_tensor, each, **kwargs) for each in data])
     made = original(data, *args, **kwargs)
     return made if torch.is_tensor(data) else made.clone()  # A constant must not be written to.
 
@@ -112,7 +118,7 @@ def _range(*args: Any) -> Steps:
 
 
 def _float(value: Any) -> Any:
-    return scalar(value if value.is_floating_point() else value.float())
+    return scalar(value).double()
 
 
 def _least(one: Any, other: Any, sign: Callable[[Any, Any], Any] = operator.lt) -> Any:
@@ -146,15 +152,15 @@ AGREEMENTS: dict[str, Callable[..., Any]] = {
     "equal": lambda one, other: both(equal(one.shape, other.shape), lambda: (one == other).all()),
 }
 ON_NUMBERS: dict[Any, Any] = {
-    int: lambda value: scalar(value).long(),
+    int: lambda value: number(scalar(value).long()),
     float: _float,
     bool: truth,
     range: _range,
     min: lambda *values: reduce(_least, values),
     max: lambda *values: reduce(partial(_least, sign=operator.gt), values),
-    round: lambda value: _float(value).round().long(),
-    math.floor: lambda value: _float(value).floor().long(),
-    math.ceil: lambda value: _float(value).ceil().long(),
+    round: lambda value: number(_float(value).round().long()),
+    math.floor: lambda value: number(_float(value).floor().long()),
+    math.ceil: lambda value: number(_float(value).ceil().long()),
     **{
         getattr(library, name): lambda value, name=name: getattr(torch, name)(_float(value))
         for name in "sqrt exp log log2 log10 sin cos tanh isnan isinf isfinite".split()

@@ -17,6 +17,7 @@ from tensortune.optimize.sources.exported import Exported
 from tensortune.optimize.sources.scripted import Method
 from tensortune.optimize.sources.source import Source, named_outputs
 from tensortune.optimize.targets.pytorch.state import is_close
+from tensortune.optimize.targets.torchscript.assuming import assumptions
 from tensortune.optimize.targets.torchscript.exported import traceable
 from tensortune.optimize.targets.torchscript.graphs import with_plain_chunks
 from tensortune.optimize.targets.torchscript.interface import Sizes, with_interface
@@ -64,7 +65,7 @@ class Conversion:
     @property
     def notes(self) -> list[str]:
         lines = listed(list(dict.fromkeys(place.where for place in self.fixed)))
-        fixed = [f"Took the sizes at {lines} as fixed, as all samples have the same."]
+        fixed = [f"Took the sizes at {lines} as fixed, as all samples have the same. Others raise."]
         return [*_notes(self.scripted), *self.refused, *(fixed if lines else ())]
 
 
@@ -150,13 +151,16 @@ class _Converter:
 
     def _trace(self, codes: Sequence[CodeType], outputs: Sequence[str]) -> tuple[Any, Recording]:
         """A side that fails on one example may run on another, or on what that one gave it."""
-        starts = self._starts()
+        self.lessons.has_numbers = bool(codes) or isinstance(self.source.module, Exported)
+        self.lessons.assumed = assumptions(self.source, self.examples)
+        reaching = branches(self.original, self.examples).witnesses
+        starts = chain(self.examples[:1], reaching, varied(self.examples), self.examples[:1])
         example = next(starts)
         while True:
             recording = Recording(self.source.module, self.lessons)
             try:
                 with rewritten(codes, self.lessons.unfolded):
-                    self._learn_sides(bool(codes))
+                    self._learn_sides(reaching)
                     return traced(traceable(self.source), example, recording, outputs), recording
             except Exception as error:
                 failure = _explained(error, recording)
@@ -167,17 +171,11 @@ class _Converter:
                 else:
                     raise Inapplicable(f"at {failure.line}, {failure}") from error
 
-    def _learn_sides(self, is_rewritten: bool) -> None:
-        if is_rewritten or isinstance(self.source.module, Exported):
-            reaching = branches(self.original, self.examples).witnesses
+    def _learn_sides(self, reaching: Sequence[Arrays]) -> None:
+        if self.lessons.has_numbers:
             with logging_sides(self.lessons.reached):
                 for example in (*reaching, *varied(self.examples)):
                     result_of(traceable(self.source), example)
-
-    def _starts(self) -> Iterator[Arrays]:
-        yield self.examples[0]
-        reaching = branches(self.original, self.examples).witnesses
-        yield from chain(reaching, varied(self.examples), self.examples[:1])
 
     def _require_same(self, flat: Any, outputs: Sequence[str], recording: Recording) -> None:
         examples = varied(self.examples)

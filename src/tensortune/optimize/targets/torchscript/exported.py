@@ -22,8 +22,8 @@ aten = torch.ops.aten
 ON_NUMBERS: dict[Any, Callable[..., Any]] = {
     aten.sym_size.int: lambda tensor, axis: tensor.size(axis),
     aten.sym_numel.default: lambda tensor: tensor.numel(),
-    aten.item.default: lambda tensor: tensor.reshape(()),
-    aten._local_scalar_dense.default: lambda tensor: tensor.reshape(()),
+    aten.item.default: standins.number,
+    aten._local_scalar_dense.default: standins.number,
     torch.sym_not: standins.negated,
     torch.sym_ite: lambda test, one, other: standins.choose(test, lambda: one, lambda: other),
 }

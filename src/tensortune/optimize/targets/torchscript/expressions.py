@@ -5,7 +5,6 @@ import copy
 from typing import Any
 
 STANDINS, CALLEE = "_tt_standins", "_tt_callee"
-ROUNDING = ("int", "round", "floor", "ceil")
 COMPARISONS = {ast.Eq: "equal", ast.NotEq: "unequal", ast.In: "within", ast.NotIn: "within"}
 OPERATORS = {
     ast.Add: "add",
@@ -80,12 +79,10 @@ class Expressions(ast.NodeTransformer):
         return _call(node, "item_of", node.value, node.slice)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        name = ast.unparse(node.func).removeprefix("math.")
+        name = ast.unparse(node.func)
         self.generic_visit(node)
         if name == "super" and not node.args:
             node.args = [ast.Name(each, ast.Load()) for each in ("__class__", self._first)]
-        if name in ROUNDING:
-            node.args = list(map(_exact, node.args))
         node.func = ast.copy_location(ast.Call(ast.Name(CALLEE, ast.Load()), [node.func], []), node)
         return node
 
@@ -116,14 +113,6 @@ def _chain(node: ast.BoolOp, parts: list[ast.expr]) -> ast.expr:
         return parts[0]
     name = "both" if isinstance(node.op, ast.And) else "either"
     return _call(node, name, parts[0], _lambda(_chain(node, parts[1:])))
-
-
-def _exact(node: ast.expr) -> ast.expr:
-    if isinstance(node, ast.BinOp):
-        node.left, node.right = _exact(node.left), _exact(node.right)
-        if isinstance(node.op, ast.Mult | ast.Div):
-            node.left, node.right = (_call(node, "exact", each) for each in (node.left, node.right))
-    return node
 
 
 def _binds(node: ast.AST) -> bool:

@@ -44,20 +44,22 @@ def fail(message: str) -> None:
     add("prim::RaiseException", value_of(message), value_of(None))
 
 
-def insisting(top: Any, test: Any, wanted: bool, message: str) -> Any:
-    """Return a tensor that is `wanted`, and add what fails if the graph's boolean is not.
+def require(top: Any, test: Any, wanted: bool, message: str) -> None:
+    """Add what raises an error unless the graph's boolean is as wanted. ONNX drops it."""
+    arguments = [top.insertConstant(each) for each in (message, None)]
+    guard = top.insertNode(top.create("prim::If", [test], 0))
+    blocks = [guard.addBlock(), guard.addBlock()]
+    blocks[wanted].addNode("prim::RaiseException", arguments).eraseOutput(0)
 
-    ONNX drops an exception, so there a lookup past the end fails, if something uses the tensor.
-    """
-    guard, choice = (top.insertNode(top.create("prim::If", [test], 0)) for _ in range(2))
-    text, nothing, zero, one = map(top.insertConstant, (message, None, 0, 1))
-    answers = top.insertConstant(torch.tensor([wanted]))
-    for constant in (text, nothing, zero, one):
-        constant.node().moveBefore(guard)
+
+def insisting(top: Any, test: Any, wanted: bool, message: str) -> Any:
+    """Likewise, and return a tensor that is `wanted`. In ONNX, computing that one fails."""
+    require(top, test, wanted, message)
+    with paused():
+        answers = torch.tensor([wanted])
+    zero, one, answers = map(top.insertConstant, (0, 1, answers))
+    choice = top.insertNode(top.create("prim::If", [test], 0))
     for way in (True, False):
-        block = guard.addBlock()
-        if way != wanted:
-            block.addNode("prim::RaiseException", [text, nothing]).eraseOutput(0)
         choice.addBlock().registerOutput(zero if way == wanted else one)
     index = choice.addOutput().setType(TYPES[int])
     return top.insertNode(top.create("aten::select", [answers, zero, index])).output()
@@ -94,7 +96,11 @@ def inside(block: Any) -> Iterator[None]:
 
 
 def is_in_block() -> bool:
-    return graph().insertPoint().owningBlock().owningNode() is not None
+    """Of a branch or a loop. In ONNX's exporter, each submodule has a block too."""
+    node = graph().insertPoint().owningBlock().owningNode()
+    while node is not None and node.kind() == "prim::TracedModuleForward":
+        node = node.owningBlock().owningNode()
+    return node is not None
 
 
 def nodes_in(block: Any) -> Iterator[Any]:

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from tensortune.core.quantities import listed
 from tensortune.optimize.models import Arrays, Insight
 from tensortune.optimize.sources.source import Source, named_outputs
+from tensortune.optimize.targets.torchscript.patience import TimeLimit
 from tensortune.optimize.targets.torchscript.sides import Test, watch_for
 from tensortune.optimize.targets.torchscript.tracing import result_of
 from tensortune.optimize.targets.torchscript.variations import free_axes, resized, revalued
@@ -17,6 +18,8 @@ from tensortune.optimize.targets.torchscript.watching import once
 
 Side = tuple[Test, bool]
 SECONDS, MOST_TRIES = 20, 1000
+GRACE, SLOWER = 2, 10
+"""A try may take these seconds more than this many times the slowest example."""
 
 
 @dataclass
@@ -59,18 +62,26 @@ def branches(source: Source, examples: Sequence[Arrays]) -> Branches:
     seen = Branches()
     if not (watch := watch_for(source, examples)):
         return seen
+    slowest = 0.0
     for arrays in examples:
+        start = time.monotonic()
         seen.add([side for side in watch(arrays) if side not in seen.reached], arrays)
-    deadline = time.monotonic() + SECONDS
+        slowest = max(slowest, time.monotonic() - start)
+    deadline, largest = time.monotonic() + SECONDS, max(map(_size, examples))
     for arrays in islice(_candidates(seen, examples), MOST_TRIES):
         if time.monotonic() > deadline:
             break
         with suppress(Exception):  # The model does not take it.
-            news = [side for side in watch(arrays) if side not in seen.reached]
+            with TimeLimit(GRACE + SLOWER * slowest * max(1, _size(arrays) / largest)):
+                news = [side for side in watch(arrays) if side not in seen.reached]
             if news and _is_valid(source, arrays):
                 seen.add(news, arrays)
                 seen.found[news[0]] = arrays
     return seen
+
+
+def _size(arrays: Arrays) -> int:
+    return 1 + sum(array.size for array in arrays.values())
 
 
 def _condition(test: Test, modules: Sequence[str]) -> str:

@@ -2,14 +2,16 @@
 
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
 import torch
 
+from tensortune.optimize.sources.source import as_tensor
 from tensortune.optimize.targets.pytorch import syntax
 from tensortune.optimize.targets.pytorch.libraries import TRUSTED
 from tensortune.optimize.targets.pytorch.syntax import Line
@@ -20,6 +22,7 @@ from tensortune.optimize.targets.torchscript.dependence import (
     Dependences,
     tensors_in,
 )
+from tensortune.optimize.targets.torchscript.numbers import Numbers
 
 BRANCH, LOOP, COUNT, NUMBER, LIST = "a branch", "a loop", "a count", "a number", "a list"
 ARRAY = "a NumPy array"
@@ -53,6 +56,8 @@ class Event:
     outcome: bool | None = None
     limits: tuple[float, ...] = ()
     """What was compared last."""
+    value: float | None = None
+    """What sizes alone have given, if it is a single number."""
 
 
 class Unscriptable(Exception):
@@ -75,6 +80,10 @@ class Lessons:
     """The sides that have raised an error without those."""
     reached: set[Any] = field(default_factory=set)
     """The sides that the samples take."""
+    assumed: Collection[Line] = ()
+    """Where sizes give the same in all samples, which the trace is to check."""
+    has_numbers: bool = False
+    """Whether tensors stand for Python's numbers in more than shapes."""
 
 
 class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
@@ -84,6 +93,10 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         super().__init__()
         self.lessons = lessons
         self.dependences = Dependences()
+        self.numbers = Numbers(self.dependences)
+        self.faults: list[Any] = []
+        """For each assumption outside of blocks, whether it is broken."""
+        self._checked: set[object] = set()
         self.events: list[Event] = []
         """What the trace has taken as fixed."""
         self.scripted: list[Event] = []
@@ -107,23 +120,32 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             func, name = torch.detach, "detach"
         if args and hasattr(args[0], "joined") and name in ("cat", "concat", "stack"):
             return args[0].joined(func, *args[1:], **kwargs)
+        is_wide = False
+        if self.lessons.has_numbers:
+            args, kwargs, is_wide = self.numbers.operands(name, args, kwargs)
         arguments = (*args, *kwargs.values())
         numbers = [each for each in tensors_in(arguments) if not each.dim()]
         uses = [len(graphs.value_of(each).uses()) for each in numbers]
         result = func(*args, **kwargs)
+        result = result.reshape(()) if is_wide else result
         self.dependences.follow(name, arguments, result)
+        self.numbers.follow(name, arguments, result)
         if name in KINDS:
             subject = self._size(args[0], 0) if name == "__len__" else self.dependences.of(args)
-            self.note(KINDS[name], subject, result if KINDS[name] == BRANCH else None)
+            read = partial(args[0].size, 0) if name == "__len__" else lambda: args[0]
+            is_one = name == "__len__" or (len(args) == 1 and not args[0].dim())
+            outcome = result if KINDS[name] == BRANCH else None
+            self.note(KINDS[name], subject, outcome, read if is_one else None)
         elif name in SPLITS:
             self.note(LIST, self.parts(name, args, kwargs))
         elif isinstance(result, torch.Tensor):
             for number, before in zip(numbers, uses, strict=True):
                 if number is not result and len(graphs.value_of(number).uses()) == before:
-                    self.note(NUMBER, self.dependences.of(number))
+                    self.note(NUMBER, self.dependences.of(number), None, partial(as_tensor, number))
         if name in COMPARISONS:
             plains = [each for each in args if isinstance(each, int | float)]
-            self._limits = tuple(map(graphs.plain, [*plains, *numbers]))
+            wide = list(tensors_in(args)) if is_wide else numbers
+            self._limits = tuple(map(graphs.plain, [*plains, *wide]))
         return result
 
     def parts(self, name: str, args: Any, kwargs: Any) -> Dependence:
@@ -134,13 +156,38 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         axis = args[SPLITS[name]] if len(args) > SPLITS[name] else kwargs.get("dim", 0)
         return self._size(args[0], axis) | self.dependences.of(rest)
 
-    def note(self, kind: str, dependence: Dependence, outcome: bool | None = None) -> None:
+    def note(
+        self,
+        kind: str,
+        dependence: Dependence,
+        outcome: bool | None = None,
+        read: Callable[[], Any] | None = None,
+    ) -> None:
+        """`read` gives the single number that the trace takes as fixed."""
         if dependence and torch.jit.is_tracing():
             event = self._event(kind, dependence, outcome)
             lines = (Line(f.f_code.co_filename, f.f_lineno) for f in _frames() if not _is_torch(f))
             is_torch = _is_torch(next(_frames()))
             if not is_torch and not any(syntax.is_check(syntax.statement_at(n)) for n in lines):
+                if read and dependence.is_on_shapes:
+                    number = read() if outcome is None else read().to(torch.bool)
+                    event = replace(event, value=graphs.plain(number))
+                    self._assume(event, number)
                 self.events.append(event)
+
+    def _assume(self, event: Event, number: Any) -> None:
+        """Let the trace fail where a size gives another number than in all samples."""
+        key = event.line, event.dependence, event.limits * (event.kind == BRANCH), event.value
+        if event.line in self.lessons.assumed and key not in self._checked:
+            if isinstance(event.value, bool):  # TorchScript compares no tensor with a bool.
+                differs = number.logical_not() if event.value else number
+            else:
+                differs = number != event.value
+            message = f"The sizes at {event.line} differ from those of all verified samples."
+            graphs.require(graphs.graph(), graphs.value_of(differs, bool), False, message)
+            if not graphs.is_in_block():
+                self._checked.add(key)
+                self.faults.append(differs)
 
     def scripts(self, kind: str, dependence: Dependence) -> bool:
         """Tell whether something has to be scripted here, and take note if so."""
@@ -179,6 +226,8 @@ def is_scripted(kind: str, *values: Any) -> bool:
 def varying(example: Any, value: Any, dependence: Dependence = ANYTHING) -> Any:
     tensor = graphs.bound(example, value)
     Recording.current.dependences.set(tensor, dependence)
+    if isinstance(example, int):
+        Recording.current.numbers.add(tensor)
     return tensor
 
 
@@ -190,7 +239,7 @@ def here() -> Line:
 def _frames() -> Iterator[FrameType]:
     """Those of the model, from the innermost."""
     frame: FrameType | None = sys._getframe()
-    while frame and frame.f_code.co_name != "_run_traced":
+    while frame and frame.f_code.co_name != "run_traced":
         is_own = frame.f_code.co_filename.startswith(OWN)
         if not is_own and frame.f_globals.get("__name__") not in PASSED_THROUGH:
             yield frame

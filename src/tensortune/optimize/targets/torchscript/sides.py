@@ -16,6 +16,7 @@ from tensortune.optimize.targets.pytorch.graph_checks import line_of, script_lin
 from tensortune.optimize.targets.pytorch.syntax import Line
 from tensortune.optimize.targets.torchscript.exported import traceable
 from tensortune.optimize.targets.torchscript.graphs import insisting, nodes_in
+from tensortune.optimize.targets.torchscript.patience import limit_turns
 from tensortune.optimize.targets.torchscript.refusing import message, refusal
 from tensortune.optimize.targets.torchscript.tracing import recorded, result_of
 from tensortune.optimize.targets.torchscript.watching import survey
@@ -90,6 +91,7 @@ def _scripted(source: Source) -> Watch | None:
             entry = graph.create("aten::append", [log, graph.insertConstant(len(sides))])
             graph.insertNode(entry).output().setType(log.type())
             sides.append((test, way))
+    limit_turns(graph)
     graph.eraseOutput(0)
     graph.registerOutput(log)
     function = torch._C._create_function_from_graph("watch", graph)

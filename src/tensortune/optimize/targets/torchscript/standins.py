@@ -9,12 +9,10 @@ import torch
 
 from tensortune.optimize.targets.torchscript import graphs
 from tensortune.optimize.targets.torchscript.branching import Block, branch, choose
-from tensortune.optimize.targets.torchscript.dependence import is_integer
 from tensortune.optimize.targets.torchscript.looping import for_each, while_true
 from tensortune.optimize.targets.torchscript.recording import (
     BRANCH,
     LOOP,
-    NUMBER,
     Recording,
     is_scripted,
 )
@@ -80,14 +78,11 @@ def augmented(name: str, target: Any, value: Any) -> Any:
     return getattr(operator, f"__{name}__" if was_number else f"__i{name}__")(target, value)
 
 
-def exact(value: Any) -> Any:
-    """Python would compute with doubles, and the rounding of `int(n * 0.29)` shows it.
-
-    ONNX's exporter takes a double without an axis for a float.
-    """
-    if not is_integer(value) or not is_scripted(NUMBER, value):
-        return value
-    return value.double() if value.dim() else value.double().unsqueeze(0)
+def number(value: Any) -> Any:
+    """Stands for `item`."""
+    if value.is_floating_point():
+        return scalar(value).double()
+    return Recording.current.numbers.add(value.reshape(()))
 
 
 def item_of(items: Any, index: Any) -> Any:

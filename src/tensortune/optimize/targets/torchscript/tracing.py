@@ -27,12 +27,12 @@ class Flat(torch.nn.Module):  # type: ignore[misc]
     def forward(self, *tensors: Any) -> tuple[Any, ...]:
         # Each submodule would become a method, which cannot hold the blocks that we add.
         torch.jit._trace._trace_module_map = None
-        result = _run_traced(self._source, tensors, self._recording)
+        result = run_traced(self._source, tensors, self._recording)
         mapped(result, partial(_require_fixed_length, self._recording))
         found = named_outputs(result)
         if self._recording.failures:
             raise self._recording.failures[0]
-        results = tuple(found[name] for name in self._outputs or found)
+        results = checked([found[name] for name in self._outputs or found], self._recording)
         try:
             graphs.tidy(self._recording.discarded, results)
         except RuntimeError as error:
@@ -41,11 +41,26 @@ class Flat(torch.nn.Module):  # type: ignore[misc]
         return results
 
 
-def _run_traced(source: Source, tensors: Sequence[Any], recording: Recording) -> Any:
+def run_traced(source: Source, tensors: Sequence[Any], recording: Recording) -> Any:
     for tensor in tensors:
         recording.dependences.set(tensor, Dependence(values=True))
     with recording:
         return source.call(dict(zip(source.inputs, tensors, strict=True)))
+
+
+def checked(results: Sequence[Any], recording: Recording) -> tuple[Any, ...]:
+    """Return the results, of which the smallest waits for a lookup that any fault fails.
+
+    ONNX has no exception. A reshape would not do, as onnxruntime replaces a computed size by -1.
+    """
+    if not recording.faults:
+        return tuple(results)
+    index = torch.stack([each.long() for each in recording.faults]).sum().reshape(1)
+    zero = index.index_select(0, index)[0]
+    with graphs.paused():
+        at = min(range(len(results)), key=lambda n: results[n].numel())
+    guarded = results[at][zero:] if results[at].dim() else results[at].unsqueeze(0)[zero]
+    return *results[:at], guarded, *results[at + 1 :]
 
 
 def _require_fixed_length(recording: Recording, leaf: Any, _: Any) -> Any:

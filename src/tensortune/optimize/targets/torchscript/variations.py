@@ -32,12 +32,12 @@ def resized(start: Arrays, axes: Sequence[Axis], limits: Sequence[float]) -> Ite
     near = [int(n * scale) + step for scale in (1, 2, 8) for n in limits for step in (1, 0, -1)]
     for size, axis in product(dict.fromkeys([*near[: 3 * len(limits)], *SIZES, *near]), axes):
         if 0 < size <= LONGEST:
-            arrays = _resized(start, axis, size)
+            arrays = with_size(start, axis, size)
             if sum(array.size for array in arrays.values()) <= MOST_VALUES:
                 yield arrays
 
 
-def _resized(start: Arrays, axes: Axis, size: int) -> Arrays:
+def with_size(start: Arrays, axes: Axis, size: int) -> Arrays:
     arrays = dict(start)
     for name, axis in axes:
         arrays[name] = arrays[name].take(np.arange(size), axis, mode="wrap")

@@ -55,6 +55,11 @@ class Program:
         """Take the arrays in the inputs' order."""
         return self.with_constants(map(torch.tensor, arrays))
 
+    def fed(self, values: Iterable[Any]) -> list[Any]:
+        """Of one value for each placeholder, return those that are no constants."""
+        triples = zip(values, self._are_sizes, self._examples, strict=True)
+        return [value for value, is_size, each in triples if is_size or torch.is_tensor(each)]
+
     def with_constants(self, tensors: Iterable[Any]) -> list[Any]:
         feeds, inputs = iter(tensors), []
         for is_size, example in zip(self._are_sizes, self._examples, strict=True):

@@ -17,14 +17,18 @@ from tensortune.optimize.sources.opening import open_source
 from tensortune.optimize.sources.references import plain_name
 from tensortune.optimize.sources.source import Source, named_outputs
 from tensortune.optimize.targets.onnx.aliasing import drop_copies_onto_themselves, loses_a_write
+from tensortune.optimize.targets.onnx.bounding import require_bounds
 from tensortune.optimize.targets.onnx.graphs import FILE, outline
 from tensortune.optimize.targets.onnx.interface import declare, named_shape, stand_ins
 from tensortune.optimize.targets.onnx.mending import mend_blocks, mended_operators
+from tensortune.optimize.targets.onnx.settling import settle_check
 from tensortune.optimize.targets.onnx.writing import write
+from tensortune.optimize.targets.pytorch.bounds import Bounds, bounds_of, described, dropped_guards
 from tensortune.optimize.targets.pytorch.syntax import Line
 from tensortune.optimize.targets.torchscript.assuming import assumptions
 from tensortune.optimize.targets.torchscript.converting import Conversion, converted, reloaded
 from tensortune.optimize.targets.torchscript.padding import padding_as_in_eager
+from tensortune.optimize.targets.torchscript.reaching import branches
 from tensortune.optimize.targets.torchscript.recording import Lessons, Recording
 from tensortune.optimize.targets.torchscript.sides import refuse_unreached
 from tensortune.optimize.targets.torchscript.tracing import checked, run_traced, untouched
@@ -32,7 +36,8 @@ from tensortune.optimize.targets.torchscript.watching import Place, dynamic_plac
 
 OPSET = 18
 IMAGE_RANK = 4
-Exporter = Callable[[Source, Sequence[Arrays], Artifact, Path], Sequence[str]]
+Exporter = Callable[[Source, Sequence[Arrays], Artifact, Path], tuple[Sequence[str], Bounds]]
+"""Writes a file. It returns what must be said of it, and the sizes to which it must keep."""
 
 
 def by_tracing(folder: Path, material: Material, original: Artifact, request: Request) -> list[str]:
@@ -101,16 +106,18 @@ def _exported(
 ) -> tuple[Any, Sequence[str]]:
     with TemporaryDirectory() as folder, untouched(source.module), _without_fast_path(source):
         path = Path(folder, FILE)
-        notes = exporter(source, examples, original, path)
+        notes, bounds = exporter(source, examples, original, path)
         model = onnx.load(path)
     mend_blocks(model.graph)
     declare(model.graph, original)
-    return model, notes
+    settle_check(model)
+    require_bounds(model.graph, bounds)
+    return model, [*notes, *described(bounds)]
 
 
 def _trace(
     source: Source, examples: Sequence[Arrays], original: Artifact, path: Path
-) -> Sequence[str]:
+) -> tuple[Sequence[str], Bounds]:
     """A plain trace would freeze a dynamic place, on the side that the example takes."""
     outputs = list(map(plain_name, original.outputs))
     module, notes = _Flat(source, outputs, assumptions(source, examples)), []
@@ -121,7 +128,8 @@ def _trace(
         module, outputs = _exportable(conversion), list(conversion.outputs)
         notes = list(conversion.notes if places else conversion.refused)
         if original.format == "torchscript":  # Only the export can be wrong on such a side.
-            arguments = [[each[name] for name in source.inputs] for each in examples]
+            reaching = (*examples, *branches(source, examples).witnesses)
+            arguments = [[each[name] for name in source.inputs] for each in reaching]
             notes += refuse_unreached(module, arguments)
     names = stand_ins("input", source.inputs)
     axes = {names[name]: _free_axes(original, name) for name in source.inputs}
@@ -139,7 +147,7 @@ def _trace(
             )
     except torch.onnx.OnnxExporterError as error:
         raise Inapplicable(f"PyTorch cannot export it: {_first_sentence(error)}") from error
-    return notes
+    return notes, {}
 
 
 def _exportable(conversion: Conversion) -> Any:
@@ -157,7 +165,7 @@ def _exportable(conversion: Conversion) -> Any:
 
 def _capture(
     source: Source, examples: Sequence[Arrays], original: Artifact, path: Path
-) -> Sequence[str]:
+) -> tuple[Sequence[str], Bounds]:
     """Left to capture a model itself, `torch.onnx.export` would go on to freeze its branches."""
     for place in _known_places(source, examples):
         raise Inapplicable(f"{place.where} has {place.reason}, which dynamo would freeze")
@@ -173,7 +181,7 @@ def _capture(
         output_names=list(stand_ins("output", outputs).values()),
         verbose=False,
     )
-    return []
+    return dropped_guards(source, program), bounds_of(source, examples, program)
 
 
 def _known_places(source: Source, examples: Sequence[Arrays]) -> list[Place]:

@@ -8,6 +8,7 @@ from tensortune.optimize.models import Artifact, Inapplicable, Material, Request
 from tensortune.optimize.targets.onnx.graphs import FILE, nodes_in, outline
 from tensortune.optimize.targets.onnx.residuals import keep_residuals_apart
 from tensortune.optimize.targets.onnx.sessions import operators_as_run, simplified
+from tensortune.optimize.targets.onnx.veiling import unveil, veil
 from tensortune.optimize.targets.onnx.writing import (
     first_file,
     verified_files,
@@ -26,10 +27,17 @@ def by_onnxruntime(
 def by_onnxslim(
     folder: Path, material: Material, original: Artifact, request: Request
 ) -> list[str]:
+    model = slimmed(with_constant_weights(first_file(material, original)))
+    return _if_new("onnxslim's passes", model, folder, material, original, request)
+
+
+def slimmed(model: Any) -> Any:
     import onnxslim
 
-    model = onnxslim.slim(with_constant_weights(first_file(material, original)))
-    return _if_new("onnxslim's passes", model, folder, material, original, request)
+    veil(model)
+    model = onnxslim.slim(model)
+    unveil(model)
+    return model
 
 
 def _if_new(

@@ -11,6 +11,7 @@ from tensortune.optimize.models import BATCH, Artifact, Insight, Material
 from tensortune.optimize.sources.opening import open_source
 from tensortune.optimize.sources.placement import follow_device
 from tensortune.optimize.sources.source import Source
+from tensortune.optimize.targets.pytorch.bounds import bounds_of, described, dropped_guards
 from tensortune.optimize.targets.pytorch.checks import dropped
 from tensortune.optimize.targets.pytorch.entry_points import methods_of, public_attributes
 from tensortune.optimize.targets.pytorch.graph_checks import in_script
@@ -62,10 +63,12 @@ def _converted(
         attributes = [name for name in public_attributes(twin) if name.split(".")[0] in members]
     result = result_of(source, material.examples[0])
     flat, outputs = conversion.module.flat, conversion.outputs
+    bounds = bounds_of(source, material.examples)
     module = with_interface(
-        flat, source, result, outputs, conversion.sizes, repeated, members, definitions
+        flat, source, result, outputs, conversion.sizes, repeated, members, definitions, bounds
     )
-    return frozen(reloaded(module), methods, attributes), conversion.notes
+    notes = [*conversion.notes, *described(bounds), *dropped_guards(source)]
+    return frozen(reloaded(module), methods, attributes), notes
 
 
 def _repeated(original: Artifact, per_request: Sequence[str]) -> dict[str, tuple[str, int]]:

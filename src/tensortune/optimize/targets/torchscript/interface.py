@@ -9,6 +9,7 @@ import torch
 from tensortune.core.quantities import shown_shape
 from tensortune.optimize.sources.references import plain_name
 from tensortune.optimize.sources.source import Input, Source, leaves
+from tensortune.optimize.targets.pytorch.bounds import Bounds
 
 Sizes = Mapping[str, Sequence[int | None]]
 """The shapes to which inputs must keep. None is a free axis."""
@@ -23,6 +24,7 @@ def with_interface(
     repeated: Mapping[str, tuple[str, int]] | None = None,
     members: Mapping[str, Any] | None = None,
     definitions: Sequence[str] = (),
+    bounds: Bounds | None = None,
 ) -> Any:
     """`repeated` has the inputs that come as one row, each with the axis that counts the items.
 
@@ -36,6 +38,9 @@ def with_interface(
     parameters = "".join(f", {name}: {_type(value)}" for name, value in taken.items())
     texts = dict(part for name in taken for part in _parts(name, taken[name]))
     checks = "".join(_size_check(name, texts[name], sizes[name]) for name in sizes)
+    for (name, axis), (low, high) in (bounds or {}).items():
+        if axis or name not in (repeated or {}):
+            checks += _range_check(name, texts[name], axis, low, high)
     for name, (items, axis) in (repeated or {}).items():
         shape = f"[{texts[items]}.size({axis})] + {texts[name]}.size()[1:]"
         texts[name] += f".expand({shape}).contiguous()"
@@ -63,6 +68,13 @@ def _size_check(name: str, text: str, shape: Sequence[int | None]) -> str:
     tests += [f"{text}.size({n}) != {size}" for n, size in enumerate(shape) if size is not None]
     message = f"This model takes {name} only in the shape {shown_shape(tuple(shape))}."
     return f"    if {' or '.join(tests)}:\n        raise ValueError({message!a})\n"
+
+
+def _range_check(name: str, text: str, axis: int, low: int, high: int | None) -> str:
+    size = f"{text}.size({axis})"
+    test = f"{size} < {low}" if high is None else f"{size} < {low} or {size} > {high}"
+    message = f"Axis {axis} of {name} is outside the range for which the model was exported."
+    return f"    if {test}:\n        raise ValueError({message!a})\n"
 
 
 def _has_inputs(value: Any) -> bool:

@@ -1,0 +1,72 @@
+"""Read the ranges of sizes for which an exported program holds."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import torch
+
+from tensortune.core.quantities import listed
+from tensortune.optimize.models import Arrays
+from tensortune.optimize.sources.exported import Exported
+from tensortune.optimize.sources.source import Source
+
+Bounds = Mapping[tuple[str, int], tuple[int, int | None]]
+"""The least and the largest size, by an input's name and an axis."""
+LEAST_FREE = 2
+"""torch gives this as the least size of any free axis, but lets a program take 0 and 1."""
+MOST_GUARDS = 4
+
+
+def bounds_of(source: Source, examples: Sequence[Arrays], captured: Any = None) -> Bounds:
+    """Return those of a `.pt2`, within those of a program that was `captured` from the source.
+
+    A captured range is widened to the examples, as the result is verified on them.
+    """
+    found = {}
+    if isinstance(source.module, Exported):
+        program = source.module.program
+        values = [n.meta["val"] for n in program.module.graph.nodes if n.op == "placeholder"]
+        found = _ranges(source.module.names, program.fed(values))
+    if captured is not None:
+        nodes = {node.name: node for node in captured.graph.nodes}
+        values = [nodes[name].meta["val"] for name in captured.graph_signature.user_inputs]
+        for (name, axis), (low, high) in _ranges(source.inputs, values).items():
+            sizes = [each[name].shape[axis] for each in examples]
+            least, most = found.get((name, axis), (0, sys.maxsize))
+            found[name, axis] = max(least, min(low, *sizes)), min(most, max(high, *sizes))
+    return {
+        key: (low, high if high < sys.maxsize - 1 else None)
+        for key, (low, high) in found.items()
+        if low or high < sys.maxsize - 1
+    }
+
+
+def _ranges(names: Iterable[str], values: Iterable[Any]) -> dict[tuple[str, int], tuple[int, int]]:
+    found = {}
+    for name, value in zip(names, values, strict=True):
+        for axis, size in enumerate(value.shape if torch.is_tensor(value) else ()):
+            if isinstance(size, torch.SymInt) and not size.node.expr.is_number:
+                span = size.node.shape_env.bound_sympy(size.node.expr)
+                low = int(span.lower) if span.lower > LEAST_FREE else 0
+                found[name, axis] = low, int(min(span.upper, sys.maxsize))
+    return found
+
+
+def described(bounds: Bounds) -> list[str]:
+    parts = [
+        f"axis {axis} of {name} is " + (f"at least {low}" if high is None else f"{low} to {high}")
+        for (name, axis), (low, high) in bounds.items()
+    ]
+    return [f"As exported, it raises an error unless {listed(parts)}."] if parts else []
+
+
+def dropped_guards(source: Source, captured: Any = None) -> list[str]:
+    """Name the export's conditions on sizes that are no ranges. They are code, and are not run."""
+    guards = list(getattr(captured, "_guards_code", ()))
+    if isinstance(source.module, Exported):
+        guards = source.module.program.stored.get("guards_code") or []
+    if not guards:
+        return []
+    shown = listed([f"`{each:.100}`" for each in dict.fromkeys(guards)], MOST_GUARDS)
+    return [f"It drops the export's guards, and is not verified for sizes that break one: {shown}."]

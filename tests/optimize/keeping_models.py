@@ -242,3 +242,16 @@ class GuardedForExport(Plain):
     def forward(self, x):
         torch._check(x.max().item() < 1e6)  # checking
         return self.linear(x.float())
+
+
+class Describing(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.table = nn.Embedding(9, 4)
+
+    def forward(self, ids):
+        return {"states": self.table(ids), "label": "cat", "nothing": None}
+
+
+def describing():
+    return Describing(), torch.tensor([[1, 8], [0, 3]])

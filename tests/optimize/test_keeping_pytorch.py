@@ -222,3 +222,13 @@ def test_the_command_withholds_every_candidate_of_a_counter(folder):
     reasons = {each["target"]: each["reason"] for each in files}
     told = "it would freeze the model's state: `calls` changes from call to call"
     assert reasons == {"onnx": told, "torchscript": told}
+
+
+def test_a_result_that_is_no_tensor_and_the_lost_check_of_negative_ids_are_named():
+    from tensortune.optimize.sources.describing import describe
+    from tensortune.optimize.targets.pytorch.inventory import inventory
+
+    original = describe(Path(f"{MODELS}:describing"), Given(), {}, None)
+    assert "Results that are not tensors are dropped by any conversion: label." in original.remarks
+    [note] = inventory(Material(original.examples), original).lost_in_onnx
+    assert note.startswith("A negative id in ids counts from its table's end")

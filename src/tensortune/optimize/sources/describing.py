@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from torch import Tensor
+
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import listed
 from tensortune.graph.inputs import Given
@@ -131,6 +133,9 @@ def _remarks(probe: Probe, known: Known, shapes: Mapping[str, DeclaredShape]) ->
     arguments = leaves("", probe.source.arguments)
     if constants := [f"{n}={leaf!r:.40}" for n, leaf in arguments if not isinstance(leaf, Input)]:
         yield f"Arguments that are not tensors are kept as constants: {listed(constants, 8)}."
+    results = leaves("output", result_of(probe.source, probe.arrays))
+    if lost := [plain_name(n) for n, leaf in results if not isinstance(leaf, Tensor | None)]:
+        yield f"Results that are not tensors are dropped by any conversion: {listed(lost, 8)}."
     if guessed := [name for name in known.shapes if name not in known.dtypes]:
         types = listed([f"{name} as {probe.arrays[name].dtype}" for name in guessed], 8)
         yield f"No sample gives the inputs' types, so they are taken: {types}. --inputs sets them."

@@ -8,12 +8,14 @@ from typing import Any
 
 import torch
 
+from tensortune.core.quantities import listed
 from tensortune.graph.formats.torch.archive import opened
 from tensortune.optimize.models import Arrays, Artifact, Inventory, Material
 from tensortune.optimize.sources.exported import Exported
 from tensortune.optimize.sources.opening import open_source
 from tensortune.optimize.sources.scripted import Method
 from tensortune.optimize.sources.source import Source
+from tensortune.optimize.sources.tables import table_lengths
 from tensortune.optimize.targets.pytorch.checks import Check, dropped
 from tensortune.optimize.targets.pytorch.code_checks import in_code
 from tensortune.optimize.targets.pytorch.entry_points import attributes_of, methods_of, names_used
@@ -32,7 +34,17 @@ def inventory(material: Material, original: Artifact) -> Inventory:
         names, keeper = [name for name in every if name != own], "torchscript"
         files |= _labels(root) if original.format == "torchscript" else {}
     files |= {EXTRA + _harmless(name): data for name, data in extra_files(original).items()}
-    return Inventory(names, keeper, files, dropped(checks_of(source, material.examples)))
+    lost = [*dropped(checks_of(source, material.examples)), *_wrapping(source, material.examples)]
+    return Inventory(names, keeper, files, lost)
+
+
+def _wrapping(source: Source, examples: Sequence[Arrays]) -> list[str]:
+    """ONNX's `Gather` takes a negative index, which torch's embedding rejects."""
+    has_integers = any(array.dtype.kind == "i" for array in examples[0].values())
+    if not has_integers or not (names := list(table_lengths(source, examples[0]))):
+        return []
+    told = "counts from its table's end, where an embedding of the original raises"
+    return [f"A negative id in {listed(names, 8)} {told}."]
 
 
 def root_of(source: Source) -> Any:

@@ -149,7 +149,7 @@ def test_a_guard_that_is_no_range_is_named(torch, tmp_path):
     program = torch.export.export(module, (torch.tensor(noise(2, 8)),), dynamic_shapes=free)
     torch.export.save(program, tmp_path / "model.pt2")
     notes = build(tmp_path, Material(EXAMPLES), artifact(tmp_path / "model.pt2", "pt2"))
-    assert any("drops the export's guards" in note and "% 7" in note for note in notes)
+    assert any("drops the export's guards" in note and "x.size(1) % 7" in note for note in notes)
 
 
 def test_onnxslim_keeps_a_branch_on_one_length(torch):

@@ -22,14 +22,14 @@ def require_bounds(graph: Any, bounds: Mapping[tuple[str, int], tuple[int, int |
     nodes: list[Any] = []
 
     def add(operator: str, *operands: Any, **attributes: Any) -> str:
-        names = [
-            each if isinstance(each, str) else add("Constant", value=from_array(np.int64(each)))
-            for each in operands
-        ]
+        names = [each if isinstance(each, str) else constant(each) for each in operands]
         nodes.append(make_node(operator, names, [f"bounds/{len(nodes)}"], **attributes))
         return str(nodes[-1].output[0])
 
-    excess = add("Identity", 0)
+    def constant(value: int | list[int]) -> str:
+        return add("Constant", value=from_array(np.array(value, np.int64)))
+
+    excess = constant(0)
     for (name, axis), (low, high) in bounds.items():
         size = add("Gather", add("Shape", name), axis)
         beyond = [add("Sub", low, size)]

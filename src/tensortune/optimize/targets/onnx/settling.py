@@ -109,16 +109,16 @@ def _shapes(model: Any) -> Mapping[str, list[int]]:
 def _move_before_head(graph: Any, guard: Any) -> None:
     """The slice copies its tensor, and a language model's logits are far larger than its states."""
     makers = {name: node for node in graph.node for name in node.output}
-    weights = {each.name: each.dims for each in graph.initializer}
+    weights = {each.name: list(each.dims) for each in graph.initializer}
     readers = Counter(name for node in graph.node for name in _reads(node))
     readers.update(each.name for each in graph.output)
-    head, name = [], guard.input[0]
+    head, name = list[Any](), guard.input[0]
     while (node := makers.get(name)) and node.op_type in ("Add", "MatMul") and readers[name] == 1:
         head.insert(0, node)
         name = next((each for each in node.input if each not in weights), "")
         if node.op_type == "MatMul":
             break
-    sizes = weights.get(head[0].input[1], ()) if head and head[0].op_type == "MatMul" else ()
+    sizes = weights.get(head[0].input[1], []) if head and head[0].op_type == "MatMul" else []
     if len(sizes) != 2 or sizes[0] >= sizes[1]:
         return
     moved = {node.output[0] for node in (*head, guard)}

@@ -1,7 +1,9 @@
 """Read the ranges of sizes for which an exported program holds."""
 
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from textwrap import shorten
 from typing import Any
 
 import torch
@@ -15,7 +17,7 @@ Bounds = Mapping[tuple[str, int], tuple[int, int | None]]
 """The least and the largest size, by an input's name and an axis."""
 LEAST_FREE = 2
 """torch gives this as the least size of any free axis, but lets a program take 0 and 1."""
-MOST_GUARDS = 4
+MOST_GUARDS, LONGEST_GUARD = 4, 100
 
 
 def bounds_of(source: Source, examples: Sequence[Arrays], captured: Any = None) -> Bounds:
@@ -68,5 +70,13 @@ def dropped_guards(source: Source, captured: Any = None) -> list[str]:
         guards = source.module.program.stored.get("guards_code") or []
     if not guards:
         return []
-    shown = listed([f"`{each:.100}`" for each in dict.fromkeys(guards)], MOST_GUARDS)
+    texts = sorted({_readable(each, source.inputs) for each in guards}, key=lambda t: (len(t), t))
+    shown = listed([f"`{shorten(each, LONGEST_GUARD)}`" for each in texts], MOST_GUARDS)
     return [f"It drops the export's guards, and is not verified for sizes that break one: {shown}."]
+
+
+def _readable(guard: str, inputs: Sequence[str]) -> str:
+    """Write `L['x'].size()[1]` as `x.size(1)`. A captured program has its inputs in `tensors`."""
+    for number, name in enumerate(inputs):
+        guard = guard.replace(f"L['tensors'][{number}]", name)
+    return re.sub(r"L\['(\w+)'\]", r"\1", re.sub(r"\.size\(\)\[(\d+)\]", r".size(\1)", guard))

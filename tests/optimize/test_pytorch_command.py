@@ -71,10 +71,11 @@ def test_mixed_mode_reloads_and_takes_one_row_for_each_request(folder):
         torch.testing.assert_close(loaded(user=user, x=x), original(x, user.expand(batch, 2)))
 
 
-def test_code_that_nothing_converts_is_already_the_fastest(folder):
+def test_code_that_nothing_converts_is_not_called_the_fastest(folder):
     report = optimized(THROUGH_NUMPY)
     assert report["kept_original"]
-    assert "already the fastest" in report["summary"]
+    assert report["summary"].startswith("No other model was made and verified, so none was timed.")
+    assert "fastest" not in report["summary"]
     assert all("my model.py:5" in each["reason"] for each in report["candidates"])
     assert sorted(os.listdir("my result")) == ["report.html", "report.json"]
 

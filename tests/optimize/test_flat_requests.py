@@ -206,4 +206,5 @@ def test_ragged_and_padded_features_are_unpacked(models, passes, folder):
     feed = {"ragged": np.int64([[-1, -1], [4, 5]]), "padded": np.int64([[1, -1], [2, 3]])}
     feed["scalar"] = np.float32([2, 1])
     flat = passes.clean(passes.unpack_examples(models.flat_of(path)))
+    assert any("counts as padding" in note for note in flat.notes)
     models.check(flat, folder / "out", feed, expected, with_onnx=False)

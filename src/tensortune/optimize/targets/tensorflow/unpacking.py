@@ -80,6 +80,9 @@ def unpack_examples(flat: Flat) -> Flat:
         if node.op in ("Shape", "Size") and _origin(editor, node.input[0]) == serialised:
             replacements[f"{node.name}:0"] = _batch_size(editor, node)
     note = f"Takes the {len(editor.inputs):,} features as tensors, in place of tf.Examples."
+    shapes = (editor.node(each).attr["shape"].shape for each in editor.inputs.values())
+    if any(axis.size < 0 for shape in shapes for axis in shape.dim[1:]):
+        note += " In a list, each -1, 0.0 or empty string counts as padding."
     editor.inputs |= others
     editor.rewire(replacements)
     if editor.node(serialised) in needed(editor.nodes, editor.ends()):

@@ -378,3 +378,26 @@ def test_the_search_for_a_side_gives_up_an_input_on_which_a_loop_never_ends(torc
     source = Source(torch.jit.script(module) if is_scripted else module, {"x": Input("x")})
     [remark] = explored(source).remarks
     assert "was never true" in remark
+
+
+def test_a_refused_side_is_still_the_one_taken_where_a_lookup_gives_zeros_as_on_a_gpu(torch):
+    from onnx.reference import ReferenceEvaluator
+    from onnx.reference.op_run import OpRun
+
+    from tensortune.optimize.targets.onnx import exporting
+
+    class Gather(OpRun):
+        def _run(self, data, indices, axis=0):
+            found = np.take(data, indices, axis, mode="clip")
+            return (np.asarray(found if (indices < data.shape[axis]).all() else found & False),)
+
+    source, results = source_of("Rare"), {"output": Slot("float32", None)}
+    inputs = {"x": Slot("float32", ("batch", "length", 4))}
+    original = Artifact(MODELS, "eager", inputs, tuple(results), {}, (), results)
+    model = exporting._exported(exporting._trace, source, EXAMPLES, original)[0]
+    session = ReferenceEvaluator(model, new_ops=[Gather])
+    require_same(
+        source.module,
+        lambda x: torch.tensor(session.run(None, {"x": x.numpy()})[0]),
+        [np.float32([[[1234.5, 0, 0, 0]]]), noise(1, 2)],
+    )

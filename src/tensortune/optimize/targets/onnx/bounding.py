@@ -14,7 +14,7 @@ LOOKUP = "size_outside_the_exported_range"
 
 
 def require_bounds(graph: Any, bounds: Mapping[tuple[str, int], tuple[int, int | None]]) -> None:
-    """ONNX has no exception, so an output goes through a lookup that any other size fails."""
+    """ONNX has no exception, so an output waits for a lookup that any other size fails."""
     inputs = {each.name for each in graph.input}
     computed = [each.name for each in graph.output if each.name not in inputs]
     if not bounds or not computed:
@@ -36,9 +36,9 @@ def require_bounds(graph: Any, bounds: Mapping[tuple[str, int], tuple[int, int |
         if high is not None:
             beyond.append(add("Sub", size, high))
         excess = add("Max", excess, *beyond)
+    zero = add("Gather", [0], excess, name=LOOKUP)  # Of the output, a GPU would give zeros.
     output, unchecked = computed[0], f"{computed[0]}/unchecked"
     rename(graph, {output: unchecked})
     next(each for each in graph.output if each.name == unchecked).name = output
-    operands = [add("Unsqueeze", unchecked, [0]), excess]
-    lookup = make_node("Gather", operands, [output], LOOKUP)
-    graph.node.extend([*nodes, lookup])
+    operands = [add("Unsqueeze", unchecked, [0]), zero]
+    graph.node.extend([*nodes, make_node("Gather", operands, [output])])

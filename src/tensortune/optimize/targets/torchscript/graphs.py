@@ -53,16 +53,20 @@ def require(top: Any, test: Any, wanted: bool, message: str) -> None:
 
 
 def insisting(top: Any, test: Any, wanted: bool, message: str) -> Any:
-    """Likewise, and return a tensor that is `wanted`. In ONNX, computing that one fails."""
+    """Likewise, and return a tensor that is `wanted`. In ONNX, computing that one fails.
+
+    On a GPU the lookup gives zero instead, and the tensor is then still the test's value.
+    """
     require(top, test, wanted, message)
     with paused():
-        answers = torch.tensor([wanted])
+        answers = torch.tensor([True])
     zero, one, answers = map(top.insertConstant, (0, 1, answers))
     choice = top.insertNode(top.create("prim::If", [test], 0))
     for way in (True, False):
         choice.addBlock().registerOutput(zero if way == wanted else one)
     index = choice.addOutput().setType(TYPES[int])
-    return top.insertNode(top.create("aten::select", [answers, zero, index])).output()
+    holds = top.insertNode(top.create("aten::select", [answers, zero, index])).output()
+    return holds if wanted else top.insertNode(top.create("aten::logical_not", [holds])).output()
 
 
 def value_of(item: Any, kind: type | None = None) -> Any:

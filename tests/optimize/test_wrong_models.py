@@ -202,6 +202,11 @@ RARE = {
         {"zero": 0, "rows": 500, "table": noise(500, 2)},
         {"table": noise(500, 2) * np.where(np.arange(500) // 100 == 3, 0, 1)[:, None]},
     ),
+    "features that share a table, each at its offset": (
+        "(int64[n, 3] x) => (float[n, 3, 2] y) { i = Add(x, starts) y = Gather(table, i) }",
+        {"starts": [0, 100, 490], "table": noise(500, 2)},
+        {"table": noise(500, 2) * np.where(np.arange(500) // 100 == 3, 0, 1)[:, None]},
+    ),
     "ids that are given as floats": (
         "(float[n] x) => (float[n, 2] y) { i = Cast<to=7>(x) y = Gather(table, i) }",
         {"table": noise(500, 2)},

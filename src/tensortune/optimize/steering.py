@@ -47,11 +47,8 @@ class Steering:
         self._reach = {n: own[n].reach for n in self._floats if own[n].reach > LARGER}
         self._may_be_nan = [name for name in self._floats if Use.NAN_TEST in own[name].uses]
         self._ranked = [name for name in self._floats if Use.RANKING in own[name].uses]
-        self._tables = {
-            name: sorted(own[name].tables)
-            for name in own
-            if own[name].tables and not samples.valid_range(name, is_index=True)
-        }
+        tables = {n: _unmet(own[n].tables, samples.valid_range(n, is_index=True)) for n in own}
+        self._tables = {name: each for name, each in tables.items() if each}
         self._wrapped = [n for n in own if kinds[n] != "f" and Use.REMAINDER in own[n].uses]
         self._logged = [name for name in self._floats if Use.LOGARITHM in own[name].uses]
 
@@ -276,9 +273,11 @@ class Steering:
 
     def _across_table(self, number: int, name: str, like: Array) -> Array:
         """One of the ids is the table's last."""
-        end = self._tables[name][min(number, len(self._tables[name]) - 1)]
-        ids = np.asarray(self._random.integers(end, size=like.shape))
-        ids.flat[:1] = end - 1
+        table = np.array(self._tables[name][min(number, len(self._tables[name]) - 1)])
+        own = along_features(table, like.shape)
+        ends = np.broadcast_to(table.min() if own is None else own, like.shape)
+        ids = np.asarray(self._random.integers(ends))
+        ids.flat[:1] = ends.flat[:1] - 1
         return ids
 
     def _on_a_grid(self, name: str, like: Array) -> Array:
@@ -303,6 +302,13 @@ class Steering:
                     is_nan = is_nan & (np.indices(is_nan.shape[-1:]).sum(0) == column)
                 arrays[name] = np.where(is_nan, np.nan, arrays[name]).astype(arrays[name].dtype)
             yield replace(self._samples.labelled_batch("NaN", arrays), needs_numbers=True)
+
+
+def _unmet(
+    tables: Iterable[tuple[int, ...]], known: tuple[float, float] | None
+) -> list[tuple[int, ...]]:
+    """Return the tables that ordinary ids miss: their range is unknown, or reaches beyond them."""
+    return sorted(ends for ends in tables if not known or min(ends) <= known[1])
 
 
 def _distinct(regions: list[Region]) -> list[Region]:

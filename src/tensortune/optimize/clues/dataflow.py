@@ -1,5 +1,6 @@
 """Follow the inputs through a graph once, and note what is done with them."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -139,8 +140,11 @@ class _Walk:
         table, ids = node.inputs[:2]
         if table.shape and (rows := table.shape[0]) and not self.flow(table).inputs:
             for affine in self.flow(ids).affines:
-                if (affine.scale == 1).all() and 1 < (end := rows - affine.shift.max()) < np.inf:
-                    self.clues.inputs[affine.input].tables.add(int(end))
+                if (affine.scale == 1).all() and (np.abs(affine.shift) < rows).all():
+                    # Features that share a table each have the rows up to the next one's offset.
+                    starts = np.unique([*affine.shift, rows])
+                    ends = starts[np.searchsorted(starts, affine.shift, "right")] - affine.shift
+                    self.clues.inputs[affine.input].tables.add(tuple(map(math.ceil, ends)))
 
     def _counts_positions(self, tensor: Tensor) -> bool:
         """Whether it may be `range(n)`, which a length is compared with to make a mask."""

@@ -57,8 +57,8 @@ class InputClues:
     uses: set[Use] = field(default_factory=set)
     reach: float = 0
     """The largest threshold that is applied further on, where no input value follows from it."""
-    tables: set[int] = field(default_factory=set)
-    """For each table that it indexes, the first value that lies beyond it."""
+    tables: set[tuple[int, ...]] = field(default_factory=set)
+    """For each table that it indexes, the first value beyond it: one, or one for each feature."""
     words: list[bytes] = field(default_factory=list)
 
 

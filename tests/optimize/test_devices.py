@@ -131,7 +131,7 @@ def test_traced_result_follows_map_location(folder):
 
     write({"m.py": TRACED})
     original = describe(folder / "m.py:build", Given(), {}, None)
-    build(folder, Material(original.examples), original)
+    build(folder, Material([*original.examples, {"x": np.ones((4, 3), "float32")}]), original)
     x = torch.ones(2, 3, device="meta")
     moved = torch.jit.load("model.pt", map_location="meta")
     for _ in range(4):  # The executor optimises it after some runs.

@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 from tensortune.graph.inputs import Array
 
-SMALL = 1024
-"""In elements. Larger constants are not read."""
 
 
 class Region(NamedTuple):

@@ -12,8 +12,8 @@ from tensortune.graph.formats.torch.operators import ROLES, pure_name
 from tensortune.graph.view import Node, Role, Tensor
 from tensortune.optimize.clues import operators
 from tensortune.optimize.clues.dataflow import clues_in
-from tensortune.optimize.clues.findings import SMALL, Clues
-from tensortune.optimize.models import Artifact
+from tensortune.optimize.clues.findings import Clues
+from tensortune.optimize.models import MAX_CONSTANT_SIZE, Artifact
 from tensortune.optimize.sources.opening import open_source
 from tensortune.optimize.sources.references import plain_name
 from tensortune.optimize.sources.source import as_array, leaves, named_outputs
@@ -55,7 +55,7 @@ class _Watch(TorchDispatchMode):  # type: ignore[misc]
         if not isinstance(value, torch.Tensor):
             return Tensor("", None, (), values=value if isinstance(value, int | float) else None)
         if value not in self._tensors:
-            is_small = _storage(value) and value.numel() <= SMALL and not value.is_complex()
+            is_small = _storage(value) and value.numel() <= MAX_CONSTANT_SIZE and not value.is_complex()
             self.made(value, as_array(value) if is_small else None)
         tensor: Tensor = self._tensors[value]
         written = self._writes.get(_storage(value), tensor)

@@ -3,8 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from tensortune.optimize.clues.findings import SMALL
-from tensortune.optimize.models import Artifact, Inapplicable, Insight, Inventory, Material, Request
+from tensortune.optimize.models import MAX_CONSTANT_SIZE, Artifact, Inapplicable, Insight, Inventory, Material, Request
 from tensortune.optimize.targets.tensorflow.checks import lost_between, lost_in_onnx
 from tensortune.optimize.targets.tensorflow.cleaning import clean
 from tensortune.optimize.targets.tensorflow.columns.fusing import fuse
@@ -23,7 +22,7 @@ def inspect(original: Artifact) -> Insight:
     flat = load(original)
     recovery = recover(flat)
     small = {
-        tensor_name(node): a for node, a in flat.weights.items() if a.ndim < 2 and a.size <= SMALL
+        tensor_name(node): a for node, a in flat.weights.items() if a.ndim < 2 and a.size <= MAX_CONSTANT_SIZE
     }
     return Insight(hints(flat, recovery), recovery.left, variables=small)
 

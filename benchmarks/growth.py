@@ -13,7 +13,7 @@ from pathlib import Path
 
 from speed_usage import measure
 
-from tensortune.checker.rules import RULES
+from tensortune.checker.rules.registry import RULES
 
 CHECK = [sys.executable, "-m", "tensortune", "check", ".", "--no-cache", "--jobs", "1"]
 START = """import numpy as np

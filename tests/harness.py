@@ -9,7 +9,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from tensortune.checker.engine import check
+from tensortune.checker.engine.run import check
 from tensortune.cli.main import main
 
 ROOT = Path(__file__).parents[1]

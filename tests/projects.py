@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from textwrap import dedent
 
-from tensortune.checker.engine import check
+from tensortune.checker.engine.run import check
 from tensortune.core.findings import Finding
 
 

@@ -10,8 +10,8 @@ from harness import COMMAND, LOOP, SLOW_MAP, STEP, WARNING, example_files, noteb
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tensortune.checker import analysis, cache, findings, loading
-from tensortune.checker.engine import check
+from tensortune.checker.engine import cache, diagnostics, incremental, loader
+from tensortune.checker.engine.run import check
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -59,16 +59,16 @@ def work(monkeypatch):
     """The files that were lowered, and those whose part was judged."""
     done = {"lowered": [], "judged": []}
 
-    def lower(path, draft, real=loading._load_file):
+    def lower(path, draft, real=loader._load_file):
         done["lowered"].append(path.name)
         return real(path, draft)
 
-    def judge(task, real=analysis.judge):
+    def judge(task, real=incremental.judge):
         done["judged"] += task.part
         return real(task)
 
-    monkeypatch.setattr(loading, "_load_file", lower)
-    monkeypatch.setattr(analysis, "judge", judge)
+    monkeypatch.setattr(loader, "_load_file", lower)
+    monkeypatch.setattr(incremental, "judge", judge)
 
     def of_check(**options):
         done.update(lowered=[], judged=[])
@@ -151,7 +151,7 @@ def test_findings_made_while_a_file_changed_are_not_kept(monkeypatch):
     write({"a.py": WARNING})
     expected = check(["."], no_cache=True)
     with monkeypatch.context() as patch:
-        patch.setattr(findings, "read_bytes", lambda path: b"# Half saved.\n")
+        patch.setattr(diagnostics, "read_bytes", lambda path: b"# Half saved.\n")
         check(["."])
     assert check(["."]) == expected
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tensortune.checker.knowledge.catalogue import (
+from tensortune.checker.frameworks.tensorflow.catalogue import (
     Op,
     find_op,
     major_version_of,

@@ -7,8 +7,8 @@ import pytest
 from harness import EXAMPLE, LOOP, STEP, WARNING, example_files, invoke, json_report, write
 
 from tensortune import __version__
-from tensortune.checker import engine
-from tensortune.checker.rules import RULES
+from tensortune.checker.engine import run
+from tensortune.checker.rules.registry import RULES
 from tensortune.graph.rules import RULES as GRAPH_RULES
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -140,7 +140,7 @@ def test_failure_is_never_mistaken_for_findings(monkeypatch, error, status):
     def fail(*arguments, **options):
         raise error
 
-    monkeypatch.setattr(engine.Run, "report", fail)
+    monkeypatch.setattr(run.Run, "report", fail)
     assert invoke("check").exit_code == status
 
 

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from programs import PROGRAMS
 
-from tensortune.checker import loading, workers
-from tensortune.checker.engine import check
-from tensortune.checker.judging import Judged
+from tensortune.checker.engine import loader, pool
+from tensortune.checker.engine.rule_runner import Judged
+from tensortune.checker.engine.run import check
 
 FILES = {f"{name}/{path}": text for name, files in PROGRAMS.items() for path, text in files.items()}
 FILES |= {"broken.py": "x = = 1\ny = 2\n", "binary.py": b"\0"}
@@ -26,8 +26,8 @@ def expected():
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(workers, "BYTES_PER_WORKER", 1000)
-    monkeypatch.setattr(loading, "BATCH_BYTES", 1000)
+    monkeypatch.setattr(pool, "BYTES_PER_WORKER", 1000)
+    monkeypatch.setattr(loader, "BATCH_BYTES", 1000)
 
 
 @settings(max_examples=8)
@@ -77,7 +77,7 @@ def test_workers(expected, small_batches, monkeypatch, jobs):
     def record(results):
         (judged if isinstance(results, Judged) else loaded).append(results)
 
-    monkeypatch.setattr(workers, "ProcessPoolExecutor", Pool)
+    monkeypatch.setattr(pool, "ProcessPoolExecutor", Pool)
     assert check_files(FILES, jobs=jobs) == expected
     assert len(judged) > 1
     assert sum(map(len, loaded)) == sum(name.endswith(".py") for name in FILES)
@@ -87,7 +87,7 @@ def test_workers_that_die(expected, small_batches, monkeypatch):
     def dying_pool(count, **options):
         return ProcessPoolExecutor(count, initializer=os._exit, initargs=(1,))
 
-    monkeypatch.setattr(workers, "ProcessPoolExecutor", dying_pool)
+    monkeypatch.setattr(pool, "ProcessPoolExecutor", dying_pool)
     assert check_files(FILES, jobs=2) == expected
 
 
@@ -96,5 +96,5 @@ def test_system_without_worker_processes(expected, small_batches, monkeypatch, e
     def no_pool(count, **options):
         raise error
 
-    monkeypatch.setattr(workers, "ProcessPoolExecutor", no_pool)
+    monkeypatch.setattr(pool, "ProcessPoolExecutor", no_pool)
     assert check_files(FILES, jobs=2) == expected

@@ -12,9 +12,9 @@ from harness import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tensortune.checker import diffs, findings
-from tensortune.checker.engine import check
-from tensortune.checker.rules import RULES
+from tensortune.checker.engine import diagnostics, diffs
+from tensortune.checker.engine.run import check
+from tensortune.checker.rules.registry import RULES
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -76,7 +76,7 @@ COPIES = 40
 @pytest.mark.parametrize("code", [rule.code for rule in RULES])
 def test_later_copies_of_a_slow_example_cost_no_more_to_judge(code, in_function, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    monkeypatch.setattr(findings.Text, "fix", lambda *_: None)
+    monkeypatch.setattr(diagnostics.Text, "fix", lambda *_: None)
     growth, calls = importlib.import_module("growth"), []
     for count in (1, COPIES, 2 * COPIES, 3 * COPIES):
         growth.write_case(Path(), code, count, ".py", in_function)

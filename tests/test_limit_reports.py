@@ -7,7 +7,7 @@ import pytest
 from harness import invoke, json_report, write
 
 import tensortune
-from tensortune.checker import analysis, survey
+from tensortune.checker.engine import incremental, survey
 from tensortune.core.findings import Limit
 
 REASON = "the calls go too deep"
@@ -18,7 +18,7 @@ def judged_parts(folder, monkeypatch):
     """Every file reaches limits: out of order, and one of them twice."""
     parts = []
 
-    def judge(task, real=analysis.judge):
+    def judge(task, real=incremental.judge):
         judged = real(task)
         parts.append(task.part)
         for path in reversed(task.part):
@@ -26,7 +26,7 @@ def judged_parts(folder, monkeypatch):
                 judged.limits += [Limit(path, None, line, code, REASON)] * (code in task.codes)
         return judged
 
-    monkeypatch.setattr(analysis, "judge", judge)
+    monkeypatch.setattr(incremental, "judge", judge)
     files = dict.fromkeys(["one/a.py", "one/b.py", "two/c.py"], "import tensorflow")
     write({".git/HEAD": "", **files})
     return parts

@@ -18,7 +18,7 @@ from harness import (
     write,
 )
 
-from tensortune.checker import source
+from tensortune.checker.frontend import source
 
 pytestmark = pytest.mark.usefixtures("folder")
 

@@ -3,7 +3,7 @@
 import pytest
 from miniatures import check, each_group
 
-from tensortune.checker import loading
+from tensortune.checker.engine import loader
 
 PADDING = "unrelated_code.py"
 COMMON_NAMES = """
@@ -32,14 +32,14 @@ TEXT = _padding()
 
 @pytest.fixture(autouse=True)
 def _padding_is_lowered_once(monkeypatch, known={}):  # noqa: B006
-    def load_file(path, draft, real=loading._load_file):
+    def load_file(path, draft, real=loader._load_file):
         if path.name != PADDING:
             return real(path, draft)
         if not known:
             known[PADDING] = real(path, draft)
         return known[PADDING]
 
-    monkeypatch.setattr(loading, "_load_file", load_file)
+    monkeypatch.setattr(loader, "_load_file", load_file)
 
 
 def padded(files):

@@ -3,7 +3,7 @@
 import pytest
 from harness import check_files, json_report, write
 
-from tensortune.checker.requirements import DeclaredReleases, parse_release
+from tensortune.checker.engine.declared_versions import DeclaredReleases, parse_release
 
 OLD, NEW, ANY_2, UNKNOWN = "before 2.5", "from 2.5", "any 2", "unknown"
 MANIFESTS = [

@@ -5,7 +5,7 @@ import re
 import pytest
 from projects import check_project
 
-from tensortune.checker.rules import RULES
+from tensortune.checker.rules.registry import RULES
 from tensortune.core.findings import Level
 
 # Defines the names that the examples take for granted.

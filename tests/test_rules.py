@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from projects import check_project
 
-from tensortune.checker.rules import RULES
+from tensortune.checker.rules.registry import RULES
 from tensortune.core.findings import Finding, Level
 
 FOLDER = Path(__file__).parent / "rules"

@@ -7,9 +7,9 @@ import pytest
 from harness import ROOT, SLOW_MAP, STEP, WARNING
 from miniatures import MINIATURES, check, each_group
 
-from tensortune.checker.model import limits
-from tensortune.checker.model.limits import CutShortError, SearchLimit
-from tensortune.checker.rules import map_before_batch
+from tensortune.checker.rules.tensorflow.map_before_batch import rule
+from tensortune.checker.semantic.query import limits
+from tensortune.checker.semantic.query.limits import CutShortError, SearchLimit
 
 LIMITS = {name: each for name, each in vars(limits).items() if isinstance(each, SearchLimit)}
 
@@ -81,7 +81,7 @@ def test_cut_while_a_fix_is_planned_keeps_the_finding_alone(monkeypatch):
     def cut_short(*_):
         raise CutShortError(limits.MAX_HOLDERS)
 
-    monkeypatch.setattr(map_before_batch, "move_map", cut_short)
+    monkeypatch.setattr(rule, "move_map", cut_short)
     report = check({"main.py": SLOW_MAP})
     assert [(f.level, f.fix) for f in report.findings if f.code == "TT201"] == [("warning", None)]
     assert [(each.code, each.line) for each in report.limits] == [("TT201", 3)]

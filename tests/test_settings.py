@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from harness import FAST_MAP, SLOW_MAP, WARNING, invoke, json_report, write
 
-from tensortune.checker.settings import Settings
+from tensortune.checker.engine.settings import Settings
 from tensortune.cli.check import check
 
 pytestmark = pytest.mark.usefixtures("folder")

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from harness import WARNING, invoke, json_report, write
 
-from tensortune.checker import loading
-from tensortune.checker.engine import check
+from tensortune.checker.engine import loader
+from tensortune.checker.engine.run import check
 from tensortune.core.findings import Level
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -68,13 +68,13 @@ def test_text_that_is_not_python():
 
 
 def test_failure_on_one_file_does_not_end_the_run(monkeypatch):
-    def summarise(parsed, real=loading.summarise):
+    def summarise(parsed, real=loader.summarise):
         if "poison" in parsed.text:
             raise KeyError("poison")
         return real(parsed)
 
     write({"bad.py": "poison = 1\n"})
-    monkeypatch.setattr(loading, "summarise", summarise)
+    monkeypatch.setattr(loader, "summarise", summarise)
     assert_skipped("internal-error", "KeyError")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import FAST_MAP, LOOP, SLOW_MAP, STEP, WARNING, invoke, json_report, write
 
-from tensortune.checker import engine, survey
+from tensortune.checker.engine import run, survey
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -52,11 +52,11 @@ def test_progress_goes_to_standard_error_and_tables_end_the_report():
     ],
 )
 def test_bad_project_is_named_and_the_others_are_checked(monkeypatch, fault, cause):
-    def discover(root, *arguments, real=engine.discover):
+    def discover(root, *arguments, real=run.discover):
         return fault() if root.name == "bad" else real(root, *arguments)
 
     write({"bad/a.py": WARNING, "good/a.py": WARNING})
-    monkeypatch.setattr(engine, "discover", discover)
+    monkeypatch.setattr(run, "discover", discover)
     monkeypatch.setattr(survey, "multiprocessing", multiprocessing.get_context("fork"))
     monkeypatch.setattr(survey, "MOST_SECONDS", 5)
     report = json_report("--each")

@@ -2,7 +2,7 @@
 
 from projects import write_project
 
-from tensortune.checker.engine import check
+from tensortune.checker.engine.run import check
 from tensortune.core.findings import Level
 from tensortune.report.formats import render
 

@@ -15,7 +15,8 @@ from catalogue.ops import derive_ops
 from catalogue.public_api import version_1_api, version_2_api
 from catalogue.versions import version_markers
 
-COMMITTED = Path(__file__).parents[1] / "src/tensortune/checker/knowledge/catalogue.json"
+CHECKER = Path(__file__).parents[1] / "src" / "tensortune" / "checker"
+COMMITTED = CHECKER / "frameworks" / "tensorflow" / "catalogue.json"
 
 
 def derive() -> dict[str, Mapping[str, object]]:

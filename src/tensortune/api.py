@@ -33,7 +33,7 @@ def check(
     that could not be fixed is named in the report's `failures`.
     """
     options = dict(locals())
-    from tensortune.checker.engine import Run
+    from tensortune.checker.engine.run import Run
 
     listed = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
     if not all(isinstance(path, str | os.PathLike) for path in listed):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from framework.fix_programs import MAIN
 
-from tensortune.checker.knowledge.batching import KERAS_TWINS
+from tensortune.checker.frameworks.tensorflow.data.batch_rules import KERAS_TWINS
 
 HEAD = """\
 import numpy as np

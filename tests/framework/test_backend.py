@@ -4,7 +4,7 @@ import inspect
 
 import pytest
 
-from tensortune.checker.knowledge import backend
+from tensortune.checker.frameworks.tensorflow import keras_backend
 
 pytestmark = pytest.mark.framework
 
@@ -48,7 +48,7 @@ ARGUMENTS = {
     **dict.fromkeys(("reverse", "squeeze"), lambda p, v: (p(1, 4), 0)),
     **dict.fromkeys(("update", "update_add", "update_sub"), lambda p, v: (v, p(4, 4))),
     **dict.fromkeys(
-        backend.RANDOM - {"dropout"} | {"ones", "zeros", "placeholder"}, lambda p, v: (SHAPE,)
+        keras_backend.RANDOM - {"dropout"} | {"ones", "zeros", "placeholder"}, lambda p, v: (SHAPE,)
     ),
     **dict.fromkeys(
         ("random_normal_variable", "random_uniform_variable"), lambda p, v: (SHAPE, 0, 1)
@@ -79,7 +79,7 @@ def added_again(graph, action):
     return graph.get_operations()[count:]
 
 
-@pytest.mark.parametrize("name", sorted(backend.OPS))
+@pytest.mark.parametrize("name", sorted(keras_backend.OPS))
 def test_op_adds_nodes_of_its_class(name, graph, keras):
     def placeholder(*shape):
         return keras.backend.placeholder(shape)
@@ -93,7 +93,7 @@ def test_op_adds_nodes_of_its_class(name, graph, keras):
     nodes = added_again(graph, lambda: function(*arguments))
     assert nodes
 
-    op, types = backend.backend_op(f"tf_keras.backend.{name}"), {node.type for node in nodes}
+    op, types = keras_backend.backend_op(f"tf_keras.backend.{name}"), {node.type for node in nodes}
     makes_object = name == "function" or not types.isdisjoint(("VarHandleOp", "Placeholder"))
     draws = any("Random" in kind or "Truncated" in kind for kind in types)
     assert op.distinct == makes_object
@@ -102,7 +102,7 @@ def test_op_adds_nodes_of_its_class(name, graph, keras):
     assert op.several == isinstance(function(*arguments), list | tuple)
 
 
-@pytest.mark.parametrize("name", sorted(backend.RUNS))
+@pytest.mark.parametrize("name", sorted(keras_backend.RUNS))
 def test_run_gives_values_and_adds_nothing(name, graph, keras):
     variable, function = keras.backend.variable(3.0), getattr(keras.backend, name)
     given, wanted = ([variable], [3.0]) if name.startswith("batch") else (variable, 3.0)
@@ -117,7 +117,7 @@ def test_function_is_run_without_adding_anything(graph, keras):
     assert double([3.0]) == [6.0]
 
 
-@pytest.mark.parametrize("name", sorted(backend.MODEL_RUNS))
+@pytest.mark.parametrize("name", sorted(keras_backend.MODEL_RUNS))
 def test_model_method_adds_nothing(name, graph, keras):
     import numpy as np
 

@@ -8,9 +8,13 @@ from operator import attrgetter
 
 import pytest
 
-from tensortune.checker.knowledge.batching import MEASURED, OnBatch, on_batch
-from tensortune.checker.knowledge.catalogue import find_op
-from tensortune.checker.knowledge.workload import HEAVY_WORK, heavy_work, is_python_callback
+from tensortune.checker.frameworks.tensorflow.catalogue import find_op
+from tensortune.checker.frameworks.tensorflow.data.batch_rules import MEASURED, OnBatch, on_batch
+from tensortune.checker.frameworks.tensorflow.data.op_costs import (
+    HEAVY_WORK,
+    heavy_work,
+    is_python_callback,
+)
 
 pytestmark = pytest.mark.framework
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tensortune.checker.knowledge import catalogue
-from tensortune.checker.knowledge.catalogue import find_op, major_version_of
+from tensortune.checker.frameworks.tensorflow import catalogue
+from tensortune.checker.frameworks.tensorflow.catalogue import find_op, major_version_of
 
 pytestmark = pytest.mark.framework
 

@@ -5,7 +5,11 @@ from operator import attrgetter
 
 import pytest
 
-from tensortune.checker.knowledge.safety import DTYPE_POSITIONS, FLOAT_BY_DEFAULT, SEED_POSITIONS
+from tensortune.checker.frameworks.tensorflow.fix_safety import (
+    DTYPE_POSITIONS,
+    FLOAT_BY_DEFAULT,
+    SEED_POSITIONS,
+)
 
 pytestmark = pytest.mark.framework
 

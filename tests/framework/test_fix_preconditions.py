@@ -6,7 +6,7 @@ import pytest
 from framework.fix_oracle import output_of, run
 from framework.fix_programs import MAIN, Copy
 
-from tensortune.checker.knowledge import torchscript
+from tensortune.checker.rules.torch.traced_control_flow import torchscript_api
 
 pytestmark = pytest.mark.framework
 
@@ -161,16 +161,16 @@ def test_torchscript_has_every_listed_name_with_the_listed_result():
 
     spelt = {"TENSOR": "Tensor", "TENSORS": "List[Tensor]", "INT": "int", "NUMBER": "number"}
     casts = {"float", "long"}  # The compiler rewrites these to `to`.
-    for name, result in torchscript.TENSOR_METHODS.items():
+    for name, result in torchscript_api.TENSOR_METHODS.items():
         assert name in casts or spelt[result.name] in results(name), name
-    for name in torchscript.FUNCTIONS:
+    for name in torchscript_api.FUNCTIONS:
         module_name, _, last = name.rpartition(".")
         if module_name.startswith("torch"):
             function = getattr(torch if module_name == "torch" else torch.nn.functional, last)
             assert _find_builtin(function) or _try_get_dispatched_fn(function) or script(function)
 
 
-@pytest.mark.parametrize("name", sorted(torchscript.LAYERS))
+@pytest.mark.parametrize("name", sorted(torchscript_api.LAYERS))
 def test_listed_layer_can_be_scripted(name):
     import inspect
 

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 import pytest
 
-from tensortune.checker.knowledge import safety
+from tensortune.checker.frameworks.tensorflow import fix_safety
 from tensortune.checker.proofs.arrays import CONVERTED_ALIKE
 from tensortune.checker.proofs.libraries import FUNCTIONS, overrides_module
 from tensortune.checker.proofs.libraries.torch import NEW_RESULTS
@@ -31,7 +31,7 @@ def applied(name, operand):
     return op(*(others.get(each, operand) for each in needed))
 
 
-@pytest.mark.parametrize("name", sorted(safety.KEEPS_SHAPE))
+@pytest.mark.parametrize("name", sorted(fix_safety.KEEPS_SHAPE))
 def test_op_keeps_the_shape(name):
     import tensorflow as tf
 
@@ -39,14 +39,14 @@ def test_op_keeps_the_shape(name):
     assert applied(name, tf.fill([2, 4, 3], value)).shape == (2, 4, 3)
 
 
-@pytest.mark.parametrize("name", sorted(safety.OPS_KEEP_DTYPE - {"reshape", "expand_dims"}))
+@pytest.mark.parametrize("name", sorted(fix_safety.OPS_KEEP_DTYPE - {"reshape", "expand_dims"}))
 def test_op_keeps_the_dtype(name):
     import tensorflow as tf
 
     assert applied(name, tf.ones([2, 2], tf.float64)).dtype == tf.float64
 
 
-@pytest.mark.parametrize("name", sorted(safety.GIVES_NEW_MEMORY & safety.KEEPS_SHAPE))
+@pytest.mark.parametrize("name", sorted(fix_safety.GIVES_NEW_MEMORY & fix_safety.KEEPS_SHAPE))
 def test_new_result_does_not_follow_a_variable(name):
     import tensorflow as tf
 

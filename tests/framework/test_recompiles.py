@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from tensortune.checker.knowledge import torch as known
+from tensortune.checker.frameworks.torch import torch_api as known
 
 pytestmark = pytest.mark.framework
 

@@ -6,7 +6,7 @@ from html import unescape
 import pytest
 from markdown_it import MarkdownIt
 
-from tensortune.checker.rules import RULES
+from tensortune.checker.rules.registry import RULES
 from tensortune.report.html.markdown import markdown
 
 EVERY_FORM = """\

@@ -74,7 +74,7 @@ def run(
 
 def _check_output(output: Path | None, format: str) -> None:
     """Refuse now what would otherwise fail after hours."""
-    from tensortune.checker.outputs import refuse_to_overwrite
+    from tensortune.checker.engine.output_guard import refuse_to_overwrite
 
     if output is None:
         if format != "text":
@@ -97,7 +97,7 @@ def _check_script(script: str) -> None:
 
 def _check(files: list[str]) -> Report:
     """A baseline or a selection of rules would hide what `check` foresaw."""
-    from tensortune.checker.engine import check
+    from tensortune.checker.engine.run import check
 
     only_look = {"fix": False, "diff": False, "each": False, "write_baseline": None}
     with progress_line() as progress:

@@ -13,15 +13,7 @@ from tensortune.checker.proofs.execution import (
 from tensortune.checker.proofs.libraries.data import common_shape, dtype_given
 from tensortune.checker.proofs.machine import length_of, shape_of
 from tensortune.checker.proofs.scopes import Scope
-from tensortune.checker.proofs.values import (
-    SEQUENCES,
-    Kind,
-    Object,
-    is_kind,
-    join,
-    objects,
-    only,
-)
+from tensortune.checker.proofs.values import SEQUENCES, Kind, Object, is_kind, join, objects, only
 
 TYPED_MAKERS = {
     **dict.fromkeys(("Tensor", "FloatTensor"), "float32"),

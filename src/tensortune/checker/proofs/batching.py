@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Collection
 
-from tensortune.checker.knowledge import safety
-from tensortune.checker.knowledge.batching import OnBatch, on_batch
-from tensortune.checker.knowledge.catalogue import Op, find_op
+from tensortune.checker.frameworks.tensorflow import fix_safety
+from tensortune.checker.frameworks.tensorflow.catalogue import Op, find_op
+from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, on_batch
 from tensortune.checker.proofs.events import Call, Effect, Event
 from tensortune.checker.proofs.execution import Execution, require
 from tensortune.checker.proofs.libraries.data import dtype_given
@@ -86,16 +86,16 @@ def require_same_on_batch(
 
 def _rounded(ops: list[Event]) -> list[Object]:
     """Return the results that a batch may round otherwise."""
-    for event in _regrouped(ops, safety.SUMS, SUM_OPERATORS):
+    for event in _regrouped(ops, fix_safety.SUMS, SUM_OPERATORS):
         require(False, LAST_BIT, event.node)
     inexact = [event for event in ops if not _is_exact(event)]
-    inexact += _regrouped(ops, safety.PRODUCTS, PRODUCT_OPERATORS)
+    inexact += _regrouped(ops, fix_safety.PRODUCTS, PRODUCT_OPERATORS)
     return [made for event in inexact for made in objects(event.result)]
 
 
 def _is_exact(event: Event) -> bool:
     if op := find_op(event.name):
-        return op.name.startswith(safety.EXACT_PREFIXES) or safety.is_among(op, safety.EXACT)
+        return op.name.startswith(fix_safety.EXACT_PREFIXES) or fix_safety.is_among(op, fix_safety.EXACT)
     return not event.name.endswith("**") or _is_whole(event)
 
 
@@ -132,7 +132,7 @@ def _require_precision(run: Execution, rounded: Collection[Object], times: range
         is_widened = event.name.endswith(".cast") and all(
             each.dtype in ("float32", "float64") for each in objects(event.result)
         )
-        is_precise = is_widened or _is_among(event, safety.KEEPS_PRECISION, PRECISE_OPERATORS)
+        is_precise = is_widened or _is_among(event, fix_safety.KEEPS_PRECISION, PRECISE_OPERATORS)
         require(is_precise or affected.isdisjoint(event.operands), LAST_BIT, event.node)
     return affected
 
@@ -144,12 +144,12 @@ def _leaves(value: Value) -> list[Atom]:
 
 
 def _is_total(event: Event) -> bool:
-    return _is_among(event, safety.NEVER_FAILS, TOTAL_OPERATORS)
+    return _is_among(event, fix_safety.NEVER_FAILS, TOTAL_OPERATORS)
 
 
 def _is_among(event: Event, ops: frozenset[str], operators: Collection[str]) -> bool:
     op = find_op(event.name)
-    return safety.is_among(op, ops) if op else event.name.rpartition(".")[2] in operators
+    return fix_safety.is_among(op, ops) if op else event.name.rpartition(".")[2] in operators
 
 
 class _Rows:
@@ -210,7 +210,7 @@ class _Rows:
     def _allow_op(self, op: Op, call: Call) -> bool:
         known, (first, *settings) = on_batch(op), call.values()
         effect, rank = known.effect if known else None, _rank(first)
-        if safety.is_among(op, safety.NOT_ONE_TO_ONE):
+        if fix_safety.is_among(op, fix_safety.NOT_ONE_TO_ONE):
             return False
         if effect is OnBatch.BROADCASTS:
             is_plain = not call.keywords and (op.name != "where" or len(call.args) == 3)
@@ -242,7 +242,7 @@ class _Rows:
             return (
                 axis is not None and rank is not None and -axis <= rank + (op.name in ADDS_AN_AXIS)
             )
-        if safety.is_among(op, safety.CONVERSIONS):
+        if fix_safety.is_among(op, fix_safety.CONVERSIONS):
             return _converts_alike(call)
         return effect is OnBatch.SAME and (rank == 3 or not op.name.startswith("image."))
 
@@ -268,4 +268,4 @@ def _converts_alike(call: Call) -> bool:
     """
     is_saturated = argument(call, 2, "saturate") == literal(True)
     wanted = dtype_given(argument(call, 1, "dtype"), PYTHON_DTYPES)
-    return (is_saturated and wanted == "uint8") or wanted in safety.WIDE_DTYPES
+    return (is_saturated and wanted == "uint8") or wanted in fix_safety.WIDE_DTYPES

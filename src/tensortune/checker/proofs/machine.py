@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 
-from tensortune.checker.model.limits import MAX_PROOF_STEPS
 from tensortune.checker.proofs.events import Block, Call, Effect, Event, Path, Region, Visit
 from tensortune.checker.proofs.values import (
     ANYTHING,
@@ -25,6 +24,7 @@ from tensortune.checker.proofs.values import (
     objects,
     only,
 )
+from tensortune.checker.semantic.query.limits import MAX_PROOF_STEPS
 
 SETS_A_MODE = (Kind.SESSION, Kind.TAPE, Kind.GRAD_MODE)
 SHOWS_ITS_BASE = (Kind.ARRAY, Kind.TORCH, Kind.VIEW)

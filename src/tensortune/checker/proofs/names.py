@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection, Iterable
 
-from tensortune.checker.knowledge.catalogue import find_op
+from tensortune.checker.frameworks.tensorflow.catalogue import find_op
 from tensortune.checker.proofs.events import Block, Effect, Event, Visit
 from tensortune.checker.proofs.execution import (
     Execution,

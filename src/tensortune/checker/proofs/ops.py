@@ -2,7 +2,7 @@
 
 import ast
 
-from tensortune.checker.knowledge.catalogue import find_op
+from tensortune.checker.frameworks.tensorflow.catalogue import find_op
 from tensortune.checker.proofs.events import Block, Effect, Visit
 from tensortune.checker.proofs.execution import PURE, Execution, require, views_of
 from tensortune.checker.proofs.names import require_bound_first, require_private, require_set_before

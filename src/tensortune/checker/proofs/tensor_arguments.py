@@ -5,16 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import frexp
 
-from tensortune.checker.knowledge import safety
-from tensortune.checker.knowledge.catalogue import find_op
-from tensortune.checker.knowledge.python import words
-from tensortune.checker.model.walks import reachable
+from tensortune.checker.frameworks.tensorflow import fix_safety
+from tensortune.checker.frameworks.tensorflow.catalogue import find_op
 from tensortune.checker.proofs.events import Call, Effect, Event, Visit
-from tensortune.checker.proofs.execution import (
-    Execution,
-    during,
-    require,
-)
+from tensortune.checker.proofs.execution import Execution, during, require
 from tensortune.checker.proofs.libraries.python import FUNCTION
 from tensortune.checker.proofs.libraries.tf_function import PLACEHOLDER, WRAPPED
 from tensortune.checker.proofs.traces import require_one_trace
@@ -33,6 +27,8 @@ from tensortune.checker.proofs.values import (
     join,
     objects,
 )
+from tensortune.checker.semantic.stdlib import words
+from tensortune.checker.semantic.walks import reachable
 
 EXACT_OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 """With a tensor, these convert a Python number to its dtype. Division by one is rewritten."""
@@ -230,7 +226,7 @@ def _is_power(number: float) -> bool:
 
 def _is_among(event: Event, names: frozenset[str]) -> bool:
     op = find_op(event.name)
-    return op is not None and safety.is_among(op, names)
+    return op is not None and fix_safety.is_among(op, names)
 
 
 def _ignores_constants(event: Event, used: Object) -> bool:

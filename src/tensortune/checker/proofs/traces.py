@@ -4,15 +4,8 @@ import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from tensortune.checker.model.walks import reachable
 from tensortune.checker.proofs.events import Block, Effect, Event, Visit
-from tensortune.checker.proofs.execution import (
-    PURE,
-    Execution,
-    first_time,
-    proven_once,
-    require,
-)
+from tensortune.checker.proofs.execution import PURE, Execution, first_time, proven_once, require
 from tensortune.checker.proofs.libraries.keras import BUILT
 from tensortune.checker.proofs.machine import length_of
 from tensortune.checker.proofs.names import require_bound_first, require_set_before
@@ -27,6 +20,7 @@ from tensortune.checker.proofs.values import (
     join,
     objects,
 )
+from tensortune.checker.semantic.walks import reachable
 
 IN_THE_GRAPH = (*(*PURE, Effect.SHAPE, Effect.STATE, Effect.TAPE, Effect.INSPECT, Effect.TRACE),)
 """What a trace does on each run, or has no need to do again. A file may be read only once."""

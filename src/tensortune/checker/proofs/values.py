@@ -9,7 +9,7 @@ from itertools import chain
 from math import isfinite
 from typing import Any, NamedTuple, TypeVar
 
-from tensortune.checker.model.walks import reachable
+from tensortune.checker.semantic.walks import reachable
 
 Item = TypeVar("Item")
 Shape = tuple[int | None, ...]

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from tensortune.checker.model.program import File
+from tensortune.checker.frontend.ir import Stem
 from tensortune.checker.proofs import libraries
 from tensortune.checker.proofs.events import Block, Call, Effect
 from tensortune.checker.proofs.interpreter.statements import Statements
@@ -23,7 +23,7 @@ from tensortune.checker.proofs.values import (
     join,
     objects,
 )
-from tensortune.checker.summary import Stem
+from tensortune.checker.semantic.program import File
 
 
 class Command(NamedTuple):

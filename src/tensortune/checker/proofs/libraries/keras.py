@@ -1,6 +1,6 @@
 """Keras's own layers, with their default dtype, and the models that are made of them."""
 
-from tensortune.checker.knowledge.batching import BUNDLED_IMAGE_RANKS
+from tensortune.checker.frameworks.tensorflow.data.batch_rules import BUNDLED_IMAGE_RANKS
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries.containers import receiver
 from tensortune.checker.proofs.libraries.data import facts_of, leaves, operands

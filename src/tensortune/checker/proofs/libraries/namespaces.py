@@ -4,18 +4,10 @@ import builtins
 import re
 from fnmatch import translate
 
-from tensortune.checker.knowledge.catalogue import find_op
-from tensortune.checker.knowledge.python import words
+from tensortune.checker.frameworks.tensorflow.catalogue import find_op
 from tensortune.checker.proofs.libraries.registry import FUNCTIONS, SWITCHES, plain_name
-from tensortune.checker.proofs.values import (
-    ANYTHING,
-    FLOAT,
-    NONE,
-    STR,
-    Library,
-    Value,
-    literal,
-)
+from tensortune.checker.proofs.values import ANYTHING, FLOAT, NONE, STR, Library, Value, literal
+from tensortune.checker.semantic.stdlib import words
 
 FOLLOWED = words(
     """builtins argparse functools logging math os pprint random sys time warnings tqdm

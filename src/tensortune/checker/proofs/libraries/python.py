@@ -5,12 +5,7 @@ import re
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries.containers import receiver
 from tensortune.checker.proofs.libraries.data import leaves
-from tensortune.checker.proofs.libraries.registry import (
-    bind,
-    models,
-    require,
-    switches,
-)
+from tensortune.checker.proofs.libraries.registry import bind, models, require, switches
 from tensortune.checker.proofs.machine import Machine, NotUnderstoodError, length_of
 from tensortune.checker.proofs.values import (
     ANYTHING,

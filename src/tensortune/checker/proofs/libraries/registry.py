@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from tensortune.checker.knowledge.catalogue import find_op, short_name
+from tensortune.checker.frameworks.tensorflow.catalogue import find_op, short_name
 from tensortune.checker.proofs.events import Call
 from tensortune.checker.proofs.machine import Machine, NotUnderstoodError
 from tensortune.checker.proofs.values import Value

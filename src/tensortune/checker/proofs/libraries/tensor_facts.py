@@ -1,8 +1,8 @@
 """The dtype and shape of the result of a TensorFlow op, where they follow from its arguments."""
 
-from tensortune.checker.knowledge import safety
-from tensortune.checker.knowledge.batching import OnBatch, on_batch
-from tensortune.checker.knowledge.catalogue import Op
+from tensortune.checker.frameworks.tensorflow import fix_safety
+from tensortune.checker.frameworks.tensorflow.catalogue import Op
+from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, on_batch
 from tensortune.checker.proofs.events import Call
 from tensortune.checker.proofs.libraries.data import (
     broadcast,
@@ -49,7 +49,7 @@ def converted(machine: Machine, value: Value, dtype: Value | None = None) -> Res
     if types == {"int", "float"} and has_float(machine, value):
         return "float32", shape
     name = only(PYTHON_DTYPES.get(each or "", each) for each in types)
-    return name if name in safety.DTYPES else None, shape
+    return name if name in fix_safety.DTYPES else None, shape
 
 
 def argument(call: Call, position: int | None, *names: str) -> Value | None:
@@ -76,7 +76,7 @@ def result_of(machine: Machine, op: Op, call: Call) -> Result:
         return None, None
     name, first = op.name.rpartition(".")[2].removeprefix("random_"), call.args[0]
     dtype, shape = converted(machine, first)
-    wanted = argument(call, safety.DTYPE_POSITIONS.get(name), "dtype")
+    wanted = argument(call, fix_safety.DTYPE_POSITIONS.get(name), "dtype")
     if name in ("constant", "convert_to_tensor", "cast", "ones_like", "zeros_like"):
         is_reshaped = name == "constant" and argument(call, 2, "shape")
         has_hint = len(call.args) > 2 or argument(call, None, "dtype_hint", "preferred_dtype")
@@ -95,13 +95,13 @@ def result_of(machine: Machine, op: Op, call: Call) -> Result:
     if name == "range":
         length = range_length(call)
         return dtype if length is not None and not call.keywords else None, (length,)
-    keeps = safety.is_among(op, safety.OPS_KEEP_DTYPE) and is_kind(first, *TF_VALUES)
+    keeps = fix_safety.is_among(op, fix_safety.OPS_KEEP_DTYPE) and is_kind(first, *TF_VALUES)
     return dtype if keeps else None, _shape(machine, op, call, shape)
 
 
 def _shape(machine: Machine, op: Op, call: Call, shape: Shape | None) -> Shape | None:
     known, axis = on_batch(op), last_axis(op, call)
-    if safety.is_among(op, safety.KEEPS_SHAPE):
+    if fix_safety.is_among(op, fix_safety.KEEPS_SHAPE):
         return shape
     if known and known.effect is OnBatch.BROADCASTS:
         is_plain = len(call.args) > 1 and all(name == "name" for name, _ in call.keywords)

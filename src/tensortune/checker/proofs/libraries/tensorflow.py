@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from tensortune.checker.knowledge import safety
-from tensortune.checker.knowledge.batching import KERAS_TWINS, OnBatch, on_batch
-from tensortune.checker.knowledge.catalogue import Op, find_op, major_version_of
+from tensortune.checker.frameworks.tensorflow import fix_safety
+from tensortune.checker.frameworks.tensorflow.catalogue import Op, find_op, major_version_of
+from tensortune.checker.frameworks.tensorflow.data.batch_rules import KERAS_TWINS, OnBatch, on_batch
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries import tensor_facts
 from tensortune.checker.proofs.libraries.containers import receiver
@@ -76,14 +76,14 @@ def tensor(
 def _op(machine: Machine, call: Call, promotes: bool = False) -> Value:
     op = find_op(call.name)
     assert op is not None
-    require(not (op.several or op.distinct or op.name.startswith(safety.COLLECTING_PACKAGES)))
+    require(not (op.several or op.distinct or op.name.startswith(fix_safety.COLLECTING_PACKAGES)))
     require("output_stream" not in dict(call.keywords))
     operands(machine, call, *INPUTS)
     dtype, shape = tensor_facts.result_of(machine, op, call)
     dtype, known = None if promotes else dtype, on_batch(op)
     is_listed = known and known.effect not in (OnBatch.DIFFERS, OnBatch.FAILS)
-    is_dense = bool(is_listed) or safety.is_among(op, safety.GIVES_DENSE)
-    is_view = not safety.is_among(op, safety.GIVES_NEW_MEMORY)
+    is_dense = bool(is_listed) or fix_safety.is_among(op, fix_safety.GIVES_DENSE)
+    is_view = not fix_safety.is_among(op, fix_safety.GIVES_NEW_MEMORY)
     effect = _effect(op, call)
     result = tensor(machine, call, dtype, shape, is_dense=is_dense, is_view=is_view, effect=effect)
     given = objects(*call.values())  # `tf.cast` returns a variable of the right dtype as it is.
@@ -95,7 +95,7 @@ FUNCTIONS[ANY_OP] = _op
 
 def _effect(op: Op, call: Call) -> Effect:
     if op.random:
-        position, seed = safety.seed_position(op), dict(call.keywords).get("seed", NONE)
+        position, seed = fix_safety.seed_position(op), dict(call.keywords).get("seed", NONE)
         is_unseeded = position is not None and len(call.args) <= position and seed == NONE
         return Effect.DRAW if is_unseeded else Effect.SEEDED_DRAW
     effects = {

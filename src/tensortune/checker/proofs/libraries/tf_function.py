@@ -5,26 +5,11 @@ from collections.abc import Iterable
 from tensortune.checker.proofs.events import Block, Call, Effect
 from tensortune.checker.proofs.libraries import tensor_facts
 from tensortune.checker.proofs.libraries.containers import receiver
-from tensortune.checker.proofs.libraries.data import (
-    leaves,
-    map_structure,
-)
-from tensortune.checker.proofs.libraries.registry import (
-    bind,
-    models,
-    require,
-)
+from tensortune.checker.proofs.libraries.data import leaves, map_structure
+from tensortune.checker.proofs.libraries.registry import bind, models, require
 from tensortune.checker.proofs.libraries.tensorflow import INPUTS
 from tensortune.checker.proofs.machine import Machine, NotUnderstoodError
-from tensortune.checker.proofs.values import (
-    NONE,
-    Atom,
-    Kind,
-    Scalar,
-    Value,
-    is_kind,
-    objects,
-)
+from tensortune.checker.proofs.values import NONE, Atom, Kind, Scalar, Value, is_kind, objects
 
 WRAPPED = "its function"
 PLACEHOLDER = "placeholder"

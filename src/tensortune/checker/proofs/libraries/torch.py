@@ -6,7 +6,6 @@ code may hold too. So are the parameters of all layers.
 
 from collections.abc import Iterable
 
-from tensortune.checker.knowledge.python import words
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries.containers import receiver
 from tensortune.checker.proofs.libraries.data import leaves, operands
@@ -40,6 +39,7 @@ from tensortune.checker.proofs.values import (
     join,
     objects,
 )
+from tensortune.checker.semantic.stdlib import words
 
 TENSOR, FUNCTIONAL = "<torch tensor>", "torch.nn.functional"
 NEW_RESULTS = """abs add sub mul div pow neg exp log log1p sqrt square sin cos tanh sigmoid relu

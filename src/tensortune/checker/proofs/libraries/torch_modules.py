@@ -1,16 +1,9 @@
 """PyTorch's own layers, the methods of `Module`, optimizers and loaders."""
 
-from tensortune.checker.knowledge.python import words
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries.containers import RETURNS_ITSELF, receiver
 from tensortune.checker.proofs.libraries.data import leaves, operands
-from tensortune.checker.proofs.libraries.registry import (
-    PROPERTIES,
-    bind,
-    models,
-    require,
-    switches,
-)
+from tensortune.checker.proofs.libraries.registry import PROPERTIES, bind, models, require, switches
 from tensortune.checker.proofs.libraries.torch import CALLS_A_METHOD, computed, foreign, tensors_in
 from tensortune.checker.proofs.machine import Machine
 from tensortune.checker.proofs.values import (
@@ -28,6 +21,7 @@ from tensortune.checker.proofs.values import (
     literal,
     objects,
 )
+from tensortune.checker.semantic.stdlib import words
 
 MODULES = "<torch module>, torch.nn.Module"
 """PyTorch's own layers, and the program's subclasses of `Module`."""

@@ -1,0 +1,1 @@
+"""Editing of syntax trees that all fixes share."""

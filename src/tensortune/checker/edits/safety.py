@@ -1,0 +1,122 @@
+"""Decide whether a plan is safe, by a proof in every program that its file is part of."""
+
+import ast
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+
+from tensortune.checker.edits.imports import Spelling
+from tensortune.checker.edits.plan import Plan
+from tensortune.checker.edits.syntax import Syntax
+from tensortune.checker.frontend.lower.magics import RUN
+from tensortune.checker.proofs.execution import Execution, UnprovenError, require
+from tensortune.checker.proofs.interpreter.modules import Code, Command, Interpreter
+from tensortune.checker.proofs.machine import UnprovableError
+from tensortune.checker.proofs.names import require_free_names, require_meaning
+from tensortune.checker.semantic.import_closure import importers_of, module_names
+from tensortune.checker.semantic.program import File, Value
+from tensortune.checker.semantic.query.limits import CutShortError
+
+Proof = Callable[[Execution], None]
+"""Raises `UnprovenError` unless the edit keeps the program's results."""
+LONGEST_QUOTE = 40
+
+
+def proven(
+    plan: Plan, syntax: Syntax, term: Value, site: ast.AST, proof: Proof, *written: Spelling
+) -> Plan:
+    """Return a plan without its doubt if the proof holds, or else with a more exact one.
+
+    A script is run as it stands. A package's file, a test, and code that no script reaches have
+    users that are not known, so unknown code runs before them and gets all their names.
+    """
+    file = term.body.file
+    users = importers_of(file)
+    is_closed = all(_is_script(each) and syntax.of_file(each.path) for each in users)
+    new_text = " ".join(change.text for change in plan.changes)
+    fresh = syntax.scopes.given_out.intersection(re.findall(r"\w+", new_text))
+
+    def whole_proof(run: Execution) -> None:
+        proof(run)
+        require_free_names(run, fresh)
+        for each in written:
+            require_meaning(run, each.at, each.text, each.meaning, is_imported=bool(each.changes))
+
+    try:
+        is_closed = is_closed and _holds(syntax, users, site, whole_proof, is_open=False)
+    except UnprovenError as error:
+        return plan._replace(doubt=_doubt(plan, error))
+    try:
+        require(_holds(syntax, users, site, whole_proof, is_open=True))
+    except UnprovenError as error:
+        doubt = _doubt(plan, error)
+        if is_closed:
+            return plan._replace(doubt=None, doubt_if_shared=doubt, modules=module_names(file))
+        return plan._replace(doubt=doubt)
+    return plan._replace(doubt=None)
+
+
+def _is_script(file: File) -> bool:
+    is_packaged = file.stem[:-1] in file.program.modules or file.path.endswith("__init__.py")
+    return not (is_packaged or file.is_test or file.stem[-1] == "hubconf")
+
+
+def _holds(syntax: Syntax, users: list[File], site: ast.AST, proof: Proof, is_open: bool) -> bool:
+    """Return whether any of the programs reaches the site."""
+    is_reached = False
+    for script in (each for each in users if syntax.of_file(each.path)):
+        if (script.path, is_open) not in syntax.executions:
+            syntax.executions[script.path, is_open] = _execute(syntax, script, is_open)
+        run = syntax.executions[script.path, is_open]
+        if not isinstance(run, Execution):
+            raise run.with_traceback(None)
+        if run.reaches(site):
+            proof(run)
+            is_reached = True
+    return is_reached
+
+
+def _execute(
+    syntax: Syntax, script: File, is_open: bool
+) -> Execution | UnprovenError | CutShortError:
+    def code_of(file: File) -> Code | None:
+        other = syntax.of_file(file.path)
+        return _code(other) if other else None
+
+    machine = Interpreter(script, code_of)
+    try:
+        machine.run(script, is_open)
+    except UnprovableError as error:
+        return UnprovenError(at=error.node)
+    except RecursionError:
+        return UnprovenError()
+    except CutShortError as error:
+        return error
+    return Execution(machine, is_open)
+
+
+def _code(syntax: Syntax) -> Code | None:
+    """A magic that uses a variable within a loop or a function has no place in the program."""
+    body = syntax.tree.body
+    magics: dict[ast.stmt | None, list[Command]] = {}
+    for magic in syntax.magics:
+        words = frozenset(filter(magic.may_read, re.findall(r"\w+", magic.text)))
+        command = Command(words, bool(RUN.search(magic.text)))
+        position = bisect_left(body, magic.start, key=syntax.end)
+        statement = body[position] if position < len(body) else None
+        is_nested = (
+            statement and hasattr(statement, "body") and syntax.start(statement) < magic.start
+        )
+        if is_nested and any(getattr(n, "id", None) in words for n in ast.walk(syntax.tree)):
+            return None
+        magics.setdefault(statement, []).append(command)
+    return Code(syntax.tree, magics, syntax.displayed)
+
+
+def _doubt(plan: Plan, error: UnprovenError) -> str:
+    claim = error.claim or plan.doubt
+    if error.at is None or isinstance(error.at, ast.Module):
+        return f"{claim}"
+    code = ast.unparse(error.at).partition("\n")[0].removesuffix(":").replace("`", "'")
+    quote = code if len(code) <= LONGEST_QUOTE else f"{code[: LONGEST_QUOTE - 3]}..."
+    return f"{claim} (the proof ends at `{quote}`)"

@@ -1,0 +1,1 @@
+"""One run of `check`: find and load the files, run the rules, cache, and apply fixes."""

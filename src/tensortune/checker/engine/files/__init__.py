@@ -1,0 +1,1 @@
+"""Find the projects and source files that a run covers."""

@@ -1,0 +1,118 @@
+"""Find the file that each import means, and which files belong together."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+
+from tensortune.checker.frameworks.models import model_api
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frontend.ir import Linked, Packed, Part, Stem
+from tensortune.checker.semantic.stdlib import words
+
+NEVER_LOCAL = tf_api.PACKAGES | words("numpy torch tqdm six builtins functools itertools sys os")
+"""Projects often name a file or folder after the library that it wraps."""
+
+
+def link(root_name: str, summaries: dict[str, Packed]) -> list[Part]:
+    """Return the parts of a project that import a framework."""
+    modules = _Modules(root_name, summaries)
+    leaders: dict[Stem, Stem] = {}
+
+    def leader(folder: Stem) -> Stem:
+        while (next_up := leaders.setdefault(folder, folder)) != folder:
+            leaders[folder] = leaders[next_up]
+            folder = next_up
+        return folder
+
+    linked: Part = {}
+    for path in sorted(summaries):
+        folder, found = modules.folders[path], {}
+        for dots, module, name in summaries[path].imports:
+            if stem := modules.find(folder, dots, module):
+                found[dots, module] = stem
+                for target in filter(None, map(modules.files.get, (stem, (*stem, name)))):
+                    leaders[leader(modules.folders[target])] = leader(folder)
+        linked[path] = Linked(summaries[path], modules.stems[path], found)
+    parts: dict[Stem, Part] = defaultdict(dict)
+    for path, file in linked.items():
+        parts[leader(modules.folders[path])][path] = file
+    return [part for part in parts.values() if any(map(_imports_framework, part.values()))]
+
+
+def ambiguous_importers(root_name: str, summaries: dict[str, Packed]) -> list[str]:
+    """Return the files with an import that fits several files, of which the link is a guess."""
+    modules = _Modules(root_name, summaries)
+    return [
+        path
+        for path, summary in summaries.items()
+        if any(not dots and modules.is_ambiguous(name) for dots, name, _ in summary.imports)
+    ]
+
+
+def _imports_framework(file: Linked) -> bool:
+    imports = file.summary.imports
+    return any(module.partition(".")[0] in model_api.PACKAGES for _, module, _ in imports)
+
+
+class _Modules:
+    def __init__(self, root_name: str, paths: Iterable[str]) -> None:
+        self.files: dict[Stem, str] = {}
+        self.stems: dict[str, Stem] = {}
+        self.folders: dict[str, Stem] = {}
+        self.packages: set[Stem] = set()
+        self.known: set[Stem] = set()
+        for path in sorted(paths):
+            stem = (root_name, *path.removesuffix(".py").split("/"))
+            self.folders[path] = stem[:-1]
+            if stem[-1] == "__init__":
+                stem = stem[:-1]
+                self.packages.add(stem)
+            self.stems[path], self.files[stem] = stem, path
+            self.known.update(stem[:length] for length in range(1, len(stem) + 1))
+        self._by_name: dict[str, list[Stem]] = defaultdict(list)
+        for stem in sorted(self.known):
+            self._by_name[stem[-1]].append(stem[:-1])
+        self._found: dict[tuple[Stem, str], Stem | None] = {}
+
+    def find(self, folder: Stem, dots: int, module: str) -> Stem | None:
+        if dots:
+            stem = (*folder[: max(len(folder) - dots + 1, 0)], *filter(None, module.split(".")))
+            return stem if stem in self.known else None
+        key = (folder, module)
+        if key not in self._found:
+            self._found[key] = self._absolute(folder, tuple(module.split(".")))
+        return self._found[key]
+
+    def is_ambiguous(self, module: str) -> bool:
+        parts = tuple(module.split("."))
+        bases = (base for base in self._by_name.get(parts[0], ()) if base not in self.packages)
+        return parts[0] not in NEVER_LOCAL and sum(base + parts in self.known for base in bases) > 1
+
+    def _absolute(self, folder: Stem, parts: Stem) -> Stem | None:
+        """Try the script's own folder and those above, then any that could be on the path."""
+        if parts[0] in NEVER_LOCAL or parts[0] not in self._by_name:
+            return None
+        standard = parts[0] in sys.stdlib_module_names
+        above = [folder[:length] for length in range(len(folder), -1, -1)]
+        if folder not in self.packages and folder + parts in self.files:
+            return folder + parts
+        for base in above:
+            if base not in self.packages and base + parts in self.files:
+                return base + parts
+        if standard:
+            return None
+        # Python 2 and scripts inside packages import their siblings; namespaces have no file.
+        for places in (self.files, self.known):
+            for base in above:
+                if base + parts in places:
+                    return base + parts
+        return self._nearest(folder, parts)
+
+    def _nearest(self, folder: Stem, parts: Stem) -> Stem | None:
+        by_distance = defaultdict(list)
+        for base in self._by_name[parts[0]]:
+            if base not in self.packages and base + parts in self.known:
+                shared = next(n for n in range(len(base), -1, -1) if base[:n] == folder[:n])
+                by_distance[shared].append(base + parts)
+        nearest = by_distance[max(by_distance)] if by_distance else []
+        return nearest[0] if len(nearest) == 1 else None

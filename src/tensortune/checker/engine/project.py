@@ -1,0 +1,178 @@
+"""Check one project: analyse it, leave out what the user has set aside, and apply fixes."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+
+from tensortune.checker.engine.baseline import Baseline
+from tensortune.checker.engine.files.roots import outermost_root
+from tensortune.checker.engine.fix_loop import MOST_ROUNDS, Fixing, why_no_fixes
+from tensortune.checker.engine.incremental import Analysis
+from tensortune.checker.engine.loader import Drafts
+from tensortune.checker.engine.settings import Settings
+from tensortune.checker.engine.unanalysed_files import Outsiders
+from tensortune.checker.rules.registry import RULES
+from tensortune.core.files import shown_path
+from tensortune.core.findings import (
+    Finding,
+    Level,
+    Report,
+    RulePage,
+    SkipKind,
+    Skipped,
+    lowest_level,
+    sorted_limits,
+)
+from tensortune.core.options import LEVELS
+
+
+def place_of(finding: Finding) -> tuple[str, int, int, int, str, int, int]:
+    start = finding.path, finding.cell or 0, finding.line, finding.column
+    return (*start, finding.code, finding.end_line, finding.end_column)
+
+
+class ProjectCheck:
+    def __init__(self, analysis: Analysis, read_baseline: Callable[[Path], Baseline]) -> None:
+        self._analysis = analysis
+        self._sources, self._tree = analysis.sources, analysis.settings
+        self._shown_path = cache(lambda name: shown_path(self._sources.root / name))
+        self._ignored = cache(lambda name: analysis.shown[name].ignored_in(analysis.files[name]))
+        self._settings_at = cache(lambda shown: self._tree.of_file(Path(os.path.abspath(shown))))
+        distinct = {id(settings): settings for settings in analysis.shown.values()}
+        self._in_force = list(distinct.values()) or [self._tree.at_root]
+        paths = [each.baseline for each in self._in_force if not each.write_baseline]
+        self._baselines = {path: read_baseline(path) for path in paths if path}
+
+    def report(self) -> Report:
+        is_diff, report = self._tree.at_root.diff, self._report({})
+        if not is_diff and not any(settings.fix for settings in self._in_force):
+            return report
+        fixing, fixed = Fixing(), report
+        for _ in range(MOST_ROUNDS):
+            if not fixing.add_round(self._fixable(fixed), self._state_of):
+                break
+            fixed = self._report(fixing.contents)
+        if not is_diff and not fixing.write():
+            fixed = self._report({})
+        left = not fixing.failures and any(self._fixable(fixed))
+        failures = [f"{shown_path(p)} was not fixed: {why}." for p, why in fixing.failures.items()]
+        return replace(
+            fixed,
+            fixed=sum(draft.fixes for draft in fixing.drafts.values()),
+            diffs=tuple(fixing.diffs()) if is_diff else (),
+            notices=(
+                *fixed.notices,
+                *self._unfixable(fixed),
+                *["Some fixes wait for another run."] * left,
+            ),
+            failures=tuple(failures),
+        )
+
+    def _to_fix(self, report: Report) -> Iterator[tuple[Finding, Settings]]:
+        """Yield the warnings and notes whose file's settings ask for fixes."""
+        for finding in report.shown(Level.NOTE):
+            settings = self._settings_at(finding.path)
+            if settings.fix or settings.diff:
+                yield finding, settings
+
+    def _fixable(self, report: Report) -> Iterator[Finding]:
+        for finding, settings in self._to_fix(report):
+            if finding.fix and (finding.fix.safety == "safe" or settings.unsafe_fixes):
+                yield finding
+
+    def _unfixable(self, report: Report) -> Iterator[str]:
+        for path in dict.fromkeys(f.path for f, _ in self._to_fix(report) if not f.fix):
+            if why := why_no_fixes(Path(path)):
+                yield f"{path} gets no fixes: {why}."
+
+    def _state_of(self, path: Path) -> str:
+        return self._analysis.layout.states[path.relative_to(self._sources.root).as_posix()]
+
+    def _report(self, drafts: Drafts) -> Report:
+        analysis = self._analysis
+        parts, shown, layout = analysis.run(drafts), analysis.shown, analysis.layout
+        found = [finding for part in parts for finding in part.findings]
+        ignored = {id(f): f for f in found if f.code in self._ignored(f.path)}
+        kept = [finding for finding in found if id(finding) not in ignored]
+        new = sorted(self._new_findings(kept), key=place_of)
+        rules = [rule for rule in RULES if any(rule.code in each.codes for each in self._in_force)]
+        problems: dict[str, tuple[SkipKind, str, bool]] = {
+            name: ("internal-error", reason, True)
+            for part in parts
+            for name, reason in part.failures.items()
+        }
+        unread = {name for name, (*_, partial) in layout.problems.items() if not partial}
+        return Report(
+            findings=tuple(map(self._outsiders.weigh, new)),
+            skipped=tuple(self._skipped(layout.problems | problems)),
+            files=len(shown.keys() - unread),
+            rules=tuple(RulePage(r.code, r.name, r.summary, r.page) for r in rules),
+            suppressed=sum(len(part.suppressed) for part in parts)
+            + sum(finding.level is not Level.DISMISSED for finding in ignored.values()),
+            baselined=len(kept) - len(new),
+            notices=tuple(
+                f"{self._shown_path(name)}:{notice}"
+                for part in parts
+                for name, notice in part.notices
+            )
+            + tuple(self._excluded()),
+            limits=sorted_limits(
+                replace(limit, path=self._shown_path(limit.path))
+                for part in parts
+                for limit in part.limits
+                if limit.code not in self._ignored(limit.path)
+            ),
+            lowest=lowest_level(LEVELS[settings.level] for settings in self._in_force),
+            fails=any(map(self._fails, new)),
+        )
+
+    def _new_findings(self, findings: list[Finding]) -> Iterator[Finding]:
+        """Yield, as reports show them, those that their file's baseline does not accept."""
+        by_file = defaultdict(list)
+        for finding in findings:
+            by_file[finding.path].append(self._published(finding))
+        for name, own in by_file.items():
+            own.sort(key=place_of)
+            path = self._analysis.shown[name].baseline
+            if path and (baseline := self._baselines.get(path)):
+                root = self._tree.baseline_root(self._analysis.files[name])
+                yield from baseline.new_findings(own, root)
+            else:
+                yield from own
+
+    def _fails(self, finding: Finding) -> bool:
+        failing = LEVELS[self._settings_at(finding.path).fail_on]
+        return not finding.hidden and finding.level.rank >= failing.rank
+
+    @cached_property
+    def _outsiders(self) -> Outsiders:
+        root = self._sources.root
+        top = root if self._tree.at_root.each else outermost_root(root)
+        layout = self._analysis.layout
+        unread = [root / name for name in (*layout.problems, *layout.ambiguous)]
+        return Outsiders(self._sources, top, unread)
+
+    def _published(self, finding: Finding) -> Finding:
+        related = tuple(replace(link, path=self._shown_path(link.path)) for link in finding.related)
+        hidden = finding.level.rank < LEVELS[self._analysis.shown[finding.path].level].rank
+        return replace(finding, path=self._shown_path(finding.path), related=related, hidden=hidden)
+
+    def _skipped(self, problems: dict[str, tuple[SkipKind, str, bool]]) -> Iterator[Skipped]:
+        sources = self._sources
+        causes: dict[Path, tuple[SkipKind, str, bool]]
+        causes = {path: ("unreadable", why, False) for path, why in sources.unlistable.items()}
+        causes |= {sources.root / name: problem for name, problem in problems.items()}
+        for path, (kind, reason, partial) in causes.items():
+            is_named, is_elsewhere = path in sources.targets, not sources.is_shown(path)
+            # A hook names every notebook, and must not fail on one that holds no Python.
+            is_owed = is_named and kind != "other-language"
+            if is_named or kind != "other-language":
+                yield Skipped(shown_path(path), kind, partial, reason, is_owed, is_elsewhere)
+
+    def _excluded(self) -> Iterator[str]:
+        for path in sorted(self._sources.targets):
+            if not path.is_dir() and self._tree.of_file(path).exclude.cover(path):
+                yield f"{shown_path(path)} is excluded, and was not checked."

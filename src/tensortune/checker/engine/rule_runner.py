@@ -1,0 +1,107 @@
+"""Run the rules on one part of a project."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tensortune.checker.engine.declared_versions import DeclaredReleases
+from tensortune.checker.engine.diagnostics import Texts, findings_of
+from tensortune.checker.engine.results import Judged
+from tensortune.checker.frameworks.tensorflow.versions import Release
+from tensortune.checker.frontend.ir import Part, Span
+from tensortune.checker.rules.api import Occurrence, Rule
+from tensortune.checker.rules.registry import RULES
+from tensortune.checker.semantic.program import Body
+from tensortune.checker.semantic.project import Project
+from tensortune.checker.semantic.query.gaps import noting_cut
+from tensortune.checker.semantic.query.limits import SearchLimit
+from tensortune.core.findings import Finding, Level, Limit
+
+
+class Task(NamedTuple):
+    root: Path
+    part: Part
+    states: dict[str, str]
+    drafts: dict[str, bytes]
+    codes: list[str]
+    release: Release | None
+
+
+def judge(task: Task) -> Judged:
+    declared, release = DeclaredReleases(task.root), task.release
+    project = Project(task.part, declared if release is None else lambda _: release)
+    texts = Texts(task.root, task.states, task.drafts)
+    judged = Judged(releases=declared.answers)
+    gaps = project.program.gaps
+    for rule in RULES:
+        if rule.code in task.codes:
+            found = list(findings_of(rule, _occurrences(project, rule, judged.failures), texts))
+            _publish(rule, found, texts, judged)
+            judged.limits += _limits(rule, gaps, texts)
+            gaps.clear()
+    for path, text in texts.items():
+        for line, mistake in text.suppressions.mistakes:
+            cell, line = text.source.locate(line)
+            place = f"cell {cell}:{line}" if cell else line
+            judged.notices.append((path, f"{place}: This comment has no effect. {mistake}"))
+    judged.is_repeatable = not judged.failures and all(t.is_current for t in texts.values())
+    project.program.dismantle()
+    return judged
+
+
+def _publish(
+    rule: Rule,
+    found: list[tuple[Finding, Span, Occurrence]],
+    texts: Texts,
+    judged: Judged,
+) -> None:
+    """Add the findings with their fixes. An edit may not suit the loops that were not searched."""
+    suppressed: dict[str, list[Span]] = defaultdict(list)
+    kept = []
+    for finding, span, occurrence in found:
+        if texts[finding.path].suppressions.cover(rule.code, span[0], span[2]):
+            suppressed[finding.path].append(span)
+            judged.suppressed += [finding.path] * (finding.level is not Level.DISMISSED)
+        else:
+            kept.append((finding, span, occurrence))
+    for finding, span, occurrence in kept:
+        body, line = occurrence.site.body, occurrence.site.span[0]
+        is_whole = (finding.path, line) not in body.program.gaps
+        if occurrence.fixer and is_whole and finding.level is not Level.DISMISSED:
+            with _contained(rule, body, line, judged.failures):
+                fix = texts[finding.path].fix(occurrence.fixer, span, suppressed[finding.path])
+                finding = replace(finding, fix=fix)
+        judged.findings.append(finding)
+
+
+def _limits(rule: Rule, gaps: dict[tuple[str, int], SearchLimit], texts: Texts) -> Iterator[Limit]:
+    """Leave out the lines that the user has asked the rule to leave alone."""
+    for (path, line), limit in gaps.items():
+        if not texts[path].suppressions.cover(rule.code, line, line):
+            yield Limit(path, *texts[path].source.locate(line), rule.code, limit.reason)
+
+
+def _occurrences(project: Project, rule: Rule, failures: dict[str, str]) -> Iterator[Occurrence]:
+    program = project.program
+    for group in () if rule.packages.isdisjoint(program.packages) else program.groups:
+        bodies: list[Body] = []
+        with _contained(rule, group.files[0].body(0), 1, failures):
+            bodies += rule.starts(group)
+        for body in bodies:
+            with _contained(rule, body, body.line, failures):
+                yield from rule.find(project, body)
+
+
+@contextlib.contextmanager
+def _contained(rule: Rule, body: Body, line: int, failures: dict[str, str]) -> Iterator[None]:
+    """Note a search that was cut short, or a failure against the file, and go on with the rest."""
+    try:
+        with noting_cut(body, line):
+            yield
+    except Exception as error:
+        failures[body.file.path] = (
+            f"{rule.code} failed in `{body.name}` at line {body.line}: {error!r}"
+        )

@@ -1,1 +1,0 @@
-"""Whether edited code can run. A fixer offers no edit, safe or unsafe, that fails its test here."""

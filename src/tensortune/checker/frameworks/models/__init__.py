@@ -1,0 +1,1 @@
+"""Loading, training and saving whole models, in any framework."""

@@ -1,0 +1,1 @@
+"""NumPy, whose arrays every framework takes."""

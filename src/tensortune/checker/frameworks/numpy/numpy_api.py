@@ -1,0 +1,56 @@
+"""How many axes the results of NumPy's functions have."""
+
+from tensortune.checker.semantic.stdlib import words
+
+SIZE_AT = {
+    **dict.fromkeys(words("zeros ones empty full random random_sample standard_normal"), 0),
+    **dict.fromkeys(words("reshape choice exponential poisson"), 1),
+    **dict.fromkeys(words("uniform normal beta binomial randint integers"), 2),
+}
+"""Where a function takes the shape of its result. Without one, a draw is a scalar."""
+LOOSE_SIZES = words("rand randn reshape")
+"""These may take each size as an argument of its own."""
+LEAST_AXES = {
+    **dict.fromkeys(
+        words(
+            "arange linspace concatenate hstack append tile repeat pad flatten ravel atleast_1d "
+            "load loadtxt genfromtxt frombuffer fromfile fromiter permutation bincount cumsum "
+            "convolve fft rfft diff unique dirichlet multivariate_normal resize"
+        ),
+        1,
+    ),
+    **dict.fromkeys(
+        words(
+            "eye identity vstack dstack column_stack atleast_2d outer fft2 rot90 fliplr flipud "
+            "imread imdecode cvtColor"
+        ),
+        2,
+    ),
+}
+CONVERTERS = words(
+    "array asarray ascontiguousarray zeros_like ones_like empty_like full_like sort argsort "
+    "transpose flip roll numpy"
+)
+"""They keep an array's axes, and make an array of anything else. PyTorch rejects a list of 0-d."""
+ADD_AXIS = words("stack expand_dims")
+ELEMENTWISE = words(
+    "astype copy clip abs absolute exp log log1p log10 sqrt square power sin cos tanh round floor "
+    "sign where maximum minimum add subtract multiply divide nan_to_num float32 float64 uint8"
+)
+REDUCTIONS = words("mean sum max min std var median average")
+SAME_SHAPE_FIELDS = words("T real imag")
+ONE_DTYPE = words("zeros ones empty eye identity linspace rand randn random normal uniform randint")
+"""Without `dtype=`, they give the same dtype whatever their arguments."""
+GYM_MAKERS = words("gym.make gymnasium.make")
+GYMS_OF_ARRAYS = (
+    *words("CartPole Pendulum MountainCar Acrobot LunarLander BipedalWalker CarRacing ALE/ Pong"),
+    *words("Breakout HalfCheetah Hopper Walker2d Humanoid Ant- Swimmer Reacher InvertedPendulum"),
+)
+"""How the names start of environments whose states are arrays. Those of others may be ints."""
+PLAIN_RESULTS = (
+    ONE_DTYPE | ELEMENTWISE | words("array asarray arange full integers standard_normal")
+)
+"""Given numbers, they give an ordinary array of numbers."""
+NUMBER_DTYPES = words(
+    "float int bool float16 float32 float64 int8 int16 int32 int64 uint8 bool_ single double"
+)

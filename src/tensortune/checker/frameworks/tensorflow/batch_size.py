@@ -1,0 +1,290 @@
+"""How many rows a batch has."""
+
+from collections.abc import Iterator
+
+from tensortune.checker.frameworks.tensorflow.data.pipeline import sources
+from tensortune.checker.frameworks.tensorflow.tf_api import KEEP_COUNT, api_name
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.semantic.calls import default
+from tensortune.checker.semantic.constant_ints import integers, largest, most_items
+from tensortune.checker.semantic.containers import mutations
+from tensortune.checker.semantic.definitions import definitions
+from tensortune.checker.semantic.kinds import NUMBERS, Kind
+from tensortune.checker.semantic.list_elements import expressions
+from tensortune.checker.semantic.names import is_library, library_names
+from tensortune.checker.semantic.points_to.objects import Holds, Made, is_a
+from tensortune.checker.semantic.program import Value
+from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.stdlib import SIZE_POSITION, words
+
+KEEP_ROWS = words(
+    "array asarray float32 constant convert_to_tensor cast preprocess_input pad_sequences "
+    "texts_to_sequences transform to_categorical stack DataFrame"
+)
+OWN_ROWS = words("astype copy numpy to_numpy")
+"""Methods whose result has their receiver's rows."""
+FROM_SHAPE = words("zeros ones empty full ndarray")
+ONE_IMAGE = words("imread imdecode resize cvtColor img_to_array load_img")
+"""Functions that give a single image."""
+JOINS = words("append concatenate concat vstack")
+SPLITS = words("split array_split")
+KERAS_BATCH = 32
+
+Counts = Iterator[int | None]
+"""A bound for each way in which a value may come about, or None where the code shows none."""
+GROWN = 0
+"""The count of an array that rows are joined to, whose first size then says nothing."""
+
+
+def most_rows(batch: Value) -> int | None:
+    """Return the length of its first axis, on the paths that show one."""
+    return _most(_counts(batch))
+
+
+def _most(counts: Counts) -> int | None:
+    found = list(counts)
+    return None if GROWN in found else max(filter(None, found), default=None)
+
+
+def never_exceeds(batch: Value, rows: int) -> bool:
+    return all(count and count <= rows for count in _counts(batch))
+
+
+def _counts(batch: Value | None) -> Counts:
+    terms = definitions(batch) if batch else []
+    yield from () if terms else [None]
+    for term in terms:
+        yield from _of_term(term)
+
+
+@solved((None,))
+def _of_term(term: Value) -> tuple[int | None, ...]:
+    return tuple(dict.fromkeys(_as_written(term)))
+
+
+def _as_written(term: Value) -> Counts:
+    if term.tag == Tag.CALL:
+        yield from _of_call(term)
+    elif _is_list_sum(term):  # As in `[token] + states`.
+        yield from (*_counts(next(iter(term.operand(0).operands), None)), None)
+    elif term.is_op("+", "-", "*", "/"):
+        arrays = [part for part in term.operands if is_a(part, NUMBERS) is not Holds.ALWAYS]
+        if len(arrays) == 1 or (arrays and term.is_op("-", "/")):  # As in `(x - mean) / spread`.
+            yield from _counts(arrays[0])
+        yield from [None] * (len(arrays) != 1)  # Another array may broadcast it.
+    elif term.tag == Tag.DISPLAY and term.inputs:  # Several inputs, or rows written out.
+        first = term.operand(term.label == "dict")
+        is_written = (first.tag == Tag.DISPLAY or first.method == "tolist") and term.label != "dict"
+        yield from [most_items(term)] if is_written else _counts(first)
+    elif term.tag == Tag.ITEM:
+        yield from _of_subscript(term)
+    elif term.tag == Tag.ATTR and term.label == "values":
+        yield from _counts(term.operand(0))
+    else:
+        yield from _of_dataset_element(term)
+    if term.tag == Tag.ELEMENT:
+        yield from _of_split(term.operand(0))
+    if term.tag in (Tag.ELEMENT, Tag.ITEM) and is_a(term.operand(0), (Kind.LIST,)):
+        for item in expressions(term):
+            yield from _of_term(item) if item is not term else ()
+
+
+def _of_call(call: Value) -> Counts:
+    name, arguments = call.operand(0).name, call.arguments
+    is_method = bool(call.method) and not is_library(call.operand(0))
+    subject, axis = next(iter(arguments.values), None), arguments.get(1, "axis")
+    if name == "reshape":
+        yield from _first_size(arguments.get(int(not is_method), "shape", "newshape"))
+        array = call.receiver if is_method else subject
+        yield from [1] * (_is_picked(array) or (_has_planes(call) and _is_one_image(array)))
+    elif is_method and name in OWN_ROWS:
+        yield from _counts(call.receiver)
+    elif name in FROM_SHAPE:
+        yield from _first_size(arguments.get(0, "shape"))
+    elif name in SIZE_POSITION and (spelt := library_names(call.operand(0))):
+        position = SIZE_POSITION[name][0] if spelt[0].startswith("numpy.") else 0
+        yield from _first_size(arguments.get(position, "size", "shape"))
+    elif name == "expand_dims" and axis:
+        yield from [1] if largest(axis) == 0 else [*_counts(subject), None]
+    elif name == "atleast_2d" or (name == "array" and arguments.get(None, "ndmin")):
+        yield from (1, None)
+    elif name == "resize" and not is_method and _is_of_tensorflow(call):
+        yield from (*_counts(subject), None)  # A lone image has no batch axis.
+    elif name in ("vstack", "concatenate") and subject and _is_single(subject):
+        yield from _counts(subject.operand(0))
+    elif name in JOINS and _joins_rows(call):
+        yield GROWN
+    elif name in KEEP_ROWS and subject and not (name == "stack" and axis and largest(axis) != 0):
+        for term in definitions(subject):
+            yield from [most_items(term)] if _is_listed(term, name) else _of_term(term)
+    else:
+        yield None
+
+
+def _joins_rows(call: Value) -> bool:
+    axis = call.arguments.get(1 + (call.operand(0).name == "append"), "axis")
+    return axis is None or largest(axis) == 0
+
+
+def _is_listed(term: Value, taker: str) -> bool:
+    """Whether it is a list of rows. A data frame is also made from columns."""
+    is_columns = taker == "DataFrame" and term.label != "list"
+    return (term.tag in (Tag.DISPLAY, Tag.GATHER) or _is_list_sum(term)) and not is_columns
+
+
+def _is_list_sum(term: Value) -> bool:
+    return term.is_op("+") and term.operand(0).tag == Tag.DISPLAY
+
+
+def _is_of_tensorflow(call: Value) -> bool:
+    return any(map(api_name, library_names(call.operand(0))))
+
+
+def _is_picked(row: Value | None) -> bool:
+    """Whether it is one element of an array, which is seldom an array of batches."""
+    if row is None or row.tag not in (Tag.ELEMENT, Tag.ITEM):
+        return False
+    is_one = row.tag == Tag.ELEMENT or is_a(row.operand(1), (Kind.INT,)) is Holds.ALWAYS
+    return is_one and is_a(row.operand(0), (Kind.ARRAY,)) is Holds.ALWAYS
+
+
+def _has_planes(reshape: Value) -> bool:
+    """With only two axes, each pixel may be a row."""
+    last = reshape.operand(-1)
+    return len(last.inputs if last.tag == Tag.DISPLAY else reshape.arguments.values) > 2
+
+
+def _is_one_image(array: Value | None) -> bool:
+    terms = definitions(array) if array else []
+    return bool(terms) and all(_makes_one_image(term) for term in terms)
+
+
+@solved(False)
+def _makes_one_image(term: Value) -> bool:
+    if term.is_op("/"):
+        return _is_one_image(term.operand(0))
+    name = term.operand(0).name if term.tag == Tag.CALL else None
+    if term.method and name in OWN_ROWS:
+        return _is_one_image(term.receiver)
+    if name in ("array", "asarray"):
+        return _is_one_image(term.arguments.get(0))
+    spelt = library_names(term.operand(0)) if name in ONE_IMAGE else ()
+    return any(each.startswith("cv2.") or name != "resize" for each in spelt)
+
+
+def _is_single(items: Value) -> bool:
+    return items.tag == Tag.DISPLAY and most_items(items) == 1
+
+
+def _of_subscript(item: Value) -> Counts:
+    first = _first_key(item)
+    if first.name == "newaxis" or (first.tag == Tag.CONST and first.label is None):
+        yield 1
+    elif first.is_op("...") or (first.is_op("slice") and _is_whole(first)):
+        yield from _counts(item.operand(0))
+    elif first.is_op("slice"):
+        yield from _slice_length(first.operand(0), first.operand(1))
+    else:  # It picks one row for each index in a list or an array.
+        for key in definitions(first):
+            if key.tag == Tag.DISPLAY and key.label == "list" and not mutations(key):
+                yield from (most_items(key), None)
+            else:
+                is_drawn = key.tag == Tag.CALL and key.operand(0).name == "randint"
+                yield from _of_call(key) if is_drawn else [None]
+
+
+def _first_key(item: Value) -> Value:
+    key = item.operand(1)
+    return key.operand(0) if key.tag == Tag.DISPLAY and key.label == "tuple" and key.inputs else key
+
+
+def _is_whole(key: Value) -> bool:
+    return all(part.tag == Tag.CONST and part.label is None for part in key.operands)
+
+
+def _slice_length(start: Value, stop: Value) -> Counts:
+    """Read `i : i + n`, `i - n : i`, `i * n : (i + 1) * n` and `: n`."""
+    if stop.tag == Tag.CALL and stop.operand(0).name == "min":
+        bounds = [list(_slice_length(start, end)) for end in stop.arguments.positional]
+        yield from next(filter(any, bounds), [None])
+    elif start.tag == Tag.CONST:
+        yield from _size(stop)
+    elif stop.is_op("+") and start in stop.operands:
+        yield from _size(stop.operand(stop.operand(0) is start))
+    elif start.is_op("-") and len(start.inputs) == 2 and start.operand(0) is stop:
+        yield from _size(start.operand(1))
+    elif start.is_op("*") and stop.is_op("*"):
+        shared = [part for part in start.operands if part in stop.operands]
+        yield from [*_size(shared[0]), None] if len(shared) == 1 else [None]
+    else:
+        yield None
+
+
+def _first_size(shape: Value | None) -> Counts:
+    for term in definitions(shape) if shape else [None]:
+        if term and _is_list_sum(term):
+            term = term.operand(0)
+        yield from _size(
+            term.operand(0) if term and term.tag == Tag.DISPLAY and term.inputs else term
+        )
+
+
+def _size(size: Value | None) -> Counts:
+    """A parameter that nothing is shown to pass mostly keeps its default."""
+    yield largest(size)
+    if size and size.tag == Tag.PARAM and not size.frame.entry and not size.body.callers:
+        yield largest(default(size))
+
+
+def _of_dataset_element(term: Value) -> Counts:
+    while term.tag == Tag.UNPACK:
+        term = term.operand(0)
+    iterable = term.operand(0) if term.tag == Tag.ELEMENT else None
+    while iterable and iterable.tag == Tag.CALL and not is_a(iterable, (Kind.DATASET,)):
+        is_plain = iterable.operand(0).name in ("enumerate", "tqdm")
+        iterable = iterable.arguments.get(0) if is_plain else None
+    through = KEEP_COUNT - {"batch"} | {"take", "skip", "repeat"}
+    for source in sources(iterable, through) if iterable else ():
+        yield from _batch_size(source) if source else ()
+    yield None  # A map may give more rows than it takes.
+
+
+def _of_split(parts: Value) -> Counts:
+    for call in definitions(parts):
+        if call.tag == Tag.CALL and call.operand(0).name in SPLITS and len(call.inputs) == 3:
+            counts = integers(call.operand(2))
+            rows = _most(_counts(call.operand(1)))
+            yield from [-(-rows // max(min(counts), 1))] if counts and rows else ()
+
+
+def _batch_size(source: Made) -> Counts:
+    if source.site and source.maker == "batch":
+        yield from _size(source.site.arguments.get(0, "batch_size"))
+    elif source.site and (source.maker or "").endswith("_dataset_from_directory"):
+        size = source.site.arguments.get(None, "batch_size")
+        yield from _size(size) if size else [KERAS_BATCH]
+
+
+def is_one_row(result: Value) -> bool:
+    """Whether all that reads an array takes it for a single row."""
+    readers = [reader for reader in result.readers if not _takes_any_size(reader)]
+    return bool(readers) and all(_takes_one_row(reader, result) for reader in readers)
+
+
+def _takes_any_size(reader: Value) -> bool:
+    if reader.tag in (Tag.CARRIED, Tag.JOIN):
+        return all(later.tag == Tag.CARRIED for later in reader.readers)
+    return reader.tag == Tag.CALL and reader.operand(0).name in ("print", "fit", "train_on_batch")
+
+
+def _takes_one_row(reader: Value, array: Value) -> bool:
+    if reader.tag in (Tag.ITEM, Tag.STORE_ITEM) and reader.operand(0) is array:
+        first = _first_key(reader)
+        return first.tag == Tag.CONST and first.label == 0
+    if reader.tag == Tag.UNPACK:
+        return bool(reader.label == 0)
+    if reader.tag == Tag.ATTR:
+        is_bare = all(len(call.inputs) == 1 for call in reader.readers)
+        return is_bare and reader.label in ("item", "argmax")
+    is_bare = reader.tag == Tag.CALL and len(reader.inputs) == 2
+    return is_bare and reader.operand(0).name in ("float", "int", "argmax")

@@ -1,0 +1,97 @@
+"""Who reads a `tf.data` pipeline, and in what way."""
+
+from enum import Enum, auto
+
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.data.pipeline import (
+    INSPECTIONS,
+    final_uses,
+    later_steps,
+)
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.loops.loops import Loop, repetitions
+from tensortune.checker.semantic.constant_ints import most_items
+from tensortune.checker.semantic.program import Value
+from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.stdlib import words
+from tensortune.checker.semantic.uses import Use, uses
+
+LONGEST_PEEK = 10
+PASS_ELEMENTS_ON = words("iter enumerate zip tqdm as_numpy as_numpy_iterator")
+SESSION_READERS = tf_api.ITERATOR_MAKERS | words("make_initializer")
+ONLY_SHOW = INSPECTIONS | words("numpy format decode")
+
+
+class Reading(Enum):
+    PEEK = auto()
+    """Of a few elements, or only to print them."""
+    TRAINING = auto()
+    EVALUATION = auto()
+    SINGLE_PASS = auto()
+    PASSES = auto()
+    """By a loop that is repeated, or by an iterator."""
+    RETURNED = auto()
+    """By a function whose callers are not seen."""
+    UNKNOWN = auto()
+
+
+def _readings(step: Value, start: Value) -> set[Reading]:
+    """Return how a step's own result is read, but for peeks. `start` is a step on its way."""
+    size = most_items(step)
+    if step is not start and size is not None and size <= LONGEST_PEEK:
+        return set()
+    return {reading for use in final_uses(step) for reading in _of_use(use, start)} - {Reading.PEEK}
+
+
+def last_steps(first: Value) -> dict[Value, set[Reading]]:
+    """Return the steps, from this one on, that are read and lead to no other that is."""
+    onward = [step for step in (first, *later_steps(first)) if step.method]
+    read = {step: ways for step in onward if (ways := _readings(step, first))}
+    last = [step for step in read if read.keys().isdisjoint(later_steps(step))]
+    return {step: read[step] for step in last} or {first: set()}
+
+
+@remembered
+def is_only_evaluated(step: Value) -> bool:
+    """Whether each reader is shown to go through a dataset once, or to validate with it."""
+    found = {each for later in (step, *later_steps(step)) for each in _readings(later, step)}
+    repeats = any(later.method == "repeat" for later in later_steps(step))
+    return bool(found) and found <= {Reading.EVALUATION, *[Reading.SINGLE_PASS] * (not repeats)}
+
+
+def _of_use(use: Use, start: Value, wrappers: tuple[Value, ...] = ()) -> set[Reading]:
+    reader = use.reader
+    if reader.tag == Tag.ELEMENT:
+        return {_of_loop(reader, start)}
+    if reader.tag == Tag.RETURN:
+        return {Reading.RETURNED}
+    if reader.tag == Tag.ATTR:
+        reader = next((call for call in reader.readers if call.method == reader.label), reader)
+    name = reader.operand(0).name if reader.tag == Tag.CALL else None
+    if name in PASS_ELEMENTS_ON:
+        onward = [] if reader in wrappers else uses(reader)
+        return {each for use in onward for each in _of_use(use, start, (*wrappers, reader))}
+    if name == "next":
+        is_fresh = use.value.tag == Tag.CALL and use.value.index == reader.index - 1
+        return {Reading.PEEK if is_fresh or not any(repetitions(reader.merged)) else Reading.PASSES}
+    if name in ("fit", "fit_generator"):
+        validates = reader.arguments.get(None, "validation_data") is use.value
+        return {Reading.EVALUATION if validates else Reading.TRAINING}
+    if name in ("evaluate", "predict"):
+        return {Reading.EVALUATION}
+    return {Reading.PASSES if name in SESSION_READERS else Reading.UNKNOWN}
+
+
+def _of_loop(element: Value, start: Value) -> Reading:
+    loop = Loop.of_region(element.frame, element.body.code.regions[element.label])
+    around = [each.loop for each in repetitions(element.merged)]
+    # A loop that also makes the dataset reads another one on each pass.
+    again = [outer for outer in around if not outer.path(start.merged)]
+    if loop.has_few_passes:
+        return Reading.PEEK
+    if len(again) > 1:
+        return Reading.PASSES
+    if loop.calls and all(call.operand(0).name in ONLY_SHOW for call in loop.calls):
+        return Reading.PEEK
+    is_whole_story = element.body is start.body or not element.body.parent or element.body.callers
+    return Reading.SINGLE_PASS if is_whole_story else Reading.PASSES

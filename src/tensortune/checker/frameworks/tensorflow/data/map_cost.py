@@ -1,0 +1,153 @@
+"""What a mapped function does, through the functions that it calls."""
+
+from dataclasses import dataclass
+
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.catalogue import Op
+from tensortune.checker.frameworks.tensorflow.data.op_costs import heavy_work, is_python_callback
+from tensortune.checker.frameworks.tensorflow.graph_ops import node_of_target, spell
+from tensortune.checker.frontend.ir import MUTATORS, Tag
+from tensortune.checker.semantic import stdlib
+from tensortune.checker.semantic.calls import Target, enter, object_targets, running
+from tensortune.checker.semantic.containers import elements_of, mutations
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.path_conditions import is_dead
+from tensortune.checker.semantic.points_to.objects import (
+    Class,
+    External,
+    Function,
+    Instance,
+    Made,
+    Member,
+    is_a,
+)
+from tensortune.checker.semantic.program import Frame, Origin, Value
+from tensortune.checker.semantic.reachability import traced_frames
+from tensortune.checker.semantic.walks import reachable
+
+SERIAL_STATE = ("lookup", "print", "assign", "scatter", "variable", "summary", "table", "queue")
+"""Words in the names of the stateful ops that keep a map serial. Files and assertions do not."""
+IMAGE_LAYERS = ("Resizing", "CenterCrop")
+LOOKUP_LAYERS = ("StringLookup", "IntegerLookup", "TextVectorization")
+TRACE_TIME_PACKAGES = stdlib.words(
+    "builtins numpy math random os logging absl functools collections"
+)
+QUIET_METHODS = stdlib.PURE_METHODS | MUTATORS | tf_api.TENSOR_METHODS
+
+
+@dataclass
+class Workload:
+    """Each field names the first such thing found."""
+
+    heavy: str | None = None
+    state: str | None = None
+    callback: str | None = None
+    unknown: str | None = None
+    ignores_element: bool = False
+    is_opaque: bool = False
+    """Whether the function itself is unknown."""
+
+
+def mapped_frame(step: Value, target: Target) -> Frame | None:
+    if type(target.callee) is Instance:
+        methods = object_targets(target, step.arguments.get(0, "map_func", "generator") or step)
+        target = methods[0] if len(methods) == 1 else target
+    frame = enter(step, target, for_result=True)
+    return frame if frame is None or frame.entry else enter(step, target)  # A recursive call.
+
+
+def element_parameters(frame: Frame) -> list[Value]:
+    """Return the parameters that receive a dataset's element."""
+    entry, code = frame.entry, frame.body.code
+    assert entry is not None
+    given = {name for name, _ in entry.arguments.keywords}
+    first = (entry.receiver is not None) + len(entry.arguments.positional)
+    free = [p for p in frame.tagged(Tag.PARAM)[first : code.positional] if p.label not in given]
+    with_default = frame.body.definition.extra
+    required = [p for p in free if p.index not in with_default]
+    return (required or free[:1]) + ([frame.value(code.star)] if code.star >= 0 else [])
+
+
+def is_unused(parameter: Value) -> bool:
+    return not parameter.readers and parameter.index not in parameter.body.names_of
+
+
+def workload(step: Value, target: Target) -> Workload:
+    work = Workload()
+    first = mapped_frame(step, target)
+    if first is None:
+        work.is_opaque = node_of_target(target) is None
+        _add(work, step, target)
+        return work
+    work.ignores_element = all(map(is_unused, element_parameters(first)))
+    for frame in traced_frames(first):
+        for call in frame.tagged(Tag.CALL):
+            if not (call.is_decoration or is_dead(call)):
+                for called in running(call):
+                    _add(work, call, called)
+        for read in frame.tagged(Tag.FREE):
+            if is_a(read, (Kind.VARIABLE,)):
+                work.state = work.state or f"reads the variable `{read.label}`"
+    return work
+
+
+def _add(work: Workload, call: Value, target: Target) -> None:
+    callee = target.callee
+    if node := node_of_target(target._replace(compiled=None)):
+        if is_python_callback(node.op):
+            work.callback = work.callback or node.spelling
+        elif _keeps_map_serial(node.op):
+            action = "draws random numbers" if node.op.random else "uses state"
+            work.state = work.state or f"{action} (`{node.spelling}`)"
+        if heavy := heavy_work(node.op):
+            work.heavy = work.heavy or f"{heavy} (`{node.spelling}`)"
+    elif type(callee) is External:
+        if not _runs_at_trace_time(callee.name):
+            work.unknown = work.unknown or spell(callee.name)
+    elif type(callee) is Made and callee.kind is Kind.OWNER:
+        for layer in layers_of(callee):
+            _add_layer(work, layer, call.operand(0).name or "a layer")
+    elif type(callee) is not Function and type(callee) is not Class:
+        is_plain = type(callee) is Member and callee.kind in (Kind.STR, Kind.SHAPE, Kind.ARRAY)
+        if not is_plain and call.method not in QUIET_METHODS:
+            work.unknown = work.unknown or call.operand(0).name or "a function"
+
+
+def layers_of(model: Origin) -> list[Origin]:
+    """Return the layers in a `Sequential` and in those within it; any other thing stands alone."""
+    return [layer for layer in reachable([model], _listed_layers) if not _listed_layers(layer)]
+
+
+def _listed_layers(model: Origin) -> list[Origin]:
+    if type(model) is not Made or model.kind is not Kind.OWNER or model.site is None:
+        return []
+    if not (model.maker or "").endswith(".Sequential") or model.site.tag != Tag.CALL:
+        return []
+    listed = model.site.arguments.get(0, "layers")
+    added = [origin for change in mutations(model.site) for origin in change.operand(-1).origins]
+    return [*(elements_of(listed) if listed else ()), *added]
+
+
+def _add_layer(work: Workload, layer: Origin, name: str) -> None:
+    kind = (layer.maker or "").rpartition(".")[2] if type(layer) is Made else ""
+    if kind.startswith("Random") or kind in IMAGE_LAYERS:
+        work.heavy = work.heavy or f"transforms images (`{kind}`)"
+        if kind.startswith("Random"):
+            work.state = work.state or f"draws random numbers (`{kind}`)"
+    elif kind in LOOKUP_LAYERS:
+        work.state = work.state or f"uses a table (`{kind}`)"
+    elif kind != "Rescaling":
+        work.unknown = work.unknown or name
+
+
+def _keeps_map_serial(op: Op) -> bool:
+    return op.random or (op.stateful and any(word in op.name.lower() for word in SERIAL_STATE))
+
+
+def _runs_at_trace_time(name: str) -> bool:
+    api = tf_api.api_name(name)
+    if api is None:
+        return name.partition(".")[0] in TRACE_TIME_PACKAGES
+    return api.endswith(("Feature", "_scope", "device", "Shape", "Spec", "SparseTensor")) or (
+        api.startswith(("function", "logging.", "nest.", "control_dependencies", "is_tensor"))
+    )

@@ -1,0 +1,219 @@
+"""`tf.data` pipelines: their steps, sources, and the way to a batching step."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frontend.ir import Scope, Tag
+from tensortune.checker.semantic.callers import calls_around
+from tensortune.checker.semantic.calls import Target, callback_targets
+from tensortune.checker.semantic.constant_ints import items_made, most_items
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.points_to.objects import (
+    UNKNOWN,
+    Made,
+    Member,
+    constants,
+    is_a,
+    made,
+    present,
+)
+from tensortune.checker.semantic.program import Arguments, Body, Value
+from tensortune.checker.semantic.query.limits import MAX_PIPELINE_STEPS
+from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.stdlib import words
+from tensortune.checker.semantic.uses import Use, uses
+from tensortune.checker.semantic.walks import reachable
+
+DATASETS = (Kind.DATASET, Kind.SPLITS)
+PARALLELISM_POSITION = {"map": 1, "interleave": 3}
+KEEP_ELEMENTS = words("shuffle repeat take skip shard prefetch cache filter with_options")
+INSPECTIONS = words("print len isinstance type repr str info debug cardinality")
+
+
+def steps(body: Body, *names: str) -> list[Value]:
+    """Return the calls of these methods on datasets."""
+    reads = [read for name in names for read in body.frame.named(name, Tag.ATTR)]
+    calls = [call for read in reads for call in read.readers if call.inputs[0] == read.index]
+    return [call for call in calls if call.tag == Tag.CALL and _is_step(call)]
+
+
+def _is_step(call: Value) -> bool:
+    if is_a(call.receiver, DATASETS):
+        return True
+    if not any(origin == UNKNOWN or type(origin) is Member for origin in call.receiver.origins):
+        return False
+    # On an unknown receiver, a later step may show the type by naming TensorFlow's own settings.
+    chain = [call]
+    for step in chain:
+        reads = [r for r in step.readers if r.tag == Tag.ATTR and r.label in tf_api.DATASET_STEPS]
+        chain += [later for read in reads for later in read.readers if later.method == read.label]
+    return any(origin.site is step for step in chain for origin in made(step, DATASETS))
+
+
+def mapped_functions(step: Value) -> list[Target]:
+    function = step.arguments.get(0, "map_func")
+    element = Arguments(spread=(step,))
+    return (callback_targets(function, element) if function else []) or [Target(UNKNOWN, element)]
+
+
+def parallelism(step: Value) -> Value | None:
+    """Return the `num_parallel_calls` argument, unless it is missing or a literal `None`."""
+    given = step.arguments.get(PARALLELISM_POSITION[step.method or ""], "num_parallel_calls")
+    return None if given and given.tag == Tag.CONST and given.label is None else given
+
+
+def sources(dataset: Value, through: frozenset[str]) -> list[Made | None]:
+    """Return what made a dataset, looking back through the given steps. None is unknown."""
+    found: list[Made | None] = []
+    pending = [dataset]
+    for current in pending:
+        for origin in present(current):
+            if type(origin) is not Made or origin.kind not in DATASETS:
+                found.append(None)
+            elif origin.site and origin.site.method == origin.maker and origin.maker in through:
+                pending += [origin.site.receiver] if origin.site.receiver not in pending else []
+            else:
+                found.append(origin)
+    return found
+
+
+def has_one_element(dataset: Value) -> bool:
+    found = sources(dataset, tf_api.KEEP_COUNT)
+    return bool(found) and all(source and _size(source) == 1 for source in found)
+
+
+def _size(source: Made) -> int | None:
+    maker = source.maker or ""
+    if maker.endswith(".from_tensor_slices") and source.site:
+        sliced = source.site.arguments.get(0, "tensors")
+        return most_items(sliced) if sliced and is_a(sliced, (Kind.LIST,)) else None
+    return 1 if maker.endswith(".from_tensors") else items_made(source)
+
+
+def has_ragged_elements(dataset: Value) -> bool:
+    """Whether the source is given a ragged or sparse tensor, which batches into one."""
+    given = [
+        part
+        for source in sources(dataset, KEEP_ELEMENTS)
+        if source and source.site and source.site.tag == Tag.CALL
+        for argument in source.site.arguments.values
+        for part in (argument.operands if argument.tag == Tag.DISPLAY else [argument])
+    ]
+    makers = [
+        origin.maker or "" for part in given for origin in part.origins if type(origin) is Made
+    ]
+    return any(word in maker.lower() for maker in makers for word in ("ragged", "sparse"))
+
+
+def has_uniform_elements(dataset: Value) -> bool:
+    """Whether every element is shown to have the same shapes."""
+    makers = (".from_tensor_slices", ".range", "tensorflow_datasets.load")
+    found = sources(dataset, KEEP_ELEMENTS)
+    return bool(found) and all(source and (source.maker or "").endswith(makers) for source in found)
+
+
+def enclosing_serial_step(body: Body) -> Value | None:
+    """Return the `flat_map` or serial `interleave` whose function is, or calls, the body."""
+    for function in reachable([body], _plain_callers):
+        for call in calls_around(function.definition) if function.scope == Scope.FUNCTION else ():
+            if _is_serial_step(call):
+                return call
+    return None
+
+
+def _is_serial_step(call: Value) -> bool:
+    if call.method not in ("flat_map", "interleave") or not _is_step(call):
+        return False
+    return call.method == "flat_map" or not (parallelism(call) or call.arguments.spread)
+
+
+def _plain_callers(function: Body) -> list[Body]:
+    return [call.body for call in function.callers or ()]
+
+
+class Route(NamedTuple):
+    """One way from a step to a batching step."""
+
+    batch: Value
+    between: tuple[Value, ...]
+    ordered: bool
+
+    @property
+    def is_plain(self) -> bool:
+        return self.batch.method == "batch"
+
+    @property
+    def has_size_one(self) -> bool:
+        size = self.batch.arguments.get(0, "batch_size")
+        return size is not None and set(constants(size) or ()) == {1}
+
+
+class Onward(NamedTuple):
+    routes: list[Route]
+    other_uses: list[Value]
+    inspections: list[Value]
+
+
+def onward(step: Value) -> Onward:
+    """Follow a step's result to each batching step, and to whatever else reads it unbatched."""
+    found = Onward([], [], [])
+    pending: list[tuple[Value, tuple[Value, ...], bool]] = [(step, (), True)]
+    seen = {step}
+    for current, between, ordered in MAX_PIPELINE_STEPS.checked(pending):
+        for use in _uses(current):
+            following = list(_next_steps(use))
+            if not following:
+                readers = found.inspections if _only_inspects(use.reader) else found.other_uses
+                readers.append(use.reader)
+            for call in following:
+                if _is_batching(call):
+                    found.routes.append(Route(call, between, ordered and use.ordered))
+                elif call not in seen:
+                    seen.add(call)
+                    pending.append((call, (*between, call), ordered and use.ordered))
+    return found
+
+
+@remembered
+def later_steps(step: Value) -> list[Value]:
+    """Return the steps that a step's result goes through, on any path."""
+    found = reachable([step], lambda each: (c for use in _uses(each) for c in _next_steps(use)))
+    return list(MAX_PIPELINE_STEPS.checked(found))[1:]
+
+
+def final_uses(step: Value) -> list[Use]:
+    """Return the uses of a step's result that take its elements, other than further steps."""
+    return [u for u in _uses(step) if not any(_next_steps(u)) and not _only_inspects(u.reader)]
+
+
+def consumers(step: Value) -> list[Value]:
+    """Return the terms that take elements from a step, or from any step after it."""
+    return [use.reader for each in (step, *later_steps(step)) for use in final_uses(each)]
+
+
+@remembered
+def _uses(step: Value) -> list[Use]:
+    return uses(step)
+
+
+def _next_steps(use: Use) -> Iterator[Value]:
+    reader = use.reader
+    if reader.tag == Tag.ATTR and reader.label in tf_api.DATASET_STEPS:
+        yield from (call for call in reader.readers if call.method == reader.label)
+    elif reader.tag == Tag.CALL and any(o.site is reader for o in made(reader, DATASETS)):
+        yield reader
+
+
+def _is_batching(call: Value) -> bool:
+    if call.method == "apply" and (applied := call.arguments.get(0)) and applied.tag == Tag.CALL:
+        return any(word in (applied.operand(0).name or "") for word in ("_batch", "bucket_by"))
+    return call.method in tf_api.BATCHING_STEPS
+
+
+def _only_inspects(reader: Value) -> bool:
+    if reader.tag == Tag.CALL:
+        return reader.operand(0).name in INSPECTIONS
+    if reader.tag == Tag.ATTR:
+        return reader.label in tf_api.DATASET_QUERIES
+    return reader.is_op("is", "is not", "format", "not")

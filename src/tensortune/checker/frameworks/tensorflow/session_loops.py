@@ -1,0 +1,275 @@
+"""The loops that run one session on one graph again and again."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from heapq import merge
+
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.graph_ops import (
+    Node,
+    may_name_node,
+    node_by_use,
+    node_of,
+)
+from tensortune.checker.frameworks.tensorflow.session_runs import (
+    Run,
+    fetched,
+    leading_to_runs,
+    run_of,
+)
+from tensortune.checker.frontend.ir import Block, Exit, Tag
+from tensortune.checker.loops.invariance import Change, Pass, pass_of
+from tensortune.checker.loops.loops import Loop, loops_around, unwrapped
+from tensortune.checker.loops.rare_guards import is_cached, is_singled_out
+from tensortune.checker.semantic.containers import elements_of
+from tensortune.checker.semantic.kinds import GRAPH_VALUES, Kind
+from tensortune.checker.semantic.names import api_names
+from tensortune.checker.semantic.path_conditions import Guard, is_dead, tests_environment
+from tensortune.checker.semantic.points_to.objects import Holds, constants, is_a, kind_of, made
+from tensortune.checker.semantic.program import Body, Value, between
+from tensortune.checker.semantic.query.limits import MAX_RUNS
+from tensortune.checker.semantic.query.memo import remembered
+
+PASS_ON = ("zip", "enumerate", "tqdm")
+TENSOR_TEST = re.compile(r"Tensor$|^_?is_(\w*tensor|tf_)")
+
+
+def session_loop(loop: Loop) -> "SessionLoop | None":
+    """Return the loop as a session loop, if it is one and its passes may add nodes."""
+    body = loop.frame.body
+    if between(leading_to_runs(body.file.group).get(body, ()), loop.first, loop.end):
+        each = pass_of(loop)
+        if any(map(_may_add_node, loop.calls)) or any(map(_may_add_nodes, each.bodies)):
+            found = SessionLoop(each)
+            return found if found.runs and not found.resets_graph else None
+    return None
+
+
+def _may_add_node(call: Value) -> bool:
+    if call.method in ("run", "eval"):
+        parts = [part for given in (call.receiver, *call.operands[1:2]) for part in fetched(given)]
+        return any(part.tag == Tag.CALL and node_by_use(part, fetched=True) for part in parts)
+    return bool(node_of(call) or node_by_use(call, fetched=False))
+
+
+@remembered
+def _may_add_nodes(body: Body) -> bool:
+    calls = [i for i, name in body.call_names if name in ("run", "eval") or may_name_node(name)]
+    return any(_may_add_node(body.frame.value(index)) for index in calls)
+
+
+def graph_around(each: Pass, site: Value) -> Value | None:
+    """Return the innermost graph that a `with` block in the pass gives the site."""
+    return next(_graphs_around(each, site), None)
+
+
+def _graphs_around(each: Pass, site: Value) -> Iterator[Value]:
+    for value in each.loop.path(site):
+        for _, region in value.regions():
+            if region.kind == Block.WITH and region.first >= each.loop.start_in(value.frame):
+                manager = value.frame.value(region.control)
+                if manager.method == "as_default":
+                    yield manager.receiver
+                elif manager.tag == Tag.CALL and is_a(manager, (Kind.SESSION,)):
+                    yield from filter(None, [manager.arguments.get(1, "graph")])
+
+
+def has_own_graph(each: Pass, site: Value) -> bool:
+    """Whether a `with` block in the pass gives the site a graph that is not shown to last."""
+    return any(each.renewal(graph) is not Change.UNCHANGED for graph in _graphs_around(each, site))
+
+
+def is_reset(call: Value) -> bool:
+    return call.operand(0).name in tf_api.GRAPH_RESETS and bool(api_names(call))
+
+
+@remembered
+def resets_graph(loop: Loop) -> bool:
+    """Whether the loop's own body replaces the default graph."""
+    return any(map(is_reset, loop.calls))
+
+
+@remembered
+def _ends_program(body: Body) -> bool:
+    reads = [
+        read for name in ("exit", "quit") for read in body.frame.named(name, Tag.FREE, Tag.ATTR)
+    ]
+    return any(not any(call.regions()) for read in reads for call in read.readers)
+
+
+class SessionLoop:
+    """A loop whose passes run a session that they did not open."""
+
+    def __init__(self, each: Pass) -> None:
+        self.each = each
+        self.loop = each.loop
+        self.program = each.program
+
+    @property
+    @remembered
+    def runs(self) -> list[Run]:
+        found = [run for call in self.each.calls if (run := run_of(call))]
+        return [run for run in found if self.repeats(run.call) and self._outlives_pass(run)]
+
+    @property
+    @remembered
+    def resets_graph(self) -> bool:
+        resets = filter(is_reset, self.each.calls_named(tf_api.GRAPH_RESETS))
+        return any(not (is_dead(c) or is_singled_out(self.each, c) is Holds.ALWAYS) for c in resets)
+
+    def repeats(self, site: Value) -> bool:
+        path = self.loop.path(site)
+        raises = any(region.exit == Exit.RAISE for value in path for _, region in value.regions())
+        raises = raises or any(_ends_program(value.body) for value in path[:-1])
+        return not raises and self.loop in loops_around(path[-1]) and not is_dead(site)
+
+    def _outlives_pass(self, run: Run) -> bool:
+        if has_own_graph(self.each, run.call):
+            return False
+        if run.session is None or constants(run.session):
+            openers = [
+                call for call in self.each.calls if "Session" in (call.operand(0).name or "")
+            ]
+            return not any(is_a(call, (Kind.SESSION,)) for call in openers)
+        return self.each.outlives(run.session)
+
+    @property
+    @remembered
+    def _fetched(self) -> set[Value]:
+        return {part for run in self.runs if run.fetches for part in fetched(run.fetches)}
+
+    @property
+    @remembered
+    def nodes(self) -> list[tuple[Value, Node]]:
+        """The calls in a pass that add to the graph."""
+        converted = [call.receiver for call in self.each.calls if call.method == "numpy"]
+        is_eager = any(
+            o.site and self.loop.path(o.site) for v in converted for o in made(v, GRAPH_VALUES)
+        )
+        found = []
+        for call in self.each.calls:
+            is_fetched = call in self._fetched
+            node = node_of(call) or node_by_use(call, is_fetched)
+            if node and (is_fetched or not is_eager):
+                found.append((call, node))
+        return found
+
+    @property
+    @remembered
+    def builds_stage(self) -> bool:
+        """Whether a pass makes variables or placeholders, and has a session loop of its own."""
+        inner = [run.call for run in self.runs if self._is_in_inner_loop(run.call)]
+        return bool(inner) and any(
+            node.op.name in tf_api.STAGE_MAKERS or (node.op.distinct and "layers" in node.op.name)
+            for call, node in self.nodes
+            if not is_dead(call) and not is_cached(self.each, call)
+        )
+
+    def _is_in_inner_loop(self, site: Value) -> bool:
+        return any(
+            inner != self.loop
+            and (inner.frame is not self.loop.frame or inner.first > self.loop.first)
+            for value in self.loop.path(site)
+            for inner in loops_around(value)
+        )
+
+    def meets_a_run(self, site: Value) -> bool:
+        """Whether one program can reach both the site and a run."""
+        index = self.loop.path(site)[-1].index
+        places = self._run_places
+        after = bisect_left(places, index, key=lambda place: place[0])
+        sides = range(after, len(places)), range(after - 1, -1, -1)
+        nearest = MAX_RUNS.checked(merge(*sides, key=lambda position: abs(position - after)))
+        return any(not self._exclude_each_other(site, places[each][1]) for each in nearest)
+
+    @property
+    @remembered
+    def _run_places(self) -> list[tuple[int, Value]]:
+        """Each run, by the term of the loop's own body that leads to it."""
+        places = [(self.loop.path(run.call)[-1].index, run.call) for run in self.runs]
+        return sorted(places, key=lambda place: place[0])
+
+    def _exclude_each_other(self, one: Value, other: Value) -> bool:
+        """Whether they lie in different targets of one call, or arms of an unchanging test."""
+        targets = {v.frame.entry.call: v.body for v in self.loop.path(one)[:-1] if v.frame.entry}
+        for value in self.loop.path(other)[:-1]:
+            if (
+                value.frame.entry
+                and targets.get(value.frame.entry.call, value.body) is not value.body
+            ):
+                return True
+        taken = set(self.each.guards(one))
+        return any(
+            Guard(test, not holds) in taken
+            and (tests_environment(test) or self.each.change(test) is Change.UNCHANGED)
+            for test, holds in self.each.guards(other)
+        )
+
+    def needs_other_mode(self, site: Value) -> bool:
+        """Whether the site runs only eagerly, or only for tensors where none is shown to come."""
+        for test, holds in self.each.guards(site):
+            name = test.operand(0).name if holds and test.tag == Tag.CALL else None
+            if name == "executing_eagerly":
+                return True
+            tested_for = (test.operand(-1).name if name == "isinstance" else name) or ""
+            wants_tensor = bool(TENSOR_TEST.search(tested_for))
+            if wants_tensor and not any(
+                is_a(tested, GRAPH_VALUES) for tested in test.operands[1:2]
+            ):
+                return True
+        return False
+
+    def assembles(self, site: Value) -> bool:
+        """Whether the site adds a part to a tensor that is put together for use after its loop.
+
+        The runs then only look things up: none repeats a step.
+        """
+        if site in self._fetched or self._repeats_a_step:
+            return False
+        loops = [loop for value in self.loop.path(site) for loop in loops_around(value)]
+        return any(_gathers_tensors(loop) and not self._runs_own_ops(loop) for loop in loops)
+
+    @property
+    @remembered
+    def _repeats_a_step(self) -> bool:
+        return any(map(self._is_step, self.runs))
+
+    def _is_step(self, run: Run) -> bool:
+        is_fed = len(run.call.inputs) > 2 or (
+            run.fetches is run.call.receiver and len(run.call.inputs) > 1
+        )
+        return is_fed or bool(run.fetches and self.each.renewal(run.fetches) is Change.UNCHANGED)
+
+    def _runs_own_ops(self, loop: Loop) -> bool:
+        parts = [
+            part
+            for run in self.runs
+            if run.fetches and loop.path(run.call)
+            for part in fetched(run.fetches)
+        ]
+        return any(o.site and loop.path(o.site) for part in parts for o in made(part, GRAPH_VALUES))
+
+    def is_per_variable(self, node: Node) -> bool:
+        """Whether the loop goes over variables, so that each gets its node once."""
+        iterable = self.loop.iterable
+        if iterable and any(_are_variables(part) for part in unwrapped(iterable, PASS_ON)):
+            return True
+        assigns = node.op.name in tf_api.ASSIGNMENTS or "variable" in node.op.name
+        target = node.receiver or node.arguments.get(0, "ref", "var_list")
+        return assigns and target is not None and self.loop in self.each.causes(target)
+
+
+@remembered
+def _gathers_tensors(loop: Loop) -> bool:
+    """Whether the loop sums tensors up, or is a comprehension of them."""
+    sums = [v for v in loop.tagged(Tag.CARRIED) if any(r.is_op("+") for r in v.readers)]
+    added = [call.operand(-1) for call in loop.calls if call.method == "append"]
+    listed = [g.operand(-1) for g in loop.frame.tagged_in(Tag.GATHER, loop.end, loop.end + 1)]
+    return any(is_a(value, GRAPH_VALUES) for value in (*sums, *added, *listed))
+
+
+def _are_variables(value: Value) -> bool:
+    return bool(made(value, (Kind.VARIABLES,))) or any(
+        kind_of(element) is Kind.VARIABLE for element in elements_of(value)
+    )

@@ -1,0 +1,99 @@
+"""`tf.function`s: where they are made, and where they are called."""
+
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.loops.invariance import Change, pass_of
+from tensortune.checker.loops.loops import Loop, within
+from tensortune.checker.semantic.callers import calls_around
+from tensortune.checker.semantic.calls import Target, callback_targets, running
+from tensortune.checker.semantic.names import api_names, reads_named
+from tensortune.checker.semantic.points_to.objects import (
+    Compiled,
+    Function,
+    Holds,
+    constants,
+    external_names,
+    present,
+)
+from tensortune.checker.semantic.program import Arguments, Body, Value
+from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.uses import uses
+
+
+@remembered
+def creations(body: Body) -> list[Value]:
+    """Return the calls that make a `tf.function` from a mention of it in this body."""
+    pending = [
+        read
+        for read in reads_named(body, *tf_api.COMPILER_WORDS)
+        if any(tf_api.api_name(name) in tf_api.COMPILERS for name in external_names(read))
+    ]
+    found: dict[Value, None] = {}
+    for compiler in pending:
+        for call in calls_around(compiler):
+            made = [o for o in call.origins if type(o) is Compiled and o.site is call]
+            if any(origin.function for origin in made):
+                found[call.merged] = None
+            elif made and call not in pending:
+                pending.append(call)
+    return list(found)
+
+
+def compiled_at(site: Value) -> Compiled | None:
+    return next((o for o in site.origins if type(o) is Compiled and o.site is site), None)
+
+
+def compiled_calls(creation: Value) -> list[Value]:
+    calls = dict.fromkeys(call.merged for call in calls_around(creation))
+    for target in callback_targets(creation, Arguments()):
+        if type(target.callee) is Function and target.callee.body.name in ("__call__", "call"):
+            calls.update(dict.fromkeys(target.callee.body.callers or ()))
+    return [call for call in calls if any(target.compiled for target in running(call))]
+
+
+def has_signature(compiled: Compiled) -> Holds:
+    signature = compiled.options.get(1, "input_signature")
+    if signature is None:
+        return Holds.SOMETIMES if compiled.options.spread else Holds.NOT_SHOWN
+    if constants(signature) == [None]:
+        return Holds.NOT_SHOWN
+    return Holds.ALWAYS if len(present(signature)) == len(signature.origins) else Holds.SOMETIMES
+
+
+def _concrete_calls(loop: Loop, creation: Value) -> list[Value]:
+    """Return the calls of a concrete function that each pass traces for the same signature."""
+    reads = [use.reader for use in uses(creation) if use.reader.name == "get_concrete_function"]
+    return [
+        use.reader
+        for read in reads
+        for traced in read.readers
+        if not any(pass_of(loop).change(spec) is Change.PER_PASS for spec in traced.operands[1:])
+        for use in uses(traced)
+        if use.is_call and loop.path(use.reader)
+    ]
+
+
+def invocations(loop: Loop, creation: Value) -> list[tuple[Value, Target]]:
+    """Return the calls in a pass of the function that a site in that pass compiles."""
+    found = [
+        (call, t)
+        for call in _concrete_calls(loop, creation)
+        for t in callback_targets(creation, call.arguments)
+    ]
+    for reached in calls_around(creation):
+        call = reached if loop.path(reached) else within(loop, reached)
+        if call is None:
+            continue
+        called = running(call)
+        if tf_api.GRAPH_CALLBACK_TAKERS.intersection(api_names(call)):
+            unknown = Arguments(spread=(call,))
+            called = [t for v in call.operands[1:] for t in callback_targets(v, unknown)]
+        for target in called:
+            if target.compiled and target.compiled.site.merged is creation.merged:
+                # Seen from this call alone, the function's captures would lie outside the pass.
+                inner = (
+                    callback_targets(creation, call.arguments)
+                    if target.compiled.site is not creation
+                    else []
+                )
+                found += [(call, seen) for seen in inner or [target] if seen.compiled]
+    return found

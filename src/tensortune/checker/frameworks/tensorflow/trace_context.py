@@ -1,0 +1,119 @@
+"""Whether code runs only while TensorFlow traces it."""
+
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.tf_function import compiled_at
+from tensortune.checker.frontend.ir import Block, Scope, Tag
+from tensortune.checker.loops.loops import Loop
+from tensortune.checker.semantic import stdlib
+from tensortune.checker.semantic.callers import calls_around
+from tensortune.checker.semantic.calls import decorations, targets_into
+from tensortune.checker.semantic.classes import owns_variables
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.names import api_names, importers
+from tensortune.checker.semantic.path_conditions import guards
+from tensortune.checker.semantic.points_to.objects import (
+    Compiled,
+    External,
+    Function,
+    Holds,
+    constants,
+    is_a,
+)
+from tensortune.checker.semantic.program import Body, File, Frame
+from tensortune.checker.semantic.query.memo import remembered, solved
+
+
+def is_compiled(frame: Frame) -> Holds:
+    """Whether the call that opened the frame goes through a `tf.function`."""
+    assert frame.entry is not None
+    return Holds.of(
+        target.compiled is not None for target in targets_into(frame.entry.call, frame.body)
+    )
+
+
+def is_traced(body: Body) -> Holds:
+    """Whether the body runs only while TensorFlow traces it."""
+    return Holds.of(_tracings(body))
+
+
+@solved(())
+def _tracings(body: Body) -> tuple[bool, ...]:
+    if body.scope != Scope.FUNCTION:
+        return (False,)
+    decorated = decorations(body)
+    found = {type(origin) is Compiled for origin in decorated[-1].origins} if decorated else set()
+    if found == {True}:
+        return (True,)
+    found.discard(False)
+    if body.name in tf_api.TRACED_METHODS and body.owner and owns_variables(body.owner):
+        return (True, False)
+    for call in calls_around(body.definition):
+        is_step = call.method in tf_api.DATASET_STEPS and is_a(call, (Kind.DATASET,))
+        if is_step or tf_api.COMPILERS.intersection(api_names(call)):
+            found.add(True)
+        elif tf_api.GRAPH_CALLBACK_TAKERS.intersection(api_names(call)):
+            found.update(_tracings(call.body))
+    for call in body.callers or ():
+        for target in targets_into(call, body):
+            if len(found) < 2:
+                found.update((True,) if target.compiled else _tracings(call.body))
+    return tuple(found) if found or body.callers else (False,)
+
+
+@remembered
+def runs_functions_eagerly(file: File) -> bool:
+    """Whether the file, or one that imports it, turns tracing off for good."""
+    switches = [
+        call
+        for name in ("run_functions_eagerly", "experimental_run_functions_eagerly")
+        for other in file.group.files_mentioning(name)
+        if other is file or other in importers(file)
+        for body in other.mentioning(name)
+        if body.parent is None or body.callers
+        for read in body.frame.named(name, Tag.ATTR)
+        for call in read.readers
+        if call.method == name and len(call.inputs) == 2
+    ]
+    return bool(switches) and all(
+        constants(call.operand(1)) == [True] and not any(guards(call)) for call in switches
+    )
+
+
+def becomes_graph_loop(loop: Loop) -> bool:
+    """Whether tracing turns the loop into one of the graph, whose counters are tensors."""
+    subject = loop.iterable
+    if loop.region and loop.region.kind == Block.WHILE:
+        subject = loop.frame.value(loop.region.control)
+    if subject is None or loop.region is None:
+        return True
+    sources = [subject]
+    if subject.tag == Tag.CALL and subject.operand(0).name in ("enumerate", "zip", "range"):
+        sources += subject.arguments.positional
+    kinds = (Kind.TENSOR, Kind.TENSORS, Kind.VARIABLE, Kind.DATASET, Kind.DATA_ITERATOR)
+    return any(is_a(source, kinds) for source in sources)
+
+
+@remembered
+def has_unknown_decorator(function: Body) -> bool:
+    """Whether a decorator might compile or cache the function without our seeing it."""
+    for call in decorations(function):
+        decorator = call.operand(0)
+        if decorator.tag == Tag.CALL and not compiled_at(call):
+            decorator = decorator.operand(0)
+        is_accessor = decorator.name in ("setter", "getter", "command")
+        compiles = any(type(origin) is Compiled for origin in call.origins)
+        if not (is_accessor or compiles or all(map(_is_plain_decorator, decorator.origins))):
+            return True
+    return False
+
+
+def _is_plain_decorator(origin: object) -> bool:
+    if type(origin) is External:
+        package = origin.name.partition(".")[0]
+        return origin.name in stdlib.PLAIN_DECORATORS or package in stdlib.PLAIN_DECORATOR_PACKAGES
+    if type(origin) is not Function:
+        return False
+    bodies = [origin.body]
+    for body in bodies:
+        bodies += [body.file.body(inner.label) for inner in body.frame.tagged(Tag.FUNCTION)]
+    return not any(r.kind in (Block.THEN, Block.ELSE) for b in bodies for r in b.code.regions)

@@ -1,0 +1,1 @@
+"""PyTorch, and the libraries that hand out its models."""

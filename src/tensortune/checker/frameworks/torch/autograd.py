@@ -1,0 +1,367 @@
+"""What becomes of a tensor that holds an autograd graph."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tensortune.checker.frameworks.torch import torch_api
+from tensortune.checker.frameworks.torch.forward_passes import runs_network
+from tensortune.checker.frameworks.torch.grad_mode import may_pause_recording
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.loops.invariance import Pass
+from tensortune.checker.semantic.calls import entered
+from tensortune.checker.semantic.classes import may_be_same_object
+from tensortune.checker.semantic.containers import mutations, passes_on
+from tensortune.checker.semantic.definitions import definitions
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.names import (
+    home,
+    importers,
+    is_library,
+    library_calls,
+    library_names,
+)
+from tensortune.checker.semantic.points_to.objects import Instance, Made, Module, constants, made
+from tensortune.checker.semantic.program import Body, Value
+from tensortune.checker.semantic.query.limits import MAX_TENSORS
+from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.uses import holders, uses
+from tensortune.checker.semantic.walks import reachable
+
+ARITHMETIC = ("+", "-", "*", "/", "**", "@")
+COLLECTORS = ("append", "extend", "insert")
+PYTHON_FOLDS = ("sum", "abs", "max", "min", "reduce", "list", "tuple", "zip", "enumerate")
+
+
+class Held(NamedTuple):
+    value: Value
+    is_loss: bool
+    is_sure: bool = True
+    """False once it went through code that may have let go of the graph."""
+
+
+class Kept(NamedTuple):
+    """A sum, `cat`, `append`, item store or comprehension that takes a tensor with its graph."""
+
+    term: Value
+    held: Held
+
+    @property
+    def site(self) -> Value:
+        """The term that each pass runs."""
+        return self.held.value if self.term.tag == Tag.GATHER else self.term
+
+    def seen_at(self, site: Value) -> "Kept":
+        """Return the same, in the frame that some loop reaches its site in."""
+        held = self.held._replace(value=site.frame.value(self.held.value.index))
+        return Kept(site.frame.value(self.term.index), held)
+
+    @property
+    def container(self) -> Value | None:
+        """What it is put into, unless that makes a new object."""
+        if self.term.tag == Tag.STORE_ITEM:
+            return self.term.operand(0)
+        return self.term.receiver if self.term.method in COLLECTORS else None
+
+
+class Fate:
+    """Where a tensor, and all that is computed from it, goes."""
+
+    def __init__(self, start: Held) -> None:
+        self.kept: list[Kept] = []
+        self.backward: list[Value] = []
+        """The calls that may take gradients through it."""
+        self.lost: list[Value] = []
+        """The terms that hand it to code which cannot be followed."""
+        self.returns: list[Value] = []
+        self.reached: set[Value] = set()
+        self._taken: set[Held] = set()
+        self._start = start.value
+        self._is_whole = _is_container(start.value)
+        for _ in MAX_TENSORS.checked(reachable([start], self._computed_from)):
+            pass
+
+    def _computed_from(self, held: Held) -> Iterator[Held]:
+        for value in _holders(held.value):
+            if (step := Held(value, held.is_loss, held.is_sure)) not in self._taken:
+                self._taken.add(step)
+                self.reached.add(value.merged)
+                yield from self._steps(step)
+
+    @property
+    def escapes(self) -> bool:
+        return bool(self.lost) or any(map(_returns_out_of_sight, self.returns))
+
+    def is_lost_in(self, each: Pass) -> bool:
+        """Whether a pass hands it to code which cannot be followed."""
+        return any(term.tag != Tag.STORE_ITEM and each.runs(term) for term in self.lost)
+
+    def _steps(self, held: Held) -> Iterator[Held]:
+        value = held.value
+        if any(read.tag == Tag.ATTR and read.label == "detach_" for read in value.readers):
+            held = held._replace(is_sure=False)
+        for name in value.body.names_of.get(value.index, ()):
+            yield from (Held(read, held.is_loss, False) for read in _outer_reads(value.body, name))
+        for reader in value.readers:
+            if not passes_on(reader, value):
+                yield from self._onward(held, reader)
+
+    def _keep(self, term: Value, held: Held) -> None:
+        if held.is_sure and Kept(term, held) not in self.kept:
+            self.kept.append(Kept(term, held))
+
+    def _computed(self, result: Value, held: Held, is_loss: bool = False) -> Held:
+        is_sure = held.is_sure and not may_pause_recording(self._start, result)
+        return Held(result, held.is_loss or is_loss, is_sure)
+
+    def _onward(self, held: Held, reader: Value) -> Iterator[Held]:
+        value, tag = held.value, reader.tag
+        is_subject = reader.inputs[0] == value.index
+        if reader.is_op(*ARITHMETIC):
+            yield (result := self._computed(reader, held))
+            if reader.extra and result.is_sure:
+                self._keep(reader, held)
+        elif tag == Tag.ATTR:
+            yield from self._of_attribute(held, reader)
+        elif tag == Tag.CALL and not is_subject:
+            yield from self._of_call(held, reader)
+        elif tag in (Tag.ITEM, Tag.UNPACK, Tag.ELEMENT) and is_subject:
+            if not _is_container(value):
+                yield from _of_part(held, reader)
+            elif self._is_whole:
+                yield Held(reader, held.is_loss, False)
+        elif tag == Tag.GATHER:
+            self._keep(reader, held)
+        elif tag == Tag.STORE_ITEM and reader.operand(-1) is value:
+            self._keep(reader, held)
+            yield from self._put_into(held, reader.operand(0), reader)
+        elif tag in (Tag.STORE_ATTR, Tag.STORE_NAME) and reader.operand(-1) is value:
+            yield from self._of_store(held, reader)
+        elif tag == Tag.RETURN:
+            self.returns.append(reader)
+        elif tag == Tag.YIELD:
+            self.lost.append(reader)
+        elif reader.is_op("star") or tag == Tag.OPAQUE:
+            yield Held(reader, held.is_loss, False)
+
+    def _put_into(self, held: Held, container: Value, term: Value) -> Iterator[Held]:
+        """The flow of values follows what goes into a container that is written out."""
+        makers = definitions(container) if not _is_container(container) else []
+        if any(maker.tag != Tag.CALL for maker in makers):
+            self.lost.append(term)
+        yield from (Held(maker, held.is_loss, False) for maker in makers)
+
+    def _of_store(self, held: Held, store: Value) -> Iterator[Held]:
+        for body in store.body.file.group.mentioning(store.label):
+            for read in body.frame.named(store.label, Tag.ATTR, Tag.FREE):
+                if _may_read(read, store):
+                    yield Held(read, held.is_loss, False)
+
+    def _of_attribute(self, held: Held, read: Value) -> Iterator[Held]:
+        name = read.label
+        calls = [c for c in read.readers if c.tag == Tag.CALL and c.inputs[0] == read.index]
+        if name == "backward":
+            self.backward += calls
+        elif name in torch_api.ASK_GRAPH:
+            self.lost.append(read)
+        elif name not in torch_api.CUT_GRAPH and name not in COLLECTORS:
+            for result in calls or [read]:
+                is_kept = name in torch_api.KEEP_GRAPH and not _casts_to_integers(result)
+                sure = held._replace(is_sure=held.is_sure and is_kept)
+                yield self._computed(result, sure, name in (*torch_api.REDUCTIONS, "loss"))
+
+    def _of_call(self, held: Held, call: Value) -> Iterator[Held]:
+        name, full = call.operand(0).name or "", "".join(library_names(call.operand(0))[:1])
+        if name in torch_api.GRADIENT_TAKERS:
+            self.backward.append(call)
+        elif full.startswith(torch_api.GRAPHLESS_LIBRARIES) or name in torch_api.TAKE_LAYOUT:
+            return
+        elif call.method in COLLECTORS:
+            self._keep(call, held)
+            yield from self._put_into(held, call.receiver, call)
+            lists = made(call.receiver, (Kind.LIST,)) if name != "append" else []
+            yield from (Held(site, held.is_loss, False) for _, site, _ in lists if site)
+        elif runs_network(call):  # Its result holds its input's graph, whatever happens inside.
+            yield self._computed(call, Held(call, False, held.is_sure and not lets_go(call)))
+        elif frames := entered(call, for_result=True):
+            self.lost += [call] * any(frame.entry is None for frame in frames)
+            yield from [Held(call, True, False)] if _computes_loss(call) else ()
+        elif _computes_loss(call) and call.readers:
+            yield self._computed(call, held, True)
+        elif full.startswith(("builtins.", "functools.")):
+            if name in PYTHON_FOLDS:
+                yield self._computed(call, held, name == "sum")
+        elif full.startswith("torch.") or (name in torch_api.KEEP_GRAPH and call.readers):
+            yield from self._of_operation(held, call, name)
+        elif name not in torch_api.ONLY_SHOW:
+            self.lost.append(call)
+            yield Held(call, held.is_loss, False)
+
+    def _of_operation(self, held: Held, call: Value, name: str) -> Iterator[Held]:
+        if name not in torch_api.CUT_GRAPH:
+            sure = held._replace(is_sure=held.is_sure and name in torch_api.KEEP_GRAPH)
+            yield (result := self._computed(call, sure, name in torch_api.REDUCTIONS))
+            if result.is_sure and name in torch_api.JOINERS:
+                self._keep(call, held)
+
+
+@remembered
+def _holders(tensor: Value) -> list[Value]:
+    """A network's result holds its input's graph, so the network is not looked into."""
+    return holders(tensor, lambda term: term.tag == Tag.CALL and runs_network(term))
+
+
+def _may_read(read: Value, store: Value) -> bool:
+    """Whether a read of the same name is not shown to be of another object or variable."""
+    if read.tag == Tag.FREE:
+        scope = home(read.frame, read.label).body
+        if store.tag == Tag.STORE_NAME:
+            return scope is home(store.frame, store.label).body or scope.parent is None
+        return Module(scope.file.stem) in store.operand(0).origins
+    if is_library(read):
+        return is_library(store.operand(0))
+    return store.tag == Tag.STORE_NAME or may_be_same_object(store.operand(0), read.operand(0))
+
+
+def _returns_out_of_sight(result: Value) -> bool:
+    """A function that is handed on, as to `jacrev`, has further callers."""
+    if result.frame.entry:
+        return False
+    function = result.body
+    return not function.callers or any(not use.is_call for use in uses(function.definition))
+
+
+@remembered
+def fate_of(start: Value, is_loss: bool) -> Fate:
+    is_output = not is_loss and start.tag == Tag.CALL and runs_network(start)
+    is_loss |= is_output and any(map(_computes_loss, _written(start)))
+    return Fate(Held(start, is_loss, not (is_output and lets_go(start))))
+
+
+def lets_go(call: Value) -> bool:
+    """Whether a network's own code takes the graph off its result."""
+    return any(map(_cuts_graph, _written(call)))
+
+
+def _written(result: Value) -> list[Value]:
+    """Return the calls in the project's code that give the result of another."""
+    return [term for term in definitions(result) if term is not result and term.tag == Tag.CALL]
+
+
+def _cuts_graph(call: Value) -> bool:
+    while call.method in torch_api.KEEP_GRAPH:
+        call = call.receiver
+    return (call.operand(0) if call.tag == Tag.CALL else call).name in torch_api.CUT_GRAPH
+
+
+def _outer_reads(owner: Body, name: str) -> list[Value]:
+    """Return a variable's reads in other bodies, which flow finds only if its type is known."""
+    reads = [r for body in owner.file.mentioning(name) for r in body.frame.named(name, Tag.FREE)]
+    others = [] if owner.parent else importers(owner.file)
+    bodies = [body for file in others for body in file.mentioning(name)]
+    return [
+        *(read for read in reads if home(read.frame, name).body is owner),
+        *(read for body in bodies for read in body.frame.named(name, Tag.IMPORT, Tag.ATTR)),
+    ]
+
+
+def _is_container(value: Value) -> bool:
+    """The flow of values tells its items apart."""
+    sites = [origin.site for origin in made(value, (Kind.LIST, Kind.TUPLE, Kind.DICT))]
+    return any(site and site.tag in (Tag.DISPLAY, Tag.GATHER) for site in sites)
+
+
+def _casts_to_integers(call: Value) -> bool:
+    return call.tag == Tag.CALL and any(
+        a.name in torch_api.INTEGER_DTYPES for a in call.operands[1:]
+    )
+
+
+def _of_part(held: Held, part: Value) -> Iterator[Held]:
+    """Of several results the first is mostly the one with a graph, unless their code shows more."""
+    whole, key = held.value, part.label if part.tag == Tag.UNPACK else None
+    if part.tag == Tag.ITEM and part.operand(1).tag == Tag.CONST:
+        key = part.operand(1).label
+    if key == 1 and whole.tag == Tag.CALL and whole.operand(0).name in torch_api.WITH_INDICES:
+        return
+    written = _written(part)
+    is_loss = key == "loss" or any(map(_computes_loss, written))
+    holds_graph = (not key or key in torch_api.KEEP_GRAPH) and not any(map(_cuts_graph, written))
+    yield Held(part, held.is_loss or is_loss, held.is_sure and (holds_graph or is_loss))
+
+
+def _computes_loss(call: Value) -> bool:
+    callee = call.operand(0)
+    names = [callee.name or ""]
+    for origin in callee.origins:
+        if type(origin) is Made:
+            names.append(origin.maker or "")
+        elif type(origin) is Instance:
+            names.append(origin.cls.name)
+    return any(map(torch_api.is_loss_name, names))
+
+
+def differentiated(body: Body) -> Iterator[Value]:
+    """Yield the losses that `backward` is called on."""
+    for read in body.frame.named("backward", Tag.ATTR) if body.may_spell("backward") else ():
+        for call in read.readers:
+            if call.method == "backward" and not entered(call):
+                takes_loss = call.receiver.name in torch_api.TAKE_THE_LOSS
+                yield from _behind(call.arguments.get(0) if takes_loss else call.receiver)
+
+
+def _behind(loss: Value | None) -> list[Value]:
+    """Return a loss with what it is scaled or added up from."""
+    if loss is None:
+        return []
+    if loss.method == "scale" or loss.method in torch_api.REDUCTIONS:
+        return [loss, *_behind(loss.operand(-1) if loss.method == "scale" else loss.receiver)]
+    if loss.is_op("/") or (loss.is_op("*") and loss.operand(1).tag == Tag.CONST):
+        return [loss, *_behind(loss.operand(0))]
+    if loss.is_op("+"):
+        return [loss, *(t for t in terms_of(loss) if t.tag == Tag.CALL and _computes_loss(t))]
+    lists = made(loss.operand(0), (Kind.LIST,)) if loss.tag == Tag.ITEM else []
+    changes = [change for each in lists if each.site for change in mutations(each.site)]
+    added = [change.operand(-1) for change in changes if change.method == "append"]
+    return [each for each in added if not _cuts_graph(each)] or [loss]
+
+
+def terms_of(value: Value) -> list[Value]:
+    """Return what some arithmetic starts from."""
+    found = [value]
+    for term in found:
+        found += [part for part in term.operands if part not in found] * term.is_op(*ARITHMETIC)
+    return [term for term in found if not term.is_op(*ARITHMETIC)]
+
+
+@remembered
+def trained_tensors(body: Body) -> list[Value]:
+    """Return the calls that make a `Parameter`, or a tensor with `requires_grad=True`."""
+    words = ("requires_grad", "Parameter", *body.file.summary.aliases.get("Parameter", ()))
+    if not any(map(body.may_spell, words)):
+        return []
+    calls = [i for i, _ in body.call_names if "requires_grad" in body.code.terms[i][2]]
+    asked = [call for call in map(body.frame.value, calls) if _is_set(call, "requires_grad")]
+    plain = [call for call in library_calls(body, "torch.nn.Parameter") if len(call.inputs) == 2]
+    return asked + plain
+
+
+def retains_graph(backward: Value) -> bool:
+    return _is_set(backward, "retain_graph", "create_graph")
+
+
+def _is_set(call: Value, *keywords: str) -> bool:
+    given = call.arguments.get(None, *keywords)
+    return given is not None and constants(given) == [True]
+
+
+def views(tensor: Value) -> list[Value]:
+    """Return the terms that may share a tensor's storage."""
+    found = holders(tensor)
+    for value in found:
+        for reader in value.readers:
+            is_subject = reader.inputs[0] == value.index
+            parts = [reader] if is_subject and reader.tag in (Tag.ITEM, Tag.UNPACK) else []
+            if reader.tag == Tag.ATTR and reader.label in torch_api.VIEWS:
+                parts = [call for call in reader.readers if call.method == reader.label] or [reader]
+            found += [each for part in parts for each in holders(part) if each not in found]
+    return found

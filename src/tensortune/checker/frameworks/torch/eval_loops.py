@@ -1,0 +1,105 @@
+"""Loops that go over data with a PyTorch network, and what they keep of its graphs."""
+
+import re
+
+from tensortune.checker.frameworks.torch import torch_api
+from tensortune.checker.frameworks.torch.autograd import Fate, Kept, fate_of, terms_of
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.loops.accumulators import accumulator, is_lasting, joined_parts
+from tensortune.checker.loops.invariance import Change, Pass, pass_of
+from tensortune.checker.loops.loops import Loop, unwrapped
+from tensortune.checker.semantic.definitions import way_back
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.points_to.objects import is_a, made
+from tensortune.checker.semantic.program import Group, Value
+from tensortune.checker.semantic.query.memo import remembered
+
+PASS_ON = ("zip", "enumerate", "tqdm", "iter", "islice", "track")
+LOADER = re.compile(r"loader|batches|(?:^|_)dl$|_iter(?:ator)?$", re.IGNORECASE)
+EVALUATION = re.compile(
+    r"(?:^|_)(?:test|val|valid|validate|validation|dev|eval|evaluate|evaluation|predict|infer"
+    r"|inference)(?:$|_|loader)",
+    re.IGNORECASE,
+)
+
+
+def goes_over_loader(loop: Loop) -> bool:
+    return any(
+        LOADER.search(source.name or "") or is_a(source, (Kind.LOADER,))
+        for source in unwrapped(loop.iterable, PASS_ON)
+    )
+
+
+def is_named_evaluation(loop: Loop) -> bool:
+    """Whether its function, or what it goes over, is named for testing or predicting."""
+    names = [
+        loop.frame.body.name,
+        *(source.name or "" for source in unwrapped(loop.iterable, PASS_ON)),
+    ]
+    return any(map(EVALUATION.search, names))
+
+
+@remembered
+def takes_gradients(each: Pass) -> bool:
+    return any(
+        name in torch_api.GRADIENT_SIGNS or name in call.body.file.summary.aliases.get("grad", ())
+        for call in each.calls_named(_gradient_words(each.loop.frame.body.file.group))
+        if (name := call.operand(0).name)
+    )
+
+
+@remembered
+def _gradient_words(group: Group) -> set[str]:
+    aliases = [file.summary.aliases.get("grad", ()) for file in group.program.modules.values()]
+    return set(torch_api.GRADIENT_SIGNS).union(*aliases)
+
+
+def is_recurrent(call: Value) -> bool:
+    """Whether a network is given what it gave in the pass before."""
+    reached = fate_of(call, False).reached
+    return any(given.tag == Tag.CARRIED and given.merged in reached for given in call.operands[1:])
+
+
+def piles_up(loop: Loop, kept: Kept) -> bool:
+    """Whether each pass adds a tensor to something that all passes share."""
+    term, each = kept.term, pass_of(loop)
+    if term.tag == Tag.GATHER:
+        is_own = term.body is loop.frame.body and term.body.code.regions[term.extra] == loop.region
+        return is_own and (term.label != "generator" or any(map(_gathers, term.readers)))
+    if container := kept.container:
+        is_new = term.tag == Tag.CALL or each.change(term.operand(1)) is Change.PER_PASS
+        return is_new and _lasts(each, container) and not _is_bounded(each, container)
+    parts = terms_of(term) if term.tag == Tag.OP else joined_parts(term)
+    return any(accumulator(loop, part, term) for part in parts if part.tag != Tag.CONST)
+
+
+def _gathers(reader: Value) -> bool:
+    return reader.tag == Tag.CALL and reader.operand(0).name in ("sum", "list", "tuple", "extend")
+
+
+def _lasts(each: Pass, container: Value) -> bool:
+    """Whichever of a lasting dictionary's lists a pass picks, that lasts too."""
+    if container.tag == Tag.ITEM and len(container.inputs) == 2:
+        return _lasts(each, container.operand(0))
+    if container.method == "setdefault":
+        return _lasts(each, container.receiver)
+    return is_lasting(each, container)
+
+
+def _is_bounded(each: Pass, container: Value) -> bool:
+    deques = [o.site for o in made(container, (Kind.LIST,)) if o.maker == "collections.deque"]
+    return any(site and site.arguments.get(1, "maxlen") for site in deques) or any(
+        call.method and call.receiver.name == container.name
+        for call in each.calls_named({"clear", "pop", "popleft"})
+    )
+
+
+def fates_of_whole(kept: Kept) -> list[Fate]:
+    """Return what becomes of the total, or of the container wherever it is named."""
+    container = kept.container
+    while container and container.tag == Tag.ITEM and len(container.inputs) == 2:
+        container = container.operand(0)
+    if container and container.method == "setdefault":
+        container = container.receiver
+    wholes = way_back(container) if container else []
+    return [fate_of(whole, True) for whole in wholes or [kept.term]]

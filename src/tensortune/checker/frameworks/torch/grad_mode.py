@@ -1,0 +1,180 @@
+"""Whether PyTorch records gradients where a module runs."""
+
+from tensortune.checker.frameworks.models.usage import called_on
+from tensortune.checker.frameworks.tensorflow.trace_context import has_unknown_decorator
+from tensortune.checker.frameworks.torch import torch_api
+from tensortune.checker.frameworks.torch.forward_passes import network_of
+from tensortune.checker.frontend.ir import OTHER_STORE, Block, Scope, Tag
+from tensortune.checker.semantic.calls import decorations, decorator_names, entered
+from tensortune.checker.semantic.classes import lineage
+from tensortune.checker.semantic.import_closure import is_mentioned_with
+from tensortune.checker.semantic.names import library_names
+from tensortune.checker.semantic.points_to.objects import UNKNOWN, Instance, constants, identity
+from tensortune.checker.semantic.program import Body, Group, Value
+from tensortune.checker.semantic.query.memo import remembered, solved
+from tensortune.checker.semantic.uses import uses
+
+SWITCH = "set_grad_enabled"
+SWITCH_WORDS = (SWITCH, "__enter__")
+FREEZERS = ("requires_grad_", "freeze")
+WALKS = ("parameters", "named_parameters", "children", "named_children", "modules")
+HOOKLESS_BASES = ("nn.Module", "nn.Sequential", "builtins.object", "abc.ABC")
+
+
+def is_recorded(site: Value) -> bool:
+    """Whether some run is shown to get there with gradients on."""
+    while _keeps_mode(site):
+        if site.frame.entry is None:
+            return _starts_recording(site.body) and not _is_switched_off(site)
+        site = site.frame.entry.call
+    return False
+
+
+def records_graph(call: Value) -> bool:
+    """Whether running a network is shown to build a graph."""
+    return (
+        is_recorded(call)
+        and not any(_turns_recording_off(frame.body) for frame in entered(call))
+        and not _may_be_frozen(network_of(call))
+    )
+
+
+def may_pause_recording(start: Value, later: Value) -> bool:
+    """Whether gradients, which are on for one term, may be off for a later one."""
+    if later.body is not start.body:
+        return _is_decorated_off(later.body) or not _are_plain(later, set())
+    return not _are_plain(later, {number for number, _ in start.regions()})
+
+
+def _keeps_mode(site: Value) -> bool:
+    return _are_plain(site, set()) and _has_plain_mode(site.body)
+
+
+def _are_plain(site: Value, known: set[int]) -> bool:
+    """Whether the `with` blocks around a site, but for some, leave the mode as it is."""
+    blocks = [r for number, r in site.regions() if r.kind == Block.WITH and number not in known]
+    return all(_is_plain_context(site.frame.value(block.control)) for block in blocks)
+
+
+def _is_plain_context(manager: Value) -> bool:
+    if manager.tag != Tag.CALL:
+        return False
+    packages = {name.partition(".")[0] for name in library_names(manager.operand(0))}
+    is_unrelated = bool(packages) and packages <= torch_api.PLAIN_CONTEXT_PACKAGES
+    return is_unrelated or manager.operand(0).name in torch_api.PLAIN_CONTEXTS
+
+
+@remembered
+def _is_decorated_off(body: Body) -> bool:
+    if body.scope != Scope.FUNCTION:
+        return False
+    decorators = [call.operand(0) for call in decorations(body)]
+    called = [each.operand(0) if each.tag == Tag.CALL else each for each in decorators]
+    names = [name.rpartition(".")[2] for each in called for name in library_names(each)]
+    return any(n in torch_api.NO_GRADIENTS or "grad" in n for n in (*names, *decorator_names(body)))
+
+
+def _turns_recording_off(body: Body) -> bool:
+    return _is_decorated_off(body) or any(
+        n in body.by_name for n in (*torch_api.NO_GRADIENTS, SWITCH)
+    )
+
+
+@remembered
+def _has_plain_mode(body: Body) -> bool:
+    """Before PyTorch 0.4, `volatile` inputs turned recording off."""
+    if any("volatile" in body.code.terms[index][2] for index, _ in body.call_names):
+        return False
+    if any(word in body.by_name for word in SWITCH_WORDS) and _switches_mode(body):
+        return False
+    is_function = body.scope == Scope.FUNCTION
+    return not (is_function and (has_unknown_decorator(body) or _is_decorated_off(body)))
+
+
+@solved(False)
+def _starts_recording(body: Body) -> bool:
+    if body.scope != Scope.FUNCTION:
+        return True
+    if body.callers:
+        return any(_keeps_mode(call) and _starts_recording(call.body) for call in body.callers)
+    return not (_may_be_called_unseen(body) or uses(body.definition))
+
+
+def _may_be_called_unseen(method: Body) -> bool:
+    """Whether a library's base class, or a call on an unknown object, may run it."""
+    if method.owner is None:
+        return False
+    has_hooks = any(not name.endswith(HOOKLESS_BASES) for name in lineage(method.owner).outside)
+    is_named = bool(method.file.group.files_mentioning(method.name))
+    return has_hooks or is_named or method.name.startswith("__") or method.name == "forward"
+
+
+def _is_switched_off(site: Value) -> bool:
+    """Whether the program turns recording off other than for a `with` block."""
+    file = site.body.file
+    return any(
+        _switches_mode(body) and not _stands_alone(body) and is_mentioned_with(file, [word])
+        for word in SWITCH_WORDS
+        for body in file.group.mentioning(word)
+    )
+
+
+@remembered
+def _switches_mode(body: Body) -> bool:
+    opened = [read.operand(0) for read in body.frame.named("__enter__", Tag.ATTR)]
+    if any(m.tag == Tag.CALL and m.operand(0).name in torch_api.NO_GRADIENTS for m in opened):
+        return True
+    managers = {region.control for region in body.code.regions if region.kind == Block.WITH}
+    calls = [c for read in body.frame.named(SWITCH, Tag.ATTR, Tag.FREE) for c in read.readers]
+    return any(call.index not in managers for call in calls)
+
+
+def _stands_alone(body: Body) -> bool:
+    """Whether it is an unused function with a loop of its own, and so prepares for no other."""
+    is_function = body.scope == Scope.FUNCTION and body.owner is None
+    has_loop = any(region.kind <= Block.WHILE for region in body.code.regions)
+    return is_function and has_loop and not body.callers and not uses(body.definition)
+
+
+@remembered
+def _frozen(group: Group) -> list[Value]:
+    """Return what has its parameters gone through, in the bodies that freeze some."""
+    words = (OTHER_STORE + "requires_grad", *FREEZERS)
+    bodies = [body for word in words for body in group.mentioning(word)]
+    reads = [
+        r for body in bodies for name in WALKS + FREEZERS for r in body.frame.named(name, Tag.ATTR)
+    ]
+    wholes = [read.operand(0) for read in reads if _leads_to_freezing(read)]
+    for part in wholes:
+        wholes += part.operands[:1] if part.tag in (Tag.ATTR, Tag.ITEM) else []
+    return wholes
+
+
+def _leads_to_freezing(read: Value) -> bool:
+    if read.label not in FREEZERS:
+        users = [user for call in read.readers for user in call.readers]
+        return any(u.tag != Tag.CALL or u.operand(0).name in ("list", "enumerate") for u in users)
+    return not any(call.method and constants(call.operand(-1)) == [True] for call in read.readers)
+
+
+def _may_be_frozen(network: Value) -> bool:
+    """Whether its weights may need no gradients, so that running it records nothing."""
+    if any(called_on(network, method) for method in FREEZERS):
+        return True
+    own = {identity(origin) for origin in network.origins} - {UNKNOWN}
+    classes = [origin.cls for origin in network.origins if type(origin) is Instance]
+    return any(
+        other is network.merged
+        or other.body.owner in classes
+        or not own.isdisjoint(map(identity, other.origins))
+        or (other.name is not None and other.name == network.name and _may_meet(other, network))
+        for other in _frozen(network.body.file.group)
+    )
+
+
+def _may_meet(frozen: Value, network: Value) -> bool:
+    """Whether two of one name may be one object, unless the first is frozen for its own run."""
+    is_run = any(r.tag == Tag.CALL and r.inputs[0] == frozen.index for r in frozen.readers)
+    if is_run and frozen.body is not network.body and _stands_alone(frozen.body):
+        return False
+    return UNKNOWN in frozen.origins or UNKNOWN in network.origins

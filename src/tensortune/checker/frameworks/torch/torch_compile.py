@@ -1,0 +1,209 @@
+"""The changing values that make a function under `torch.compile` compile again.
+
+A number in plain arithmetic, and a tensor's shape, become symbolic after the second compilation.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tensortune.checker.frameworks.torch import torch_api
+from tensortune.checker.frameworks.torch.jit import sizes_given
+from tensortune.checker.frontend.ir import Block, Tag
+from tensortune.checker.loops.accumulators import grows
+from tensortune.checker.loops.cardinality import MANY, Count, count_values
+from tensortune.checker.loops.invariance import Change, Pass
+from tensortune.checker.semantic.callers import calls_around
+from tensortune.checker.semantic.calls import argument_for, decorator_names, entered
+from tensortune.checker.semantic.classes import is_torch_class
+from tensortune.checker.semantic.definitions import definitions
+from tensortune.checker.semantic.kinds import CONTAINERS, SCALARS, Kind
+from tensortune.checker.semantic.names import calls_named, home, library_calls, library_names
+from tensortune.checker.semantic.path_conditions import is_dead
+from tensortune.checker.semantic.points_to.objects import Holds, Instance, constants, is_a
+from tensortune.checker.semantic.program import Body, Frame, Value
+from tensortune.checker.semantic.uses import uses
+
+
+class Compilation(NamedTuple):
+    site: Value
+    options: Value
+    """The call that has the keywords."""
+    code: Value
+    """What is called to run the compiled code."""
+
+    @property
+    def is_static(self) -> bool:
+        dynamic = self.options.arguments.get(None, "dynamic")
+        return dynamic is not None and constants(dynamic) == [False]
+
+    @property
+    def float_fixers(self) -> frozenset[str]:
+        """The functions whose floats its backend builds in."""
+        backend = self.options.arguments.get(None, "backend")
+        name, *others = (constants(backend) or [None]) if backend else ["inductor"]
+        return frozenset(() if others else torch_api.FLOAT_FIXING_BACKENDS.get(str(name), ()))
+
+    @property
+    def calls(self) -> list[Value]:
+        found = calls_around(self.code)
+        function = self.site.defined_function
+        if function and function.name == "forward":
+            found += function.callers or ()
+        return [
+            call.merged
+            for call in dict.fromkeys(found)
+            if call.tag == Tag.CALL and not call.is_decoration
+        ]
+
+
+class Specialised(NamedTuple):
+    name: str
+    use: str | None
+    """Why it is built into the code, as a clause; None if it is not."""
+    values: Count
+
+
+def compilations(body: Body) -> Iterator[Compilation]:
+    found = []
+    for call in library_calls(body, torch_api.COMPILE):
+        applied = call.calls
+        site = call if call.arguments.get(0, "model") else [*applied, call][0]
+        found.append(Compilation(site, call, site))
+    in_place = filter(_compiles_module, calls_named(body, "compile"))
+    for compilation in (*found, *(Compilation(call, call, call.receiver) for call in in_place)):
+        disabled = compilation.options.arguments.get(None, "disable")
+        if disabled is None or constants(disabled) == [False]:
+            yield compilation
+
+
+def _compiles_module(call: Value) -> bool:
+    """Whether it is `module.compile()`."""
+    if not call.method or call.arguments.positional or call.is_decoration:
+        return False
+    origins = call.receiver.origins if torch_api.COMPILE_OPTIONS.issuperset(call.label) else ()
+    return any(type(origin) is Instance and is_torch_class(origin.cls) for origin in origins)
+
+
+def specialised(call: Value, compilation: Compilation, each: Pass) -> Iterator[Specialised]:
+    """Yield the changing Python values that a call of compiled code takes in."""
+    for frame in entered(call):
+        for parameter in frame.tagged(Tag.PARAM):
+            if given := argument_for(parameter):
+                yield from _argument(parameter, given, compilation, each)
+        is_module = frame.body.name == "forward"
+        attributes = [read for read in frame.tagged(Tag.ATTR) if is_module and not read.inputs[0]]
+        outer = [read for read in frame.tagged(Tag.FREE) if not home(frame, read.label).body.parent]
+        for read in (*attributes, *outer):
+            if is_a(read, (Kind.INT,)) is Holds.ALWAYS and each.renewal(read) is Change.PER_PASS:
+                use = "a global int is fixed" if read in outer else "a module's int is fixed"
+                yield Specialised(read.label, use, count_values(read, each))
+
+
+def _argument(
+    parameter: Value, given: Value, compilation: Compilation, each: Pass
+) -> Iterator[Specialised]:
+    if _is_changing_scalar(given, each):
+        use = _specialising_use(parameter, parameter.frame, compilation, set())
+        yield Specialised(parameter.label, use, count_values(given, each))
+    elif parameter.readers:
+        is_list = is_a(given, (Kind.LIST, Kind.TUPLE)) is Holds.ALWAYS
+        sizes = _changing_sizes(given, each) if is_list or compilation.is_static else []
+        use = "its length changes" if is_list else "`dynamic=False` fixes its shape"
+        yield from (Specialised(parameter.label, use, count_values(s, each)) for s in sizes)
+        yield from [Specialised(parameter.label, use, MANY)] if grows(each, given) else ()
+
+
+def _is_changing_scalar(value: Value, each: Pass) -> bool:
+    return is_a(value, SCALARS) is Holds.ALWAYS and each.change(value) is Change.PER_PASS
+
+
+def _changing_sizes(value: Value, each: Pass) -> list[Value]:
+    """Return the changing numbers that give a list its length, or a tensor its shape."""
+    sizes: list[Value] = []
+    for term in definitions(value):
+        if term.tag == Tag.GATHER:
+            source = term.frame.value(term.body.code.regions[term.extra].control)
+            is_range = source.tag == Tag.CALL and source.operand(0).name == "range"
+            sizes += source.operands[1:] if is_range and len(source.inputs) == 2 else ()
+        elif term.is_op("*") and is_a(term, CONTAINERS):
+            sizes += term.operands
+        elif term.tag == Tag.ITEM:
+            cuts = [key for key in _parts(term.operand(1)) if key.is_op("slice")]
+            ends = [[b for b in cut.operands[:2] if b.tag != Tag.CONST] for cut in cuts]
+            sizes += [bounds[0] for bounds in ends if len(bounds) == 1]  # Two move together.
+        else:
+            sizes += [size for given in sizes_given(term) for size in _parts(given)]
+    return [size for size in sizes if _is_changing_scalar(size, each)]
+
+
+def _parts(value: Value) -> list[Value]:
+    return value.operands if value.tag == Tag.DISPLAY else [value]
+
+
+def _specialising_use(
+    scalar: Value, compiled: Frame, compilation: Compilation, seen: set[Value]
+) -> str | None:
+    """Return, as a phrase, a use that builds a Python value into the compiled code."""
+    for reader, value, _ in uses(scalar):
+        is_printed = reader.tag == Tag.CALL and reader.operand(0).name == "print"
+        if is_printed or is_dead(reader) or not _is_compiled(reader.frame, compiled):
+            continue
+        if is_a(scalar, (Kind.STR,)):
+            return "it is a string"
+        if compilation.is_static:
+            return "`dynamic=False` fixes its value"
+        found = _number_use(reader, value) or _float_use(reader, value, compilation)
+        is_new = not found and reader not in seen
+        if is_new and reader.is_op("+", "-", "*", "/") and is_a(reader, SCALARS):
+            seen.add(reader)
+            found = _specialising_use(reader, compiled, compilation, seen)
+        if found:
+            return found
+    return None
+
+
+def _is_compiled(frame: Frame, compiled: Frame) -> bool:
+    """Whether compiled code opens a frame, and does not hand it back to Python."""
+    while frame is not compiled:
+        if frame.entry is None or "disable" in decorator_names(frame.body):
+            return False
+        frame = frame.entry.call.frame
+    return True
+
+
+def _number_use(reader: Value, value: Value) -> str | None:
+    if reader.tag == Tag.CALL:
+        if reader.operand(0).name == "range":
+            return "it is the length of a `range`"
+        names = torch_api.NUMBER_FIXERS.intersection(library_names(reader.operand(0)))
+        return f"`{min(names)}` builds it in" if names else None
+    if reader.is_op("*") and is_a(reader, CONTAINERS):
+        return "it is the length of a list"
+    if any(r.kind == Block.WHILE for r in reader.body.regions_by_control.get(reader.index, ())):
+        is_count = all(is_a(side, (Kind.INT,)) is Holds.ALWAYS for side in reader.operands)
+        return "it ends a `while` loop" if is_count else None
+    key = reader if reader.is_op("slice") else value
+    picks = [item for item in (reader, *reader.readers) if item.tag == Tag.ITEM]
+    if any(item.operand(1) is key and is_a(item.operand(0), CONTAINERS) for item in picks):
+        return "it indexes a Python container"
+    return None
+
+
+def _float_use(reader: Value, value: Value, compilation: Compilation) -> str | None:
+    if is_a(value, (Kind.FLOAT,)) is not Holds.ALWAYS or not compilation.float_fixers:
+        return None
+    if reader.is_op("**"):
+        others = [part for part in reader.operands if part is not value]
+        return "it is a power's operand" if any(map(_is_tensor, others)) else None
+    name = reader.operand(0).name if reader.tag == Tag.CALL else None
+    if not name or not all(n.startswith("torch.") for n in library_names(reader.operand(0))):
+        return None
+    is_alpha = name in torch_api.ALPHA_FIXERS and reader.arguments.get(None, "alpha") is value
+    is_fixed = is_alpha or name in compilation.float_fixers
+    return f"`{name}` builds it in" if is_fixed else None
+
+
+def _is_tensor(value: Value) -> bool:
+    """Where its type is unknown, a function's first argument is taken for its data."""
+    is_first = value.tag == Tag.PARAM and value.index == bool(value.body.owner)
+    return bool(is_a(value, (Kind.TORCH,))) or (is_first and not is_a(value, SCALARS))

@@ -1,0 +1,1 @@
+"""Web frameworks, whose request handlers count as loops."""

@@ -1,0 +1,156 @@
+"""The state of one body while it is lowered: its terms, regions and variables."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tensortune.checker.frontend.ir import Exit, Tag, Term
+
+Field = tuple[str, int, str]
+"""`name.attribute` or `name["key"]`: the name, the reading term's tag, the attribute or key."""
+Variable = str | Field
+Changes = dict[Variable, int | None]
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.terms: list[Term] = []
+        self.regions: list[list[int]] = []
+        """The fields of each `Region`."""
+        self.region = -1
+        self.values: dict[Variable, int | None] = {}
+        self.overwritten: Changes = {}
+        """The values from before the current arm of a branch."""
+        self.fields: dict[str, dict[Field, None]] = {}
+        """For each name, those of its fields that may have a value."""
+        self.constants: dict[tuple[type, object], int] = {}
+        self.attributes: set[str] = set()
+        self.named: list[Term] = []
+        """The imports and stores, which the index needs."""
+        self.free: dict[str, int] = {}
+        self.captured: dict[str, list[int]] = {}
+        self.outer_names: set[str] = set()
+        """Declared `global` or `nonlocal`."""
+        self.shared: set[str] = set()
+        """Rebound by an inner function, so no one term reaches a use."""
+
+    def add(
+        self, tag: int, operands: Sequence[int] = (), label: Any = None, extra: Any = None
+    ) -> int:
+        self.terms.append((tag, operands, label, extra))
+        return len(self.terms) - 1
+
+    def add_named(self, tag: int, operands: Sequence[int], name: str, extra: Any = None) -> int:
+        self.named.append((tag, operands, name, extra))
+        return self.add(tag, operands, name, extra)
+
+    def constant(self, value: object) -> int:
+        key = (type(value), value)
+        term = self.constants.get(key)
+        if term is None:
+            term = self.constants[key] = len(self.terms)
+            self.terms.append((Tag.CONST, (), value, None))
+        return term
+
+    def read(self, name: str) -> int:
+        term = self.values.get(name)
+        if term is not None and name not in self.shared:
+            return term
+        term = self.free.get(name)
+        if term is None or name in self.outer_names or name in self.shared:
+            term = self.free[name] = len(self.terms)
+            self.terms.append((Tag.FREE, (), name, None))
+        return term
+
+    def assign(self, name: str, term: int) -> None:
+        if name in self.outer_names:
+            self.add_named(Tag.STORE_NAME, (term,), name)
+            return
+        if name not in self.overwritten:
+            self.overwritten[name] = self.values.get(name)
+        self.values[name] = term
+        if name in self.fields:
+            self.forget_fields(name)
+        if name in self.captured:
+            self.captured[name].append(term)
+
+    def bind(self, variable: Variable, term: int | None) -> None:
+        if variable not in self.overwritten:
+            self.overwritten[variable] = self.values.get(variable)
+        self.values[variable] = term
+        if term is not None and not isinstance(variable, str):
+            self.track(variable)
+
+    def track(self, field: Field) -> None:
+        self.fields.setdefault(field[0], {})[field] = None
+
+    def forget_fields(self, name: str) -> None:
+        for field in self.fields.pop(name):
+            if self.values.get(field) is not None:
+                self.bind(field, None)
+
+    def or_stored(self, variable: Variable, term: int | None) -> int | None:
+        """Stand in for a field that this body has not set with a read of it."""
+        if term is not None or isinstance(variable, str):
+            return term
+        name, tag, key = variable
+        if tag == Tag.ATTR:
+            self.attributes.add(key)
+            return self.add(Tag.ATTR, (self.read(name),), key)
+        return self.add(Tag.ITEM, (self.read(name), self.constant(key)))
+
+    def capture(self, names: Iterable[str]) -> None:
+        """Note that an inner body sees these names' present and later values."""
+        for name in names:
+            seen = self.captured.setdefault(name, [])
+            term = self.values.get(name)
+            if term is not None and term not in seen[-1:]:
+                seen.append(term)
+
+    def begin_arm(self) -> Changes:
+        outer, self.overwritten = self.overwritten, {}
+        return outer
+
+    def end_arm(self, outer: Changes) -> Changes:
+        """Undo the arm's assignments, and return them."""
+        values = self.values
+        made = {variable: values[variable] for variable in self.overwritten}
+        values.update(self.overwritten)
+        for variable, term in self.overwritten.items():
+            if term is not None and not isinstance(variable, str):
+                self.track(variable)
+        self.overwritten = outer
+        return made
+
+    def merge(self, arms: Sequence[Changes], test: int | None = None) -> None:
+        """Continue with the values that any of the arms leaves."""
+        if len(arms) == 1:
+            for variable, term in arms[0].items():
+                self.bind(variable, term)
+            return
+        assigned: Changes = {}
+        for arm in arms:
+            assigned.update(arm)
+        for variable in assigned:
+            before = self.values.get(variable)
+            left = dict.fromkeys([arm.get(variable, before) for arm in arms])
+            if len(left) == 1:
+                self.bind(variable, next(iter(left)))
+                continue
+            filled = [self.or_stored(variable, term) for term in left]
+            terms = [term for term in filled if term is not None]
+            joined = terms[0] if len(terms) == 1 else self.add(Tag.JOIN, terms, test)
+            self.bind(variable, joined)
+
+    def open_region(self, kind: int, control: int, line: int, column: int) -> int:
+        first = len(self.terms)
+        self.regions.append([kind, self.region, control, first, first, line, column, 0])
+        self.region = len(self.regions) - 1
+        return self.region
+
+    def set_control(self, control: int) -> None:
+        self.regions[self.region][2] = control
+
+    def close_region(self, exit: int = Exit.FALLS_THROUGH) -> None:
+        region = self.regions[self.region]
+        region[4], region[7] = len(self.terms), exit
+        self.region = region[1]

@@ -1,0 +1,277 @@
+"""Lower expressions and assignment targets to terms."""
+
+import ast
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from tensortune.checker.frontend.ir import SPREAD_KEYWORDS, Block, Tag
+from tensortune.checker.frontend.lower.builder import Builder, Field
+
+SYMBOLS: dict[type, str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.MatMult: "@", ast.Div: "/", ast.Mod: "%",
+    ast.Pow: "**", ast.LShift: "<<", ast.RShift: ">>", ast.BitOr: "|", ast.BitXor: "^",
+    ast.BitAnd: "&", ast.FloorDiv: "//", ast.And: "and", ast.Or: "or", ast.Not: "not",
+    ast.Invert: "~", ast.UAdd: "+", ast.USub: "-", ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<",
+    ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Is: "is", ast.IsNot: "is not", ast.In: "in",
+    ast.NotIn: "not in",
+}  # fmt: skip
+CONTAINERS: dict[type, str] = {
+    ast.List: "list", ast.Tuple: "tuple", ast.Set: "set", ast.ListComp: "list",
+    ast.SetComp: "set", ast.DictComp: "dict", ast.GeneratorExp: "generator",
+}  # fmt: skip
+IMPORTERS = frozenset({"import_module", "__import__", "importorskip", "LazyLoader", "lazy_import"})
+LONGEST_STRING = 80
+
+
+def field_of(node: ast.expr) -> Field | None:
+    """Return the field that `name.attribute` or `name["key"]` spells."""
+    if type(node) is ast.Attribute and type(node.value) is ast.Name:
+        return node.value.id, Tag.ATTR, node.attr
+    if type(node) is ast.Subscript and type(node.value) is ast.Name:
+        key = node.slice
+        if type(key) is ast.Constant and type(key.value) is str:
+            return node.value.id, Tag.ITEM, key.value[:LONGEST_STRING]
+    return None
+
+
+class Expressions(Builder, ABC):
+    @abstractmethod
+    def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> int: ...
+
+    def lower(self, node: Any) -> int:
+        kind = type(node)
+        if kind is ast.Name:
+            term = self.values.get(node.id)
+            return self.read(node.id) if term is None or self.shared else term
+        if kind is ast.Constant:
+            known = self.constants.get((type(node.value), node.value))
+            return self.literal(node) if known is None else known
+        return (HANDLERS.get(kind) or Expressions.opaque)(self, node)
+
+    def opaque(self, node: ast.expr) -> int:
+        parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
+        return self.add(Tag.OPAQUE, [self.lower(part) for part in parts])
+
+    def literal(self, node: ast.Constant) -> int:
+        value = node.value
+        if type(value) is str:
+            return self.constant(value[:LONGEST_STRING])
+        if value is None or type(value) is float or (isinstance(value, int) and value < 2**64):
+            return self.constant(value)
+        if isinstance(value, bytes):
+            return self.constant(value[:LONGEST_STRING].decode("latin-1"))
+        return self.add(Tag.OP, (), "...") if value is Ellipsis else self.add(Tag.OPAQUE)
+
+    def attribute(self, node: ast.Attribute) -> int:
+        base = node.value
+        self.attributes.add(node.attr)
+        operands: tuple[int, ...]
+        if type(base) is ast.Attribute:
+            operands = (self.attribute(base),)
+        elif type(base) is ast.Name:
+            operands = (self.read(base.id),)
+            if base.id in self.fields:
+                stored = self.values.get((base.id, Tag.ATTR, node.attr))
+                if stored is not None:
+                    operands = (*operands, stored)
+        else:
+            operands = (self.lower(base),)
+        self.terms.append((Tag.ATTR, operands, node.attr, (node.end_lineno, node.end_col_offset)))
+        return len(self.terms) - 1
+
+    def subscript(self, node: ast.Subscript) -> int:
+        operands = [self.lower(node.value), self.lower(node.slice)]
+        field = field_of(node) if self.fields else None
+        if field and (stored := self.values.get(field)) is not None:
+            operands.append(stored)
+        return self.add(Tag.ITEM, operands)
+
+    def call(self, node: ast.Call) -> int:
+        lower, callee, name = self.lower, node.func, None
+        if type(callee) is ast.Attribute:
+            operands, name = [self.attribute(callee)], callee.attr
+        else:
+            operands = [lower(callee)]
+            if type(callee) is ast.Name:
+                name = callee.id
+        for argument in node.args:
+            operands.append(lower(argument))
+        names: tuple[str, ...] = ()
+        for keyword in node.keywords:
+            names += (keyword.arg or SPREAD_KEYWORDS,)
+            operands.append(lower(keyword.value))
+        if self.fields and type(callee) is ast.Attribute:
+            receiver = getattr(callee.value, "id", "")
+            if receiver in self.fields:
+                self.forget_fields(receiver)  # The method may set them.
+        if name in IMPORTERS and (imported := self.dynamic_import(node)) is not None:
+            return imported
+        span = (node.lineno, node.col_offset, node.end_lineno, node.end_col_offset)
+        self.terms.append((Tag.CALL, operands, names, span))
+        return len(self.terms) - 1
+
+    def dynamic_import(self, node: ast.Call) -> int | None:
+        for argument in reversed(node.args):
+            if isinstance(argument, ast.Constant) and isinstance(module := argument.value, str):
+                if all(part.isidentifier() for part in module.split(".")):
+                    return self.imported(0, module)
+                break
+        return None
+
+    def imported(self, dots: int, module: str, name: str = "") -> int:
+        return self.add_named(
+            Tag.IMPORT, (), name or module.rpartition(".")[2], (dots, module, name)
+        )
+
+    def binary(self, node: ast.BinOp) -> int:
+        return self.add(
+            Tag.OP, (self.lower(node.left), self.lower(node.right)), SYMBOLS[type(node.op)]
+        )
+
+    def unary(self, node: ast.UnaryOp) -> int:
+        operand = self.lower(node.operand)
+        tag, _, value, _ = self.terms[operand]
+        if type(node.op) is ast.USub and tag == Tag.CONST and type(value) in (int, float):
+            return self.constant(-value)
+        return self.add(Tag.OP, (operand,), SYMBOLS[type(node.op)])
+
+    def boolean(self, node: ast.BoolOp) -> int:
+        region, operands = self.region, [self.lower(node.values[0])]
+        kind = Block.THEN if type(node.op) is ast.And else Block.ELSE
+        for part in node.values[1:]:
+            if type(part) is ast.Call:
+                self.open_region(kind, operands[-1], part.lineno, part.col_offset)
+            operands.append(self.lower(part))
+        while self.region != region:
+            self.close_region()
+        return self.add(Tag.OP, operands, SYMBOLS[type(node.op)])
+
+    def comparison(self, node: ast.Compare) -> int:
+        operands = [self.lower(part) for part in (node.left, *node.comparators)]
+        return self.add(Tag.OP, operands, SYMBOLS[type(node.ops[0])])
+
+    def slice(self, node: ast.Slice) -> int:
+        bounds = (node.lower, node.upper, node.step)
+        operands = [self.constant(None) if part is None else self.lower(part) for part in bounds]
+        return self.add(Tag.OP, operands, "slice")
+
+    def starred(self, node: ast.Starred) -> int:
+        return self.add(Tag.OP, (self.lower(node.value),), "star")
+
+    def formatted(self, node: ast.JoinedStr) -> int:
+        fields = [part.value for part in node.values if isinstance(part, ast.FormattedValue)]
+        return self.add(Tag.OP, [self.lower(part) for part in fields], "format")
+
+    def sequence(self, node: ast.List | ast.Tuple | ast.Set) -> int:
+        parts = [self.lower(element) for element in node.elts]
+        self.terms.append((Tag.DISPLAY, parts, CONTAINERS[type(node)], None))
+        return len(self.terms) - 1
+
+    def dictionary(self, node: ast.Dict) -> int:
+        operands = []
+        for key, value in zip(node.keys, node.values, strict=True):
+            if key is None:
+                operands += [self.add(Tag.OP, (self.lower(value),), "star")] * 2
+            else:
+                operands += [self.lower(key), self.lower(value)]
+        return self.add(Tag.DISPLAY, operands, "dict")
+
+    def conditional(self, node: ast.IfExp) -> int:
+        test = self.lower(node.test)
+        arms = []
+        for kind, arm in ((Block.THEN, node.body), (Block.ELSE, node.orelse)):
+            self.open_region(kind, test, node.lineno, node.col_offset)
+            arms.append(self.lower(arm))
+            self.close_region()
+        return self.add(Tag.JOIN, arms, test)
+
+    def comprehension(
+        self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+    ) -> int:
+        outer, region, loops = self.begin_arm(), self.region, []
+        for clause in node.generators:
+            iterable, target = self.lower(clause.iter), clause.target
+            loops.append(self.open_region(Block.FOR, iterable, target.lineno, target.col_offset))
+            self.store(target, self.add(Tag.ELEMENT, (iterable,), loops[-1]))
+            for test in clause.ifs:
+                self.open_region(Block.THEN, self.lower(test), test.lineno, test.col_offset)
+        parts = (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,)
+        operands = [self.lower(part) for part in parts]
+        while self.region != region:
+            self.close_region()
+        self.end_arm(outer)
+        return self.add(Tag.GATHER, operands, CONTAINERS[type(node)], loops[0])
+
+    def walrus(self, node: ast.NamedExpr) -> int:
+        term = self.lower(node.value)
+        self.assign(node.target.id, term)
+        return term
+
+    def awaited(self, node: ast.Await) -> int:
+        return self.lower(node.value)
+
+    def yielded(self, node: ast.Yield | ast.YieldFrom) -> int:
+        term = self.constant(None) if node.value is None else self.lower(node.value)
+        if isinstance(node, ast.YieldFrom):
+            term = self.add(Tag.UNPACK, (term,))
+        return self.add(Tag.YIELD, (term,))
+
+    def store(self, target: ast.expr, term: int) -> None:
+        if type(target) is ast.Name:
+            self.assign(target.id, term)
+        elif isinstance(target, ast.Tuple | ast.List):
+            self.unpack(target.elts, term)
+        else:
+            if isinstance(target, ast.Attribute):
+                self.add_named(Tag.STORE_ATTR, (self.lower(target.value), term), target.attr)
+            elif isinstance(target, ast.Subscript):
+                self.add(Tag.STORE_ITEM, (self.lower(target.value), self.lower(target.slice), term))
+            if field := field_of(target):
+                self.bind(field, term)
+
+    def unpack(self, targets: list[ast.expr], term: int) -> None:
+        tag, parts, container, _ = self.terms[term]
+        stars = any(type(target) is ast.Starred for target in targets)
+        if tag == Tag.DISPLAY and container == "tuple" and len(parts) == len(targets):
+            stars = stars or any(self.terms[part][2] == "star" for part in parts)
+            if not stars:
+                for target, part in zip(targets, parts, strict=True):
+                    self.store(target, part)
+                return
+        after_star = False
+        for position, target in enumerate(targets):
+            if isinstance(target, ast.Starred):
+                after_star = True
+                self.store(target.value, self.add(Tag.OPAQUE, (term,)))
+            else:
+                index = position - len(targets) if after_star else position
+                self.store(target, self.add(Tag.UNPACK, (term,), index))
+
+
+HANDLERS: dict[type, Callable[[Expressions, Any], int]] = {
+    ast.Attribute: Expressions.attribute,
+    ast.Subscript: Expressions.subscript,
+    ast.Call: Expressions.call,
+    ast.BinOp: Expressions.binary,
+    ast.UnaryOp: Expressions.unary,
+    ast.BoolOp: Expressions.boolean,
+    ast.Compare: Expressions.comparison,
+    ast.Slice: Expressions.slice,
+    ast.Starred: Expressions.starred,
+    ast.JoinedStr: Expressions.formatted,
+    ast.List: Expressions.sequence,
+    ast.Tuple: Expressions.sequence,
+    ast.Set: Expressions.sequence,
+    ast.Dict: Expressions.dictionary,
+    ast.IfExp: Expressions.conditional,
+    ast.ListComp: Expressions.comprehension,
+    ast.SetComp: Expressions.comprehension,
+    ast.DictComp: Expressions.comprehension,
+    ast.GeneratorExp: Expressions.comprehension,
+    ast.NamedExpr: Expressions.walrus,
+    ast.Await: Expressions.awaited,
+    ast.Yield: Expressions.yielded,
+    ast.YieldFrom: Expressions.yielded,
+    ast.Lambda: lambda builder, node: builder.function(node),
+}

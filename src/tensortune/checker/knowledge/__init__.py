@@ -1,1 +1,0 @@
-"""What the analysis knows about frameworks and libraries, as tables."""

@@ -1,0 +1,1 @@
+"""Which loops reach a site, and what changes from one iteration to the next."""

@@ -1,0 +1,275 @@
+"""Values that each pass adds to: a total, a joined array, a list."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from tensortune.checker.frontend.ir import Block, Tag
+from tensortune.checker.loops.invariance import Change, Pass, pass_of
+from tensortune.checker.loops.loops import Loop, Repetition
+from tensortune.checker.semantic.calls import argument_for
+from tensortune.checker.semantic.containers import aliases, mutations
+from tensortune.checker.semantic.definitions import way_back
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.mutation import attribute_rebinders
+from tensortune.checker.semantic.path_conditions import Guard, guards
+from tensortune.checker.semantic.points_to.objects import Holds, is_a, made
+from tensortune.checker.semantic.program import Body, ByBody, Value, by_body
+from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.stdlib import words
+from tensortune.checker.semantic.uses import uses
+
+STORES = {Tag.ATTR: Tag.STORE_ATTR, Tag.FREE: Tag.STORE_NAME, Tag.ITEM: Tag.STORE_ITEM}
+SIZES = words("shape size numel nelement ndim dim dtype device len isinstance type")
+CONVERSIONS = words("to cpu cuda detach float double long astype contiguous")
+"""Methods that give the same items again."""
+BLANKS = words("empty zeros array tensor Tensor FloatTensor")
+JOINERS = words("concat concatenate cat vstack hstack dstack row_stack column_stack append")
+DATA_SIZE = re.compile(r"^(?:shape|size|T)$|seq|_len|length|steps|batch|frames")
+
+
+def joined_parts(call: Value) -> list[Value]:
+    """Return what a call of `concat` or its kin joins, as far as that is written out."""
+    given = call.arguments.values
+    if call.operand(0).name == "append":
+        parts = given[:2] if len(given) > 1 else []
+    else:
+        lists = [t for v in given[:2] for t in (v.operands if v.is_op("+") else [v])]
+        parts = [part for each in lists if each.tag == Tag.DISPLAY for part in each.operands]
+    return list(map(_unconverted, parts))
+
+
+def _unconverted(value: Value) -> Value:
+    while value.method in CONVERSIONS:
+        value = value.receiver
+    return value
+
+
+def _forms(result: Value) -> list[Value]:
+    """Return a result, and the later terms of its body that have the same items."""
+    found = aliases(result)
+    for form in found:
+        reads = [
+            read for read in form.readers if read.tag == Tag.ATTR and read.label in CONVERSIONS
+        ]
+        calls = [call for read in reads for call in read.readers if call.method == read.label]
+        found += [alias for call in calls for alias in aliases(call) if alias not in found]
+    return found
+
+
+def _readers(result: Value) -> list[Value]:
+    return [reader for form in _forms(result) for reader in form.readers]
+
+
+def may_be_carried(part: Value) -> bool:
+    """A cheap test, for before the loops are sought."""
+    return part.tag in (Tag.CARRIED, Tag.JOIN, Tag.PARAM, Tag.ANNOTATED, *STORES)
+
+
+def may_keep_results(body: Body) -> bool:
+    """A cheaper test than `may_be_kept`, for the many `forward` methods that join tensors."""
+    keepers = (Tag.CARRIED, *STORES.values())
+    return body.name != "forward" or any(term[0] in keepers for term in body.peek().terms)
+
+
+def may_be_kept(call: Value) -> bool:
+    """A cheap test of whether a later pass can join more to what a call has joined."""
+    parts = [part for part in joined_parts(call) if may_be_carried(part)]
+    readers = _readers(call) if parts else []
+    if any(r.tag == Tag.CARRIED or any(_is_same_place(p, r) for p in parts) for r in readers):
+        return True
+    is_returned = any(reader.tag == Tag.RETURN for reader in readers)
+    return is_returned and call.body.name != "forward" and any(p.tag == Tag.PARAM for p in parts)
+
+
+def accumulator(loop: Loop, part: Value, result: Value) -> Value | None:
+    """Return what hands a result on to the next pass, where it is this part of the next result."""
+    for term in way_back(part):
+        is_own = term.tag == Tag.CARRIED and term.frame is loop.frame
+        if is_own and term.body.code.regions[term.extra] == loop.region:
+            return term if _is_handed_on(term, result) else None
+    return part if _is_stored_back(pass_of(loop), part, result) else None
+
+
+def _is_handed_on(held: Value, result: Value) -> bool:
+    if held.tag != Tag.CARRIED:
+        return any(_is_same_place(held, reader) for reader in _readers(result))
+    ends = [end for end in held.operands if end.index > held.index]
+    reached = {earlier.merged for end in ends for earlier in way_back(end)}
+    return any(form.merged in reached for form in _forms(result))
+
+
+def is_restarted(loop: Loop, held: Value) -> bool:
+    """Whether some passes, other than the first, start an accumulator anew."""
+    steps = way_back(held) if held.tag == Tag.CARRIED else []
+    return any(
+        any(map(_is_blank, step.operands)) and not _tests_start(step.frame.value(step.label), held)
+        for step in steps
+        if step.tag == Tag.JOIN and step.label is not None and loop.path(step)
+    )
+
+
+def _is_blank(value: Value) -> bool:
+    is_made = value.tag == Tag.CALL and value.operand(0).name in BLANKS
+    return is_made or value.tag in (Tag.CONST, Tag.DISPLAY)
+
+
+def _tests_start(test: Value, held: Value) -> bool:
+    is_first = test.is_op("==") and test.operand(1).label == 0 and not test.operand(0).is_op("%")
+    return is_first or held in test.operands
+
+
+def _is_stored_back(each: Pass, read: Value, result: Value) -> bool:
+    if read.tag not in STORES or not _is_handed_on(read, result):
+        return False
+    if read.tag != Tag.FREE and not is_lasting(each, read.operand(0)):
+        return False
+    if read.tag == Tag.ITEM:
+        return _comes_again(each, read.operand(1))
+    return not any(store.body is not result.body for store in _stores_in(each, read))
+
+
+def _comes_again(each: Pass, key: Value) -> bool:
+    """Whether each pass meets a key: it is constant, or an inner loop goes over a batch's keys."""
+    row = key.operand(0) if key.tag == Tag.UNPACK else key
+    if row.tag == Tag.ELEMENT and each.loop.path(row.operand(0)):
+        return row.operand(0).method in ("items", "keys") or each.outlives(key)
+    return each.change(key) is Change.UNCHANGED
+
+
+def _is_same_place(read: Value, store: Value) -> bool:
+    if store.tag != STORES.get(read.tag) or store.label != read.label:
+        return False
+    pairs = zip(read.operands[:2], store.operands[:-1], strict=False)
+    return all(a.merged is b.merged or (a.name and a.name == b.name) for a, b in pairs)
+
+
+def _stores_in(each: Pass, read: Value) -> Iterator[Value]:
+    for body in attribute_rebinders(read.body.file.group, read.label):
+        yield from filter(each.runs, body.frame.named(read.label, STORES[read.tag]))
+
+
+def is_lasting(each: Pass, container: Value) -> bool:
+    """Whether each pass meets the same object: one from outside, or an attribute or item of it."""
+    if container.tag == Tag.FREE:
+        return each.renewal(container) is Change.UNCHANGED and not any(
+            term.tag != Tag.FREE and each.loop.path(term) for term in way_back(container)
+        )
+    if container.tag == Tag.IMPORT or not each.loop.path(container):
+        return True
+    if container.tag == Tag.PARAM:
+        given = container.frame.entry and argument_for(container)
+        return given is not None and is_lasting(each, given)
+    if container.tag in (Tag.JOIN, Tag.ANNOTATED):
+        return all(is_lasting(each, part) for part in container.operands)
+    if container.tag == Tag.ITEM and container.operand(1).tag != Tag.CONST:
+        return False
+    return (
+        container.tag in (Tag.ATTR, Tag.ITEM)
+        and is_lasting(each, container.operand(0))
+        and not _is_replaced(each, container)
+    )
+
+
+def _is_replaced(each: Pass, read: Value) -> bool:
+    if read.tag == Tag.ITEM:
+        return len(read.inputs) > 2 and bool(each.loop.path(read.operand(2)))
+    return each.sets_attribute(read.label)
+
+
+def is_read_whole(loop: Loop, held: Value, result: Value) -> bool:
+    """Whether a pass does more with an accumulator than add to it and ask its size."""
+    if held.tag == Tag.CARRIED:
+        is_after = partial(_comes_after, loop)
+        starts = (held, *_forms(result))
+        readers = [use.reader for start in starts for use in uses(start, is_closed=is_after)]
+    else:
+        named = held.operand(0) if held.tag == Tag.ITEM else held
+        reads = [named]
+        if named.tag in (Tag.ATTR, Tag.FREE):
+            bodies = held.body.file.group.mentioning(named.label)
+            reads = [read for body in bodies for read in body.frame.named(named.label, named.tag)]
+        if named is not held:
+            reads = [item for read in reads for item in read.readers if _may_be_item(item, held)]
+        readers = [*(reader for read in reads for reader in read.readers), *_readers(result)]
+    runs = pass_of(loop).runs
+    return any(runs(reader) and not _only_grows_or_measures(reader, held) for reader in readers)
+
+
+def _comes_after(loop: Loop, term: Value) -> bool:
+    return term.frame is loop.frame and (term.index >= loop.end or term.tag == Tag.RETURN)
+
+
+def _may_be_item(term: Value, item: Value) -> bool:
+    keys = [each.operand(1) for each in (term, item) if each.tag == Tag.ITEM]
+    differ = len(keys) == 2 and keys[0].tag == keys[1].tag == Tag.CONST
+    return not (differ and keys[0].label != keys[1].label) and not term.is_op("in", "not in")
+
+
+def _only_grows_or_measures(reader: Value, held: Value) -> bool:
+    is_conversion = reader.method in CONVERSIONS or reader.name in CONVERSIONS
+    if reader.tag == Tag.DISPLAY or is_conversion or _joins_lists(reader):
+        return all(_only_grows_or_measures(outer, held) for outer in reader.readers)
+    if reader.tag == Tag.CALL:
+        callee = reader.operand(0).name
+        is_measured = callee in SIZES or callee == "set_loop_options"
+        return is_measured or (callee in JOINERS and _is_handed_on(held, reader))
+    is_stored = reader.tag in (Tag.JOIN, Tag.CARRIED, *STORES.values())
+    is_tested = reader.is_op("is", "is not", "==", "!=") and _is_blank(reader.operand(1))
+    return is_stored or is_tested or reader.name in SIZES
+
+
+def _joins_lists(term: Value) -> bool:
+    return term.is_op("+") and any(part.tag == Tag.DISPLAY for part in term.operands)
+
+
+def grows(each: Pass, value: Value) -> bool:
+    """Whether it is one list, which every pass appends to and none shortens."""
+    lists = made(value, (Kind.LIST,))
+    if is_a(value, (Kind.LIST,)) is not Holds.ALWAYS or len(lists) > 1:
+        return False
+    _, site, maker = lists[0]
+    if site is None or maker == "collections.deque" or each.runs(site):
+        return False
+    changes = list(each.run_among(_mutations(site)))
+    return bool(changes) and all(
+        change.method in ("append", "extend") and not any(guards(change, each.loop.first))
+        for change in changes
+    )
+
+
+@remembered
+def _mutations(container: Value) -> ByBody:
+    return by_body(mutations(container))
+
+
+def fills_up(repetition: Repetition) -> bool:
+    """Whether a test of some size decides if the site runs, as when a buffer is filled."""
+    loop, site = repetition
+    tests = list(pass_of(loop).guards(site))
+    if loop.region and loop.region.kind == Block.WHILE:
+        tests.append(Guard(loop.frame.value(loop.region.control), True))
+    bounded = [
+        test.operand(0)
+        for test, holds in tests
+        if test.is_op(*(("<", "<=") if holds else (">", ">=")))
+    ]
+    return any(map(_is_size, bounded))
+
+
+def _is_size(value: Value) -> bool:
+    if value.tag == Tag.CARRIED:  # A count of the items so far.
+        steps = [end.operand(1) for end in value.operands[1:] if end.is_op("+")]
+        return any(step.tag != Tag.CARRIED and _is_size(step) for step in steps)
+    return (value.operand(0) if value.tag in (Tag.CALL, Tag.ITEM) else value).name in SIZES
+
+
+def counts_data(loop: Loop) -> bool:
+    """Whether it goes over the steps of a sequence or the rows of a batch."""
+    iterable = loop.iterable
+    is_range = iterable and iterable.tag == Tag.CALL and iterable.operand(0).name == "range"
+    bounds = iterable.operands[1:] if iterable and is_range else []
+    bounds += [part for bound in bounds if bound.tag == Tag.OP for part in bound.operands]
+    reads = [b.operand(0) if b.tag in (Tag.CALL, Tag.ITEM, Tag.UNPACK) else b for b in bounds]
+    reads = [read.operand(0) if read.tag == Tag.CALL else read for read in reads]
+    return any(DATA_SIZE.search(read.name or "") for read in reads)

@@ -1,0 +1,172 @@
+"""Whether a loop really pays for a site on each pass."""
+
+from collections.abc import Iterator
+
+from tensortune.checker.frameworks.models import model_api
+from tensortune.checker.frameworks.tensorflow.trace_context import has_unknown_decorator
+from tensortune.checker.frontend.ir import Block, Exit, Region, Tag
+from tensortune.checker.loops.invariance import FRESH, IN_PLACE, UNSURE, Change, Pass, pass_of
+from tensortune.checker.loops.loops import Loop, Repetition, loops_around
+from tensortune.checker.loops.rare_guards import is_cached, is_singled_out
+from tensortune.checker.semantic.calls import entered
+from tensortune.checker.semantic.names import is_library
+from tensortune.checker.semantic.path_conditions import alternatives
+from tensortune.checker.semantic.points_to.objects import Holds, constants
+from tensortune.checker.semantic.program import Body, Value
+from tensortune.checker.semantic.stdlib import CLOCKS
+from tensortune.checker.semantic.uses import holders
+
+PROMPTS = ("input", "raw_input")
+
+
+def why_rare(repetition: Repetition) -> str | None:
+    loop, site = repetition
+    if loop.has_few_passes:
+        return "The loop has too few passes for this to matter"
+    each = pass_of(loop)
+    if is_cached(each, site) is Holds.ALWAYS:
+        return "This is done once and then reused"
+    if is_singled_out(each, site) is Holds.ALWAYS:
+        return "Only a pass or two reach this"
+    return None
+
+
+def may_be_rare(repetition: Repetition) -> bool:
+    each, site = pass_of(repetition.loop), repetition.site
+    frames = repetition.frames
+    return bool(is_cached(each, site) or is_singled_out(each, site)) or any(
+        has_unknown_decorator(frame.body) or _may_build_singleton(frame.body) for frame in frames
+    )
+
+
+def _may_build_singleton(function: Body) -> bool:
+    """A summary holds no metaclass, so any name in the file may be the one."""
+    if function.name != "__init__":
+        return False
+    summary = function.file.summary
+    names = (*(header[0] for header in summary.headers), *(name for _, _, name in summary.imports))
+    return any("singleton" in name.lower() for name in names)
+
+
+def is_periodic(repetition: Repetition) -> bool:
+    """Whether a remainder lets only every so many passes through."""
+    for guard in pass_of(repetition.loop).guards(repetition.site):
+        for test, holds in alternatives(guard):
+            is_equal = test.is_op("==" if holds else "!=")
+            sides = test.operands if is_equal else [] if holds else [test]
+            if any(side.is_op("%") for side in sides):
+                return True
+    return False
+
+
+def _blocks(repetition: Repetition) -> Iterator[tuple[Value, Region]]:
+    """Yield the blocks between a loop and a site, each with the term in it that leads on."""
+    for value in repetition.path:
+        first = repetition.loop.start_in(value.frame)
+        yield from ((value, region) for _, region in value.regions() if region.first >= first)
+
+
+def is_replacement(repetition: Repetition) -> bool:
+    """Whether the site makes a new object on some occasion, and other passes use the last one."""
+    loop, site = repetition
+    blocks = list(_blocks(repetition))
+    if any(region.kind == Block.HANDLER for _, region in blocks):
+        return True
+    occasions = [block for block in blocks if _is_occasion(pass_of(loop), *block)]
+    held = holders(site) if occasions else []
+    later = [r for h in held if h.tag == Tag.CARRIED for c in holders(h) for r in c.readers]
+    if any(reader.tag not in (Tag.JOIN, Tag.CARRIED) and loop.path(reader) for reader in later):
+        return True
+    readers = [reader for value in held for reader in value.readers]
+    stores = [reader for reader in readers if reader.tag in (Tag.STORE_ATTR, Tag.STORE_NAME)]
+    users = [reader for reader in readers if reader.tag in (Tag.ATTR, Tag.CALL)]
+    return any(store.body.name != "__init__" for store in stores) and any(
+        not any(
+            user.body is term.body and region.first <= user.index < region.end for user in users
+        )
+        for term, region in occasions
+    )
+
+
+def _is_occasion(each: Pass, term: Value, region: Region) -> bool:
+    """Whether a block is a branch that only some passes take, on their way to the same code."""
+    if region.kind not in (Block.THEN, Block.ELSE) or region.exit != Exit.FALLS_THROUGH:
+        return False
+    return each.change(term.frame.value(region.control)) is not Change.UNCHANGED
+
+
+def inner_loops(each: Pass, term: Value) -> list[Loop]:
+    """Return the loops within a pass that repeat a term many times."""
+    outer = each.loop
+    return [
+        loop
+        for value in outer.path(term)
+        for loop in loops_around(value)
+        if loop != outer and (loop.frame is not outer.frame or loop.first >= outer.first)
+        if not loop.has_few_passes
+    ]
+
+
+def is_dwarfed(repetition: Repetition) -> bool:
+    """Whether the same pass trains on a whole dataset, beside which one call is nothing."""
+    each = pass_of(repetition.loop)
+    own = inner_loops(each, repetition.site)
+    for call in each.calls:
+        if call.method in model_api.TRAINING or _is_step(call):
+            data = call.arguments.get(0, "x") if call.method in model_api.FITS else None
+            if data and (each.change(data) is Change.UNCHANGED or has_many_epochs(call)):
+                return True
+            is_epoch = any(loop not in own for loop in inner_loops(each, call))
+            if is_epoch and not any(each.guards(call)):
+                return True
+    return False
+
+
+def _is_step(call: Value) -> bool:
+    """A pass does not look into compiled functions, where training mostly happens."""
+    compiled = [frame for frame in entered(call) if frame.entry and frame.entry.compiled]
+    return any(name in frame.body.by_name for frame in compiled for name in model_api.TRAINING)
+
+
+def has_many_epochs(fit: Value) -> bool:
+    epochs = fit.arguments.get(3, "epochs", "nb_epoch")
+    is_continued = fit.arguments.get(None, "initial_epoch")
+    return epochs is not None and not is_continued and constants(epochs) != [1]
+
+
+def sleeps(each: Pass) -> bool:
+    """Whether a pass sleeps, other than for a fraction of a second."""
+    naps = each.calls_named({"sleep"})
+    times = [constants(time) or [1] for call in naps for time in call.arguments.values[:1]]
+    return any(not isinstance(time, float) or time >= 1 for known in times for time in known)
+
+
+def reads_clock(each: Pass) -> bool:
+    return any(each.calls_named({clock.removeprefix("time.") for clock in CLOCKS}))
+
+
+def asks_user(each: Pass) -> bool:
+    return any(map(_waits_for_person, each.calls_named({"waitKey", *PROMPTS})))
+
+
+def _waits_for_person(call: Value) -> bool:
+    callee = call.operand(0)
+    if callee.name == "waitKey":
+        return all(constants(delay) == [0] for delay in call.arguments.values)
+    return callee.name in PROMPTS and not call.method and is_library(callee)
+
+
+def is_same_recipe(each: Pass, values: list[Value]) -> bool:
+    """Whether each pass has the same values, or makes them anew from the same."""
+    return all(each.causes(value) <= {FRESH, UNSURE, *IN_PLACE} for value in values)
+
+
+def is_built_alike(repetition: Repetition) -> bool:
+    """Whether the site, and the function that is there to make it, get the same on each pass."""
+    each, path = pass_of(repetition.loop), repetition.path
+    makers = [path[0]]
+    for call in path[1:]:
+        if not any(use.tag == Tag.RETURN for use in makers[-1].readers):
+            break
+        makers.append(call)
+    return all(is_same_recipe(each, call.operands[1:]) for call in makers)

@@ -1,0 +1,143 @@
+"""Recognise work that is done once and then remembered."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tensortune.checker.frontend.ir import Block, Tag
+from tensortune.checker.semantic.calls import decorator_names
+from tensortune.checker.semantic.containers import changes_in_place
+from tensortune.checker.semantic.mutation import (
+    alterations_by_name,
+    altering_calls,
+    attribute_rebinders,
+)
+from tensortune.checker.semantic.path_conditions import EQUALITIES, Guard, alternatives, guards
+from tensortune.checker.semantic.points_to.objects import constants
+from tensortune.checker.semantic.program import Body, Value
+from tensortune.checker.semantic.reachability import actions, bodies_within
+from tensortune.checker.semantic.stdlib import MEMOISING_WORDS
+
+LOOKUP_ERRORS = ("KeyError", "AttributeError", "NameError")
+
+
+class Memory(NamedTuple):
+    """What a first-time test looks at."""
+
+    place: Value
+    key: Value | None = None
+    """The work is done once for each value of this."""
+
+
+def is_memoised(function: Body) -> bool:
+    names = decorator_names(function)
+    return any(word in name.lower() for name in names for word in MEMOISING_WORDS)
+
+
+def follows_failed_lookup(site: Value) -> bool:
+    handlers = (region for _, region in site.regions() if region.kind == Block.HANDLER)
+    return any(site.frame.value(handler.control).name in LOOKUP_ERRORS for handler in handlers)
+
+
+def runs_once(site: Value) -> bool:
+    """Whether the site may be one that runs only while something that it provides is missing."""
+    parts = (part for guard in guards(site) for part in alternatives(guard))
+    return follows_failed_lookup(site) or any(map(memory_of, parts))
+
+
+def memory_of(guard: Guard) -> Memory | None:
+    """Return what the guard remembers, if the code that it guards goes on to make it false."""
+    test, holds = guard
+    if test.is_op("in", "not in"):
+        key, container = test.operands[:2]
+        is_missing = (test.label == "not in") == holds
+        return Memory(container, key) if is_missing and _gets_filled(container) else None
+    if test.is_op("<", "<=", ">", ">="):
+        size, needed = test.operands[:2][:: 1 if test.is_op("<", "<=") == holds else -1]
+        grows = needed.tag != Tag.CONST and _is_len(size) and _gets_filled(size.operand(1))
+        return Memory(size.operand(1), needed) if grows else None
+    if test.tag == Tag.OP and test.label in EQUALITIES:
+        return _compared(*test.operands[:2], are_equal=EQUALITIES[test.label](0, 0) == holds)
+    if holds:
+        return Memory(test) if _gets_cleared(test) else None
+    return _if_missing(test) or (Memory(test) if _gets_filled(test) else None)
+
+
+def _compared(subject: Value, other: Value, *, are_equal: bool) -> Memory | None:
+    if other.tag != Tag.CONST:
+        pairs = () if are_equal else ((subject, other), (other, subject))
+        return next((Memory(*pair) for pair in pairs if _is_set_to(*pair)), None)
+    if are_equal and _is_len(subject):
+        return Memory(subject.operand(1)) if _gets_filled(subject.operand(1)) else None
+    return (
+        _if_missing(subject)
+        if are_equal and (other.label is None or other.label is False)
+        else None
+    )
+
+
+def _if_missing(subject: Value) -> Memory | None:
+    if subject.tag == Tag.ITEM or (subject.method == "get" and len(subject.inputs) > 1):
+        container = subject.receiver if subject.method else subject.operand(0)
+        return Memory(container, subject.operand(1)) if _gets_filled(container) else None
+    if subject.tag == Tag.CALL and subject.operand(0).name in ("hasattr", "getattr"):
+        name = subject.operand(2) if len(subject.inputs) > 2 else subject
+        is_set = name.tag != Tag.CONST or any(_stores(subject, str(name.label), Tag.STORE_ATTR))
+        return Memory(subject) if is_set or subject.frame.named("setattr", Tag.FREE) else None
+    if subject.tag == Tag.CARRIED:
+        return Memory(subject) if _is_latch(subject) else None
+    return Memory(subject) if any(_stores_to(subject)) else None
+
+
+def _is_len(value: Value) -> bool:
+    return value.tag == Tag.CALL and value.operand(0).name == "len" and len(value.inputs) == 2
+
+
+def _is_latch(carried: Value) -> bool:
+    """Whether a local starts as `None` or a flag, and one branch alone decides when it is set."""
+    if not carried.inputs or sum(reader.tag == Tag.JOIN for reader in carried.readers) > 1:
+        return False
+    return constants(carried.operand(0)) == [None] or constants(carried) is not None
+
+
+def _is_set_to(memory: Value, value: Value) -> bool:
+    """Whether it keeps the last value, so that work is redone only after a change."""
+    if memory.tag == Tag.CARRIED:
+        kept = [part for end in memory.operands[1:] for part in (end, *end.operands)]
+    else:
+        kept = [store.operand(-1) for store in _stores_to(memory)]
+    return any(k is value or (k.name is not None and k.name == value.name) for k in kept)
+
+
+def _gets_cleared(flag: Value) -> bool:
+    if flag.tag == Tag.CARRIED:
+        return _is_latch(flag) and constants(flag.operand(0)) == [True]
+    stored = [store.operand(-1) for store in _stores_to(flag)]
+    return bool(stored) and all(value.tag == Tag.CONST and value.label is False for value in stored)
+
+
+def _stores_to(read: Value) -> Iterator[Value]:
+    if read.tag in (Tag.ATTR, Tag.FREE):
+        tag = Tag.STORE_ATTR if read.tag == Tag.ATTR else Tag.STORE_NAME
+        yield from _stores(read, read.label, tag)
+
+
+def _stores(test: Value, name: str, tag: int) -> Iterator[Value]:
+    """Yield the stores to a name in the test's own body, or else in the helpers that follow it."""
+    own = test.frame.named(name, tag)
+    yield from own
+    setters = [] if own else attribute_rebinders(test.body.file.group, name)
+    if setters:
+        files = {test.body.file, *(body.file for body in setters)}
+        helpers = bodies_within(files, actions(test.frame, test.index))
+        yield from (s for body in setters if body in helpers for s in body.frame.named(name, tag))
+
+
+def _gets_filled(container: Value) -> bool:
+    if container.method == "keys":
+        container = container.receiver
+    if container.tag == Tag.CALL and "get_collection" in (container.operand(0).name or ""):
+        return True
+    if container.tag in (Tag.ATTR, Tag.FREE):
+        elsewhere = alterations_by_name(container.body.file, container.label, container.tag)
+        return container.label == "__dict__" or bool(elsewhere)
+    return bool(changes_in_place(container) or altering_calls(container))

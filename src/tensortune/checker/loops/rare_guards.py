@@ -1,0 +1,100 @@
+"""Whether only a few of a loop's passes reach a site."""
+
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.loops.cardinality import count_values
+from tensortune.checker.loops.invariance import FRESH, REBOUND, Change, Pass
+from tensortune.checker.loops.memoization import follows_failed_lookup, is_memoised, memory_of
+from tensortune.checker.semantic.constant_ints import FEW, largest
+from tensortune.checker.semantic.kinds import SCALARS, Kind
+from tensortune.checker.semantic.path_conditions import Guard, alternatives, equated, never_holds
+from tensortune.checker.semantic.points_to.objects import Holds, constants, is_a
+from tensortune.checker.semantic.program import Value
+
+MOST_KEYS = 50
+"""A cache over more values than this saves too little."""
+
+
+def is_cached(each: Pass, site: Value) -> Holds:
+    """Whether a cache or a first-time test keeps later passes from the site."""
+    path = each.loop.path(site)
+    for value in path[:-1]:
+        entry = value.frame.entry
+        if entry and is_memoised(value.body):
+            is_new = entry.receiver is not None and FRESH in each.causes(entry.receiver)
+            if not is_new and not any(_is_new_key(each, key) for key in entry.arguments.values):
+                return Holds.ALWAYS
+    if any(map(follows_failed_lookup, path)):
+        return Holds.ALWAYS
+    answers = [_is_first_time(each, guard) for guard in each.guards(site)]
+    return max(answers, key=lambda answer: answer.value, default=Holds.NOT_SHOWN)
+
+
+def _is_first_time(each: Pass, guard: Guard) -> Holds:
+    parts = [part for part in alternatives(guard) if not never_holds(part)]
+    others = [part for part in parts if not _remembers(each, part)]
+    if len(others) == len(parts):
+        return Holds.NOT_SHOWN
+    if any(each.change(other.test) is Change.PER_PASS for other in others):
+        return Holds.NOT_SHOWN
+    return Holds.SOMETIMES if others else Holds.ALWAYS
+
+
+def _remembers(each: Pass, guard: Guard) -> bool:
+    memory = memory_of(guard)
+    if memory is None or (memory.key and _is_new_key(each, memory.key)):
+        return False
+    owner = memory.place.root
+    if owner.tag == Tag.CALL and owner.operand(0).name in ("hasattr", "getattr"):
+        owner = owner.operand(-1 if len(owner.inputs) < 2 else 1).root
+    if owner.tag == Tag.DISPLAY:
+        return not each.loop.path(owner)
+    return owner.tag != Tag.PARAM or FRESH not in each.causes(owner)
+
+
+def _is_new_key(each: Pass, key: Value) -> bool:
+    is_varying = each.loop in each.causes(key) and is_a(key, SCALARS) is Holds.ALWAYS
+    return is_varying and (count_values(key, each) or 0) > MOST_KEYS
+
+
+def is_singled_out(each: Pass, site: Value) -> Holds:
+    """Whether a test of a counter lets only a pass or two reach the site."""
+    answers = [
+        min((_singles_out(each, part) for part in alternatives(guard)), key=lambda a: a.value)
+        for guard in each.guards(site)
+    ]
+    return max(answers, key=lambda answer: answer.value, default=Holds.NOT_SHOWN)
+
+
+def _singles_out(each: Pass, guard: Guard) -> Holds:
+    test, holds = guard
+    sides = equated(guard)
+    if test.is_op(*(("<", "<=") if holds else (">", ">="))):
+        limit = largest(test.operand(1))
+        is_early = limit is not None and limit + test.is_op("<=", ">") < FEW
+        sides = [test.operand(0)] if is_early and is_a(test.operand(0), (Kind.INT,)) else []
+    written = [*sides, *(test.operand(1).operands if test.is_op("in", "not in") else ())]
+    if any(side.tag == Tag.CONST and type(side.label) not in (int, float) for side in written):
+        return Holds.NOT_SHOWN  # A mode or a flag, which comes round again.
+    counters = [
+        s for s in sides if each.causes(s) & {each.loop, REBOUND} and not _is_reset(each, s)
+    ]
+    if any(is_a(counter, (Kind.INT,)) for counter in counters):
+        return Holds.ALWAYS
+    fetched = [side.operand(0) if side.tag == Tag.UNPACK else side for side in sides]
+    may_be_step = any(value.method in ("run", "eval") for value in fetched)
+    return Holds.SOMETIMES if counters or may_be_step else Holds.NOT_SHOWN
+
+
+def _is_reset(each: Pass, counter: Value) -> bool:
+    """Whether the pass sets the counter back to a literal."""
+    if counter.tag == Tag.ATTR and len(counter.inputs) == 2:
+        counter = counter.operand(1)
+    if counter.is_op("+"):
+        counter = counter.operand(0)
+    if counter.tag == Tag.ATTR:
+        stores = counter.frame.named(counter.label, Tag.STORE_ATTR)
+        return any(constants(store.operand(1)) and each.runs(store) for store in stores)
+    ends = counter.operands[1:] if counter.tag == Tag.CARRIED else []
+    for end in ends:
+        ends += [o for o in end.operands if o not in ends] if end.tag == Tag.JOIN else []
+    return any(end.tag == Tag.CONST for end in ends)

@@ -1,1 +1,0 @@
-"""The whole project, and the questions that rules can ask of it."""

@@ -1,0 +1,1 @@
+"""TT103: its page and search are in `rule`."""

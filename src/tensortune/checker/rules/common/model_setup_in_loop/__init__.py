@@ -1,0 +1,1 @@
+"""TT402: its page and search are in `rule`."""

@@ -1,0 +1,162 @@
+"""The calls that load or build a whole model."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tensortune.checker.frameworks.models import model_api
+from tensortune.checker.frameworks.models.usage import (
+    CALLED,
+    KEPT,
+    STORED,
+    doings,
+    is_keras_class,
+    is_keras_model,
+    keras_calls,
+)
+from tensortune.checker.frameworks.web.handlers import is_dependency
+from tensortune.checker.frontend.ir import HEIR, Tag
+from tensortune.checker.loops.invariance import Pass
+from tensortune.checker.semantic.definitions import definitions, way_back
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.names import calls_named, is_library, library_names, reads_named
+from tensortune.checker.semantic.points_to.objects import Class, is_a, made
+from tensortune.checker.semantic.program import Body, File, Group, Value
+from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.uses import holders
+
+WORDS = (*sorted(model_api.LOADER_WORDS), *model_api.BUILDER_WORDS)
+ZOO_WORDS = ("applications", "models")
+
+
+class Setup(NamedTuple):
+    call: Value
+    loads: bool
+
+    @property
+    def model(self) -> Value:
+        """For `load_weights`, the model wherever it was made."""
+        if self.call.method != "load_weights":
+            return self.call
+        return next(iter(definitions(self.call.receiver)), self.call.receiver)
+
+    @property
+    def names(self) -> list[Value]:
+        """The arguments that say which model it loads."""
+        arguments = self.call.arguments
+        named = arguments.get(None, *model_api.PATH_KEYWORDS)
+        has_two = self.call.operand(0).name in ("pipeline", "load")
+        given = [*arguments.positional[: 1 + has_two], named] if self.loads else []
+        kept = [v for v in given if v and not (v.tag == Tag.CALL and v.operand(0).name == "device")]
+        return [_file_behind(value) for value in kept]
+
+    def runs_in(self, each: Pass) -> list[Value]:
+        """Return the calls in a pass that run the model."""
+        done = [(name, term) for name, term in doings(self.model) if each.runs(term)]
+        methods = [term for name, term in done if name in model_api.INFERENCE]
+        calls = [call for read in methods for call in read.readers if call.tag == Tag.CALL]
+        return calls + [term for name, term in done if name == CALLED]
+
+    def is_run_in(self, each: Pass) -> bool:
+        loop = each.loop
+        return bool(self.runs_in(each)) or (loop.is_handler and is_dependency(loop.frame.body))
+
+    @property
+    def is_unused(self) -> bool:
+        """Whether it loads a model that goes nowhere."""
+        readers = (reader for held in holders(self.model) for reader in held.readers)
+        return self.loads and all(r.tag in (Tag.CARRIED, Tag.JOIN) for r in readers)
+
+    def is_part_of_model(self, each: Pass) -> bool:
+        """Whether a Keras model serves as a layer of a larger one."""
+        runs = self.runs_in(each)
+        if not is_keras_model(self.call) or any(run.method in model_api.INFERENCE for run in runs):
+            return False
+        later = calls_named(each.loop.frame.body, "Model")
+        if any(call.index >= each.loop.end for call in later):
+            return True
+        given = [part for run in runs for part in run.operands[1:2]]
+        earlier = [term for part in given for term in way_back(part)]
+        if any(term.tag == Tag.CALL and term.operand(0).name == "Input" for term in earlier):
+            return True
+        if self.loads:
+            return False
+        is_kept = any(name in (KEPT, STORED) and each.runs(t) for name, t in doings(self.call))
+        has_data = any(each.loop in each.causes(p) or is_a(p, model_api.DATA) for p in given)
+        return is_kept or not has_data or any(term.tag == Tag.CARRIED for term in earlier)
+
+    def fills_new_model(self, each: Pass) -> bool:
+        """Whether it loads weights into a model that the same pass makes."""
+        if self.call.method != "load_weights":
+            return False
+        receiver = self.call.receiver
+        sites = [origin.site for origin in made(receiver, (Kind.OWNER,)) if origin.site]
+        sites += definitions(receiver)
+        return any(
+            site.merged in (setup.call for setup in setups(site.body)) and each.runs(site)
+            for site in sites
+        )
+
+
+def _file_behind(value: Value) -> Value:
+    """Return the path, for the whole contents of a file."""
+    read, *others = definitions(value) or [value]
+    if others or read.method != "read" or len(read.inputs) > 1:
+        return value
+    opened = read.receiver.operand(0) if read.receiver.tag == Tag.ENTER else read.receiver
+    is_open = opened.tag == Tag.CALL and opened.operand(0).name == "open"
+    return (is_open and opened.arguments.get(0)) or value
+
+
+@remembered
+def _zoo_words(file: File) -> list[str]:
+    imports = file.summary.imports
+    return [
+        name for _, module, name in imports if name and model_api.is_from_zoo(f"{module}.{name}")
+    ]
+
+
+@remembered
+def _model_classes(group: Group) -> list[str]:
+    """Return the names of the project's own Keras models."""
+    heirs = [cls for word in model_api.BUILDER_WORDS for cls in group.mentioning(HEIR + word)]
+    return sorted({cls.name for cls in heirs if is_keras_class(cls)})
+
+
+def setup_bodies(group: Group) -> Iterable[Body]:
+    words = (*WORDS, *ZOO_WORDS, *_model_classes(group), "load_weights", "compile")
+    bodies = [body for word in words for body in group.mentioning(word)]
+    zoos = [b for file in group.files for word in _zoo_words(file) for b in file.mentioning(word)]
+    return dict.fromkeys([*bodies, *zoos])
+
+
+@remembered
+def setups(body: Body) -> list[Setup]:
+    found = []
+    for call in calls_named(body, *WORDS):
+        names = library_names(call.operand(0))
+        if any(map(model_api.loads_model, names)) or (
+            "torch.load" in names and _is_model_file(call)
+        ):
+            found.append(Setup(call, loads=True))
+        elif any(map(model_api.builds_keras_model, names)):
+            found.append(Setup(call, loads=False))
+    for call in calls_named(body, *_model_classes(body.file.group)):
+        if any(type(o) is Class and is_keras_class(o.body) for o in call.operand(0).origins):
+            found.append(Setup(call, loads=False))
+    loads = [*_zoo_calls(body), *keras_calls(body, "load_weights")]
+    return found + [Setup(call, loads=True) for call in loads]
+
+
+def _zoo_calls(body: Body) -> Iterator[Value]:
+    reads = reads_named(body, *ZOO_WORDS, *_zoo_words(body.file))
+    for read in reads:
+        for reader in read.readers if is_library(read) else ():
+            if reader.tag == Tag.ATTR:
+                reads.append(reader)
+            elif reader.tag == Tag.CALL and reader.inputs[0] == read.index:
+                yield from [reader] * any(map(model_api.is_from_zoo, library_names(read)))
+
+
+def _is_model_file(load: Value) -> bool:
+    """`torch.load` reads any data."""
+    return any(name in (CALLED, "eval", "load_state_dict") for name, _ in doings(load))

@@ -1,0 +1,126 @@
+"""Why a pass may need its own copy of a model that it loads or builds."""
+
+from collections.abc import Iterator
+
+from tensortune.checker.frameworks.models import model_api
+from tensortune.checker.frameworks.models.usage import is_keras_model
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.loops.frequency import is_same_recipe
+from tensortune.checker.loops.invariance import Pass
+from tensortune.checker.rules.common.model_setup_in_loop.load_sites import Setup
+from tensortune.checker.semantic.calls import entered
+from tensortune.checker.semantic.definitions import definitions
+from tensortune.checker.semantic.names import api_names, library_names
+from tensortune.checker.semantic.points_to.objects import constants
+from tensortune.checker.semantic.program import Value
+from tensortune.checker.semantic.uses import holders
+from tensortune.checker.semantic.walks import reachable
+
+FILE_WORDS = frozenset({"save", "open"}).union(
+    model_api.SAVING, model_api.WRITER_WORDS, model_api.COMMAND_WORDS, model_api.WEIGHT_LOADERS
+)
+
+
+def may_change_file(each: Pass, setup: Setup) -> bool:
+    """Whether the pass saves a model, may write this one's file, or loads other weights."""
+    for call in each.calls_named(FILE_WORDS):
+        name = call.operand(0).name
+        if name in model_api.SAVING or (call.method == "save" and is_keras_model(call.receiver)):
+            return True
+        if _writes_file(call) and _may_be_its_file(each, call.arguments.values[-1], setup):
+            return True
+        if _runs_command(call) or _overwrites(call, setup):
+            return True
+        if name in model_api.WEIGHT_LOADERS and any(each.causes(path) for path in _paths(call)):
+            return True
+    return False
+
+
+def has_other_settings(each: Pass, setup: Setup) -> bool:
+    """Whether the pass picks its own folder, precision or device, or the seed of new weights."""
+    names = model_api.SETTERS | (frozenset() if setup.loads else model_api.SEEDERS)
+    return any(
+        (call.operand(0).name in names or _is_device_scope(call))
+        and not is_same_recipe(each, call.operands[1:])
+        for call in each.calls_named({*names, "device"})
+    )
+
+
+def _is_device_scope(call: Value) -> bool:
+    return call.operand(0).name == "device" and bool(api_names(call))
+
+
+def _runs_command(call: Value) -> bool:
+    callee = call.operand(0)
+    is_named = callee.name in model_api.COMMAND_WORDS
+    return is_named and not model_api.COMMANDS.isdisjoint(library_names(callee))
+
+
+def _overwrites(call: Value, setup: Setup) -> bool:
+    """Whether it saves something under the very path that is loaded, or opens that to write."""
+    name, path = call.operand(0).name, call.arguments.get(0)
+    modes = constants(mode) if name == "open" and (mode := call.arguments.get(1, "mode")) else None
+    if path is None or not (name == "save" or any("w" in str(each) for each in modes or ())):
+        return False
+    return any(
+        set(definitions(path)) & set(definitions(read))
+        or set(constants(path) or ()) & set(constants(read) or ())
+        for read in setup.names[:1]
+    )
+
+
+def _writes_file(call: Value) -> bool:
+    """Its last argument is the file."""
+    name = call.operand(0).name
+    if len(call.inputs) < 3 or name not in model_api.WRITER_WORDS:
+        return False
+    return name in model_api.DOWNLOADS or not model_api.WRITERS.isdisjoint(
+        library_names(call.operand(0))
+    )
+
+
+def _may_be_its_file(each: Pass, path: Value, setup: Setup) -> bool:
+    written, read = constants(path), [constants(name) for name in setup.names[:1]]
+    is_other = written and all(known and set(known).isdisjoint(written) for known in read)
+    return not is_other and not each.causes(path)
+
+
+def _paths(loading: Value) -> Iterator[Value]:
+    for given in loading.arguments.values[:1]:
+        for term in definitions(given):
+            whole = (definitions(term.operand(0)) or [term])[0] if term.tag == Tag.ITEM else term
+            is_load = whole.tag == Tag.CALL and whole.operand(0).name == "load"
+            yield from whole.arguments.values[:1] if is_load else [given]
+
+
+def is_customised(each: Pass, setup: Setup) -> bool:
+    """Whether the pass changes the model, or one of its parts, in a way of its own."""
+    parts = _parts(setup.model)
+    for part in parts:
+        for reader in filter(each.runs, part.readers):
+            others = [value for value in reader.operands if value not in parts]
+            if reader.tag in (Tag.STORE_ATTR, Tag.STORE_ITEM) and reader.operand(0) is part:
+                if any(map(each.causes, reader.operands[1:])):
+                    return True
+            elif _may_alter(reader) and not is_same_recipe(each, others):
+                return True
+    return False
+
+
+def _parts(model: Value) -> dict[Value, None]:
+    """Return the terms that hold a model, or a layer, weight or method of it."""
+    return dict.fromkeys(reachable(holders(model), _taken_from))
+
+
+def _taken_from(whole: Value) -> Iterator[Value]:
+    for reader in whole.readers:
+        is_step = reader.tag in (Tag.ATTR, Tag.ITEM, Tag.ELEMENT, Tag.UNPACK)
+        if (is_step or reader.method in model_api.PART_GETTERS) and reader.operand(0) is whole:
+            yield reader
+
+
+def _may_alter(call: Value) -> bool:
+    """A call whose result is dropped is there for its effect."""
+    if call.tag != Tag.CALL or call.readers or entered(call):
+        return False
+    return call.operand(0).tag != Tag.CALL and call.operand(0).name not in model_api.HARMLESS

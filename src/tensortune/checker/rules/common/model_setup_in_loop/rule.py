@@ -1,0 +1,178 @@
+"""The same model is loaded, built or compiled on each pass, or for each request.
+
+## Why it is slow
+
+Loading reads and parses the file, and creates every layer and weight. A new or newly compiled Keras
+model also has to trace its step again. That takes far longer than one prediction, and old models
+may stay in memory.
+
+Measured: over 20 passes, loading, building or compiling once was 15 to 17 times as fast in Keras 3,
+and 5 to 11 times in tf-keras.
+
+## Slow
+
+```python
+for batch in batches:
+    classifier = tf.keras.models.load_model("classifier.keras")
+    scores = classifier(batch)
+```
+
+## Fast
+
+```python
+classifier = tf.keras.models.load_model("classifier.keras")
+for batch in batches:
+    scores = classifier(batch)
+```
+
+In a server, load the model when it starts, or put `functools.cache` on the function that loads it.
+
+## Levels
+
+It knows the loaders of Keras, TensorFlow, TensorFlow Hub, TensorFlow Lite, PyTorch, torchvision,
+timm, transformers, sentence-transformers, onnxruntime and Ultralytics. A *handler* is a route of
+Flask, FastAPI or their kin, a Django view, a handler class's method, a Gradio function or a
+serverless one.
+
+- **Warning:** each pass or request loads or builds the same model and only runs it; or compiles the
+  same Keras model with the same settings.
+- **Note:** the `compile` follows a change of `trainable` or of its settings, or precedes a `fit` of
+  several epochs or from restored weights.
+- **Note:** a function loads a fixed model to run it on its arguments, and the project does not show
+  who calls it; or a decorator or a singleton may keep the model.
+- **Dismissed:** each pass has another file, architecture, seed or device; or it trains, alters or
+  saves the model, runs a command or sleeps, so that a fresh or newer model may be meant.
+- **Dismissed:** the model is used but not run in the pass, or is a part of a larger one; it is
+  loaded once, or now and then, and kept; or the loop has under five passes.
+
+## Fix
+
+A load moves to just before its loop, if both are in one function. That is always unsafe: the file
+may change meanwhile, and a model may keep state between passes.
+
+There is no fix if the load stands in a `try`, in a `with` other than `no_grad`, or under a test of
+its inputs; or if an earlier statement of the pass is given one of them, and so may fetch the file.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from tensortune.checker.frameworks.models import model_api
+from tensortune.checker.frameworks.models.usage import KEPT, STORED, done_in, keras_calls, trainings
+from tensortune.checker.frameworks.tensorflow.trace_context import has_unknown_decorator
+from tensortune.checker.frameworks.web.handlers import is_entry_point
+from tensortune.checker.loops.frequency import (
+    has_many_epochs,
+    is_built_alike,
+    is_replacement,
+    is_same_recipe,
+    may_be_rare,
+    reads_clock,
+    sleeps,
+)
+from tensortune.checker.loops.invariance import Change, pass_of
+from tensortune.checker.loops.loops import Loop, Repetition, loops_around, repetitions
+from tensortune.checker.rules.api import (
+    Occurrence,
+    Rule,
+    Site,
+    Verdict,
+    dismissed,
+    note,
+    per_repetition,
+    warning,
+)
+from tensortune.checker.rules.common.model_setup_in_loop.load_sites import (
+    Setup,
+    setup_bodies,
+    setups,
+)
+from tensortune.checker.rules.common.model_setup_in_loop.reload_reasons import (
+    has_other_settings,
+    is_customised,
+    may_change_file,
+)
+from tensortune.checker.rules.shared.hoist_model import hoist_setup
+from tensortune.checker.semantic.program import Body
+from tensortune.checker.semantic.project import Project
+
+ADVICE = "Do it once, before the loop or when the server starts, and reuse the model."
+
+
+def find(project: Project, body: Body) -> Iterator[Occurrence]:
+    for setup in setups(body):
+        found = repetitions(setup.call, with_handlers=True)
+        yield from per_repetition(setup.call, found, partial(judge_setup, setup), hoist_setup)
+        if setup.loads and is_entry_point(body) and is_per_call(setup):
+            message = (
+                f"Each call of `{body.name}` loads the same model, which costs if there are many"
+            )
+            yield Occurrence(Site.of(setup.call), note(message, ADVICE), [])
+    for call in keras_calls(body, "compile"):
+        yield from per_repetition(call, repetitions(call, with_handlers=True), judge_compile)
+
+
+def judge_setup(setup: Setup, repetition: Repetition) -> Verdict | None:
+    each, setup = pass_of(repetition.loop), setup._replace(call=repetition.site)
+    if setup.fills_new_model(each):
+        return None  # Its construction is the one to report.
+    if reason := why_needed(setup, repetition):
+        return dismissed(reason)
+    often = "for each request" if each.loop.is_handler else "on each pass"
+    return warning(f"The same model is {'loaded' if setup.loads else 'built'} {often}", ADVICE)
+
+
+def why_needed(setup: Setup, repetition: Repetition) -> str | None:
+    each = pass_of(repetition.loop)
+    is_wasted = setup.is_unused and not each.loop.is_handler and not reads_clock(each)
+    if not setup.is_run_in(each) and not is_wasted:
+        return "The pass is not shown to run the model"
+    if not is_built_alike(repetition) or any(each.causes(name) for name in setup.names):
+        return "Each pass may have another model"
+    if has_other_settings(each, setup):
+        return "Each pass makes the model under other settings"
+    if setup.is_part_of_model(each):
+        return "Each pass builds its own part of a larger model"
+    if trainings(each) or is_customised(each, setup):
+        return "The pass trains or alters the model, and so may need a fresh one"
+    if sleeps(each) or may_change_file(each, setup):
+        return "The pass sleeps, saves or loads other weights, so a newer model may be meant"
+    return "The model is replaced now and then, and kept" if is_replacement(repetition) else None
+
+
+def is_per_call(setup: Setup) -> bool:
+    """Whether its function, taken for a handler, drops the model after running it on its inputs."""
+    repetition = Repetition(Loop.of_handler(setup.call.body), setup.call)
+    each = pass_of(repetition.loop)
+    runs = setup.runs_in(each)
+    if any(any(loops_around(run)) for run in runs) or done_in(each, setup.model) & {KEPT, STORED}:
+        return False
+    is_fed = any(each.loop in each.causes(given) for run in runs for given in run.operands[1:])
+    is_hidden = may_be_rare(repetition) or has_unknown_decorator(setup.call.body)
+    return is_fed and not is_hidden and not why_needed(setup, repetition)
+
+
+def judge_compile(repetition: Repetition) -> Verdict:
+    loop, site = repetition
+    each = pass_of(loop)
+    if each.renewal(site.receiver) is not Change.UNCHANGED:
+        return dismissed("Each pass may have another model")
+    if done_in(each, site.receiver.merged) & {"add", "pop"}:
+        return dismissed("Each pass changes the model's layers")
+    message = "The same model is compiled, and so traced, again"
+    message += " for each request" if loop.is_handler else " on each pass"
+    if each.sets_attribute("trainable"):
+        return note(message, "Compile one model for each set of trainable layers, before the loop.")
+    if not is_same_recipe(each, site.operands[1:]):
+        return note(message, "Compile once, and assign to the optimizer's `learning_rate`.")
+    if any(call.method for call in each.calls_named(model_api.WEIGHT_LOADERS)) and trainings(each):
+        return note(message, "Compile it once, unless each pass needs a fresh optimizer.")
+    is_long = any(
+        call.method and has_many_epochs(call) for call in each.calls_named(model_api.FITS)
+    )
+    return (note if is_long else warning)(message, "Compile it once, before the loop.")
+
+
+RULE = Rule(
+    "TT402", "model-setup-in-loop", __doc__, setup_bodies, find, packages=model_api.PACKAGES
+)

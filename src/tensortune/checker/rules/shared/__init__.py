@@ -1,0 +1,1 @@
+"""Searches and fixes that rules of several frameworks use."""

@@ -1,0 +1,78 @@
+"""Whether a call can run before its loop, outside the tests and blocks that it stands in."""
+
+from tensortune.checker.edits.bindings import is_set_at
+from tensortune.checker.frameworks.torch import torch_api
+from tensortune.checker.frontend.ir import Block, Region, Tag
+from tensortune.checker.loops.invariance import Change, pass_of
+from tensortune.checker.loops.loops import Loop
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.names import is_library
+from tensortune.checker.semantic.points_to.objects import UNKNOWN, kind_of
+from tensortune.checker.semantic.program import Value
+
+Path = tuple[object, ...]
+"""A variable, and the attributes that are read from it in turn."""
+
+
+def can_run_before(loop: Loop, call: Value) -> bool:
+    if any(region.kind in (Block.TRY, Block.HANDLER) for region in _blocks(loop, call)):
+        return False
+    each, inputs = pass_of(loop), _inputs(loop, call)
+    tests = [guard.test for guard in each.guards(call)]
+    if any(_share_input(loop, test, call) for test in tests):
+        return False
+    # A test of the counter only picks passes. Any other may stand for "this input exists".
+    only_picks = all(each.change(test) is Change.PER_PASS for test in tests)
+    return only_picks or all(_exists(value, call) for value in inputs)
+
+
+def can_set_up_before(loop: Loop, call: Value) -> bool:
+    """A model may also need its `with` block, or a statement that fetches or moves an input."""
+    managers = [call.frame.value(r.control) for r in _blocks(loop, call) if r.kind == Block.WITH]
+    statements = [each for each in loop.calls if each.index < call.index and not each.readers]
+    return (
+        can_run_before(loop, call)
+        and all(m.tag == Tag.CALL and m.operand(0).name in torch_api.NO_GRADIENTS for m in managers)
+        and not any(
+            _share_input(loop, statement, call)
+            for statement in statements
+            if statement.operand(0).name not in (*torch_api.ONLY_SHOW, "eval", "train", "zero_grad")
+        )
+    )
+
+
+def _blocks(loop: Loop, call: Value) -> list[Region]:
+    return [region for _, region in call.regions() if region.first >= loop.first]
+
+
+def _inputs(loop: Loop, expression: Value) -> list[Value]:
+    """Return the variables, attributes and strings that an expression in the loop reads."""
+    pending, found = [expression], []
+    for term in pending:
+        is_read = term.tag == Tag.ATTR and not any(r.operand(0) is term for r in _calls(term))
+        if term.tag == Tag.CONST or is_library(term):
+            found += [term] if term.tag == Tag.CONST and isinstance(term.label, str) else []
+        elif is_read or term.tag in (Tag.FREE, Tag.CARRIED, Tag.ELEMENT) or not loop.path(term):
+            found.append(term)
+        else:
+            pending += [operand for operand in term.operands if operand not in pending]
+    return found
+
+
+def _calls(term: Value) -> list[Value]:
+    return [reader for reader in term.readers if reader.tag == Tag.CALL]
+
+
+def _path(value: Value) -> Path:
+    return (*_path(value.operand(0)), value.label) if value.tag == Tag.ATTR else (value,)
+
+
+def _share_input(loop: Loop, one: Value, other: Value) -> bool:
+    ours, theirs = ([_path(value) for value in _inputs(loop, each)] for each in (one, other))
+    return any(a[: len(b)] == b[: len(a)] for a in ours for b in theirs)
+
+
+def _exists(value: Value, site: Value) -> bool:
+    """An attribute may be set only under the same test."""
+    is_known = all(o != UNKNOWN and kind_of(o) is not Kind.NONE for o in value.origins)
+    return is_known and value.tag != Tag.ATTR and is_set_at(value, site)

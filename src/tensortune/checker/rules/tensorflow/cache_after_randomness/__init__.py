@@ -1,0 +1,1 @@
+"""TT203: its page and search are in `rule`."""

@@ -1,0 +1,1 @@
+"""TT304: its page and search are in `rule`."""

@@ -1,0 +1,33 @@
+"""Put a training step, or a loop, into a graph."""
+
+import ast
+
+from tensortune.checker.edits import formatting
+from tensortune.checker.edits.imports import spelt
+from tensortune.checker.edits.plan import Change, Plan
+from tensortune.checker.edits.syntax import Syntax
+from tensortune.checker.loops.loops import Repetition
+from tensortune.checker.rules.tensorflow.eager_training_step.gradient_tape import (
+    last_update,
+    obstacle,
+    step_of,
+)
+from tensortune.checker.rules.tensorflow.shared.argument_checks import can_compile_step
+
+
+def compile_step(repetition: Repetition, syntax: Syntax) -> Plan | None:
+    tape = repetition.site
+    update, call = last_update(tape), syntax.call_of(tape)
+    if call is None or update is None or obstacle(repetition, update):
+        return None
+    step, function = step_of(tape, update), syntax.scopes.of(call)
+    if step.first or step.frame is not tape.frame or not isinstance(function, ast.FunctionDef):
+        return None
+    if not can_compile_step(tape, update):
+        return None
+    name, start = spelt(syntax, tape.body.file, function, "function"), syntax.start(function)
+    if name is None or not formatting.starts_line(syntax, start):
+        return None
+    change = Change(start, start, f"@{name.text}\n{formatting.indentation(syntax, start)}")
+    doubt = "its draws may change, and the Python values that it reads stay the same"
+    return Plan([*name.changes, change], f"Add `@{name.text}`", doubt)

@@ -1,0 +1,213 @@
+"""Training steps with a `GradientTape`, and what in them could not run under `tf.function`."""
+
+from collections.abc import Iterator
+
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frontend.ir import MUTATORS, OWN_STORE, Block, Tag
+from tensortune.checker.loops.invariance import Change, pass_of
+from tensortune.checker.loops.loops import Loop, Repetition, loops_around
+from tensortune.checker.semantic import stdlib
+from tensortune.checker.semantic.calls import Target, entered, running
+from tensortune.checker.semantic.classes import owns_variables
+from tensortune.checker.semantic.kinds import GRAPH_VALUES, SCALARS, Kind
+from tensortune.checker.semantic.names import is_library
+from tensortune.checker.semantic.path_conditions import guards, is_dead
+from tensortune.checker.semantic.points_to.objects import (
+    UNKNOWN,
+    Class,
+    External,
+    Function,
+    Made,
+    Member,
+    is_a,
+)
+from tensortune.checker.semantic.program import Frame, Value
+from tensortune.checker.semantic.reachability import actions, frames_below
+
+ASSIGNMENTS = stdlib.words("assign assign_sub assign_add apply")
+UPDATES = ASSIGNMENTS | stdlib.words("apply_gradients minimize")
+GRAPH_METHODS = UPDATES | stdlib.words(
+    "gradient watch update_state stop_recording items values keys get_scaled_loss "
+    "get_unscaled_gradients scale_loss as_list"
+)
+GRAPH_BUILTINS = stdlib.words(
+    "zip len range enumerate list tuple isinstance super dict sum abs reversed", "builtins."
+)
+PREDICATES = stdlib.words("is_nan is_inf reduce_any")
+WEIGHTS = stdlib.words("weights variables trainable_weights trainable_variables")
+
+
+def _downstream(start: Value, end: int) -> set[int]:
+    """Return the terms of its body, up to an end, that are computed from a value."""
+    found = {start.index}
+    for index, term in enumerate(start.frame.terms[start.index : end], start.index):
+        if not found.isdisjoint(term[1]):
+            found.add(index)
+    return found
+
+
+def last_update(tape: Value) -> Value | None:
+    """Return the last call, in a tape's body or in that body's callers, that updates weights."""
+    site: Value | None = tape
+    while site:
+        blocks = [r for _, r in site.regions() if r.kind <= Block.WHILE]
+        end = blocks[0].end if blocks else len(site.frame.terms)
+        fed, later = _downstream(site, end), site.frame.tagged_in(Tag.CALL, site.index + 1, end)
+        if found := [call for call in later if _updates(call, is_fed=call.index in fed)]:
+            return found[-1]
+        site = site.frame.entry.call if site.frame.entry and not blocks else None
+    return None
+
+
+def _updates(call: Value, *, is_fed: bool) -> bool:
+    """Only the gradients tell an update from any other assignment, or any other helper."""
+    if call.method in UPDATES:
+        return is_fed or call.method not in ASSIGNMENTS
+    inner = (c for frame in entered(call) for c in frame.tagged(Tag.CALL)) if is_fed else ()
+    return any(c.method in UPDATES - {"assign", "assign_add", "apply"} for c in inner)
+
+
+def step_of(tape: Value, update: Value) -> Loop:
+    """Return the code to compile: the function that holds both, or the part of the loop's body."""
+    while tape.frame is not update.frame and tape.frame.entry:
+        tape = tape.frame.entry.call
+    frame = update.frame
+    is_inline = any(region.kind <= Block.WHILE for _, region in tape.regions())
+    first, end = (tape.index, update.index + 1) if is_inline else (0, len(frame.terms))
+    return Loop(frame, first, end, None)
+
+
+def obstacle(repetition: Repetition, update: Value) -> str | None:
+    """Return, as a clause, the first thing that may keep one trace from standing for all steps."""
+    loop, tape = repetition
+    step = step_of(tape, update)
+    if need := next(_eager_needs(step), None):
+        return need
+    inputs = _python_inputs(step)
+    for around in dict.fromkeys([loop, *loops_around(repetition.path[-1])]):
+        if around.first <= loop.first:
+            for value in inputs:
+                if pass_of(around).change(value) is not Change.UNCHANGED:
+                    name = f"`{value.name}`" if value.name else "a value"
+                    return f"{name} would have to be a tensor"
+    is_optimizer = update.method in UPDATES - ASSIGNMENTS
+    if is_optimizer and pass_of(loop).renewal(update.receiver) is not Change.UNCHANGED:
+        return "each optimizer would need its own trace"
+    return None
+
+
+def _eager_needs(step: Loop) -> Iterator[str]:
+    calls = [call for call in actions(step.frame, step.first, step.end) if call.tag == Tag.CALL]
+    for frame in (step.frame, *frames_below(calls, _is_called)):
+        first, end = (step.first, step.end) if frame is step.frame else (0, len(frame.terms))
+        for value in map(frame.value, range(first, end)):
+            if value.tag == Tag.CALL and not is_dead(value):
+                if any(target.compiled for target in running(value)):
+                    yield f"the gain is small if `{value.operand(0).name}` does most of the work"
+                elif not _is_graph_call(value):
+                    name = value.operand(0).name
+                    yield f"{f'`{name}`' if name else 'a call'} may need eager mode"
+            elif (effect := _python_effect(value)) and not is_dead(value):
+                yield f"{effect} may need eager mode"
+        yield from (f"{need} may need eager mode" for need in _control_needs(frame, first, end))
+
+
+def _is_called(frame: Frame) -> bool:
+    return frame.entry is not None and not is_dead(frame.entry.call)
+
+
+def _python_effect(term: Value) -> str | None:
+    if term.tag in (Tag.STORE_ATTR, Tag.STORE_NAME, Tag.YIELD):
+        return f"`{term.label or 'yield'}`"
+    if term.tag == Tag.STORE_ITEM and not _is_local(term.operand(0)):
+        return "a store"
+    is_text = term.is_op("format") and not all(is_a(part, SCALARS) for part in term.operands)
+    return "formatting" if is_text else None
+
+
+def _is_graph_call(call: Value) -> bool:
+    if call.method in MUTATORS and not is_library(call.operand(0)):
+        return _is_local(call.receiver)
+    return call.method in GRAPH_METHODS or all(_is_graph_target(call, t) for t in running(call))
+
+
+def _is_graph_target(call: Value, target: Target) -> bool:
+    callee = target.callee
+    if type(callee) is External:
+        makes_state = tf_api.result_kind(callee.name) in (Kind.VARIABLE, Kind.OWNER)
+        is_framework = tf_api.api_name(callee.name) is not None
+        return (is_framework and not makes_state) or callee.name in GRAPH_BUILTINS
+    if type(callee) is Made:
+        return callee.kind is Kind.OWNER or tf_api.api_name(callee.maker or "") is not None
+    if type(callee) is Member:
+        return call.method in ("call", "get_shape", "result")
+    if callee == UNKNOWN:
+        return _is_keras_object(call.operand(0))
+    return type(callee) is Function or (type(callee) is Class and not owns_variables(callee.body))
+
+
+def _is_keras_object(callee: Value) -> bool:
+    """Whether it is used as a model or named as a loss, in a project without layers of its own."""
+    if not callee.name or OWN_STORE + "call" in callee.body.file.group.names:
+        return False
+    reads = [read for name in WEIGHTS for read in callee.frame.named(name, Tag.ATTR)]
+    is_given = callee.tag != Tag.FREE and callee.root.tag == Tag.PARAM
+    is_loss = is_given and callee.name.startswith(("loss", "criterion"))
+    return is_loss or any(read.operand(0).name == callee.name for read in reads)
+
+
+def _is_local(container: Value) -> bool:
+    return all(
+        type(o) is Made and o.site and o.site.frame is container.frame for o in container.origins
+    )
+
+
+def _control_needs(frame: Frame, first: int, end: int) -> Iterator[str]:
+    """A loop over a tensor's length is unrolled, and a test of an array fails on a tensor."""
+    regions = frame.body.regions_from(first, end)
+    for loop in (Loop.of_region(frame, each) for each in regions if each.kind <= Block.WHILE):
+        is_over_parts = loop.iterable and _lists_parts(loop.iterable)
+        if first <= loop.first < end and not is_over_parts and not loop.has_few_passes:
+            yield "a loop"
+    # Of an `if` that only raises, the summary keeps just the test.
+    calls = frame.tagged_in(Tag.CALL, first, end)
+    if any(call.method in PREDICATES and not call.readers for call in calls):
+        yield "a test"
+    for region in regions:
+        if region.kind == Block.THEN and first <= region.first < end:
+            test = frame.value(region.control)
+            parts = [] if test.is_op("is", "is not") else [test, *test.operands]
+            if any(is_a(part, (*GRAPH_VALUES, Kind.ARRAY)) for part in parts):
+                yield "a test"
+
+
+def _lists_parts(iterable: Value) -> bool:
+    """Whether it holds layers, weights or their gradients."""
+    if iterable.tag == Tag.CALL and iterable.operand(0).name in ("zip", "enumerate"):
+        return any(map(_lists_parts, iterable.arguments.positional))
+    is_named = iterable.name in WEIGHTS or iterable.method == "gradient"
+    return is_named or bool(is_a(iterable, (Kind.LIST, Kind.VARIABLES)))
+
+
+def _python_inputs(step: Loop) -> list[Value]:
+    """Return the Python scalars from outside a step, each of whose values would need a trace."""
+    terms = list(map(step.frame.value, range(step.first, step.end)))
+    outside = [part for term in terms for part in term.operands if part.index < step.first]
+    taken = [*outside, *(term for term in terms if term.tag in (Tag.PARAM, Tag.FREE, Tag.ATTR))]
+    return [value for value in taken if is_a(value, SCALARS)]
+
+
+def is_eager_by_choice(repetition: Repetition) -> bool:
+    """Whether it runs in the branch that an option named after eager mode selects."""
+    tests = [test for site in repetition.path for test, holds in guards(site) if holds]
+    parts = [part for test in tests for part in (test.operands if test.is_op("==") else [test])]
+    words = (part.label if part.tag == Tag.CONST else part.name for part in parts)
+    return any("eager" in str(word).lower() for word in words)
+
+
+def is_taped(repetition: Repetition) -> bool:
+    """Whether a function between the loop and a tape is called under another tape."""
+    calls = repetition.path[1:]
+    blocks = [(c, r) for c in calls for _, r in c.regions() if r.kind == Block.WITH]
+    managers = [call.frame.value(region.control) for call, region in blocks]
+    return any(m.tag == Tag.CALL and m.operand(0).name == "GradientTape" for m in managers)

@@ -1,0 +1,1 @@
+"""TT301: its page and search are in `rule`."""

@@ -1,0 +1,253 @@
+"""Create a `tf.function` once: before its loop, or at the top level of its file."""
+
+import ast
+from dataclasses import dataclass
+
+from tensortune.checker.edits import formatting, hoist
+from tensortune.checker.edits.plan import Change, Plan
+from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.syntax import Syntax
+from tensortune.checker.frameworks.tensorflow.tf_function import invocations
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.loops.invariance import Change as Renewal
+from tensortune.checker.loops.invariance import pass_of
+from tensortune.checker.loops.loops import Repetition
+from tensortune.checker.proofs.traces import prove_creating_once
+from tensortune.checker.rules.shared.hoist_checks import can_run_before
+from tensortune.checker.rules.tensorflow.function_defined_in_loop.captures import inputs
+from tensortune.checker.rules.tensorflow.shared.argument_checks import can_keep_trace
+from tensortune.checker.semantic.points_to.objects import Bound, Compiled, Function, Partial
+from tensortune.checker.semantic.program import Value
+
+CALLABLES = (Function, Bound, Partial, Compiled)
+
+
+@dataclass
+class Move:
+    """Out of one statement: the loop, or the top-level definition that a loop calls."""
+
+    syntax: Syntax
+    anchor: ast.stmt
+    to_top: bool
+
+    def is_left_behind(self, read: ast.Name) -> bool:
+        scopes = self.syntax.scopes
+        if self.to_top:
+            return scopes.home(read.id, read) is not scopes.module
+        return hoist.is_made_in(self.syntax, read, self.anchor)
+
+    def can_compute(self, node: ast.AST, but: ast.AST | None = None) -> bool:
+        """Whether an expression has the same meaning before the anchor."""
+        reads = [read for read in self.syntax.scopes.outer_reads(node) if read is not but]
+        start, end = self.syntax.start(self.anchor), len(self.syntax.text)
+        is_early = not self.to_top or not any(
+            self.syntax.scopes.is_bound_between(read.id, read, start, end) for read in reads
+        )
+        is_free = not any(map(self.is_left_behind, reads))
+        return is_early and is_free and not hoist.has_effect_on_names(node)
+
+
+def hoist_function(repetition: Repetition, syntax: Syntax) -> Plan | None:
+    loop, site = repetition
+    node, to_top = syntax.node_of(site), site.frame is not loop.frame
+    if node is None:
+        return None
+    anchor = syntax.top_statement(node) if to_top else None
+    if loop.region and not to_top:
+        anchor = syntax.loop_statement(node, loop.region.line, loop.region.column)
+    if anchor is None or not hoist.can_precede(syntax, anchor):
+        return None
+    move = Move(syntax, anchor, to_top)
+    definition, passed = _definition(move, node, site), []
+    if definition:
+        reads = [r for part in definition.body for r in _free_reads(syntax, part, definition)]
+        passed = list(dict.fromkeys(r.id for r in reads if move.is_left_behind(r)))
+    if not _renewed_inputs(repetition) <= set(passed) or _is_given_new_code(repetition):
+        return None
+    if not can_keep_trace(repetition, passed) or not (to_top or can_run_before(loop, site)):
+        return None
+    if site.is_decoration:
+        moved = _decorated(move, definition, passed) if definition else None
+    else:
+        moved = _wrapped(move, node, definition, passed)
+    if moved is None:
+        return None
+    lines, changes = moved
+    gap = "\n\n" if to_top else "\n" if definition else ""
+    place = "at the top level of the file" if to_top else "before the loop"
+    names = ", ".join(f"`{name}`" for name in passed)
+    message = f"Create the `tf.function` once, {place}" + f", and pass it {names}" * bool(passed)
+    changes = [hoist.inserted(syntax, anchor, lines + gap), *changes]
+    if passed:
+        return Plan(changes, message, f"{names} may become a tensor or an argument")
+    if to_top:
+        return Plan(changes, message, "no caller needs a new trace on each call")
+    plan = Plan(changes, message, "it needs no new trace: the first keeps the values it captures")
+    creation = definition if definition and site.is_decoration else node
+    statement = syntax.statement_of(node)
+    is_moved = any(not c.text and c.start <= syntax.start(node) < c.end for c in changes)
+    binding = creation if creation is definition else statement if is_moved else None
+    return proven(
+        plan,
+        syntax,
+        site,
+        creation,
+        lambda run: prove_creating_once(run, anchor, creation, definition, binding),
+    )
+
+
+def _free_reads(syntax: Syntax, part: ast.stmt, definition: ast.FunctionDef) -> list[ast.Name]:
+    scopes = syntax.scopes
+    return [
+        read for read in scopes.outer_reads(part) if scopes.home(read.id, read) is not definition
+    ]
+
+
+def _definition(move: Move, node: ast.expr, site: Value) -> ast.FunctionDef | None:
+    """Return the `def` that has to move too."""
+    found: ast.AST | None = move.syntax.parents[node] if site.is_decoration else None
+    match node:
+        case ast.Call(args=[ast.Name() as name, *_]) if not found and move.is_left_behind(name):
+            found = move.syntax.scopes.bindings(name.id, name)[0]
+    return found if isinstance(found, ast.FunctionDef) else None
+
+
+def _renewed_inputs(repetition: Repetition) -> set[str]:
+    """Return what a kept trace would freeze. Only the function's own captures can be passed in."""
+    loop, site = repetition
+    names = set()
+    for call, target in invocations(loop, site):
+        own = getattr(target.callee, "body", None)
+        for found in inputs(call, target):
+            is_read = found.captured or found.value.tag == Tag.ATTR
+            if is_read and pass_of(loop).renewal(found.value) is not Renewal.UNCHANGED:
+                is_own = own in (found.value.body, found.value.body.parent)
+                if (
+                    found.captured
+                    or found.value.root.tag != Tag.PARAM
+                    or found.value.root.label == "self"
+                ):
+                    names.add(
+                        found.value.root.label if is_own and found.captured else f".{found.name}"
+                    )
+    return names
+
+
+def _is_given_new_code(repetition: Repetition) -> bool:
+    """A new function as an argument forces a new trace, wherever the compiled one is made."""
+    each = pass_of(repetition.loop)
+    return any(
+        each.renewal(given) is not Renewal.UNCHANGED and type(origin) in CALLABLES
+        for _, target in invocations(*repetition)
+        for given in target.arguments.values
+        for origin in given.origins
+    )
+
+
+def _decorated(
+    move: Move, definition: ast.FunctionDef, passed: list[str]
+) -> tuple[str, list[Change]] | None:
+    users = move.syntax.scopes.reads(definition.name, definition)
+    calls = _given(move, definition, definition.decorator_list, users, passed)
+    moved = _moved(move, definition, passed) if len(definition.decorator_list) == 1 else None
+    if calls is None or moved is None:
+        return None
+    name, lines, removal = moved
+    renamed = [Change(*move.syntax.span(user), name) for user in users if name != user.id]
+    return lines, [removal, *renamed, *calls]
+
+
+def _wrapped(
+    move: Move, node: ast.expr, definition: ast.FunctionDef | None, passed: list[str]
+) -> tuple[str, list[Change]] | None:
+    syntax, scopes = move.syntax, move.syntax.scopes
+    wrapped = node.args[0] if isinstance(node, ast.Call) and node.args else None
+    if not move.can_compute(node, but=wrapped if definition else None):
+        return None
+    lines, changes = "", []
+    if definition:
+        users: list[ast.Name] | list[ast.expr] = [node]
+        match syntax.statement_of(node):
+            case ast.Assign(targets=[ast.Name() as target], value=value) if value is node:
+                is_own = scopes.is_bound_once(target.id, target)
+                users = scopes.reads(target.id, target) if is_own else users
+        calls = _given(move, definition, [node], users, passed)
+        is_private = scopes.reads(definition.name, definition) == [wrapped]
+        moved = _moved(move, definition, passed) if is_private else None
+        if calls is None or moved is None or moved[0] != definition.name:
+            return None
+        lines, changes = moved[1] + ("\n\n" if move.to_top else "\n"), [moved[2], *calls]
+    word = getattr(wrapped, "id", None) or getattr(wrapped, "attr", "function")
+    assignment, change = hoist.taken_out(syntax, node, move.anchor, f"compiled_{word.strip('_')}")
+    return lines + assignment, [*changes, change]
+
+
+def _given(
+    move: Move,
+    definition: ast.FunctionDef,
+    compilers: list[ast.expr],
+    users: list[ast.Name] | list[ast.expr],
+    passed: list[str],
+) -> list[Change] | None:
+    """Add the captures to each call. None if some use is no plain call."""
+    if not passed:
+        return []
+    syntax, signature = move.syntax, definition.args
+    if signature.defaults or signature.vararg or signature.kwarg or signature.kwonlyargs:
+        return None
+    options = [call for call in compilers if isinstance(call, ast.Call)]
+    if any(k.arg in (None, "input_signature") for call in options for k in call.keywords):
+        return None
+    bindings = [b for name in passed for b in syntax.scopes.bindings(name, definition)]
+    if not all(isinstance(binding, ast.Name | ast.arg) for binding in bindings):
+        return None
+    changes = []
+    for user in users:
+        call = syntax.parents[user]
+        if not isinstance(call, ast.Call) or call.func is not user:
+            return None
+        if syntax.scopes.of(user) is not syntax.scopes.of(definition):
+            return None
+        has_generator = any(isinstance(given, ast.GeneratorExp) for given in call.args)
+        if has_generator or (call.keywords and "self" in passed):
+            return None
+        given = [f"{name}={name}" if call.keywords else name for name in passed]
+        changes.append(formatting.with_argument(syntax, call, ", ".join(given)))
+    return changes
+
+
+def _moved(
+    move: Move, definition: ast.FunctionDef, passed: list[str]
+) -> tuple[str, str, Change] | None:
+    """Return a definition's name and lines at the anchor, and its removal."""
+    syntax, scopes, name = move.syntax, move.syntax.scopes, definition.name
+    header = [*definition.decorator_list, definition.args, *filter(None, [definition.returns])]
+    if name in passed or not scopes.is_bound_once(name, definition):
+        return None
+    if not all(map(move.can_compute, header)) or not hoist.can_leave_block(syntax, definition):
+        return None
+    if any(_needs_its_place(part) for part in ast.walk(definition)):
+        return None
+    opening = syntax.masked.index("(", syntax.start(definition))
+    inner = []
+    if move.to_top and not scopes.claim_global(name):
+        outer = getattr(scopes.of(definition), "name", "").strip("_")
+        at = syntax.masked.rindex(name, 0, opening)
+        inner.append(Change(at, at + len(name), name := scopes.fresh(f"{outer}_{name.strip('_')}")))
+    if passed:
+        parameters: list[ast.AST] = [*definition.args.posonlyargs, *definition.args.args]
+        after = syntax.end(parameters[-1]) if parameters else opening
+        closing = syntax.masked.index(")", after)
+        inner.append(formatting.appended(syntax, parameters, closing, ", ".join(passed)))
+    start, end = formatting.lines_of(syntax, definition)
+    old = formatting.indentation(syntax, syntax.start(definition))
+    new = formatting.indentation(syntax, formatting.head_of(syntax, move.anchor))
+    lines = formatting.shifted(syntax, start, end, old, new, inner)
+    return name, lines, formatting.without_lines(syntax, start, end, and_blanks=True)
+
+
+def _needs_its_place(node: ast.AST) -> bool:
+    """Private names are mangled with the class's, and `super()` finds the class around it."""
+    name = getattr(node, "attr", None) or getattr(node, "id", "")
+    is_private = name.startswith("__") and not name.endswith("__")
+    return isinstance(node, ast.Nonlocal) or is_private or name in ("super", "__class__")

@@ -1,0 +1,1 @@
+"""TT204: its page and search are in `rule`."""

@@ -1,0 +1,229 @@
+"""Whether the generator of a `from_generator` only hands out data that is in memory."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tensortune.checker.frameworks.numpy import numpy_api
+from tensortune.checker.frameworks.tensorflow.data.map_cost import mapped_frame
+from tensortune.checker.frontend.ir import Block, Tag
+from tensortune.checker.loops.loops import loops_in
+from tensortune.checker.semantic import stdlib
+from tensortune.checker.semantic.calls import argument_for, callback_targets, entered
+from tensortune.checker.semantic.containers import elements_of
+from tensortune.checker.semantic.definitions import definitions, way_back
+from tensortune.checker.semantic.kinds import SCALARS, Kind
+from tensortune.checker.semantic.mutation import (
+    alterations,
+    alterations_by_name,
+    attribute_rebinders,
+)
+from tensortune.checker.semantic.names import home, is_library, library_names
+from tensortune.checker.semantic.points_to.objects import Holds, is_a, kind_of, made
+from tensortune.checker.semantic.program import Arguments, Body, Frame, Value
+from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.walks import reachable
+
+STREAMS = stdlib.words("builtins.zip builtins.iter builtins.enumerate tqdm.tqdm")
+CASTS = stdlib.words("builtins.int builtins.float numpy.array numpy.asarray numpy.float32")
+PLAIN_CALLS = STREAMS | CASTS | stdlib.words("builtins.range builtins.len")
+LAZY_OR_RAGGED = ("memmap", "split", ".imdb.load_data", ".reuters.load_data")
+
+
+class Handout(NamedTuple):
+    generator: Frame
+    data: list[Value]
+
+    @property
+    def gives_batches(self) -> bool:
+        items = self.generator.tagged(Tag.ITEM)
+        return any(_first_key(item).is_op("slice") for item in items)
+
+
+def handouts(call: Value) -> list[Handout]:
+    """Return what each function that the call may run hands out; nothing if one does more."""
+    generator, given = call.arguments.get(0, "generator"), call.arguments.get(3, "args")
+    passed = tuple(given.operands) if given and given.tag == Tag.DISPLAY else ()
+    found = []
+    for target in callback_targets(generator, Arguments(passed)) if generator else ():
+        frame = mapped_frame(call, target)
+        handout = _handout(frame) if frame else None
+        # TensorFlow turns `args` into arrays.
+        own = [d for d in handout.data if not _is_among(d, passed)] if handout else []
+        are_held = (_is_in_memory(d) or _lists_rows(d, call) for d in own)
+        if not handout or not all(are_held) or any(_changes_after(d, call) for d in own):
+            return []
+        found.append(handout)
+    return found
+
+
+def may_have_ragged_rows(call: Value, found: list[Handout]) -> bool:
+    data = [each for handout in found for each in handout.data]
+    return _declares_open_axis(call) and not all(map(_is_made_by_shape, data))
+
+
+def _is_made_by_shape(data: Value) -> bool:
+    makers = [(origin.maker or "").rpartition(".")[2] for origin in made(data, (Kind.ARRAY,))]
+    return len(makers) == len(data.origins) and numpy_api.ONE_DTYPE.issuperset(makers)
+
+
+def _lists_rows(data: Value, call: Value) -> bool:
+    """Whether it is a list of arrays, to which the call gives one shape."""
+    if is_a(data, (Kind.LIST,)) is not Holds.ALWAYS or _declares_open_axis(call):
+        return False
+    shapes = call.arguments.get(2, "output_shapes", "output_signature")
+    return shapes is not None and {kind_of(row) for row in elements_of(data)} == {Kind.ARRAY}
+
+
+def _declares_open_axis(call: Value) -> bool:
+    """Whether a shape in the signature has a `None`, as for rows of several lengths."""
+    generator = call.arguments.get(0, "generator")
+    given = [value for value in call.arguments.values if value is not generator]
+    return any(
+        term.tag == Tag.DISPLAY and any(p.tag == Tag.CONST and not p.label for p in term.operands)
+        for value in reachable(given, _written_with)
+        for term in definitions(value)
+    )
+
+
+def _written_with(value: Value) -> list[Value]:
+    wholes = [term for term in definitions(value) if term.tag in (Tag.DISPLAY, Tag.CALL)]
+    return [part for whole in wholes for part in whole.operands]
+
+
+def _is_among(data: Value, passed: tuple[Value, ...]) -> bool:
+    return data.tag == Tag.PARAM and argument_for(data) in passed
+
+
+def _handout(frame: Frame, outer: tuple[Body, ...] = ()) -> Handout | None:
+    is_generator = Tag.YIELD in frame.body.by_tag
+    given = [term.operand(0) for term in frame.tagged(Tag.YIELD if is_generator else Tag.RETURN)]
+    regions, calls = frame.body.code.regions, frame.tagged(Tag.CALL)
+    if (
+        len(given) != 1
+        or frame.body in outer
+        or any(region.kind > Block.WHILE for region in regions)
+    ):
+        return None
+    if not is_generator and calls == given and len(inner := entered(calls[0])) == 1:
+        return _handout(inner[0], (*outer, frame.body))
+    counted = [
+        r for r in regions if r.kind == Block.FOR or frame.terms[r.control][0] != Tag.CONST
+    ]  # All but a `while True`, which only repeats.
+    if len(counted) > 1 or not all(map(_is_plain, calls)):
+        return None
+    if any(loop.has_few_passes for loop in loops_in(frame)) or _gives_windows(frame):
+        return None
+    data = list(_sliced(given[0]) if is_generator else _streamed(given[0]))
+    return Handout(frame, list(filter(None, data))) if data and all(data) else None
+
+
+def _gives_windows(frame: Frame) -> bool:
+    """Whether slices start at every row, so that they overlap."""
+    keys = map(_first_key, frame.tagged(Tag.ITEM))
+    starts = [key.operand(0) for key in keys if key.is_op("slice")]
+    ranges = [each.operand(0) for each in starts if each.tag == Tag.ELEMENT]
+    return any(each.tag == Tag.CALL and len(each.arguments.values) < 3 for each in ranges)
+
+
+def _is_plain(call: Value) -> bool:
+    return call.method == "astype" or not PLAIN_CALLS.isdisjoint(library_names(call.operand(0)))
+
+
+def _first_key(item: Value) -> Value:
+    key = item.operand(1)
+    return key.operand(0) if key.tag == Tag.DISPLAY and key.inputs else key
+
+
+def _sliced(row: Value) -> Iterator[Value | None]:
+    """Yield the data that each part of an element is a row of, or None for any other part."""
+    if row.tag == Tag.DISPLAY:
+        for part in row.operands[1::2] if row.label == "dict" else row.operands:
+            yield from _sliced(part)
+    elif row.tag == Tag.CALL and len(row.inputs) > 1:
+        yield from _sliced(row.receiver if row.method == "astype" else row.operand(1))
+    elif row.tag == Tag.ITEM:
+        yield row.operand(0) if _counts(_first_key(row)) else None
+    else:
+        while row.tag == Tag.UNPACK and row.label is not None:
+            row = row.operand(0)
+        yield from _streamed(row.operand(0)) if row.tag in (Tag.ELEMENT, Tag.UNPACK) else [None]
+
+
+def _counts(key: Value) -> bool:
+    if key.is_op("slice", "*"):
+        return any(map(_counts, key.operands))
+    return key.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.CARRIED) and bool(is_a(key, (Kind.INT,)))
+
+
+def _streamed(stream: Value) -> Iterator[Value | None]:
+    if stream.tag == Tag.GATHER and stream.label == "generator":
+        yield from _sliced(stream.operand(0))
+    elif stream.tag == Tag.CALL and STREAMS.intersection(library_names(stream.operand(0))):
+        for source in stream.arguments.positional:
+            yield from _streamed(source)
+    else:
+        yield stream
+
+
+@solved(False)
+def _is_in_memory(data: Value) -> bool:
+    if is_a(data, (Kind.LIST,)) is Holds.ALWAYS:
+        return all(kind_of(element) in SCALARS for element in elements_of(data))
+    if is_a(data, (Kind.ARRAY, Kind.TENSOR)) is Holds.ALWAYS:
+        return not _may_be_lazy_or_ragged(data)
+    terms = definitions(data)
+    return bool(terms) and all(_is_array_of_library(term) for term in terms)
+
+
+def _is_array_of_library(term: Value) -> bool:
+    whole = term.operand(0) if term.tag == Tag.UNPACK else term
+    if whole.tag == Tag.CALL and whole.operand(0).name == "train_test_split":
+        return all(_is_in_memory(part) for part in whole.arguments.positional)
+    is_read = term.tag == Tag.ATTR and not any(r.method == "values" for r in term.readers)
+    return term.method == "to_numpy" or (is_read and term.label == "values" and _is_table(term))
+
+
+def _is_table(values: Value) -> bool:
+    return any(module == "pandas" for _, module, _ in values.body.file.summary.imports)
+
+
+def _may_be_lazy_or_ragged(data: Value) -> bool:
+    """Look back through views, which keep both."""
+    return any(
+        (maker or "").endswith(LAZY_OR_RAGGED) or (site and _asks_for_it(site, maker))
+        for array in reachable([data], _viewed)
+        for _, site, maker in made(array, (Kind.ARRAY,))
+    )
+
+
+def _viewed(array: Value) -> Iterator[Value]:
+    for _, site, _ in made(array, (Kind.ARRAY,)):
+        if site and site.tag in (Tag.ITEM, Tag.UNPACK):
+            yield site.operand(0)
+        elif site and site.method and not is_library(site.operand(0)):
+            yield site.receiver
+
+
+def _asks_for_it(site: Value, maker: str | None) -> bool:
+    given = site.arguments if site.tag == Tag.CALL else Arguments()
+    option = given.get(1 if maker == "numpy.load" else None, "mmap_mode", "allow_pickle")
+    return option is not None or any(value.name in ("object", "object_") for value in given.values)
+
+
+def _shares_variable(term: Value, read: Value) -> bool:
+    return home(term.frame, read.label).body is home(read.frame, read.label).body
+
+
+def _changes_after(data: Value, call: Value) -> bool:
+    """Whether the generator may see later contents, which a dataset of slices would not."""
+    changes = []
+    for term in way_back(data):
+        changes += [c for c in alterations(term) if c.body is call.body or c.body is data.body]
+        if term.tag in (Tag.ATTR, Tag.FREE):
+            alike = alterations_by_name(term.body.file, term.label, term.tag)
+            changes += [c for c in alike if term.tag == Tag.ATTR or _shares_variable(c, term)]
+        if term.tag == Tag.ATTR:
+            bodies = attribute_rebinders(term.body.file.group, term.label)
+            stores = [s for body in bodies for s in body.frame.named(term.label, Tag.STORE_ATTR)]
+            changes += stores if len(term.origins) > 1 else []
+    return any(c.body is not call.body or c.index > call.index for c in changes)

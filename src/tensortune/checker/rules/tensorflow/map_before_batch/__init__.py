@@ -1,0 +1,1 @@
+"""TT201: its page and search are in `rule`."""

@@ -1,0 +1,183 @@
+"""Whether a dataset can be batched before its maps, and whether they then take a batch."""
+
+from functools import partial
+
+from tensortune.checker.frameworks.tensorflow.catalogue import Op
+from tensortune.checker.frameworks.tensorflow.data import batch_rules
+from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, on_batch
+from tensortune.checker.frameworks.tensorflow.data.map_cost import element_parameters
+from tensortune.checker.frameworks.tensorflow.data.pipeline import (
+    KEEP_ELEMENTS,
+    has_ragged_elements,
+    sources,
+)
+from tensortune.checker.frameworks.tensorflow.data.producers import IMAGE_FOLDER, SLICES, upstream
+from tensortune.checker.frameworks.tensorflow.data.vectorization import (
+    JOINING,
+    Swap,
+    Tracer,
+    is_scalar,
+    traced,
+)
+from tensortune.checker.frameworks.tensorflow.fix_safety import (
+    DENSE_SOURCES,
+    KEEPS_LENGTHS,
+    is_among,
+)
+from tensortune.checker.frameworks.tensorflow.op_shapes import ARITHMETIC, COMPARISONS, broadcasts
+from tensortune.checker.frameworks.tensorflow.tensor_types import Shapes
+from tensortune.checker.frameworks.tensorflow.tf_api import BATCHING_STEPS
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.semantic.calls import argument_for, is_variadic
+from tensortune.checker.semantic.definitions import results
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.points_to.objects import Made, constants, is_a
+from tensortune.checker.semantic.program import Value
+from tensortune.checker.semantic.walks import reachable
+
+PARSERS = (OnBatch.PARSES_RECORD, OnBatch.ACCEPTS_RECORDS)
+
+
+def can_batch_first(maps: list[Value]) -> bool:
+    """The maps are in order. Their results are batched already, so those are of one shape."""
+    tracers = [tracer for step in maps for tracer in traced(step)]
+    is_fixed = _is_given_one_shape(maps[0]) and not any(map(_decodes_bytes, tracers))
+    return (is_fixed or all(map(_passes_shapes_on, tracers))) and all(map(_takes_batch, tracers))
+
+
+def _effect(op: Op) -> OnBatch | None:
+    known = on_batch(op)
+    return known.effect if known else None
+
+
+def _parses(tracer: Tracer) -> bool:
+    return any(_effect(node.op) in PARSERS for _, node in tracer.ops)
+
+
+def _decodes_bytes(tracer: Tracer) -> bool:
+    """Of the ops that may move, only this one gives a shape that depends on the values."""
+    return any(node.op.name.endswith("decode_raw") for _, node in tracer.ops)
+
+
+def _is_given_one_shape(step: Value) -> bool:
+    """Whether all the elements that a map takes are shown to have one shape."""
+    pending = [step]
+    for current in pending:
+        if all(map(_parses, traced(current))):
+            continue  # A record is a scalar.
+        found = sources(current.receiver, KEEP_ELEMENTS)
+        if not found or has_ragged_elements(current.receiver):
+            return False
+        for source in found:
+            if source and source.site and source.maker == "map":
+                tracers = traced(source.site)
+                if tracers[0].worst.swap >= Swap.UNKNOWN or any(map(_decodes_bytes, tracers)):
+                    return False
+                pending += [source.site] if source.site not in pending else []
+            elif not source or not _gives_one_shape(source):
+                return False
+    return True
+
+
+def _gives_one_shape(source: Made) -> bool:
+    maker, site = source.maker or "", source.site
+    if maker == "tensorflow_datasets.load" and site and site.tag == Tag.CALL:
+        name = site.arguments.get(0, "name")
+        names = {str(each).partition(":")[0] for each in (name and constants(name)) or [None]}
+        return names <= batch_rules.ONE_SHAPE_DATASETS
+    return maker.endswith((SLICES, *DENSE_SOURCES))
+
+
+def _passes_shapes_on(tracer: Tracer) -> bool:
+    """Whether elements of different shapes would give results of different shapes."""
+    for _, node in tracer.ops:
+        effect = _effect(node.op)
+        is_reduced = effect is OnBatch.SAME_ON_LAST_AXES and not is_among(node.op, KEEPS_LENGTHS)
+        if is_reduced or (effect is OnBatch.NEEDS_EQUAL_SHAPES and node.op.name != "io.decode_raw"):
+            return False
+    if any(_cuts(tracer, term) for term in tracer.held if tracer.of(term)):
+        return False
+    frame = tracer.frame
+    if frame is None or frame.entry is None:
+        return True
+    outputs = [result.operand(0) for result in frame.tagged(Tag.RETURN)]
+    kept = set(reachable(outputs, partial(_whole_inputs, tracer)))
+    return kept.issuperset(element_parameters(frame))
+
+
+def _cuts(tracer: Tracer, term: Value) -> bool:
+    """Whether it slices a tensor, or removes a component."""
+    if term.tag == Tag.ITEM and term.operand(1).tag == Tag.DISPLAY:
+        keys = term.operand(1).operands
+        return not all(
+            k.is_op("...") or k.name == "newaxis" or constants(k) == [None] for k in keys
+        )
+    is_deletion = term.tag == Tag.STORE_ITEM and term.operand(2).tag == Tag.OPAQUE
+    return is_deletion or (term.method == "pop" and not term.readers)
+
+
+def _whole_inputs(tracer: Tracer, term: Value) -> list[Value]:
+    """Return what a term is computed from, other than by picking one of its components."""
+    is_pick = term.tag == Tag.ITEM and term.operand(1).tag != Tag.DISPLAY
+    if is_pick or term.method in ("get", "pop"):
+        whole = term.operand(0) if is_pick else term.receiver
+        return [whole] if whole in tracer.records else []
+    if term.tag == Tag.PARAM:
+        return list(filter(None, [argument_for(term)]))
+    return results(term) or term.operands
+
+
+def _takes_batch(tracer: Tracer) -> bool:
+    """Whether no op is at its highest rank already, and operands still line up."""
+    ranks, fed = _component_ranks(tracer), upstream(tracer.step.receiver)
+    is_batched = any(step.method in BATCHING_STEPS for step in fed.steps) or any(
+        map(_gives_batches, fed.sources)
+    )
+    combined = [term.operands for term in tracer.held if term.is_op(*ARITHMETIC, *COMPARISONS)]
+    for call, node in tracer.ops:
+        if _effect(node.op) in PARSERS and is_batched:
+            return False
+        is_image_op = node.op.name.startswith("image.") and "convert" not in node.op.name
+        highest = max((ranks.get(each) or 0 for each in tracer.of(call)), default=0)
+        if is_image_op and (is_batched or highest > batch_rules.IMAGE_RANK):
+            return False
+        if broadcasts(node.op) and call is tracer.step:
+            return False  # The op itself is mapped, over components of any rank.
+        if broadcasts(node.op):
+            combined.append(node.inputs)
+        elif node.op.name in JOINING:
+            combined += [node.inputs[0].operands]
+    return all(_line_up(tracer, ranks, operands) for operands in combined)
+
+
+def _gives_batches(source: Made) -> bool:
+    site = source.site if source.site and source.site.tag == Tag.CALL else None
+    is_folder = (source.maker or "").endswith(IMAGE_FOLDER)
+    size = site and site.arguments.get(5 if is_folder else None, "batch_size")
+    return constants(size) != [None] if size else is_folder
+
+
+def _component_ranks(tracer: Tracer) -> dict[object, int | None]:
+    """Return the rank of each parameter of a mapped function, if it is a slice of an array."""
+    fed, frame = upstream(tracer.step.receiver), tracer.frame
+    if not (frame and frame.entry and fed.keeps_elements and len(fed.sources) == 1):
+        return {}
+    parameters = [p for p in element_parameters(frame) if not is_variadic(p)]
+    if fed.starts_from(".range"):
+        return dict.fromkeys(parameters, 0)
+    parts = [p for s in fed.sliced for p in (s.operands if s.label == "tuple" else [s])]
+    ranks = map(Shapes().rank, parts)
+    return {p: rank - 1 if rank else None for p, rank in zip(parameters, ranks, strict=False)}
+
+
+def _line_up(tracer: Tracer, ranks: dict[object, int | None], operands: list[Value]) -> bool:
+    """Broadcasting aligns the last axes, so the batch's axis must come first in every operand."""
+    varying = [operand for operand in operands if tracer.of(operand)]
+    components = tracer.of(*varying)
+    own = {ranks.get(component) for component in components}
+    if len(varying) > 1 and len(components) > 1 and (len(own) > 1 or None in own):
+        return False
+    fixed = [operand for operand in operands if operand not in varying and not is_scalar(operand)]
+    return own != {0} or not any(
+        is_a(f, (Kind.LIST, Kind.ARRAY)) or Shapes().rank(f) for f in fixed
+    )

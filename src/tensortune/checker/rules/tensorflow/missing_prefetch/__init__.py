@@ -1,0 +1,1 @@
+"""TT205: its page and search are in `rule`."""

@@ -1,0 +1,1 @@
+"""TT401: its page and search are in `rule`."""

@@ -1,0 +1,1 @@
+"""TT101: its page and search are in `rule`."""

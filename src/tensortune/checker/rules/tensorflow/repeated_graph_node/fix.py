@@ -1,0 +1,84 @@
+"""Build an op once, before the loop that repeats it."""
+
+import ast
+import re
+from itertools import takewhile
+
+from tensortune.checker.edits import hoist
+from tensortune.checker.edits.plan import Plan
+from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.syntax import Syntax
+from tensortune.checker.frameworks.tensorflow.graph_ops import Node
+from tensortune.checker.frameworks.tensorflow.session_runs import run_of
+from tensortune.checker.frameworks.tensorflow.tf_api import STAGE_MAKERS
+from tensortune.checker.frontend.ir import Block, Tag
+from tensortune.checker.loops.invariance import ASSIGNED, pass_of
+from tensortune.checker.loops.loops import Loop
+from tensortune.checker.proofs.ops import prove_hoisting
+from tensortune.checker.rules.shared.hoist_checks import can_run_before
+from tensortune.checker.semantic.program import Value
+
+BINDING_BLOCKS = ("GradientTape", "control_dependencies", "as_default")
+OPERATORS = (ast.BinOp, ast.UnaryOp, ast.Subscript)
+
+
+def hoist_op(loop: Loop, call: Value, node: Node, syntax: Syntax, *, in_graph: bool) -> Plan | None:
+    is_local = call.frame is loop.frame and loop.region and _can_hoist(loop, call, node, in_graph)
+    site = syntax.call_of(call) if is_local else None
+    anchor = site and loop.region and syntax.loop_statement(site, *loop.region[5:7])
+    if not site or not anchor or not hoist.can_precede(syntax, anchor):
+        return None
+    if not can_run_before(loop, call):
+        return None
+    moved = _with_operators(syntax, site) if in_graph else site
+    parent = syntax.parents[moved]
+    is_operand = in_graph and any(reader.tag in (Tag.OP, Tag.ITEM) for reader in call.readers)
+    if is_operand and (moved is site or isinstance(parent, (*OPERATORS, ast.Compare))):
+        return None  # The operator would go on adding nodes, and no longer be reported.
+    reads = hoist.loose_reads(syntax, moved)
+    if any(hoist.is_made_in(syntax, read, anchor) for read in reads):
+        return None
+    if isinstance(parent, ast.Expr) or hoist.has_effect_on_names(moved):
+        return None
+    word = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", node.spelling.rpartition(".")[2]).lower()
+    suffix = "" if node.op.name == "train.Saver" else "_op" if in_graph else "_result"
+    lines, change = hoist.taken_out(syntax, moved, anchor, word + suffix)
+    message = f"{'Build' if in_graph else 'Compute'} `{node.spelling}` once, before the loop"
+    doubt = f"`{node.spelling}` gives the same in each pass"
+    plan = Plan([hoist.inserted(syntax, anchor, lines), change], message, doubt)
+    binding = None if change.text else syntax.statement_of(moved)
+    return proven(plan, syntax, call, site, lambda run: prove_hoisting(run, anchor, moved, binding))
+
+
+def _can_hoist(loop: Loop, call: Value, node: Node, in_graph: bool) -> bool:
+    """False where moving it is known to change results."""
+    each, name = pass_of(loop), node.op.name
+    harmless = {ASSIGNED} if in_graph else set()
+    if any(each.causes(value) - harmless for value in node.inputs):
+        return False
+    if name in STAGE_MAKERS or (node.op.distinct and "layers" in name):
+        return False
+    if node.op.stateful and name != "train.Saver" and not _is_only_run(call):
+        return False
+    around = takewhile(lambda region: region != loop.region, (r for _, r in call.regions()))
+    managers = [loop.frame.value(region.control) for region in around if region.kind == Block.WITH]
+    return not any(m.tag == Tag.CALL and m.operand(0).name in BINDING_BLOCKS for m in managers)
+
+
+def _is_only_run(value: Value) -> bool:
+    """Whether all that happens to an op is that a session runs it."""
+    return bool(value.readers) and all(
+        _is_only_run(reader) if reader.tag in (Tag.DISPLAY, Tag.ATTR) else run_of(reader)
+        for reader in value.readers
+        if reader.tag != Tag.CARRIED or reader.readers
+    )
+
+
+def _with_operators(syntax: Syntax, node: ast.expr) -> ast.expr:
+    """Take along the operators on it that need nothing but literals."""
+    while isinstance(parent := syntax.parents[node], OPERATORS):
+        others = [part for part in ast.iter_child_nodes(parent) if part is not node]
+        if any(isinstance(n, ast.Name) for part in others for n in ast.walk(part)):
+            break
+        node = parent
+    return node

@@ -1,0 +1,1 @@
+"""TT202: its page and search are in `rule`."""

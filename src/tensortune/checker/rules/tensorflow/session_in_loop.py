@@ -1,0 +1,117 @@
+"""A loop opens a new session on each pass, over the same graph.
+
+## Why it is slow
+
+A session prunes, optimises and places the graph on its first run, and keeps the result and its
+thread pools. A new session does all that again, and starts with no variables.
+
+Measured: 200 samples ran 43 times as fast in one session.
+
+## Slow
+
+```python
+for image in pixels:
+    with tf.compat.v1.Session() as session:
+        session.run(scores, {inputs: image})
+```
+
+## Fast
+
+```python
+with tf.compat.v1.Session() as session:
+    for image in pixels:
+        session.run(scores, {inputs: image})
+```
+
+## Levels
+
+- **Warning:** each pass opens a session on the same graph, or on one that it imports from the same
+  file, and runs it a few times. A web handler counts as a loop.
+- **Note:** the pass restores a checkpoint that may change; or the session is a fallback, under a
+  test of TensorFlow's mode or version.
+- **Dismissed:** each pass has another graph, target or configuration; or it sleeps, or runs its
+  session in a long loop of its own.
+- **Dismissed:** the loop has under five passes, or the session is kept for later.
+"""
+
+from collections.abc import Iterator
+
+from tensortune.checker.frameworks.models.usage import KEPT, done_in, trainings
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.session_loops import graph_around, is_reset
+from tensortune.checker.frameworks.tensorflow.session_runs import run_of
+from tensortune.checker.loops.frequency import inner_loops, is_replacement, is_same_recipe, sleeps
+from tensortune.checker.loops.invariance import Change, Pass, pass_of
+from tensortune.checker.loops.loops import Repetition, repetitions
+from tensortune.checker.rules.api import (
+    Occurrence,
+    Rule,
+    Verdict,
+    dismissed,
+    mentioning,
+    note,
+    per_repetition,
+    warning,
+)
+from tensortune.checker.semantic.names import api_names, calls_named
+from tensortune.checker.semantic.path_conditions import tests_environment
+from tensortune.checker.semantic.program import Body, Value
+from tensortune.checker.semantic.project import Project
+
+OPENERS = sorted({name.rpartition(".")[2] for name in tf_api.SESSION_OPENERS})
+ADVICE = "Open one session before the loop, build the ops once, and feed them what changes."
+
+
+def find(project: Project, body: Body) -> Iterator[Occurrence]:
+    for call in calls_named(body, *OPENERS):
+        if tf_api.SESSION_OPENERS.intersection(api_names(call)):
+            yield from per_repetition(call, repetitions(call, with_handlers=True), judge)
+
+
+def judge(repetition: Repetition) -> Verdict:
+    loop, site = repetition
+    each = pass_of(loop)
+    if has_other_graph(each, site) and not imports_same_graph(each):
+        return dismissed("Each pass has another graph, which needs its own session")
+    graph = site.arguments.get(1, "graph")
+    if not is_same_recipe(each, [value for value in site.operands[1:] if value is not graph]):
+        return dismissed("Each pass has another target or configuration")
+    runs = [call for call in each.calls if run_of(call)]
+    if not runs:
+        return dismissed("The pass is not shown to run the session")
+    own = inner_loops(each, site)
+    if trainings(each) or any(lp not in own for run in runs for lp in inner_loops(each, run)):
+        return dismissed("Each session lasts for a whole loop of its own")
+    if sleeps(each):
+        return dismissed("The pass sleeps for longer than a session takes to start")
+    if is_replacement(repetition) or KEPT in done_in(each, site):
+        return dismissed("The session is kept for later")
+    message = "A new session prepares the same graph again"
+    message += " for each request" if loop.is_handler else " on each pass"
+    paths = [path for run in runs if run.method == "restore" for path in run.operands[2:]]
+    if any(map(each.causes, paths)):
+        return note(f"{message}; one session can restore each checkpoint", ADVICE)
+    if any(tests_environment(guard.test) for guard in each.guards(site)):
+        return note(f"{message}, where TensorFlow runs in graph mode", ADVICE)
+    return warning(message, ADVICE)
+
+
+def has_other_graph(each: Pass, opener: Value) -> bool:
+    graph = opener.arguments.get(1, "graph") or graph_around(each, opener)
+    is_new = graph is not None and each.renewal(graph) is not Change.UNCHANGED
+    return is_new or any(map(is_reset, each.calls_named(tf_api.GRAPH_RESETS)))
+
+
+def imports_same_graph(each: Pass) -> bool:
+    """Whether the pass fills its graph from a file, which is the same each time."""
+    importers = {call.frame for call in each.calls if call.operand(0).name == "import_graph_def"}
+    readers = [
+        call
+        for call in each.calls
+        if call.operand(0).name == "import_meta_graph"
+        or (call.operand(0).name in ("open", "GFile", "FastGFile") and call.frame in importers)
+    ]
+    return bool(readers) and not any(each.causes(v) for call in readers for v in call.operands[1:])
+
+
+RULE = Rule("TT102", "session-in-loop", __doc__, mentioning(*OPENERS), find)

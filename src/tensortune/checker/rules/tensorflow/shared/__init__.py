@@ -1,0 +1,1 @@
+"""Preconditions that the fixes of several TensorFlow rules use."""

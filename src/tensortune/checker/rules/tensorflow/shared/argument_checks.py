@@ -1,0 +1,129 @@
+"""Whether a function takes its arguments through `tf.function`, and a model through one batch."""
+
+from tensortune.checker.frameworks.models.usage import is_keras_class
+from tensortune.checker.frameworks.tensorflow import op_shapes
+from tensortune.checker.frameworks.tensorflow.dtypes import dtype_of
+from tensortune.checker.frameworks.tensorflow.graph_ops import node_of
+from tensortune.checker.frameworks.tensorflow.op_shapes import ARITHMETIC, COMPARISONS
+from tensortune.checker.frameworks.tensorflow.tf_function import invocations
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.loops.invariance import Change, pass_of
+from tensortune.checker.loops.loops import Repetition, repetitions
+from tensortune.checker.semantic.calls import argument_for, decorator_names, entered
+from tensortune.checker.semantic.definitions import definitions
+from tensortune.checker.semantic.import_closure import is_mentioned_with
+from tensortune.checker.semantic.kinds import GRAPH_VALUES, NUMBERS, Kind
+from tensortune.checker.semantic.names import is_library
+from tensortune.checker.semantic.points_to.objects import (
+    Function,
+    Holds,
+    Instance,
+    is_a,
+    made,
+    present,
+)
+from tensortune.checker.semantic.program import Frame, Value
+from tensortune.checker.semantic.reachability import traced_frames
+from tensortune.checker.semantic.stdlib import words
+
+UNHASHABLE = (Kind.SETTINGS, Kind.SET)
+STREAMS = (Kind.DATASET, Kind.SPLITS, Kind.DATA_ITERATOR, Kind.STREAM)
+BATCH_ITERATORS = words("flow flow_from_dataframe flow_from_directory TimeseriesGenerator")
+RELAXING_OPTIONS = ("reduce_retracing", "experimental_relax_shapes")
+
+
+def can_compile_step(tape: Value, update: Value) -> bool:
+    """Whether a step that needs no eager mode takes what every one of its callers gives it."""
+    function, owner = tape.body.frame, update.merged.receiver if update.method else None
+    if owner and owner.root.tag == Tag.PARAM and not (tape.body.owner and owner.root.index == 0):
+        # Only a first trace may create variables, and each new optimizer does.
+        for loop, site in repetitions(tape.merged):
+            if pass_of(loop).renewal(site.frame.value(owner.index)) is not Change.UNCHANGED:
+                return False
+        if len(present(owner)) > 1:
+            return False
+    returned = [result.operand(0) for result in function.tagged(Tag.RETURN)]
+    parts = [p for r in returned for p in (r.operands if r.tag == Tag.DISPLAY else [r])]
+    return (
+        all(map(can_be_argument, function.tagged(Tag.PARAM)[bool(tape.body.owner) :]))
+        and not any(is_a(p, (Kind.OWNER, Kind.OPTIMIZER)) or p.tag == Tag.ENTER for p in parts)
+        and not any(map(_asserts_tensor, traced_frames(function)))
+    )
+
+
+def _asserts_tensor(frame: Frame) -> bool:
+    """AutoGraph leaves `assert` alone, and a symbolic tensor has no truth value."""
+    tests = [term.operand(0) for term in frame.tagged(Tag.OPAQUE) if len(term.inputs) == 1]
+    return any(is_a(test, GRAPH_VALUES) for test in tests if len(test.readers) == 1)
+
+
+def can_be_argument(value: Value) -> bool:
+    """A compiled function keys its traces by its arguments, and makes a tensor of an array."""
+    classes = [origin.cls for origin in value.origins if type(origin) is Instance]
+    if is_a(value, UNHASHABLE) or any("dataclass" in decorator_names(cls) for cls in classes):
+        return False
+    if len(made(value, (Kind.OPTIMIZER,))) > 1:
+        return False
+    return not is_a(value, (Kind.ARRAY,)) or _array_can_be_tensor(value)
+
+
+def _array_can_be_tensor(array: Value) -> bool:
+    """An array adapts to the dtype of the tensor that it meets. As a float64 tensor it does not."""
+    fits = dtype_of(array) == "float32" or is_mentioned_with(array.body.file, ["set_floatx"])
+    pending, seen = [array], {array.merged}
+    for value in pending:
+        for reader in value.readers:
+            node = node_of(reader) if reader.tag == Tag.CALL else None
+            others = [part for part in reader.operands[bool(node) :] if part is not value]
+            is_operator = reader.is_op(*ARITHMETIC, *COMPARISONS, "@")
+            is_plain = all(is_a(part, (*NUMBERS, Kind.ARRAY)) is Holds.ALWAYS for part in others)
+            later = [p for f in _opened(reader) for p in f.tagged(Tag.PARAM)]
+            later = [parameter for parameter in later if argument_for(parameter) is value]
+            if reader.tag in (Tag.ITEM, Tag.JOIN, Tag.CARRIED) or (is_operator and is_plain):
+                later.append(reader)
+            elif is_operator or (node and op_shapes.broadcasts(node.op) and not is_plain):
+                if not fits:
+                    return False
+            elif _needs_numpy(reader):
+                return False
+            pending += [each for each in later if each.merged not in seen]
+            seen.update(each.merged for each in later)
+    return True
+
+
+def _opened(term: Value) -> list[Frame]:
+    """A layer casts its inputs before its `call` sees them."""
+    frames = entered(term) if term.tag == Tag.CALL else []
+    return [frame for frame in frames if frame.body.name != "call"]
+
+
+def _needs_numpy(reader: Value) -> bool:
+    if reader.tag == Tag.CALL:
+        return is_library(reader.operand(0)) and is_a(reader, (Kind.ARRAY,)) is Holds.ALWAYS
+    return reader.tag == Tag.STORE_ITEM or (
+        reader.tag == Tag.ATTR and reader.label not in ("shape", "dtype", "ndim")
+    )
+
+
+def can_keep_trace(repetition: Repetition, passed: list[str]) -> bool:
+    """Whether a function can be compiled once, and be given the variables that it captured."""
+    for _, target in invocations(*repetition):
+        if type(target.callee) is Function and target.compiled:
+            frame = target.callee.body.frame
+            is_relaxed = target.compiled.options.get(None, *RELAXING_OPTIONS)
+            if is_relaxed and any("shape" in each.body.by_name for each in traced_frames(frame)):
+                return False  # From the second shape on, a size is `None`.
+            reads = [read for name in passed for read in frame.named(name, Tag.FREE)]
+            if not all(map(can_be_argument, reads)):
+                return False
+    return True
+
+
+def can_predict_on_batch(model: Value, given: Value) -> bool:
+    """Only `predict` goes through a dataset or a generator, and only Keras has the other method."""
+    makers = [term.operand(0).name for term in definitions(given) if term.tag == Tag.CALL]
+    is_sequence = any(type(origin) is Instance for origin in given.origins)
+    if is_sequence or is_a(given, STREAMS) or not BATCH_ITERATORS.isdisjoint(makers):
+        return False
+    classes = [origin.cls for origin in model.origins if type(origin) is Instance]
+    return all(map(is_keras_class, classes)) and not is_a(model, (Kind.FOREIGN,))

@@ -1,0 +1,1 @@
+"""TT303: its page and search are in `rule`."""

@@ -1,0 +1,46 @@
+"""Whether a Python loop under `tf.function` can become a loop of the graph."""
+
+from tensortune.checker.edits.bindings import has_start, is_live
+from tensortune.checker.frameworks.tensorflow.tensor_types import Shapes, have_one_dtype
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.loops.loops import Loop
+from tensortune.checker.rules.tensorflow.shared.graph_values import (
+    can_be_tensor,
+    can_run_in_graph,
+    is_converted,
+)
+from tensortune.checker.semantic.kinds import GRAPH_VALUES, NUMBERS, Kind
+from tensortune.checker.semantic.points_to.objects import Holds, Made, is_a, kind_of
+from tensortune.checker.semantic.program import Origin, Value
+
+
+def can_loop_in_graph(loop: Loop) -> bool:
+    frame, regions = loop.frame, loop.frame.body.code.regions
+    terms = list(map(frame.value, range(loop.first, loop.end)))
+    counters = [t for t in terms if t.tag == Tag.ELEMENT and regions[t.label] == loop.region]
+    carried = [t for t in terms if t.tag == Tag.CARRIED and regions[t.extra] == loop.region]
+    live = list(filter(is_live, carried))
+    shapes = Shapes(steady=live)
+    return (
+        is_converted(frame)
+        and not any(term.tag == Tag.RETURN for term in terms)
+        and can_run_in_graph(frame, loop.first, loop.end)
+        and all(can_be_tensor(counter, "int32") for counter in counters)
+        and all(map(has_start, live))
+        and all(_can_be_carried(variable, shapes) for variable in live)
+    )
+
+
+def _can_be_carried(carried: Value, shapes: Shapes) -> bool:
+    """Whether a variable is a tensor of one shape and dtype, before the loop and after a pass."""
+    start, *ends = carried.operands
+    is_steady = len(set(map(shapes.of, carried.operands))) == 1 and have_one_dtype([carried, *ends])
+    if is_a(start, NUMBERS):
+        dtype = "float32" if is_a(start, (Kind.FLOAT,)) is Holds.ALWAYS else "int32"
+        return is_steady and can_be_tensor(carried, dtype)
+    kinds = {*GRAPH_VALUES, None, *[Kind.ARRAY] * (start.tag == Tag.PARAM)}
+    return is_steady and all(kind_of(o) in kinds or _is_tensor_array(o) for o in start.origins)
+
+
+def _is_tensor_array(origin: Origin) -> bool:
+    return type(origin) is Made and (origin.maker or "").endswith(".TensorArray")

@@ -1,0 +1,257 @@
+"""The Python loops that tracing a `tf.function` unrolls."""
+
+from collections.abc import Iterator
+from math import prod
+
+from tensortune.checker.frameworks.tensorflow.batch_size import most_rows
+from tensortune.checker.frameworks.tensorflow.tf_function import (
+    compiled_at,
+    compiled_calls,
+    has_signature,
+)
+from tensortune.checker.frameworks.tensorflow.trace_context import becomes_graph_loop
+from tensortune.checker.frontend.ir import Block, Exit, Tag
+from tensortune.checker.loops.loops import Loop, counted_passes, loops_around, loops_in
+from tensortune.checker.semantic.calls import (
+    callback_targets,
+    decorations,
+    enter,
+    entered,
+    entered_into,
+    manner,
+)
+from tensortune.checker.semantic.constant_ints import largest, most_items, range_length
+from tensortune.checker.semantic.containers import elements_of
+from tensortune.checker.semantic.definitions import definitions, way_back
+from tensortune.checker.semantic.kinds import CONTAINERS, GRAPH_VALUES, NUMBERS, SCALARS, Kind
+from tensortune.checker.semantic.names import api_names, is_library
+from tensortune.checker.semantic.path_conditions import equated, guards, is_dead
+from tensortune.checker.semantic.points_to.objects import (
+    Compiled,
+    Holds,
+    Made,
+    Member,
+    is_a,
+    kind_of,
+    made,
+)
+from tensortune.checker.semantic.program import Arguments, Body, Frame, Value
+from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.reachability import traced_views
+
+OUTSIDE_THE_GRAPH = ("py_function", "numpy_function", "py_func", "init_scope")
+PYTHON_DATA = SCALARS | CONTAINERS | {Kind.ARRAY}
+ROWS_POSITION = {"numpy.linspace": 2, "numpy.random.rand": 0, "numpy.random.randn": 0}
+
+
+def traced_loops(creation: Value) -> Iterator[Loop]:
+    """Yield the loops that run while a function is traced."""
+    for first in _first_frames(creation):
+        # What only a unit test compiles is no finding, so its callees are not searched.
+        frames = [first] if creation.body.file.is_test else list(traced_views(first))
+        if any(name in frame.body.by_name for frame in frames for name in OUTSIDE_THE_GRAPH):
+            frames = frames[:1]
+        yield from (loop for frame in frames for loop in _running_loops(frame))
+
+
+@remembered
+def _running_loops(frame: Frame) -> list[Loop]:
+    starts = {loop: frame.value(loop.first) for loop in loops_in(frame) if loop.first < loop.end}
+    return [loop for loop, start in starts.items() if not is_dead(start) and not _is_lifted(start)]
+
+
+def _first_frames(creation: Value) -> Iterator[Frame]:
+    """A function that is only wrapped may also be called eagerly, with other arguments."""
+    for target in callback_targets(creation, Arguments(spread=(creation,))):
+        first = enter(creation, target)
+        if first and creation.is_decoration:
+            yield first.body.frame
+        elif first:
+            calls = {manner(call): call for call in compiled_calls(creation)}.values()
+            frames = [f for call in calls for f in entered_into(call, first.body)]
+            yield from frames or [first]
+
+
+def _is_lifted(term: Value) -> bool:
+    managers = [term.frame.value(r.control) for _, r in term.regions() if r.kind == Block.WITH]
+    return any(m.tag == Tag.CALL and m.operand(0).name == "init_scope" for m in managers)
+
+
+def is_comprehension(loop: Loop) -> bool:
+    """Whether it is one, or lies in one. That ends with the term which gathers its elements."""
+    frame = loop.frame
+    return any(
+        gather.extra == number
+        for number, region in frame.value(loop.first).regions()
+        for gather in frame.tagged_in(Tag.GATHER, region.end, region.end + 1)
+    )
+
+
+def _compiler_of(parameter: Value) -> Compiled | None:
+    if parameter.tag != Tag.PARAM:
+        return None
+    entry = parameter.frame.entry
+    if entry and type(entry.compiled) is Compiled:
+        return entry.compiled
+    return next(filter(None, map(compiled_at, decorations(parameter.body))), None)
+
+
+def _becomes_tensor(value: Value) -> bool:
+    """Whether a compiled function takes it as an array, or through an input signature."""
+    compilers = list(filter(None, map(_compiler_of, way_back(value))))
+    return any(is_a(value, (Kind.ARRAY,)) or has_signature(each) for each in compilers)
+
+
+def counter_of(loop: Loop) -> Value | None:
+    """Return the `range` call of a loop that counts."""
+    iterable = loop.iterable
+    sites = [origin.site for origin in made(iterable, (Kind.RANGE,))] if iterable else []
+    return sites[0] if iterable and len(sites) == len(iterable.origins) == 1 else None
+
+
+def stays_in_python(loop: Loop) -> bool:
+    """Whether nothing shows that it goes over a tensor, which would make it a loop of the graph."""
+    assert loop.region is not None
+    subject, counter = loop.frame.value(loop.region.control), counter_of(loop)
+    if loop.region.kind == Block.WHILE:
+        sources = subject.operands
+    else:
+        sources = counter.arguments.values if counter else _zipped(subject)
+    is_tensor = any(_becomes_tensor(each) or is_a(each, GRAPH_VALUES) for each in sources)
+    return not is_tensor and not becomes_graph_loop(loop)
+
+
+def _zipped(iterable: Value) -> list[Value]:
+    if iterable.tag == Tag.CALL and iterable.operand(0).name in ("zip", "enumerate", "reversed"):
+        return [source for given in iterable.arguments.positional for source in _zipped(given)]
+    return [iterable]
+
+
+def has_python_length(loop: Loop) -> Holds:
+    """Whether it counts up to a Python number, or goes over Python's data."""
+    if counter := counter_of(loop):
+        bounds = counter.arguments.values
+        sizes = [b.operand(0) if b.tag == Tag.ITEM else b for b in bounds]
+        are_python = (s.name == "shape" or is_a(s, NUMBERS) is Holds.ALWAYS for s in sizes)
+        return Holds.ALWAYS if all(are_python) else Holds.SOMETIMES
+    sources = _zipped(loop.iterable) if loop.iterable else []
+    is_data = (
+        is_a(s, (Kind.ARRAY,)) or (is_a(s, (Kind.LIST,)) and _holds(s, NUMBERS | {Kind.ARRAY}))
+        for s in sources
+    )
+    return Holds.ALWAYS if sources and all(is_data) else Holds.NOT_SHOWN
+
+
+def _holds(container: Value, kinds: frozenset[Kind]) -> bool:
+    """Whether its elements, or their parts, are all of these kinds."""
+    for element in elements_of(container):
+        row = element.site if type(element) is Made and element.kind is Kind.TUPLE else None
+        parts = elements_of(row) if row and row.tag == Tag.DISPLAY else (element,)
+        if not all(kind_of(part) in kinds for part in parts):
+            return False
+    return True
+
+
+def passes(loop: Loop) -> int | None:
+    """Return how many passes an unrolled loop makes, if the code fixes that."""
+    assert loop.region is not None
+    if loop.region.exit >= Exit.BREAK or not stays_in_python(loop):
+        return None
+    if loop.iterable is None:
+        return _passes_of_while(loop.frame.value(loop.region.control))
+    lengths = [_length(source) for source in _zipped(loop.iterable)]
+    return min(filter(None, lengths)) if lengths and all(lengths) else None
+
+
+def _passes_of_while(test: Value) -> int | None:
+    distance = counted_passes(test)
+    if not distance:
+        return None
+    strides = [largest(step.operand(1)) or 0 for step in test.operand(0).operands[1:]]
+    return distance // max(strides) if all(strides) else None
+
+
+def _length(iterable: Value) -> int | None:
+    lengths = [_length_as_written(term) for term in definitions(iterable)]
+    if lengths and all(lengths):
+        return max(filter(None, lengths))
+    is_counted = is_a(iterable, (Kind.RANGE, Kind.LIST, Kind.TUPLE)) is Holds.ALWAYS
+    return most_items(iterable) if is_counted and iterable.tag != Tag.ITEM else None
+
+
+def _length_as_written(term: Value) -> int | None:
+    if term.is_op("*") and term.operand(0).tag == Tag.DISPLAY:
+        return len(term.operand(0).inputs) * (largest(term.operand(1)) or 0)
+    arrays = made(term, (Kind.ARRAY,)) if term.tag == Tag.CALL else []
+    maker = arrays[0].maker if arrays else None
+    if maker == "numpy.arange":
+        return range_length(term)
+    if maker in ROWS_POSITION:
+        return largest(term.arguments.get(ROWS_POSITION[maker], "num"))
+    return most_rows(term) if arrays else None
+
+
+def copies(loop: Loop) -> int | None:
+    """Return how often its body is put into the graph, with the loops around it."""
+    own = passes(loop)
+    around = [outer for outer in loops_around(loop.frame.value(loop.first)) if outer != loop]
+    return own and own * prod(passes(outer) or 1 for outer in around)
+
+
+def adds_nodes(loop: Loop) -> bool:
+    """Whether each pass does, and not just the one that a test picks."""
+    terms = map(loop.frame.value, range(loop.first, loop.end))
+    return any(_adds_node(t, set()) and not any(map(equated, guards(t, loop.first))) for t in terms)
+
+
+def _adds_node(term: Value, seen: set[Body]) -> bool:
+    """A compiled function's arguments are tensors, unless they are shown to be something else."""
+    if term.is_op("+", "-", "*", "/", "@", "**"):
+        return not is_a(term, PYTHON_DATA)
+    if term.tag != Tag.CALL:
+        return False
+    if frames := entered(term):
+        frames = [frame for frame in frames if frame.body not in seen]
+        seen.update(frame.body for frame in frames)
+        inside = (f.value(index) for f in frames for index in range(len(f.terms)))
+        return any(_adds_node(inner, seen) for inner in inside)
+    callee = term.operand(0)
+    if api_names(term) or is_a(term, GRAPH_VALUES) or term.method == "run":
+        return True
+    if term.method == "write" and "TensorArray" in term.body.file.summary.mentions:
+        return True
+    is_python = is_library(callee) or any(type(o) is Member for o in callee.origins)
+    return not is_python and (term.method is None or callee.root.name == "self")
+
+
+def picks_python_objects(loop: Loop) -> bool:
+    """Whether each pass has its own layer, variable or name, as no loop of the graph can."""
+    counter = counter_of(loop)
+    if counter is None:
+        data = PYTHON_DATA - CONTAINERS - {Kind.STR} | {Kind.TENSOR}
+        sources = _zipped(loop.iterable) if loop.iterable else []
+        return not all(_holds(source, data) for source in sources)
+    measured = [b.operand(1) for b in counter.arguments.values if _is_len(b)]
+    if any(m.tag != Tag.PARAM and not is_a(m, PYTHON_DATA | {Kind.TENSOR}) for m in measured):
+        return True
+    return any(
+        (use.is_op("format", "%") and not is_a(use, NUMBERS))
+        or (use.tag == Tag.CALL and use.operand(0).name in ("format", "str"))
+        or (use.tag == Tag.ITEM and _is_python_object(use))
+        for use in _uses_of_counter(loop)
+    )
+
+
+def _uses_of_counter(loop: Loop) -> list[Value]:
+    regions, elements = loop.frame.body.code.regions, loop.tagged(Tag.ELEMENT)
+    return [use for each in elements if regions[each.label] == loop.region for use in each.readers]
+
+
+def _is_len(bound: Value) -> bool:
+    return bound.tag == Tag.CALL and bound.operand(0).name == "len" and len(bound.inputs) == 2
+
+
+def _is_python_object(item: Value) -> bool:
+    is_called = any(r.tag == Tag.CALL and r.inputs[0] == item.index for r in item.readers)
+    is_listed = is_a(item.operand(0), (*CONTAINERS, Kind.VARIABLES))
+    return is_called or (bool(is_listed) and is_a(item, NUMBERS) is not Holds.ALWAYS)

@@ -1,0 +1,1 @@
+"""TT302: its page and search are in `rule`."""

@@ -1,0 +1,80 @@
+"""Pass a compiled function a tensor in place of a Python value."""
+
+import ast
+
+from tensortune.checker.edits.imports import spelt
+from tensortune.checker.edits.plan import Change, Plan
+from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.syntax import Syntax
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.proofs.tensor_arguments import prove_passing_tensors
+from tensortune.checker.rules.tensorflow.shared.graph_values import takes_tensor
+from tensortune.checker.rules.tensorflow.varying_python_argument.dtype_inference import (
+    Needs,
+    needs_of,
+)
+from tensortune.checker.semantic.calls import Target, argument_for, enter, running
+from tensortune.checker.semantic.kinds import NUMBERS, Kind
+from tensortune.checker.semantic.points_to.objects import kind_of
+from tensortune.checker.semantic.program import Value
+
+
+def pass_tensors(call: Value, target: Target, scalars: list[Value], syntax: Syntax) -> Plan | None:
+    node, file = syntax.call_of(call), call.body.file
+    constant = node and spelt(syntax, file, node, "constant")
+    if not node or not constant or any(not other.compiled for other in running(call)):
+        return None
+    written = [*node.args, *(keyword.value for keyword in node.keywords)]
+    changes, dtypes = list(constant.changes), dict[ast.expr, str | None]()
+    spellings = [constant]
+    for scalar in dict.fromkeys(scalars):
+        kinds = set(map(kind_of, scalar.origins))
+        needs = _needs(call, target, scalar)
+        places = _places(written, call.operands[1:], scalar)
+        if needs.is_python or not places or not (kinds <= NUMBERS or kinds == {Kind.STR}):
+            return None
+        dtype = _dtype(kinds, needs)
+        if not takes_tensor(call, scalar, dtype):
+            return None
+        name = spelt(syntax, file, node, dtype) if dtype else None
+        spellings += [name] if name else []
+        for place in places:
+            start, end = syntax.span(place)
+            closing = f", dtype={name.text})" if name else ")"
+            changes += [Change(start, start, f"{constant.text}("), Change(end, end, closing)]
+            dtypes[place] = dtype if name else None
+    doubt = "the function takes a tensor of this dtype there, and needs no new trace"
+    plan = Plan(changes, f"Pass `{constant.text}(...)`", doubt)
+    return proven(
+        plan, syntax, call, node, lambda run: prove_passing_tensors(run, node, dtypes), *spellings
+    )
+
+
+def _needs(call: Value, target: Target, scalar: Value) -> Needs:
+    frame = enter(call, target)
+    parameters = [p for p in frame.tagged(Tag.PARAM) if argument_for(p) is scalar] if frame else []
+    return needs_of(parameters[0]) if len(parameters) == 1 else Needs()
+
+
+def _places(written: list[ast.expr], given: list[Value], scalar: Value) -> list[ast.expr]:
+    """Return where a value stands among arguments, or in the containers written out there."""
+    found = []
+    for node, value in zip(written, given, strict=True):
+        if value is scalar and not isinstance(node, ast.Starred):
+            found.append(node)
+        elif value.is_op("star"):  # After `**`, the tree has what is spread, and we the spreading.
+            found += _places([node], value.operands, scalar) if isinstance(node, ast.Dict) else []
+        elif isinstance(node, ast.List | ast.Tuple):
+            found += _places(node.elts, value.operands, scalar)
+        elif isinstance(node, ast.Dict):
+            found += _places(node.values, value.operands[1::2], scalar)
+    return found
+
+
+def _dtype(kinds: set[Kind | None], needs: Needs) -> str | None:
+    """Without a dtype, an int becomes an int32 or int64 by its size, and a float a float32."""
+    is_whole = kinds == {Kind.INT}
+    fitting = [d for d in needs.dtypes if "float" in d or (is_whole and "int" in d)]
+    if not kinds <= NUMBERS - {Kind.BOOL}:
+        return None
+    return fitting[0] if fitting else "float32" if kinds == {Kind.INT, Kind.FLOAT} else None

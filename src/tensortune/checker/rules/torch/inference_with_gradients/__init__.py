@@ -1,0 +1,1 @@
+"""TT507: its page and search are in `rule`."""

@@ -1,0 +1,162 @@
+"""An evaluation loop runs a PyTorch model with gradients on, and never uses them.
+
+## Why it costs
+
+`eval()` does not turn autograd off. Each call keeps its activations for a backward pass, for as
+long as its output lives. That raises the peak of memory, and outputs that are kept make it grow
+with each pass. The time hardly changes.
+
+Measured: 50 kept outputs held 50 MiB of activations, and a dropped one 1 MiB. Under `no_grad` they
+held none.
+
+## Slow
+
+```python
+network.eval()
+scores = []
+for batch, _ in loader:
+    scores.append(network(batch))
+```
+
+## Fast
+
+```python
+network.eval()
+scores = []
+with torch.no_grad():
+    for batch, _ in loader:
+        scores.append(network(batch))
+```
+
+## Levels
+
+An *evaluation loop* takes no gradients, and runs a model after its `eval()`, goes over a
+`DataLoader`, or is named for testing or predicting. Any other loop counts if every use of its
+outputs is seen, and it keeps them or the program takes no gradients at all, unless it
+unrolls a recurrent cell.
+
+- **Warning:** the outputs, or something that holds their graph, are collected or added up.
+- **Note:** they are dropped after each pass.
+- **Dismissed:** gradients are taken through the output, or it goes where that may happen.
+- **Dismissed:** gradients are off or may be; the weights may be frozen; or the loop has under five
+  passes.
+
+## Fix
+
+The statement that calls the model goes under `with torch.no_grad():`.
+
+- **Safe:** the statement is understood whole, and only the numbers of the tensors that it makes are
+  used, as by `item()` or `argmax`. No error of theirs may be caught, and the program does not use
+  `inference_mode`.
+- **Unsafe:** one of those tensors reaches code that is not understood, is changed in place, or is
+  printed with its `grad_fn`; or the model may have hooks, or is a library's, or has attention
+  layers, which take another path without gradients.
+- **None:** a weight changes a view of the output in place, or the file would newly import PyTorch
+  in a project that also uses TensorFlow.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from tensortune.checker.frameworks.torch import torch_api
+from tensortune.checker.frameworks.torch.autograd import Kept, fate_of
+from tensortune.checker.frameworks.torch.eval_loops import (
+    fates_of_whole,
+    goes_over_loader,
+    is_named_evaluation,
+    is_recurrent,
+    piles_up,
+    takes_gradients,
+)
+from tensortune.checker.frameworks.torch.forward_passes import (
+    is_in_eval_mode,
+    network_calls,
+    network_of,
+    running_networks,
+)
+from tensortune.checker.frameworks.torch.grad_mode import records_graph
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.loops.invariance import pass_of
+from tensortune.checker.loops.loops import Repetition, repetitions
+from tensortune.checker.rules.api import (
+    Occurrence,
+    Rule,
+    Site,
+    Verdict,
+    dismissed,
+    in_one_loop,
+    judged_apart,
+    note,
+    until_warning,
+    warning,
+)
+from tensortune.checker.rules.torch.inference_with_gradients.fix import without_gradients
+from tensortune.checker.semantic.classes import is_torch_class
+from tensortune.checker.semantic.import_closure import is_mentioned_with
+from tensortune.checker.semantic.program import Body, Value
+from tensortune.checker.semantic.project import Project
+
+ADVICE = "Run the loop under `with torch.no_grad():`."
+
+
+def find(project: Project, body: Body) -> Iterator[Occurrence]:
+    for call in network_calls(body):
+        yield from judged_apart(Site.of(call), until_warning(at_call(call)))
+
+
+def at_call(call: Value) -> Iterator[Occurrence]:
+    for repetition in repetitions(call):
+        shown = outside_network(repetition)
+        yield from in_one_loop(shown, partial(judge, repetition), without_gradients)
+
+
+def outside_network(repetition: Repetition) -> Repetition:
+    """The layers that a method such as `encode` runs are reported as one call of that method."""
+    loop, site = repetition
+    if network_of(site).tag != Tag.ATTR:
+        return repetition
+    outside = (c for c in repetition.path if not (c.body.owner and is_torch_class(c.body.owner)))
+    return Repetition(loop, next(outside, site))
+
+
+def judge(repetition: Repetition, shown: Repetition) -> Verdict | None:
+    loop, site = repetition
+    if any(frame.body.name == "forward" for frame in repetition.frames):
+        return None
+    is_evaluated = is_in_eval_mode(site) or is_named_evaluation(loop)
+    is_evaluation = is_evaluated or goes_over_loader(loop)
+    is_trained = is_mentioned_with(site.body.file, torch_api.GRADIENT_TAKERS)
+    if not is_evaluation and is_trained and site.frame is not loop.frame:
+        return None
+    if takes_gradients(pass_of(loop)):
+        return None
+    if not records_graph(site):
+        return dismissed("Gradients are off here, or may be") if is_evaluation else None
+    fate, piles = fate_of(site, False), piles_of(repetition)
+    fates = [fate, *(later for kept in piles for later in fates_of_whole(kept))]
+    # Nobody takes gradients through what a whole loader has added up.
+    may_train = fate.is_lost_in(pass_of(loop)) if is_evaluation else fate.escapes
+    if any(each.backward for each in fates) or (may_train and not is_evaluated):
+        return dismissed("Gradients may be taken through the output") if is_evaluation else None
+    if not is_evaluation and is_recurrent(site):
+        return None
+    if any(is_evaluation or not kept.held.is_loss for kept in piles):
+        return warning("Each pass's output is kept with its activations, so memory grows", ADVICE)
+    if is_evaluation or not (is_trained or piles):
+        return note("The model records gradients that are never used, which takes memory", ADVICE)
+    return None
+
+
+def piles_of(repetition: Repetition) -> list[Kept]:
+    loop, site = repetition
+    return [k for k in fate_of(site, False).kept if loop.path(k.site) and piles_up(loop, k)]
+
+
+RULE = Rule(
+    "TT507",
+    "inference-with-gradients",
+    __doc__,
+    running_networks,
+    find,
+    packages=torch_api.PACKAGES,
+)

@@ -1,0 +1,1 @@
+"""TT505: its page and search are in `rule`."""

@@ -1,0 +1,1 @@
+"""TT506: its page and search are in `rule`."""

@@ -1,0 +1,1 @@
+"""TT504: its page and search are in `rule`."""

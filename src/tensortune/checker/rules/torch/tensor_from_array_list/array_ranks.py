@@ -1,0 +1,178 @@
+"""How many axes a NumPy value is shown to have, on the path that shows most."""
+
+from tensortune.checker.frameworks.numpy import numpy_api
+from tensortune.checker.frameworks.torch import torch_api
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.semantic.definitions import results
+from tensortune.checker.semantic.kinds import CONTAINERS, SCALARS, Kind
+from tensortune.checker.semantic.list_elements import PICKS, expressions, items, sources
+from tensortune.checker.semantic.names import library_names
+from tensortune.checker.semantic.path_conditions import guards
+from tensortune.checker.semantic.points_to.objects import Holds, constants, is_a, made
+from tensortune.checker.semantic.points_to.types import ANNOTATED_ELEMENTS
+from tensortune.checker.semantic.program import Arguments, Value
+from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.walks import reachable
+
+ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", ">=", "==", "!=")
+SEQUENCES = (Kind.LIST, Kind.TUPLE)
+MANY_AXES = 6
+"""More count as this many, so that a loop which adds an axis on each pass has an answer."""
+
+
+def item_axes(container: Value) -> int:
+    """Return the axes of the arrays in a list, or in its inner lists; 0 if it shows none."""
+    return _of_items(container)
+
+
+def is_always_sequence(given: Value, call: Value) -> bool:
+    """Whether a list reaches the call, and no test of its type or items may send it elsewhere."""
+    if any(_looks_at_item(guard.test, given) for guard in guards(call)):
+        return False
+    is_handed_over = given.tag == Tag.PARAM and not any(guards(call))
+    return is_handed_over or is_a(given, SEQUENCES) is Holds.ALWAYS
+
+
+def _looks_at_item(test: Value, container: Value) -> bool:
+    parts = reachable([test], lambda term: term.operands if term is not container else ())
+    return any(part.tag == Tag.ITEM and part.operand(0) is container for part in parts)
+
+
+@solved(0)
+def _of_items(container: Value) -> int:
+    found = [_of_items(item) if made(item, SEQUENCES) else _of(item) for item in items(container)]
+    for source in (each for whole in expressions(container) for each in sources(whole)):
+        found.append(max(_of(source) - 1, _of_mapped(source)))
+    makers = [origin.maker or "" for origin in made(container, SEQUENCES)]
+    is_declared = any(
+        maker.startswith(ANNOTATED_ELEMENTS) and "ndarray" in maker.lower() for maker in makers
+    )
+    return max([int(is_declared), *found])
+
+
+def _of_mapped(source: Value) -> int:
+    if source.tag != Tag.CALL or source.operand(0).name != "map" or len(source.inputs) < 3:
+        return 0
+    function = source.operand(1)
+    if not any(name.startswith(("numpy.", "cv2.")) for name in library_names(function)):
+        return _most(results(source))
+    return numpy_api.LEAST_AXES.get(function.name or "", int(function.name in numpy_api.CONVERTERS))
+
+
+@solved(0)
+def _of(value: Value) -> int:
+    terms = expressions(value) if value.tag != Tag.CONST else ()
+    found = max((_of_term(term) for term in terms), default=0)
+    sites = [origin.site for origin in made(value, (Kind.ARRAY,)) if origin.site]
+    return min(found, MANY_AXES) or int(
+        any(site.tag in (Tag.PARAM, Tag.ANNOTATED) for site in sites)
+    )
+
+
+def _most(values: list[Value]) -> int:
+    return max((_of(value) for value in values), default=0)
+
+
+def _of_term(term: Value) -> int:
+    if term.tag == Tag.CALL:
+        return _of_call(term)
+    if term.is_op(*ARITHMETIC):
+        return 0 if is_a(term, (Kind.TORCH,)) else _most(term.operands)
+    if term.tag == Tag.ATTR:
+        return _of(term.operand(0)) if term.label in numpy_api.SAME_SHAPE_FIELDS else 0
+    if term.tag == Tag.UNPACK and _is_observation(term):
+        return 1
+    whole = _of(term.operand(0)) if term.tag in PICKS else 0
+    if not whole or term.tag != Tag.ITEM:
+        return max(whole - 1, 0)
+    key = term.operand(1)
+    keys = key.operands if key.tag == Tag.DISPLAY and key.label == "tuple" else [key]
+    kept = sum(k.is_op("slice") or is_a(k, (Kind.LIST,)) is Holds.ALWAYS for k in keys)
+    added = sum(k.name == "newaxis" or (k.tag == Tag.CONST and k.label is None) for k in keys)
+    return max(whole - len(keys) + added, 0) + kept + added
+
+
+def _is_observation(part: Value) -> bool:
+    """Whether it is the state after a step of a Gym environment that gives arrays."""
+    step = part.operand(0)
+    if part.label != 0 or step.method != "step":
+        return False
+    envs = [
+        env.operand(0) if env.name == "unwrapped" else env for env in expressions(step.receiver)
+    ]
+    names = [
+        name
+        for env in envs
+        if env.tag == Tag.CALL and numpy_api.GYM_MAKERS.intersection(library_names(env.operand(0)))
+        for given in env.operands[1:2]
+        for name in constants(given) or ()
+    ]
+    return bool(names) and all(str(name).startswith(numpy_api.GYMS_OF_ARRAYS) for name in names)
+
+
+def _of_call(call: Value) -> int:
+    name, given = call.operand(0).name or "", call.arguments
+    if call.method == "numpy":
+        return int(not all(map(_is_one_number, expressions(_unconverted(call.receiver)))))
+    is_method = call.method and not library_names(call.operand(0))
+    if is_method and (_of(call.receiver) or made(call.receiver, (Kind.ARRAY,))):
+        given = Arguments((call.receiver,)).followed_by(given)
+    elif not made(call, (Kind.ARRAY,)):
+        return 0
+    if name in numpy_api.SIZE_AT or name in numpy_api.LOOSE_SIZES:
+        return _of_size(name, given)
+    if name in numpy_api.ELEMENTWISE:
+        return _most(given.values) if name != "where" or len(given.values) > 1 else 0
+    first = given.values[0] if given.values else None
+    if first is None or name in numpy_api.LEAST_AXES:
+        return numpy_api.LEAST_AXES.get(name, 0)
+    if name in numpy_api.CONVERTERS or name in numpy_api.ADD_AXIS:
+        if name in numpy_api.CONVERTERS and is_a(first, SCALARS) is Holds.ALWAYS:
+            return 0
+        is_nested = bool(made(first, SEQUENCES))
+        inner = _nesting(first) if is_nested else max(_of(first), 1)
+        return inner + (name == "expand_dims")
+    if name in numpy_api.REDUCTIONS and (axis := given.get(1, "axis")) and type(axis.label) is int:
+        known = _of(first) or _nesting(first)
+        return known - 1 if known > 1 else int(not known or axis.label > 0)
+    return 0
+
+
+def _unconverted(tensor: Value) -> Value:
+    while tensor.method in torch_api.SAME_NUMBERS or (
+        tensor.tag == Tag.ATTR and tensor.label == "data"
+    ):
+        tensor = tensor.receiver if tensor.method else tensor.operand(0)
+    return tensor
+
+
+def _is_one_number(tensor: Value) -> bool:
+    """Whether a tensor is a loss, or is reduced along all its axes."""
+    tensor = _unconverted(tensor)
+    if tensor.tag != Tag.CALL:
+        return False
+    callee = tensor.operand(0)
+    if callee.name in torch_api.TO_ONE_NUMBER:
+        return len(tensor.arguments.values) == bool(library_names(callee))
+    return torch_api.is_loss_name(callee.name or "") and "reduction" not in tensor.label
+
+
+@solved(0)
+def _nesting(sequence: Value) -> int:
+    """Return the axes of the array that a list would make."""
+    if not made(sequence, SEQUENCES):
+        return _of(sequence)
+    # Items that differ in their axes make an array of objects.
+    return min(1 + min(map(_nesting, items(sequence)), default=0), MANY_AXES)
+
+
+def _of_size(name: str, given: Arguments) -> int:
+    position = numpy_api.SIZE_AT.get(name, 0)
+    if name in numpy_api.LOOSE_SIZES and len(given.positional) > position + 1:
+        return len(given.positional) - position
+    size = given.get(position, "size", "shape")
+    if size is None:
+        return int(bool(given.spread) and name in numpy_api.LOOSE_SIZES)
+    shapes = [origin.site for origin in made(size, CONTAINERS) if origin.site]
+    written = [len(shape.inputs) for shape in shapes if shape.tag == Tag.DISPLAY]
+    return max(written, default=int(size.tag != Tag.CONST or size.label is not None))

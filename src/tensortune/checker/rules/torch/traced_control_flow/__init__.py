@@ -1,0 +1,1 @@
+"""TT501: its page and search are in `rule`."""

@@ -1,0 +1,263 @@
+"""The branches and loops of traced PyTorch code that depend on its inputs."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from tensortune.checker.frameworks.tensorflow.data.map_cost import element_parameters
+from tensortune.checker.frameworks.torch import torch_api
+from tensortune.checker.frontend.ir import Block, Exit, Region, Tag
+from tensortune.checker.rules.torch.traced_control_flow.traced_code import TracedCode, is_scripted
+from tensortune.checker.semantic.calls import argument_for, entered, is_variadic, manner
+from tensortune.checker.semantic.definitions import definitions, results
+from tensortune.checker.semantic.kinds import CONTAINERS, Kind
+from tensortune.checker.semantic.path_conditions import guards, is_dead, is_ruled_out
+from tensortune.checker.semantic.points_to.objects import (
+    Bound,
+    Holds,
+    Made,
+    constants,
+    is_a,
+    made,
+    present,
+)
+from tensortune.checker.semantic.program import Frame, Value
+from tensortune.checker.semantic.query.limits import MAX_FRAMES
+from tensortune.checker.semantic.reachability import actions
+
+EFFECTS = (Tag.STORE_ATTR, Tag.STORE_NAME, Tag.STORE_ITEM, Tag.RETURN, Tag.YIELD)
+COUNTERS = ("builtins.range", "builtins.enumerate")
+
+
+class Dependence(IntEnum):
+    NONE = 0
+    SHAPE = 1
+    VALUE = 2
+
+
+class Frozen(NamedTuple):
+    """A branch or loop of which a trace keeps what the example did."""
+
+    frame: Frame
+    region: Region
+    dependence: Dependence
+
+
+def frozen_by_trace(call: Value) -> Frozen | None:
+    """Return the first that depends on values, or else the first that depends on sizes."""
+    return max(_Trace(TracedCode(call)).frozen(), key=lambda each: each.dependence, default=None)
+
+
+class _Trace:
+    def __init__(self, code: TracedCode) -> None:
+        self._code = code
+        self._frames = [frame for frame, _ in code.starts]
+        self._inputs = {parameter for _, inputs in code.starts for parameter in inputs}
+        self._known: dict[Value, Dependence] = {}
+        self._visits: set[Hashable] = set()
+
+    def frozen(self) -> Iterator[Frozen]:
+        for frame in MAX_FRAMES.checked(self._frames):
+            if not is_scripted(frame.body):
+                for call in actions(frame):
+                    self._open(call)
+                yield from self._regions(frame)
+
+    def _open(self, call: Value) -> None:
+        if self._most(call.operands[1:]) and _is_traced(call):
+            layers = self._code.layers(call)
+            self._inputs.update(p for frame in layers for p in element_parameters(frame))
+            given = tuple(map(self.of, call.operands[1:]))
+            for frame in (*self._code.entered(call), *layers):
+                instance = frame.entry and frame.entry.instance
+                if (visit := (frame.body, instance, manner(call), given)) not in self._visits:
+                    self._visits.add(visit)
+                    self._frames.append(frame)
+
+    def _regions(self, frame: Frame) -> Iterator[Frozen]:
+        for region in frame.body.code.regions:
+            if region.kind <= Block.ELSE:
+                control = frame.value(region.control)
+                is_for = region.kind == Block.FOR
+                dependence = self._of_count(control) if is_for else self._of_test(control)
+                if dependence and _is_reached(frame, region) and _decides_the_graph(frame, region):
+                    yield Frozen(frame, region, dependence)
+
+    def _of_count(self, iterable: Value) -> Dependence:
+        name = iterable.operand(0).name if iterable.tag == Tag.CALL else None
+        if name in ("range", "trange", "arange"):
+            return self._most(iterable.operands[1:])
+        if name in ("enumerate", "reversed", "zip", "list", "tqdm"):
+            return max(map(self._of_count, iterable.arguments.positional), default=Dependence.NONE)
+        is_sized = name in ("unbind", "tolist") or self._is_tensor(iterable)
+        return min(self.of(iterable), Dependence.SHAPE) if is_sized else Dependence.NONE
+
+    def _of_test(self, test: Value) -> Dependence:
+        if test.is_op("not", "and", "or"):
+            parts = test.operands
+            is_fixed = is_ruled_out(test, True) or is_ruled_out(test, False)
+            is_off = test.is_op("and") and any(_is_off(part, True) for part in parts)
+            if is_fixed or is_off or any(map(_asks_about_tracing, parts)):
+                return Dependence.NONE
+            return max(map(self._of_test, parts))
+        is_container = is_a(test, CONTAINERS) or (test.tag == Tag.PARAM and is_variadic(test))
+        return Dependence.NONE if is_container else self.of(test)
+
+    def _is_tensor(self, value: Value) -> bool:
+        """An input may also be a list of tensors, whose length is part of the signature."""
+        if is_a(value, CONTAINERS) or (value.tag == Tag.PARAM and is_variadic(value)):
+            return False
+        if value.tag == Tag.CALL and value.operand(0).name in torch_api.SPLITTERS:
+            return False
+        reads = [reader.label for reader in value.readers if reader.tag == Tag.ATTR]
+        if value in self._inputs or not torch_api.SIZE_READS.isdisjoint(reads):
+            return True
+        given = argument_for(value) if value.tag == Tag.PARAM else None
+        return self._is_tensor(given) if given else is_a(value, (Kind.TORCH,)) is Holds.ALWAYS
+
+    def of(self, value: Value) -> Dependence:
+        if value in self._inputs:
+            return Dependence.VALUE
+        if value not in self._known:
+            self._known[value] = Dependence.NONE
+            if value.tag == Tag.CARRIED:  # What the passes compute from it must see its start.
+                self._known[value] = self._most(value.operands[:1])
+            found = self._computed(value)
+            is_picked = found and value.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.ITEM)
+            self._known[value] = Dependence.NONE if is_picked and _is_label(value) else found
+        return self._known[value]
+
+    def _most(self, values: Iterable[Value | None]) -> Dependence:
+        return max(map(self.of, filter(None, values)), default=Dependence.NONE)
+
+    def _computed(self, value: Value) -> Dependence:
+        if value.tag == Tag.PARAM:
+            return self._most([argument_for(value)])
+        if value.is_op("is", "is not") or (
+            value.tag == Tag.ATTR and value.label in torch_api.STATIC_READS
+        ):
+            return Dependence.NONE
+        if value.is_op("in", "not in"):
+            return self.of(value.operand(0))
+        if _is_layer_width(value):
+            return Dependence.NONE
+        if value.tag == Tag.ATTR and value.label in torch_api.SIZE_READS:
+            return min(self.of(value.operand(0)), Dependence.SHAPE)
+        if value.tag == Tag.ITEM and is_a(value.operand(0), CONTAINERS):
+            return self.of(value.operand(0))
+        if value.tag == Tag.UNPACK:
+            return self._of_unpacked(value)
+        return self._of_call(value) if value.tag == Tag.CALL else self._most(value.operands)
+
+    def _of_unpacked(self, value: Value) -> Dependence:
+        whole, position = value.operand(0), value.label
+        rows = whole.operand(0) if whole.tag == Tag.ELEMENT else whole
+        if rows is not whole and rows.tag == Tag.CALL and rows.operand(0).name == "zip":
+            return self._most([rows.arguments.get(position)])
+        parts = definitions(value) if self.of(whole) else []
+        return self.of(whole) if parts == [value] else self._most(parts)
+
+    def _of_call(self, call: Value) -> Dependence:
+        name = call.operand(0).name
+        if name in torch_api.STATIC_READS:
+            return Dependence.NONE
+        if name == "len" and len(call.inputs) == 2:
+            return self._of_count(call.operand(1))
+        if name in torch_api.TAKE_TYPE:
+            is_new = name.startswith("new_")
+            return self._most(call.operands[1:] if is_new else call.operands[:1])
+        given = self._most(call.operands)
+        if name in torch_api.SIZE_READS or name in torch_api.TAKE_SHAPE:
+            return min(given, Dependence.SHAPE)
+        return self._most(results(call)) if given and entered(call) else given
+
+
+def _is_layer_width(size: Value) -> bool:
+    """Whether it is the last size of what may come from a dense layer, which no input changes."""
+    if size.tag not in (Tag.ITEM, Tag.CALL) or len(size.inputs) != 2:
+        return False
+    read, axis = size.operands
+    if read.tag != Tag.ATTR or read.label not in torch_api.SIZE_READS or axis.label != -1:
+        return False
+    pending, seen = [read.operand(0)], set[Value]()
+    while pending:  # Depth first: a first operand is mostly the data.
+        seen.add(term := pending.pop())
+        if term.tag == Tag.CALL and _may_be_dense(term.operand(0)):
+            return True
+        given = argument_for(term) if term.tag == Tag.PARAM else None
+        earlier = [given] if given else term.operands
+        pending += [each for each in reversed(earlier) if each not in seen]
+    return False
+
+
+def _may_be_dense(layer: Value) -> bool:
+    """The project's own submodules count, as they mostly end in such a layer."""
+    makers = {origin.maker for origin in made(layer, (Kind.MODULE,)) if origin.maker}
+    if makers:
+        return not torch_api.DENSE_LAYERS.isdisjoint(makers)
+    is_part = layer.tag == Tag.ATTR and bool(layer.body.owner) and not layer.inputs[0]
+    return is_part and not any(type(origin) is Bound for origin in layer.origins)
+
+
+def _is_label(part: Value) -> bool:
+    """Whether a part of a container is a literal, a key or a position, rather than its data."""
+    origins = present(part)
+    return bool(origins) and all(
+        type(origin) is Made
+        and (origin.maker in COUNTERS or (origin.site and origin.site.tag == Tag.CONST))
+        for origin in origins
+    )
+
+
+def _asks_about_tracing(test: Value) -> bool:
+    if test.is_op("not"):
+        return _asks_about_tracing(test.operand(0))
+    return test.tag == Tag.CALL and test.operand(0).name in torch_api.TRACING_TESTS
+
+
+def _is_off(test: Value, wanted: bool) -> bool:
+    """Whether a module's flag is against a branch. Nearly every trace is made for inference."""
+    if test.tag != Tag.ATTR:
+        return False
+    flags = [False] if test.label == "training" else constants(test)
+    return flags is not None and all(bool(flag) != wanted for flag in flags)
+
+
+def _is_traced(site: Value) -> bool:
+    is_avoided = any(_asks_about_tracing(g.test) or _is_off(*g) for g in guards(site))
+    return not is_avoided and not is_dead(site)
+
+
+def _is_reached(frame: Frame, region: Region) -> bool:
+    """A test may be computed before the branches that its own lies in."""
+    if region.first < region.end and region.kind <= Block.WHILE:
+        return _is_traced(frame.value(region.first))
+    regions, around = frame.body.code.regions, region.parent
+    if around < 0 or regions[around].first == regions[around].end:
+        return _is_traced(frame.value(region.control))
+    return _is_traced(frame.value(region.control)) and _is_traced(
+        frame.value(regions[around].first)
+    )
+
+
+def _decides_the_graph(frame: Frame, region: Region) -> bool:
+    """False for a branch or loop that only checks, prints or warns."""
+    if region.kind > Block.WHILE:
+        arms = frame.body.regions_by_control[region.control]
+        if any(arm.exit == Exit.RAISE for arm in arms):
+            return False
+        if any(join.label == region.control and join.readers for join in frame.tagged(Tag.JOIN)):
+            return True
+    terms = map(frame.value, range(region.first, region.end))
+    return bool(region.exit) or any(_outlasts(term, region) for term in terms)
+
+
+def _outlasts(term: Value, region: Region) -> bool:
+    if term.tag in EFFECTS:
+        return True
+    if term.tag == Tag.CALL and not term.readers:
+        return term.operand(0).name not in (*torch_api.ONLY_SHOW, "warn")
+    if term.tag in (Tag.FREE, Tag.CONST):  # One term stands for all their reads.
+        return False
+    later = [reader for reader in term.readers if reader.index >= region.end]
+    return any(reader.tag != Tag.JOIN or reader.readers for reader in later)

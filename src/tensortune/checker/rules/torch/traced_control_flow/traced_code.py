@@ -1,0 +1,135 @@
+"""The project's functions that one call of `torch.jit.trace` runs."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from tensortune.checker.frameworks.tensorflow.data.map_cost import element_parameters
+from tensortune.checker.frameworks.torch import torch_api
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.semantic.calls import (
+    Target,
+    callback_targets,
+    decorator_names,
+    enter,
+    entered,
+    object_targets,
+)
+from tensortune.checker.semantic.classes import class_members, lineage
+from tensortune.checker.semantic.definitions import definitions
+from tensortune.checker.semantic.kinds import CONTAINERS, Kind
+from tensortune.checker.semantic.list_elements import items
+from tensortune.checker.semantic.points_to.objects import Instance, Made, made
+from tensortune.checker.semantic.program import Arguments, Body, Frame, Origin, Value
+from tensortune.checker.semantic.walks import reachable
+
+
+def is_scripted(function: Body) -> bool:
+    owner = function.owner
+    is_module = owner and any(base.endswith("ScriptModule") for base in lineage(owner).outside)
+    return bool(is_module) or not torch_api.UNTRACED_DECORATORS.isdisjoint(
+        decorator_names(function)
+    )
+
+
+class TracedCode:
+    def __init__(self, call: Value) -> None:
+        self._call = call
+        self._traced = call.arguments.get(0, "func", "mod")
+
+    @cached_property
+    def starts(self) -> list[tuple[Frame, list[Value]]]:
+        """The functions that the examples enter, each with the parameters that get one."""
+        call, traced = self._call, self._traced
+        if traced is None:
+            return []
+        given = call.arguments.get(1, "example_inputs", "inputs")
+        if call.operand(0).name == "trace_module":
+            found = list(self._methods(traced, given))
+        else:
+            found = [(target, given) for target in _own_targets(call, traced)]
+        starts = [start for target, example in found if (start := self._entered(target, example))]
+        return starts + [(frame, element_parameters(frame)) for frame in _layers(call, traced)]
+
+    def _methods(
+        self, module: Value, inputs: Value | None
+    ) -> Iterator[tuple[Target, Value | None]]:
+        """Yield each method that a dict of examples names."""
+        tables = [site for _, site, _ in made(inputs, (Kind.DICT,)) if site] if inputs else []
+        parts = [part for table in tables if table.tag == Tag.DISPLAY for part in table.operands]
+        examples = {key.label: part for key, part in zip(parts[::2], parts[1::2], strict=True)}
+        for instance in (origin for origin in module.origins if type(origin) is Instance):
+            for name in examples or ["forward"]:
+                members = class_members(instance.cls, str(name), exact=instance.exact)
+                for method in (origin for member in members for origin in member.origins):
+                    yield Target(method, Arguments(), module, instance), examples.get(name)
+
+    def _entered(self, target: Target, example: Value | None) -> tuple[Frame, list[Value]] | None:
+        """Pass the examples, so that the other parameters keep their defaults."""
+        bound = target.arguments._replace(spread=())
+        frame = enter(self._call, target._replace(arguments=bound))
+        if frame is None:
+            return None
+        rows = [term for term in definitions(example) if term.tag == Tag.DISPLAY] if example else []
+        if len(rows) == 1 and rows[0].label == "tuple":
+            given = tuple(rows[0].operands)
+        else:
+            given = (example or self._call,) * len(element_parameters(frame))
+        first = (target.receiver is not None) + len(bound.positional)
+        frame = enter(self._call, target._replace(arguments=bound.followed_by(Arguments(given))))
+        return (frame, frame.tagged(Tag.PARAM)[first : first + len(given)]) if frame else None
+
+    @cached_property
+    def _parts(self) -> set[Origin]:
+        """What the traced module is built from. Its class may be built from others elsewhere."""
+        parts = list(reachable(filter(None, [self._traced]), _built_from))
+        return {origin for part in parts[1:] for origin in part.origins}
+
+    def entered(self, call: Value) -> list[Frame]:
+        """Return the frames that a call opens, unless its callee may have been scripted."""
+        callees = call.operand(0).origins if call.tag == Tag.CALL else ()
+        chosen = self._parts.intersection(callees) if len(callees) > 1 else set()
+        if chosen:
+            return [
+                frame for frame in entered(call) if frame.entry and frame.entry.instance in chosen
+            ]
+        makers = [origin.maker for origin in callees if type(origin) is Made]
+        return [] if torch_api.SCRIPT in makers else entered(call)
+
+    def layers(self, call: Value) -> list[Frame]:
+        """Return the frames that a call opens in the layers of an `nn.Sequential`."""
+        return list(_layers(call, call.operand(0))) if call.tag == Tag.CALL else []
+
+
+def _built_from(module: Value) -> Iterator[Value]:
+    for call in (term for term in definitions(module) if term.tag == Tag.CALL):
+        if call.method in torch_api.RETURN_THE_MODULE:
+            yield call.receiver
+        elif any(type(origin) is Instance for origin in call.origins):
+            yield from call.operands[1:]
+
+
+def _own_targets(call: Value, callee: Value) -> list[Target]:
+    found = []
+    for target in callback_targets(callee, Arguments(spread=(call,))):
+        found += object_targets(target, callee) if type(target.callee) is Instance else [target]
+    return found
+
+
+def _layers(call: Value, module: Value) -> Iterator[Frame]:
+    for layer in reachable(_chained(module), _chained):
+        yield from filter(None, (enter(call, target) for target in _own_targets(call, layer)))
+
+
+def _chained(module: Value) -> Iterator[Value]:
+    """Yield what an `nn.Sequential` is given."""
+    for _, site, maker in made(module, (Kind.MODULE,)):
+        if site and site.tag == Tag.CALL and maker == "torch.nn.Sequential":
+            yield from (part for part in reachable(site.operands[1:], _held) if not _held(part))
+
+
+def _held(part: Value) -> Sequence[Value]:
+    """Take apart `*layers`, and the pairs of an `OrderedDict`."""
+    is_dict = part.tag == Tag.CALL and part.operand(0).name == "OrderedDict"
+    if is_dict or part.is_op("star") or part.tag == Tag.DISPLAY:
+        return items(part) or part.operands
+    return items(part) if made(part, CONTAINERS) else ()

@@ -1,0 +1,364 @@
+"""What a call calls, and which argument becomes which parameter."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from tensortune.checker.frameworks.tensorflow.tf_api import MAPPING_LOOPS, REPLICA_RUNS, api_name
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.semantic.classes import class_members, is_torch_class, owns_variables
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.names import assigned, home, is_library
+from tensortune.checker.semantic.points_to.objects import (
+    UNKNOWN,
+    Bound,
+    Class,
+    Compiled,
+    External,
+    Function,
+    Instance,
+    Member,
+    Partial,
+)
+from tensortune.checker.semantic.program import Arguments, Body, Entry, Frame, Origin, Value
+from tensortune.checker.semantic.query.limits import MAX_TARGETS
+from tensortune.checker.semantic.query.memo import remembered, solved
+from tensortune.checker.semantic.walks import reachable
+
+DRIVERS = REPLICA_RUNS | MAPPING_LOOPS
+WRAPPERS = (Bound, Partial, Compiled)
+CONTEXTS = 256
+"""How many ways through the calls behind one result are told apart by their arguments.
+
+Past that a function is still searched whole, but once for all calls, with unknown arguments.
+"""
+MANY_TARGETS = 16
+"""A call that may run more functions is not shown to run any one. Its result counts as unknown."""
+
+
+class Target(NamedTuple):
+    """One thing that a call may run, with partials and wrappers taken off."""
+
+    callee: Origin
+    arguments: Arguments
+    receiver: Value | None = None
+    instance: Origin | None = None
+    compiled: Compiled | None = None
+    mapped: bool = False
+
+
+def targets(call: Value) -> list[Target]:
+    arguments = call.arguments
+    if arguments.spread:
+        arguments = _spread_out(arguments)
+    found: list[Target] = []
+    for origin in call.operand(0).origins:
+        if type(origin) in WRAPPERS:
+            _unwrap(Target(origin, arguments), found)
+        else:
+            found.append(Target(origin, arguments))
+    return found
+
+
+def _spread_out(arguments: Arguments) -> Arguments:
+    """Replace `*args` and `**kwargs` by what they hold, where all of it is known."""
+    positional, keywords = list(arguments.positional), list(arguments.keywords)
+    for spread in arguments.spread:
+        is_star = spread.is_op("star")
+        held = _held_arguments(spread.operand(0) if is_star else spread)
+        if held is None or held.spread or (held.keywords if is_star else held.positional):
+            return arguments
+        positional += held.positional
+        keywords += held.keywords
+    return Arguments(tuple(positional), tuple(keywords))
+
+
+@remembered
+def _held_arguments(packed: Value) -> Arguments | None:
+    if packed.tag == Tag.FREE:
+        bound = assigned(home(packed.frame, packed.label), packed.label)
+        packed = bound[0] if len(bound) == 1 else packed
+    if any(reader.tag in (Tag.ATTR, Tag.STORE_ITEM) for reader in packed.readers):
+        return None  # It may be changed first.
+    entry = packed.frame.entry
+    if packed.tag == Tag.PARAM and is_variadic(packed) and entry:
+        return surplus(packed, entry.arguments, entry.receiver is not None)
+    parts = packed.operands
+    if packed.tag != Tag.DISPLAY or any(part.is_op("star") for part in parts):
+        return None
+    if packed.label != "dict":
+        return Arguments(tuple(parts))
+    named = tuple((key.label, value) for key, value in zip(parts[::2], parts[1::2], strict=True))
+    return Arguments((), named) if all(key.tag == Tag.CONST for key in parts[::2]) else None
+
+
+def callback_targets(function: Value, arguments: Arguments, mapped: bool = False) -> list[Target]:
+    """Return what runs when a library calls the function that it was given."""
+    found: list[Target] = []
+    for origin in function.origins:
+        _unwrap(Target(origin, arguments, mapped=mapped), found)
+    return found
+
+
+def _unwrap(target: Target, found: list[Target], outer: tuple[Origin, ...] = ()) -> None:
+    callee = target.callee
+    if type(callee) is Bound:
+        function, receiver, instance = callee
+        inner = [Target(function, target.arguments, receiver, instance, *target[4:])]
+    elif type(callee) is Partial:
+        arguments = callee.arguments.followed_by(target.arguments)
+        inner = [target._replace(callee=o, arguments=arguments) for o in callee.function.origins]
+    elif type(callee) is Compiled and callee.function:
+        compiled = target.compiled or callee
+        inner = [target._replace(callee=o, compiled=compiled) for o in callee.function.origins]
+    else:
+        found.append(target)
+        return
+    for step in inner:
+        # After `self.f = partial(self.f, x)`, a wrapper may seem to wrap itself.
+        if callee not in outer:
+            MAX_TARGETS.check(len(found) + 1)
+            _unwrap(step, found, (*outer, callee))
+        else:
+            found.append(step._replace(callee=UNKNOWN))
+
+
+def may_enter(call: Value) -> bool:
+    """Whether the project may define the callee. Asking this first spares tracing a receiver."""
+    name = call.method
+    return name is None or name in call.body.file.group.defined or name in DRIVERS
+
+
+@solved([])
+def running(call: Value) -> list[Target]:
+    """Return the targets, but look through constructors, callable objects and library drivers."""
+    if call.tag == Tag.ATTR:
+        return property_targets(call)
+    found = []
+    for target in targets(call):
+        found += (type(target.callee) is not Function and _indirect(call, target)) or [target]
+    return found
+
+
+def targets_into(call: Value, function: Body) -> list[Target]:
+    """Return the ways in which a call runs one function."""
+    return _targets_by_function(call).get(function, [])
+
+
+@solved({})
+def _targets_by_function(call: Value) -> dict[Body, list[Target]]:
+    found: dict[Body, list[Target]] = {}
+    for target in running(call):
+        if type(target.callee) is Function:
+            found.setdefault(target.callee.body, []).append(target)
+    return found
+
+
+def _indirect(call: Value, target: Target) -> list[Target]:
+    callee, arguments = target.callee, target.arguments
+    if type(callee) is Class:
+        return _method(target, Instance(callee.body, True), "__init__", call)
+    if type(callee) is Instance:
+        return object_targets(target, call.operand(0))
+    if type(callee) is External and is_mapping(callee.name):
+        function = arguments.get(0, "fn")
+        return callback_targets(function, Arguments(spread=(call,)), True) if function else []
+    is_strategy = type(callee) is Member and callee.kind is Kind.STRATEGY
+    if call.method in REPLICA_RUNS and (is_strategy or "args" in call.label):
+        function, packed = arguments.get(0, "fn"), arguments.get(1, "args")
+        return callback_targets(function, _unpacked(packed)) if function else []
+    return []
+
+
+def object_targets(target: Target, receiver: Value) -> list[Target]:
+    """Return the method that runs when one of the project's objects is called."""
+    instance = target.callee
+    assert type(instance) is Instance
+    found = _method(target, instance, "__call__", receiver)
+    if not found and (owns_variables(instance.cls) or is_torch_class(instance.cls)):
+        name = "forward" if is_torch_class(instance.cls) else "call"
+        return _method(target, instance, name, receiver)
+    return found
+
+
+def is_mapping(name: str) -> bool:
+    return name == "builtins.map" or api_name(name) in MAPPING_LOOPS
+
+
+def _unpacked(packed: Value | None) -> Arguments:
+    return Arguments() if packed is None else _held_arguments(packed) or Arguments(spread=(packed,))
+
+
+def _method(target: Target, instance: Instance, name: str, receiver: Value) -> list[Target]:
+    found: list[Target] = []
+    for value in class_members(instance.cls, name, exact=instance.exact):
+        for origin in value.origins:
+            bound = target._replace(callee=origin, receiver=receiver, instance=instance)
+            _unwrap(bound, found)
+    return found
+
+
+def property_targets(read: Value) -> list[Target]:
+    base, found = read.operand(0), []
+    for instance in base.origins:
+        if type(instance) is Instance:
+            found += [
+                target
+                for target in _method(Target(UNKNOWN, Arguments()), instance, read.label, base)
+                if type(target.callee) is Function and is_property(target.callee.body)
+            ]
+    return found
+
+
+def decorations(function: Body) -> list[Value]:
+    """Return the calls of a definition's decorators, innermost first."""
+    definition = function.definition
+    frame, index, found = definition.frame, definition.index + 1, []
+    while index < len(frame.terms) and frame.value(index).is_decoration:
+        found.append(frame.value(index))
+        index += 1
+    return found
+
+
+@remembered
+def decorator_names(function: Body) -> list[str]:
+    """Return the last name that each decorator is spelt with."""
+    names = []
+    for call in decorations(function):
+        decorator = call.operand(0)
+        while decorator.tag == Tag.CALL and not decorator.is_decoration:
+            decorator = decorator.operand(0)
+        while decorator.tag == Tag.CALL:
+            decorator = decorator.operand(1)
+        if decorator.tag == Tag.FUNCTION:
+            names.append(function.file.body(decorator.label).name)
+        else:
+            names.append(decorator.name or "")
+    return names
+
+
+def is_property(function: Body) -> bool:
+    return any("property" in name for name in decorator_names(function))
+
+
+def enter(call: Value, target: Target, *, for_result: bool = False) -> Frame | None:
+    """Return the frame that the call opens in one of the project's functions."""
+    callee = target.callee
+    if type(callee) is not Function:
+        return None
+    if not for_result:
+        return _frame(call, target, 0)
+    outer = call.frame.contexts
+    contexts = (outer * _calls_behind_result(call.body) if outer else 1) * _fan_out(call) ** 2
+    frame = call.frame
+    while frame.contexts and frame.entry and contexts <= CONTEXTS:
+        if frame.body is callee.body:  # A wrapper of several functions is not yet recursive.
+            is_same = (callee.closure, target.instance) == (frame.closure, frame.entry.instance)
+            contexts *= CONTEXTS + 1 if is_same else 2
+        frame = frame.entry.call.frame
+    return _frame(call, target, contexts) if contexts <= CONTEXTS else blind_frame(callee.body)
+
+
+def _fan_out(call: Value) -> int:
+    callees = call.operand(0).origins if call.tag == Tag.CALL else ()
+    if len(callees) == 1 or len(callees) > MANY_TARGETS:
+        return len(callees)
+    return max(sum(type(callee) in (Function, Bound, Instance) for callee in callees), 1)
+
+
+@remembered
+def _calls_behind_result(function: Body) -> int:
+    """Count the calls of the project's code that a result is computed from, as at least one.
+
+    Results that branch at every level take exponential time. The product of these counts bounds
+    that time, and unlike a count of the frames so far, does not depend on what was asked before.
+    """
+    terms, frame = function.code.terms, function.frame
+    ends = [*function.by_tag.get(Tag.RETURN, ()), *function.by_tag.get(Tag.YIELD, ())]
+    behind = reachable(ends, lambda index: terms[index][1])
+    calls = [frame.value(index) for index in behind if terms[index][0] == Tag.CALL]
+    return sum(may_enter(call) and not is_library(call.operand(0).root) for call in calls) or 1
+
+
+@remembered
+def _frame(call: Value, target: Target, contexts: int) -> Frame:
+    callee, arguments, receiver, instance, compiled, mapped = target
+    assert type(callee) is Function
+    entry = Entry(call, arguments, callee.closure, receiver, instance, compiled, mapped)
+    return Frame(callee.body, entry, contexts)
+
+
+@remembered
+def blind_frame(function: Body) -> Frame:
+    """Return the view in which the parameters may be anything."""
+    return Frame(function, None, CONTEXTS + 1)
+
+
+def manner(call: Value) -> Hashable:
+    """Return a key that is equal for calls with the same arguments in the same branch."""
+    place = call.body.innermost_regions[call.index]
+    return call.body, place, call.operand(0).root.index, call.label, *call.inputs[1:]
+
+
+def entered(call: Value, *, for_result: bool = False) -> list[Frame]:
+    if not may_enter(call):
+        return []
+    frames = [enter(call, target, for_result=for_result) for target in running(call)]
+    return [frame for frame in frames if frame]
+
+
+def has_many_targets(call: Value) -> bool:
+    return len(running(call)) > MANY_TARGETS
+
+
+def entered_into(call: Value, function: Body) -> list[Frame]:
+    """Return the frames that a call opens in one function."""
+    targets = targets_into(call, function) if may_enter(call) else []
+    return [_frame(call, target, 0) for target in targets]
+
+
+def passed(parameter: Value, arguments: Arguments, bound: bool) -> Value | None:
+    """Return the argument that a call gives for a named parameter."""
+    position = parameter.index - bound
+    by_position = position >= 0 and parameter.index < parameter.body.code.positional
+    return arguments.get(position if by_position else None, parameter.label)
+
+
+def surplus(parameter: Value, arguments: Arguments, bound: bool) -> Arguments:
+    """Return the arguments that `*args` or `**kwargs` collects."""
+    code = parameter.body.code
+    if parameter.index == code.star:
+        return Arguments(
+            arguments.positional[max(code.positional - bound, 0) :], (), arguments.spread
+        )
+    named = {term[2] for term in code.terms[: code.parameters]}
+    others = tuple(pair for pair in arguments.keywords if pair[0] not in named)
+    return Arguments((), others, arguments.spread)
+
+
+def is_variadic(parameter: Value) -> bool:
+    return parameter.index in (parameter.body.code.star, parameter.body.code.double_star)
+
+
+def default(parameter: Value) -> Value | None:
+    closure = parameter.frame.closure
+    assert closure is not None
+    definition = closure.value(parameter.body.definition.index)
+    if parameter.index in definition.extra:
+        return definition.operand(definition.extra.index(parameter.index))
+    return None
+
+
+def argument_for(parameter: Value) -> Value | None:
+    """Return what a parameter is in an entered frame: the receiver, an argument or the default."""
+    entry = parameter.frame.entry
+    if entry is None or is_variadic(parameter):
+        return None
+    bound = entry.receiver is not None
+    if bound and parameter.index == 0:
+        return entry.receiver
+    argument = passed(parameter, entry.arguments, bound)
+    if argument or not entry.arguments.spread:
+        return argument or default(parameter)
+    # What a library passes to a callback is data, so a flag keeps its default.
+    flag = default(parameter) if entry.call in entry.arguments.spread else None
+    return flag if flag and flag.tag == Tag.CONST and type(flag.label) is bool else None

@@ -1,0 +1,167 @@
+"""Inheritance, and what the project stores on its own objects."""
+
+from typing import NamedTuple
+
+from tensortune.checker.frameworks.tensorflow.tf_api import OWNER_BASES
+from tensortune.checker.frameworks.torch.torch_api import MODULE_BASES
+from tensortune.checker.frontend.ir import HEIR, OTHER_STORE, OWN_STORE, Scope, Tag
+from tensortune.checker.semantic.import_closure import sharing_objects
+from tensortune.checker.semantic.points_to.objects import Class, External, Instance
+from tensortune.checker.semantic.program import Body, File, Group, Value
+from tensortune.checker.semantic.query.memo import remembered, solved
+from tensortune.checker.semantic.stdlib import LIBRARY_METHODS
+from tensortune.checker.semantic.walks import reachable
+
+
+class Lineage(NamedTuple):
+    classes: tuple[Body, ...]
+    """The class and its ancestors in the project, in the order of lookup."""
+    outside: tuple[str, ...]
+    """The bases from libraries."""
+
+
+@solved(Lineage((), ()))
+def lineage(cls: Body) -> Lineage:
+    classes: list[Body] = []
+    outside: list[str] = []
+    for base in cls.definition.operands:
+        named = base.operand(0) if base.tag == Tag.ITEM else base
+        for origin in named.origins:
+            if type(origin) is Class:
+                inherited = lineage(origin.body)
+                classes += inherited.classes
+                outside += inherited.outside
+            elif type(origin) is External:
+                outside.append(origin.name)
+    last_mentions = reversed(dict.fromkeys(reversed(classes)))
+    ancestors = [ancestor for ancestor in last_mentions if ancestor is not cls]
+    return Lineage((cls, *ancestors), tuple(dict.fromkeys(outside)))
+
+
+def may_be_same_object(one: Value, other: Value) -> bool:
+    """Whether two values are not shown to be objects of unrelated classes."""
+    return any(
+        type(a) is not Instance
+        or type(b) is not Instance
+        or a.cls in lineage(b.cls).classes
+        or b.cls in lineage(a.cls).classes
+        for a in one.origins
+        for b in other.origins
+    )
+
+
+def owns_variables(cls: Body) -> bool:
+    return any(name.rpartition(".")[2] in OWNER_BASES for name in lineage(cls).outside)
+
+
+def is_torch_class(cls: Body) -> bool:
+    bases = lineage(cls).outside
+    return any(name.endswith(MODULE_BASES) and not name.startswith("flax") for name in bases)
+
+
+@remembered
+def definers(group: Group, name: str) -> dict[Body, list[Body]]:
+    """Return, for each class with such an attribute, the class body and methods that set it."""
+    found: dict[Body, list[Body]] = {}
+    for body in group.mentioning(OWN_STORE + name):
+        if cls := (body if body.scope == Scope.CLASS else body.owner):
+            found.setdefault(cls, []).append(body)
+    return found
+
+
+@remembered
+def _heirs_by_name(cls: Body) -> list[Body]:
+    """Return the classes whose bases are spelt like this class or its heirs. It decodes nothing."""
+    return list(reachable([cls], lambda base: cls.file.group.mentioning(HEIR + base.name)))[1:]
+
+
+def heirs(cls: Body) -> list[Body]:
+    return _confirmed(cls, _heirs_by_name(cls))
+
+
+@solved([])
+def family_of(cls: Body) -> list[Body]:
+    """Return the classes whose `self` may be an object of this class, or of an heir."""
+    related = (ancestor for each in (cls, *heirs(cls)) for ancestor in lineage(each).classes)
+    return list(dict.fromkeys(related))
+
+
+def _overriders(cls: Body, name: str) -> list[Body]:
+    """Return the subclasses that define the name."""
+    named = _heirs_by_name(cls)
+    setters = definers(cls.file.group, name) if named else {}
+    return _confirmed(cls, [heir for heir in named if heir in setters])
+
+
+def _confirmed(cls: Body, named: list[Body]) -> list[Body]:
+    return [heir for heir in named if cls in lineage(heir).classes]
+
+
+def class_members(cls: Body, name: str, *, exact: bool = True, skip: int = 0) -> list[Value]:
+    """Return what the first class in the lineage binds to the name, and what overrides it."""
+    found: list[Value] = []
+    for ancestor in lineage(cls).classes[skip:]:
+        if ancestor.number in ancestor.file.summary.mentions.get(OWN_STORE + name, ()):
+            found = ancestor.frame.bound_to(name)
+            break
+    if not exact:
+        others = [value for heir in _overriders(cls, name) for value in heir.frame.bound_to(name)]
+        return [value for value in found if not (others and _is_stub(value))] + others
+    return found
+
+
+def _is_stub(member: Value) -> bool:
+    """Whether a method only passes or raises, and so is there to be overridden."""
+    method = member.defined_function
+    return method is not None and len(method.code.terms) == method.code.parameters
+
+
+def instance_stores(instance: Instance, name: str) -> list[Value]:
+    """Return the assignments to an attribute of such an object."""
+    group = instance.cls.file.group
+    setters = definers(group, name)
+    family = [*lineage(instance.cls).classes]
+    if setters and not instance.exact:
+        family += _overriders(instance.cls, name)
+    stores = [
+        store
+        for cls in family
+        for method in setters.get(cls, ())
+        for store in method.frame.named(name, Tag.STORE_ATTR)
+        if store.inputs[0] == 0
+    ]
+    for file in sharing_objects(instance.cls.file, _files_storing(group, name)):
+        outside = _outside_stores(file, name)
+        stores += [store for cls in family for store in outside.get(cls, ())] if outside else ()
+    return stores
+
+
+@remembered
+def _files_storing(group: Group, name: str) -> list[File]:
+    files = (*group.files_mentioning(OTHER_STORE + name), *group.files_mentioning(OWN_STORE + name))
+    return [file for file in dict.fromkeys(files) if _outside_setters(file, name)]
+
+
+def _outside_setters(file: File, name: str) -> list[Body]:
+    """Return the bodies that store an attribute other than through `self`."""
+    own = [body for body in file.mentioning(OWN_STORE + name) if body.scope != Scope.CLASS]
+    return [*file.mentioning(OTHER_STORE + name), *(body for body in own if not body.owner)]
+
+
+@solved({})
+def _outside_stores(file: File, name: str) -> dict[Body, list[Value]]:
+    """Return those stores by the class of the object."""
+    found: dict[Body, list[Value]] = {}
+    for body in _outside_setters(file, name):
+        for store in body.frame.named(name, Tag.STORE_ATTR):
+            for cls in {o.cls: None for o in store.operand(0).origins if type(o) is Instance}:
+                found.setdefault(cls, []).append(store)
+    return found
+
+
+def only_class_with(group: Group, name: str) -> Body | None:
+    """Return the one class that has an attribute which no library type has."""
+    if name in LIBRARY_METHODS or name.startswith("__"):
+        return None
+    classes = definers(group, name)
+    return next(iter(classes)) if len(classes) == 1 else None

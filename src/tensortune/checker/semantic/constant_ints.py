@@ -1,0 +1,139 @@
+"""Small whole numbers that the code fixes: sizes, and how many items an iterable has."""
+
+import operator
+from collections.abc import Callable
+
+from tensortune.checker.frameworks.tensorflow.tf_api import KEEP_COUNT
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.semantic.containers import DICT_ITEMS, DICT_VIEWS, mutations
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.points_to.objects import Made, present
+from tensortune.checker.semantic.program import Origin, Value
+from tensortune.checker.semantic.query.limits import MAX_INTEGERS
+from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.stdlib import SAME_ELEMENTS
+
+FEW = 5
+"""Counts below this are not worth a finding."""
+INTEGER_BITS = 64
+"""A wider integer is no size."""
+FOLDS: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "//": lambda left, right: left // (right or 1),
+}
+
+
+def integers(value: Value | None) -> list[int] | None:
+    """Return every value that an integer can have, if the code fixes them."""
+    return _integers(value) if value else None
+
+
+@solved(None)
+def _integers(value: Value) -> list[int] | None:
+    found: list[int] = []
+    for origin in present(value):
+        if type(origin) is not Made or origin.kind is not Kind.INT or not origin.site:
+            return None
+        site, folded = origin.site, None
+        if site.tag == Tag.CONST:
+            folded = [site.label]
+        elif origin.maker == "builtins.len" and len(site.inputs) == 2:
+            size = most_items(site.operand(1))
+            folded = None if size is None else [size]
+        elif site.tag == Tag.OP and site.label in FOLDS and len(site.inputs) == 2:
+            left = integers(site.operand(0))
+            right = left and integers(site.operand(1))
+            folded = left and right and [FOLDS[site.label](a, b) for a in left for b in right]
+        elif site.is_op("**") and all(part.tag == Tag.CONST for part in site.operands):
+            base, power = (part.label for part in site.operands)
+            folded = [base**power] if 0 <= power <= INTEGER_BITS else None
+        if not folded or max(map(abs, folded)).bit_length() > INTEGER_BITS:
+            return None
+        found += folded
+    found = sorted(set(found))
+    MAX_INTEGERS.check(len(found))
+    return found or None
+
+
+def largest(value: Value | None) -> int | None:
+    found = integers(value)
+    return max(found) if found and min(found) >= 0 else None
+
+
+@solved(None)
+def most_items(iterable: Value) -> int | None:
+    """Return an upper bound on the number of items, if the code shows one."""
+    if iterable.method == "take":
+        return largest(iterable.arguments.get(0, "count"))
+    if iterable.tag == Tag.ITEM and iterable.operand(1).is_op("slice"):
+        bound = largest(iterable.operand(1).operand(1))
+        if bound is not None:
+            return bound
+    most = 0
+    for origin in present(iterable):
+        size = items_made(origin)
+        if size is None:
+            return None
+        most = max(most, size)
+    return most if iterable.origins else None
+
+
+def items_made(origin: Origin) -> int | None:
+    if type(origin) is not Made or origin.site is None:
+        return None
+    site, maker = origin.site, origin.maker or ""
+    if site.tag == Tag.CONST:
+        return len(site.label) if isinstance(site.label, str) else None
+    if maker.endswith(".range"):
+        return range_length(site)
+    if origin.kind is not Kind.DATASET and mutations(site):
+        return None
+    if site.tag == Tag.DISPLAY and not any(part.is_op("star") for part in site.operands):
+        return len(site.inputs) // (2 if site.label == "dict" else 1)
+    if site.tag == Tag.ITEM and site.operand(1).is_op("slice"):
+        return most_items(site.operand(0))
+    if site.tag == Tag.GATHER:
+        regions = site.body.code.regions
+        nested = site.extra + 1 < len(regions) and regions[site.extra + 1].parent == site.extra
+        return None if nested else most_items(site.frame.value(regions[site.extra].control))
+    if site.tag != Tag.CALL:
+        return None
+    if maker in DICT_VIEWS or maker in DICT_ITEMS:
+        return most_items(site.receiver) if site.method else None
+    if maker == "take":
+        return largest(site.arguments.get(0, "count"))
+    if origin.kind is Kind.DATASET and maker in KEEP_COUNT and site.method:
+        return most_items(site.receiver)
+    sources = site.arguments.positional
+    if maker == "itertools.islice" and len(sources) == 2:
+        return largest(sources[1])
+    if maker in ("numpy.random.choice", "random.sample"):
+        return largest(site.arguments.get(1, "size", "k"))
+    if maker == "builtins.zip":
+        sizes = [size for source in sources if (size := most_items(source)) is not None]
+        return min(sizes, default=None)
+    if sources and maker != "itertools.cycle" and maker in SAME_ELEMENTS | {"builtins.enumerate"}:
+        return most_items(sources[0])
+    return None
+
+
+def range_length(call: Value) -> int | None:
+    if call.tag != Tag.CALL or call.arguments.spread or not call.arguments.positional:
+        return None
+    bounds = []
+    for bound in call.arguments.positional[:3]:
+        values = integers(bound)
+        if values is None:
+            return None
+        bounds.append(values)
+    if len(bounds) == 1:
+        bounds.insert(0, [0])
+    starts, stops, steps = (*bounds, [1])[:3]
+    return max(
+        max(-((start - stop) // (step or 1)), 0)
+        for start in (min(starts), max(starts))
+        for stop in (min(stops), max(stops))
+        for step in steps
+    )

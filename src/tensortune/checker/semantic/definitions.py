@@ -1,0 +1,80 @@
+"""The expressions that a value is, behind names, branches, parameters and returns.
+
+Origins say what kind of thing a value is. This says how it is written, also where that is unknown.
+"""
+
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.semantic.calls import (
+    argument_for,
+    entered,
+    is_variadic,
+    passed,
+    targets_into,
+)
+from tensortune.checker.semantic.names import assigned, home
+from tensortune.checker.semantic.path_conditions import is_skipped
+from tensortune.checker.semantic.program import Value
+from tensortune.checker.semantic.query.limits import MAX_DEFINITIONS
+from tensortune.checker.semantic.query.memo import remembered
+
+
+def definitions(value: Value) -> list[Value]:
+    return [term for term, is_last in _walk(value).items() if is_last]
+
+
+def way_back(value: Value) -> list[Value]:
+    """Return the definitions with every term on the way to them."""
+    return list(_walk(value))
+
+
+def _walk(value: Value) -> dict[Value, bool]:
+    found: dict[Value, bool] = {}
+    pending = [value]
+    for term in pending:
+        if term not in found:
+            MAX_DEFINITIONS.check(len(found) + 1)
+            earlier = _earlier(term)
+            found[term] = not earlier
+            pending += earlier
+    return found
+
+
+def _earlier(value: Value) -> list[Value]:
+    tag = value.tag
+    if tag in (Tag.JOIN, Tag.CARRIED, Tag.ANNOTATED):
+        return value.operands
+    if tag in (Tag.ATTR, Tag.ITEM):
+        return value.operands[1 if tag == Tag.ATTR else 2 :]
+    if tag == Tag.FREE:
+        return assigned(home(value.frame, value.label), value.label)
+    if tag == Tag.PARAM:
+        return _arguments(value)
+    if tag == Tag.CALL:
+        return results(value)
+    if tag == Tag.UNPACK and value.label is not None:
+        whole = value.operand(0)
+        rows = [row for row in results(whole) or [whole] if row.tag == Tag.DISPLAY]
+        fitting = [row for row in rows if -len(row.inputs) <= value.label < len(row.inputs)]
+        return [row.operand(value.label) for row in fitting]
+    return []
+
+
+@remembered
+def results(call: Value) -> list[Value]:
+    """Return what the project's functions return to a call."""
+    frames = entered(call, for_result=True) if call.tag == Tag.CALL else []
+    returns = [result for frame in frames for result in frame.tagged(Tag.RETURN)]
+    return [result.operand(0) for result in returns if not is_skipped(result)]
+
+
+@remembered
+def _arguments(parameter: Value) -> list[Value]:
+    function = parameter.body
+    if parameter.frame.entry or is_variadic(parameter):
+        return list(filter(None, [argument_for(parameter)]))
+    given = (
+        passed(parameter, target.arguments, target.receiver is not None)
+        for call in function.callers or ()
+        for target in targets_into(call, function)
+    )
+    return list(filter(None, given))

@@ -1,0 +1,152 @@
+"""The expressions that a list holds. Unlike origins, they do not need a known kind."""
+
+from collections.abc import Iterator
+
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.semantic.calls import entered
+from tensortune.checker.semantic.classes import instance_stores
+from tensortune.checker.semantic.containers import mutations
+from tensortune.checker.semantic.definitions import definitions
+from tensortune.checker.semantic.kinds import CONTAINERS
+from tensortune.checker.semantic.names import is_library, library_names
+from tensortune.checker.semantic.points_to.objects import Instance, made
+from tensortune.checker.semantic.program import Value
+from tensortune.checker.semantic.query.limits import MAX_DEFINITIONS
+from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.stdlib import ADDING_METHODS, SAME_ELEMENTS, words
+
+PICKS = (Tag.ITEM, Tag.UNPACK, Tag.ELEMENT)
+SOME_ELEMENTS = SAME_ELEMENTS | words("random.sample random.choices collections.deque")
+
+
+@solved(())
+def expressions(value: Value) -> tuple[Value, ...]:
+    """Return the definitions, also through an object's attributes and a container's items."""
+    found: list[Value] = []
+    for term in definitions(value):
+        found += [last for each in _behind(term) for last in expressions(each)] or [term]
+    return tuple(MAX_DEFINITIONS.checked(dict.fromkeys(found)))
+
+
+def _behind(term: Value) -> list[Value]:
+    if term.tag == Tag.ATTR:
+        owners = [origin for origin in term.operand(0).origins if type(origin) is Instance]
+        stored = [s.operand(1) for owner in owners for s in instance_stores(owner, term.label)]
+        return stored if owners or is_library(term) else _fields(term)
+    if term.tag not in PICKS or _is_slice(term):
+        return []
+    wholes = expressions(term.operand(0))
+    return [part for whole in wholes for part in _picked_by(term, whole)]
+
+
+def _fields(read: Value) -> list[Value]:
+    """Return what the named tuples that are read were given for that field."""
+    rows = [row for row in expressions(read.operand(0)) if row.tag == Tag.CALL]
+    given = [
+        row.arguments.get(names.index(read.label), read.label)
+        for row in rows
+        if read.label in (names := _field_names(row))
+    ]
+    return list(filter(None, given))
+
+
+def _field_names(row: Value) -> list[str]:
+    callee = row.operand(0)
+    for maker in definitions(callee) if callee.tag in (Tag.FREE, Tag.CALL) else ():
+        is_named = maker.tag == Tag.CALL and maker.operand(0).name == "namedtuple"
+        if is_named and (names := maker.arguments.get(1, "field_names")):
+            texts = [str(part.label) for part in names.operands or [names]]
+            return " ".join(texts).replace(",", " ").split()
+    return []
+
+
+def _picked_by(pick: Value, whole: Value) -> list[Value]:
+    if not _is_dict(whole):
+        return _picked(whole, _position(pick))
+    if pick.tag != Tag.ITEM:  # A loop takes the keys.
+        return []
+    is_computed = pick.operand(1).tag != Tag.CONST
+    return _values(whole) if is_computed else _picked(whole, _position(pick))
+
+
+def _is_dict(whole: Value) -> bool:
+    return whole.tag in (Tag.DISPLAY, Tag.GATHER) and whole.label == "dict"
+
+
+def _values(table: Value) -> list[Value]:
+    stored = [change.operand(2) for change in mutations(table) if change.tag == Tag.STORE_ITEM]
+    return stored or table.operands[1::2]
+
+
+def _is_slice(term: Value) -> bool:
+    return term.tag == Tag.ITEM and term.operand(1).is_op("slice")
+
+
+def _position(pick: Value) -> object:
+    if pick.tag == Tag.ITEM:
+        return pick.operand(1).label if pick.operand(1).tag == Tag.CONST else None
+    return pick.label if pick.tag == Tag.UNPACK else None
+
+
+def _picked(whole: Value, position: object) -> list[Value]:
+    parts = whole.operands
+    if whole.tag == Tag.DISPLAY and whole.label == "dict":
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        return [part for key, part in pairs if key.tag == Tag.CONST and key.label == position]
+    if whole.tag == Tag.DISPLAY and type(position) is int and parts and not mutations(whole):
+        is_plain = not any(part.is_op("star") for part in parts)
+        return [parts[position]] if is_plain and -len(parts) <= position < len(parts) else []
+    return list(_held(whole))
+
+
+@solved(())
+def items(container: Value) -> tuple[Value, ...]:
+    """Return what a list, tuple or iterator is made with, or is given later."""
+    found = dict.fromkeys(item for whole in expressions(container) for item in _held(whole))
+    return tuple(MAX_DEFINITIONS.checked(found))
+
+
+def _held(whole: Value) -> Iterator[Value]:
+    changes = mutations(whole) if made(whole, CONTAINERS) else []
+    replacements = [change.operand(2) for change in changes if change.tag == Tag.STORE_ITEM]
+    yield from replacements or _first_items(whole)
+    for change in changes:
+        if change.method in ADDING_METHODS and len(change.inputs) > 1:
+            yield change.operand(-1)
+        elif change.method == "extend" and len(change.inputs) > 1:
+            yield from items(change.operand(1))
+
+
+def _first_items(whole: Value) -> list[Value]:
+    if whole.tag in (Tag.DISPLAY, Tag.GATHER) and whole.label != "dict":
+        parts = whole.operands
+        return [i for p in parts for i in (items(p.operand(0)) if p.is_op("star") else [p])]
+    if whole.tag in (Tag.UNPACK, Tag.ITEM) and (rows := _transposed(whole.operand(0))):
+        tuples = [term for row in items(rows) for term in expressions(row)]
+        return [part for row in tuples for part in _picked(row, _position(whole))]
+    if whole.method == "values":
+        tables = filter(_is_dict, expressions(whole.receiver))
+        return [value for table in tables for value in _values(table)]
+    frames = entered(whole, for_result=True) if whole.tag == Tag.CALL else []
+    yielded = [each.operand(0) for frame in frames for each in frame.tagged(Tag.YIELD)]
+    return yielded or [item for source in sources(whole) for item in items(source)]
+
+
+def sources(whole: Value) -> list[Value]:
+    """Return the iterables whose items a slice, a sum or a copy has."""
+    if _is_slice(whole):
+        return whole.operands[:1]
+    if whole.is_op("+", "*"):
+        return whole.operands if made(whole, CONTAINERS) else []
+    is_copy = whole.tag == Tag.CALL and SOME_ELEMENTS.intersection(library_names(whole.operand(0)))
+    return whole.operands[1:2] if is_copy and whole.arguments.positional else []
+
+
+def _transposed(columns: Value) -> Value | None:
+    """Return the `rows` of `zip(*rows)`."""
+    if columns.tag != Tag.CALL or len(columns.inputs) != 2:
+        return None
+    if columns.operand(0).name in ("list", "tuple"):
+        return _transposed(columns.operand(1))
+    is_zip = columns.operand(0).name == "zip" and columns.operand(1).is_op("star")
+    return columns.operand(1).operand(0) if is_zip else None

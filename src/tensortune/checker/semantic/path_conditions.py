@@ -1,0 +1,145 @@
+"""The tests that a site runs under."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from tensortune.checker.frontend.ir import Block, Tag
+from tensortune.checker.semantic.calls import argument_for
+from tensortune.checker.semantic.constant_ints import FEW
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.names import assigned, home
+from tensortune.checker.semantic.points_to.objects import is_a
+from tensortune.checker.semantic.program import Frame, Value
+from tensortune.checker.semantic.query.limits import MAX_BLOCKS
+from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.walks import expression_of
+
+EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {
+    **dict.fromkeys(("==", "is"), operator.eq),
+    **dict.fromkeys(("!=", "is not"), operator.ne),
+}
+BRANCHES = (Block.THEN, Block.ELSE)
+DECIDABLE = (Tag.OP, Tag.CONST, Tag.FREE, Tag.PARAM)
+"""The tests that may turn out to be made of literals."""
+OBJECTS = (Tag.CALL, Tag.DISPLAY, Tag.GATHER, Tag.FUNCTION, Tag.ENTER)
+ENVIRONMENT_WORDS = ("version", "eager", "hasattr", "tf1", "tf2", "tf_1", "tf_2")
+
+
+class Guard(NamedTuple):
+    test: Value
+    holds: bool
+    """Whether the site runs when the test is true."""
+
+
+def guards(site: Value, first: int = 0) -> Iterator[Guard]:
+    """Yield the conditions of the branches around the site that start at `first` or later."""
+    # The arms of a long `elif` chain nest, and each would otherwise look at all those before it.
+    for _, region in MAX_BLOCKS.checked(site.regions()):
+        if region.first >= first and region.kind in BRANCHES:
+            yield from _conditions(site.frame.value(region.control), region.kind == Block.THEN)
+
+
+def _conditions(test: Value, holds: bool) -> Iterator[Guard]:
+    if test.is_op("not"):
+        yield from _conditions(test.operand(0), not holds)
+    elif test.is_op("and" if holds else "or"):
+        for part in test.operands:
+            yield from _conditions(part, holds)
+    else:
+        yield Guard(test, holds)
+
+
+def alternatives(guard: Guard) -> list[Guard]:
+    """Split a condition of which one part is enough."""
+    if guard.test.is_op("or" if guard.holds else "and"):
+        return [g for part in guard.test.operands for g in _conditions(part, guard.holds)]
+    return [guard]
+
+
+def equated(guard: Guard) -> list[Value]:
+    """Return what a guard requires to be one of a few values. A remainder comes round again."""
+    test, holds = guard
+    sides = test.operands if test.is_op("==" if holds else "!=") else []
+    if not holds and test.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.CARRIED) and is_a(test, (Kind.INT,)):
+        return [test]
+    if test.is_op("in" if holds else "not in"):
+        listed = test.operand(1)
+        sides = test.operands[:1] if listed.tag == Tag.DISPLAY and len(listed.inputs) < FEW else []
+    periodic = any(
+        s.is_op("%") or (s.tag == Tag.CALL and s.operand(0).name == "mod") for s in sides
+    )
+    return [] if periodic else sides
+
+
+def _written(value: Value) -> Value:
+    """Return the expression behind a global, or behind a parameter of this very call."""
+    while value.tag in (Tag.FREE, Tag.PARAM):
+        if value.tag == Tag.FREE:
+            bound = assigned(home(value.frame, value.label), value.label)
+            source = bound[0] if len(bound) == 1 and bound[0].tag != Tag.FREE else None
+        else:
+            source = argument_for(value)
+        if source is None:
+            break
+        value = source
+    return value
+
+
+def never_holds(guard: Guard) -> bool:
+    """Whether literals decide the test against the site."""
+    test, holds = guard
+    if test.tag == Tag.OP and test.label in EQUALITIES:
+        left, right = _written(test.operand(0)), _written(test.operand(1))
+        if right.tag != Tag.CONST:
+            return False
+        is_given = right.label is None and test.operand(0).tag == Tag.PARAM and left.tag in OBJECTS
+        if left.tag == Tag.CONST or is_given:
+            return EQUALITIES[test.label](left if is_given else left.label, right.label) != holds
+        return False
+    known = _written(test)
+    return known.tag == Tag.CONST and bool(known.label) != holds
+
+
+def _is_impossible(conditions: Iterable[Guard]) -> bool:
+    return any(all(map(never_holds, alternatives(guard))) for guard in conditions)
+
+
+def is_ruled_out(test: Value, outcome: bool) -> bool:
+    return test.tag in DECIDABLE and _is_ruled_out(test, outcome)
+
+
+@remembered
+def _is_ruled_out(test: Value, outcome: bool) -> bool:
+    return _is_impossible(_conditions(test, outcome))
+
+
+def is_skipped(site: Value) -> bool:
+    """Whether literals rule out the site within its own frame."""
+    number = site.body.innermost_regions[site.index] if site.body.code.regions else -1
+    return number >= 0 and _is_block_skipped(site.frame, number)
+
+
+@remembered
+def _is_block_skipped(frame: Frame, number: int) -> bool:
+    block = frame.body.code.regions[number]
+    if block.kind in BRANCHES and is_ruled_out(
+        frame.value(block.control), block.kind == Block.THEN
+    ):
+        return True
+    return block.parent >= 0 and _is_block_skipped(frame, block.parent)
+
+
+def is_dead(site: Value) -> bool:
+    """Whether literals rule out the site, or one of the calls that led to its frame."""
+    entry = site.frame.entry
+    return is_skipped(site) or (entry is not None and _is_dead_call(entry.call))
+
+
+_is_dead_call = remembered(is_dead)
+
+
+def tests_environment(test: Value) -> bool:
+    """Whether a test asks which framework version or mode is in use."""
+    names = [(part.name or "").lower() for part in expression_of(test, lambda term: term.operands)]
+    return any(word in name for name in names for word in ENVIRONMENT_WORDS)

@@ -1,0 +1,1 @@
+"""Points-to analysis: the abstract objects that each value may be."""

@@ -1,0 +1,116 @@
+"""The kinds that literals, operators and annotations give."""
+
+from collections.abc import Iterable
+
+from tensortune.checker.frameworks.models.model_api import library_kind
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.semantic.kinds import GRAPH_VALUES, NUMBERS, Kind
+from tensortune.checker.semantic.names import dotted
+from tensortune.checker.semantic.points_to.objects import (
+    ANYTHING,
+    UNKNOWN,
+    Class,
+    External,
+    Instance,
+    Made,
+    distinct,
+    kind_of,
+    union,
+)
+from tensortune.checker.semantic.program import Origin, Origins, Value
+from tensortune.checker.semantic.stdlib import ANNOTATIONS, SEQUENCE_ANNOTATIONS
+
+LITERALS = {type(None): Kind.NONE, bool: Kind.BOOL, int: Kind.INT, float: Kind.FLOAT, str: Kind.STR}
+COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+TESTS = frozenset({"not", "is", "is not", "in", "not in"})
+ANNOTATED_ELEMENTS = "annotation:"
+"""Prefixes the maker of a container whose elements an annotation names."""
+
+
+def literal(value: Value) -> Origins:
+    return (Made(LITERALS[type(value.label)], value),)
+
+
+def operation(value: Value) -> Origins:
+    symbol = value.label
+    if symbol in TESTS:
+        return (Made(Kind.BOOL, value),)
+    if symbol == "format":
+        return (Made(Kind.STR, value),)
+    if symbol in ("and", "or"):
+        return union(value.operands)
+    if symbol in ("slice", "star", "..."):
+        return ANYTHING
+    return arithmetic(value, symbol, map(_of_operand, value.operands))
+
+
+def _of_operand(operand: Value) -> Origins:
+    """A parameter that nothing else describes is an int if a `range` counts up to it."""
+    origins = operand.origins
+    if operand.tag == Tag.PARAM and origins == ANYTHING:
+        callees = (r.operand(0) for r in operand.readers if r.tag == Tag.CALL)
+        if any(callee.tag == Tag.FREE and callee.label == "range" for callee in callees):
+            return (Made(Kind.INT, operand),)
+    return origins
+
+
+def arithmetic(site: Value, symbol: str, operands: Iterable[Origins]) -> Origins:
+    """Arithmetic is Python only if every operand is."""
+    kinds: list[Kind | None] | None = None
+    for origins in operands:
+        right: list[Kind | None]
+        right = [kind for kind in dict.fromkeys(map(kind_of, origins)) if kind is not Kind.NONE]
+        if kinds is None:
+            kinds = right
+        else:
+            kinds = list(dict.fromkeys(_combine(symbol, a, b) for a in kinds for b in right))
+        if kinds == [Kind.TORCH]:
+            break
+        if len(kinds) == 1 and kinds[0] in GRAPH_VALUES - {Kind.TENSORS}:
+            return (Made(Kind.TENSOR, site),)
+    maker = symbol if site.tag == Tag.CALL else None
+    return tuple(Made(kind, site, maker) if kind else UNKNOWN for kind in kinds or ())
+
+
+def _combine(symbol: str, left: Kind | None, right: Kind | None) -> Kind | None:
+    if left is Kind.STR and symbol in ("%", "+", "*") and right is not Kind.TENSOR:
+        return Kind.STR if symbol == "%" or right is not None else None
+    if left in (Kind.LIST, Kind.TUPLE) and symbol in ("+", "*") and right is not Kind.TENSOR:
+        return Kind.ARRAY if right is Kind.ARRAY else left
+    if Kind.TORCH in (left, right):
+        return Kind.TORCH
+    if Kind.TENSORS in (left, right) and symbol in ("+", "*"):
+        return Kind.TENSORS
+    if left in GRAPH_VALUES or right in GRAPH_VALUES:
+        return Kind.TENSOR
+    if left in NUMBERS and right in NUMBERS:
+        if symbol in COMPARISONS:
+            return Kind.BOOL
+        if symbol == "/" or Kind.FLOAT in (left, right):
+            return Kind.FLOAT
+        return Kind.SCALAR if Kind.SCALAR in (left, right) else Kind.INT
+    if {left, right} <= NUMBERS | {Kind.ARRAY}:
+        return Kind.ARRAY
+    return Kind.BOOL if symbol in COMPARISONS and Kind.STR in (left, right) else None
+
+
+def declared(site: Value, annotation: str) -> Origins:
+    """Return what an annotation in the site's body says; nothing if it names no known type."""
+    name, _, element = annotation.partition("[")
+    if name.rpartition(".")[2] in SEQUENCE_ANNOTATIONS:
+        return (Made(Kind.LIST, site, ANNOTATED_ELEMENTS + element[:-1]),) if element else ()
+    found: list[Origin] = []
+    for origin in dotted(site.frame, name):
+        if type(origin) is Class:
+            found.append(Instance(origin.body, False))
+        elif type(origin) is External:
+            kind = ANNOTATIONS.get(origin.name) or library_kind(origin.name)
+            found += [Made(kind, site)] if kind else []
+    return distinct(found)
+
+
+def refined(origins: Origins, site: Value, annotation: str | None) -> Origins:
+    """Let an annotation stand in for what flow does not show."""
+    if annotation and UNKNOWN in origins and (named := declared(site, annotation)):
+        return distinct([*(origin for origin in origins if origin != UNKNOWN), *named])
+    return origins

@@ -1,0 +1,1 @@
+"""Memoization, fixpoints and limits for the queries of the analysis."""

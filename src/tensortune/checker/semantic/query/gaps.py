@@ -1,0 +1,16 @@
+"""The one way to go on after a search was cut short: by noting where, for the report."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tensortune.checker.semantic.program import Body
+from tensortune.checker.semantic.query.limits import CutShortError
+
+
+@contextmanager
+def noting_cut(body: Body, line: int) -> Iterator[None]:
+    """Leave a block whose search is cut short. Nothing after it may rest on what it would find."""
+    try:
+        yield
+    except CutShortError as cut:
+        body.program.gaps.setdefault((body.file.path, max(line, 1)), cut.limit)

@@ -1,0 +1,163 @@
+"""All that some code runs, through the project's own functions."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+
+from tensortune.checker.frameworks.tensorflow.tf_api import MAPPING_LOOPS
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.semantic.calls import (
+    CONTEXTS,
+    DRIVERS,
+    Target,
+    blind_frame,
+    callback_targets,
+    enter,
+    entered,
+    has_many_targets,
+    manner,
+    may_enter,
+    running,
+)
+from tensortune.checker.semantic.names import is_library
+from tensortune.checker.semantic.points_to.objects import Function
+from tensortune.checker.semantic.program import Arguments, Body, File, Frame, Group, Value, between
+from tensortune.checker.semantic.query.limits import MAX_FRAMES, MAX_FUNCTIONS
+from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.walks import reachable
+
+
+@remembered
+def _property_names(group: Group) -> set[str]:
+    """Return the names of the properties that call something."""
+    return {name for file in group.files for name in file.summary.properties}
+
+
+@remembered
+def _actions(body: Body) -> list[int]:
+    """Return the calls and property reads that may run the project's own code."""
+    terms, properties = body.code.terms, _property_names(body.file.group)
+    reads = [i for i in body.by_tag.get(Tag.ATTR, ()) if terms[i][2] in properties]
+    defined = body.file.group.defined
+    named = [i for i, name in body.call_names if name is None or name in defined or name in DRIVERS]
+    return sorted([*(i for i in named if not _stays_in_library(body.frame.value(i))), *reads])
+
+
+def _stays_in_library(call: Value) -> bool:
+    root = call.operand(0).root
+    return (call.method or root.name) not in ("map", *MAPPING_LOOPS) and is_library(root)
+
+
+def actions(frame: Frame, first: int = 0, end: int | None = None) -> list[Value]:
+    end = len(frame.terms) if end is None else end
+    return list(map(frame.value, between(_actions(frame.body), first, end)))
+
+
+@remembered
+def _callees(body: Body) -> list[Body]:
+    return _run_by(actions(body.frame))
+
+
+def _run_by(calls: Iterable[Value]) -> list[Body]:
+    """Leave out compiled functions: their Python code runs only while they are traced."""
+    targets = (target for call in calls if may_enter(call) for target in running(call))
+    callees = (target.callee for target in targets if not target.compiled)
+    return list({callee.body: None for callee in callees if type(callee) is Function})
+
+
+def bodies_below(starts: Iterable[Value]) -> dict[Body, None]:
+    """Return the functions that the calls may run. All callers share the work of finding them."""
+    return dict.fromkeys(MAX_FUNCTIONS.checked(reachable(_run_by(starts), _callees)))
+
+
+def bodies_within(files: set[File], starts: Iterable[Value]) -> set[Body]:
+    """Return the functions that the calls may run, without going on from those in other files."""
+    found = reachable(_run_by(starts), lambda body: _callees(body) if body.file in files else ())
+    return set(MAX_FUNCTIONS.checked(found))
+
+
+def frames_below(starts: Iterable[Value], follow: Callable[[Frame], bool]) -> list[Frame]:
+    """Return the frames that the calls open, and that those open in turn, nearest first.
+
+    Each call in the source opens a function once, as seen along the shortest chain.
+    """
+    return _walk(starts, entered, follow)
+
+
+def frames_shown_below(
+    starts: Iterable[Value], follow: Callable[[Frame], bool]
+) -> tuple[list[Frame], list[Value]]:
+    """Return the frames as far as the calls with many targets, and those calls."""
+    undecided = []
+
+    def opened(call: Value) -> list[Frame]:
+        if has_many_targets(call):
+            undecided.append(call)
+            return []
+        return entered(call)
+
+    return _walk(starts, opened, follow), undecided
+
+
+def _walk(
+    starts: Iterable[Value], opened: Callable[[Value], list[Frame]], follow: Callable[[Frame], bool]
+) -> list[Frame]:
+    frames: dict[Hashable, Frame] = {}
+    pending = list(starts)
+    for call in pending:
+        for frame in opened(call):
+            if (visit := (frame.body, manner(call))) not in frames and follow(frame):
+                frames[visit] = frame
+                MAX_FRAMES.check(len(frames))
+                pending += actions(frame)
+    return list(frames.values())
+
+
+@remembered
+def _handed_on(body: Body) -> list[int]:
+    """Return the outer names and methods that are passed as arguments, as to `tf.cond`."""
+    terms, defined = body.code.terms, body.file.group.defined
+    given = [index for call, _ in body.call_names for index in terms[call][1][1:]]
+    return [
+        index
+        for index in dict.fromkeys(given)
+        if terms[index][0] == Tag.FREE
+        or (terms[index][0] == Tag.ATTR and terms[index][2] in defined)
+    ]
+
+
+def traced_frames(first: Frame) -> Iterator[Frame]:
+    """Yield the frames that tracing a function may open, with those of its inner functions."""
+    frames, seen = [first], {first.body}
+    for frame in MAX_FUNCTIONS.checked(frames):
+        yield frame
+        for body, call in _opened_by_tracing(frame).items():
+            if body not in seen and (opened := enter(*call)):
+                seen.add(body)
+                frames.append(opened)
+
+
+def traced_views(first: Frame) -> Iterator[Frame]:
+    """Yield as `traced_frames`, but far down a wide tree of calls the views that all share."""
+    pending, seen = [(first, 1)], {first.body}
+    for frame, contexts in MAX_FUNCTIONS.checked(pending):
+        yield frame
+        below = _opened_by_tracing(frame)
+        contexts *= len(below)
+        for body, call in below.items():
+            if body not in seen:
+                seen.add(body)
+                opened = enter(*call) if contexts <= CONTEXTS else None
+                pending.append((opened or blind_frame(body), contexts))
+
+
+@remembered
+def _opened_by_tracing(frame: Frame) -> dict[Body, tuple[Value, Target]]:
+    """Return the first call that runs each function."""
+    below = [(call, target) for call in actions(frame) for target in running(call)]
+    for function in [*frame.tagged(Tag.FUNCTION), *map(frame.value, _handed_on(frame.body))]:
+        called = callback_targets(function, Arguments(spread=(function,)))
+        below += [(function, target) for target in called]
+    found: dict[Body, tuple[Value, Target]] = {}
+    for call, target in below:
+        if type(target.callee) is Function:
+            found.setdefault(target.callee.body, (call, target))
+    return found

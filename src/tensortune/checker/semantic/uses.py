@@ -1,0 +1,299 @@
+"""Where a value goes: through names, attributes, containers, arguments and returns."""
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import NamedTuple
+
+from tensortune.checker.frontend.ir import Scope, Tag
+from tensortune.checker.semantic.calls import (
+    argument_for,
+    blind_frame,
+    entered,
+    is_property,
+    is_variadic,
+    passed,
+    running,
+)
+from tensortune.checker.semantic.containers import aliases, passes_on
+from tensortune.checker.semantic.kinds import ITERABLES
+from tensortune.checker.semantic.names import home, library_names, may_be_import
+from tensortune.checker.semantic.points_to.objects import (
+    UNKNOWN,
+    Compiled,
+    Function,
+    Instance,
+    Made,
+    Partial,
+    identity,
+)
+from tensortune.checker.semantic.program import Body, Value
+from tensortune.checker.semantic.query.limits import MAX_HOLDERS, MAX_NESTING
+from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.reads import Reads, attribute_reads, global_reads
+from tensortune.checker.semantic.stdlib import ADDING_METHODS, SAME_ELEMENTS
+
+ANY_KEY = None
+INSPECTING = (
+    "inspect.",
+    "typing.get_",
+    *(f"builtins.{name}" for name in "isinstance issubclass hasattr getattr print type".split()),
+)
+
+
+class Use(NamedTuple):
+    """A term that does something with a value, other than passing it on."""
+
+    reader: Value
+    value: Value
+    """The operand that holds it there."""
+    ordered: bool
+    """False if it went through an attribute or outer variable that is set more than once."""
+
+    @property
+    def is_call(self) -> bool:
+        return self.reader.tag == Tag.CALL and self.reader.inputs[0] == self.value.index
+
+
+class _Holder(NamedTuple):
+    value: Value
+    keys: tuple[object, ...] = ()
+    """Where in the value, a container, the one that we follow lies. The outermost key is last."""
+    ordered: bool = True
+    wrapper: Value | None = None
+    """The last decoration, partial or compiled function that was made of the one that we follow."""
+
+
+def uses(
+    start: Value,
+    *,
+    through_wrappers: bool = False,
+    is_closed: Callable[[Value], bool] | None = None,
+) -> list[Use]:
+    """Return the uses of a value. Wrappers are partials and compiled functions made of it."""
+    return _follow(start, through_wrappers, is_closed)[1]
+
+
+def holders(start: Value, is_closed: Callable[[Value], bool] | None = None) -> list[Value]:
+    """Return the terms that are a value, or contain it. A closed reader is passed over."""
+    return list(dict.fromkeys(holder.value for holder in _follow(start, False, is_closed)[0]))
+
+
+def _follow(
+    start: Value, through_wrappers: bool, is_closed: Callable[[Value], bool] | None
+) -> tuple[list[_Holder], list[Use]]:
+    found: list[Use] = []
+    pending = [_Holder(start)]
+    seen = set(pending)
+    for holder in pending:
+        MAX_NESTING.check(len(holder.keys))
+        for step in _steps(holder, start, through_wrappers, is_closed):
+            if type(step) is Use:
+                found.append(step)
+            elif type(step) is _Holder and step not in seen:
+                seen.add(step)
+                pending.append(step)
+                MAX_HOLDERS.check(len(pending))
+    return pending, found
+
+
+def _steps(
+    holder: _Holder, start: Value, through_wrappers: bool, is_closed: Callable[[Value], bool] | None
+) -> Iterator[_Holder | Use]:
+    value, keys, ordered, wrapper = holder
+    for name in value.body.names_of.get(value.index, ()):
+        for read in _reads_of_variable(holder, start, value.body, name):
+            yield _Holder(read, keys, ordered, wrapper)
+    for reader in value.live_readers:
+        if is_closed and is_closed(reader):
+            continue
+        onward = list(_onward(holder, start, reader, through_wrappers))
+        yield from onward
+        if not onward and (reader.tag == Tag.CALL or not keys):
+            yield Use(reader, value, ordered)
+
+
+def _onward(
+    holder: _Holder, start: Value, reader: Value, through_wrappers: bool
+) -> Iterator[_Holder]:
+    value, keys, ordered, wrapper = holder
+    tag, is_first = reader.tag, reader.inputs[0] == value.index
+    if passes_on(reader, value) or tag == Tag.ENTER:
+        yield _Holder(reader, keys, ordered, wrapper)
+    elif tag == Tag.RETURN:
+        for call in _waiting_for(reader):
+            yield _Holder(call, keys, ordered, wrapper)
+    elif tag == Tag.STORE_ATTR and not is_first:
+        classes = [o.cls for o in reader.operand(0).origins if type(o) is Instance]
+        for read in _reads(
+            holder,
+            start,
+            reader.label,
+            attribute_reads(reader.body.file.group, reader.label, classes),
+        ):
+            if read.tag == Tag.ATTR and len(read.inputs) == 1 and not _precedes(read, reader):
+                is_only_store = len(read.origins) <= len(value.origins) + 1
+                yield _Holder(read, keys, ordered and is_only_store, wrapper)
+    elif tag == Tag.STORE_NAME:
+        owner = home(reader.frame, reader.label).body
+        for read in _reads_of_variable(holder, start, owner, reader.label):
+            if not _precedes(read, reader):
+                yield _Holder(read, keys, False, wrapper)
+    elif tag == Tag.CALL and not is_first:
+        yield from _through_call(holder, reader, through_wrappers)
+    else:
+        yield from _through_container(holder, reader)
+
+
+def _precedes(read: Value, store: Value) -> bool:
+    return read.body is store.body and read.index < store.index
+
+
+def _waiting_for(result: Value) -> list[Value]:
+    entry = result.frame.entry
+    return [entry.call] if entry else list(result.body.callers or ())
+
+
+def _through_call(holder: _Holder, call: Value, through_wrappers: bool) -> Iterator[_Holder]:
+    value, keys, ordered, wrapper = holder
+    if call.is_decoration:
+        yield _Holder(call, keys, ordered, call)
+    if call.method in ADDING_METHODS and (stored := list(_into(holder, call.receiver, ANY_KEY))):
+        yield from stored
+        return
+    names = library_names(call.operand(0))
+    if keys and SAME_ELEMENTS.intersection(names):
+        yield _Holder(call, keys, ordered, wrapper)
+    elif keys and {"builtins.zip", "builtins.enumerate"}.intersection(names):
+        yield _Holder(call, (*keys[:-1], ANY_KEY, ANY_KEY), ordered, wrapper)
+    if through_wrappers and not keys and _only_inspects(call, value):
+        return
+    frames = entered(call, for_result=True)
+    for frame in frames:
+        for parameter in frame.tagged(Tag.PARAM):
+            if argument_for(parameter) is value:
+                yield _Holder(parameter, keys, ordered, wrapper)
+    if through_wrappers and not frames and not keys and (names or not call.method):
+        wrapped = [o.function for o in call.origins if type(o) is Partial or type(o) is Compiled]
+        if value in wrapped:
+            yield _Holder(call, keys, ordered, call)
+
+
+def _only_inspects(call: Value, value: Value) -> bool:
+    """Whether a call is shown neither to call an argument, nor to keep it, nor to give it back."""
+    names = library_names(call.operand(0))
+    if names:
+        return all(name.startswith(INSPECTING) for name in names)
+    targets = running(call) if may_be_import(call.operand(0)) else []
+    for callee, arguments, receiver, *_ in targets:
+        if type(callee) is not Function or arguments.spread:
+            return False
+        parameters = blind_frame(callee.body).tagged(Tag.PARAM)
+        takers = [p for p in parameters if passed(p, arguments, receiver is not None) is value]
+        if not takers or not all(not is_variadic(p) and _is_only_inspected(p) for p in takers):
+            return False
+    return bool(targets)
+
+
+@solved(True)
+def _is_only_inspected(parameter: Value) -> bool:
+    """Each decorated function goes through the same helpers, so their answer is shared."""
+    return all(
+        alias.index not in alias.body.names_of
+        and all(_looks_at(reader, alias) for reader in alias.readers)
+        for alias in aliases(parameter)
+    )
+
+
+def _looks_at(reader: Value, value: Value) -> bool:
+    is_first = reader.inputs[0] == value.index
+    if reader.tag == Tag.CALL:
+        return not is_first and _only_inspects(reader, value)
+    if reader.tag == Tag.STORE_ATTR:
+        return is_first
+    return reader.tag in (Tag.ATTR, Tag.OP) or passes_on(reader, value)
+
+
+def _through_container(holder: _Holder, reader: Value) -> Iterator[_Holder]:
+    value, keys, ordered, wrapper = holder
+    tag, position = reader.tag, list(reader.inputs).index(value.index)
+    if tag in (Tag.DISPLAY, Tag.GATHER):
+        key: object = position if tag == Tag.DISPLAY else ANY_KEY
+        if reader.label == "dict":
+            key = _key(reader.operand(position - 1))
+        yield _Holder(reader, (*keys, key), ordered, wrapper)
+    elif tag == Tag.STORE_ITEM and position == 2:
+        yield from _into(holder, reader.operand(0), _key(reader.operand(1)))
+    elif keys and position == 0:
+        if tag == Tag.ELEMENT:
+            yield _Holder(reader, keys[:-1], ordered, wrapper)
+        elif tag == Tag.UNPACK or (tag == Tag.ITEM and len(reader.inputs) == 2):
+            key = reader.label if tag == Tag.UNPACK else _key(reader.operand(1))
+            if ANY_KEY in (key, keys[-1]) or key == keys[-1]:
+                yield _Holder(reader, keys[:-1], ordered and keys[-1] is not ANY_KEY, wrapper)
+        elif tag == Tag.ATTR and reader.label in ("values", "get", "items", "pop"):
+            inner = {"values": keys, "items": (*keys[:-1], 1, ANY_KEY)}.get(reader.label, keys[:-1])
+            yield from (
+                _Holder(call, inner, False, wrapper) for call in reader.readers if call.method
+            )
+
+
+def _key(key: Value) -> object:
+    return key.label if key.tag == Tag.CONST else ANY_KEY
+
+
+def _into(holder: _Holder, container: Value, key: object) -> Iterator[_Holder]:
+    """Follow a value that is put into a container from where that container was made."""
+    for origin in container.origins:
+        site = origin.site if type(origin) is Made else None
+        if site and site.tag == Tag.DISPLAY:
+            yield _Holder(site, (*holder.keys, key), False, holder.wrapper)
+
+
+def _reads_of_variable(holder: _Holder, start: Value, owner: Body, name: str) -> list[Value]:
+    if owner.scope == Scope.CLASS:
+        return (
+            []
+            if _is_property(holder.value)
+            else _reads(holder, start, name, attribute_reads(owner.file.group, name, [owner]))
+        )
+    if owner.scope == Scope.MODULE:
+        return _reads(holder, start, name, global_reads(owner.file, name))
+    return [
+        read
+        for body in owner.file.mentioning(name)
+        if _encloses(owner, body)
+        for read in body.frame.named(name, Tag.FREE)
+        if home(body.frame, name).body is owner
+    ]
+
+
+def _is_property(value: Value) -> bool:
+    function = value.defined_function
+    return function is not None and is_property(function)
+
+
+def _encloses(outer: Body, inner: Body | None) -> bool:
+    while inner and inner is not outer:
+        inner = inner.parent
+    return inner is outer
+
+
+def _reads(holder: _Holder, start: Value, name: str, tables: Iterator[Reads]) -> list[Value]:
+    """Return those reads of a name that may give the value."""
+    keys = _identities(holder, start) if name in holder.value.body.file.group.names else []
+    if not keys:
+        return []
+    return [read for table in tables for key in keys for read in table.get(key, ())]
+
+
+def _identities(holder: _Holder, start: Value) -> list[Hashable]:
+    """Of all that a term may be, return what stands for the value that we follow."""
+    origins = holder.value.origins
+    if holder.keys:
+        return [identity(o) for o in origins if type(o) is Made and o.kind in ITERABLES]
+    own = (holder.wrapper or start).origins
+    identities = {identity(origin) for origin in own if origin != UNKNOWN}
+    is_data = any(type(origin) is Made or origin == UNKNOWN for origin in own)
+    found = [
+        identity(o) for o in origins if (is_data and type(o) is Made) or identity(o) in identities
+    ]
+    return list(dict.fromkeys(found))

@@ -20,7 +20,7 @@ def rule(code: str | None) -> None:
 
 
 def all_rules() -> list[DescribedRule]:
-    from tensortune.checker import rules as of_check
+    from tensortune.checker.rules import registry as of_check
     from tensortune.graph import rules as of_graph
 
     return [*of_check.RULES, *of_graph.RULES]

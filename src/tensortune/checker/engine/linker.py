@@ -4,17 +4,15 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tensortune.checker.frameworks.models import model_api
-from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.registry import FRAMEWORKS
 from tensortune.checker.frontend.ir import Linked, Packed, Part, Stem
-from tensortune.checker.semantic.stdlib import words
+from tensortune.checker.rules.registry import RULES
 
-NEVER_LOCAL = tf_api.PACKAGES | words("numpy torch tqdm six builtins functools itertools sys os")
-"""Projects often name a file or folder after the library that it wraps."""
+CHECKED_PACKAGES = frozenset[str]().union(*(rule.packages for rule in RULES))
 
 
 def link(root_name: str, summaries: dict[str, Packed]) -> list[Part]:
-    """Return the parts of a project that import a framework."""
+    """Return the parts of a project that import a package which some rule is about."""
     modules = _Modules(root_name, summaries)
     leaders: dict[Stem, Stem] = {}
 
@@ -51,7 +49,7 @@ def ambiguous_importers(root_name: str, summaries: dict[str, Packed]) -> list[st
 
 def _imports_framework(file: Linked) -> bool:
     imports = file.summary.imports
-    return any(module.partition(".")[0] in model_api.PACKAGES for _, module, _ in imports)
+    return any(module.partition(".")[0] in CHECKED_PACKAGES for _, module, _ in imports)
 
 
 class _Modules:
@@ -86,11 +84,14 @@ class _Modules:
     def is_ambiguous(self, module: str) -> bool:
         parts = tuple(module.split("."))
         bases = (base for base in self._by_name.get(parts[0], ()) if base not in self.packages)
-        return parts[0] not in NEVER_LOCAL and sum(base + parts in self.known for base in bases) > 1
+        return (
+            parts[0] not in FRAMEWORKS.reserved_packages
+            and sum(base + parts in self.known for base in bases) > 1
+        )
 
     def _absolute(self, folder: Stem, parts: Stem) -> Stem | None:
         """Try the script's own folder and those above, then any that could be on the path."""
-        if parts[0] in NEVER_LOCAL or parts[0] not in self._by_name:
+        if parts[0] in FRAMEWORKS.reserved_packages or parts[0] not in self._by_name:
             return None
         standard = parts[0] in sys.stdlib_module_names
         above = [folder[:length] for length in range(len(folder), -1, -1)]

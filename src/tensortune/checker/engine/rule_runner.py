@@ -10,12 +10,14 @@ from typing import NamedTuple
 from tensortune.checker.engine.declared_versions import DeclaredReleases
 from tensortune.checker.engine.diagnostics import Texts, findings_of
 from tensortune.checker.engine.results import Judged
+from tensortune.checker.frameworks.registry import FRAMEWORKS
 from tensortune.checker.frameworks.tensorflow.versions import Release
 from tensortune.checker.frontend.ir import Part, Span
 from tensortune.checker.rules.api import Occurrence, Rule
 from tensortune.checker.rules.registry import RULES
-from tensortune.checker.semantic.program import Body
-from tensortune.checker.semantic.project import Project
+from tensortune.checker.semantic.callers import find_callers
+from tensortune.checker.semantic.points_to.evaluate import evaluate
+from tensortune.checker.semantic.program import Body, Program
 from tensortune.checker.semantic.query.gaps import noting_cut
 from tensortune.checker.semantic.query.limits import SearchLimit
 from tensortune.core.findings import Finding, Level, Limit
@@ -32,13 +34,14 @@ class Task(NamedTuple):
 
 def judge(task: Task) -> Judged:
     declared, release = DeclaredReleases(task.root), task.release
-    project = Project(task.part, declared if release is None else lambda _: release)
+    release_for = declared if release is None else lambda _: release
+    program = Program(task.part, evaluate, find_callers, FRAMEWORKS, release_for)
     texts = Texts(task.root, task.states, task.drafts)
     judged = Judged(releases=declared.answers)
-    gaps = project.program.gaps
+    gaps = program.gaps
     for rule in RULES:
         if rule.code in task.codes:
-            found = list(findings_of(rule, _occurrences(project, rule, judged.failures), texts))
+            found = list(findings_of(rule, _occurrences(program, rule, judged.failures), texts))
             _publish(rule, found, texts, judged)
             judged.limits += _limits(rule, gaps, texts)
             gaps.clear()
@@ -48,7 +51,7 @@ def judge(task: Task) -> Judged:
             place = f"cell {cell}:{line}" if cell else line
             judged.notices.append((path, f"{place}: This comment has no effect. {mistake}"))
     judged.is_repeatable = not judged.failures and all(t.is_current for t in texts.values())
-    project.program.dismantle()
+    program.dismantle()
     return judged
 
 
@@ -84,15 +87,14 @@ def _limits(rule: Rule, gaps: dict[tuple[str, int], SearchLimit], texts: Texts) 
             yield Limit(path, *texts[path].source.locate(line), rule.code, limit.reason)
 
 
-def _occurrences(project: Project, rule: Rule, failures: dict[str, str]) -> Iterator[Occurrence]:
-    program = project.program
+def _occurrences(program: Program, rule: Rule, failures: dict[str, str]) -> Iterator[Occurrence]:
     for group in () if rule.packages.isdisjoint(program.packages) else program.groups:
         bodies: list[Body] = []
         with _contained(rule, group.files[0].body(0), 1, failures):
             bodies += rule.starts(group)
         for body in bodies:
             with _contained(rule, body, body.line, failures):
-                yield from rule.find(project, body)
+                yield from rule.find(body)
 
 
 @contextlib.contextmanager

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from tensortune.checker.frameworks.models import model_api
-from tensortune.checker.frameworks.tensorflow.trace_context import has_unknown_decorator
 from tensortune.checker.frontend.ir import Block, Exit, Region, Tag
 from tensortune.checker.loops.invariance import FRESH, IN_PLACE, UNSURE, Change, Pass, pass_of
 from tensortune.checker.loops.loops import Loop, Repetition, loops_around
 from tensortune.checker.loops.rare_guards import is_cached, is_singled_out
-from tensortune.checker.semantic.calls import entered
+from tensortune.checker.semantic.decorators import has_unknown_decorator
 from tensortune.checker.semantic.names import is_library
 from tensortune.checker.semantic.path_conditions import alternatives
 from tensortune.checker.semantic.points_to.objects import Holds, constants
@@ -105,33 +103,6 @@ def inner_loops(each: Pass, term: Value) -> list[Loop]:
         if loop != outer and (loop.frame is not outer.frame or loop.first >= outer.first)
         if not loop.has_few_passes
     ]
-
-
-def is_dwarfed(repetition: Repetition) -> bool:
-    """Whether the same pass trains on a whole dataset, beside which one call is nothing."""
-    each = pass_of(repetition.loop)
-    own = inner_loops(each, repetition.site)
-    for call in each.calls:
-        if call.method in model_api.TRAINING or _is_step(call):
-            data = call.arguments.get(0, "x") if call.method in model_api.FITS else None
-            if data and (each.change(data) is Change.UNCHANGED or has_many_epochs(call)):
-                return True
-            is_epoch = any(loop not in own for loop in inner_loops(each, call))
-            if is_epoch and not any(each.guards(call)):
-                return True
-    return False
-
-
-def _is_step(call: Value) -> bool:
-    """A pass does not look into compiled functions, where training mostly happens."""
-    compiled = [frame for frame in entered(call) if frame.entry and frame.entry.compiled]
-    return any(name in frame.body.by_name for frame in compiled for name in model_api.TRAINING)
-
-
-def has_many_epochs(fit: Value) -> bool:
-    epochs = fit.arguments.get(3, "epochs", "nb_epoch")
-    is_continued = fit.arguments.get(None, "initial_epoch")
-    return epochs is not None and not is_continued and constants(epochs) != [1]
 
 
 def sleeps(each: Pass) -> bool:

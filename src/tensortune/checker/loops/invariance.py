@@ -6,9 +6,6 @@ from enum import Enum
 from operator import attrgetter
 from typing import Final
 
-from tensortune.checker.frameworks.tensorflow import tf_api
-from tensortune.checker.frameworks.tensorflow.catalogue import find_op
-from tensortune.checker.frameworks.web.handlers import is_part_of_request
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.loops import Loop
 from tensortune.checker.loops.memoization import is_memoised, runs_once
@@ -54,6 +51,12 @@ UNSURE: Final = "unknown"
 Causes = frozenset[Hashable]
 """Why a value changes: the loops whose elements it comes from, and the reasons above."""
 NONE: Causes = frozenset()
+LIBRARY_CAUSES: dict[bool | None, Causes] = {
+    False: NONE,
+    True: frozenset({FRESH}),
+    None: frozenset({UNSURE}),
+}
+"""By whether a library's function varies from call to call."""
 
 
 class Change(Enum):
@@ -279,7 +282,7 @@ class Pass:
     def _attribute(self, read: Value) -> Causes:
         base, name = read.operand(0), read.label
         causes = self.causes(base) - IN_PLACE
-        if self.loop.is_handler and is_part_of_request(read):
+        if self.loop.is_handler and self.program.frameworks.is_request_data(read):
             return frozenset({self.loop})
         if len(read.inputs) == 2 and self.loop.path(read.operand(1)):
             return causes | self.causes(read.operand(1))
@@ -321,7 +324,7 @@ class Pass:
     def _result(self, call: Value, target: Target, given: Causes) -> Causes:
         callee = target.callee
         if type(callee) is External:
-            return given | _library_causes(callee.name)
+            return given | LIBRARY_CAUSES[self.program.frameworks.varies(callee.name)]
         if type(callee) is Class or type(callee) is Compiled:
             return given | {FRESH}
         if type(callee) is Function and is_memoised(callee.body):
@@ -338,12 +341,3 @@ class Pass:
             if len(returns) > 1:
                 causes |= self._of_all(guard.test for guard in guards(result))
         return causes | (given if not returns else NONE)
-
-
-def _library_causes(name: str) -> Causes:
-    if stdlib.is_pure(name) or tf_api.api_name(name) in tf_api.GETTERS:
-        return NONE
-    if op := find_op(name):
-        return frozenset({FRESH}) if op.stateful else NONE
-    made = tf_api.result_kind(name) or tf_api.api_name(name) in tf_api.COMPILERS
-    return frozenset({FRESH if made or stdlib.is_draw(name) else UNSURE})

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Hashable, Iterator
 from typing import NamedTuple
 
-from tensortune.checker.frameworks.web.handlers import is_handler
 from tensortune.checker.frontend.ir import Block, Exit, Region, Tag
 from tensortune.checker.semantic.calls import entered_into, manner, running
 from tensortune.checker.semantic.constant_ints import FEW, integers, largest, most_items
@@ -241,7 +240,7 @@ def _repetitions(site: Value, with_handlers: bool) -> Iterator[Repetition]:
     for function, onward in pending:
         MAX_CHAINS.check(len(pending))
         try:
-            if with_handlers and is_handler(function):
+            if with_handlers and function.program.frameworks.is_request_handler(function):
                 handler = Loop.of_handler(function)
                 frame = _descend(onward) if onward else function.frame
                 yield from [Repetition(handler, frame.value(site.index))] if frame else ()

@@ -1,1 +1,1 @@
-"""The rules, in one folder for each framework. `registry` finds them, and `api` says what one is."""
+"""The rules, in one folder for each framework. `api` says what a rule is."""

@@ -8,13 +8,11 @@ from typing import NamedTuple
 
 from tensortune.checker.edits.plan import Fixer, Plan
 from tensortune.checker.edits.syntax import Syntax
-from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frontend.ir import Span, Tag
 from tensortune.checker.loops.frequency import may_be_rare, why_rare
 from tensortune.checker.loops.loops import Loop, Repetition
 from tensortune.checker.semantic.path_conditions import is_dead
 from tensortune.checker.semantic.program import Body, Group, Value
-from tensortune.checker.semantic.project import Project
 from tensortune.checker.semantic.query.gaps import noting_cut
 from tensortune.core.findings import Level, Role
 from tensortune.core.rules import DescribedRule
@@ -113,6 +111,15 @@ def chain(repetition: Repetition) -> list[Link]:
     return [*calls, Link.to_loop(repetition.loop)]
 
 
+def unless_rare(verdict: Verdict, repetition: Repetition) -> Verdict:
+    """Lower a verdict if the loop is short, or if a cache or a test spares most iterations."""
+    if verdict.level is not Level.DISMISSED and (reason := why_rare(repetition)):
+        return dismissed(reason)
+    if verdict.level is Level.WARNING and may_be_rare(repetition):
+        return note(f"{verdict.message}, unless that is cached or rare", verdict.advice)
+    return verdict
+
+
 def outside_tests(verdict: Verdict, repetition: Repetition) -> Verdict:
     """Lower a verdict whose loop is a unit test's: the shipped program does not pay for it."""
     if verdict.level is Level.DISMISSED or not repetition.loop.frame.body.file.is_test:
@@ -169,17 +176,13 @@ def _in_one_loop(
     verdict = None if is_dead(repetition.site) else judge(repetition)
     if verdict is None:
         return
-    if verdict.level is not Level.DISMISSED and (reason := why_rare(repetition)):
-        verdict = dismissed(reason)
-    elif verdict.level is Level.WARNING and may_be_rare(repetition):
-        verdict = note(f"{verdict.message}, unless that is cached or rare", verdict.advice)
-    verdict = outside_tests(verdict, repetition)
+    verdict = outside_tests(unless_rare(verdict, repetition), repetition)
     fixer = partial(fix, repetition) if fix else None
     yield Occurrence(Site.of(repetition.site), verdict, chain(repetition), fixer)
 
 
 Starts = Callable[[Group], Iterable[Body]]
-Finder = Callable[[Project, Body], Iterator[Occurrence]]
+Finder = Callable[[Body], Iterator[Occurrence]]
 
 
 def mentioning(*names: str) -> Starts:
@@ -191,7 +194,7 @@ class Rule(DescribedRule):
     starts: Starts
     """Picks the few bodies to run `find` on."""
     find: Finder
+    packages: frozenset[str]
+    """It runs on the connected files of which one imports such a top-level package."""
     outermost_only: bool = False
     """Whether a finding hides those within its span that are no more serious."""
-    packages: frozenset[str] = tf_api.PACKAGES
-    """It runs on the parts that import one of these."""

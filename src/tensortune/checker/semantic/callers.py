@@ -9,7 +9,11 @@ from tensortune.checker.semantic.points_to.objects import Class, Instance
 from tensortune.checker.semantic.program import Body, Value
 from tensortune.checker.semantic.uses import uses
 
-CALL_METHODS = ("__call__", "call", "forward")
+
+def _is_call_method(method: Body) -> bool:
+    """Whether it is named like what calling an object runs, such as `forward`."""
+    bases = method.program.frameworks.model_classes
+    return method.name == "__call__" or method.name in [base.call_method for base in bases]
 
 
 def find_callers(function: Body) -> tuple[Value, ...]:
@@ -23,7 +27,7 @@ def may_have_callers(body: Body) -> bool:
     """Whether anything names the body, where a caller would have to. It decodes nothing."""
     if body.scope != Scope.FUNCTION or body.parent is None:
         return False
-    if body.owner and not (body.name.startswith("__") or body.name in CALL_METHODS):
+    if body.owner and not (body.name.startswith("__") or _is_call_method(body)):
         return bool(body.file.group.files_mentioning(body.name))
     return True
 
@@ -38,7 +42,7 @@ def _candidates(function: Body) -> Iterator[Value]:
             yield from body.frame.named(name, Tag.ATTR)
     else:
         yield from calls_around(function.definition)
-        if cls and name in CALL_METHODS:
+        if cls and _is_call_method(function):
             yield from _calls_of_instances(_inheritors(function))
 
 

@@ -3,20 +3,16 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from tensortune.checker.frameworks.tensorflow.tf_api import MAPPING_LOOPS, REPLICA_RUNS, api_name
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.semantic.classes import class_members, is_torch_class, owns_variables
-from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.classes import class_members, model_classes
 from tensortune.checker.semantic.names import assigned, home, is_library
 from tensortune.checker.semantic.points_to.objects import (
     UNKNOWN,
     Bound,
     Class,
     Compiled,
-    External,
     Function,
     Instance,
-    Member,
     Partial,
 )
 from tensortune.checker.semantic.program import Arguments, Body, Entry, Frame, Origin, Value
@@ -24,7 +20,6 @@ from tensortune.checker.semantic.query.limits import MAX_TARGETS
 from tensortune.checker.semantic.query.memo import remembered, solved
 from tensortune.checker.semantic.walks import reachable
 
-DRIVERS = REPLICA_RUNS | MAPPING_LOOPS
 WRAPPERS = (Bound, Partial, Compiled)
 CONTEXTS = 256
 """How many ways through the calls behind one result are told apart by their arguments.
@@ -124,8 +119,12 @@ def _unwrap(target: Target, found: list[Target], outer: tuple[Origin, ...] = ())
 
 def may_enter(call: Value) -> bool:
     """Whether the project may define the callee. Asking this first spares tracing a receiver."""
-    name = call.method
-    return name is None or name in call.body.file.group.defined or name in DRIVERS
+    name, body = call.method, call.body
+    return (
+        name is None
+        or name in body.file.group.defined
+        or name in body.program.frameworks.callback_words
+    )
 
 
 @solved([])
@@ -159,14 +158,11 @@ def _indirect(call: Value, target: Target) -> list[Target]:
         return _method(target, Instance(callee.body, True), "__init__", call)
     if type(callee) is Instance:
         return object_targets(target, call.operand(0))
-    if type(callee) is External and is_mapping(callee.name):
-        function = arguments.get(0, "fn")
-        return callback_targets(function, Arguments(spread=(call,)), True) if function else []
-    is_strategy = type(callee) is Member and callee.kind is Kind.STRATEGY
-    if call.method in REPLICA_RUNS and (is_strategy or "args" in call.label):
-        function, packed = arguments.get(0, "fn"), arguments.get(1, "args")
-        return callback_targets(function, _unpacked(packed)) if function else []
-    return []
+    callback = call.program.frameworks.callback(call, callee, arguments)
+    if callback is None:
+        return []
+    given = Arguments(spread=(call,)) if callback.is_mapped else _unpacked(callback.arguments)
+    return callback_targets(callback.function, given, callback.is_mapped)
 
 
 def object_targets(target: Target, receiver: Value) -> list[Target]:
@@ -174,14 +170,9 @@ def object_targets(target: Target, receiver: Value) -> list[Target]:
     instance = target.callee
     assert type(instance) is Instance
     found = _method(target, instance, "__call__", receiver)
-    if not found and (owns_variables(instance.cls) or is_torch_class(instance.cls)):
-        name = "forward" if is_torch_class(instance.cls) else "call"
-        return _method(target, instance, name, receiver)
+    if not found and (bases := model_classes(instance.cls)):
+        return _method(target, instance, bases[0].call_method, receiver)
     return found
-
-
-def is_mapping(name: str) -> bool:
-    return name == "builtins.map" or api_name(name) in MAPPING_LOOPS
 
 
 def _unpacked(packed: Value | None) -> Arguments:
@@ -362,3 +353,15 @@ def argument_for(parameter: Value) -> Value | None:
     # What a library passes to a callback is data, so a flag keeps its default.
     flag = default(parameter) if entry.call in entry.arguments.spread else None
     return flag if flag and flag.tag == Tag.CONST and type(flag.label) is bool else None
+
+
+def element_parameters(frame: Frame) -> list[Value]:
+    """Return the parameters of a callback that the library fills, as with a dataset's element."""
+    entry, code = frame.entry, frame.body.code
+    assert entry is not None
+    given = {name for name, _ in entry.arguments.keywords}
+    first = (entry.receiver is not None) + len(entry.arguments.positional)
+    free = [p for p in frame.tagged(Tag.PARAM)[first : code.positional] if p.label not in given]
+    with_default = frame.body.definition.extra
+    required = [p for p in free if p.index not in with_default]
+    return (required or free[:1]) + ([frame.value(code.star)] if code.star >= 0 else [])

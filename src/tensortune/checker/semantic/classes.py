@@ -2,14 +2,12 @@
 
 from typing import NamedTuple
 
-from tensortune.checker.frameworks.tensorflow.tf_api import OWNER_BASES
-from tensortune.checker.frameworks.torch.torch_api import MODULE_BASES
 from tensortune.checker.frontend.ir import HEIR, OTHER_STORE, OWN_STORE, Scope, Tag
+from tensortune.checker.semantic.framework import ModelClass
 from tensortune.checker.semantic.import_closure import sharing_objects
 from tensortune.checker.semantic.points_to.objects import Class, External, Instance
 from tensortune.checker.semantic.program import Body, File, Group, Value
 from tensortune.checker.semantic.query.memo import remembered, solved
-from tensortune.checker.semantic.stdlib import LIBRARY_METHODS
 from tensortune.checker.semantic.walks import reachable
 
 
@@ -50,13 +48,11 @@ def may_be_same_object(one: Value, other: Value) -> bool:
     )
 
 
-def owns_variables(cls: Body) -> bool:
-    return any(name.rpartition(".")[2] in OWNER_BASES for name in lineage(cls).outside)
-
-
-def is_torch_class(cls: Body) -> bool:
-    bases = lineage(cls).outside
-    return any(name.endswith(MODULE_BASES) and not name.startswith("flax") for name in bases)
+def model_classes(cls: Body) -> list[ModelClass]:
+    """Return the frameworks' base classes that a class derives from, the surest first."""
+    bases, known = lineage(cls).outside, cls.program.frameworks.model_classes
+    found = [base for base in known if any(map(base.is_named, bases))]
+    return sorted(found, key=lambda base: base.is_guess)
 
 
 @remembered
@@ -161,7 +157,7 @@ def _outside_stores(file: File, name: str) -> dict[Body, list[Value]]:
 
 def only_class_with(group: Group, name: str) -> Body | None:
     """Return the one class that has an attribute which no library type has."""
-    if name in LIBRARY_METHODS or name.startswith("__"):
+    if name in group.program.frameworks.method_names or name.startswith("__"):
         return None
     classes = definers(group, name)
     return next(iter(classes)) if len(classes) == 1 else None

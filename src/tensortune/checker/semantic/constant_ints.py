@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable
 
-from tensortune.checker.frameworks.tensorflow.tf_api import KEEP_COUNT
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.containers import DICT_ITEMS, DICT_VIEWS, mutations
 from tensortune.checker.semantic.kinds import Kind
@@ -11,7 +10,6 @@ from tensortune.checker.semantic.points_to.objects import Made, present
 from tensortune.checker.semantic.program import Origin, Value
 from tensortune.checker.semantic.query.limits import MAX_INTEGERS
 from tensortune.checker.semantic.query.memo import solved
-from tensortune.checker.semantic.stdlib import SAME_ELEMENTS
 
 FEW = 5
 """Counts below this are not worth a finding."""
@@ -84,11 +82,12 @@ def items_made(origin: Origin) -> int | None:
     if type(origin) is not Made or origin.site is None:
         return None
     site, maker = origin.site, origin.maker or ""
+    frameworks = site.program.frameworks
     if site.tag == Tag.CONST:
         return len(site.label) if isinstance(site.label, str) else None
     if maker.endswith(".range"):
         return range_length(site)
-    if origin.kind is not Kind.DATASET and mutations(site):
+    if origin.kind not in frameworks.no_longer and mutations(site):
         return None
     if site.tag == Tag.DISPLAY and not any(part.is_op("star") for part in site.operands):
         return len(site.inputs) // (2 if site.label == "dict" else 1)
@@ -104,7 +103,7 @@ def items_made(origin: Origin) -> int | None:
         return most_items(site.receiver) if site.method else None
     if maker == "take":
         return largest(site.arguments.get(0, "count"))
-    if origin.kind is Kind.DATASET and maker in KEEP_COUNT and site.method:
+    if maker in frameworks.no_longer.get(origin.kind, ()) and site.method:
         return most_items(site.receiver)
     sources = site.arguments.positional
     if maker == "itertools.islice" and len(sources) == 2:
@@ -114,7 +113,8 @@ def items_made(origin: Origin) -> int | None:
     if maker == "builtins.zip":
         sizes = [size for source in sources if (size := most_items(source)) is not None]
         return min(sizes, default=None)
-    if sources and maker != "itertools.cycle" and maker in SAME_ELEMENTS | {"builtins.enumerate"}:
+    is_as_long = maker in frameworks.same_elements or maker == "builtins.enumerate"
+    if sources and is_as_long and maker != "itertools.cycle":
         return most_items(sources[0])
     return None
 

@@ -1,6 +1,5 @@
 """What iterating, indexing and unpacking give."""
 
-from tensortune.checker.frameworks.tensorflow.tf_api import ELEMENTS
 from tensortune.checker.frontend.ir import MUTATORS, Tag
 from tensortune.checker.semantic.calls import entered
 from tensortune.checker.semantic.kinds import CONTAINERS, ITERABLES, Kind
@@ -14,10 +13,10 @@ from tensortune.checker.semantic.points_to.objects import (
     union,
 )
 from tensortune.checker.semantic.points_to.types import ANNOTATED_ELEMENTS, declared
-from tensortune.checker.semantic.program import Origin, Origins, Value
+from tensortune.checker.semantic.program import Arguments, Origin, Origins, Value
 from tensortune.checker.semantic.query.limits import MAX_ALIASES
 from tensortune.checker.semantic.query.memo import remembered, solved
-from tensortune.checker.semantic.stdlib import ADDING_METHODS, SAME_ELEMENTS, STRING_SOURCES
+from tensortune.checker.semantic.stdlib import ADDING_METHODS, STRING_SOURCES
 
 ROW = "row"
 """The maker of one tuple of `zip`, `enumerate` or `items`. Its site is that call."""
@@ -31,12 +30,13 @@ DICT_ITEMS = ("items", "iteritems")
 def elements(origins: Origins, site: Value) -> Origins:
     """Return what iterating gives. `site` makes those elements that no earlier term made."""
     found: list[Origin] = []
+    kinds = site.program.frameworks.element_kinds
     for origin in origins:
         if type(origin) is not Made:
             found.append(UNKNOWN)
-        elif origin.kind in ELEMENTS:
+        elif origin.kind in kinds:
             made_at = origin.site if origin.kind is Kind.RANGE else site
-            found.append(Made(ELEMENTS[origin.kind], made_at, origin.maker))
+            found.append(Made(kinds[origin.kind], made_at, origin.maker))
         elif origin.kind in ITERABLES and origin.site:
             found += _contents(origin.site, origin.maker, origin.kind is not Kind.DICT)
         elif origin.kind is not Kind.NONE:
@@ -103,7 +103,7 @@ def _initial(site: Value, maker: str | None, values: bool) -> Origins:
     if maker == "tolist":
         return (Made(Kind.SCALAR, site, maker),)
     arguments = site.arguments
-    if maker in SAME_ELEMENTS and (source := arguments.get(0, "iterable")):
+    if maker in site.program.frameworks.same_elements and (source := arguments.get(0, "iterable")):
         return elements_of(source)
     if maker == "builtins.dict" and values and not (arguments.positional or arguments.spread):
         return union(arguments.values)
@@ -152,6 +152,14 @@ def item(base: Value, keys: list[object] | None, site: Value) -> Origins:
         else:
             found += _contents(origin.site, origin.maker, True)
     return distinct(found)
+
+
+def result_of_get(call: Value, mapping: Value, arguments: Arguments) -> Origins | None:
+    """Return what `mapping.get(key, fallback)` gives."""
+    if not arguments.positional:
+        return None
+    key, *fallback = arguments.positional
+    return distinct([*item(mapping, constants(key), call), *union(fallback)])
 
 
 def _picked(site: Value, keys: list[object]) -> list[Value]:

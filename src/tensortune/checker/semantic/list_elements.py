@@ -13,10 +13,10 @@ from tensortune.checker.semantic.points_to.objects import Instance, made
 from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.query.limits import MAX_DEFINITIONS
 from tensortune.checker.semantic.query.memo import solved
-from tensortune.checker.semantic.stdlib import ADDING_METHODS, SAME_ELEMENTS, words
+from tensortune.checker.semantic.stdlib import ADDING_METHODS, words
 
 PICKS = (Tag.ITEM, Tag.UNPACK, Tag.ELEMENT)
-SOME_ELEMENTS = SAME_ELEMENTS | words("random.sample random.choices collections.deque")
+SOME_ELEMENTS = words("random.sample random.choices collections.deque")
 
 
 @solved(())
@@ -138,7 +138,8 @@ def sources(whole: Value) -> list[Value]:
         return whole.operands[:1]
     if whole.is_op("+", "*"):
         return whole.operands if made(whole, CONTAINERS) else []
-    is_copy = whole.tag == Tag.CALL and SOME_ELEMENTS.intersection(library_names(whole.operand(0)))
+    names = library_names(whole.operand(0)) if whole.tag == Tag.CALL else []
+    is_copy = any(n in SOME_ELEMENTS or n in whole.program.frameworks.same_elements for n in names)
     return whole.operands[1:2] if is_copy and whole.arguments.positional else []
 
 

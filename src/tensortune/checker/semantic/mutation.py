@@ -1,18 +1,18 @@
 """Which functions rebind or alter what other code can see."""
 
-from tensortune.checker.frameworks.tensorflow.tf_api import ASSIGNMENTS
 from tensortune.checker.frontend.ir import OTHER_STORE, OWN_STORE, Scope, Tag
 from tensortune.checker.semantic.calls import argument_for, entered
-from tensortune.checker.semantic.classes import owns_variables
+from tensortune.checker.semantic.classes import model_classes
 from tensortune.checker.semantic.containers import aliases, changes_in_place
 from tensortune.checker.semantic.program import Body, File, Group, Value
 from tensortune.checker.semantic.query.memo import remembered, solved
 
 
 def _is_builder(body: Body) -> bool:
-    """Keras calls `build` once per layer."""
-    is_build = body.name == "build" and body.owner is not None and owns_variables(body.owner)
-    return is_build or body.name == "__init__"
+    """Whether a method runs once for each object, as `__init__` and Keras's `build` do."""
+    is_named = any(body.name == base.build_method for base in body.program.frameworks.model_classes)
+    bases = model_classes(body.owner) if is_named and body.owner else []
+    return body.name == "__init__" or any(body.name == base.build_method for base in bases)
 
 
 def alterations(value: Value) -> list[Value]:
@@ -28,7 +28,9 @@ def alterations(value: Value) -> list[Value]:
 
 def is_assignment(term: Value) -> bool:
     """Whether it is `variable.assign` or `tf.assign(...)`, or one of their kin."""
-    return (term.operand(0) if term.tag == Tag.CALL else term).name in ASSIGNMENTS
+    return (
+        term.operand(0) if term.tag == Tag.CALL else term
+    ).name in term.program.frameworks.assignments
 
 
 @solved([])

@@ -3,7 +3,6 @@
 import builtins
 from functools import cache
 
-from tensortune.checker.frameworks.tensorflow.tf_api import api_name
 from tensortune.checker.frontend.ir import OTHER_STORE, STAR_IMPORT, Scope, Stem, Tag
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.points_to.objects import (
@@ -71,11 +70,6 @@ def library_names(value: Value) -> list[str]:
 
 def is_library(value: Value) -> bool:
     return may_be_import(value) and all(type(origin) is External for origin in value.origins)
-
-
-def api_names(call: Value) -> list[str]:
-    """Return the TensorFlow names that a call's callee is spelt as."""
-    return [name for full in library_names(call.operand(0)) if (name := api_name(full))]
 
 
 def rebindings(owner: Body, name: str) -> list[Value]:

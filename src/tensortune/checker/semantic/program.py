@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from tensortune.checker.frontend.ir import (
     DECORATOR,
@@ -24,6 +24,9 @@ from tensortune.checker.frontend.ir import (
 from tensortune.checker.semantic.query.lazy import lazy
 from tensortune.checker.semantic.query.limits import SearchLimit
 from tensortune.checker.semantic.query.solver import SETTLED, UNASKED, Cell, Solver
+
+if TYPE_CHECKING:
+    from tensortune.checker.semantic.framework import Framework
 
 TEST_WORDS = ("TestCase", "pytest", "unittest", "assertEqual", "assertAllClose")
 Origin = Hashable
@@ -55,6 +58,7 @@ class Program:
         part: Part,
         evaluate: Callable[[Value], Origins],
         find_callers: Callable[[Body], tuple[Value, ...]],
+        frameworks: Framework,
         declared: Callable[[str], Any],
     ) -> None:
         files = [File(self, path, part[path]) for path in sorted(part)]
@@ -66,6 +70,8 @@ class Program:
         self.packages = {package for file in files for package in file.packages}
         self.evaluate = evaluate
         self.find_callers = find_callers
+        self.frameworks = frameworks
+        """All that is known of libraries, merged into one."""
         self.declared = declared
         """Gives the TensorFlow release that settings or requirements name for a path."""
         self.solver = Solver()

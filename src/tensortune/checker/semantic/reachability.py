@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from tensortune.checker.frameworks.tensorflow.tf_api import MAPPING_LOOPS
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.calls import (
     CONTEXTS,
-    DRIVERS,
     Target,
     blind_frame,
     callback_targets,
@@ -36,14 +34,15 @@ def _actions(body: Body) -> list[int]:
     """Return the calls and property reads that may run the project's own code."""
     terms, properties = body.code.terms, _property_names(body.file.group)
     reads = [i for i in body.by_tag.get(Tag.ATTR, ()) if terms[i][2] in properties]
-    defined = body.file.group.defined
-    named = [i for i, name in body.call_names if name is None or name in defined or name in DRIVERS]
+    defined, drivers = body.file.group.defined, body.program.frameworks.callback_words
+    named = [i for i, name in body.call_names if name is None or name in defined or name in drivers]
     return sorted([*(i for i in named if not _stays_in_library(body.frame.value(i))), *reads])
 
 
 def _stays_in_library(call: Value) -> bool:
     root = call.operand(0).root
-    return (call.method or root.name) not in ("map", *MAPPING_LOOPS) and is_library(root)
+    word = call.method or root.name
+    return word != "map" and word not in call.program.frameworks.callback_words and is_library(root)
 
 
 def actions(frame: Frame, first: int = 0, end: int | None = None) -> list[Value]:

@@ -43,15 +43,12 @@ RESULTS = {
     **dict.fromkeys(builtins("enumerate zip reversed iter map filter open"), Kind.STREAM),
     **dict.fromkeys(words("count cycle islice chain product", "itertools."), Kind.STREAM),
     **dict.fromkeys(words("builtins.dict collections.OrderedDict"), Kind.DICT),
-    **dict.fromkeys(words("default_rng RandomState", "numpy.random."), Kind.GENERATOR),
-    **dict.fromkeys(words("imread resize cvtColor", "cv2."), Kind.ARRAY),
     "builtins.tuple": Kind.TUPLE,
     "builtins.set": Kind.SET,
     "builtins.range": Kind.RANGE,
     "tqdm.tqdm": Kind.STREAM,
     "collections.defaultdict": Kind.DICT,
     "collections.deque": Kind.LIST,
-    "torch.nn.ModuleList": Kind.LIST,
 }
 ANNOTATIONS = {
     "builtins.int": Kind.INT,
@@ -65,20 +62,13 @@ SEQUENCE_ANNOTATIONS = words("list List Sequence Iterable Iterator Collection tu
 FLOAT_CONSTANTS = words("math.pi math.e math.inf numpy.pi numpy.e numpy.inf")
 
 SAME_ELEMENTS = builtins("list tuple set sorted reversed iter") | words(
-    "tqdm.tqdm itertools.cycle itertools.islice torch.nn.ModuleList"
+    "tqdm.tqdm itertools.cycle itertools.islice"
 )
 """These give the elements of their first argument."""
 STRING_SOURCES = (".listdir", ".glob", ".Glob", "builtins.open")
 """How the names of the functions end that give many strings."""
 COPIES = words("copy.copy copy.deepcopy")
 ARITHMETIC = builtins("min max abs sum pow round")
-SIZE_POSITION = {
-    **dict.fromkeys(words("rand randn random random_sample standard_normal"), (0, Kind.FLOAT)),
-    **dict.fromkeys(words("uniform normal beta"), (2, Kind.FLOAT)),
-    "exponential": (1, Kind.FLOAT),
-    "randint": (2, Kind.INT),
-}
-"""NumPy's draws that give a Python number unless they are given a size, and where that goes."""
 
 STRING_METHODS = words("format join lower upper strip lstrip rstrip replace title zfill decode")
 PURE_METHODS = STRING_METHODS | words(
@@ -116,26 +106,16 @@ MEMOISING_WORDS = ("cache", "memo", "lazy", "once", "singleton")
 PROPERTIES = words("builtins.property functools.cached_property abc.abstractproperty")
 PLAIN_DECORATORS = PROPERTIES | words(
     "builtins.staticmethod builtins.classmethod functools.wraps abc.abstractmethod "
-    "torch.no_grad torch.inference_mode "
     "contextlib.contextmanager typeguard.typechecked typing.override typing.final gin.configurable"
 )
 PLAIN_DECORATOR_PACKAGES = words("click typer pytest absl hydra gin unittest mock loguru")
 
-LIBRARY_METHODS = frozenset(
+METHODS = frozenset(
     name for kind in (str, bytes, list, dict, set, int, float) for name in dir(kind)
 ) | words(
     "read readline readlines write writelines close flush seek start stop run eval put wait send "
     "recv acquire release submit result cancel terminate next info debug warning error exists "
     "mkdir open load save dump match search sub group parse render reset seed "
-    "call build fit predict evaluate compile summary transform fit_transform score forward "
-    "backward train test apply assign assign_add assign_sub restore minimize gradient watch "
-    "apply_gradients compute_gradients update_state reset_state reset_states get_config "
-    "get_weights set_weights load_weights save_weights add_weight add_loss get_layer "
-    "train_on_batch predict_on_batch train_step test_step numpy "
-    "map batch shuffle repeat take skip filter cache "
-    "prefetch reduce interleave get_next lookup initialize scope scalar stack unstack gather "
-    "sample log_prob prob entropy mean std sum max min reshape transpose astype flatten squeeze "
-    "dot item tolist resize convert crop plot show to cuda cpu view size enqueue dequeue "
-    "half float double detach parameters state_dict load_state_dict zero_grad"
+    "transform fit_transform score test convert crop plot show"
 )
-"""Methods of built-in and framework types. On an unknown receiver they name no project class."""
+"""Methods of built-in types and of general libraries."""

@@ -29,7 +29,7 @@ from tensortune.checker.semantic.program import Body, Value
 from tensortune.checker.semantic.query.limits import MAX_HOLDERS, MAX_NESTING
 from tensortune.checker.semantic.query.memo import solved
 from tensortune.checker.semantic.reads import Reads, attribute_reads, global_reads
-from tensortune.checker.semantic.stdlib import ADDING_METHODS, SAME_ELEMENTS
+from tensortune.checker.semantic.stdlib import ADDING_METHODS
 
 ANY_KEY = None
 INSPECTING = (
@@ -160,7 +160,7 @@ def _through_call(holder: _Holder, call: Value, through_wrappers: bool) -> Itera
         yield from stored
         return
     names = library_names(call.operand(0))
-    if keys and SAME_ELEMENTS.intersection(names):
+    if keys and call.program.frameworks.same_elements.intersection(names):
         yield _Holder(call, keys, ordered, wrapper)
     elif keys and {"builtins.zip", "builtins.enumerate"}.intersection(names):
         yield _Holder(call, (*keys[:-1], ANY_KEY, ANY_KEY), ordered, wrapper)

@@ -1,12 +1,10 @@
-"""How programs load, build, train and save whole models, and how servers call them."""
-
-from functools import cache
+"""How programs load, build, train and save whole models."""
 
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.tf_api import api_name
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.stdlib import RESULTS, words
+from tensortune.checker.semantic.stdlib import words
 
 PACKAGES = tf_api.PACKAGES | torch_api.PACKAGES | words("numpy onnxruntime ultralytics")
 """All that some rule is about."""
@@ -22,7 +20,6 @@ _OTHER_LOADERS = words(
 LOADER_WORDS = frozenset(
     name.rpartition(".")[2] for name in _TENSORFLOW_LOADERS | _OTHER_LOADERS
 ) | words("from_pretrained")
-BUILDER_WORDS = ("Model", "Sequential")
 ZOOS = ("keras.applications.", "torchvision.models.")
 
 PATH_KEYWORDS = words(
@@ -42,9 +39,6 @@ WEIGHT_LOADERS = words("load_weights load_state_dict set_weights")
 PART_GETTERS = words("get_layer parameters named_parameters modules named_modules children")
 HARMLESS = INFERENCE | words("print set_tensor resize_tensor_input append to cuda")
 """These take a model and some data, and leave the model as it is."""
-KERAS_METHODS = words("load_weights save_weights train_on_batch predict_on_batch get_layer")
-"""No other library's models have these."""
-OTHER_PREDICTORS = words("sklearn xgboost lightgbm catboost statsmodels ultralytics torch tflearn")
 
 WRITERS = words("torch.save shutil.copy shutil.copy2 shutil.copyfile shutil.move os.replace")
 DOWNLOADS = words("urlretrieve download_file")
@@ -54,20 +48,6 @@ COMMAND_WORDS = frozenset(name.rpartition(".")[2] for name in COMMANDS)
 SETTERS = words("chdir set_global_policy set_dtype_policy set_floatx")
 """These decide what a later load or construction gives."""
 SEEDERS = words("seed set_seed set_random_seed manual_seed")
-
-WEB_PACKAGES = words(
-    "flask quart fastapi starlette sanic bottle aiohttp litestar django rest_framework"
-)
-ROUTES = words("route api_route get post put patch api_view")
-REGISTRARS = words("add_url_rule add_api_route add_route add_get add_post Depends")
-GRADIO_REGISTRARS = words("Interface ChatInterface click submit")
-"""These are handed a function to call for each request."""
-HANDLER_BASES = ("Resource", "View", "ViewSet", "RequestHandler")
-HANDLER_METHODS = words("get post put patch do_GET do_POST")
-REQUESTS = ("flask.request", "quart.request", "bottle.request")
-"""Globals that stand for the present request."""
-REQUEST_FIELDS = words("request path headers kwargs")
-"""Of a handler object."""
 
 
 def loads_model(name: str) -> bool:
@@ -79,14 +59,3 @@ def is_from_zoo(name: str) -> bool:
     short, last = api_name(name) or name, name.rpartition(".")[2]
     is_helper = last in ("preprocess_input", "decode_predictions") or "weights" in name.lower()
     return short.startswith(ZOOS) and not is_helper
-
-
-def builds_keras_model(name: str) -> bool:
-    short = api_name(name) or ""
-    return short.startswith("keras.") and short.rpartition(".")[2] in BUILDER_WORDS
-
-
-@cache
-def library_kind(name: str) -> Kind | None:
-    """Return the kind of what any library's function or class makes."""
-    return RESULTS.get(name) or tf_api.result_kind(name) or torch_api.result_kind(name)

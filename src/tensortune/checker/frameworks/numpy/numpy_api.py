@@ -1,7 +1,12 @@
-"""How many axes the results of NumPy's functions have."""
+"""Tables of NumPy's functions: what they give, and how many axes that has."""
 
+from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.stdlib import words
 
+RESULTS = {
+    **dict.fromkeys(words("default_rng RandomState", "numpy.random."), Kind.GENERATOR),
+    **dict.fromkeys(words("imread resize cvtColor", "cv2."), Kind.ARRAY),
+}
 SIZE_AT = {
     **dict.fromkeys(words("zeros ones empty full random random_sample standard_normal"), 0),
     **dict.fromkeys(words("reshape choice exponential poisson"), 1),
@@ -54,3 +59,10 @@ PLAIN_RESULTS = (
 NUMBER_DTYPES = words(
     "float int bool float16 float32 float64 int8 int16 int32 int64 uint8 bool_ single double"
 )
+SIZE_POSITION = {
+    **dict.fromkeys(words("rand randn random random_sample standard_normal"), (0, Kind.FLOAT)),
+    **dict.fromkeys(words("uniform normal beta"), (2, Kind.FLOAT)),
+    "exponential": (1, Kind.FLOAT),
+    "randint": (2, Kind.INT),
+}
+"""NumPy's draws that give a Python number unless they are given a size, and where that goes."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tensortune.checker.frameworks.numpy.numpy_api import SIZE_POSITION
 from tensortune.checker.frameworks.tensorflow.data.pipeline import sources
 from tensortune.checker.frameworks.tensorflow.tf_api import KEEP_COUNT, api_name
 from tensortune.checker.frontend.ir import Tag
@@ -15,7 +16,7 @@ from tensortune.checker.semantic.names import is_library, library_names
 from tensortune.checker.semantic.points_to.objects import Holds, Made, is_a
 from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.query.memo import solved
-from tensortune.checker.semantic.stdlib import SIZE_POSITION, words
+from tensortune.checker.semantic.stdlib import words
 
 KEEP_ROWS = words(
     "array asarray float32 constant convert_to_tensor cast preprocess_input pad_sequences "

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from tensortune.checker.frameworks.tensorflow import keras_backend, tf_api
 from tensortune.checker.frameworks.tensorflow.catalogue import Op, find_op, op_words, short_name
+from tensortune.checker.frameworks.tensorflow.tf_api import api_name
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.calls import Target, argument_for, passed, targets, targets_into
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, Kind
@@ -125,3 +126,8 @@ def _given_for(parameter: Value) -> list[tuple[Value, Value]]:
             for target in targets_into(call, parameter.body)
         ]
     return [(call, value) for call, value in given if value and value in call.operands[1:]]
+
+
+def api_names(call: Value) -> list[str]:
+    """Return the TensorFlow names that a call's callee is spelt as."""
+    return [name for full in library_names(call.operand(0)) if (name := api_name(full))]

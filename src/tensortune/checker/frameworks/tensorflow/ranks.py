@@ -5,8 +5,9 @@ from tensortune.checker.frameworks.tensorflow.data.batch_rules import (
     SHAPED_ARRAYS,
 )
 from tensortune.checker.frameworks.tensorflow.data.producers import IMAGE_FOLDER, SLICES, upstream
+from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.semantic.names import api_names, is_library, library_names
+from tensortune.checker.semantic.names import is_library, library_names
 from tensortune.checker.semantic.points_to.objects import Made, constants
 from tensortune.checker.semantic.program import Value
 

@@ -8,6 +8,7 @@ from heapq import merge
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.graph_ops import (
     Node,
+    api_names,
     may_name_node,
     node_by_use,
     node_of,
@@ -24,7 +25,6 @@ from tensortune.checker.loops.loops import Loop, loops_around, unwrapped
 from tensortune.checker.loops.rare_guards import is_cached, is_singled_out
 from tensortune.checker.semantic.containers import elements_of
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, Kind
-from tensortune.checker.semantic.names import api_names
 from tensortune.checker.semantic.path_conditions import Guard, is_dead, tests_environment
 from tensortune.checker.semantic.points_to.objects import Holds, constants, is_a, kind_of, made
 from tensortune.checker.semantic.program import Body, Value, between

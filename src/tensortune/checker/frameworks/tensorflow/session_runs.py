@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from tensortune.checker.frameworks.models.usage import is_keras_call
 from tensortune.checker.frameworks.tensorflow import keras_backend
+from tensortune.checker.frameworks.tensorflow.keras import is_keras_call
 from tensortune.checker.frameworks.tensorflow.versions import builds_graphs, runs_keras_graphs
 from tensortune.checker.frontend.ir import IN_LOOP, LOOPED_METHOD, Block, Tag
 from tensortune.checker.semantic.callers import may_have_callers

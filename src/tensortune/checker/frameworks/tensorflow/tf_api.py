@@ -65,12 +65,22 @@ GRAPH_CALLBACK_TAKERS = words("while_loop cond case switch_case map_fn scan fold
 TRACED_METHODS = words("call train_step test_step predict_step")
 """Keras usually calls these under a `tf.function`."""
 OWNER_BASES = words("Module Model Layer Sequential Optimizer Metric Network")
+METHODS = words(
+    "call build fit predict evaluate compile summary apply assign assign_add assign_sub restore "
+    "minimize gradient watch apply_gradients compute_gradients update_state reset_state "
+    "reset_states get_config get_weights set_weights load_weights save_weights add_weight add_loss "
+    "get_layer train_on_batch predict_on_batch train_step test_step numpy map batch shuffle repeat "
+    "take skip filter cache prefetch reduce interleave get_next lookup initialize scope scalar "
+    "stack unstack gather sample log_prob prob entropy enqueue dequeue"
+)
 
 METHOD_RESULTS: dict[Kind, dict[str, Kind]] = {
     Kind.DATASET: {
         **dict.fromkeys(DATASET_STEPS, Kind.DATASET),
         **dict.fromkeys(ITERATOR_MAKERS, Kind.DATA_ITERATOR),
     },
+    Kind.SPLITS: dict.fromkeys(DATASET_STEPS, Kind.DATASET),
+    Kind.TENSORS: {"numpy": Kind.ARRAY},
     Kind.DATA_ITERATOR: {"get_next": Kind.TENSORS, "make_initializer": Kind.TENSOR},
     Kind.TENSOR: {"numpy": Kind.ARRAY, "eval": Kind.ARRAY, "get_shape": Kind.SHAPE},
     Kind.VARIABLE: {
@@ -85,7 +95,6 @@ METHOD_RESULTS: dict[Kind, dict[str, Kind]] = {
         **dict.fromkeys(words("get_tensor_by_name get_operation_by_name"), Kind.TENSOR),
     },
     Kind.TABLE: {"lookup": Kind.TENSOR},
-    Kind.ARRAY: {"item": Kind.SCALAR, "tolist": Kind.LIST},
 }
 NODE_METHODS: dict[Kind, frozenset[str]] = {
     Kind.VARIABLE: ASSIGNMENTS | words("read_value initialized_value"),
@@ -98,25 +107,19 @@ NODE_METHODS: dict[Kind, frozenset[str]] = {
 ATTRIBUTE_RESULTS: dict[Kind, dict[str, Kind]] = {
     Kind.TENSOR: {"shape": Kind.SHAPE},
     Kind.VARIABLE: {"shape": Kind.SHAPE, "initializer": Kind.TENSOR},
-    Kind.ARRAY: {"shape": Kind.SHAPE, "T": Kind.ARRAY},
     Kind.SESSION: {"graph": Kind.GRAPH},
     Kind.OWNER: dict.fromkeys(
         words("weights variables trainable_weights trainable_variables"), Kind.VARIABLES
     ),
 }
 ELEMENTS = {
-    Kind.ARRAY: Kind.ARRAY,
     Kind.TENSOR: Kind.TENSOR,
     Kind.TENSORS: Kind.TENSORS,
-    Kind.TORCH: Kind.TORCH,
     Kind.VARIABLE: Kind.TENSOR,
     Kind.VARIABLES: Kind.VARIABLE,
     Kind.DATASET: Kind.TENSORS,
     Kind.DATA_ITERATOR: Kind.TENSORS,
     Kind.SPLITS: Kind.SPLITS,
-    Kind.SHAPE: Kind.INT,
-    Kind.RANGE: Kind.INT,
-    Kind.STR: Kind.STR,
 }
 """What iterating or indexing gives."""
 
@@ -147,6 +150,11 @@ def api_name(qualified: str) -> str | None:
     if name and name.startswith(("python.keras", "contrib.keras", "contrib.data")):
         return name.partition(".")[2]
     return name
+
+
+def is_owner_base(name: str) -> bool:
+    """Whether a base class is named like one whose objects own variables."""
+    return name.rpartition(".")[2] in OWNER_BASES
 
 
 @cache
@@ -191,3 +199,14 @@ def _data_kind(name: str, last: str) -> Kind | None:
     if last.endswith("Dataset") or last in DATASET_FUNCTIONS:
         return Kind.DATASET
     return Kind.DATASET if "Dataset." in name and last in DATASET_STATICS else None
+
+
+BUILDER_WORDS = ("Model", "Sequential")
+KERAS_METHODS = words("load_weights save_weights train_on_batch predict_on_batch get_layer")
+"""No other library's models have these."""
+OTHER_PREDICTORS = words("sklearn xgboost lightgbm catboost statsmodels ultralytics torch tflearn")
+
+
+def builds_keras_model(name: str) -> bool:
+    short = api_name(name) or ""
+    return short.startswith("keras.") and short.rpartition(".")[2] in BUILDER_WORDS

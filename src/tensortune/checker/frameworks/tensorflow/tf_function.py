@@ -1,11 +1,12 @@
 """`tf.function`s: where they are made, and where they are called."""
 
 from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
 from tensortune.checker.loops.invariance import Change, pass_of
 from tensortune.checker.loops.loops import Loop, within
 from tensortune.checker.semantic.callers import calls_around
 from tensortune.checker.semantic.calls import Target, callback_targets, running
-from tensortune.checker.semantic.names import api_names, reads_named
+from tensortune.checker.semantic.names import reads_named
 from tensortune.checker.semantic.points_to.objects import (
     Compiled,
     Function,
@@ -36,10 +37,6 @@ def creations(body: Body) -> list[Value]:
             elif made and call not in pending:
                 pending.append(call)
     return list(found)
-
-
-def compiled_at(site: Value) -> Compiled | None:
-    return next((o for o in site.origins if type(o) is Compiled and o.site is site), None)
 
 
 def compiled_calls(creation: Value) -> list[Value]:

@@ -1,128 +1,96 @@
-"""Arguments that `tf.function` tells apart by identity or length, and that each pass renews."""
+"""`tf.function` as a transform: the changing arguments that make it trace again."""
 
-from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.accumulators import grows
-from tensortune.checker.loops.cardinality import count_values, varying_scalars
-from tensortune.checker.loops.frequency import inner_loops
-from tensortune.checker.loops.invariance import Pass
-from tensortune.checker.loops.memoization import is_memoised, runs_once
-from tensortune.checker.semantic.calls import decorations
-from tensortune.checker.semantic.classes import class_members, lineage
-from tensortune.checker.semantic.constant_ints import FEW, most_items
-from tensortune.checker.semantic.definitions import definitions
-from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.points_to.objects import (
-    Bound,
-    Class,
-    Compiled,
-    Function,
-    Holds,
-    Instance,
-    Partial,
-    constants,
-    is_a,
+from collections.abc import Iterator
+
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.fresh_objects import has_identity, novelty
+from tensortune.checker.frameworks.tensorflow.tf_function import compiled_calls, creations
+from tensortune.checker.frameworks.tensorflow.trace_context import (
+    becomes_graph_loop,
+    is_compiled,
+    is_traced,
 )
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.loops.cache_keys import Application, CacheMiss, CachingTransform, KeyChange
+from tensortune.checker.loops.cardinality import MANY, count_values, varying_scalars
+from tensortune.checker.loops.invariance import Pass, pass_of
+from tensortune.checker.loops.loops import Repetition
+from tensortune.checker.semantic.calls import Target, running
+from tensortune.checker.semantic.kinds import CONTAINERS, SCALARS, Kind
+from tensortune.checker.semantic.points_to.objects import Function, Holds, Partial, is_a, made
 from tensortune.checker.semantic.program import Body, Value
 
-IDENTIFIED = (Function, Partial, Instance, Bound, Compiled)
-PLAIN_BASES = ("builtins.object", "abc.ABC", "typing.Generic")
-OWN_TREATMENT = ("__eq__", "__new__", "__array__", "__tf_tracing_type__", "__tf_flatten__")
+
+class TfFunction(CachingTransform):
+    parameter = "func"
+    staged_result = Kind.TENSORS
+    words = tf_api.COMPILER_WORDS
+    packages = tf_api.PACKAGES
+
+    def is_named(self, name: str) -> bool:
+        return tf_api.api_name(name) in tf_api.COMPILERS
+
+    def applications(self, body: Body) -> Iterator[Application]:
+        return (Application(site, site, compiled_calls(site)) for site in creations(body))
+
+    def may_miss(self, call: Value) -> bool:
+        given = [value for target in running(call) for value in target.arguments.values]
+        return any(map(_may_vary, given)) or bool(call.arguments.spread)
+
+    def cache_misses(self, application: Application, repetition: Repetition) -> Iterator[CacheMiss]:
+        each, call = pass_of(repetition.loop), repetition.site
+        for target in running(call):
+            if target.compiled and target.compiled.transform is self:
+                changes = list(_key_changes(call, target, each))
+                if changes and _is_retraced_by(repetition):
+                    yield CacheMiss(repetition, changes, target.compiled.site, target)
 
 
-def has_identity(value: Value) -> bool:
-    return _is_bare_object(value) or any(type(origin) in IDENTIFIED for origin in value.origins)
+TF_FUNCTION = TfFunction()
 
 
-def _is_bare_object(term: Value) -> bool:
-    return term.tag == Tag.CALL and len(term.inputs) == 1 and term.operand(0).name == "object"
+def _may_vary(given: Value) -> bool:
+    is_python = given.tag != Tag.CONST and is_a(given, SCALARS | CONTAINERS)
+    return bool(is_python) or has_identity(given)
 
 
-def novelty(each: Pass, value: Value, call: Value) -> str | None:
-    """Return what an argument is, if it equals none that an earlier pass gave."""
-    if _lengthens(each, value):
-        return "growing list"
-    if value.tag == Tag.DISPLAY:
-        return next(filter(None, (novelty(each, part, call) for part in value.operands)), None)
-    return _made_anew(each, value, call)
+def _key_changes(call: Value, target: Target, each: Pass) -> Iterator[KeyChange]:
+    names = []
+    if type(target.callee) is Function:
+        code = target.callee.body.code
+        names = [
+            f"`{term[2]}`" for term in code.terms[target.receiver is not None : code.positional]
+        ]
+    named = [(f"`{name}`", value) for name, value in target.arguments.keywords]
+    # Keras turns or refuses the Python values that a layer is given by position.
+    is_layer = (
+        type(target.callee) is Function
+        and target.callee.body.name == "call"
+        and call.method != "call"
+    )
+    for position, value in enumerate(() if is_layer else target.arguments.positional):
+        named.append(
+            (names[position] if position < len(names) else f"argument {position + 1}", value)
+        )
+    for name, value in sorted(named, key=lambda pair: pair[1].index):
+        if kind := novelty(each, value, call):
+            yield KeyChange(f"{name} (a {kind})", value, MANY, "it is new", is_scalar=False)
+            continue
+        for scalar in varying_scalars(value, each):
+            kinds = " or ".join(dict.fromkeys(origin.kind for origin in made(scalar, SCALARS)))
+            kinds = kinds if Kind.SCALAR not in kinds else "number"
+            inside = "" if scalar is value else f" in a {made(value, CONTAINERS)[0].kind}"
+            description, count = f"{name} (Python {kinds}{inside})", count_values(scalar, each)
+            yield KeyChange(description, scalar, count, "it is a Python value")
 
 
-def _length_of(value: Value) -> Value | None:
-    """Return the `n` of `[x] * n`, `rows[:n]` or `[x for _ in range(n)]`."""
-    if value.is_op("*") and value.operand(0).tag == Tag.DISPLAY:
-        return value.operand(1)
-    if value.tag == Tag.ITEM and value.operand(1).is_op("slice"):
-        rows, (start, stop, *_) = value.operand(0), value.operand(1).operands
-        is_list = is_a(rows, (Kind.LIST,)) is Holds.ALWAYS and (most_items(rows) or FEW) >= FEW
-        return stop if is_list and start.tag == Tag.CONST else None
-    if value.tag == Tag.GATHER and value.label == "list":
-        source = value.frame.value(value.body.code.regions[value.extra].control)
-        is_range = source.tag == Tag.CALL and source.operand(0).name == "range"
-        return source.operand(1) if is_range and len(source.inputs) == 2 else None
-    return None
-
-
-def _lengthens(each: Pass, value: Value) -> bool:
-    length = _length_of(value)
-    if length and each.loop.path(value) and length in varying_scalars(length, each):
-        return (count_values(length, each) or 0) >= FEW
-    if value.tag == Tag.CALL and value.operand(0).name in ("list", "tuple"):
-        return len(value.inputs) == 2 and _lengthens(each, value.operand(1))
-    held = value.operand(0) if value.is_op("+") else value
-    if held.tag != Tag.CARRIED or len(held.inputs) != 2 or not each.loop.path(held):
-        return grows(each, value)
-    start, end = held.operands
-    if not end.is_op("+") or is_a(start, (Kind.LIST, Kind.TUPLE)) is not Holds.ALWAYS:
-        return grows(each, value)
-    is_own = held.body.code.regions[held.extra] == each.loop.region
-    return is_own and end.operand(0) is held and end.operand(1).tag == Tag.DISPLAY
-
-
-def _made_anew(each: Pass, value: Value, call: Value) -> str | None:
-    if not has_identity(value):
-        return None
-    terms = definitions(value)
-    kinds = {_identified(term) if each.loop.path(term) else None for term in terms}
-    if len(kinds) != 1 or None in kinds:
-        return None
-    if any(runs_once(term) or is_memoised(term.body) for term in terms if term.body.parent):
-        return None
-    # One trace for a whole inner loop, as for each fold's own model, is what tracing is for.
-    own = {loop.region for term in terms for loop in inner_loops(each, term)}
-    return kinds.pop() if all(loop.region in own for loop in inner_loops(each, call)) else None
-
-
-def _identified(term: Value) -> str | None:
-    origins = term.origins
-    if term.tag == Tag.ATTR:
-        # The cache refers weakly to the method object, which each read makes anew.
-        methods = [o.function if type(o) is Bound else None for o in origins]
-        is_bound = all(type(m) is Function and m.body.name == term.label for m in methods)
-        return "newly bound method" if origins and is_bound else None
-    if term.tag == Tag.FUNCTION:
-        return "new function"
-    if term.tag != Tag.CALL or _is_bare_object(term):
-        return "new object" if term.tag == Tag.CALL else None
-    if any(type(o) is Partial or (type(o) is Compiled and o.site is term) for o in origins):
-        return "new function" if term.operand(0).name in ("partial", "function") else None
-    classes = [origin.cls for origin in origins if type(origin) is Instance]
-    is_built = all(type(origin) is Class for origin in term.operand(0).origins)
-    return "new object" if is_built and classes and all(map(_is_plain, classes)) else None
-
-
-def _is_plain(cls: Body) -> bool:
-    """A decorator or a library's base, as of a named tuple, may make it a structure of tensors."""
-    ancestors, outside = lineage(cls)
-    if any(class_members(cls, name) for name in OWN_TREATMENT):
+def _is_retraced_by(repetition: Repetition) -> bool:
+    """Whether one compiled function meets the loop's values as they are."""
+    loop, site = repetition
+    callee = (site.arguments.get(0, "fn") if site.method == "run" else None) or site.operand(0)
+    functions = [o.function for o in callee.origins if type(o) is Partial] or [callee]
+    if not all(map(pass_of(loop).outlives, functions)):
         return False
-    are_known = all(base in PLAIN_BASES for base in outside)
-    has_plain_base = are_known and (bool(outside) or not ancestors[-1].definition.inputs)
-    decorators = [call.operand(0) for ancestor in ancestors for call in decorations(ancestor)]
-    return has_plain_base and all(map(_makes_hashable_record, decorators))
-
-
-def _makes_hashable_record(decorator: Value) -> bool:
-    """An equal record does not help: the cache lets the earlier one die."""
-    if decorator.tag != Tag.CALL or decorator.operand(0).name != "dataclass":
-        return False
-    options = {name: constants(value) for name, value in decorator.arguments.keywords}
-    return options.get("frozen") == [True] or options.get("eq") == [False]
+    if Holds.ALWAYS in map(is_compiled, repetition.frames):
+        return False  # The outer function is the one to report.
+    return not (is_traced(loop.frame.body) is Holds.ALWAYS and becomes_graph_loop(loop))

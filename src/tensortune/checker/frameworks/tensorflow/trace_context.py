@@ -1,24 +1,16 @@
 """Whether code runs only while TensorFlow traces it."""
 
 from tensortune.checker.frameworks.tensorflow import tf_api
-from tensortune.checker.frameworks.tensorflow.tf_function import compiled_at
+from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
+from tensortune.checker.frameworks.tensorflow.keras import owns_variables
 from tensortune.checker.frontend.ir import Block, Scope, Tag
 from tensortune.checker.loops.loops import Loop
-from tensortune.checker.semantic import stdlib
 from tensortune.checker.semantic.callers import calls_around
 from tensortune.checker.semantic.calls import decorations, targets_into
-from tensortune.checker.semantic.classes import owns_variables
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.names import api_names, importers
+from tensortune.checker.semantic.names import importers
 from tensortune.checker.semantic.path_conditions import guards
-from tensortune.checker.semantic.points_to.objects import (
-    Compiled,
-    External,
-    Function,
-    Holds,
-    constants,
-    is_a,
-)
+from tensortune.checker.semantic.points_to.objects import Compiled, Holds, constants, is_a
 from tensortune.checker.semantic.program import Body, File, Frame
 from tensortune.checker.semantic.query.memo import remembered, solved
 
@@ -91,29 +83,3 @@ def becomes_graph_loop(loop: Loop) -> bool:
         sources += subject.arguments.positional
     kinds = (Kind.TENSOR, Kind.TENSORS, Kind.VARIABLE, Kind.DATASET, Kind.DATA_ITERATOR)
     return any(is_a(source, kinds) for source in sources)
-
-
-@remembered
-def has_unknown_decorator(function: Body) -> bool:
-    """Whether a decorator might compile or cache the function without our seeing it."""
-    for call in decorations(function):
-        decorator = call.operand(0)
-        if decorator.tag == Tag.CALL and not compiled_at(call):
-            decorator = decorator.operand(0)
-        is_accessor = decorator.name in ("setter", "getter", "command")
-        compiles = any(type(origin) is Compiled for origin in call.origins)
-        if not (is_accessor or compiles or all(map(_is_plain_decorator, decorator.origins))):
-            return True
-    return False
-
-
-def _is_plain_decorator(origin: object) -> bool:
-    if type(origin) is External:
-        package = origin.name.partition(".")[0]
-        return origin.name in stdlib.PLAIN_DECORATORS or package in stdlib.PLAIN_DECORATOR_PACKAGES
-    if type(origin) is not Function:
-        return False
-    bodies = [origin.body]
-    for body in bodies:
-        bodies += [body.file.body(inner.label) for inner in body.frame.tagged(Tag.FUNCTION)]
-    return not any(r.kind in (Block.THEN, Block.ELSE) for b in bodies for r in b.code.regions)

@@ -102,7 +102,7 @@ def builds_graphs(file: File) -> bool:
 
 
 def release_of(file: File) -> Release:
-    declared: Release = file.program.declared(file.path)
+    declared = declared_release(file)
     is_open = not (declared.is_from(2, 0) or declared.is_before(2, 0))
     return Release(declared.oldest, (1, 15)) if is_open and names_show_version_1(file) else declared
 
@@ -130,3 +130,9 @@ def _has_keras_session(group: Group) -> bool:
         for read in reads_named(body, word)
         for name in library_names(read)
     )
+
+
+def declared_release(file: File) -> Release:
+    """Return the release that the settings or the requirements name for a file."""
+    release: Release = file.program.declared(file.path)
+    return release

@@ -3,13 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
-from tensortune.checker.frameworks.models.usage import called_on, is_torch_network, may_use_torch
 from tensortune.checker.frameworks.torch import torch_api
+from tensortune.checker.frameworks.torch.modules import is_torch_network, may_use_torch
 from tensortune.checker.frontend.ir import GLOBAL, OTHER_STORE, OWN_STORE, Code, Scope, Tag
 from tensortune.checker.loops.loops import loops_around
 from tensortune.checker.semantic.callers import may_have_callers
 from tensortune.checker.semantic.calls import is_property
 from tensortune.checker.semantic.definitions import way_back
+from tensortune.checker.semantic.method_calls import called_on
 from tensortune.checker.semantic.names import is_library, names_definition
 from tensortune.checker.semantic.points_to.objects import Made, constants
 from tensortune.checker.semantic.program import Body, Group, Value

@@ -1,13 +1,13 @@
 """Whether PyTorch records gradients where a module runs."""
 
-from tensortune.checker.frameworks.models.usage import called_on
-from tensortune.checker.frameworks.tensorflow.trace_context import has_unknown_decorator
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frameworks.torch.forward_passes import network_of
 from tensortune.checker.frontend.ir import OTHER_STORE, Block, Scope, Tag
 from tensortune.checker.semantic.calls import decorations, decorator_names, entered
 from tensortune.checker.semantic.classes import lineage
+from tensortune.checker.semantic.decorators import has_unknown_decorator
 from tensortune.checker.semantic.import_closure import is_mentioned_with
+from tensortune.checker.semantic.method_calls import called_on
 from tensortune.checker.semantic.names import library_names
 from tensortune.checker.semantic.points_to.objects import UNKNOWN, Instance, constants, identity
 from tensortune.checker.semantic.program import Body, Group, Value

@@ -30,7 +30,7 @@ FLOAT_FIXING_BACKENDS = {
 }
 NUMBER_FIXERS = words("math.exp math.log")
 WRAPPERS = words(
-    "compile nn.DataParallel nn.parallel.DataParallel nn.parallel.DistributedDataParallel", "torch."
+    "nn.DataParallel nn.parallel.DataParallel nn.parallel.DistributedDataParallel", "torch."
 )
 """Their result runs the module or function that they are given."""
 RETURN_THE_MODULE = words("to cuda cpu eval train float half double bfloat16 requires_grad_")
@@ -154,6 +154,10 @@ FILE_READERS = words(
 READING_METHODS = words("read_text read_bytes")
 
 
+def is_module_base(name: str) -> bool:
+    return name.endswith(MODULE_BASES) and not name.startswith("flax")
+
+
 def is_loss_name(name: str) -> bool:
     return name in LOSS_FUNCTIONS or "loss" in name.lower() or "criterion" in name
 
@@ -172,6 +176,8 @@ def result_kind(name: str) -> Kind | None:
         return Kind.OWNER if module.rpartition(".")[2].startswith("TF") else Kind.MODULE
     if name in WRAPPERS:
         return None
+    if name == "torch.nn.ModuleList":
+        return Kind.LIST
     if name in LOADERS:
         return Kind.LOADER
     if name in (*TRACERS, SCRIPT, "torch.jit.load", "timm.create_model"):

@@ -1,20 +1,21 @@
-"""The changing values that make a function under `torch.compile` compile again.
+"""`torch.compile` as a transform: the changing values that make it compile again.
 
 A number in plain arithmetic, and a tensor's shape, become symbolic after the second compilation.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frameworks.torch.jit import sizes_given
+from tensortune.checker.frameworks.torch.modules import is_torch_class
 from tensortune.checker.frontend.ir import Block, Tag
 from tensortune.checker.loops.accumulators import grows
-from tensortune.checker.loops.cardinality import MANY, Count, count_values
-from tensortune.checker.loops.invariance import Change, Pass
+from tensortune.checker.loops.cache_keys import Application, CacheMiss, CachingTransform, KeyChange
+from tensortune.checker.loops.cardinality import MANY, count_values
+from tensortune.checker.loops.invariance import Change, Pass, pass_of
+from tensortune.checker.loops.loops import Repetition
 from tensortune.checker.semantic.callers import calls_around
 from tensortune.checker.semantic.calls import argument_for, decorator_names, entered
-from tensortune.checker.semantic.classes import is_torch_class
 from tensortune.checker.semantic.definitions import definitions
 from tensortune.checker.semantic.kinds import CONTAINERS, SCALARS, Kind
 from tensortune.checker.semantic.names import calls_named, home, library_calls, library_names
@@ -24,56 +25,54 @@ from tensortune.checker.semantic.program import Body, Frame, Value
 from tensortune.checker.semantic.uses import uses
 
 
-class Compilation(NamedTuple):
-    site: Value
-    options: Value
-    """The call that has the keywords."""
-    code: Value
-    """What is called to run the compiled code."""
+class TorchCompile(CachingTransform):
+    parameter = "model"
+    words = ("compile",)
+    packages = torch_api.PACKAGES
 
-    @property
-    def is_static(self) -> bool:
-        dynamic = self.options.arguments.get(None, "dynamic")
-        return dynamic is not None and constants(dynamic) == [False]
+    def is_named(self, name: str) -> bool:
+        return name == torch_api.COMPILE
 
-    @property
-    def float_fixers(self) -> frozenset[str]:
-        """The functions whose floats its backend builds in."""
-        backend = self.options.arguments.get(None, "backend")
-        name, *others = (constants(backend) or [None]) if backend else ["inductor"]
-        return frozenset(() if others else torch_api.FLOAT_FIXING_BACKENDS.get(str(name), ()))
+    def applications(self, body: Body) -> Iterator[Application]:
+        for call in filter(_is_enabled, library_calls(body, torch_api.COMPILE)):
+            site = call if call.arguments.get(0, self.parameter) else [*call.calls, call][0]
+            yield Application(site, call, _calls_of(site))
+        for call in filter(_is_enabled, filter(_compiles_module, calls_named(body, "compile"))):
+            yield Application(call, call, _calls_of(call.receiver))
 
-    @property
-    def calls(self) -> list[Value]:
-        found = calls_around(self.code)
-        function = self.site.defined_function
-        if function and function.name == "forward":
-            found += function.callers or ()
-        return [
-            call.merged
-            for call in dict.fromkeys(found)
-            if call.tag == Tag.CALL and not call.is_decoration
-        ]
+    def cache_misses(self, application: Application, repetition: Repetition) -> Iterator[CacheMiss]:
+        each, call = pass_of(repetition.loop), repetition.site
+        is_same = each.outlives(call.operand(0))
+        if is_same and (changes := list(_key_changes(call, application.options, each))):
+            yield CacheMiss(repetition, changes, application.site)
 
 
-class Specialised(NamedTuple):
-    name: str
-    use: str | None
-    """Why it is built into the code, as a clause; None if it is not."""
-    values: Count
+TORCH_COMPILE = TorchCompile()
 
 
-def compilations(body: Body) -> Iterator[Compilation]:
-    found = []
-    for call in library_calls(body, torch_api.COMPILE):
-        applied = call.calls
-        site = call if call.arguments.get(0, "model") else [*applied, call][0]
-        found.append(Compilation(site, call, site))
-    in_place = filter(_compiles_module, calls_named(body, "compile"))
-    for compilation in (*found, *(Compilation(call, call, call.receiver) for call in in_place)):
-        disabled = compilation.options.arguments.get(None, "disable")
-        if disabled is None or constants(disabled) == [False]:
-            yield compilation
+def _is_enabled(options: Value) -> bool:
+    disabled = options.arguments.get(None, "disable")
+    return disabled is None or constants(disabled) == [False]
+
+
+def _is_static(options: Value) -> bool:
+    dynamic = options.arguments.get(None, "dynamic")
+    return dynamic is not None and constants(dynamic) == [False]
+
+
+def _float_fixers(options: Value) -> frozenset[str]:
+    """Return the functions whose floats the chosen backend builds in."""
+    backend = options.arguments.get(None, "backend")
+    name, *others = (constants(backend) or [None]) if backend else ["inductor"]
+    return frozenset(() if others else torch_api.FLOAT_FIXING_BACKENDS.get(str(name), ()))
+
+
+def _calls_of(compiled: Value) -> list[Value]:
+    found, function = calls_around(compiled), compiled.defined_function
+    if function and function.name == "forward":
+        found += function.callers or ()
+    calls = (call for call in dict.fromkeys(found) if call.tag == Tag.CALL)
+    return [call.merged for call in calls if not call.is_decoration]
 
 
 def _compiles_module(call: Value) -> bool:
@@ -84,33 +83,33 @@ def _compiles_module(call: Value) -> bool:
     return any(type(origin) is Instance and is_torch_class(origin.cls) for origin in origins)
 
 
-def specialised(call: Value, compilation: Compilation, each: Pass) -> Iterator[Specialised]:
+def _key_changes(call: Value, options: Value, each: Pass) -> Iterator[KeyChange]:
     """Yield the changing Python values that a call of compiled code takes in."""
     for frame in entered(call):
         for parameter in frame.tagged(Tag.PARAM):
             if given := argument_for(parameter):
-                yield from _argument(parameter, given, compilation, each)
+                yield from _argument(parameter, given, options, each)
         is_module = frame.body.name == "forward"
         attributes = [read for read in frame.tagged(Tag.ATTR) if is_module and not read.inputs[0]]
         outer = [read for read in frame.tagged(Tag.FREE) if not home(frame, read.label).body.parent]
         for read in (*attributes, *outer):
             if is_a(read, (Kind.INT,)) is Holds.ALWAYS and each.renewal(read) is Change.PER_PASS:
                 use = "a global int is fixed" if read in outer else "a module's int is fixed"
-                yield Specialised(read.label, use, count_values(read, each))
+                yield KeyChange(f"`{read.label}`", read, count_values(read, each), use)
 
 
-def _argument(
-    parameter: Value, given: Value, compilation: Compilation, each: Pass
-) -> Iterator[Specialised]:
+def _argument(parameter: Value, given: Value, options: Value, each: Pass) -> Iterator[KeyChange]:
+    name = f"`{parameter.label}`"
     if _is_changing_scalar(given, each):
-        use = _specialising_use(parameter, parameter.frame, compilation, set())
-        yield Specialised(parameter.label, use, count_values(given, each))
+        use = _specialising_use(parameter, parameter.frame, options, set())
+        yield KeyChange(name, given, count_values(given, each), use)
     elif parameter.readers:
         is_list = is_a(given, (Kind.LIST, Kind.TUPLE)) is Holds.ALWAYS
-        sizes = _changing_sizes(given, each) if is_list or compilation.is_static else []
+        sizes = _changing_sizes(given, each) if is_list or _is_static(options) else []
         use = "its length changes" if is_list else "`dynamic=False` fixes its shape"
-        yield from (Specialised(parameter.label, use, count_values(s, each)) for s in sizes)
-        yield from [Specialised(parameter.label, use, MANY)] if grows(each, given) else ()
+        yield from (KeyChange(name, size, count_values(size, each), use) for size in sizes)
+        if grows(each, given):
+            yield KeyChange(name, given, MANY, use, is_scalar=False)
 
 
 def _is_changing_scalar(value: Value, each: Pass) -> bool:
@@ -141,7 +140,7 @@ def _parts(value: Value) -> list[Value]:
 
 
 def _specialising_use(
-    scalar: Value, compiled: Frame, compilation: Compilation, seen: set[Value]
+    scalar: Value, compiled: Frame, options: Value, seen: set[Value]
 ) -> str | None:
     """Return, as a phrase, a use that builds a Python value into the compiled code."""
     for reader, value, _ in uses(scalar):
@@ -150,13 +149,13 @@ def _specialising_use(
             continue
         if is_a(scalar, (Kind.STR,)):
             return "it is a string"
-        if compilation.is_static:
+        if _is_static(options):
             return "`dynamic=False` fixes its value"
-        found = _number_use(reader, value) or _float_use(reader, value, compilation)
+        found = _number_use(reader, value) or _float_use(reader, value, options)
         is_new = not found and reader not in seen
         if is_new and reader.is_op("+", "-", "*", "/") and is_a(reader, SCALARS):
             seen.add(reader)
-            found = _specialising_use(reader, compiled, compilation, seen)
+            found = _specialising_use(reader, compiled, options, seen)
         if found:
             return found
     return None
@@ -189,8 +188,8 @@ def _number_use(reader: Value, value: Value) -> str | None:
     return None
 
 
-def _float_use(reader: Value, value: Value, compilation: Compilation) -> str | None:
-    if is_a(value, (Kind.FLOAT,)) is not Holds.ALWAYS or not compilation.float_fixers:
+def _float_use(reader: Value, value: Value, options: Value) -> str | None:
+    if is_a(value, (Kind.FLOAT,)) is not Holds.ALWAYS or not _float_fixers(options):
         return None
     if reader.is_op("**"):
         others = [part for part in reader.operands if part is not value]
@@ -199,7 +198,7 @@ def _float_use(reader: Value, value: Value, compilation: Compilation) -> str | N
     if not name or not all(n.startswith("torch.") for n in library_names(reader.operand(0))):
         return None
     is_alpha = name in torch_api.ALPHA_FIXERS and reader.arguments.get(None, "alpha") is value
-    is_fixed = is_alpha or name in compilation.float_fixers
+    is_fixed = is_alpha or name in _float_fixers(options)
     return f"`{name}` builds it in" if is_fixed else None
 
 

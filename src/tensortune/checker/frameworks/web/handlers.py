@@ -1,6 +1,15 @@
 """The functions that a server calls for each request."""
 
-from tensortune.checker.frameworks.models import model_api
+from tensortune.checker.frameworks.web.web_api import (
+    GRADIO_REGISTRARS,
+    HANDLER_BASES,
+    HANDLER_METHODS,
+    REGISTRARS,
+    REQUEST_FIELDS,
+    REQUESTS,
+    ROUTES,
+    WEB_PACKAGES,
+)
 from tensortune.checker.frontend.ir import Scope, Tag
 from tensortune.checker.loops.memoization import is_memoised
 from tensortune.checker.semantic.calls import decorations
@@ -21,21 +30,21 @@ def is_handler(body: Body) -> bool:
 def _is_served(body: Body) -> bool:
     code, packages = body.code, body.file.packages
     parameters = [term[2] for term in code.terms[: code.parameters]]
-    if body.owner and body.name in model_api.HANDLER_METHODS:
-        return any(base.endswith(model_api.HANDLER_BASES) for base in lineage(body.owner).outside)
+    if body.owner and body.name in HANDLER_METHODS:
+        return any(base.endswith(HANDLER_BASES) for base in lineage(body.owner).outside)
     if parameters == ["event", "context"]:  # A serverless function.
         return not body.callers
-    if "gradio" in packages and not _takers(body).isdisjoint(model_api.GRADIO_REGISTRARS):
+    if "gradio" in packages and not _takers(body).isdisjoint(GRADIO_REGISTRARS):
         return True
-    if body.program.packages.isdisjoint(model_api.WEB_PACKAGES):
+    if body.program.packages.isdisjoint(WEB_PACKAGES):
         return False
     if any(map(_is_route, decorations(body))):
         return True
-    may_be_view = body.file.stem[-1] == "views" or not packages.isdisjoint(model_api.WEB_PACKAGES)
+    may_be_view = body.file.stem[-1] == "views" or not packages.isdisjoint(WEB_PACKAGES)
     if may_be_view and parameters[:1] == ["request"] and not body.callers:
         return True
-    has_registrars = any(map(body.file.group.files_mentioning, model_api.REGISTRARS))
-    return has_registrars and not _takers(body).isdisjoint(model_api.REGISTRARS)
+    has_registrars = any(map(body.file.group.files_mentioning, REGISTRARS))
+    return has_registrars and not _takers(body).isdisjoint(REGISTRARS)
 
 
 def is_entry_point(body: Body) -> bool:
@@ -61,11 +70,11 @@ def _takers(function: Body) -> set[str | None]:
 def _is_route(decoration: Value) -> bool:
     written = decoration.operand(0)
     name = written.operand(0) if written.tag == Tag.CALL else written
-    return name.name in model_api.ROUTES and not any("mock" in n for n in external_names(name))
+    return name.name in ROUTES and not any("mock" in n for n in external_names(name))
 
 
 def is_part_of_request(read: Value) -> bool:
     """Whether an attribute belongs to the present request."""
-    if read.label in model_api.REQUEST_FIELDS and not read.inputs[0] and is_handler(read.body):
+    if read.label in REQUEST_FIELDS and not read.inputs[0] and is_handler(read.body):
         return True
-    return any(n.startswith(model_api.REQUESTS) for n in external_names(read))
+    return any(n.startswith(REQUESTS) for n in external_names(read))

@@ -38,6 +38,7 @@ from collections.abc import Iterator
 
 from tensortune.checker.frameworks.models.usage import KEPT, done_in, trainings
 from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
 from tensortune.checker.frameworks.tensorflow.session_loops import graph_around, is_reset
 from tensortune.checker.frameworks.tensorflow.session_runs import run_of
 from tensortune.checker.loops.frequency import inner_loops, is_replacement, is_same_recipe, sleeps
@@ -53,16 +54,15 @@ from tensortune.checker.rules.api import (
     per_repetition,
     warning,
 )
-from tensortune.checker.semantic.names import api_names, calls_named
+from tensortune.checker.semantic.names import calls_named
 from tensortune.checker.semantic.path_conditions import tests_environment
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.project import Project
 
 OPENERS = sorted({name.rpartition(".")[2] for name in tf_api.SESSION_OPENERS})
 ADVICE = "Open one session before the loop, build the ops once, and feed them what changes."
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for call in calls_named(body, *OPENERS):
         if tf_api.SESSION_OPENERS.intersection(api_names(call)):
             yield from per_repetition(call, repetitions(call, with_handlers=True), judge)
@@ -114,4 +114,4 @@ def imports_same_graph(each: Pass) -> bool:
     return bool(readers) and not any(each.causes(v) for call in readers for v in call.operands[1:])
 
 
-RULE = Rule("TT102", "session-in-loop", __doc__, mentioning(*OPENERS), find)
+RULE = Rule("TT102", "session-in-loop", __doc__, mentioning(*OPENERS), find, tf_api.PACKAGES)

@@ -75,13 +75,12 @@ from tensortune.checker.rules.shared.hoist_model import hoist_setup
 from tensortune.checker.semantic.names import library_calls
 from tensortune.checker.semantic.points_to.objects import Function
 from tensortune.checker.semantic.program import Body
-from tensortune.checker.semantic.project import Project
 
 JITS = (*sorted(torch_api.TRACERS), torch_api.SCRIPT, torch_api.COMPILE)
 ADVICE = "Do it once, before the loop, and call the result in each pass."
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for call in library_calls(body, *JITS):
         applied = call.calls
         site = call if jitted(call) or not applied else applied[0]
@@ -113,4 +112,4 @@ def judge(jit: str | None, repetition: Repetition) -> Verdict:
 
 
 STARTS = mentioning("trace", "trace_module", "script", "compile")
-RULE = Rule("TT502", "jit-in-loop", __doc__, STARTS, find, packages=torch_api.PACKAGES)
+RULE = Rule("TT502", "jit-in-loop", __doc__, STARTS, find, torch_api.PACKAGES)

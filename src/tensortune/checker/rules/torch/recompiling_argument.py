@@ -49,57 +49,7 @@ Only the uses that were measured to recompile count:
 - **Dismissed:** it has no such use, or takes under five values.
 """
 
-from collections.abc import Iterator
-from functools import partial
+from tensortune.checker.frameworks.torch.torch_compile import TORCH_COMPILE
+from tensortune.checker.rules.shared.recompilation import recompilation_rule
 
-from tensortune.checker.frameworks.torch import torch_api
-from tensortune.checker.frameworks.torch.torch_compile import Compilation, compilations, specialised
-from tensortune.checker.loops.invariance import pass_of
-from tensortune.checker.loops.loops import Repetition, repetitions
-from tensortune.checker.rules.api import (
-    Link,
-    Occurrence,
-    Rule,
-    Site,
-    Verdict,
-    dismissed,
-    mentioning,
-    note,
-    per_repetition,
-    warning,
-)
-from tensortune.checker.semantic.constant_ints import FEW
-from tensortune.checker.semantic.program import Body
-from tensortune.checker.semantic.project import Project
-
-RECOMPILE_LIMIT = 8
-ADVICE = "Pass a tensor, or keep the code that uses the value outside the compiled function."
-
-
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
-    for compilation in compilations(body):
-        link = Link.to("definition", Site.of(compilation.site), "compiled here")
-        for call in compilation.calls:
-            for found in per_repetition(call, repetitions(call), partial(judge, compilation)):
-                yield found._replace(related=[link, *found.related])
-
-
-def judge(compilation: Compilation, repetition: Repetition) -> Verdict | None:
-    loop, site = repetition
-    if not pass_of(loop).outlives(site.operand(0)):
-        return None
-    varying = list(specialised(site, compilation, pass_of(loop)))
-    if not varying:
-        return None
-    many = [each for each in varying if each.use and (each.values is None or each.values >= FEW)]
-    if not many:
-        return dismissed(f"`{varying[0].name}` takes few values, or is not shown to recompile")
-    worst = max(many, key=lambda each: each.values or 0)
-    message = f"Each new `{worst.name}` forces a new compilation, as {worst.use}"
-    return (
-        warning(message, ADVICE) if (worst.values or 0) > RECOMPILE_LIMIT else note(message, ADVICE)
-    )
-
-
-STARTS = mentioning("compile")
-RULE = Rule("TT503", "recompiling-argument", __doc__, STARTS, find, packages=torch_api.PACKAGES)
+RULE = recompilation_rule("TT503", "recompiling-argument", __doc__, TORCH_COMPILE)

@@ -1,14 +1,13 @@
 """What reading an attribute gives."""
 
-from tensortune.checker.frameworks.tensorflow.tf_api import ATTRIBUTE_RESULTS
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.calls import MANY_TARGETS, Target, decorator_names, is_property
 from tensortune.checker.semantic.classes import (
     class_members,
     definers,
     instance_stores,
+    model_classes,
     only_class_with,
-    owns_variables,
 )
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.names import external, member
@@ -73,9 +72,8 @@ def _of_instance(instance: Instance, base: Value, name: str, site: Value) -> Ori
         return stored
     if defined:
         return (*_bind(members, base, instance, site), *stored)
-    if owns_variables(instance.cls):
-        return _of_library_object(Kind.OWNER, base, name, site)
-    return ANYTHING
+    kind = next((each.kind for each in model_classes(instance.cls) if each.kind), None)
+    return _of_library_object(kind, base, name, site) if kind else ANYTHING
 
 
 def _is_set_when_built(instance: Instance, name: str) -> bool:
@@ -103,7 +101,7 @@ def _of_library_object(kind: Kind, base: Value, name: str, site: Value) -> Origi
         return ()
     if kind is Kind.SETTINGS:
         return (Made(Kind.SCALAR, site),)
-    if known := ATTRIBUTE_RESULTS.get(kind, {}).get(name):
+    if known := site.program.frameworks.attribute_kinds.get((kind, name)):
         return (Made(known, site),)
     if kind is Kind.OWNER and (methods := _by_name(base, name, site)) != ANYTHING:
         return methods

@@ -1,8 +1,5 @@
 """What a call returns."""
 
-from tensortune.checker.frameworks.models.model_api import library_kind
-from tensortune.checker.frameworks.tensorflow import tf_api
-from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic import stdlib
 from tensortune.checker.semantic.calls import (
@@ -19,9 +16,10 @@ from tensortune.checker.semantic.containers import (
     GENERATED,
     dict_parts,
     elements_of,
-    item,
+    result_of_get,
 )
-from tensortune.checker.semantic.kinds import GRAPH_VALUES, Kind
+from tensortune.checker.semantic.framework import Transform
+from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.path_conditions import is_skipped
 from tensortune.checker.semantic.points_to.objects import (
     ANYTHING,
@@ -38,19 +36,12 @@ from tensortune.checker.semantic.points_to.objects import (
     constants,
     distinct,
     identity,
-    is_a,
     kind_of,
     union,
 )
 from tensortune.checker.semantic.points_to.types import arithmetic, refined
 from tensortune.checker.semantic.program import Arguments, Body, Origin, Origins, Value
 from tensortune.checker.semantic.query.memo import solved
-
-TELLING_METHODS = {
-    "parse_args": Kind.SETTINGS,
-    "as_dataset": Kind.SPLITS,
-    **dict.fromkeys(tf_api.ITERATOR_MAKERS, Kind.DATA_ITERATOR),
-}
 
 
 def call_result(call: Value) -> Origins:
@@ -59,7 +50,7 @@ def call_result(call: Value) -> Origins:
     if call.is_decoration:
         if type(only) is Function and not only.closure.entry and not _may_wrap(only.body):
             return call.operand(1).origins
-    elif type(only) is External and (kind := library_kind(only.name)):
+    elif type(only) is External and (kind := call.program.frameworks.result_kind(only.name)):
         return (Made(kind, call, only.name),)  # The commonest call needs no look at its arguments.
     called = targets(call)
     if len(called) > MANY_TARGETS:
@@ -115,32 +106,21 @@ def result(call: Value, target: Target) -> Origins:
     if type(callee) is Class:
         return (Instance(callee.body, True),)
     if type(callee) is Compiled:
-        return (Compiled(call, target.arguments.get(0), callee.options),)
+        return (callee._replace(site=call, function=target.arguments.get(0)),)
     if type(callee) is Instance:
         methods = object_targets(target, call.operand(0))
         methods = methods if len(methods) <= MANY_TARGETS else []
         returned = [o for m in methods if type(m.callee) is Function for o in _returned(call, m)]
         return distinct(returned) if methods else ANYTHING
-    if kind_of(callee) is Kind.MODULE:
-        return (Made(Kind.TORCH, call),)
-    if kind_of(callee) is Kind.OWNER:
-        return (Made(Kind.TENSORS, call),)
+    if type(callee) is Made and (kind := call.program.frameworks.call_kinds.get(callee.kind)):
+        return (Made(kind, call),)
     return () if kind_of(callee) is Kind.NONE else _by_method_name(call)
 
 
 def _by_method_name(call: Value) -> Origins:
     """Some calls have one meaning, whatever the receiver."""
-    name = call.method or ""
-    if name in tf_api.DATASET_STEPS and _is_tuned_step(call):
-        return (Made(Kind.DATASET, call, name),)
-    kind = TELLING_METHODS.get(name)
-    return (Made(kind, call, name),) if kind else ANYTHING
-
-
-def _is_tuned_step(call: Value) -> bool:
-    return "num_parallel_calls" in call.label or any(
-        argument.name == "AUTOTUNE" for argument in call.operands[1:]
-    )
+    kind = call.program.frameworks.kind_by_method(call) if call.method else None
+    return (Made(kind, call, call.method),) if kind else ANYTHING
 
 
 def _returned(call: Value, target: Target) -> Origins:
@@ -154,29 +134,27 @@ def _returned(call: Value, target: Target) -> Origins:
     if not returns:
         return (Made(Kind.NONE),)
     found = refined(union(r.operand(0) for r in returns), returns[0], frame.body.code.returns)
-    if target.compiled:
-        return distinct(
-            [o if kind_of(o) is Kind.TUPLE else Made(Kind.TENSORS, call) for o in found]
-        )
+    if target.compiled and (kind := target.compiled.transform.staged_result):
+        return distinct([o if kind_of(o) is Kind.TUPLE else Made(kind, call) for o in found])
     return found
 
 
 def _library_function(call: Value, name: str, arguments: Arguments) -> Origins:
-    if kind := library_kind(name):
+    frameworks = call.program.frameworks
+    if kind := frameworks.result_kind(name):
         return (Made(kind, call, name),)
-    first = arguments.get(0, "model" if name == torch_api.COMPILE else "func")
-    if tf_api.api_name(name) in tf_api.COMPILERS:
-        given = first if first and constants(first) != [None] else None
-        return (Compiled(call, given, arguments),)
-    if name.startswith("numpy."):
-        return _numpy(call, name, arguments)
+    if transform := next((each for each in frameworks.transforms if each.is_named(name)), None):
+        return _transformed(call, name, transform, arguments)
+    if (found := frameworks.function_result(call, name, arguments)) is not None:
+        return found
+    first = arguments.get(0, "func")
     if name == "builtins.super":
         return _super(call)
     if first is None:
         return (Made(Kind.FOREIGN, call, name),)
     if name == "functools.partial":
         return (Partial(first, arguments._replace(positional=arguments.positional[1:])),)
-    if name in stdlib.COPIES or name in stdlib.PLAIN_DECORATORS or name in torch_api.WRAPPERS:
+    if name in frameworks.wrappers or name in frameworks.plain_decorators:
         return first.origins
     if name in ("builtins.next", "random.choice"):
         return elements_of(first)
@@ -195,19 +173,12 @@ def _python_arithmetic(call: Value, name: str, operands: tuple[Value, ...]) -> O
     return arithmetic(call, name, [operand.origins for operand in operands])
 
 
-def _numpy(call: Value, name: str, arguments: Arguments) -> Origins:
-    if name.startswith("numpy.random."):
-        return _draw(call, name.rpartition(".")[2], arguments)
-    return (Made(Kind.ARRAY, call, name),)
-
-
-def _draw(call: Value, name: str, arguments: Arguments) -> Origins:
-    position, kind = stdlib.SIZE_POSITION.get(name, (None, Kind.ARRAY))
-    if name == "choice" and (among := arguments.get(0, "a")) and is_a(among, (Kind.INT,)):
-        position, kind = 1, Kind.INT
-    if arguments.spread or arguments.get(position, "size", "dtype"):
-        kind = Kind.ARRAY
-    return (Made(kind, call, f"numpy.random.{name}"),)
+def _transformed(call: Value, name: str, transform: Transform, arguments: Arguments) -> Origins:
+    function = arguments.get(0, transform.parameter)
+    if transform.staged_result is None:
+        return function.origins if function else (Made(Kind.FOREIGN, call, name),)
+    given = function if function and constants(function) != [None] else None
+    return (Compiled(call, given, arguments, transform),)
 
 
 def _super(call: Value) -> Origins:
@@ -222,32 +193,15 @@ def _super(call: Value) -> Origins:
 
 def _library_method(call: Value, method: Member, arguments: Arguments) -> Origins:
     owner, name, receiver = method
-    if owner is Kind.SPLITS and name in tf_api.DATASET_STEPS:
-        owner = Kind.DATASET
-    if kind := tf_api.METHOD_RESULTS.get(owner, {}).get(name):
+    frameworks = call.program.frameworks
+    if kind := frameworks.method_kinds.get((owner, name)):
         return (Made(kind, call, name),)
-    if owner is Kind.ARRAY:
-        return (Made(Kind.ARRAY, call, name),)
-    if owner is Kind.TORCH:
-        return (Made(torch_api.TENSOR_METHOD_RESULTS.get(name, Kind.TORCH), call, name),)
-    if owner in (Kind.MODULE, Kind.OWNER) and name in torch_api.RETURN_THE_MODULE:
-        return receiver.origins
-    if owner is Kind.GENERATOR:
-        return _draw(call, name, arguments)
-    if owner is Kind.STR and name in stdlib.STRING_METHODS:
-        return (Made(Kind.STR, call, name),)
-    if owner is Kind.STR and name == "split":
-        return (Made(Kind.LIST, call, name),)
     if owner is Kind.DICT and (name in DICT_VIEWS or name in DICT_ITEMS):
         return (Made(Kind.STREAM, call, name),)
-    if name == "get" and owner in (Kind.DICT, Kind.SPLITS) and arguments.positional:
-        key, *fallback = arguments.positional
-        found: list[Origin] = [*item(receiver, constants(key), call), *union(fallback)]
-        return distinct(found)
     if name in ("pop", "popleft") and owner in (Kind.LIST, Kind.DICT):
         return dict_parts(receiver, True)
-    if owner in GRAPH_VALUES and name == "numpy":
-        return (Made(Kind.ARRAY, call, name),)
-    if owner is Kind.SESSION and name == "as_default":
-        return receiver.origins
-    return _by_method_name(call)
+    if name == "get" and owner is Kind.DICT:
+        found = result_of_get(call, receiver, arguments)
+    else:
+        found = frameworks.method_result(call, owner, name, receiver, arguments)
+    return _by_method_name(call) if found is None else found

@@ -5,6 +5,7 @@ from enum import Enum
 from typing import Final, NamedTuple
 
 from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.semantic.framework import Transform
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.program import Arguments, Body, Frame, Origin, Origins, Value
 from tensortune.checker.semantic.query.limits import MAX_ORIGINS
@@ -70,11 +71,15 @@ class Partial(NamedTuple):
 
 
 class Compiled(NamedTuple):
-    """A `tf.function`. Without a function, it is a decorator that still waits for one."""
+    """The result of a transform that stages, such as `tf.function`.
+
+    Without a function, it is a decorator that still waits for one.
+    """
 
     site: Value
     function: Value | None
     options: Arguments
+    transform: Transform
 
 
 class Made(NamedTuple):
@@ -172,3 +177,7 @@ def identity(origin: Origin) -> Hashable:
     if type(origin) is Made:
         return origin.site.merged if origin.site else origin.kind
     return origin
+
+
+def compiled_at(site: Value) -> Compiled | None:
+    return next((o for o in site.origins if type(o) is Compiled and o.site is site), None)

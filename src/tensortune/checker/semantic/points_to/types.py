@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from tensortune.checker.frameworks.models.model_api import library_kind
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, NUMBERS, Kind
 from tensortune.checker.semantic.names import dotted
@@ -104,7 +103,7 @@ def declared(site: Value, annotation: str) -> Origins:
         if type(origin) is Class:
             found.append(Instance(origin.body, False))
         elif type(origin) is External:
-            kind = ANNOTATIONS.get(origin.name) or library_kind(origin.name)
+            kind = ANNOTATIONS.get(origin.name) or site.program.frameworks.result_kind(origin.name)
             found += [Made(kind, site)] if kind else []
     return distinct(found)
 

@@ -8,7 +8,13 @@ from tensortune.checker.frameworks.tensorflow.data.op_costs import heavy_work, i
 from tensortune.checker.frameworks.tensorflow.graph_ops import node_of_target, spell
 from tensortune.checker.frontend.ir import MUTATORS, Tag
 from tensortune.checker.semantic import stdlib
-from tensortune.checker.semantic.calls import Target, enter, object_targets, running
+from tensortune.checker.semantic.calls import (
+    Target,
+    element_parameters,
+    enter,
+    object_targets,
+    running,
+)
 from tensortune.checker.semantic.containers import elements_of, mutations
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.path_conditions import is_dead
@@ -54,18 +60,6 @@ def mapped_frame(step: Value, target: Target) -> Frame | None:
         target = methods[0] if len(methods) == 1 else target
     frame = enter(step, target, for_result=True)
     return frame if frame is None or frame.entry else enter(step, target)  # A recursive call.
-
-
-def element_parameters(frame: Frame) -> list[Value]:
-    """Return the parameters that receive a dataset's element."""
-    entry, code = frame.entry, frame.body.code
-    assert entry is not None
-    given = {name for name, _ in entry.arguments.keywords}
-    first = (entry.receiver is not None) + len(entry.arguments.positional)
-    free = [p for p in frame.tagged(Tag.PARAM)[first : code.positional] if p.label not in given]
-    with_default = frame.body.definition.extra
-    required = [p for p in free if p.index not in with_default]
-    return (required or free[:1]) + ([frame.value(code.star)] if code.star >= 0 else [])
 
 
 def is_unused(parameter: Value) -> bool:

@@ -14,11 +14,7 @@ from tensortune.checker.frameworks.tensorflow.data.batch_rules import (
     OnBatch,
     on_batch,
 )
-from tensortune.checker.frameworks.tensorflow.data.map_cost import (
-    element_parameters,
-    is_unused,
-    mapped_frame,
-)
+from tensortune.checker.frameworks.tensorflow.data.map_cost import is_unused, mapped_frame
 from tensortune.checker.frameworks.tensorflow.data.pipeline import (
     has_ragged_elements,
     has_uniform_elements,
@@ -34,6 +30,7 @@ from tensortune.checker.semantic.calls import (
     Target,
     argument_for,
     default,
+    element_parameters,
     enter,
     is_variadic,
     running,

@@ -51,6 +51,8 @@ own function and nothing else in the loop names the whole.
 from collections.abc import Iterable, Iterator
 
 from tensortune.checker.frameworks.models import model_api
+from tensortune.checker.frameworks.tensorflow.keras import owns_variables
+from tensortune.checker.frameworks.torch.modules import is_torch_class
 from tensortune.checker.frontend.ir import Scope
 from tensortune.checker.loops.accumulators import (
     JOINERS,
@@ -76,11 +78,9 @@ from tensortune.checker.rules.api import (
     warning,
 )
 from tensortune.checker.rules.common.concat_in_loop.fix import collect_parts
-from tensortune.checker.semantic.classes import is_torch_class, owns_variables
 from tensortune.checker.semantic.constant_ints import most_items
 from tensortune.checker.semantic.names import calls_named, library_names
 from tensortune.checker.semantic.program import Body, Group, Value
-from tensortune.checker.semantic.project import Project
 
 LIBRARIES = ("numpy.", "torch.", "tensorflow.", "keras.", "tf_keras.")
 PICTURES = frozenset({"save_image", "make_grid"})
@@ -99,7 +99,7 @@ def starts(group: Group) -> Iterable[Body]:
     )
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for call in calls_named(body, *sorted(JOINERS)):
         if may_be_kept(call) and is_joiner(call):
             yield from per_repetition(call, repetitions(call), judge, collect_parts)
@@ -143,4 +143,4 @@ def is_in_model(body: Body) -> bool:
     return bool(is_layer) and body.name in ("__init__", "build", "call", "forward", "__call__")
 
 
-RULE = Rule("TT103", "concat-in-loop", __doc__, starts, find, packages=model_api.PACKAGES)
+RULE = Rule("TT103", "concat-in-loop", __doc__, starts, find, model_api.PACKAGES)

@@ -4,15 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tensortune.checker.frameworks.models import model_api
-from tensortune.checker.frameworks.models.usage import (
-    CALLED,
-    KEPT,
-    STORED,
-    doings,
+from tensortune.checker.frameworks.models.usage import CALLED, KEPT, STORED, doings
+from tensortune.checker.frameworks.tensorflow.keras import (
     is_keras_class,
     is_keras_model,
     keras_calls,
 )
+from tensortune.checker.frameworks.tensorflow.tf_api import BUILDER_WORDS, builds_keras_model
 from tensortune.checker.frameworks.web.handlers import is_dependency
 from tensortune.checker.frontend.ir import HEIR, Tag
 from tensortune.checker.loops.invariance import Pass
@@ -24,7 +22,7 @@ from tensortune.checker.semantic.program import Body, File, Group, Value
 from tensortune.checker.semantic.query.memo import remembered
 from tensortune.checker.semantic.uses import holders
 
-WORDS = (*sorted(model_api.LOADER_WORDS), *model_api.BUILDER_WORDS)
+WORDS = (*sorted(model_api.LOADER_WORDS), *BUILDER_WORDS)
 ZOO_WORDS = ("applications", "models")
 
 
@@ -118,7 +116,7 @@ def _zoo_words(file: File) -> list[str]:
 @remembered
 def _model_classes(group: Group) -> list[str]:
     """Return the names of the project's own Keras models."""
-    heirs = [cls for word in model_api.BUILDER_WORDS for cls in group.mentioning(HEIR + word)]
+    heirs = [cls for word in BUILDER_WORDS for cls in group.mentioning(HEIR + word)]
     return sorted({cls.name for cls in heirs if is_keras_class(cls)})
 
 
@@ -138,7 +136,7 @@ def setups(body: Body) -> list[Setup]:
             "torch.load" in names and _is_model_file(call)
         ):
             found.append(Setup(call, loads=True))
-        elif any(map(model_api.builds_keras_model, names)):
+        elif any(map(builds_keras_model, names)):
             found.append(Setup(call, loads=False))
     for call in calls_named(body, *_model_classes(body.file.group)):
         if any(type(o) is Class and is_keras_class(o.body) for o in call.operand(0).origins):

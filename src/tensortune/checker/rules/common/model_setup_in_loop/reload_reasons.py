@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from tensortune.checker.frameworks.models import model_api
-from tensortune.checker.frameworks.models.usage import is_keras_model
+from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
+from tensortune.checker.frameworks.tensorflow.keras import is_keras_model
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.frequency import is_same_recipe
 from tensortune.checker.loops.invariance import Pass
 from tensortune.checker.rules.common.model_setup_in_loop.load_sites import Setup
 from tensortune.checker.semantic.calls import entered
 from tensortune.checker.semantic.definitions import definitions
-from tensortune.checker.semantic.names import api_names, library_names
+from tensortune.checker.semantic.names import library_names
 from tensortune.checker.semantic.points_to.objects import constants
 from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.uses import holders

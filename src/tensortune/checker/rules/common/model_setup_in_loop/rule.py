@@ -58,11 +58,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from tensortune.checker.frameworks.models import model_api
-from tensortune.checker.frameworks.models.usage import KEPT, STORED, done_in, keras_calls, trainings
-from tensortune.checker.frameworks.tensorflow.trace_context import has_unknown_decorator
+from tensortune.checker.frameworks.models.usage import (
+    KEPT,
+    STORED,
+    done_in,
+    has_many_epochs,
+    trainings,
+)
+from tensortune.checker.frameworks.tensorflow.keras import keras_calls
 from tensortune.checker.frameworks.web.handlers import is_entry_point
 from tensortune.checker.loops.frequency import (
-    has_many_epochs,
     is_built_alike,
     is_replacement,
     is_same_recipe,
@@ -93,13 +98,13 @@ from tensortune.checker.rules.common.model_setup_in_loop.reload_reasons import (
     may_change_file,
 )
 from tensortune.checker.rules.shared.hoist_model import hoist_setup
+from tensortune.checker.semantic.decorators import has_unknown_decorator
 from tensortune.checker.semantic.program import Body
-from tensortune.checker.semantic.project import Project
 
 ADVICE = "Do it once, before the loop or when the server starts, and reuse the model."
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for setup in setups(body):
         found = repetitions(setup.call, with_handlers=True)
         yield from per_repetition(setup.call, found, partial(judge_setup, setup), hoist_setup)
@@ -173,6 +178,4 @@ def judge_compile(repetition: Repetition) -> Verdict:
     return (note if is_long else warning)(message, "Compile it once, before the loop.")
 
 
-RULE = Rule(
-    "TT402", "model-setup-in-loop", __doc__, setup_bodies, find, packages=model_api.PACKAGES
-)
+RULE = Rule("TT402", "model-setup-in-loop", __doc__, setup_bodies, find, model_api.PACKAGES)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.data.map_cost import (
-    element_parameters,
     is_unused,
     layers_of,
     mapped_frame,
@@ -14,7 +13,13 @@ from tensortune.checker.frameworks.tensorflow.data.op_costs import is_python_cal
 from tensortune.checker.frameworks.tensorflow.data.pipeline import mapped_functions
 from tensortune.checker.frameworks.tensorflow.graph_ops import node_of_target, spell
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.semantic.calls import Target, callback_targets, enter, running
+from tensortune.checker.semantic.calls import (
+    Target,
+    callback_targets,
+    element_parameters,
+    enter,
+    running,
+)
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.names import library_names
 from tensortune.checker.semantic.path_conditions import is_dead

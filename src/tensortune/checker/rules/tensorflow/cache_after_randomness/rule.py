@@ -67,12 +67,11 @@ from tensortune.checker.semantic.constant_ints import most_items
 from tensortune.checker.semantic.path_conditions import is_dead
 from tensortune.checker.semantic.points_to.objects import Holds, constants
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.project import Project
 
 ADVICE = "Call `cache` before the random steps, after the work that is the same in every epoch."
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for cache in (seen for step in likely_steps(body, "cache") for seen in as_called(step)):
         for earlier in () if is_dead(cache) else lineages(cache):
             for position, step in enumerate(earlier):
@@ -117,4 +116,4 @@ def judge(
     return warning(message, ADVICE)
 
 
-RULE = Rule("TT203", "cache-after-randomness", __doc__, mentioning("cache"), find)
+RULE = Rule("TT203", "cache-after-randomness", __doc__, mentioning("cache"), find, tf_api.PACKAGES)

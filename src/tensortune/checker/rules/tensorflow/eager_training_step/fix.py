@@ -3,7 +3,6 @@
 import ast
 
 from tensortune.checker.edits import formatting
-from tensortune.checker.edits.imports import spelt
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.loops.loops import Repetition
@@ -13,6 +12,7 @@ from tensortune.checker.rules.tensorflow.eager_training_step.gradient_tape impor
     step_of,
 )
 from tensortune.checker.rules.tensorflow.shared.argument_checks import can_compile_step
+from tensortune.checker.rules.tensorflow.shared.imports import spelt
 
 
 def compile_step(repetition: Repetition, syntax: Syntax) -> Plan | None:

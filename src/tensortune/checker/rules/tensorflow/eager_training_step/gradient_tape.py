@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.keras import owns_variables
 from tensortune.checker.frontend.ir import MUTATORS, OWN_STORE, Block, Tag
 from tensortune.checker.loops.invariance import Change, pass_of
 from tensortune.checker.loops.loops import Loop, Repetition, loops_around
 from tensortune.checker.semantic import stdlib
 from tensortune.checker.semantic.calls import Target, entered, running
-from tensortune.checker.semantic.classes import owns_variables
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, SCALARS, Kind
 from tensortune.checker.semantic.names import is_library
 from tensortune.checker.semantic.path_conditions import guards, is_dead

@@ -59,12 +59,14 @@ or an array that may be float64 and meets a tensor without a cast; or it asserts
 
 from collections.abc import Iterator
 
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
 from tensortune.checker.frameworks.tensorflow.trace_context import (
-    has_unknown_decorator,
     is_compiled,
     is_traced,
     runs_functions_eagerly,
 )
+from tensortune.checker.frameworks.tensorflow.versions import release_of
 from tensortune.checker.loops.loops import Repetition, repetitions
 from tensortune.checker.rules.api import (
     Occurrence,
@@ -86,23 +88,23 @@ from tensortune.checker.rules.tensorflow.eager_training_step.gradient_tape impor
 )
 from tensortune.checker.semantic.calls import decorations
 from tensortune.checker.semantic.constant_ints import most_items
+from tensortune.checker.semantic.decorators import has_unknown_decorator
 from tensortune.checker.semantic.import_closure import is_mentioned_with
-from tensortune.checker.semantic.names import api_names, calls_named
+from tensortune.checker.semantic.names import calls_named
 from tensortune.checker.semantic.program import Body
-from tensortune.checker.semantic.project import Project
 
 ENOUGH_STEPS = 50
 GRAPH_MODE = ("disable_eager_execution", "disable_v2_behavior")
 ADVICE = "Put the step into a function of its own, and decorate that with `@tf.function`."
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     tapes = list(filter(api_names, calls_named(body, "GradientTape")))
     # The tapes of one `with` line record one step.
     for tape in {Site.of(tape).span[0]: tape for tape in reversed(tapes)}.values():
         if is_traced(body) and not is_called_directly(body):
             yield Occurrence(Site.of(tape), dismissed("The step is compiled"), [])
-        elif project.release(body.file).is_before(2, 0) or is_mentioned_with(body.file, GRAPH_MODE):
+        elif release_of(body.file).is_before(2, 0) or is_mentioned_with(body.file, GRAPH_MODE):
             yield Occurrence(Site.of(tape), dismissed("The step builds a graph"), [])
         else:
             yield from per_repetition(tape, repetitions(tape), judge, compile_step)
@@ -136,4 +138,6 @@ def judge(repetition: Repetition) -> Verdict:
     return warning(message, ADVICE)
 
 
-RULE = Rule("TT304", "eager-training-step", __doc__, mentioning("GradientTape"), find)
+RULE = Rule(
+    "TT304", "eager-training-step", __doc__, mentioning("GradientTape"), find, tf_api.PACKAGES
+)

@@ -67,10 +67,11 @@ captured from the pass becomes an argument.
 from collections.abc import Iterator
 from functools import partial
 
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.keras import owns_variables
 from tensortune.checker.frameworks.tensorflow.tf_api import COMPILER_WORDS
-from tensortune.checker.frameworks.tensorflow.tf_function import compiled_at, creations, invocations
+from tensortune.checker.frameworks.tensorflow.tf_function import creations, invocations
 from tensortune.checker.frameworks.tensorflow.trace_context import (
-    has_unknown_decorator,
     is_compiled,
     is_traced,
     runs_functions_eagerly,
@@ -107,19 +108,25 @@ from tensortune.checker.rules.tensorflow.function_defined_in_loop.captures impor
     shapes_the_trace,
 )
 from tensortune.checker.rules.tensorflow.function_defined_in_loop.fix import hoist_function
-from tensortune.checker.semantic.classes import owns_variables
 from tensortune.checker.semantic.containers import dict_parts
+from tensortune.checker.semantic.decorators import has_unknown_decorator
 from tensortune.checker.semantic.kinds import CONTAINERS, DATA, VARIABLE_OWNERS, Kind
 from tensortune.checker.semantic.path_conditions import is_dead
-from tensortune.checker.semantic.points_to.objects import Compiled, Holds, Instance, is_a, kind_of
+from tensortune.checker.semantic.points_to.objects import (
+    Compiled,
+    Holds,
+    Instance,
+    compiled_at,
+    is_a,
+    kind_of,
+)
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.project import Project
 from tensortune.core.findings import Level
 
 HOIST = "Create the `tf.function` once, outside the loop and what it calls"
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for creation in creations(body):
         yield from judged_apart(Site.of(creation), at_creation(creation))
 
@@ -228,4 +235,6 @@ def options_change(compiled: Compiled, each: Pass) -> bool:
     return any(each.renewal(option) is Change.PER_PASS for option in options)
 
 
-RULE = Rule("TT301", "function-defined-in-loop", __doc__, mentioning(*COMPILER_WORDS), find)
+RULE = Rule(
+    "TT301", "function-defined-in-loop", __doc__, mentioning(*COMPILER_WORDS), find, tf_api.PACKAGES
+)

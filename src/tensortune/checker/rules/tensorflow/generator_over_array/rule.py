@@ -37,6 +37,8 @@ It also holds a copy of them, and in graph mode that copy must stay under 2 GB.
 
 from collections.abc import Iterator
 
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
 from tensortune.checker.rules.api import (
     Link,
     Occurrence,
@@ -53,14 +55,13 @@ from tensortune.checker.rules.tensorflow.generator_over_array.generators import 
     handouts,
     may_have_ragged_rows,
 )
-from tensortune.checker.semantic.names import api_names, calls_named
+from tensortune.checker.semantic.names import calls_named
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.project import Project
 
 ADVICE = "Use `tf.data.Dataset.from_tensor_slices` on the arrays."
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for call in calls_named(body, "from_generator"):
         if api_names(call):
             found = handouts(call)
@@ -80,4 +81,6 @@ def judge(call: Value, found: list[Handout]) -> Verdict:
     return warning("Each row of data that is already in memory goes through Python", ADVICE)
 
 
-RULE = Rule("TT204", "generator-over-array", __doc__, mentioning("from_generator"), find)
+RULE = Rule(
+    "TT204", "generator-over-array", __doc__, mentioning("from_generator"), find, tf_api.PACKAGES
+)

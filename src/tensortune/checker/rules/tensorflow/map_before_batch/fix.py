@@ -3,15 +3,8 @@
 import ast
 from itertools import islice
 
-from tensortune.checker.edits.imports import Spelling, spelt
-from tensortune.checker.edits.method_chains import (
-    Way,
-    counted_by,
-    holder_key,
-    method_of,
-    target_of,
-    way_to_batch,
-)
+from tensortune.checker.edits.imports import Spelling
+from tensortune.checker.edits.method_chains import holder_key, method_of, target_of
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.reorder_calls import moved_after
 from tensortune.checker.edits.safety import proven
@@ -20,12 +13,17 @@ from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, o
 from tensortune.checker.frameworks.tensorflow.data.pipeline import Onward
 from tensortune.checker.frameworks.tensorflow.data.vectorization import traced
 from tensortune.checker.frameworks.tensorflow.tf_api import DATASET_STEPS
-from tensortune.checker.frameworks.tensorflow.versions import builds_graphs
+from tensortune.checker.frameworks.tensorflow.versions import builds_graphs, release_of
 from tensortune.checker.frontend.lower.magics import CELL_MAGIC
 from tensortune.checker.proofs.pipelines import prove_moving_maps
+from tensortune.checker.rules.tensorflow.map_before_batch.path_to_batch import (
+    Way,
+    counted_by,
+    way_to_batch,
+)
 from tensortune.checker.rules.tensorflow.map_before_batch.preconditions import can_batch_first
+from tensortune.checker.rules.tensorflow.shared.imports import spelt
 from tensortune.checker.semantic.program import File, Value
-from tensortune.checker.semantic.project import Project
 from tensortune.checker.semantic.stdlib import words
 from tensortune.checker.semantic.uses import uses
 
@@ -35,7 +33,7 @@ HARMLESS_METHODS = DATASET_STEPS - {"apply"} | words("format info debug warning 
 LEAVING = (ast.Return, ast.Break, ast.Continue, ast.Raise, ast.Yield, ast.YieldFrom, ast.Await)
 
 
-def move_map(step: Value, flow: Onward, project: Project, syntax: Syntax) -> Plan | None:
+def move_map(step: Value, flow: Onward, syntax: Syntax) -> Plan | None:
     first = syntax.call_of(step)
     way = way_to_batch(syntax, first) if first else None
     if way is None or way.batch is None:
@@ -61,7 +59,7 @@ def move_map(step: Value, flow: Onward, project: Project, syntax: Syntax) -> Pla
     message = f"Move {what} to just after `batch`" + f", and parse with `{BATCHED}`" * bool(parsers)
     changes, batch = moved_after(syntax, way.maps, way.batch, inner), way.batch
     is_shared = not all(_is_only_user(*pair) for pair in parsers.items())
-    if is_shared and _may_need_batches(project, step.body.file):
+    if is_shared and _may_need_batches(step.body.file):
         return Plan(
             changes, message, "the parser's other users have TensorFlow 2.1, or pass batches"
         )
@@ -164,9 +162,9 @@ def _switch(syntax: Syntax, parser: Value, step: Value, spellings: list[Spelling
     return [*name.changes, Change(start, end, name.text)] if name and is_renamed else []
 
 
-def _may_need_batches(project: Project, file: File) -> bool:
+def _may_need_batches(file: File) -> bool:
     """Since TensorFlow 2.1, `parse_example` also takes a single record."""
-    release = project.release(file)
+    release = release_of(file)
     return release.is_before(2, 1) or (builds_graphs(file) and not release.is_from(2, 1))
 
 

@@ -5,7 +5,6 @@ from functools import partial
 from tensortune.checker.frameworks.tensorflow.catalogue import Op
 from tensortune.checker.frameworks.tensorflow.data import batch_rules
 from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, on_batch
-from tensortune.checker.frameworks.tensorflow.data.map_cost import element_parameters
 from tensortune.checker.frameworks.tensorflow.data.pipeline import (
     KEEP_ELEMENTS,
     has_ragged_elements,
@@ -28,7 +27,7 @@ from tensortune.checker.frameworks.tensorflow.op_shapes import ARITHMETIC, COMPA
 from tensortune.checker.frameworks.tensorflow.tensor_types import Shapes
 from tensortune.checker.frameworks.tensorflow.tf_api import BATCHING_STEPS
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.semantic.calls import argument_for, is_variadic
+from tensortune.checker.semantic.calls import argument_for, element_parameters, is_variadic
 from tensortune.checker.semantic.definitions import results
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.points_to.objects import Made, constants, is_a

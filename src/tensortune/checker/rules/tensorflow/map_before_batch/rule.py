@@ -66,6 +66,7 @@ one block. A record parser in the same file becomes `parse_example`.
 from collections.abc import Iterator
 from functools import partial
 
+from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.data.pipeline import Onward, onward, steps
 from tensortune.checker.frameworks.tensorflow.data.vectorization import Swap, outcome_of_swap
 from tensortune.checker.frameworks.tensorflow.tf_api import PASSABLE_STEPS
@@ -82,19 +83,18 @@ from tensortune.checker.rules.api import (
 )
 from tensortune.checker.rules.tensorflow.map_before_batch.fix import move_map
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.project import Project
 
 MOVE = "Move the `map` to just after `batch`."
 SWITCH = "Move the `map` to just after `batch`, and parse with `tf.io.parse_example`."
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for step in steps(body, "map"):
         flow = onward(step)
         if flow.routes:
             batches = dict.fromkeys(Site.of_step(route.batch) for route in flow.routes)
             links = [Link.to("batch", batch, "batched here") for batch in batches]
-            fixer = partial(move_map, step, flow, project)
+            fixer = partial(move_map, step, flow)
             yield Occurrence(Site.of_step(step), judge(step, flow), links, fixer)
 
 
@@ -129,4 +129,4 @@ def judge(step: Value, flow: Onward) -> Verdict:
     return warning("The map runs once per element, although it works on a whole batch", advice)
 
 
-RULE = Rule("TT201", "map-before-batch", __doc__, mentioning("map"), find)
+RULE = Rule("TT201", "map-before-batch", __doc__, mentioning("map"), find, tf_api.PACKAGES)

@@ -51,6 +51,7 @@ from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.data.consumers import Reading, last_steps
 from tensortune.checker.frameworks.tensorflow.data.pipeline import later_steps, steps
 from tensortune.checker.frameworks.tensorflow.data.producers import lineages, upstream
+from tensortune.checker.frameworks.tensorflow.versions import release_of
 from tensortune.checker.rules.api import (
     Occurrence,
     Rule,
@@ -64,7 +65,6 @@ from tensortune.checker.rules.tensorflow.missing_prefetch.fix import add_prefetc
 from tensortune.checker.semantic.import_closure import is_mentioned_with
 from tensortune.checker.semantic.names import calls_named
 from tensortune.checker.semantic.program import Body, File, Value
-from tensortune.checker.semantic.project import Project
 
 BATCHING = sorted(tf_api.BATCHING_STEPS)
 ADDS_PREFETCH = (2, 11)
@@ -72,8 +72,8 @@ WORK = {"map", "interleave", "flat_map"}
 ADVICE = "End the pipeline with `prefetch`."
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
-    if not project.release(body.file).is_before(*ADDS_PREFETCH):
+def find(body: Body) -> Iterator[Occurrence]:
+    if not release_of(body.file).is_before(*ADDS_PREFETCH):
         verdict = dismissed("The release is not shown to be one that adds no `prefetch`")
         for batch in steps(body, *BATCHING):
             onward = [step for step in (batch, *later_steps(batch)) if step.method]
@@ -127,4 +127,6 @@ def is_light(chain: list[str | None], is_sliced: bool) -> bool:
     return is_sliced and WORK.isdisjoint(chain)
 
 
-RULE = Rule("TT205", "missing-prefetch", __doc__, mentioning(*BATCHING, "map"), find)
+RULE = Rule(
+    "TT205", "missing-prefetch", __doc__, mentioning(*BATCHING, "map"), find, tf_api.PACKAGES
+)

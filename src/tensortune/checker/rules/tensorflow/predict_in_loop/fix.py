@@ -6,7 +6,7 @@ from tensortune.checker.edits.method_chains import method_of
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.safety import proven
 from tensortune.checker.edits.syntax import Syntax
-from tensortune.checker.frameworks.models.usage import is_keras_call
+from tensortune.checker.frameworks.tensorflow.keras import is_keras_call
 from tensortune.checker.frameworks.tensorflow.versions import Release
 from tensortune.checker.loops.loops import Repetition
 from tensortune.checker.proofs.predictions import prove_one_batch

@@ -53,20 +53,16 @@ arrays, or the model itself.
 from collections.abc import Iterator
 from functools import partial
 
-from tensortune.checker.frameworks.models.usage import (
+from tensortune.checker.frameworks.models.usage import is_dwarfed
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.batch_size import is_one_row, most_rows
+from tensortune.checker.frameworks.tensorflow.keras import (
     has_several_outputs,
     is_keras_call,
     may_be_keras_call,
 )
-from tensortune.checker.frameworks.tensorflow.batch_size import is_one_row, most_rows
-from tensortune.checker.frameworks.tensorflow.versions import runs_keras_graphs
-from tensortune.checker.loops.frequency import (
-    asks_user,
-    inner_loops,
-    is_dwarfed,
-    is_periodic,
-    sleeps,
-)
+from tensortune.checker.frameworks.tensorflow.versions import declared_release, runs_keras_graphs
+from tensortune.checker.loops.frequency import asks_user, inner_loops, is_periodic, sleeps
 from tensortune.checker.loops.invariance import Change, pass_of
 from tensortune.checker.loops.loops import Repetition, repetitions
 from tensortune.checker.rules.api import (
@@ -85,17 +81,16 @@ from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.names import calls_named
 from tensortune.checker.semantic.points_to.objects import is_a
 from tensortune.checker.semantic.program import Body
-from tensortune.checker.semantic.project import Project
 
 SMALL, ENOUGH_CALLS = 128, 10
 BATCH = "Predict all the inputs in one call"
 ADVICE = f"{BATCH}, or call `predict_on_batch`."
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for call in calls_named(body, "predict"):
         if is_keras_call(call) or may_be_keras_call(call):
-            fix = partial(predict_on_batch, project.declared(body.file.path))
+            fix = partial(predict_on_batch, declared_release(body.file))
             yield from per_repetition(call, repetitions(call), judge, fix)
 
 
@@ -130,4 +125,4 @@ def judge(repetition: Repetition) -> Verdict | None:
     return (note if is_short or sleeps(each) or asks_user(each) else warning)(message, ADVICE)
 
 
-RULE = Rule("TT401", "predict-in-loop", __doc__, mentioning("predict"), find)
+RULE = Rule("TT401", "predict-in-loop", __doc__, mentioning("predict"), find, tf_api.PACKAGES)

@@ -71,6 +71,7 @@ The op moves to just before its loop, if both are in one function and its argume
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.catalogue import op_words
 from tensortune.checker.frameworks.tensorflow.graph_ops import Node, handovers, named_node, spell
 from tensortune.checker.frameworks.tensorflow.session_loops import (
@@ -80,11 +81,7 @@ from tensortune.checker.frameworks.tensorflow.session_loops import (
     session_loop,
 )
 from tensortune.checker.frameworks.tensorflow.session_runs import leading_to_runs
-from tensortune.checker.frameworks.tensorflow.trace_context import (
-    becomes_graph_loop,
-    has_unknown_decorator,
-    is_traced,
-)
+from tensortune.checker.frameworks.tensorflow.trace_context import becomes_graph_loop, is_traced
 from tensortune.checker.frontend.ir import IN_LOOP, Tag
 from tensortune.checker.loops.invariance import Change, pass_of
 from tensortune.checker.loops.loops import Loop, Repetition, loops_around, loops_in
@@ -105,11 +102,11 @@ from tensortune.checker.rules.api import (
 )
 from tensortune.checker.rules.tensorflow.repeated_graph_node.fix import hoist_op
 from tensortune.checker.rules.tensorflow.repeated_graph_node.variable_updates import may_be_updated
+from tensortune.checker.semantic.decorators import has_unknown_decorator
 from tensortune.checker.semantic.kinds import SCALARS, Kind
 from tensortune.checker.semantic.names import library_names
 from tensortune.checker.semantic.points_to.objects import Holds, is_a
 from tensortune.checker.semantic.program import Body, Group, Value
-from tensortune.checker.semantic.project import Project
 
 HOIST = "Build it once before the loop, and run that one op in each pass."
 FEED = "Build it once before the loop, with a placeholder for what changes, and feed the value."
@@ -120,7 +117,7 @@ def starts(group: Group) -> Iterable[Body]:
     return dict.fromkeys([*looped, *leading_to_runs(group)])
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for loop in loops_in(body.frame):
         yield from judged_apart(Site.of_header(loop), in_loop(loop))
 
@@ -234,4 +231,6 @@ def is_python_data(value: Value) -> bool:
     return bool(library_names(value)) or is_a(value, SCALARS | {Kind.SHAPE}) is Holds.ALWAYS
 
 
-RULE = Rule("TT101", "repeated-graph-node", __doc__, starts, find, outermost_only=True)
+RULE = Rule(
+    "TT101", "repeated-graph-node", __doc__, starts, find, tf_api.PACKAGES, outermost_only=True
+)

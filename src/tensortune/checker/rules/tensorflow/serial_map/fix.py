@@ -3,13 +3,13 @@
 import ast
 
 from tensortune.checker.edits.formatting import with_argument
-from tensortune.checker.edits.imports import spelt
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.safety import proven
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.data.pipeline import PARALLELISM_POSITION
 from tensortune.checker.frameworks.tensorflow.versions import Release
 from tensortune.checker.proofs.pipelines import prove_parallel
+from tensortune.checker.rules.tensorflow.shared.imports import spelt
 from tensortune.checker.semantic.program import Value
 
 KEYWORD = "num_parallel_calls"

@@ -63,6 +63,7 @@ the project declares 2.4 or later, and otherwise `tf.data.experimental.AUTOTUNE`
 from collections.abc import Iterator
 from functools import partial
 
+from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.data.map_cost import Workload, workload
 from tensortune.checker.frameworks.tensorflow.data.pipeline import (
     enclosing_serial_step,
@@ -71,6 +72,7 @@ from tensortune.checker.frameworks.tensorflow.data.pipeline import (
     parallelism,
     steps,
 )
+from tensortune.checker.frameworks.tensorflow.versions import declared_release, release_of
 from tensortune.checker.rules.api import (
     Occurrence,
     Rule,
@@ -84,21 +86,20 @@ from tensortune.checker.rules.api import (
 from tensortune.checker.rules.tensorflow.serial_map.fix import autotune, parallelise
 from tensortune.checker.semantic.points_to.objects import constants
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.project import Project
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for step in steps(body, "map", "interleave"):
         if parallelism(step) is None:
-            fixer = partial(parallelise, step, project.declared(step.body.file.path))
+            fixer = partial(parallelise, step, declared_release(step.body.file))
             for function in mapped_functions(step):
-                verdict = judge(step, workload(step, function), project)
+                verdict = judge(step, workload(step, function))
                 yield Occurrence(Site.of_step(step), verdict, [], fixer)
 
 
-def judge(step: Value, work: Workload, project: Project) -> Verdict:
+def judge(step: Value, work: Workload) -> Verdict:
     file = step.body.file
-    name = autotune(project.declared(file.path))
+    name = autotune(declared_release(file))
     advice = f"Pass `num_parallel_calls=tf.{name}`." if name else "Pass a `num_parallel_calls`."
     synchronous = step.arguments.get(None, "synchronous")
     if step.arguments.spread:
@@ -125,13 +126,13 @@ def judge(step: Value, work: Workload, project: Project) -> Verdict:
         reason = f"it {work.state}"
     elif outer := enclosing_serial_step(step.body):
         reason = f"it is inside a serial `{outer.method}`"
-    elif project.release(file).is_before(2, 5):
+    elif release_of(file).is_before(2, 5):
         reason = "TensorFlow parallelises no map by itself before 2.5"
     elif work.unknown:
         return note(
             f"The map {work.heavy}, and may be serial: `{work.unknown}` is not known", advice
         )
-    elif project.release(file).is_from(2, 5):
+    elif release_of(file).is_from(2, 5):
         return dismissed(
             "TensorFlow 2.5 and later run this stateless map in parallel by themselves"
         )
@@ -140,4 +141,4 @@ def judge(step: Value, work: Workload, project: Project) -> Verdict:
     return warning(f"The map {work.heavy} one element at a time, because {reason}", advice)
 
 
-RULE = Rule("TT202", "serial-map", __doc__, mentioning("map", "interleave"), find)
+RULE = Rule("TT202", "serial-map", __doc__, mentioning("map", "interleave"), find, tf_api.PACKAGES)

@@ -1,9 +1,9 @@
 """Whether a function takes its arguments through `tf.function`, and a model through one batch."""
 
-from tensortune.checker.frameworks.models.usage import is_keras_class
 from tensortune.checker.frameworks.tensorflow import op_shapes
 from tensortune.checker.frameworks.tensorflow.dtypes import dtype_of
 from tensortune.checker.frameworks.tensorflow.graph_ops import node_of
+from tensortune.checker.frameworks.tensorflow.keras import is_keras_class
 from tensortune.checker.frameworks.tensorflow.op_shapes import ARITHMETIC, COMPARISONS
 from tensortune.checker.frameworks.tensorflow.tf_function import invocations
 from tensortune.checker.frontend.ir import Tag

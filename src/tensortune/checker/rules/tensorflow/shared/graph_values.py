@@ -4,12 +4,11 @@ from tensortune.checker.edits.bindings import MERGES, is_live, reads_unset_varia
 from tensortune.checker.frameworks.tensorflow import op_shapes
 from tensortune.checker.frameworks.tensorflow.dtypes import dtype_of
 from tensortune.checker.frameworks.tensorflow.graph_ops import Node, node_of
+from tensortune.checker.frameworks.tensorflow.keras import owns_variables
 from tensortune.checker.frameworks.tensorflow.op_shapes import ARITHMETIC, COMPARISONS
 from tensortune.checker.frameworks.tensorflow.tensor_types import have_one_dtype
-from tensortune.checker.frameworks.tensorflow.tf_function import compiled_at
 from tensortune.checker.frontend.ir import MUTATORS, Block, Exit, Tag
 from tensortune.checker.semantic.calls import argument_for, decorations, decorator_names, entered
-from tensortune.checker.semantic.classes import owns_variables
 from tensortune.checker.semantic.kinds import CONTAINERS, GRAPH_VALUES, NUMBERS, Kind
 from tensortune.checker.semantic.list_elements import PICKS
 from tensortune.checker.semantic.names import is_library, library_names
@@ -17,6 +16,7 @@ from tensortune.checker.semantic.points_to.objects import (
     UNKNOWN,
     Compiled,
     Holds,
+    compiled_at,
     constants,
     is_a,
     kind_of,

@@ -1,9 +1,9 @@
 """Make a Python loop a loop of the graph, by going over `tf.range`."""
 
-from tensortune.checker.edits.imports import spelt
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.loops.loops import Loop
+from tensortune.checker.rules.tensorflow.shared.imports import spelt
 from tensortune.checker.rules.tensorflow.unrolled_python_loop.preconditions import can_loop_in_graph
 from tensortune.checker.rules.tensorflow.unrolled_python_loop.unrolled_loops import (
     counter_of,

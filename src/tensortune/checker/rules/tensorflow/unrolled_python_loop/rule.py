@@ -82,7 +82,6 @@ from tensortune.checker.rules.tensorflow.unrolled_python_loop.unrolled_loops imp
 )
 from tensortune.checker.semantic.points_to.objects import Holds
 from tensortune.checker.semantic.program import Body
-from tensortune.checker.semantic.project import Project
 from tensortune.checker.semantic.query.memo import remembered
 from tensortune.core.findings import Level
 
@@ -90,7 +89,7 @@ LONG, NOTICEABLE = 100, 20
 ADVICE = "Loop over `tf.range(...)` or a tensor, or work on the whole axis at once."
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for creation in () if runs_functions_eagerly(body.file) else creations(body):
         link = Link.to("definition", Site.of(creation), "compiled here")
         for loop in traced_loops(creation):
@@ -120,4 +119,11 @@ def judge(loop: Loop) -> Verdict | None:
     return note(f"Tracing unrolls this loop{unless}, which costs if it is long", ADVICE)
 
 
-RULE = Rule("TT303", "unrolled-python-loop", __doc__, mentioning(*tf_api.COMPILER_WORDS), find)
+RULE = Rule(
+    "TT303",
+    "unrolled-python-loop",
+    __doc__,
+    mentioning(*tf_api.COMPILER_WORDS),
+    find,
+    tf_api.PACKAGES,
+)

@@ -4,11 +4,8 @@ from collections.abc import Iterator
 from math import prod
 
 from tensortune.checker.frameworks.tensorflow.batch_size import most_rows
-from tensortune.checker.frameworks.tensorflow.tf_function import (
-    compiled_at,
-    compiled_calls,
-    has_signature,
-)
+from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
+from tensortune.checker.frameworks.tensorflow.tf_function import compiled_calls, has_signature
 from tensortune.checker.frameworks.tensorflow.trace_context import becomes_graph_loop
 from tensortune.checker.frontend.ir import Block, Exit, Tag
 from tensortune.checker.loops.loops import Loop, counted_passes, loops_around, loops_in
@@ -24,13 +21,14 @@ from tensortune.checker.semantic.constant_ints import largest, most_items, range
 from tensortune.checker.semantic.containers import elements_of
 from tensortune.checker.semantic.definitions import definitions, way_back
 from tensortune.checker.semantic.kinds import CONTAINERS, GRAPH_VALUES, NUMBERS, SCALARS, Kind
-from tensortune.checker.semantic.names import api_names, is_library
+from tensortune.checker.semantic.names import is_library
 from tensortune.checker.semantic.path_conditions import equated, guards, is_dead
 from tensortune.checker.semantic.points_to.objects import (
     Compiled,
     Holds,
     Made,
     Member,
+    compiled_at,
     is_a,
     kind_of,
     made,

@@ -2,13 +2,13 @@
 
 import ast
 
-from tensortune.checker.edits.imports import spelt
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.safety import proven
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.proofs.tensor_arguments import prove_passing_tensors
 from tensortune.checker.rules.tensorflow.shared.graph_values import takes_tensor
+from tensortune.checker.rules.tensorflow.shared.imports import spelt
 from tensortune.checker.rules.tensorflow.varying_python_argument.dtype_inference import (
     Needs,
     needs_of,

@@ -62,157 +62,50 @@ The argument is wrapped in `tf.constant`, with the dtype that its uses show.
 - **None:** some use is not shown to take a tensor of that dtype, such as an index into a list.
 """
 
-from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
-from tensortune.checker.frameworks.tensorflow.tf_api import COMPILER_WORDS
-from tensortune.checker.frameworks.tensorflow.tf_function import (
-    compiled_calls,
-    creations,
-    has_signature,
-)
-from tensortune.checker.frameworks.tensorflow.trace_cache import has_identity, novelty
+from tensortune.checker.edits.plan import Fixer
+from tensortune.checker.frameworks.tensorflow.tf_function import has_signature
+from tensortune.checker.frameworks.tensorflow.trace_cache import TF_FUNCTION
 from tensortune.checker.frameworks.tensorflow.trace_context import (
-    becomes_graph_loop,
     is_compiled,
     is_traced,
     runs_functions_eagerly,
 )
-from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.cardinality import MANY, Count, count_values, varying_scalars
-from tensortune.checker.loops.invariance import Pass, pass_of
-from tensortune.checker.loops.loops import Repetition, repetitions
+from tensortune.checker.loops.cache_keys import CacheMiss, KeyChange
+from tensortune.checker.loops.invariance import pass_of
 from tensortune.checker.loops.rare_guards import is_cached, is_singled_out
-from tensortune.checker.rules.api import (
-    Link,
-    Occurrence,
-    Rule,
-    Site,
-    Verdict,
-    chain,
-    dismissed,
-    judged_apart,
-    mentioning,
-    note,
-    outside_tests,
-    until_warning,
-    warning,
-)
+from tensortune.checker.rules.api import Verdict, dismissed, note, warning
+from tensortune.checker.rules.shared.recompilation import recompilation_rule
 from tensortune.checker.rules.tensorflow.varying_python_argument.fix import pass_tensors
-from tensortune.checker.semantic.calls import Target, running
-from tensortune.checker.semantic.constant_ints import FEW
-from tensortune.checker.semantic.kinds import CONTAINERS, SCALARS, Kind
-from tensortune.checker.semantic.path_conditions import is_dead
-from tensortune.checker.semantic.points_to.objects import Function, Holds, Partial, is_a, made
-from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.project import Project
+from tensortune.checker.semantic.calls import running
+from tensortune.checker.semantic.kinds import SCALARS
+from tensortune.checker.semantic.points_to.objects import Holds, is_a
 
 
-class Varying(NamedTuple):
-    description: str
-    scalar: Value
-    values: Count
-    is_scalar: bool = True
-
-    @property
-    def is_many(self) -> bool:
-        return self.values is None or self.values >= FEW
-
-
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
-    for creation in creations(body):
-        for call in compiled_calls(creation):
-            yield from judged_apart(Site.of(call), until_warning(at_call(call)))
-
-
-def may_vary(given: Value) -> bool:
-    return given.tag != Tag.CONST and (
-        has_identity(given) or bool(is_a(given, SCALARS | CONTAINERS))
-    )
-
-
-def at_call(call: Value) -> Iterator[Occurrence]:
-    given = [value for target in running(call) for value in target.arguments.values]
-    if not (any(map(may_vary, given)) or call.arguments.spread):
-        return
-    for repetition in repetitions(call):
-        loop, site = repetition
-        each = pass_of(loop)
-        for target in running(site):
-            varying = list(varying_arguments(site, target, each)) if target.compiled else []
-            if varying and is_retraced_by(repetition):
-                verdict = outside_tests(judge(target, repetition, varying), repetition)
-                links = [definition(target), *chain(repetition)]
-                scalars = [argument.scalar for argument in varying if argument.is_many]
-                is_eager = is_traced(loop.frame.body) is not Holds.ALWAYS
-                can_fix = is_eager and all(argument.is_scalar for argument in varying)
-                fixer = partial(pass_tensors, site, target, scalars) if can_fix else None
-                yield Occurrence(Site.of(site), verdict, links, fixer)
-
-
-def varying_arguments(call: Value, target: Target, each: Pass) -> Iterator[Varying]:
-    names = []
-    if type(target.callee) is Function:
-        code = target.callee.body.code
-        names = [
-            f"`{term[2]}`" for term in code.terms[target.receiver is not None : code.positional]
-        ]
-    named = [(f"`{name}`", value) for name, value in target.arguments.keywords]
-    # Keras turns or refuses the Python values that a layer is given by position.
-    is_layer = (
-        type(target.callee) is Function
-        and target.callee.body.name == "call"
-        and call.method != "call"
-    )
-    for position, value in enumerate(() if is_layer else target.arguments.positional):
-        named.append(
-            (names[position] if position < len(names) else f"argument {position + 1}", value)
-        )
-    for name, value in sorted(named, key=lambda pair: pair[1].index):
-        if kind := novelty(each, value, call):
-            yield Varying(f"{name} (a {kind})", value, MANY, is_scalar=False)
-            continue
-        for scalar in varying_scalars(value, each):
-            kinds = " or ".join(dict.fromkeys(origin.kind for origin in made(scalar, SCALARS)))
-            kinds = kinds if Kind.SCALAR not in kinds else "number"
-            inside = "" if scalar is value else f" in a {made(value, CONTAINERS)[0].kind}"
-            yield Varying(f"{name} (Python {kinds}{inside})", scalar, count_values(scalar, each))
-
-
-def is_retraced_by(repetition: Repetition) -> bool:
-    """Whether one compiled function meets the loop's values as they are."""
-    loop, site = repetition
-    callee = (site.arguments.get(0, "fn") if site.method == "run" else None) or site.operand(0)
-    functions = [o.function for o in callee.origins if type(o) is Partial] or [callee]
-    if not all(map(pass_of(loop).outlives, functions)) or is_dead(site):
-        return False
-    if Holds.ALWAYS in map(is_compiled, repetition.frames):
-        return False  # The outer function is the one to report.
-    return not (is_traced(loop.frame.body) is Holds.ALWAYS and becomes_graph_loop(loop))
-
-
-def definition(target: Target) -> Link:
-    if type(target.callee) is Function:
-        return Link.to_definition(target.callee.body, f"`{target.callee.body.name}` is compiled")
-    assert target.compiled is not None
-    return Link.to("definition", Site.of(target.compiled.site), "compiled here")
-
-
-def listed(varying: list[Varying]) -> str:
+def listed(varying: list[KeyChange]) -> str:
     return " and ".join(dict.fromkeys(argument.description for argument in varying))
 
 
-def judge(target: Target, repetition: Repetition, varying: list[Varying]) -> Verdict:
+def fixer(miss: CacheMiss) -> Fixer | None:
+    (loop, site), changes, _, target = miss
+    is_eager = is_traced(loop.frame.body) is not Holds.ALWAYS
+    if not (target and is_eager and all(change.is_scalar for change in changes)):
+        return None
+    return partial(pass_tensors, site, target, [c.value for c in changes if c.misses_often])
+
+
+def judge(miss: CacheMiss) -> Verdict:
+    repetition, varying, _, target = miss
     loop, site = repetition
     each = pass_of(loop)
-    assert target.compiled is not None
+    assert target and target.compiled
     signature = has_signature(target.compiled)
     if signature is Holds.ALWAYS:
         return dismissed(f"The input signature turns {listed(varying)} into a tensor")
     if runs_functions_eagerly(loop.frame.body.file):
         return dismissed("`run_functions_eagerly` turns tracing off")
-    many = [argument for argument in varying if argument.is_many]
+    many = [argument for argument in varying if argument.misses_often]
     cached, singled_out = is_cached(each, site), is_singled_out(each, site)
     if not many:
         return dismissed(f"Only a few values of {listed(varying)} occur, each traced once")
@@ -231,10 +124,10 @@ def judge(target: Target, repetition: Repetition, varying: list[Varying]) -> Ver
         all(other.compiled for other in running(site))
         and not (signature or traced or any(map(is_compiled, repetition.frames)))
         and any(
-            a.values and (not a.is_scalar or is_a(a.scalar, SCALARS) is Holds.ALWAYS) for a in many
+            a.values and (not a.is_scalar or is_a(a.value, SCALARS) is Holds.ALWAYS) for a in many
         )
     )
     return warning(message, advice) if is_certain else note(f"{message}, on some paths", advice)
 
 
-RULE = Rule("TT302", "varying-python-argument", __doc__, mentioning(*COMPILER_WORDS), find)
+RULE = recompilation_rule("TT302", "varying-python-argument", __doc__, TF_FUNCTION, judge, fixer)

@@ -75,6 +75,7 @@ from tensortune.checker.frameworks.torch.forward_passes import (
     running_networks,
 )
 from tensortune.checker.frameworks.torch.grad_mode import records_graph
+from tensortune.checker.frameworks.torch.modules import is_torch_class
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.invariance import pass_of
 from tensortune.checker.loops.loops import Repetition, repetitions
@@ -91,15 +92,13 @@ from tensortune.checker.rules.api import (
     warning,
 )
 from tensortune.checker.rules.torch.inference_with_gradients.fix import without_gradients
-from tensortune.checker.semantic.classes import is_torch_class
 from tensortune.checker.semantic.import_closure import is_mentioned_with
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.project import Project
 
 ADVICE = "Run the loop under `with torch.no_grad():`."
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for call in network_calls(body):
         yield from judged_apart(Site.of(call), until_warning(at_call(call)))
 
@@ -158,5 +157,5 @@ RULE = Rule(
     __doc__,
     running_networks,
     find,
-    packages=torch_api.PACKAGES,
+    torch_api.PACKAGES,
 )

@@ -92,14 +92,13 @@ from tensortune.checker.rules.api import (
 )
 from tensortune.checker.rules.torch.retained_autograd_graph.fix import detach
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.project import Project
 from tensortune.core.findings import Level
 
 ADVICE = "Keep `loss.detach()`, or `loss.item()`."
 PLACED = (Tag.CALL, Tag.ATTR, Tag.OP, Tag.STORE_ITEM)
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     sources = [(loss, True) for loss in differentiated(body)]
     sources += [(made, False) for made in trained_tensors(body) + network_calls(body)]
     for source, is_loss in sources:
@@ -154,6 +153,4 @@ def records_graph_in(loop: Loop, call: Value) -> bool:
     return seen is not None and records_graph(seen)
 
 
-RULE = Rule(
-    "TT505", "retained-autograd-graph", __doc__, running_networks, find, packages=torch_api.PACKAGES
-)
+RULE = Rule("TT505", "retained-autograd-graph", __doc__, running_networks, find, torch_api.PACKAGES)

@@ -64,10 +64,9 @@ from tensortune.checker.rules.torch.serial_data_loader.dataset_io import has_no_
 from tensortune.checker.rules.torch.serial_data_loader.fix import add_workers
 from tensortune.checker.semantic.names import library_calls
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.project import Project
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for call in library_calls(body, *sorted(torch_api.LOADERS)):
         if has_no_workers(call):
             is_chosen = call.arguments.get(torch_api.WORKERS_POSITION, "num_workers")
@@ -89,4 +88,4 @@ def judge(call: Value) -> Verdict:
 
 
 STARTS = mentioning("DataLoader")
-RULE = Rule("TT506", "serial-data-loader", __doc__, STARTS, find, packages=torch_api.PACKAGES)
+RULE = Rule("TT506", "serial-data-loader", __doc__, STARTS, find, torch_api.PACKAGES)

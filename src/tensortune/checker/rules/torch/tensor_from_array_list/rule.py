@@ -73,14 +73,13 @@ from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.names import library_calls
 from tensortune.checker.semantic.points_to.objects import is_a, kind_of
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.project import Project
 
 MAKERS = sorted(torch_api.TENSOR_MAKERS | torch_api.TYPED_TENSOR_MAKERS)
 WORDS = dict.fromkeys(name.rpartition(".")[2] for name in MAKERS)
 ADVICE = "Join the list with `np.array(...)` first."
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for call in library_calls(body, *MAKERS):
         given = call.arguments.get(0, "data")
         verdict = given and given.tag != Tag.CONST and is_a(given, SEQUENCES) and judge(call, given)
@@ -109,5 +108,5 @@ RULE = Rule(
     __doc__,
     mentioning(*WORDS),
     find,
-    packages=torch_api.PACKAGES,
+    torch_api.PACKAGES,
 )

@@ -4,11 +4,16 @@ from collections.abc import Hashable, Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from tensortune.checker.frameworks.tensorflow.data.map_cost import element_parameters
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frontend.ir import Block, Exit, Region, Tag
 from tensortune.checker.rules.torch.traced_control_flow.traced_code import TracedCode, is_scripted
-from tensortune.checker.semantic.calls import argument_for, entered, is_variadic, manner
+from tensortune.checker.semantic.calls import (
+    argument_for,
+    element_parameters,
+    entered,
+    is_variadic,
+    manner,
+)
 from tensortune.checker.semantic.definitions import definitions, results
 from tensortune.checker.semantic.kinds import CONTAINERS, Kind
 from tensortune.checker.semantic.path_conditions import guards, is_dead, is_ruled_out

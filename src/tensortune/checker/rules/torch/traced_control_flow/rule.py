@@ -79,14 +79,13 @@ from tensortune.checker.rules.torch.traced_control_flow.input_taint import (
 )
 from tensortune.checker.semantic.names import library_calls
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.project import Project
 
 ADVICE = (
     "Use `torch.jit.script` for the part that branches or loops, or write it with `torch.where`."
 )
 
 
-def find(project: Project, body: Body) -> Iterator[Occurrence]:
+def find(body: Body) -> Iterator[Occurrence]:
     for call in library_calls(body, *sorted(torch_api.TRACERS)):
         frozen = frozen_by_trace(call)
         links = []
@@ -110,4 +109,4 @@ def judge(call: Value, frozen: Frozen | None) -> Verdict:
 
 
 STARTS = mentioning("trace", "trace_module")
-RULE = Rule("TT501", "traced-control-flow", __doc__, STARTS, find, packages=torch_api.PACKAGES)
+RULE = Rule("TT501", "traced-control-flow", __doc__, STARTS, find, torch_api.PACKAGES)

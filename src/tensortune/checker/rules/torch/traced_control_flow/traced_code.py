@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from tensortune.checker.frameworks.tensorflow.data.map_cost import element_parameters
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.calls import (
     Target,
     callback_targets,
     decorator_names,
+    element_parameters,
     enter,
     entered,
     object_targets,

@@ -1,0 +1,1 @@
+"""Python's built-ins and standard library. Their tables are in `semantic/stdlib.py`."""

@@ -1,0 +1,99 @@
+"""Recognise Keras's layers and models, and the calls of their methods."""
+
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.tf_api import (
+    KERAS_METHODS,
+    OTHER_PREDICTORS,
+    api_name,
+    builds_keras_model,
+)
+from tensortune.checker.frontend.ir import OWN_STORE, Tag
+from tensortune.checker.semantic.classes import lineage
+from tensortune.checker.semantic.constant_ints import most_items
+from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.method_calls import called_on
+from tensortune.checker.semantic.names import calls_named
+from tensortune.checker.semantic.points_to.objects import (
+    UNKNOWN,
+    Holds,
+    Instance,
+    Made,
+    Member,
+    is_a,
+    made,
+    present,
+)
+from tensortune.checker.semantic.program import Body, Origin, Value
+
+
+def is_keras_class(cls: Body) -> bool:
+    return any(map(builds_keras_model, lineage(cls).outside))
+
+
+def _is_keras_model(origin: Origin) -> bool:
+    if type(origin) is Instance:
+        return is_keras_class(origin.cls)
+    if type(origin) is not Made or origin.kind is not Kind.OWNER:
+        return False
+    name = api_name(origin.maker or "") or ""
+    is_part = any(word in name for word in ("layers.", "metrics.")) or name == "saved_model.load"
+    return not is_part and "hub" not in (origin.maker or "")
+
+
+def is_keras_model(value: Value) -> Holds:
+    return Holds.of(map(_is_keras_model, present(value)))
+
+
+def keras_calls(body: Body, method: str) -> list[Value]:
+    return [call for call in calls_named(body, method) if is_keras_call(call)]
+
+
+def is_keras_call(call: Value) -> Holds:
+    """Whether it calls a Keras model's own method. If the type is unknown, the use may show it."""
+    if not call.method:
+        return Holds.NOT_SHOWN
+    if _is_of_unknown_type(call):
+        return Holds.SOMETIMES if _is_used_as_keras(call) else Holds.NOT_SHOWN
+    return Holds.of(type(o) is Member and _is_model_method(o) for o in call.operand(0).origins)
+
+
+def _is_model_method(method: Member) -> bool:
+    return method.kind is Kind.OWNER and bool(is_keras_model(method.receiver))
+
+
+def may_be_keras_call(call: Value) -> bool:
+    """Whether it is a method of some model, in a file that imports no other library of models."""
+    if not _is_of_unknown_type(call) or "model" not in (call.receiver.name or "").lower():
+        return False
+    file = call.body.file
+    if OWN_STORE + "predict" in file.summary.mentions and "keras" not in file.packages:
+        return False  # The file's own models have that method.
+    packages = file.packages
+    return packages.isdisjoint(OTHER_PREDICTORS) and bool(packages & tf_api.PACKAGES)
+
+
+def _is_of_unknown_type(call: Value) -> bool:
+    return bool(call.method) and set(present(call.receiver)) == {UNKNOWN}
+
+
+def _is_used_as_keras(call: Value) -> bool:
+    if call.body.file.packages.isdisjoint(tf_api.PACKAGES):
+        return False
+    if call.method == "compile":
+        return bool(call.arguments.get(None, "optimizer", "loss"))
+    verbose = call.arguments.get(None, "verbose")
+    if verbose and verbose.tag == Tag.CONST and type(verbose.label) is int:
+        return "ultralytics" not in call.program.packages
+    others = sorted(KERAS_METHODS - {call.method})
+    return any(called_on(call.receiver, method) for method in others)
+
+
+def has_several_outputs(model: Value) -> bool:
+    sites = [origin.site for origin in made(model, (Kind.OWNER,)) if origin.site]
+    calls = [site for site in sites if site.tag == Tag.CALL]
+    outputs = filter(None, (call.arguments.get(1, "outputs", "output") for call in calls))
+    return any(is_a(each, (Kind.LIST, Kind.TUPLE)) and most_items(each) != 1 for each in outputs)
+
+
+def owns_variables(cls: Body) -> bool:
+    return any(map(tf_api.is_owner_base, lineage(cls).outside))

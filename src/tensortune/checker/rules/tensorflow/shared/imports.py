@@ -1,0 +1,58 @@
+"""Write a name of TensorFlow's in the way that a file imports it."""
+
+import ast
+from collections.abc import Iterator
+
+from tensortune.checker.edits.imports import Spelling, imported_by, is_bound_at, with_import
+from tensortune.checker.edits.syntax import Syntax
+from tensortune.checker.frameworks.tensorflow.catalogue import short_name
+from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.semantic.names import lookup
+from tensortune.checker.semantic.points_to.objects import External
+from tensortune.checker.semantic.program import File
+from tensortune.checker.semantic.query.memo import remembered
+
+USUAL_NAMES = ("tf", "tensorflow", "tf1", "tfv1")
+
+
+def spelt(syntax: Syntax, file: File, at: ast.AST, *wanted: str) -> Spelling | None:
+    """Write the first of some names below `tensorflow`. An alias of any of them will do."""
+    found = [
+        name + f".{full}".removeprefix(f".{meaning}" if meaning else "")
+        for name, meaning in _names(syntax, file, at)
+        for full in wanted
+        if full == meaning
+        or (full == wanted[0] and f"{full}.".startswith(meaning and f"{meaning}."))
+    ]
+    if found:
+        return Spelling(
+            min(found, key=lambda text: text.count(".")), [], at, f"tensorflow.{wanted[0]}"
+        )
+    return with_import(syntax, at, "tensorflow", wanted[0])
+
+
+def _names(syntax: Syntax, file: File, at: ast.AST) -> Iterator[tuple[str, str]]:
+    """Yield the names at a node that stand for TensorFlow or a part of it, with which part."""
+    scopes, module = syntax.scopes, file.body(0).frame
+    for name in _candidates(file):
+        bindings = scopes.bindings(name, at)
+        if scopes.home(name, at) is scopes.module:
+            fulls = [o.name if type(o) is External else "" for o in lookup(module, name)]
+        else:
+            fulls = [imported_by(binding) for binding in bindings]
+        meanings = {"" if full == "tensorflow" else short_name(full) for full in fulls}
+        meaning = meanings.pop() if len(meanings) == 1 else None
+        if meaning is not None and (not bindings or is_bound_at(syntax, bindings, at)):
+            yield name, meaning
+
+
+@remembered
+def _candidates(file: File) -> list[str]:
+    module = file.body(0).frame
+    aliases = [
+        name
+        for name, bound in module.body.code.bindings.items()
+        if module.terms[bound[0]][0] in (Tag.IMPORT, Tag.ATTR)
+        and module.terms[bound[0]][2] in ("tensorflow", "v1", "v2", "data", "AUTOTUNE", "tf")
+    ]
+    return list(dict.fromkeys([*USUAL_NAMES, *aliases]))

@@ -105,7 +105,7 @@ class Syntax:
 
     def node_of(self, call: Value) -> ast.expr | None:
         """Return a call, or a decorator. Places inside formatted strings cannot be relied on."""
-        line, column, end_line, end_column = call.extra
+        line, column, end_line, end_column = call.span
         span = self.offset(line, column), self.offset(end_line, end_column)
         found = [n for n in self._by_line[line] if isinstance(n, ast.expr) and self.span(n) == span]
         node = found[0] if found else None
@@ -118,8 +118,8 @@ class Syntax:
 
     def statement_at(self, term: Value) -> ast.stmt | None:
         """Return the statement that assigns a sum."""
-        start = self.offset(*term.extra[:2])
-        statements = (n for n in self._by_line[term.extra[0]] if isinstance(n, ast.stmt))
+        start = self.offset(*term.span[:2])
+        statements = (n for n in self._by_line[term.span[0]] if isinstance(n, ast.stmt))
         return next((n for n in statements if self.start(n) == start), None)
 
     def node_within(self, body: Body) -> ast.AST | None:

@@ -31,7 +31,7 @@ DATA_SIZE = re.compile(r"^(?:shape|size|T)$|seq|_len|length|steps|batch|frames")
 def joined_parts(call: Value) -> list[Value]:
     """Return what a call of `concat` or its kin joins, as far as that is written out."""
     given = call.arguments.values
-    if call.operand(0).name == "append":
+    if call.callee.name == "append":
         parts = given[:2] if len(given) > 1 else []
     else:
         lists = [t for v in given[:2] for t in (v.operands if v.is_op("+") else [v])]
@@ -50,9 +50,9 @@ def _forms(result: Value) -> list[Value]:
     found = aliases(result)
     for form in found:
         reads = [
-            read for read in form.readers if read.tag == Tag.ATTR and read.label in CONVERSIONS
+            read for read in form.readers if read.tag == Tag.ATTR and read.identifier in CONVERSIONS
         ]
-        calls = [call for read in reads for call in read.readers if call.method == read.label]
+        calls = [call for read in reads for call in read.readers if call.method == read.identifier]
         found += [alias for call in calls for alias in aliases(call) if alias not in found]
     return found
 
@@ -86,7 +86,7 @@ def accumulator(loop: Loop, part: Value, result: Value) -> Value | None:
     """Return what hands a result on to the next pass, where it is this part of the next result."""
     for term in way_back(part):
         is_own = term.tag == Tag.CARRIED and term.frame is loop.frame
-        if is_own and term.body.code.regions[term.extra] == loop.region:
+        if is_own and term.body.code.regions[term.loop_number] == loop.region:
             return term if _is_handed_on(term, result) else None
     return part if _is_stored_back(pass_of(loop), part, result) else None
 
@@ -103,50 +103,51 @@ def is_restarted(loop: Loop, held: Value) -> bool:
     """Whether some passes, other than the first, start an accumulator anew."""
     steps = way_back(held) if held.tag == Tag.CARRIED else []
     return any(
-        any(map(_is_blank, step.operands)) and not _tests_start(step.frame.value(step.label), held)
+        any(map(_is_blank, step.operands))
+        and not _tests_start(step.frame.value(step.test_index), held)
         for step in steps
-        if step.tag == Tag.JOIN and step.label is not None and loop.path(step)
+        if step.tag == Tag.JOIN and step.test_index is not None and loop.path(step)
     )
 
 
 def _is_blank(value: Value) -> bool:
-    is_made = value.tag == Tag.CALL and value.operand(0).name in BLANKS
+    is_made = value.tag == Tag.CALL and value.callee.name in BLANKS
     return is_made or value.tag in (Tag.CONST, Tag.DISPLAY)
 
 
 def _tests_start(test: Value, held: Value) -> bool:
-    is_first = test.is_op("==") and test.operand(1).label == 0 and not test.operand(0).is_op("%")
+    is_first = test.is_op("==") and test.right.literal == 0 and not test.left.is_op("%")
     return is_first or held in test.operands
 
 
 def _is_stored_back(each: Pass, read: Value, result: Value) -> bool:
     if read.tag not in STORES or not _is_handed_on(read, result):
         return False
-    if read.tag != Tag.FREE and not is_lasting(each, read.operand(0)):
+    if read.tag != Tag.FREE and not is_lasting(each, read.base):
         return False
     if read.tag == Tag.ITEM:
-        return _comes_again(each, read.operand(1))
+        return _comes_again(each, read.key)
     return not any(store.body is not result.body for store in _stores_in(each, read))
 
 
 def _comes_again(each: Pass, key: Value) -> bool:
     """Whether each pass meets a key: it is constant, or an inner loop goes over a batch's keys."""
-    row = key.operand(0) if key.tag == Tag.UNPACK else key
-    if row.tag == Tag.ELEMENT and each.loop.path(row.operand(0)):
-        return row.operand(0).method in ("items", "keys") or each.outlives(key)
+    row = key.base if key.tag == Tag.UNPACK else key
+    if row.tag == Tag.ELEMENT and each.loop.path(row.iterable):
+        return row.iterable.method in ("items", "keys") or each.outlives(key)
     return each.change(key) is Change.UNCHANGED
 
 
 def _is_same_place(read: Value, store: Value) -> bool:
-    if store.tag != STORES.get(read.tag) or store.label != read.label:
+    if store.tag != STORES.get(read.tag) or store.identifier != read.identifier:
         return False
     pairs = zip(read.operands[:2], store.operands[:-1], strict=False)
     return all(a.merged is b.merged or (a.name and a.name == b.name) for a, b in pairs)
 
 
 def _stores_in(each: Pass, read: Value) -> Iterator[Value]:
-    for body in attribute_rebinders(read.body.file.group, read.label):
-        yield from filter(each.runs, body.frame.named(read.label, STORES[read.tag]))
+    for body in attribute_rebinders(read.body.file.group, read.identifier):
+        yield from filter(each.runs, body.frame.named(read.identifier, STORES[read.tag]))
 
 
 def is_lasting(each: Pass, container: Value) -> bool:
@@ -162,19 +163,19 @@ def is_lasting(each: Pass, container: Value) -> bool:
         return given is not None and is_lasting(each, given)
     if container.tag in (Tag.JOIN, Tag.ANNOTATED):
         return all(is_lasting(each, part) for part in container.operands)
-    if container.tag == Tag.ITEM and container.operand(1).tag != Tag.CONST:
+    if container.tag == Tag.ITEM and container.key.tag != Tag.CONST:
         return False
     return (
         container.tag in (Tag.ATTR, Tag.ITEM)
-        and is_lasting(each, container.operand(0))
+        and is_lasting(each, container.base)
         and not _is_replaced(each, container)
     )
 
 
 def _is_replaced(each: Pass, read: Value) -> bool:
     if read.tag == Tag.ITEM:
-        return len(read.inputs) > 2 and bool(each.loop.path(read.operand(2)))
-    return each.sets_attribute(read.label)
+        return len(read.inputs) > 2 and bool(each.loop.path(read.stored))
+    return each.sets_attribute(read.identifier)
 
 
 def is_read_whole(loop: Loop, held: Value, result: Value) -> bool:
@@ -184,11 +185,13 @@ def is_read_whole(loop: Loop, held: Value, result: Value) -> bool:
         starts = (held, *_forms(result))
         readers = [use.reader for start in starts for use in uses(start, is_closed=is_after)]
     else:
-        named = held.operand(0) if held.tag == Tag.ITEM else held
+        named = held.base if held.tag == Tag.ITEM else held
         reads = [named]
         if named.tag in (Tag.ATTR, Tag.FREE):
-            bodies = held.body.file.group.mentioning(named.label)
-            reads = [read for body in bodies for read in body.frame.named(named.label, named.tag)]
+            bodies = held.body.file.group.mentioning(named.identifier)
+            reads = [
+                read for body in bodies for read in body.frame.named(named.identifier, named.tag)
+            ]
         if named is not held:
             reads = [item for read in reads for item in read.readers if _may_be_item(item, held)]
         readers = [*(reader for read in reads for reader in read.readers), *_readers(result)]
@@ -201,9 +204,9 @@ def _comes_after(loop: Loop, term: Value) -> bool:
 
 
 def _may_be_item(term: Value, item: Value) -> bool:
-    keys = [each.operand(1) for each in (term, item) if each.tag == Tag.ITEM]
+    keys = [each.key for each in (term, item) if each.tag == Tag.ITEM]
     differ = len(keys) == 2 and keys[0].tag == keys[1].tag == Tag.CONST
-    return not (differ and keys[0].label != keys[1].label) and not term.is_op("in", "not in")
+    return not (differ and keys[0].literal != keys[1].literal) and not term.is_op("in", "not in")
 
 
 def _only_grows_or_measures(reader: Value, held: Value) -> bool:
@@ -211,11 +214,11 @@ def _only_grows_or_measures(reader: Value, held: Value) -> bool:
     if reader.tag == Tag.DISPLAY or is_conversion or _joins_lists(reader):
         return all(_only_grows_or_measures(outer, held) for outer in reader.readers)
     if reader.tag == Tag.CALL:
-        callee = reader.operand(0).name
+        callee = reader.callee.name
         is_measured = callee in SIZES or callee == "set_loop_options"
         return is_measured or (callee in JOINERS and _is_handed_on(held, reader))
     is_stored = reader.tag in (Tag.JOIN, Tag.CARRIED, *STORES.values())
-    is_tested = reader.is_op("is", "is not", "==", "!=") and _is_blank(reader.operand(1))
+    is_tested = reader.is_op("is", "is not", "==", "!=") and _is_blank(reader.right)
     return is_stored or is_tested or reader.name in SIZES
 
 
@@ -250,26 +253,24 @@ def fills_up(repetition: Repetition) -> bool:
     if loop.region and loop.region.kind == Block.WHILE:
         tests.append(Guard(loop.frame.value(loop.region.control), True))
     bounded = [
-        test.operand(0)
-        for test, holds in tests
-        if test.is_op(*(("<", "<=") if holds else (">", ">=")))
+        test.left for test, holds in tests if test.is_op(*(("<", "<=") if holds else (">", ">=")))
     ]
     return any(map(_is_size, bounded))
 
 
 def _is_size(value: Value) -> bool:
     if value.tag == Tag.CARRIED:  # A count of the items so far.
-        steps = [end.operand(1) for end in value.operands[1:] if end.is_op("+")]
+        steps = [end.right for end in value.updates if end.is_op("+")]
         return any(step.tag != Tag.CARRIED and _is_size(step) for step in steps)
-    return (value.operand(0) if value.tag in (Tag.CALL, Tag.ITEM) else value).name in SIZES
+    return (value.subject if value.tag in (Tag.CALL, Tag.ITEM) else value).name in SIZES
 
 
 def counts_data(loop: Loop) -> bool:
     """Whether it goes over the steps of a sequence or the rows of a batch."""
     iterable = loop.iterable
-    is_range = iterable and iterable.tag == Tag.CALL and iterable.operand(0).name == "range"
-    bounds = iterable.operands[1:] if iterable and is_range else []
+    is_range = iterable and iterable.tag == Tag.CALL and iterable.callee.name == "range"
+    bounds = iterable.argument_values if iterable and is_range else []
     bounds += [part for bound in bounds if bound.tag == Tag.OP for part in bound.operands]
-    reads = [b.operand(0) if b.tag in (Tag.CALL, Tag.ITEM, Tag.UNPACK) else b for b in bounds]
-    reads = [read.operand(0) if read.tag == Tag.CALL else read for read in reads]
+    reads = [b.subject if b.tag in (Tag.CALL, Tag.ITEM, Tag.UNPACK) else b for b in bounds]
+    reads = [read.callee if read.tag == Tag.CALL else read for read in reads]
     return any(DATA_SIZE.search(read.name or "") for read in reads)

@@ -38,20 +38,18 @@ def _contents(value: Value) -> Iterator[Value]:
 def _parts(container: Value) -> list[Value]:
     """Return what a container is made with and given later, but for entries that are replaced."""
     changes, parts = mutations(container), container.operands
-    if container.label == "dict":
+    if container.container_type == "dict":
         replaced = {
-            k.label
-            for c in changes
-            if c.tag == Tag.STORE_ITEM and (k := c.operand(1)).tag == Tag.CONST
+            k.literal for c in changes if c.tag == Tag.STORE_ITEM and (k := c.key).tag == Tag.CONST
         }
         pairs = zip(parts[::2], parts[1::2], strict=True)
         parts = [
             part
             for k, v in pairs
-            if k.tag != Tag.CONST or k.label not in replaced
+            if k.tag != Tag.CONST or k.literal not in replaced
             for part in (k, v)
         ]
-    return [*parts, *(change.operand(-1) for change in changes if len(change.inputs) > 1)]
+    return [*parts, *(change.stored for change in changes if len(change.inputs) > 1)]
 
 
 def count_values(value: Value, each: Pass) -> Count:
@@ -85,7 +83,7 @@ class _Counter:
         scalars = made(value, SCALARS)
         if not scalars:
             return MANY if inside and _is_measurement(value, each) else None
-        literals = {o.site.label for o in scalars if o.site and o.site.tag == Tag.CONST}
+        literals = {o.site.literal for o in scalars if o.site and o.site.tag == Tag.CONST}
         computed = [o for o in scalars if not (o.site and o.site.tag == Tag.CONST)]
         if all(origin.kind is Kind.BOOL for origin in scalars):
             return 2
@@ -175,7 +173,7 @@ def _is_toggle(site: Value) -> bool:
     elif (
         others
         and last.tag == Tag.CONST
-        and (site.is_op("^") or (site.is_op("*") and last.label == -1))
+        and (site.is_op("^") or (site.is_op("*") and last.literal == -1))
     ):
         flipped = others[0]
     else:
@@ -186,8 +184,8 @@ def _is_toggle(site: Value) -> bool:
 
 def _is_measurement(value: Value, each: Pass) -> bool:
     """Whether a tensor or an unknown value is new on each pass, and is more than a size."""
-    base = value.operand(0) if value.tag in (Tag.ITEM, Tag.UNPACK) else value
+    base = value.base if value.tag in (Tag.ITEM, Tag.UNPACK) else value
     if base.tag == Tag.CALL:
-        base = base.operand(0)
+        base = base.callee
     is_size = base.name in ("shape", "get_shape", "size", "as_list", "ndim")
     return not is_size and each.change(value) is Change.PER_PASS

@@ -121,7 +121,7 @@ def asks_user(each: Pass) -> bool:
 
 
 def _waits_for_person(call: Value) -> bool:
-    callee = call.operand(0)
+    callee = call.callee
     if callee.name == "waitKey":
         return all(constants(delay) == [0] for delay in call.arguments.values)
     return callee.name in PROMPTS and not call.method and is_library(callee)
@@ -140,4 +140,4 @@ def is_built_alike(repetition: Repetition) -> bool:
         if not any(use.tag == Tag.RETURN for use in makers[-1].readers):
             break
         makers.append(call)
-    return all(is_same_recipe(each, call.operands[1:]) for call in makers)
+    return all(is_same_recipe(each, call.argument_values) for call in makers)

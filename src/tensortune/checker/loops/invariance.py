@@ -80,7 +80,7 @@ def _runs_every_time(frame: Frame) -> bool:
     """Compiled code and the function of a `tf.map_fn` may be traced once and then reused."""
     entry = frame.entry
     assert entry is not None
-    return not entry.compiled and not (entry.mapped and entry.call.operand(0).name != "map")
+    return not entry.compiled and not (entry.mapped and entry.call.callee.name != "map")
 
 
 def _is_module(value: Value, of: Body) -> bool:
@@ -141,7 +141,7 @@ class Pass:
 
     def calls_named(self, names: Collection[str]) -> Iterator[Value]:
         """Yield the calls of these names that a pass may make, even if it is not shown to."""
-        yield from (call for call in self.loop.calls if call.operand(0).name in names)
+        yield from (call for call in self.loop.calls if call.callee.name in names)
         for frame in self.frames:
             yield from _calls_named(frame, names)
         for body in self._undecided:
@@ -242,12 +242,11 @@ class Pass:
         if tag in (Tag.FUNCTION, Tag.CLASS, Tag.YIELD):
             return frozenset({FRESH})
         if tag in (Tag.ELEMENT, Tag.CARRIED):
-            number = value.label if tag == Tag.ELEMENT else value.extra
-            loop = Loop.of_region(value.frame, value.body.code.regions[number])
+            loop = Loop.of_region(value.frame, value.body.code.regions[value.loop_number])
             self._causes[value] = frozenset({loop})
             return self._of_all(value.operands) | {loop}
-        if tag == Tag.JOIN and value.label is not None:
-            return self._of_all([*value.operands, value.frame.value(value.label)])
+        if tag == Tag.JOIN and value.test_index is not None:
+            return self._of_all([*value.operands, value.frame.value(value.test_index)])
         return self._of_all(value.operands) | ({UNSURE} if tag == Tag.OPAQUE else NONE)
 
     def _parameter(self, parameter: Value) -> Causes:
@@ -267,12 +266,12 @@ class Pass:
         return frozenset({UNSURE})
 
     def _variable(self, read: Value) -> Causes:
-        loop, name = self.loop, read.label
+        loop, name = self.loop, read.identifier
         frame = home(read.frame, name)
         if any(self.runs(s) and not runs_once(s) for s in rebindings(frame.body, name)):
             return frozenset({REBOUND})
         if frame.body is loop.frame.body:
-            carried = [value for value in loop.tagged(Tag.CARRIED) if value.label == name]
+            carried = [value for value in loop.tagged(Tag.CARRIED) if value.identifier == name]
             if carried:  # The read is in another function, so it sees what the pass assigned.
                 assigned = self._of_all(v for value in carried for v in value.operands[-1:])
                 return assigned if carried[0].inputs else frozenset({loop})
@@ -280,18 +279,18 @@ class Pass:
         return self._of_all(frame.bound_to(name))
 
     def _attribute(self, read: Value) -> Causes:
-        base, name = read.operand(0), read.label
+        base, name = read.base, read.identifier
         causes = self.causes(base) - IN_PLACE
         if self.loop.is_handler and self.program.frameworks.is_request_data(read):
             return frozenset({self.loop})
-        if len(read.inputs) == 2 and self.loop.path(read.operand(1)):
-            return causes | self.causes(read.operand(1))
+        if len(read.inputs) == 2 and self.loop.path(read.stored):
+            return causes | self.causes(read.stored)
         if read.root.tag in (Tag.FREE, Tag.IMPORT) and is_library(base):
             return causes
         for body in attribute_rebinders(read.body.file.group, name):
             if body is self.loop.frame.body or body in self.bodies:
                 stores = [s for s in body.frame.named(name, Tag.STORE_ATTR) if not runs_once(s)]
-                if any(self.runs(s) and may_be_same_object(s.operand(0), base) for s in stores):
+                if any(self.runs(s) and may_be_same_object(s.base, base) for s in stores):
                     return causes | {REBOUND}
                 if _is_module(base, body) and any(body.frame.named(name, Tag.STORE_NAME)):
                     return causes | {REBOUND}
@@ -303,7 +302,7 @@ class Pass:
         if value.tag in (Tag.ATTR, Tag.FREE):
             if is_library(value.root):
                 return NONE
-            found = [_alterations_by_name(value.body.file, value.label, value.tag)]
+            found = [_alterations_by_name(value.body.file, value.identifier, value.tag)]
         else:
             found = [_alterations(value)]
         if (value.frame is self.loop.frame and value.tag != Tag.CALL) or value.tag == Tag.DISPLAY:
@@ -312,10 +311,10 @@ class Pass:
         return frozenset(ASSIGNED if is_assignment(term) else ALTERED for term in terms)
 
     def _call(self, call: Value) -> Causes:
-        given = self._of_all(call.operands[1:])
+        given = self._of_all(call.argument_values)
         if call.method in stdlib.ADVANCING_METHODS:
             return given | {FRESH}
-        callee = self.causes(call.operand(0))
+        callee = self.causes(call.callee)
         if call.method in stdlib.PURE_METHODS and not entered(call):
             return given | callee
         found = [self._result(call, target, given | callee) for target in targets(call)]
@@ -332,12 +331,12 @@ class Pass:
         frame = enter(call, target, for_result=True)
         if frame is None or frame.entry is None or Tag.YIELD in frame.body.by_tag:
             return given | {UNSURE}
-        causes = self.causes(call.operand(0)) - IN_PLACE - {FRESH}
+        causes = self.causes(call.callee) - IN_PLACE - {FRESH}
         returns = frame.tagged(Tag.RETURN)
         for result in returns:
-            if runs_once(result) or runs_once(result.operand(0)):
+            if runs_once(result) or runs_once(result.returned):
                 continue
-            causes |= self.causes(result.operand(0))
+            causes |= self.causes(result.returned)
             if len(returns) > 1:
                 causes |= self._of_all(guard.test for guard in guards(result))
         return causes | (given if not returns else NONE)

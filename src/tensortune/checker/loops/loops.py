@@ -105,40 +105,36 @@ def _passes_until_break(loop: Loop) -> Iterator[int | None]:
             and regions[branch.parent] == loop.region
         ):
             test = loop.frame.value(branch.control)
-            if (
-                branch.parent >= 0
-                and test.is_op("==", ">=", ">")
-                and _counts(test.operand(0), loop)
-            ):
-                limit = largest(test.operand(1))
+            if branch.parent >= 0 and test.is_op("==", ">=", ">") and _counts(test.left, loop):
+                limit = largest(test.right)
                 yield None if limit is None else limit + 1 + test.is_op(">")
 
 
 def _counts(value: Value, loop: Loop) -> bool:
-    if value.is_op("+") and value.operand(1).tag == Tag.CONST:
-        value = value.operand(0)
+    if value.is_op("+") and value.right.tag == Tag.CONST:
+        value = value.left
     is_own = value.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.CARRIED) and bool(loop.path(value))
     makers = {origin.maker for origin in made(value, (Kind.INT,))} if is_own else set()
     if value.tag == Tag.CARRIED:
-        return bool(makers) and all(end.is_op("+") for end in value.operands[1:])
+        return bool(makers) and all(end.is_op("+") for end in value.updates)
     return bool(makers) and makers <= {"builtins.range", "builtins.enumerate"}
 
 
 def counted_passes(test: Value) -> int | None:
     """Bound `while count < limit`, where each pass adds to the count."""
-    if not test.is_op("<", "<=") or (count := test.operand(0)).tag != Tag.CARRIED:
+    if not test.is_op("<", "<=") or (count := test.left).tag != Tag.CARRIED:
         return None
     start, *steps = count.operands
-    if not steps or not all(step.is_op("+") and step.operand(0) is count for step in steps):
+    if not steps or not all(step.is_op("+") and step.left is count for step in steps):
         return None
-    first, limit = integers(start), integers(test.operand(1))
-    return max(limit) - min(first) + (test.label == "<=") if first and limit else None
+    first, limit = integers(start), integers(test.right)
+    return max(limit) - min(first) + (test.symbol == "<=") if first and limit else None
 
 
 def goes_over_structure(loop: Loop) -> bool:
     """Whether its iterable is named after the parts of a model, of which there are mostly few."""
     parts = expression_of(loop.iterable, _spelt_with) if loop.iterable else []
-    words = (part.label if part.tag == Tag.CONST else part.name for part in parts)
+    words = (part.literal if part.tag == Tag.CONST else part.name for part in parts)
     return any(isinstance(word, str) and STRUCTURE.search(word) for word in words)
 
 
@@ -150,7 +146,7 @@ def unwrapped(iterable: Value | None, wrappers: Collection[str]) -> Iterator[Val
     """Yield an iterable, and those that wrappers such as `zip` take their items from."""
     if iterable:
         yield iterable
-        if iterable.tag == Tag.CALL and iterable.operand(0).name in wrappers:
+        if iterable.tag == Tag.CALL and iterable.callee.name in wrappers:
             for source in iterable.arguments.positional:
                 yield from unwrapped(source, wrappers)
 
@@ -176,19 +172,19 @@ def _stops_by_flag(site: Value, loop: Region) -> bool:
     if loop.kind != Block.WHILE:
         return False
     test = site.frame.value(loop.control)
-    flag, stops_on = (test.operand(0), True) if test.is_op("not") else (test, False)
+    flag, stops_on = (test.inner, True) if test.is_op("not") else (test, False)
     arms = {
         r.control: r.kind == Block.ELSE
         for _, r in site.regions()
         if r.kind in (Block.THEN, Block.ELSE)
     }
-    joins = flag.operands[1:] if flag.tag == Tag.CARRIED else []
+    joins = flag.updates if flag.tag == Tag.CARRIED else []
     for join in joins:
         if join.tag == Tag.JOIN and join.index > flag.index:
             joins += [operand for operand in join.operands if operand not in joins]
-            if join.label in arms and len(join.inputs) == 2:
-                value = join.operand(arms[join.label])
-                if value.tag == Tag.CONST and bool(value.label) == stops_on:
+            if join.test_index in arms and len(join.inputs) == 2:
+                value = join.operand(arms[join.test_index])
+                if value.tag == Tag.CONST and bool(value.literal) == stops_on:
                     return True
     return False
 

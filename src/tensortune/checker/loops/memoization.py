@@ -49,14 +49,14 @@ def memory_of(guard: Guard) -> Memory | None:
     test, holds = guard
     if test.is_op("in", "not in"):
         key, container = test.operands[:2]
-        is_missing = (test.label == "not in") == holds
+        is_missing = (test.symbol == "not in") == holds
         return Memory(container, key) if is_missing and _gets_filled(container) else None
     if test.is_op("<", "<=", ">", ">="):
         size, needed = test.operands[:2][:: 1 if test.is_op("<", "<=") == holds else -1]
-        grows = needed.tag != Tag.CONST and _is_len(size) and _gets_filled(size.operand(1))
-        return Memory(size.operand(1), needed) if grows else None
-    if test.tag == Tag.OP and test.label in EQUALITIES:
-        return _compared(*test.operands[:2], are_equal=EQUALITIES[test.label](0, 0) == holds)
+        grows = needed.tag != Tag.CONST and _is_len(size) and _gets_filled(size.argument(0))
+        return Memory(size.argument(0), needed) if grows else None
+    if test.tag == Tag.OP and test.symbol in EQUALITIES:
+        return _compared(*test.operands[:2], are_equal=EQUALITIES[test.symbol](0, 0) == holds)
     if holds:
         return Memory(test) if _gets_cleared(test) else None
     return _if_missing(test) or (Memory(test) if _gets_filled(test) else None)
@@ -67,21 +67,21 @@ def _compared(subject: Value, other: Value, *, are_equal: bool) -> Memory | None
         pairs = () if are_equal else ((subject, other), (other, subject))
         return next((Memory(*pair) for pair in pairs if _is_set_to(*pair)), None)
     if are_equal and _is_len(subject):
-        return Memory(subject.operand(1)) if _gets_filled(subject.operand(1)) else None
+        return Memory(subject.argument(0)) if _gets_filled(subject.argument(0)) else None
     return (
         _if_missing(subject)
-        if are_equal and (other.label is None or other.label is False)
+        if are_equal and (other.literal is None or other.literal is False)
         else None
     )
 
 
 def _if_missing(subject: Value) -> Memory | None:
     if subject.tag == Tag.ITEM or (subject.method == "get" and len(subject.inputs) > 1):
-        container = subject.receiver if subject.method else subject.operand(0)
-        return Memory(container, subject.operand(1)) if _gets_filled(container) else None
-    if subject.tag == Tag.CALL and subject.operand(0).name in ("hasattr", "getattr"):
-        name = subject.operand(2) if len(subject.inputs) > 2 else subject
-        is_set = name.tag != Tag.CONST or any(_stores(subject, str(name.label), Tag.STORE_ATTR))
+        container = subject.receiver if subject.method else subject.base
+        return Memory(container, subject.argument(0)) if _gets_filled(container) else None
+    if subject.tag == Tag.CALL and subject.callee.name in ("hasattr", "getattr"):
+        name = subject.argument(1) if len(subject.inputs) > 2 else subject
+        is_set = name.tag != Tag.CONST or any(_stores(subject, str(name.literal), Tag.STORE_ATTR))
         return Memory(subject) if is_set or subject.frame.named("setattr", Tag.FREE) else None
     if subject.tag == Tag.CARRIED:
         return Memory(subject) if _is_latch(subject) else None
@@ -89,36 +89,38 @@ def _if_missing(subject: Value) -> Memory | None:
 
 
 def _is_len(value: Value) -> bool:
-    return value.tag == Tag.CALL and value.operand(0).name == "len" and len(value.inputs) == 2
+    return value.tag == Tag.CALL and value.callee.name == "len" and len(value.inputs) == 2
 
 
 def _is_latch(carried: Value) -> bool:
     """Whether a local starts as `None` or a flag, and one branch alone decides when it is set."""
     if not carried.inputs or sum(reader.tag == Tag.JOIN for reader in carried.readers) > 1:
         return False
-    return constants(carried.operand(0)) == [None] or constants(carried) is not None
+    return constants(carried.initial) == [None] or constants(carried) is not None
 
 
 def _is_set_to(memory: Value, value: Value) -> bool:
     """Whether it keeps the last value, so that work is redone only after a change."""
     if memory.tag == Tag.CARRIED:
-        kept = [part for end in memory.operands[1:] for part in (end, *end.operands)]
+        kept = [part for end in memory.updates for part in (end, *end.operands)]
     else:
-        kept = [store.operand(-1) for store in _stores_to(memory)]
+        kept = [store.stored for store in _stores_to(memory)]
     return any(k is value or (k.name is not None and k.name == value.name) for k in kept)
 
 
 def _gets_cleared(flag: Value) -> bool:
     if flag.tag == Tag.CARRIED:
-        return _is_latch(flag) and constants(flag.operand(0)) == [True]
-    stored = [store.operand(-1) for store in _stores_to(flag)]
-    return bool(stored) and all(value.tag == Tag.CONST and value.label is False for value in stored)
+        return _is_latch(flag) and constants(flag.initial) == [True]
+    stored = [store.stored for store in _stores_to(flag)]
+    return bool(stored) and all(
+        value.tag == Tag.CONST and value.literal is False for value in stored
+    )
 
 
 def _stores_to(read: Value) -> Iterator[Value]:
     if read.tag in (Tag.ATTR, Tag.FREE):
         tag = Tag.STORE_ATTR if read.tag == Tag.ATTR else Tag.STORE_NAME
-        yield from _stores(read, read.label, tag)
+        yield from _stores(read, read.identifier, tag)
 
 
 def _stores(test: Value, name: str, tag: int) -> Iterator[Value]:
@@ -135,9 +137,9 @@ def _stores(test: Value, name: str, tag: int) -> Iterator[Value]:
 def _gets_filled(container: Value) -> bool:
     if container.method == "keys":
         container = container.receiver
-    if container.tag == Tag.CALL and "get_collection" in (container.operand(0).name or ""):
+    if container.tag == Tag.CALL and "get_collection" in (container.callee.name or ""):
         return True
     if container.tag in (Tag.ATTR, Tag.FREE):
-        elsewhere = alterations_by_name(container.body.file, container.label, container.tag)
-        return container.label == "__dict__" or bool(elsewhere)
+        elsewhere = alterations_by_name(container.body.file, container.identifier, container.tag)
+        return container.identifier == "__dict__" or bool(elsewhere)
     return bool(changes_in_place(container) or altering_calls(container))

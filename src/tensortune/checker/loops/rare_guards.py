@@ -44,7 +44,7 @@ def _remembers(each: Pass, guard: Guard) -> bool:
     if memory is None or (memory.key and _is_new_key(each, memory.key)):
         return False
     owner = memory.place.root
-    if owner.tag == Tag.CALL and owner.operand(0).name in ("hasattr", "getattr"):
+    if owner.tag == Tag.CALL and owner.callee.name in ("hasattr", "getattr"):
         owner = owner.operand(-1 if len(owner.inputs) < 2 else 1).root
     if owner.tag == Tag.DISPLAY:
         return not each.loop.path(owner)
@@ -69,18 +69,18 @@ def _singles_out(each: Pass, guard: Guard) -> Holds:
     test, holds = guard
     sides = equated(guard)
     if test.is_op(*(("<", "<=") if holds else (">", ">="))):
-        limit = largest(test.operand(1))
+        limit = largest(test.right)
         is_early = limit is not None and limit + test.is_op("<=", ">") < FEW
-        sides = [test.operand(0)] if is_early and is_a(test.operand(0), (Kind.INT,)) else []
-    written = [*sides, *(test.operand(1).operands if test.is_op("in", "not in") else ())]
-    if any(side.tag == Tag.CONST and type(side.label) not in (int, float) for side in written):
+        sides = [test.left] if is_early and is_a(test.left, (Kind.INT,)) else []
+    written = [*sides, *(test.right.operands if test.is_op("in", "not in") else ())]
+    if any(side.tag == Tag.CONST and type(side.literal) not in (int, float) for side in written):
         return Holds.NOT_SHOWN  # A mode or a flag, which comes round again.
     counters = [
         s for s in sides if each.causes(s) & {each.loop, REBOUND} and not _is_reset(each, s)
     ]
     if any(is_a(counter, (Kind.INT,)) for counter in counters):
         return Holds.ALWAYS
-    fetched = [side.operand(0) if side.tag == Tag.UNPACK else side for side in sides]
+    fetched = [side.base if side.tag == Tag.UNPACK else side for side in sides]
     may_be_step = any(value.method in ("run", "eval") for value in fetched)
     return Holds.SOMETIMES if counters or may_be_step else Holds.NOT_SHOWN
 
@@ -88,13 +88,13 @@ def _singles_out(each: Pass, guard: Guard) -> Holds:
 def _is_reset(each: Pass, counter: Value) -> bool:
     """Whether the pass sets the counter back to a literal."""
     if counter.tag == Tag.ATTR and len(counter.inputs) == 2:
-        counter = counter.operand(1)
+        counter = counter.stored
     if counter.is_op("+"):
-        counter = counter.operand(0)
+        counter = counter.left
     if counter.tag == Tag.ATTR:
-        stores = counter.frame.named(counter.label, Tag.STORE_ATTR)
-        return any(constants(store.operand(1)) and each.runs(store) for store in stores)
-    ends = counter.operands[1:] if counter.tag == Tag.CARRIED else []
+        stores = counter.frame.named(counter.identifier, Tag.STORE_ATTR)
+        return any(constants(store.stored) and each.runs(store) for store in stores)
+    ends = counter.updates if counter.tag == Tag.CARRIED else []
     for end in ends:
         ends += [o for o in end.operands if o not in ends] if end.tag == Tag.JOIN else []
     return any(end.tag == Tag.CONST for end in ends)

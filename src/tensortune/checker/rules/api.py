@@ -52,15 +52,15 @@ class Site(NamedTuple):
     def of(term: Value) -> "Site":
         """Return the span of a call, of a sum's or store's statement, or of an attribute's name."""
         if term.tag in (Tag.CALL, Tag.OP, Tag.STORE_ITEM):
-            line, column, end_line, end_column = term.extra
+            line, column, end_line, end_column = term.span
             return Site(term.body, (line, column, end_line, end_column))
         line, end = term.extra or (term.body.line, term.body.column)
-        return Site(term.body, (line, max(end - len(term.label), 0), line, end))
+        return Site(term.body, (line, max(end - len(term.identifier), 0), line, end))
 
     @staticmethod
     def of_step(call: Value) -> "Site":
         """Return the span from a method's name to its closing bracket."""
-        start = Site.of(call.operand(0) if call.method else call).span
+        start = Site.of(call.callee if call.method else call).span
         return Site(call.body, (*start[:2], *Site.of(call).span[2:]))
 
     @staticmethod

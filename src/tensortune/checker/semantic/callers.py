@@ -66,7 +66,7 @@ def _inheritors(method: Body) -> list[Body]:
 
 
 def _methods(cls: Body) -> list[Body]:
-    return [cls.file.body(definition.label) for definition in cls.frame.tagged(Tag.FUNCTION)]
+    return [cls.file.body(definition.body_number) for definition in cls.frame.tagged(Tag.FUNCTION)]
 
 
 def _calls_of_receiver(cls: Body, kind: type) -> Iterator[Value]:

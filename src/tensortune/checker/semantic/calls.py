@@ -46,7 +46,7 @@ def targets(call: Value) -> list[Target]:
     if arguments.spread:
         arguments = _spread_out(arguments)
     found: list[Target] = []
-    for origin in call.operand(0).origins:
+    for origin in call.callee.origins:
         if type(origin) in WRAPPERS:
             _unwrap(Target(origin, arguments), found)
         else:
@@ -59,7 +59,7 @@ def _spread_out(arguments: Arguments) -> Arguments:
     positional, keywords = list(arguments.positional), list(arguments.keywords)
     for spread in arguments.spread:
         is_star = spread.is_op("star")
-        held = _held_arguments(spread.operand(0) if is_star else spread)
+        held = _held_arguments(spread.inner if is_star else spread)
         if held is None or held.spread or (held.keywords if is_star else held.positional):
             return arguments
         positional += held.positional
@@ -70,7 +70,7 @@ def _spread_out(arguments: Arguments) -> Arguments:
 @remembered
 def _held_arguments(packed: Value) -> Arguments | None:
     if packed.tag == Tag.FREE:
-        bound = assigned(home(packed.frame, packed.label), packed.label)
+        bound = assigned(home(packed.frame, packed.identifier), packed.identifier)
         packed = bound[0] if len(bound) == 1 else packed
     if any(reader.tag in (Tag.ATTR, Tag.STORE_ITEM) for reader in packed.readers):
         return None  # It may be changed first.
@@ -80,9 +80,9 @@ def _held_arguments(packed: Value) -> Arguments | None:
     parts = packed.operands
     if packed.tag != Tag.DISPLAY or any(part.is_op("star") for part in parts):
         return None
-    if packed.label != "dict":
+    if packed.container_type != "dict":
         return Arguments(tuple(parts))
-    named = tuple((key.label, value) for key, value in zip(parts[::2], parts[1::2], strict=True))
+    named = tuple((key.literal, value) for key, value in zip(parts[::2], parts[1::2], strict=True))
     return Arguments((), named) if all(key.tag == Tag.CONST for key in parts[::2]) else None
 
 
@@ -157,7 +157,7 @@ def _indirect(call: Value, target: Target) -> list[Target]:
     if type(callee) is Class:
         return _method(target, Instance(callee.body, True), "__init__", call)
     if type(callee) is Instance:
-        return object_targets(target, call.operand(0))
+        return object_targets(target, call.callee)
     callback = call.program.frameworks.callback(call, callee, arguments)
     if callback is None:
         return []
@@ -189,12 +189,12 @@ def _method(target: Target, instance: Instance, name: str, receiver: Value) -> l
 
 
 def property_targets(read: Value) -> list[Target]:
-    base, found = read.operand(0), []
+    base, found = read.base, []
     for instance in base.origins:
         if type(instance) is Instance:
             found += [
                 target
-                for target in _method(Target(UNKNOWN, Arguments()), instance, read.label, base)
+                for target in _method(Target(UNKNOWN, Arguments()), instance, read.identifier, base)
                 if type(target.callee) is Function and is_property(target.callee.body)
             ]
     return found
@@ -215,13 +215,13 @@ def decorator_names(function: Body) -> list[str]:
     """Return the last name that each decorator is spelt with."""
     names = []
     for call in decorations(function):
-        decorator = call.operand(0)
+        decorator = call.callee
         while decorator.tag == Tag.CALL and not decorator.is_decoration:
-            decorator = decorator.operand(0)
+            decorator = decorator.callee
         while decorator.tag == Tag.CALL:
-            decorator = decorator.operand(1)
+            decorator = decorator.decorated
         if decorator.tag == Tag.FUNCTION:
-            names.append(function.file.body(decorator.label).name)
+            names.append(function.file.body(decorator.body_number).name)
         else:
             names.append(decorator.name or "")
     return names
@@ -250,7 +250,7 @@ def enter(call: Value, target: Target, *, for_result: bool = False) -> Frame | N
 
 
 def _fan_out(call: Value) -> int:
-    callees = call.operand(0).origins if call.tag == Tag.CALL else ()
+    callees = call.callee.origins if call.tag == Tag.CALL else ()
     if len(callees) == 1 or len(callees) > MANY_TARGETS:
         return len(callees)
     return max(sum(type(callee) in (Function, Bound, Instance) for callee in callees), 1)
@@ -267,7 +267,7 @@ def _calls_behind_result(function: Body) -> int:
     ends = [*function.by_tag.get(Tag.RETURN, ()), *function.by_tag.get(Tag.YIELD, ())]
     behind = reachable(ends, lambda index: terms[index][1])
     calls = [frame.value(index) for index in behind if terms[index][0] == Tag.CALL]
-    return sum(may_enter(call) and not is_library(call.operand(0).root) for call in calls) or 1
+    return sum(may_enter(call) and not is_library(call.callee.root) for call in calls) or 1
 
 
 @remembered
@@ -287,7 +287,7 @@ def blind_frame(function: Body) -> Frame:
 def manner(call: Value) -> Hashable:
     """Return a key that is equal for calls with the same arguments in the same branch."""
     place = call.body.innermost_regions[call.index]
-    return call.body, place, call.operand(0).root.index, call.label, *call.inputs[1:]
+    return call.body, place, call.subject.root.index, call.label, *call.inputs[1:]
 
 
 def entered(call: Value, *, for_result: bool = False) -> list[Frame]:
@@ -311,7 +311,7 @@ def passed(parameter: Value, arguments: Arguments, bound: bool) -> Value | None:
     """Return the argument that a call gives for a named parameter."""
     position = parameter.index - bound
     by_position = position >= 0 and parameter.index < parameter.body.code.positional
-    return arguments.get(position if by_position else None, parameter.label)
+    return arguments.get(position if by_position else None, parameter.identifier)
 
 
 def surplus(parameter: Value, arguments: Arguments, bound: bool) -> Arguments:
@@ -334,8 +334,8 @@ def default(parameter: Value) -> Value | None:
     closure = parameter.frame.closure
     assert closure is not None
     definition = closure.value(parameter.body.definition.index)
-    if parameter.index in definition.extra:
-        return definition.operand(definition.extra.index(parameter.index))
+    if parameter.index in definition.with_defaults:
+        return definition.operand(definition.with_defaults.index(parameter.index))
     return None
 
 
@@ -352,7 +352,7 @@ def argument_for(parameter: Value) -> Value | None:
         return argument or default(parameter)
     # What a library passes to a callback is data, so a flag keeps its default.
     flag = default(parameter) if entry.call in entry.arguments.spread else None
-    return flag if flag and flag.tag == Tag.CONST and type(flag.label) is bool else None
+    return flag if flag and flag.tag == Tag.CONST and type(flag.literal) is bool else None
 
 
 def element_parameters(frame: Frame) -> list[Value]:
@@ -361,7 +361,9 @@ def element_parameters(frame: Frame) -> list[Value]:
     assert entry is not None
     given = {name for name, _ in entry.arguments.keywords}
     first = (entry.receiver is not None) + len(entry.arguments.positional)
-    free = [p for p in frame.tagged(Tag.PARAM)[first : code.positional] if p.label not in given]
-    with_default = frame.body.definition.extra
+    free = [
+        p for p in frame.tagged(Tag.PARAM)[first : code.positional] if p.identifier not in given
+    ]
+    with_default = frame.body.definition.with_defaults
     required = [p for p in free if p.index not in with_default]
     return (required or free[:1]) + ([frame.value(code.star)] if code.star >= 0 else [])

@@ -23,7 +23,7 @@ def lineage(cls: Body) -> Lineage:
     classes: list[Body] = []
     outside: list[str] = []
     for base in cls.definition.operands:
-        named = base.operand(0) if base.tag == Tag.ITEM else base
+        named = base.base if base.tag == Tag.ITEM else base
         for origin in named.origins:
             if type(origin) is Class:
                 inherited = lineage(origin.body)
@@ -150,7 +150,7 @@ def _outside_stores(file: File, name: str) -> dict[Body, list[Value]]:
     found: dict[Body, list[Value]] = {}
     for body in _outside_setters(file, name):
         for store in body.frame.named(name, Tag.STORE_ATTR):
-            for cls in {o.cls: None for o in store.operand(0).origins if type(o) is Instance}:
+            for cls in {o.cls: None for o in store.base.origins if type(o) is Instance}:
                 found.setdefault(cls, []).append(store)
     return found
 

@@ -36,16 +36,16 @@ def _integers(value: Value) -> list[int] | None:
             return None
         site, folded = origin.site, None
         if site.tag == Tag.CONST:
-            folded = [site.label]
+            folded = [site.literal]
         elif origin.maker == "builtins.len" and len(site.inputs) == 2:
-            size = most_items(site.operand(1))
+            size = most_items(site.argument(0))
             folded = None if size is None else [size]
-        elif site.tag == Tag.OP and site.label in FOLDS and len(site.inputs) == 2:
-            left = integers(site.operand(0))
-            right = left and integers(site.operand(1))
-            folded = left and right and [FOLDS[site.label](a, b) for a in left for b in right]
+        elif site.tag == Tag.OP and site.symbol in FOLDS and len(site.inputs) == 2:
+            left = integers(site.left)
+            right = left and integers(site.right)
+            folded = left and right and [FOLDS[site.symbol](a, b) for a in left for b in right]
         elif site.is_op("**") and all(part.tag == Tag.CONST for part in site.operands):
-            base, power = (part.label for part in site.operands)
+            base, power = (part.literal for part in site.operands)
             folded = [base**power] if 0 <= power <= INTEGER_BITS else None
         if not folded or max(map(abs, folded)).bit_length() > INTEGER_BITS:
             return None
@@ -65,8 +65,8 @@ def most_items(iterable: Value) -> int | None:
     """Return an upper bound on the number of items, if the code shows one."""
     if iterable.method == "take":
         return largest(iterable.arguments.get(0, "count"))
-    if iterable.tag == Tag.ITEM and iterable.operand(1).is_op("slice"):
-        bound = largest(iterable.operand(1).operand(1))
+    if iterable.tag == Tag.ITEM and iterable.key.is_op("slice"):
+        bound = largest(iterable.key.stop)
         if bound is not None:
             return bound
     most = 0
@@ -84,19 +84,22 @@ def items_made(origin: Origin) -> int | None:
     site, maker = origin.site, origin.maker or ""
     frameworks = site.program.frameworks
     if site.tag == Tag.CONST:
-        return len(site.label) if isinstance(site.label, str) else None
+        return len(site.literal) if isinstance(site.literal, str) else None
     if maker.endswith(".range"):
         return range_length(site)
     if origin.kind not in frameworks.no_longer and mutations(site):
         return None
     if site.tag == Tag.DISPLAY and not any(part.is_op("star") for part in site.operands):
-        return len(site.inputs) // (2 if site.label == "dict" else 1)
-    if site.tag == Tag.ITEM and site.operand(1).is_op("slice"):
-        return most_items(site.operand(0))
+        return len(site.inputs) // (2 if site.container_type == "dict" else 1)
+    if site.tag == Tag.ITEM and site.key.is_op("slice"):
+        return most_items(site.base)
     if site.tag == Tag.GATHER:
         regions = site.body.code.regions
-        nested = site.extra + 1 < len(regions) and regions[site.extra + 1].parent == site.extra
-        return None if nested else most_items(site.frame.value(regions[site.extra].control))
+        nested = (
+            site.loop_number + 1 < len(regions)
+            and regions[site.loop_number + 1].parent == site.loop_number
+        )
+        return None if nested else most_items(site.frame.value(regions[site.loop_number].control))
     if site.tag != Tag.CALL:
         return None
     if maker in DICT_VIEWS or maker in DICT_ITEMS:

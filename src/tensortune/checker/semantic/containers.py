@@ -72,7 +72,7 @@ def _contents(site: Value, maker: str | None, values: bool) -> Origins:
         elif change.method in ADDING_METHODS and len(change.inputs) > 1:
             found += change.operand(-1 if values else 1).origins
         elif change.method == "extend" and len(change.inputs) > 1:
-            found += elements_of(change.operand(1))
+            found += elements_of(change.argument(0))
         elif change.method == "update":
             found.append(UNKNOWN)
     if not found and not (site.inputs and site.tag != Tag.CALL):
@@ -91,7 +91,7 @@ def _initial(site: Value, maker: str | None, values: bool) -> Origins:
         )
     if maker == GENERATED:
         frames = entered(site, for_result=True)
-        return union(term.operand(0) for frame in frames for term in frame.tagged(Tag.YIELD))
+        return union(term.returned for frame in frames for term in frame.tagged(Tag.YIELD))
     if maker in DICT_VIEWS:
         return dict_parts(site.receiver, bool(DICT_VIEWS[maker]))
     if maker in (*DICT_ITEMS, "builtins.zip", "builtins.enumerate", "itertools.product"):
@@ -113,11 +113,11 @@ def _initial(site: Value, maker: str | None, values: bool) -> Origins:
 def _written_out(site: Value, values: bool) -> Origins:
     parts = site.operands
     if site.tag in (Tag.DISPLAY, Tag.GATHER):
-        if site.label == "dict":
+        if site.container_type == "dict":
             parts = parts[values::2]
         found: list[Origin] = []
         for part in parts:
-            found += elements_of(part.operand(0)) if part.is_op("star") else part.origins
+            found += elements_of(part.inner) if part.is_op("star") else part.origins
         return distinct(found)
     if site.tag == Tag.ITEM or site.is_op("*"):
         return elements_of(parts[0])
@@ -166,17 +166,17 @@ def _picked(site: Value, keys: list[object]) -> list[Value]:
     if site.tag != Tag.DISPLAY or any(part.is_op("star") for part in site.operands):
         return []
     parts, changes = site.operands, mutations(site)
-    if site.label != "dict":
+    if site.container_type != "dict":
         fits = not changes and all(type(k) is int and -len(parts) <= k < len(parts) for k in keys)
         return [parts[key] for key in keys if isinstance(key, int)] if fits else []
     pairs = list(zip(parts[::2], parts[1::2], strict=True))
-    pairs += [(c.operand(1), c.operand(2)) for c in changes if c.tag == Tag.STORE_ITEM]
-    return [value for key, value in pairs if key.tag != Tag.CONST or key.label in keys]
+    pairs += [(c.key, c.stored) for c in changes if c.tag == Tag.STORE_ITEM]
+    return [value for key, value in pairs if key.tag != Tag.CONST or key.literal in keys]
 
 
 def subscript(value: Value) -> Origins:
     if len(value.inputs) == 3:
-        return value.operand(2).origins
+        return value.stored.origins
     base, key = value.operands
     if not key.is_op("slice"):
         known = any(type(o) is Made and o.kind in CONTAINERS for o in base.origins)
@@ -217,8 +217,8 @@ def changes_in_place(value: Value) -> list[Value]:
                 continue
             if reader.tag == Tag.STORE_ITEM:
                 found.append(reader)
-            elif reader.tag == Tag.ATTR and reader.label in MUTATORS:
-                found += [call for call in reader.readers if call.method == reader.label]
+            elif reader.tag == Tag.ATTR and reader.identifier in MUTATORS:
+                found += [call for call in reader.readers if call.method == reader.identifier]
     return found
 
 
@@ -232,7 +232,7 @@ def mutations(container: Value) -> list[Value]:
         stores = [
             r for r in alias.readers if r.tag == Tag.STORE_ATTR and r.inputs[0] != alias.index
         ]
-        names += [(store.label, Tag.ATTR) for store in stores]
+        names += [(store.identifier, Tag.ATTR) for store in stores]
     for name, tag in names:
         for other in body.file.mentioning(name):
             if tag == Tag.FREE or other.owner is body.owner:

@@ -12,9 +12,9 @@ from tensortune.checker.semantic.query.memo import remembered
 def has_unknown_decorator(function: Body) -> bool:
     """Whether a decorator might compile or cache the function without our seeing it."""
     for call in decorations(function):
-        decorator = call.operand(0)
+        decorator = call.callee
         if decorator.tag == Tag.CALL and not compiled_at(call):
-            decorator = decorator.operand(0)
+            decorator = decorator.callee
         is_accessor = decorator.name in ("setter", "getter", "command")
         compiles = any(type(origin) is Compiled for origin in call.origins)
         if not (
@@ -37,5 +37,5 @@ def _is_plain(origin: object, program: Program) -> bool:
         return False
     bodies = [origin.body]
     for body in bodies:
-        bodies += [body.file.body(inner.label) for inner in body.frame.tagged(Tag.FUNCTION)]
+        bodies += [body.file.body(inner.body_number) for inner in body.frame.tagged(Tag.FUNCTION)]
     return not any(r.kind in (Block.THEN, Block.ELSE) for b in bodies for r in b.code.regions)

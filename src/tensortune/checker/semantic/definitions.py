@@ -46,16 +46,16 @@ def _earlier(value: Value) -> list[Value]:
     if tag in (Tag.ATTR, Tag.ITEM):
         return value.operands[1 if tag == Tag.ATTR else 2 :]
     if tag == Tag.FREE:
-        return assigned(home(value.frame, value.label), value.label)
+        return assigned(home(value.frame, value.identifier), value.identifier)
     if tag == Tag.PARAM:
         return _arguments(value)
     if tag == Tag.CALL:
         return results(value)
-    if tag == Tag.UNPACK and value.label is not None:
-        whole = value.operand(0)
+    if tag == Tag.UNPACK and value.position is not None:
+        whole = value.base
         rows = [row for row in results(whole) or [whole] if row.tag == Tag.DISPLAY]
-        fitting = [row for row in rows if -len(row.inputs) <= value.label < len(row.inputs)]
-        return [row.operand(value.label) for row in fitting]
+        fitting = [row for row in rows if -len(row.inputs) <= value.position < len(row.inputs)]
+        return [row.operand(value.position) for row in fitting]
     return []
 
 
@@ -64,7 +64,7 @@ def results(call: Value) -> list[Value]:
     """Return what the project's functions return to a call."""
     frames = entered(call, for_result=True) if call.tag == Tag.CALL else []
     returns = [result for frame in frames for result in frame.tagged(Tag.RETURN)]
-    return [result.operand(0) for result in returns if not is_skipped(result)]
+    return [result.returned for result in returns if not is_skipped(result)]
 
 
 @remembered

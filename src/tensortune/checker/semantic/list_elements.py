@@ -30,32 +30,32 @@ def expressions(value: Value) -> tuple[Value, ...]:
 
 def _behind(term: Value) -> list[Value]:
     if term.tag == Tag.ATTR:
-        owners = [origin for origin in term.operand(0).origins if type(origin) is Instance]
-        stored = [s.operand(1) for owner in owners for s in instance_stores(owner, term.label)]
+        owners = [origin for origin in term.base.origins if type(origin) is Instance]
+        stored = [s.stored for owner in owners for s in instance_stores(owner, term.identifier)]
         return stored if owners or is_library(term) else _fields(term)
     if term.tag not in PICKS or _is_slice(term):
         return []
-    wholes = expressions(term.operand(0))
+    wholes = expressions(term.base)
     return [part for whole in wholes for part in _picked_by(term, whole)]
 
 
 def _fields(read: Value) -> list[Value]:
     """Return what the named tuples that are read were given for that field."""
-    rows = [row for row in expressions(read.operand(0)) if row.tag == Tag.CALL]
+    rows = [row for row in expressions(read.base) if row.tag == Tag.CALL]
     given = [
-        row.arguments.get(names.index(read.label), read.label)
+        row.arguments.get(names.index(read.identifier), read.identifier)
         for row in rows
-        if read.label in (names := _field_names(row))
+        if read.identifier in (names := _field_names(row))
     ]
     return list(filter(None, given))
 
 
 def _field_names(row: Value) -> list[str]:
-    callee = row.operand(0)
+    callee = row.callee
     for maker in definitions(callee) if callee.tag in (Tag.FREE, Tag.CALL) else ():
-        is_named = maker.tag == Tag.CALL and maker.operand(0).name == "namedtuple"
+        is_named = maker.tag == Tag.CALL and maker.callee.name == "namedtuple"
         if is_named and (names := maker.arguments.get(1, "field_names")):
-            texts = [str(part.label) for part in names.operands or [names]]
+            texts = [str(part.literal) for part in names.operands or [names]]
             return " ".join(texts).replace(",", " ").split()
     return []
 
@@ -65,34 +65,34 @@ def _picked_by(pick: Value, whole: Value) -> list[Value]:
         return _picked(whole, _position(pick))
     if pick.tag != Tag.ITEM:  # A loop takes the keys.
         return []
-    is_computed = pick.operand(1).tag != Tag.CONST
+    is_computed = pick.key.tag != Tag.CONST
     return _values(whole) if is_computed else _picked(whole, _position(pick))
 
 
 def _is_dict(whole: Value) -> bool:
-    return whole.tag in (Tag.DISPLAY, Tag.GATHER) and whole.label == "dict"
+    return whole.tag in (Tag.DISPLAY, Tag.GATHER) and whole.container_type == "dict"
 
 
 def _values(table: Value) -> list[Value]:
-    stored = [change.operand(2) for change in mutations(table) if change.tag == Tag.STORE_ITEM]
+    stored = [change.stored for change in mutations(table) if change.tag == Tag.STORE_ITEM]
     return stored or table.operands[1::2]
 
 
 def _is_slice(term: Value) -> bool:
-    return term.tag == Tag.ITEM and term.operand(1).is_op("slice")
+    return term.tag == Tag.ITEM and term.key.is_op("slice")
 
 
 def _position(pick: Value) -> object:
     if pick.tag == Tag.ITEM:
-        return pick.operand(1).label if pick.operand(1).tag == Tag.CONST else None
-    return pick.label if pick.tag == Tag.UNPACK else None
+        return pick.key.literal if pick.key.tag == Tag.CONST else None
+    return pick.position if pick.tag == Tag.UNPACK else None
 
 
 def _picked(whole: Value, position: object) -> list[Value]:
     parts = whole.operands
-    if whole.tag == Tag.DISPLAY and whole.label == "dict":
+    if whole.tag == Tag.DISPLAY and whole.container_type == "dict":
         pairs = zip(parts[::2], parts[1::2], strict=True)
-        return [part for key, part in pairs if key.tag == Tag.CONST and key.label == position]
+        return [part for key, part in pairs if key.tag == Tag.CONST and key.literal == position]
     if whole.tag == Tag.DISPLAY and type(position) is int and parts and not mutations(whole):
         is_plain = not any(part.is_op("star") for part in parts)
         return [parts[position]] if is_plain and -len(parts) <= position < len(parts) else []
@@ -108,27 +108,27 @@ def items(container: Value) -> tuple[Value, ...]:
 
 def _held(whole: Value) -> Iterator[Value]:
     changes = mutations(whole) if made(whole, CONTAINERS) else []
-    replacements = [change.operand(2) for change in changes if change.tag == Tag.STORE_ITEM]
+    replacements = [change.stored for change in changes if change.tag == Tag.STORE_ITEM]
     yield from replacements or _first_items(whole)
     for change in changes:
         if change.method in ADDING_METHODS and len(change.inputs) > 1:
-            yield change.operand(-1)
+            yield change.argument(-1)
         elif change.method == "extend" and len(change.inputs) > 1:
-            yield from items(change.operand(1))
+            yield from items(change.argument(0))
 
 
 def _first_items(whole: Value) -> list[Value]:
-    if whole.tag in (Tag.DISPLAY, Tag.GATHER) and whole.label != "dict":
+    if whole.tag in (Tag.DISPLAY, Tag.GATHER) and whole.container_type != "dict":
         parts = whole.operands
-        return [i for p in parts for i in (items(p.operand(0)) if p.is_op("star") else [p])]
-    if whole.tag in (Tag.UNPACK, Tag.ITEM) and (rows := _transposed(whole.operand(0))):
+        return [i for p in parts for i in (items(p.inner) if p.is_op("star") else [p])]
+    if whole.tag in (Tag.UNPACK, Tag.ITEM) and (rows := _transposed(whole.base)):
         tuples = [term for row in items(rows) for term in expressions(row)]
         return [part for row in tuples for part in _picked(row, _position(whole))]
     if whole.method == "values":
         tables = filter(_is_dict, expressions(whole.receiver))
         return [value for table in tables for value in _values(table)]
     frames = entered(whole, for_result=True) if whole.tag == Tag.CALL else []
-    yielded = [each.operand(0) for frame in frames for each in frame.tagged(Tag.YIELD)]
+    yielded = [each.returned for frame in frames for each in frame.tagged(Tag.YIELD)]
     return yielded or [item for source in sources(whole) for item in items(source)]
 
 
@@ -138,7 +138,7 @@ def sources(whole: Value) -> list[Value]:
         return whole.operands[:1]
     if whole.is_op("+", "*"):
         return whole.operands if made(whole, CONTAINERS) else []
-    names = library_names(whole.operand(0)) if whole.tag == Tag.CALL else []
+    names = library_names(whole.callee) if whole.tag == Tag.CALL else []
     is_copy = any(n in SOME_ELEMENTS or n in whole.program.frameworks.same_elements for n in names)
     return whole.operands[1:2] if is_copy and whole.arguments.positional else []
 
@@ -147,7 +147,7 @@ def _transposed(columns: Value) -> Value | None:
     """Return the `rows` of `zip(*rows)`."""
     if columns.tag != Tag.CALL or len(columns.inputs) != 2:
         return None
-    if columns.operand(0).name in ("list", "tuple"):
-        return _transposed(columns.operand(1))
-    is_zip = columns.operand(0).name == "zip" and columns.operand(1).is_op("star")
-    return columns.operand(1).operand(0) if is_zip else None
+    if columns.callee.name in ("list", "tuple"):
+        return _transposed(columns.argument(0))
+    is_zip = columns.callee.name == "zip" and columns.argument(0).is_op("star")
+    return columns.argument(0).inner if is_zip else None

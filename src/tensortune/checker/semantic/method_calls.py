@@ -18,7 +18,7 @@ def called_on(value: Value, method: str, body: Body | None = None) -> list[Value
     if value.method == method:
         return [value]
     frame = value.frame if body is value.body else body.frame
-    own = frame.bound_to(value.label) if value.tag == Tag.FREE else []
+    own = frame.bound_to(value.identifier) if value.tag == Tag.FREE else []
     return _called_on_any(frame, method, *(each.name or each for each in (value, *own)))
 
 

@@ -29,7 +29,7 @@ def alterations(value: Value) -> list[Value]:
 def is_assignment(term: Value) -> bool:
     """Whether it is `variable.assign` or `tf.assign(...)`, or one of their kin."""
     return (
-        term.operand(0) if term.tag == Tag.CALL else term
+        term.callee if term.tag == Tag.CALL else term
     ).name in term.program.frameworks.assignments
 
 

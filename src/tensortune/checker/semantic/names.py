@@ -49,7 +49,7 @@ def may_be_import(value: Value) -> bool:
     """Whether a chain of attributes starts at an import or a global, which are cheap to resolve."""
     root = value.root
     if root.tag == Tag.FREE:
-        frame = home(root.frame, root.label)
+        frame = home(root.frame, root.identifier)
         return frame.body.parent is None or _may_come_from_import(root.merged)
     if root.tag in (Tag.JOIN, Tag.UNPACK) or (root.tag == Tag.CALL and len(root.inputs) == 1):
         return _may_come_from_import(root.merged)  # As in `tf, version = import_tensorflow()`.
@@ -59,7 +59,9 @@ def may_be_import(value: Value) -> bool:
 @solved(False)
 def _may_come_from_import(value: Value) -> bool:
     if value.tag == Tag.FREE:
-        return any(map(may_be_import, home(value.frame, value.label).bound_to(value.label)))
+        return any(
+            map(may_be_import, home(value.frame, value.identifier).bound_to(value.identifier))
+        )
     return any(map(may_be_import, value.operands))
 
 
@@ -83,7 +85,7 @@ def rebindings(owner: Body, name: str) -> list[Value]:
 
 
 def assigned(frame: Frame, name: str) -> list[Value]:
-    return frame.bound_to(name) + [store.operand(0) for store in rebindings(frame.body, name)]
+    return frame.bound_to(name) + [store.stored for store in rebindings(frame.body, name)]
 
 
 def lookup(frame: Frame, name: str) -> Origins:
@@ -157,7 +159,7 @@ def _member(file: File, name: str) -> Origins | None:
 
 
 def imported(value: Value) -> Origins:
-    dots, module, name = value.extra
+    dots, module, name = value.import_parts
     file = value.body.file
     stem = file.imports.get((dots, module))
     if stem is None:
@@ -178,12 +180,12 @@ def names_definition(file: File, name: str) -> bool:
 
 def _is_definition(value: Value) -> bool:
     while value.is_decoration:
-        value = value.operand(1)
+        value = value.decorated
     if value.tag == Tag.JOIN:
         return all(map(_is_definition, value.operands))
     if value.tag != Tag.IMPORT:
         return value.tag in (Tag.FUNCTION, Tag.CLASS)
-    dots, module, name = value.extra
+    dots, module, name = value.import_parts
     stem = value.body.file.imports.get((dots, module))
     source = value.program.modules.get(stem) if stem else None
     return names_definition(source, name) if source and name else not (stem or dots)
@@ -228,4 +230,4 @@ def calls_named(body: Body, *words: str) -> list[Value]:
 def library_calls(body: Body, *names: str) -> list[Value]:
     """Return the calls of the library functions with these full names."""
     calls = calls_named(body, *dict.fromkeys(name.rpartition(".")[2] for name in names))
-    return [call for call in calls if not set(names).isdisjoint(library_names(call.operand(0)))]
+    return [call for call in calls if not set(names).isdisjoint(library_names(call.callee))]

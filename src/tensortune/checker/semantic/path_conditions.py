@@ -42,7 +42,7 @@ def guards(site: Value, first: int = 0) -> Iterator[Guard]:
 
 def _conditions(test: Value, holds: bool) -> Iterator[Guard]:
     if test.is_op("not"):
-        yield from _conditions(test.operand(0), not holds)
+        yield from _conditions(test.inner, not holds)
     elif test.is_op("and" if holds else "or"):
         for part in test.operands:
             yield from _conditions(part, holds)
@@ -64,11 +64,9 @@ def equated(guard: Guard) -> list[Value]:
     if not holds and test.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.CARRIED) and is_a(test, (Kind.INT,)):
         return [test]
     if test.is_op("in" if holds else "not in"):
-        listed = test.operand(1)
+        listed = test.right
         sides = test.operands[:1] if listed.tag == Tag.DISPLAY and len(listed.inputs) < FEW else []
-    periodic = any(
-        s.is_op("%") or (s.tag == Tag.CALL and s.operand(0).name == "mod") for s in sides
-    )
+    periodic = any(s.is_op("%") or (s.tag == Tag.CALL and s.callee.name == "mod") for s in sides)
     return [] if periodic else sides
 
 
@@ -76,7 +74,7 @@ def _written(value: Value) -> Value:
     """Return the expression behind a global, or behind a parameter of this very call."""
     while value.tag in (Tag.FREE, Tag.PARAM):
         if value.tag == Tag.FREE:
-            bound = assigned(home(value.frame, value.label), value.label)
+            bound = assigned(home(value.frame, value.identifier), value.identifier)
             source = bound[0] if len(bound) == 1 and bound[0].tag != Tag.FREE else None
         else:
             source = argument_for(value)
@@ -89,16 +87,18 @@ def _written(value: Value) -> Value:
 def never_holds(guard: Guard) -> bool:
     """Whether literals decide the test against the site."""
     test, holds = guard
-    if test.tag == Tag.OP and test.label in EQUALITIES:
-        left, right = _written(test.operand(0)), _written(test.operand(1))
+    if test.tag == Tag.OP and test.symbol in EQUALITIES:
+        left, right = _written(test.left), _written(test.right)
         if right.tag != Tag.CONST:
             return False
-        is_given = right.label is None and test.operand(0).tag == Tag.PARAM and left.tag in OBJECTS
+        is_given = right.literal is None and test.left.tag == Tag.PARAM and left.tag in OBJECTS
         if left.tag == Tag.CONST or is_given:
-            return EQUALITIES[test.label](left if is_given else left.label, right.label) != holds
+            return (
+                EQUALITIES[test.symbol](left if is_given else left.literal, right.literal) != holds
+            )
         return False
     known = _written(test)
-    return known.tag == Tag.CONST and bool(known.label) != holds
+    return known.tag == Tag.CONST and bool(known.literal) != holds
 
 
 def _is_impossible(conditions: Iterable[Guard]) -> bool:

@@ -19,6 +19,7 @@ from tensortune.checker.frontend.ir import (
     Part,
     Region,
     Scope,
+    Span,
     Tag,
 )
 from tensortune.checker.semantic.query.lazy import lazy
@@ -439,10 +440,47 @@ class Frame:
         return self.body.parent.frame if self.body.parent else None
 
 
+def _operand_at(position: int) -> Any:
+    return property(lambda value: value.frame.values[value.inputs[position]])
+
+
 class Value(Cell):
-    """A term in a frame. Its cell holds its origins."""
+    """A term of the SSA form, as one frame sees it. Its cell holds its points-to set.
+
+    What its operands, `label` and `extra` mean depends on its tag; see `Tag`. Read them by the
+    names below, each of which holds for the tags beside it.
+    """
 
     __slots__ = ("_arguments", "body", "extra", "frame", "index", "inputs", "label", "tag")
+
+    subject: Value = _operand_at(0)  # Any tag: the first operand, whichever of these it is.
+    callee: Value = subject  # CALL
+    base: Value = subject  # ATTR, ITEM, their stores, UNPACK
+    iterable: Value = subject  # ELEMENT
+    manager: Value = subject  # ENTER
+    returned: Value = subject  # RETURN, YIELD
+    initial: Value = subject  # CARRIED: the value before the loop
+    inner: Value = subject  # OP with one operand, such as `not`
+    left: Value = subject  # OP
+    right: Value = _operand_at(1)  # OP
+    start: Value = left  # OP "slice"
+    stop: Value = right  # OP "slice"
+    key: Value = right  # ITEM, STORE_ITEM
+    decorated: Value = right  # CALL of a decorator
+    stored: Value = _operand_at(-1)  # A store; an ATTR or ITEM that one in its body reaches
+
+    # Other names for the slots `label` and `extra`. They are set below the class.
+    identifier: str  # FREE, ATTR, IMPORT, PARAM, CARRIED, STORE_ATTR, STORE_NAME
+    literal: Any  # CONST
+    symbol: str  # OP
+    container_type: str  # DISPLAY, GATHER
+    keyword_names: Sequence[str]  # CALL
+    body_number: int  # FUNCTION, CLASS
+    test_index: int | None  # JOIN
+    position: int | None  # UNPACK
+    span: Span  # CALL, STORE_ITEM, an OP that is assigned
+    import_parts: tuple[int, str, str]  # IMPORT
+    with_defaults: Sequence[int]  # FUNCTION
 
     def __init__(self, frame: Frame, index: int) -> None:
         self.frame = frame
@@ -479,6 +517,30 @@ class Value(Cell):
 
     def operand(self, position: int) -> Value:
         return self.frame.values[self.inputs[position]]
+
+    def argument(self, position: int) -> Value:
+        """Return what a call is given at a place in its text, by position or by keyword."""
+        return self.operand(position + 1 if position >= 0 else position)
+
+    @property
+    def argument_values(self) -> list[Value]:
+        """All that a call is given, in the order of its text."""
+        return self.operands[1:]
+
+    @property
+    def updates(self) -> list[Value]:
+        """What a variable that a loop carries is at each end of an iteration."""
+        return self.operands[1:]
+
+    @property
+    def loop_number(self) -> int:
+        """The region of the loop that an ELEMENT, CARRIED or GATHER belongs to."""
+        return cast("int", self.label if self.tag == Tag.ELEMENT else self.extra)
+
+    @property
+    def annotation(self) -> str | None:
+        """The type that a PARAM or ANNOTATED is declared with."""
+        return cast("str | None", self.label if self.tag == Tag.ANNOTATED else self.extra)
 
     @property
     def operands(self) -> list[Value]:
@@ -521,7 +583,7 @@ class Value(Cell):
 
     @property
     def receiver(self) -> Value:
-        return self.operand(0).operand(0)
+        return self.callee.base
 
     @property
     def root(self) -> Value:
@@ -563,8 +625,8 @@ class Value(Cell):
         """The function whose definition this is, under any decorators."""
         value = self
         while value.is_decoration:
-            value = value.operand(1)
-        return value.body.file.body(value.label) if value.tag == Tag.FUNCTION else None
+            value = value.decorated
+        return value.body.file.body(value.body_number) if value.tag == Tag.FUNCTION else None
 
     def is_op(self, *symbols: str) -> bool:
         return self.tag == Tag.OP and self.label in symbols
@@ -577,6 +639,13 @@ class Value(Cell):
             yield number, regions[number]
             number = regions[number].parent
 
+
+for _name in (
+    "identifier literal symbol container_type keyword_names body_number test_index position".split()
+):
+    setattr(Value, _name, vars(Value)["label"])  # A slot is read faster than a property.
+for _name in ("span", "import_parts", "with_defaults"):
+    setattr(Value, _name, vars(Value)["extra"])
 
 ByBody = dict[Body, list[Value]]
 """Some terms, in their order within each body."""

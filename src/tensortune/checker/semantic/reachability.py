@@ -40,7 +40,7 @@ def _actions(body: Body) -> list[int]:
 
 
 def _stays_in_library(call: Value) -> bool:
-    root = call.operand(0).root
+    root = call.callee.root
     word = call.method or root.name
     return word != "map" and word not in call.program.frameworks.callback_words and is_library(root)
 

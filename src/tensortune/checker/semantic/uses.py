@@ -122,19 +122,19 @@ def _onward(
         for call in _waiting_for(reader):
             yield _Holder(call, keys, ordered, wrapper)
     elif tag == Tag.STORE_ATTR and not is_first:
-        classes = [o.cls for o in reader.operand(0).origins if type(o) is Instance]
+        classes = [o.cls for o in reader.base.origins if type(o) is Instance]
         for read in _reads(
             holder,
             start,
-            reader.label,
-            attribute_reads(reader.body.file.group, reader.label, classes),
+            reader.identifier,
+            attribute_reads(reader.body.file.group, reader.identifier, classes),
         ):
             if read.tag == Tag.ATTR and len(read.inputs) == 1 and not _precedes(read, reader):
                 is_only_store = len(read.origins) <= len(value.origins) + 1
                 yield _Holder(read, keys, ordered and is_only_store, wrapper)
     elif tag == Tag.STORE_NAME:
-        owner = home(reader.frame, reader.label).body
-        for read in _reads_of_variable(holder, start, owner, reader.label):
+        owner = home(reader.frame, reader.identifier).body
+        for read in _reads_of_variable(holder, start, owner, reader.identifier):
             if not _precedes(read, reader):
                 yield _Holder(read, keys, False, wrapper)
     elif tag == Tag.CALL and not is_first:
@@ -159,7 +159,7 @@ def _through_call(holder: _Holder, call: Value, through_wrappers: bool) -> Itera
     if call.method in ADDING_METHODS and (stored := list(_into(holder, call.receiver, ANY_KEY))):
         yield from stored
         return
-    names = library_names(call.operand(0))
+    names = library_names(call.callee)
     if keys and call.program.frameworks.same_elements.intersection(names):
         yield _Holder(call, keys, ordered, wrapper)
     elif keys and {"builtins.zip", "builtins.enumerate"}.intersection(names):
@@ -179,10 +179,10 @@ def _through_call(holder: _Holder, call: Value, through_wrappers: bool) -> Itera
 
 def _only_inspects(call: Value, value: Value) -> bool:
     """Whether a call is shown neither to call an argument, nor to keep it, nor to give it back."""
-    names = library_names(call.operand(0))
+    names = library_names(call.callee)
     if names:
         return all(name.startswith(INSPECTING) for name in names)
-    targets = running(call) if may_be_import(call.operand(0)) else []
+    targets = running(call) if may_be_import(call.callee) else []
     for callee, arguments, receiver, *_ in targets:
         if type(callee) is not Function or arguments.spread:
             return False
@@ -217,27 +217,29 @@ def _through_container(holder: _Holder, reader: Value) -> Iterator[_Holder]:
     tag, position = reader.tag, list(reader.inputs).index(value.index)
     if tag in (Tag.DISPLAY, Tag.GATHER):
         key: object = position if tag == Tag.DISPLAY else ANY_KEY
-        if reader.label == "dict":
+        if reader.container_type == "dict":
             key = _key(reader.operand(position - 1))
         yield _Holder(reader, (*keys, key), ordered, wrapper)
     elif tag == Tag.STORE_ITEM and position == 2:
-        yield from _into(holder, reader.operand(0), _key(reader.operand(1)))
+        yield from _into(holder, reader.base, _key(reader.key))
     elif keys and position == 0:
         if tag == Tag.ELEMENT:
             yield _Holder(reader, keys[:-1], ordered, wrapper)
         elif tag == Tag.UNPACK or (tag == Tag.ITEM and len(reader.inputs) == 2):
-            key = reader.label if tag == Tag.UNPACK else _key(reader.operand(1))
+            key = reader.position if tag == Tag.UNPACK else _key(reader.key)
             if ANY_KEY in (key, keys[-1]) or key == keys[-1]:
                 yield _Holder(reader, keys[:-1], ordered and keys[-1] is not ANY_KEY, wrapper)
-        elif tag == Tag.ATTR and reader.label in ("values", "get", "items", "pop"):
-            inner = {"values": keys, "items": (*keys[:-1], 1, ANY_KEY)}.get(reader.label, keys[:-1])
+        elif tag == Tag.ATTR and reader.identifier in ("values", "get", "items", "pop"):
+            inner = {"values": keys, "items": (*keys[:-1], 1, ANY_KEY)}.get(
+                reader.identifier, keys[:-1]
+            )
             yield from (
                 _Holder(call, inner, False, wrapper) for call in reader.readers if call.method
             )
 
 
 def _key(key: Value) -> object:
-    return key.label if key.tag == Tag.CONST else ANY_KEY
+    return key.literal if key.tag == Tag.CONST else ANY_KEY
 
 
 def _into(holder: _Holder, container: Value, key: object) -> Iterator[_Holder]:

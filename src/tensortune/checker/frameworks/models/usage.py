@@ -25,9 +25,10 @@ def doings(model: Value) -> Iterator[tuple[str, Value]]:
             for reader in held.readers:
                 is_subject = reader.inputs[0] == held.index
                 if reader.tag == Tag.ATTR and is_subject:
-                    yield reader.label, reader
+                    yield reader.identifier, reader
                     is_same = (
-                        reader.label in torch_api.RETURN_THE_MODULE or reader.label == "signatures"
+                        reader.identifier in torch_api.RETURN_THE_MODULE
+                        or reader.identifier == "signatures"
                     )
                     pending += [r for r in reader.readers if is_same and r not in pending]
                 elif reader.tag == Tag.CALL and is_subject:

@@ -67,32 +67,34 @@ def _as_written(term: Value) -> Counts:
     if term.tag == Tag.CALL:
         yield from _of_call(term)
     elif _is_list_sum(term):  # As in `[token] + states`.
-        yield from (*_counts(next(iter(term.operand(0).operands), None)), None)
+        yield from (*_counts(next(iter(term.left.operands), None)), None)
     elif term.is_op("+", "-", "*", "/"):
         arrays = [part for part in term.operands if is_a(part, NUMBERS) is not Holds.ALWAYS]
         if len(arrays) == 1 or (arrays and term.is_op("-", "/")):  # As in `(x - mean) / spread`.
             yield from _counts(arrays[0])
         yield from [None] * (len(arrays) != 1)  # Another array may broadcast it.
     elif term.tag == Tag.DISPLAY and term.inputs:  # Several inputs, or rows written out.
-        first = term.operand(term.label == "dict")
-        is_written = (first.tag == Tag.DISPLAY or first.method == "tolist") and term.label != "dict"
+        first = term.operand(term.container_type == "dict")
+        is_written = (
+            first.tag == Tag.DISPLAY or first.method == "tolist"
+        ) and term.container_type != "dict"
         yield from [most_items(term)] if is_written else _counts(first)
     elif term.tag == Tag.ITEM:
         yield from _of_subscript(term)
-    elif term.tag == Tag.ATTR and term.label == "values":
-        yield from _counts(term.operand(0))
+    elif term.tag == Tag.ATTR and term.identifier == "values":
+        yield from _counts(term.base)
     else:
         yield from _of_dataset_element(term)
     if term.tag == Tag.ELEMENT:
-        yield from _of_split(term.operand(0))
-    if term.tag in (Tag.ELEMENT, Tag.ITEM) and is_a(term.operand(0), (Kind.LIST,)):
+        yield from _of_split(term.iterable)
+    if term.tag in (Tag.ELEMENT, Tag.ITEM) and is_a(term.base, (Kind.LIST,)):
         for item in expressions(term):
             yield from _of_term(item) if item is not term else ()
 
 
 def _of_call(call: Value) -> Counts:
-    name, arguments = call.operand(0).name, call.arguments
-    is_method = bool(call.method) and not is_library(call.operand(0))
+    name, arguments = call.callee.name, call.arguments
+    is_method = bool(call.method) and not is_library(call.callee)
     subject, axis = next(iter(arguments.values), None), arguments.get(1, "axis")
     if name == "reshape":
         yield from _first_size(arguments.get(int(not is_method), "shape", "newshape"))
@@ -102,7 +104,7 @@ def _of_call(call: Value) -> Counts:
         yield from _counts(call.receiver)
     elif name in FROM_SHAPE:
         yield from _first_size(arguments.get(0, "shape"))
-    elif name in SIZE_POSITION and (spelt := library_names(call.operand(0))):
+    elif name in SIZE_POSITION and (spelt := library_names(call.callee)):
         position = SIZE_POSITION[name][0] if spelt[0].startswith("numpy.") else 0
         yield from _first_size(arguments.get(position, "size", "shape"))
     elif name == "expand_dims" and axis:
@@ -112,7 +114,7 @@ def _of_call(call: Value) -> Counts:
     elif name == "resize" and not is_method and _is_of_tensorflow(call):
         yield from (*_counts(subject), None)  # A lone image has no batch axis.
     elif name in ("vstack", "concatenate") and subject and _is_single(subject):
-        yield from _counts(subject.operand(0))
+        yield from _counts(subject.subject)
     elif name in JOINS and _joins_rows(call):
         yield GROWN
     elif name in KEEP_ROWS and subject and not (name == "stack" and axis and largest(axis) != 0):
@@ -123,35 +125,35 @@ def _of_call(call: Value) -> Counts:
 
 
 def _joins_rows(call: Value) -> bool:
-    axis = call.arguments.get(1 + (call.operand(0).name == "append"), "axis")
+    axis = call.arguments.get(1 + (call.callee.name == "append"), "axis")
     return axis is None or largest(axis) == 0
 
 
 def _is_listed(term: Value, taker: str) -> bool:
     """Whether it is a list of rows. A data frame is also made from columns."""
-    is_columns = taker == "DataFrame" and term.label != "list"
+    is_columns = taker == "DataFrame" and term.container_type != "list"
     return (term.tag in (Tag.DISPLAY, Tag.GATHER) or _is_list_sum(term)) and not is_columns
 
 
 def _is_list_sum(term: Value) -> bool:
-    return term.is_op("+") and term.operand(0).tag == Tag.DISPLAY
+    return term.is_op("+") and term.left.tag == Tag.DISPLAY
 
 
 def _is_of_tensorflow(call: Value) -> bool:
-    return any(map(api_name, library_names(call.operand(0))))
+    return any(map(api_name, library_names(call.callee)))
 
 
 def _is_picked(row: Value | None) -> bool:
     """Whether it is one element of an array, which is seldom an array of batches."""
     if row is None or row.tag not in (Tag.ELEMENT, Tag.ITEM):
         return False
-    is_one = row.tag == Tag.ELEMENT or is_a(row.operand(1), (Kind.INT,)) is Holds.ALWAYS
-    return is_one and is_a(row.operand(0), (Kind.ARRAY,)) is Holds.ALWAYS
+    is_one = row.tag == Tag.ELEMENT or is_a(row.key, (Kind.INT,)) is Holds.ALWAYS
+    return is_one and is_a(row.base, (Kind.ARRAY,)) is Holds.ALWAYS
 
 
 def _has_planes(reshape: Value) -> bool:
     """With only two axes, each pixel may be a row."""
-    last = reshape.operand(-1)
+    last = reshape.argument(-1)
     return len(last.inputs if last.tag == Tag.DISPLAY else reshape.arguments.values) > 2
 
 
@@ -163,13 +165,13 @@ def _is_one_image(array: Value | None) -> bool:
 @solved(False)
 def _makes_one_image(term: Value) -> bool:
     if term.is_op("/"):
-        return _is_one_image(term.operand(0))
-    name = term.operand(0).name if term.tag == Tag.CALL else None
+        return _is_one_image(term.left)
+    name = term.callee.name if term.tag == Tag.CALL else None
     if term.method and name in OWN_ROWS:
         return _is_one_image(term.receiver)
     if name in ("array", "asarray"):
         return _is_one_image(term.arguments.get(0))
-    spelt = library_names(term.operand(0)) if name in ONE_IMAGE else ()
+    spelt = library_names(term.callee) if name in ONE_IMAGE else ()
     return any(each.startswith("cv2.") or name != "resize" for each in spelt)
 
 
@@ -179,41 +181,45 @@ def _is_single(items: Value) -> bool:
 
 def _of_subscript(item: Value) -> Counts:
     first = _first_key(item)
-    if first.name == "newaxis" or (first.tag == Tag.CONST and first.label is None):
+    if first.name == "newaxis" or (first.tag == Tag.CONST and first.literal is None):
         yield 1
     elif first.is_op("...") or (first.is_op("slice") and _is_whole(first)):
-        yield from _counts(item.operand(0))
+        yield from _counts(item.base)
     elif first.is_op("slice"):
-        yield from _slice_length(first.operand(0), first.operand(1))
+        yield from _slice_length(first.start, first.stop)
     else:  # It picks one row for each index in a list or an array.
         for key in definitions(first):
-            if key.tag == Tag.DISPLAY and key.label == "list" and not mutations(key):
+            if key.tag == Tag.DISPLAY and key.container_type == "list" and not mutations(key):
                 yield from (most_items(key), None)
             else:
-                is_drawn = key.tag == Tag.CALL and key.operand(0).name == "randint"
+                is_drawn = key.tag == Tag.CALL and key.callee.name == "randint"
                 yield from _of_call(key) if is_drawn else [None]
 
 
 def _first_key(item: Value) -> Value:
-    key = item.operand(1)
-    return key.operand(0) if key.tag == Tag.DISPLAY and key.label == "tuple" and key.inputs else key
+    key = item.key
+    return (
+        key.subject
+        if key.tag == Tag.DISPLAY and key.container_type == "tuple" and key.inputs
+        else key
+    )
 
 
 def _is_whole(key: Value) -> bool:
-    return all(part.tag == Tag.CONST and part.label is None for part in key.operands)
+    return all(part.tag == Tag.CONST and part.literal is None for part in key.operands)
 
 
 def _slice_length(start: Value, stop: Value) -> Counts:
     """Read `i : i + n`, `i - n : i`, `i * n : (i + 1) * n` and `: n`."""
-    if stop.tag == Tag.CALL and stop.operand(0).name == "min":
+    if stop.tag == Tag.CALL and stop.callee.name == "min":
         bounds = [list(_slice_length(start, end)) for end in stop.arguments.positional]
         yield from next(filter(any, bounds), [None])
     elif start.tag == Tag.CONST:
         yield from _size(stop)
     elif stop.is_op("+") and start in stop.operands:
-        yield from _size(stop.operand(stop.operand(0) is start))
-    elif start.is_op("-") and len(start.inputs) == 2 and start.operand(0) is stop:
-        yield from _size(start.operand(1))
+        yield from _size(stop.operand(stop.left is start))
+    elif start.is_op("-") and len(start.inputs) == 2 and start.left is stop:
+        yield from _size(start.right)
     elif start.is_op("*") and stop.is_op("*"):
         shared = [part for part in start.operands if part in stop.operands]
         yield from [*_size(shared[0]), None] if len(shared) == 1 else [None]
@@ -224,10 +230,8 @@ def _slice_length(start: Value, stop: Value) -> Counts:
 def _first_size(shape: Value | None) -> Counts:
     for term in definitions(shape) if shape else [None]:
         if term and _is_list_sum(term):
-            term = term.operand(0)
-        yield from _size(
-            term.operand(0) if term and term.tag == Tag.DISPLAY and term.inputs else term
-        )
+            term = term.left
+        yield from _size(term.subject if term and term.tag == Tag.DISPLAY and term.inputs else term)
 
 
 def _size(size: Value | None) -> Counts:
@@ -239,10 +243,10 @@ def _size(size: Value | None) -> Counts:
 
 def _of_dataset_element(term: Value) -> Counts:
     while term.tag == Tag.UNPACK:
-        term = term.operand(0)
-    iterable = term.operand(0) if term.tag == Tag.ELEMENT else None
+        term = term.base
+    iterable = term.iterable if term.tag == Tag.ELEMENT else None
     while iterable and iterable.tag == Tag.CALL and not is_a(iterable, (Kind.DATASET,)):
-        is_plain = iterable.operand(0).name in ("enumerate", "tqdm")
+        is_plain = iterable.callee.name in ("enumerate", "tqdm")
         iterable = iterable.arguments.get(0) if is_plain else None
     through = KEEP_COUNT - {"batch"} | {"take", "skip", "repeat"}
     for source in sources(iterable, through) if iterable else ():
@@ -252,9 +256,9 @@ def _of_dataset_element(term: Value) -> Counts:
 
 def _of_split(parts: Value) -> Counts:
     for call in definitions(parts):
-        if call.tag == Tag.CALL and call.operand(0).name in SPLITS and len(call.inputs) == 3:
-            counts = integers(call.operand(2))
-            rows = _most(_counts(call.operand(1)))
+        if call.tag == Tag.CALL and call.callee.name in SPLITS and len(call.inputs) == 3:
+            counts = integers(call.argument(1))
+            rows = _most(_counts(call.argument(0)))
             yield from [-(-rows // max(min(counts), 1))] if counts and rows else ()
 
 
@@ -275,17 +279,17 @@ def is_one_row(result: Value) -> bool:
 def _takes_any_size(reader: Value) -> bool:
     if reader.tag in (Tag.CARRIED, Tag.JOIN):
         return all(later.tag == Tag.CARRIED for later in reader.readers)
-    return reader.tag == Tag.CALL and reader.operand(0).name in ("print", "fit", "train_on_batch")
+    return reader.tag == Tag.CALL and reader.callee.name in ("print", "fit", "train_on_batch")
 
 
 def _takes_one_row(reader: Value, array: Value) -> bool:
-    if reader.tag in (Tag.ITEM, Tag.STORE_ITEM) and reader.operand(0) is array:
+    if reader.tag in (Tag.ITEM, Tag.STORE_ITEM) and reader.base is array:
         first = _first_key(reader)
-        return first.tag == Tag.CONST and first.label == 0
+        return first.tag == Tag.CONST and first.literal == 0
     if reader.tag == Tag.UNPACK:
-        return bool(reader.label == 0)
+        return bool(reader.position == 0)
     if reader.tag == Tag.ATTR:
         is_bare = all(len(call.inputs) == 1 for call in reader.readers)
-        return is_bare and reader.label in ("item", "argmax")
+        return is_bare and reader.identifier in ("item", "argmax")
     is_bare = reader.tag == Tag.CALL and len(reader.inputs) == 2
-    return is_bare and reader.operand(0).name in ("float", "int", "argmax")
+    return is_bare and reader.callee.name in ("float", "int", "argmax")

@@ -22,7 +22,7 @@ def dtype_named(value: Value) -> str | None:
 def _name(origin: Origin) -> str | None:
     name = origin.name.rpartition(".")[2] if type(origin) is External else None
     if type(origin) is Made and origin.site and origin.site.tag == Tag.CONST:
-        name = origin.site.label
+        name = origin.site.literal
     is_python = type(origin) is External and origin.name.startswith("builtins.")
     return name if name in fix_safety.DTYPES and not is_python else None
 
@@ -60,5 +60,5 @@ def _of_origin(origin: Origin) -> str | None:
 def _literal_kinds(value: Value) -> set[Kind | None]:
     if value.tag == Tag.DISPLAY:
         return {kind for part in value.operands for kind in _literal_kinds(part)}
-    is_small = value.tag == Tag.CONST and is_a(value, NUMBERS) and abs(value.label) < 2**31
-    return {{int: Kind.INT, float: Kind.FLOAT}.get(type(value.label)) if is_small else None}
+    is_small = value.tag == Tag.CONST and is_a(value, NUMBERS) and abs(value.literal) < 2**31
+    return {{int: Kind.INT, float: Kind.FLOAT}.get(type(value.literal)) if is_small else None}

@@ -34,7 +34,7 @@ def has_identity(value: Value) -> bool:
 
 
 def _is_bare_object(term: Value) -> bool:
-    return term.tag == Tag.CALL and len(term.inputs) == 1 and term.operand(0).name == "object"
+    return term.tag == Tag.CALL and len(term.inputs) == 1 and term.callee.name == "object"
 
 
 def novelty(each: Pass, value: Value, call: Value) -> str | None:
@@ -48,16 +48,16 @@ def novelty(each: Pass, value: Value, call: Value) -> str | None:
 
 def _length_of(value: Value) -> Value | None:
     """Return the `n` of `[x] * n`, `rows[:n]` or `[x for _ in range(n)]`."""
-    if value.is_op("*") and value.operand(0).tag == Tag.DISPLAY:
-        return value.operand(1)
-    if value.tag == Tag.ITEM and value.operand(1).is_op("slice"):
-        rows, (start, stop, *_) = value.operand(0), value.operand(1).operands
+    if value.is_op("*") and value.left.tag == Tag.DISPLAY:
+        return value.right
+    if value.tag == Tag.ITEM and value.key.is_op("slice"):
+        rows, (start, stop, *_) = value.base, value.key.operands
         is_list = is_a(rows, (Kind.LIST,)) is Holds.ALWAYS and (most_items(rows) or FEW) >= FEW
         return stop if is_list and start.tag == Tag.CONST else None
-    if value.tag == Tag.GATHER and value.label == "list":
-        source = value.frame.value(value.body.code.regions[value.extra].control)
-        is_range = source.tag == Tag.CALL and source.operand(0).name == "range"
-        return source.operand(1) if is_range and len(source.inputs) == 2 else None
+    if value.tag == Tag.GATHER and value.container_type == "list":
+        source = value.frame.value(value.body.code.regions[value.loop_number].control)
+        is_range = source.tag == Tag.CALL and source.callee.name == "range"
+        return source.argument(0) if is_range and len(source.inputs) == 2 else None
     return None
 
 
@@ -65,16 +65,16 @@ def _lengthens(each: Pass, value: Value) -> bool:
     length = _length_of(value)
     if length and each.loop.path(value) and length in varying_scalars(length, each):
         return (count_values(length, each) or 0) >= FEW
-    if value.tag == Tag.CALL and value.operand(0).name in ("list", "tuple"):
-        return len(value.inputs) == 2 and _lengthens(each, value.operand(1))
-    held = value.operand(0) if value.is_op("+") else value
+    if value.tag == Tag.CALL and value.callee.name in ("list", "tuple"):
+        return len(value.inputs) == 2 and _lengthens(each, value.argument(0))
+    held = value.left if value.is_op("+") else value
     if held.tag != Tag.CARRIED or len(held.inputs) != 2 or not each.loop.path(held):
         return grows(each, value)
     start, end = held.operands
     if not end.is_op("+") or is_a(start, (Kind.LIST, Kind.TUPLE)) is not Holds.ALWAYS:
         return grows(each, value)
-    is_own = held.body.code.regions[held.extra] == each.loop.region
-    return is_own and end.operand(0) is held and end.operand(1).tag == Tag.DISPLAY
+    is_own = held.body.code.regions[held.loop_number] == each.loop.region
+    return is_own and end.left is held and end.right.tag == Tag.DISPLAY
 
 
 def _made_anew(each: Pass, value: Value, call: Value) -> str | None:
@@ -96,16 +96,16 @@ def _identified(term: Value) -> str | None:
     if term.tag == Tag.ATTR:
         # The cache refers weakly to the method object, which each read makes anew.
         methods = [o.function if type(o) is Bound else None for o in origins]
-        is_bound = all(type(m) is Function and m.body.name == term.label for m in methods)
+        is_bound = all(type(m) is Function and m.body.name == term.identifier for m in methods)
         return "newly bound method" if origins and is_bound else None
     if term.tag == Tag.FUNCTION:
         return "new function"
     if term.tag != Tag.CALL or _is_bare_object(term):
         return "new object" if term.tag == Tag.CALL else None
     if any(type(o) is Partial or (type(o) is Compiled and o.site is term) for o in origins):
-        return "new function" if term.operand(0).name in ("partial", "function") else None
+        return "new function" if term.callee.name in ("partial", "function") else None
     classes = [origin.cls for origin in origins if type(origin) is Instance]
-    is_built = all(type(origin) is Class for origin in term.operand(0).origins)
+    is_built = all(type(origin) is Class for origin in term.callee.origins)
     return "new object" if is_built and classes and all(map(_is_plain, classes)) else None
 
 
@@ -116,13 +116,13 @@ def _is_plain(cls: Body) -> bool:
         return False
     are_known = all(base in PLAIN_BASES for base in outside)
     has_plain_base = are_known and (bool(outside) or not ancestors[-1].definition.inputs)
-    decorators = [call.operand(0) for ancestor in ancestors for call in decorations(ancestor)]
+    decorators = [call.callee for ancestor in ancestors for call in decorations(ancestor)]
     return has_plain_base and all(map(_makes_hashable_record, decorators))
 
 
 def _makes_hashable_record(decorator: Value) -> bool:
     """An equal record does not help: the cache lets the earlier one die."""
-    if decorator.tag != Tag.CALL or decorator.operand(0).name != "dataclass":
+    if decorator.tag != Tag.CALL or decorator.callee.name != "dataclass":
         return False
     options = {name: constants(value) for name, value in decorator.arguments.keywords}
     return options.get("frozen") == [True] or options.get("eq") == [False]

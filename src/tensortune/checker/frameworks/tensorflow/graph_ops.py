@@ -40,7 +40,7 @@ def node_of(call: Value) -> Node | None:
     """Return the op that a call is shown to build."""
     method = call.method
     if method and method not in NODE_METHOD_NAMES:
-        is_op = is_op_word(method) and may_be_import(call.operand(0))
+        is_op = is_op_word(method) and may_be_import(call.callee)
         return _node_of_targets(call) if is_op else None
     return _node_of_targets(call)
 
@@ -61,7 +61,7 @@ def is_op_word(name: str) -> bool:
 def named_node(call: Value) -> Node | None:
     """Return the op that a call builds, if an import spells it."""
     is_named = call.method is None or is_op_word(call.method)
-    return node_of(call) if is_named and may_be_import(call.operand(0)) else None
+    return node_of(call) if is_named and may_be_import(call.callee) else None
 
 
 def node_of_target(target: Target) -> Node | None:
@@ -125,9 +125,9 @@ def _given_for(parameter: Value) -> list[tuple[Value, Value]]:
             for call in parameter.body.callers or ()
             for target in targets_into(call, parameter.body)
         ]
-    return [(call, value) for call, value in given if value and value in call.operands[1:]]
+    return [(call, value) for call, value in given if value and value in call.argument_values]
 
 
 def api_names(call: Value) -> list[str]:
     """Return the TensorFlow names that a call's callee is spelt as."""
-    return [name for full in library_names(call.operand(0)) if (name := api_name(full))]
+    return [name for full in library_names(call.callee) if (name := api_name(full))]

@@ -54,7 +54,7 @@ def is_keras_call(call: Value) -> Holds:
         return Holds.NOT_SHOWN
     if _is_of_unknown_type(call):
         return Holds.SOMETIMES if _is_used_as_keras(call) else Holds.NOT_SHOWN
-    return Holds.of(type(o) is Member and _is_model_method(o) for o in call.operand(0).origins)
+    return Holds.of(type(o) is Member and _is_model_method(o) for o in call.callee.origins)
 
 
 def _is_model_method(method: Member) -> bool:
@@ -82,7 +82,7 @@ def _is_used_as_keras(call: Value) -> bool:
     if call.method == "compile":
         return bool(call.arguments.get(None, "optimizer", "loss"))
     verbose = call.arguments.get(None, "verbose")
-    if verbose and verbose.tag == Tag.CONST and type(verbose.label) is int:
+    if verbose and verbose.tag == Tag.CONST and type(verbose.literal) is int:
         return "ultralytics" not in call.program.packages
     others = sorted(KERAS_METHODS - {call.method})
     return any(called_on(call.receiver, method) for method in others)

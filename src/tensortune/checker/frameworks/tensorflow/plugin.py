@@ -21,8 +21,8 @@ def _method_result(
 def _kind_by_method(call: Value) -> Kind | None:
     """Know a dataset by its options: `anything.map(parse, num_parallel_calls=4)`."""
     if call.method in tf_api.DATASET_STEPS and (
-        "num_parallel_calls" in call.label
-        or any(argument.name == "AUTOTUNE" for argument in call.operands[1:])
+        "num_parallel_calls" in call.keyword_names
+        or any(argument.name == "AUTOTUNE" for argument in call.argument_values)
     ):
         return Kind.DATASET
     if call.method in tf_api.ITERATOR_MAKERS:
@@ -46,7 +46,7 @@ def _callback(call: Value, callee: Origin, arguments: Arguments) -> Callback | N
     if type(callee) is External and tf_api.api_name(callee.name) in tf_api.MAPPING_LOOPS:
         return Callback(function, is_mapped=True)
     is_strategy = type(callee) is Member and callee.kind is Kind.STRATEGY
-    if call.method in tf_api.REPLICA_RUNS and (is_strategy or "args" in call.label):
+    if call.method in tf_api.REPLICA_RUNS and (is_strategy or "args" in call.keyword_names):
         return Callback(function, arguments.get(1, "args"))
     return None
 

@@ -31,12 +31,12 @@ def _gives_single_images(source: Made, component: int) -> bool:
     given = arguments.get(0, "tensors")
     if given is None or not maker.endswith(SLICES):
         return False
-    parts = given.operands if given.label == "tuple" and _length(given) else [given]
+    parts = given.operands if given.container_type == "tuple" and _length(given) else [given]
     return component < len(parts) and rank_of(parts[component]) == 4
 
 
 def _length(shape: Value) -> int | None:
-    is_spelt = shape.tag == Tag.DISPLAY and shape.label in ("tuple", "list")
+    is_spelt = shape.tag == Tag.DISPLAY and shape.container_type in ("tuple", "list")
     return (
         len(shape.inputs) if is_spelt and not any(p.is_op("star") for p in shape.operands) else None
     )
@@ -45,14 +45,14 @@ def _length(shape: Value) -> int | None:
 def rank_of(value: Value) -> int | None:
     """Only the steps within one body count: a variable of another may have been set anew."""
     if value.is_op(*SCALING) and all(part.tag == Tag.CONST for part in value.operands[1:]):
-        return rank_of(value.operand(0))
-    if value.tag == Tag.UNPACK and value.label == 0 and value.operand(0).tag == Tag.UNPACK:
-        loading = value.operand(0).operand(0)
+        return rank_of(value.left)
+    if value.tag == Tag.UNPACK and value.position == 0 and value.base.tag == Tag.UNPACK:
+        loading = value.base.subject
         names = api_names(loading) if loading.tag == Tag.CALL else []
         return BUNDLED_IMAGE_RANKS.get(names[0]) if len(names) == 1 else None
     if value.tag == Tag.ITEM and len(value.inputs) == 2:
-        rank, key = rank_of(value.operand(0)), value.operand(1)
-        if rank and _length(key) == 2 and key.operand(0).is_op("..."):
+        rank, key = rank_of(value.base), value.key
+        if rank and _length(key) == 2 and key.subject.is_op("..."):
             is_new = constants(key.operand(1)) == [None] or key.operand(1).name == "newaxis"
             return rank + 1 if is_new else None
         return rank if key.is_op("slice") else None
@@ -61,12 +61,12 @@ def rank_of(value: Value) -> int | None:
 
 def _rank_of_result(call: Value) -> int | None:
     given = call.arguments.positional
-    if not is_library(call.operand(0)):
+    if not is_library(call.callee):
         if call.method == "reshape" and given:
             return len(given) if given[1:] else _length(given[0])
         return rank_of(call.receiver) if call.method in ("astype", "copy") else None
     if not given or not all(
-        n.startswith(("numpy.", "tensorflow.")) for n in library_names(call.operand(0))
+        n.startswith(("numpy.", "tensorflow.")) for n in library_names(call.callee)
     ):
         return None
     if call.method == "reshape" and given[1:]:

@@ -81,7 +81,7 @@ def has_own_graph(each: Pass, site: Value) -> bool:
 
 
 def is_reset(call: Value) -> bool:
-    return call.operand(0).name in tf_api.GRAPH_RESETS and bool(api_names(call))
+    return call.callee.name in tf_api.GRAPH_RESETS and bool(api_names(call))
 
 
 @remembered
@@ -128,9 +128,7 @@ class SessionLoop:
         if has_own_graph(self.each, run.call):
             return False
         if run.session is None or constants(run.session):
-            openers = [
-                call for call in self.each.calls if "Session" in (call.operand(0).name or "")
-            ]
+            openers = [call for call in self.each.calls if "Session" in (call.callee.name or "")]
             return not any(is_a(call, (Kind.SESSION,)) for call in openers)
         return self.each.outlives(run.session)
 
@@ -209,10 +207,10 @@ class SessionLoop:
     def needs_other_mode(self, site: Value) -> bool:
         """Whether the site runs only eagerly, or only for tensors where none is shown to come."""
         for test, holds in self.each.guards(site):
-            name = test.operand(0).name if holds and test.tag == Tag.CALL else None
+            name = test.callee.name if holds and test.tag == Tag.CALL else None
             if name == "executing_eagerly":
                 return True
-            tested_for = (test.operand(-1).name if name == "isinstance" else name) or ""
+            tested_for = (test.argument(-1).name if name == "isinstance" else name) or ""
             wants_tensor = bool(TENSOR_TEST.search(tested_for))
             if wants_tensor and not any(
                 is_a(tested, GRAPH_VALUES) for tested in test.operands[1:2]
@@ -264,7 +262,7 @@ class SessionLoop:
 def _gathers_tensors(loop: Loop) -> bool:
     """Whether the loop sums tensors up, or is a comprehension of them."""
     sums = [v for v in loop.tagged(Tag.CARRIED) if any(r.is_op("+") for r in v.readers)]
-    added = [call.operand(-1) for call in loop.calls if call.method == "append"]
+    added = [call.argument(-1) for call in loop.calls if call.method == "append"]
     listed = [g.operand(-1) for g in loop.frame.tagged_in(Tag.GATHER, loop.end, loop.end + 1)]
     return any(is_a(value, GRAPH_VALUES) for value in (*sums, *added, *listed))
 

@@ -52,7 +52,7 @@ def run_of(call: Value) -> Run | None:
         is_saver = any(
             o.maker and o.maker.endswith(".Saver") for o in made(call.receiver, (Kind.FOREIGN,))
         )
-        return Run(call, call.operand(1), None) if is_saver else None
+        return Run(call, call.argument(0), None) if is_saver else None
     if call.method not in ("run", "eval") or _is_backends(call, keras_backend.RUNS):
         return _run_by_keras(call)
     receiver, arguments = call.receiver, call.arguments
@@ -84,7 +84,7 @@ def _is_in_session_block(call: Value) -> bool:
     blocks = [region for _, region in call.regions() if region.kind == Block.WITH]
     managers = (call.frame.value(block.control) for block in blocks)
     opens = any(
-        m.tag == Tag.CALL and m.operand(0).name == "Session" and is_a(m, (Kind.SESSION,))
+        m.tag == Tag.CALL and m.callee.name == "Session" and is_a(m, (Kind.SESSION,))
         for m in managers
     )
     return opens and set(present(call.receiver)) == {UNKNOWN}
@@ -92,7 +92,7 @@ def _is_in_session_block(call: Value) -> bool:
 
 def _run_by_keras(call: Value) -> Run | None:
     """A model stands for the session: one that a pass makes may have a graph of its own."""
-    callee = call.operand(0)
+    callee = call.callee
     if call.method in keras_backend.MODEL_RUNS:
         is_run = runs_keras_graphs(call.body.file) and is_keras_call(call)
         return Run(call, call.receiver, None) if is_run else None
@@ -104,7 +104,7 @@ def _run_by_keras(call: Value) -> Run | None:
 
 
 def _is_backends(call: Value, words: Collection[str]) -> bool:
-    callee = call.operand(0)
+    callee = call.callee
     if callee.name not in words and callee.tag != Tag.FREE:
         return False
     return any(keras_backend.function_of(name) in words for name in library_names(callee))
@@ -125,7 +125,7 @@ def _is_used_as_session(run: Run) -> bool:
     if _has_tensor_keys(call.arguments.get(1)):
         return True
     while session.tag in (Tag.ENTER, Tag.CALL):
-        session = session.operand(0)
+        session = session.subject
     signs = ("sess" in (session.name or "").lower()) + builds_graphs(call.body.file)
     return signs == 2 or (signs == 1 and any(is_a(part, GRAPH_VALUES) for part in fetched(fetches)))
 

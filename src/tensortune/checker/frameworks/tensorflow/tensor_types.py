@@ -59,7 +59,7 @@ class Shapes:
     def of(self, value: Value) -> Shape:
         if value not in self._known:
             self._known[value] = value  # Unknown, for a term that depends on itself.
-            shape = self.of(value.operand(0)) if value in self._steady else self._inferred(value)
+            shape = self.of(value.initial) if value in self._steady else self._inferred(value)
             self._known[value] = value if shape is None else shape
         return self._known[value]
 
@@ -76,7 +76,7 @@ class Shapes:
             return self._broadcast(value.operands)
         if value.is_op("@"):
             return self._product(value.operands)
-        if value.tag == Tag.DISPLAY and value.label in ("list", "tuple"):
+        if value.tag == Tag.DISPLAY and value.container_type in ("list", "tuple"):
             row = self._common(value.operands)
             return (len(value.inputs), *row) if isinstance(row, tuple) else None
         if value.tag == Tag.CALL and (node := node_of(value)):
@@ -103,7 +103,7 @@ class Shapes:
         return None
 
     def _of_item(self, item: Value) -> Shape | None:
-        shape, key = self.of(item.operand(0)), item.operand(1)
+        shape, key = self.of(item.base), item.key
         keys = key.operands if key.tag == Tag.DISPLAY else [key]
         picks = [is_a(each, (Kind.INT,)) is Holds.ALWAYS for each in keys]
         spans = [k.is_op("slice") and all(constants(b) == [None] for b in k.operands) for k in keys]
@@ -128,12 +128,12 @@ class Shapes:
 
     def _spelt(self, shape: Value) -> Shape | None:
         """Return the shape that an argument such as `[n, 3]` or `tf.shape(x)` stands for."""
-        if shape.tag == Tag.ATTR and shape.label == "shape":
-            return self.of(shape.operand(0))
-        if shape.tag == Tag.CALL and shape.operand(0).name == "shape" and len(shape.inputs) == 2:
-            return self.of(shape.operand(1))
+        if shape.tag == Tag.ATTR and shape.identifier == "shape":
+            return self.of(shape.base)
+        if shape.tag == Tag.CALL and shape.callee.name == "shape" and len(shape.inputs) == 2:
+            return self.of(shape.argument(0))
         if shape.tag != Tag.DISPLAY or any(size.is_op("star") for size in shape.operands):
-            return (shape.label,) if shape.tag == Tag.CONST else None
+            return (shape.literal,) if shape.tag == Tag.CONST else None
         return tuple(map(_size, shape.operands))
 
 
@@ -159,7 +159,7 @@ def _dtype_peers(value: Value, known: dict[Value, set[Hashable]]) -> set[Hashabl
 
 def _dtype_sources(value: Value) -> list[Value]:
     if value.is_op(*ARITHMETIC, "@"):
-        is_int_division = value.is_op("/") and "int" in (dtype_of(value.operand(0)) or "")
+        is_int_division = value.is_op("/") and "int" in (dtype_of(value.left) or "")
         return [] if is_int_division else value.operands
     node = node_of(value) if value.tag == Tag.CALL else None
     if node is None or is_among(node.op, op_shapes.NEW_DTYPE) or node.arguments.get(None, "dtype"):

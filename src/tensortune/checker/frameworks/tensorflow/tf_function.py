@@ -63,7 +63,7 @@ def _concrete_calls(loop: Loop, creation: Value) -> list[Value]:
         use.reader
         for read in reads
         for traced in read.readers
-        if not any(pass_of(loop).change(spec) is Change.PER_PASS for spec in traced.operands[1:])
+        if not any(pass_of(loop).change(spec) is Change.PER_PASS for spec in traced.argument_values)
         for use in uses(traced)
         if use.is_call and loop.path(use.reader)
     ]
@@ -83,7 +83,7 @@ def invocations(loop: Loop, creation: Value) -> list[tuple[Value, Target]]:
         called = running(call)
         if tf_api.GRAPH_CALLBACK_TAKERS.intersection(api_names(call)):
             unknown = Arguments(spread=(call,))
-            called = [t for v in call.operands[1:] for t in callback_targets(v, unknown)]
+            called = [t for v in call.argument_values for t in callback_targets(v, unknown)]
         for target in called:
             if target.compiled and target.compiled.site.merged is creation.merged:
                 # Seen from this call alone, the function's captures would lie outside the pass.

@@ -87,7 +87,7 @@ def _key_changes(call: Value, target: Target, each: Pass) -> Iterator[KeyChange]
 def _is_retraced_by(repetition: Repetition) -> bool:
     """Whether one compiled function meets the loop's values as they are."""
     loop, site = repetition
-    callee = (site.arguments.get(0, "fn") if site.method == "run" else None) or site.operand(0)
+    callee = (site.arguments.get(0, "fn") if site.method == "run" else None) or site.callee
     functions = [o.function for o in callee.origins if type(o) is Partial] or [callee]
     if not all(map(pass_of(loop).outlives, functions)):
         return False

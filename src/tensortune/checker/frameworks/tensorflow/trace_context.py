@@ -67,7 +67,7 @@ def runs_functions_eagerly(file: File) -> bool:
         if call.method == name and len(call.inputs) == 2
     ]
     return bool(switches) and all(
-        constants(call.operand(1)) == [True] and not any(guards(call)) for call in switches
+        constants(call.argument(0)) == [True] and not any(guards(call)) for call in switches
     )
 
 
@@ -79,7 +79,7 @@ def becomes_graph_loop(loop: Loop) -> bool:
     if subject is None or loop.region is None:
         return True
     sources = [subject]
-    if subject.tag == Tag.CALL and subject.operand(0).name in ("enumerate", "zip", "range"):
+    if subject.tag == Tag.CALL and subject.callee.name in ("enumerate", "zip", "range"):
         sources += subject.arguments.positional
     kinds = (Kind.TENSOR, Kind.TENSORS, Kind.VARIABLE, Kind.DATASET, Kind.DATA_ITERATOR)
     return any(is_a(source, kinds) for source in sources)

@@ -59,7 +59,7 @@ class Kept(NamedTuple):
     def container(self) -> Value | None:
         """What it is put into, unless that makes a new object."""
         if self.term.tag == Tag.STORE_ITEM:
-            return self.term.operand(0)
+            return self.term.base
         return self.term.receiver if self.term.method in COLLECTORS else None
 
 
@@ -97,7 +97,7 @@ class Fate:
 
     def _steps(self, held: Held) -> Iterator[Held]:
         value = held.value
-        if any(read.tag == Tag.ATTR and read.label == "detach_" for read in value.readers):
+        if any(read.tag == Tag.ATTR and read.identifier == "detach_" for read in value.readers):
             held = held._replace(is_sure=False)
         for name in value.body.names_of.get(value.index, ()):
             yield from (Held(read, held.is_loss, False) for read in _outer_reads(value.body, name))
@@ -118,7 +118,7 @@ class Fate:
         is_subject = reader.inputs[0] == value.index
         if reader.is_op(*ARITHMETIC):
             yield (result := self._computed(reader, held))
-            if reader.extra and result.is_sure:
+            if reader.span and result.is_sure:
                 self._keep(reader, held)
         elif tag == Tag.ATTR:
             yield from self._of_attribute(held, reader)
@@ -131,10 +131,10 @@ class Fate:
                 yield Held(reader, held.is_loss, False)
         elif tag == Tag.GATHER:
             self._keep(reader, held)
-        elif tag == Tag.STORE_ITEM and reader.operand(-1) is value:
+        elif tag == Tag.STORE_ITEM and reader.stored is value:
             self._keep(reader, held)
-            yield from self._put_into(held, reader.operand(0), reader)
-        elif tag in (Tag.STORE_ATTR, Tag.STORE_NAME) and reader.operand(-1) is value:
+            yield from self._put_into(held, reader.base, reader)
+        elif tag in (Tag.STORE_ATTR, Tag.STORE_NAME) and reader.stored is value:
             yield from self._of_store(held, reader)
         elif tag == Tag.RETURN:
             self.returns.append(reader)
@@ -151,13 +151,13 @@ class Fate:
         yield from (Held(maker, held.is_loss, False) for maker in makers)
 
     def _of_store(self, held: Held, store: Value) -> Iterator[Held]:
-        for body in store.body.file.group.mentioning(store.label):
-            for read in body.frame.named(store.label, Tag.ATTR, Tag.FREE):
+        for body in store.body.file.group.mentioning(store.identifier):
+            for read in body.frame.named(store.identifier, Tag.ATTR, Tag.FREE):
                 if _may_read(read, store):
                     yield Held(read, held.is_loss, False)
 
     def _of_attribute(self, held: Held, read: Value) -> Iterator[Held]:
-        name = read.label
+        name = read.identifier
         calls = [c for c in read.readers if c.tag == Tag.CALL and c.inputs[0] == read.index]
         if name == "backward":
             self.backward += calls
@@ -170,7 +170,7 @@ class Fate:
                 yield self._computed(result, sure, name in (*torch_api.REDUCTIONS, "loss"))
 
     def _of_call(self, held: Held, call: Value) -> Iterator[Held]:
-        name, full = call.operand(0).name or "", "".join(library_names(call.operand(0))[:1])
+        name, full = call.callee.name or "", "".join(library_names(call.callee)[:1])
         if name in torch_api.GRADIENT_TAKERS:
             self.backward.append(call)
         elif full.startswith(torch_api.GRAPHLESS_LIBRARIES) or name in torch_api.TAKE_LAYOUT:
@@ -213,13 +213,13 @@ def _holders(tensor: Value) -> list[Value]:
 def _may_read(read: Value, store: Value) -> bool:
     """Whether a read of the same name is not shown to be of another object or variable."""
     if read.tag == Tag.FREE:
-        scope = home(read.frame, read.label).body
+        scope = home(read.frame, read.identifier).body
         if store.tag == Tag.STORE_NAME:
-            return scope is home(store.frame, store.label).body or scope.parent is None
-        return Module(scope.file.stem) in store.operand(0).origins
+            return scope is home(store.frame, store.identifier).body or scope.parent is None
+        return Module(scope.file.stem) in store.base.origins
     if is_library(read):
-        return is_library(store.operand(0))
-    return store.tag == Tag.STORE_NAME or may_be_same_object(store.operand(0), read.operand(0))
+        return is_library(store.base)
+    return store.tag == Tag.STORE_NAME or may_be_same_object(store.base, read.base)
 
 
 def _returns_out_of_sight(result: Value) -> bool:
@@ -250,7 +250,7 @@ def _written(result: Value) -> list[Value]:
 def _cuts_graph(call: Value) -> bool:
     while call.method in torch_api.KEEP_GRAPH:
         call = call.receiver
-    return (call.operand(0) if call.tag == Tag.CALL else call).name in torch_api.CUT_GRAPH
+    return (call.callee if call.tag == Tag.CALL else call).name in torch_api.CUT_GRAPH
 
 
 def _outer_reads(owner: Body, name: str) -> list[Value]:
@@ -272,16 +272,17 @@ def _is_container(value: Value) -> bool:
 
 def _casts_to_integers(call: Value) -> bool:
     return call.tag == Tag.CALL and any(
-        a.name in torch_api.INTEGER_DTYPES for a in call.operands[1:]
+        a.name in torch_api.INTEGER_DTYPES for a in call.argument_values
     )
 
 
 def _of_part(held: Held, part: Value) -> Iterator[Held]:
     """Of several results the first is mostly the one with a graph, unless their code shows more."""
-    whole, key = held.value, part.label if part.tag == Tag.UNPACK else None
-    if part.tag == Tag.ITEM and part.operand(1).tag == Tag.CONST:
-        key = part.operand(1).label
-    if key == 1 and whole.tag == Tag.CALL and whole.operand(0).name in torch_api.WITH_INDICES:
+    whole = held.value
+    key: object = part.position if part.tag == Tag.UNPACK else None
+    if part.tag == Tag.ITEM and part.key.tag == Tag.CONST:
+        key = part.key.literal
+    if key == 1 and whole.tag == Tag.CALL and whole.callee.name in torch_api.WITH_INDICES:
         return
     written = _written(part)
     is_loss = key == "loss" or any(map(_computes_loss, written))
@@ -290,7 +291,7 @@ def _of_part(held: Held, part: Value) -> Iterator[Held]:
 
 
 def _computes_loss(call: Value) -> bool:
-    callee = call.operand(0)
+    callee = call.callee
     names = [callee.name or ""]
     for origin in callee.origins:
         if type(origin) is Made:
@@ -314,14 +315,14 @@ def _behind(loss: Value | None) -> list[Value]:
     if loss is None:
         return []
     if loss.method == "scale" or loss.method in torch_api.REDUCTIONS:
-        return [loss, *_behind(loss.operand(-1) if loss.method == "scale" else loss.receiver)]
-    if loss.is_op("/") or (loss.is_op("*") and loss.operand(1).tag == Tag.CONST):
-        return [loss, *_behind(loss.operand(0))]
+        return [loss, *_behind(loss.argument(-1) if loss.method == "scale" else loss.receiver)]
+    if loss.is_op("/") or (loss.is_op("*") and loss.right.tag == Tag.CONST):
+        return [loss, *_behind(loss.left)]
     if loss.is_op("+"):
         return [loss, *(t for t in terms_of(loss) if t.tag == Tag.CALL and _computes_loss(t))]
-    lists = made(loss.operand(0), (Kind.LIST,)) if loss.tag == Tag.ITEM else []
+    lists = made(loss.base, (Kind.LIST,)) if loss.tag == Tag.ITEM else []
     changes = [change for each in lists if each.site for change in mutations(each.site)]
-    added = [change.operand(-1) for change in changes if change.method == "append"]
+    added = [change.argument(-1) for change in changes if change.method == "append"]
     return [each for each in added if not _cuts_graph(each)] or [loss]
 
 
@@ -361,7 +362,9 @@ def views(tensor: Value) -> list[Value]:
         for reader in value.readers:
             is_subject = reader.inputs[0] == value.index
             parts = [reader] if is_subject and reader.tag in (Tag.ITEM, Tag.UNPACK) else []
-            if reader.tag == Tag.ATTR and reader.label in torch_api.VIEWS:
-                parts = [call for call in reader.readers if call.method == reader.label] or [reader]
+            if reader.tag == Tag.ATTR and reader.identifier in torch_api.VIEWS:
+                parts = [call for call in reader.readers if call.method == reader.identifier] or [
+                    reader
+                ]
             found += [each for part in parts for each in holders(part) if each not in found]
     return found

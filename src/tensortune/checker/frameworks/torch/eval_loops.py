@@ -44,7 +44,7 @@ def takes_gradients(each: Pass) -> bool:
     return any(
         name in torch_api.GRADIENT_SIGNS or name in call.body.file.summary.aliases.get("grad", ())
         for call in each.calls_named(_gradient_words(each.loop.frame.body.file.group))
-        if (name := call.operand(0).name)
+        if (name := call.callee.name)
     )
 
 
@@ -57,30 +57,34 @@ def _gradient_words(group: Group) -> set[str]:
 def is_recurrent(call: Value) -> bool:
     """Whether a network is given what it gave in the pass before."""
     reached = fate_of(call, False).reached
-    return any(given.tag == Tag.CARRIED and given.merged in reached for given in call.operands[1:])
+    return any(
+        given.tag == Tag.CARRIED and given.merged in reached for given in call.argument_values
+    )
 
 
 def piles_up(loop: Loop, kept: Kept) -> bool:
     """Whether each pass adds a tensor to something that all passes share."""
     term, each = kept.term, pass_of(loop)
     if term.tag == Tag.GATHER:
-        is_own = term.body is loop.frame.body and term.body.code.regions[term.extra] == loop.region
-        return is_own and (term.label != "generator" or any(map(_gathers, term.readers)))
+        is_own = (
+            term.body is loop.frame.body and term.body.code.regions[term.loop_number] == loop.region
+        )
+        return is_own and (term.container_type != "generator" or any(map(_gathers, term.readers)))
     if container := kept.container:
-        is_new = term.tag == Tag.CALL or each.change(term.operand(1)) is Change.PER_PASS
+        is_new = term.tag == Tag.CALL or each.change(term.key) is Change.PER_PASS
         return is_new and _lasts(each, container) and not _is_bounded(each, container)
     parts = terms_of(term) if term.tag == Tag.OP else joined_parts(term)
     return any(accumulator(loop, part, term) for part in parts if part.tag != Tag.CONST)
 
 
 def _gathers(reader: Value) -> bool:
-    return reader.tag == Tag.CALL and reader.operand(0).name in ("sum", "list", "tuple", "extend")
+    return reader.tag == Tag.CALL and reader.callee.name in ("sum", "list", "tuple", "extend")
 
 
 def _lasts(each: Pass, container: Value) -> bool:
     """Whichever of a lasting dictionary's lists a pass picks, that lasts too."""
     if container.tag == Tag.ITEM and len(container.inputs) == 2:
-        return _lasts(each, container.operand(0))
+        return _lasts(each, container.base)
     if container.method == "setdefault":
         return _lasts(each, container.receiver)
     return is_lasting(each, container)
@@ -98,7 +102,7 @@ def fates_of_whole(kept: Kept) -> list[Fate]:
     """Return what becomes of the total, or of the container wherever it is named."""
     container = kept.container
     while container and container.tag == Tag.ITEM and len(container.inputs) == 2:
-        container = container.operand(0)
+        container = container.base
     if container and container.method == "setdefault":
         container = container.receiver
     wholes = way_back(container) if container else []

@@ -75,7 +75,7 @@ def _may_hold_object(group: Group, name: str) -> bool:
 
 @remembered
 def runs_network(call: Value) -> bool:
-    name, callee = call.method, call.operand(0)
+    name, callee = call.method, call.callee
     if len(call.inputs) < 2 or call.is_decoration:
         return False
     is_named = name is None or name == "forward" or name in call.body.file.group.defined
@@ -83,7 +83,7 @@ def runs_network(call: Value) -> bool:
 
 
 def network_of(call: Value) -> Value:
-    return call.receiver if call.method == "forward" else call.operand(0)
+    return call.receiver if call.method == "forward" else call.callee
 
 
 @remembered

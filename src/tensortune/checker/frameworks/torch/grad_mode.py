@@ -59,17 +59,17 @@ def _are_plain(site: Value, known: set[int]) -> bool:
 def _is_plain_context(manager: Value) -> bool:
     if manager.tag != Tag.CALL:
         return False
-    packages = {name.partition(".")[0] for name in library_names(manager.operand(0))}
+    packages = {name.partition(".")[0] for name in library_names(manager.callee)}
     is_unrelated = bool(packages) and packages <= torch_api.PLAIN_CONTEXT_PACKAGES
-    return is_unrelated or manager.operand(0).name in torch_api.PLAIN_CONTEXTS
+    return is_unrelated or manager.callee.name in torch_api.PLAIN_CONTEXTS
 
 
 @remembered
 def _is_decorated_off(body: Body) -> bool:
     if body.scope != Scope.FUNCTION:
         return False
-    decorators = [call.operand(0) for call in decorations(body)]
-    called = [each.operand(0) if each.tag == Tag.CALL else each for each in decorators]
+    decorators = [call.callee for call in decorations(body)]
+    called = [each.callee if each.tag == Tag.CALL else each for each in decorators]
     names = [name.rpartition(".")[2] for each in called for name in library_names(each)]
     return any(n in torch_api.NO_GRADIENTS or "grad" in n for n in (*names, *decorator_names(body)))
 
@@ -121,8 +121,8 @@ def _is_switched_off(site: Value) -> bool:
 
 @remembered
 def _switches_mode(body: Body) -> bool:
-    opened = [read.operand(0) for read in body.frame.named("__enter__", Tag.ATTR)]
-    if any(m.tag == Tag.CALL and m.operand(0).name in torch_api.NO_GRADIENTS for m in opened):
+    opened = [read.base for read in body.frame.named("__enter__", Tag.ATTR)]
+    if any(m.tag == Tag.CALL and m.callee.name in torch_api.NO_GRADIENTS for m in opened):
         return True
     managers = {region.control for region in body.code.regions if region.kind == Block.WITH}
     calls = [c for read in body.frame.named(SWITCH, Tag.ATTR, Tag.FREE) for c in read.readers]
@@ -144,17 +144,17 @@ def _frozen(group: Group) -> list[Value]:
     reads = [
         r for body in bodies for name in WALKS + FREEZERS for r in body.frame.named(name, Tag.ATTR)
     ]
-    wholes = [read.operand(0) for read in reads if _leads_to_freezing(read)]
+    wholes = [read.base for read in reads if _leads_to_freezing(read)]
     for part in wholes:
         wholes += part.operands[:1] if part.tag in (Tag.ATTR, Tag.ITEM) else []
     return wholes
 
 
 def _leads_to_freezing(read: Value) -> bool:
-    if read.label not in FREEZERS:
+    if read.identifier not in FREEZERS:
         users = [user for call in read.readers for user in call.readers]
-        return any(u.tag != Tag.CALL or u.operand(0).name in ("list", "enumerate") for u in users)
-    return not any(call.method and constants(call.operand(-1)) == [True] for call in read.readers)
+        return any(u.tag != Tag.CALL or u.callee.name in ("list", "enumerate") for u in users)
+    return not any(call.method and constants(call.argument(-1)) == [True] for call in read.readers)
 
 
 def _may_be_frozen(network: Value) -> bool:

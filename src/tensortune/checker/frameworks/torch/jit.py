@@ -40,7 +40,7 @@ def is_moved_anew(each: Pass, call: Value) -> bool:
     """Whether each pass puts the module on another device, or gives it another dtype."""
     subject = jitted(call)
     moves = [move for move in each.calls_named({"to"}) if _unmoved(move) is subject]
-    return any(each.loop in each.causes(given) for move in moves for given in move.operands[1:])
+    return any(each.loop in each.causes(given) for move in moves for given in move.argument_values)
 
 
 def is_defined_in(each: Pass, subject: Value) -> bool:
@@ -54,7 +54,7 @@ def is_same_code(each: Pass, subject: Value) -> bool:
         return is_same and not any(each.run_among(_reconfigurations(subject)))
     frames = [enter(subject, target) for target in callback_targets(subject, Arguments())]
     reads = [read for frame in filter(None, frames) for read in frame.tagged(Tag.FREE)]
-    held = [value for read in reads for value in subject.frame.bound_to(read.label)]
+    held = [value for read in reads for value in subject.frame.bound_to(read.identifier)]
     captured = [value for value in (*held, *subject.operands) if value is not subject]
     return not any(each.renewal(value) is Change.PER_PASS for value in captured)
 
@@ -67,13 +67,13 @@ def _reconfigurations(module: Value) -> ByBody:
         for name in way_back(module)
         for reader in name.readers
         if reader.tag == Tag.STORE_ATTR or reader.name == "load_state_dict"
-        if reader.operand(0) is name and not (name.body.owner and name.index == 0)
+        if reader.base is name and not (name.body.owner and name.index == 0)
     )
 
 
 def sizes_given(term: Value) -> tuple[Value, ...]:
     """Return the arguments that give a new tensor its shape."""
-    name = term.operand(0).name if term.tag == Tag.CALL else None
+    name = term.callee.name if term.tag == Tag.CALL else None
     given = term.arguments.positional if name in torch_api.SIZED_MAKERS else ()
     return given[:1] if name == "full" else given[-1:] if name == "randint" else given
 
@@ -97,12 +97,12 @@ def fates(result: Value) -> set[Fate]:
 
 
 def _name(use: Use) -> str | None:
-    return use.reader.operand(0).name if use.reader.tag == Tag.CALL else use.reader.name
+    return use.reader.callee.name if use.reader.tag == Tag.CALL else use.reader.name
 
 
 def _onward(use: Use) -> list[Value]:
     if use.reader.tag == Tag.ATTR:
-        return use.reader.readers if use.reader.label in torch_api.RETURN_THE_MODULE else []
+        return use.reader.readers if use.reader.identifier in torch_api.RETURN_THE_MODULE else []
     return [use.reader] if _name(use) in torch_api.FREEZERS else []
 
 

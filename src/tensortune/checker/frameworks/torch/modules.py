@@ -35,12 +35,12 @@ def _has_parts(cls: Body) -> bool:
         if body.owner in classes:
             return True
     functions = [f for each in classes for f in each.frame.tagged(Tag.FUNCTION)]
-    methods = [function.body.file.body(function.label) for function in functions]
+    methods = [function.body.file.body(function.body_number) for function in functions]
     own = {method.name for method in methods}
     calls = (c for m in methods if m.name != "__init__" for c in m.frame.tagged(Tag.CALL))
     return not all(name.endswith("Module") for name in outside) or any(
-        (call.operand(0).root.index == 0 and not _is_own(call, own))
-        or call.operand(0).tag in (Tag.ELEMENT, Tag.ITEM, Tag.UNPACK)
+        (call.callee.root.index == 0 and not _is_own(call, own))
+        or call.callee.tag in (Tag.ELEMENT, Tag.ITEM, Tag.UNPACK)
         for call in calls
     )
 
@@ -66,7 +66,7 @@ def is_torch_network(value: Value) -> bool:
     if only_torch and value.name in NETWORK_NAMES and all(o == UNKNOWN for o in origins):
         return True
     if value.tag == Tag.ATTR and value.body.owner:
-        bodies = [b for b in file.mentioning(value.label) if b.owner is value.body.owner]
+        bodies = [b for b in file.mentioning(value.identifier) if b.owner is value.body.owner]
     else:
         bodies = [value.body, *([file.body(0)] if value.tag == Tag.FREE else [])]
     return any(called_on(value, method, body) for body in bodies for method in MODULE_METHODS)
@@ -77,7 +77,7 @@ def _may_be_module(origin: Origin) -> bool:
     if type(origin) is not Made or origin.kind is not Kind.FOREIGN:
         return origin == UNKNOWN
     source = origin.site.operands[1:2] if origin.site and origin.maker == "torch.hub.load" else []
-    names = [origin.maker, *(given.label for given in source)]
+    names = [origin.maker, *(given.literal for given in source)]
     return not any(str(name).startswith("ultralytics") for name in names)
 
 

@@ -42,7 +42,7 @@ class TorchCompile(CachingTransform):
 
     def cache_misses(self, application: Application, repetition: Repetition) -> Iterator[CacheMiss]:
         each, call = pass_of(repetition.loop), repetition.site
-        is_same = each.outlives(call.operand(0))
+        is_same = each.outlives(call.callee)
         if is_same and (changes := list(_key_changes(call, application.options, each))):
             yield CacheMiss(repetition, changes, application.site)
 
@@ -79,7 +79,9 @@ def _compiles_module(call: Value) -> bool:
     """Whether it is `module.compile()`."""
     if not call.method or call.arguments.positional or call.is_decoration:
         return False
-    origins = call.receiver.origins if torch_api.COMPILE_OPTIONS.issuperset(call.label) else ()
+    origins = (
+        call.receiver.origins if torch_api.COMPILE_OPTIONS.issuperset(call.keyword_names) else ()
+    )
     return any(type(origin) is Instance and is_torch_class(origin.cls) for origin in origins)
 
 
@@ -91,15 +93,17 @@ def _key_changes(call: Value, options: Value, each: Pass) -> Iterator[KeyChange]
                 yield from _argument(parameter, given, options, each)
         is_module = frame.body.name == "forward"
         attributes = [read for read in frame.tagged(Tag.ATTR) if is_module and not read.inputs[0]]
-        outer = [read for read in frame.tagged(Tag.FREE) if not home(frame, read.label).body.parent]
+        outer = [
+            read for read in frame.tagged(Tag.FREE) if not home(frame, read.identifier).body.parent
+        ]
         for read in (*attributes, *outer):
             if is_a(read, (Kind.INT,)) is Holds.ALWAYS and each.renewal(read) is Change.PER_PASS:
                 use = "a global int is fixed" if read in outer else "a module's int is fixed"
-                yield KeyChange(f"`{read.label}`", read, count_values(read, each), use)
+                yield KeyChange(f"`{read.identifier}`", read, count_values(read, each), use)
 
 
 def _argument(parameter: Value, given: Value, options: Value, each: Pass) -> Iterator[KeyChange]:
-    name = f"`{parameter.label}`"
+    name = f"`{parameter.identifier}`"
     if _is_changing_scalar(given, each):
         use = _specialising_use(parameter, parameter.frame, options, set())
         yield KeyChange(name, given, count_values(given, each), use)
@@ -121,13 +125,13 @@ def _changing_sizes(value: Value, each: Pass) -> list[Value]:
     sizes: list[Value] = []
     for term in definitions(value):
         if term.tag == Tag.GATHER:
-            source = term.frame.value(term.body.code.regions[term.extra].control)
-            is_range = source.tag == Tag.CALL and source.operand(0).name == "range"
-            sizes += source.operands[1:] if is_range and len(source.inputs) == 2 else ()
+            source = term.frame.value(term.body.code.regions[term.loop_number].control)
+            is_range = source.tag == Tag.CALL and source.callee.name == "range"
+            sizes += source.argument_values if is_range and len(source.inputs) == 2 else ()
         elif term.is_op("*") and is_a(term, CONTAINERS):
             sizes += term.operands
         elif term.tag == Tag.ITEM:
-            cuts = [key for key in _parts(term.operand(1)) if key.is_op("slice")]
+            cuts = [key for key in _parts(term.key) if key.is_op("slice")]
             ends = [[b for b in cut.operands[:2] if b.tag != Tag.CONST] for cut in cuts]
             sizes += [bounds[0] for bounds in ends if len(bounds) == 1]  # Two move together.
         else:
@@ -144,7 +148,7 @@ def _specialising_use(
 ) -> str | None:
     """Return, as a phrase, a use that builds a Python value into the compiled code."""
     for reader, value, _ in uses(scalar):
-        is_printed = reader.tag == Tag.CALL and reader.operand(0).name == "print"
+        is_printed = reader.tag == Tag.CALL and reader.callee.name == "print"
         if is_printed or is_dead(reader) or not _is_compiled(reader.frame, compiled):
             continue
         if is_a(scalar, (Kind.STR,)):
@@ -172,9 +176,9 @@ def _is_compiled(frame: Frame, compiled: Frame) -> bool:
 
 def _number_use(reader: Value, value: Value) -> str | None:
     if reader.tag == Tag.CALL:
-        if reader.operand(0).name == "range":
+        if reader.callee.name == "range":
             return "it is the length of a `range`"
-        names = torch_api.NUMBER_FIXERS.intersection(library_names(reader.operand(0)))
+        names = torch_api.NUMBER_FIXERS.intersection(library_names(reader.callee))
         return f"`{min(names)}` builds it in" if names else None
     if reader.is_op("*") and is_a(reader, CONTAINERS):
         return "it is the length of a list"
@@ -183,7 +187,7 @@ def _number_use(reader: Value, value: Value) -> str | None:
         return "it ends a `while` loop" if is_count else None
     key = reader if reader.is_op("slice") else value
     picks = [item for item in (reader, *reader.readers) if item.tag == Tag.ITEM]
-    if any(item.operand(1) is key and is_a(item.operand(0), CONTAINERS) for item in picks):
+    if any(item.key is key and is_a(item.base, CONTAINERS) for item in picks):
         return "it indexes a Python container"
     return None
 
@@ -194,8 +198,8 @@ def _float_use(reader: Value, value: Value, options: Value) -> str | None:
     if reader.is_op("**"):
         others = [part for part in reader.operands if part is not value]
         return "it is a power's operand" if any(map(_is_tensor, others)) else None
-    name = reader.operand(0).name if reader.tag == Tag.CALL else None
-    if not name or not all(n.startswith("torch.") for n in library_names(reader.operand(0))):
+    name = reader.callee.name if reader.tag == Tag.CALL else None
+    if not name or not all(n.startswith("torch.") for n in library_names(reader.callee)):
         return None
     is_alpha = name in torch_api.ALPHA_FIXERS and reader.arguments.get(None, "alpha") is value
     is_fixed = is_alpha or name in _float_fixers(options)

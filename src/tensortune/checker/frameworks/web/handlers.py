@@ -64,17 +64,17 @@ def is_dependency(body: Body) -> bool:
 def _takers(function: Body) -> set[str | None]:
     """Return the names of the calls that a function is handed to."""
     found = [use for use in uses(function.definition) if use.reader.tag == Tag.CALL]
-    return {use.reader.operand(0).name for use in found if not use.is_call}
+    return {use.reader.callee.name for use in found if not use.is_call}
 
 
 def _is_route(decoration: Value) -> bool:
-    written = decoration.operand(0)
-    name = written.operand(0) if written.tag == Tag.CALL else written
+    written = decoration.callee
+    name = written.callee if written.tag == Tag.CALL else written
     return name.name in ROUTES and not any("mock" in n for n in external_names(name))
 
 
 def is_part_of_request(read: Value) -> bool:
     """Whether an attribute belongs to the present request."""
-    if read.label in REQUEST_FIELDS and not read.inputs[0] and is_handler(read.body):
+    if read.identifier in REQUEST_FIELDS and not read.inputs[0] and is_handler(read.body):
         return True
     return any(n.startswith(REQUESTS) for n in external_names(read))

@@ -32,11 +32,11 @@ def can_set_up_before(loop: Loop, call: Value) -> bool:
     statements = [each for each in loop.calls if each.index < call.index and not each.readers]
     return (
         can_run_before(loop, call)
-        and all(m.tag == Tag.CALL and m.operand(0).name in torch_api.NO_GRADIENTS for m in managers)
+        and all(m.tag == Tag.CALL and m.callee.name in torch_api.NO_GRADIENTS for m in managers)
         and not any(
             _share_input(loop, statement, call)
             for statement in statements
-            if statement.operand(0).name not in (*torch_api.ONLY_SHOW, "eval", "train", "zero_grad")
+            if statement.callee.name not in (*torch_api.ONLY_SHOW, "eval", "train", "zero_grad")
         )
     )
 
@@ -49,9 +49,9 @@ def _inputs(loop: Loop, expression: Value) -> list[Value]:
     """Return the variables, attributes and strings that an expression in the loop reads."""
     pending, found = [expression], []
     for term in pending:
-        is_read = term.tag == Tag.ATTR and not any(r.operand(0) is term for r in _calls(term))
+        is_read = term.tag == Tag.ATTR and not any(r.callee is term for r in _calls(term))
         if term.tag == Tag.CONST or is_library(term):
-            found += [term] if term.tag == Tag.CONST and isinstance(term.label, str) else []
+            found += [term] if term.tag == Tag.CONST and isinstance(term.literal, str) else []
         elif is_read or term.tag in (Tag.FREE, Tag.CARRIED, Tag.ELEMENT) or not loop.path(term):
             found.append(term)
         else:
@@ -64,7 +64,7 @@ def _calls(term: Value) -> list[Value]:
 
 
 def _path(value: Value) -> Path:
-    return (*_path(value.operand(0)), value.label) if value.tag == Tag.ATTR else (value,)
+    return (*_path(value.base), value.identifier) if value.tag == Tag.ATTR else (value,)
 
 
 def _share_input(loop: Loop, one: Value, other: Value) -> bool:

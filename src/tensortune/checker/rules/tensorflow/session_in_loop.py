@@ -74,7 +74,7 @@ def judge(repetition: Repetition) -> Verdict:
     if has_other_graph(each, site) and not imports_same_graph(each):
         return dismissed("Each pass has another graph, which needs its own session")
     graph = site.arguments.get(1, "graph")
-    if not is_same_recipe(each, [value for value in site.operands[1:] if value is not graph]):
+    if not is_same_recipe(each, [value for value in site.argument_values if value is not graph]):
         return dismissed("Each pass has another target or configuration")
     runs = [call for call in each.calls if run_of(call)]
     if not runs:
@@ -104,14 +104,16 @@ def has_other_graph(each: Pass, opener: Value) -> bool:
 
 def imports_same_graph(each: Pass) -> bool:
     """Whether the pass fills its graph from a file, which is the same each time."""
-    importers = {call.frame for call in each.calls if call.operand(0).name == "import_graph_def"}
+    importers = {call.frame for call in each.calls if call.callee.name == "import_graph_def"}
     readers = [
         call
         for call in each.calls
-        if call.operand(0).name == "import_meta_graph"
-        or (call.operand(0).name in ("open", "GFile", "FastGFile") and call.frame in importers)
+        if call.callee.name == "import_meta_graph"
+        or (call.callee.name in ("open", "GFile", "FastGFile") and call.frame in importers)
     ]
-    return bool(readers) and not any(each.causes(v) for call in readers for v in call.operands[1:])
+    return bool(readers) and not any(
+        each.causes(v) for call in readers for v in call.argument_values
+    )
 
 
 RULE = Rule("TT102", "session-in-loop", __doc__, mentioning(*OPENERS), find, tf_api.PACKAGES)

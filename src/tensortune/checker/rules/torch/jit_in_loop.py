@@ -85,7 +85,7 @@ def find(body: Body) -> Iterator[Occurrence]:
         applied = call.calls
         site = call if jitted(call) or not applied else applied[0]
         found = repetitions(site, with_handlers=True)
-        yield from per_repetition(site, found, partial(judge, call.operand(0).name), hoist_setup)
+        yield from per_repetition(site, found, partial(judge, call.callee.name), hoist_setup)
 
 
 def judge(jit: str | None, repetition: Repetition) -> Verdict:

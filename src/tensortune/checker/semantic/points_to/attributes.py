@@ -35,8 +35,8 @@ from tensortune.checker.semantic.walks import reachable
 
 def attribute(read: Value) -> Origins:
     if len(read.inputs) == 2:
-        return read.operand(1).origins
-    return attribute_of(read.operand(0), read.label, read)
+        return read.stored.origins
+    return attribute_of(read.base, read.identifier, read)
 
 
 def attribute_of(base: Value, name: str, site: Value) -> Origins:
@@ -93,7 +93,7 @@ def _held(cls: Body, exact: bool, name: str) -> tuple[Origins, Origins, bool]:
     """Return what the class binds, what its objects store, and whether either has the name."""
     members = class_members(cls, name, exact=exact)
     stores = instance_stores(Instance(cls, exact), name)
-    return union(members), union(store.operand(1) for store in stores), bool(members or stores)
+    return union(members), union(store.stored for store in stores), bool(members or stores)
 
 
 def _of_library_object(kind: Kind, base: Value, name: str, site: Value) -> Origins:

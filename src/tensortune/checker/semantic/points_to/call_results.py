@@ -45,11 +45,11 @@ from tensortune.checker.semantic.query.memo import solved
 
 
 def call_result(call: Value) -> Origins:
-    callees = call.operand(0).origins
+    callees = call.callee.origins
     only = callees[0] if len(callees) == 1 else None
     if call.is_decoration:
         if type(only) is Function and not only.closure.entry and not _may_wrap(only.body):
-            return call.operand(1).origins
+            return call.decorated.origins
     elif type(only) is External and (kind := call.program.frameworks.result_kind(only.name)):
         return (Made(kind, call, only.name),)  # The commonest call needs no look at its arguments.
     called = targets(call)
@@ -65,7 +65,7 @@ def _is_code(callee: Origin) -> bool:
 
 def _decorated(call: Value, results: Origins) -> Origins:
     """Take a decorator to return what it was given, unless it is shown to do something else."""
-    given = call.operand(1).origins
+    given = call.decorated.origins
     same = {identity(origin) for origin in given}
     changed = [o for o in results if identity(o) not in same and _changes_calls(o)]
     return (*changed, *(o for o in results if identity(o) in same)) if changed else given
@@ -88,8 +88,8 @@ def _changes_calls(wrapper: Origin) -> bool:
     names = {n for n, indices in wrapper.closure.body.code.bindings.items() if indices == [0]}
     for call in frame.tagged(Tag.CALL):
         callee, *given = call.operands
-        if callee.tag == Tag.FREE and callee.label in names:
-            parts = [part.operand(0) if part.is_op("star") else part for part in given]
+        if callee.tag == Tag.FREE and callee.identifier in names:
+            parts = [part.inner if part.is_op("star") else part for part in given]
             if all(part.tag == Tag.PARAM for part in parts):
                 return False
     return True
@@ -108,7 +108,7 @@ def result(call: Value, target: Target) -> Origins:
     if type(callee) is Compiled:
         return (callee._replace(site=call, function=target.arguments.get(0)),)
     if type(callee) is Instance:
-        methods = object_targets(target, call.operand(0))
+        methods = object_targets(target, call.callee)
         methods = methods if len(methods) <= MANY_TARGETS else []
         returned = [o for m in methods if type(m.callee) is Function for o in _returned(call, m)]
         return distinct(returned) if methods else ANYTHING
@@ -133,7 +133,7 @@ def _returned(call: Value, target: Target) -> Origins:
         returns = [result for result in returns if not is_skipped(result)]
     if not returns:
         return (Made(Kind.NONE),)
-    found = refined(union(r.operand(0) for r in returns), returns[0], frame.body.code.returns)
+    found = refined(union(r.returned for r in returns), returns[0], frame.body.code.returns)
     if target.compiled and (kind := target.compiled.transform.staged_result):
         return distinct([o if kind_of(o) is Kind.TUPLE else Made(kind, call) for o in found])
     return found

@@ -62,12 +62,12 @@ def _parameter(parameter: Value) -> Origins:
         return objects
     else:
         origins = _from_callers(parameter) if frame is function.frame else ANYTHING
-    return refined(origins, parameter, parameter.extra)
+    return refined(origins, parameter, parameter.annotation)
 
 
 def _declared_objects(parameter: Value) -> Origins:
     """Return the project's class or the tensor that it is annotated as. Callers add little."""
-    named = declared(parameter, parameter.extra) if parameter.extra else ()
+    named = declared(parameter, parameter.annotation) if parameter.annotation else ()
     return named if all(type(o) is Instance or kind_of(o) is Kind.TORCH for o in named) else ()
 
 
@@ -102,17 +102,17 @@ def _from_callers(parameter: Value) -> Origins:
 
 
 def _call(call: Value) -> Origins:
-    callee = call.operand(0)
-    if callee.tag == Tag.FREE and callee.label == "getattr" and len(call.inputs) > 2:
-        name = call.operand(2)
-        if name.tag == Tag.CONST and isinstance(name.label, str):
-            return attribute_of(call.operand(1), name.label, call)
+    callee = call.callee
+    if callee.tag == Tag.FREE and callee.identifier == "getattr" and len(call.inputs) > 2:
+        name = call.argument(1)
+        if name.tag == Tag.CONST and isinstance(name.literal, str):
+            return attribute_of(call.argument(0), name.literal, call)
     return call_result(call)
 
 
 def _joined(value: Value) -> Origins:
-    if value.label is not None and len(value.inputs) == 2:
-        test = value.frame.value(value.label)
+    if value.test_index is not None and len(value.inputs) == 2:
+        test = value.frame.value(value.test_index)
         for taken, ruled_out in ((0, False), (1, True)):
             if is_ruled_out(test, ruled_out):
                 return value.operand(taken).origins
@@ -124,9 +124,9 @@ def _joined(value: Value) -> Origins:
 def _narrowed(value: Value, test: Value, outcome: bool) -> Origins:
     """Drop the Python scalars where a type test has sent them down the other arm."""
     if test.is_op("not"):
-        return _narrowed(value, test.operand(0), not outcome)
+        return _narrowed(value, test.inner, not outcome)
     if test.tag == Tag.CALL and value.index in test.inputs[1:2]:
-        check, wanted = test.operand(0).name, test.operand(-1)
+        check, wanted = test.callee.name, test.argument(-1)
         types = {t.name or "" for t in (wanted.operands if wanted.tag == Tag.DISPLAY else [wanted])}
         is_tensor = check == "is_tensor" or (check == "isinstance" and "Tensor" in types)
         is_python = check == "isinstance" and not types.isdisjoint(
@@ -138,24 +138,24 @@ def _narrowed(value: Value, test: Value, outcome: bool) -> Origins:
 
 
 def _annotated(value: Value) -> Origins:
-    return refined(union(value.operands) if value.inputs else ANYTHING, value, value.label)
+    return refined(union(value.operands) if value.inputs else ANYTHING, value, value.annotation)
 
 
 def _container(value: Value) -> Origins:
-    return (Made(CONTAINER_KINDS[value.label], value),)
+    return (Made(CONTAINER_KINDS[value.container_type], value),)
 
 
 def _entered_context(value: Value) -> Origins:
-    manager = value.operand(0)
+    manager = value.manager
     return distinct([o if type(o) in (Made, Instance) else UNKNOWN for o in manager.origins])
 
 
 def _unpacked(value: Value) -> Origins:
-    return item(value.operand(0), None if value.label is None else [value.label], value)
+    return item(value.base, None if value.position is None else [value.position], value)
 
 
 HANDLERS: dict[int, Callable[[Value], Origins]] = {
-    Tag.FREE: lambda value: lookup(value.frame, value.label),
+    Tag.FREE: lambda value: lookup(value.frame, value.identifier),
     Tag.ATTR: attribute,
     Tag.IMPORT: imported,
     Tag.CONST: literal,
@@ -165,11 +165,11 @@ HANDLERS: dict[int, Callable[[Value], Origins]] = {
     Tag.DISPLAY: _container,
     Tag.GATHER: _container,
     Tag.CALL: _call,
-    Tag.FUNCTION: lambda value: (Function(value.body.file.body(value.label), value.frame),),
-    Tag.CLASS: lambda value: (Class(value.body.file.body(value.label)),),
+    Tag.FUNCTION: lambda value: (Function(value.body.file.body(value.body_number), value.frame),),
+    Tag.CLASS: lambda value: (Class(value.body.file.body(value.body_number)),),
     Tag.JOIN: _joined,
     Tag.CARRIED: lambda value: union(value.operands),
-    Tag.ELEMENT: lambda value: elements(value.operand(0).origins, value),
+    Tag.ELEMENT: lambda value: elements(value.iterable.origins, value),
     Tag.UNPACK: _unpacked,
     Tag.ENTER: _entered_context,
     Tag.ANNOTATED: _annotated,

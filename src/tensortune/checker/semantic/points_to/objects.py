@@ -149,12 +149,12 @@ def made(value: Value, kinds: Collection[Kind]) -> list[Made]:
 def constants(value: Value) -> list[object] | None:
     """Return every value that it can have, if all are literals."""
     if value.tag == Tag.CONST:
-        return [value.label]
+        return [value.literal]
     found = []
     for origin in value.origins:
         if type(origin) is not Made or origin.site is None or origin.site.tag != Tag.CONST:
             return None
-        found.append(origin.site.label)
+        found.append(origin.site.literal)
     return found or None
 
 

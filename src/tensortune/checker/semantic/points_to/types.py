@@ -27,11 +27,11 @@ ANNOTATED_ELEMENTS = "annotation:"
 
 
 def literal(value: Value) -> Origins:
-    return (Made(LITERALS[type(value.label)], value),)
+    return (Made(LITERALS[type(value.literal)], value),)
 
 
 def operation(value: Value) -> Origins:
-    symbol = value.label
+    symbol = value.symbol
     if symbol in TESTS:
         return (Made(Kind.BOOL, value),)
     if symbol == "format":
@@ -47,8 +47,8 @@ def _of_operand(operand: Value) -> Origins:
     """A parameter that nothing else describes is an int if a `range` counts up to it."""
     origins = operand.origins
     if operand.tag == Tag.PARAM and origins == ANYTHING:
-        callees = (r.operand(0) for r in operand.readers if r.tag == Tag.CALL)
-        if any(callee.tag == Tag.FREE and callee.label == "range" for callee in callees):
+        callees = (r.callee for r in operand.readers if r.tag == Tag.CALL)
+        if any(callee.tag == Tag.FREE and callee.identifier == "range" for callee in callees):
             return (Made(Kind.INT, operand),)
     return origins
 

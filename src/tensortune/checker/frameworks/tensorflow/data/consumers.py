@@ -66,8 +66,8 @@ def _of_use(use: Use, start: Value, wrappers: tuple[Value, ...] = ()) -> set[Rea
     if reader.tag == Tag.RETURN:
         return {Reading.RETURNED}
     if reader.tag == Tag.ATTR:
-        reader = next((call for call in reader.readers if call.method == reader.label), reader)
-    name = reader.operand(0).name if reader.tag == Tag.CALL else None
+        reader = next((call for call in reader.readers if call.method == reader.identifier), reader)
+    name = reader.callee.name if reader.tag == Tag.CALL else None
     if name in PASS_ELEMENTS_ON:
         onward = [] if reader in wrappers else uses(reader)
         return {each for use in onward for each in _of_use(use, start, (*wrappers, reader))}
@@ -83,7 +83,7 @@ def _of_use(use: Use, start: Value, wrappers: tuple[Value, ...] = ()) -> set[Rea
 
 
 def _of_loop(element: Value, start: Value) -> Reading:
-    loop = Loop.of_region(element.frame, element.body.code.regions[element.label])
+    loop = Loop.of_region(element.frame, element.body.code.regions[element.loop_number])
     around = [each.loop for each in repetitions(element.merged)]
     # A loop that also makes the dataset reads another one on each pass.
     again = [outer for outer in around if not outer.path(start.merged)]
@@ -91,7 +91,7 @@ def _of_loop(element: Value, start: Value) -> Reading:
         return Reading.PEEK
     if len(again) > 1:
         return Reading.PASSES
-    if loop.calls and all(call.operand(0).name in ONLY_SHOW for call in loop.calls):
+    if loop.calls and all(call.callee.name in ONLY_SHOW for call in loop.calls):
         return Reading.PEEK
     is_whole_story = element.body is start.body or not element.body.parent or element.body.callers
     return Reading.SINGLE_PASS if is_whole_story else Reading.PASSES

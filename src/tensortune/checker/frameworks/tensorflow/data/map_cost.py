@@ -81,7 +81,7 @@ def workload(step: Value, target: Target) -> Workload:
                     _add(work, call, called)
         for read in frame.tagged(Tag.FREE):
             if is_a(read, (Kind.VARIABLE,)):
-                work.state = work.state or f"reads the variable `{read.label}`"
+                work.state = work.state or f"reads the variable `{read.identifier}`"
     return work
 
 
@@ -100,11 +100,11 @@ def _add(work: Workload, call: Value, target: Target) -> None:
             work.unknown = work.unknown or spell(callee.name)
     elif type(callee) is Made and callee.kind is Kind.OWNER:
         for layer in layers_of(callee):
-            _add_layer(work, layer, call.operand(0).name or "a layer")
+            _add_layer(work, layer, call.callee.name or "a layer")
     elif type(callee) is not Function and type(callee) is not Class:
         is_plain = type(callee) is Member and callee.kind in (Kind.STR, Kind.SHAPE, Kind.ARRAY)
         if not is_plain and call.method not in QUIET_METHODS:
-            work.unknown = work.unknown or call.operand(0).name or "a function"
+            work.unknown = work.unknown or call.callee.name or "a function"
 
 
 def layers_of(model: Origin) -> list[Origin]:
@@ -118,7 +118,7 @@ def _listed_layers(model: Origin) -> list[Origin]:
     if not (model.maker or "").endswith(".Sequential") or model.site.tag != Tag.CALL:
         return []
     listed = model.site.arguments.get(0, "layers")
-    added = [origin for change in mutations(model.site) for origin in change.operand(-1).origins]
+    added = [origin for change in mutations(model.site) for origin in change.argument(-1).origins]
     return [*(elements_of(listed) if listed else ()), *added]
 
 

@@ -46,8 +46,12 @@ def _is_step(call: Value) -> bool:
     # On an unknown receiver, a later step may show the type by naming TensorFlow's own settings.
     chain = [call]
     for step in chain:
-        reads = [r for r in step.readers if r.tag == Tag.ATTR and r.label in tf_api.DATASET_STEPS]
-        chain += [later for read in reads for later in read.readers if later.method == read.label]
+        reads = [
+            r for r in step.readers if r.tag == Tag.ATTR and r.identifier in tf_api.DATASET_STEPS
+        ]
+        chain += [
+            later for read in reads for later in read.readers if later.method == read.identifier
+        ]
     return any(origin.site is step for step in chain for origin in made(step, DATASETS))
 
 
@@ -60,7 +64,7 @@ def mapped_functions(step: Value) -> list[Target]:
 def parallelism(step: Value) -> Value | None:
     """Return the `num_parallel_calls` argument, unless it is missing or a literal `None`."""
     given = step.arguments.get(PARALLELISM_POSITION[step.method or ""], "num_parallel_calls")
-    return None if given and given.tag == Tag.CONST and given.label is None else given
+    return None if given and given.tag == Tag.CONST and given.literal is None else given
 
 
 def sources(dataset: Value, through: frozenset[str]) -> list[Made | None]:
@@ -199,21 +203,21 @@ def _uses(step: Value) -> list[Use]:
 
 def _next_steps(use: Use) -> Iterator[Value]:
     reader = use.reader
-    if reader.tag == Tag.ATTR and reader.label in tf_api.DATASET_STEPS:
-        yield from (call for call in reader.readers if call.method == reader.label)
+    if reader.tag == Tag.ATTR and reader.identifier in tf_api.DATASET_STEPS:
+        yield from (call for call in reader.readers if call.method == reader.identifier)
     elif reader.tag == Tag.CALL and any(o.site is reader for o in made(reader, DATASETS)):
         yield reader
 
 
 def _is_batching(call: Value) -> bool:
     if call.method == "apply" and (applied := call.arguments.get(0)) and applied.tag == Tag.CALL:
-        return any(word in (applied.operand(0).name or "") for word in ("_batch", "bucket_by"))
+        return any(word in (applied.callee.name or "") for word in ("_batch", "bucket_by"))
     return call.method in tf_api.BATCHING_STEPS
 
 
 def _only_inspects(reader: Value) -> bool:
     if reader.tag == Tag.CALL:
-        return reader.operand(0).name in INSPECTIONS
+        return reader.callee.name in INSPECTIONS
     if reader.tag == Tag.ATTR:
-        return reader.label in tf_api.DATASET_QUERIES
+        return reader.identifier in tf_api.DATASET_QUERIES
     return reader.is_op("is", "is not", "format", "not")

@@ -62,7 +62,7 @@ def upstream(dataset: Value) -> Upstream:
             site, inputs = origin.site, []
             if site.method == origin.maker and origin.maker in tf_api.DATASET_STEPS:
                 steps.append(site)
-                inputs = [site.receiver, *site.operands[1:] * (site.method == "concatenate")]
+                inputs = [site.receiver, *site.argument_values * (site.method == "concatenate")]
             elif (origin.maker or "").endswith(".zip") and site.tag == Tag.CALL:
                 steps.append(site)
                 inputs = [leaf for given in site.arguments.positional for leaf in _leaves(given)]
@@ -75,9 +75,9 @@ def upstream(dataset: Value) -> Upstream:
 
 
 def _leaves(value: Value) -> list[Value]:
-    if value.tag != Tag.DISPLAY or value.label == "list":
+    if value.tag != Tag.DISPLAY or value.container_type == "list":
         return [value]
-    parts = value.operands[1::2] if value.label == "dict" else value.operands
+    parts = value.operands[1::2] if value.container_type == "dict" else value.operands
     return [leaf for part in parts for leaf in _leaves(part)]
 
 
@@ -118,7 +118,7 @@ def count_components(dataset: Value) -> int | None:
         return None
     counts = {1} if len(fed.sliced) < len(fed.sources) else set()
     for given in fed.sliced:
-        if given.tag == Tag.DISPLAY and given.label == "tuple":
+        if given.tag == Tag.DISPLAY and given.container_type == "tuple":
             if any(part.is_op("star") for part in given.operands):
                 return None
             counts.add(len(given.inputs))
@@ -134,7 +134,7 @@ def count_components(dataset: Value) -> int | None:
 def _is_bundled_pair(array: Made) -> bool:
     """Keras's `load_data` counts as an array, which it gives only once it is unpacked twice."""
     site, picks = array.site, (Tag.UNPACK, Tag.ITEM)
-    is_array = site and site.tag in picks and site.operand(0).tag in picks
+    is_array = site and site.tag in picks and site.base.tag in picks
     return (array.maker or "").endswith(".load_data") and not is_array
 
 
@@ -143,7 +143,7 @@ def has_nested_tuples(dataset: Value) -> bool:
     fed = upstream(dataset)
     maps = [step for step in fed.steps if step.method == "map"]
     frames = [mapped_frame(step, target) for step in maps for target in mapped_functions(step)]
-    returned = [r.operand(0) for frame in filter(None, frames) for r in frame.tagged(Tag.RETURN)]
+    returned = [r.returned for frame in filter(None, frames) for r in frame.tagged(Tag.RETURN)]
     described = [
         v
         for s in fed.sources
@@ -152,7 +152,9 @@ def has_nested_tuples(dataset: Value) -> bool:
     ]
     wholes = [*fed.sliced, *returned, *described]
     outer = [o.site for given in wholes for o in made(given, (Kind.TUPLE, Kind.DICT)) if o.site]
-    zipped = [d for s in fed.steps if s.method == "zip" for a in s.operands[1:] for d in _leaves(a)]
+    zipped = [
+        d for s in fed.steps if s.method == "zip" for a in s.argument_values for d in _leaves(a)
+    ]
     enumerated = [step.receiver for step in fed.steps if step.method == "enumerate"]
     return any(is_a(part, (Kind.TUPLE,)) for site in outer for part in site.operands) or any(
         (count_components(part) or 1) > 1 for part in (*zipped, *enumerated)

@@ -122,9 +122,9 @@ def _frame_with_defaults(step: Value, target: Target) -> Frame | None:
     is_counted = taken and code.star < 0 and count_components(step.receiver) == len(taken)
     later = frame.tagged(Tag.PARAM)[taken[-1].index + 1 if is_counted else code.positional :]
     kept = tuple(
-        (parameter.label, value)
+        (parameter.identifier, value)
         for parameter in later
-        if not target.arguments.get(None, parameter.label) and (value := default(parameter))
+        if not target.arguments.get(None, parameter.identifier) and (value := default(parameter))
     )
     if not kept or target.arguments.spread != (step,):
         return frame
@@ -149,7 +149,7 @@ def _is_scalar_origin(origin: object) -> bool:
     if site.tag == Tag.OP:
         return all(is_scalar(operand) for operand in site.operands)
     if site.tag == Tag.CALL and origin.kind is Kind.ARRAY and site.method in STATISTICS:
-        inputs = [site.receiver, *site.operands[1:]][origin.maker != site.method :]
+        inputs = [site.receiver, *site.argument_values][origin.maker != site.method :]
         return len(inputs) == 1 and is_a(inputs[0], (Kind.ARRAY,)) is Holds.ALWAYS
     if site.tag != Tag.CALL or (origin.maker or "").rpartition(".")[2] not in SCALAR_MAKERS:
         return False
@@ -198,7 +198,7 @@ class Tracer:
         self._scan(frame)
         for result in frame.tagged(Tag.RETURN):
             if not is_dead(result):
-                self._outputs(result.operand(0))
+                self._outputs(result.returned)
         if any(map(is_unused, parameters)):
             self._needs_uniform_source("it drops a component, whose length may vary")
         if not self.computes:
@@ -243,7 +243,7 @@ class Tracer:
         if tag == Tag.PARAM:
             return self._parameter(value)
         if tag == Tag.FREE:
-            return self.of(*home(value.frame, value.label).bound_to(value.label))
+            return self.of(*home(value.frame, value.identifier).bound_to(value.identifier))
         if tag == Tag.FUNCTION:  # It may capture any of them.
             captured = [value.frame.value(index) for index in value.body.names_of]
             return self.of(*captured)
@@ -257,7 +257,7 @@ class Tracer:
         if tag == Tag.ITEM:
             return self._item(value)
         if tag == Tag.UNPACK:
-            return frozenset({(components, value.label)})
+            return frozenset({(components, value.position)})
         if tag == Tag.ELEMENT and not self.is_structure(operands[0]):
             self.find(Swap.UNKNOWN, "it loops over the element")
         elif tag == Tag.STORE_ITEM:
@@ -296,7 +296,7 @@ class Tracer:
         if value.is_op("is", "is not", "in", "not in"):
             return NOTHING
         if value.is_op("@", "slice", "format"):
-            self.find(Swap.UNKNOWN, f"it applies `{value.label}` to the element")
+            self.find(Swap.UNKNOWN, f"it applies `{value.symbol}` to the element")
         elif not value.is_op("star") and not any(
             self.of(part) and self.is_structure(part) for part in value.operands
         ):
@@ -313,12 +313,12 @@ class Tracer:
                 self.find(Swap.RESTS_ON_SHAPES, f"{name} is not shown to be a scalar")
 
     def _attribute(self, read: Value) -> Components:
-        if read.label in ("dtype", "keys"):
+        if read.identifier in ("dtype", "keys"):
             return NOTHING
-        if read.label in ("shape", "get_shape", "set_shape"):
+        if read.identifier in ("shape", "get_shape", "set_shape"):
             self.find(Swap.DIFFERS, "it uses the element's shape, which a batch changes")
-        elif read.label not in STRUCTURE_METHODS and len(read.inputs) == 1:
-            self.find(Swap.UNKNOWN, f"it uses `{read.label}` of the element")
+        elif read.identifier not in STRUCTURE_METHODS and len(read.inputs) == 1:
+            self.find(Swap.UNKNOWN, f"it uses `{read.identifier}` of the element")
         return self.of(*read.operands)
 
     def _item(self, value: Value) -> Components:
@@ -326,7 +326,7 @@ class Tracer:
         if stored:
             return self.of(stored[0])
         if self.is_structure(base) or is_a(key, (Kind.STR,)):
-            return frozenset({(self.of(base), key.label if key.tag == Tag.CONST else key)})
+            return frozenset({(self.of(base), key.literal if key.tag == Tag.CONST else key)})
         parts = key.operands if key.tag == Tag.DISPLAY else [key]
         if not (parts and parts[0].is_op("...")) or self.of(key):
             self.find(Swap.DIFFERS, "it indexes the first axis, which would be the batch's")
@@ -348,7 +348,7 @@ class Tracer:
         if frame and frame.entry:
             MAX_FRAMES.check(len(self.scanned) + 1)
             self._scan(frame)
-            results = [result.operand(0) for result in frame.tagged(Tag.RETURN)]
+            results = [result.returned for result in frame.tagged(Tag.RETURN)]
             if self.records.intersection(results):
                 self.records.add(call)
             return self.of(*results)
@@ -363,9 +363,9 @@ class Tracer:
         if type(callee) is Made and (callee.maker or "").endswith(".Rescaling"):
             self.computes = True
             return given
-        touched = given | self.of(call.operand(0))
+        touched = given | self.of(call.callee)
         if touched or (frame and not frame.entry):
-            spelling = spell(name) if name else call.operand(0).name or "a function"
+            spelling = spell(name) if name else call.callee.name or "a function"
             self.find(Swap.UNKNOWN, f"what `{spelling}` does to a batch is not known")
         return touched
 
@@ -432,7 +432,7 @@ class Tracer:
             if value.tag == Tag.PARAM:
                 value = argument_for(value)
             elif value.is_op("+", "-", "*", "/") and all(map(is_scalar, value.operands[1:])):
-                value = value.operand(0)
+                value = value.left
             elif len(nodes) == 1 and nodes[0].op.name in KEEP_IMAGES:
                 value = nodes[0].arguments.get(0)
             else:
@@ -464,7 +464,7 @@ def _parts(value: Value) -> list[Value]:
     parts: list[Value] = []
     for _, site, maker in made(value, CONTAINERS):
         if site and site.tag == Tag.DISPLAY:
-            parts += site.operands[1::2] if site.label == "dict" else site.operands
+            parts += site.operands[1::2] if site.container_type == "dict" else site.operands
         elif site and maker == "builtins.dict":
             parts += site.arguments.values
     return parts

@@ -17,12 +17,12 @@ def can_join_afterwards(repetition: Repetition) -> bool:
     if start is None or Block.TRY in blocks:  # A handler may be there for parts that do not fit.
         return False
     if start.tag == Tag.CARRIED:
-        if not has_start(start) or not is_set_at(start.operand(0), start):
+        if not has_start(start) or not is_set_at(start.initial, start):
             return False
-        start = start.operand(0)
+        start = start.initial
     kinds = set(map(kind_of, start.origins))
     if blocks.isdisjoint((Block.THEN, Block.ELSE)):
         return kinds.isdisjoint((*SCALARS, Kind.NONE))
     # The test may stand for "there is such an array", so that the start proves nothing by running.
-    is_torch = any(name.startswith("torch.") for name in library_names(site.operand(0)))
+    is_torch = any(name.startswith("torch.") for name in library_names(site.callee))
     return kinds <= ({Kind.TORCH} if is_torch else {*GRAPH_VALUES, Kind.ARRAY, Kind.LIST})

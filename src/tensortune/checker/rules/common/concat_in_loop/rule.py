@@ -106,7 +106,7 @@ def find(body: Body) -> Iterator[Occurrence]:
 
 
 def is_joiner(call: Value) -> bool:
-    names = library_names(call.operand(0))
+    names = library_names(call.callee)
     return any(name.startswith(LIBRARIES) and ".layers." not in name for name in names)
 
 

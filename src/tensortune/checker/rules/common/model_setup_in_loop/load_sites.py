@@ -42,9 +42,9 @@ class Setup(NamedTuple):
         """The arguments that say which model it loads."""
         arguments = self.call.arguments
         named = arguments.get(None, *model_api.PATH_KEYWORDS)
-        has_two = self.call.operand(0).name in ("pipeline", "load")
+        has_two = self.call.callee.name in ("pipeline", "load")
         given = [*arguments.positional[: 1 + has_two], named] if self.loads else []
-        kept = [v for v in given if v and not (v.tag == Tag.CALL and v.operand(0).name == "device")]
+        kept = [v for v in given if v and not (v.tag == Tag.CALL and v.callee.name == "device")]
         return [_file_behind(value) for value in kept]
 
     def runs_in(self, each: Pass) -> list[Value]:
@@ -74,7 +74,7 @@ class Setup(NamedTuple):
             return True
         given = [part for run in runs for part in run.operands[1:2]]
         earlier = [term for part in given for term in way_back(part)]
-        if any(term.tag == Tag.CALL and term.operand(0).name == "Input" for term in earlier):
+        if any(term.tag == Tag.CALL and term.callee.name == "Input" for term in earlier):
             return True
         if self.loads:
             return False
@@ -100,8 +100,8 @@ def _file_behind(value: Value) -> Value:
     read, *others = definitions(value) or [value]
     if others or read.method != "read" or len(read.inputs) > 1:
         return value
-    opened = read.receiver.operand(0) if read.receiver.tag == Tag.ENTER else read.receiver
-    is_open = opened.tag == Tag.CALL and opened.operand(0).name == "open"
+    opened = read.receiver.subject if read.receiver.tag == Tag.ENTER else read.receiver
+    is_open = opened.tag == Tag.CALL and opened.callee.name == "open"
     return (is_open and opened.arguments.get(0)) or value
 
 
@@ -131,7 +131,7 @@ def setup_bodies(group: Group) -> Iterable[Body]:
 def setups(body: Body) -> list[Setup]:
     found = []
     for call in calls_named(body, *WORDS):
-        names = library_names(call.operand(0))
+        names = library_names(call.callee)
         if any(map(model_api.loads_model, names)) or (
             "torch.load" in names and _is_model_file(call)
         ):
@@ -139,7 +139,7 @@ def setups(body: Body) -> list[Setup]:
         elif any(map(builds_keras_model, names)):
             found.append(Setup(call, loads=False))
     for call in calls_named(body, *_model_classes(body.file.group)):
-        if any(type(o) is Class and is_keras_class(o.body) for o in call.operand(0).origins):
+        if any(type(o) is Class and is_keras_class(o.body) for o in call.callee.origins):
             found.append(Setup(call, loads=False))
     loads = [*_zoo_calls(body), *keras_calls(body, "load_weights")]
     return found + [Setup(call, loads=True) for call in loads]

@@ -25,7 +25,7 @@ FILE_WORDS = frozenset({"save", "open"}).union(
 def may_change_file(each: Pass, setup: Setup) -> bool:
     """Whether the pass saves a model, may write this one's file, or loads other weights."""
     for call in each.calls_named(FILE_WORDS):
-        name = call.operand(0).name
+        name = call.callee.name
         if name in model_api.SAVING or (call.method == "save" and is_keras_model(call.receiver)):
             return True
         if _writes_file(call) and _may_be_its_file(each, call.arguments.values[-1], setup):
@@ -41,25 +41,25 @@ def has_other_settings(each: Pass, setup: Setup) -> bool:
     """Whether the pass picks its own folder, precision or device, or the seed of new weights."""
     names = model_api.SETTERS | (frozenset() if setup.loads else model_api.SEEDERS)
     return any(
-        (call.operand(0).name in names or _is_device_scope(call))
-        and not is_same_recipe(each, call.operands[1:])
+        (call.callee.name in names or _is_device_scope(call))
+        and not is_same_recipe(each, call.argument_values)
         for call in each.calls_named({*names, "device"})
     )
 
 
 def _is_device_scope(call: Value) -> bool:
-    return call.operand(0).name == "device" and bool(api_names(call))
+    return call.callee.name == "device" and bool(api_names(call))
 
 
 def _runs_command(call: Value) -> bool:
-    callee = call.operand(0)
+    callee = call.callee
     is_named = callee.name in model_api.COMMAND_WORDS
     return is_named and not model_api.COMMANDS.isdisjoint(library_names(callee))
 
 
 def _overwrites(call: Value, setup: Setup) -> bool:
     """Whether it saves something under the very path that is loaded, or opens that to write."""
-    name, path = call.operand(0).name, call.arguments.get(0)
+    name, path = call.callee.name, call.arguments.get(0)
     modes = constants(mode) if name == "open" and (mode := call.arguments.get(1, "mode")) else None
     if path is None or not (name == "save" or any("w" in str(each) for each in modes or ())):
         return False
@@ -72,11 +72,11 @@ def _overwrites(call: Value, setup: Setup) -> bool:
 
 def _writes_file(call: Value) -> bool:
     """Its last argument is the file."""
-    name = call.operand(0).name
+    name = call.callee.name
     if len(call.inputs) < 3 or name not in model_api.WRITER_WORDS:
         return False
     return name in model_api.DOWNLOADS or not model_api.WRITERS.isdisjoint(
-        library_names(call.operand(0))
+        library_names(call.callee)
     )
 
 
@@ -89,8 +89,8 @@ def _may_be_its_file(each: Pass, path: Value, setup: Setup) -> bool:
 def _paths(loading: Value) -> Iterator[Value]:
     for given in loading.arguments.values[:1]:
         for term in definitions(given):
-            whole = (definitions(term.operand(0)) or [term])[0] if term.tag == Tag.ITEM else term
-            is_load = whole.tag == Tag.CALL and whole.operand(0).name == "load"
+            whole = (definitions(term.base) or [term])[0] if term.tag == Tag.ITEM else term
+            is_load = whole.tag == Tag.CALL and whole.callee.name == "load"
             yield from whole.arguments.values[:1] if is_load else [given]
 
 
@@ -100,7 +100,7 @@ def is_customised(each: Pass, setup: Setup) -> bool:
     for part in parts:
         for reader in filter(each.runs, part.readers):
             others = [value for value in reader.operands if value not in parts]
-            if reader.tag in (Tag.STORE_ATTR, Tag.STORE_ITEM) and reader.operand(0) is part:
+            if reader.tag in (Tag.STORE_ATTR, Tag.STORE_ITEM) and reader.base is part:
                 if any(map(each.causes, reader.operands[1:])):
                     return True
             elif _may_alter(reader) and not is_same_recipe(each, others):
@@ -116,7 +116,7 @@ def _parts(model: Value) -> dict[Value, None]:
 def _taken_from(whole: Value) -> Iterator[Value]:
     for reader in whole.readers:
         is_step = reader.tag in (Tag.ATTR, Tag.ITEM, Tag.ELEMENT, Tag.UNPACK)
-        if (is_step or reader.method in model_api.PART_GETTERS) and reader.operand(0) is whole:
+        if (is_step or reader.method in model_api.PART_GETTERS) and reader.base is whole:
             yield reader
 
 
@@ -124,4 +124,4 @@ def _may_alter(call: Value) -> bool:
     """A call whose result is dropped is there for its effect."""
     if call.tag != Tag.CALL or call.readers or entered(call):
         return False
-    return call.operand(0).tag != Tag.CALL and call.operand(0).name not in model_api.HARMLESS
+    return call.callee.tag != Tag.CALL and call.callee.name not in model_api.HARMLESS

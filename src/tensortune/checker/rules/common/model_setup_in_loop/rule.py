@@ -152,7 +152,7 @@ def is_per_call(setup: Setup) -> bool:
     runs = setup.runs_in(each)
     if any(any(loops_around(run)) for run in runs) or done_in(each, setup.model) & {KEPT, STORED}:
         return False
-    is_fed = any(each.loop in each.causes(given) for run in runs for given in run.operands[1:])
+    is_fed = any(each.loop in each.causes(given) for run in runs for given in run.argument_values)
     is_hidden = may_be_rare(repetition) or has_unknown_decorator(setup.call.body)
     return is_fed and not is_hidden and not why_needed(setup, repetition)
 
@@ -168,7 +168,7 @@ def judge_compile(repetition: Repetition) -> Verdict:
     message += " for each request" if loop.is_handler else " on each pass"
     if each.sets_attribute("trainable"):
         return note(message, "Compile one model for each set of trainable layers, before the loop.")
-    if not is_same_recipe(each, site.operands[1:]):
+    if not is_same_recipe(each, site.argument_values):
         return note(message, "Compile once, and assign to the optimizer's `learning_rate`.")
     if any(call.method for call in each.calls_named(model_api.WEIGHT_LOADERS)) and trainings(each):
         return note(message, "Compile it once, unless each pass needs a fresh optimizer.")

@@ -89,7 +89,7 @@ def _python_draws(callback: Value) -> Iterator[Draw]:
     for target in callback_targets(function, Arguments(spread=(callback,))) if function else ():
         first = enter(callback, target)
         for call in _calls_below(first) if first else ():
-            for name in library_names(call.operand(0)):
+            for name in library_names(call.callee):
                 if name.startswith(("random.", "numpy.random.")) and not name.endswith(NOT_DRAWS):
                     yield Draw(spell(name), call)
 

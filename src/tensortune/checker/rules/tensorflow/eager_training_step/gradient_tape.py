@@ -103,9 +103,9 @@ def _eager_needs(step: Loop) -> Iterator[str]:
         for value in map(frame.value, range(first, end)):
             if value.tag == Tag.CALL and not is_dead(value):
                 if any(target.compiled for target in running(value)):
-                    yield f"the gain is small if `{value.operand(0).name}` does most of the work"
+                    yield f"the gain is small if `{value.callee.name}` does most of the work"
                 elif not _is_graph_call(value):
-                    name = value.operand(0).name
+                    name = value.callee.name
                     yield f"{f'`{name}`' if name else 'a call'} may need eager mode"
             elif (effect := _python_effect(value)) and not is_dead(value):
                 yield f"{effect} may need eager mode"
@@ -118,15 +118,15 @@ def _is_called(frame: Frame) -> bool:
 
 def _python_effect(term: Value) -> str | None:
     if term.tag in (Tag.STORE_ATTR, Tag.STORE_NAME, Tag.YIELD):
-        return f"`{term.label or 'yield'}`"
-    if term.tag == Tag.STORE_ITEM and not _is_local(term.operand(0)):
+        return f"`{term.identifier or 'yield'}`"
+    if term.tag == Tag.STORE_ITEM and not _is_local(term.base):
         return "a store"
     is_text = term.is_op("format") and not all(is_a(part, SCALARS) for part in term.operands)
     return "formatting" if is_text else None
 
 
 def _is_graph_call(call: Value) -> bool:
-    if call.method in MUTATORS and not is_library(call.operand(0)):
+    if call.method in MUTATORS and not is_library(call.callee):
         return _is_local(call.receiver)
     return call.method in GRAPH_METHODS or all(_is_graph_target(call, t) for t in running(call))
 
@@ -142,7 +142,7 @@ def _is_graph_target(call: Value, target: Target) -> bool:
     if type(callee) is Member:
         return call.method in ("call", "get_shape", "result")
     if callee == UNKNOWN:
-        return _is_keras_object(call.operand(0))
+        return _is_keras_object(call.callee)
     return type(callee) is Function or (type(callee) is Class and not owns_variables(callee.body))
 
 
@@ -153,7 +153,7 @@ def _is_keras_object(callee: Value) -> bool:
     reads = [read for name in WEIGHTS for read in callee.frame.named(name, Tag.ATTR)]
     is_given = callee.tag != Tag.FREE and callee.root.tag == Tag.PARAM
     is_loss = is_given and callee.name.startswith(("loss", "criterion"))
-    return is_loss or any(read.operand(0).name == callee.name for read in reads)
+    return is_loss or any(read.base.name == callee.name for read in reads)
 
 
 def _is_local(container: Value) -> bool:
@@ -183,7 +183,7 @@ def _control_needs(frame: Frame, first: int, end: int) -> Iterator[str]:
 
 def _lists_parts(iterable: Value) -> bool:
     """Whether it holds layers, weights or their gradients."""
-    if iterable.tag == Tag.CALL and iterable.operand(0).name in ("zip", "enumerate"):
+    if iterable.tag == Tag.CALL and iterable.callee.name in ("zip", "enumerate"):
         return any(map(_lists_parts, iterable.arguments.positional))
     is_named = iterable.name in WEIGHTS or iterable.method == "gradient"
     return is_named or bool(is_a(iterable, (Kind.LIST, Kind.VARIABLES)))
@@ -201,7 +201,7 @@ def is_eager_by_choice(repetition: Repetition) -> bool:
     """Whether it runs in the branch that an option named after eager mode selects."""
     tests = [test for site in repetition.path for test, holds in guards(site) if holds]
     parts = [part for test in tests for part in (test.operands if test.is_op("==") else [test])]
-    words = (part.label if part.tag == Tag.CONST else part.name for part in parts)
+    words = (part.literal if part.tag == Tag.CONST else part.name for part in parts)
     return any("eager" in str(word).lower() for word in words)
 
 
@@ -210,4 +210,4 @@ def is_taped(repetition: Repetition) -> bool:
     calls = repetition.path[1:]
     blocks = [(c, r) for c in calls for _, r in c.regions() if r.kind == Block.WITH]
     managers = [call.frame.value(region.control) for call, region in blocks]
-    return any(m.tag == Tag.CALL and m.operand(0).name == "GradientTape" for m in managers)
+    return any(m.tag == Tag.CALL and m.callee.name == "GradientTape" for m in managers)

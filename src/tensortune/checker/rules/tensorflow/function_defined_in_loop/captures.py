@@ -85,7 +85,7 @@ def _as_input(
             return Input(value, name, True, _is_invoked(value))
         source = next(filter(None, map(outside.get, owner.bound_to(name))), None)
     elif value.tag in PARTS:
-        source = outside.get(value.operand(0))
+        source = outside.get(value.base)
         if source and value.tag == Tag.ATTR and _is_data_method(value):
             return None
         if source and value.tag == Tag.ATTR and not source.is_part:
@@ -95,7 +95,7 @@ def _as_input(
 
 
 def _is_data_method(read: Value) -> bool:
-    return read.label in stdlib.PURE_METHODS or read.label in tf_api.TENSOR_METHODS
+    return read.identifier in stdlib.PURE_METHODS or read.identifier in tf_api.TENSOR_METHODS
 
 
 def _is_invoked(value: Value) -> bool:
@@ -106,7 +106,7 @@ def _is_invoked(value: Value) -> bool:
 def _is_term_invoked(value: Value) -> bool:
     return any(
         reader.tag == Tag.CALL
-        or (reader.tag == Tag.ATTR and reader.label in tf_api.ATTRIBUTE_RESULTS[Kind.OWNER])
+        or (reader.tag == Tag.ATTR and reader.identifier in tf_api.ATTRIBUTE_RESULTS[Kind.OWNER])
         for holder in reachable([value], _holders_and_attributes)
         for reader in holder.readers
         if reader.inputs[0] == holder.index
@@ -139,7 +139,7 @@ def shapes_the_trace(found: Input, each: Pass) -> bool:
             if shape and each.change(shape) is Change.PER_PASS:
                 return True
     return found.captured and any(
-        (reader.tag == Tag.CALL and reader.operand(0).name == "range")
+        (reader.tag == Tag.CALL and reader.callee.name == "range")
         or (reader.is_op("*") and any(part.tag == Tag.DISPLAY for part in reader.operands))
         for reader in found.value.readers
     )

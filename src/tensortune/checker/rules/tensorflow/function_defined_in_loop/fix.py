@@ -125,10 +125,12 @@ def _renewed_inputs(repetition: Repetition) -> set[str]:
                 if (
                     found.captured
                     or found.value.root.tag != Tag.PARAM
-                    or found.value.root.label == "self"
+                    or found.value.root.identifier == "self"
                 ):
                     names.add(
-                        found.value.root.label if is_own and found.captured else f".{found.name}"
+                        found.value.root.identifier
+                        if is_own and found.captured
+                        else f".{found.name}"
                     )
     return names
 

@@ -156,7 +156,7 @@ def as_written(repetition: Repetition) -> Repetition:
 
 
 def is_graph_mapping(loop: Loop) -> bool:
-    is_map_fn = loop.region is None and loop.frame.value(loop.first).operand(0).name != "map"
+    is_map_fn = loop.region is None and loop.frame.value(loop.first).callee.name != "map"
     return is_map_fn and builds_graphs(loop.frame.body.file)
 
 

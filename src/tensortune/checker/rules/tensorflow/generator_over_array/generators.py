@@ -79,7 +79,7 @@ def _declares_open_axis(call: Value) -> bool:
     generator = call.arguments.get(0, "generator")
     given = [value for value in call.arguments.values if value is not generator]
     return any(
-        term.tag == Tag.DISPLAY and any(p.tag == Tag.CONST and not p.label for p in term.operands)
+        term.tag == Tag.DISPLAY and any(p.tag == Tag.CONST and not p.literal for p in term.operands)
         for value in reachable(given, _written_with)
         for term in definitions(value)
     )
@@ -96,7 +96,7 @@ def _is_among(data: Value, passed: tuple[Value, ...]) -> bool:
 
 def _handout(frame: Frame, outer: tuple[Body, ...] = ()) -> Handout | None:
     is_generator = Tag.YIELD in frame.body.by_tag
-    given = [term.operand(0) for term in frame.tagged(Tag.YIELD if is_generator else Tag.RETURN)]
+    given = [term.returned for term in frame.tagged(Tag.YIELD if is_generator else Tag.RETURN)]
     regions, calls = frame.body.code.regions, frame.tagged(Tag.CALL)
     if (
         len(given) != 1
@@ -120,33 +120,33 @@ def _handout(frame: Frame, outer: tuple[Body, ...] = ()) -> Handout | None:
 def _gives_windows(frame: Frame) -> bool:
     """Whether slices start at every row, so that they overlap."""
     keys = map(_first_key, frame.tagged(Tag.ITEM))
-    starts = [key.operand(0) for key in keys if key.is_op("slice")]
-    ranges = [each.operand(0) for each in starts if each.tag == Tag.ELEMENT]
+    starts = [key.start for key in keys if key.is_op("slice")]
+    ranges = [each.iterable for each in starts if each.tag == Tag.ELEMENT]
     return any(each.tag == Tag.CALL and len(each.arguments.values) < 3 for each in ranges)
 
 
 def _is_plain(call: Value) -> bool:
-    return call.method == "astype" or not PLAIN_CALLS.isdisjoint(library_names(call.operand(0)))
+    return call.method == "astype" or not PLAIN_CALLS.isdisjoint(library_names(call.callee))
 
 
 def _first_key(item: Value) -> Value:
-    key = item.operand(1)
-    return key.operand(0) if key.tag == Tag.DISPLAY and key.inputs else key
+    key = item.key
+    return key.subject if key.tag == Tag.DISPLAY and key.inputs else key
 
 
 def _sliced(row: Value) -> Iterator[Value | None]:
     """Yield the data that each part of an element is a row of, or None for any other part."""
     if row.tag == Tag.DISPLAY:
-        for part in row.operands[1::2] if row.label == "dict" else row.operands:
+        for part in row.operands[1::2] if row.container_type == "dict" else row.operands:
             yield from _sliced(part)
     elif row.tag == Tag.CALL and len(row.inputs) > 1:
-        yield from _sliced(row.receiver if row.method == "astype" else row.operand(1))
+        yield from _sliced(row.receiver if row.method == "astype" else row.argument(0))
     elif row.tag == Tag.ITEM:
-        yield row.operand(0) if _counts(_first_key(row)) else None
+        yield row.base if _counts(_first_key(row)) else None
     else:
-        while row.tag == Tag.UNPACK and row.label is not None:
-            row = row.operand(0)
-        yield from _streamed(row.operand(0)) if row.tag in (Tag.ELEMENT, Tag.UNPACK) else [None]
+        while row.tag == Tag.UNPACK and row.position is not None:
+            row = row.base
+        yield from _streamed(row.base) if row.tag in (Tag.ELEMENT, Tag.UNPACK) else [None]
 
 
 def _counts(key: Value) -> bool:
@@ -156,9 +156,9 @@ def _counts(key: Value) -> bool:
 
 
 def _streamed(stream: Value) -> Iterator[Value | None]:
-    if stream.tag == Tag.GATHER and stream.label == "generator":
-        yield from _sliced(stream.operand(0))
-    elif stream.tag == Tag.CALL and STREAMS.intersection(library_names(stream.operand(0))):
+    if stream.tag == Tag.GATHER and stream.container_type == "generator":
+        yield from _sliced(stream.subject)
+    elif stream.tag == Tag.CALL and STREAMS.intersection(library_names(stream.callee)):
         for source in stream.arguments.positional:
             yield from _streamed(source)
     else:
@@ -176,11 +176,13 @@ def _is_in_memory(data: Value) -> bool:
 
 
 def _is_array_of_library(term: Value) -> bool:
-    whole = term.operand(0) if term.tag == Tag.UNPACK else term
-    if whole.tag == Tag.CALL and whole.operand(0).name == "train_test_split":
+    whole = term.base if term.tag == Tag.UNPACK else term
+    if whole.tag == Tag.CALL and whole.callee.name == "train_test_split":
         return all(_is_in_memory(part) for part in whole.arguments.positional)
     is_read = term.tag == Tag.ATTR and not any(r.method == "values" for r in term.readers)
-    return term.method == "to_numpy" or (is_read and term.label == "values" and _is_table(term))
+    return term.method == "to_numpy" or (
+        is_read and term.identifier == "values" and _is_table(term)
+    )
 
 
 def _is_table(values: Value) -> bool:
@@ -199,8 +201,8 @@ def _may_be_lazy_or_ragged(data: Value) -> bool:
 def _viewed(array: Value) -> Iterator[Value]:
     for _, site, _ in made(array, (Kind.ARRAY,)):
         if site and site.tag in (Tag.ITEM, Tag.UNPACK):
-            yield site.operand(0)
-        elif site and site.method and not is_library(site.operand(0)):
+            yield site.base
+        elif site and site.method and not is_library(site.callee):
             yield site.receiver
 
 
@@ -211,7 +213,7 @@ def _asks_for_it(site: Value, maker: str | None) -> bool:
 
 
 def _shares_variable(term: Value, read: Value) -> bool:
-    return home(term.frame, read.label).body is home(read.frame, read.label).body
+    return home(term.frame, read.identifier).body is home(read.frame, read.identifier).body
 
 
 def _changes_after(data: Value, call: Value) -> bool:
@@ -220,10 +222,12 @@ def _changes_after(data: Value, call: Value) -> bool:
     for term in way_back(data):
         changes += [c for c in alterations(term) if c.body is call.body or c.body is data.body]
         if term.tag in (Tag.ATTR, Tag.FREE):
-            alike = alterations_by_name(term.body.file, term.label, term.tag)
+            alike = alterations_by_name(term.body.file, term.identifier, term.tag)
             changes += [c for c in alike if term.tag == Tag.ATTR or _shares_variable(c, term)]
         if term.tag == Tag.ATTR:
-            bodies = attribute_rebinders(term.body.file.group, term.label)
-            stores = [s for body in bodies for s in body.frame.named(term.label, Tag.STORE_ATTR)]
+            bodies = attribute_rebinders(term.body.file.group, term.identifier)
+            stores = [
+                s for body in bodies for s in body.frame.named(term.identifier, Tag.STORE_ATTR)
+            ]
             changes += stores if len(term.origins) > 1 else []
     return any(c.body is not call.body or c.index > call.index for c in changes)

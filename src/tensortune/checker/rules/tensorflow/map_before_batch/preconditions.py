@@ -99,27 +99,27 @@ def _passes_shapes_on(tracer: Tracer) -> bool:
     frame = tracer.frame
     if frame is None or frame.entry is None:
         return True
-    outputs = [result.operand(0) for result in frame.tagged(Tag.RETURN)]
+    outputs = [result.returned for result in frame.tagged(Tag.RETURN)]
     kept = set(reachable(outputs, partial(_whole_inputs, tracer)))
     return kept.issuperset(element_parameters(frame))
 
 
 def _cuts(tracer: Tracer, term: Value) -> bool:
     """Whether it slices a tensor, or removes a component."""
-    if term.tag == Tag.ITEM and term.operand(1).tag == Tag.DISPLAY:
-        keys = term.operand(1).operands
+    if term.tag == Tag.ITEM and term.key.tag == Tag.DISPLAY:
+        keys = term.key.operands
         return not all(
             k.is_op("...") or k.name == "newaxis" or constants(k) == [None] for k in keys
         )
-    is_deletion = term.tag == Tag.STORE_ITEM and term.operand(2).tag == Tag.OPAQUE
+    is_deletion = term.tag == Tag.STORE_ITEM and term.stored.tag == Tag.OPAQUE
     return is_deletion or (term.method == "pop" and not term.readers)
 
 
 def _whole_inputs(tracer: Tracer, term: Value) -> list[Value]:
     """Return what a term is computed from, other than by picking one of its components."""
-    is_pick = term.tag == Tag.ITEM and term.operand(1).tag != Tag.DISPLAY
+    is_pick = term.tag == Tag.ITEM and term.key.tag != Tag.DISPLAY
     if is_pick or term.method in ("get", "pop"):
-        whole = term.operand(0) if is_pick else term.receiver
+        whole = term.base if is_pick else term.receiver
         return [whole] if whole in tracer.records else []
     if term.tag == Tag.PARAM:
         return list(filter(None, [argument_for(term)]))
@@ -164,7 +164,7 @@ def _component_ranks(tracer: Tracer) -> dict[object, int | None]:
     parameters = [p for p in element_parameters(frame) if not is_variadic(p)]
     if fed.starts_from(".range"):
         return dict.fromkeys(parameters, 0)
-    parts = [p for s in fed.sliced for p in (s.operands if s.label == "tuple" else [s])]
+    parts = [p for s in fed.sliced for p in (s.operands if s.container_type == "tuple" else [s])]
     ranks = map(Shapes().rank, parts)
     return {p: rank - 1 if rank else None for p, rank in zip(parameters, ranks, strict=False)}
 

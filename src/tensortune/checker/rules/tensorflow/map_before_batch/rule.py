@@ -106,7 +106,7 @@ def judge(step: Value, flow: Onward) -> Verdict:
         return dismissed("The batches are padded or ragged, so the map would see other values")
     for later in between:
         if later.method != "map" and later.method not in PASSABLE_STEPS:
-            return dismissed(f"The map cannot move past `{later.operand(0).name}`")
+            return dismissed(f"The map cannot move past `{later.callee.name}`")
     swap, reason = outcome_of_swap(step)
     if swap >= Swap.UNKNOWN:
         return dismissed(f"The map has to stay before `batch`: {reason}")

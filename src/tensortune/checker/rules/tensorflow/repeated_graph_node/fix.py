@@ -62,7 +62,7 @@ def _can_hoist(loop: Loop, call: Value, node: Node, in_graph: bool) -> bool:
         return False
     around = takewhile(lambda region: region != loop.region, (r for _, r in call.regions()))
     managers = [loop.frame.value(region.control) for region in around if region.kind == Block.WITH]
-    return not any(m.tag == Tag.CALL and m.operand(0).name in BINDING_BLOCKS for m in managers)
+    return not any(m.tag == Tag.CALL and m.callee.name in BINDING_BLOCKS for m in managers)
 
 
 def _is_only_run(value: Value) -> bool:

@@ -135,7 +135,7 @@ def in_loop(loop: Loop) -> Iterator[Occurrence]:
 def in_session_loop(sessions: SessionLoop, call: Value, node: Node) -> Iterator[Occurrence]:
     repetition = Repetition(sessions.loop, call)
     verdict = outside_tests(judge_growth(sessions, call, node), repetition)
-    handed = handovers(call.operand(0))
+    handed = handovers(call.callee)
     for giver, argument in handed:
         named = node._replace(spelling=spell(library_names(argument)[0]))
         verdict = outside_tests(judge_growth(sessions, call, named), repetition)
@@ -184,7 +184,7 @@ def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
 
 
 def in_plain_loop(loop: Loop, call: Value) -> Iterator[Occurrence]:
-    callee = call.operand(0)
+    callee = call.callee
     if callee.tag == Tag.PARAM:
         for giver, argument in handovers(callee) if loop in loops_around(call) else ():
             harmless = dismissed("The op is called in a loop, but that loop runs no session")

@@ -30,7 +30,7 @@ def may_be_updated(value: Value, loop: Loop) -> bool:
 
 @remembered
 def _is_exposed(value: Value, loop: Loop) -> bool:
-    if value.tag == Tag.ATTR and any(_works_on(call, value.operand(0)) for call in loop.calls):
+    if value.tag == Tag.ATTR and any(_works_on(call, value.base) for call in loop.calls):
         return True
     if not (_trains(loop) or _is_handed_on(value, loop)):
         return False
@@ -39,19 +39,19 @@ def _is_exposed(value: Value, loop: Loop) -> bool:
 
 
 def _works_on(call: Value, owner: Value) -> bool:
-    subject = call.receiver if call.method else call.operand(0)
+    subject = call.receiver if call.method else call.callee
     is_same = subject is owner or (
-        subject.tag == owner.tag == Tag.ATTR and subject.label == owner.label
+        subject.tag == owner.tag == Tag.ATTR and subject.identifier == owner.identifier
     )
     return is_same and call.method not in PURE_METHODS and not entered(call)
 
 
 @remembered
 def _trains(loop: Loop) -> bool:
-    names = [call.operand(0).name or "" for call in loop.calls]
+    names = [call.callee.name or "" for call in loop.calls]
     return any(name in TRAINING_METHODS or "train" in name or "step" in name for name in names)
 
 
 def _is_handed_on(value: Value, loop: Loop) -> bool:
     calls = [reader for reader in value.readers if reader.tag == Tag.CALL and loop.path(reader)]
-    return any(not is_library(call.operand(0)) for call in calls)
+    return any(not is_library(call.callee) for call in calls)

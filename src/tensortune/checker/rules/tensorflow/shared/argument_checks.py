@@ -42,7 +42,7 @@ def can_compile_step(tape: Value, update: Value) -> bool:
                 return False
         if len(present(owner)) > 1:
             return False
-    returned = [result.operand(0) for result in function.tagged(Tag.RETURN)]
+    returned = [result.returned for result in function.tagged(Tag.RETURN)]
     parts = [p for r in returned for p in (r.operands if r.tag == Tag.DISPLAY else [r])]
     return (
         all(map(can_be_argument, function.tagged(Tag.PARAM)[bool(tape.body.owner) :]))
@@ -53,7 +53,7 @@ def can_compile_step(tape: Value, update: Value) -> bool:
 
 def _asserts_tensor(frame: Frame) -> bool:
     """AutoGraph leaves `assert` alone, and a symbolic tensor has no truth value."""
-    tests = [term.operand(0) for term in frame.tagged(Tag.OPAQUE) if len(term.inputs) == 1]
+    tests = [term.subject for term in frame.tagged(Tag.OPAQUE) if len(term.inputs) == 1]
     return any(is_a(test, GRAPH_VALUES) for test in tests if len(test.readers) == 1)
 
 
@@ -99,9 +99,9 @@ def _opened(term: Value) -> list[Frame]:
 
 def _needs_numpy(reader: Value) -> bool:
     if reader.tag == Tag.CALL:
-        return is_library(reader.operand(0)) and is_a(reader, (Kind.ARRAY,)) is Holds.ALWAYS
+        return is_library(reader.callee) and is_a(reader, (Kind.ARRAY,)) is Holds.ALWAYS
     return reader.tag == Tag.STORE_ITEM or (
-        reader.tag == Tag.ATTR and reader.label not in ("shape", "dtype", "ndim")
+        reader.tag == Tag.ATTR and reader.identifier not in ("shape", "dtype", "ndim")
     )
 
 
@@ -121,7 +121,7 @@ def can_keep_trace(repetition: Repetition, passed: list[str]) -> bool:
 
 def can_predict_on_batch(model: Value, given: Value) -> bool:
     """Only `predict` goes through a dataset or a generator, and only Keras has the other method."""
-    makers = [term.operand(0).name for term in definitions(given) if term.tag == Tag.CALL]
+    makers = [term.callee.name for term in definitions(given) if term.tag == Tag.CALL]
     is_sequence = any(type(origin) is Instance for origin in given.origins)
     if is_sequence or is_a(given, STREAMS) or not BATCH_ITERATORS.isdisjoint(makers):
         return False

@@ -104,13 +104,13 @@ def _derived(reader: Value, scalar: Value, dtype: str) -> list[Typed] | None:
 
 def _is_harmless(reader: Value, held: Value, dtype: str) -> bool:
     """Whether the value, alone or in a tuple, is an index or a result of the compiled function."""
-    if reader.tag == Tag.DISPLAY and reader.label == "tuple":
+    if reader.tag == Tag.DISPLAY and reader.container_type == "tuple":
         return all(_is_harmless(outer, reader, dtype) for outer in reader.readers)
     if reader.tag == Tag.ITEM:
-        return reader.operand(1) is held and "int" in dtype and _is_tensor(reader.operand(0))
+        return reader.key is held and "int" in dtype and _is_tensor(reader.base)
     if reader.tag == Tag.RETURN:
         return _compiler(reader.frame) is not None
-    return reader.is_op("is", "is not") and constants(reader.operand(1)) == [None]
+    return reader.is_op("is", "is not") and constants(reader.right) == [None]
 
 
 def _compiler(frame: Frame) -> Compiled | None:
@@ -131,7 +131,7 @@ def _is_tensor(value: Value) -> bool:
 
 def _of_operator(operator: Value, scalar: Value, dtype: str) -> list[Typed] | None:
     others = [operand for operand in operator.operands if operand is not scalar]
-    is_comparison = operator.label in COMPARISONS
+    is_comparison = operator.symbol in COMPARISONS
     if dtype in ("bool", "string") or ("int" in dtype and operator.is_op("/")):
         return None  # Dividing integers gives float64, which fits nothing else.
     # What a whole number is compared with, or counted off by, is another.
@@ -161,7 +161,7 @@ def _of_call(call: Value, scalar: Value, dtype: str) -> list[Typed] | None:
         return [] if _op_takes(node, scalar, dtype) else None
     if parameters := _parameters_for(call, scalar):
         return [(parameter, dtype) for parameter in parameters]
-    names = library_names(call.operand(0))
+    names = library_names(call.callee)
     if names == ["builtins.float"] and is_converted(call.frame):
         return [(call, "float32")]
     is_index = call.method in op_shapes.TENSOR_ARRAY_METHODS and call.arguments.get(0) is scalar
@@ -189,8 +189,10 @@ def _can_be_tested(test: Value, dtype: str) -> bool:
     if not arms:
         # Of an `if` that only raises, the summary keeps just the test.
         return dtype != "bool" or test.tag != Tag.OP or bool(test.readers)
-    joins = [join for join in frame.tagged(Tag.JOIN) if join.label == test.index and is_live(join)]
-    returned = [result.operand(0) for result in frame.tagged(Tag.RETURN)]
+    joins = [
+        join for join in frame.tagged(Tag.JOIN) if join.test_index == test.index and is_live(join)
+    ]
+    returned = [result.returned for result in frame.tagged(Tag.RETURN)]
     return (
         is_converted(frame)
         and all(
@@ -218,9 +220,9 @@ def can_run_in_graph(frame: Frame, first: int, end: int) -> bool:
 def _changed_by(term: Value) -> Value | None:
     """Return the Python object that a store or a call changes; for a variable, the store."""
     if term.tag == Tag.CALL:
-        is_mutation = term.method in MUTATORS and not is_library(term.operand(0))
+        is_mutation = term.method in MUTATORS and not is_library(term.callee)
         return term.receiver if is_mutation else None
-    return term if term.tag == Tag.STORE_NAME else term.operand(0) if term.tag in STORES else None
+    return term if term.tag == Tag.STORE_NAME else term.base if term.tag in STORES else None
 
 
 def is_converted(frame: Frame) -> bool:

@@ -17,8 +17,8 @@ from tensortune.checker.semantic.program import Origin, Value
 def can_loop_in_graph(loop: Loop) -> bool:
     frame, regions = loop.frame, loop.frame.body.code.regions
     terms = list(map(frame.value, range(loop.first, loop.end)))
-    counters = [t for t in terms if t.tag == Tag.ELEMENT and regions[t.label] == loop.region]
-    carried = [t for t in terms if t.tag == Tag.CARRIED and regions[t.extra] == loop.region]
+    counters = [t for t in terms if t.tag == Tag.ELEMENT and regions[t.loop_number] == loop.region]
+    carried = [t for t in terms if t.tag == Tag.CARRIED and regions[t.loop_number] == loop.region]
     live = list(filter(is_live, carried))
     shapes = Shapes(steady=live)
     return (

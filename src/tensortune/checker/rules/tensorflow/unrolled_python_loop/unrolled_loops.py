@@ -72,14 +72,14 @@ def _first_frames(creation: Value) -> Iterator[Frame]:
 
 def _is_lifted(term: Value) -> bool:
     managers = [term.frame.value(r.control) for _, r in term.regions() if r.kind == Block.WITH]
-    return any(m.tag == Tag.CALL and m.operand(0).name == "init_scope" for m in managers)
+    return any(m.tag == Tag.CALL and m.callee.name == "init_scope" for m in managers)
 
 
 def is_comprehension(loop: Loop) -> bool:
     """Whether it is one, or lies in one. That ends with the term which gathers its elements."""
     frame = loop.frame
     return any(
-        gather.extra == number
+        gather.loop_number == number
         for number, region in frame.value(loop.first).regions()
         for gather in frame.tagged_in(Tag.GATHER, region.end, region.end + 1)
     )
@@ -120,7 +120,7 @@ def stays_in_python(loop: Loop) -> bool:
 
 
 def _zipped(iterable: Value) -> list[Value]:
-    if iterable.tag == Tag.CALL and iterable.operand(0).name in ("zip", "enumerate", "reversed"):
+    if iterable.tag == Tag.CALL and iterable.callee.name in ("zip", "enumerate", "reversed"):
         return [source for given in iterable.arguments.positional for source in _zipped(given)]
     return [iterable]
 
@@ -129,7 +129,7 @@ def has_python_length(loop: Loop) -> Holds:
     """Whether it counts up to a Python number, or goes over Python's data."""
     if counter := counter_of(loop):
         bounds = counter.arguments.values
-        sizes = [b.operand(0) if b.tag == Tag.ITEM else b for b in bounds]
+        sizes = [b.base if b.tag == Tag.ITEM else b for b in bounds]
         are_python = (s.name == "shape" or is_a(s, NUMBERS) is Holds.ALWAYS for s in sizes)
         return Holds.ALWAYS if all(are_python) else Holds.SOMETIMES
     sources = _zipped(loop.iterable) if loop.iterable else []
@@ -165,7 +165,7 @@ def _passes_of_while(test: Value) -> int | None:
     distance = counted_passes(test)
     if not distance:
         return None
-    strides = [largest(step.operand(1)) or 0 for step in test.operand(0).operands[1:]]
+    strides = [largest(step.right) or 0 for step in test.left.updates]
     return distance // max(strides) if all(strides) else None
 
 
@@ -178,8 +178,8 @@ def _length(iterable: Value) -> int | None:
 
 
 def _length_as_written(term: Value) -> int | None:
-    if term.is_op("*") and term.operand(0).tag == Tag.DISPLAY:
-        return len(term.operand(0).inputs) * (largest(term.operand(1)) or 0)
+    if term.is_op("*") and term.left.tag == Tag.DISPLAY:
+        return len(term.left.inputs) * (largest(term.right) or 0)
     arrays = made(term, (Kind.ARRAY,)) if term.tag == Tag.CALL else []
     maker = arrays[0].maker if arrays else None
     if maker == "numpy.arange":
@@ -213,7 +213,7 @@ def _adds_node(term: Value, seen: set[Body]) -> bool:
         seen.update(frame.body for frame in frames)
         inside = (f.value(index) for f in frames for index in range(len(f.terms)))
         return any(_adds_node(inner, seen) for inner in inside)
-    callee = term.operand(0)
+    callee = term.callee
     if api_names(term) or is_a(term, GRAPH_VALUES) or term.method == "run":
         return True
     if term.method == "write" and "TensorArray" in term.body.file.summary.mentions:
@@ -229,12 +229,12 @@ def picks_python_objects(loop: Loop) -> bool:
         data = PYTHON_DATA - CONTAINERS - {Kind.STR} | {Kind.TENSOR}
         sources = _zipped(loop.iterable) if loop.iterable else []
         return not all(_holds(source, data) for source in sources)
-    measured = [b.operand(1) for b in counter.arguments.values if _is_len(b)]
+    measured = [b.argument(0) for b in counter.arguments.values if _is_len(b)]
     if any(m.tag != Tag.PARAM and not is_a(m, PYTHON_DATA | {Kind.TENSOR}) for m in measured):
         return True
     return any(
         (use.is_op("format", "%") and not is_a(use, NUMBERS))
-        or (use.tag == Tag.CALL and use.operand(0).name in ("format", "str"))
+        or (use.tag == Tag.CALL and use.callee.name in ("format", "str"))
         or (use.tag == Tag.ITEM and _is_python_object(use))
         for use in _uses_of_counter(loop)
     )
@@ -242,14 +242,16 @@ def picks_python_objects(loop: Loop) -> bool:
 
 def _uses_of_counter(loop: Loop) -> list[Value]:
     regions, elements = loop.frame.body.code.regions, loop.tagged(Tag.ELEMENT)
-    return [use for each in elements if regions[each.label] == loop.region for use in each.readers]
+    return [
+        use for each in elements if regions[each.loop_number] == loop.region for use in each.readers
+    ]
 
 
 def _is_len(bound: Value) -> bool:
-    return bound.tag == Tag.CALL and bound.operand(0).name == "len" and len(bound.inputs) == 2
+    return bound.tag == Tag.CALL and bound.callee.name == "len" and len(bound.inputs) == 2
 
 
 def _is_python_object(item: Value) -> bool:
     is_called = any(r.tag == Tag.CALL and r.inputs[0] == item.index for r in item.readers)
-    is_listed = is_a(item.operand(0), (*CONTAINERS, Kind.VARIABLES))
+    is_listed = is_a(item.base, (*CONTAINERS, Kind.VARIABLES))
     return is_called or (bool(is_listed) and is_a(item, NUMBERS) is not Holds.ALWAYS)

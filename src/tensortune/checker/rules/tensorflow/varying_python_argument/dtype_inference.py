@@ -43,13 +43,13 @@ def needs_of(parameter: Value) -> Needs:
 def _add_operator(needs: Needs, reader: Value, others: list[Value]) -> bool:
     """Return whether its result is a Python number too."""
     if reader.is_op(*PYTHON_OPERATORS) or any(is_a(o, (*CONTAINERS, Kind.STR)) for o in others):
-        needs.is_python |= not any(o.tag == Tag.CONST and o.label is None for o in others)
+        needs.is_python |= not any(o.tag == Tag.CONST and o.literal is None for o in others)
         return False
     if len(others) == 1 and is_a(others[0], NUMBERS) is not Holds.ALWAYS:
         dtype = dtype_of(others[0])
         needs.dtypes += [dtype or "float32"] if dtype or reader.is_op(*"+-*/", "**") else []
         return False
-    is_fraction = any(type(other.label) is float for other in others if other.tag == Tag.CONST)
+    is_fraction = any(type(other.literal) is float for other in others if other.tag == Tag.CONST)
     needs.dtypes += ["float32"] if is_fraction or reader.is_op("/") else []
     return not reader.is_op("==", "!=", "<", "<=", ">", ">=")
 
@@ -66,11 +66,11 @@ def _add_op(needs: Needs, node: Node, held: Value) -> None:
 
 def _needs_python(reader: Value, held: Value) -> bool:
     if reader.tag == Tag.CALL:
-        names = library_names(reader.operand(0))
+        names = library_names(reader.callee)
         is_python = any(
             n.startswith(PYTHON_PACKAGES) and n not in CONVERTED_BUILTINS for n in names
         )
         return is_python or reader.method in ("format", "get", "pop")
-    if reader.tag in (Tag.ITEM, Tag.STORE_ITEM) and reader.operand(1) is held:
-        return bool(is_a(reader.operand(0), CONTAINERS))
+    if reader.tag in (Tag.ITEM, Tag.STORE_ITEM) and reader.key is held:
+        return bool(is_a(reader.base, CONTAINERS))
     return reader.tag == Tag.ATTR

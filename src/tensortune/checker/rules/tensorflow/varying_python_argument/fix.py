@@ -30,7 +30,7 @@ def pass_tensors(call: Value, target: Target, scalars: list[Value], syntax: Synt
     for scalar in dict.fromkeys(scalars):
         kinds = set(map(kind_of, scalar.origins))
         needs = _needs(call, target, scalar)
-        places = _places(written, call.operands[1:], scalar)
+        places = _places(written, call.argument_values, scalar)
         if needs.is_python or not places or not (kinds <= NUMBERS or kinds == {Kind.STR}):
             return None
         dtype = _dtype(kinds, needs)

@@ -69,8 +69,8 @@ def can_run_without_gradients(forward: Value) -> bool:
     """Whether the file may import PyTorch, and no weight changes a view of the output in place."""
     if "torch" not in forward.body.file.packages and "tensorflow" in forward.program.packages:
         return False  # A file that serves several backends must load with any one of them.
-    readers = [r for view in views(forward.merged) for r in view.readers if r.operand(0) is view]
-    methods = [r for r in readers if r.tag == Tag.ATTR and r.label.endswith("_")]
+    readers = [r for view in views(forward.merged) for r in view.readers if r.subject is view]
+    methods = [r for r in readers if r.tag == Tag.ATTR and r.identifier.endswith("_")]
     changes = [call for method in methods for call in method.readers]
     changes += [reader for reader in readers if reader.is_op(*ARITHMETIC) and _is_view(reader)]
     return not any(_is_weight(operand) for change in changes for operand in change.operands[1:])
@@ -78,10 +78,12 @@ def can_run_without_gradients(forward: Value) -> bool:
 
 def _is_view(operator: Value) -> bool:
     """A summary spells `*=` as `*`. Either is allowed on a tensor that is no view."""
-    left = operator.operand(0)
+    left = operator.left
     return left.tag == Tag.ITEM or left.method in torch_api.VIEWS
 
 
 def _is_weight(value: Value) -> bool:
-    makers = [term.operand(0).name for term in expressions(value) if term.tag == Tag.CALL]
-    return "Parameter" in makers or (value.tag == Tag.ATTR and value.label in ("weight", "bias"))
+    makers = [term.callee.name for term in expressions(value) if term.tag == Tag.CALL]
+    return "Parameter" in makers or (
+        value.tag == Tag.ATTR and value.identifier in ("weight", "bias")
+    )

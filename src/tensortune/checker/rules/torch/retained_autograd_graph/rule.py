@@ -111,7 +111,7 @@ def find_piles(source: Value, fate: Fate) -> Iterator[Occurrence]:
     follow_ons: set[Value] = set()
     for kept in fate.kept:
         site = kept.site
-        if kept.held.is_loss and site.tag in PLACED and site.extra and site not in follow_ons:
+        if kept.held.is_loss and site.tag in PLACED and site.span and site not in follow_ons:
             found = repetitions_as_entered(site)
             verdicts = partial(judge, source, fate, kept)
             for occurrence in per_repetition(site, found, verdicts, partial(detach, kept)):

@@ -36,8 +36,8 @@ def _readers(dataset: Value, seen: set[Value]) -> Iterator[str]:
         elif type(origin) is Made:
             yield from _file_datasets([origin.maker or ""])
     for term in expressions(dataset):
-        view = term.operand(0) if term.tag in PICKS else term
-        if view.tag == Tag.CALL and view.operand(0).name in torch_api.DATASET_VIEWS:
+        view = term.base if term.tag in PICKS else term
+        if view.tag == Tag.CALL and view.callee.name in torch_api.DATASET_VIEWS:
             whole = view.arguments.get(0, "dataset", "datasets")
             for part in items(whole) or [whole] if whole else ():
                 yield from _readers(part, seen)
@@ -59,8 +59,8 @@ def _own_readers(dataset: Instance, seen: set[Value]) -> Iterator[str]:
         yield from _file_datasets(list(lineage(dataset.cls).outside))
     yield from (name for call in calls if (name := _reader(call)) and not runs_once(call))
     for item in (item for getter in getters for item in getter.tagged(Tag.ITEM)):
-        if item.operand(0).tag == Tag.ATTR and not runs_once(item):
-            yield from _readers(item.operand(0), seen)
+        if item.base.tag == Tag.ATTR and not runs_once(item):
+            yield from _readers(item.base, seen)
 
 
 def _per_item(getters: list[Frame]) -> list[Frame]:
@@ -76,14 +76,14 @@ def _runs_each_time(frame: Frame) -> bool:
 
 def moves_to_device(call: Value) -> bool:
     given = call.arguments.get(0 if call.method == "to" else None, "device")
-    label = str(given.label).lower() if given else ""
+    label = str(given.literal).lower() if given else ""
     return call.method == "cuda" or "device" in label or label.startswith("cuda")
 
 
 def _reader(call: Value) -> str | None:
     if call.method in torch_api.READING_METHODS:
         return call.method
-    names = torch_api.FILE_READERS.intersection(external_names(call.operand(0)))
+    names = torch_api.FILE_READERS.intersection(external_names(call.callee))
     mode = call.arguments.get(1, "mode") if names else None
-    is_written = mode and mode.tag == Tag.CONST and str(mode.label).startswith(("w", "a", "x"))
+    is_written = mode and mode.tag == Tag.CONST and str(mode.literal).startswith(("w", "a", "x"))
     return min(names).removeprefix("builtins.") if names and not is_written else None

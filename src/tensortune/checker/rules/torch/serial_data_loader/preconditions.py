@@ -25,7 +25,7 @@ def can_have_workers(loader: Value, call: ast.Call, syntax: Syntax) -> bool:
     frames = list(filter(None, (enter(loader, target) for target in targets)))
     if any(moves_to_device(each) for frame in frames for each in frame.tagged(Tag.CALL)):
         return False
-    return not any(map(_cannot_be_pickled, reachable(loader.operands[1:], _made_of)))
+    return not any(map(_cannot_be_pickled, reachable(loader.argument_values, _made_of)))
 
 
 def _runs_on_import(call: ast.Call, syntax: Syntax) -> bool:
@@ -38,7 +38,7 @@ def _runs_on_import(call: ast.Call, syntax: Syntax) -> bool:
 
 def _made_of(part: Value) -> list[Value]:
     if part.tag == Tag.CALL:
-        return [*part.operands[1:], *_attributes(part), *definitions(part)]
+        return [*part.argument_values, *_attributes(part), *definitions(part)]
     return part.operands if part.tag == Tag.DISPLAY else list(definitions(part))
 
 
@@ -46,7 +46,7 @@ def _cannot_be_pickled(term: Value) -> bool:
     """Whether it makes a lambda, a local function or an open file."""
     if function := term.defined_function:
         return function.name == "lambda" or bool(function.parent and function.parent.parent)
-    makers = library_names(term.operand(0)) if term.tag == Tag.CALL else []
+    makers = library_names(term.callee) if term.tag == Tag.CALL else []
     return not torch_api.OPEN_HANDLES.isdisjoint(makers)
 
 
@@ -54,4 +54,4 @@ def _attributes(made: Value) -> list[Value]:
     classes = [origin.cls for origin in made.origins if type(origin) is Instance]
     members = [member for cls in classes for member in class_members(cls, "__init__")]
     methods = filter(None, (member.defined_function for member in members))
-    return [store.operand(1) for method in methods for store in method.frame.tagged(Tag.STORE_ATTR)]
+    return [store.stored for method in methods for store in method.frame.tagged(Tag.STORE_ATTR)]

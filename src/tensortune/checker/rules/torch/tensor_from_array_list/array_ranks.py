@@ -35,7 +35,7 @@ def is_always_sequence(given: Value, call: Value) -> bool:
 
 def _looks_at_item(test: Value, container: Value) -> bool:
     parts = reachable([test], lambda term: term.operands if term is not container else ())
-    return any(part.tag == Tag.ITEM and part.operand(0) is container for part in parts)
+    return any(part.tag == Tag.ITEM and part.base is container for part in parts)
 
 
 @solved(0)
@@ -51,9 +51,9 @@ def _of_items(container: Value) -> int:
 
 
 def _of_mapped(source: Value) -> int:
-    if source.tag != Tag.CALL or source.operand(0).name != "map" or len(source.inputs) < 3:
+    if source.tag != Tag.CALL or source.callee.name != "map" or len(source.inputs) < 3:
         return 0
-    function = source.operand(1)
+    function = source.argument(0)
     if not any(name.startswith(("numpy.", "cv2.")) for name in library_names(function)):
         return _most(results(source))
     return numpy_api.LEAST_AXES.get(function.name or "", int(function.name in numpy_api.CONVERTERS))
@@ -79,31 +79,29 @@ def _of_term(term: Value) -> int:
     if term.is_op(*ARITHMETIC):
         return 0 if is_a(term, (Kind.TORCH,)) else _most(term.operands)
     if term.tag == Tag.ATTR:
-        return _of(term.operand(0)) if term.label in numpy_api.SAME_SHAPE_FIELDS else 0
+        return _of(term.base) if term.identifier in numpy_api.SAME_SHAPE_FIELDS else 0
     if term.tag == Tag.UNPACK and _is_observation(term):
         return 1
-    whole = _of(term.operand(0)) if term.tag in PICKS else 0
+    whole = _of(term.base) if term.tag in PICKS else 0
     if not whole or term.tag != Tag.ITEM:
         return max(whole - 1, 0)
-    key = term.operand(1)
-    keys = key.operands if key.tag == Tag.DISPLAY and key.label == "tuple" else [key]
+    key = term.key
+    keys = key.operands if key.tag == Tag.DISPLAY and key.container_type == "tuple" else [key]
     kept = sum(k.is_op("slice") or is_a(k, (Kind.LIST,)) is Holds.ALWAYS for k in keys)
-    added = sum(k.name == "newaxis" or (k.tag == Tag.CONST and k.label is None) for k in keys)
+    added = sum(k.name == "newaxis" or (k.tag == Tag.CONST and k.literal is None) for k in keys)
     return max(whole - len(keys) + added, 0) + kept + added
 
 
 def _is_observation(part: Value) -> bool:
     """Whether it is the state after a step of a Gym environment that gives arrays."""
-    step = part.operand(0)
-    if part.label != 0 or step.method != "step":
+    step = part.base
+    if part.position != 0 or step.method != "step":
         return False
-    envs = [
-        env.operand(0) if env.name == "unwrapped" else env for env in expressions(step.receiver)
-    ]
+    envs = [env.base if env.name == "unwrapped" else env for env in expressions(step.receiver)]
     names = [
         name
         for env in envs
-        if env.tag == Tag.CALL and numpy_api.GYM_MAKERS.intersection(library_names(env.operand(0)))
+        if env.tag == Tag.CALL and numpy_api.GYM_MAKERS.intersection(library_names(env.callee))
         for given in env.operands[1:2]
         for name in constants(given) or ()
     ]
@@ -111,10 +109,10 @@ def _is_observation(part: Value) -> bool:
 
 
 def _of_call(call: Value) -> int:
-    name, given = call.operand(0).name or "", call.arguments
+    name, given = call.callee.name or "", call.arguments
     if call.method == "numpy":
         return int(not all(map(_is_one_number, expressions(_unconverted(call.receiver)))))
-    is_method = call.method and not library_names(call.operand(0))
+    is_method = call.method and not library_names(call.callee)
     if is_method and (_of(call.receiver) or made(call.receiver, (Kind.ARRAY,))):
         given = Arguments((call.receiver,)).followed_by(given)
     elif not made(call, (Kind.ARRAY,)):
@@ -132,17 +130,21 @@ def _of_call(call: Value) -> int:
         is_nested = bool(made(first, SEQUENCES))
         inner = _nesting(first) if is_nested else max(_of(first), 1)
         return inner + (name == "expand_dims")
-    if name in numpy_api.REDUCTIONS and (axis := given.get(1, "axis")) and type(axis.label) is int:
+    if (
+        name in numpy_api.REDUCTIONS
+        and (axis := given.get(1, "axis"))
+        and type(axis.literal) is int
+    ):
         known = _of(first) or _nesting(first)
-        return known - 1 if known > 1 else int(not known or axis.label > 0)
+        return known - 1 if known > 1 else int(not known or axis.literal > 0)
     return 0
 
 
 def _unconverted(tensor: Value) -> Value:
     while tensor.method in torch_api.SAME_NUMBERS or (
-        tensor.tag == Tag.ATTR and tensor.label == "data"
+        tensor.tag == Tag.ATTR and tensor.identifier == "data"
     ):
-        tensor = tensor.receiver if tensor.method else tensor.operand(0)
+        tensor = tensor.receiver if tensor.method else tensor.base
     return tensor
 
 
@@ -151,10 +153,10 @@ def _is_one_number(tensor: Value) -> bool:
     tensor = _unconverted(tensor)
     if tensor.tag != Tag.CALL:
         return False
-    callee = tensor.operand(0)
+    callee = tensor.callee
     if callee.name in torch_api.TO_ONE_NUMBER:
         return len(tensor.arguments.values) == bool(library_names(callee))
-    return torch_api.is_loss_name(callee.name or "") and "reduction" not in tensor.label
+    return torch_api.is_loss_name(callee.name or "") and "reduction" not in tensor.keyword_names
 
 
 @solved(0)
@@ -175,4 +177,4 @@ def _of_size(name: str, given: Arguments) -> int:
         return int(bool(given.spread) and name in numpy_api.LOOSE_SIZES)
     shapes = [origin.site for origin in made(size, CONTAINERS) if origin.site]
     written = [len(shape.inputs) for shape in shapes if shape.tag == Tag.DISPLAY]
-    return max(written, default=int(size.tag != Tag.CONST or size.label is not None))
+    return max(written, default=int(size.tag != Tag.CONST or size.literal is not None))

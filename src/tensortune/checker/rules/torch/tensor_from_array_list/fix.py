@@ -28,6 +28,7 @@ def can_wrap_in_array(maker: Value, given: Value) -> bool:
     """NumPy refuses tensors that need gradients, and makes float64 of Python's floats."""
     kinds = set(map(kind_of, elements_of(given)))
     is_typed = (
-        f"torch.{maker.operand(0).name}" not in torch_api.TENSOR_MAKERS or "dtype" in maker.label
+        f"torch.{maker.callee.name}" not in torch_api.TENSOR_MAKERS
+        or "dtype" in maker.keyword_names
     )
     return Kind.TORCH not in kinds and (is_typed or kinds.isdisjoint((Kind.FLOAT, Kind.LIST)))

@@ -69,10 +69,10 @@ class _Trace:
                 yield from self._regions(frame)
 
     def _open(self, call: Value) -> None:
-        if self._most(call.operands[1:]) and _is_traced(call):
+        if self._most(call.argument_values) and _is_traced(call):
             layers = self._code.layers(call)
             self._inputs.update(p for frame in layers for p in element_parameters(frame))
-            given = tuple(map(self.of, call.operands[1:]))
+            given = tuple(map(self.of, call.argument_values))
             for frame in (*self._code.entered(call), *layers):
                 instance = frame.entry and frame.entry.instance
                 if (visit := (frame.body, instance, manner(call), given)) not in self._visits:
@@ -89,9 +89,9 @@ class _Trace:
                     yield Frozen(frame, region, dependence)
 
     def _of_count(self, iterable: Value) -> Dependence:
-        name = iterable.operand(0).name if iterable.tag == Tag.CALL else None
+        name = iterable.callee.name if iterable.tag == Tag.CALL else None
         if name in ("range", "trange", "arange"):
-            return self._most(iterable.operands[1:])
+            return self._most(iterable.argument_values)
         if name in ("enumerate", "reversed", "zip", "list", "tqdm"):
             return max(map(self._of_count, iterable.arguments.positional), default=Dependence.NONE)
         is_sized = name in ("unbind", "tolist") or self._is_tensor(iterable)
@@ -112,9 +112,9 @@ class _Trace:
         """An input may also be a list of tensors, whose length is part of the signature."""
         if is_a(value, CONTAINERS) or (value.tag == Tag.PARAM and is_variadic(value)):
             return False
-        if value.tag == Tag.CALL and value.operand(0).name in torch_api.SPLITTERS:
+        if value.tag == Tag.CALL and value.callee.name in torch_api.SPLITTERS:
             return False
-        reads = [reader.label for reader in value.readers if reader.tag == Tag.ATTR]
+        reads = [reader.identifier for reader in value.readers if reader.tag == Tag.ATTR]
         if value in self._inputs or not torch_api.SIZE_READS.isdisjoint(reads):
             return True
         given = argument_for(value) if value.tag == Tag.PARAM else None
@@ -139,35 +139,35 @@ class _Trace:
         if value.tag == Tag.PARAM:
             return self._most([argument_for(value)])
         if value.is_op("is", "is not") or (
-            value.tag == Tag.ATTR and value.label in torch_api.STATIC_READS
+            value.tag == Tag.ATTR and value.identifier in torch_api.STATIC_READS
         ):
             return Dependence.NONE
         if value.is_op("in", "not in"):
-            return self.of(value.operand(0))
+            return self.of(value.left)
         if _is_layer_width(value):
             return Dependence.NONE
-        if value.tag == Tag.ATTR and value.label in torch_api.SIZE_READS:
-            return min(self.of(value.operand(0)), Dependence.SHAPE)
-        if value.tag == Tag.ITEM and is_a(value.operand(0), CONTAINERS):
-            return self.of(value.operand(0))
+        if value.tag == Tag.ATTR and value.identifier in torch_api.SIZE_READS:
+            return min(self.of(value.base), Dependence.SHAPE)
+        if value.tag == Tag.ITEM and is_a(value.base, CONTAINERS):
+            return self.of(value.base)
         if value.tag == Tag.UNPACK:
             return self._of_unpacked(value)
         return self._of_call(value) if value.tag == Tag.CALL else self._most(value.operands)
 
     def _of_unpacked(self, value: Value) -> Dependence:
-        whole, position = value.operand(0), value.label
-        rows = whole.operand(0) if whole.tag == Tag.ELEMENT else whole
-        if rows is not whole and rows.tag == Tag.CALL and rows.operand(0).name == "zip":
+        whole, position = value.base, value.position
+        rows = whole.iterable if whole.tag == Tag.ELEMENT else whole
+        if rows is not whole and rows.tag == Tag.CALL and rows.callee.name == "zip":
             return self._most([rows.arguments.get(position)])
         parts = definitions(value) if self.of(whole) else []
         return self.of(whole) if parts == [value] else self._most(parts)
 
     def _of_call(self, call: Value) -> Dependence:
-        name = call.operand(0).name
+        name = call.callee.name
         if name in torch_api.STATIC_READS:
             return Dependence.NONE
         if name == "len" and len(call.inputs) == 2:
-            return self._of_count(call.operand(1))
+            return self._of_count(call.argument(0))
         if name in torch_api.TAKE_TYPE:
             is_new = name.startswith("new_")
             return self._most(call.operands[1:] if is_new else call.operands[:1])
@@ -182,12 +182,12 @@ def _is_layer_width(size: Value) -> bool:
     if size.tag not in (Tag.ITEM, Tag.CALL) or len(size.inputs) != 2:
         return False
     read, axis = size.operands
-    if read.tag != Tag.ATTR or read.label not in torch_api.SIZE_READS or axis.label != -1:
+    if read.tag != Tag.ATTR or read.identifier not in torch_api.SIZE_READS or axis.literal != -1:
         return False
-    pending, seen = [read.operand(0)], set[Value]()
+    pending, seen = [read.base], set[Value]()
     while pending:  # Depth first: a first operand is mostly the data.
         seen.add(term := pending.pop())
-        if term.tag == Tag.CALL and _may_be_dense(term.operand(0)):
+        if term.tag == Tag.CALL and _may_be_dense(term.callee):
             return True
         given = argument_for(term) if term.tag == Tag.PARAM else None
         earlier = [given] if given else term.operands
@@ -216,15 +216,15 @@ def _is_label(part: Value) -> bool:
 
 def _asks_about_tracing(test: Value) -> bool:
     if test.is_op("not"):
-        return _asks_about_tracing(test.operand(0))
-    return test.tag == Tag.CALL and test.operand(0).name in torch_api.TRACING_TESTS
+        return _asks_about_tracing(test.inner)
+    return test.tag == Tag.CALL and test.callee.name in torch_api.TRACING_TESTS
 
 
 def _is_off(test: Value, wanted: bool) -> bool:
     """Whether a module's flag is against a branch. Nearly every trace is made for inference."""
     if test.tag != Tag.ATTR:
         return False
-    flags = [False] if test.label == "training" else constants(test)
+    flags = [False] if test.identifier == "training" else constants(test)
     return flags is not None and all(bool(flag) != wanted for flag in flags)
 
 
@@ -251,7 +251,9 @@ def _decides_the_graph(frame: Frame, region: Region) -> bool:
         arms = frame.body.regions_by_control[region.control]
         if any(arm.exit == Exit.RAISE for arm in arms):
             return False
-        if any(join.label == region.control and join.readers for join in frame.tagged(Tag.JOIN)):
+        if any(
+            join.test_index == region.control and join.readers for join in frame.tagged(Tag.JOIN)
+        ):
             return True
     terms = map(frame.value, range(region.first, region.end))
     return bool(region.exit) or any(_outlasts(term, region) for term in terms)
@@ -261,7 +263,7 @@ def _outlasts(term: Value, region: Region) -> bool:
     if term.tag in EFFECTS:
         return True
     if term.tag == Tag.CALL and not term.readers:
-        return term.operand(0).name not in (*torch_api.ONLY_SHOW, "warn")
+        return term.callee.name not in (*torch_api.ONLY_SHOW, "warn")
     if term.tag in (Tag.FREE, Tag.CONST):  # One term stands for all their reads.
         return False
     later = [reader for reader in term.readers if reader.index >= region.end]

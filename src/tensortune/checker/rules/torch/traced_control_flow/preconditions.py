@@ -58,7 +58,7 @@ def _one(types: Iterable[Typed | None]) -> Typed:
 
 def can_be_scripted(trace: Value) -> bool:
     """A parameter without an annotation is a tensor, so no example may be a list or a dict."""
-    subject, given = trace.operand(1), trace.arguments.get(1, "example_inputs")
+    subject, given = trace.argument(0), trace.arguments.get(1, "example_inputs")
     rows = definitions(given) if given else []
     examples = [e for row in rows for e in (row.operands if row.tag == Tag.DISPLAY else [row])]
     if not examples or any(is_a(example, CONTAINERS) for example in examples):
@@ -104,8 +104,8 @@ class Compiler:
             require(maker in torchscript_api.LAYERS and not is_int)
             return Type.LAYER
         layers = list(items(site)) if maker == torchscript_api.MODULE_LIST else []
-        for given in site.operands[1:] if maker == torchscript_api.SEQUENTIAL else ():
-            layers += items(given.operand(0)) if given.is_op("star") else [given]
+        for given in site.argument_values if maker == torchscript_api.SEQUENTIAL else ():
+            layers += items(given.inner) if given.is_op("star") else [given]
         require(layers)
         for layer in layers:
             results = (self.result(self.object(o), [Type.TENSOR]) for o in layer.origins)
@@ -121,10 +121,12 @@ class Compiler:
         require(set(outside) == {torchscript_api.MODULE})
         for cls in classes:
             require(not is_mentioned_with(cls.file, sorted(torchscript_api.REWIRING)))
-            for method in (cls.file.body(term.label) for term in cls.frame.tagged(Tag.FUNCTION)):
+            for method in (
+                cls.file.body(term.body_number) for term in cls.frame.tagged(Tag.FUNCTION)
+            ):
                 require(not is_property(method))
                 for store in method.frame.tagged(Tag.STORE_ATTR):
-                    for origin in store.operand(1).origins:
+                    for origin in store.stored.origins:
                         if not (type(origin) is Made and origin.kind is Kind.TUPLE):
                             part = self.object(origin)
                             if type(part) is Instance:
@@ -133,7 +135,7 @@ class Compiler:
     def attribute(self, module: Instance, name: str) -> Typed:
         stores = instance_stores(module, name)
         require(all(store.body.name == "__init__" and not any(store.regions()) for store in stores))
-        origins = [origin for store in stores for origin in store.operand(1).origins]
+        origins = [origin for store in stores for origin in store.stored.origins]
         return Type.BOOL if name == "training" else _one(map(self.object, origins))
 
     def result(self, callee: Typed, given: list[Typed] | None) -> Typed:
@@ -210,15 +212,15 @@ class Checker:
             case Tag.ATTR:
                 return self._attribute(term)
             case Tag.OP:
-                return self._operator(term.label, list(map(self.of, term.operands)))
+                return self._operator(term.symbol, list(map(self.of, term.operands)))
             case Tag.CALL:
                 return self._call(term)
             case Tag.JOIN | Tag.RETURN:
                 return _one(map(self.of, term.operands))
             case Tag.CARRIED:
-                return self.of(term.operand(0)) if has_start(term) else None
+                return self.of(term.initial) if has_start(term) else None
             case Tag.OPAQUE:  # An `assert`.
-                is_test = len(term.inputs) == 1 and self.of(term.operand(0)) in OPERANDS
+                is_test = len(term.inputs) == 1 and self.of(term.inner) in OPERANDS
                 return Type.OPTION if is_test and not term.readers else None
         return self._container(term)
 
@@ -227,21 +229,23 @@ class Checker:
             return self._module
         if is_variadic(parameter) or parameter.index >= self._function.code.positional:
             return None
-        declared = _annotated(parameter.extra) if parameter.extra else Type.TENSOR
+        declared = _annotated(parameter.annotation) if parameter.annotation else Type.TENSOR
         definition = self._function.definition
-        if parameter.index in definition.extra:
-            default = definition.operand(definition.extra.index(parameter.index))
+        if parameter.index in definition.with_defaults:
+            default = definition.operand(definition.with_defaults.index(parameter.index))
             require(default.tag == Tag.CONST and self.of(default) is declared)
         return declared
 
     def _attribute(self, read: Value) -> Typed | None:
         if is_library(read.root):
-            names = [f"{name}.{read.label}" for name in library_names(read.operand(0))]
+            names = [f"{name}.{read.identifier}" for name in library_names(read.base)]
             return _one(map(torchscript_api.CONSTANTS.get, names))
-        owner = self.of(read.operand(0))
+        owner = self.of(read.base)
         if type(owner) is Instance:
-            return self._compiler.attribute(owner, read.label)
-        return torchscript_api.TENSOR_ATTRIBUTES.get(read.label) if owner is Type.TENSOR else None
+            return self._compiler.attribute(owner, read.identifier)
+        return (
+            torchscript_api.TENSOR_ATTRIBUTES.get(read.identifier) if owner is Type.TENSOR else None
+        )
 
     def _operator(self, symbol: str, operands: list[Typed]) -> Type | None:
         if symbol in ("slice", "..."):
@@ -263,14 +267,16 @@ class Checker:
         require(term.tag in CONTAINER_TAGS)
         parts = list(map(self.of, term.operands))
         if term.tag in (Tag.DISPLAY, Tag.GATHER):
-            if term.label == "tuple":
+            if term.container_type == "tuple":
                 return tuple(parts)
             # An empty list is one of tensors.
             lists: dict[Typed, Type] = {Type.TENSOR: Type.TENSORS, Type.INT: Type.SIZES}
-            return lists.get(_one(parts or [Type.TENSOR])) if term.label == "list" else None
+            return (
+                lists.get(_one(parts or [Type.TENSOR])) if term.container_type == "list" else None
+            )
         whole, key = parts[0], term.operand(-1 if len(parts) < 2 else 1)
         if isinstance(whole, tuple) and not isinstance(whole, Instance):
-            position = term.label if term.tag == Tag.UNPACK else key.label
+            position = term.position if term.tag == Tag.UNPACK else key.literal
             is_fixed = term.tag == Tag.UNPACK or (term.tag == Tag.ITEM and key.tag == Tag.CONST)
             fields: dict[object, Typed] = dict(enumerate(whole))
             return fields.get(position) if is_fixed else None
@@ -287,7 +293,7 @@ class Checker:
         return ELEMENTS[whole] if parts[1] is Type.INT else None
 
     def _call(self, call: Value) -> Typed | None:
-        callee, (positional, keywords, spread) = call.operand(0), call.arguments
+        callee, (positional, keywords, spread) = call.callee, call.arguments
         given = list(map(self.of, positional))
         require(not spread and all(name in torchscript_api.KEYWORDS for name, _ in keywords))
         if is_library(callee):
@@ -313,8 +319,8 @@ class Checker:
         require(not keywords)
         if owner is Type.TENSORS:
             return Type.OPTION if call.method == "append" and given == [Type.TENSOR] else None
-        if type(owner) is Instance and class_members(owner.cls, callee.label):
-            return self._compiler.method(owner, callee.label, given)
+        if type(owner) is Instance and class_members(owner.cls, callee.identifier):
+            return self._compiler.method(owner, callee.identifier, given)
         return self._compiler.result(self.of(callee), given)
 
 

@@ -43,7 +43,7 @@ class TracedCode:
         if traced is None:
             return []
         given = call.arguments.get(1, "example_inputs", "inputs")
-        if call.operand(0).name == "trace_module":
+        if call.callee.name == "trace_module":
             found = list(self._methods(traced, given))
         else:
             found = [(target, given) for target in _own_targets(call, traced)]
@@ -56,7 +56,7 @@ class TracedCode:
         """Yield each method that a dict of examples names."""
         tables = [site for _, site, _ in made(inputs, (Kind.DICT,)) if site] if inputs else []
         parts = [part for table in tables if table.tag == Tag.DISPLAY for part in table.operands]
-        examples = {key.label: part for key, part in zip(parts[::2], parts[1::2], strict=True)}
+        examples = {key.literal: part for key, part in zip(parts[::2], parts[1::2], strict=True)}
         for instance in (origin for origin in module.origins if type(origin) is Instance):
             for name in examples or ["forward"]:
                 members = class_members(instance.cls, str(name), exact=instance.exact)
@@ -70,7 +70,7 @@ class TracedCode:
         if frame is None:
             return None
         rows = [term for term in definitions(example) if term.tag == Tag.DISPLAY] if example else []
-        if len(rows) == 1 and rows[0].label == "tuple":
+        if len(rows) == 1 and rows[0].container_type == "tuple":
             given = tuple(rows[0].operands)
         else:
             given = (example or self._call,) * len(element_parameters(frame))
@@ -86,7 +86,7 @@ class TracedCode:
 
     def entered(self, call: Value) -> list[Frame]:
         """Return the frames that a call opens, unless its callee may have been scripted."""
-        callees = call.operand(0).origins if call.tag == Tag.CALL else ()
+        callees = call.callee.origins if call.tag == Tag.CALL else ()
         chosen = self._parts.intersection(callees) if len(callees) > 1 else set()
         if chosen:
             return [
@@ -97,7 +97,7 @@ class TracedCode:
 
     def layers(self, call: Value) -> list[Frame]:
         """Return the frames that a call opens in the layers of an `nn.Sequential`."""
-        return list(_layers(call, call.operand(0))) if call.tag == Tag.CALL else []
+        return list(_layers(call, call.callee)) if call.tag == Tag.CALL else []
 
 
 def _built_from(module: Value) -> Iterator[Value]:
@@ -105,7 +105,7 @@ def _built_from(module: Value) -> Iterator[Value]:
         if call.method in torch_api.RETURN_THE_MODULE:
             yield call.receiver
         elif any(type(origin) is Instance for origin in call.origins):
-            yield from call.operands[1:]
+            yield from call.argument_values
 
 
 def _own_targets(call: Value, callee: Value) -> list[Target]:
@@ -124,12 +124,12 @@ def _chained(module: Value) -> Iterator[Value]:
     """Yield what an `nn.Sequential` is given."""
     for _, site, maker in made(module, (Kind.MODULE,)):
         if site and site.tag == Tag.CALL and maker == "torch.nn.Sequential":
-            yield from (part for part in reachable(site.operands[1:], _held) if not _held(part))
+            yield from (part for part in reachable(site.argument_values, _held) if not _held(part))
 
 
 def _held(part: Value) -> Sequence[Value]:
     """Take apart `*layers`, and the pairs of an `OrderedDict`."""
-    is_dict = part.tag == Tag.CALL and part.operand(0).name == "OrderedDict"
+    is_dict = part.tag == Tag.CALL and part.callee.name == "OrderedDict"
     if is_dict or part.is_op("star") or part.tag == Tag.DISPLAY:
         return items(part) or part.operands
     return items(part) if made(part, CONTAINERS) else ()

@@ -4,6 +4,7 @@ import ast
 import graphlib
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 from harness import EXAMPLE, ROOT
@@ -11,40 +12,14 @@ from harness import EXAMPLE, ROOT
 PACKAGE = ROOT / "src" / "tensortune"
 PROBES = PACKAGE / "monitor" / "startup" / "tensortune_probes"
 """They run under another name, so their imports are relative."""
-CHECKER = {
-    "engine": "analysis baseline checking discover outputs roots settings survey workers",
-    "outputs": "baseline settings source",
-    "survey": "discover roots",
-    "checking": "analysis baseline fixing loading outsiders roots rules settings",
-    "outsiders": "discover gitignore lower roots source",
-    "baseline": "roots",
-    "fixing": "diffs editing lower roots source stack",
-    "diffs": "source",
-    "analysis": """cache discover judged judging linking loading requirements settings summary
-        workers""",
-    "settings": "gitignore requirements roots rule rules",
-    "discover": "gitignore roots source",
-    "judging": "findings judged model requirements rule rules summary",
-    "judged": "model.versions",
-    "findings": "editing fixes lower model rule source summary suppression",
-    "suppression": "lower rules source",
-    "editing": "fixes notebook source",
-    "requirements": "model.versions notebook source",
-    "rules": "fixes knowledge model rule summary",
-    "rule": "fixes.plan fixes.syntax knowledge model summary",
-    "fixes": "knowledge lower model proofs source summary",
-    "proofs": "knowledge model.limits model.program model.walks summary",
-    "model": "knowledge summary",
-    "linking": "knowledge summary",
-    "loading": "lower source summary workers",
-    "workers": "stack",
-    "lower": "source summary",
-    "source": "notebook",
-}
+CHECKER_LAYERS = "frontend semantic loops frameworks proofs edits rules engine".split()
+"""Each may import only those before it."""
+SEE_ONLY_THE_IR = ("semantic", "loops", "frameworks", "proofs")
+MAX_MODULES = 25
 MAY_IMPORT = {
     "__init__": ["api"],
     "__main__": ["cli"],
-    "api": ["checker.engine"],
+    "api": ["checker.engine.run"],
     "cli": ["__init__", "checker", "graph", "monitor", "optimize", "report"],
     "optimize.targets": ["graph", "optimize.models", "optimize.sources"],
     "optimize.runtimes": ["graph", "optimize.models", "optimize.sources"],
@@ -67,7 +42,10 @@ MAY_IMPORT = {
     "monitor": [],
     "report": ["__init__"],
     "core": [],
-    **{f"checker.{part}": [f"checker.{n}" for n in CHECKER[part].split()] for part in CHECKER},
+    **{
+        f"checker.{layer}": [f"checker.{below}" for below in CHECKER_LAYERS[:level]]
+        for level, layer in enumerate(CHECKER_LAYERS)
+    },
 }
 """Beside itself and `core`. A part that is not listed may import nothing else."""
 
@@ -123,10 +101,49 @@ def test_each_part_imports_only_the_parts_below_it():
     assert wrong == []
 
 
+def imports_between(package):
+    """Yield the pairs of a package's children of which the first imports the second."""
+    depth = package.count(".") + 1
+    for module in MODULES:
+        for other in own_imports(module):
+            if all(each.startswith(f"{package}.") for each in (module, other)):
+                importer, imported = module.split(".")[depth], other.split(".")[depth]
+                if importer != imported:
+                    yield importer, imported
+
+
+def test_the_analysis_sees_only_the_ir_of_the_front_end():
+    seen = {
+        other
+        for module in MODULES
+        if any(is_within(module, f"checker.{layer}") for layer in SEE_ONLY_THE_IR)
+        for other in own_imports(module)
+        if is_within(other, "checker.frontend")
+    }
+    assert seen == {"checker.frontend.ir"}
+
+
+def test_no_framework_imports_another():
+    """All of them take NumPy's arrays, and `models` is about them all."""
+    pairs = set(imports_between("checker.frameworks"))
+    assert {pair for pair in pairs if pair[0] != "models" and pair[1] != "numpy"} == set()
+
+
+@pytest.mark.parametrize("framework", ["tensorflow", "torch"])
+def test_no_rule_imports_another(framework):
+    assert {other for _, other in imports_between(f"checker.rules.{framework}")} <= {"shared"}
+    assert {other for _, other in imports_between("checker.rules")} == {"api", "shared"}
+
+
+def test_no_folder_is_crowded():
+    counts = Counter(path.parent for path in MODULES.values() if path.stem != "__init__")
+    assert {folder.name: n for folder, n in counts.items() if n > MAX_MODULES} == {}
+
+
 def test_no_import_cycles():
     graph = {module: set(own_imports(module, running_nodes)) for module in MODULES}
     order = list(graphlib.TopologicalSorter(graph).static_order())
-    assert order.index("checker.summary") < order.index("checker.engine") < order.index("cli.main")
+    assert order.index("checker.frontend.ir") < order.index("checker.engine.run")
 
 
 def test_only_lowering_and_fixes_see_syntax_trees():
@@ -140,8 +157,9 @@ def test_only_lowering_and_fixes_see_syntax_trees():
         if any(is_within(name, "ast") for name in imported_names(path))
     }
     assert users == {
-        "checker.lower",
-        "checker.fixes",
+        "checker.frontend",
+        "checker.edits",
+        "checker.rules",
         "checker.proofs",
         "graph.formats",
         "optimize.targets",

@@ -140,7 +140,7 @@ def test_failure_is_never_mistaken_for_findings(monkeypatch, error, status):
     def fail(*arguments, **options):
         raise error
 
-    monkeypatch.setattr(run.Run, "report", fail)
+    monkeypatch.setattr(run.CheckRun, "report", fail)
     assert invoke("check").exit_code == status
 
 

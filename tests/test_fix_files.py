@@ -97,7 +97,7 @@ def test_read_only_file_is_named_and_the_others_are_fixed():
     assert "a.py:3" in result.stdout
 
 
-@pytest.mark.parametrize(("owner", "step"), [(fix_loop.Fixing, "add_round"), (os, "fsync")])
+@pytest.mark.parametrize(("owner", "step"), [(fix_loop.FixLoop, "add_round"), (os, "fsync")])
 def test_file_that_changes_meanwhile_keeps_that_change(monkeypatch, folder, owner, step):
     real = getattr(owner, step)
 

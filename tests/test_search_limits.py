@@ -79,7 +79,7 @@ def test_memoised_query_raises_for_everyone_who_asks(monkeypatch):
 
 def test_cut_while_a_fix_is_planned_keeps_the_finding_alone(monkeypatch):
     def cut_short(*_):
-        raise CutShortError(limits.MAX_HOLDERS)
+        raise CutShortError(limits.MAX_USES)
 
     monkeypatch.setattr(rule, "move_map", cut_short)
     report = check({"main.py": SLOW_MAP})

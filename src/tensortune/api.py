@@ -33,7 +33,7 @@ def check(
     that could not be fixed is named in the report's `failures`.
     """
     options = dict(locals())
-    from tensortune.checker.engine.run import Run
+    from tensortune.checker.engine.run import CheckRun
 
     listed = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
     if not all(isinstance(path, str | os.PathLike) for path in listed):
@@ -41,6 +41,6 @@ def check(
     given = {
         name: value for name, value in options.items() if value is not None and name != "paths"
     }
-    run = Run(listed, given | {"diff": False, "each": False, "write_baseline": None})
+    run = CheckRun(listed, given | {"diff": False, "each": False, "write_baseline": None})
     report = run.report(lambda message: None)
     return replace(report, findings=tuple(report.shown()))

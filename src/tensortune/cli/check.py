@@ -87,7 +87,7 @@ def check(ctx: click.Context, /, paths: tuple[Path, ...], **options: Any) -> Non
     Each flag replaces its setting in every table.
     Exit status: 0 clean, 1 warnings found, 2 wrong usage or a failure.
     """
-    from tensortune.checker.engine.run import Run
+    from tensortune.checker.engine.run import CheckRun
     from tensortune.report.formats import render
     from tensortune.report.wording import fix_hints, limits_hint, skips_elsewhere
 
@@ -97,7 +97,7 @@ def check(ctx: click.Context, /, paths: tuple[Path, ...], **options: Any) -> Non
     typed = [
         name for name in options if ctx.get_parameter_source(name) is not ParameterSource.DEFAULT
     ]
-    run = Run(paths or [Path()], {name: options[name] for name in typed})
+    run = CheckRun(paths or [Path()], {name: options[name] for name in typed})
     settings = run.settings
     run.check_outputs()
     if settings.each:

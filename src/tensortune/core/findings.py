@@ -58,7 +58,7 @@ class Fix:
     """In order, and without overlap."""
     diff: str
     """The hunks of a unified diff."""
-    doubt_if_shared: str | None = field(default=None, repr=False)
+    unsafe_if_shared: str | None = field(default=None, repr=False)
     """What makes it unsafe, if code that was not analysed loads one of `modules`."""
     modules: tuple[str, ...] = field(default=(), repr=False)
 

@@ -23,9 +23,9 @@ def as_fix(plan: Plan, syntax: Syntax) -> Fix:
     changes = list(_joined(plan.changes))
     edits = tuple(_edit(change, syntax) for change in changes)
     diff = "".join(_hunks(changes, syntax))
-    if plan.doubt is None:
-        return Fix("safe", f"{plan.message}.", edits, diff, plan.doubt_if_shared, plan.modules)
-    return Fix("unsafe", f"{plan.message}. Check that {plan.doubt}.", edits, diff)
+    if plan.unsafe_reason is None:
+        return Fix("safe", f"{plan.message}.", edits, diff, plan.unsafe_if_shared, plan.modules)
+    return Fix("unsafe", f"{plan.message}. Check that {plan.unsafe_reason}.", edits, diff)
 
 
 def _joined(changes: list[Change]) -> Iterator[Change]:

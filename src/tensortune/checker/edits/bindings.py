@@ -5,7 +5,7 @@ from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.walks import reachable
 
 CONDITIONAL = (Block.THEN, Block.ELSE, Block.HANDLER)
-MERGES = (Tag.JOIN, Tag.CARRIED)
+MERGES = (Tag.PHI, Tag.LOOP_PHI)
 
 
 def has_start(carried: Value) -> bool:
@@ -22,7 +22,7 @@ def is_live(value: Value) -> bool:
 
 def is_set_at(value: Value, site: Value) -> bool:
     """Whether every path to a site, in the same body, computes the value."""
-    if value.tag == Tag.CARRIED and not has_start(value):
+    if value.tag == Tag.LOOP_PHI and not has_start(value):
         return False
     around = dict(site.regions())
     is_shared = value.tag in (Tag.CONST, Tag.FREE)  # One term stands for all their reads.

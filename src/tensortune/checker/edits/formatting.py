@@ -141,13 +141,13 @@ def appended(syntax: Syntax, parts: list[ast.AST], closing: int, text: str) -> C
     has_comma = syntax.masked[end - 1] == ","
     follows_item = syntax.masked[code_before(syntax, last) - 1] == ","
     is_listed = starts_line(syntax, last) and (has_comma or follows_item)
-    line = f"\n{indentation(syntax, last)}{text}{',' * has_comma}"
+    line = f"\n{indentation(syntax, last)}{text}{',' if has_comma else ''}"
     if not is_listed:
         return Change(end, end, f" {text}," if has_comma else f", {text}")
     if not ends_line(syntax, end):
         return Change(end, end, line if has_comma else f",{line}")
     comment = syntax.text[end : syntax.line_end(end)]
-    return Change(end, end + len(comment), f"{',' * (not has_comma)}{comment}{line}")
+    return Change(end, end + len(comment), f"{'' if has_comma else ','}{comment}{line}")
 
 
 def with_argument(syntax: Syntax, call: ast.Call, text: str) -> Change:

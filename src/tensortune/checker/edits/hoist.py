@@ -65,7 +65,7 @@ def taken_out(
     head = f"{indent}{name} = "
     lines = f"{head}{formatting.expression_text(syntax, node, indent, len(head))}\n"
     start, end = syntax.span(node)
-    return lines, Change(start, end, name + " " * syntax.text[end : end + 1].isalpha())
+    return lines, Change(start, end, f"{name} " if syntax.text[end : end + 1].isalpha() else name)
 
 
 def inserted(syntax: Syntax, anchor: ast.stmt, lines: str) -> Change:

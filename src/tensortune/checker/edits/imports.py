@@ -10,7 +10,7 @@ from tensortune.checker.edits.syntax import Syntax
 ALIASES = {"tensorflow": "tf", "numpy": "np"}
 
 
-class Spelling(NamedTuple):
+class LocalName(NamedTuple):
     text: str
     changes: list[Change]
     """The import, if the file has none."""
@@ -19,12 +19,12 @@ class Spelling(NamedTuple):
     """The library's full name for it."""
 
 
-def spelt_in(syntax: Syntax, at: ast.AST, package: str, wanted: str) -> Spelling | None:
+def local_name(syntax: Syntax, at: ast.AST, package: str, wanted: str) -> LocalName | None:
     """Write a name at the top of some other package."""
     for name in (ALIASES.get(package, package), package):
         bindings = syntax.scopes.bindings(name, at)
         if set(map(imported_by, bindings)) == {package} and is_bound_at(syntax, bindings, at):
-            return Spelling(f"{name}.{wanted}", [], at, f"{package}.{wanted}")
+            return LocalName(f"{name}.{wanted}", [], at, f"{package}.{wanted}")
     return with_import(syntax, at, package, wanted)
 
 
@@ -44,7 +44,7 @@ def is_bound_at(syntax: Syntax, bindings: list[ast.AST], at: ast.AST) -> bool:
     return (is_alias or len(bindings) == 1) and syntax.end(first) <= syntax.start(at)
 
 
-def with_import(syntax: Syntax, at: ast.AST, package: str, wanted: str) -> Spelling | None:
+def with_import(syntax: Syntax, at: ast.AST, package: str, wanted: str) -> LocalName | None:
     """Import it after the other imports, which may set it up."""
     scopes, top = syntax.scopes, syntax.top_statement(at)
     usual = ALIASES.get(package, package)
@@ -53,9 +53,9 @@ def with_import(syntax: Syntax, at: ast.AST, package: str, wanted: str) -> Spell
     imports = [each for each in earlier if isinstance(each, ast.Import | ast.ImportFrom)]
     if name is None or scopes.reads(name, at) or not has_own_lines(syntax, [top, *imports][-1]):
         return None
-    statement = f"import {package}" + f" as {name}" * (name != package)
+    statement = f"import {package}" + (f" as {name}" if name != package else "")
     if imports:
         place, text = syntax.line_end(syntax.end(imports[-1])), f"\n{statement}"
     else:
         place, text = above_comments(syntax, top), f"{statement}\n"
-    return Spelling(f"{name}.{wanted}", [Change(place, place, text)], at, f"{package}.{wanted}")
+    return LocalName(f"{name}.{wanted}", [Change(place, place, text)], at, f"{package}.{wanted}")

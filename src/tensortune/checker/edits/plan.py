@@ -17,9 +17,9 @@ class Change(NamedTuple):
 class Plan(NamedTuple):
     changes: list[Change]
     message: str
-    doubt: str | None
+    unsafe_reason: str | None
     """What the user has to check, as a clause after "check that". Without one, it is safe."""
-    doubt_if_shared: str | None = None
+    unsafe_if_shared: str | None = None
     """The doubt that holds if code which was not analysed runs in the same program."""
     modules: tuple[str, ...] = ()
     """The names by which such code would load the file."""

@@ -106,7 +106,7 @@ def _as_steps(
     return [
         *changes,
         Change(end, end, moved),
-        *[Change(line_end, line_end, trailing)] * bool(trailing),
+        *([Change(line_end, line_end, trailing)] if trailing else []),
     ]
 
 

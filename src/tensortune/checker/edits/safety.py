@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable
 
-from tensortune.checker.edits.imports import Spelling
+from tensortune.checker.edits.imports import LocalName
 from tensortune.checker.edits.plan import Plan
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frontend.lower.magics import RUN
@@ -19,11 +19,11 @@ from tensortune.checker.semantic.query.limits import CutShortError
 
 Proof = Callable[[Execution], None]
 """Raises `UnprovenError` unless the edit keeps the program's results."""
-LONGEST_QUOTE = 40
+MAX_QUOTE = 40
 
 
 def proven(
-    plan: Plan, syntax: Syntax, term: Value, site: ast.AST, proof: Proof, *written: Spelling
+    plan: Plan, syntax: Syntax, term: Value, site: ast.AST, proof: Proof, *written: LocalName
 ) -> Plan:
     """Return a plan without its doubt if the proof holds, or else with a more exact one.
 
@@ -45,15 +45,17 @@ def proven(
     try:
         is_closed = is_closed and _holds(syntax, users, site, whole_proof, is_open=False)
     except UnprovenError as error:
-        return plan._replace(doubt=_doubt(plan, error))
+        return plan._replace(unsafe_reason=_unsafe_reason(plan, error))
     try:
         require(_holds(syntax, users, site, whole_proof, is_open=True))
     except UnprovenError as error:
-        doubt = _doubt(plan, error)
+        unsafe_reason = _unsafe_reason(plan, error)
         if is_closed:
-            return plan._replace(doubt=None, doubt_if_shared=doubt, modules=module_names(file))
-        return plan._replace(doubt=doubt)
-    return plan._replace(doubt=None)
+            return plan._replace(
+                unsafe_reason=None, unsafe_if_shared=unsafe_reason, modules=module_names(file)
+            )
+        return plan._replace(unsafe_reason=unsafe_reason)
+    return plan._replace(unsafe_reason=None)
 
 
 def _is_script(file: File) -> bool:
@@ -113,10 +115,10 @@ def _code(syntax: Syntax) -> Code | None:
     return Code(syntax.tree, magics, syntax.displayed)
 
 
-def _doubt(plan: Plan, error: UnprovenError) -> str:
-    claim = error.claim or plan.doubt
+def _unsafe_reason(plan: Plan, error: UnprovenError) -> str:
+    claim = error.claim or plan.unsafe_reason
     if error.at is None or isinstance(error.at, ast.Module):
         return f"{claim}"
     code = ast.unparse(error.at).partition("\n")[0].removesuffix(":").replace("`", "'")
-    quote = code if len(code) <= LONGEST_QUOTE else f"{code[: LONGEST_QUOTE - 3]}..."
+    quote = code if len(code) <= MAX_QUOTE else f"{code[: MAX_QUOTE - 3]}..."
     return f"{claim} (the proof ends at `{quote}`)"

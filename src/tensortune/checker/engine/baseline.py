@@ -74,7 +74,7 @@ def read_baseline(path: Path) -> Baseline:
     try:
         document = json.loads(path.read_bytes())
     except OSError as error:
-        hint = " `--write-baseline` makes one." * isinstance(error, FileNotFoundError)
+        hint = " `--write-baseline` makes one." if isinstance(error, FileNotFoundError) else ""
         raise UsageError(f"Cannot read the baseline {path}: {error.strerror}.{hint}") from error
     except (ValueError, RecursionError) as error:
         raise UsageError(f"The baseline {path} is not valid JSON: {error}.") from error

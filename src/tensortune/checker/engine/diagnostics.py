@@ -28,7 +28,7 @@ from tensortune.checker.semantic.program import Body
 from tensortune.core.findings import Finding, Fix, Related
 
 SOURCE_LINES = 3
-LONGEST_FIXED_LINE = 2000
+MAX_FIXED_LINE = 2000
 """A longer line is generated, and each of its fixes would hold a copy of it."""
 
 
@@ -69,7 +69,7 @@ class Text:
     def fix(self, fixer: Fixer, span: Span, kept: list[Span]) -> Fix | None:
         """`kept` are the spans that the user has asked the rule to leave alone, in order."""
         lines = self.source.lines[span[0] - 1 : span[2]]
-        syntax = self._syntax if all(len(line) <= LONGEST_FIXED_LINE for line in lines) else None
+        syntax = self._syntax if all(len(line) <= MAX_FIXED_LINE for line in lines) else None
         plan = fixer(syntax) if syntax else None
         if not syntax or not plan:
             return None

@@ -15,7 +15,7 @@ from tensortune.checker.frontend.source import UnreadableError, digest, read_byt
 from tensortune.core.files import replace_file
 from tensortune.core.findings import Edit, Finding, Fix
 
-MOST_ROUNDS = 30
+MAX_ROUNDS = 30
 CHANGED = "it changed during the run"
 Place = tuple[int, int, int]
 
@@ -27,7 +27,7 @@ class Draft:
     fixes: int = 0
 
 
-class Fixing:
+class FixLoop:
     """The fixes of one project. `failures` says why a file was left alone."""
 
     def __init__(self) -> None:

@@ -11,17 +11,17 @@ from tensortune.checker.engine.cache import Cache, key_of
 from tensortune.checker.engine.declared_versions import DeclaredReleases, parse_release
 from tensortune.checker.engine.files.discovery import Sources
 from tensortune.checker.engine.linker import ambiguous_importers, link
-from tensortune.checker.engine.loader import Drafts, Loaded, load, state_of
-from tensortune.checker.engine.pool import share_out
-from tensortune.checker.engine.results import Judged
-from tensortune.checker.engine.rule_runner import Task, judge
+from tensortune.checker.engine.loader import Loaded, Overlay, load, state_of
+from tensortune.checker.engine.pool import parallel_map
+from tensortune.checker.engine.results import RuleResults
+from tensortune.checker.engine.rule_runner import Task, run_rules
 from tensortune.checker.engine.settings import SettingsTree
-from tensortune.checker.frontend.ir import Packed, Part
+from tensortune.checker.frontend.ir import Component, PackedIR
 from tensortune.core.cores import available_cores
 from tensortune.core.findings import SkipKind
 
 Progress = Callable[[str], None]
-RESULTS, SUMMARIES = "results", "summaries"
+RESULTS, IRS = "results", "summaries"
 
 
 class Layout(NamedTuple):
@@ -30,7 +30,7 @@ class Layout(NamedTuple):
     states: dict[str, str]
     problems: dict[str, tuple[SkipKind, str, bool]]
     """With whether some of the file was read."""
-    parts: dict[str, list[str]]
+    components: dict[str, list[str]]
     """The files of each part, by a key for their contents and links."""
     ambiguous: list[str]
     """The files that may import others than those that they are linked to."""
@@ -43,7 +43,7 @@ class Job(NamedTuple):
     depend on the settings of another.
     """
 
-    part: str
+    component: str
     codes: tuple[str, ...]
     tensorflow_version: str | None
 
@@ -65,66 +65,74 @@ class Analysis:
         """The files whose findings were asked for, each with its settings."""
         stored = self._cache and self._cache.read(RESULTS)
         self.layout = Layout(*stored[0]) if stored else Layout({}, {}, {}, [])
-        self._judged: dict[tuple[Any, ...], Any] = stored[1] if stored else {}
+        self._cached_results: dict[tuple[Any, ...], Any] = stored[1] if stored else {}
         self._loaded: dict[str, Loaded] = {}
 
-    def run(self, drafts: Drafts) -> list[Judged]:
+    def run(self, drafts: Overlay) -> list[RuleResults]:
         """Return what was found in the shown files, and bring `layout` up to date."""
         states = {}
         if self._cache or self.layout.states:
             states = {name: state_of(path, drafts) for name, path in self.files.items()}
         is_known = bool(states) and states == self.layout.states
         found = self._recall() if is_known else {}
-        if not is_known or self._unjudged(found):
-            parts = self._link(states, drafts)
+        if not is_known or self._pending(found):
+            components = self._link(states, drafts)
             found = self._recall()
-            found |= self._judge({job: parts[job.part] for job in self._unjudged(found)}, drafts)
+            found |= self._run_rules(
+                {job: components[job.component] for job in self._pending(found)}, drafts
+            )
             if self._cache and not drafts:
-                current = {key: plain for key, plain in self._judged.items() if key[0] in parts}
+                current = {
+                    key: plain
+                    for key, plain in self._cached_results.items()
+                    if key[0] in components
+                }
                 self._cache.write(RESULTS, (tuple(self.layout), current))
         return [found[job].within(names) for job, names in self._needed().items()]
 
     def _needed(self) -> dict[Job, set[str]]:
         """Return the jobs, each with the shown files that take their findings from it."""
         needed = defaultdict(set)
-        for key, names in self.layout.parts.items():
+        for key, names in self.layout.components.items():
             for name in names:
                 if settings := self.shown.get(name):
                     needed[Job(key, settings.codes, settings.tensorflow_version)].add(name)
         return needed
 
-    def _unjudged(self, found: dict[Job, Judged]) -> list[Job]:
+    def _pending(self, found: dict[Job, RuleResults]) -> list[Job]:
         return [job for job in self._needed() if job not in found]
 
-    def _recall(self) -> dict[Job, Judged]:
+    def _recall(self) -> dict[Job, RuleResults]:
         declared, found = DeclaredReleases(self.sources.root), {}
         for job in self._needed():
-            if plain := self._judged.get(job):
-                judged = Judged.of_plain(plain)
-                if all(declared(path) == release for path, release in judged.releases.items()):
-                    found[job] = judged
+            if plain := self._cached_results.get(job):
+                results = RuleResults.of_plain(plain)
+                if all(declared(path) == release for path, release in results.releases.items()):
+                    found[job] = results
         return found
 
-    def _link(self, states: dict[str, str], drafts: Drafts) -> dict[str, Part]:
+    def _link(self, states: dict[str, str], drafts: Overlay) -> dict[str, Component]:
         self._load(states, drafts)
         loaded = self._loaded
-        summaries = {name: summary for name in loaded if (summary := loaded[name].summary)}
-        parts = {
-            key_of([(name, loaded[name].state, file.imports) for name, file in part.items()]): part
-            for part in link(self.sources.root.name, summaries)
+        irs = {name: ir for name in loaded if (ir := loaded[name].ir)}
+        components = {
+            key_of(
+                [(name, loaded[name].state, file.imports) for name, file in component.items()]
+            ): component
+            for component in link(self.sources.root.name, irs)
         }
         self.layout = Layout(
             {name: each.state for name, each in loaded.items()},
-            {n: (*each.problem, n in summaries) for n, each in loaded.items() if each.problem},
-            {key: list(part) for key, part in parts.items()},
-            ambiguous_importers(self.sources.root.name, summaries),
+            {n: (*each.problem, n in irs) for n, each in loaded.items() if each.problem},
+            {key: list(component) for key, component in components.items()},
+            ambiguous_importers(self.sources.root.name, irs),
         )
-        return parts
+        return components
 
-    def _load(self, states: dict[str, str], drafts: Drafts) -> None:
+    def _load(self, states: dict[str, str], drafts: Overlay) -> None:
         known = self._loaded
         if not known and self._cache:
-            known = _of_plain(self._cache.read(SUMMARIES) or {})
+            known = _of_plain(self._cache.read(IRS) or {})
         fresh = [n for n in self.files if n not in known or known[n].state != states.get(n)]
         paths = [self.files[name] for name in fresh]
         total = len(paths)
@@ -134,46 +142,45 @@ class Analysis:
         self._loaded = {name: read.get(path) or known[name] for name, path in self.files.items()}
         # Summaries are as large as their source: too much to keep for a survey's projects.
         if self._cache and fresh and not drafts and not self.settings.at_root.each:
-            self._cache.write(SUMMARIES, _to_plain(self._loaded.items()))
+            self._cache.write(IRS, _to_plain(self._loaded.items()))
 
-    def _judge(self, parts: dict[Job, Part], drafts: Drafts) -> dict[Job, Judged]:
-        weights = {job: _weight(part) for job, part in parts.items()}
-        jobs = sorted(parts, key=weights.__getitem__, reverse=True)
-        tasks = [self._task(job, parts[job], drafts) for job in jobs]
+    def _run_rules(
+        self, components: dict[Job, Component], drafts: Overlay
+    ) -> dict[Job, RuleResults]:
+        weights = {job: _weight(component) for job, component in components.items()}
+        jobs = sorted(components, key=weights.__getitem__, reverse=True)
+        tasks = [self._task(job, components[job], drafts) for job in jobs]
         self._progress("Following values and calls")
-        results = share_out(judge, tasks, self._workers, sum(weights.values()))
-        found = dict(zip(jobs, results, strict=True))
-        for job, judged in found.items():
-            if judged.is_repeatable:
-                self._judged[tuple(job)] = judged.to_plain()  # The cache takes no subclass.
+        outcomes = parallel_map(run_rules, tasks, self._workers, sum(weights.values()))
+        found = dict(zip(jobs, outcomes, strict=True))
+        for job, results in found.items():
+            if results.is_repeatable:  # The cache takes no subclass of tuple.
+                self._cached_results[tuple(job)] = results.to_plain()
         return found
 
-    def _task(self, job: Job, part: Part, drafts: Drafts) -> Task:
+    def _task(self, job: Job, component: Component, drafts: Overlay) -> Task:
         version = job.tensorflow_version
         return Task(
             self.sources.root,
-            part,
-            {name: self.layout.states[name] for name in part},
-            {name: drafts[self.files[name]] for name in part if self.files[name] in drafts},
+            component,
+            {name: self.layout.states[name] for name in component},
+            {name: drafts[self.files[name]] for name in component if self.files[name] in drafts},
             list(job.codes),
             None if version is None else parse_release(version),
         )
 
 
-def _weight(part: Part) -> int:
+def _weight(component: Component) -> int:
     """Summaries are about as large as their source."""
-    return sum(file.summary.size for file in part.values())
+    return sum(file.ir.size for file in component.values())
 
 
 def _to_plain(loaded: Iterable[tuple[str, Loaded]]) -> dict[str, Any]:
-    return {
-        name: (state, summary and tuple(summary), problem)
-        for name, (state, summary, problem) in loaded
-    }
+    return {name: (state, ir and tuple(ir), problem) for name, (state, ir, problem) in loaded}
 
 
 def _of_plain(plain: dict[str, Any]) -> dict[str, Loaded]:
     return {
-        name: Loaded(state, summary and Packed(*summary), problem)
-        for name, (state, summary, problem) in plain.items()
+        name: Loaded(state, ir and PackedIR(*ir), problem)
+        for name, (state, ir, problem) in plain.items()
     }

@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from tensortune.checker.frameworks.registry import FRAMEWORKS
-from tensortune.checker.frontend.ir import Linked, Packed, Part, Stem
+from tensortune.checker.frontend.ir import Component, LinkedFile, PackedIR, Stem
 from tensortune.checker.rules.registry import RULES
 
 CHECKED_PACKAGES = frozenset[str]().union(*(rule.packages for rule in RULES))
 
 
-def link(root_name: str, summaries: dict[str, Packed]) -> list[Part]:
+def link(root_name: str, irs: dict[str, PackedIR]) -> list[Component]:
     """Return the parts of a project that import a package which some rule is about."""
-    modules = _Modules(root_name, summaries)
+    modules = _Modules(root_name, irs)
     leaders: dict[Stem, Stem] = {}
 
     def leader(folder: Stem) -> Stem:
@@ -22,33 +22,33 @@ def link(root_name: str, summaries: dict[str, Packed]) -> list[Part]:
             folder = next_up
         return folder
 
-    linked: Part = {}
-    for path in sorted(summaries):
+    linked: Component = {}
+    for path in sorted(irs):
         folder, found = modules.folders[path], {}
-        for dots, module, name in summaries[path].imports:
+        for dots, module, name in irs[path].imports:
             if stem := modules.find(folder, dots, module):
                 found[dots, module] = stem
                 for target in filter(None, map(modules.files.get, (stem, (*stem, name)))):
                     leaders[leader(modules.folders[target])] = leader(folder)
-        linked[path] = Linked(summaries[path], modules.stems[path], found)
-    parts: dict[Stem, Part] = defaultdict(dict)
+        linked[path] = LinkedFile(irs[path], modules.stems[path], found)
+    parts: dict[Stem, Component] = defaultdict(dict)
     for path, file in linked.items():
         parts[leader(modules.folders[path])][path] = file
     return [part for part in parts.values() if any(map(_imports_framework, part.values()))]
 
 
-def ambiguous_importers(root_name: str, summaries: dict[str, Packed]) -> list[str]:
+def ambiguous_importers(root_name: str, irs: dict[str, PackedIR]) -> list[str]:
     """Return the files with an import that fits several files, of which the link is a guess."""
-    modules = _Modules(root_name, summaries)
+    modules = _Modules(root_name, irs)
     return [
         path
-        for path, summary in summaries.items()
-        if any(not dots and modules.is_ambiguous(name) for dots, name, _ in summary.imports)
+        for path, ir in irs.items()
+        if any(not dots and modules.is_ambiguous(name) for dots, name, _ in ir.imports)
     ]
 
 
-def _imports_framework(file: Linked) -> bool:
-    imports = file.summary.imports
+def _imports_framework(file: LinkedFile) -> bool:
+    imports = file.ir.imports
     return any(module.partition(".")[0] in CHECKED_PACKAGES for _, module, _ in imports)
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tensortune.checker.engine.pool import share_out
-from tensortune.checker.frontend.ir import Packed
-from tensortune.checker.frontend.lower.bodies import summarise
+from tensortune.checker.engine.pool import parallel_map
+from tensortune.checker.frontend.ir import PackedIR
+from tensortune.checker.frontend.lower.bodies import lower_module
 from tensortune.checker.frontend.lower.parsing import PARSE_ERRORS, parse_in_pieces, parse_source
 from tensortune.checker.frontend.source import (
     SIZE_LIMIT,
@@ -19,18 +19,18 @@ from tensortune.checker.frontend.source import (
 from tensortune.core.findings import SkipKind
 
 BATCH_BYTES = 250_000
-Drafts = Mapping[Path, bytes]
+Overlay = Mapping[Path, bytes]
 """Fixed contents that are not written yet. They stand in for the files."""
 
 
 class Loaded(NamedTuple):
     state: str
     """What `state_of` gave for the bytes that were read; empty if the outcome may not recur."""
-    summary: Packed | None
+    ir: PackedIR | None
     problem: tuple[SkipKind, str] | None = None
 
 
-def state_of(path: Path, drafts: Drafts) -> str:
+def state_of(path: Path, drafts: Overlay) -> str:
     """Return the file's digest, or why it cannot be read. Its times prove nothing."""
     try:
         return digest(drafts.get(path) or read_bytes(path))
@@ -39,12 +39,12 @@ def state_of(path: Path, drafts: Drafts) -> str:
 
 
 def load(
-    files: Sequence[Path], drafts: Drafts, jobs: int, progress: Callable[[int], None]
+    files: Sequence[Path], drafts: Overlay, jobs: int, progress: Callable[[int], None]
 ) -> dict[Path, Loaded]:
     sizes = {path: _size(path) for path in files}
     batches = [{path: drafts.get(path) for path in batch} for batch in _batches(sizes)]
     loaded: dict[Path, Loaded] = {}
-    for results in share_out(_load_batch, batches, jobs, sum(sizes.values())):
+    for results in parallel_map(_load_batch, batches, jobs, sum(sizes.values())):
         loaded.update(results)
         progress(len(loaded))
     return loaded
@@ -81,9 +81,9 @@ def _load_file(path: Path, draft: bytes | None) -> Loaded:
         state = digest(data)
         source = source_of(path, data)
         try:
-            summary = summarise(parsed := parse_in_pieces(source))
+            ir = lower_module(parsed := parse_in_pieces(source))
         except PARSE_ERRORS:
-            summary = summarise(parsed := parse_source(source))
+            ir = lower_module(parsed := parse_source(source))
     except UnreadableError as error:
         return Loaded(state or error.reason, None, (error.kind, error.reason))
     except RecursionError:
@@ -92,7 +92,7 @@ def _load_file(path: Path, draft: bytes | None) -> Loaded:
         return Loaded("", None, ("too-large", "it does not fit in memory"))
     except Exception as error:  # One file must never end the run.
         return Loaded("", None, ("internal-error", f"tensortune failed on it: {error!r}"))
-    return Loaded(state, summary.packed(), _syntax_problem(source, parsed.dropped))
+    return Loaded(state, ir.packed(), _syntax_problem(source, parsed.dropped))
 
 
 def _syntax_problem(source: Source, dropped: list[int]) -> tuple[SkipKind, str] | None:

@@ -22,7 +22,7 @@ _between_tasks = threading.Lock()
 """A worker holds it while it may send a result, as the pool would wait for ever on half of one."""
 
 
-def share_out(
+def parallel_map(
     work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int, source_bytes: int
 ) -> Iterator[Result]:
     """Yield the result of each task, in order."""

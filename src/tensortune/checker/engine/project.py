@@ -9,11 +9,11 @@ from pathlib import Path
 
 from tensortune.checker.engine.baseline import Baseline
 from tensortune.checker.engine.files.roots import outermost_root
-from tensortune.checker.engine.fix_loop import MOST_ROUNDS, Fixing, why_no_fixes
+from tensortune.checker.engine.fix_loop import MAX_ROUNDS, FixLoop, why_no_fixes
 from tensortune.checker.engine.incremental import Analysis
-from tensortune.checker.engine.loader import Drafts
+from tensortune.checker.engine.loader import Overlay
 from tensortune.checker.engine.settings import Settings
-from tensortune.checker.engine.unanalysed_files import Outsiders
+from tensortune.checker.engine.unanalysed_files import UnanalysedFiles
 from tensortune.checker.rules.registry import RULES
 from tensortune.core.files import shown_path
 from tensortune.core.findings import (
@@ -50,8 +50,8 @@ class ProjectCheck:
         is_diff, report = self._tree.at_root.diff, self._report({})
         if not is_diff and not any(settings.fix for settings in self._in_force):
             return report
-        fixing, fixed = Fixing(), report
-        for _ in range(MOST_ROUNDS):
+        fixing, fixed = FixLoop(), report
+        for _ in range(MAX_ROUNDS):
             if not fixing.add_round(self._fixable(fixed), self._state_of):
                 break
             fixed = self._report(fixing.contents)
@@ -66,7 +66,7 @@ class ProjectCheck:
             notices=(
                 *fixed.notices,
                 *self._unfixable(fixed),
-                *["Some fixes wait for another run."] * left,
+                *(["Some fixes wait for another run."] if left else []),
             ),
             failures=tuple(failures),
         )
@@ -91,7 +91,7 @@ class ProjectCheck:
     def _state_of(self, path: Path) -> str:
         return self._analysis.layout.states[path.relative_to(self._sources.root).as_posix()]
 
-    def _report(self, drafts: Drafts) -> Report:
+    def _report(self, drafts: Overlay) -> Report:
         analysis = self._analysis
         parts, shown, layout = analysis.run(drafts), analysis.shown, analysis.layout
         found = [finding for part in parts for finding in part.findings]
@@ -148,12 +148,12 @@ class ProjectCheck:
         return not finding.hidden and finding.level.rank >= failing.rank
 
     @cached_property
-    def _outsiders(self) -> Outsiders:
+    def _outsiders(self) -> UnanalysedFiles:
         root = self._sources.root
         top = root if self._tree.at_root.each else outermost_root(root)
         layout = self._analysis.layout
         unread = [root / name for name in (*layout.problems, *layout.ambiguous)]
-        return Outsiders(self._sources, top, unread)
+        return UnanalysedFiles(self._sources, top, unread)
 
     def _published(self, finding: Finding) -> Finding:
         related = tuple(replace(link, path=self._shown_path(link.path)) for link in finding.related)

@@ -9,7 +9,7 @@ from tensortune.core.findings import Edit, Finding, Fix, Level, Limit, Related
 
 
 @dataclass
-class Judged:
+class RuleResults:
     """Paths are relative to the project's root."""
 
     findings: list[Finding] = field(default_factory=list)
@@ -24,7 +24,7 @@ class Judged:
     """Where a search was cut short, in any order. Repeats are dropped later."""
     is_repeatable: bool = True
 
-    def within(self, paths: Container[str]) -> "Judged":
+    def within(self, paths: Container[str]) -> "RuleResults":
         """Return what concerns these files. A failure in any other may have cost them a finding."""
         return replace(
             self,
@@ -40,10 +40,10 @@ class Judged:
         return findings, self.suppressed, self.notices, releases, limits
 
     @staticmethod
-    def of_plain(plain: tuple[Any, ...]) -> "Judged":
+    def of_plain(plain: tuple[Any, ...]) -> "RuleResults":
         findings, suppressed, notices, releases, limits = plain
         declared = {path: Release(*release) for path, release in releases.items()}
-        return Judged(
+        return RuleResults(
             findings=list(map(_finding, findings)),
             suppressed=suppressed,
             notices=notices,

@@ -9,57 +9,57 @@ from typing import NamedTuple
 
 from tensortune.checker.engine.declared_versions import DeclaredReleases
 from tensortune.checker.engine.diagnostics import Texts, findings_of
-from tensortune.checker.engine.results import Judged
+from tensortune.checker.engine.results import RuleResults
 from tensortune.checker.frameworks.registry import FRAMEWORKS
 from tensortune.checker.frameworks.tensorflow.versions import Release
-from tensortune.checker.frontend.ir import Part, Span
+from tensortune.checker.frontend.ir import Component, Span
 from tensortune.checker.rules.api import Occurrence, Rule
 from tensortune.checker.rules.registry import RULES
 from tensortune.checker.semantic.callers import find_callers
 from tensortune.checker.semantic.points_to.evaluate import evaluate
 from tensortune.checker.semantic.program import Body, Program
-from tensortune.checker.semantic.query.gaps import noting_cut
+from tensortune.checker.semantic.query.gaps import recording_limits
 from tensortune.checker.semantic.query.limits import SearchLimit
 from tensortune.core.findings import Finding, Level, Limit
 
 
 class Task(NamedTuple):
     root: Path
-    part: Part
+    component: Component
     states: dict[str, str]
     drafts: dict[str, bytes]
     codes: list[str]
     release: Release | None
 
 
-def judge(task: Task) -> Judged:
+def run_rules(task: Task) -> RuleResults:
     declared, release = DeclaredReleases(task.root), task.release
     release_for = declared if release is None else lambda _: release
-    program = Program(task.part, evaluate, find_callers, FRAMEWORKS, release_for)
+    program = Program(task.component, evaluate, find_callers, FRAMEWORKS, release_for)
     texts = Texts(task.root, task.states, task.drafts)
-    judged = Judged(releases=declared.answers)
+    results = RuleResults(releases=declared.answers)
     gaps = program.gaps
     for rule in RULES:
         if rule.code in task.codes:
-            found = list(findings_of(rule, _occurrences(program, rule, judged.failures), texts))
-            _publish(rule, found, texts, judged)
-            judged.limits += _limits(rule, gaps, texts)
+            found = list(findings_of(rule, _occurrences(program, rule, results.failures), texts))
+            _publish(rule, found, texts, results)
+            results.limits += _limits(rule, gaps, texts)
             gaps.clear()
     for path, text in texts.items():
         for line, mistake in text.suppressions.mistakes:
             cell, line = text.source.locate(line)
             place = f"cell {cell}:{line}" if cell else line
-            judged.notices.append((path, f"{place}: This comment has no effect. {mistake}"))
-    judged.is_repeatable = not judged.failures and all(t.is_current for t in texts.values())
+            results.notices.append((path, f"{place}: This comment has no effect. {mistake}"))
+    results.is_repeatable = not results.failures and all(t.is_current for t in texts.values())
     program.dismantle()
-    return judged
+    return results
 
 
 def _publish(
     rule: Rule,
     found: list[tuple[Finding, Span, Occurrence]],
     texts: Texts,
-    judged: Judged,
+    results: RuleResults,
 ) -> None:
     """Add the findings with their fixes. An edit may not suit the loops that were not searched."""
     suppressed: dict[str, list[Span]] = defaultdict(list)
@@ -67,17 +67,18 @@ def _publish(
     for finding, span, occurrence in found:
         if texts[finding.path].suppressions.cover(rule.code, span[0], span[2]):
             suppressed[finding.path].append(span)
-            judged.suppressed += [finding.path] * (finding.level is not Level.DISMISSED)
+            if finding.level is not Level.DISMISSED:
+                results.suppressed.append(finding.path)
         else:
             kept.append((finding, span, occurrence))
     for finding, span, occurrence in kept:
         body, line = occurrence.site.body, occurrence.site.span[0]
         is_whole = (finding.path, line) not in body.program.gaps
         if occurrence.fixer and is_whole and finding.level is not Level.DISMISSED:
-            with _contained(rule, body, line, judged.failures):
+            with _contained(rule, body, line, results.failures):
                 fix = texts[finding.path].fix(occurrence.fixer, span, suppressed[finding.path])
                 finding = replace(finding, fix=fix)
-        judged.findings.append(finding)
+        results.findings.append(finding)
 
 
 def _limits(rule: Rule, gaps: dict[tuple[str, int], SearchLimit], texts: Texts) -> Iterator[Limit]:
@@ -101,7 +102,7 @@ def _occurrences(program: Program, rule: Rule, failures: dict[str, str]) -> Iter
 def _contained(rule: Rule, body: Body, line: int, failures: dict[str, str]) -> Iterator[None]:
     """Note a search that was cut short, or a failure against the file, and go on with the rest."""
     try:
-        with noting_cut(body, line):
+        with recording_limits(body, line):
             yield
     except Exception as error:
         failures[body.file.path] = (

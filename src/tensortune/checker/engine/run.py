@@ -23,10 +23,10 @@ Paths = Sequence[str | os.PathLike[str]]
 
 def check(paths: Paths, *, progress: Progress = lambda message: None, **given: Any) -> Report:
     """Analyse the projects that the paths lie in, and report on what is within the paths."""
-    return Run(paths, given).report(progress)
+    return CheckRun(paths, given).report(progress)
 
 
-class Run:
+class CheckRun:
     """`given` replaces settings. The first path's project decides those that are run-wide."""
 
     def __init__(self, paths: Paths, given: Mapping[str, Any]) -> None:

@@ -20,7 +20,7 @@ from tensortune.core.files import shown_path
 from tensortune.core.findings import Report, SkipKind, Skipped, Surveyed
 from tensortune.core.orphans import end_with_parent
 
-MOST_SECONDS = 900
+TIMEOUT_SECONDS = 900
 """For one project: over ten times what a million lines take."""
 
 
@@ -109,7 +109,7 @@ def _outcome(path: Path, folder: Path, status: int | None) -> tuple[Report, str 
     if isinstance(outcome, Report):
         return outcome, None
     stopped = (
-        f"it took over {MOST_SECONDS} s" if status is None else f"it ended with status {status}"
+        f"it took over {TIMEOUT_SECONDS} s" if status is None else f"it ended with status {status}"
     )
     kind: SkipKind
     kind, error = outcome or ("internal-error", stopped)
@@ -132,7 +132,7 @@ def _run_all(
                 process = multiprocessing.Process(target=_work, args=arguments, daemon=True)
                 process.start()
                 running.append(_Running(number, process, time.monotonic()))
-            left = running[0].started + MOST_SECONDS - time.monotonic()
+            left = running[0].started + TIMEOUT_SECONDS - time.monotonic()
             ready = wait([each.process.sentinel for each in running], max(left, 0))
             for each in [each for each in running if each.process.sentinel in ready] or running[:1]:
                 running.remove(each)

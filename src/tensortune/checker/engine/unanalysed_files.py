@@ -35,7 +35,7 @@ SHEBANG = re.compile(rb"#!.*python")
 ANY_NAME = "*"
 
 
-class Outsiders:
+class UnanalysedFiles:
     """The files in `top` that were not read whole, or that load code other than by `import`."""
 
     def __init__(self, sources: Sources, top: Path, unread: Collection[Path]) -> None:
@@ -44,9 +44,9 @@ class Outsiders:
     def weigh(self, finding: Finding) -> Finding:
         """Make its fix unsafe, if that rests on having seen the whole program."""
         fix = finding.fix
-        if fix and fix.doubt_if_shared and (path := self._loading(fix.modules)):
+        if fix and fix.unsafe_if_shared and (path := self._loading(fix.modules)):
             why = f"{shown_path(path)} may run it with code that was not analysed"
-            message = f"{fix.message} Check that {fix.doubt_if_shared}: {why}."
+            message = f"{fix.message} Check that {fix.unsafe_if_shared}: {why}."
             return replace(finding, fix=replace(fix, safety="unsafe", message=message))
         return finding
 

@@ -27,14 +27,16 @@ class Tag:
     ITEM: Final = 8  # base, key, then the store in this body that reaches it, if any
     OP: Final = 9  # operands; a symbol such as "+", "==", "not", "slice", "format" or "star";
     # for a sum that is assigned, the statement's span
-    DISPLAY: Final = 10  # elements, or keys and values in turn; "list", "tuple", "set" or "dict"
-    GATHER: Final = 11  # element, or key and value; as DISPLAY, or "generator"; its first loop
+    CONTAINER: Final = 10  # elements, or keys and values in turn; "list", "tuple", "set" or "dict"
+    COMPREHENSION: Final = (
+        11  # element, or key and value; as CONTAINER, or "generator"; its first loop
+    )
     CALL: Final = 12  # callee, arguments; names of the last arguments, or DECORATOR; span
     FUNCTION: Final = 13  # defaults; its body's number; the parameters that have them
     CLASS: Final = 14  # bases; its body's number
-    JOIN: Final = 15  # alternatives; the test that picks the first of two, if there is one
+    PHI: Final = 15  # alternatives; the test that picks the first of two, if there is one
     ELEMENT: Final = 16  # iterable; its loop
-    CARRIED: Final = 17  # the values before a loop and at each end of a pass; name; its loop
+    LOOP_PHI: Final = 17  # the values before a loop and at each end of a pass; name; its loop
     UNPACK: Final = 18  # sequence; position, or None if unknown
     ENTER: Final = 19  # context manager
     ANNOTATED: Final = 20  # the value, if any; annotation
@@ -146,7 +148,7 @@ OTHER_STORE: Final = "!"
 """Prefixes a name that is stored on any other object, or rebound in an outer scope."""
 GLOBAL: Final = "."
 """Prefixes a name that a module defines, other than by importing it under that same name."""
-HEIR: Final = "^"
+SUBCLASS: Final = "^"
 """Prefixes the name of a base class, for the bodies of the classes that list it."""
 IN_LOOP: Final = "@"
 """Prefixes a name, perhaps an import's, that a loop calls. Alone, it stands for a parameter."""
@@ -154,7 +156,7 @@ LOOPED_METHOD: Final = ":"
 """Prefixes a method that a loop calls on local data."""
 
 
-class Summary(NamedTuple):
+class ModuleIR(NamedTuple):
     """A file's header, and its encoded bodies. Body 0 is the module."""
 
     headers: list[BodyHeader]
@@ -167,16 +169,16 @@ class Summary(NamedTuple):
     aliases: dict[str, list[str]]
     """For an imported name, the other names that the module gives it. `mentions` counts both."""
 
-    def packed(self) -> "Packed":
+    def packed(self) -> "PackedIR":
         """Most names are mentioned by the same few bodies, so equal lists become one tuple."""
         shared: dict[tuple[int, ...], tuple[int, ...]] = {}
         lists = zip(self.mentions, map(tuple, self.mentions.values()), strict=True)
         mentions = {name: shared.setdefault(bodies, bodies) for name, bodies in lists}
         header = marshal.dumps((self.headers, mentions, self.properties, self.aliases))
-        return Packed(self.imports, header, self.bodies)
+        return PackedIR(self.imports, header, self.bodies)
 
 
-class Packed(NamedTuple):
+class PackedIR(NamedTuple):
     """A summary as it travels between processes and to the cache. Linking needs only imports."""
 
     imports: list[tuple[int, str, str]]
@@ -187,22 +189,22 @@ class Packed(NamedTuple):
     def size(self) -> int:
         return len(self.header) + sum(map(len, self.bodies))
 
-    def unpacked(self) -> Summary:
+    def unpacked(self) -> ModuleIR:
         headers, mentions, properties, aliases = marshal.loads(self.header)
-        return Summary(headers, mentions, self.imports, properties, self.bodies, aliases)
+        return ModuleIR(headers, mentions, self.imports, properties, self.bodies, aliases)
 
 
 Stem = tuple[str, ...]
 """The path of a module or folder without `.py`, starting with the name of the project's root."""
 
 
-class Linked(NamedTuple):
-    summary: Packed
+class LinkedFile(NamedTuple):
+    ir: PackedIR
     stem: Stem
     """For an `__init__.py`, its folder's."""
     imports: dict[tuple[int, str], Stem]
     """What each import means, by its dots and module, if that lies in the project."""
 
 
-Part = dict[str, Linked]
+Component = dict[str, LinkedFile]
 """Files, by path, that imports or a common folder connect. Values never leave their part."""

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from functools import partial
 
 from tensortune.checker.frontend.ir import Block, Tag
-from tensortune.checker.loops.invariance import Change, Pass, pass_of
+from tensortune.checker.loops.invariance import Iteration, Variance, iteration_of
 from tensortune.checker.loops.loops import Loop, Repetition
 from tensortune.checker.semantic.calls import argument_for
 from tensortune.checker.semantic.containers import aliases, mutations
-from tensortune.checker.semantic.definitions import way_back
+from tensortune.checker.semantic.definitions import use_def_chain
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.mutation import attribute_rebinders
 from tensortune.checker.semantic.path_conditions import Guard, guards
-from tensortune.checker.semantic.points_to.objects import Holds, is_a, made
+from tensortune.checker.semantic.points_to.objects import Holds, allocations, is_a
 from tensortune.checker.semantic.program import Body, ByBody, Value, by_body
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.stdlib import words
 from tensortune.checker.semantic.uses import uses
 
@@ -35,7 +35,7 @@ def joined_parts(call: Value) -> list[Value]:
         parts = given[:2] if len(given) > 1 else []
     else:
         lists = [t for v in given[:2] for t in (v.operands if v.is_op("+") else [v])]
-        parts = [part for each in lists if each.tag == Tag.DISPLAY for part in each.operands]
+        parts = [part for each in lists if each.tag == Tag.CONTAINER for part in each.operands]
     return list(map(_unconverted, parts))
 
 
@@ -63,12 +63,12 @@ def _readers(result: Value) -> list[Value]:
 
 def may_be_carried(part: Value) -> bool:
     """A cheap test, for before the loops are sought."""
-    return part.tag in (Tag.CARRIED, Tag.JOIN, Tag.PARAM, Tag.ANNOTATED, *STORES)
+    return part.tag in (Tag.LOOP_PHI, Tag.PHI, Tag.PARAM, Tag.ANNOTATED, *STORES)
 
 
 def may_keep_results(body: Body) -> bool:
     """A cheaper test than `may_be_kept`, for the many `forward` methods that join tensors."""
-    keepers = (Tag.CARRIED, *STORES.values())
+    keepers = (Tag.LOOP_PHI, *STORES.values())
     return body.name != "forward" or any(term[0] in keepers for term in body.peek().terms)
 
 
@@ -76,7 +76,7 @@ def may_be_kept(call: Value) -> bool:
     """A cheap test of whether a later pass can join more to what a call has joined."""
     parts = [part for part in joined_parts(call) if may_be_carried(part)]
     readers = _readers(call) if parts else []
-    if any(r.tag == Tag.CARRIED or any(_is_same_place(p, r) for p in parts) for r in readers):
+    if any(r.tag == Tag.LOOP_PHI or any(_is_same_place(p, r) for p in parts) for r in readers):
         return True
     is_returned = any(reader.tag == Tag.RETURN for reader in readers)
     return is_returned and call.body.name != "forward" and any(p.tag == Tag.PARAM for p in parts)
@@ -84,35 +84,35 @@ def may_be_kept(call: Value) -> bool:
 
 def accumulator(loop: Loop, part: Value, result: Value) -> Value | None:
     """Return what hands a result on to the next pass, where it is this part of the next result."""
-    for term in way_back(part):
-        is_own = term.tag == Tag.CARRIED and term.frame is loop.frame
+    for term in use_def_chain(part):
+        is_own = term.tag == Tag.LOOP_PHI and term.frame is loop.frame
         if is_own and term.body.code.regions[term.loop_number] == loop.region:
             return term if _is_handed_on(term, result) else None
-    return part if _is_stored_back(pass_of(loop), part, result) else None
+    return part if _is_stored_back(iteration_of(loop), part, result) else None
 
 
 def _is_handed_on(held: Value, result: Value) -> bool:
-    if held.tag != Tag.CARRIED:
+    if held.tag != Tag.LOOP_PHI:
         return any(_is_same_place(held, reader) for reader in _readers(result))
     ends = [end for end in held.operands if end.index > held.index]
-    reached = {earlier.merged for end in ends for earlier in way_back(end)}
+    reached = {earlier.merged for end in ends for earlier in use_def_chain(end)}
     return any(form.merged in reached for form in _forms(result))
 
 
 def is_restarted(loop: Loop, held: Value) -> bool:
     """Whether some passes, other than the first, start an accumulator anew."""
-    steps = way_back(held) if held.tag == Tag.CARRIED else []
+    steps = use_def_chain(held) if held.tag == Tag.LOOP_PHI else []
     return any(
         any(map(_is_blank, step.operands))
         and not _tests_start(step.frame.value(step.test_index), held)
         for step in steps
-        if step.tag == Tag.JOIN and step.test_index is not None and loop.path(step)
+        if step.tag == Tag.PHI and step.test_index is not None and loop.path(step)
     )
 
 
 def _is_blank(value: Value) -> bool:
     is_made = value.tag == Tag.CALL and value.callee.name in BLANKS
-    return is_made or value.tag in (Tag.CONST, Tag.DISPLAY)
+    return is_made or value.tag in (Tag.CONST, Tag.CONTAINER)
 
 
 def _tests_start(test: Value, held: Value) -> bool:
@@ -120,22 +120,22 @@ def _tests_start(test: Value, held: Value) -> bool:
     return is_first or held in test.operands
 
 
-def _is_stored_back(each: Pass, read: Value, result: Value) -> bool:
+def _is_stored_back(iteration: Iteration, read: Value, result: Value) -> bool:
     if read.tag not in STORES or not _is_handed_on(read, result):
         return False
-    if read.tag != Tag.FREE and not is_lasting(each, read.base):
+    if read.tag != Tag.FREE and not persists_across_iterations(iteration, read.base):
         return False
     if read.tag == Tag.ITEM:
-        return _comes_again(each, read.key)
-    return not any(store.body is not result.body for store in _stores_in(each, read))
+        return _comes_again(iteration, read.key)
+    return not any(store.body is not result.body for store in _stores_in(iteration, read))
 
 
-def _comes_again(each: Pass, key: Value) -> bool:
+def _comes_again(iteration: Iteration, key: Value) -> bool:
     """Whether each pass meets a key: it is constant, or an inner loop goes over a batch's keys."""
     row = key.base if key.tag == Tag.UNPACK else key
-    if row.tag == Tag.ELEMENT and each.loop.path(row.iterable):
-        return row.iterable.method in ("items", "keys") or each.outlives(key)
-    return each.change(key) is Change.UNCHANGED
+    if row.tag == Tag.ELEMENT and iteration.loop.path(row.iterable):
+        return row.iterable.method in ("items", "keys") or iteration.is_invariant_object(key)
+    return iteration.variance(key) is Variance.INVARIANT
 
 
 def _is_same_place(read: Value, store: Value) -> bool:
@@ -145,42 +145,42 @@ def _is_same_place(read: Value, store: Value) -> bool:
     return all(a.merged is b.merged or (a.name and a.name == b.name) for a, b in pairs)
 
 
-def _stores_in(each: Pass, read: Value) -> Iterator[Value]:
+def _stores_in(iteration: Iteration, read: Value) -> Iterator[Value]:
     for body in attribute_rebinders(read.body.file.group, read.identifier):
-        yield from filter(each.runs, body.frame.named(read.identifier, STORES[read.tag]))
+        yield from filter(iteration.runs, body.frame.named(read.identifier, STORES[read.tag]))
 
 
-def is_lasting(each: Pass, container: Value) -> bool:
+def persists_across_iterations(iteration: Iteration, container: Value) -> bool:
     """Whether each pass meets the same object: one from outside, or an attribute or item of it."""
     if container.tag == Tag.FREE:
-        return each.renewal(container) is Change.UNCHANGED and not any(
-            term.tag != Tag.FREE and each.loop.path(term) for term in way_back(container)
+        return iteration.identity_variance(container) is Variance.INVARIANT and not any(
+            term.tag != Tag.FREE and iteration.loop.path(term) for term in use_def_chain(container)
         )
-    if container.tag == Tag.IMPORT or not each.loop.path(container):
+    if container.tag == Tag.IMPORT or not iteration.loop.path(container):
         return True
     if container.tag == Tag.PARAM:
         given = container.frame.entry and argument_for(container)
-        return given is not None and is_lasting(each, given)
-    if container.tag in (Tag.JOIN, Tag.ANNOTATED):
-        return all(is_lasting(each, part) for part in container.operands)
+        return given is not None and persists_across_iterations(iteration, given)
+    if container.tag in (Tag.PHI, Tag.ANNOTATED):
+        return all(persists_across_iterations(iteration, part) for part in container.operands)
     if container.tag == Tag.ITEM and container.key.tag != Tag.CONST:
         return False
     return (
         container.tag in (Tag.ATTR, Tag.ITEM)
-        and is_lasting(each, container.base)
-        and not _is_replaced(each, container)
+        and persists_across_iterations(iteration, container.base)
+        and not _is_replaced(iteration, container)
     )
 
 
-def _is_replaced(each: Pass, read: Value) -> bool:
+def _is_replaced(iteration: Iteration, read: Value) -> bool:
     if read.tag == Tag.ITEM:
-        return len(read.inputs) > 2 and bool(each.loop.path(read.stored))
-    return each.sets_attribute(read.identifier)
+        return len(read.inputs) > 2 and bool(iteration.loop.path(read.stored))
+    return iteration.sets_attribute(read.identifier)
 
 
 def is_read_whole(loop: Loop, held: Value, result: Value) -> bool:
     """Whether a pass does more with an accumulator than add to it and ask its size."""
-    if held.tag == Tag.CARRIED:
+    if held.tag == Tag.LOOP_PHI:
         is_after = partial(_comes_after, loop)
         starts = (held, *_forms(result))
         readers = [use.reader for start in starts for use in uses(start, is_closed=is_after)]
@@ -195,7 +195,7 @@ def is_read_whole(loop: Loop, held: Value, result: Value) -> bool:
         if named is not held:
             reads = [item for read in reads for item in read.readers if _may_be_item(item, held)]
         readers = [*(reader for read in reads for reader in read.readers), *_readers(result)]
-    runs = pass_of(loop).runs
+    runs = iteration_of(loop).runs
     return any(runs(reader) and not _only_grows_or_measures(reader, held) for reader in readers)
 
 
@@ -211,37 +211,37 @@ def _may_be_item(term: Value, item: Value) -> bool:
 
 def _only_grows_or_measures(reader: Value, held: Value) -> bool:
     is_conversion = reader.method in CONVERSIONS or reader.name in CONVERSIONS
-    if reader.tag == Tag.DISPLAY or is_conversion or _joins_lists(reader):
+    if reader.tag == Tag.CONTAINER or is_conversion or _joins_lists(reader):
         return all(_only_grows_or_measures(outer, held) for outer in reader.readers)
     if reader.tag == Tag.CALL:
         callee = reader.callee.name
         is_measured = callee in SIZES or callee == "set_loop_options"
         return is_measured or (callee in JOINERS and _is_handed_on(held, reader))
-    is_stored = reader.tag in (Tag.JOIN, Tag.CARRIED, *STORES.values())
+    is_stored = reader.tag in (Tag.PHI, Tag.LOOP_PHI, *STORES.values())
     is_tested = reader.is_op("is", "is not", "==", "!=") and _is_blank(reader.right)
     return is_stored or is_tested or reader.name in SIZES
 
 
 def _joins_lists(term: Value) -> bool:
-    return term.is_op("+") and any(part.tag == Tag.DISPLAY for part in term.operands)
+    return term.is_op("+") and any(part.tag == Tag.CONTAINER for part in term.operands)
 
 
-def grows(each: Pass, value: Value) -> bool:
+def grows(iteration: Iteration, value: Value) -> bool:
     """Whether it is one list, which every pass appends to and none shortens."""
-    lists = made(value, (Kind.LIST,))
-    if is_a(value, (Kind.LIST,)) is not Holds.ALWAYS or len(lists) > 1:
+    lists = allocations(value, (Kind.LIST,))
+    if is_a(value, (Kind.LIST,)) is not Holds.MUST or len(lists) > 1:
         return False
     _, site, maker = lists[0]
-    if site is None or maker == "collections.deque" or each.runs(site):
+    if site is None or maker == "collections.deque" or iteration.runs(site):
         return False
-    changes = list(each.run_among(_mutations(site)))
+    changes = list(iteration.run_among(_mutations(site)))
     return bool(changes) and all(
-        change.method in ("append", "extend") and not any(guards(change, each.loop.first))
+        change.method in ("append", "extend") and not any(guards(change, iteration.loop.first))
         for change in changes
     )
 
 
-@remembered
+@memoized
 def _mutations(container: Value) -> ByBody:
     return by_body(mutations(container))
 
@@ -249,7 +249,7 @@ def _mutations(container: Value) -> ByBody:
 def fills_up(repetition: Repetition) -> bool:
     """Whether a test of some size decides if the site runs, as when a buffer is filled."""
     loop, site = repetition
-    tests = list(pass_of(loop).guards(site))
+    tests = list(iteration_of(loop).guards(site))
     if loop.region and loop.region.kind == Block.WHILE:
         tests.append(Guard(loop.frame.value(loop.region.control), True))
     bounded = [
@@ -259,9 +259,9 @@ def fills_up(repetition: Repetition) -> bool:
 
 
 def _is_size(value: Value) -> bool:
-    if value.tag == Tag.CARRIED:  # A count of the items so far.
+    if value.tag == Tag.LOOP_PHI:  # A count of the items so far.
         steps = [end.right for end in value.updates if end.is_op("+")]
-        return any(step.tag != Tag.CARRIED and _is_size(step) for step in steps)
+        return any(step.tag != Tag.LOOP_PHI and _is_size(step) for step in steps)
     return (value.subject if value.tag in (Tag.CALL, Tag.ITEM) else value).name in SIZES
 
 

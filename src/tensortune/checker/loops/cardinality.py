@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterable, Iterator
 
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.invariance import ALTERED, Change, Pass
+from tensortune.checker.loops.invariance import ALTERED, Iteration, Variance
 from tensortune.checker.loops.loops import Loop
-from tensortune.checker.semantic.constant_ints import FEW, integers, items_made, largest
+from tensortune.checker.semantic.constant_ints import FEW, allocated_length, integers, upper_bound
 from tensortune.checker.semantic.containers import mutations
 from tensortune.checker.semantic.kinds import CONTAINERS, SCALARS, Kind
 from tensortune.checker.semantic.path_conditions import equated, guards
-from tensortune.checker.semantic.points_to.objects import Made, is_a, made
+from tensortune.checker.semantic.points_to.objects import Allocation, allocations, is_a
 from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.stdlib import STRING_SOURCES, is_draw
 from tensortune.checker.semantic.walks import reachable
@@ -20,16 +20,16 @@ Count = float | None
 """None where the code does not show whether the values are few."""
 
 
-def varying_scalars(value: Value, each: Pass) -> Iterator[Value]:
+def varying_scalars(value: Value, iteration: Iteration) -> Iterator[Value]:
     """Yield the value, or the parts of a container, that are Python scalars and change."""
     for part in reachable([value], _contents):
-        if is_a(part, SCALARS) and each.change(part) is Change.PER_PASS:
+        if is_a(part, SCALARS) and iteration.variance(part) is Variance.VARIANT:
             yield part
 
 
 def _contents(value: Value) -> Iterator[Value]:
-    for _, site, maker in () if is_a(value, SCALARS) else made(value, CONTAINERS):
-        if site and site.tag in (Tag.DISPLAY, Tag.GATHER):
+    for _, site, maker in () if is_a(value, SCALARS) else allocations(value, CONTAINERS):
+        if site and site.tag in (Tag.CONTAINER, Tag.COMPREHENSION):
             yield from _parts(site)
         elif site and maker == "builtins.dict":
             yield from (part for _, part in site.arguments.keywords)
@@ -52,8 +52,8 @@ def _parts(container: Value) -> list[Value]:
     return [*parts, *(change.stored for change in changes if len(change.inputs) > 1)]
 
 
-def count_values(value: Value, each: Pass) -> Count:
-    return _Counter(each).of(value)
+def count_values(value: Value, iteration: Iteration) -> Count:
+    return _Counter(iteration).of(value)
 
 
 def _fold(counts: Iterable[Count], start: float, multiply: bool) -> Count:
@@ -67,47 +67,47 @@ def _fold(counts: Iterable[Count], start: float, multiply: bool) -> Count:
 
 
 class _Counter:
-    def __init__(self, each: Pass) -> None:
-        self.each = each
-        self.known: dict[Made, Count] = {}
+    def __init__(self, iteration: Iteration) -> None:
+        self.iteration = iteration
+        self.known: dict[Allocation, Count] = {}
 
     def of(self, value: Value) -> Count:
-        each = self.each
-        inside = bool(each.loop.path(value))
-        if inside or (value.frame is each.loop.frame and not any(value.regions())):
-            causes = each.causes(value)
-            if Change.of(causes) is Change.UNCHANGED:
+        iteration = self.iteration
+        inside = bool(iteration.loop.path(value))
+        if inside or (value.frame is iteration.loop.frame and not any(value.regions())):
+            causes = iteration.causes(value)
+            if Variance.of(causes) is Variance.INVARIANT:
                 return 1
-            if all(type(cause) is Loop and cause.has_few_passes for cause in causes):
+            if all(type(cause) is Loop and cause.is_short for cause in causes):
                 return FEW - 1
-        scalars = made(value, SCALARS)
+        scalars = allocations(value, SCALARS)
         if not scalars:
-            return MANY if inside and _is_measurement(value, each) else None
+            return MANY if inside and _is_measurement(value, iteration) else None
         literals = {o.site.literal for o in scalars if o.site and o.site.tag == Tag.CONST}
         computed = [o for o in scalars if not (o.site and o.site.tag == Tag.CONST)]
-        if all(origin.kind is Kind.BOOL for origin in scalars):
+        if all(pointee.kind is Kind.BOOL for pointee in scalars):
             return 2
-        count = _fold(map(self._of_origin, computed), 0, multiply=False)
+        count = _fold(map(self._of_pointee, computed), 0, multiply=False)
         # A literal is often just where a cycle starts, so it adds to no computed count.
         return count if count is None else max(count, len(literals))
 
-    def _of_origin(self, origin: Made) -> Count:
-        if origin not in self.known:
+    def _of_pointee(self, pointee: Allocation) -> Count:
+        if pointee not in self.known:
             # A number computed from itself is a counter, unless it moves only now and then.
-            self.known[origin] = None if self._is_occasional(origin.site) else MANY
-            self.known[origin] = self._computed(origin)
-        return self.known[origin]
+            self.known[pointee] = None if self._is_occasional(pointee.site) else MANY
+            self.known[pointee] = self._computed(pointee)
+        return self.known[pointee]
 
     def _is_occasional(self, site: Value | None) -> bool:
         if site is None:
             return False
-        inside = site.body is self.each.loop.frame.body
-        tests = list(guards(site, self.each.loop.first if inside else 0))
+        inside = site.body is self.iteration.loop.frame.body
+        tests = list(guards(site, self.iteration.loop.first if inside else 0))
         counts = site.is_op("+", "-") and integers(site.operand(-1)) == [1]
         return any(map(equated, tests)) if counts else bool(tests)
 
-    def _computed(self, origin: Made) -> Count:
-        kind, site, maker = origin
+    def _computed(self, pointee: Allocation) -> Count:
+        kind, site, maker = pointee
         if kind is Kind.BOOL:
             return 2
         if site is None:
@@ -115,7 +115,7 @@ class _Counter:
         if site.tag == Tag.OP:
             return self._operation(site)
         if maker in ("builtins.range", "builtins.enumerate"):
-            size = items_made(origin._replace(kind=Kind.RANGE))
+            size = allocated_length(pointee._replace(kind=Kind.RANGE))
             return MANY if size is None else max(size, 1)
         if site.tag == Tag.ATTR:  # A parsed option.
             return 1
@@ -125,20 +125,20 @@ class _Counter:
             return None
         arguments = site.arguments.values
         if is_draw(maker):
-            bounds = [largest(bound) for bound in arguments] if kind is Kind.INT else []
+            bounds = [upper_bound(bound) for bound in arguments] if kind is Kind.INT else []
             return MANY if None in bounds or not bounds else max(filter(None, bounds), default=1)
         if maker == "builtins.min" and kind is Kind.INT:
-            caps = [cap for argument in arguments if (cap := largest(argument)) is not None]
+            caps = [cap for argument in arguments if (cap := upper_bound(argument)) is not None]
             if caps and min(caps) < FEW - 1:
                 return min(caps) + 1
             if any(argument.is_op("-") for argument in arguments):
                 return None  # Mostly the size of a batch, which differs only for the last.
         if maker == "builtins.len":
-            return MANY if arguments and ALTERED in self.each.causes(arguments[0]) else None
+            return MANY if arguments and ALTERED in self.iteration.causes(arguments[0]) else None
         if maker.endswith(STRING_SOURCES) or maker in ("itertools.count", "tolist"):
             return MANY
         if maker == "split":
-            return MANY if self.each.loop.path(site) else None
+            return MANY if self.iteration.loop.path(site) else None
         inputs = [*arguments, site.receiver] if site.method == maker else arguments
         return _fold(map(self.of, inputs), 1, multiply=True)
 
@@ -146,21 +146,21 @@ class _Counter:
         parts = site.operands
         if _is_toggle(site):
             return 2
-        if site.is_op("&") and (mask := largest(parts[1])) is not None:
+        if site.is_op("&") and (mask := upper_bound(parts[1])) is not None:
             return mask + 1
         if site.is_op("%") and not is_a(parts[0], (Kind.STR,)):
-            modulus = largest(parts[1])
+            modulus = upper_bound(parts[1])
             if modulus:
                 return modulus if modulus < FEW or self.of(parts[0]) == MANY else self.of(parts[0])
             return None
-        if site.is_op("%") and parts[1].tag == Tag.DISPLAY:
+        if site.is_op("%") and parts[1].tag == Tag.CONTAINER:
             parts = parts[1].operands
         counts = list(map(self.of, parts))
         if site.is_op("-") and counts == [MANY, MANY] and is_a(site, (Kind.INT,)):
             return None  # Counters that move together, such as the ends of a batch.
         count = _fold(counts, 1, multiply=True)
         if site.is_op("//") and count is not None:
-            divisor = largest(parts[1])
+            divisor = upper_bound(parts[1])
             return count if count == MANY else math.ceil(count / divisor) if divisor else None
         return count
 
@@ -178,14 +178,14 @@ def _is_toggle(site: Value) -> bool:
         flipped = others[0]
     else:
         return False
-    own = made(flipped, SCALARS)
+    own = allocations(flipped, SCALARS)
     return all(o.site and (o.site.merged is site.merged or o.site.tag == Tag.CONST) for o in own)
 
 
-def _is_measurement(value: Value, each: Pass) -> bool:
+def _is_measurement(value: Value, iteration: Iteration) -> bool:
     """Whether a tensor or an unknown value is new on each pass, and is more than a size."""
     base = value.base if value.tag in (Tag.ITEM, Tag.UNPACK) else value
     if base.tag == Tag.CALL:
         base = base.callee
     is_size = base.name in ("shape", "get_shape", "size", "as_list", "ndim")
-    return not is_size and each.change(value) is Change.PER_PASS
+    return not is_size and iteration.variance(value) is Variance.VARIANT

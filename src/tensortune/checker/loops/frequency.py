@@ -3,36 +3,43 @@
 from collections.abc import Iterator
 
 from tensortune.checker.frontend.ir import Block, Exit, Region, Tag
-from tensortune.checker.loops.invariance import FRESH, IN_PLACE, UNSURE, Change, Pass, pass_of
+from tensortune.checker.loops.invariance import (
+    FRESH,
+    IN_PLACE,
+    UNSURE,
+    Iteration,
+    Variance,
+    iteration_of,
+)
 from tensortune.checker.loops.loops import Loop, Repetition, loops_around
-from tensortune.checker.loops.rare_guards import is_cached, is_singled_out
+from tensortune.checker.loops.rare_guards import is_cached, runs_on_few_iterations
 from tensortune.checker.semantic.decorators import has_unknown_decorator
 from tensortune.checker.semantic.names import is_library
 from tensortune.checker.semantic.path_conditions import alternatives
 from tensortune.checker.semantic.points_to.objects import Holds, constants
 from tensortune.checker.semantic.program import Body, Value
 from tensortune.checker.semantic.stdlib import CLOCKS
-from tensortune.checker.semantic.uses import holders
+from tensortune.checker.semantic.uses import aliases_and_containers
 
 PROMPTS = ("input", "raw_input")
 
 
 def why_rare(repetition: Repetition) -> str | None:
     loop, site = repetition
-    if loop.has_few_passes:
+    if loop.is_short:
         return "The loop has too few passes for this to matter"
-    each = pass_of(loop)
-    if is_cached(each, site) is Holds.ALWAYS:
+    iteration = iteration_of(loop)
+    if is_cached(iteration, site) is Holds.MUST:
         return "This is done once and then reused"
-    if is_singled_out(each, site) is Holds.ALWAYS:
+    if runs_on_few_iterations(iteration, site) is Holds.MUST:
         return "Only a pass or two reach this"
     return None
 
 
 def may_be_rare(repetition: Repetition) -> bool:
-    each, site = pass_of(repetition.loop), repetition.site
+    iteration, site = iteration_of(repetition.loop), repetition.site
     frames = repetition.frames
-    return bool(is_cached(each, site) or is_singled_out(each, site)) or any(
+    return bool(is_cached(iteration, site) or runs_on_few_iterations(iteration, site)) or any(
         has_unknown_decorator(frame.body) or _may_build_singleton(frame.body) for frame in frames
     )
 
@@ -41,14 +48,14 @@ def _may_build_singleton(function: Body) -> bool:
     """A summary holds no metaclass, so any name in the file may be the one."""
     if function.name != "__init__":
         return False
-    summary = function.file.summary
-    names = (*(header[0] for header in summary.headers), *(name for _, _, name in summary.imports))
+    ir = function.file.ir
+    names = (*(header[0] for header in ir.headers), *(name for _, _, name in ir.imports))
     return any("singleton" in name.lower() for name in names)
 
 
 def is_periodic(repetition: Repetition) -> bool:
     """Whether a remainder lets only every so many passes through."""
-    for guard in pass_of(repetition.loop).guards(repetition.site):
+    for guard in iteration_of(repetition.loop).guards(repetition.site):
         for test, holds in alternatives(guard):
             is_equal = test.is_op("==" if holds else "!=")
             sides = test.operands if is_equal else [] if holds else [test]
@@ -70,10 +77,16 @@ def is_replacement(repetition: Repetition) -> bool:
     blocks = list(_blocks(repetition))
     if any(region.kind == Block.HANDLER for _, region in blocks):
         return True
-    occasions = [block for block in blocks if _is_occasion(pass_of(loop), *block)]
-    held = holders(site) if occasions else []
-    later = [r for h in held if h.tag == Tag.CARRIED for c in holders(h) for r in c.readers]
-    if any(reader.tag not in (Tag.JOIN, Tag.CARRIED) and loop.path(reader) for reader in later):
+    occasions = [block for block in blocks if _is_occasion(iteration_of(loop), *block)]
+    held = aliases_and_containers(site) if occasions else []
+    later = [
+        r
+        for h in held
+        if h.tag == Tag.LOOP_PHI
+        for c in aliases_and_containers(h)
+        for r in c.readers
+    ]
+    if any(reader.tag not in (Tag.PHI, Tag.LOOP_PHI) and loop.path(reader) for reader in later):
         return True
     readers = [reader for value in held for reader in value.readers]
     stores = [reader for reader in readers if reader.tag in (Tag.STORE_ATTR, Tag.STORE_NAME)]
@@ -86,38 +99,38 @@ def is_replacement(repetition: Repetition) -> bool:
     )
 
 
-def _is_occasion(each: Pass, term: Value, region: Region) -> bool:
+def _is_occasion(iteration: Iteration, term: Value, region: Region) -> bool:
     """Whether a block is a branch that only some passes take, on their way to the same code."""
     if region.kind not in (Block.THEN, Block.ELSE) or region.exit != Exit.FALLS_THROUGH:
         return False
-    return each.change(term.frame.value(region.control)) is not Change.UNCHANGED
+    return iteration.variance(term.frame.value(region.control)) is not Variance.INVARIANT
 
 
-def inner_loops(each: Pass, term: Value) -> list[Loop]:
+def inner_loops(iteration: Iteration, term: Value) -> list[Loop]:
     """Return the loops within a pass that repeat a term many times."""
-    outer = each.loop
+    outer = iteration.loop
     return [
         loop
         for value in outer.path(term)
         for loop in loops_around(value)
         if loop != outer and (loop.frame is not outer.frame or loop.first >= outer.first)
-        if not loop.has_few_passes
+        if not loop.is_short
     ]
 
 
-def sleeps(each: Pass) -> bool:
+def sleeps(iteration: Iteration) -> bool:
     """Whether a pass sleeps, other than for a fraction of a second."""
-    naps = each.calls_named({"sleep"})
+    naps = iteration.calls_named({"sleep"})
     times = [constants(time) or [1] for call in naps for time in call.arguments.values[:1]]
     return any(not isinstance(time, float) or time >= 1 for known in times for time in known)
 
 
-def reads_clock(each: Pass) -> bool:
-    return any(each.calls_named({clock.removeprefix("time.") for clock in CLOCKS}))
+def reads_clock(iteration: Iteration) -> bool:
+    return any(iteration.calls_named({clock.removeprefix("time.") for clock in CLOCKS}))
 
 
-def asks_user(each: Pass) -> bool:
-    return any(map(_waits_for_person, each.calls_named({"waitKey", *PROMPTS})))
+def asks_user(iteration: Iteration) -> bool:
+    return any(map(_waits_for_person, iteration.calls_named({"waitKey", *PROMPTS})))
 
 
 def _waits_for_person(call: Value) -> bool:
@@ -127,17 +140,17 @@ def _waits_for_person(call: Value) -> bool:
     return callee.name in PROMPTS and not call.method and is_library(callee)
 
 
-def is_same_recipe(each: Pass, values: list[Value]) -> bool:
+def has_same_inputs(iteration: Iteration, values: list[Value]) -> bool:
     """Whether each pass has the same values, or makes them anew from the same."""
-    return all(each.causes(value) <= {FRESH, UNSURE, *IN_PLACE} for value in values)
+    return all(iteration.causes(value) <= {FRESH, UNSURE, *IN_PLACE} for value in values)
 
 
 def is_built_alike(repetition: Repetition) -> bool:
     """Whether the site, and the function that is there to make it, get the same on each pass."""
-    each, path = pass_of(repetition.loop), repetition.path
+    iteration, path = iteration_of(repetition.loop), repetition.path
     makers = [path[0]]
     for call in path[1:]:
         if not any(use.tag == Tag.RETURN for use in makers[-1].readers):
             break
         makers.append(call)
-    return all(is_same_recipe(each, call.argument_values) for call in makers)
+    return all(has_same_inputs(iteration, call.argument_values) for call in makers)

@@ -8,17 +8,17 @@ from typing import Final
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.loops import Loop
-from tensortune.checker.loops.memoization import is_memoised, runs_once
+from tensortune.checker.loops.memoization import is_memoized, runs_once
 from tensortune.checker.semantic import stdlib
 from tensortune.checker.semantic.callers import may_have_callers
 from tensortune.checker.semantic.calls import (
     Target,
     argument_for,
+    callee_frames,
     enter,
-    entered,
     is_variadic,
-    surplus,
     targets,
+    variadic_arguments,
 )
 from tensortune.checker.semantic.classes import may_be_same_object
 from tensortune.checker.semantic.mutation import (
@@ -28,7 +28,7 @@ from tensortune.checker.semantic.mutation import (
     attribute_rebinders,
     is_assignment,
 )
-from tensortune.checker.semantic.names import home, is_library, rebindings
+from tensortune.checker.semantic.names import binding_frame, is_library, rebindings
 from tensortune.checker.semantic.path_conditions import Guard, guards
 from tensortune.checker.semantic.points_to.objects import (
     Class,
@@ -39,8 +39,8 @@ from tensortune.checker.semantic.points_to.objects import (
 )
 from tensortune.checker.semantic.program import Body, ByBody, File, Frame, Value, by_body
 from tensortune.checker.semantic.query.limits import CutShortError, SearchLimit
-from tensortune.checker.semantic.query.memo import remembered
-from tensortune.checker.semantic.reachability import actions, bodies_below, frames_shown_below
+from tensortune.checker.semantic.query.memo import memoized
+from tensortune.checker.semantic.reachability import bodies_below, frames_shown_below, project_calls
 
 FRESH: Final = "made or drawn in the pass"
 REBOUND: Final = "rebound in the pass"
@@ -59,21 +59,21 @@ LIBRARY_CAUSES: dict[bool | None, Causes] = {
 """By whether a library's function varies from call to call."""
 
 
-class Change(Enum):
-    UNCHANGED = 0
+class Variance(Enum):
+    INVARIANT = 0
     UNKNOWN = 1
-    PER_PASS = 2
+    VARIANT = 2
 
     @staticmethod
-    def of(causes: Causes) -> "Change":
+    def of(causes: Causes) -> "Variance":
         if not causes:
-            return Change.UNCHANGED
-        return Change.UNKNOWN if causes == {UNSURE} else Change.PER_PASS
+            return Variance.INVARIANT
+        return Variance.UNKNOWN if causes == {UNSURE} else Variance.VARIANT
 
 
-@remembered
-def pass_of(loop: Loop) -> "Pass":
-    return Pass(loop)
+@memoized
+def iteration_of(loop: Loop) -> "Iteration":
+    return Iteration(loop)
 
 
 def _runs_every_time(frame: Frame) -> bool:
@@ -84,20 +84,20 @@ def _runs_every_time(frame: Frame) -> bool:
 
 
 def _is_module(value: Value, of: Body) -> bool:
-    return Module(of.file.stem) in value.origins
+    return Module(of.file.stem) in value.points_to
 
 
-@remembered
+@memoized
 def _alterations(value: Value) -> ByBody:
     return by_body(alterations(value))
 
 
-@remembered
+@memoized
 def _alterations_by_name(file: File, name: str, tag: int) -> ByBody:
     return by_body(alterations_by_name(file, name, tag))
 
 
-@remembered
+@memoized
 def _altering_calls(value: Value) -> ByBody:
     return by_body(altering_calls(value))
 
@@ -110,17 +110,17 @@ def _calls_named(frame: Frame, names: Collection[str]) -> list[Value]:
     return [frame.value(index) for index in sorted(found)]
 
 
-class Pass:
+class Iteration:
     def __init__(self, loop: Loop) -> None:
         self.loop = loop
         self.program = loop.program
         self._causes: dict[Value, Causes | SearchLimit] = {}
 
     @property
-    @remembered
+    @memoized
     def _below(self) -> tuple[list[Frame], list[Value]]:
         loop = self.loop
-        return frames_shown_below(actions(loop.frame, loop.first, loop.end), _runs_every_time)
+        return frames_shown_below(project_calls(loop.frame, loop.first, loop.end), _runs_every_time)
 
     @property
     def frames(self) -> list[Frame]:
@@ -128,13 +128,13 @@ class Pass:
         return self._below[0]
 
     @property
-    @remembered
+    @memoized
     def _undecided(self) -> dict[Body, None]:
         """The functions behind the calls that have many targets."""
         return bodies_below(self._below[1])
 
     @property
-    @remembered
+    @memoized
     def calls(self) -> list[Value]:
         """The calls that a pass is shown to make."""
         return self.loop.calls + [call for frame in self.frames for call in frame.tagged(Tag.CALL)]
@@ -148,10 +148,10 @@ class Pass:
             yield from _calls_named(body.frame, names)
 
     @property
-    @remembered
+    @memoized
     def bodies(self) -> dict[Body, None]:
         """The functions that a pass may run, whatever their arguments."""
-        return bodies_below(actions(self.loop.frame, self.loop.first, self.loop.end))
+        return bodies_below(project_calls(self.loop.frame, self.loop.first, self.loop.end))
 
     def runs(self, term: Value) -> bool:
         """Whether a pass may run this term, from whichever call."""
@@ -180,28 +180,28 @@ class Pass:
         bodies = attribute_rebinders(self.loop.frame.body.file.group, name)
         return any(self.runs(s) for b in bodies for s in b.frame.named(name, Tag.STORE_ATTR))
 
-    def change(self, value: Value) -> Change:
-        return Change.PER_PASS if self.follows_loop(value) else Change.of(self.causes(value))
+    def variance(self, value: Value) -> Variance:
+        return Variance.VARIANT if self.follows_loop(value) else Variance.of(self.causes(value))
 
     def follows_loop(self, value: Value) -> bool:
         """Whether it is computed, in the loop's own body, from something that a loop rebinds."""
         return value.frame is self.loop.frame and value.index in self._following
 
     @property
-    @remembered
+    @memoized
     def _following(self) -> set[int]:
         terms, found = self.loop.frame.terms, set[int]()
         for index in range(self.loop.first, self.loop.end):
             tag, operands, _, _ = terms[index]
-            if tag in (Tag.ELEMENT, Tag.CARRIED) or not found.isdisjoint(operands):
+            if tag in (Tag.ELEMENT, Tag.LOOP_PHI) or not found.isdisjoint(operands):
                 found.add(index)
         return found
 
-    def renewal(self, value: Value) -> Change:
+    def identity_variance(self, value: Value) -> Variance:
         """Whether it is another object on each pass, whatever happens inside the object."""
-        return Change.of(self.causes(value) - IN_PLACE)
+        return Variance.of(self.causes(value) - IN_PLACE)
 
-    def outlives(self, value: Value) -> bool:
+    def is_invariant_object(self, value: Value) -> bool:
         """Whether every pass meets the same objects here, be they picked by an inner loop."""
         return all(
             cause in IN_PLACE or (type(cause) is Loop and cause != self.loop)
@@ -241,11 +241,11 @@ class Pass:
             return self._call(value)
         if tag in (Tag.FUNCTION, Tag.CLASS, Tag.YIELD):
             return frozenset({FRESH})
-        if tag in (Tag.ELEMENT, Tag.CARRIED):
+        if tag in (Tag.ELEMENT, Tag.LOOP_PHI):
             loop = Loop.of_region(value.frame, value.body.code.regions[value.loop_number])
             self._causes[value] = frozenset({loop})
             return self._of_all(value.operands) | {loop}
-        if tag == Tag.JOIN and value.test_index is not None:
+        if tag == Tag.PHI and value.test_index is not None:
             return self._of_all([*value.operands, value.frame.value(value.test_index)])
         return self._of_all(value.operands) | ({UNSURE} if tag == Tag.OPAQUE else NONE)
 
@@ -261,17 +261,17 @@ class Pass:
         if entry.mapped:
             return frozenset({Loop.of_mapping(entry.call)})
         if is_variadic(parameter):
-            collected = surplus(parameter, entry.arguments, entry.receiver is not None)
+            collected = variadic_arguments(parameter, entry.arguments, entry.receiver is not None)
             return self._of_all(collected.values)
         return frozenset({UNSURE})
 
     def _variable(self, read: Value) -> Causes:
         loop, name = self.loop, read.identifier
-        frame = home(read.frame, name)
+        frame = binding_frame(read.frame, name)
         if any(self.runs(s) and not runs_once(s) for s in rebindings(frame.body, name)):
             return frozenset({REBOUND})
         if frame.body is loop.frame.body:
-            carried = [value for value in loop.tagged(Tag.CARRIED) if value.identifier == name]
+            carried = [value for value in loop.tagged(Tag.LOOP_PHI) if value.identifier == name]
             if carried:  # The read is in another function, so it sees what the pass assigned.
                 assigned = self._of_all(v for value in carried for v in value.operands[-1:])
                 return assigned if carried[0].inputs else frozenset({loop})
@@ -305,7 +305,7 @@ class Pass:
             found = [_alterations_by_name(value.body.file, value.identifier, value.tag)]
         else:
             found = [_alterations(value)]
-        if (value.frame is self.loop.frame and value.tag != Tag.CALL) or value.tag == Tag.DISPLAY:
+        if (value.frame is self.loop.frame and value.tag != Tag.CALL) or value.tag == Tag.CONTAINER:
             found.append(_altering_calls(value))
         terms = (term for each in found for term in self.run_among(each))
         return frozenset(ASSIGNED if is_assignment(term) else ALTERED for term in terms)
@@ -315,7 +315,7 @@ class Pass:
         if call.method in stdlib.ADVANCING_METHODS:
             return given | {FRESH}
         callee = self.causes(call.callee)
-        if call.method in stdlib.PURE_METHODS and not entered(call):
+        if call.method in stdlib.PURE_METHODS and not callee_frames(call):
             return given | callee
         found = [self._result(call, target, given | callee) for target in targets(call)]
         return NONE.union(*found) if found else given | callee | {UNSURE}
@@ -326,7 +326,7 @@ class Pass:
             return given | LIBRARY_CAUSES[self.program.frameworks.varies(callee.name)]
         if type(callee) is Class or type(callee) is Compiled:
             return given | {FRESH}
-        if type(callee) is Function and is_memoised(callee.body):
+        if type(callee) is Function and is_memoized(callee.body):
             return given
         frame = enter(call, target, for_result=True)
         if frame is None or frame.entry is None or Tag.YIELD in frame.body.by_tag:

@@ -5,13 +5,13 @@ from collections.abc import Collection, Hashable, Iterator
 from typing import NamedTuple
 
 from tensortune.checker.frontend.ir import Block, Exit, Region, Tag
-from tensortune.checker.semantic.calls import entered_into, manner, running
-from tensortune.checker.semantic.constant_ints import FEW, integers, largest, most_items
+from tensortune.checker.semantic.calls import call_context_key, frames_into, resolve_callees
+from tensortune.checker.semantic.constant_ints import FEW, integers, max_length, upper_bound
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.points_to.objects import made
+from tensortune.checker.semantic.points_to.objects import allocations
 from tensortune.checker.semantic.program import Body, Frame, Program, Value
 from tensortune.checker.semantic.query.limits import MAX_CHAINS, MAX_LOOPS, CutShortError
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.walks import expression_of
 
 STRUCTURE = re.compile(
@@ -78,24 +78,24 @@ class Loop(NamedTuple):
         return found if self.first <= site.index < self.end else []
 
     @property
-    def has_few_passes(self) -> bool:
-        return _has_few_passes(self)
+    def is_short(self) -> bool:
+        return _is_short(self)
 
 
-@remembered
-def _has_few_passes(loop: Loop) -> bool:
+@memoized
+def _is_short(loop: Loop) -> bool:
     region, frame = loop.region, loop.frame
     if region and region.exit >= Exit.BREAK:
         return True
-    bounds = list(_passes_until_break(loop))
+    bounds = list(_iterations_until_break(loop))
     if iterable := loop.iterable:
-        bounds.append(most_items(iterable))
+        bounds.append(max_length(iterable))
     elif region:
-        bounds.append(counted_passes(frame.value(region.control)))
+        bounds.append(counted_iterations(frame.value(region.control)))
     return any(bound is not None and bound < FEW for bound in bounds)
 
 
-def _passes_until_break(loop: Loop) -> Iterator[int | None]:
+def _iterations_until_break(loop: Loop) -> Iterator[int | None]:
     """Yield the bound that each `if counter >= limit: break` sets."""
     regions = loop.frame.body.code.regions
     for branch in loop.frame.body.regions_from(loop.first, loop.end):
@@ -106,23 +106,23 @@ def _passes_until_break(loop: Loop) -> Iterator[int | None]:
         ):
             test = loop.frame.value(branch.control)
             if branch.parent >= 0 and test.is_op("==", ">=", ">") and _counts(test.left, loop):
-                limit = largest(test.right)
+                limit = upper_bound(test.right)
                 yield None if limit is None else limit + 1 + test.is_op(">")
 
 
 def _counts(value: Value, loop: Loop) -> bool:
     if value.is_op("+") and value.right.tag == Tag.CONST:
         value = value.left
-    is_own = value.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.CARRIED) and bool(loop.path(value))
-    makers = {origin.maker for origin in made(value, (Kind.INT,))} if is_own else set()
-    if value.tag == Tag.CARRIED:
+    is_own = value.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.LOOP_PHI) and bool(loop.path(value))
+    makers = {pointee.maker for pointee in allocations(value, (Kind.INT,))} if is_own else set()
+    if value.tag == Tag.LOOP_PHI:
         return bool(makers) and all(end.is_op("+") for end in value.updates)
     return bool(makers) and makers <= {"builtins.range", "builtins.enumerate"}
 
 
-def counted_passes(test: Value) -> int | None:
+def counted_iterations(test: Value) -> int | None:
     """Bound `while count < limit`, where each pass adds to the count."""
-    if not test.is_op("<", "<=") or (count := test.left).tag != Tag.CARRIED:
+    if not test.is_op("<", "<=") or (count := test.left).tag != Tag.LOOP_PHI:
         return None
     start, *steps = count.operands
     if not steps or not all(step.is_op("+") and step.left is count for step in steps):
@@ -178,9 +178,9 @@ def _stops_by_flag(site: Value, loop: Region) -> bool:
         for _, r in site.regions()
         if r.kind in (Block.THEN, Block.ELSE)
     }
-    joins = flag.updates if flag.tag == Tag.CARRIED else []
+    joins = flag.updates if flag.tag == Tag.LOOP_PHI else []
     for join in joins:
-        if join.tag == Tag.JOIN and join.index > flag.index:
+        if join.tag == Tag.PHI and join.index > flag.index:
             joins += [operand for operand in join.operands if operand not in joins]
             if join.test_index in arms and len(join.inputs) == 2:
                 value = join.operand(arms[join.test_index])
@@ -246,7 +246,7 @@ def _repetitions(site: Value, with_handlers: bool) -> Iterator[Repetition]:
                     yield from (Repetition(loop, frame.value(site.index)) for loop in loops)
                 # The shortest chain may hide a longer one that passes other arguments. So chains
                 # are told apart by their two outermost calls.
-                way = (function, manner(call), onward and onward[0])
+                way = (function, call_context_key(call), onward and onward[0])
                 if way not in taken and not _passes_through(chain, call.body):
                     taken.add(way)
                     pending.append((call.body, chain))
@@ -256,12 +256,12 @@ def _repetitions(site: Value, with_handlers: bool) -> Iterator[Repetition]:
         raise CutShortError(first_cut)
 
 
-@remembered
+@memoized
 def _callers_with_loops(function: Body) -> list[tuple[Value, list[Loop]]]:
     found = []
     for call in function.callers or ():
-        is_mapped = any(target.mapped for target in running(call))
-        found.append((call, [*[Loop.of_mapping(call)] * is_mapped, *loops_around(call)]))
+        is_mapped = any(target.mapped for target in resolve_callees(call))
+        found.append((call, [*([Loop.of_mapping(call)] if is_mapped else []), *loops_around(call)]))
     return found
 
 
@@ -282,6 +282,6 @@ def _descend(chain: Chain) -> Frame | None:
     link: Chain | None = chain
     while link and frame:
         call, function, link = link
-        frames = entered_into(frame.value(call.index), function)
+        frames = frames_into(frame.value(call.index), function)
         frame = min(frames, key=lambda f: bool(f.entry and f.entry.compiled), default=None)
     return frame

@@ -14,13 +14,13 @@ from tensortune.checker.semantic.mutation import (
 from tensortune.checker.semantic.path_conditions import EQUALITIES, Guard, alternatives, guards
 from tensortune.checker.semantic.points_to.objects import constants
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.reachability import actions, bodies_within
+from tensortune.checker.semantic.reachability import bodies_within, project_calls
 from tensortune.checker.semantic.stdlib import MEMOISING_WORDS
 
 LOOKUP_ERRORS = ("KeyError", "AttributeError", "NameError")
 
 
-class Memory(NamedTuple):
+class CacheGuard(NamedTuple):
     """What a first-time test looks at."""
 
     place: Value
@@ -28,7 +28,7 @@ class Memory(NamedTuple):
     """The work is done once for each value of this."""
 
 
-def is_memoised(function: Body) -> bool:
+def is_memoized(function: Body) -> bool:
     names = decorator_names(function)
     return any(word in name.lower() for name in names for word in MEMOISING_WORDS)
 
@@ -41,33 +41,33 @@ def follows_failed_lookup(site: Value) -> bool:
 def runs_once(site: Value) -> bool:
     """Whether the site may be one that runs only while something that it provides is missing."""
     parts = (part for guard in guards(site) for part in alternatives(guard))
-    return follows_failed_lookup(site) or any(map(memory_of, parts))
+    return follows_failed_lookup(site) or any(map(cache_guard_of, parts))
 
 
-def memory_of(guard: Guard) -> Memory | None:
+def cache_guard_of(guard: Guard) -> CacheGuard | None:
     """Return what the guard remembers, if the code that it guards goes on to make it false."""
     test, holds = guard
     if test.is_op("in", "not in"):
         key, container = test.operands[:2]
         is_missing = (test.symbol == "not in") == holds
-        return Memory(container, key) if is_missing and _gets_filled(container) else None
+        return CacheGuard(container, key) if is_missing and _gets_filled(container) else None
     if test.is_op("<", "<=", ">", ">="):
         size, needed = test.operands[:2][:: 1 if test.is_op("<", "<=") == holds else -1]
         grows = needed.tag != Tag.CONST and _is_len(size) and _gets_filled(size.argument(0))
-        return Memory(size.argument(0), needed) if grows else None
+        return CacheGuard(size.argument(0), needed) if grows else None
     if test.tag == Tag.OP and test.symbol in EQUALITIES:
         return _compared(*test.operands[:2], are_equal=EQUALITIES[test.symbol](0, 0) == holds)
     if holds:
-        return Memory(test) if _gets_cleared(test) else None
-    return _if_missing(test) or (Memory(test) if _gets_filled(test) else None)
+        return CacheGuard(test) if _gets_cleared(test) else None
+    return _if_missing(test) or (CacheGuard(test) if _gets_filled(test) else None)
 
 
-def _compared(subject: Value, other: Value, *, are_equal: bool) -> Memory | None:
+def _compared(subject: Value, other: Value, *, are_equal: bool) -> CacheGuard | None:
     if other.tag != Tag.CONST:
         pairs = () if are_equal else ((subject, other), (other, subject))
-        return next((Memory(*pair) for pair in pairs if _is_set_to(*pair)), None)
+        return next((CacheGuard(*pair) for pair in pairs if _is_set_to(*pair)), None)
     if are_equal and _is_len(subject):
-        return Memory(subject.argument(0)) if _gets_filled(subject.argument(0)) else None
+        return CacheGuard(subject.argument(0)) if _gets_filled(subject.argument(0)) else None
     return (
         _if_missing(subject)
         if are_equal and (other.literal is None or other.literal is False)
@@ -75,17 +75,17 @@ def _compared(subject: Value, other: Value, *, are_equal: bool) -> Memory | None
     )
 
 
-def _if_missing(subject: Value) -> Memory | None:
+def _if_missing(subject: Value) -> CacheGuard | None:
     if subject.tag == Tag.ITEM or (subject.method == "get" and len(subject.inputs) > 1):
         container = subject.receiver if subject.method else subject.base
-        return Memory(container, subject.argument(0)) if _gets_filled(container) else None
+        return CacheGuard(container, subject.argument(0)) if _gets_filled(container) else None
     if subject.tag == Tag.CALL and subject.callee.name in ("hasattr", "getattr"):
         name = subject.argument(1) if len(subject.inputs) > 2 else subject
         is_set = name.tag != Tag.CONST or any(_stores(subject, str(name.literal), Tag.STORE_ATTR))
-        return Memory(subject) if is_set or subject.frame.named("setattr", Tag.FREE) else None
-    if subject.tag == Tag.CARRIED:
-        return Memory(subject) if _is_latch(subject) else None
-    return Memory(subject) if any(_stores_to(subject)) else None
+        return CacheGuard(subject) if is_set or subject.frame.named("setattr", Tag.FREE) else None
+    if subject.tag == Tag.LOOP_PHI:
+        return CacheGuard(subject) if _is_latch(subject) else None
+    return CacheGuard(subject) if any(_stores_to(subject)) else None
 
 
 def _is_len(value: Value) -> bool:
@@ -94,14 +94,14 @@ def _is_len(value: Value) -> bool:
 
 def _is_latch(carried: Value) -> bool:
     """Whether a local starts as `None` or a flag, and one branch alone decides when it is set."""
-    if not carried.inputs or sum(reader.tag == Tag.JOIN for reader in carried.readers) > 1:
+    if not carried.inputs or sum(reader.tag == Tag.PHI for reader in carried.readers) > 1:
         return False
     return constants(carried.initial) == [None] or constants(carried) is not None
 
 
 def _is_set_to(memory: Value, value: Value) -> bool:
     """Whether it keeps the last value, so that work is redone only after a change."""
-    if memory.tag == Tag.CARRIED:
+    if memory.tag == Tag.LOOP_PHI:
         kept = [part for end in memory.updates for part in (end, *end.operands)]
     else:
         kept = [store.stored for store in _stores_to(memory)]
@@ -109,7 +109,7 @@ def _is_set_to(memory: Value, value: Value) -> bool:
 
 
 def _gets_cleared(flag: Value) -> bool:
-    if flag.tag == Tag.CARRIED:
+    if flag.tag == Tag.LOOP_PHI:
         return _is_latch(flag) and constants(flag.initial) == [True]
     stored = [store.stored for store in _stores_to(flag)]
     return bool(stored) and all(
@@ -130,7 +130,7 @@ def _stores(test: Value, name: str, tag: int) -> Iterator[Value]:
     setters = [] if own else attribute_rebinders(test.body.file.group, name)
     if setters:
         files = {test.body.file, *(body.file for body in setters)}
-        helpers = bodies_within(files, actions(test.frame, test.index))
+        helpers = bodies_within(files, project_calls(test.frame, test.index))
         yield from (s for body in setters if body in helpers for s in body.frame.named(name, tag))
 
 

@@ -2,90 +2,94 @@
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.cardinality import count_values
-from tensortune.checker.loops.invariance import FRESH, REBOUND, Change, Pass
-from tensortune.checker.loops.memoization import follows_failed_lookup, is_memoised, memory_of
-from tensortune.checker.semantic.constant_ints import FEW, largest
+from tensortune.checker.loops.invariance import FRESH, REBOUND, Iteration, Variance
+from tensortune.checker.loops.memoization import cache_guard_of, follows_failed_lookup, is_memoized
+from tensortune.checker.semantic.constant_ints import FEW, upper_bound
 from tensortune.checker.semantic.kinds import SCALARS, Kind
 from tensortune.checker.semantic.path_conditions import Guard, alternatives, equated, never_holds
 from tensortune.checker.semantic.points_to.objects import Holds, constants, is_a
 from tensortune.checker.semantic.program import Value
 
-MOST_KEYS = 50
+MAX_CACHE_KEYS = 50
 """A cache over more values than this saves too little."""
 
 
-def is_cached(each: Pass, site: Value) -> Holds:
+def is_cached(iteration: Iteration, site: Value) -> Holds:
     """Whether a cache or a first-time test keeps later passes from the site."""
-    path = each.loop.path(site)
+    path = iteration.loop.path(site)
     for value in path[:-1]:
         entry = value.frame.entry
-        if entry and is_memoised(value.body):
-            is_new = entry.receiver is not None and FRESH in each.causes(entry.receiver)
-            if not is_new and not any(_is_new_key(each, key) for key in entry.arguments.values):
-                return Holds.ALWAYS
+        if entry and is_memoized(value.body):
+            is_new = entry.receiver is not None and FRESH in iteration.causes(entry.receiver)
+            if not is_new and not any(
+                _is_new_key(iteration, key) for key in entry.arguments.values
+            ):
+                return Holds.MUST
     if any(map(follows_failed_lookup, path)):
-        return Holds.ALWAYS
-    answers = [_is_first_time(each, guard) for guard in each.guards(site)]
-    return max(answers, key=lambda answer: answer.value, default=Holds.NOT_SHOWN)
+        return Holds.MUST
+    answers = [_is_first_time(iteration, guard) for guard in iteration.guards(site)]
+    return max(answers, key=lambda answer: answer.value, default=Holds.UNPROVEN)
 
 
-def _is_first_time(each: Pass, guard: Guard) -> Holds:
+def _is_first_time(iteration: Iteration, guard: Guard) -> Holds:
     parts = [part for part in alternatives(guard) if not never_holds(part)]
-    others = [part for part in parts if not _remembers(each, part)]
+    others = [part for part in parts if not _remembers(iteration, part)]
     if len(others) == len(parts):
-        return Holds.NOT_SHOWN
-    if any(each.change(other.test) is Change.PER_PASS for other in others):
-        return Holds.NOT_SHOWN
-    return Holds.SOMETIMES if others else Holds.ALWAYS
+        return Holds.UNPROVEN
+    if any(iteration.variance(other.test) is Variance.VARIANT for other in others):
+        return Holds.UNPROVEN
+    return Holds.MAY if others else Holds.MUST
 
 
-def _remembers(each: Pass, guard: Guard) -> bool:
-    memory = memory_of(guard)
-    if memory is None or (memory.key and _is_new_key(each, memory.key)):
+def _remembers(iteration: Iteration, guard: Guard) -> bool:
+    memory = cache_guard_of(guard)
+    if memory is None or (memory.key and _is_new_key(iteration, memory.key)):
         return False
     owner = memory.place.root
     if owner.tag == Tag.CALL and owner.callee.name in ("hasattr", "getattr"):
         owner = owner.operand(-1 if len(owner.inputs) < 2 else 1).root
-    if owner.tag == Tag.DISPLAY:
-        return not each.loop.path(owner)
-    return owner.tag != Tag.PARAM or FRESH not in each.causes(owner)
+    if owner.tag == Tag.CONTAINER:
+        return not iteration.loop.path(owner)
+    return owner.tag != Tag.PARAM or FRESH not in iteration.causes(owner)
 
 
-def _is_new_key(each: Pass, key: Value) -> bool:
-    is_varying = each.loop in each.causes(key) and is_a(key, SCALARS) is Holds.ALWAYS
-    return is_varying and (count_values(key, each) or 0) > MOST_KEYS
+def _is_new_key(iteration: Iteration, key: Value) -> bool:
+    is_varying = iteration.loop in iteration.causes(key) and is_a(key, SCALARS) is Holds.MUST
+    return is_varying and (count_values(key, iteration) or 0) > MAX_CACHE_KEYS
 
 
-def is_singled_out(each: Pass, site: Value) -> Holds:
+def runs_on_few_iterations(iteration: Iteration, site: Value) -> Holds:
     """Whether a test of a counter lets only a pass or two reach the site."""
     answers = [
-        min((_singles_out(each, part) for part in alternatives(guard)), key=lambda a: a.value)
-        for guard in each.guards(site)
+        min((_singles_out(iteration, part) for part in alternatives(guard)), key=lambda a: a.value)
+        for guard in iteration.guards(site)
     ]
-    return max(answers, key=lambda answer: answer.value, default=Holds.NOT_SHOWN)
+    return max(answers, key=lambda answer: answer.value, default=Holds.UNPROVEN)
 
 
-def _singles_out(each: Pass, guard: Guard) -> Holds:
+def _singles_out(iteration: Iteration, guard: Guard) -> Holds:
     test, holds = guard
     sides = equated(guard)
     if test.is_op(*(("<", "<=") if holds else (">", ">="))):
-        limit = largest(test.right)
+        limit = upper_bound(test.right)
         is_early = limit is not None and limit + test.is_op("<=", ">") < FEW
         sides = [test.left] if is_early and is_a(test.left, (Kind.INT,)) else []
     written = [*sides, *(test.right.operands if test.is_op("in", "not in") else ())]
     if any(side.tag == Tag.CONST and type(side.literal) not in (int, float) for side in written):
-        return Holds.NOT_SHOWN  # A mode or a flag, which comes round again.
+        return Holds.UNPROVEN  # A mode or a flag, which comes round again.
     counters = [
-        s for s in sides if each.causes(s) & {each.loop, REBOUND} and not _is_reset(each, s)
+        s
+        for s in sides
+        if iteration.causes(s) & {iteration.loop, REBOUND} and not _is_reset(iteration, s)
     ]
     if any(is_a(counter, (Kind.INT,)) for counter in counters):
-        return Holds.ALWAYS
+        return Holds.MUST
     fetched = [side.base if side.tag == Tag.UNPACK else side for side in sides]
     may_be_step = any(value.method in ("run", "eval") for value in fetched)
-    return Holds.SOMETIMES if counters or may_be_step else Holds.NOT_SHOWN
+    return Holds.MAY if counters or may_be_step else Holds.UNPROVEN
 
 
-def _is_reset(each: Pass, counter: Value) -> bool:
+def _is_reset(iteration: Iteration, counter: Value) -> bool:
     """Whether the pass sets the counter back to a literal."""
     if counter.tag == Tag.ATTR and len(counter.inputs) == 2:
         counter = counter.stored
@@ -93,8 +97,8 @@ def _is_reset(each: Pass, counter: Value) -> bool:
         counter = counter.left
     if counter.tag == Tag.ATTR:
         stores = counter.frame.named(counter.identifier, Tag.STORE_ATTR)
-        return any(constants(store.stored) and each.runs(store) for store in stores)
-    ends = counter.updates if counter.tag == Tag.CARRIED else []
+        return any(constants(store.stored) and iteration.runs(store) for store in stores)
+    ends = counter.updates if counter.tag == Tag.LOOP_PHI else []
     for end in ends:
-        ends += [o for o in end.operands if o not in ends] if end.tag == Tag.JOIN else []
+        ends += [o for o in end.operands if o not in ends] if end.tag == Tag.PHI else []
     return any(end.tag == Tag.CONST for end in ends)

@@ -13,11 +13,11 @@ from tensortune.checker.loops.frequency import may_be_rare, why_rare
 from tensortune.checker.loops.loops import Loop, Repetition
 from tensortune.checker.semantic.path_conditions import is_dead
 from tensortune.checker.semantic.program import Body, Group, Value
-from tensortune.checker.semantic.query.gaps import noting_cut
+from tensortune.checker.semantic.query.gaps import recording_limits
 from tensortune.core.findings import Level, Role
 from tensortune.core.rules import DescribedRule
 
-LONGEST_HEADER = 30
+MAX_HEADER_LINES = 30
 """In lines."""
 
 
@@ -67,7 +67,7 @@ class Site(NamedTuple):
     def of_header(loop: Loop) -> "Site":
         assert loop.region is not None
         line, column = loop.region.line, loop.region.column
-        return Site(loop.frame.body, (line, column, line + LONGEST_HEADER, 0), is_header=True)
+        return Site(loop.frame.body, (line, column, line + MAX_HEADER_LINES, 0), is_header=True)
 
     @staticmethod
     def of_argument(call: Value, argument: Value) -> "Site":
@@ -139,9 +139,9 @@ class Occurrence(NamedTuple):
     """Runs only for a warning or note that is kept."""
 
 
-def judged_apart(site: Site, lazily: Iterator[Occurrence]) -> Iterator[Occurrence]:
+def within_limits(site: Site, lazily: Iterator[Occurrence]) -> Iterator[Occurrence]:
     """Run one candidate's generator. If that is cut short, note the site, and let others go on."""
-    with noting_cut(site.body, site.span[0]):
+    with recording_limits(site.body, site.span[0]):
         yield from lazily
 
 
@@ -152,28 +152,31 @@ def until_warning(occurrences: Iterable[Occurrence]) -> Iterator[Occurrence]:
             return
 
 
-Judge = Callable[[Repetition], Verdict | None]
+Classifier = Callable[[Repetition], Verdict | None]
 RepetitionFixer = Callable[[Repetition, Syntax], Plan | None]
 
 
 def per_repetition(
-    site: Value, found: Iterable[Repetition], judge: Judge, fix: RepetitionFixer | None = None
+    site: Value,
+    found: Iterable[Repetition],
+    classify: Classifier,
+    fix: RepetitionFixer | None = None,
 ) -> Iterator[Occurrence]:
     """Judge a site in each loop that really repeats it, until one gives a warning."""
-    judged = (occurrence for each in found for occurrence in in_one_loop(each, judge, fix))
-    return judged_apart(Site.of(site), until_warning(judged))
+    classified = (occurrence for each in found for occurrence in in_one_loop(each, classify, fix))
+    return within_limits(Site.of(site), until_warning(classified))
 
 
 def in_one_loop(
-    repetition: Repetition, judge: Judge, fix: RepetitionFixer | None = None
+    repetition: Repetition, classify: Classifier, fix: RepetitionFixer | None = None
 ) -> Iterator[Occurrence]:
-    return judged_apart(Site.of(repetition.site), _in_one_loop(repetition, judge, fix))
+    return within_limits(Site.of(repetition.site), _in_one_loop(repetition, classify, fix))
 
 
 def _in_one_loop(
-    repetition: Repetition, judge: Judge, fix: RepetitionFixer | None
+    repetition: Repetition, classify: Classifier, fix: RepetitionFixer | None
 ) -> Iterator[Occurrence]:
-    verdict = None if is_dead(repetition.site) else judge(repetition)
+    verdict = None if is_dead(repetition.site) else classify(repetition)
     if verdict is None:
         return
     verdict = outside_tests(unless_rare(verdict, repetition), repetition)

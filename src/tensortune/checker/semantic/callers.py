@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tensortune.checker.frontend.ir import Scope, Tag
 from tensortune.checker.semantic.calls import is_property, targets, targets_into
-from tensortune.checker.semantic.classes import class_members, heirs
+from tensortune.checker.semantic.classes import class_members, subclasses
 from tensortune.checker.semantic.points_to.objects import Class, Instance
 from tensortune.checker.semantic.program import Body, Value
 from tensortune.checker.semantic.uses import uses
@@ -52,7 +52,7 @@ def calls_around(value: Value) -> list[Value]:
 
 
 def _family(cls: Body) -> list[Body]:
-    return [cls, *heirs(cls)]
+    return [cls, *subclasses(cls)]
 
 
 def _inheritors(method: Body) -> list[Body]:
@@ -75,20 +75,20 @@ def _calls_of_receiver(cls: Body, kind: type) -> Iterator[Value]:
         if method.code.parameters:
             first = method.frame.value(0)
             calls = [call for call in first.readers if call.tag == Tag.CALL and not call.inputs[0]]
-            if calls and any(type(origin) is kind for origin in first.origins):
+            if calls and any(type(pointee) is kind for pointee in first.points_to):
                 yield from calls
 
 
 def _constructions(classes: list[Body]) -> Iterator[Value]:
-    for heir in classes:
-        yield from calls_around(heir.definition)
-        if heir.number in heir.file.summary.mentions.get("classmethod", ()):
-            yield from _calls_of_receiver(heir, Class)
+    for subclass in classes:
+        yield from calls_around(subclass.definition)
+        if subclass.number in subclass.file.ir.mentions.get("classmethod", ()):
+            yield from _calls_of_receiver(subclass, Class)
 
 
 def _inherited_initialisations(cls: Body) -> Iterator[Value]:
-    for heir in _family(cls)[1:]:
-        for method in _methods(heir):
+    for subclass in _family(cls)[1:]:
+        for method in _methods(subclass):
             if method.name == "__init__":
                 yield from (c for c in method.frame.tagged(Tag.CALL) if c.method == "__init__")
 
@@ -97,5 +97,5 @@ def _calls_of_instances(classes: list[Body]) -> Iterator[Value]:
     for call in _constructions(classes):
         if any(type(target.callee) is Class for target in targets(call)):
             yield from calls_around(call)
-    for heir in classes:
-        yield from _calls_of_receiver(heir, Instance)
+    for subclass in classes:
+        yield from _calls_of_receiver(subclass, Instance)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.classes import class_members, model_classes
-from tensortune.checker.semantic.names import assigned, home, is_library
+from tensortune.checker.semantic.names import assigned, binding_frame, is_library
 from tensortune.checker.semantic.points_to.objects import (
     UNKNOWN,
     Bound,
@@ -15,9 +15,9 @@ from tensortune.checker.semantic.points_to.objects import (
     Instance,
     Partial,
 )
-from tensortune.checker.semantic.program import Arguments, Body, Entry, Frame, Origin, Value
+from tensortune.checker.semantic.program import Arguments, Body, Entry, Frame, Pointee, Value
 from tensortune.checker.semantic.query.limits import MAX_TARGETS
-from tensortune.checker.semantic.query.memo import remembered, solved
+from tensortune.checker.semantic.query.memo import fixpoint, memoized
 from tensortune.checker.semantic.walks import reachable
 
 WRAPPERS = (Bound, Partial, Compiled)
@@ -33,10 +33,10 @@ MANY_TARGETS = 16
 class Target(NamedTuple):
     """One thing that a call may run, with partials and wrappers taken off."""
 
-    callee: Origin
+    callee: Pointee
     arguments: Arguments
     receiver: Value | None = None
-    instance: Origin | None = None
+    instance: Pointee | None = None
     compiled: Compiled | None = None
     mapped: bool = False
 
@@ -46,11 +46,11 @@ def targets(call: Value) -> list[Target]:
     if arguments.spread:
         arguments = _spread_out(arguments)
     found: list[Target] = []
-    for origin in call.callee.origins:
-        if type(origin) in WRAPPERS:
-            _unwrap(Target(origin, arguments), found)
+    for pointee in call.callee.points_to:
+        if type(pointee) in WRAPPERS:
+            _unwrap(Target(pointee, arguments), found)
         else:
-            found.append(Target(origin, arguments))
+            found.append(Target(pointee, arguments))
     return found
 
 
@@ -67,18 +67,18 @@ def _spread_out(arguments: Arguments) -> Arguments:
     return Arguments(tuple(positional), tuple(keywords))
 
 
-@remembered
+@memoized
 def _held_arguments(packed: Value) -> Arguments | None:
     if packed.tag == Tag.FREE:
-        bound = assigned(home(packed.frame, packed.identifier), packed.identifier)
+        bound = assigned(binding_frame(packed.frame, packed.identifier), packed.identifier)
         packed = bound[0] if len(bound) == 1 else packed
     if any(reader.tag in (Tag.ATTR, Tag.STORE_ITEM) for reader in packed.readers):
         return None  # It may be changed first.
     entry = packed.frame.entry
     if packed.tag == Tag.PARAM and is_variadic(packed) and entry:
-        return surplus(packed, entry.arguments, entry.receiver is not None)
+        return variadic_arguments(packed, entry.arguments, entry.receiver is not None)
     parts = packed.operands
-    if packed.tag != Tag.DISPLAY or any(part.is_op("star") for part in parts):
+    if packed.tag != Tag.CONTAINER or any(part.is_op("star") for part in parts):
         return None
     if packed.container_type != "dict":
         return Arguments(tuple(parts))
@@ -89,22 +89,22 @@ def _held_arguments(packed: Value) -> Arguments | None:
 def callback_targets(function: Value, arguments: Arguments, mapped: bool = False) -> list[Target]:
     """Return what runs when a library calls the function that it was given."""
     found: list[Target] = []
-    for origin in function.origins:
-        _unwrap(Target(origin, arguments, mapped=mapped), found)
+    for pointee in function.points_to:
+        _unwrap(Target(pointee, arguments, mapped=mapped), found)
     return found
 
 
-def _unwrap(target: Target, found: list[Target], outer: tuple[Origin, ...] = ()) -> None:
+def _unwrap(target: Target, found: list[Target], outer: tuple[Pointee, ...] = ()) -> None:
     callee = target.callee
     if type(callee) is Bound:
         function, receiver, instance = callee
         inner = [Target(function, target.arguments, receiver, instance, *target[4:])]
     elif type(callee) is Partial:
         arguments = callee.arguments.followed_by(target.arguments)
-        inner = [target._replace(callee=o, arguments=arguments) for o in callee.function.origins]
+        inner = [target._replace(callee=o, arguments=arguments) for o in callee.function.points_to]
     elif type(callee) is Compiled and callee.function:
         compiled = target.compiled or callee
-        inner = [target._replace(callee=o, compiled=compiled) for o in callee.function.origins]
+        inner = [target._replace(callee=o, compiled=compiled) for o in callee.function.points_to]
     else:
         found.append(target)
         return
@@ -127,8 +127,8 @@ def may_enter(call: Value) -> bool:
     )
 
 
-@solved([])
-def running(call: Value) -> list[Target]:
+@fixpoint([])
+def resolve_callees(call: Value) -> list[Target]:
     """Return the targets, but look through constructors, callable objects and library drivers."""
     if call.tag == Tag.ATTR:
         return property_targets(call)
@@ -143,10 +143,10 @@ def targets_into(call: Value, function: Body) -> list[Target]:
     return _targets_by_function(call).get(function, [])
 
 
-@solved({})
+@fixpoint({})
 def _targets_by_function(call: Value) -> dict[Body, list[Target]]:
     found: dict[Body, list[Target]] = {}
-    for target in running(call):
+    for target in resolve_callees(call):
         if type(target.callee) is Function:
             found.setdefault(target.callee.body, []).append(target)
     return found
@@ -182,15 +182,15 @@ def _unpacked(packed: Value | None) -> Arguments:
 def _method(target: Target, instance: Instance, name: str, receiver: Value) -> list[Target]:
     found: list[Target] = []
     for value in class_members(instance.cls, name, exact=instance.exact):
-        for origin in value.origins:
-            bound = target._replace(callee=origin, receiver=receiver, instance=instance)
+        for pointee in value.points_to:
+            bound = target._replace(callee=pointee, receiver=receiver, instance=instance)
             _unwrap(bound, found)
     return found
 
 
 def property_targets(read: Value) -> list[Target]:
     base, found = read.base, []
-    for instance in base.origins:
+    for instance in base.points_to:
         if type(instance) is Instance:
             found += [
                 target
@@ -210,7 +210,7 @@ def decorations(function: Body) -> list[Value]:
     return found
 
 
-@remembered
+@memoized
 def decorator_names(function: Body) -> list[str]:
     """Return the last name that each decorator is spelt with."""
     names = []
@@ -246,17 +246,21 @@ def enter(call: Value, target: Target, *, for_result: bool = False) -> Frame | N
             is_same = (callee.closure, target.instance) == (frame.closure, frame.entry.instance)
             contexts *= CONTEXTS + 1 if is_same else 2
         frame = frame.entry.call.frame
-    return _frame(call, target, contexts) if contexts <= CONTEXTS else blind_frame(callee.body)
+    return (
+        _frame(call, target, contexts)
+        if contexts <= CONTEXTS
+        else context_insensitive_frame(callee.body)
+    )
 
 
 def _fan_out(call: Value) -> int:
-    callees = call.callee.origins if call.tag == Tag.CALL else ()
+    callees = call.callee.points_to if call.tag == Tag.CALL else ()
     if len(callees) == 1 or len(callees) > MANY_TARGETS:
         return len(callees)
     return max(sum(type(callee) in (Function, Bound, Instance) for callee in callees), 1)
 
 
-@remembered
+@memoized
 def _calls_behind_result(function: Body) -> int:
     """Count the calls of the project's code that a result is computed from, as at least one.
 
@@ -270,7 +274,7 @@ def _calls_behind_result(function: Body) -> int:
     return sum(may_enter(call) and not is_library(call.callee.root) for call in calls) or 1
 
 
-@remembered
+@memoized
 def _frame(call: Value, target: Target, contexts: int) -> Frame:
     callee, arguments, receiver, instance, compiled, mapped = target
     assert type(callee) is Function
@@ -278,43 +282,43 @@ def _frame(call: Value, target: Target, contexts: int) -> Frame:
     return Frame(callee.body, entry, contexts)
 
 
-@remembered
-def blind_frame(function: Body) -> Frame:
+@memoized
+def context_insensitive_frame(function: Body) -> Frame:
     """Return the view in which the parameters may be anything."""
     return Frame(function, None, CONTEXTS + 1)
 
 
-def manner(call: Value) -> Hashable:
+def call_context_key(call: Value) -> Hashable:
     """Return a key that is equal for calls with the same arguments in the same branch."""
     place = call.body.innermost_regions[call.index]
     return call.body, place, call.subject.root.index, call.label, *call.inputs[1:]
 
 
-def entered(call: Value, *, for_result: bool = False) -> list[Frame]:
+def callee_frames(call: Value, *, for_result: bool = False) -> list[Frame]:
     if not may_enter(call):
         return []
-    frames = [enter(call, target, for_result=for_result) for target in running(call)]
+    frames = [enter(call, target, for_result=for_result) for target in resolve_callees(call)]
     return [frame for frame in frames if frame]
 
 
 def has_many_targets(call: Value) -> bool:
-    return len(running(call)) > MANY_TARGETS
+    return len(resolve_callees(call)) > MANY_TARGETS
 
 
-def entered_into(call: Value, function: Body) -> list[Frame]:
+def frames_into(call: Value, function: Body) -> list[Frame]:
     """Return the frames that a call opens in one function."""
     targets = targets_into(call, function) if may_enter(call) else []
     return [_frame(call, target, 0) for target in targets]
 
 
-def passed(parameter: Value, arguments: Arguments, bound: bool) -> Value | None:
+def passed_argument(parameter: Value, arguments: Arguments, bound: bool) -> Value | None:
     """Return the argument that a call gives for a named parameter."""
     position = parameter.index - bound
     by_position = position >= 0 and parameter.index < parameter.body.code.positional
     return arguments.get(position if by_position else None, parameter.identifier)
 
 
-def surplus(parameter: Value, arguments: Arguments, bound: bool) -> Arguments:
+def variadic_arguments(parameter: Value, arguments: Arguments, bound: bool) -> Arguments:
     """Return the arguments that `*args` or `**kwargs` collects."""
     code = parameter.body.code
     if parameter.index == code.star:
@@ -330,7 +334,7 @@ def is_variadic(parameter: Value) -> bool:
     return parameter.index in (parameter.body.code.star, parameter.body.code.double_star)
 
 
-def default(parameter: Value) -> Value | None:
+def default_of(parameter: Value) -> Value | None:
     closure = parameter.frame.closure
     assert closure is not None
     definition = closure.value(parameter.body.definition.index)
@@ -347,11 +351,11 @@ def argument_for(parameter: Value) -> Value | None:
     bound = entry.receiver is not None
     if bound and parameter.index == 0:
         return entry.receiver
-    argument = passed(parameter, entry.arguments, bound)
+    argument = passed_argument(parameter, entry.arguments, bound)
     if argument or not entry.arguments.spread:
-        return argument or default(parameter)
+        return argument or default_of(parameter)
     # What a library passes to a callback is data, so a flag keeps its default.
-    flag = default(parameter) if entry.call in entry.arguments.spread else None
+    flag = default_of(parameter) if entry.call in entry.arguments.spread else None
     return flag if flag and flag.tag == Tag.CONST and type(flag.literal) is bool else None
 
 

@@ -2,38 +2,38 @@
 
 from typing import NamedTuple
 
-from tensortune.checker.frontend.ir import HEIR, OTHER_STORE, OWN_STORE, Scope, Tag
+from tensortune.checker.frontend.ir import OTHER_STORE, OWN_STORE, SUBCLASS, Scope, Tag
 from tensortune.checker.semantic.framework import ModelClass
-from tensortune.checker.semantic.import_closure import sharing_objects
+from tensortune.checker.semantic.import_closure import files_sharing_objects
 from tensortune.checker.semantic.points_to.objects import Class, External, Instance
 from tensortune.checker.semantic.program import Body, File, Group, Value
-from tensortune.checker.semantic.query.memo import remembered, solved
+from tensortune.checker.semantic.query.memo import fixpoint, memoized
 from tensortune.checker.semantic.walks import reachable
 
 
-class Lineage(NamedTuple):
+class Mro(NamedTuple):
     classes: tuple[Body, ...]
     """The class and its ancestors in the project, in the order of lookup."""
     outside: tuple[str, ...]
     """The bases from libraries."""
 
 
-@solved(Lineage((), ()))
-def lineage(cls: Body) -> Lineage:
+@fixpoint(Mro((), ()))
+def mro(cls: Body) -> Mro:
     classes: list[Body] = []
     outside: list[str] = []
     for base in cls.definition.operands:
         named = base.base if base.tag == Tag.ITEM else base
-        for origin in named.origins:
-            if type(origin) is Class:
-                inherited = lineage(origin.body)
+        for pointee in named.points_to:
+            if type(pointee) is Class:
+                inherited = mro(pointee.body)
                 classes += inherited.classes
                 outside += inherited.outside
-            elif type(origin) is External:
-                outside.append(origin.name)
+            elif type(pointee) is External:
+                outside.append(pointee.name)
     last_mentions = reversed(dict.fromkeys(reversed(classes)))
     ancestors = [ancestor for ancestor in last_mentions if ancestor is not cls]
-    return Lineage((cls, *ancestors), tuple(dict.fromkeys(outside)))
+    return Mro((cls, *ancestors), tuple(dict.fromkeys(outside)))
 
 
 def may_be_same_object(one: Value, other: Value) -> bool:
@@ -41,21 +41,21 @@ def may_be_same_object(one: Value, other: Value) -> bool:
     return any(
         type(a) is not Instance
         or type(b) is not Instance
-        or a.cls in lineage(b.cls).classes
-        or b.cls in lineage(a.cls).classes
-        for a in one.origins
-        for b in other.origins
+        or a.cls in mro(b.cls).classes
+        or b.cls in mro(a.cls).classes
+        for a in one.points_to
+        for b in other.points_to
     )
 
 
 def model_classes(cls: Body) -> list[ModelClass]:
     """Return the frameworks' base classes that a class derives from, the surest first."""
-    bases, known = lineage(cls).outside, cls.program.frameworks.model_classes
+    bases, known = mro(cls).outside, cls.program.frameworks.model_classes
     found = [base for base in known if any(map(base.is_named, bases))]
     return sorted(found, key=lambda base: base.is_guess)
 
 
-@remembered
+@memoized
 def definers(group: Group, name: str) -> dict[Body, list[Body]]:
     """Return, for each class with such an attribute, the class body and methods that set it."""
     found: dict[Body, list[Body]] = {}
@@ -65,43 +65,45 @@ def definers(group: Group, name: str) -> dict[Body, list[Body]]:
     return found
 
 
-@remembered
-def _heirs_by_name(cls: Body) -> list[Body]:
+@memoized
+def _subclasses_by_name(cls: Body) -> list[Body]:
     """Return the classes whose bases are spelt like this class or its heirs. It decodes nothing."""
-    return list(reachable([cls], lambda base: cls.file.group.mentioning(HEIR + base.name)))[1:]
+    return list(reachable([cls], lambda base: cls.file.group.mentioning(SUBCLASS + base.name)))[1:]
 
 
-def heirs(cls: Body) -> list[Body]:
-    return _confirmed(cls, _heirs_by_name(cls))
+def subclasses(cls: Body) -> list[Body]:
+    return _confirmed(cls, _subclasses_by_name(cls))
 
 
-@solved([])
-def family_of(cls: Body) -> list[Body]:
+@fixpoint([])
+def related_classes(cls: Body) -> list[Body]:
     """Return the classes whose `self` may be an object of this class, or of an heir."""
-    related = (ancestor for each in (cls, *heirs(cls)) for ancestor in lineage(each).classes)
+    related = (ancestor for each in (cls, *subclasses(cls)) for ancestor in mro(each).classes)
     return list(dict.fromkeys(related))
 
 
 def _overriders(cls: Body, name: str) -> list[Body]:
     """Return the subclasses that define the name."""
-    named = _heirs_by_name(cls)
+    named = _subclasses_by_name(cls)
     setters = definers(cls.file.group, name) if named else {}
-    return _confirmed(cls, [heir for heir in named if heir in setters])
+    return _confirmed(cls, [subclass for subclass in named if subclass in setters])
 
 
 def _confirmed(cls: Body, named: list[Body]) -> list[Body]:
-    return [heir for heir in named if cls in lineage(heir).classes]
+    return [subclass for subclass in named if cls in mro(subclass).classes]
 
 
 def class_members(cls: Body, name: str, *, exact: bool = True, skip: int = 0) -> list[Value]:
     """Return what the first class in the lineage binds to the name, and what overrides it."""
     found: list[Value] = []
-    for ancestor in lineage(cls).classes[skip:]:
-        if ancestor.number in ancestor.file.summary.mentions.get(OWN_STORE + name, ()):
+    for ancestor in mro(cls).classes[skip:]:
+        if ancestor.number in ancestor.file.ir.mentions.get(OWN_STORE + name, ()):
             found = ancestor.frame.bound_to(name)
             break
     if not exact:
-        others = [value for heir in _overriders(cls, name) for value in heir.frame.bound_to(name)]
+        others = [
+            value for subclass in _overriders(cls, name) for value in subclass.frame.bound_to(name)
+        ]
         return [value for value in found if not (others and _is_stub(value))] + others
     return found
 
@@ -116,7 +118,7 @@ def instance_stores(instance: Instance, name: str) -> list[Value]:
     """Return the assignments to an attribute of such an object."""
     group = instance.cls.file.group
     setters = definers(group, name)
-    family = [*lineage(instance.cls).classes]
+    family = [*mro(instance.cls).classes]
     if setters and not instance.exact:
         family += _overriders(instance.cls, name)
     stores = [
@@ -126,13 +128,13 @@ def instance_stores(instance: Instance, name: str) -> list[Value]:
         for store in method.frame.named(name, Tag.STORE_ATTR)
         if store.inputs[0] == 0
     ]
-    for file in sharing_objects(instance.cls.file, _files_storing(group, name)):
+    for file in files_sharing_objects(instance.cls.file, _files_storing(group, name)):
         outside = _outside_stores(file, name)
         stores += [store for cls in family for store in outside.get(cls, ())] if outside else ()
     return stores
 
 
-@remembered
+@memoized
 def _files_storing(group: Group, name: str) -> list[File]:
     files = (*group.files_mentioning(OTHER_STORE + name), *group.files_mentioning(OWN_STORE + name))
     return [file for file in dict.fromkeys(files) if _outside_setters(file, name)]
@@ -144,13 +146,13 @@ def _outside_setters(file: File, name: str) -> list[Body]:
     return [*file.mentioning(OTHER_STORE + name), *(body for body in own if not body.owner)]
 
 
-@solved({})
+@fixpoint({})
 def _outside_stores(file: File, name: str) -> dict[Body, list[Value]]:
     """Return those stores by the class of the object."""
     found: dict[Body, list[Value]] = {}
     for body in _outside_setters(file, name):
         for store in body.frame.named(name, Tag.STORE_ATTR):
-            for cls in {o.cls: None for o in store.base.origins if type(o) is Instance}:
+            for cls in {o.cls: None for o in store.base.points_to if type(o) is Instance}:
                 found.setdefault(cls, []).append(store)
     return found
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.containers import DICT_ITEMS, DICT_VIEWS, mutations
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.points_to.objects import Made, present
-from tensortune.checker.semantic.program import Origin, Value
+from tensortune.checker.semantic.points_to.objects import Allocation, non_none
+from tensortune.checker.semantic.program import Pointee, Value
 from tensortune.checker.semantic.query.limits import MAX_INTEGERS
-from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.query.memo import fixpoint
 
 FEW = 5
 """Counts below this are not worth a finding."""
@@ -28,17 +28,17 @@ def integers(value: Value | None) -> list[int] | None:
     return _integers(value) if value else None
 
 
-@solved(None)
+@fixpoint(None)
 def _integers(value: Value) -> list[int] | None:
     found: list[int] = []
-    for origin in present(value):
-        if type(origin) is not Made or origin.kind is not Kind.INT or not origin.site:
+    for pointee in non_none(value):
+        if type(pointee) is not Allocation or pointee.kind is not Kind.INT or not pointee.site:
             return None
-        site, folded = origin.site, None
+        site, folded = pointee.site, None
         if site.tag == Tag.CONST:
             folded = [site.literal]
-        elif origin.maker == "builtins.len" and len(site.inputs) == 2:
-            size = most_items(site.argument(0))
+        elif pointee.maker == "builtins.len" and len(site.inputs) == 2:
+            size = max_length(site.argument(0))
             folded = None if size is None else [size]
         elif site.tag == Tag.OP and site.symbol in FOLDS and len(site.inputs) == 2:
             left = integers(site.left)
@@ -55,70 +55,70 @@ def _integers(value: Value) -> list[int] | None:
     return found or None
 
 
-def largest(value: Value | None) -> int | None:
+def upper_bound(value: Value | None) -> int | None:
     found = integers(value)
     return max(found) if found and min(found) >= 0 else None
 
 
-@solved(None)
-def most_items(iterable: Value) -> int | None:
+@fixpoint(None)
+def max_length(iterable: Value) -> int | None:
     """Return an upper bound on the number of items, if the code shows one."""
     if iterable.method == "take":
-        return largest(iterable.arguments.get(0, "count"))
+        return upper_bound(iterable.arguments.get(0, "count"))
     if iterable.tag == Tag.ITEM and iterable.key.is_op("slice"):
-        bound = largest(iterable.key.stop)
+        bound = upper_bound(iterable.key.stop)
         if bound is not None:
             return bound
     most = 0
-    for origin in present(iterable):
-        size = items_made(origin)
+    for pointee in non_none(iterable):
+        size = allocated_length(pointee)
         if size is None:
             return None
         most = max(most, size)
-    return most if iterable.origins else None
+    return most if iterable.points_to else None
 
 
-def items_made(origin: Origin) -> int | None:
-    if type(origin) is not Made or origin.site is None:
+def allocated_length(pointee: Pointee) -> int | None:
+    if type(pointee) is not Allocation or pointee.site is None:
         return None
-    site, maker = origin.site, origin.maker or ""
+    site, maker = pointee.site, pointee.maker or ""
     frameworks = site.program.frameworks
     if site.tag == Tag.CONST:
         return len(site.literal) if isinstance(site.literal, str) else None
     if maker.endswith(".range"):
         return range_length(site)
-    if origin.kind not in frameworks.no_longer and mutations(site):
+    if pointee.kind not in frameworks.no_longer and mutations(site):
         return None
-    if site.tag == Tag.DISPLAY and not any(part.is_op("star") for part in site.operands):
+    if site.tag == Tag.CONTAINER and not any(part.is_op("star") for part in site.operands):
         return len(site.inputs) // (2 if site.container_type == "dict" else 1)
     if site.tag == Tag.ITEM and site.key.is_op("slice"):
-        return most_items(site.base)
-    if site.tag == Tag.GATHER:
+        return max_length(site.base)
+    if site.tag == Tag.COMPREHENSION:
         regions = site.body.code.regions
         nested = (
             site.loop_number + 1 < len(regions)
             and regions[site.loop_number + 1].parent == site.loop_number
         )
-        return None if nested else most_items(site.frame.value(regions[site.loop_number].control))
+        return None if nested else max_length(site.frame.value(regions[site.loop_number].control))
     if site.tag != Tag.CALL:
         return None
     if maker in DICT_VIEWS or maker in DICT_ITEMS:
-        return most_items(site.receiver) if site.method else None
+        return max_length(site.receiver) if site.method else None
     if maker == "take":
-        return largest(site.arguments.get(0, "count"))
-    if maker in frameworks.no_longer.get(origin.kind, ()) and site.method:
-        return most_items(site.receiver)
+        return upper_bound(site.arguments.get(0, "count"))
+    if maker in frameworks.no_longer.get(pointee.kind, ()) and site.method:
+        return max_length(site.receiver)
     sources = site.arguments.positional
     if maker == "itertools.islice" and len(sources) == 2:
-        return largest(sources[1])
+        return upper_bound(sources[1])
     if maker in ("numpy.random.choice", "random.sample"):
-        return largest(site.arguments.get(1, "size", "k"))
+        return upper_bound(site.arguments.get(1, "size", "k"))
     if maker == "builtins.zip":
-        sizes = [size for source in sources if (size := most_items(source)) is not None]
+        sizes = [size for source in sources if (size := max_length(source)) is not None]
         return min(sizes, default=None)
     is_as_long = maker in frameworks.same_elements or maker == "builtins.enumerate"
     if sources and is_as_long and maker != "itertools.cycle":
-        return most_items(sources[0])
+        return max_length(sources[0])
     return None
 
 

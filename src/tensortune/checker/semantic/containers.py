@@ -1,21 +1,21 @@
 """What iterating, indexing and unpacking give."""
 
 from tensortune.checker.frontend.ir import MUTATORS, Tag
-from tensortune.checker.semantic.calls import entered
+from tensortune.checker.semantic.calls import callee_frames
 from tensortune.checker.semantic.kinds import CONTAINERS, ITERABLES, Kind
 from tensortune.checker.semantic.points_to.objects import (
     ANYTHING,
     UNKNOWN,
-    Made,
+    Allocation,
     constants,
     distinct,
     kind_of,
     union,
 )
 from tensortune.checker.semantic.points_to.types import ANNOTATED_ELEMENTS, declared
-from tensortune.checker.semantic.program import Arguments, Origin, Origins, Value
+from tensortune.checker.semantic.program import Arguments, Pointee, PointsToSet, Value
 from tensortune.checker.semantic.query.limits import MAX_ALIASES
-from tensortune.checker.semantic.query.memo import remembered, solved
+from tensortune.checker.semantic.query.memo import fixpoint, memoized
 from tensortune.checker.semantic.stdlib import ADDING_METHODS, STRING_SOURCES
 
 ROW = "row"
@@ -27,50 +27,52 @@ DICT_VIEWS = {"keys": 0, "iterkeys": 0, "values": 1, "itervalues": 1}
 DICT_ITEMS = ("items", "iteritems")
 
 
-def elements(origins: Origins, site: Value) -> Origins:
+def elements(pointees: PointsToSet, site: Value) -> PointsToSet:
     """Return what iterating gives. `site` makes those elements that no earlier term made."""
-    found: list[Origin] = []
+    found: list[Pointee] = []
     kinds = site.program.frameworks.element_kinds
-    for origin in origins:
-        if type(origin) is not Made:
+    for pointee in pointees:
+        if type(pointee) is not Allocation:
             found.append(UNKNOWN)
-        elif origin.kind in kinds:
-            made_at = origin.site if origin.kind is Kind.RANGE else site
-            found.append(Made(kinds[origin.kind], made_at, origin.maker))
-        elif origin.kind in ITERABLES and origin.site:
-            found += _contents(origin.site, origin.maker, origin.kind is not Kind.DICT)
-        elif origin.kind is not Kind.NONE:
+        elif pointee.kind in kinds:
+            made_at = pointee.site if pointee.kind is Kind.RANGE else site
+            found.append(Allocation(kinds[pointee.kind], made_at, pointee.maker))
+        elif pointee.kind in ITERABLES and pointee.site:
+            found += _contents(pointee.site, pointee.maker, pointee.kind is not Kind.DICT)
+        elif pointee.kind is not Kind.NONE:
             found.append(UNKNOWN)
     return distinct(found)
 
 
-def elements_of(value: Value) -> Origins:
-    origins = value.origins
-    if any(kind_of(origin) is Kind.ARRAY for origin in origins):
-        rows = Made(Kind.ARRAY, None, ARRAY_ROW)
-        origins = tuple(rows if kind_of(origin) is Kind.ARRAY else origin for origin in origins)
-    return elements(origins, value)
+def elements_of(value: Value) -> PointsToSet:
+    pointees = value.points_to
+    if any(kind_of(pointee) is Kind.ARRAY for pointee in pointees):
+        rows = Allocation(Kind.ARRAY, None, ARRAY_ROW)
+        pointees = tuple(
+            rows if kind_of(pointee) is Kind.ARRAY else pointee for pointee in pointees
+        )
+    return elements(pointees, value)
 
 
-def dict_parts(dictionary: Value, values: bool) -> Origins:
-    found: list[Origin] = []
-    for origin in dictionary.origins:
-        if type(origin) is Made and origin.kind is Kind.DICT and origin.site:
-            found += _contents(origin.site, origin.maker, values)
+def dict_parts(dictionary: Value, values: bool) -> PointsToSet:
+    found: list[Pointee] = []
+    for pointee in dictionary.points_to:
+        if type(pointee) is Allocation and pointee.kind is Kind.DICT and pointee.site:
+            found += _contents(pointee.site, pointee.maker, values)
         else:
-            found += elements((origin,), dictionary) if values else ANYTHING
+            found += elements((pointee,), dictionary) if values else ANYTHING
     return distinct(found)
 
 
-@solved(())
-def _contents(site: Value, maker: str | None, values: bool) -> Origins:
+@fixpoint(())
+def _contents(site: Value, maker: str | None, values: bool) -> PointsToSet:
     """Return the elements of the container made at a site; of a dict, its keys or its values."""
     found = list(_initial(site, maker, values))
     for change in mutations(site):
         if change.tag == Tag.STORE_ITEM:
-            found += change.operand(2 if values else 1).origins
+            found += change.operand(2 if values else 1).points_to
         elif change.method in ADDING_METHODS and len(change.inputs) > 1:
-            found += change.operand(-1 if values else 1).origins
+            found += change.operand(-1 if values else 1).points_to
         elif change.method == "extend" and len(change.inputs) > 1:
             found += elements_of(change.argument(0))
         elif change.method == "update":
@@ -80,7 +82,7 @@ def _contents(site: Value, maker: str | None, values: bool) -> Origins:
     return distinct(found)
 
 
-def _initial(site: Value, maker: str | None, values: bool) -> Origins:
+def _initial(site: Value, maker: str | None, values: bool) -> PointsToSet:
     if maker is None:
         return _written_out(site, values)
     if maker.startswith(ANNOTATED_ELEMENTS):
@@ -90,18 +92,18 @@ def _initial(site: Value, maker: str | None, values: bool) -> Origins:
             [o for position in range(len(site.inputs) + 1) for o in _row(site, position)]
         )
     if maker == GENERATED:
-        frames = entered(site, for_result=True)
+        frames = callee_frames(site, for_result=True)
         return union(term.returned for frame in frames for term in frame.tagged(Tag.YIELD))
     if maker in DICT_VIEWS:
         return dict_parts(site.receiver, bool(DICT_VIEWS[maker]))
     if maker in (*DICT_ITEMS, "builtins.zip", "builtins.enumerate", "itertools.product"):
-        return (Made(Kind.TUPLE, site, ROW),)
+        return (Allocation(Kind.TUPLE, site, ROW),)
     if maker.endswith(STRING_SOURCES) or maker == "split":
-        return (Made(Kind.STR, site, maker),)
+        return (Allocation(Kind.STR, site, maker),)
     if maker == "itertools.count":
-        return (Made(Kind.INT, site, maker),)
+        return (Allocation(Kind.INT, site, maker),)
     if maker == "tolist":
-        return (Made(Kind.SCALAR, site, maker),)
+        return (Allocation(Kind.SCALAR, site, maker),)
     arguments = site.arguments
     if maker in site.program.frameworks.same_elements and (source := arguments.get(0, "iterable")):
         return elements_of(source)
@@ -110,51 +112,51 @@ def _initial(site: Value, maker: str | None, values: bool) -> Origins:
     return ANYTHING if arguments.values else ()
 
 
-def _written_out(site: Value, values: bool) -> Origins:
+def _written_out(site: Value, values: bool) -> PointsToSet:
     parts = site.operands
-    if site.tag in (Tag.DISPLAY, Tag.GATHER):
+    if site.tag in (Tag.CONTAINER, Tag.COMPREHENSION):
         if site.container_type == "dict":
             parts = parts[values::2]
-        found: list[Origin] = []
+        found: list[Pointee] = []
         for part in parts:
-            found += elements_of(part.inner) if part.is_op("star") else part.origins
+            found += elements_of(part.inner) if part.is_op("star") else part.points_to
         return distinct(found)
     if site.tag == Tag.ITEM or site.is_op("*"):
         return elements_of(parts[0])
     if site.is_op("+"):
-        return distinct([origin for part in parts for origin in elements_of(part)])
+        return distinct([pointee for part in parts for pointee in elements_of(part)])
     return ANYTHING
 
 
-def _row(call: Value, position: int) -> Origins:
+def _row(call: Value, position: int) -> PointsToSet:
     if call.method in DICT_ITEMS:
         return dict_parts(call.receiver, bool(position)) if position < 2 else ()
     sources = call.arguments.positional
     if call.arguments.spread:
         return ANYTHING
-    if any(type(o) is Made and o.maker == "builtins.enumerate" for o in call.origins):
+    if any(type(o) is Allocation and o.maker == "builtins.enumerate" for o in call.points_to):
         if position == 0:
-            return (Made(Kind.INT, call, "builtins.enumerate"),)
+            return (Allocation(Kind.INT, call, "builtins.enumerate"),)
         position -= 1
     return elements_of(sources[position]) if position < len(sources) else ()
 
 
-def item(base: Value, keys: list[object] | None, site: Value) -> Origins:
+def item(base: Value, keys: list[object] | None, site: Value) -> PointsToSet:
     """Return what `base[key]` gives for any of the keys, or for any key at all."""
-    found: list[Origin] = []
-    for origin in base.origins:
-        if type(origin) is not Made or origin.kind not in CONTAINERS or not origin.site:
-            found += elements((origin,), site)
-        elif origin.maker == ROW and keys and all(type(key) is int and key >= 0 for key in keys):
-            found += [o for key in keys if isinstance(key, int) for o in _row(origin.site, key)]
-        elif keys and (picked := _picked(origin.site, keys)):
+    found: list[Pointee] = []
+    for pointee in base.points_to:
+        if type(pointee) is not Allocation or pointee.kind not in CONTAINERS or not pointee.site:
+            found += elements((pointee,), site)
+        elif pointee.maker == ROW and keys and all(type(key) is int and key >= 0 for key in keys):
+            found += [o for key in keys if isinstance(key, int) for o in _row(pointee.site, key)]
+        elif keys and (picked := _picked(pointee.site, keys)):
             found += union(picked)
         else:
-            found += _contents(origin.site, origin.maker, True)
+            found += _contents(pointee.site, pointee.maker, True)
     return distinct(found)
 
 
-def result_of_get(call: Value, mapping: Value, arguments: Arguments) -> Origins | None:
+def result_of_get(call: Value, mapping: Value, arguments: Arguments) -> PointsToSet | None:
     """Return what `mapping.get(key, fallback)` gives."""
     if not arguments.positional:
         return None
@@ -163,7 +165,7 @@ def result_of_get(call: Value, mapping: Value, arguments: Arguments) -> Origins 
 
 
 def _picked(site: Value, keys: list[object]) -> list[Value]:
-    if site.tag != Tag.DISPLAY or any(part.is_op("star") for part in site.operands):
+    if site.tag != Tag.CONTAINER or any(part.is_op("star") for part in site.operands):
         return []
     parts, changes = site.operands, mutations(site)
     if site.container_type != "dict":
@@ -174,15 +176,15 @@ def _picked(site: Value, keys: list[object]) -> list[Value]:
     return [value for key, value in pairs if key.tag != Tag.CONST or key.literal in keys]
 
 
-def subscript(value: Value) -> Origins:
+def subscript(value: Value) -> PointsToSet:
     if len(value.inputs) == 3:
-        return value.stored.origins
+        return value.stored.points_to
     base, key = value.operands
     if not key.is_op("slice"):
-        known = any(type(o) is Made and o.kind in CONTAINERS for o in base.origins)
+        known = any(type(o) is Allocation and o.kind in CONTAINERS for o in base.points_to)
         return item(base, constants(key) if known else None, value)
-    kinds = [origin.kind if type(origin) is Made else None for origin in base.origins]
-    return distinct([Made(kind, value) if kind else UNKNOWN for kind in kinds])
+    kinds = [pointee.kind if type(pointee) is Allocation else None for pointee in base.points_to]
+    return distinct([Allocation(kind, value) if kind else UNKNOWN for kind in kinds])
 
 
 def aliases(value: Value) -> list[Value]:
@@ -204,10 +206,10 @@ def passes_on(reader: Value, value: Value) -> bool:
     if reader.tag in (Tag.ATTR, Tag.ITEM):
         stored = 1 if reader.tag == Tag.ATTR else 2
         return len(reader.inputs) > stored and reader.inputs[stored] == value.index
-    return reader.tag in (Tag.JOIN, Tag.CARRIED, Tag.ANNOTATED) or reader.is_op("and", "or")
+    return reader.tag in (Tag.PHI, Tag.LOOP_PHI, Tag.ANNOTATED) or reader.is_op("and", "or")
 
 
-@remembered
+@memoized
 def changes_in_place(value: Value) -> list[Value]:
     """Return the item stores and mutating calls on the value in its own body."""
     found = []
@@ -222,7 +224,7 @@ def changes_in_place(value: Value) -> list[Value]:
     return found
 
 
-@remembered
+@memoized
 def mutations(container: Value) -> list[Value]:
     """Return the changes to a container where it is made, and under its names in that file."""
     found = list(changes_in_place(container))

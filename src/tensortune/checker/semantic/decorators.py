@@ -5,10 +5,10 @@ from tensortune.checker.semantic import stdlib
 from tensortune.checker.semantic.calls import decorations
 from tensortune.checker.semantic.points_to.objects import Compiled, External, Function, compiled_at
 from tensortune.checker.semantic.program import Body, Program
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 
 
-@remembered
+@memoized
 def has_unknown_decorator(function: Body) -> bool:
     """Whether a decorator might compile or cache the function without our seeing it."""
     for call in decorations(function):
@@ -16,26 +16,26 @@ def has_unknown_decorator(function: Body) -> bool:
         if decorator.tag == Tag.CALL and not compiled_at(call):
             decorator = decorator.callee
         is_accessor = decorator.name in ("setter", "getter", "command")
-        compiles = any(type(origin) is Compiled for origin in call.origins)
+        compiles = any(type(pointee) is Compiled for pointee in call.points_to)
         if not (
             is_accessor
             or compiles
-            or all(_is_plain(o, function.program) for o in decorator.origins)
+            or all(_is_plain(o, function.program) for o in decorator.points_to)
         ):
             return True
     return False
 
 
-def _is_plain(origin: object, program: Program) -> bool:
-    if type(origin) is External:
-        package = origin.name.partition(".")[0]
+def _is_plain(pointee: object, program: Program) -> bool:
+    if type(pointee) is External:
+        package = pointee.name.partition(".")[0]
         return (
-            origin.name in program.frameworks.plain_decorators
+            pointee.name in program.frameworks.plain_decorators
             or package in stdlib.PLAIN_DECORATOR_PACKAGES
         )
-    if type(origin) is not Function:
+    if type(pointee) is not Function:
         return False
-    bodies = [origin.body]
+    bodies = [pointee.body]
     for body in bodies:
         bodies += [body.file.body(inner.body_number) for inner in body.frame.tagged(Tag.FUNCTION)]
     return not any(r.kind in (Block.THEN, Block.ELSE) for b in bodies for r in b.code.regions)

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.program import Arguments, Body, Origin, Origins, Value
+from tensortune.checker.semantic.program import Arguments, Body, Pointee, PointsToSet, Value
 
 
 class Transform:
@@ -65,11 +65,11 @@ class Framework:
 
     result_kind: Callable[[str], Kind | None] = no_answer
     """What calling a name gives, whatever the arguments."""
-    function_result: Callable[[Value, str, Arguments], Origins | None] = no_answer
+    function_result: Callable[[Value, str, Arguments], PointsToSet | None] = no_answer
     """What a call of a name gives, if `result_kind` does not tell."""
     method_kinds: Mapping[tuple[Kind, str], Kind] = field(default_factory=dict)
     """What a method gives, by the kind of its receiver."""
-    method_result: Callable[[Value, Kind, str, Value, Arguments], Origins | None] = no_answer
+    method_result: Callable[[Value, Kind, str, Value, Arguments], PointsToSet | None] = no_answer
     """What other methods give. It takes the call, the kind, the method, the receiver and the
     arguments."""
     kind_by_method: Callable[[Value], Kind | None] = no_answer
@@ -99,7 +99,7 @@ class Framework:
 
     callback_words: frozenset[str] = frozenset()
     """The last words of the calls for which `callback` may answer."""
-    callback: Callable[[Value, Origin, Arguments], Callback | None] = no_answer
+    callback: Callable[[Value, Pointee, Arguments], Callback | None] = no_answer
     """The function that a call runs at once. It takes the call, its callee and its arguments."""
     is_request_handler: Callable[[Body], bool | None] = no_answer
     """Whether a server calls a function for each request."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from tensortune.checker.frontend.ir import GLOBAL, STAR_IMPORT
 from tensortune.checker.semantic.program import File, Group
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.walks import reachable
 
 Edges = dict[File, list[File]]
@@ -12,7 +12,7 @@ FileSets = dict[File, int]
 """For each file, a set of files with one bit for each. A large library has thousands of both."""
 
 
-@remembered
+@memoized
 def _bits(group: Group) -> FileSets:
     files = (file for each in group.program.groups for file in each.files)
     return {file: 1 << position for position, file in enumerate(files)}
@@ -40,12 +40,12 @@ def _together(group: Group, users: Edges) -> FileSets:
     return _spread(_spread(_bits(group), users), used)
 
 
-@remembered
+@memoized
 def _loaded_together(group: Group) -> FileSets:
     return _together(group, group.importers)
 
 
-@remembered
+@memoized
 def _sharing_objects(group: Group) -> FileSets:
     users: Edges = {}
     for file in group.files:
@@ -57,7 +57,7 @@ def _sharing_objects(group: Group) -> FileSets:
 def _sources(file: File) -> Iterator[File]:
     """Yield the modules that a file takes names from. A package only stands for those names."""
     modules, group = file.program.modules, file.group
-    for dots, module, name in file.summary.imports:
+    for dots, module, name in file.ir.imports:
         if (stem := file.imports.get((dots, module))) is None:
             continue
         if (*stem, name) in file.program.stems:
@@ -66,7 +66,7 @@ def _sources(file: File) -> Iterator[File]:
         if source and not source.path.endswith("__init__.py"):
             yield source
             continue
-        names = file.summary.mentions if name in ("", STAR_IMPORT) else [name]
+        names = file.ir.mentions if name in ("", STAR_IMPORT) else [name]
         definers = [other for each in names for other in group.files_mentioning(GLOBAL + each)]
         inside = [other for other in definers if other.stem[: len(stem)] == stem]
         yield from inside
@@ -74,7 +74,7 @@ def _sources(file: File) -> Iterator[File]:
             yield source
 
 
-def sharing_objects(file: File, others: list[File]) -> list[File]:
+def files_sharing_objects(file: File, others: list[File]) -> list[File]:
     """Return those of some files to which imports and calls may bring an object from this one."""
     if len(others) < 2 and all(other is file for other in others):
         return others
@@ -90,13 +90,13 @@ def is_mentioned_with(file: File, names: Iterable[str]) -> bool:
     return False
 
 
-@remembered
+@memoized
 def _mentioning(group: Group, *names: str) -> int:
     groups, bits = group.program.groups, _bits(group)
     return sum({bits[f] for each in groups for name in names for f in each.files_mentioning(name)})
 
 
-@remembered
+@memoized
 def importers_of(file: File) -> list[File]:
     """Return the file, and all that import it in one or more steps, unit tests too."""
     groups = file.program.groups

@@ -26,7 +26,7 @@ class Kind(StrEnum):
     SHAPE = "shape"
     VARIABLE = "variable"
     VARIABLES = "variables"
-    OWNER = "layer or model"
+    KERAS_LAYER = "layer or model"
     OPTIMIZER = "optimizer"
     TABLE = "lookup table"
     DATASET = "dataset"
@@ -36,13 +36,13 @@ class Kind(StrEnum):
     GRAPH = "graph"
     STRATEGY = "strategy"
 
-    TORCH = "PyTorch tensor"
-    MODULE = "PyTorch module"
+    TORCH_TENSOR = "PyTorch tensor"
+    TORCH_MODULE = "PyTorch module"
     LOADER = "data loader"
 
-    SETTINGS = "parsed options"
-    GENERATOR = "random generator"
-    FOREIGN = "object"
+    PARSED_OPTIONS = "parsed options"
+    RANDOM_GENERATOR = "random generator"
+    OPAQUE = "object"
     """Made by a library that the analysis does not know."""
 
 
@@ -52,4 +52,4 @@ CONTAINERS = frozenset({Kind.LIST, Kind.TUPLE, Kind.SET, Kind.DICT})
 ITERABLES = CONTAINERS | {Kind.STREAM, Kind.RANGE}
 GRAPH_VALUES = frozenset({Kind.TENSOR, Kind.TENSORS, Kind.VARIABLE})
 DATA = SCALARS | {Kind.NONE, Kind.RANGE, Kind.ARRAY, Kind.TENSOR, Kind.TENSORS, Kind.SHAPE}
-VARIABLE_OWNERS = frozenset({Kind.VARIABLE, Kind.VARIABLES, Kind.OWNER, Kind.OPTIMIZER})
+VARIABLE_OWNERS = frozenset({Kind.VARIABLE, Kind.VARIABLES, Kind.KERAS_LAYER, Kind.OPTIMIZER})

@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.semantic.calls import entered
+from tensortune.checker.semantic.calls import callee_frames
 from tensortune.checker.semantic.classes import instance_stores
 from tensortune.checker.semantic.containers import mutations
 from tensortune.checker.semantic.definitions import definitions
 from tensortune.checker.semantic.kinds import CONTAINERS
 from tensortune.checker.semantic.names import is_library, library_names
-from tensortune.checker.semantic.points_to.objects import Instance, made
+from tensortune.checker.semantic.points_to.objects import Instance, allocations
 from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.query.limits import MAX_DEFINITIONS
-from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.query.memo import fixpoint
 from tensortune.checker.semantic.stdlib import ADDING_METHODS, words
 
 PICKS = (Tag.ITEM, Tag.UNPACK, Tag.ELEMENT)
 SOME_ELEMENTS = words("random.sample random.choices collections.deque")
 
 
-@solved(())
+@fixpoint(())
 def expressions(value: Value) -> tuple[Value, ...]:
     """Return the definitions, also through an object's attributes and a container's items."""
     found: list[Value] = []
@@ -30,7 +30,7 @@ def expressions(value: Value) -> tuple[Value, ...]:
 
 def _behind(term: Value) -> list[Value]:
     if term.tag == Tag.ATTR:
-        owners = [origin for origin in term.base.origins if type(origin) is Instance]
+        owners = [pointee for pointee in term.base.points_to if type(pointee) is Instance]
         stored = [s.stored for owner in owners for s in instance_stores(owner, term.identifier)]
         return stored if owners or is_library(term) else _fields(term)
     if term.tag not in PICKS or _is_slice(term):
@@ -70,7 +70,7 @@ def _picked_by(pick: Value, whole: Value) -> list[Value]:
 
 
 def _is_dict(whole: Value) -> bool:
-    return whole.tag in (Tag.DISPLAY, Tag.GATHER) and whole.container_type == "dict"
+    return whole.tag in (Tag.CONTAINER, Tag.COMPREHENSION) and whole.container_type == "dict"
 
 
 def _values(table: Value) -> list[Value]:
@@ -90,16 +90,16 @@ def _position(pick: Value) -> object:
 
 def _picked(whole: Value, position: object) -> list[Value]:
     parts = whole.operands
-    if whole.tag == Tag.DISPLAY and whole.container_type == "dict":
+    if whole.tag == Tag.CONTAINER and whole.container_type == "dict":
         pairs = zip(parts[::2], parts[1::2], strict=True)
         return [part for key, part in pairs if key.tag == Tag.CONST and key.literal == position]
-    if whole.tag == Tag.DISPLAY and type(position) is int and parts and not mutations(whole):
+    if whole.tag == Tag.CONTAINER and type(position) is int and parts and not mutations(whole):
         is_plain = not any(part.is_op("star") for part in parts)
         return [parts[position]] if is_plain and -len(parts) <= position < len(parts) else []
     return list(_held(whole))
 
 
-@solved(())
+@fixpoint(())
 def items(container: Value) -> tuple[Value, ...]:
     """Return what a list, tuple or iterator is made with, or is given later."""
     found = dict.fromkeys(item for whole in expressions(container) for item in _held(whole))
@@ -107,7 +107,7 @@ def items(container: Value) -> tuple[Value, ...]:
 
 
 def _held(whole: Value) -> Iterator[Value]:
-    changes = mutations(whole) if made(whole, CONTAINERS) else []
+    changes = mutations(whole) if allocations(whole, CONTAINERS) else []
     replacements = [change.stored for change in changes if change.tag == Tag.STORE_ITEM]
     yield from replacements or _first_items(whole)
     for change in changes:
@@ -118,7 +118,7 @@ def _held(whole: Value) -> Iterator[Value]:
 
 
 def _first_items(whole: Value) -> list[Value]:
-    if whole.tag in (Tag.DISPLAY, Tag.GATHER) and whole.container_type != "dict":
+    if whole.tag in (Tag.CONTAINER, Tag.COMPREHENSION) and whole.container_type != "dict":
         parts = whole.operands
         return [i for p in parts for i in (items(p.inner) if p.is_op("star") else [p])]
     if whole.tag in (Tag.UNPACK, Tag.ITEM) and (rows := _transposed(whole.base)):
@@ -127,7 +127,7 @@ def _first_items(whole: Value) -> list[Value]:
     if whole.method == "values":
         tables = filter(_is_dict, expressions(whole.receiver))
         return [value for table in tables for value in _values(table)]
-    frames = entered(whole, for_result=True) if whole.tag == Tag.CALL else []
+    frames = callee_frames(whole, for_result=True) if whole.tag == Tag.CALL else []
     yielded = [each.returned for frame in frames for each in frame.tagged(Tag.YIELD)]
     return yielded or [item for source in sources(whole) for item in items(source)]
 
@@ -137,7 +137,7 @@ def sources(whole: Value) -> list[Value]:
     if _is_slice(whole):
         return whole.operands[:1]
     if whole.is_op("+", "*"):
-        return whole.operands if made(whole, CONTAINERS) else []
+        return whole.operands if allocations(whole, CONTAINERS) else []
     names = library_names(whole.callee) if whole.tag == Tag.CALL else []
     is_copy = any(n in SOME_ELEMENTS or n in whole.program.frameworks.same_elements for n in names)
     return whole.operands[1:2] if is_copy and whole.arguments.positional else []

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.program import Body, Frame, Value
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 
 
 def called_on(value: Value, method: str, body: Body | None = None) -> list[Value]:
@@ -22,13 +22,13 @@ def called_on(value: Value, method: str, body: Body | None = None) -> list[Value
     return _called_on_any(frame, method, *(each.name or each for each in (value, *own)))
 
 
-@remembered
+@memoized
 def _called_on_any(frame: Frame, method: str, *keys: Hashable) -> list[Value]:
     calls = {call for key in keys for call in _calls_by_receiver(frame, method).get(key, ())}
     return sorted(calls, key=lambda call: call.index)
 
 
-@remembered
+@memoized
 def _calls_by_receiver(frame: Frame, method: str) -> dict[Hashable, list[Value]]:
     """Sort the calls of a method by their receivers, also as those are before any `.to(...)`."""
     found: dict[Hashable, list[Value]] = {}
@@ -36,7 +36,7 @@ def _calls_by_receiver(frame: Frame, method: str) -> dict[Hashable, list[Value]]
         forms = [call.receiver]
         while forms[-1].method in frame.program.frameworks.chaining_methods:
             forms.append(forms[-1].receiver)
-        forms += forms[-1].operands[:1] if forms[-1].tag == Tag.CARRIED else ()
+        forms += forms[-1].operands[:1] if forms[-1].tag == Tag.LOOP_PHI else ()
         for form in forms:
             found.setdefault(form.name or form, []).append(call)
     return found

@@ -1,11 +1,11 @@
 """Which functions rebind or alter what other code can see."""
 
 from tensortune.checker.frontend.ir import OTHER_STORE, OWN_STORE, Scope, Tag
-from tensortune.checker.semantic.calls import argument_for, entered
+from tensortune.checker.semantic.calls import argument_for, callee_frames
 from tensortune.checker.semantic.classes import model_classes
 from tensortune.checker.semantic.containers import aliases, changes_in_place
 from tensortune.checker.semantic.program import Body, File, Group, Value
-from tensortune.checker.semantic.query.memo import remembered, solved
+from tensortune.checker.semantic.query.memo import fixpoint, memoized
 
 
 def _is_builder(body: Body) -> bool:
@@ -33,7 +33,7 @@ def is_assignment(term: Value) -> bool:
     ).name in term.program.frameworks.assignments
 
 
-@solved([])
+@fixpoint([])
 def altering_calls(value: Value) -> list[Value]:
     """Return the calls in its own body that hand an object to a function which alters it."""
     held = dict.fromkeys(aliases(value))
@@ -43,21 +43,21 @@ def altering_calls(value: Value) -> list[Value]:
         for call in calls
         if any(
             alterations(parameter) or altering_calls(parameter)
-            for frame in entered(call, for_result=True)
+            for frame in callee_frames(call, for_result=True)
             for parameter in frame.tagged(Tag.PARAM)
             if argument_for(parameter) in held
         )
     ]
 
 
-@remembered
+@memoized
 def attribute_rebinders(group: Group, name: str) -> list[Body]:
     """Return the bodies that may set an attribute again, on an object that is already built."""
     bodies = [*group.mentioning(OWN_STORE + name), *group.mentioning(OTHER_STORE + name)]
     return [body for body in bodies if body.scope != Scope.CLASS and not _is_builder(body)]
 
 
-@remembered
+@memoized
 def alterations_by_name(file: File, name: str, tag: int) -> list[Value]:
     """Return the terms of a file that alter whatever an attribute or outer variable holds."""
     return [

@@ -7,15 +7,23 @@ from tensortune.checker.frontend.ir import OTHER_STORE, STAR_IMPORT, Scope, Stem
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.points_to.objects import (
     ANYTHING,
+    Allocation,
     External,
-    Made,
     Module,
     distinct,
     external_names,
     union,
 )
-from tensortune.checker.semantic.program import Body, File, Frame, Origin, Origins, Program, Value
-from tensortune.checker.semantic.query.memo import remembered, solved
+from tensortune.checker.semantic.program import (
+    Body,
+    File,
+    Frame,
+    Pointee,
+    PointsToSet,
+    Program,
+    Value,
+)
+from tensortune.checker.semantic.query.memo import fixpoint, memoized
 from tensortune.checker.semantic.stdlib import FLOAT_CONSTANTS, SPELLINGS
 
 BUILTINS = frozenset(dir(builtins)) | {"xrange", "unicode", "long", "raw_input"}
@@ -23,18 +31,18 @@ NAMED = (Tag.FREE, Tag.ATTR, Tag.IMPORT)
 
 
 @cache
-def external(name: str) -> Origins:
+def external(name: str) -> PointsToSet:
     if name in FLOAT_CONSTANTS:
-        return (Made(Kind.FLOAT),)
+        return (Allocation(Kind.FLOAT),)
     if name.endswith("flags.FLAGS"):
-        return (Made(Kind.SETTINGS),)
+        return (Allocation(Kind.PARSED_OPTIONS),)
     parts = name.split(".")
     if parts.count(parts[-1]) > 2:  # A loop such as `node = node.parent` would go on for ever.
         return ANYTHING
     return (External(SPELLINGS.get(name, name)),)
 
 
-def home(frame: Frame, name: str) -> Frame:
+def binding_frame(frame: Frame, name: str) -> Frame:
     """Return the frame whose variable a free name is, or else the module's."""
     if name in frame.body.code.shared:
         return frame
@@ -49,18 +57,21 @@ def may_be_import(value: Value) -> bool:
     """Whether a chain of attributes starts at an import or a global, which are cheap to resolve."""
     root = value.root
     if root.tag == Tag.FREE:
-        frame = home(root.frame, root.identifier)
+        frame = binding_frame(root.frame, root.identifier)
         return frame.body.parent is None or _may_come_from_import(root.merged)
-    if root.tag in (Tag.JOIN, Tag.UNPACK) or (root.tag == Tag.CALL and len(root.inputs) == 1):
+    if root.tag in (Tag.PHI, Tag.UNPACK) or (root.tag == Tag.CALL and len(root.inputs) == 1):
         return _may_come_from_import(root.merged)  # As in `tf, version = import_tensorflow()`.
     return root.tag == Tag.IMPORT
 
 
-@solved(False)
+@fixpoint(False)
 def _may_come_from_import(value: Value) -> bool:
     if value.tag == Tag.FREE:
         return any(
-            map(may_be_import, home(value.frame, value.identifier).bound_to(value.identifier))
+            map(
+                may_be_import,
+                binding_frame(value.frame, value.identifier).bound_to(value.identifier),
+            )
         )
     return any(map(may_be_import, value.operands))
 
@@ -71,7 +82,7 @@ def library_names(value: Value) -> list[str]:
 
 
 def is_library(value: Value) -> bool:
-    return may_be_import(value) and all(type(origin) is External for origin in value.origins)
+    return may_be_import(value) and all(type(pointee) is External for pointee in value.points_to)
 
 
 def rebindings(owner: Body, name: str) -> list[Value]:
@@ -80,7 +91,7 @@ def rebindings(owner: Body, name: str) -> list[Value]:
         store
         for body in owner.file.mentioning(OTHER_STORE + name)
         for store in body.frame.named(name, Tag.STORE_NAME)
-        if home(body.frame, name).body is owner
+        if binding_frame(body.frame, name).body is owner
     ]
 
 
@@ -88,15 +99,15 @@ def assigned(frame: Frame, name: str) -> list[Value]:
     return frame.bound_to(name) + [store.stored for store in rebindings(frame.body, name)]
 
 
-def lookup(frame: Frame, name: str) -> Origins:
-    frame = home(frame, name)
+def lookup(frame: Frame, name: str) -> PointsToSet:
+    frame = binding_frame(frame, name)
     if frame.body.parent:
         return union(assigned(frame, name))
     return _global(frame.body.file, name)
 
 
-@solved(())
-def _global(file: File, name: str) -> Origins:
+@fixpoint(())
+def _global(file: File, name: str) -> PointsToSet:
     found = _exported(file, name, set())
     if found is not None:
         return found
@@ -109,20 +120,18 @@ def _global(file: File, name: str) -> Origins:
 def _outside_stars(file: File) -> list[str]:
     return [
         module
-        for dots, module, name in file.summary.imports
+        for dots, module, name in file.ir.imports
         if name == STAR_IMPORT and not dots and (dots, module) not in file.imports
     ]
 
 
-@remembered
+@memoized
 def star_sources(file: File) -> list[File]:
-    stems = [
-        file.imports.get((d, m), ()) for d, m, name in file.summary.imports if name == STAR_IMPORT
-    ]
+    stems = [file.imports.get((d, m), ()) for d, m, name in file.ir.imports if name == STAR_IMPORT]
     return list(filter(None, map(file.program.modules.get, stems)))
 
 
-@remembered
+@memoized
 def importers(file: File) -> list[File]:
     """Return the files that import a module, or a package or module that passes its names on."""
     known = file.group.importers
@@ -133,7 +142,7 @@ def importers(file: File) -> list[File]:
     return list(found)
 
 
-def _exported(file: File, name: str, seen: set[File]) -> Origins | None:
+def _exported(file: File, name: str, seen: set[File]) -> PointsToSet | None:
     if values := assigned(file.body(0).frame, name):
         return union(values)
     seen.add(file)
@@ -143,7 +152,7 @@ def _exported(file: File, name: str, seen: set[File]) -> Origins | None:
     return None
 
 
-def member(program: Program, stem: Stem, name: str) -> Origins:
+def member(program: Program, stem: Stem, name: str) -> PointsToSet:
     """Return the origins of a project module's attribute."""
     found = _member(program.modules[stem], name) if stem in program.modules else None
     if found:
@@ -153,12 +162,12 @@ def member(program: Program, stem: Stem, name: str) -> Origins:
     return ANYTHING if found is None else ()
 
 
-@solved(())
-def _member(file: File, name: str) -> Origins | None:
+@fixpoint(())
+def _member(file: File, name: str) -> PointsToSet | None:
     return _exported(file, name, set())
 
 
-def imported(value: Value) -> Origins:
+def imported(value: Value) -> PointsToSet:
     dots, module, name = value.import_parts
     file = value.body.file
     stem = file.imports.get((dots, module))
@@ -171,7 +180,7 @@ def imported(value: Value) -> Origins:
     return member(file.program, stem, name)
 
 
-@solved(False)
+@fixpoint(False)
 def names_definition(file: File, name: str) -> bool:
     """Whether a global is only a function, a class or a library's. It evaluates nothing."""
     values = assigned(file.body(0).frame, name)
@@ -181,7 +190,7 @@ def names_definition(file: File, name: str) -> bool:
 def _is_definition(value: Value) -> bool:
     while value.is_decoration:
         value = value.decorated
-    if value.tag == Tag.JOIN:
+    if value.tag == Tag.PHI:
         return all(map(_is_definition, value.operands))
     if value.tag != Tag.IMPORT:
         return value.tag in (Tag.FUNCTION, Tag.CLASS)
@@ -191,24 +200,24 @@ def _is_definition(value: Value) -> bool:
     return names_definition(source, name) if source and name else not (stem or dots)
 
 
-def dotted(frame: Frame, path: str) -> Origins:
+def dotted(frame: Frame, path: str) -> PointsToSet:
     """Resolve a name as an annotation spells it."""
     first, *rest = path.split(".")
-    origins = lookup(frame, first)
+    pointees = lookup(frame, first)
     for name in rest:
-        found: list[Origin] = []
-        for origin in origins:
-            if type(origin) is External:
-                found += external(f"{origin.name}.{name}")
-            elif type(origin) is Module:
-                found += member(frame.body.program, origin.stem, name)
-        origins = distinct(found)
-    return origins
+        found: list[Pointee] = []
+        for pointee in pointees:
+            if type(pointee) is External:
+                found += external(f"{pointee.name}.{name}")
+            elif type(pointee) is Module:
+                found += member(frame.body.program, pointee.stem, name)
+        pointees = distinct(found)
+    return pointees
 
 
 def reads_named(body: Body, *words: str) -> list[Value]:
     """Return the reads that are spelt with one of these last, or with the module's alias for it."""
-    aliases, known, named = body.file.summary.aliases, body.by_name, body.frame.named
+    aliases, known, named = body.file.ir.aliases, body.by_name, body.frame.named
     reads = [read for word in words if word in known for read in named(word, *NAMED)]
     others = [alias for word in words if word in aliases for alias in aliases[word]]
     return reads + [

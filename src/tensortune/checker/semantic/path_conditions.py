@@ -8,11 +8,11 @@ from tensortune.checker.frontend.ir import Block, Tag
 from tensortune.checker.semantic.calls import argument_for
 from tensortune.checker.semantic.constant_ints import FEW
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.names import assigned, home
+from tensortune.checker.semantic.names import assigned, binding_frame
 from tensortune.checker.semantic.points_to.objects import is_a
 from tensortune.checker.semantic.program import Frame, Value
 from tensortune.checker.semantic.query.limits import MAX_BLOCKS
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.walks import expression_of
 
 EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {
@@ -22,7 +22,7 @@ EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {
 BRANCHES = (Block.THEN, Block.ELSE)
 DECIDABLE = (Tag.OP, Tag.CONST, Tag.FREE, Tag.PARAM)
 """The tests that may turn out to be made of literals."""
-OBJECTS = (Tag.CALL, Tag.DISPLAY, Tag.GATHER, Tag.FUNCTION, Tag.ENTER)
+OBJECTS = (Tag.CALL, Tag.CONTAINER, Tag.COMPREHENSION, Tag.FUNCTION, Tag.ENTER)
 ENVIRONMENT_WORDS = ("version", "eager", "hasattr", "tf1", "tf2", "tf_1", "tf_2")
 
 
@@ -61,11 +61,17 @@ def equated(guard: Guard) -> list[Value]:
     """Return what a guard requires to be one of a few values. A remainder comes round again."""
     test, holds = guard
     sides = test.operands if test.is_op("==" if holds else "!=") else []
-    if not holds and test.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.CARRIED) and is_a(test, (Kind.INT,)):
+    if (
+        not holds
+        and test.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.LOOP_PHI)
+        and is_a(test, (Kind.INT,))
+    ):
         return [test]
     if test.is_op("in" if holds else "not in"):
         listed = test.right
-        sides = test.operands[:1] if listed.tag == Tag.DISPLAY and len(listed.inputs) < FEW else []
+        sides = (
+            test.operands[:1] if listed.tag == Tag.CONTAINER and len(listed.inputs) < FEW else []
+        )
     periodic = any(s.is_op("%") or (s.tag == Tag.CALL and s.callee.name == "mod") for s in sides)
     return [] if periodic else sides
 
@@ -74,7 +80,7 @@ def _written(value: Value) -> Value:
     """Return the expression behind a global, or behind a parameter of this very call."""
     while value.tag in (Tag.FREE, Tag.PARAM):
         if value.tag == Tag.FREE:
-            bound = assigned(home(value.frame, value.identifier), value.identifier)
+            bound = assigned(binding_frame(value.frame, value.identifier), value.identifier)
             source = bound[0] if len(bound) == 1 and bound[0].tag != Tag.FREE else None
         else:
             source = argument_for(value)
@@ -109,7 +115,7 @@ def is_ruled_out(test: Value, outcome: bool) -> bool:
     return test.tag in DECIDABLE and _is_ruled_out(test, outcome)
 
 
-@remembered
+@memoized
 def _is_ruled_out(test: Value, outcome: bool) -> bool:
     return _is_impossible(_conditions(test, outcome))
 
@@ -120,7 +126,7 @@ def is_skipped(site: Value) -> bool:
     return number >= 0 and _is_block_skipped(site.frame, number)
 
 
-@remembered
+@memoized
 def _is_block_skipped(frame: Frame, number: int) -> bool:
     block = frame.body.code.regions[number]
     if block.kind in BRANCHES and is_ruled_out(
@@ -136,7 +142,7 @@ def is_dead(site: Value) -> bool:
     return is_skipped(site) or (entry is not None and _is_dead_call(entry.call))
 
 
-_is_dead_call = remembered(is_dead)
+_is_dead_call = memoized(is_dead)
 
 
 def tests_environment(test: Value) -> bool:

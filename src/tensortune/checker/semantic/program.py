@@ -15,8 +15,8 @@ from tensortune.checker.frontend.ir import (
     OWN_STORE,
     SPREAD_KEYWORDS,
     Code,
-    Linked,
-    Part,
+    Component,
+    LinkedFile,
     Region,
     Scope,
     Span,
@@ -30,9 +30,9 @@ if TYPE_CHECKING:
     from tensortune.checker.semantic.framework import Framework
 
 TEST_WORDS = ("TestCase", "pytest", "unittest", "assertEqual", "assertAllClose")
-Origin = Hashable
+Pointee = Hashable
 """One thing that a value may be; see `origins`."""
-Origins = tuple[Origin, ...]
+PointsToSet = tuple[Pointee, ...]
 
 
 def between(indices: Sequence[int], first: int, end: int) -> Sequence[int]:
@@ -56,8 +56,8 @@ class Program:
 
     def __init__(
         self,
-        part: Part,
-        evaluate: Callable[[Value], Origins],
+        part: Component,
+        evaluate: Callable[[Value], PointsToSet],
         find_callers: Callable[[Body], tuple[Value, ...]],
         frameworks: Framework,
         declared: Callable[[str], Any],
@@ -110,7 +110,7 @@ class Group:
     def importers(self) -> dict[File, list[File]]:
         found: dict[File, list[File]] = {}
         for file in self.files:
-            for dots, module, name in file.summary.imports:
+            for dots, module, name in file.ir.imports:
                 stem = file.imports.get((dots, module), ())
                 for target in filter(None, map(self.program.modules.get, (stem, (*stem, name)))):
                     found.setdefault(target, []).append(file)
@@ -120,7 +120,7 @@ class Group:
     def _index(self) -> dict[str, list[File]]:
         index: dict[str, list[File]] = defaultdict(list)
         for file in self.files:
-            for name in file.summary.mentions:
+            for name in file.ir.mentions:
                 index[name].append(file)
         return index
 
@@ -144,12 +144,12 @@ class Group:
 class File:
     group: Group
 
-    def __init__(self, program: Program, path: str, linked: Linked) -> None:
+    def __init__(self, program: Program, path: str, linked: LinkedFile) -> None:
         self.program = program
         self.path = path
         """Relative to the project's root, with slashes."""
         packed, self.stem, self.imports = linked
-        self.summary = packed.unpacked()
+        self.ir = packed.unpacked()
         self.packages = {name.partition(".")[0] for dots, name, _ in packed.imports if not dots}
         """Those that it imports."""
         self._bodies: dict[int, Body] = {}
@@ -159,10 +159,8 @@ class File:
         """A name alone does not tell: `test.py` mostly evaluates a model."""
         if "test" not in self.path.rpartition("/")[2]:
             return False
-        has_tests = "tests/" in self.path and any(
-            h[0].startswith("test_") for h in self.summary.headers
-        )
-        return has_tests or any(word in self.summary.mentions for word in TEST_WORDS)
+        has_tests = "tests/" in self.path and any(h[0].startswith("test_") for h in self.ir.headers)
+        return has_tests or any(word in self.ir.mentions for word in TEST_WORDS)
 
     def body(self, number: int) -> Body:
         body = self._bodies.get(number)
@@ -171,7 +169,7 @@ class File:
         return body
 
     def mentioning(self, name: str) -> list[Body]:
-        numbers = self.summary.mentions.get(name)
+        numbers = self.ir.mentions.get(name)
         return list(map(self.body, sorted(numbers))) if numbers else []
 
 
@@ -182,9 +180,9 @@ class Body:
         self.file = file
         self.program = file.program
         self.number = number
-        self.name, self.scope, parent, self._definition, self.line, self.column = (
-            file.summary.headers[number]
-        )
+        self.name, self.scope, parent, self._definition, self.line, self.column = file.ir.headers[
+            number
+        ]
         self.parent = file.body(parent) if parent >= 0 else None
         self._callers = Cell(None)
 
@@ -193,17 +191,17 @@ class Body:
 
     @lazy
     def code(self) -> Code:
-        return Code.decode(self.file.summary.bodies[self.number], self.program.operands)
+        return Code.decode(self.file.ir.bodies[self.number], self.program.operands)
 
     def peek(self) -> Code:
         """Return its code without keeping it, for a look that mostly finds nothing."""
         return vars(self).get("code") or Code.decode(
-            self.file.summary.bodies[self.number], self.program.operands
+            self.file.ir.bodies[self.number], self.program.operands
         )
 
     def may_spell(self, word: str) -> bool:
         """Whether a name, keyword or string in it may contain the word. It decodes nothing."""
-        return word.encode() in self.file.summary.bodies[self.number]
+        return word.encode() in self.file.ir.bodies[self.number]
 
     @lazy
     def frame(self) -> Frame:
@@ -258,7 +256,7 @@ class Body:
         terms, found = self.code.terms, dict[str, list[int]]()
         for index in self.by_tag.get(Tag.CALL, ()):
             tag, _, name, _ = terms[terms[index][1][0]]
-            if tag <= Tag.LAST_NAMED or tag in (Tag.PARAM, Tag.CARRIED):
+            if tag <= Tag.LAST_NAMED or tag in (Tag.PARAM, Tag.LOOP_PHI):
                 found.setdefault(name, []).append(index)
         return found
 
@@ -302,12 +300,12 @@ class Body:
 
     @lazy
     def unused_merges(self) -> set[int]:
-        """The `JOIN` and `CARRIED` terms that lead to no use.
+        """The `PHI` and `LOOP_PHI` terms that lead to no use.
 
         A name that one loop after another assigns is carried through them all, mostly in vain.
         """
         terms, regions = self.code.terms, self.code.regions
-        unused = {*self.by_tag.get(Tag.JOIN, ()), *self.by_tag.get(Tag.CARRIED, ())}
+        unused = {*self.by_tag.get(Tag.PHI, ()), *self.by_tag.get(Tag.LOOP_PHI, ())}
         if not unused:
             return unused
         tests = {region.control for region in regions}
@@ -327,7 +325,7 @@ class Body:
     def _may_be_read_elsewhere(self, name: str) -> bool:
         file = self.file
         is_imported = name in file.group.names and file in file.group.importers
-        return self.parent is not None or name in file.summary.mentions or is_imported
+        return self.parent is not None or name in file.ir.mentions or is_imported
 
     def regions_from(self, first: int, end: int) -> list[Region]:
         """Return the regions that start in a range of terms, or at its end."""
@@ -383,8 +381,8 @@ class Entry(NamedTuple):
     arguments: Arguments
     closure: Frame
     receiver: Value | None
-    instance: Origin | None
-    compiled: Origin | None
+    instance: Pointee | None
+    compiled: Pointee | None
     mapped: bool
     """A mapping primitive calls it once per element."""
 
@@ -459,7 +457,7 @@ class Value(Cell):
     iterable: Value = subject  # ELEMENT
     manager: Value = subject  # ENTER
     returned: Value = subject  # RETURN, YIELD
-    initial: Value = subject  # CARRIED: the value before the loop
+    initial: Value = subject  # LOOP_PHI: the value before the loop
     inner: Value = subject  # OP with one operand, such as `not`
     left: Value = subject  # OP
     right: Value = _operand_at(1)  # OP
@@ -470,13 +468,13 @@ class Value(Cell):
     stored: Value = _operand_at(-1)  # A store; an ATTR or ITEM that one in its body reaches
 
     # Other names for the slots `label` and `extra`. They are set below the class.
-    identifier: str  # FREE, ATTR, IMPORT, PARAM, CARRIED, STORE_ATTR, STORE_NAME
+    identifier: str  # FREE, ATTR, IMPORT, PARAM, LOOP_PHI, STORE_ATTR, STORE_NAME
     literal: Any  # CONST
     symbol: str  # OP
-    container_type: str  # DISPLAY, GATHER
+    container_type: str  # CONTAINER, COMPREHENSION
     keyword_names: Sequence[str]  # CALL
     body_number: int  # FUNCTION, CLASS
-    test_index: int | None  # JOIN
+    test_index: int | None  # PHI
     position: int | None  # UNPACK
     span: Span  # CALL, STORE_ITEM, an OP that is assigned
     import_parts: tuple[int, str, str]  # IMPORT
@@ -497,13 +495,13 @@ class Value(Cell):
         )
 
     @property
-    def origins(self) -> Origins:
+    def points_to(self) -> PointsToSet:
         if self.mark != SETTLED:
             program = self.body.program
             program.solver.solve(self, program.evaluate, self)
         return self.answer  # type: ignore[no-any-return]
 
-    def with_earlier(self, answer: Origins) -> Origins:
+    def with_earlier(self, answer: PointsToSet) -> PointsToSet:
         return tuple(dict.fromkeys((*self.answer, *answer)))
 
     @property
@@ -534,7 +532,7 @@ class Value(Cell):
 
     @property
     def loop_number(self) -> int:
-        """The region of the loop that an ELEMENT, CARRIED or GATHER belongs to."""
+        """The region of the loop that an ELEMENT, LOOP_PHI or COMPREHENSION belongs to."""
         return cast("int", self.label if self.tag == Tag.ELEMENT else self.extra)
 
     @property
@@ -569,7 +567,7 @@ class Value(Cell):
     @property
     def name(self) -> str | None:
         """The name that it is read by, where the summary keeps one."""
-        if self.tag <= Tag.LAST_NAMED or self.tag in (Tag.PARAM, Tag.CARRIED):
+        if self.tag <= Tag.LAST_NAMED or self.tag in (Tag.PARAM, Tag.LOOP_PHI):
             return cast("str | None", self.label)
         return None
 

@@ -6,31 +6,31 @@ from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.calls import (
     CONTEXTS,
     Target,
-    blind_frame,
+    call_context_key,
     callback_targets,
+    callee_frames,
+    context_insensitive_frame,
     enter,
-    entered,
     has_many_targets,
-    manner,
     may_enter,
-    running,
+    resolve_callees,
 )
 from tensortune.checker.semantic.names import is_library
 from tensortune.checker.semantic.points_to.objects import Function
 from tensortune.checker.semantic.program import Arguments, Body, File, Frame, Group, Value, between
 from tensortune.checker.semantic.query.limits import MAX_FRAMES, MAX_FUNCTIONS
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.walks import reachable
 
 
-@remembered
+@memoized
 def _property_names(group: Group) -> set[str]:
     """Return the names of the properties that call something."""
-    return {name for file in group.files for name in file.summary.properties}
+    return {name for file in group.files for name in file.ir.properties}
 
 
-@remembered
-def _actions(body: Body) -> list[int]:
+@memoized
+def _project_calls(body: Body) -> list[int]:
     """Return the calls and property reads that may run the project's own code."""
     terms, properties = body.code.terms, _property_names(body.file.group)
     reads = [i for i in body.by_tag.get(Tag.ATTR, ()) if terms[i][2] in properties]
@@ -45,19 +45,19 @@ def _stays_in_library(call: Value) -> bool:
     return word != "map" and word not in call.program.frameworks.callback_words and is_library(root)
 
 
-def actions(frame: Frame, first: int = 0, end: int | None = None) -> list[Value]:
+def project_calls(frame: Frame, first: int = 0, end: int | None = None) -> list[Value]:
     end = len(frame.terms) if end is None else end
-    return list(map(frame.value, between(_actions(frame.body), first, end)))
+    return list(map(frame.value, between(_project_calls(frame.body), first, end)))
 
 
-@remembered
+@memoized
 def _callees(body: Body) -> list[Body]:
-    return _run_by(actions(body.frame))
+    return _run_by(project_calls(body.frame))
 
 
 def _run_by(calls: Iterable[Value]) -> list[Body]:
     """Leave out compiled functions: their Python code runs only while they are traced."""
-    targets = (target for call in calls if may_enter(call) for target in running(call))
+    targets = (target for call in calls if may_enter(call) for target in resolve_callees(call))
     callees = (target.callee for target in targets if not target.compiled)
     return list({callee.body: None for callee in callees if type(callee) is Function})
 
@@ -78,7 +78,7 @@ def frames_below(starts: Iterable[Value], follow: Callable[[Frame], bool]) -> li
 
     Each call in the source opens a function once, as seen along the shortest chain.
     """
-    return _walk(starts, entered, follow)
+    return _walk(starts, callee_frames, follow)
 
 
 def frames_shown_below(
@@ -91,7 +91,7 @@ def frames_shown_below(
         if has_many_targets(call):
             undecided.append(call)
             return []
-        return entered(call)
+        return callee_frames(call)
 
     return _walk(starts, opened, follow), undecided
 
@@ -103,14 +103,14 @@ def _walk(
     pending = list(starts)
     for call in pending:
         for frame in opened(call):
-            if (visit := (frame.body, manner(call))) not in frames and follow(frame):
+            if (visit := (frame.body, call_context_key(call))) not in frames and follow(frame):
                 frames[visit] = frame
                 MAX_FRAMES.check(len(frames))
-                pending += actions(frame)
+                pending += project_calls(frame)
     return list(frames.values())
 
 
-@remembered
+@memoized
 def _handed_on(body: Body) -> list[int]:
     """Return the outer names and methods that are passed as arguments, as to `tf.cond`."""
     terms, defined = body.code.terms, body.file.group.defined
@@ -145,13 +145,13 @@ def traced_views(first: Frame) -> Iterator[Frame]:
             if body not in seen:
                 seen.add(body)
                 opened = enter(*call) if contexts <= CONTEXTS else None
-                pending.append((opened or blind_frame(body), contexts))
+                pending.append((opened or context_insensitive_frame(body), contexts))
 
 
-@remembered
+@memoized
 def _opened_by_tracing(frame: Frame) -> dict[Body, tuple[Value, Target]]:
     """Return the first call that runs each function."""
-    below = [(call, target) for call in actions(frame) for target in running(call)]
+    below = [(call, target) for call in project_calls(frame) for target in resolve_callees(call)]
     for function in [*frame.tagged(Tag.FUNCTION), *map(frame.value, _handed_on(frame.body))]:
         called = callback_targets(function, Arguments(spread=(function,)))
         below += [(function, target) for target in called]

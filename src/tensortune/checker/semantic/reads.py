@@ -7,12 +7,12 @@ evaluated that lie in a file which the value can reach, or go through `self` in 
 from collections.abc import Hashable, Iterable, Iterator
 
 from tensortune.checker.frontend.ir import STAR_IMPORT, Tag, Term
-from tensortune.checker.semantic.classes import family_of, only_class_with
-from tensortune.checker.semantic.import_closure import sharing_objects
+from tensortune.checker.semantic.classes import only_class_with, related_classes
+from tensortune.checker.semantic.import_closure import files_sharing_objects
 from tensortune.checker.semantic.names import lookup, may_be_import
 from tensortune.checker.semantic.points_to.objects import External, identity
 from tensortune.checker.semantic.program import Body, File, Group, Value
-from tensortune.checker.semantic.query.memo import remembered, solved
+from tensortune.checker.semantic.query.memo import fixpoint, memoized
 from tensortune.checker.semantic.walks import reachable
 
 Reads = dict[Hashable, list[Value]]
@@ -23,9 +23,9 @@ def attribute_reads(group: Group, name: str, classes: list[Body]) -> Iterator[Re
     files = group.files_mentioning(name)
     if classes and not only_class_with(group, name):  # That one is found on unknown objects too.
         homes = dict.fromkeys(cls.file for cls in classes)
-        files = list(dict.fromkeys(f for home in homes for f in sharing_objects(home, files)))
+        files = list(dict.fromkeys(f for home in homes for f in files_sharing_objects(home, files)))
     yield from (_from_other_objects(file, name) for file in files)
-    for cls in dict.fromkeys(each for own in classes for each in family_of(own)):
+    for cls in dict.fromkeys(each for own in classes for each in related_classes(own)):
         if cls in _methods_mentioning(cls.file, name):
             yield _from_self(cls, name)
 
@@ -35,7 +35,7 @@ def global_reads(file: File, name: str) -> Iterator[Reads]:
     yield _of_global(file, name)
 
 
-@solved({})
+@fixpoint({})
 def _of_global(file: File, name: str) -> Reads:
     takers = _takers(file.group)
     sources = list(reachable([file], lambda source: takers.get((source, STAR_IMPORT), ())))
@@ -50,17 +50,17 @@ def _of_global(file: File, name: str) -> Reads:
     if file in file.group.importers:  # After `import package`, a file may go on to the module.
         others += file.group.files_mentioning(file.stem[-1])
     for other in dict.fromkeys([file, *others]):
-        reads += _not_from_self(other, name) if name in other.summary.mentions else ()
+        reads += _not_from_self(other, name) if name in other.ir.mentions else ()
     return _by_identity(filter(may_be_import, reads))
 
 
-@remembered
+@memoized
 def _takers(group: Group) -> dict[tuple[File, str], list[File]]:
     """Return the files that import each name of a module. No name stands for the module itself."""
     found: dict[tuple[File, str], list[File]] = {}
     modules = group.program.modules
     for file in group.files:
-        for dots, module, name in file.summary.imports:
+        for dots, module, name in file.ir.imports:
             stem = file.imports.get((dots, module), ())
             for source, taken in ((modules.get(stem), name), (modules.get((*stem, name)), "")):
                 if source:
@@ -71,24 +71,24 @@ def _takers(group: Group) -> dict[tuple[File, str], list[File]]:
 def _by_identity(reads: Iterable[Value]) -> Reads:
     found: Reads = {}
     for read in reads:
-        for key in dict.fromkeys(map(identity, read.origins)):
+        for key in dict.fromkeys(map(identity, read.points_to)):
             found.setdefault(key, []).append(read)
     return found
 
 
-@solved({})
+@fixpoint({})
 def _from_self(cls: Body, name: str) -> Reads:
     methods = _methods_mentioning(cls.file, name)[cls]
     reads = (read for method in methods for read in method.frame.named(name, Tag.ATTR))
     return _by_identity(r for r in reads if _is_self(r.body, r.frame.terms, r.inputs[0]))
 
 
-@solved({})
+@fixpoint({})
 def _from_other_objects(file: File, name: str) -> Reads:
     return _by_identity(_not_from_self(file, name))
 
 
-@remembered
+@memoized
 def _not_from_self(file: File, name: str) -> list[Value]:
     return [
         body.frame.value(index)
@@ -105,7 +105,7 @@ def _foreign_reads(body: Body, terms: list[Term], name: str) -> Iterator[int]:
                 yield index
 
 
-@remembered
+@memoized
 def _is_library_module(file: File, name: str) -> bool:
     return set(map(type, lookup(file.body(0).frame, name))) == {External}
 
@@ -119,7 +119,7 @@ def _is_self(body: Body, terms: list[Term], index: int) -> bool:
     return body.owner is not None and (index, tag, label) == (0, Tag.PARAM, "self")
 
 
-@remembered
+@memoized
 def _methods_mentioning(file: File, name: str) -> dict[Body, list[Body]]:
     found: dict[Body, list[Body]] = {}
     for body in file.mentioning(name):

@@ -56,7 +56,7 @@ ANNOTATIONS = {
     "builtins.str": Kind.STR,
     "builtins.bool": Kind.BOOL,
     "numpy.ndarray": Kind.ARRAY,
-    "argparse.Namespace": Kind.SETTINGS,
+    "argparse.Namespace": Kind.PARSED_OPTIONS,
 }
 SEQUENCE_ANNOTATIONS = words("list List Sequence Iterable Iterator Collection tuple Tuple set Set")
 FLOAT_CONSTANTS = words("math.pi math.e math.inf numpy.pi numpy.e numpy.inf")

@@ -6,28 +6,28 @@ from typing import NamedTuple
 from tensortune.checker.frontend.ir import Scope, Tag
 from tensortune.checker.semantic.calls import (
     argument_for,
-    blind_frame,
-    entered,
+    callee_frames,
+    context_insensitive_frame,
     is_property,
     is_variadic,
-    passed,
-    running,
+    passed_argument,
+    resolve_callees,
 )
 from tensortune.checker.semantic.containers import aliases, passes_on
 from tensortune.checker.semantic.kinds import ITERABLES
-from tensortune.checker.semantic.names import home, library_names, may_be_import
+from tensortune.checker.semantic.names import binding_frame, library_names, may_be_import
 from tensortune.checker.semantic.points_to.objects import (
     UNKNOWN,
+    Allocation,
     Compiled,
     Function,
     Instance,
-    Made,
     Partial,
     identity,
 )
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.query.limits import MAX_HOLDERS, MAX_NESTING
-from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.query.limits import MAX_NESTING, MAX_USES
+from tensortune.checker.semantic.query.memo import fixpoint
 from tensortune.checker.semantic.reads import Reads, attribute_reads, global_reads
 from tensortune.checker.semantic.stdlib import ADDING_METHODS
 
@@ -72,7 +72,9 @@ def uses(
     return _follow(start, through_wrappers, is_closed)[1]
 
 
-def holders(start: Value, is_closed: Callable[[Value], bool] | None = None) -> list[Value]:
+def aliases_and_containers(
+    start: Value, is_closed: Callable[[Value], bool] | None = None
+) -> list[Value]:
     """Return the terms that are a value, or contain it. A closed reader is passed over."""
     return list(dict.fromkeys(holder.value for holder in _follow(start, False, is_closed)[0]))
 
@@ -91,7 +93,7 @@ def _follow(
             elif type(step) is _Holder and step not in seen:
                 seen.add(step)
                 pending.append(step)
-                MAX_HOLDERS.check(len(pending))
+                MAX_USES.check(len(pending))
     return pending, found
 
 
@@ -122,7 +124,7 @@ def _onward(
         for call in _waiting_for(reader):
             yield _Holder(call, keys, ordered, wrapper)
     elif tag == Tag.STORE_ATTR and not is_first:
-        classes = [o.cls for o in reader.base.origins if type(o) is Instance]
+        classes = [o.cls for o in reader.base.points_to if type(o) is Instance]
         for read in _reads(
             holder,
             start,
@@ -130,10 +132,10 @@ def _onward(
             attribute_reads(reader.body.file.group, reader.identifier, classes),
         ):
             if read.tag == Tag.ATTR and len(read.inputs) == 1 and not _precedes(read, reader):
-                is_only_store = len(read.origins) <= len(value.origins) + 1
+                is_only_store = len(read.points_to) <= len(value.points_to) + 1
                 yield _Holder(read, keys, ordered and is_only_store, wrapper)
     elif tag == Tag.STORE_NAME:
-        owner = home(reader.frame, reader.identifier).body
+        owner = binding_frame(reader.frame, reader.identifier).body
         for read in _reads_of_variable(holder, start, owner, reader.identifier):
             if not _precedes(read, reader):
                 yield _Holder(read, keys, False, wrapper)
@@ -166,13 +168,13 @@ def _through_call(holder: _Holder, call: Value, through_wrappers: bool) -> Itera
         yield _Holder(call, (*keys[:-1], ANY_KEY, ANY_KEY), ordered, wrapper)
     if through_wrappers and not keys and _only_inspects(call, value):
         return
-    frames = entered(call, for_result=True)
+    frames = callee_frames(call, for_result=True)
     for frame in frames:
         for parameter in frame.tagged(Tag.PARAM):
             if argument_for(parameter) is value:
                 yield _Holder(parameter, keys, ordered, wrapper)
     if through_wrappers and not frames and not keys and (names or not call.method):
-        wrapped = [o.function for o in call.origins if type(o) is Partial or type(o) is Compiled]
+        wrapped = [o.function for o in call.points_to if type(o) is Partial or type(o) is Compiled]
         if value in wrapped:
             yield _Holder(call, keys, ordered, call)
 
@@ -182,18 +184,20 @@ def _only_inspects(call: Value, value: Value) -> bool:
     names = library_names(call.callee)
     if names:
         return all(name.startswith(INSPECTING) for name in names)
-    targets = running(call) if may_be_import(call.callee) else []
+    targets = resolve_callees(call) if may_be_import(call.callee) else []
     for callee, arguments, receiver, *_ in targets:
         if type(callee) is not Function or arguments.spread:
             return False
-        parameters = blind_frame(callee.body).tagged(Tag.PARAM)
-        takers = [p for p in parameters if passed(p, arguments, receiver is not None) is value]
+        parameters = context_insensitive_frame(callee.body).tagged(Tag.PARAM)
+        takers = [
+            p for p in parameters if passed_argument(p, arguments, receiver is not None) is value
+        ]
         if not takers or not all(not is_variadic(p) and _is_only_inspected(p) for p in takers):
             return False
     return bool(targets)
 
 
-@solved(True)
+@fixpoint(True)
 def _is_only_inspected(parameter: Value) -> bool:
     """Each decorated function goes through the same helpers, so their answer is shared."""
     return all(
@@ -215,8 +219,8 @@ def _looks_at(reader: Value, value: Value) -> bool:
 def _through_container(holder: _Holder, reader: Value) -> Iterator[_Holder]:
     value, keys, ordered, wrapper = holder
     tag, position = reader.tag, list(reader.inputs).index(value.index)
-    if tag in (Tag.DISPLAY, Tag.GATHER):
-        key: object = position if tag == Tag.DISPLAY else ANY_KEY
+    if tag in (Tag.CONTAINER, Tag.COMPREHENSION):
+        key: object = position if tag == Tag.CONTAINER else ANY_KEY
         if reader.container_type == "dict":
             key = _key(reader.operand(position - 1))
         yield _Holder(reader, (*keys, key), ordered, wrapper)
@@ -244,9 +248,9 @@ def _key(key: Value) -> object:
 
 def _into(holder: _Holder, container: Value, key: object) -> Iterator[_Holder]:
     """Follow a value that is put into a container from where that container was made."""
-    for origin in container.origins:
-        site = origin.site if type(origin) is Made else None
-        if site and site.tag == Tag.DISPLAY:
+    for pointee in container.points_to:
+        site = pointee.site if type(pointee) is Allocation else None
+        if site and site.tag == Tag.CONTAINER:
             yield _Holder(site, (*holder.keys, key), False, holder.wrapper)
 
 
@@ -264,7 +268,7 @@ def _reads_of_variable(holder: _Holder, start: Value, owner: Body, name: str) ->
         for body in owner.file.mentioning(name)
         if _encloses(owner, body)
         for read in body.frame.named(name, Tag.FREE)
-        if home(body.frame, name).body is owner
+        if binding_frame(body.frame, name).body is owner
     ]
 
 
@@ -289,13 +293,15 @@ def _reads(holder: _Holder, start: Value, name: str, tables: Iterator[Reads]) ->
 
 def _identities(holder: _Holder, start: Value) -> list[Hashable]:
     """Of all that a term may be, return what stands for the value that we follow."""
-    origins = holder.value.origins
+    pointees = holder.value.points_to
     if holder.keys:
-        return [identity(o) for o in origins if type(o) is Made and o.kind in ITERABLES]
-    own = (holder.wrapper or start).origins
-    identities = {identity(origin) for origin in own if origin != UNKNOWN}
-    is_data = any(type(origin) is Made or origin == UNKNOWN for origin in own)
+        return [identity(o) for o in pointees if type(o) is Allocation and o.kind in ITERABLES]
+    own = (holder.wrapper or start).points_to
+    identities = {identity(pointee) for pointee in own if pointee != UNKNOWN}
+    is_data = any(type(pointee) is Allocation or pointee == UNKNOWN for pointee in own)
     found = [
-        identity(o) for o in origins if (is_data and type(o) is Made) or identity(o) in identities
+        identity(o)
+        for o in pointees
+        if (is_data and type(o) is Allocation) or identity(o) in identities
     ]
     return list(dict.fromkeys(found))

@@ -98,7 +98,7 @@ class _Walker:
                     continue
                 if not is_folder and (not name.lower().endswith(SUFFIXES) or name.startswith("._")):
                     continue
-                path = prefix + name + "/" * is_folder
+                path = prefix + name + ("/" if is_folder else "")
                 if (self.obeys_git and is_ignored(path, ignores)) or excluded.match(path):
                     continue
                 if is_folder:

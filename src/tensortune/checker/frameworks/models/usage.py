@@ -6,22 +6,22 @@ from tensortune.checker.frameworks.models import model_api
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.frequency import inner_loops
-from tensortune.checker.loops.invariance import Change, Pass, pass_of
+from tensortune.checker.loops.invariance import Iteration, Variance, iteration_of
 from tensortune.checker.loops.loops import Repetition
-from tensortune.checker.semantic.calls import entered
-from tensortune.checker.semantic.points_to.objects import Made, constants
+from tensortune.checker.semantic.calls import callee_frames
+from tensortune.checker.semantic.points_to.objects import Allocation, constants
 from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.stdlib import ADDING_METHODS
-from tensortune.checker.semantic.uses import holders
+from tensortune.checker.semantic.uses import aliases_and_containers
 
 CALLED, KEPT, STORED = "()", "[]", "="
 
 
-def doings(model: Value) -> Iterator[tuple[str, Value]]:
+def model_uses(model: Value) -> Iterator[tuple[str, Value]]:
     """Yield each attribute read from a model, or `CALLED`, `KEPT` or `STORED`, with its term."""
     pending = [model]
     for start in pending:
-        for held in holders(start):
+        for held in aliases_and_containers(start):
             for reader in held.readers:
                 is_subject = reader.inputs[0] == held.index
                 if reader.tag == Tag.ATTR and is_subject:
@@ -33,50 +33,54 @@ def doings(model: Value) -> Iterator[tuple[str, Value]]:
                     pending += [r for r in reader.readers if is_same and r not in pending]
                 elif reader.tag == Tag.CALL and is_subject:
                     yield CALLED, reader
-                elif reader.method in ADDING_METHODS or reader.tag in (Tag.STORE_ITEM, Tag.GATHER):
+                elif reader.method in ADDING_METHODS or reader.tag in (
+                    Tag.STORE_ITEM,
+                    Tag.COMPREHENSION,
+                ):
                     yield KEPT, reader
                 elif reader.tag in (Tag.STORE_ATTR, Tag.STORE_NAME):
                     yield STORED, reader
                 elif reader.method == "load_state_dict":
                     yield reader.method, reader
-                    pending += [reader.receiver] * (reader.receiver not in pending)
+                    if reader.receiver not in pending:
+                        pending.append(reader.receiver)
                 elif reader.tag == Tag.ITEM and is_subject and reader not in pending:
                     pending.append(reader)  # A checkpoint's entry, or a signature.
 
 
-def done_in(each: Pass, model: Value) -> set[str]:
-    return {name for name, term in doings(model) if each.runs(term)}
+def uses_in_loop(iteration: Iteration, model: Value) -> set[str]:
+    return {name for name, term in model_uses(model) if iteration.runs(term)}
 
 
-def trainings(each: Pass) -> list[Value]:
+def training_calls(iteration: Iteration) -> list[Value]:
     """Return the calls in a pass that may update a model. Others have a `fit` too."""
-    calls = [call for call in each.calls_named(model_api.TRAINING) if call.method]
+    calls = [call for call in iteration.calls_named(model_api.TRAINING) if call.method]
     return [call for call in calls if not _is_foreign(call.receiver)]
 
 
 def _is_foreign(value: Value) -> bool:
-    makers = [origin.maker or "" for origin in value.origins if type(origin) is Made]
+    makers = [pointee.maker or "" for pointee in value.points_to if type(pointee) is Allocation]
     return bool(makers) and all(maker.startswith("sklearn.") for maker in makers)
 
 
-def is_dwarfed(repetition: Repetition) -> bool:
+def is_negligible(repetition: Repetition) -> bool:
     """Whether the same pass trains on a whole dataset, beside which one call is nothing."""
-    each = pass_of(repetition.loop)
-    own = inner_loops(each, repetition.site)
-    for call in each.calls:
+    iteration = iteration_of(repetition.loop)
+    own = inner_loops(iteration, repetition.site)
+    for call in iteration.calls:
         if call.method in model_api.TRAINING or _is_step(call):
             data = call.arguments.get(0, "x") if call.method in model_api.FITS else None
-            if data and (each.change(data) is Change.UNCHANGED or has_many_epochs(call)):
+            if data and (iteration.variance(data) is Variance.INVARIANT or has_many_epochs(call)):
                 return True
-            is_epoch = any(loop not in own for loop in inner_loops(each, call))
-            if is_epoch and not any(each.guards(call)):
+            is_epoch = any(loop not in own for loop in inner_loops(iteration, call))
+            if is_epoch and not any(iteration.guards(call)):
                 return True
     return False
 
 
 def _is_step(call: Value) -> bool:
     """A pass does not look into compiled functions, where training mostly happens."""
-    compiled = [frame for frame in entered(call) if frame.entry and frame.entry.compiled]
+    compiled = [frame for frame in callee_frames(call) if frame.entry and frame.entry.compiled]
     return any(name in frame.body.by_name for frame in compiled for name in model_api.TRAINING)
 
 

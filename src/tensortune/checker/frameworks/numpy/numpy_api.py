@@ -4,7 +4,7 @@ from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.stdlib import words
 
 RESULTS = {
-    **dict.fromkeys(words("default_rng RandomState", "numpy.random."), Kind.GENERATOR),
+    **dict.fromkeys(words("default_rng RandomState", "numpy.random."), Kind.RANDOM_GENERATOR),
     **dict.fromkeys(words("imread resize cvtColor", "cv2."), Kind.ARRAY),
 }
 SIZE_AT = {
@@ -15,7 +15,7 @@ SIZE_AT = {
 """Where a function takes the shape of its result. Without one, a draw is a scalar."""
 LOOSE_SIZES = words("rand randn reshape")
 """These may take each size as an argument of its own."""
-LEAST_AXES = {
+MIN_AXES = {
     **dict.fromkeys(
         words(
             "arange linspace concatenate hstack append tile repeat pad flatten ravel atleast_1d "

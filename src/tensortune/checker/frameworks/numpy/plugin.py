@@ -3,33 +3,33 @@
 from tensortune.checker.frameworks.numpy import numpy_api
 from tensortune.checker.semantic.framework import Framework
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.points_to.objects import Made, is_a
-from tensortune.checker.semantic.program import Arguments, Origins, Value
+from tensortune.checker.semantic.points_to.objects import Allocation, is_a
+from tensortune.checker.semantic.program import Arguments, PointsToSet, Value
 from tensortune.checker.semantic.stdlib import words
 
 
-def _function_result(call: Value, name: str, arguments: Arguments) -> Origins | None:
+def _function_result(call: Value, name: str, arguments: Arguments) -> PointsToSet | None:
     if name.startswith("numpy.random."):
         return _draw(call, name.rpartition(".")[2], arguments)
-    return (Made(Kind.ARRAY, call, name),) if name.startswith("numpy.") else None
+    return (Allocation(Kind.ARRAY, call, name),) if name.startswith("numpy.") else None
 
 
 def _method_result(
     call: Value, kind: Kind, method: str, receiver: Value, arguments: Arguments
-) -> Origins | None:
-    if kind is Kind.GENERATOR:
+) -> PointsToSet | None:
+    if kind is Kind.RANDOM_GENERATOR:
         return _draw(call, method, arguments)
-    return (Made(Kind.ARRAY, call, method),) if kind is Kind.ARRAY else None
+    return (Allocation(Kind.ARRAY, call, method),) if kind is Kind.ARRAY else None
 
 
-def _draw(call: Value, name: str, arguments: Arguments) -> Origins:
+def _draw(call: Value, name: str, arguments: Arguments) -> PointsToSet:
     """Return what a random draw gives: `rand()` is a Python number, and `rand(3)` an array."""
     position, kind = numpy_api.SIZE_POSITION.get(name, (None, Kind.ARRAY))
     if name == "choice" and (among := arguments.get(0, "a")) and is_a(among, (Kind.INT,)):
         position, kind = 1, Kind.INT
     if arguments.spread or arguments.get(position, "size", "dtype"):
         kind = Kind.ARRAY
-    return (Made(kind, call, f"numpy.random.{name}"),)
+    return (Allocation(kind, call, f"numpy.random.{name}"),)
 
 
 FRAMEWORK = Framework(

@@ -6,16 +6,16 @@ from tensortune.checker.frameworks.numpy.numpy_api import SIZE_POSITION
 from tensortune.checker.frameworks.tensorflow.data.pipeline import sources
 from tensortune.checker.frameworks.tensorflow.tf_api import KEEP_COUNT, api_name
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.semantic.calls import default
-from tensortune.checker.semantic.constant_ints import integers, largest, most_items
+from tensortune.checker.semantic.calls import default_of
+from tensortune.checker.semantic.constant_ints import integers, max_length, upper_bound
 from tensortune.checker.semantic.containers import mutations
 from tensortune.checker.semantic.definitions import definitions
 from tensortune.checker.semantic.kinds import NUMBERS, Kind
 from tensortune.checker.semantic.list_elements import expressions
 from tensortune.checker.semantic.names import is_library, library_names
-from tensortune.checker.semantic.points_to.objects import Holds, Made, is_a
+from tensortune.checker.semantic.points_to.objects import Allocation, Holds, is_a
 from tensortune.checker.semantic.program import Value
-from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.query.memo import fixpoint
 from tensortune.checker.semantic.stdlib import words
 
 KEEP_ROWS = words(
@@ -37,7 +37,7 @@ GROWN = 0
 """The count of an array that rows are joined to, whose first size then says nothing."""
 
 
-def most_rows(batch: Value) -> int | None:
+def max_rows(batch: Value) -> int | None:
     """Return the length of its first axis, on the paths that show one."""
     return _most(_counts(batch))
 
@@ -58,7 +58,7 @@ def _counts(batch: Value | None) -> Counts:
         yield from _of_term(term)
 
 
-@solved((None,))
+@fixpoint((None,))
 def _of_term(term: Value) -> tuple[int | None, ...]:
     return tuple(dict.fromkeys(_as_written(term)))
 
@@ -69,16 +69,17 @@ def _as_written(term: Value) -> Counts:
     elif _is_list_sum(term):  # As in `[token] + states`.
         yield from (*_counts(next(iter(term.left.operands), None)), None)
     elif term.is_op("+", "-", "*", "/"):
-        arrays = [part for part in term.operands if is_a(part, NUMBERS) is not Holds.ALWAYS]
+        arrays = [part for part in term.operands if is_a(part, NUMBERS) is not Holds.MUST]
         if len(arrays) == 1 or (arrays and term.is_op("-", "/")):  # As in `(x - mean) / spread`.
             yield from _counts(arrays[0])
-        yield from [None] * (len(arrays) != 1)  # Another array may broadcast it.
-    elif term.tag == Tag.DISPLAY and term.inputs:  # Several inputs, or rows written out.
+        if len(arrays) != 1:
+            yield (None)  # Another array may broadcast it.
+    elif term.tag == Tag.CONTAINER and term.inputs:  # Several inputs, or rows written out.
         first = term.operand(term.container_type == "dict")
         is_written = (
-            first.tag == Tag.DISPLAY or first.method == "tolist"
+            first.tag == Tag.CONTAINER or first.method == "tolist"
         ) and term.container_type != "dict"
-        yield from [most_items(term)] if is_written else _counts(first)
+        yield from [max_length(term)] if is_written else _counts(first)
     elif term.tag == Tag.ITEM:
         yield from _of_subscript(term)
     elif term.tag == Tag.ATTR and term.identifier == "values":
@@ -99,7 +100,8 @@ def _of_call(call: Value) -> Counts:
     if name == "reshape":
         yield from _first_size(arguments.get(int(not is_method), "shape", "newshape"))
         array = call.receiver if is_method else subject
-        yield from [1] * (_is_picked(array) or (_has_planes(call) and _is_one_image(array)))
+        if _is_picked(array) or (_has_planes(call) and _is_one_image(array)):
+            yield (1)
     elif is_method and name in OWN_ROWS:
         yield from _counts(call.receiver)
     elif name in FROM_SHAPE:
@@ -108,7 +110,7 @@ def _of_call(call: Value) -> Counts:
         position = SIZE_POSITION[name][0] if spelt[0].startswith("numpy.") else 0
         yield from _first_size(arguments.get(position, "size", "shape"))
     elif name == "expand_dims" and axis:
-        yield from [1] if largest(axis) == 0 else [*_counts(subject), None]
+        yield from [1] if upper_bound(axis) == 0 else [*_counts(subject), None]
     elif name == "atleast_2d" or (name == "array" and arguments.get(None, "ndmin")):
         yield from (1, None)
     elif name == "resize" and not is_method and _is_of_tensorflow(call):
@@ -117,26 +119,28 @@ def _of_call(call: Value) -> Counts:
         yield from _counts(subject.subject)
     elif name in JOINS and _joins_rows(call):
         yield GROWN
-    elif name in KEEP_ROWS and subject and not (name == "stack" and axis and largest(axis) != 0):
+    elif (
+        name in KEEP_ROWS and subject and not (name == "stack" and axis and upper_bound(axis) != 0)
+    ):
         for term in definitions(subject):
-            yield from [most_items(term)] if _is_listed(term, name) else _of_term(term)
+            yield from [max_length(term)] if _is_listed(term, name) else _of_term(term)
     else:
         yield None
 
 
 def _joins_rows(call: Value) -> bool:
     axis = call.arguments.get(1 + (call.callee.name == "append"), "axis")
-    return axis is None or largest(axis) == 0
+    return axis is None or upper_bound(axis) == 0
 
 
 def _is_listed(term: Value, taker: str) -> bool:
     """Whether it is a list of rows. A data frame is also made from columns."""
     is_columns = taker == "DataFrame" and term.container_type != "list"
-    return (term.tag in (Tag.DISPLAY, Tag.GATHER) or _is_list_sum(term)) and not is_columns
+    return (term.tag in (Tag.CONTAINER, Tag.COMPREHENSION) or _is_list_sum(term)) and not is_columns
 
 
 def _is_list_sum(term: Value) -> bool:
-    return term.is_op("+") and term.left.tag == Tag.DISPLAY
+    return term.is_op("+") and term.left.tag == Tag.CONTAINER
 
 
 def _is_of_tensorflow(call: Value) -> bool:
@@ -147,14 +151,14 @@ def _is_picked(row: Value | None) -> bool:
     """Whether it is one element of an array, which is seldom an array of batches."""
     if row is None or row.tag not in (Tag.ELEMENT, Tag.ITEM):
         return False
-    is_one = row.tag == Tag.ELEMENT or is_a(row.key, (Kind.INT,)) is Holds.ALWAYS
-    return is_one and is_a(row.base, (Kind.ARRAY,)) is Holds.ALWAYS
+    is_one = row.tag == Tag.ELEMENT or is_a(row.key, (Kind.INT,)) is Holds.MUST
+    return is_one and is_a(row.base, (Kind.ARRAY,)) is Holds.MUST
 
 
 def _has_planes(reshape: Value) -> bool:
     """With only two axes, each pixel may be a row."""
     last = reshape.argument(-1)
-    return len(last.inputs if last.tag == Tag.DISPLAY else reshape.arguments.values) > 2
+    return len(last.inputs if last.tag == Tag.CONTAINER else reshape.arguments.values) > 2
 
 
 def _is_one_image(array: Value | None) -> bool:
@@ -162,7 +166,7 @@ def _is_one_image(array: Value | None) -> bool:
     return bool(terms) and all(_makes_one_image(term) for term in terms)
 
 
-@solved(False)
+@fixpoint(False)
 def _makes_one_image(term: Value) -> bool:
     if term.is_op("/"):
         return _is_one_image(term.left)
@@ -176,7 +180,7 @@ def _makes_one_image(term: Value) -> bool:
 
 
 def _is_single(items: Value) -> bool:
-    return items.tag == Tag.DISPLAY and most_items(items) == 1
+    return items.tag == Tag.CONTAINER and max_length(items) == 1
 
 
 def _of_subscript(item: Value) -> Counts:
@@ -189,8 +193,8 @@ def _of_subscript(item: Value) -> Counts:
         yield from _slice_length(first.start, first.stop)
     else:  # It picks one row for each index in a list or an array.
         for key in definitions(first):
-            if key.tag == Tag.DISPLAY and key.container_type == "list" and not mutations(key):
-                yield from (most_items(key), None)
+            if key.tag == Tag.CONTAINER and key.container_type == "list" and not mutations(key):
+                yield from (max_length(key), None)
             else:
                 is_drawn = key.tag == Tag.CALL and key.callee.name == "randint"
                 yield from _of_call(key) if is_drawn else [None]
@@ -200,7 +204,7 @@ def _first_key(item: Value) -> Value:
     key = item.key
     return (
         key.subject
-        if key.tag == Tag.DISPLAY and key.container_type == "tuple" and key.inputs
+        if key.tag == Tag.CONTAINER and key.container_type == "tuple" and key.inputs
         else key
     )
 
@@ -231,14 +235,16 @@ def _first_size(shape: Value | None) -> Counts:
     for term in definitions(shape) if shape else [None]:
         if term and _is_list_sum(term):
             term = term.left
-        yield from _size(term.subject if term and term.tag == Tag.DISPLAY and term.inputs else term)
+        yield from _size(
+            term.subject if term and term.tag == Tag.CONTAINER and term.inputs else term
+        )
 
 
 def _size(size: Value | None) -> Counts:
     """A parameter that nothing is shown to pass mostly keeps its default."""
-    yield largest(size)
+    yield upper_bound(size)
     if size and size.tag == Tag.PARAM and not size.frame.entry and not size.body.callers:
-        yield largest(default(size))
+        yield upper_bound(default_of(size))
 
 
 def _of_dataset_element(term: Value) -> Counts:
@@ -262,7 +268,7 @@ def _of_split(parts: Value) -> Counts:
             yield from [-(-rows // max(min(counts), 1))] if counts and rows else ()
 
 
-def _batch_size(source: Made) -> Counts:
+def _batch_size(source: Allocation) -> Counts:
     if source.site and source.maker == "batch":
         yield from _size(source.site.arguments.get(0, "batch_size"))
     elif source.site and (source.maker or "").endswith("_dataset_from_directory"):
@@ -277,8 +283,8 @@ def is_one_row(result: Value) -> bool:
 
 
 def _takes_any_size(reader: Value) -> bool:
-    if reader.tag in (Tag.CARRIED, Tag.JOIN):
-        return all(later.tag == Tag.CARRIED for later in reader.readers)
+    if reader.tag in (Tag.LOOP_PHI, Tag.PHI):
+        return all(later.tag == Tag.LOOP_PHI for later in reader.readers)
     return reader.tag == Tag.CALL and reader.callee.name in ("print", "fit", "train_on_batch")
 
 

@@ -3,9 +3,9 @@
 from tensortune.checker.frameworks.tensorflow import fix_safety
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.kinds import NUMBERS, Kind
-from tensortune.checker.semantic.points_to.objects import External, Made, is_a
-from tensortune.checker.semantic.program import Origin, Value
-from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.points_to.objects import Allocation, External, is_a
+from tensortune.checker.semantic.program import Pointee, Value
+from tensortune.checker.semantic.query.memo import fixpoint
 
 ARRAYS = (Kind.TENSOR, Kind.VARIABLE, Kind.ARRAY)
 
@@ -16,33 +16,33 @@ def _only(found: set[str | None]) -> str | None:
 
 def dtype_named(value: Value) -> str | None:
     """Return the dtype that a value such as `tf.float32` or `"float32"` stands for."""
-    return _only(set(map(_name, value.origins)))
+    return _only(set(map(_name, value.points_to)))
 
 
-def _name(origin: Origin) -> str | None:
-    name = origin.name.rpartition(".")[2] if type(origin) is External else None
-    if type(origin) is Made and origin.site and origin.site.tag == Tag.CONST:
-        name = origin.site.literal
-    is_python = type(origin) is External and origin.name.startswith("builtins.")
+def _name(pointee: Pointee) -> str | None:
+    name = pointee.name.rpartition(".")[2] if type(pointee) is External else None
+    if type(pointee) is Allocation and pointee.site and pointee.site.tag == Tag.CONST:
+        name = pointee.site.literal
+    is_python = type(pointee) is External and pointee.name.startswith("builtins.")
     return name if name in fix_safety.DTYPES and not is_python else None
 
 
-@solved(None)
+@fixpoint(None)
 def dtype_of(value: Value) -> str | None:
     """Return the one dtype that a tensor, variable or array is shown to have."""
-    return _only({_of_origin(origin) for origin in value.origins})
+    return _only({_of_pointee(pointee) for pointee in value.points_to})
 
 
-def _of_origin(origin: Origin) -> str | None:
-    if type(origin) is not Made or origin.kind not in ARRAYS or origin.site is None:
+def _of_pointee(pointee: Pointee) -> str | None:
+    if type(pointee) is not Allocation or pointee.kind not in ARRAYS or pointee.site is None:
         return None
-    site, maker = origin.site, origin.maker or ""
-    if site.is_op("+", "-", "*") and origin.kind is Kind.TENSOR:
+    site, maker = pointee.site, pointee.maker or ""
+    if site.is_op("+", "-", "*") and pointee.kind is Kind.TENSOR:
         tensors = [part for part in site.operands if is_a(part, ARRAYS[:2])]
         return next(filter(None, (dtype_of(part) for part in tensors)), None)
     if site.tag != Tag.CALL or site.arguments.spread:
         return None
-    name, is_numpy = maker.rpartition(".")[2], origin.kind is Kind.ARRAY
+    name, is_numpy = maker.rpartition(".")[2], pointee.kind is Kind.ARRAY
     if given := site.arguments.get(fix_safety.DTYPE_POSITIONS.get(name), "dtype"):
         return dtype_named(given)
     if name in fix_safety.FLOAT_BY_DEFAULT:
@@ -58,7 +58,7 @@ def _of_origin(origin: Origin) -> str | None:
 
 
 def _literal_kinds(value: Value) -> set[Kind | None]:
-    if value.tag == Tag.DISPLAY:
+    if value.tag == Tag.CONTAINER:
         return {kind for part in value.operands for kind in _literal_kinds(part)}
     is_small = value.tag == Tag.CONST and is_a(value, NUMBERS) and abs(value.literal) < 2**31
     return {{int: Kind.INT, float: Kind.FLOAT}.get(type(value.literal)) if is_small else None}

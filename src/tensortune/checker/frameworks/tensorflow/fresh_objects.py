@@ -4,11 +4,11 @@ from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.accumulators import grows
 from tensortune.checker.loops.cardinality import count_values, varying_scalars
 from tensortune.checker.loops.frequency import inner_loops
-from tensortune.checker.loops.invariance import Pass
-from tensortune.checker.loops.memoization import is_memoised, runs_once
+from tensortune.checker.loops.invariance import Iteration
+from tensortune.checker.loops.memoization import is_memoized, runs_once
 from tensortune.checker.semantic.calls import decorations
-from tensortune.checker.semantic.classes import class_members, lineage
-from tensortune.checker.semantic.constant_ints import FEW, most_items
+from tensortune.checker.semantic.classes import class_members, mro
+from tensortune.checker.semantic.constant_ints import FEW, max_length
 from tensortune.checker.semantic.definitions import definitions
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.points_to.objects import (
@@ -30,88 +30,91 @@ OWN_TREATMENT = ("__eq__", "__new__", "__array__", "__tf_tracing_type__", "__tf_
 
 
 def has_identity(value: Value) -> bool:
-    return _is_bare_object(value) or any(type(origin) in IDENTIFIED for origin in value.origins)
+    return _is_bare_object(value) or any(type(pointee) in IDENTIFIED for pointee in value.points_to)
 
 
 def _is_bare_object(term: Value) -> bool:
     return term.tag == Tag.CALL and len(term.inputs) == 1 and term.callee.name == "object"
 
 
-def novelty(each: Pass, value: Value, call: Value) -> str | None:
+def fresh_object_kind(iteration: Iteration, value: Value, call: Value) -> str | None:
     """Return what an argument is, if it equals none that an earlier pass gave."""
-    if _lengthens(each, value):
+    if _lengthens(iteration, value):
         return "growing list"
-    if value.tag == Tag.DISPLAY:
-        return next(filter(None, (novelty(each, part, call) for part in value.operands)), None)
-    return _made_anew(each, value, call)
+    if value.tag == Tag.CONTAINER:
+        return next(
+            filter(None, (fresh_object_kind(iteration, part, call) for part in value.operands)),
+            None,
+        )
+    return _made_anew(iteration, value, call)
 
 
 def _length_of(value: Value) -> Value | None:
     """Return the `n` of `[x] * n`, `rows[:n]` or `[x for _ in range(n)]`."""
-    if value.is_op("*") and value.left.tag == Tag.DISPLAY:
+    if value.is_op("*") and value.left.tag == Tag.CONTAINER:
         return value.right
     if value.tag == Tag.ITEM and value.key.is_op("slice"):
         rows, (start, stop, *_) = value.base, value.key.operands
-        is_list = is_a(rows, (Kind.LIST,)) is Holds.ALWAYS and (most_items(rows) or FEW) >= FEW
+        is_list = is_a(rows, (Kind.LIST,)) is Holds.MUST and (max_length(rows) or FEW) >= FEW
         return stop if is_list and start.tag == Tag.CONST else None
-    if value.tag == Tag.GATHER and value.container_type == "list":
+    if value.tag == Tag.COMPREHENSION and value.container_type == "list":
         source = value.frame.value(value.body.code.regions[value.loop_number].control)
         is_range = source.tag == Tag.CALL and source.callee.name == "range"
         return source.argument(0) if is_range and len(source.inputs) == 2 else None
     return None
 
 
-def _lengthens(each: Pass, value: Value) -> bool:
+def _lengthens(iteration: Iteration, value: Value) -> bool:
     length = _length_of(value)
-    if length and each.loop.path(value) and length in varying_scalars(length, each):
-        return (count_values(length, each) or 0) >= FEW
+    if length and iteration.loop.path(value) and length in varying_scalars(length, iteration):
+        return (count_values(length, iteration) or 0) >= FEW
     if value.tag == Tag.CALL and value.callee.name in ("list", "tuple"):
-        return len(value.inputs) == 2 and _lengthens(each, value.argument(0))
+        return len(value.inputs) == 2 and _lengthens(iteration, value.argument(0))
     held = value.left if value.is_op("+") else value
-    if held.tag != Tag.CARRIED or len(held.inputs) != 2 or not each.loop.path(held):
-        return grows(each, value)
+    if held.tag != Tag.LOOP_PHI or len(held.inputs) != 2 or not iteration.loop.path(held):
+        return grows(iteration, value)
     start, end = held.operands
-    if not end.is_op("+") or is_a(start, (Kind.LIST, Kind.TUPLE)) is not Holds.ALWAYS:
-        return grows(each, value)
-    is_own = held.body.code.regions[held.loop_number] == each.loop.region
-    return is_own and end.left is held and end.right.tag == Tag.DISPLAY
+    if not end.is_op("+") or is_a(start, (Kind.LIST, Kind.TUPLE)) is not Holds.MUST:
+        return grows(iteration, value)
+    is_own = held.body.code.regions[held.loop_number] == iteration.loop.region
+    return is_own and end.left is held and end.right.tag == Tag.CONTAINER
 
 
-def _made_anew(each: Pass, value: Value, call: Value) -> str | None:
+def _made_anew(iteration: Iteration, value: Value, call: Value) -> str | None:
     if not has_identity(value):
         return None
     terms = definitions(value)
-    kinds = {_identified(term) if each.loop.path(term) else None for term in terms}
+    kinds = {_identified(term) if iteration.loop.path(term) else None for term in terms}
     if len(kinds) != 1 or None in kinds:
         return None
-    if any(runs_once(term) or is_memoised(term.body) for term in terms if term.body.parent):
+    if any(runs_once(term) or is_memoized(term.body) for term in terms if term.body.parent):
         return None
     # One trace for a whole inner loop, as for each fold's own model, is what tracing is for.
-    own = {loop.region for term in terms for loop in inner_loops(each, term)}
-    return kinds.pop() if all(loop.region in own for loop in inner_loops(each, call)) else None
+    own = {loop.region for term in terms for loop in inner_loops(iteration, term)}
+    return kinds.pop() if all(loop.region in own for loop in inner_loops(iteration, call)) else None
 
 
 def _identified(term: Value) -> str | None:
-    origins = term.origins
+    pointees = term.points_to
     if term.tag == Tag.ATTR:
         # The cache refers weakly to the method object, which each read makes anew.
-        methods = [o.function if type(o) is Bound else None for o in origins]
+        methods = [o.function if type(o) is Bound else None for o in pointees]
         is_bound = all(type(m) is Function and m.body.name == term.identifier for m in methods)
-        return "newly bound method" if origins and is_bound else None
+        return "newly bound method" if pointees and is_bound else None
     if term.tag == Tag.FUNCTION:
         return "new function"
     if term.tag != Tag.CALL or _is_bare_object(term):
         return "new object" if term.tag == Tag.CALL else None
-    if any(type(o) is Partial or (type(o) is Compiled and o.site is term) for o in origins):
+    if any(type(o) is Partial or (type(o) is Compiled and o.site is term) for o in pointees):
         return "new function" if term.callee.name in ("partial", "function") else None
-    classes = [origin.cls for origin in origins if type(origin) is Instance]
-    is_built = all(type(origin) is Class for origin in term.callee.origins)
+    classes = [pointee.cls for pointee in pointees if type(pointee) is Instance]
+    is_built = all(type(pointee) is Class for pointee in term.callee.points_to)
     return "new object" if is_built and classes and all(map(_is_plain, classes)) else None
 
 
 def _is_plain(cls: Body) -> bool:
     """A decorator or a library's base, as of a named tuple, may make it a structure of tensors."""
-    ancestors, outside = lineage(cls)
+    ancestors, outside = mro(cls)
     if any(class_members(cls, name) for name in OWN_TREATMENT):
         return False
     are_known = all(base in PLAIN_BASES for base in outside)

@@ -6,7 +6,13 @@ from tensortune.checker.frameworks.tensorflow import keras_backend, tf_api
 from tensortune.checker.frameworks.tensorflow.catalogue import Op, find_op, op_words, short_name
 from tensortune.checker.frameworks.tensorflow.tf_api import api_name
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.semantic.calls import Target, argument_for, passed, targets, targets_into
+from tensortune.checker.semantic.calls import (
+    Target,
+    argument_for,
+    passed_argument,
+    targets,
+    targets_into,
+)
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, Kind
 from tensortune.checker.semantic.names import library_names, may_be_import
 from tensortune.checker.semantic.points_to.objects import UNKNOWN, External, Member, is_a
@@ -121,7 +127,7 @@ def _given_for(parameter: Value) -> list[tuple[Value, Value]]:
         given = [(entry.call, argument_for(parameter))]
     else:
         given = [
-            (call, passed(parameter, target.arguments, target.receiver is not None))
+            (call, passed_argument(parameter, target.arguments, target.receiver is not None))
             for call in parameter.body.callers or ()
             for target in targets_into(call, parameter.body)
         ]

@@ -8,40 +8,40 @@ from tensortune.checker.frameworks.tensorflow.tf_api import (
     builds_keras_model,
 )
 from tensortune.checker.frontend.ir import OWN_STORE, Tag
-from tensortune.checker.semantic.classes import lineage
-from tensortune.checker.semantic.constant_ints import most_items
+from tensortune.checker.semantic.classes import mro
+from tensortune.checker.semantic.constant_ints import max_length
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.method_calls import called_on
 from tensortune.checker.semantic.names import calls_named
 from tensortune.checker.semantic.points_to.objects import (
     UNKNOWN,
+    Allocation,
     Holds,
     Instance,
-    Made,
     Member,
+    allocations,
     is_a,
-    made,
-    present,
+    non_none,
 )
-from tensortune.checker.semantic.program import Body, Origin, Value
+from tensortune.checker.semantic.program import Body, Pointee, Value
 
 
 def is_keras_class(cls: Body) -> bool:
-    return any(map(builds_keras_model, lineage(cls).outside))
+    return any(map(builds_keras_model, mro(cls).outside))
 
 
-def _is_keras_model(origin: Origin) -> bool:
-    if type(origin) is Instance:
-        return is_keras_class(origin.cls)
-    if type(origin) is not Made or origin.kind is not Kind.OWNER:
+def _is_keras_model(pointee: Pointee) -> bool:
+    if type(pointee) is Instance:
+        return is_keras_class(pointee.cls)
+    if type(pointee) is not Allocation or pointee.kind is not Kind.KERAS_LAYER:
         return False
-    name = api_name(origin.maker or "") or ""
+    name = api_name(pointee.maker or "") or ""
     is_part = any(word in name for word in ("layers.", "metrics.")) or name == "saved_model.load"
-    return not is_part and "hub" not in (origin.maker or "")
+    return not is_part and "hub" not in (pointee.maker or "")
 
 
 def is_keras_model(value: Value) -> Holds:
-    return Holds.of(map(_is_keras_model, present(value)))
+    return Holds.of(map(_is_keras_model, non_none(value)))
 
 
 def keras_calls(body: Body, method: str) -> list[Value]:
@@ -51,14 +51,14 @@ def keras_calls(body: Body, method: str) -> list[Value]:
 def is_keras_call(call: Value) -> Holds:
     """Whether it calls a Keras model's own method. If the type is unknown, the use may show it."""
     if not call.method:
-        return Holds.NOT_SHOWN
+        return Holds.UNPROVEN
     if _is_of_unknown_type(call):
-        return Holds.SOMETIMES if _is_used_as_keras(call) else Holds.NOT_SHOWN
-    return Holds.of(type(o) is Member and _is_model_method(o) for o in call.callee.origins)
+        return Holds.MAY if _is_used_as_keras(call) else Holds.UNPROVEN
+    return Holds.of(type(o) is Member and _is_model_method(o) for o in call.callee.points_to)
 
 
 def _is_model_method(method: Member) -> bool:
-    return method.kind is Kind.OWNER and bool(is_keras_model(method.receiver))
+    return method.kind is Kind.KERAS_LAYER and bool(is_keras_model(method.receiver))
 
 
 def may_be_keras_call(call: Value) -> bool:
@@ -66,14 +66,14 @@ def may_be_keras_call(call: Value) -> bool:
     if not _is_of_unknown_type(call) or "model" not in (call.receiver.name or "").lower():
         return False
     file = call.body.file
-    if OWN_STORE + "predict" in file.summary.mentions and "keras" not in file.packages:
+    if OWN_STORE + "predict" in file.ir.mentions and "keras" not in file.packages:
         return False  # The file's own models have that method.
     packages = file.packages
     return packages.isdisjoint(OTHER_PREDICTORS) and bool(packages & tf_api.PACKAGES)
 
 
 def _is_of_unknown_type(call: Value) -> bool:
-    return bool(call.method) and set(present(call.receiver)) == {UNKNOWN}
+    return bool(call.method) and set(non_none(call.receiver)) == {UNKNOWN}
 
 
 def _is_used_as_keras(call: Value) -> bool:
@@ -89,11 +89,11 @@ def _is_used_as_keras(call: Value) -> bool:
 
 
 def has_several_outputs(model: Value) -> bool:
-    sites = [origin.site for origin in made(model, (Kind.OWNER,)) if origin.site]
+    sites = [pointee.site for pointee in allocations(model, (Kind.KERAS_LAYER,)) if pointee.site]
     calls = [site for site in sites if site.tag == Tag.CALL]
     outputs = filter(None, (call.arguments.get(1, "outputs", "output") for call in calls))
-    return any(is_a(each, (Kind.LIST, Kind.TUPLE)) and most_items(each) != 1 for each in outputs)
+    return any(is_a(each, (Kind.LIST, Kind.TUPLE)) and max_length(each) != 1 for each in outputs)
 
 
 def owns_variables(cls: Body) -> bool:
-    return any(map(tf_api.is_owner_base, lineage(cls).outside))
+    return any(map(tf_api.is_owner_base, mro(cls).outside))

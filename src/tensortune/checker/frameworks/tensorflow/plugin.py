@@ -7,15 +7,15 @@ from tensortune.checker.semantic.containers import result_of_get
 from tensortune.checker.semantic.framework import Callback, Framework, ModelClass
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.points_to.objects import External, Member
-from tensortune.checker.semantic.program import Arguments, Origin, Origins, Value
+from tensortune.checker.semantic.program import Arguments, Pointee, PointsToSet, Value
 
 
 def _method_result(
     call: Value, kind: Kind, method: str, receiver: Value, arguments: Arguments
-) -> Origins | None:
+) -> PointsToSet | None:
     if kind is Kind.SPLITS and method == "get":
         return result_of_get(call, receiver, arguments)
-    return receiver.origins if kind is Kind.SESSION and method == "as_default" else None
+    return receiver.points_to if kind is Kind.SESSION and method == "as_default" else None
 
 
 def _kind_by_method(call: Value) -> Kind | None:
@@ -38,7 +38,7 @@ def _varies(name: str) -> bool | None:
     return True if tf_api.result_kind(name) or TF_FUNCTION.is_named(name) else None
 
 
-def _callback(call: Value, callee: Origin, arguments: Arguments) -> Callback | None:
+def _callback(call: Value, callee: Pointee, arguments: Arguments) -> Callback | None:
     """Know `tf.map_fn(step, rows)` and `strategy.run(step, args=(batch,))`."""
     function = arguments.get(0, "fn")
     if function is None:
@@ -58,14 +58,16 @@ def _by_pair(table: dict[Kind, dict[str, Kind]]) -> dict[tuple[Kind, str], Kind]
 FRAMEWORK = Framework(
     reserved_packages=tf_api.PACKAGES,
     transforms=(TF_FUNCTION,),
-    model_classes=(ModelClass(tf_api.is_owner_base, "call", "build", Kind.OWNER, is_guess=True),),
+    model_classes=(
+        ModelClass(tf_api.is_owner_base, "call", "build", Kind.KERAS_LAYER, is_guess=True),
+    ),
     result_kind=tf_api.result_kind,
     method_kinds=_by_pair(tf_api.METHOD_RESULTS),
     method_result=_method_result,
     kind_by_method=_kind_by_method,
     attribute_kinds=_by_pair(tf_api.ATTRIBUTE_RESULTS),
     element_kinds=tf_api.ELEMENTS,
-    call_kinds={Kind.OWNER: Kind.TENSORS},
+    call_kinds={Kind.KERAS_LAYER: Kind.TENSORS},
     method_names=tf_api.METHODS,
     assignments=tf_api.ASSIGNMENTS,
     no_longer={Kind.DATASET: tf_api.KEEP_COUNT},

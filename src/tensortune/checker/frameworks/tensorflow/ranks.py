@@ -8,7 +8,7 @@ from tensortune.checker.frameworks.tensorflow.data.producers import IMAGE_FOLDER
 from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.names import is_library, library_names
-from tensortune.checker.semantic.points_to.objects import Made, constants
+from tensortune.checker.semantic.points_to.objects import Allocation, constants
 from tensortune.checker.semantic.program import Value
 
 SCALING = ("+", "-", "*", "/")
@@ -21,7 +21,7 @@ def holds_single_images(dataset: Value, component: int) -> bool:
     return is_plain and all(_gives_single_images(source, component) for source in fed.sources)
 
 
-def _gives_single_images(source: Made, component: int) -> bool:
+def _gives_single_images(source: Allocation, component: int) -> bool:
     if source.site is None or source.site.tag != Tag.CALL:
         return False
     maker, arguments = source.maker or "", source.site.arguments
@@ -36,7 +36,7 @@ def _gives_single_images(source: Made, component: int) -> bool:
 
 
 def _length(shape: Value) -> int | None:
-    is_spelt = shape.tag == Tag.DISPLAY and shape.container_type in ("tuple", "list")
+    is_spelt = shape.tag == Tag.CONTAINER and shape.container_type in ("tuple", "list")
     return (
         len(shape.inputs) if is_spelt and not any(p.is_op("star") for p in shape.operands) else None
     )

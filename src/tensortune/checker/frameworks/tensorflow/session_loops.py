@@ -20,16 +20,22 @@ from tensortune.checker.frameworks.tensorflow.session_runs import (
     run_of,
 )
 from tensortune.checker.frontend.ir import Block, Exit, Tag
-from tensortune.checker.loops.invariance import Change, Pass, pass_of
+from tensortune.checker.loops.invariance import Iteration, Variance, iteration_of
 from tensortune.checker.loops.loops import Loop, loops_around, unwrapped
-from tensortune.checker.loops.rare_guards import is_cached, is_singled_out
+from tensortune.checker.loops.rare_guards import is_cached, runs_on_few_iterations
 from tensortune.checker.semantic.containers import elements_of
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, Kind
 from tensortune.checker.semantic.path_conditions import Guard, is_dead, tests_environment
-from tensortune.checker.semantic.points_to.objects import Holds, constants, is_a, kind_of, made
+from tensortune.checker.semantic.points_to.objects import (
+    Holds,
+    allocations,
+    constants,
+    is_a,
+    kind_of,
+)
 from tensortune.checker.semantic.program import Body, Value, between
 from tensortune.checker.semantic.query.limits import MAX_RUNS
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 
 PASS_ON = ("zip", "enumerate", "tqdm")
 TENSOR_TEST = re.compile(r"Tensor$|^_?is_(\w*tensor|tf_)")
@@ -39,9 +45,9 @@ def session_loop(loop: Loop) -> "SessionLoop | None":
     """Return the loop as a session loop, if it is one and its passes may add nodes."""
     body = loop.frame.body
     if between(leading_to_runs(body.file.group).get(body, ()), loop.first, loop.end):
-        each = pass_of(loop)
-        if any(map(_may_add_node, loop.calls)) or any(map(_may_add_nodes, each.bodies)):
-            found = SessionLoop(each)
+        iteration = iteration_of(loop)
+        if any(map(_may_add_node, loop.calls)) or any(map(_may_add_nodes, iteration.bodies)):
+            found = SessionLoop(iteration)
             return found if found.runs and not found.resets_graph else None
     return None
 
@@ -53,21 +59,21 @@ def _may_add_node(call: Value) -> bool:
     return bool(node_of(call) or node_by_use(call, fetched=False))
 
 
-@remembered
+@memoized
 def _may_add_nodes(body: Body) -> bool:
     calls = [i for i, name in body.call_names if name in ("run", "eval") or may_name_node(name)]
     return any(_may_add_node(body.frame.value(index)) for index in calls)
 
 
-def graph_around(each: Pass, site: Value) -> Value | None:
+def graph_around(iteration: Iteration, site: Value) -> Value | None:
     """Return the innermost graph that a `with` block in the pass gives the site."""
-    return next(_graphs_around(each, site), None)
+    return next(_graphs_around(iteration, site), None)
 
 
-def _graphs_around(each: Pass, site: Value) -> Iterator[Value]:
-    for value in each.loop.path(site):
+def _graphs_around(iteration: Iteration, site: Value) -> Iterator[Value]:
+    for value in iteration.loop.path(site):
         for _, region in value.regions():
-            if region.kind == Block.WITH and region.first >= each.loop.start_in(value.frame):
+            if region.kind == Block.WITH and region.first >= iteration.loop.start_in(value.frame):
                 manager = value.frame.value(region.control)
                 if manager.method == "as_default":
                     yield manager.receiver
@@ -75,22 +81,25 @@ def _graphs_around(each: Pass, site: Value) -> Iterator[Value]:
                     yield from filter(None, [manager.arguments.get(1, "graph")])
 
 
-def has_own_graph(each: Pass, site: Value) -> bool:
+def has_own_graph(iteration: Iteration, site: Value) -> bool:
     """Whether a `with` block in the pass gives the site a graph that is not shown to last."""
-    return any(each.renewal(graph) is not Change.UNCHANGED for graph in _graphs_around(each, site))
+    return any(
+        iteration.identity_variance(graph) is not Variance.INVARIANT
+        for graph in _graphs_around(iteration, site)
+    )
 
 
 def is_reset(call: Value) -> bool:
     return call.callee.name in tf_api.GRAPH_RESETS and bool(api_names(call))
 
 
-@remembered
+@memoized
 def resets_graph(loop: Loop) -> bool:
     """Whether the loop's own body replaces the default graph."""
     return any(map(is_reset, loop.calls))
 
 
-@remembered
+@memoized
 def _ends_program(body: Body) -> bool:
     reads = [
         read for name in ("exit", "quit") for read in body.frame.named(name, Tag.FREE, Tag.ATTR)
@@ -101,22 +110,25 @@ def _ends_program(body: Body) -> bool:
 class SessionLoop:
     """A loop whose passes run a session that they did not open."""
 
-    def __init__(self, each: Pass) -> None:
-        self.each = each
-        self.loop = each.loop
-        self.program = each.program
+    def __init__(self, iteration: Iteration) -> None:
+        self.iteration = iteration
+        self.loop = iteration.loop
+        self.program = iteration.program
 
     @property
-    @remembered
+    @memoized
     def runs(self) -> list[Run]:
-        found = [run for call in self.each.calls if (run := run_of(call))]
+        found = [run for call in self.iteration.calls if (run := run_of(call))]
         return [run for run in found if self.repeats(run.call) and self._outlives_pass(run)]
 
     @property
-    @remembered
+    @memoized
     def resets_graph(self) -> bool:
-        resets = filter(is_reset, self.each.calls_named(tf_api.GRAPH_RESETS))
-        return any(not (is_dead(c) or is_singled_out(self.each, c) is Holds.ALWAYS) for c in resets)
+        resets = filter(is_reset, self.iteration.calls_named(tf_api.GRAPH_RESETS))
+        return any(
+            not (is_dead(c) or runs_on_few_iterations(self.iteration, c) is Holds.MUST)
+            for c in resets
+        )
 
     def repeats(self, site: Value) -> bool:
         path = self.loop.path(site)
@@ -125,28 +137,32 @@ class SessionLoop:
         return not raises and self.loop in loops_around(path[-1]) and not is_dead(site)
 
     def _outlives_pass(self, run: Run) -> bool:
-        if has_own_graph(self.each, run.call):
+        if has_own_graph(self.iteration, run.call):
             return False
         if run.session is None or constants(run.session):
-            openers = [call for call in self.each.calls if "Session" in (call.callee.name or "")]
+            openers = [
+                call for call in self.iteration.calls if "Session" in (call.callee.name or "")
+            ]
             return not any(is_a(call, (Kind.SESSION,)) for call in openers)
-        return self.each.outlives(run.session)
+        return self.iteration.is_invariant_object(run.session)
 
     @property
-    @remembered
+    @memoized
     def _fetched(self) -> set[Value]:
         return {part for run in self.runs if run.fetches for part in fetched(run.fetches)}
 
     @property
-    @remembered
+    @memoized
     def nodes(self) -> list[tuple[Value, Node]]:
         """The calls in a pass that add to the graph."""
-        converted = [call.receiver for call in self.each.calls if call.method == "numpy"]
+        converted = [call.receiver for call in self.iteration.calls if call.method == "numpy"]
         is_eager = any(
-            o.site and self.loop.path(o.site) for v in converted for o in made(v, GRAPH_VALUES)
+            o.site and self.loop.path(o.site)
+            for v in converted
+            for o in allocations(v, GRAPH_VALUES)
         )
         found = []
-        for call in self.each.calls:
+        for call in self.iteration.calls:
             is_fetched = call in self._fetched
             node = node_of(call) or node_by_use(call, is_fetched)
             if node and (is_fetched or not is_eager):
@@ -154,14 +170,14 @@ class SessionLoop:
         return found
 
     @property
-    @remembered
+    @memoized
     def builds_stage(self) -> bool:
         """Whether a pass makes variables or placeholders, and has a session loop of its own."""
         inner = [run.call for run in self.runs if self._is_in_inner_loop(run.call)]
         return bool(inner) and any(
             node.op.name in tf_api.STAGE_MAKERS or (node.op.distinct and "layers" in node.op.name)
             for call, node in self.nodes
-            if not is_dead(call) and not is_cached(self.each, call)
+            if not is_dead(call) and not is_cached(self.iteration, call)
         )
 
     def _is_in_inner_loop(self, site: Value) -> bool:
@@ -182,7 +198,7 @@ class SessionLoop:
         return any(not self._exclude_each_other(site, places[each][1]) for each in nearest)
 
     @property
-    @remembered
+    @memoized
     def _run_places(self) -> list[tuple[int, Value]]:
         """Each run, by the term of the loop's own body that leads to it."""
         places = [(self.loop.path(run.call)[-1].index, run.call) for run in self.runs]
@@ -197,16 +213,16 @@ class SessionLoop:
                 and targets.get(value.frame.entry.call, value.body) is not value.body
             ):
                 return True
-        taken = set(self.each.guards(one))
+        taken = set(self.iteration.guards(one))
         return any(
             Guard(test, not holds) in taken
-            and (tests_environment(test) or self.each.change(test) is Change.UNCHANGED)
-            for test, holds in self.each.guards(other)
+            and (tests_environment(test) or self.iteration.variance(test) is Variance.INVARIANT)
+            for test, holds in self.iteration.guards(other)
         )
 
     def needs_other_mode(self, site: Value) -> bool:
         """Whether the site runs only eagerly, or only for tensors where none is shown to come."""
-        for test, holds in self.each.guards(site):
+        for test, holds in self.iteration.guards(site):
             name = test.callee.name if holds and test.tag == Tag.CALL else None
             if name == "executing_eagerly":
                 return True
@@ -229,7 +245,7 @@ class SessionLoop:
         return any(_gathers_tensors(loop) and not self._runs_own_ops(loop) for loop in loops)
 
     @property
-    @remembered
+    @memoized
     def _repeats_a_step(self) -> bool:
         return any(map(self._is_step, self.runs))
 
@@ -237,7 +253,9 @@ class SessionLoop:
         is_fed = len(run.call.inputs) > 2 or (
             run.fetches is run.call.receiver and len(run.call.inputs) > 1
         )
-        return is_fed or bool(run.fetches and self.each.renewal(run.fetches) is Change.UNCHANGED)
+        return is_fed or bool(
+            run.fetches and self.iteration.identity_variance(run.fetches) is Variance.INVARIANT
+        )
 
     def _runs_own_ops(self, loop: Loop) -> bool:
         parts = [
@@ -246,7 +264,9 @@ class SessionLoop:
             if run.fetches and loop.path(run.call)
             for part in fetched(run.fetches)
         ]
-        return any(o.site and loop.path(o.site) for part in parts for o in made(part, GRAPH_VALUES))
+        return any(
+            o.site and loop.path(o.site) for part in parts for o in allocations(part, GRAPH_VALUES)
+        )
 
     def is_per_variable(self, node: Node) -> bool:
         """Whether the loop goes over variables, so that each gets its node once."""
@@ -255,19 +275,21 @@ class SessionLoop:
             return True
         assigns = node.op.name in tf_api.ASSIGNMENTS or "variable" in node.op.name
         target = node.receiver or node.arguments.get(0, "ref", "var_list")
-        return assigns and target is not None and self.loop in self.each.causes(target)
+        return assigns and target is not None and self.loop in self.iteration.causes(target)
 
 
-@remembered
+@memoized
 def _gathers_tensors(loop: Loop) -> bool:
     """Whether the loop sums tensors up, or is a comprehension of them."""
-    sums = [v for v in loop.tagged(Tag.CARRIED) if any(r.is_op("+") for r in v.readers)]
+    sums = [v for v in loop.tagged(Tag.LOOP_PHI) if any(r.is_op("+") for r in v.readers)]
     added = [call.argument(-1) for call in loop.calls if call.method == "append"]
-    listed = [g.operand(-1) for g in loop.frame.tagged_in(Tag.GATHER, loop.end, loop.end + 1)]
+    listed = [
+        g.operand(-1) for g in loop.frame.tagged_in(Tag.COMPREHENSION, loop.end, loop.end + 1)
+    ]
     return any(is_a(value, GRAPH_VALUES) for value in (*sums, *added, *listed))
 
 
 def _are_variables(value: Value) -> bool:
-    return bool(made(value, (Kind.VARIABLES,))) or any(
+    return bool(allocations(value, (Kind.VARIABLES,))) or any(
         kind_of(element) is Kind.VARIABLE for element in elements_of(value)
     )

@@ -8,21 +8,21 @@ from tensortune.checker.frameworks.tensorflow.keras import is_keras_call
 from tensortune.checker.frameworks.tensorflow.versions import builds_graphs, runs_keras_graphs
 from tensortune.checker.frontend.ir import IN_LOOP, LOOPED_METHOD, Block, Tag
 from tensortune.checker.semantic.callers import may_have_callers
-from tensortune.checker.semantic.calls import entered
+from tensortune.checker.semantic.calls import callee_frames
 from tensortune.checker.semantic.containers import elements_of
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, Kind
 from tensortune.checker.semantic.names import calls_named, library_names
 from tensortune.checker.semantic.points_to.objects import (
     UNKNOWN,
     Member,
+    allocations,
     is_a,
     kind_of,
-    made,
-    present,
+    non_none,
 )
 from tensortune.checker.semantic.program import Body, Group, Value
-from tensortune.checker.semantic.query.gaps import noting_cut
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.gaps import recording_limits
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.walks import reachable
 
 RUN_WORDS = (
@@ -32,7 +32,7 @@ RUN_WORDS = (
     "function",
     *sorted(keras_backend.RUNS | keras_backend.MODEL_RUNS),
 )
-STRUCTURES = (Tag.DISPLAY, Tag.GATHER, Tag.JOIN)
+STRUCTURES = (Tag.CONTAINER, Tag.COMPREHENSION, Tag.PHI)
 
 
 class Run(NamedTuple):
@@ -46,11 +46,12 @@ def run_of(call: Value) -> Run | None:
     """Recognise `session.run(x)`, `tensor.eval()`, `operation.run()`, a saver's and Keras's."""
     if (
         call.method in ("restore", "save")
-        and "Saver" in call.body.file.summary.mentions
+        and "Saver" in call.body.file.ir.mentions
         and len(call.inputs) > 1
     ):
         is_saver = any(
-            o.maker and o.maker.endswith(".Saver") for o in made(call.receiver, (Kind.FOREIGN,))
+            o.maker and o.maker.endswith(".Saver")
+            for o in allocations(call.receiver, (Kind.OPAQUE,))
         )
         return Run(call, call.argument(0), None) if is_saver else None
     if call.method not in ("run", "eval") or _is_backends(call, keras_backend.RUNS):
@@ -64,17 +65,17 @@ def run_of(call: Value) -> Run | None:
     if named - {"feed_dict", "fetches", "options", "run_metadata"}:
         return None
     if call.method == "eval" or not (arguments.positional or "fetches" in named):
-        if call.method == "eval" and _is_in_session_block(call) and not entered(call):
+        if call.method == "eval" and _is_in_session_block(call) and not callee_frames(call):
             return by_tensor
         if not named and not builds_graphs(call.body.file) and not is_a(receiver, GRAPH_VALUES):
             return None
         shown = named or is_a(receiver, GRAPH_VALUES) or _has_tensor_keys(arguments.get(0))
-        return by_tensor if shown and not entered(call) else None
+        return by_tensor if shown and not callee_frames(call) else None
     if is_a(receiver, (Kind.SESSION,)):
         return by_session
     if is_a(receiver, GRAPH_VALUES):
         return by_tensor
-    if not any(origin == UNKNOWN or type(origin) is Member for origin in present(receiver)):
+    if not any(pointee == UNKNOWN or type(pointee) is Member for pointee in non_none(receiver)):
         return None
     return by_session if named or _is_used_as_session(by_session) else None
 
@@ -87,7 +88,7 @@ def _is_in_session_block(call: Value) -> bool:
         m.tag == Tag.CALL and m.callee.name == "Session" and is_a(m, (Kind.SESSION,))
         for m in managers
     )
-    return opens and set(present(call.receiver)) == {UNKNOWN}
+    return opens and set(non_none(call.receiver)) == {UNKNOWN}
 
 
 def _run_by_keras(call: Value) -> Run | None:
@@ -137,16 +138,16 @@ def fetched(fetches: Value) -> list[Value]:
 
 
 def _calls_in_loop(body: Body, method: str) -> bool:
-    mentions = body.file.summary.mentions
+    mentions = body.file.ir.mentions
     return any(body.number in mentions.get(key + method, ()) for key in (IN_LOOP, LOOPED_METHOD))
 
 
 def _may_run(body: Body, word: str) -> bool:
     """Whether a loop may reach a run by this name. It decodes nothing but to learn the release."""
     file = body.file
-    if word in ("restore", "save") and "Saver" not in file.summary.mentions:
+    if word in ("restore", "save") and "Saver" not in file.ir.mentions:
         return False
-    if word == "function" and "backend" not in file.summary.mentions:
+    if word == "function" and "backend" not in file.ir.mentions:
         return False
     if not may_have_callers(body) and not _calls_in_loop(body, word):
         return False
@@ -155,14 +156,14 @@ def _may_run(body: Body, word: str) -> bool:
     )
 
 
-@remembered
+@memoized
 def _has_keras(group: Group) -> bool:
     return bool(group.files_mentioning("keras")) or any(
-        "keras" in module for file in group.files for _, module, _ in file.summary.imports
+        "keras" in module for file in group.files for _, module, _ in file.ir.imports
     )
 
 
-@remembered
+@memoized
 def leading_to_runs(group: Group) -> dict[Body, list[int]]:
     """Return the runs, and the calls that lead to one, of each body.
 
@@ -170,12 +171,13 @@ def leading_to_runs(group: Group) -> dict[Body, list[int]]:
     """
     pending = []
     for call in _named_like_runs(group):
-        with noting_cut(call.body, call.line):
-            pending += [call] * bool(run_of(call))
+        with recording_limits(call.body, call.line):
+            if run_of(call):
+                pending.append(call)
     found: dict[Body, list[int]] = {}
     for call in pending:
         if call.body not in found:
-            with noting_cut(call.body, call.line):
+            with recording_limits(call.body, call.line):
                 pending += call.body.callers or ()
         found.setdefault(call.body, []).append(call.index)
     return {body: sorted(indices) for body, indices in found.items()}

@@ -23,7 +23,7 @@ Shape = tuple[Hashable, ...] | Value
 
 def _alternatives(value: Value) -> list[Value]:
     """Return the terms, one step back, of which a value is one."""
-    if value.tag in (Tag.JOIN, Tag.ANNOTATED):
+    if value.tag in (Tag.PHI, Tag.ANNOTATED):
         return value.operands
     if value.tag == Tag.PARAM and (given := argument_for(value)):
         return [given]
@@ -76,7 +76,7 @@ class Shapes:
             return self._broadcast(value.operands)
         if value.is_op("@"):
             return self._product(value.operands)
-        if value.tag == Tag.DISPLAY and value.container_type in ("list", "tuple"):
+        if value.tag == Tag.CONTAINER and value.container_type in ("list", "tuple"):
             row = self._common(value.operands)
             return (len(value.inputs), *row) if isinstance(row, tuple) else None
         if value.tag == Tag.CALL and (node := node_of(value)):
@@ -85,7 +85,7 @@ class Shapes:
             return shape
         if earlier := _alternatives(value):
             return self._common(earlier)
-        rank = 0 if value.tag != Tag.CARRIED and is_scalar(value) else rank_of(value)
+        rank = 0 if value.tag != Tag.LOOP_PHI and is_scalar(value) else rank_of(value)
         return None if rank is None else tuple((value, axis) for axis in range(rank))
 
     def _broadcast(self, operands: list[Value]) -> Shape | None:
@@ -104,8 +104,8 @@ class Shapes:
 
     def _of_item(self, item: Value) -> Shape | None:
         shape, key = self.of(item.base), item.key
-        keys = key.operands if key.tag == Tag.DISPLAY else [key]
-        picks = [is_a(each, (Kind.INT,)) is Holds.ALWAYS for each in keys]
+        keys = key.operands if key.tag == Tag.CONTAINER else [key]
+        picks = [is_a(each, (Kind.INT,)) is Holds.MUST for each in keys]
         spans = [k.is_op("slice") and all(constants(b) == [None] for b in k.operands) for k in keys]
         if not isinstance(shape, tuple) or not all(map(max, picks, spans)):
             return None
@@ -132,7 +132,7 @@ class Shapes:
             return self.of(shape.base)
         if shape.tag == Tag.CALL and shape.callee.name == "shape" and len(shape.inputs) == 2:
             return self.of(shape.argument(0))
-        if shape.tag != Tag.DISPLAY or any(size.is_op("star") for size in shape.operands):
+        if shape.tag != Tag.CONTAINER or any(size.is_op("star") for size in shape.operands):
             return (shape.literal,) if shape.tag == Tag.CONST else None
         return tuple(map(_size, shape.operands))
 
@@ -152,7 +152,7 @@ def _dtype_peers(value: Value, known: dict[Value, set[Hashable]]) -> set[Hashabl
             peers |= set.intersection(*(_dtype_peers(each, known) for each in earlier))
         for operand in _dtype_sources(value):
             # A Python number takes the dtype of whatever it meets.
-            if operand.tag in (Tag.OP, Tag.CARRIED) or is_a(operand, NUMBERS) is not Holds.ALWAYS:
+            if operand.tag in (Tag.OP, Tag.LOOP_PHI) or is_a(operand, NUMBERS) is not Holds.MUST:
                 peers |= _dtype_peers(operand, known)
     return known[value]
 

@@ -108,7 +108,7 @@ ATTRIBUTE_RESULTS: dict[Kind, dict[str, Kind]] = {
     Kind.TENSOR: {"shape": Kind.SHAPE},
     Kind.VARIABLE: {"shape": Kind.SHAPE, "initializer": Kind.TENSOR},
     Kind.SESSION: {"graph": Kind.GRAPH},
-    Kind.OWNER: dict.fromkeys(
+    Kind.KERAS_LAYER: dict.fromkeys(
         words("weights variables trainable_weights trainable_variables"), Kind.VARIABLES
     ),
 }
@@ -129,7 +129,9 @@ _RESULTS = {
     **dict.fromkeys(words("get_or_create_global_step get_global_step", "train."), Kind.VARIABLE),
     **dict.fromkeys(VARIABLE_COLLECTIONS, Kind.VARIABLES),
     **dict.fromkeys(words("Graph get_default_graph"), Kind.GRAPH),
-    **dict.fromkeys(words("Module saved_model.load keras.Model keras.Sequential"), Kind.OWNER),
+    **dict.fromkeys(
+        words("Module saved_model.load keras.Model keras.Sequential"), Kind.KERAS_LAYER
+    ),
     **dict.fromkeys(words("data.Iterator"), Kind.DATA_ITERATOR),
     "distribute.get_strategy": Kind.STRATEGY,
     "keras.utils.split_dataset": Kind.SPLITS,
@@ -161,7 +163,7 @@ def is_owner_base(name: str) -> bool:
 def result_kind(qualified: str) -> Kind | None:
     """Return the kind of what a framework's function or class makes."""
     if qualified in ("tensorflow_hub.KerasLayer", "tensorflow_hub.load"):
-        return Kind.OWNER
+        return Kind.KERAS_LAYER
     if qualified == "tensorflow_datasets.load":
         return Kind.SPLITS
     name = api_name(qualified)
@@ -182,10 +184,10 @@ def result_kind(qualified: str) -> Kind | None:
         if last.endswith("Optimizer") or ("optimizers" in name and "schedules" not in name):
             return Kind.OPTIMIZER
         if any(f"{part}." in name for part in ("layers", "models", "applications", "metrics")):
-            return Kind.OWNER
+            return Kind.KERAS_LAYER
         return None
     if name.startswith("keras.models.") or name == "keras.saving.load_model":
-        return Kind.OWNER
+        return Kind.KERAS_LAYER
     if name.startswith("keras.datasets.") and last == "load_data":
         return Kind.ARRAY  # Tuples of them, which give arrays however they are unpacked.
     if op := find_op(qualified):

@@ -2,10 +2,10 @@
 
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
-from tensortune.checker.loops.invariance import Change, pass_of
+from tensortune.checker.loops.invariance import Variance, iteration_of
 from tensortune.checker.loops.loops import Loop, within
 from tensortune.checker.semantic.callers import calls_around
-from tensortune.checker.semantic.calls import Target, callback_targets, running
+from tensortune.checker.semantic.calls import Target, callback_targets, resolve_callees
 from tensortune.checker.semantic.names import reads_named
 from tensortune.checker.semantic.points_to.objects import (
     Compiled,
@@ -13,14 +13,14 @@ from tensortune.checker.semantic.points_to.objects import (
     Holds,
     constants,
     external_names,
-    present,
+    non_none,
 )
 from tensortune.checker.semantic.program import Arguments, Body, Value
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.uses import uses
 
 
-@remembered
+@memoized
 def creations(body: Body) -> list[Value]:
     """Return the calls that make a `tf.function` from a mention of it in this body."""
     pending = [
@@ -31,8 +31,8 @@ def creations(body: Body) -> list[Value]:
     found: dict[Value, None] = {}
     for compiler in pending:
         for call in calls_around(compiler):
-            made = [o for o in call.origins if type(o) is Compiled and o.site is call]
-            if any(origin.function for origin in made):
+            made = [o for o in call.points_to if type(o) is Compiled and o.site is call]
+            if any(pointee.function for pointee in made):
                 found[call.merged] = None
             elif made and call not in pending:
                 pending.append(call)
@@ -44,16 +44,16 @@ def compiled_calls(creation: Value) -> list[Value]:
     for target in callback_targets(creation, Arguments()):
         if type(target.callee) is Function and target.callee.body.name in ("__call__", "call"):
             calls.update(dict.fromkeys(target.callee.body.callers or ()))
-    return [call for call in calls if any(target.compiled for target in running(call))]
+    return [call for call in calls if any(target.compiled for target in resolve_callees(call))]
 
 
 def has_signature(compiled: Compiled) -> Holds:
     signature = compiled.options.get(1, "input_signature")
     if signature is None:
-        return Holds.SOMETIMES if compiled.options.spread else Holds.NOT_SHOWN
+        return Holds.MAY if compiled.options.spread else Holds.UNPROVEN
     if constants(signature) == [None]:
-        return Holds.NOT_SHOWN
-    return Holds.ALWAYS if len(present(signature)) == len(signature.origins) else Holds.SOMETIMES
+        return Holds.UNPROVEN
+    return Holds.MUST if len(non_none(signature)) == len(signature.points_to) else Holds.MAY
 
 
 def _concrete_calls(loop: Loop, creation: Value) -> list[Value]:
@@ -63,7 +63,9 @@ def _concrete_calls(loop: Loop, creation: Value) -> list[Value]:
         use.reader
         for read in reads
         for traced in read.readers
-        if not any(pass_of(loop).change(spec) is Change.PER_PASS for spec in traced.argument_values)
+        if not any(
+            iteration_of(loop).variance(spec) is Variance.VARIANT for spec in traced.argument_values
+        )
         for use in uses(traced)
         if use.is_call and loop.path(use.reader)
     ]
@@ -80,7 +82,7 @@ def invocations(loop: Loop, creation: Value) -> list[tuple[Value, Target]]:
         call = reached if loop.path(reached) else within(loop, reached)
         if call is None:
             continue
-        called = running(call)
+        called = resolve_callees(call)
         if tf_api.GRAPH_CALLBACK_TAKERS.intersection(api_names(call)):
             unknown = Arguments(spread=(call,))
             called = [t for v in call.argument_values for t in callback_targets(v, unknown)]

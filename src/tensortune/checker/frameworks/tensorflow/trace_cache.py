@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tensortune.checker.frameworks.tensorflow import tf_api
-from tensortune.checker.frameworks.tensorflow.fresh_objects import has_identity, novelty
+from tensortune.checker.frameworks.tensorflow.fresh_objects import fresh_object_kind, has_identity
 from tensortune.checker.frameworks.tensorflow.tf_function import compiled_calls, creations
 from tensortune.checker.frameworks.tensorflow.trace_context import (
     becomes_graph_loop,
@@ -13,11 +13,17 @@ from tensortune.checker.frameworks.tensorflow.trace_context import (
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.cache_keys import Application, CacheMiss, CachingTransform, KeyChange
 from tensortune.checker.loops.cardinality import MANY, count_values, varying_scalars
-from tensortune.checker.loops.invariance import Pass, pass_of
+from tensortune.checker.loops.invariance import Iteration, iteration_of
 from tensortune.checker.loops.loops import Repetition
-from tensortune.checker.semantic.calls import Target, running
+from tensortune.checker.semantic.calls import Target, resolve_callees
 from tensortune.checker.semantic.kinds import CONTAINERS, SCALARS, Kind
-from tensortune.checker.semantic.points_to.objects import Function, Holds, Partial, is_a, made
+from tensortune.checker.semantic.points_to.objects import (
+    Function,
+    Holds,
+    Partial,
+    allocations,
+    is_a,
+)
 from tensortune.checker.semantic.program import Body, Value
 
 
@@ -34,14 +40,14 @@ class TfFunction(CachingTransform):
         return (Application(site, site, compiled_calls(site)) for site in creations(body))
 
     def may_miss(self, call: Value) -> bool:
-        given = [value for target in running(call) for value in target.arguments.values]
+        given = [value for target in resolve_callees(call) for value in target.arguments.values]
         return any(map(_may_vary, given)) or bool(call.arguments.spread)
 
     def cache_misses(self, application: Application, repetition: Repetition) -> Iterator[CacheMiss]:
-        each, call = pass_of(repetition.loop), repetition.site
-        for target in running(call):
+        iteration, call = iteration_of(repetition.loop), repetition.site
+        for target in resolve_callees(call):
             if target.compiled and target.compiled.transform is self:
-                changes = list(_key_changes(call, target, each))
+                changes = list(_key_changes(call, target, iteration))
                 if changes and _is_retraced_by(repetition):
                     yield CacheMiss(repetition, changes, target.compiled.site, target)
 
@@ -54,7 +60,7 @@ def _may_vary(given: Value) -> bool:
     return bool(is_python) or has_identity(given)
 
 
-def _key_changes(call: Value, target: Target, each: Pass) -> Iterator[KeyChange]:
+def _key_changes(call: Value, target: Target, iteration: Iteration) -> Iterator[KeyChange]:
     names = []
     if type(target.callee) is Function:
         code = target.callee.body.code
@@ -73,14 +79,16 @@ def _key_changes(call: Value, target: Target, each: Pass) -> Iterator[KeyChange]
             (names[position] if position < len(names) else f"argument {position + 1}", value)
         )
     for name, value in sorted(named, key=lambda pair: pair[1].index):
-        if kind := novelty(each, value, call):
+        if kind := fresh_object_kind(iteration, value, call):
             yield KeyChange(f"{name} (a {kind})", value, MANY, "it is new", is_scalar=False)
             continue
-        for scalar in varying_scalars(value, each):
-            kinds = " or ".join(dict.fromkeys(origin.kind for origin in made(scalar, SCALARS)))
+        for scalar in varying_scalars(value, iteration):
+            kinds = " or ".join(
+                dict.fromkeys(pointee.kind for pointee in allocations(scalar, SCALARS))
+            )
             kinds = kinds if Kind.SCALAR not in kinds else "number"
-            inside = "" if scalar is value else f" in a {made(value, CONTAINERS)[0].kind}"
-            description, count = f"{name} (Python {kinds}{inside})", count_values(scalar, each)
+            inside = "" if scalar is value else f" in a {allocations(value, CONTAINERS)[0].kind}"
+            description, count = f"{name} (Python {kinds}{inside})", count_values(scalar, iteration)
             yield KeyChange(description, scalar, count, "it is a Python value")
 
 
@@ -88,9 +96,9 @@ def _is_retraced_by(repetition: Repetition) -> bool:
     """Whether one compiled function meets the loop's values as they are."""
     loop, site = repetition
     callee = (site.arguments.get(0, "fn") if site.method == "run" else None) or site.callee
-    functions = [o.function for o in callee.origins if type(o) is Partial] or [callee]
-    if not all(map(pass_of(loop).outlives, functions)):
+    functions = [o.function for o in callee.points_to if type(o) is Partial] or [callee]
+    if not all(map(iteration_of(loop).is_invariant_object, functions)):
         return False
-    if Holds.ALWAYS in map(is_compiled, repetition.frames):
+    if Holds.MUST in map(is_compiled, repetition.frames):
         return False  # The outer function is the one to report.
-    return not (is_traced(loop.frame.body) is Holds.ALWAYS and becomes_graph_loop(loop))
+    return not (is_traced(loop.frame.body) is Holds.MUST and becomes_graph_loop(loop))

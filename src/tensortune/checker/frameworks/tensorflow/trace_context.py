@@ -12,7 +12,7 @@ from tensortune.checker.semantic.names import importers
 from tensortune.checker.semantic.path_conditions import guards
 from tensortune.checker.semantic.points_to.objects import Compiled, Holds, constants, is_a
 from tensortune.checker.semantic.program import Body, File, Frame
-from tensortune.checker.semantic.query.memo import remembered, solved
+from tensortune.checker.semantic.query.memo import fixpoint, memoized
 
 
 def is_compiled(frame: Frame) -> Holds:
@@ -28,12 +28,14 @@ def is_traced(body: Body) -> Holds:
     return Holds.of(_tracings(body))
 
 
-@solved(())
+@fixpoint(())
 def _tracings(body: Body) -> tuple[bool, ...]:
     if body.scope != Scope.FUNCTION:
         return (False,)
     decorated = decorations(body)
-    found = {type(origin) is Compiled for origin in decorated[-1].origins} if decorated else set()
+    found = (
+        {type(pointee) is Compiled for pointee in decorated[-1].points_to} if decorated else set()
+    )
     if found == {True}:
         return (True,)
     found.discard(False)
@@ -52,7 +54,7 @@ def _tracings(body: Body) -> tuple[bool, ...]:
     return tuple(found) if found or body.callers else (False,)
 
 
-@remembered
+@memoized
 def runs_functions_eagerly(file: File) -> bool:
     """Whether the file, or one that imports it, turns tracing off for good."""
     switches = [

@@ -16,7 +16,7 @@ from tensortune.checker.semantic.import_closure import is_mentioned_with
 from tensortune.checker.semantic.names import library_names, reads_named
 from tensortune.checker.semantic.path_conditions import guards, tests_environment
 from tensortune.checker.semantic.program import File, Group, Value
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 
 
 class Release(NamedTuple):
@@ -32,19 +32,19 @@ class Release(NamedTuple):
         return self.newest < (major, minor)
 
 
-@remembered
+@memoized
 def may_name_tensorflow(file: File) -> bool:
     """Whether the file imports TensorFlow, or anything under its usual names."""
-    return any(name in file.summary.mentions for name in ("tf", "tf1", "tensorflow")) or any(
+    return any(name in file.ir.mentions for name in ("tf", "tf1", "tensorflow")) or any(
         module.startswith("tensorflow") or name == STAR_IMPORT
-        for _, module, name in file.summary.imports
+        for _, module, name in file.ir.imports
     )
 
 
-@remembered
+@memoized
 def _names_only_in(file: File, major: int) -> bool:
     """Whether the file uses a name that only this major version has."""
-    if any(major_version_of(module) == major for _, module, _ in file.summary.imports):
+    if any(major_version_of(module) == major for _, module, _ in file.ir.imports):
         return True
     return may_name_tensorflow(file) and any(
         set(map(major_version_of, library_names(read))) == {major} and not _is_shim(read)
@@ -56,8 +56,8 @@ def _names_only_in(file: File, major: int) -> bool:
 
 def _marker_words(file: File, major: int) -> list[str]:
     """Words such as `split` are everywhere, so the file must name their module too."""
-    markers, mentions = version_marker_words(major), file.summary.mentions
-    imported = {"", *(word for _, module, _ in file.summary.imports for word in module.split("."))}
+    markers, mentions = version_marker_words(major), file.ir.mentions
+    imported = {"", *(word for _, module, _ in file.ir.imports for word in module.split("."))}
     return [
         word
         for word in sorted(markers.keys() & mentions.keys())
@@ -72,10 +72,10 @@ def _is_shim(read: Value) -> bool:
 
 
 def _serves_both(file: File) -> bool:
-    return "v1" in file.summary.mentions or "v2" in file.summary.mentions
+    return "v1" in file.ir.mentions or "v2" in file.ir.mentions
 
 
-@remembered
+@memoized
 def _is_mostly_version_1(group: Group) -> bool:
     """A few leftovers in code that was ported through `compat` do not count."""
     files = list(filter(may_name_tensorflow, group.files))
@@ -93,12 +93,10 @@ def names_show_version_1(file: File) -> bool:
     return _names_only_in(file, 1) or (not _serves_both(file) and _is_mostly_version_1(file.group))
 
 
-@remembered
+@memoized
 def builds_graphs(file: File) -> bool:
     """Whether the file uses the session-era API."""
-    return any(word in file.summary.mentions for word in GRAPH_MODE_WORDS) or _names_only_in(
-        file, 1
-    )
+    return any(word in file.ir.mentions for word in GRAPH_MODE_WORDS) or _names_only_in(file, 1)
 
 
 def release_of(file: File) -> Release:
@@ -107,7 +105,7 @@ def release_of(file: File) -> Release:
     return Release(declared.oldest, (1, 15)) if is_open and names_show_version_1(file) else declared
 
 
-@remembered
+@memoized
 def runs_keras_graphs(file: File) -> bool:
     """Whether Keras is shown to build one graph and run a session, as under TensorFlow 1."""
     if is_mentioned_with(file, GRAPH_MODE_SWITCHES):
@@ -121,7 +119,7 @@ def runs_keras_graphs(file: File) -> bool:
     )
 
 
-@remembered
+@memoized
 def _has_keras_session(group: Group) -> bool:
     return any(
         name.startswith(("keras.backend.", "tensorflow.keras.backend."))

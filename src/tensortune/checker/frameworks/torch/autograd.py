@@ -7,24 +7,30 @@ from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frameworks.torch.forward_passes import runs_network
 from tensortune.checker.frameworks.torch.grad_mode import may_pause_recording
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.invariance import Pass
-from tensortune.checker.semantic.calls import entered
+from tensortune.checker.loops.invariance import Iteration
+from tensortune.checker.semantic.calls import callee_frames
 from tensortune.checker.semantic.classes import may_be_same_object
 from tensortune.checker.semantic.containers import mutations, passes_on
 from tensortune.checker.semantic.definitions import definitions
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.names import (
-    home,
+    binding_frame,
     importers,
     is_library,
     library_calls,
     library_names,
 )
-from tensortune.checker.semantic.points_to.objects import Instance, Made, Module, constants, made
+from tensortune.checker.semantic.points_to.objects import (
+    Allocation,
+    Instance,
+    Module,
+    allocations,
+    constants,
+)
 from tensortune.checker.semantic.program import Body, Value
 from tensortune.checker.semantic.query.limits import MAX_TENSORS
-from tensortune.checker.semantic.query.memo import remembered
-from tensortune.checker.semantic.uses import holders, uses
+from tensortune.checker.semantic.query.memo import memoized
+from tensortune.checker.semantic.uses import aliases_and_containers, uses
 from tensortune.checker.semantic.walks import reachable
 
 ARITHMETIC = ("+", "-", "*", "/", "**", "@")
@@ -48,7 +54,7 @@ class Kept(NamedTuple):
     @property
     def site(self) -> Value:
         """The term that each pass runs."""
-        return self.held.value if self.term.tag == Tag.GATHER else self.term
+        return self.held.value if self.term.tag == Tag.COMPREHENSION else self.term
 
     def seen_at(self, site: Value) -> "Kept":
         """Return the same, in the frame that some loop reaches its site in."""
@@ -63,7 +69,7 @@ class Kept(NamedTuple):
         return self.term.receiver if self.term.method in COLLECTORS else None
 
 
-class Fate:
+class Escapes:
     """Where a tensor, and all that is computed from it, goes."""
 
     def __init__(self, start: Held) -> None:
@@ -91,9 +97,9 @@ class Fate:
     def escapes(self) -> bool:
         return bool(self.lost) or any(map(_returns_out_of_sight, self.returns))
 
-    def is_lost_in(self, each: Pass) -> bool:
+    def is_lost_in(self, iteration: Iteration) -> bool:
         """Whether a pass hands it to code which cannot be followed."""
-        return any(term.tag != Tag.STORE_ITEM and each.runs(term) for term in self.lost)
+        return any(term.tag != Tag.STORE_ITEM and iteration.runs(term) for term in self.lost)
 
     def _steps(self, held: Held) -> Iterator[Held]:
         value = held.value
@@ -129,7 +135,7 @@ class Fate:
                 yield from _of_part(held, reader)
             elif self._is_whole:
                 yield Held(reader, held.is_loss, False)
-        elif tag == Tag.GATHER:
+        elif tag == Tag.COMPREHENSION:
             self._keep(reader, held)
         elif tag == Tag.STORE_ITEM and reader.stored is value:
             self._keep(reader, held)
@@ -178,12 +184,13 @@ class Fate:
         elif call.method in COLLECTORS:
             self._keep(call, held)
             yield from self._put_into(held, call.receiver, call)
-            lists = made(call.receiver, (Kind.LIST,)) if name != "append" else []
+            lists = allocations(call.receiver, (Kind.LIST,)) if name != "append" else []
             yield from (Held(site, held.is_loss, False) for _, site, _ in lists if site)
         elif runs_network(call):  # Its result holds its input's graph, whatever happens inside.
-            yield self._computed(call, Held(call, False, held.is_sure and not lets_go(call)))
-        elif frames := entered(call, for_result=True):
-            self.lost += [call] * any(frame.entry is None for frame in frames)
+            yield self._computed(call, Held(call, False, held.is_sure and not detaches(call)))
+        elif frames := callee_frames(call, for_result=True):
+            if any(frame.entry is None for frame in frames):
+                self.lost.append(call)
             yield from [Held(call, True, False)] if _computes_loss(call) else ()
         elif _computes_loss(call) and call.readers:
             yield self._computed(call, held, True)
@@ -204,19 +211,21 @@ class Fate:
                 self._keep(call, held)
 
 
-@remembered
+@memoized
 def _holders(tensor: Value) -> list[Value]:
     """A network's result holds its input's graph, so the network is not looked into."""
-    return holders(tensor, lambda term: term.tag == Tag.CALL and runs_network(term))
+    return aliases_and_containers(tensor, lambda term: term.tag == Tag.CALL and runs_network(term))
 
 
 def _may_read(read: Value, store: Value) -> bool:
     """Whether a read of the same name is not shown to be of another object or variable."""
     if read.tag == Tag.FREE:
-        scope = home(read.frame, read.identifier).body
+        scope = binding_frame(read.frame, read.identifier).body
         if store.tag == Tag.STORE_NAME:
-            return scope is home(store.frame, store.identifier).body or scope.parent is None
-        return Module(scope.file.stem) in store.base.origins
+            return (
+                scope is binding_frame(store.frame, store.identifier).body or scope.parent is None
+            )
+        return Module(scope.file.stem) in store.base.points_to
     if is_library(read):
         return is_library(store.base)
     return store.tag == Tag.STORE_NAME or may_be_same_object(store.base, read.base)
@@ -230,14 +239,14 @@ def _returns_out_of_sight(result: Value) -> bool:
     return not function.callers or any(not use.is_call for use in uses(function.definition))
 
 
-@remembered
-def fate_of(start: Value, is_loss: bool) -> Fate:
+@memoized
+def escapes_of(start: Value, is_loss: bool) -> Escapes:
     is_output = not is_loss and start.tag == Tag.CALL and runs_network(start)
     is_loss |= is_output and any(map(_computes_loss, _written(start)))
-    return Fate(Held(start, is_loss, not (is_output and lets_go(start))))
+    return Escapes(Held(start, is_loss, not (is_output and detaches(start))))
 
 
-def lets_go(call: Value) -> bool:
+def detaches(call: Value) -> bool:
     """Whether a network's own code takes the graph off its result."""
     return any(map(_cuts_graph, _written(call)))
 
@@ -259,15 +268,15 @@ def _outer_reads(owner: Body, name: str) -> list[Value]:
     others = [] if owner.parent else importers(owner.file)
     bodies = [body for file in others for body in file.mentioning(name)]
     return [
-        *(read for read in reads if home(read.frame, name).body is owner),
+        *(read for read in reads if binding_frame(read.frame, name).body is owner),
         *(read for body in bodies for read in body.frame.named(name, Tag.IMPORT, Tag.ATTR)),
     ]
 
 
 def _is_container(value: Value) -> bool:
     """The flow of values tells its items apart."""
-    sites = [origin.site for origin in made(value, (Kind.LIST, Kind.TUPLE, Kind.DICT))]
-    return any(site and site.tag in (Tag.DISPLAY, Tag.GATHER) for site in sites)
+    sites = [pointee.site for pointee in allocations(value, (Kind.LIST, Kind.TUPLE, Kind.DICT))]
+    return any(site and site.tag in (Tag.CONTAINER, Tag.COMPREHENSION) for site in sites)
 
 
 def _casts_to_integers(call: Value) -> bool:
@@ -293,11 +302,11 @@ def _of_part(held: Held, part: Value) -> Iterator[Held]:
 def _computes_loss(call: Value) -> bool:
     callee = call.callee
     names = [callee.name or ""]
-    for origin in callee.origins:
-        if type(origin) is Made:
-            names.append(origin.maker or "")
-        elif type(origin) is Instance:
-            names.append(origin.cls.name)
+    for pointee in callee.points_to:
+        if type(pointee) is Allocation:
+            names.append(pointee.maker or "")
+        elif type(pointee) is Instance:
+            names.append(pointee.cls.name)
     return any(map(torch_api.is_loss_name, names))
 
 
@@ -305,7 +314,7 @@ def differentiated(body: Body) -> Iterator[Value]:
     """Yield the losses that `backward` is called on."""
     for read in body.frame.named("backward", Tag.ATTR) if body.may_spell("backward") else ():
         for call in read.readers:
-            if call.method == "backward" and not entered(call):
+            if call.method == "backward" and not callee_frames(call):
                 takes_loss = call.receiver.name in torch_api.TAKE_THE_LOSS
                 yield from _behind(call.arguments.get(0) if takes_loss else call.receiver)
 
@@ -320,7 +329,7 @@ def _behind(loss: Value | None) -> list[Value]:
         return [loss, *_behind(loss.left)]
     if loss.is_op("+"):
         return [loss, *(t for t in terms_of(loss) if t.tag == Tag.CALL and _computes_loss(t))]
-    lists = made(loss.base, (Kind.LIST,)) if loss.tag == Tag.ITEM else []
+    lists = allocations(loss.base, (Kind.LIST,)) if loss.tag == Tag.ITEM else []
     changes = [change for each in lists if each.site for change in mutations(each.site)]
     added = [change.argument(-1) for change in changes if change.method == "append"]
     return [each for each in added if not _cuts_graph(each)] or [loss]
@@ -334,10 +343,10 @@ def terms_of(value: Value) -> list[Value]:
     return [term for term in found if not term.is_op(*ARITHMETIC)]
 
 
-@remembered
+@memoized
 def trained_tensors(body: Body) -> list[Value]:
     """Return the calls that make a `Parameter`, or a tensor with `requires_grad=True`."""
-    words = ("requires_grad", "Parameter", *body.file.summary.aliases.get("Parameter", ()))
+    words = ("requires_grad", "Parameter", *body.file.ir.aliases.get("Parameter", ()))
     if not any(map(body.may_spell, words)):
         return []
     calls = [i for i, _ in body.call_names if "requires_grad" in body.code.terms[i][2]]
@@ -357,7 +366,7 @@ def _is_set(call: Value, *keywords: str) -> bool:
 
 def views(tensor: Value) -> list[Value]:
     """Return the terms that may share a tensor's storage."""
-    found = holders(tensor)
+    found = aliases_and_containers(tensor)
     for value in found:
         for reader in value.readers:
             is_subject = reader.inputs[0] == value.index
@@ -366,5 +375,7 @@ def views(tensor: Value) -> list[Value]:
                 parts = [call for call in reader.readers if call.method == reader.identifier] or [
                     reader
                 ]
-            found += [each for part in parts for each in holders(part) if each not in found]
+            found += [
+                each for part in parts for each in aliases_and_containers(part) if each not in found
+            ]
     return found

@@ -3,16 +3,20 @@
 import re
 
 from tensortune.checker.frameworks.torch import torch_api
-from tensortune.checker.frameworks.torch.autograd import Fate, Kept, fate_of, terms_of
+from tensortune.checker.frameworks.torch.autograd import Escapes, Kept, escapes_of, terms_of
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.accumulators import accumulator, is_lasting, joined_parts
-from tensortune.checker.loops.invariance import Change, Pass, pass_of
+from tensortune.checker.loops.accumulators import (
+    accumulator,
+    joined_parts,
+    persists_across_iterations,
+)
+from tensortune.checker.loops.invariance import Iteration, Variance, iteration_of
 from tensortune.checker.loops.loops import Loop, unwrapped
-from tensortune.checker.semantic.definitions import way_back
+from tensortune.checker.semantic.definitions import use_def_chain
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.points_to.objects import is_a, made
+from tensortune.checker.semantic.points_to.objects import allocations, is_a
 from tensortune.checker.semantic.program import Group, Value
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 
 PASS_ON = ("zip", "enumerate", "tqdm", "iter", "islice", "track")
 LOADER = re.compile(r"loader|batches|(?:^|_)dl$|_iter(?:ator)?$", re.IGNORECASE)
@@ -39,40 +43,40 @@ def is_named_evaluation(loop: Loop) -> bool:
     return any(map(EVALUATION.search, names))
 
 
-@remembered
-def takes_gradients(each: Pass) -> bool:
+@memoized
+def takes_gradients(iteration: Iteration) -> bool:
     return any(
-        name in torch_api.GRADIENT_SIGNS or name in call.body.file.summary.aliases.get("grad", ())
-        for call in each.calls_named(_gradient_words(each.loop.frame.body.file.group))
+        name in torch_api.GRADIENT_SIGNS or name in call.body.file.ir.aliases.get("grad", ())
+        for call in iteration.calls_named(_gradient_words(iteration.loop.frame.body.file.group))
         if (name := call.callee.name)
     )
 
 
-@remembered
+@memoized
 def _gradient_words(group: Group) -> set[str]:
-    aliases = [file.summary.aliases.get("grad", ()) for file in group.program.modules.values()]
+    aliases = [file.ir.aliases.get("grad", ()) for file in group.program.modules.values()]
     return set(torch_api.GRADIENT_SIGNS).union(*aliases)
 
 
 def is_recurrent(call: Value) -> bool:
     """Whether a network is given what it gave in the pass before."""
-    reached = fate_of(call, False).reached
+    reached = escapes_of(call, False).reached
     return any(
-        given.tag == Tag.CARRIED and given.merged in reached for given in call.argument_values
+        given.tag == Tag.LOOP_PHI and given.merged in reached for given in call.argument_values
     )
 
 
-def piles_up(loop: Loop, kept: Kept) -> bool:
+def accumulates_graph(loop: Loop, kept: Kept) -> bool:
     """Whether each pass adds a tensor to something that all passes share."""
-    term, each = kept.term, pass_of(loop)
-    if term.tag == Tag.GATHER:
+    term, iteration = kept.term, iteration_of(loop)
+    if term.tag == Tag.COMPREHENSION:
         is_own = (
             term.body is loop.frame.body and term.body.code.regions[term.loop_number] == loop.region
         )
         return is_own and (term.container_type != "generator" or any(map(_gathers, term.readers)))
     if container := kept.container:
-        is_new = term.tag == Tag.CALL or each.change(term.key) is Change.PER_PASS
-        return is_new and _lasts(each, container) and not _is_bounded(each, container)
+        is_new = term.tag == Tag.CALL or iteration.variance(term.key) is Variance.VARIANT
+        return is_new and _lasts(iteration, container) and not _is_bounded(iteration, container)
     parts = terms_of(term) if term.tag == Tag.OP else joined_parts(term)
     return any(accumulator(loop, part, term) for part in parts if part.tag != Tag.CONST)
 
@@ -81,29 +85,31 @@ def _gathers(reader: Value) -> bool:
     return reader.tag == Tag.CALL and reader.callee.name in ("sum", "list", "tuple", "extend")
 
 
-def _lasts(each: Pass, container: Value) -> bool:
+def _lasts(iteration: Iteration, container: Value) -> bool:
     """Whichever of a lasting dictionary's lists a pass picks, that lasts too."""
     if container.tag == Tag.ITEM and len(container.inputs) == 2:
-        return _lasts(each, container.base)
+        return _lasts(iteration, container.base)
     if container.method == "setdefault":
-        return _lasts(each, container.receiver)
-    return is_lasting(each, container)
+        return _lasts(iteration, container.receiver)
+    return persists_across_iterations(iteration, container)
 
 
-def _is_bounded(each: Pass, container: Value) -> bool:
-    deques = [o.site for o in made(container, (Kind.LIST,)) if o.maker == "collections.deque"]
+def _is_bounded(iteration: Iteration, container: Value) -> bool:
+    deques = [
+        o.site for o in allocations(container, (Kind.LIST,)) if o.maker == "collections.deque"
+    ]
     return any(site and site.arguments.get(1, "maxlen") for site in deques) or any(
         call.method and call.receiver.name == container.name
-        for call in each.calls_named({"clear", "pop", "popleft"})
+        for call in iteration.calls_named({"clear", "pop", "popleft"})
     )
 
 
-def fates_of_whole(kept: Kept) -> list[Fate]:
+def escapes_of_whole(kept: Kept) -> list[Escapes]:
     """Return what becomes of the total, or of the container wherever it is named."""
     container = kept.container
     while container and container.tag == Tag.ITEM and len(container.inputs) == 2:
         container = container.base
     if container and container.method == "setdefault":
         container = container.receiver
-    wholes = way_back(container) if container else []
-    return [fate_of(whole, True) for whole in wholes or [kept.term]]
+    wholes = use_def_chain(container) if container else []
+    return [escapes_of(whole, True) for whole in wholes or [kept.term]]

@@ -9,12 +9,12 @@ from tensortune.checker.frontend.ir import GLOBAL, OTHER_STORE, OWN_STORE, Code,
 from tensortune.checker.loops.loops import loops_around
 from tensortune.checker.semantic.callers import may_have_callers
 from tensortune.checker.semantic.calls import is_property
-from tensortune.checker.semantic.definitions import way_back
+from tensortune.checker.semantic.definitions import use_def_chain
 from tensortune.checker.semantic.method_calls import called_on
 from tensortune.checker.semantic.names import is_library, names_definition
-from tensortune.checker.semantic.points_to.objects import Made, constants
+from tensortune.checker.semantic.points_to.objects import Allocation, constants
 from tensortune.checker.semantic.program import Body, Group, Value
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 
 NOT_NETWORKS = (Tag.FUNCTION, Tag.CLASS, Tag.ELEMENT, Tag.ITEM, Tag.OP, Tag.OPAQUE)
 """An element or an item is mostly one of a network's layers."""
@@ -25,12 +25,12 @@ def running_networks(group: Group) -> Iterable[Body]:
     return [
         file.body(number)
         for file in filter(may_use_torch, group.files)
-        for number, (name, scope, *_) in enumerate(file.summary.headers)
+        for number, (name, scope, *_) in enumerate(file.ir.headers)
         if scope != Scope.CLASS and name not in ("forward", "__init__")
     ]
 
 
-@remembered
+@memoized
 def network_calls(body: Body) -> list[Value]:
     """Return the calls of a module with weights that a loop may repeat."""
     if body.name == "forward":
@@ -53,11 +53,12 @@ def _calls_of_objects(body: Body, code: Code) -> list[int]:
                 is_possible = not names_definition(file, name)
             else:
                 is_possible = callee not in NOT_NETWORKS
-            found += [index] * is_possible
+            if is_possible:
+                found.append(index)
     return found
 
 
-@remembered
+@memoized
 def _may_hold_object(group: Group, name: str) -> bool:
     """Whether the project has an attribute of this name that is no plain function or class."""
     if name not in group.defined:
@@ -73,7 +74,7 @@ def _may_hold_object(group: Group, name: str) -> bool:
     return any(method is None or is_property(method) for method in methods)
 
 
-@remembered
+@memoized
 def runs_network(call: Value) -> bool:
     name, callee = call.method, call.callee
     if len(call.inputs) < 2 or call.is_decoration:
@@ -86,7 +87,7 @@ def network_of(call: Value) -> Value:
     return call.receiver if call.method == "forward" else call.callee
 
 
-@remembered
+@memoized
 def is_in_eval_mode(call: Value) -> bool:
     """Whether `eval()` is the last word on the network's mode, where it runs or is passed from."""
     network = network_of(call)
@@ -96,7 +97,9 @@ def is_in_eval_mode(call: Value) -> bool:
     methods = _methods_beside(call.body) if network.tag == Tag.ATTR else []
     if switches := [switch for method in methods for switch in _switches(network, method)]:
         return all(map(_turns_training_off, switches))
-    return any(type(o) is Made and torch_api.is_pretrained(o.maker or "") for o in network.origins)
+    return any(
+        type(o) is Allocation and torch_api.is_pretrained(o.maker or "") for o in network.points_to
+    )
 
 
 def _switches_before(call: Value) -> Iterator[list[Value]]:
@@ -105,7 +108,7 @@ def _switches_before(call: Value) -> Iterator[list[Value]]:
     while entry := path[-1].frame.entry:
         path.append(entry.call)
     ends = {step.body: step.index for step in (*(path[-1].body.callers or ()), *path)}
-    places = [(term, term.body) for term in way_back(network)]
+    places = [(term, term.body) for term in use_def_chain(network)]
     if network.tag == Tag.ATTR:
         places += [(network, step.body) for step in path[1:]]
     for term, body in places:

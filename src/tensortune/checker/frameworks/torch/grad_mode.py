@@ -3,15 +3,15 @@
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frameworks.torch.forward_passes import network_of
 from tensortune.checker.frontend.ir import OTHER_STORE, Block, Scope, Tag
-from tensortune.checker.semantic.calls import decorations, decorator_names, entered
-from tensortune.checker.semantic.classes import lineage
+from tensortune.checker.semantic.calls import callee_frames, decorations, decorator_names
+from tensortune.checker.semantic.classes import mro
 from tensortune.checker.semantic.decorators import has_unknown_decorator
 from tensortune.checker.semantic.import_closure import is_mentioned_with
 from tensortune.checker.semantic.method_calls import called_on
 from tensortune.checker.semantic.names import library_names
 from tensortune.checker.semantic.points_to.objects import UNKNOWN, Instance, constants, identity
 from tensortune.checker.semantic.program import Body, Group, Value
-from tensortune.checker.semantic.query.memo import remembered, solved
+from tensortune.checker.semantic.query.memo import fixpoint, memoized
 from tensortune.checker.semantic.uses import uses
 
 SWITCH = "set_grad_enabled"
@@ -34,7 +34,7 @@ def records_graph(call: Value) -> bool:
     """Whether running a network is shown to build a graph."""
     return (
         is_recorded(call)
-        and not any(_turns_recording_off(frame.body) for frame in entered(call))
+        and not any(_turns_recording_off(frame.body) for frame in callee_frames(call))
         and not _may_be_frozen(network_of(call))
     )
 
@@ -64,7 +64,7 @@ def _is_plain_context(manager: Value) -> bool:
     return is_unrelated or manager.callee.name in torch_api.PLAIN_CONTEXTS
 
 
-@remembered
+@memoized
 def _is_decorated_off(body: Body) -> bool:
     if body.scope != Scope.FUNCTION:
         return False
@@ -80,7 +80,7 @@ def _turns_recording_off(body: Body) -> bool:
     )
 
 
-@remembered
+@memoized
 def _has_plain_mode(body: Body) -> bool:
     """Before PyTorch 0.4, `volatile` inputs turned recording off."""
     if any("volatile" in body.code.terms[index][2] for index, _ in body.call_names):
@@ -91,7 +91,7 @@ def _has_plain_mode(body: Body) -> bool:
     return not (is_function and (has_unknown_decorator(body) or _is_decorated_off(body)))
 
 
-@solved(False)
+@fixpoint(False)
 def _starts_recording(body: Body) -> bool:
     if body.scope != Scope.FUNCTION:
         return True
@@ -104,7 +104,7 @@ def _may_be_called_unseen(method: Body) -> bool:
     """Whether a library's base class, or a call on an unknown object, may run it."""
     if method.owner is None:
         return False
-    has_hooks = any(not name.endswith(HOOKLESS_BASES) for name in lineage(method.owner).outside)
+    has_hooks = any(not name.endswith(HOOKLESS_BASES) for name in mro(method.owner).outside)
     is_named = bool(method.file.group.files_mentioning(method.name))
     return has_hooks or is_named or method.name.startswith("__") or method.name == "forward"
 
@@ -119,7 +119,7 @@ def _is_switched_off(site: Value) -> bool:
     )
 
 
-@remembered
+@memoized
 def _switches_mode(body: Body) -> bool:
     opened = [read.base for read in body.frame.named("__enter__", Tag.ATTR)]
     if any(m.tag == Tag.CALL and m.callee.name in torch_api.NO_GRADIENTS for m in opened):
@@ -136,7 +136,7 @@ def _stands_alone(body: Body) -> bool:
     return is_function and has_loop and not body.callers and not uses(body.definition)
 
 
-@remembered
+@memoized
 def _frozen(group: Group) -> list[Value]:
     """Return what has its parameters gone through, in the bodies that freeze some."""
     words = (OTHER_STORE + "requires_grad", *FREEZERS)
@@ -161,12 +161,12 @@ def _may_be_frozen(network: Value) -> bool:
     """Whether its weights may need no gradients, so that running it records nothing."""
     if any(called_on(network, method) for method in FREEZERS):
         return True
-    own = {identity(origin) for origin in network.origins} - {UNKNOWN}
-    classes = [origin.cls for origin in network.origins if type(origin) is Instance]
+    own = {identity(pointee) for pointee in network.points_to} - {UNKNOWN}
+    classes = [pointee.cls for pointee in network.points_to if type(pointee) is Instance]
     return any(
         other is network.merged
         or other.body.owner in classes
-        or not own.isdisjoint(map(identity, other.origins))
+        or not own.isdisjoint(map(identity, other.points_to))
         or (other.name is not None and other.name == network.name and _may_meet(other, network))
         for other in _frozen(network.body.file.group)
     )
@@ -177,4 +177,4 @@ def _may_meet(frozen: Value, network: Value) -> bool:
     is_run = any(r.tag == Tag.CALL and r.inputs[0] == frozen.index for r in frozen.readers)
     if is_run and frozen.body is not network.body and _stands_alone(frozen.body):
         return False
-    return UNKNOWN in frozen.origins or UNKNOWN in network.origins
+    return UNKNOWN in frozen.points_to or UNKNOWN in network.points_to

@@ -4,18 +4,22 @@ from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frameworks.torch.torch_compile import TORCH_COMPILE
 from tensortune.checker.semantic.framework import Framework, ModelClass
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.points_to.objects import Made
-from tensortune.checker.semantic.program import Arguments, Origins, Value
+from tensortune.checker.semantic.points_to.objects import Allocation
+from tensortune.checker.semantic.program import Arguments, PointsToSet, Value
 from tensortune.checker.semantic.stdlib import words
 
 
 def _method_result(
     call: Value, kind: Kind, method: str, receiver: Value, arguments: Arguments
-) -> Origins | None:
-    if kind is Kind.TORCH:
-        return (Made(torch_api.TENSOR_METHOD_RESULTS.get(method, Kind.TORCH), call, method),)
-    is_module = kind in (Kind.MODULE, Kind.OWNER)
-    return receiver.origins if is_module and method in torch_api.RETURN_THE_MODULE else None
+) -> PointsToSet | None:
+    if kind is Kind.TORCH_TENSOR:
+        return (
+            Allocation(
+                torch_api.TENSOR_METHOD_RESULTS.get(method, Kind.TORCH_TENSOR), call, method
+            ),
+        )
+    is_module = kind in (Kind.TORCH_MODULE, Kind.KERAS_LAYER)
+    return receiver.points_to if is_module and method in torch_api.RETURN_THE_MODULE else None
 
 
 FRAMEWORK = Framework(
@@ -24,8 +28,8 @@ FRAMEWORK = Framework(
     model_classes=(ModelClass(torch_api.is_module_base, "forward"),),
     result_kind=torch_api.result_kind,
     method_result=_method_result,
-    element_kinds={Kind.TORCH: Kind.TORCH},
-    call_kinds={Kind.MODULE: Kind.TORCH},
+    element_kinds={Kind.TORCH_TENSOR: Kind.TORCH_TENSOR},
+    call_kinds={Kind.TORCH_MODULE: Kind.TORCH_TENSOR},
     wrappers=torch_api.WRAPPERS,
     plain_decorators=words("torch.no_grad torch.inference_mode"),
     same_elements=words("torch.nn.ModuleList"),

@@ -60,7 +60,7 @@ TENSOR_METHOD_RESULTS = {
     "item": Kind.SCALAR,
     "tolist": Kind.LIST,
     "numpy": Kind.ARRAY,
-    "size": Kind.FOREIGN,
+    "size": Kind.OPAQUE,
     **dict.fromkeys(words("dim ndimension numel nelement"), Kind.INT),
 }
 
@@ -173,7 +173,7 @@ def is_pretrained(name: str) -> bool:
 def result_kind(name: str) -> Kind | None:
     module, _, last = name.rpartition(".")
     if is_pretrained(name):
-        return Kind.OWNER if module.rpartition(".")[2].startswith("TF") else Kind.MODULE
+        return Kind.KERAS_LAYER if module.rpartition(".")[2].startswith("TF") else Kind.TORCH_MODULE
     if name in WRAPPERS:
         return None
     if name == "torch.nn.ModuleList":
@@ -181,15 +181,17 @@ def result_kind(name: str) -> Kind | None:
     if name in LOADERS:
         return Kind.LOADER
     if name in (*TRACERS, SCRIPT, "torch.jit.load", "timm.create_model"):
-        return Kind.MODULE
+        return Kind.TORCH_MODULE
     if module.startswith("torchvision.models") and "weights" not in name.lower():
-        return Kind.MODULE
+        return Kind.TORCH_MODULE
     if module == "torch.nn":
-        return Kind.TORCH if last == "Parameter" else Kind.MODULE
+        return Kind.TORCH_TENSOR if last == "Parameter" else Kind.TORCH_MODULE
     is_op = (
         last.islower() and last not in NOT_TENSORS and not last.startswith(("is_", "get_", "set_"))
     )
     is_tensor = name in TYPED_TENSOR_MAKERS or name == "torch.autograd.Variable"
     return (
-        Kind.TORCH if is_tensor or (is_op and module in ("torch", "torch.nn.functional")) else None
+        Kind.TORCH_TENSOR
+        if is_tensor or (is_op and module in ("torch", "torch.nn.functional"))
+        else None
     )

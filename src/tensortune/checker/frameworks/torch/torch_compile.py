@@ -12,13 +12,18 @@ from tensortune.checker.frontend.ir import Block, Tag
 from tensortune.checker.loops.accumulators import grows
 from tensortune.checker.loops.cache_keys import Application, CacheMiss, CachingTransform, KeyChange
 from tensortune.checker.loops.cardinality import MANY, count_values
-from tensortune.checker.loops.invariance import Change, Pass, pass_of
+from tensortune.checker.loops.invariance import Iteration, Variance, iteration_of
 from tensortune.checker.loops.loops import Repetition
 from tensortune.checker.semantic.callers import calls_around
-from tensortune.checker.semantic.calls import argument_for, decorator_names, entered
+from tensortune.checker.semantic.calls import argument_for, callee_frames, decorator_names
 from tensortune.checker.semantic.definitions import definitions
 from tensortune.checker.semantic.kinds import CONTAINERS, SCALARS, Kind
-from tensortune.checker.semantic.names import calls_named, home, library_calls, library_names
+from tensortune.checker.semantic.names import (
+    binding_frame,
+    calls_named,
+    library_calls,
+    library_names,
+)
 from tensortune.checker.semantic.path_conditions import is_dead
 from tensortune.checker.semantic.points_to.objects import Holds, Instance, constants, is_a
 from tensortune.checker.semantic.program import Body, Frame, Value
@@ -41,9 +46,9 @@ class TorchCompile(CachingTransform):
             yield Application(call, call, _calls_of(call.receiver))
 
     def cache_misses(self, application: Application, repetition: Repetition) -> Iterator[CacheMiss]:
-        each, call = pass_of(repetition.loop), repetition.site
-        is_same = each.outlives(call.callee)
-        if is_same and (changes := list(_key_changes(call, application.options, each))):
+        iteration, call = iteration_of(repetition.loop), repetition.site
+        is_same = iteration.is_invariant_object(call.callee)
+        if is_same and (changes := list(_key_changes(call, application.options, iteration))):
             yield CacheMiss(repetition, changes, application.site)
 
 
@@ -79,52 +84,59 @@ def _compiles_module(call: Value) -> bool:
     """Whether it is `module.compile()`."""
     if not call.method or call.arguments.positional or call.is_decoration:
         return False
-    origins = (
-        call.receiver.origins if torch_api.COMPILE_OPTIONS.issuperset(call.keyword_names) else ()
+    pointees = (
+        call.receiver.points_to if torch_api.COMPILE_OPTIONS.issuperset(call.keyword_names) else ()
     )
-    return any(type(origin) is Instance and is_torch_class(origin.cls) for origin in origins)
+    return any(type(pointee) is Instance and is_torch_class(pointee.cls) for pointee in pointees)
 
 
-def _key_changes(call: Value, options: Value, each: Pass) -> Iterator[KeyChange]:
+def _key_changes(call: Value, options: Value, iteration: Iteration) -> Iterator[KeyChange]:
     """Yield the changing Python values that a call of compiled code takes in."""
-    for frame in entered(call):
+    for frame in callee_frames(call):
         for parameter in frame.tagged(Tag.PARAM):
             if given := argument_for(parameter):
-                yield from _argument(parameter, given, options, each)
+                yield from _argument(parameter, given, options, iteration)
         is_module = frame.body.name == "forward"
         attributes = [read for read in frame.tagged(Tag.ATTR) if is_module and not read.inputs[0]]
         outer = [
-            read for read in frame.tagged(Tag.FREE) if not home(frame, read.identifier).body.parent
+            read
+            for read in frame.tagged(Tag.FREE)
+            if not binding_frame(frame, read.identifier).body.parent
         ]
         for read in (*attributes, *outer):
-            if is_a(read, (Kind.INT,)) is Holds.ALWAYS and each.renewal(read) is Change.PER_PASS:
+            if (
+                is_a(read, (Kind.INT,)) is Holds.MUST
+                and iteration.identity_variance(read) is Variance.VARIANT
+            ):
                 use = "a global int is fixed" if read in outer else "a module's int is fixed"
-                yield KeyChange(f"`{read.identifier}`", read, count_values(read, each), use)
+                yield KeyChange(f"`{read.identifier}`", read, count_values(read, iteration), use)
 
 
-def _argument(parameter: Value, given: Value, options: Value, each: Pass) -> Iterator[KeyChange]:
+def _argument(
+    parameter: Value, given: Value, options: Value, iteration: Iteration
+) -> Iterator[KeyChange]:
     name = f"`{parameter.identifier}`"
-    if _is_changing_scalar(given, each):
+    if _is_changing_scalar(given, iteration):
         use = _specialising_use(parameter, parameter.frame, options, set())
-        yield KeyChange(name, given, count_values(given, each), use)
+        yield KeyChange(name, given, count_values(given, iteration), use)
     elif parameter.readers:
-        is_list = is_a(given, (Kind.LIST, Kind.TUPLE)) is Holds.ALWAYS
-        sizes = _changing_sizes(given, each) if is_list or _is_static(options) else []
+        is_list = is_a(given, (Kind.LIST, Kind.TUPLE)) is Holds.MUST
+        sizes = _changing_sizes(given, iteration) if is_list or _is_static(options) else []
         use = "its length changes" if is_list else "`dynamic=False` fixes its shape"
-        yield from (KeyChange(name, size, count_values(size, each), use) for size in sizes)
-        if grows(each, given):
+        yield from (KeyChange(name, size, count_values(size, iteration), use) for size in sizes)
+        if grows(iteration, given):
             yield KeyChange(name, given, MANY, use, is_scalar=False)
 
 
-def _is_changing_scalar(value: Value, each: Pass) -> bool:
-    return is_a(value, SCALARS) is Holds.ALWAYS and each.change(value) is Change.PER_PASS
+def _is_changing_scalar(value: Value, iteration: Iteration) -> bool:
+    return is_a(value, SCALARS) is Holds.MUST and iteration.variance(value) is Variance.VARIANT
 
 
-def _changing_sizes(value: Value, each: Pass) -> list[Value]:
+def _changing_sizes(value: Value, iteration: Iteration) -> list[Value]:
     """Return the changing numbers that give a list its length, or a tensor its shape."""
     sizes: list[Value] = []
     for term in definitions(value):
-        if term.tag == Tag.GATHER:
+        if term.tag == Tag.COMPREHENSION:
             source = term.frame.value(term.body.code.regions[term.loop_number].control)
             is_range = source.tag == Tag.CALL and source.callee.name == "range"
             sizes += source.argument_values if is_range and len(source.inputs) == 2 else ()
@@ -136,11 +148,11 @@ def _changing_sizes(value: Value, each: Pass) -> list[Value]:
             sizes += [bounds[0] for bounds in ends if len(bounds) == 1]  # Two move together.
         else:
             sizes += [size for given in sizes_given(term) for size in _parts(given)]
-    return [size for size in sizes if _is_changing_scalar(size, each)]
+    return [size for size in sizes if _is_changing_scalar(size, iteration)]
 
 
 def _parts(value: Value) -> list[Value]:
-    return value.operands if value.tag == Tag.DISPLAY else [value]
+    return value.operands if value.tag == Tag.CONTAINER else [value]
 
 
 def _specialising_use(
@@ -183,7 +195,7 @@ def _number_use(reader: Value, value: Value) -> str | None:
     if reader.is_op("*") and is_a(reader, CONTAINERS):
         return "it is the length of a list"
     if any(r.kind == Block.WHILE for r in reader.body.regions_by_control.get(reader.index, ())):
-        is_count = all(is_a(side, (Kind.INT,)) is Holds.ALWAYS for side in reader.operands)
+        is_count = all(is_a(side, (Kind.INT,)) is Holds.MUST for side in reader.operands)
         return "it ends a `while` loop" if is_count else None
     key = reader if reader.is_op("slice") else value
     picks = [item for item in (reader, *reader.readers) if item.tag == Tag.ITEM]
@@ -193,7 +205,7 @@ def _number_use(reader: Value, value: Value) -> str | None:
 
 
 def _float_use(reader: Value, value: Value, options: Value) -> str | None:
-    if is_a(value, (Kind.FLOAT,)) is not Holds.ALWAYS or not _float_fixers(options):
+    if is_a(value, (Kind.FLOAT,)) is not Holds.MUST or not _float_fixers(options):
         return None
     if reader.is_op("**"):
         others = [part for part in reader.operands if part is not value]
@@ -209,4 +221,4 @@ def _float_use(reader: Value, value: Value, options: Value) -> str | None:
 def _is_tensor(value: Value) -> bool:
     """Where its type is unknown, a function's first argument is taken for its data."""
     is_first = value.tag == Tag.PARAM and value.index == bool(value.body.owner)
-    return bool(is_a(value, (Kind.TORCH,))) or (is_first and not is_a(value, SCALARS))
+    return bool(is_a(value, (Kind.TORCH_TENSOR,))) or (is_first and not is_a(value, SCALARS))

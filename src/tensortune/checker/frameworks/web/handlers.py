@@ -11,27 +11,27 @@ from tensortune.checker.frameworks.web.web_api import (
     WEB_PACKAGES,
 )
 from tensortune.checker.frontend.ir import Scope, Tag
-from tensortune.checker.loops.memoization import is_memoised
+from tensortune.checker.loops.memoization import is_memoized
 from tensortune.checker.semantic.calls import decorations
-from tensortune.checker.semantic.classes import lineage
+from tensortune.checker.semantic.classes import mro
 from tensortune.checker.semantic.points_to.objects import external_names
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.uses import uses
 
 NOT_SERVICES = ("__", "main", "test")
 
 
-@remembered
+@memoized
 def is_handler(body: Body) -> bool:
-    return body.scope == Scope.FUNCTION and _is_served(body) and not is_memoised(body)
+    return body.scope == Scope.FUNCTION and _is_served(body) and not is_memoized(body)
 
 
 def _is_served(body: Body) -> bool:
     code, packages = body.code, body.file.packages
     parameters = [term[2] for term in code.terms[: code.parameters]]
     if body.owner and body.name in HANDLER_METHODS:
-        return any(base.endswith(HANDLER_BASES) for base in lineage(body.owner).outside)
+        return any(base.endswith(HANDLER_BASES) for base in mro(body.owner).outside)
     if parameters == ["event", "context"]:  # A serverless function.
         return not body.callers
     if "gradio" in packages and not _takers(body).isdisjoint(GRADIO_REGISTRARS):
@@ -53,7 +53,7 @@ def is_entry_point(body: Body) -> bool:
         return False
     if body.code.parameters <= bool(body.owner) or body.callers or is_handler(body):
         return False
-    return not is_memoised(body)
+    return not is_memoized(body)
 
 
 def is_dependency(body: Body) -> bool:

@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from tensortune.checker.frontend.ir import (
     DECORATOR,
     GLOBAL,
-    HEIR,
     IN_LOOP,
     LOOPED_METHOD,
     OTHER_STORE,
     OWN_STORE,
     STAR_IMPORT,
+    SUBCLASS,
     Block,
     BodyHeader,
+    ModuleIR,
     Region,
     Scope,
-    Summary,
     Tag,
     encode,
 )
@@ -28,9 +28,9 @@ from tensortune.checker.frontend.lower.statements import Definition, Statements
 LOCAL_DATA = (
     Tag.PARAM,
     Tag.ELEMENT,
-    Tag.CARRIED,
+    Tag.LOOP_PHI,
     Tag.ITEM,
-    Tag.DISPLAY,
+    Tag.CONTAINER,
     Tag.ENTER,
     Tag.OP,
     Tag.CONST,
@@ -40,15 +40,15 @@ BARE_CALL = "("
 Mentions = dict[str, list[int]]
 
 
-def summarise(parsed: Parsed) -> Summary:
-    summary = Summary([], defaultdict(list), [], [], [], {})
-    module = BodyBuilder(parsed, summary, ("<module>", Scope.MODULE, -1, -1, 1, 0))
+def lower_module(parsed: Parsed) -> ModuleIR:
+    ir = ModuleIR([], defaultdict(list), [], [], [], {})
+    module = BodyBuilder(parsed, ir, ("<module>", Scope.MODULE, -1, -1, 1, 0))
     module.block(parsed.tree.body)
     module.finish(None)
     module.index_bare_calls()
     module.index_aliases()
-    imports = list(dict.fromkeys(summary.imports))
-    return summary._replace(mentions=dict(summary.mentions), imports=imports)
+    imports = list(dict.fromkeys(ir.imports))
+    return ir._replace(mentions=dict(ir.mentions), imports=imports)
 
 
 def _calls_something(node: Definition) -> bool:
@@ -56,21 +56,21 @@ def _calls_something(node: Definition) -> bool:
 
 
 class BodyBuilder(Statements):
-    def __init__(self, parsed: Parsed, summary: Summary, header: BodyHeader) -> None:
-        super().__init__(header[1], summary.imports, parsed)
-        self.summary = summary
-        self.number = len(summary.headers)
+    def __init__(self, parsed: Parsed, ir: ModuleIR, header: BodyHeader) -> None:
+        super().__init__(header[1], ir.imports, parsed)
+        self.ir = ir
+        self.number = len(ir.headers)
         self.needs: set[str] = set()
         """The names that it, or an inner body, reads from outside."""
-        summary.headers.append(header)
-        summary.bodies.append(b"")
+        ir.headers.append(header)
+        ir.bodies.append(b"")
 
     def definition(self, node: Definition) -> None:
         decorators = []
         for part in node.decorator_list:
             decorators.append(self.lower(part))
             if "property" in (spell(part) or "") and _calls_something(node):
-                self.summary.properties.append(node.name)
+                self.ir.properties.append(node.name)
         term = self.class_(node) if isinstance(node, ast.ClassDef) else self.function(node)
         while decorators:
             part = node.decorator_list[len(decorators) - 1]
@@ -82,13 +82,13 @@ class BodyBuilder(Statements):
     def inner(self, name: str, scope: int, node: ast.stmt | ast.expr) -> "BodyBuilder":
         column = self.parsed.column(node.lineno, node.col_offset)
         header = (name, scope, self.number, len(self.terms), node.lineno, column)
-        return BodyBuilder(self.parsed, self.summary, header)
+        return BodyBuilder(self.parsed, self.ir, header)
 
     def class_(self, node: ast.ClassDef) -> int:
         bases = [self.lower(base) for base in node.bases]
         body = self.inner(node.name, Scope.CLASS, node)
         for name in filter(None, map(self.class_name, bases)):
-            self.summary.mentions[HEIR + name].append(body.number)
+            self.ir.mentions[SUBCLASS + name].append(body.number)
         body.block(node.body)
         body.finish(node)
         self.adopt(body)
@@ -99,7 +99,7 @@ class BodyBuilder(Statements):
         if tag == Tag.ITEM or (tag == Tag.CALL and label == DECORATOR):  # Generic, or decorated.
             return self.class_name(operands[tag == Tag.CALL])
         if tag == Tag.CLASS:
-            return self.summary.headers[label][0]
+            return self.ir.headers[label][0]
         return str(label) if tag <= Tag.LAST_NAMED else None
 
     def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> int:
@@ -160,7 +160,7 @@ class BodyBuilder(Statements):
             self.correct_columns()
         shared = sorted(self.shared.intersection(bindings)) if self.shared else ()
         code = (self.terms, self.regions, bindings, shared, *signature, returns)
-        self.summary.bodies[self.number] = encode(code)
+        self.ir.bodies[self.number] = encode(code)
 
     def index_names(self, bindings: dict[str, list[int]]) -> None:
         terms, names = self.terms, self.attributes.union(self.free)
@@ -180,7 +180,7 @@ class BodyBuilder(Statements):
             )
         if self.regions:
             names.update(self.called_in_loops())
-        mentions, number = self.summary.mentions, self.number
+        mentions, number = self.ir.mentions, self.number
         for name in names:
             mentions[name].append(number)
 
@@ -202,7 +202,7 @@ class BodyBuilder(Statements):
 
     def index_bare_calls(self) -> None:
         """Count a call of an imported or aliased global under the name that it stands for."""
-        mentions = self.summary.mentions
+        mentions = self.ir.mentions
         found: Mentions = defaultdict(list)
         has_star = any(name == STAR_IMPORT for _, _, name in self.imports)
         for key in [key for key in mentions if key[0] == BARE_CALL]:
@@ -216,19 +216,19 @@ class BodyBuilder(Statements):
 
     def index_aliases(self) -> None:
         """Count the readers of `from a import b as c`, or of `c = a.b`, among those of `b`."""
-        terms, mentions = self.terms, self.summary.mentions
+        terms, mentions = self.terms, self.ir.mentions
         found: Mentions = defaultdict(list)
         for alias, term in self.values.items():
             if term is None or not isinstance(alias, str) or alias not in mentions:
                 continue
-            choices = terms[term][1] if terms[term][0] == Tag.JOIN else (term,)
+            choices = terms[term][1] if terms[term][0] == Tag.PHI else (term,)
             for name in sorted({*filter(None, map(self.imported_name, choices))} - {alias}):
-                self.summary.aliases.setdefault(name, []).append(alias)
+                self.ir.aliases.setdefault(name, []).append(alias)
                 found[name] += mentions[alias]
         self.add_mentions(found)
 
     def add_mentions(self, found: Mentions) -> None:
-        mentions = self.summary.mentions
+        mentions = self.ir.mentions
         for name, bodies in found.items():
             mentions[name] = list({*mentions[name], *bodies})
 

@@ -138,7 +138,7 @@ class Builder:
                 continue
             filled = [self.or_stored(variable, term) for term in left]
             terms = [term for term in filled if term is not None]
-            joined = terms[0] if len(terms) == 1 else self.add(Tag.JOIN, terms, test)
+            joined = terms[0] if len(terms) == 1 else self.add(Tag.PHI, terms, test)
             self.bind(variable, joined)
 
     def open_region(self, kind: int, control: int, line: int, column: int) -> int:

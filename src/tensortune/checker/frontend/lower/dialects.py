@@ -29,7 +29,7 @@ SOFT_KEYWORD = re.compile(
 UNPACKING_COMPREHENSION = re.compile(r"[\[({][ \t]*(\*\*?)[\w.]+(?:\([^()]*\))?\s+for\b")
 LINK = re.compile(r"""(?<=[\w)\]"])(?<![\d.][eE])\s*([-+*/%@|&^](?![*/=>])|(?<=[)\]])\.)""")
 """A binary operator or a step in a chain of calls: each nests the tree one level deeper."""
-LONGEST_CHAIN = 500
+MAX_CHAIN = 500
 BRACKET = re.compile(r"[(\[{)\]}]")
 
 
@@ -49,7 +49,7 @@ def shorten_chains(text: str) -> str:
     masked = mask(text)
     characters = list(text)
     for start, end in logical_lines(masked):
-        for link in islice(LINK.finditer(masked, start, end), LONGEST_CHAIN, None, LONGEST_CHAIN):
+        for link in islice(LINK.finditer(masked, start, end), MAX_CHAIN, None, MAX_CHAIN):
             characters[link.start(1)] = "<"
     return "".join(characters)
 

@@ -21,7 +21,7 @@ CONTAINERS: dict[type, str] = {
     ast.SetComp: "set", ast.DictComp: "dict", ast.GeneratorExp: "generator",
 }  # fmt: skip
 IMPORTERS = frozenset({"import_module", "__import__", "importorskip", "LazyLoader", "lazy_import"})
-LONGEST_STRING = 80
+MAX_STRING = 80
 
 
 def field_of(node: ast.expr) -> Field | None:
@@ -31,7 +31,7 @@ def field_of(node: ast.expr) -> Field | None:
     if type(node) is ast.Subscript and type(node.value) is ast.Name:
         key = node.slice
         if type(key) is ast.Constant and type(key.value) is str:
-            return node.value.id, Tag.ITEM, key.value[:LONGEST_STRING]
+            return node.value.id, Tag.ITEM, key.value[:MAX_STRING]
     return None
 
 
@@ -56,11 +56,11 @@ class Expressions(Builder, ABC):
     def literal(self, node: ast.Constant) -> int:
         value = node.value
         if type(value) is str:
-            return self.constant(value[:LONGEST_STRING])
+            return self.constant(value[:MAX_STRING])
         if value is None or type(value) is float or (isinstance(value, int) and value < 2**64):
             return self.constant(value)
         if isinstance(value, bytes):
-            return self.constant(value[:LONGEST_STRING].decode("latin-1"))
+            return self.constant(value[:MAX_STRING].decode("latin-1"))
         return self.add(Tag.OP, (), "...") if value is Ellipsis else self.add(Tag.OPAQUE)
 
     def attribute(self, node: ast.Attribute) -> int:
@@ -165,7 +165,7 @@ class Expressions(Builder, ABC):
 
     def sequence(self, node: ast.List | ast.Tuple | ast.Set) -> int:
         parts = [self.lower(element) for element in node.elts]
-        self.terms.append((Tag.DISPLAY, parts, CONTAINERS[type(node)], None))
+        self.terms.append((Tag.CONTAINER, parts, CONTAINERS[type(node)], None))
         return len(self.terms) - 1
 
     def dictionary(self, node: ast.Dict) -> int:
@@ -175,7 +175,7 @@ class Expressions(Builder, ABC):
                 operands += [self.add(Tag.OP, (self.lower(value),), "star")] * 2
             else:
                 operands += [self.lower(key), self.lower(value)]
-        return self.add(Tag.DISPLAY, operands, "dict")
+        return self.add(Tag.CONTAINER, operands, "dict")
 
     def conditional(self, node: ast.IfExp) -> int:
         test = self.lower(node.test)
@@ -184,7 +184,7 @@ class Expressions(Builder, ABC):
             self.open_region(kind, test, node.lineno, node.col_offset)
             arms.append(self.lower(arm))
             self.close_region()
-        return self.add(Tag.JOIN, arms, test)
+        return self.add(Tag.PHI, arms, test)
 
     def comprehension(
         self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -201,7 +201,7 @@ class Expressions(Builder, ABC):
         while self.region != region:
             self.close_region()
         self.end_arm(outer)
-        return self.add(Tag.GATHER, operands, CONTAINERS[type(node)], loops[0])
+        return self.add(Tag.COMPREHENSION, operands, CONTAINERS[type(node)], loops[0])
 
     def walrus(self, node: ast.NamedExpr) -> int:
         term = self.lower(node.value)
@@ -233,7 +233,7 @@ class Expressions(Builder, ABC):
     def unpack(self, targets: list[ast.expr], term: int) -> None:
         tag, parts, container, _ = self.terms[term]
         stars = any(type(target) is ast.Starred for target in targets)
-        if tag == Tag.DISPLAY and container == "tuple" and len(parts) == len(targets):
+        if tag == Tag.CONTAINER and container == "tuple" and len(parts) == len(targets):
             stars = stars or any(self.terms[part][2] == "star" for part in parts)
             if not stars:
                 for target, part in zip(targets, parts, strict=True):

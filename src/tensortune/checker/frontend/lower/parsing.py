@@ -25,7 +25,7 @@ UNPARSABLE = re.compile("[\0\ud800-\udfff]")
 """What JSON can hold, and source text cannot."""
 INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]+\S")
 DEFINITION = re.compile(r"\n\n(?=def |class |@)")
-PIECE_CHARACTERS, MOST_PIECES = 3000, 30
+PIECE_CHARACTERS, MAX_PIECES = 3000, 30
 CLAUSES = {"elif": "elif 1:", "except": "except:", "else": "else:", "finally": "finally:"}
 
 
@@ -96,7 +96,7 @@ def parse_in_pieces(source: Source) -> Parsed:
 
 def _statements(text: str) -> Iterator[ast.stmt]:
     """A cut within a string or a statement leaves a piece that does not parse."""
-    start, lines, size = 0, 0, max(PIECE_CHARACTERS, len(text) // MOST_PIECES)
+    start, lines, size = 0, 0, max(PIECE_CHARACTERS, len(text) // MAX_PIECES)
     while start < len(text):
         cut = DEFINITION.search(text, start + size)
         end = cut.end() if cut else len(text)

@@ -236,7 +236,7 @@ class Statements(Expressions):
         at_head: Changes = {}
         for variable, operands in loop.carried.items():
             name = variable if isinstance(variable, str) else None
-            self.bind(variable, self.add(Tag.CARRIED, operands, name, number))
+            self.bind(variable, self.add(Tag.LOOP_PHI, operands, name, number))
             at_head[variable] = self.values[variable]
         endless = False
         if isinstance(node, ast.While):

@@ -3,7 +3,7 @@
 from tensortune.checker.edits.bindings import is_set_at
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frontend.ir import Block, Region, Tag
-from tensortune.checker.loops.invariance import Change, pass_of
+from tensortune.checker.loops.invariance import Variance, iteration_of
 from tensortune.checker.loops.loops import Loop
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.names import is_library
@@ -17,12 +17,12 @@ Path = tuple[object, ...]
 def can_run_before(loop: Loop, call: Value) -> bool:
     if any(region.kind in (Block.TRY, Block.HANDLER) for region in _blocks(loop, call)):
         return False
-    each, inputs = pass_of(loop), _inputs(loop, call)
-    tests = [guard.test for guard in each.guards(call)]
+    iteration, inputs = iteration_of(loop), _inputs(loop, call)
+    tests = [guard.test for guard in iteration.guards(call)]
     if any(_share_input(loop, test, call) for test in tests):
         return False
     # A test of the counter only picks passes. Any other may stand for "this input exists".
-    only_picks = all(each.change(test) is Change.PER_PASS for test in tests)
+    only_picks = all(iteration.variance(test) is Variance.VARIANT for test in tests)
     return only_picks or all(_exists(value, call) for value in inputs)
 
 
@@ -52,7 +52,7 @@ def _inputs(loop: Loop, expression: Value) -> list[Value]:
         is_read = term.tag == Tag.ATTR and not any(r.callee is term for r in _calls(term))
         if term.tag == Tag.CONST or is_library(term):
             found += [term] if term.tag == Tag.CONST and isinstance(term.literal, str) else []
-        elif is_read or term.tag in (Tag.FREE, Tag.CARRIED, Tag.ELEMENT) or not loop.path(term):
+        elif is_read or term.tag in (Tag.FREE, Tag.LOOP_PHI, Tag.ELEMENT) or not loop.path(term):
             found.append(term)
         else:
             pending += [operand for operand in term.operands if operand not in pending]
@@ -74,5 +74,5 @@ def _share_input(loop: Loop, one: Value, other: Value) -> bool:
 
 def _exists(value: Value, site: Value) -> bool:
     """An attribute may be set only under the same test."""
-    is_known = all(o != UNKNOWN and kind_of(o) is not Kind.NONE for o in value.origins)
+    is_known = all(o != UNKNOWN and kind_of(o) is not Kind.NONE for o in value.points_to)
     return is_known and value.tag != Tag.ATTR and is_set_at(value, site)

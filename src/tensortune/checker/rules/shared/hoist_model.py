@@ -5,8 +5,8 @@ import ast
 from tensortune.checker.edits import hoist
 from tensortune.checker.edits.plan import Plan
 from tensortune.checker.edits.syntax import Syntax
-from tensortune.checker.frameworks.models.usage import done_in
-from tensortune.checker.loops.invariance import pass_of
+from tensortune.checker.frameworks.models.usage import uses_in_loop
+from tensortune.checker.loops.invariance import iteration_of
 from tensortune.checker.loops.loops import Repetition
 from tensortune.checker.rules.shared.hoist_checks import can_set_up_before
 
@@ -23,10 +23,16 @@ def hoist_setup(repetition: Repetition, syntax: Syntax) -> Plan | None:
         return None
     if any(hoist.is_made_in(syntax, read, anchor) for read in hoist.loose_reads(syntax, call)):
         return None
-    if "add" in done_in(pass_of(loop), site):  # Each pass would add its layers to the same model.
+    if "add" in uses_in_loop(
+        iteration_of(loop), site
+    ):  # Each pass would add its layers to the same model.
         return None
     if not can_set_up_before(loop, site):
         return None
     lines, change = hoist.taken_out(syntax, call, anchor, "model")
-    doubt = "nothing that it is made from changes meanwhile, and it keeps no state between passes"
-    return Plan([hoist.inserted(syntax, anchor, lines), change], "Move it before the loop", doubt)
+    unsafe_reason = (
+        "nothing that it is made from changes meanwhile, and it keeps no state between passes"
+    )
+    return Plan(
+        [hoist.inserted(syntax, anchor, lines), change], "Move it before the loop", unsafe_reason
+    )

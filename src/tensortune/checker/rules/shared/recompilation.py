@@ -13,13 +13,13 @@ from tensortune.checker.rules.api import (
     Verdict,
     chain,
     dismissed,
-    judged_apart,
     mentioning,
     note,
     outside_tests,
     unless_rare,
     until_warning,
     warning,
+    within_limits,
 )
 from tensortune.checker.semantic.path_conditions import is_dead
 from tensortune.checker.semantic.points_to.objects import Function
@@ -54,11 +54,11 @@ def recompilation_rule(
     def find(body: Body) -> Iterator[Occurrence]:
         for application in transform.applications(body):
             for call in application.calls:
-                yield from judged_apart(Site.of(call), until_warning(at_call(application, call)))
+                yield from within_limits(Site.of(call), until_warning(at_call(application, call)))
 
     def at_call(application: Application, call: Value) -> Iterator[Occurrence]:
         for repetition in repetitions(call) if transform.may_miss(call) else ():
-            yield from judged_apart(Site.of(call), in_loop(application, repetition))
+            yield from within_limits(Site.of(call), in_loop(application, repetition))
 
     def in_loop(application: Application, repetition: Repetition) -> Iterator[Occurrence]:
         if is_dead(repetition.site):

@@ -36,13 +36,13 @@ with tf.compat.v1.Session() as session:
 
 from collections.abc import Iterator
 
-from tensortune.checker.frameworks.models.usage import KEPT, done_in, trainings
+from tensortune.checker.frameworks.models.usage import KEPT, training_calls, uses_in_loop
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
 from tensortune.checker.frameworks.tensorflow.session_loops import graph_around, is_reset
 from tensortune.checker.frameworks.tensorflow.session_runs import run_of
-from tensortune.checker.loops.frequency import inner_loops, is_replacement, is_same_recipe, sleeps
-from tensortune.checker.loops.invariance import Change, Pass, pass_of
+from tensortune.checker.loops.frequency import has_same_inputs, inner_loops, is_replacement, sleeps
+from tensortune.checker.loops.invariance import Iteration, Variance, iteration_of
 from tensortune.checker.loops.loops import Repetition, repetitions
 from tensortune.checker.rules.api import (
     Occurrence,
@@ -65,54 +65,58 @@ ADVICE = "Open one session before the loop, build the ops once, and feed them wh
 def find(body: Body) -> Iterator[Occurrence]:
     for call in calls_named(body, *OPENERS):
         if tf_api.SESSION_OPENERS.intersection(api_names(call)):
-            yield from per_repetition(call, repetitions(call, with_handlers=True), judge)
+            yield from per_repetition(call, repetitions(call, with_handlers=True), classify)
 
 
-def judge(repetition: Repetition) -> Verdict:
+def classify(repetition: Repetition) -> Verdict:
     loop, site = repetition
-    each = pass_of(loop)
-    if has_other_graph(each, site) and not imports_same_graph(each):
+    iteration = iteration_of(loop)
+    if has_other_graph(iteration, site) and not imports_same_graph(iteration):
         return dismissed("Each pass has another graph, which needs its own session")
     graph = site.arguments.get(1, "graph")
-    if not is_same_recipe(each, [value for value in site.argument_values if value is not graph]):
+    if not has_same_inputs(
+        iteration, [value for value in site.argument_values if value is not graph]
+    ):
         return dismissed("Each pass has another target or configuration")
-    runs = [call for call in each.calls if run_of(call)]
+    runs = [call for call in iteration.calls if run_of(call)]
     if not runs:
         return dismissed("The pass is not shown to run the session")
-    own = inner_loops(each, site)
-    if trainings(each) or any(lp not in own for run in runs for lp in inner_loops(each, run)):
+    own = inner_loops(iteration, site)
+    if training_calls(iteration) or any(
+        lp not in own for run in runs for lp in inner_loops(iteration, run)
+    ):
         return dismissed("Each session lasts for a whole loop of its own")
-    if sleeps(each):
+    if sleeps(iteration):
         return dismissed("The pass sleeps for longer than a session takes to start")
-    if is_replacement(repetition) or KEPT in done_in(each, site):
+    if is_replacement(repetition) or KEPT in uses_in_loop(iteration, site):
         return dismissed("The session is kept for later")
     message = "A new session prepares the same graph again"
     message += " for each request" if loop.is_handler else " on each pass"
     paths = [path for run in runs if run.method == "restore" for path in run.operands[2:]]
-    if any(map(each.causes, paths)):
+    if any(map(iteration.causes, paths)):
         return note(f"{message}; one session can restore each checkpoint", ADVICE)
-    if any(tests_environment(guard.test) for guard in each.guards(site)):
+    if any(tests_environment(guard.test) for guard in iteration.guards(site)):
         return note(f"{message}, where TensorFlow runs in graph mode", ADVICE)
     return warning(message, ADVICE)
 
 
-def has_other_graph(each: Pass, opener: Value) -> bool:
-    graph = opener.arguments.get(1, "graph") or graph_around(each, opener)
-    is_new = graph is not None and each.renewal(graph) is not Change.UNCHANGED
-    return is_new or any(map(is_reset, each.calls_named(tf_api.GRAPH_RESETS)))
+def has_other_graph(iteration: Iteration, opener: Value) -> bool:
+    graph = opener.arguments.get(1, "graph") or graph_around(iteration, opener)
+    is_new = graph is not None and iteration.identity_variance(graph) is not Variance.INVARIANT
+    return is_new or any(map(is_reset, iteration.calls_named(tf_api.GRAPH_RESETS)))
 
 
-def imports_same_graph(each: Pass) -> bool:
+def imports_same_graph(iteration: Iteration) -> bool:
     """Whether the pass fills its graph from a file, which is the same each time."""
-    importers = {call.frame for call in each.calls if call.callee.name == "import_graph_def"}
+    importers = {call.frame for call in iteration.calls if call.callee.name == "import_graph_def"}
     readers = [
         call
-        for call in each.calls
+        for call in iteration.calls
         if call.callee.name == "import_meta_graph"
         or (call.callee.name in ("open", "GFile", "FastGFile") and call.frame in importers)
     ]
     return bool(readers) and not any(
-        each.causes(v) for call in readers for v in call.argument_values
+        iteration.causes(v) for call in readers for v in call.argument_values
     )
 
 

@@ -48,18 +48,18 @@ its inputs; or if an earlier statement of the pass may prepare one, as `model.cu
 from collections.abc import Iterator
 from functools import partial
 
-from tensortune.checker.frameworks.models.usage import trainings
+from tensortune.checker.frameworks.models.usage import training_calls
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frameworks.torch.jit import (
-    Fate,
-    fates,
+    ResultUse,
     has_example_per_size,
     is_defined_in,
     is_moved_anew,
     is_same_code,
     jitted,
+    result_uses,
 )
-from tensortune.checker.loops.invariance import pass_of
+from tensortune.checker.loops.invariance import iteration_of
 from tensortune.checker.loops.loops import Repetition, repetitions
 from tensortune.checker.rules.api import (
     Occurrence,
@@ -85,25 +85,25 @@ def find(body: Body) -> Iterator[Occurrence]:
         applied = call.calls
         site = call if jitted(call) or not applied else applied[0]
         found = repetitions(site, with_handlers=True)
-        yield from per_repetition(site, found, partial(judge, call.callee.name), hoist_setup)
+        yield from per_repetition(site, found, partial(classify, call.callee.name), hoist_setup)
 
 
-def judge(jit: str | None, repetition: Repetition) -> Verdict:
+def classify(jit: str | None, repetition: Repetition) -> Verdict:
     loop, site = repetition
-    each, subject = pass_of(loop), jitted(site)
-    if subject is None or not is_same_code(each, subject):
+    iteration, subject = iteration_of(loop), jitted(site)
+    if subject is None or not is_same_code(iteration, subject):
         return dismissed("Each pass may have another module or function")
-    if is_moved_anew(each, site):
+    if is_moved_anew(iteration, site):
         return dismissed("Each pass has another device or dtype")
-    is_function = all(type(origin) is Function for origin in subject.origins)
-    if jit == "script" and is_function and not is_defined_in(each, subject):
+    is_function = all(type(pointee) is Function for pointee in subject.points_to)
+    if jit == "script" and is_function and not is_defined_in(iteration, subject):
         return dismissed("PyTorch caches the script of a function")
-    if jit == "trace" and has_example_per_size(each, site):
+    if jit == "trace" and has_example_per_size(iteration, site):
         return dismissed("Each pass traces for another shape")
-    done = fates(site)
-    if Fate.SAVED in done or (Fate.HANDED_ON in done and Fate.RUN not in done):
+    done = result_uses(site)
+    if ResultUse.SAVED in done or (ResultUse.HANDED_ON in done and ResultUse.RUN not in done):
         return dismissed("The result is exported or inspected")
-    if Fate.FROZEN in done and trainings(each):
+    if ResultUse.FROZEN in done and training_calls(iteration):
         return dismissed("A frozen module does not follow the training")
     if jit == "compile":
         return note("`torch.compile` wraps the same code again on each pass", ADVICE)

@@ -5,7 +5,7 @@ from tensortune.checker.semantic import stdlib
 from tensortune.checker.semantic.calls import (
     MANY_TARGETS,
     Target,
-    blind_frame,
+    context_insensitive_frame,
     enter,
     object_targets,
     targets,
@@ -24,12 +24,12 @@ from tensortune.checker.semantic.path_conditions import is_skipped
 from tensortune.checker.semantic.points_to.objects import (
     ANYTHING,
     UNKNOWN,
+    Allocation,
     Class,
     Compiled,
     External,
     Function,
     Instance,
-    Made,
     Member,
     Partial,
     Super,
@@ -40,51 +40,53 @@ from tensortune.checker.semantic.points_to.objects import (
     union,
 )
 from tensortune.checker.semantic.points_to.types import arithmetic, refined
-from tensortune.checker.semantic.program import Arguments, Body, Origin, Origins, Value
-from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.program import Arguments, Body, Pointee, PointsToSet, Value
+from tensortune.checker.semantic.query.memo import fixpoint
 
 
-def call_result(call: Value) -> Origins:
-    callees = call.callee.origins
+def call_result(call: Value) -> PointsToSet:
+    callees = call.callee.points_to
     only = callees[0] if len(callees) == 1 else None
     if call.is_decoration:
         if type(only) is Function and not only.closure.entry and not _may_wrap(only.body):
-            return call.decorated.origins
+            return call.decorated.points_to
     elif type(only) is External and (kind := call.program.frameworks.result_kind(only.name)):
-        return (Made(kind, call, only.name),)  # The commonest call needs no look at its arguments.
+        return (
+            Allocation(kind, call, only.name),
+        )  # The commonest call needs no look at its arguments.
     called = targets(call)
     if len(called) > MANY_TARGETS:
         called = [t._replace(callee=UNKNOWN) if _is_code(t.callee) else t for t in called]
-    found = distinct([origin for target in called for origin in result(call, target)])
+    found = distinct([pointee for target in called for pointee in result(call, target)])
     return _decorated(call, found) if call.is_decoration else found
 
 
-def _is_code(callee: Origin) -> bool:
+def _is_code(callee: Pointee) -> bool:
     return type(callee) is Function or type(callee) is Instance
 
 
-def _decorated(call: Value, results: Origins) -> Origins:
+def _decorated(call: Value, results: PointsToSet) -> PointsToSet:
     """Take a decorator to return what it was given, unless it is shown to do something else."""
-    given = call.decorated.origins
-    same = {identity(origin) for origin in given}
+    given = call.decorated.points_to
+    same = {identity(pointee) for pointee in given}
     changed = [o for o in results if identity(o) not in same and _changes_calls(o)]
     return (*changed, *(o for o in results if identity(o) in same)) if changed else given
 
 
-@solved(False)
+@fixpoint(False)
 def _may_wrap(decorator: Body) -> bool:
     """Whether a decorator changes a function's calls. Trying it on itself answers for all uses."""
     definition = decorator.definition
-    (itself,) = definition.origins
+    (itself,) = definition.points_to
     results = _returned(definition, Target(itself, Arguments((definition,))))
-    return any(origin != itself and _changes_calls(origin) for origin in results)
+    return any(pointee != itself and _changes_calls(pointee) for pointee in results)
 
 
-def _changes_calls(wrapper: Origin) -> bool:
+def _changes_calls(wrapper: Pointee) -> bool:
     """Whether a wrapper compiles the function, or does not just hand its own arguments to it."""
     if type(wrapper) is not Function:
         return type(wrapper) is Compiled
-    frame = blind_frame(wrapper.body)
+    frame = context_insensitive_frame(wrapper.body)
     names = {n for n, indices in wrapper.closure.body.code.bindings.items() if indices == [0]}
     for call in frame.tagged(Tag.CALL):
         callee, *given = call.operands
@@ -95,7 +97,7 @@ def _changes_calls(wrapper: Origin) -> bool:
     return True
 
 
-def result(call: Value, target: Target) -> Origins:
+def result(call: Value, target: Target) -> PointsToSet:
     callee = target.callee
     if type(callee) is External:
         return _library_function(call, callee.name, target.arguments)
@@ -112,37 +114,37 @@ def result(call: Value, target: Target) -> Origins:
         methods = methods if len(methods) <= MANY_TARGETS else []
         returned = [o for m in methods if type(m.callee) is Function for o in _returned(call, m)]
         return distinct(returned) if methods else ANYTHING
-    if type(callee) is Made and (kind := call.program.frameworks.call_kinds.get(callee.kind)):
-        return (Made(kind, call),)
+    if type(callee) is Allocation and (kind := call.program.frameworks.call_kinds.get(callee.kind)):
+        return (Allocation(kind, call),)
     return () if kind_of(callee) is Kind.NONE else _by_method_name(call)
 
 
-def _by_method_name(call: Value) -> Origins:
+def _by_method_name(call: Value) -> PointsToSet:
     """Some calls have one meaning, whatever the receiver."""
     kind = call.program.frameworks.kind_by_method(call) if call.method else None
-    return (Made(kind, call, call.method),) if kind else ANYTHING
+    return (Allocation(kind, call, call.method),) if kind else ANYTHING
 
 
-def _returned(call: Value, target: Target) -> Origins:
+def _returned(call: Value, target: Target) -> PointsToSet:
     frame = enter(call, target, for_result=True)
     assert frame is not None
     if Tag.YIELD in frame.body.by_tag:
-        return (Made(Kind.STREAM, call, GENERATED),)
+        return (Allocation(Kind.STREAM, call, GENERATED),)
     returns = frame.tagged(Tag.RETURN)
     if len(returns) > 1:
         returns = [result for result in returns if not is_skipped(result)]
     if not returns:
-        return (Made(Kind.NONE),)
+        return (Allocation(Kind.NONE),)
     found = refined(union(r.returned for r in returns), returns[0], frame.body.code.returns)
     if target.compiled and (kind := target.compiled.transform.staged_result):
-        return distinct([o if kind_of(o) is Kind.TUPLE else Made(kind, call) for o in found])
+        return distinct([o if kind_of(o) is Kind.TUPLE else Allocation(kind, call) for o in found])
     return found
 
 
-def _library_function(call: Value, name: str, arguments: Arguments) -> Origins:
+def _library_function(call: Value, name: str, arguments: Arguments) -> PointsToSet:
     frameworks = call.program.frameworks
     if kind := frameworks.result_kind(name):
-        return (Made(kind, call, name),)
+        return (Allocation(kind, call, name),)
     if transform := next((each for each in frameworks.transforms if each.is_named(name)), None):
         return _transformed(call, name, transform, arguments)
     if (found := frameworks.function_result(call, name, arguments)) is not None:
@@ -151,53 +153,53 @@ def _library_function(call: Value, name: str, arguments: Arguments) -> Origins:
     if name == "builtins.super":
         return _super(call)
     if first is None:
-        return (Made(Kind.FOREIGN, call, name),)
+        return (Allocation(Kind.OPAQUE, call, name),)
     if name == "functools.partial":
         return (Partial(first, arguments._replace(positional=arguments.positional[1:])),)
     if name in frameworks.wrappers or name in frameworks.plain_decorators:
-        return first.origins
+        return first.points_to
     if name in ("builtins.next", "random.choice"):
         return elements_of(first)
     if name in stdlib.ARITHMETIC:
         return _python_arithmetic(call, name, arguments.positional)
     if name.startswith(("builtins.", "pickle.", "typing.")):
         return ANYTHING
-    return (Made(Kind.FOREIGN, call, name),)
+    return (Allocation(Kind.OPAQUE, call, name),)
 
 
-def _python_arithmetic(call: Value, name: str, operands: tuple[Value, ...]) -> Origins:
+def _python_arithmetic(call: Value, name: str, operands: tuple[Value, ...]) -> PointsToSet:
     if name == "builtins.round" and len(operands) == 1:
-        return (Made(Kind.INT, call, name),)
+        return (Allocation(Kind.INT, call, name),)
     if len(operands) == 1 and name != "builtins.abs":
         return arithmetic(call, name, [elements_of(operands[0])])
-    return arithmetic(call, name, [operand.origins for operand in operands])
+    return arithmetic(call, name, [operand.points_to for operand in operands])
 
 
-def _transformed(call: Value, name: str, transform: Transform, arguments: Arguments) -> Origins:
+def _transformed(call: Value, name: str, transform: Transform, arguments: Arguments) -> PointsToSet:
     function = arguments.get(0, transform.parameter)
     if transform.staged_result is None:
-        return function.origins if function else (Made(Kind.FOREIGN, call, name),)
+        return function.points_to if function else (Allocation(Kind.OPAQUE, call, name),)
     given = function if function and constants(function) != [None] else None
     return (Compiled(call, given, arguments, transform),)
 
 
-def _super(call: Value) -> Origins:
+def _super(call: Value) -> PointsToSet:
     frame = call.frame
     while frame.body.owner is None and frame.closure:
         frame = frame.closure
     if frame.body.owner is None or not frame.body.code.parameters:
         return ANYTHING
     receiver = frame.value(0)
-    return tuple(Super(frame.body.owner, receiver, origin) for origin in receiver.origins)
+    return tuple(Super(frame.body.owner, receiver, pointee) for pointee in receiver.points_to)
 
 
-def _library_method(call: Value, method: Member, arguments: Arguments) -> Origins:
+def _library_method(call: Value, method: Member, arguments: Arguments) -> PointsToSet:
     owner, name, receiver = method
     frameworks = call.program.frameworks
     if kind := frameworks.method_kinds.get((owner, name)):
-        return (Made(kind, call, name),)
+        return (Allocation(kind, call, name),)
     if owner is Kind.DICT and (name in DICT_VIEWS or name in DICT_ITEMS):
-        return (Made(Kind.STREAM, call, name),)
+        return (Allocation(Kind.STREAM, call, name),)
     if name in ("pop", "popleft") and owner in (Kind.LIST, Kind.DICT):
         return dict_parts(receiver, True)
     if name == "get" and owner is Kind.DICT:

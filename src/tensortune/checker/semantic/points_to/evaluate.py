@@ -6,9 +6,9 @@ from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.calls import (
     argument_for,
     decorator_names,
-    default,
+    default_of,
     is_variadic,
-    passed,
+    passed_argument,
     targets_into,
 )
 from tensortune.checker.semantic.containers import elements, item, subscript
@@ -20,16 +20,16 @@ from tensortune.checker.semantic.points_to.call_results import call_result
 from tensortune.checker.semantic.points_to.objects import (
     ANYTHING,
     UNKNOWN,
+    Allocation,
     Class,
     Function,
     Instance,
-    Made,
     distinct,
     kind_of,
     union,
 )
 from tensortune.checker.semantic.points_to.types import declared, literal, operation, refined
-from tensortune.checker.semantic.program import Body, Origin, Origins, Value
+from tensortune.checker.semantic.program import Body, Pointee, PointsToSet, Value
 
 CONTAINER_KINDS = {
     "list": Kind.LIST,
@@ -42,12 +42,12 @@ MANY_CALLERS = 200
 """The parameters of a function that is called from more places may be anything."""
 
 
-def evaluate(value: Value) -> Origins:
+def evaluate(value: Value) -> PointsToSet:
     handler = HANDLERS.get(value.tag)
     return handler(value) if handler else ANYTHING
 
 
-def _parameter(parameter: Value) -> Origins:
+def _parameter(parameter: Value) -> PointsToSet:
     frame, function = parameter.frame, parameter.body
     if is_variadic(parameter):
         return ANYTHING
@@ -55,23 +55,25 @@ def _parameter(parameter: Value) -> Origins:
         if parameter.index == 0 and frame.entry.instance:
             return (frame.entry.instance,)
         argument = argument_for(parameter)
-        origins = argument.origins if argument else ANYTHING
+        pointees = argument.points_to if argument else ANYTHING
     elif parameter.index == 0 and (receiver := _own_receiver(function)):
         return (receiver,)
     elif objects := _declared_objects(parameter):
         return objects
     else:
-        origins = _from_callers(parameter) if frame is function.frame else ANYTHING
-    return refined(origins, parameter, parameter.annotation)
+        pointees = _from_callers(parameter) if frame is function.frame else ANYTHING
+    return refined(pointees, parameter, parameter.annotation)
 
 
-def _declared_objects(parameter: Value) -> Origins:
+def _declared_objects(parameter: Value) -> PointsToSet:
     """Return the project's class or the tensor that it is annotated as. Callers add little."""
     named = declared(parameter, parameter.annotation) if parameter.annotation else ()
-    return named if all(type(o) is Instance or kind_of(o) is Kind.TORCH for o in named) else ()
+    return (
+        named if all(type(o) is Instance or kind_of(o) is Kind.TORCH_TENSOR for o in named) else ()
+    )
 
 
-def _own_receiver(function: Body) -> Origin | None:
+def _own_receiver(function: Body) -> Pointee | None:
     if function.owner is None or "staticmethod" in decorator_names(function):
         return None
     if "classmethod" in decorator_names(function):
@@ -79,29 +81,29 @@ def _own_receiver(function: Body) -> Origin | None:
     return Instance(function.owner, False)
 
 
-def _from_callers(parameter: Value) -> Origins:
-    function, fallback = parameter.body, default(parameter)
+def _from_callers(parameter: Value) -> PointsToSet:
+    function, fallback = parameter.body, default_of(parameter)
     callers = function.callers
     if callers is None:
         return ()
     if len(callers) > MANY_CALLERS:
         callers = ()
-    found: list[Origin] = []
+    found: list[Pointee] = []
     defaults = not callers
     for call in callers:
         for target in targets_into(call, function):
-            argument = passed(parameter, target.arguments, target.receiver is not None)
+            argument = passed_argument(parameter, target.arguments, target.receiver is not None)
             if argument:
-                found += argument.origins
+                found += argument.points_to
             else:
                 defaults = True
                 found += ANYTHING if target.arguments.spread or not fallback else ()
     if defaults and fallback:
-        found += fallback.origins
+        found += fallback.points_to
     return distinct(found if callers else [*found, UNKNOWN])
 
 
-def _call(call: Value) -> Origins:
+def _call(call: Value) -> PointsToSet:
     callee = call.callee
     if callee.tag == Tag.FREE and callee.identifier == "getattr" and len(call.inputs) > 2:
         name = call.argument(1)
@@ -110,51 +112,55 @@ def _call(call: Value) -> Origins:
     return call_result(call)
 
 
-def _joined(value: Value) -> Origins:
+def _joined(value: Value) -> PointsToSet:
     if value.test_index is not None and len(value.inputs) == 2:
         test = value.frame.value(value.test_index)
         for taken, ruled_out in ((0, False), (1, True)):
             if is_ruled_out(test, ruled_out):
-                return value.operand(taken).origins
+                return value.operand(taken).points_to
         arms = zip(value.operands, (True, False), strict=True)
         return distinct([o for arm, outcome in arms for o in _narrowed(arm, test, outcome)])
     return union(value.operands)
 
 
-def _narrowed(value: Value, test: Value, outcome: bool) -> Origins:
+def _narrowed(value: Value, test: Value, outcome: bool) -> PointsToSet:
     """Drop the Python scalars where a type test has sent them down the other arm."""
     if test.is_op("not"):
         return _narrowed(value, test.inner, not outcome)
     if test.tag == Tag.CALL and value.index in test.inputs[1:2]:
         check, wanted = test.callee.name, test.argument(-1)
-        types = {t.name or "" for t in (wanted.operands if wanted.tag == Tag.DISPLAY else [wanted])}
+        types = {
+            t.name or "" for t in (wanted.operands if wanted.tag == Tag.CONTAINER else [wanted])
+        }
         is_tensor = check == "is_tensor" or (check == "isinstance" and "Tensor" in types)
         is_python = check == "isinstance" and not types.isdisjoint(
             ("int", "float", "str", "Number")
         )
         if is_tensor if outcome else is_python:
-            return tuple(origin for origin in value.origins if kind_of(origin) not in SCALARS)
-    return value.origins
+            return tuple(pointee for pointee in value.points_to if kind_of(pointee) not in SCALARS)
+    return value.points_to
 
 
-def _annotated(value: Value) -> Origins:
+def _annotated(value: Value) -> PointsToSet:
     return refined(union(value.operands) if value.inputs else ANYTHING, value, value.annotation)
 
 
-def _container(value: Value) -> Origins:
-    return (Made(CONTAINER_KINDS[value.container_type], value),)
+def _container(value: Value) -> PointsToSet:
+    return (Allocation(CONTAINER_KINDS[value.container_type], value),)
 
 
-def _entered_context(value: Value) -> Origins:
+def _entered_context(value: Value) -> PointsToSet:
     manager = value.manager
-    return distinct([o if type(o) in (Made, Instance) else UNKNOWN for o in manager.origins])
+    return distinct(
+        [o if type(o) in (Allocation, Instance) else UNKNOWN for o in manager.points_to]
+    )
 
 
-def _unpacked(value: Value) -> Origins:
+def _unpacked(value: Value) -> PointsToSet:
     return item(value.base, None if value.position is None else [value.position], value)
 
 
-HANDLERS: dict[int, Callable[[Value], Origins]] = {
+HANDLERS: dict[int, Callable[[Value], PointsToSet]] = {
     Tag.FREE: lambda value: lookup(value.frame, value.identifier),
     Tag.ATTR: attribute,
     Tag.IMPORT: imported,
@@ -162,14 +168,14 @@ HANDLERS: dict[int, Callable[[Value], Origins]] = {
     Tag.PARAM: _parameter,
     Tag.ITEM: subscript,
     Tag.OP: operation,
-    Tag.DISPLAY: _container,
-    Tag.GATHER: _container,
+    Tag.CONTAINER: _container,
+    Tag.COMPREHENSION: _container,
     Tag.CALL: _call,
     Tag.FUNCTION: lambda value: (Function(value.body.file.body(value.body_number), value.frame),),
     Tag.CLASS: lambda value: (Class(value.body.file.body(value.body_number)),),
-    Tag.JOIN: _joined,
-    Tag.CARRIED: lambda value: union(value.operands),
-    Tag.ELEMENT: lambda value: elements(value.iterable.origins, value),
+    Tag.PHI: _joined,
+    Tag.LOOP_PHI: lambda value: union(value.operands),
+    Tag.ELEMENT: lambda value: elements(value.iterable.points_to, value),
     Tag.UNPACK: _unpacked,
     Tag.ENTER: _entered_context,
     Tag.ANNOTATED: _annotated,

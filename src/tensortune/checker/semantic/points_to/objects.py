@@ -7,11 +7,11 @@ from typing import Final, NamedTuple
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.framework import Transform
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.program import Arguments, Body, Frame, Origin, Origins, Value
-from tensortune.checker.semantic.query.limits import MAX_ORIGINS
+from tensortune.checker.semantic.program import Arguments, Body, Frame, Pointee, PointsToSet, Value
+from tensortune.checker.semantic.query.limits import MAX_POINTEES
 
 UNKNOWN: Final = "unknown"
-ANYTHING: Final[Origins] = (UNKNOWN,)
+ANYTHING: Final[PointsToSet] = (UNKNOWN,)
 MANY_SITES = 24
 """A value with more origins keeps the kind of each library object, but not where that was made."""
 
@@ -46,15 +46,15 @@ class Instance(NamedTuple):
 class Super(NamedTuple):
     cls: Body
     receiver: Value
-    instance: Origin
+    instance: Pointee
 
 
 class Bound(NamedTuple):
     """A project's method, taken from an object."""
 
-    function: Origin
+    function: Pointee
     receiver: Value
-    instance: Origin
+    instance: Pointee
 
 
 class Member(NamedTuple):
@@ -82,7 +82,7 @@ class Compiled(NamedTuple):
     transform: Transform
 
 
-class Made(NamedTuple):
+class Allocation(NamedTuple):
     """A value of a known kind."""
 
     kind: Kind
@@ -93,57 +93,61 @@ class Made(NamedTuple):
 
 
 class Holds(Enum):
-    NOT_SHOWN = 0
-    SOMETIMES = 1
-    ALWAYS = 2
+    UNPROVEN = 0
+    MAY = 1
+    MUST = 2
 
     def __bool__(self) -> bool:
-        return self is not Holds.NOT_SHOWN
+        return self is not Holds.UNPROVEN
 
     @staticmethod
     def of(answers: Iterable[bool]) -> "Holds":
         seen = set(answers)
         if True not in seen:
-            return Holds.NOT_SHOWN
-        return Holds.SOMETIMES if False in seen else Holds.ALWAYS
+            return Holds.UNPROVEN
+        return Holds.MAY if False in seen else Holds.MUST
 
 
-def distinct(origins: list[Origin]) -> Origins:
+def distinct(pointees: list[Pointee]) -> PointsToSet:
     """Drop repeats. What is kept of many origins does not depend on their order."""
-    if len(origins) < 2:
-        return tuple(origins)
-    unique = dict.fromkeys(origins)
+    if len(pointees) < 2:
+        return tuple(pointees)
+    unique = dict.fromkeys(pointees)
     if len(unique) > MANY_SITES:
         unique = dict.fromkeys(map(_widened, unique))
-    MAX_ORIGINS.check(len(unique))
+    MAX_POINTEES.check(len(unique))
     return tuple(unique)
 
 
-def _widened(origin: Origin) -> Origin:
-    if type(origin) is Made:
-        return origin if origin.site is None else Made(origin.kind)
-    return UNKNOWN if type(origin) is External or type(origin) is Member else origin
+def _widened(pointee: Pointee) -> Pointee:
+    if type(pointee) is Allocation:
+        return pointee if pointee.site is None else Allocation(pointee.kind)
+    return UNKNOWN if type(pointee) is External or type(pointee) is Member else pointee
 
 
-def union(values: Iterable[Value]) -> Origins:
-    return distinct([origin for value in values for origin in value.origins])
+def union(values: Iterable[Value]) -> PointsToSet:
+    return distinct([pointee for value in values for pointee in value.points_to])
 
 
-def kind_of(origin: Origin) -> Kind | None:
-    return origin.kind if type(origin) is Made else None
+def kind_of(pointee: Pointee) -> Kind | None:
+    return pointee.kind if type(pointee) is Allocation else None
 
 
-def present(value: Value) -> list[Origin]:
+def non_none(value: Value) -> list[Pointee]:
     """Return the origins but for `None`, which mostly stands for "not set yet"."""
-    return [origin for origin in value.origins if kind_of(origin) is not Kind.NONE]
+    return [pointee for pointee in value.points_to if kind_of(pointee) is not Kind.NONE]
 
 
 def is_a(value: Value, kinds: Collection[Kind]) -> Holds:
-    return Holds.of(kind_of(origin) in kinds for origin in present(value))
+    return Holds.of(kind_of(pointee) in kinds for pointee in non_none(value))
 
 
-def made(value: Value, kinds: Collection[Kind]) -> list[Made]:
-    return [origin for origin in value.origins if type(origin) is Made and origin.kind in kinds]
+def allocations(value: Value, kinds: Collection[Kind]) -> list[Allocation]:
+    return [
+        pointee
+        for pointee in value.points_to
+        if type(pointee) is Allocation and pointee.kind in kinds
+    ]
 
 
 def constants(value: Value) -> list[object] | None:
@@ -151,33 +155,33 @@ def constants(value: Value) -> list[object] | None:
     if value.tag == Tag.CONST:
         return [value.literal]
     found = []
-    for origin in value.origins:
-        if type(origin) is not Made or origin.site is None or origin.site.tag != Tag.CONST:
+    for pointee in value.points_to:
+        if type(pointee) is not Allocation or pointee.site is None or pointee.site.tag != Tag.CONST:
             return None
-        found.append(origin.site.literal)
+        found.append(pointee.site.literal)
     return found or None
 
 
 def external_names(value: Value) -> list[str]:
-    return [origin.name for origin in value.origins if type(origin) is External]
+    return [pointee.name for pointee in value.points_to if type(pointee) is External]
 
 
-def identity(origin: Origin) -> Hashable:
+def identity(pointee: Pointee) -> Hashable:
     """Return what stays the same about an origin from whichever call it is seen."""
-    if type(origin) is Bound:
-        return identity(origin.function)
-    if type(origin) is Function or type(origin) is Class:
-        return origin.body
-    if type(origin) is Instance:
-        return Instance(origin.cls, True)
-    if type(origin) is Partial:
-        return origin.function.merged
-    if type(origin) is Compiled:
-        return origin.site.merged
-    if type(origin) is Made:
-        return origin.site.merged if origin.site else origin.kind
-    return origin
+    if type(pointee) is Bound:
+        return identity(pointee.function)
+    if type(pointee) is Function or type(pointee) is Class:
+        return pointee.body
+    if type(pointee) is Instance:
+        return Instance(pointee.cls, True)
+    if type(pointee) is Partial:
+        return pointee.function.merged
+    if type(pointee) is Compiled:
+        return pointee.site.merged
+    if type(pointee) is Allocation:
+        return pointee.site.merged if pointee.site else pointee.kind
+    return pointee
 
 
 def compiled_at(site: Value) -> Compiled | None:
-    return next((o for o in site.origins if type(o) is Compiled and o.site is site), None)
+    return next((o for o in site.points_to if type(o) is Compiled and o.site is site), None)

@@ -8,15 +8,15 @@ from tensortune.checker.semantic.names import dotted
 from tensortune.checker.semantic.points_to.objects import (
     ANYTHING,
     UNKNOWN,
+    Allocation,
     Class,
     External,
     Instance,
-    Made,
     distinct,
     kind_of,
     union,
 )
-from tensortune.checker.semantic.program import Origin, Origins, Value
+from tensortune.checker.semantic.program import Pointee, PointsToSet, Value
 from tensortune.checker.semantic.stdlib import ANNOTATIONS, SEQUENCE_ANNOTATIONS
 
 LITERALS = {type(None): Kind.NONE, bool: Kind.BOOL, int: Kind.INT, float: Kind.FLOAT, str: Kind.STR}
@@ -26,16 +26,16 @@ ANNOTATED_ELEMENTS = "annotation:"
 """Prefixes the maker of a container whose elements an annotation names."""
 
 
-def literal(value: Value) -> Origins:
-    return (Made(LITERALS[type(value.literal)], value),)
+def literal(value: Value) -> PointsToSet:
+    return (Allocation(LITERALS[type(value.literal)], value),)
 
 
-def operation(value: Value) -> Origins:
+def operation(value: Value) -> PointsToSet:
     symbol = value.symbol
     if symbol in TESTS:
-        return (Made(Kind.BOOL, value),)
+        return (Allocation(Kind.BOOL, value),)
     if symbol == "format":
-        return (Made(Kind.STR, value),)
+        return (Allocation(Kind.STR, value),)
     if symbol in ("and", "or"):
         return union(value.operands)
     if symbol in ("slice", "star", "..."):
@@ -43,32 +43,32 @@ def operation(value: Value) -> Origins:
     return arithmetic(value, symbol, map(_of_operand, value.operands))
 
 
-def _of_operand(operand: Value) -> Origins:
+def _of_operand(operand: Value) -> PointsToSet:
     """A parameter that nothing else describes is an int if a `range` counts up to it."""
-    origins = operand.origins
-    if operand.tag == Tag.PARAM and origins == ANYTHING:
+    pointees = operand.points_to
+    if operand.tag == Tag.PARAM and pointees == ANYTHING:
         callees = (r.callee for r in operand.readers if r.tag == Tag.CALL)
         if any(callee.tag == Tag.FREE and callee.identifier == "range" for callee in callees):
-            return (Made(Kind.INT, operand),)
-    return origins
+            return (Allocation(Kind.INT, operand),)
+    return pointees
 
 
-def arithmetic(site: Value, symbol: str, operands: Iterable[Origins]) -> Origins:
+def arithmetic(site: Value, symbol: str, operands: Iterable[PointsToSet]) -> PointsToSet:
     """Arithmetic is Python only if every operand is."""
     kinds: list[Kind | None] | None = None
-    for origins in operands:
+    for pointees in operands:
         right: list[Kind | None]
-        right = [kind for kind in dict.fromkeys(map(kind_of, origins)) if kind is not Kind.NONE]
+        right = [kind for kind in dict.fromkeys(map(kind_of, pointees)) if kind is not Kind.NONE]
         if kinds is None:
             kinds = right
         else:
             kinds = list(dict.fromkeys(_combine(symbol, a, b) for a in kinds for b in right))
-        if kinds == [Kind.TORCH]:
+        if kinds == [Kind.TORCH_TENSOR]:
             break
         if len(kinds) == 1 and kinds[0] in GRAPH_VALUES - {Kind.TENSORS}:
-            return (Made(Kind.TENSOR, site),)
+            return (Allocation(Kind.TENSOR, site),)
     maker = symbol if site.tag == Tag.CALL else None
-    return tuple(Made(kind, site, maker) if kind else UNKNOWN for kind in kinds or ())
+    return tuple(Allocation(kind, site, maker) if kind else UNKNOWN for kind in kinds or ())
 
 
 def _combine(symbol: str, left: Kind | None, right: Kind | None) -> Kind | None:
@@ -76,8 +76,8 @@ def _combine(symbol: str, left: Kind | None, right: Kind | None) -> Kind | None:
         return Kind.STR if symbol == "%" or right is not None else None
     if left in (Kind.LIST, Kind.TUPLE) and symbol in ("+", "*") and right is not Kind.TENSOR:
         return Kind.ARRAY if right is Kind.ARRAY else left
-    if Kind.TORCH in (left, right):
-        return Kind.TORCH
+    if Kind.TORCH_TENSOR in (left, right):
+        return Kind.TORCH_TENSOR
     if Kind.TENSORS in (left, right) and symbol in ("+", "*"):
         return Kind.TENSORS
     if left in GRAPH_VALUES or right in GRAPH_VALUES:
@@ -93,23 +93,25 @@ def _combine(symbol: str, left: Kind | None, right: Kind | None) -> Kind | None:
     return Kind.BOOL if symbol in COMPARISONS and Kind.STR in (left, right) else None
 
 
-def declared(site: Value, annotation: str) -> Origins:
+def declared(site: Value, annotation: str) -> PointsToSet:
     """Return what an annotation in the site's body says; nothing if it names no known type."""
     name, _, element = annotation.partition("[")
     if name.rpartition(".")[2] in SEQUENCE_ANNOTATIONS:
-        return (Made(Kind.LIST, site, ANNOTATED_ELEMENTS + element[:-1]),) if element else ()
-    found: list[Origin] = []
-    for origin in dotted(site.frame, name):
-        if type(origin) is Class:
-            found.append(Instance(origin.body, False))
-        elif type(origin) is External:
-            kind = ANNOTATIONS.get(origin.name) or site.program.frameworks.result_kind(origin.name)
-            found += [Made(kind, site)] if kind else []
+        return (Allocation(Kind.LIST, site, ANNOTATED_ELEMENTS + element[:-1]),) if element else ()
+    found: list[Pointee] = []
+    for pointee in dotted(site.frame, name):
+        if type(pointee) is Class:
+            found.append(Instance(pointee.body, False))
+        elif type(pointee) is External:
+            kind = ANNOTATIONS.get(pointee.name) or site.program.frameworks.result_kind(
+                pointee.name
+            )
+            found += [Allocation(kind, site)] if kind else []
     return distinct(found)
 
 
-def refined(origins: Origins, site: Value, annotation: str | None) -> Origins:
+def refined(pointees: PointsToSet, site: Value, annotation: str | None) -> PointsToSet:
     """Let an annotation stand in for what flow does not show."""
-    if annotation and UNKNOWN in origins and (named := declared(site, annotation)):
-        return distinct([*(origin for origin in origins if origin != UNKNOWN), *named])
-    return origins
+    if annotation and UNKNOWN in pointees and (named := declared(site, annotation)):
+        return distinct([*(pointee for pointee in pointees if pointee != UNKNOWN), *named])
+    return pointees

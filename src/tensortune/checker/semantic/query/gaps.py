@@ -8,7 +8,7 @@ from tensortune.checker.semantic.query.limits import CutShortError
 
 
 @contextmanager
-def noting_cut(body: Body, line: int) -> Iterator[None]:
+def recording_limits(body: Body, line: int) -> Iterator[None]:
     """Leave a block whose search is cut short. Nothing after it may rest on what it would find."""
     try:
         yield

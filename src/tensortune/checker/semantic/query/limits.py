@@ -37,12 +37,12 @@ class CutShortError(Exception):
         self.limit = limit
 
 
-MAX_ORIGINS = SearchLimit(300, "things that one value may be")
+MAX_POINTEES = SearchLimit(300, "things that one value may be")
 MAX_ROUNDS = SearchLimit(30, "rounds of values that depend on each other")
 MAX_TARGETS = SearchLimit(1000, "functions behind the wrappers of one call")
 MAX_ALIASES = SearchLimit(500, "names for one object in one function")
 MAX_DEFINITIONS = SearchLimit(1000, "assignments and arguments behind one value")
-MAX_HOLDERS = SearchLimit(3000, "places that one value reaches")
+MAX_USES = SearchLimit(3000, "places that one value reaches")
 MAX_NESTING = SearchLimit(6, "levels of containers around one value")
 MAX_TENSORS = SearchLimit(2000, "tensors computed from one")
 MAX_INTEGERS = SearchLimit(256, "values of one integer")

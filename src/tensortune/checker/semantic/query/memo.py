@@ -23,7 +23,7 @@ class InProgram(Protocol):
     def program(self) -> Program: ...
 
 
-def remembered(compute: Callable[[Subject, *Rest], Answer]) -> Callable[[Subject, *Rest], Answer]:
+def memoized(compute: Callable[[Subject, *Rest], Answer]) -> Callable[[Subject, *Rest], Answer]:
     """Memoise a query that never needs its own answer. It keeps none that is still unsettled."""
 
     @wraps(compute)
@@ -49,7 +49,7 @@ def remembered(compute: Callable[[Subject, *Rest], Answer]) -> Callable[[Subject
     return query
 
 
-def solved(
+def fixpoint(
     initial: Any,
 ) -> Callable[[Callable[[Subject, *Rest], Answer]], Callable[[Subject, *Rest], Answer]]:
     """Memoise a query that may depend on itself, starting from the `initial` answer."""

@@ -10,13 +10,13 @@ from tensortune.checker.frameworks.tensorflow.data.pipeline import (
 )
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.loops import Loop, repetitions
-from tensortune.checker.semantic.constant_ints import most_items
+from tensortune.checker.semantic.constant_ints import max_length
 from tensortune.checker.semantic.program import Value
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.stdlib import words
 from tensortune.checker.semantic.uses import Use, uses
 
-LONGEST_PEEK = 10
+MAX_PEEK = 10
 PASS_ELEMENTS_ON = words("iter enumerate zip tqdm as_numpy as_numpy_iterator")
 SESSION_READERS = tf_api.ITERATOR_MAKERS | words("make_initializer")
 ONLY_SHOW = INSPECTIONS | words("numpy format decode")
@@ -37,8 +37,8 @@ class Reading(Enum):
 
 def _readings(step: Value, start: Value) -> set[Reading]:
     """Return how a step's own result is read, but for peeks. `start` is a step on its way."""
-    size = most_items(step)
-    if step is not start and size is not None and size <= LONGEST_PEEK:
+    size = max_length(step)
+    if step is not start and size is not None and size <= MAX_PEEK:
         return set()
     return {reading for use in final_uses(step) for reading in _of_use(use, start)} - {Reading.PEEK}
 
@@ -51,12 +51,15 @@ def last_steps(first: Value) -> dict[Value, set[Reading]]:
     return {step: read[step] for step in last} or {first: set()}
 
 
-@remembered
+@memoized
 def is_only_evaluated(step: Value) -> bool:
     """Whether each reader is shown to go through a dataset once, or to validate with it."""
     found = {each for later in (step, *later_steps(step)) for each in _readings(later, step)}
     repeats = any(later.method == "repeat" for later in later_steps(step))
-    return bool(found) and found <= {Reading.EVALUATION, *[Reading.SINGLE_PASS] * (not repeats)}
+    return bool(found) and found <= {
+        Reading.EVALUATION,
+        *([Reading.SINGLE_PASS] if not repeats else []),
+    }
 
 
 def _of_use(use: Use, start: Value, wrappers: tuple[Value, ...] = ()) -> set[Reading]:
@@ -87,7 +90,7 @@ def _of_loop(element: Value, start: Value) -> Reading:
     around = [each.loop for each in repetitions(element.merged)]
     # A loop that also makes the dataset reads another one on each pass.
     again = [outer for outer in around if not outer.path(start.merged)]
-    if loop.has_few_passes:
+    if loop.is_short:
         return Reading.PEEK
     if len(again) > 1:
         return Reading.PASSES

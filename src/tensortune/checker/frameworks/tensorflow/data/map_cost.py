@@ -13,21 +13,21 @@ from tensortune.checker.semantic.calls import (
     element_parameters,
     enter,
     object_targets,
-    running,
+    resolve_callees,
 )
 from tensortune.checker.semantic.containers import elements_of, mutations
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.path_conditions import is_dead
 from tensortune.checker.semantic.points_to.objects import (
+    Allocation,
     Class,
     External,
     Function,
     Instance,
-    Made,
     Member,
     is_a,
 )
-from tensortune.checker.semantic.program import Frame, Origin, Value
+from tensortune.checker.semantic.program import Frame, Pointee, Value
 from tensortune.checker.semantic.reachability import traced_frames
 from tensortune.checker.semantic.walks import reachable
 
@@ -77,7 +77,7 @@ def workload(step: Value, target: Target) -> Workload:
     for frame in traced_frames(first):
         for call in frame.tagged(Tag.CALL):
             if not (call.is_decoration or is_dead(call)):
-                for called in running(call):
+                for called in resolve_callees(call):
                     _add(work, call, called)
         for read in frame.tagged(Tag.FREE):
             if is_a(read, (Kind.VARIABLE,)):
@@ -98,7 +98,7 @@ def _add(work: Workload, call: Value, target: Target) -> None:
     elif type(callee) is External:
         if not _runs_at_trace_time(callee.name):
             work.unknown = work.unknown or spell(callee.name)
-    elif type(callee) is Made and callee.kind is Kind.OWNER:
+    elif type(callee) is Allocation and callee.kind is Kind.KERAS_LAYER:
         for layer in layers_of(callee):
             _add_layer(work, layer, call.callee.name or "a layer")
     elif type(callee) is not Function and type(callee) is not Class:
@@ -107,23 +107,25 @@ def _add(work: Workload, call: Value, target: Target) -> None:
             work.unknown = work.unknown or call.callee.name or "a function"
 
 
-def layers_of(model: Origin) -> list[Origin]:
+def layers_of(model: Pointee) -> list[Pointee]:
     """Return the layers in a `Sequential` and in those within it; any other thing stands alone."""
     return [layer for layer in reachable([model], _listed_layers) if not _listed_layers(layer)]
 
 
-def _listed_layers(model: Origin) -> list[Origin]:
-    if type(model) is not Made or model.kind is not Kind.OWNER or model.site is None:
+def _listed_layers(model: Pointee) -> list[Pointee]:
+    if type(model) is not Allocation or model.kind is not Kind.KERAS_LAYER or model.site is None:
         return []
     if not (model.maker or "").endswith(".Sequential") or model.site.tag != Tag.CALL:
         return []
     listed = model.site.arguments.get(0, "layers")
-    added = [origin for change in mutations(model.site) for origin in change.argument(-1).origins]
+    added = [
+        pointee for change in mutations(model.site) for pointee in change.argument(-1).points_to
+    ]
     return [*(elements_of(listed) if listed else ()), *added]
 
 
-def _add_layer(work: Workload, layer: Origin, name: str) -> None:
-    kind = (layer.maker or "").rpartition(".")[2] if type(layer) is Made else ""
+def _add_layer(work: Workload, layer: Pointee, name: str) -> None:
+    kind = (layer.maker or "").rpartition(".")[2] if type(layer) is Allocation else ""
     if kind.startswith("Random") or kind in IMAGE_LAYERS:
         work.heavy = work.heavy or f"transforms images (`{kind}`)"
         if kind.startswith("Random"):

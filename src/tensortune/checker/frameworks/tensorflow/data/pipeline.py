@@ -7,20 +7,20 @@ from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frontend.ir import Scope, Tag
 from tensortune.checker.semantic.callers import calls_around
 from tensortune.checker.semantic.calls import Target, callback_targets
-from tensortune.checker.semantic.constant_ints import items_made, most_items
+from tensortune.checker.semantic.constant_ints import allocated_length, max_length
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.points_to.objects import (
     UNKNOWN,
-    Made,
+    Allocation,
     Member,
+    allocations,
     constants,
     is_a,
-    made,
-    present,
+    non_none,
 )
 from tensortune.checker.semantic.program import Arguments, Body, Value
 from tensortune.checker.semantic.query.limits import MAX_PIPELINE_STEPS
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.stdlib import words
 from tensortune.checker.semantic.uses import Use, uses
 from tensortune.checker.semantic.walks import reachable
@@ -41,7 +41,9 @@ def steps(body: Body, *names: str) -> list[Value]:
 def _is_step(call: Value) -> bool:
     if is_a(call.receiver, DATASETS):
         return True
-    if not any(origin == UNKNOWN or type(origin) is Member for origin in call.receiver.origins):
+    if not any(
+        pointee == UNKNOWN or type(pointee) is Member for pointee in call.receiver.points_to
+    ):
         return False
     # On an unknown receiver, a later step may show the type by naming TensorFlow's own settings.
     chain = [call]
@@ -52,7 +54,7 @@ def _is_step(call: Value) -> bool:
         chain += [
             later for read in reads for later in read.readers if later.method == read.identifier
         ]
-    return any(origin.site is step for step in chain for origin in made(step, DATASETS))
+    return any(pointee.site is step for step in chain for pointee in allocations(step, DATASETS))
 
 
 def mapped_functions(step: Value) -> list[Target]:
@@ -67,18 +69,18 @@ def parallelism(step: Value) -> Value | None:
     return None if given and given.tag == Tag.CONST and given.literal is None else given
 
 
-def sources(dataset: Value, through: frozenset[str]) -> list[Made | None]:
+def sources(dataset: Value, through: frozenset[str]) -> list[Allocation | None]:
     """Return what made a dataset, looking back through the given steps. None is unknown."""
-    found: list[Made | None] = []
+    found: list[Allocation | None] = []
     pending = [dataset]
     for current in pending:
-        for origin in present(current):
-            if type(origin) is not Made or origin.kind not in DATASETS:
+        for pointee in non_none(current):
+            if type(pointee) is not Allocation or pointee.kind not in DATASETS:
                 found.append(None)
-            elif origin.site and origin.site.method == origin.maker and origin.maker in through:
-                pending += [origin.site.receiver] if origin.site.receiver not in pending else []
+            elif pointee.site and pointee.site.method == pointee.maker and pointee.maker in through:
+                pending += [pointee.site.receiver] if pointee.site.receiver not in pending else []
             else:
-                found.append(origin)
+                found.append(pointee)
     return found
 
 
@@ -87,12 +89,12 @@ def has_one_element(dataset: Value) -> bool:
     return bool(found) and all(source and _size(source) == 1 for source in found)
 
 
-def _size(source: Made) -> int | None:
+def _size(source: Allocation) -> int | None:
     maker = source.maker or ""
     if maker.endswith(".from_tensor_slices") and source.site:
         sliced = source.site.arguments.get(0, "tensors")
-        return most_items(sliced) if sliced and is_a(sliced, (Kind.LIST,)) else None
-    return 1 if maker.endswith(".from_tensors") else items_made(source)
+        return max_length(sliced) if sliced and is_a(sliced, (Kind.LIST,)) else None
+    return 1 if maker.endswith(".from_tensors") else allocated_length(source)
 
 
 def has_ragged_elements(dataset: Value) -> bool:
@@ -102,10 +104,13 @@ def has_ragged_elements(dataset: Value) -> bool:
         for source in sources(dataset, KEEP_ELEMENTS)
         if source and source.site and source.site.tag == Tag.CALL
         for argument in source.site.arguments.values
-        for part in (argument.operands if argument.tag == Tag.DISPLAY else [argument])
+        for part in (argument.operands if argument.tag == Tag.CONTAINER else [argument])
     ]
     makers = [
-        origin.maker or "" for part in given for origin in part.origins if type(origin) is Made
+        pointee.maker or ""
+        for part in given
+        for pointee in part.points_to
+        if type(pointee) is Allocation
     ]
     return any(word in maker.lower() for maker in makers for word in ("ragged", "sparse"))
 
@@ -179,7 +184,7 @@ def onward(step: Value) -> Onward:
     return found
 
 
-@remembered
+@memoized
 def later_steps(step: Value) -> list[Value]:
     """Return the steps that a step's result goes through, on any path."""
     found = reachable([step], lambda each: (c for use in _uses(each) for c in _next_steps(use)))
@@ -196,7 +201,7 @@ def consumers(step: Value) -> list[Value]:
     return [use.reader for each in (step, *later_steps(step)) for use in final_uses(each)]
 
 
-@remembered
+@memoized
 def _uses(step: Value) -> list[Use]:
     return uses(step)
 
@@ -205,7 +210,7 @@ def _next_steps(use: Use) -> Iterator[Value]:
     reader = use.reader
     if reader.tag == Tag.ATTR and reader.identifier in tf_api.DATASET_STEPS:
         yield from (call for call in reader.readers if call.method == reader.identifier)
-    elif reader.tag == Tag.CALL and any(o.site is reader for o in made(reader, DATASETS)):
+    elif reader.tag == Tag.CALL and any(o.site is reader for o in allocations(reader, DATASETS)):
         yield reader
 
 

@@ -18,10 +18,17 @@ from tensortune.checker.semantic.definitions import definitions
 from tensortune.checker.semantic.import_closure import is_mentioned_with
 from tensortune.checker.semantic.kinds import SCALARS, Kind
 from tensortune.checker.semantic.names import calls_named
-from tensortune.checker.semantic.points_to.objects import ANYTHING, Holds, Made, is_a, made, present
+from tensortune.checker.semantic.points_to.objects import (
+    ANYTHING,
+    Allocation,
+    Holds,
+    allocations,
+    is_a,
+    non_none,
+)
 from tensortune.checker.semantic.program import Body, File, Group, Value
 from tensortune.checker.semantic.query.limits import MAX_PIPELINE_PATHS, MAX_PIPELINE_STEPS
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 
 SLICES = ".from_tensor_slices"
 IMAGE_FOLDER = ".image_dataset_from_directory"
@@ -30,7 +37,7 @@ STEPS_AND_ZIP = tf_api.DATASET_STEPS | {"zip"}
 
 class Upstream(NamedTuple):
     steps: list[Value]
-    sources: list[Made]
+    sources: list[Allocation]
     is_complete: bool
 
     @property
@@ -48,46 +55,46 @@ class Upstream(NamedTuple):
         return [site.arguments.get(0, "tensors") or site for site in sites]
 
 
-@remembered
+@memoized
 def upstream(dataset: Value) -> Upstream:
     steps: list[Value] = []
-    starts: list[Made] = []
+    starts: list[Allocation] = []
     pending, is_complete = [dataset], True
     for current in MAX_PIPELINE_STEPS.checked(pending):
-        is_complete &= bool(present(current))
-        for origin in present(current):
-            if type(origin) is not Made or origin.kind not in DATASETS or not origin.site:
+        is_complete &= bool(non_none(current))
+        for pointee in non_none(current):
+            if type(pointee) is not Allocation or pointee.kind not in DATASETS or not pointee.site:
                 is_complete = False
                 continue
-            site, inputs = origin.site, []
-            if site.method == origin.maker and origin.maker in tf_api.DATASET_STEPS:
+            site, inputs = pointee.site, []
+            if site.method == pointee.maker and pointee.maker in tf_api.DATASET_STEPS:
                 steps.append(site)
                 inputs = [site.receiver, *site.argument_values * (site.method == "concatenate")]
-            elif (origin.maker or "").endswith(".zip") and site.tag == Tag.CALL:
+            elif (pointee.maker or "").endswith(".zip") and site.tag == Tag.CALL:
                 steps.append(site)
                 inputs = [leaf for given in site.arguments.positional for leaf in _leaves(given)]
-            elif (origin.maker or "").endswith("_from_datasets") or not origin.maker:
+            elif (pointee.maker or "").endswith("_from_datasets") or not pointee.maker:
                 is_complete = False
             else:
-                starts.append(origin)
+                starts.append(pointee)
             pending += [each for each in inputs if each not in pending]
     return Upstream(steps, starts, is_complete)
 
 
 def _leaves(value: Value) -> list[Value]:
-    if value.tag != Tag.DISPLAY or value.container_type == "list":
+    if value.tag != Tag.CONTAINER or value.container_type == "list":
         return [value]
     parts = value.operands[1::2] if value.container_type == "dict" else value.operands
     return [leaf for part in parts for leaf in _leaves(part)]
 
 
 def _is_dense(value: Value) -> bool:
-    if value.tag == Tag.DISPLAY:
+    if value.tag == Tag.CONTAINER:
         return all(map(_is_dense, value.operands))
-    return is_a(value, SCALARS | {Kind.ARRAY}) is Holds.ALWAYS
+    return is_a(value, SCALARS | {Kind.ARRAY}) is Holds.MUST
 
 
-@remembered
+@memoized
 def _ragged_words(group: Group) -> list[str]:
     return [name for name in group.names if "ragged" in name.lower() or name in RAGGED_WORDS]
 
@@ -118,20 +125,20 @@ def count_components(dataset: Value) -> int | None:
         return None
     counts = {1} if len(fed.sliced) < len(fed.sources) else set()
     for given in fed.sliced:
-        if given.tag == Tag.DISPLAY and given.container_type == "tuple":
+        if given.tag == Tag.CONTAINER and given.container_type == "tuple":
             if any(part.is_op("star") for part in given.operands):
                 return None
             counts.add(len(given.inputs))
-        elif any(map(_is_bundled_pair, made(given, (Kind.ARRAY,)))):
+        elif any(map(_is_bundled_pair, allocations(given, (Kind.ARRAY,)))):
             return None
-        elif is_a(given, (Kind.ARRAY, Kind.TENSOR, Kind.LIST, Kind.DICT)) is Holds.ALWAYS:
+        elif is_a(given, (Kind.ARRAY, Kind.TENSOR, Kind.LIST, Kind.DICT)) is Holds.MUST:
             counts.add(1)
         else:
             return None
     return counts.pop() if len(counts) == 1 else None
 
 
-def _is_bundled_pair(array: Made) -> bool:
+def _is_bundled_pair(array: Allocation) -> bool:
     """Keras's `load_data` counts as an array, which it gives only once it is unpacked twice."""
     site, picks = array.site, (Tag.UNPACK, Tag.ITEM)
     is_array = site and site.tag in picks and site.base.tag in picks
@@ -151,7 +158,9 @@ def has_nested_tuples(dataset: Value) -> bool:
         for v in s.site.operands[2:]
     ]
     wholes = [*fed.sliced, *returned, *described]
-    outer = [o.site for given in wholes for o in made(given, (Kind.TUPLE, Kind.DICT)) if o.site]
+    outer = [
+        o.site for given in wholes for o in allocations(given, (Kind.TUPLE, Kind.DICT)) if o.site
+    ]
     zipped = [
         d for s in fed.steps if s.method == "zip" for a in s.argument_values for d in _leaves(a)
     ]
@@ -164,7 +173,7 @@ def has_nested_tuples(dataset: Value) -> bool:
 def likely_steps(body: Body, name: str) -> list[Value]:
     """Return the calls of a method on datasets and, in TensorFlow code, on unknown receivers."""
     calls = [call for call in calls_named(body, name) if call.method]
-    unknown = [call for call in calls if call.receiver.origins == ANYTHING]
+    unknown = [call for call in calls if call.receiver.points_to == ANYTHING]
     return list(dict.fromkeys(steps(body, name) + unknown * may_name_tensorflow(body.file)))
 
 
@@ -189,7 +198,7 @@ def _inputs(step: Value) -> list[Value]:
     return [step.receiver]
 
 
-@remembered
+@memoized
 def _makers(dataset: Value) -> list[Value]:
-    sites = [origin.site for origin in made(dataset, DATASETS) if origin.site]
-    return sites if is_a(dataset, DATASETS) is Holds.ALWAYS else [*sites, *definitions(dataset)]
+    sites = [pointee.site for pointee in allocations(dataset, DATASETS) if pointee.site]
+    return sites if is_a(dataset, DATASETS) is Holds.MUST else [*sites, *definitions(dataset)]

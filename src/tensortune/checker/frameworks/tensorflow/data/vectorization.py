@@ -29,30 +29,30 @@ from tensortune.checker.frontend.ir import Block, Tag
 from tensortune.checker.semantic.calls import (
     Target,
     argument_for,
-    default,
+    default_of,
     element_parameters,
     enter,
     is_variadic,
-    running,
-    surplus,
+    resolve_callees,
+    variadic_arguments,
 )
 from tensortune.checker.semantic.constant_ints import integers
 from tensortune.checker.semantic.containers import dict_parts
 from tensortune.checker.semantic.kinds import CONTAINERS, SCALARS, Kind
-from tensortune.checker.semantic.names import home
+from tensortune.checker.semantic.names import binding_frame
 from tensortune.checker.semantic.path_conditions import is_dead
 from tensortune.checker.semantic.points_to.objects import (
+    Allocation,
     Compiled,
     External,
     Holds,
-    Made,
+    allocations,
     is_a,
-    made,
-    present,
+    non_none,
 )
 from tensortune.checker.semantic.program import Arguments, Frame, Value
 from tensortune.checker.semantic.query.limits import MAX_FRAMES
-from tensortune.checker.semantic.query.memo import remembered, solved
+from tensortune.checker.semantic.query.memo import fixpoint, memoized
 from tensortune.checker.semantic.stdlib import words
 from tensortune.checker.semantic.walks import reachable
 
@@ -87,19 +87,19 @@ class Outcome(NamedTuple):
     reason: str = ""
 
 
-@remembered
+@memoized
 def outcome_of_swap(step: Value) -> Outcome:
     if has_ragged_elements(step.receiver):
         return Outcome(Swap.DIFFERS, "its elements would become ragged")
-    return traced(step)[0].worst
+    return propagate(step)[0].worst
 
 
-@remembered
-def traced(step: Value) -> list["Tracer"]:
+@memoized
+def propagate(step: Value) -> list["BatchPropagator"]:
     """Return the judgement of each function that the step may map, the worst first."""
     tracers = []
     for target in mapped_functions(step):
-        tracers.append(Tracer(step))
+        tracers.append(BatchPropagator(step))
         tracers[-1].worst = tracers[-1].judge(target)
     return sorted(tracers, key=lambda tracer: -tracer.worst.swap)
 
@@ -124,7 +124,7 @@ def _frame_with_defaults(step: Value, target: Target) -> Frame | None:
     kept = tuple(
         (parameter.identifier, value)
         for parameter in later
-        if not target.arguments.get(None, parameter.identifier) and (value := default(parameter))
+        if not target.arguments.get(None, parameter.identifier) and (value := default_of(parameter))
     )
     if not kept or target.arguments.spread != (step,):
         return frame
@@ -132,32 +132,32 @@ def _frame_with_defaults(step: Value, target: Target) -> Frame | None:
     return mapped_frame(step, target._replace(arguments=arguments))
 
 
-@solved(False)
+@fixpoint(False)
 def is_scalar(value: Value) -> bool:
-    origins = present(value)
-    return bool(origins) and all(_is_scalar_origin(origin) for origin in origins)
+    pointees = non_none(value)
+    return bool(pointees) and all(_is_scalar_origin(pointee) for pointee in pointees)
 
 
-def _is_scalar_origin(origin: object) -> bool:
-    if type(origin) is not Made:
+def _is_scalar_origin(pointee: object) -> bool:
+    if type(pointee) is not Allocation:
         return False
-    if origin.kind in SCALARS:
+    if pointee.kind in SCALARS:
         return True
-    site = origin.site
+    site = pointee.site
     if site is None:
         return False
     if site.tag == Tag.OP:
         return all(is_scalar(operand) for operand in site.operands)
-    if site.tag == Tag.CALL and origin.kind is Kind.ARRAY and site.method in STATISTICS:
-        inputs = [site.receiver, *site.argument_values][origin.maker != site.method :]
-        return len(inputs) == 1 and is_a(inputs[0], (Kind.ARRAY,)) is Holds.ALWAYS
-    if site.tag != Tag.CALL or (origin.maker or "").rpartition(".")[2] not in SCALAR_MAKERS:
+    if site.tag == Tag.CALL and pointee.kind is Kind.ARRAY and site.method in STATISTICS:
+        inputs = [site.receiver, *site.argument_values][pointee.maker != site.method :]
+        return len(inputs) == 1 and is_a(inputs[0], (Kind.ARRAY,)) is Holds.MUST
+    if site.tag != Tag.CALL or (pointee.maker or "").rpartition(".")[2] not in SCALAR_MAKERS:
         return False
     given = site.arguments.get(0)
     return bool(given and is_scalar(given)) and not site.arguments.get(2, "shape")
 
 
-class Tracer:
+class BatchPropagator:
     def __init__(self, step: Value) -> None:
         self.step = step
         self.frame: Frame | None = None
@@ -243,7 +243,7 @@ class Tracer:
         if tag == Tag.PARAM:
             return self._parameter(value)
         if tag == Tag.FREE:
-            return self.of(*home(value.frame, value.identifier).bound_to(value.identifier))
+            return self.of(*binding_frame(value.frame, value.identifier).bound_to(value.identifier))
         if tag == Tag.FUNCTION:  # It may capture any of them.
             captured = [value.frame.value(index) for index in value.body.names_of]
             return self.of(*captured)
@@ -266,7 +266,7 @@ class Tracer:
             self.held[operands[0]] = components
         elif tag in (Tag.STORE_ATTR, Tag.STORE_NAME, Tag.OPAQUE, Tag.YIELD, Tag.ENTER):
             self.find(Swap.UNKNOWN, "the element goes where it cannot be followed")
-        if self.records.intersection(operands) and tag in (Tag.JOIN, Tag.CARRIED):
+        if self.records.intersection(operands) and tag in (Tag.PHI, Tag.LOOP_PHI):
             self.records.add(value)
         return components
 
@@ -279,7 +279,7 @@ class Tracer:
             self.records.add(parameter)
         if is_variadic(parameter):
             bound = entry.receiver is not None
-            return self.of(*surplus(parameter, entry.arguments, bound).values)
+            return self.of(*variadic_arguments(parameter, entry.arguments, bound).values)
         if argument is None and self.of(*entry.arguments.spread):
             return frozenset({parameter})
         return self.of(argument) if argument else NOTHING
@@ -290,7 +290,7 @@ class Tracer:
             return True
         if value.tag == Tag.PARAM and is_variadic(value):
             return True
-        return is_a(value, CONTAINERS | {Kind.STREAM}) is Holds.ALWAYS
+        return is_a(value, CONTAINERS | {Kind.STREAM}) is Holds.MUST
 
     def _operator(self, value: Value) -> Components:
         if value.is_op("is", "is not", "in", "not in"):
@@ -327,7 +327,7 @@ class Tracer:
             return self.of(stored[0])
         if self.is_structure(base) or is_a(key, (Kind.STR,)):
             return frozenset({(self.of(base), key.literal if key.tag == Tag.CONST else key)})
-        parts = key.operands if key.tag == Tag.DISPLAY else [key]
+        parts = key.operands if key.tag == Tag.CONTAINER else [key]
         if not (parts and parts[0].is_op("...")) or self.of(key):
             self.find(Swap.DIFFERS, "it indexes the first axis, which would be the batch's")
         self.computes = True
@@ -336,7 +336,7 @@ class Tracer:
 
     def _call(self, call: Value) -> Components:
         found = NOTHING
-        for target in running(call):
+        for target in resolve_callees(call):
             found |= self._target(call, target)
         return found
 
@@ -360,7 +360,7 @@ class Tracer:
             return frozenset({call}) if call.method in ("get", "pop") else self.of(call.receiver)
         if name in STRUCTURE_FUNCTIONS:
             return given
-        if type(callee) is Made and (callee.maker or "").endswith(".Rescaling"):
+        if type(callee) is Allocation and (callee.maker or "").endswith(".Rescaling"):
             self.computes = True
             return given
         touched = given | self.of(call.callee)
@@ -370,7 +370,7 @@ class Tracer:
         return touched
 
     def _holds_components(self, receiver: Value) -> bool:
-        return bool(self.of(receiver)) or is_a(receiver, CONTAINERS) is Holds.ALWAYS
+        return bool(self.of(receiver)) or is_a(receiver, CONTAINERS) is Holds.MUST
 
     def _op(self, call: Value, node: Node) -> Components:
         spelling, op, arguments, _ = node
@@ -398,7 +398,7 @@ class Tracer:
         if op.name not in JOINING:
             for tensor in tensors:
                 self._as_tensor(tensor)
-                if self.of(tensor) and tensor.tag == Tag.DISPLAY:
+                if self.of(tensor) and tensor.tag == Tag.CONTAINER:
                     self.find(Swap.DIFFERS, f"`{spelling}` would stack along the batch's axis")
         if effect is OnBatch.FAILS:
             self.find(Swap.DIFFERS, f"`{spelling}` does not take a batch")
@@ -444,7 +444,7 @@ class Tracer:
     def _axis_op(self, node: Node, batching: Batching) -> None:
         spelling, op, arguments, _ = node
         axis = arguments.get(batching.axis_position, "axis", "dim", "reduction_indices")
-        parts = [] if axis is None else axis.operands if axis.tag == Tag.DISPLAY else [axis]
+        parts = [] if axis is None else axis.operands if axis.tag == Tag.CONTAINER else [axis]
         axes = [integers(part) for part in parts]
         if None in axes:
             self.find(Swap.UNKNOWN, f"the axis of `{spelling}` is not known")
@@ -462,8 +462,8 @@ class Tracer:
 def _parts(value: Value) -> list[Value]:
     """Return what a list, tuple or dict is written out with."""
     parts: list[Value] = []
-    for _, site, maker in made(value, CONTAINERS):
-        if site and site.tag == Tag.DISPLAY:
+    for _, site, maker in allocations(value, CONTAINERS):
+        if site and site.tag == Tag.CONTAINER:
             parts += site.operands[1::2] if site.container_type == "dict" else site.operands
         elif site and maker == "builtins.dict":
             parts += site.arguments.values
@@ -477,6 +477,7 @@ def _leaves(value: Value) -> list[Value]:
 def _has_fixed_lengths(features: Value | None) -> bool:
     described = dict_parts(features, values=True) if features else ()
     return bool(described) and all(
-        type(origin) is Made and (short_name(origin.maker or "") or "").endswith("FixedLenFeature")
-        for origin in described
+        type(pointee) is Allocation
+        and (short_name(pointee.maker or "") or "").endswith("FixedLenFeature")
+        for pointee in described
     )

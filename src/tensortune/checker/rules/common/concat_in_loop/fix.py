@@ -34,8 +34,8 @@ def collect_parts(repetition: Repetition, syntax: Syntax) -> Plan | None:
         Change(*syntax.span(statement), f"{parts}.append({syntax.code(listed.elts[1])})"),
         Change(end, end, f"\n{indent}{name} = {before}{parts}{after}"),
     ]
-    doubt = f"no part changes in place, and nothing needs `{name}` meanwhile"
-    plan = Plan(changes, "Collect the parts, and join them after the loop", doubt)
+    unsafe_reason = f"no part changes in place, and nothing needs `{name}` meanwhile"
+    plan = Plan(changes, "Collect the parts, and join them after the loop", unsafe_reason)
     return proven(
         plan, syntax, site, call, lambda run: prove_collecting(run, anchor, statement, call, listed)
     )

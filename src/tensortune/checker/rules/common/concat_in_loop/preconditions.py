@@ -16,13 +16,13 @@ def can_join_afterwards(repetition: Repetition) -> bool:
     start = accumulator(loop, joined_parts(site)[0], site)
     if start is None or Block.TRY in blocks:  # A handler may be there for parts that do not fit.
         return False
-    if start.tag == Tag.CARRIED:
+    if start.tag == Tag.LOOP_PHI:
         if not has_start(start) or not is_set_at(start.initial, start):
             return False
         start = start.initial
-    kinds = set(map(kind_of, start.origins))
+    kinds = set(map(kind_of, start.points_to))
     if blocks.isdisjoint((Block.THEN, Block.ELSE)):
         return kinds.isdisjoint((*SCALARS, Kind.NONE))
     # The test may stand for "there is such an array", so that the start proves nothing by running.
     is_torch = any(name.startswith("torch.") for name in library_names(site.callee))
-    return kinds <= ({Kind.TORCH} if is_torch else {*GRAPH_VALUES, Kind.ARRAY, Kind.LIST})
+    return kinds <= ({Kind.TORCH_TENSOR} if is_torch else {*GRAPH_VALUES, Kind.ARRAY, Kind.LIST})

@@ -78,7 +78,7 @@ from tensortune.checker.rules.api import (
     warning,
 )
 from tensortune.checker.rules.common.concat_in_loop.fix import collect_parts
-from tensortune.checker.semantic.constant_ints import most_items
+from tensortune.checker.semantic.constant_ints import max_length
 from tensortune.checker.semantic.names import calls_named, library_names
 from tensortune.checker.semantic.program import Body, Group, Value
 
@@ -102,7 +102,7 @@ def starts(group: Group) -> Iterable[Body]:
 def find(body: Body) -> Iterator[Occurrence]:
     for call in calls_named(body, *sorted(JOINERS)):
         if may_be_kept(call) and is_joiner(call):
-            yield from per_repetition(call, repetitions(call), judge, collect_parts)
+            yield from per_repetition(call, repetitions(call), classify, collect_parts)
 
 
 def is_joiner(call: Value) -> bool:
@@ -110,7 +110,7 @@ def is_joiner(call: Value) -> bool:
     return any(name.startswith(LIBRARIES) and ".layers." not in name for name in names)
 
 
-def judge(repetition: Repetition) -> Verdict | None:
+def classify(repetition: Repetition) -> Verdict | None:
     loop, site = repetition
     wholes = (accumulator(loop, part, site) for part in joined_parts(site) if may_be_carried(part))
     whole = next(filter(None, wholes), None)
@@ -120,7 +120,7 @@ def judge(repetition: Repetition) -> Verdict | None:
         return dismissed("Each pass needs the whole, so the parts cannot wait in a list")
     subject = f"`{whole.name}`" if whole.name else "the result"
     message = f"Each pass copies all of {subject} to add one part"
-    count = most_items(loop.iterable) if loop.iterable else None
+    count = max_length(loop.iterable) if loop.iterable else None
     is_inner = is_in_model(loop.frame.body) and not counts_data(loop)
     is_structure = count is None and (is_inner or goes_over_structure(loop) or is_small_job(loop))
     is_occasional = count is None and is_periodic(repetition)

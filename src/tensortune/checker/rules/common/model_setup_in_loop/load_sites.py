@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tensortune.checker.frameworks.models import model_api
-from tensortune.checker.frameworks.models.usage import CALLED, KEPT, STORED, doings
+from tensortune.checker.frameworks.models.usage import CALLED, KEPT, STORED, model_uses
 from tensortune.checker.frameworks.tensorflow.keras import (
     is_keras_class,
     is_keras_model,
@@ -12,15 +12,15 @@ from tensortune.checker.frameworks.tensorflow.keras import (
 )
 from tensortune.checker.frameworks.tensorflow.tf_api import BUILDER_WORDS, builds_keras_model
 from tensortune.checker.frameworks.web.handlers import is_dependency
-from tensortune.checker.frontend.ir import HEIR, Tag
-from tensortune.checker.loops.invariance import Pass
-from tensortune.checker.semantic.definitions import definitions, way_back
+from tensortune.checker.frontend.ir import SUBCLASS, Tag
+from tensortune.checker.loops.invariance import Iteration
+from tensortune.checker.semantic.definitions import definitions, use_def_chain
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.names import calls_named, is_library, library_names, reads_named
-from tensortune.checker.semantic.points_to.objects import Class, is_a, made
+from tensortune.checker.semantic.points_to.objects import Class, allocations, is_a
 from tensortune.checker.semantic.program import Body, File, Group, Value
-from tensortune.checker.semantic.query.memo import remembered
-from tensortune.checker.semantic.uses import holders
+from tensortune.checker.semantic.query.memo import memoized
+from tensortune.checker.semantic.uses import aliases_and_containers
 
 WORDS = (*sorted(model_api.LOADER_WORDS), *BUILDER_WORDS)
 ZOO_WORDS = ("applications", "models")
@@ -47,50 +47,56 @@ class Setup(NamedTuple):
         kept = [v for v in given if v and not (v.tag == Tag.CALL and v.callee.name == "device")]
         return [_file_behind(value) for value in kept]
 
-    def runs_in(self, each: Pass) -> list[Value]:
+    def runs_in(self, iteration: Iteration) -> list[Value]:
         """Return the calls in a pass that run the model."""
-        done = [(name, term) for name, term in doings(self.model) if each.runs(term)]
+        done = [(name, term) for name, term in model_uses(self.model) if iteration.runs(term)]
         methods = [term for name, term in done if name in model_api.INFERENCE]
         calls = [call for read in methods for call in read.readers if call.tag == Tag.CALL]
         return calls + [term for name, term in done if name == CALLED]
 
-    def is_run_in(self, each: Pass) -> bool:
-        loop = each.loop
-        return bool(self.runs_in(each)) or (loop.is_handler and is_dependency(loop.frame.body))
+    def is_run_in(self, iteration: Iteration) -> bool:
+        loop = iteration.loop
+        return bool(self.runs_in(iteration)) or (loop.is_handler and is_dependency(loop.frame.body))
 
     @property
     def is_unused(self) -> bool:
         """Whether it loads a model that goes nowhere."""
-        readers = (reader for held in holders(self.model) for reader in held.readers)
-        return self.loads and all(r.tag in (Tag.CARRIED, Tag.JOIN) for r in readers)
+        readers = (reader for held in aliases_and_containers(self.model) for reader in held.readers)
+        return self.loads and all(r.tag in (Tag.LOOP_PHI, Tag.PHI) for r in readers)
 
-    def is_part_of_model(self, each: Pass) -> bool:
+    def is_part_of_model(self, iteration: Iteration) -> bool:
         """Whether a Keras model serves as a layer of a larger one."""
-        runs = self.runs_in(each)
+        runs = self.runs_in(iteration)
         if not is_keras_model(self.call) or any(run.method in model_api.INFERENCE for run in runs):
             return False
-        later = calls_named(each.loop.frame.body, "Model")
-        if any(call.index >= each.loop.end for call in later):
+        later = calls_named(iteration.loop.frame.body, "Model")
+        if any(call.index >= iteration.loop.end for call in later):
             return True
         given = [part for run in runs for part in run.operands[1:2]]
-        earlier = [term for part in given for term in way_back(part)]
+        earlier = [term for part in given for term in use_def_chain(part)]
         if any(term.tag == Tag.CALL and term.callee.name == "Input" for term in earlier):
             return True
         if self.loads:
             return False
-        is_kept = any(name in (KEPT, STORED) and each.runs(t) for name, t in doings(self.call))
-        has_data = any(each.loop in each.causes(p) or is_a(p, model_api.DATA) for p in given)
-        return is_kept or not has_data or any(term.tag == Tag.CARRIED for term in earlier)
+        is_kept = any(
+            name in (KEPT, STORED) and iteration.runs(t) for name, t in model_uses(self.call)
+        )
+        has_data = any(
+            iteration.loop in iteration.causes(p) or is_a(p, model_api.DATA) for p in given
+        )
+        return is_kept or not has_data or any(term.tag == Tag.LOOP_PHI for term in earlier)
 
-    def fills_new_model(self, each: Pass) -> bool:
+    def fills_new_model(self, iteration: Iteration) -> bool:
         """Whether it loads weights into a model that the same pass makes."""
         if self.call.method != "load_weights":
             return False
         receiver = self.call.receiver
-        sites = [origin.site for origin in made(receiver, (Kind.OWNER,)) if origin.site]
+        sites = [
+            pointee.site for pointee in allocations(receiver, (Kind.KERAS_LAYER,)) if pointee.site
+        ]
         sites += definitions(receiver)
         return any(
-            site.merged in (setup.call for setup in setups(site.body)) and each.runs(site)
+            site.merged in (setup.call for setup in setups(site.body)) and iteration.runs(site)
             for site in sites
         )
 
@@ -105,18 +111,18 @@ def _file_behind(value: Value) -> Value:
     return (is_open and opened.arguments.get(0)) or value
 
 
-@remembered
+@memoized
 def _zoo_words(file: File) -> list[str]:
-    imports = file.summary.imports
+    imports = file.ir.imports
     return [
         name for _, module, name in imports if name and model_api.is_from_zoo(f"{module}.{name}")
     ]
 
 
-@remembered
+@memoized
 def _model_classes(group: Group) -> list[str]:
     """Return the names of the project's own Keras models."""
-    heirs = [cls for word in BUILDER_WORDS for cls in group.mentioning(HEIR + word)]
+    heirs = [cls for word in BUILDER_WORDS for cls in group.mentioning(SUBCLASS + word)]
     return sorted({cls.name for cls in heirs if is_keras_class(cls)})
 
 
@@ -127,7 +133,7 @@ def setup_bodies(group: Group) -> Iterable[Body]:
     return dict.fromkeys([*bodies, *zoos])
 
 
-@remembered
+@memoized
 def setups(body: Body) -> list[Setup]:
     found = []
     for call in calls_named(body, *WORDS):
@@ -139,7 +145,7 @@ def setups(body: Body) -> list[Setup]:
         elif any(map(builds_keras_model, names)):
             found.append(Setup(call, loads=False))
     for call in calls_named(body, *_model_classes(body.file.group)):
-        if any(type(o) is Class and is_keras_class(o.body) for o in call.callee.origins):
+        if any(type(o) is Class and is_keras_class(o.body) for o in call.callee.points_to):
             found.append(Setup(call, loads=False))
     loads = [*_zoo_calls(body), *keras_calls(body, "load_weights")]
     return found + [Setup(call, loads=True) for call in loads]
@@ -152,9 +158,10 @@ def _zoo_calls(body: Body) -> Iterator[Value]:
             if reader.tag == Tag.ATTR:
                 reads.append(reader)
             elif reader.tag == Tag.CALL and reader.inputs[0] == read.index:
-                yield from [reader] * any(map(model_api.is_from_zoo, library_names(read)))
+                if any(map(model_api.is_from_zoo, library_names(read))):
+                    yield (reader)
 
 
 def _is_model_file(load: Value) -> bool:
     """`torch.load` reads any data."""
-    return any(name in (CALLED, "eval", "load_state_dict") for name, _ in doings(load))
+    return any(name in (CALLED, "eval", "load_state_dict") for name, _ in model_uses(load))

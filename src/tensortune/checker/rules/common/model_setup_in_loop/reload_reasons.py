@@ -6,15 +6,15 @@ from tensortune.checker.frameworks.models import model_api
 from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
 from tensortune.checker.frameworks.tensorflow.keras import is_keras_model
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.frequency import is_same_recipe
-from tensortune.checker.loops.invariance import Pass
+from tensortune.checker.loops.frequency import has_same_inputs
+from tensortune.checker.loops.invariance import Iteration
 from tensortune.checker.rules.common.model_setup_in_loop.load_sites import Setup
-from tensortune.checker.semantic.calls import entered
+from tensortune.checker.semantic.calls import callee_frames
 from tensortune.checker.semantic.definitions import definitions
 from tensortune.checker.semantic.names import library_names
 from tensortune.checker.semantic.points_to.objects import constants
 from tensortune.checker.semantic.program import Value
-from tensortune.checker.semantic.uses import holders
+from tensortune.checker.semantic.uses import aliases_and_containers
 from tensortune.checker.semantic.walks import reachable
 
 FILE_WORDS = frozenset({"save", "open"}).union(
@@ -22,28 +22,30 @@ FILE_WORDS = frozenset({"save", "open"}).union(
 )
 
 
-def may_change_file(each: Pass, setup: Setup) -> bool:
+def may_change_file(iteration: Iteration, setup: Setup) -> bool:
     """Whether the pass saves a model, may write this one's file, or loads other weights."""
-    for call in each.calls_named(FILE_WORDS):
+    for call in iteration.calls_named(FILE_WORDS):
         name = call.callee.name
         if name in model_api.SAVING or (call.method == "save" and is_keras_model(call.receiver)):
             return True
-        if _writes_file(call) and _may_be_its_file(each, call.arguments.values[-1], setup):
+        if _writes_file(call) and _may_be_its_file(iteration, call.arguments.values[-1], setup):
             return True
         if _runs_command(call) or _overwrites(call, setup):
             return True
-        if name in model_api.WEIGHT_LOADERS and any(each.causes(path) for path in _paths(call)):
+        if name in model_api.WEIGHT_LOADERS and any(
+            iteration.causes(path) for path in _paths(call)
+        ):
             return True
     return False
 
 
-def has_other_settings(each: Pass, setup: Setup) -> bool:
+def has_other_settings(iteration: Iteration, setup: Setup) -> bool:
     """Whether the pass picks its own folder, precision or device, or the seed of new weights."""
     names = model_api.SETTERS | (frozenset() if setup.loads else model_api.SEEDERS)
     return any(
         (call.callee.name in names or _is_device_scope(call))
-        and not is_same_recipe(each, call.argument_values)
-        for call in each.calls_named({*names, "device"})
+        and not has_same_inputs(iteration, call.argument_values)
+        for call in iteration.calls_named({*names, "device"})
     )
 
 
@@ -80,10 +82,10 @@ def _writes_file(call: Value) -> bool:
     )
 
 
-def _may_be_its_file(each: Pass, path: Value, setup: Setup) -> bool:
+def _may_be_its_file(iteration: Iteration, path: Value, setup: Setup) -> bool:
     written, read = constants(path), [constants(name) for name in setup.names[:1]]
     is_other = written and all(known and set(known).isdisjoint(written) for known in read)
-    return not is_other and not each.causes(path)
+    return not is_other and not iteration.causes(path)
 
 
 def _paths(loading: Value) -> Iterator[Value]:
@@ -94,23 +96,23 @@ def _paths(loading: Value) -> Iterator[Value]:
             yield from whole.arguments.values[:1] if is_load else [given]
 
 
-def is_customised(each: Pass, setup: Setup) -> bool:
+def is_customised(iteration: Iteration, setup: Setup) -> bool:
     """Whether the pass changes the model, or one of its parts, in a way of its own."""
     parts = _parts(setup.model)
     for part in parts:
-        for reader in filter(each.runs, part.readers):
+        for reader in filter(iteration.runs, part.readers):
             others = [value for value in reader.operands if value not in parts]
             if reader.tag in (Tag.STORE_ATTR, Tag.STORE_ITEM) and reader.base is part:
-                if any(map(each.causes, reader.operands[1:])):
+                if any(map(iteration.causes, reader.operands[1:])):
                     return True
-            elif _may_alter(reader) and not is_same_recipe(each, others):
+            elif _may_alter(reader) and not has_same_inputs(iteration, others):
                 return True
     return False
 
 
 def _parts(model: Value) -> dict[Value, None]:
     """Return the terms that hold a model, or a layer, weight or method of it."""
-    return dict.fromkeys(reachable(holders(model), _taken_from))
+    return dict.fromkeys(reachable(aliases_and_containers(model), _taken_from))
 
 
 def _taken_from(whole: Value) -> Iterator[Value]:
@@ -122,6 +124,6 @@ def _taken_from(whole: Value) -> Iterator[Value]:
 
 def _may_alter(call: Value) -> bool:
     """A call whose result is dropped is there for its effect."""
-    if call.tag != Tag.CALL or call.readers or entered(call):
+    if call.tag != Tag.CALL or call.readers or callee_frames(call):
         return False
     return call.callee.tag != Tag.CALL and call.callee.name not in model_api.HARMLESS

@@ -61,21 +61,21 @@ from tensortune.checker.frameworks.models import model_api
 from tensortune.checker.frameworks.models.usage import (
     KEPT,
     STORED,
-    done_in,
     has_many_epochs,
-    trainings,
+    training_calls,
+    uses_in_loop,
 )
 from tensortune.checker.frameworks.tensorflow.keras import keras_calls
 from tensortune.checker.frameworks.web.handlers import is_entry_point
 from tensortune.checker.loops.frequency import (
+    has_same_inputs,
     is_built_alike,
     is_replacement,
-    is_same_recipe,
     may_be_rare,
     reads_clock,
     sleeps,
 )
-from tensortune.checker.loops.invariance import Change, pass_of
+from tensortune.checker.loops.invariance import Variance, iteration_of
 from tensortune.checker.loops.loops import Loop, Repetition, loops_around, repetitions
 from tensortune.checker.rules.api import (
     Occurrence,
@@ -107,40 +107,40 @@ ADVICE = "Do it once, before the loop or when the server starts, and reuse the m
 def find(body: Body) -> Iterator[Occurrence]:
     for setup in setups(body):
         found = repetitions(setup.call, with_handlers=True)
-        yield from per_repetition(setup.call, found, partial(judge_setup, setup), hoist_setup)
+        yield from per_repetition(setup.call, found, partial(classify_setup, setup), hoist_setup)
         if setup.loads and is_entry_point(body) and is_per_call(setup):
             message = (
                 f"Each call of `{body.name}` loads the same model, which costs if there are many"
             )
             yield Occurrence(Site.of(setup.call), note(message, ADVICE), [])
     for call in keras_calls(body, "compile"):
-        yield from per_repetition(call, repetitions(call, with_handlers=True), judge_compile)
+        yield from per_repetition(call, repetitions(call, with_handlers=True), classify_compile)
 
 
-def judge_setup(setup: Setup, repetition: Repetition) -> Verdict | None:
-    each, setup = pass_of(repetition.loop), setup._replace(call=repetition.site)
-    if setup.fills_new_model(each):
+def classify_setup(setup: Setup, repetition: Repetition) -> Verdict | None:
+    iteration, setup = iteration_of(repetition.loop), setup._replace(call=repetition.site)
+    if setup.fills_new_model(iteration):
         return None  # Its construction is the one to report.
     if reason := why_needed(setup, repetition):
         return dismissed(reason)
-    often = "for each request" if each.loop.is_handler else "on each pass"
+    often = "for each request" if iteration.loop.is_handler else "on each pass"
     return warning(f"The same model is {'loaded' if setup.loads else 'built'} {often}", ADVICE)
 
 
 def why_needed(setup: Setup, repetition: Repetition) -> str | None:
-    each = pass_of(repetition.loop)
-    is_wasted = setup.is_unused and not each.loop.is_handler and not reads_clock(each)
-    if not setup.is_run_in(each) and not is_wasted:
+    iteration = iteration_of(repetition.loop)
+    is_wasted = setup.is_unused and not iteration.loop.is_handler and not reads_clock(iteration)
+    if not setup.is_run_in(iteration) and not is_wasted:
         return "The pass is not shown to run the model"
-    if not is_built_alike(repetition) or any(each.causes(name) for name in setup.names):
+    if not is_built_alike(repetition) or any(iteration.causes(name) for name in setup.names):
         return "Each pass may have another model"
-    if has_other_settings(each, setup):
+    if has_other_settings(iteration, setup):
         return "Each pass makes the model under other settings"
-    if setup.is_part_of_model(each):
+    if setup.is_part_of_model(iteration):
         return "Each pass builds its own part of a larger model"
-    if trainings(each) or is_customised(each, setup):
+    if training_calls(iteration) or is_customised(iteration, setup):
         return "The pass trains or alters the model, and so may need a fresh one"
-    if sleeps(each) or may_change_file(each, setup):
+    if sleeps(iteration) or may_change_file(iteration, setup):
         return "The pass sleeps, saves or loads other weights, so a newer model may be meant"
     return "The model is replaced now and then, and kept" if is_replacement(repetition) else None
 
@@ -148,32 +148,39 @@ def why_needed(setup: Setup, repetition: Repetition) -> str | None:
 def is_per_call(setup: Setup) -> bool:
     """Whether its function, taken for a handler, drops the model after running it on its inputs."""
     repetition = Repetition(Loop.of_handler(setup.call.body), setup.call)
-    each = pass_of(repetition.loop)
-    runs = setup.runs_in(each)
-    if any(any(loops_around(run)) for run in runs) or done_in(each, setup.model) & {KEPT, STORED}:
+    iteration = iteration_of(repetition.loop)
+    runs = setup.runs_in(iteration)
+    if any(any(loops_around(run)) for run in runs) or uses_in_loop(iteration, setup.model) & {
+        KEPT,
+        STORED,
+    }:
         return False
-    is_fed = any(each.loop in each.causes(given) for run in runs for given in run.argument_values)
+    is_fed = any(
+        iteration.loop in iteration.causes(given) for run in runs for given in run.argument_values
+    )
     is_hidden = may_be_rare(repetition) or has_unknown_decorator(setup.call.body)
     return is_fed and not is_hidden and not why_needed(setup, repetition)
 
 
-def judge_compile(repetition: Repetition) -> Verdict:
+def classify_compile(repetition: Repetition) -> Verdict:
     loop, site = repetition
-    each = pass_of(loop)
-    if each.renewal(site.receiver) is not Change.UNCHANGED:
+    iteration = iteration_of(loop)
+    if iteration.identity_variance(site.receiver) is not Variance.INVARIANT:
         return dismissed("Each pass may have another model")
-    if done_in(each, site.receiver.merged) & {"add", "pop"}:
+    if uses_in_loop(iteration, site.receiver.merged) & {"add", "pop"}:
         return dismissed("Each pass changes the model's layers")
     message = "The same model is compiled, and so traced, again"
     message += " for each request" if loop.is_handler else " on each pass"
-    if each.sets_attribute("trainable"):
+    if iteration.sets_attribute("trainable"):
         return note(message, "Compile one model for each set of trainable layers, before the loop.")
-    if not is_same_recipe(each, site.argument_values):
+    if not has_same_inputs(iteration, site.argument_values):
         return note(message, "Compile once, and assign to the optimizer's `learning_rate`.")
-    if any(call.method for call in each.calls_named(model_api.WEIGHT_LOADERS)) and trainings(each):
+    if any(
+        call.method for call in iteration.calls_named(model_api.WEIGHT_LOADERS)
+    ) and training_calls(iteration):
         return note(message, "Compile it once, unless each pass needs a fresh optimizer.")
     is_long = any(
-        call.method and has_many_epochs(call) for call in each.calls_named(model_api.FITS)
+        call.method and has_many_epochs(call) for call in iteration.calls_named(model_api.FITS)
     )
     return (note if is_long else warning)(message, "Compile it once, before the loop.")
 

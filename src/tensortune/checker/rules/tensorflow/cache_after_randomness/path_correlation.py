@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.semantic.calls import argument_for, entered_into
+from tensortune.checker.semantic.calls import argument_for, frames_into
 from tensortune.checker.semantic.path_conditions import guards, is_ruled_out
 from tensortune.checker.semantic.points_to.objects import Holds
 from tensortune.checker.semantic.program import Value
@@ -12,21 +12,21 @@ from tensortune.checker.semantic.program import Value
 def as_called(site: Value) -> list[Value]:
     """Return a site as each call of its function sees it or, failing that, as all do."""
     callers = site.body.callers or ()
-    frames = [f for call in callers for f in entered_into(call, site.body)]
+    frames = [f for call in callers for f in frames_into(call, site.body)]
     return [frame.value(site.index) for frame in frames] or [site]
 
 
-def coincide(inner: Value, outer: Value, other: Value) -> Holds:
+def may_run_together(inner: Value, outer: Value, other: Value) -> Holds:
     """Whether `other` runs together with `inner`, which is `outer` or is called by it."""
     own, theirs = _open_tests(outer), _open_tests(other)
     inside: set[tuple[Hashable, bool]] = set()
     for site in _way_out(inner, outer):
         inside |= _open_tests(site)
     if any((test, not holds) in theirs for test, holds in own | inside):
-        return Holds.NOT_SHOWN
+        return Holds.UNPROVEN
     # Within one function, either both run or one of them always does.
     is_nested = own <= theirs or (outer.body is other.body and theirs <= own)
-    return Holds.ALWAYS if is_nested and inside <= theirs else Holds.SOMETIMES
+    return Holds.MUST if is_nested and inside <= theirs else Holds.MAY
 
 
 def _way_out(inner: Value, outer: Value) -> Iterator[Value]:

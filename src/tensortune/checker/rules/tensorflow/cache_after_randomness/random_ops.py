@@ -18,14 +18,14 @@ from tensortune.checker.semantic.calls import (
     callback_targets,
     element_parameters,
     enter,
-    running,
+    resolve_callees,
 )
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.names import library_names
 from tensortune.checker.semantic.path_conditions import is_dead
-from tensortune.checker.semantic.points_to.objects import External, Made, Member, constants
-from tensortune.checker.semantic.program import Arguments, Frame, Origin, Value
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.points_to.objects import Allocation, External, Member, constants
+from tensortune.checker.semantic.program import Arguments, Frame, Pointee, Value
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.reachability import traced_frames
 
 GENERATOR_DRAWS = ("normal", "uniform", "truncated_normal", "binomial", "make_seeds")
@@ -38,7 +38,7 @@ class Draw(NamedTuple):
     call: Value
 
 
-@remembered
+@memoized
 def draws(step: Value) -> list[Draw]:
     """Return a `map`'s draws, unless it ignores its element, and so only makes up data."""
     return list(_draws_of_map(step))
@@ -51,7 +51,9 @@ def _draws_of_map(step: Value) -> Iterator[Draw]:
             yield from _draws_of(step, target)
         elif not all(map(is_unused, element_parameters(first))):
             for call in _calls_below(first):
-                yield from (draw for called in running(call) for draw in _draws_of(call, called))
+                yield from (
+                    draw for called in resolve_callees(call) for draw in _draws_of(call, called)
+                )
 
 
 def _calls_below(first: Frame) -> Iterator[Value]:
@@ -70,7 +72,7 @@ def _draws_of(call: Value, target: Target) -> Iterator[Draw]:
         if name.startswith("keras.random.") and not name.endswith(NOT_DRAWS):
             seed = target.arguments.get(None, "seed")  # A fixed one gives the same at each call.
             yield from [Draw(name, call)] if not seed or constants(seed) in (None, [None]) else ()
-    elif call.method in GENERATOR_DRAWS and any(map(_is_generator, call.receiver.origins)):
+    elif call.method in GENERATOR_DRAWS and any(map(_is_generator, call.receiver.points_to)):
         yield Draw(call.method or "", call)
     elif type(callee) is not Member:
         training = target.arguments.get(None, "training")
@@ -78,8 +80,8 @@ def _draws_of(call: Value, target: Target) -> Iterator[Draw]:
             yield from (Draw(name, call) for name in _random_layers(callee))
 
 
-def _is_generator(origin: Origin) -> bool:
-    maker = (origin.maker or "") if type(origin) is Made else ""
+def _is_generator(pointee: Pointee) -> bool:
+    maker = (pointee.maker or "") if type(pointee) is Allocation else ""
     return maker.startswith("tensorflow.") and "random." in maker and "generator" in maker.lower()
 
 
@@ -94,7 +96,11 @@ def _python_draws(callback: Value) -> Iterator[Draw]:
                     yield Draw(spell(name), call)
 
 
-def _random_layers(model: Origin) -> list[str]:
-    layers = [each for each in layers_of(model) if type(each) is Made and each.kind is Kind.OWNER]
+def _random_layers(model: Pointee) -> list[str]:
+    layers = [
+        each
+        for each in layers_of(model)
+        if type(each) is Allocation and each.kind is Kind.KERAS_LAYER
+    ]
     names = [(layer.maker or "").rpartition(".")[2] for layer in layers]
     return [name for name in names if name.startswith(RANDOM_LAYERS)]

@@ -60,10 +60,10 @@ from tensortune.checker.rules.api import (
 from tensortune.checker.rules.tensorflow.cache_after_randomness.fix import shuffle_after_cache
 from tensortune.checker.rules.tensorflow.cache_after_randomness.path_correlation import (
     as_called,
-    coincide,
+    may_run_together,
 )
 from tensortune.checker.rules.tensorflow.cache_after_randomness.random_ops import draws
-from tensortune.checker.semantic.constant_ints import most_items
+from tensortune.checker.semantic.constant_ints import max_length
 from tensortune.checker.semantic.path_conditions import is_dead
 from tensortune.checker.semantic.points_to.objects import Holds, constants
 from tensortune.checker.semantic.program import Body, Value
@@ -76,7 +76,9 @@ def find(body: Body) -> Iterator[Occurrence]:
         for earlier in () if is_dead(cache) else lineages(cache):
             for position, step in enumerate(earlier):
                 for randomness, site in () if is_dead(step) else randomness_of(step):
-                    verdict = judge(cache, step, earlier, randomness, coincide(site, step, cache))
+                    verdict = classify(
+                        cache, step, earlier, randomness, may_run_together(site, step, cache)
+                    )
                     links = [Link.to("call", Site.of_step(step), f"`{step.method}` is called here")]
                     fixer = partial(shuffle_after_cache, earlier[position::-1], cache)
                     yield Occurrence(Site.of_step(cache), verdict, links, fixer)
@@ -88,7 +90,7 @@ def randomness_of(step: Value) -> list[tuple[str, Value]]:
     return [("the order of `shuffle`", step)] if step.method == "shuffle" else []
 
 
-def judge(
+def classify(
     cache: Value, step: Value, earlier: list[Value], randomness: str, together: Holds
 ) -> Verdict:
     passed = {each.method for each in earlier[: earlier.index(step)]}
@@ -102,7 +104,7 @@ def judge(
     if any(each.method == "repeat" for each in earlier):
         return dismissed("The cache holds several epochs")
     picks = passed & {"take", "skip", "shard", "cache"} or "skip" in later
-    if (is_shuffle and picks) or ("take" in passed and most_items(cache) == 1):
+    if (is_shuffle and picks) or ("take" in passed and max_length(cache) == 1):
         return dismissed("The cache fixes which elements were picked")
     if is_only_evaluated(cache):
         return dismissed("The dataset is only evaluated, or read once")
@@ -111,7 +113,7 @@ def judge(
             return note("`cache` fixes the batches, so only their order changes by epoch", ADVICE)
         return dismissed("A later `shuffle` gives each epoch its own order")
     message = f"`cache` replays {randomness}, so every epoch is the same"
-    if together is Holds.SOMETIMES:
+    if together is Holds.MAY:
         return note(f"{message} where both run", ADVICE)
     return warning(message, ADVICE)
 

@@ -12,7 +12,7 @@ from tensortune.checker.rules.tensorflow.eager_training_step.gradient_tape impor
     step_of,
 )
 from tensortune.checker.rules.tensorflow.shared.argument_checks import can_compile_step
-from tensortune.checker.rules.tensorflow.shared.imports import spelt
+from tensortune.checker.rules.tensorflow.shared.imports import local_tf_name
 
 
 def compile_step(repetition: Repetition, syntax: Syntax) -> Plan | None:
@@ -25,9 +25,12 @@ def compile_step(repetition: Repetition, syntax: Syntax) -> Plan | None:
         return None
     if not can_compile_step(tape, update):
         return None
-    name, start = spelt(syntax, tape.body.file, function, "function"), syntax.start(function)
+    name, start = (
+        local_tf_name(syntax, tape.body.file, function, "function"),
+        syntax.start(function),
+    )
     if name is None or not formatting.starts_line(syntax, start):
         return None
     change = Change(start, start, f"@{name.text}\n{formatting.indentation(syntax, start)}")
-    doubt = "its draws may change, and the Python values that it reads stay the same"
-    return Plan([*name.changes, change], f"Add `@{name.text}`", doubt)
+    unsafe_reason = "its draws may change, and the Python values that it reads stay the same"
+    return Plan([*name.changes, change], f"Add `@{name.text}`", unsafe_reason)

@@ -5,24 +5,24 @@ from collections.abc import Iterator
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.keras import owns_variables
 from tensortune.checker.frontend.ir import MUTATORS, OWN_STORE, Block, Tag
-from tensortune.checker.loops.invariance import Change, pass_of
+from tensortune.checker.loops.invariance import Variance, iteration_of
 from tensortune.checker.loops.loops import Loop, Repetition, loops_around
 from tensortune.checker.semantic import stdlib
-from tensortune.checker.semantic.calls import Target, entered, running
+from tensortune.checker.semantic.calls import Target, callee_frames, resolve_callees
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, SCALARS, Kind
 from tensortune.checker.semantic.names import is_library
 from tensortune.checker.semantic.path_conditions import guards, is_dead
 from tensortune.checker.semantic.points_to.objects import (
     UNKNOWN,
+    Allocation,
     Class,
     External,
     Function,
-    Made,
     Member,
     is_a,
 )
 from tensortune.checker.semantic.program import Frame, Value
-from tensortune.checker.semantic.reachability import actions, frames_below
+from tensortune.checker.semantic.reachability import frames_below, project_calls
 
 ASSIGNMENTS = stdlib.words("assign assign_sub assign_add apply")
 UPDATES = ASSIGNMENTS | stdlib.words("apply_gradients minimize")
@@ -63,7 +63,7 @@ def _updates(call: Value, *, is_fed: bool) -> bool:
     """Only the gradients tell an update from any other assignment, or any other helper."""
     if call.method in UPDATES:
         return is_fed or call.method not in ASSIGNMENTS
-    inner = (c for frame in entered(call) for c in frame.tagged(Tag.CALL)) if is_fed else ()
+    inner = (c for frame in callee_frames(call) for c in frame.tagged(Tag.CALL)) if is_fed else ()
     return any(c.method in UPDATES - {"assign", "assign_add", "apply"} for c in inner)
 
 
@@ -87,22 +87,27 @@ def obstacle(repetition: Repetition, update: Value) -> str | None:
     for around in dict.fromkeys([loop, *loops_around(repetition.path[-1])]):
         if around.first <= loop.first:
             for value in inputs:
-                if pass_of(around).change(value) is not Change.UNCHANGED:
+                if iteration_of(around).variance(value) is not Variance.INVARIANT:
                     name = f"`{value.name}`" if value.name else "a value"
                     return f"{name} would have to be a tensor"
     is_optimizer = update.method in UPDATES - ASSIGNMENTS
-    if is_optimizer and pass_of(loop).renewal(update.receiver) is not Change.UNCHANGED:
+    if (
+        is_optimizer
+        and iteration_of(loop).identity_variance(update.receiver) is not Variance.INVARIANT
+    ):
         return "each optimizer would need its own trace"
     return None
 
 
 def _eager_needs(step: Loop) -> Iterator[str]:
-    calls = [call for call in actions(step.frame, step.first, step.end) if call.tag == Tag.CALL]
+    calls = [
+        call for call in project_calls(step.frame, step.first, step.end) if call.tag == Tag.CALL
+    ]
     for frame in (step.frame, *frames_below(calls, _is_called)):
         first, end = (step.first, step.end) if frame is step.frame else (0, len(frame.terms))
         for value in map(frame.value, range(first, end)):
             if value.tag == Tag.CALL and not is_dead(value):
-                if any(target.compiled for target in running(value)):
+                if any(target.compiled for target in resolve_callees(value)):
                     yield f"the gain is small if `{value.callee.name}` does most of the work"
                 elif not _is_graph_call(value):
                     name = value.callee.name
@@ -128,17 +133,19 @@ def _python_effect(term: Value) -> str | None:
 def _is_graph_call(call: Value) -> bool:
     if call.method in MUTATORS and not is_library(call.callee):
         return _is_local(call.receiver)
-    return call.method in GRAPH_METHODS or all(_is_graph_target(call, t) for t in running(call))
+    return call.method in GRAPH_METHODS or all(
+        _is_graph_target(call, t) for t in resolve_callees(call)
+    )
 
 
 def _is_graph_target(call: Value, target: Target) -> bool:
     callee = target.callee
     if type(callee) is External:
-        makes_state = tf_api.result_kind(callee.name) in (Kind.VARIABLE, Kind.OWNER)
+        makes_state = tf_api.result_kind(callee.name) in (Kind.VARIABLE, Kind.KERAS_LAYER)
         is_framework = tf_api.api_name(callee.name) is not None
         return (is_framework and not makes_state) or callee.name in GRAPH_BUILTINS
-    if type(callee) is Made:
-        return callee.kind is Kind.OWNER or tf_api.api_name(callee.maker or "") is not None
+    if type(callee) is Allocation:
+        return callee.kind is Kind.KERAS_LAYER or tf_api.api_name(callee.maker or "") is not None
     if type(callee) is Member:
         return call.method in ("call", "get_shape", "result")
     if callee == UNKNOWN:
@@ -158,7 +165,8 @@ def _is_keras_object(callee: Value) -> bool:
 
 def _is_local(container: Value) -> bool:
     return all(
-        type(o) is Made and o.site and o.site.frame is container.frame for o in container.origins
+        type(o) is Allocation and o.site and o.site.frame is container.frame
+        for o in container.points_to
     )
 
 
@@ -167,7 +175,7 @@ def _control_needs(frame: Frame, first: int, end: int) -> Iterator[str]:
     regions = frame.body.regions_from(first, end)
     for loop in (Loop.of_region(frame, each) for each in regions if each.kind <= Block.WHILE):
         is_over_parts = loop.iterable and _lists_parts(loop.iterable)
-        if first <= loop.first < end and not is_over_parts and not loop.has_few_passes:
+        if first <= loop.first < end and not is_over_parts and not loop.is_short:
             yield "a loop"
     # Of an `if` that only raises, the summary keeps just the test.
     calls = frame.tagged_in(Tag.CALL, first, end)

@@ -87,7 +87,7 @@ from tensortune.checker.rules.tensorflow.eager_training_step.gradient_tape impor
     obstacle,
 )
 from tensortune.checker.semantic.calls import decorations
-from tensortune.checker.semantic.constant_ints import most_items
+from tensortune.checker.semantic.constant_ints import max_length
 from tensortune.checker.semantic.decorators import has_unknown_decorator
 from tensortune.checker.semantic.import_closure import is_mentioned_with
 from tensortune.checker.semantic.names import calls_named
@@ -107,7 +107,7 @@ def find(body: Body) -> Iterator[Occurrence]:
         elif release_of(body.file).is_before(2, 0) or is_mentioned_with(body.file, GRAPH_MODE):
             yield Occurrence(Site.of(tape), dismissed("The step builds a graph"), [])
         else:
-            yield from per_repetition(tape, repetitions(tape), judge, compile_step)
+            yield from per_repetition(tape, repetitions(tape), classify, compile_step)
 
 
 def is_called_directly(body: Body) -> bool:
@@ -115,7 +115,7 @@ def is_called_directly(body: Body) -> bool:
     return body.name == "train_step" and bool(body.owner and body.callers) and not decorations(body)
 
 
-def judge(repetition: Repetition) -> Verdict:
+def classify(repetition: Repetition) -> Verdict:
     loop, tape = repetition
     frames, update = repetition.frames, last_update(tape)
     if is_traced(loop.frame.body) or any(map(is_compiled, frames)):
@@ -132,7 +132,7 @@ def judge(repetition: Repetition) -> Verdict:
     message = "This training step runs op by op, as nothing compiles it"
     if reason := obstacle(repetition, update):
         return note(f"{message}; {reason}", ADVICE)
-    is_short = loop.iterable and (most_items(loop.iterable) or ENOUGH_STEPS) < ENOUGH_STEPS
+    is_short = loop.iterable and (max_length(loop.iterable) or ENOUGH_STEPS) < ENOUGH_STEPS
     if is_short and all(other.loop == loop for other in repetitions(tape.merged)):
         return note(f"{message}; so few steps may not pay for a trace", ADVICE)
     return warning(message, ADVICE)

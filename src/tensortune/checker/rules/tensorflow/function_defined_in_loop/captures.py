@@ -5,22 +5,22 @@ from typing import NamedTuple
 
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.invariance import Change, Pass
+from tensortune.checker.loops.invariance import Iteration, Variance
 from tensortune.checker.semantic import stdlib
 from tensortune.checker.semantic.calls import Target, argument_for, enter, is_property
 from tensortune.checker.semantic.containers import passes_on
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.names import home
+from tensortune.checker.semantic.names import binding_frame
 from tensortune.checker.semantic.points_to.objects import (
     Class,
     External,
     Function,
     Module,
     Partial,
-    made,
+    allocations,
 )
 from tensortune.checker.semantic.program import Body, Frame, Value
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.reachability import traced_frames
 from tensortune.checker.semantic.walks import reachable
 
@@ -60,7 +60,7 @@ def inputs(call: Value, target: Target) -> Iterator[Input]:
                     yield found
 
 
-@remembered
+@memoized
 def _from_outside(body: Body) -> list[int]:
     """Return the parameters and outer names, and the terms that are taken from them."""
     found: dict[int, None] = {}
@@ -80,7 +80,7 @@ def _as_input(
             return Input(value, name, False, _is_invoked(value))
         source = outside.get(argument_for(value) or value)
     elif value.tag == Tag.FREE:
-        owner = home(value.frame, name)
+        owner = binding_frame(value.frame, name)
         if owner not in frames:
             return Input(value, name, True, _is_invoked(value))
         source = next(filter(None, map(outside.get, owner.bound_to(name))), None)
@@ -102,11 +102,14 @@ def _is_invoked(value: Value) -> bool:
     return _is_term_invoked(value.merged)
 
 
-@remembered
+@memoized
 def _is_term_invoked(value: Value) -> bool:
     return any(
         reader.tag == Tag.CALL
-        or (reader.tag == Tag.ATTR and reader.identifier in tf_api.ATTRIBUTE_RESULTS[Kind.OWNER])
+        or (
+            reader.tag == Tag.ATTR
+            and reader.identifier in tf_api.ATTRIBUTE_RESULTS[Kind.KERAS_LAYER]
+        )
         for holder in reachable([value], _holders_and_attributes)
         for reader in holder.readers
         if reader.inputs[0] == holder.index
@@ -120,26 +123,28 @@ def _holders_and_attributes(value: Value) -> Iterator[Value]:
             yield reader
 
 
-def _is_project_code(origin: object) -> bool:
-    return type(origin) in (Module, Class, Partial) or (
-        type(origin) is Function and not is_property(origin.body)
+def _is_project_code(pointee: object) -> bool:
+    return type(pointee) in (Module, Class, Partial) or (
+        type(pointee) is Function and not is_property(pointee.body)
     )
 
 
 def _is_code(value: Value) -> bool:
     """Whether it is a library, module, class or function, whose own inputs are followed instead."""
-    return all(type(origin) is External or _is_project_code(origin) for origin in value.origins)
+    return all(
+        type(pointee) is External or _is_project_code(pointee) for pointee in value.points_to
+    )
 
 
-def shapes_the_trace(found: Input, each: Pass) -> bool:
+def shapes_the_trace(found: Input, iteration: Iteration) -> bool:
     """Whether a changing input is a count that Python needs, or a tensor of a changing shape."""
-    for origin in made(found.value, (Kind.TENSOR, Kind.ARRAY)):
-        if origin.site and (origin.maker or "").endswith(SHAPE_TAKERS):
-            shape = origin.site.arguments.get(0, "shape")
-            if shape and each.change(shape) is Change.PER_PASS:
+    for pointee in allocations(found.value, (Kind.TENSOR, Kind.ARRAY)):
+        if pointee.site and (pointee.maker or "").endswith(SHAPE_TAKERS):
+            shape = pointee.site.arguments.get(0, "shape")
+            if shape and iteration.variance(shape) is Variance.VARIANT:
                 return True
     return found.captured and any(
         (reader.tag == Tag.CALL and reader.callee.name == "range")
-        or (reader.is_op("*") and any(part.tag == Tag.DISPLAY for part in reader.operands))
+        or (reader.is_op("*") and any(part.tag == Tag.CONTAINER for part in reader.operands))
         for reader in found.value.readers
     )

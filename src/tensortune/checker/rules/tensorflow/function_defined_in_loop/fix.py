@@ -9,8 +9,7 @@ from tensortune.checker.edits.safety import proven
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.tf_function import invocations
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.invariance import Change as Renewal
-from tensortune.checker.loops.invariance import pass_of
+from tensortune.checker.loops.invariance import Variance, iteration_of
 from tensortune.checker.loops.loops import Repetition
 from tensortune.checker.proofs.traces import prove_creating_once
 from tensortune.checker.rules.shared.hoist_checks import can_run_before
@@ -76,7 +75,9 @@ def hoist_function(repetition: Repetition, syntax: Syntax) -> Plan | None:
     gap = "\n\n" if to_top else "\n" if definition else ""
     place = "at the top level of the file" if to_top else "before the loop"
     names = ", ".join(f"`{name}`" for name in passed)
-    message = f"Create the `tf.function` once, {place}" + f", and pass it {names}" * bool(passed)
+    message = f"Create the `tf.function` once, {place}" + (
+        f", and pass it {names}" if passed else ""
+    )
     changes = [hoist.inserted(syntax, anchor, lines + gap), *changes]
     if passed:
         return Plan(changes, message, f"{names} may become a tensor or an argument")
@@ -120,7 +121,10 @@ def _renewed_inputs(repetition: Repetition) -> set[str]:
         own = getattr(target.callee, "body", None)
         for found in inputs(call, target):
             is_read = found.captured or found.value.tag == Tag.ATTR
-            if is_read and pass_of(loop).renewal(found.value) is not Renewal.UNCHANGED:
+            if (
+                is_read
+                and iteration_of(loop).identity_variance(found.value) is not Variance.INVARIANT
+            ):
                 is_own = own in (found.value.body, found.value.body.parent)
                 if (
                     found.captured
@@ -137,12 +141,12 @@ def _renewed_inputs(repetition: Repetition) -> set[str]:
 
 def _is_given_new_code(repetition: Repetition) -> bool:
     """A new function as an argument forces a new trace, wherever the compiled one is made."""
-    each = pass_of(repetition.loop)
+    iteration = iteration_of(repetition.loop)
     return any(
-        each.renewal(given) is not Renewal.UNCHANGED and type(origin) in CALLABLES
+        iteration.identity_variance(given) is not Variance.INVARIANT and type(pointee) in CALLABLES
         for _, target in invocations(*repetition)
         for given in target.arguments.values
-        for origin in given.origins
+        for pointee in given.points_to
     )
 
 

@@ -82,12 +82,12 @@ from tensortune.checker.loops.invariance import (
     FRESH,
     IN_PLACE,
     UNSURE,
-    Change,
-    Pass,
-    pass_of,
+    Iteration,
+    Variance,
+    iteration_of,
 )
 from tensortune.checker.loops.loops import Loop, Repetition, repetitions
-from tensortune.checker.loops.rare_guards import is_cached, is_singled_out
+from tensortune.checker.loops.rare_guards import is_cached, runs_on_few_iterations
 from tensortune.checker.rules.api import (
     Link,
     Occurrence,
@@ -96,11 +96,11 @@ from tensortune.checker.rules.api import (
     Verdict,
     chain,
     dismissed,
-    judged_apart,
     mentioning,
     note,
     outside_tests,
     warning,
+    within_limits,
 )
 from tensortune.checker.rules.tensorflow.function_defined_in_loop.captures import (
     Input,
@@ -128,7 +128,7 @@ HOIST = "Create the `tf.function` once, outside the loop and what it calls"
 
 def find(body: Body) -> Iterator[Occurrence]:
     for creation in creations(body):
-        yield from judged_apart(Site.of(creation), at_creation(creation))
+        yield from within_limits(Site.of(creation), at_creation(creation))
 
 
 def at_creation(creation: Value) -> Iterator[Occurrence]:
@@ -136,7 +136,7 @@ def at_creation(creation: Value) -> Iterator[Occurrence]:
         compiled = compiled_at(repetition.site)
         if compiled is None or is_dead(repetition.site) or is_graph_mapping(repetition.loop):
             continue
-        verdict = outside_tests(judge(compiled, repetition), repetition)
+        verdict = outside_tests(classify(compiled, repetition), repetition)
         shown = as_written(repetition)
         outer = [f.body for f in shown.frames[:1]]
         links = [Link.to_definition(b, f"created on each call of `{b.name}`") for b in outer]
@@ -160,46 +160,46 @@ def is_graph_mapping(loop: Loop) -> bool:
     return is_map_fn and builds_graphs(loop.frame.body.file)
 
 
-def judge(compiled: Compiled, repetition: Repetition) -> Verdict:
+def classify(compiled: Compiled, repetition: Repetition) -> Verdict:
     loop, site = repetition
-    each = pass_of(loop)
-    cached, singled_out = is_cached(each, site), is_singled_out(each, site)
-    if loop.has_few_passes or singled_out is Holds.ALWAYS:
+    iteration = iteration_of(loop)
+    cached, singled_out = is_cached(iteration, site), runs_on_few_iterations(iteration, site)
+    if loop.is_short or singled_out is Holds.MUST:
         return dismissed("The function is created on too few passes to matter")
     if runs_functions_eagerly(loop.frame.body.file):
         return dismissed("`run_functions_eagerly` turns tracing off")
-    if cached is Holds.ALWAYS:
+    if cached is Holds.MUST:
         return dismissed("The function is created once and then reused")
     calls = invocations(loop, site)
     if not calls:
         return dismissed("The pass is not shown to call the function, and creating it is cheap")
     tracing = [is_traced(loop.frame.body), *map(is_compiled, repetition.frames)]
-    if Holds.ALWAYS in tracing:
+    if Holds.MUST in tracing:
         return dismissed("The function is created only while the code around it is traced")
     assert compiled.function is not None
-    if compiled.function.name and each.causes(compiled.function) - IN_PLACE - {FRESH, UNSURE}:
+    if compiled.function.name and iteration.causes(compiled.function) - IN_PLACE - {FRESH, UNSURE}:
         return dismissed(f"Each pass compiles another `{compiled.function.name}`")
     renewed = []
     for found in (found for call, target in calls for found in inputs(call, target)):
-        renewal = each.renewal(found.value)
-        if ALTERED in each.causes(found.value) and may_own_variables(found):
+        identity_variance = iteration.identity_variance(found.value)
+        if ALTERED in iteration.causes(found.value) and may_own_variables(found):
             return dismissed(f"Each pass changes `{found.name}`, which then needs a new trace")
-        if renewal is Change.PER_PASS and may_own_variables(found):
+        if identity_variance is Variance.VARIANT and may_own_variables(found):
             return dismissed(f"Each pass has another `{found.name}`, which needs its own trace")
-        if renewal is not Change.UNCHANGED:
+        if identity_variance is not Variance.INVARIANT:
             renewed.append(found)
-    if each.sets_attribute("trainable"):
+    if iteration.sets_attribute("trainable"):
         return dismissed("Each pass changes what is trainable, which needs a new trace")
     message = "This `tf.function` is created, and so traced, again on each pass"
     for found in renewed:
         if (found.captured or found.invoked) and not is_data(found.value):
             return note(f"{message}; that is needed only if `{found.name}` is new too", f"{HOIST}.")
     for found in renewed:
-        if shapes_the_trace(found, each):
+        if shapes_the_trace(found, iteration):
             return note(f"{message}; each `{found.name}` may need a trace of its own", f"{HOIST}.")
     if singled_out:
         return note(f"{message} that a test lets through", f"{HOIST}.")
-    if options_change(compiled, each):
+    if options_change(compiled, iteration):
         return note(f"{message}, with options that change", f"{HOIST}.")
     if (
         cached
@@ -214,25 +214,25 @@ def judge(compiled: Compiled, repetition: Repetition) -> Verdict:
 
 def may_own_variables(found: Input) -> bool:
     value = found.value
-    held = [*value.origins, *(dict_parts(value, values=True) if is_a(value, CONTAINERS) else ())]
+    held = [*value.points_to, *(dict_parts(value, values=True) if is_a(value, CONTAINERS) else ())]
     return (found.invoked and not is_data(value)) or any(
-        kind_of(origin) in VARIABLE_OWNERS
-        or (type(origin) is Instance and owns_variables(origin.cls))
-        for origin in held
+        kind_of(pointee) in VARIABLE_OWNERS
+        or (type(pointee) is Instance and owns_variables(pointee.cls))
+        for pointee in held
     )
 
 
 def is_data(value: Value) -> bool:
     """Whether it could be passed as tensors. A string usually selects code instead."""
     kinds = DATA - {Kind.STR}
-    if is_a(value, CONTAINERS) is Holds.ALWAYS:
+    if is_a(value, CONTAINERS) is Holds.MUST:
         return all(kind_of(element) in kinds for element in dict_parts(value, values=True))
-    return is_a(value, kinds) is Holds.ALWAYS
+    return is_a(value, kinds) is Holds.MUST
 
 
-def options_change(compiled: Compiled, each: Pass) -> bool:
+def options_change(compiled: Compiled, iteration: Iteration) -> bool:
     options = [value for value in compiled.options.values if value is not compiled.function]
-    return any(each.renewal(option) is Change.PER_PASS for option in options)
+    return any(iteration.identity_variance(option) is Variance.VARIANT for option in options)
 
 
 RULE = Rule(

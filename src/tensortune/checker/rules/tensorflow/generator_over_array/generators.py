@@ -8,19 +8,19 @@ from tensortune.checker.frameworks.tensorflow.data.map_cost import mapped_frame
 from tensortune.checker.frontend.ir import Block, Tag
 from tensortune.checker.loops.loops import loops_in
 from tensortune.checker.semantic import stdlib
-from tensortune.checker.semantic.calls import argument_for, callback_targets, entered
+from tensortune.checker.semantic.calls import argument_for, callback_targets, callee_frames
 from tensortune.checker.semantic.containers import elements_of
-from tensortune.checker.semantic.definitions import definitions, way_back
+from tensortune.checker.semantic.definitions import definitions, use_def_chain
 from tensortune.checker.semantic.kinds import SCALARS, Kind
 from tensortune.checker.semantic.mutation import (
     alterations,
     alterations_by_name,
     attribute_rebinders,
 )
-from tensortune.checker.semantic.names import home, is_library, library_names
-from tensortune.checker.semantic.points_to.objects import Holds, is_a, kind_of, made
+from tensortune.checker.semantic.names import binding_frame, is_library, library_names
+from tensortune.checker.semantic.points_to.objects import Holds, allocations, is_a, kind_of
 from tensortune.checker.semantic.program import Arguments, Body, Frame, Value
-from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.query.memo import fixpoint
 from tensortune.checker.semantic.walks import reachable
 
 STREAMS = stdlib.words("builtins.zip builtins.iter builtins.enumerate tqdm.tqdm")
@@ -42,7 +42,7 @@ class Handout(NamedTuple):
 def handouts(call: Value) -> list[Handout]:
     """Return what each function that the call may run hands out; nothing if one does more."""
     generator, given = call.arguments.get(0, "generator"), call.arguments.get(3, "args")
-    passed = tuple(given.operands) if given and given.tag == Tag.DISPLAY else ()
+    passed = tuple(given.operands) if given and given.tag == Tag.CONTAINER else ()
     found = []
     for target in callback_targets(generator, Arguments(passed)) if generator else ():
         frame = mapped_frame(call, target)
@@ -62,13 +62,15 @@ def may_have_ragged_rows(call: Value, found: list[Handout]) -> bool:
 
 
 def _is_made_by_shape(data: Value) -> bool:
-    makers = [(origin.maker or "").rpartition(".")[2] for origin in made(data, (Kind.ARRAY,))]
-    return len(makers) == len(data.origins) and numpy_api.ONE_DTYPE.issuperset(makers)
+    makers = [
+        (pointee.maker or "").rpartition(".")[2] for pointee in allocations(data, (Kind.ARRAY,))
+    ]
+    return len(makers) == len(data.points_to) and numpy_api.ONE_DTYPE.issuperset(makers)
 
 
 def _lists_rows(data: Value, call: Value) -> bool:
     """Whether it is a list of arrays, to which the call gives one shape."""
-    if is_a(data, (Kind.LIST,)) is not Holds.ALWAYS or _declares_open_axis(call):
+    if is_a(data, (Kind.LIST,)) is not Holds.MUST or _declares_open_axis(call):
         return False
     shapes = call.arguments.get(2, "output_shapes", "output_signature")
     return shapes is not None and {kind_of(row) for row in elements_of(data)} == {Kind.ARRAY}
@@ -79,14 +81,15 @@ def _declares_open_axis(call: Value) -> bool:
     generator = call.arguments.get(0, "generator")
     given = [value for value in call.arguments.values if value is not generator]
     return any(
-        term.tag == Tag.DISPLAY and any(p.tag == Tag.CONST and not p.literal for p in term.operands)
+        term.tag == Tag.CONTAINER
+        and any(p.tag == Tag.CONST and not p.literal for p in term.operands)
         for value in reachable(given, _written_with)
         for term in definitions(value)
     )
 
 
 def _written_with(value: Value) -> list[Value]:
-    wholes = [term for term in definitions(value) if term.tag in (Tag.DISPLAY, Tag.CALL)]
+    wholes = [term for term in definitions(value) if term.tag in (Tag.CONTAINER, Tag.CALL)]
     return [part for whole in wholes for part in whole.operands]
 
 
@@ -104,14 +107,14 @@ def _handout(frame: Frame, outer: tuple[Body, ...] = ()) -> Handout | None:
         or any(region.kind > Block.WHILE for region in regions)
     ):
         return None
-    if not is_generator and calls == given and len(inner := entered(calls[0])) == 1:
+    if not is_generator and calls == given and len(inner := callee_frames(calls[0])) == 1:
         return _handout(inner[0], (*outer, frame.body))
     counted = [
         r for r in regions if r.kind == Block.FOR or frame.terms[r.control][0] != Tag.CONST
     ]  # All but a `while True`, which only repeats.
     if len(counted) > 1 or not all(map(_is_plain, calls)):
         return None
-    if any(loop.has_few_passes for loop in loops_in(frame)) or _gives_windows(frame):
+    if any(loop.is_short for loop in loops_in(frame)) or _gives_windows(frame):
         return None
     data = list(_sliced(given[0]) if is_generator else _streamed(given[0]))
     return Handout(frame, list(filter(None, data))) if data and all(data) else None
@@ -131,12 +134,12 @@ def _is_plain(call: Value) -> bool:
 
 def _first_key(item: Value) -> Value:
     key = item.key
-    return key.subject if key.tag == Tag.DISPLAY and key.inputs else key
+    return key.subject if key.tag == Tag.CONTAINER and key.inputs else key
 
 
 def _sliced(row: Value) -> Iterator[Value | None]:
     """Yield the data that each part of an element is a row of, or None for any other part."""
-    if row.tag == Tag.DISPLAY:
+    if row.tag == Tag.CONTAINER:
         for part in row.operands[1::2] if row.container_type == "dict" else row.operands:
             yield from _sliced(part)
     elif row.tag == Tag.CALL and len(row.inputs) > 1:
@@ -152,11 +155,11 @@ def _sliced(row: Value) -> Iterator[Value | None]:
 def _counts(key: Value) -> bool:
     if key.is_op("slice", "*"):
         return any(map(_counts, key.operands))
-    return key.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.CARRIED) and bool(is_a(key, (Kind.INT,)))
+    return key.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.LOOP_PHI) and bool(is_a(key, (Kind.INT,)))
 
 
 def _streamed(stream: Value) -> Iterator[Value | None]:
-    if stream.tag == Tag.GATHER and stream.container_type == "generator":
+    if stream.tag == Tag.COMPREHENSION and stream.container_type == "generator":
         yield from _sliced(stream.subject)
     elif stream.tag == Tag.CALL and STREAMS.intersection(library_names(stream.callee)):
         for source in stream.arguments.positional:
@@ -165,11 +168,11 @@ def _streamed(stream: Value) -> Iterator[Value | None]:
         yield stream
 
 
-@solved(False)
+@fixpoint(False)
 def _is_in_memory(data: Value) -> bool:
-    if is_a(data, (Kind.LIST,)) is Holds.ALWAYS:
+    if is_a(data, (Kind.LIST,)) is Holds.MUST:
         return all(kind_of(element) in SCALARS for element in elements_of(data))
-    if is_a(data, (Kind.ARRAY, Kind.TENSOR)) is Holds.ALWAYS:
+    if is_a(data, (Kind.ARRAY, Kind.TENSOR)) is Holds.MUST:
         return not _may_be_lazy_or_ragged(data)
     terms = definitions(data)
     return bool(terms) and all(_is_array_of_library(term) for term in terms)
@@ -186,7 +189,7 @@ def _is_array_of_library(term: Value) -> bool:
 
 
 def _is_table(values: Value) -> bool:
-    return any(module == "pandas" for _, module, _ in values.body.file.summary.imports)
+    return any(module == "pandas" for _, module, _ in values.body.file.ir.imports)
 
 
 def _may_be_lazy_or_ragged(data: Value) -> bool:
@@ -194,12 +197,12 @@ def _may_be_lazy_or_ragged(data: Value) -> bool:
     return any(
         (maker or "").endswith(LAZY_OR_RAGGED) or (site and _asks_for_it(site, maker))
         for array in reachable([data], _viewed)
-        for _, site, maker in made(array, (Kind.ARRAY,))
+        for _, site, maker in allocations(array, (Kind.ARRAY,))
     )
 
 
 def _viewed(array: Value) -> Iterator[Value]:
-    for _, site, _ in made(array, (Kind.ARRAY,)):
+    for _, site, _ in allocations(array, (Kind.ARRAY,)):
         if site and site.tag in (Tag.ITEM, Tag.UNPACK):
             yield site.base
         elif site and site.method and not is_library(site.callee):
@@ -213,13 +216,16 @@ def _asks_for_it(site: Value, maker: str | None) -> bool:
 
 
 def _shares_variable(term: Value, read: Value) -> bool:
-    return home(term.frame, read.identifier).body is home(read.frame, read.identifier).body
+    return (
+        binding_frame(term.frame, read.identifier).body
+        is binding_frame(read.frame, read.identifier).body
+    )
 
 
 def _changes_after(data: Value, call: Value) -> bool:
     """Whether the generator may see later contents, which a dataset of slices would not."""
     changes = []
-    for term in way_back(data):
+    for term in use_def_chain(data):
         changes += [c for c in alterations(term) if c.body is call.body or c.body is data.body]
         if term.tag in (Tag.ATTR, Tag.FREE):
             alike = alterations_by_name(term.body.file, term.identifier, term.tag)
@@ -229,5 +235,5 @@ def _changes_after(data: Value, call: Value) -> bool:
             stores = [
                 s for body in bodies for s in body.frame.named(term.identifier, Tag.STORE_ATTR)
             ]
-            changes += stores if len(term.origins) > 1 else []
+            changes += stores if len(term.points_to) > 1 else []
     return any(c.body is not call.body or c.index > call.index for c in changes)

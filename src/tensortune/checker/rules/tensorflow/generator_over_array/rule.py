@@ -66,10 +66,10 @@ def find(body: Body) -> Iterator[Occurrence]:
         if api_names(call):
             found = handouts(call)
             links = [Link.to_definition(each.generator.body, "the generator") for each in found]
-            yield Occurrence(Site.of(call), judge(call, found), links)
+            yield Occurrence(Site.of(call), classify(call, found), links)
 
 
-def judge(call: Value, found: list[Handout]) -> Verdict:
+def classify(call: Value, found: list[Handout]) -> Verdict:
     if not found:
         return dismissed("The generator is not shown to only hand out fixed data that is in memory")
     if call.body.file.is_test:

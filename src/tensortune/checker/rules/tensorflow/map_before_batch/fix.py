@@ -3,7 +3,7 @@
 import ast
 from itertools import islice
 
-from tensortune.checker.edits.imports import Spelling
+from tensortune.checker.edits.imports import LocalName
 from tensortune.checker.edits.method_chains import holder_key, method_of, target_of
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.reorder_calls import moved_after
@@ -11,18 +11,18 @@ from tensortune.checker.edits.safety import proven
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, on_batch
 from tensortune.checker.frameworks.tensorflow.data.pipeline import Onward
-from tensortune.checker.frameworks.tensorflow.data.vectorization import traced
+from tensortune.checker.frameworks.tensorflow.data.vectorization import propagate
 from tensortune.checker.frameworks.tensorflow.tf_api import DATASET_STEPS
 from tensortune.checker.frameworks.tensorflow.versions import builds_graphs, release_of
 from tensortune.checker.frontend.lower.magics import CELL_MAGIC
 from tensortune.checker.proofs.pipelines import prove_moving_maps
 from tensortune.checker.rules.tensorflow.map_before_batch.path_to_batch import (
-    Way,
+    PathToBatch,
     counted_by,
-    way_to_batch,
+    path_to_batch,
 )
 from tensortune.checker.rules.tensorflow.map_before_batch.preconditions import can_batch_first
-from tensortune.checker.rules.tensorflow.shared.imports import spelt
+from tensortune.checker.rules.tensorflow.shared.imports import local_tf_name
 from tensortune.checker.semantic.program import File, Value
 from tensortune.checker.semantic.stdlib import words
 from tensortune.checker.semantic.uses import uses
@@ -35,11 +35,11 @@ LEAVING = (ast.Return, ast.Break, ast.Continue, ast.Raise, ast.Yield, ast.YieldF
 
 def move_map(step: Value, flow: Onward, syntax: Syntax) -> Plan | None:
     first = syntax.call_of(step)
-    way = way_to_batch(syntax, first) if first else None
+    way = path_to_batch(syntax, first) if first else None
     if way is None or way.batch is None:
         return None
-    judged = [step, *(each for route in flow.routes for each in (route.batch, *route.between))]
-    values = {syntax.call_of(each): each for each in judged if each.body is step.body}
+    classified = [step, *(each for route in flow.routes for each in (route.batch, *route.between))]
+    values = {syntax.call_of(each): each for each in classified if each.body is step.body}
     if not {way.batch, *way.maps} <= values.keys() or _has_other_users(syntax, way, flow):
         return None
     cells = {syntax.source.cell_at(node.lineno) for node in (way.maps[0], way.batch)}
@@ -50,13 +50,15 @@ def move_map(step: Value, flow: Onward, syntax: Syntax) -> Plan | None:
     if not can_batch_first([values[node] for node in way.maps]):
         return None
     parsers = {p: values[node] for node in way.maps for p in _record_parsers(values[node])}
-    spellings: list[Spelling] = []
+    spellings: list[LocalName] = []
     switches = [_switch(syntax, parser, step, spellings) for parser in parsers]
     if not all(switches):
         return None
     inner = list(dict.fromkeys(change for switch in switches for change in switch))
     what = "the maps" if way.maps[1:] else "the map"
-    message = f"Move {what} to just after `batch`" + f", and parse with `{BATCHED}`" * bool(parsers)
+    message = f"Move {what} to just after `batch`" + (
+        f", and parse with `{BATCHED}`" if parsers else ""
+    )
     changes, batch = moved_after(syntax, way.maps, way.batch, inner), way.batch
     is_shared = not all(_is_only_user(*pair) for pair in parsers.items())
     if is_shared and _may_need_batches(step.body.file):
@@ -79,7 +81,7 @@ def move_map(step: Value, flow: Onward, syntax: Syntax) -> Plan | None:
 
 def _record_parsers(step: Value) -> list[Value]:
     """Return the calls that have to become `parse_example`."""
-    ops = [(call, on_batch(node.op)) for tracer in traced(step) for call, node in tracer.ops]
+    ops = [(call, on_batch(node.op)) for tracer in propagate(step) for call, node in tracer.ops]
     return [call for call, known in ops if known and known.effect is OnBatch.PARSES_RECORD]
 
 
@@ -99,7 +101,7 @@ def _is_active(node: ast.AST) -> bool:
     return False
 
 
-def _kept_holders(syntax: Syntax, way: Way) -> list[ast.expr]:
+def _kept_holders(syntax: Syntax, way: PathToBatch) -> list[ast.expr]:
     """Return what still holds the unbatched dataset after the batch."""
     assert way.batch is not None
     statement = syntax.statement_of(way.batch)
@@ -109,7 +111,7 @@ def _kept_holders(syntax: Syntax, way: Way) -> list[ast.expr]:
     ]
 
 
-def _has_other_users(syntax: Syntax, way: Way, flow: Onward) -> bool:
+def _has_other_users(syntax: Syntax, way: PathToBatch, flow: Onward) -> bool:
     kept = _kept_holders(syntax, way)
     if any(isinstance(holder, ast.Attribute) for holder in kept):
         return True
@@ -121,7 +123,7 @@ def _has_other_users(syntax: Syntax, way: Way, flow: Onward) -> bool:
     return _is_visible(syntax, way) and bool(flow.other_uses or len(batches) > 1)
 
 
-def _is_read(syntax: Syntax, way: Way, holder: ast.expr, start: int, end: int) -> bool:
+def _is_read(syntax: Syntax, way: PathToBatch, holder: ast.expr, start: int, end: int) -> bool:
     """Whether something in a span reads a holder, other than to batch or count it."""
     reads = syntax.scopes.reads(holder.id, holder) if isinstance(holder, ast.Name) else []
     return any(
@@ -130,13 +132,13 @@ def _is_read(syntax: Syntax, way: Way, holder: ast.expr, start: int, end: int) -
     )
 
 
-def _is_visible(syntax: Syntax, way: Way) -> bool:
+def _is_visible(syntax: Syntax, way: PathToBatch) -> bool:
     """Whether other code can get at the dataset before it is batched."""
     is_exposed = _kept_holders(syntax, way) or any(map(_is_active, way.bystanders))
     return bool(way.holders and is_exposed)
 
 
-def _rebinds(syntax: Syntax, way: Way, node: ast.Call) -> bool:
+def _rebinds(syntax: Syntax, way: PathToBatch, node: ast.Call) -> bool:
     """Whether a name that the map uses is bound again before the place that it moves to."""
     assert way.batch is not None
     given = [*node.args, *(keyword.value for keyword in node.keywords)]
@@ -148,7 +150,7 @@ def _rebinds(syntax: Syntax, way: Way, node: ast.Call) -> bool:
     )
 
 
-def _switch(syntax: Syntax, parser: Value, step: Value, spellings: list[Spelling]) -> list[Change]:
+def _switch(syntax: Syntax, parser: Value, step: Value, spellings: list[LocalName]) -> list[Change]:
     """Return nothing if the parser is in another file: a fix edits one."""
     call = syntax.call_of(parser) if parser.body.file is step.body.file else None
     if call is None or parser.merged is step.merged:
@@ -156,7 +158,7 @@ def _switch(syntax: Syntax, parser: Value, step: Value, spellings: list[Spelling
     start, end = syntax.span(call.func)
     if method_of(call) == SINGLE:
         return [Change(end - len(SINGLE), end, BATCHED)]
-    name = spelt(syntax, step.body.file, call, f"io.{BATCHED}")
+    name = local_tf_name(syntax, step.body.file, call, f"io.{BATCHED}")
     spellings += [name] if name else []
     is_renamed = name and holder_key(call.func) == SINGLE
     return [*name.changes, Change(start, end, name.text)] if name and is_renamed else []

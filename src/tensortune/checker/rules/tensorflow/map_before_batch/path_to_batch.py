@@ -7,13 +7,13 @@ from tensortune.checker.edits.method_chains import holder_key, target_of
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.tf_api import PASSABLE_STEPS
 
-MOST_STATEMENTS = 200
+MAX_STATEMENTS = 200
 IN_PLACE = (ast.Attribute, ast.Call, ast.keyword, ast.Tuple, ast.List, ast.Dict, ast.withitem)
 """What these hold is computed once and always, when their statement runs."""
 
 
 @dataclass
-class Way:
+class PathToBatch:
     maps: list[ast.Call]
     """The first map, and the later ones that have to move with it."""
     batch: ast.Call | None = None
@@ -26,12 +26,12 @@ class Way:
     """Their reads that lead on to the batch."""
 
 
-def way_to_batch(syntax: Syntax, first: ast.Call) -> Way | None:
+def path_to_batch(syntax: Syntax, first: ast.Call) -> PathToBatch | None:
     """Give no way if anything else touches the dataset before its batch."""
-    way = Way([first])
+    way = PathToBatch([first])
     top, statement = _climb(syntax, first, way), syntax.statement_of(first)
     block, position = syntax.place(statement)
-    following = iter(block[position + 1 : position + MOST_STATEMENTS])
+    following = iter(block[position + 1 : position + MAX_STATEMENTS])
     while top and not way.batch:
         target = target_of(statement, top)
         if target is None:
@@ -55,7 +55,7 @@ def way_to_batch(syntax: Syntax, first: ast.Call) -> Way | None:
     return way if way.batch else None
 
 
-def _climb(syntax: Syntax, node: ast.expr, way: Way) -> ast.expr | None:
+def _climb(syntax: Syntax, node: ast.expr, way: PathToBatch) -> ast.expr | None:
     """Follow a chain of steps up to the batch or its end; None if some other step comes."""
     while isinstance(read := syntax.parents[node], ast.Attribute):
         call = syntax.parents[read]
@@ -91,7 +91,7 @@ def counted_by(node: ast.AST) -> ast.AST | None:
     return None
 
 
-def _only_passes(syntax: Syntax, branch: ast.stmt, key: str, way: Way) -> bool:
+def _only_passes(syntax: Syntax, branch: ast.stmt, key: str, way: PathToBatch) -> bool:
     """Whether it is an `if` that at most shuffles, repeats or trims the dataset."""
     if not isinstance(branch, ast.If) or _mentions(branch.test, key):
         return False
@@ -102,7 +102,7 @@ def _only_passes(syntax: Syntax, branch: ast.stmt, key: str, way: Way) -> bool:
             way.bystanders.append(statement)
         elif not _only_passes(syntax, statement, key, way):
             loads = [read for read in reads if isinstance(read.ctx, ast.Load)]
-            arm = Way([])
+            arm = PathToBatch([])
             top = _climb(syntax, loads[0], arm) if len(loads) == 1 else None
             if not top or arm.maps or arm.batch or target_of(statement, top) not in reads:
                 return False

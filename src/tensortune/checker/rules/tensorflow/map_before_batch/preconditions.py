@@ -13,10 +13,10 @@ from tensortune.checker.frameworks.tensorflow.data.pipeline import (
 from tensortune.checker.frameworks.tensorflow.data.producers import IMAGE_FOLDER, SLICES, upstream
 from tensortune.checker.frameworks.tensorflow.data.vectorization import (
     JOINING,
+    BatchPropagator,
     Swap,
-    Tracer,
     is_scalar,
-    traced,
+    propagate,
 )
 from tensortune.checker.frameworks.tensorflow.fix_safety import (
     DENSE_SOURCES,
@@ -30,7 +30,7 @@ from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.calls import argument_for, element_parameters, is_variadic
 from tensortune.checker.semantic.definitions import results
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.points_to.objects import Made, constants, is_a
+from tensortune.checker.semantic.points_to.objects import Allocation, constants, is_a
 from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.walks import reachable
 
@@ -39,7 +39,7 @@ PARSERS = (OnBatch.PARSES_RECORD, OnBatch.ACCEPTS_RECORDS)
 
 def can_batch_first(maps: list[Value]) -> bool:
     """The maps are in order. Their results are batched already, so those are of one shape."""
-    tracers = [tracer for step in maps for tracer in traced(step)]
+    tracers = [tracer for step in maps for tracer in propagate(step)]
     is_fixed = _is_given_one_shape(maps[0]) and not any(map(_decodes_bytes, tracers))
     return (is_fixed or all(map(_passes_shapes_on, tracers))) and all(map(_takes_batch, tracers))
 
@@ -49,11 +49,11 @@ def _effect(op: Op) -> OnBatch | None:
     return known.effect if known else None
 
 
-def _parses(tracer: Tracer) -> bool:
+def _parses(tracer: BatchPropagator) -> bool:
     return any(_effect(node.op) in PARSERS for _, node in tracer.ops)
 
 
-def _decodes_bytes(tracer: Tracer) -> bool:
+def _decodes_bytes(tracer: BatchPropagator) -> bool:
     """Of the ops that may move, only this one gives a shape that depends on the values."""
     return any(node.op.name.endswith("decode_raw") for _, node in tracer.ops)
 
@@ -62,14 +62,14 @@ def _is_given_one_shape(step: Value) -> bool:
     """Whether all the elements that a map takes are shown to have one shape."""
     pending = [step]
     for current in pending:
-        if all(map(_parses, traced(current))):
+        if all(map(_parses, propagate(current))):
             continue  # A record is a scalar.
         found = sources(current.receiver, KEEP_ELEMENTS)
         if not found or has_ragged_elements(current.receiver):
             return False
         for source in found:
             if source and source.site and source.maker == "map":
-                tracers = traced(source.site)
+                tracers = propagate(source.site)
                 if tracers[0].worst.swap >= Swap.UNKNOWN or any(map(_decodes_bytes, tracers)):
                     return False
                 pending += [source.site] if source.site not in pending else []
@@ -78,7 +78,7 @@ def _is_given_one_shape(step: Value) -> bool:
     return True
 
 
-def _gives_one_shape(source: Made) -> bool:
+def _gives_one_shape(source: Allocation) -> bool:
     maker, site = source.maker or "", source.site
     if maker == "tensorflow_datasets.load" and site and site.tag == Tag.CALL:
         name = site.arguments.get(0, "name")
@@ -87,7 +87,7 @@ def _gives_one_shape(source: Made) -> bool:
     return maker.endswith((SLICES, *DENSE_SOURCES))
 
 
-def _passes_shapes_on(tracer: Tracer) -> bool:
+def _passes_shapes_on(tracer: BatchPropagator) -> bool:
     """Whether elements of different shapes would give results of different shapes."""
     for _, node in tracer.ops:
         effect = _effect(node.op)
@@ -104,9 +104,9 @@ def _passes_shapes_on(tracer: Tracer) -> bool:
     return kept.issuperset(element_parameters(frame))
 
 
-def _cuts(tracer: Tracer, term: Value) -> bool:
+def _cuts(tracer: BatchPropagator, term: Value) -> bool:
     """Whether it slices a tensor, or removes a component."""
-    if term.tag == Tag.ITEM and term.key.tag == Tag.DISPLAY:
+    if term.tag == Tag.ITEM and term.key.tag == Tag.CONTAINER:
         keys = term.key.operands
         return not all(
             k.is_op("...") or k.name == "newaxis" or constants(k) == [None] for k in keys
@@ -115,9 +115,9 @@ def _cuts(tracer: Tracer, term: Value) -> bool:
     return is_deletion or (term.method == "pop" and not term.readers)
 
 
-def _whole_inputs(tracer: Tracer, term: Value) -> list[Value]:
+def _whole_inputs(tracer: BatchPropagator, term: Value) -> list[Value]:
     """Return what a term is computed from, other than by picking one of its components."""
-    is_pick = term.tag == Tag.ITEM and term.key.tag != Tag.DISPLAY
+    is_pick = term.tag == Tag.ITEM and term.key.tag != Tag.CONTAINER
     if is_pick or term.method in ("get", "pop"):
         whole = term.base if is_pick else term.receiver
         return [whole] if whole in tracer.records else []
@@ -126,7 +126,7 @@ def _whole_inputs(tracer: Tracer, term: Value) -> list[Value]:
     return results(term) or term.operands
 
 
-def _takes_batch(tracer: Tracer) -> bool:
+def _takes_batch(tracer: BatchPropagator) -> bool:
     """Whether no op is at its highest rank already, and operands still line up."""
     ranks, fed = _component_ranks(tracer), upstream(tracer.step.receiver)
     is_batched = any(step.method in BATCHING_STEPS for step in fed.steps) or any(
@@ -149,14 +149,14 @@ def _takes_batch(tracer: Tracer) -> bool:
     return all(_line_up(tracer, ranks, operands) for operands in combined)
 
 
-def _gives_batches(source: Made) -> bool:
+def _gives_batches(source: Allocation) -> bool:
     site = source.site if source.site and source.site.tag == Tag.CALL else None
     is_folder = (source.maker or "").endswith(IMAGE_FOLDER)
     size = site and site.arguments.get(5 if is_folder else None, "batch_size")
     return constants(size) != [None] if size else is_folder
 
 
-def _component_ranks(tracer: Tracer) -> dict[object, int | None]:
+def _component_ranks(tracer: BatchPropagator) -> dict[object, int | None]:
     """Return the rank of each parameter of a mapped function, if it is a slice of an array."""
     fed, frame = upstream(tracer.step.receiver), tracer.frame
     if not (frame and frame.entry and fed.keeps_elements and len(fed.sources) == 1):
@@ -169,7 +169,9 @@ def _component_ranks(tracer: Tracer) -> dict[object, int | None]:
     return {p: rank - 1 if rank else None for p, rank in zip(parameters, ranks, strict=False)}
 
 
-def _line_up(tracer: Tracer, ranks: dict[object, int | None], operands: list[Value]) -> bool:
+def _line_up(
+    tracer: BatchPropagator, ranks: dict[object, int | None], operands: list[Value]
+) -> bool:
     """Broadcasting aligns the last axes, so the batch's axis must come first in every operand."""
     varying = [operand for operand in operands if tracer.of(operand)]
     components = tracer.of(*varying)

@@ -95,10 +95,10 @@ def find(body: Body) -> Iterator[Occurrence]:
             batches = dict.fromkeys(Site.of_step(route.batch) for route in flow.routes)
             links = [Link.to("batch", batch, "batched here") for batch in batches]
             fixer = partial(move_map, step, flow)
-            yield Occurrence(Site.of_step(step), judge(step, flow), links, fixer)
+            yield Occurrence(Site.of_step(step), classify(step, flow), links, fixer)
 
 
-def judge(step: Value, flow: Onward) -> Verdict:
+def classify(step: Value, flow: Onward) -> Verdict:
     between = [later for route in flow.routes for later in route.between]
     if all(route.has_size_one for route in flow.routes):
         return dismissed("Batches of one element gain nothing")

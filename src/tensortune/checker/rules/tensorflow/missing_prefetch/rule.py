@@ -87,17 +87,20 @@ def find(body: Body) -> Iterator[Occurrence]:
             for last, ways in last_steps(first).items():
                 if first.method != "map" or Reading.TRAINING in ways:
                     fixer = partial(add_prefetch, last)
-                    yield Occurrence(Site.of_step(last), judge(last, ways), [], fixer)
+                    yield Occurrence(Site.of_step(last), classify(last, ways), [], fixer)
 
 
-def judge(last: Value, ways: set[Reading]) -> Verdict:
+def classify(last: Value, ways: set[Reading]) -> Verdict:
     fed = upstream(last)
     if not fed.is_complete or any(step.method in ("prefetch", "apply") for step in fed.steps):
         return dismissed("An earlier step may prefetch")
     if fed.starts_from("make_csv_dataset", "make_batched_features_dataset"):
         return dismissed("The source prefetches")
     may_prefetch = Reading.RETURNED in ways and prefetches_unknown(last.body.file)
-    if ways <= {Reading.UNKNOWN, *[Reading.RETURNED] * may_prefetch} or last.body.file.is_test:
+    if (
+        ways <= {Reading.UNKNOWN, *([Reading.RETURNED] if may_prefetch else [])}
+        or last.body.file.is_test
+    ):
         return dismissed("The code that trains on the dataset is not seen, and may prefetch")
     chains = [[step.method for step in (last, *chain)] for chain in lineages(last)]
     is_sliced = fed.starts_from(".from_tensor_slices", ".from_tensors", ".range")

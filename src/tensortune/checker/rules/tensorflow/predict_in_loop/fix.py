@@ -40,14 +40,14 @@ def predict_on_batch(release: Release, repetition: Repetition, syntax: Syntax) -
             changes += [_without(syntax, option, closing) for option in options]
         else:
             changes.append(Change(comma, closing))
-    doubt = "the input is one batch of arrays, which the model takes as they are"
+    unsafe_reason = "the input is one batch of arrays, which the model takes as they are"
     rows = data.value if isinstance(data, ast.keyword) else data
-    plan = Plan(changes, "Call `predict_on_batch`", doubt)
+    plan = Plan(changes, "Call `predict_on_batch`", unsafe_reason)
     return proven(plan, syntax, site, call, lambda run: prove_one_batch(run, call, rows))
 
 
 def _is_python_data(given: Value) -> bool:
-    is_list = is_a(given, (Kind.LIST,)) is Holds.ALWAYS
+    is_list = is_a(given, (Kind.LIST,)) is Holds.MUST
     return is_list and any(kind_of(item) in {Kind.LIST, *SCALARS} for item in elements_of(given))
 
 

@@ -53,9 +53,9 @@ arrays, or the model itself.
 from collections.abc import Iterator
 from functools import partial
 
-from tensortune.checker.frameworks.models.usage import is_dwarfed
+from tensortune.checker.frameworks.models.usage import is_negligible
 from tensortune.checker.frameworks.tensorflow import tf_api
-from tensortune.checker.frameworks.tensorflow.batch_size import is_one_row, most_rows
+from tensortune.checker.frameworks.tensorflow.batch_size import is_one_row, max_rows
 from tensortune.checker.frameworks.tensorflow.keras import (
     has_several_outputs,
     is_keras_call,
@@ -63,7 +63,7 @@ from tensortune.checker.frameworks.tensorflow.keras import (
 )
 from tensortune.checker.frameworks.tensorflow.versions import declared_release, runs_keras_graphs
 from tensortune.checker.loops.frequency import asks_user, inner_loops, is_periodic, sleeps
-from tensortune.checker.loops.invariance import Change, pass_of
+from tensortune.checker.loops.invariance import Variance, iteration_of
 from tensortune.checker.loops.loops import Repetition, repetitions
 from tensortune.checker.rules.api import (
     Occurrence,
@@ -76,7 +76,7 @@ from tensortune.checker.rules.api import (
     warning,
 )
 from tensortune.checker.rules.tensorflow.predict_in_loop.fix import predict_on_batch
-from tensortune.checker.semantic.constant_ints import most_items
+from tensortune.checker.semantic.constant_ints import max_length
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.names import calls_named
 from tensortune.checker.semantic.points_to.objects import is_a
@@ -91,38 +91,40 @@ def find(body: Body) -> Iterator[Occurrence]:
     for call in calls_named(body, "predict"):
         if is_keras_call(call) or may_be_keras_call(call):
             fix = partial(predict_on_batch, declared_release(body.file))
-            yield from per_repetition(call, repetitions(call), judge, fix)
+            yield from per_repetition(call, repetitions(call), classify, fix)
 
 
-def judge(repetition: Repetition) -> Verdict | None:
+def classify(repetition: Repetition) -> Verdict | None:
     loop, site = repetition
-    each, given = pass_of(loop), site.arguments.get(0, "x")
+    iteration, given = iteration_of(loop), site.arguments.get(0, "x")
     if given is None or is_a(given, (Kind.DATASET, Kind.STREAM)):
         return dismissed("Each call goes through a whole dataset")
-    if not each.outlives(site.receiver):
+    if not iteration.is_invariant_object(site.receiver):
         return dismissed("Each pass may have another model")
-    rows = most_rows(given)
+    rows = max_rows(given)
     if rows is None and is_one_row(site) and not has_several_outputs(site.receiver):
         rows = 1
     if rows > SMALL if rows else site.arguments.get(1, "batch_size", "steps"):
         return dismissed("Each call has enough rows to pay for its setup")
-    if not rows and each.change(given) is not Change.PER_PASS:
+    if not rows and iteration.variance(given) is not Variance.VARIANT:
         return dismissed("The input is not shown to be a small part of the data")
-    if is_periodic(repetition) or is_dwarfed(repetition):
+    if is_periodic(repetition) or is_negligible(repetition):
         return dismissed("The call is a small part of what the loop does")
     message = "`predict` sets up a whole pipeline on each pass"
     if not is_keras_call(site):
         is_possible = rows and may_be_keras_call(site)
         return note(f"{message}, if this is a Keras model", ADVICE) if is_possible else None
     if runs_keras_graphs(site.body.file):
-        if not rows or not loop.iterable or inner_loops(each, site):
+        if not rows or not loop.iterable or inner_loops(iteration, site):
             return dismissed("In graph mode only batching would help, which is not shown possible")
         return note("`predict` runs the session for few samples on each pass", f"{BATCH}.")
     if not rows:
         return note(f"{message}, which costs if its input is small", ADVICE)
     message += ", for one sample" if rows == 1 else f", for {rows} samples"
-    is_short = loop.iterable and (most_items(loop.iterable) or ENOUGH_CALLS) < ENOUGH_CALLS
-    return (note if is_short or sleeps(each) or asks_user(each) else warning)(message, ADVICE)
+    is_short = loop.iterable and (max_length(loop.iterable) or ENOUGH_CALLS) < ENOUGH_CALLS
+    return (note if is_short or sleeps(iteration) or asks_user(iteration) else warning)(
+        message, ADVICE
+    )
 
 
 RULE = Rule("TT401", "predict-in-loop", __doc__, mentioning("predict"), find, tf_api.PACKAGES)

@@ -12,7 +12,7 @@ from tensortune.checker.frameworks.tensorflow.graph_ops import Node
 from tensortune.checker.frameworks.tensorflow.session_runs import run_of
 from tensortune.checker.frameworks.tensorflow.tf_api import STAGE_MAKERS
 from tensortune.checker.frontend.ir import Block, Tag
-from tensortune.checker.loops.invariance import ASSIGNED, pass_of
+from tensortune.checker.loops.invariance import ASSIGNED, iteration_of
 from tensortune.checker.loops.loops import Loop
 from tensortune.checker.proofs.ops import prove_hoisting
 from tensortune.checker.rules.shared.hoist_checks import can_run_before
@@ -44,17 +44,17 @@ def hoist_op(loop: Loop, call: Value, node: Node, syntax: Syntax, *, in_graph: b
     suffix = "" if node.op.name == "train.Saver" else "_op" if in_graph else "_result"
     lines, change = hoist.taken_out(syntax, moved, anchor, word + suffix)
     message = f"{'Build' if in_graph else 'Compute'} `{node.spelling}` once, before the loop"
-    doubt = f"`{node.spelling}` gives the same in each pass"
-    plan = Plan([hoist.inserted(syntax, anchor, lines), change], message, doubt)
+    unsafe_reason = f"`{node.spelling}` gives the same in each pass"
+    plan = Plan([hoist.inserted(syntax, anchor, lines), change], message, unsafe_reason)
     binding = None if change.text else syntax.statement_of(moved)
     return proven(plan, syntax, call, site, lambda run: prove_hoisting(run, anchor, moved, binding))
 
 
 def _can_hoist(loop: Loop, call: Value, node: Node, in_graph: bool) -> bool:
     """False where moving it is known to change results."""
-    each, name = pass_of(loop), node.op.name
+    iteration, name = iteration_of(loop), node.op.name
     harmless = {ASSIGNED} if in_graph else set()
-    if any(each.causes(value) - harmless for value in node.inputs):
+    if any(iteration.causes(value) - harmless for value in node.inputs):
         return False
     if name in STAGE_MAKERS or (node.op.distinct and "layers" in name):
         return False
@@ -68,9 +68,9 @@ def _can_hoist(loop: Loop, call: Value, node: Node, in_graph: bool) -> bool:
 def _is_only_run(value: Value) -> bool:
     """Whether all that happens to an op is that a session runs it."""
     return bool(value.readers) and all(
-        _is_only_run(reader) if reader.tag in (Tag.DISPLAY, Tag.ATTR) else run_of(reader)
+        _is_only_run(reader) if reader.tag in (Tag.CONTAINER, Tag.ATTR) else run_of(reader)
         for reader in value.readers
-        if reader.tag != Tag.CARRIED or reader.readers
+        if reader.tag != Tag.LOOP_PHI or reader.readers
     )
 
 

@@ -83,9 +83,9 @@ from tensortune.checker.frameworks.tensorflow.session_loops import (
 from tensortune.checker.frameworks.tensorflow.session_runs import leading_to_runs
 from tensortune.checker.frameworks.tensorflow.trace_context import becomes_graph_loop, is_traced
 from tensortune.checker.frontend.ir import IN_LOOP, Tag
-from tensortune.checker.loops.invariance import Change, pass_of
+from tensortune.checker.loops.invariance import Variance, iteration_of
 from tensortune.checker.loops.loops import Loop, Repetition, loops_around, loops_in
-from tensortune.checker.loops.rare_guards import is_cached, is_singled_out
+from tensortune.checker.loops.rare_guards import is_cached, runs_on_few_iterations
 from tensortune.checker.rules.api import (
     Link,
     Occurrence,
@@ -94,11 +94,11 @@ from tensortune.checker.rules.api import (
     Verdict,
     chain,
     dismissed,
-    judged_apart,
     mentioning,
     note,
     outside_tests,
     warning,
+    within_limits,
 )
 from tensortune.checker.rules.tensorflow.repeated_graph_node.fix import hoist_op
 from tensortune.checker.rules.tensorflow.repeated_graph_node.variable_updates import may_be_updated
@@ -119,7 +119,7 @@ def starts(group: Group) -> Iterable[Body]:
 
 def find(body: Body) -> Iterator[Occurrence]:
     for loop in loops_in(body.frame):
-        yield from judged_apart(Site.of_header(loop), in_loop(loop))
+        yield from within_limits(Site.of_header(loop), in_loop(loop))
 
 
 def in_loop(loop: Loop) -> Iterator[Occurrence]:
@@ -134,11 +134,11 @@ def in_loop(loop: Loop) -> Iterator[Occurrence]:
 
 def in_session_loop(sessions: SessionLoop, call: Value, node: Node) -> Iterator[Occurrence]:
     repetition = Repetition(sessions.loop, call)
-    verdict = outside_tests(judge_growth(sessions, call, node), repetition)
+    verdict = outside_tests(classify_growth(sessions, call, node), repetition)
     handed = handovers(call.callee)
     for giver, argument in handed:
         named = node._replace(spelling=spell(library_names(argument)[0]))
-        verdict = outside_tests(judge_growth(sessions, call, named), repetition)
+        verdict = outside_tests(classify_growth(sessions, call, named), repetition)
         links = [Link.to("call", Site.of(call), "it is called here"), *chain(repetition)]
         yield Occurrence(Site.of_argument(giver, argument), verdict, links)
     if not handed:
@@ -146,20 +146,22 @@ def in_session_loop(sessions: SessionLoop, call: Value, node: Node) -> Iterator[
         yield Occurrence(Site.of(call), verdict, chain(repetition), fixer)
 
 
-def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
-    each, name = sessions.each, f"`{node.spelling}`"
-    is_fixed = all(each.renewal(value) is Change.UNCHANGED for value in node.inputs)
+def classify_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
+    iteration, name = sessions.iteration, f"`{node.spelling}`"
+    is_fixed = all(
+        iteration.identity_variance(value) is Variance.INVARIANT for value in node.inputs
+    )
     advice = HOIST if is_fixed else FEED
-    if each.loop.has_few_passes:
+    if iteration.loop.is_short:
         return dismissed(f"The loop has too few passes for {name} to matter")
-    cached = is_cached(each, call)
-    if cached is Holds.ALWAYS:
+    cached = is_cached(iteration, call)
+    if cached is Holds.MUST:
         return dismissed(f"{name} is built once and then reused")
-    if has_own_graph(each, call):
+    if has_own_graph(iteration, call):
         return dismissed(f"{name} goes into a graph that the pass made for itself")
     if sessions.needs_other_mode(call) or not sessions.meets_a_run(call):
         return dismissed(f"{name} is not shown to be reached in the mode that runs the session")
-    if is_singled_out(each, call):
+    if runs_on_few_iterations(iteration, call):
         return note(f"{name} adds to the graph between session runs, but on few passes", advice)
     if sessions.is_per_variable(node):
         return note(
@@ -177,7 +179,7 @@ def judge_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
             "Fetch all the values in one run first, and then build the graph.",
         )
     if cached or any(
-        has_unknown_decorator(frame.body) for frame in Repetition(each.loop, call).frames
+        has_unknown_decorator(frame.body) for frame in Repetition(iteration.loop, call).frames
     ):
         return note(f"{name} adds to the graph on each pass, unless it is cached", advice)
     return warning(f"{name} adds to the graph again and again while a session runs it", advice)
@@ -190,15 +192,15 @@ def in_plain_loop(loop: Loop, call: Value) -> Iterator[Occurrence]:
             harmless = dismissed("The op is called in a loop, but that loop runs no session")
             links = [Link.to("call", Site.of(call), "it is called here"), Link.to_loop(loop)]
             yield Occurrence(Site.of_argument(giver, argument), harmless, links)
-    elif not pass_of(loop).follows_loop(call) and (node := named_node(call)):
-        verdict = judge_repeat(loop, call, node) if loop in loops_around(call) else None
+    elif not iteration_of(loop).follows_loop(call) and (node := named_node(call)):
+        verdict = classify_repeat(loop, call, node) if loop in loops_around(call) else None
         if verdict:
             fixer = partial(hoist_op, loop, call, node, in_graph=False)
             yield Occurrence(Site.of(call), verdict, [Link.to_loop(loop)], fixer)
 
 
-def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
-    each, name, op = pass_of(loop), f"`{node.spelling}`", node.op
+def classify_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
+    iteration, name, op = iteration_of(loop), f"`{node.spelling}`", node.op
     if op.random:
         return dismissed(f"{name} draws new values on each pass")
     if op.distinct:
@@ -207,28 +209,33 @@ def judge_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
         return dismissed(f"{name} reads or changes state, so each call counts")
     if op.constant:
         return dismissed(f"{name} only builds a constant")
-    if any(each.change(v) is not Change.UNCHANGED or may_be_updated(v, loop) for v in node.inputs):
+    if any(
+        iteration.variance(v) is not Variance.INVARIANT or may_be_updated(v, loop)
+        for v in node.inputs
+    ):
         return None
-    if any(each.change(guard.test) is not Change.UNCHANGED for guard in each.guards(call)):
+    if any(
+        iteration.variance(guard.test) is not Variance.INVARIANT for guard in iteration.guards(call)
+    ):
         return dismissed(f"{name} runs only on some passes")
-    if loop.has_few_passes:
+    if loop.is_short:
         return dismissed(f"The loop has too few passes for {name} to matter")
-    if is_cached(each, call):
+    if is_cached(iteration, call):
         return dismissed(f"{name} is computed once and then reused")
     if all(map(is_python_data, node.inputs)):
         return dismissed(f"{name} only builds a constant")
-    if has_own_graph(each, call) or resets_graph(loop):
+    if has_own_graph(iteration, call) or resets_graph(loop):
         return dismissed(f"Each pass has its own graph, which needs its own {name}")
-    if is_traced(loop.frame.body) is Holds.ALWAYS and not becomes_graph_loop(loop):
+    if is_traced(loop.frame.body) is Holds.MUST and not becomes_graph_loop(loop):
         return dismissed(f"`tf.function` unrolls the loop and merges the copies of {name}")
     advice = "Compute it before the loop, unless a tape or a control dependency needs it there."
     return note(f"{name} computes the same result on every pass", advice)
 
 
 def is_python_data(value: Value) -> bool:
-    if value.tag == Tag.DISPLAY:
+    if value.tag == Tag.CONTAINER:
         return all(map(is_python_data, value.operands))
-    return bool(library_names(value)) or is_a(value, SCALARS | {Kind.SHAPE}) is Holds.ALWAYS
+    return bool(library_names(value)) or is_a(value, SCALARS | {Kind.SHAPE}) is Holds.MUST
 
 
 RULE = Rule(

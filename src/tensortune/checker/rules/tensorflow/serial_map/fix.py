@@ -9,7 +9,7 @@ from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.data.pipeline import PARALLELISM_POSITION
 from tensortune.checker.frameworks.tensorflow.versions import Release
 from tensortune.checker.proofs.pipelines import prove_parallel
-from tensortune.checker.rules.tensorflow.shared.imports import spelt
+from tensortune.checker.rules.tensorflow.shared.imports import local_tf_name
 from tensortune.checker.semantic.program import Value
 
 KEYWORD = "num_parallel_calls"
@@ -24,7 +24,7 @@ def autotune(release: Release) -> str | None:
 
 def parallelise(step: Value, release: Release, syntax: Syntax) -> Plan | None:
     call, file, name = syntax.call_of(step), step.body.file, autotune(release)
-    value = call and name and spelt(syntax, file, call, name, STABLE, EXPERIMENTAL)
+    value = call and name and local_tf_name(syntax, file, call, name, STABLE, EXPERIMENTAL)
     if not call or not value:
         return None
     given = [keyword.value for keyword in call.keywords if keyword.arg == KEYWORD]
@@ -36,7 +36,7 @@ def parallelise(step: Value, release: Release, syntax: Syntax) -> Plan | None:
     else:
         change = with_argument(syntax, call, f"{KEYWORD}={value.text}")
     changes, message = [*value.changes, change], f"Add `{KEYWORD}={value.text}`"
-    if not release.is_from(1, 13) and {"contrib", "data"} <= file.summary.mentions.keys():
+    if not release.is_from(1, 13) and {"contrib", "data"} <= file.ir.mentions.keys():
         return Plan(changes, message, "TensorFlow is 1.13 or later, which `AUTOTUNE` needs")
     plan = Plan(changes, message, "its function keeps no state, and draws no seeded numbers")
     return proven(plan, syntax, step, call, lambda run: prove_parallel(run, call), value)

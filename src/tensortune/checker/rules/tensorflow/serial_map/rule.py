@@ -93,11 +93,11 @@ def find(body: Body) -> Iterator[Occurrence]:
         if parallelism(step) is None:
             fixer = partial(parallelise, step, declared_release(step.body.file))
             for function in mapped_functions(step):
-                verdict = judge(step, workload(step, function))
+                verdict = classify(step, workload(step, function))
                 yield Occurrence(Site.of_step(step), verdict, [], fixer)
 
 
-def judge(step: Value, work: Workload) -> Verdict:
+def classify(step: Value, work: Workload) -> Verdict:
     file = step.body.file
     name = autotune(declared_release(file))
     advice = f"Pass `num_parallel_calls=tf.{name}`." if name else "Pass a `num_parallel_calls`."

@@ -7,9 +7,9 @@ from tensortune.checker.frameworks.tensorflow.keras import is_keras_class
 from tensortune.checker.frameworks.tensorflow.op_shapes import ARITHMETIC, COMPARISONS
 from tensortune.checker.frameworks.tensorflow.tf_function import invocations
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.invariance import Change, pass_of
+from tensortune.checker.loops.invariance import Variance, iteration_of
 from tensortune.checker.loops.loops import Repetition, repetitions
-from tensortune.checker.semantic.calls import argument_for, decorator_names, entered
+from tensortune.checker.semantic.calls import argument_for, callee_frames, decorator_names
 from tensortune.checker.semantic.definitions import definitions
 from tensortune.checker.semantic.import_closure import is_mentioned_with
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, NUMBERS, Kind
@@ -18,15 +18,15 @@ from tensortune.checker.semantic.points_to.objects import (
     Function,
     Holds,
     Instance,
+    allocations,
     is_a,
-    made,
-    present,
+    non_none,
 )
 from tensortune.checker.semantic.program import Frame, Value
 from tensortune.checker.semantic.reachability import traced_frames
 from tensortune.checker.semantic.stdlib import words
 
-UNHASHABLE = (Kind.SETTINGS, Kind.SET)
+UNHASHABLE = (Kind.PARSED_OPTIONS, Kind.SET)
 STREAMS = (Kind.DATASET, Kind.SPLITS, Kind.DATA_ITERATOR, Kind.STREAM)
 BATCH_ITERATORS = words("flow flow_from_dataframe flow_from_directory TimeseriesGenerator")
 RELAXING_OPTIONS = ("reduce_retracing", "experimental_relax_shapes")
@@ -38,15 +38,20 @@ def can_compile_step(tape: Value, update: Value) -> bool:
     if owner and owner.root.tag == Tag.PARAM and not (tape.body.owner and owner.root.index == 0):
         # Only a first trace may create variables, and each new optimizer does.
         for loop, site in repetitions(tape.merged):
-            if pass_of(loop).renewal(site.frame.value(owner.index)) is not Change.UNCHANGED:
+            if (
+                iteration_of(loop).identity_variance(site.frame.value(owner.index))
+                is not Variance.INVARIANT
+            ):
                 return False
-        if len(present(owner)) > 1:
+        if len(non_none(owner)) > 1:
             return False
     returned = [result.returned for result in function.tagged(Tag.RETURN)]
-    parts = [p for r in returned for p in (r.operands if r.tag == Tag.DISPLAY else [r])]
+    parts = [p for r in returned for p in (r.operands if r.tag == Tag.CONTAINER else [r])]
     return (
         all(map(can_be_argument, function.tagged(Tag.PARAM)[bool(tape.body.owner) :]))
-        and not any(is_a(p, (Kind.OWNER, Kind.OPTIMIZER)) or p.tag == Tag.ENTER for p in parts)
+        and not any(
+            is_a(p, (Kind.KERAS_LAYER, Kind.OPTIMIZER)) or p.tag == Tag.ENTER for p in parts
+        )
         and not any(map(_asserts_tensor, traced_frames(function)))
     )
 
@@ -59,10 +64,10 @@ def _asserts_tensor(frame: Frame) -> bool:
 
 def can_be_argument(value: Value) -> bool:
     """A compiled function keys its traces by its arguments, and makes a tensor of an array."""
-    classes = [origin.cls for origin in value.origins if type(origin) is Instance]
+    classes = [pointee.cls for pointee in value.points_to if type(pointee) is Instance]
     if is_a(value, UNHASHABLE) or any("dataclass" in decorator_names(cls) for cls in classes):
         return False
-    if len(made(value, (Kind.OPTIMIZER,))) > 1:
+    if len(allocations(value, (Kind.OPTIMIZER,))) > 1:
         return False
     return not is_a(value, (Kind.ARRAY,)) or _array_can_be_tensor(value)
 
@@ -76,10 +81,10 @@ def _array_can_be_tensor(array: Value) -> bool:
             node = node_of(reader) if reader.tag == Tag.CALL else None
             others = [part for part in reader.operands[bool(node) :] if part is not value]
             is_operator = reader.is_op(*ARITHMETIC, *COMPARISONS, "@")
-            is_plain = all(is_a(part, (*NUMBERS, Kind.ARRAY)) is Holds.ALWAYS for part in others)
+            is_plain = all(is_a(part, (*NUMBERS, Kind.ARRAY)) is Holds.MUST for part in others)
             later = [p for f in _opened(reader) for p in f.tagged(Tag.PARAM)]
             later = [parameter for parameter in later if argument_for(parameter) is value]
-            if reader.tag in (Tag.ITEM, Tag.JOIN, Tag.CARRIED) or (is_operator and is_plain):
+            if reader.tag in (Tag.ITEM, Tag.PHI, Tag.LOOP_PHI) or (is_operator and is_plain):
                 later.append(reader)
             elif is_operator or (node and op_shapes.broadcasts(node.op) and not is_plain):
                 if not fits:
@@ -93,13 +98,13 @@ def _array_can_be_tensor(array: Value) -> bool:
 
 def _opened(term: Value) -> list[Frame]:
     """A layer casts its inputs before its `call` sees them."""
-    frames = entered(term) if term.tag == Tag.CALL else []
+    frames = callee_frames(term) if term.tag == Tag.CALL else []
     return [frame for frame in frames if frame.body.name != "call"]
 
 
 def _needs_numpy(reader: Value) -> bool:
     if reader.tag == Tag.CALL:
-        return is_library(reader.callee) and is_a(reader, (Kind.ARRAY,)) is Holds.ALWAYS
+        return is_library(reader.callee) and is_a(reader, (Kind.ARRAY,)) is Holds.MUST
     return reader.tag == Tag.STORE_ITEM or (
         reader.tag == Tag.ATTR and reader.identifier not in ("shape", "dtype", "ndim")
     )
@@ -122,8 +127,8 @@ def can_keep_trace(repetition: Repetition, passed: list[str]) -> bool:
 def can_predict_on_batch(model: Value, given: Value) -> bool:
     """Only `predict` goes through a dataset or a generator, and only Keras has the other method."""
     makers = [term.callee.name for term in definitions(given) if term.tag == Tag.CALL]
-    is_sequence = any(type(origin) is Instance for origin in given.origins)
+    is_sequence = any(type(pointee) is Instance for pointee in given.points_to)
     if is_sequence or is_a(given, STREAMS) or not BATCH_ITERATORS.isdisjoint(makers):
         return False
-    classes = [origin.cls for origin in model.origins if type(origin) is Instance]
-    return all(map(is_keras_class, classes)) and not is_a(model, (Kind.FOREIGN,))
+    classes = [pointee.cls for pointee in model.points_to if type(pointee) is Instance]
+    return all(map(is_keras_class, classes)) and not is_a(model, (Kind.OPAQUE,))

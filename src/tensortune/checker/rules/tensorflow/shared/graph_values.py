@@ -8,7 +8,12 @@ from tensortune.checker.frameworks.tensorflow.keras import owns_variables
 from tensortune.checker.frameworks.tensorflow.op_shapes import ARITHMETIC, COMPARISONS
 from tensortune.checker.frameworks.tensorflow.tensor_types import have_one_dtype
 from tensortune.checker.frontend.ir import MUTATORS, Block, Exit, Tag
-from tensortune.checker.semantic.calls import argument_for, decorations, decorator_names, entered
+from tensortune.checker.semantic.calls import (
+    argument_for,
+    callee_frames,
+    decorations,
+    decorator_names,
+)
 from tensortune.checker.semantic.kinds import CONTAINERS, GRAPH_VALUES, NUMBERS, Kind
 from tensortune.checker.semantic.list_elements import PICKS
 from tensortune.checker.semantic.names import is_library, library_names
@@ -22,9 +27,9 @@ from tensortune.checker.semantic.points_to.objects import (
     kind_of,
 )
 from tensortune.checker.semantic.program import Frame, Value
-from tensortune.checker.semantic.query.limits import MAX_HOLDERS
+from tensortune.checker.semantic.query.limits import MAX_USES
 from tensortune.checker.semantic.reachability import frames_below
-from tensortune.checker.semantic.uses import holders, uses
+from tensortune.checker.semantic.uses import aliases_and_containers, uses
 
 STORES = (Tag.STORE_ATTR, Tag.STORE_NAME, Tag.STORE_ITEM, Tag.YIELD)
 DEFAULT_DTYPES = {
@@ -45,7 +50,7 @@ def takes_tensor(call: Value, argument: Value, dtype: str | None) -> bool:
     if parameters := _parameters_for(call, argument):
         return all(can_be_tensor(parameter, each) for parameter in parameters for each in dtypes)
     # It lies in a container, which the function must take apart itself.
-    inside = [holder for holder in holders(argument) if holder.body is not call.body]
+    inside = [holder for holder in aliases_and_containers(argument) if holder.body is not call.body]
     picks = [each for each in inside if each.tag in PICKS and not is_a(each, CONTAINERS)]
     handed_on = [use.value for use in uses(argument) if use.reader.tag == Tag.CALL]
     return (
@@ -57,7 +62,9 @@ def takes_tensor(call: Value, argument: Value, dtype: str | None) -> bool:
 
 def _parameters_for(call: Value, argument: Value) -> list[Value]:
     """Return the parameters that get an argument; nothing unless each callee has one."""
-    taken = [[p for p in f.tagged(Tag.PARAM) if argument_for(p) is argument] for f in entered(call)]
+    taken = [
+        [p for p in f.tagged(Tag.PARAM) if argument_for(p) is argument] for f in callee_frames(call)
+    ]
     return [parameter for each in taken for parameter in each] if all(taken) else []
 
 
@@ -73,7 +80,7 @@ def _is_recursive(frame: Frame) -> bool:
 def can_be_tensor(value: Value, dtype: str) -> bool:
     """Whether each use of a Python scalar, and of those computed from it, takes such a tensor."""
     pending = [(value, dtype)]
-    for scalar, own in MAX_HOLDERS.checked(pending):
+    for scalar, own in MAX_USES.checked(pending):
         is_captured = scalar.index in scalar.body.names_of
         # A recursion that a Python value ended would never end while it is traced.
         if is_captured or _is_recursive(scalar.frame) or not _can_be_tested(scalar, own):
@@ -104,7 +111,7 @@ def _derived(reader: Value, scalar: Value, dtype: str) -> list[Typed] | None:
 
 def _is_harmless(reader: Value, held: Value, dtype: str) -> bool:
     """Whether the value, alone or in a tuple, is an index or a result of the compiled function."""
-    if reader.tag == Tag.DISPLAY and reader.container_type == "tuple":
+    if reader.tag == Tag.CONTAINER and reader.container_type == "tuple":
         return all(_is_harmless(outer, reader, dtype) for outer in reader.readers)
     if reader.tag == Tag.ITEM:
         return reader.key is held and "int" in dtype and _is_tensor(reader.base)
@@ -123,10 +130,10 @@ def _is_tensor(value: Value) -> bool:
     """A compiled function's arguments are tensors, unless they are shown to be something else."""
     if value.tag == Tag.PARAM and _compiler(value.frame):
         kinds = (*GRAPH_VALUES, Kind.ARRAY)
-        return all(origin == UNKNOWN or kind_of(origin) in kinds for origin in value.origins)
+        return all(pointee == UNKNOWN or kind_of(pointee) in kinds for pointee in value.points_to)
     if value.tag == Tag.PARAM and (given := argument_for(value)):
         return _is_tensor(given)
-    return is_a(value, (Kind.TENSOR, Kind.VARIABLE)) is Holds.ALWAYS
+    return is_a(value, (Kind.TENSOR, Kind.VARIABLE)) is Holds.MUST
 
 
 def _of_operator(operator: Value, scalar: Value, dtype: str) -> list[Typed] | None:
@@ -147,8 +154,8 @@ def _of_operator(operator: Value, scalar: Value, dtype: str) -> list[Typed] | No
 
 def _combines(other: Value, dtype: str, is_count: bool = False) -> bool:
     """A tensor of unknown dtype is taken for float32, and an array for float64."""
-    if is_a(other, NUMBERS) is Holds.ALWAYS:
-        return "float" in dtype or is_a(other, (Kind.INT, Kind.BOOL)) is Holds.ALWAYS or is_count
+    if is_a(other, NUMBERS) is Holds.MUST:
+        return "float" in dtype or is_a(other, (Kind.INT, Kind.BOOL)) is Holds.MUST or is_count
     if known := dtype_of(other):
         return known == dtype
     if is_a(other, (*CONTAINERS, Kind.ARRAY, Kind.STR)):
@@ -165,7 +172,7 @@ def _of_call(call: Value, scalar: Value, dtype: str) -> list[Typed] | None:
     if names == ["builtins.float"] and is_converted(call.frame):
         return [(call, "float32")]
     is_index = call.method in op_shapes.TENSOR_ARRAY_METHODS and call.arguments.get(0) is scalar
-    is_array = is_index and "TensorArray" in call.body.file.summary.mentions
+    is_array = is_index and "TensorArray" in call.body.file.ir.mentions
     return [] if names == ["builtins.print"] or (is_array and dtype == "int32") else None
 
 
@@ -190,7 +197,7 @@ def _can_be_tested(test: Value, dtype: str) -> bool:
         # Of an `if` that only raises, the summary keeps just the test.
         return dtype != "bool" or test.tag != Tag.OP or bool(test.readers)
     joins = [
-        join for join in frame.tagged(Tag.JOIN) if join.test_index == test.index and is_live(join)
+        join for join in frame.tagged(Tag.PHI) if join.test_index == test.index and is_live(join)
     ]
     returned = [result.returned for result in frame.tagged(Tag.RETURN)]
     return (

@@ -3,19 +3,19 @@
 import ast
 from collections.abc import Iterator
 
-from tensortune.checker.edits.imports import Spelling, imported_by, is_bound_at, with_import
+from tensortune.checker.edits.imports import LocalName, imported_by, is_bound_at, with_import
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.catalogue import short_name
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.names import lookup
 from tensortune.checker.semantic.points_to.objects import External
 from tensortune.checker.semantic.program import File
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 
 USUAL_NAMES = ("tf", "tensorflow", "tf1", "tfv1")
 
 
-def spelt(syntax: Syntax, file: File, at: ast.AST, *wanted: str) -> Spelling | None:
+def local_tf_name(syntax: Syntax, file: File, at: ast.AST, *wanted: str) -> LocalName | None:
     """Write the first of some names below `tensorflow`. An alias of any of them will do."""
     found = [
         name + f".{full}".removeprefix(f".{meaning}" if meaning else "")
@@ -25,7 +25,7 @@ def spelt(syntax: Syntax, file: File, at: ast.AST, *wanted: str) -> Spelling | N
         or (full == wanted[0] and f"{full}.".startswith(meaning and f"{meaning}."))
     ]
     if found:
-        return Spelling(
+        return LocalName(
             min(found, key=lambda text: text.count(".")), [], at, f"tensorflow.{wanted[0]}"
         )
     return with_import(syntax, at, "tensorflow", wanted[0])
@@ -46,7 +46,7 @@ def _names(syntax: Syntax, file: File, at: ast.AST) -> Iterator[tuple[str, str]]
             yield name, meaning
 
 
-@remembered
+@memoized
 def _candidates(file: File) -> list[str]:
     module = file.body(0).frame
     aliases = [

@@ -3,7 +3,7 @@
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.loops.loops import Loop
-from tensortune.checker.rules.tensorflow.shared.imports import spelt
+from tensortune.checker.rules.tensorflow.shared.imports import local_tf_name
 from tensortune.checker.rules.tensorflow.unrolled_python_loop.preconditions import can_loop_in_graph
 from tensortune.checker.rules.tensorflow.unrolled_python_loop.unrolled_loops import (
     counter_of,
@@ -16,10 +16,10 @@ def loop_in_graph(loop: Loop, syntax: Syntax) -> Plan | None:
     call = syntax.call_of(counter) if counter and counter is loop.iterable else None
     if not call or is_comprehension(loop) or not can_loop_in_graph(loop):
         return None
-    name = spelt(syntax, loop.frame.body.file, call, "range")
-    doubt = "the body may be traced only once: draws may change, and numbers become tensors"
+    name = local_tf_name(syntax, loop.frame.body.file, call, "range")
+    unsafe_reason = "the body may be traced only once: draws may change, and numbers become tensors"
     return name and Plan(
         [*name.changes, Change(*syntax.span(call.func), name.text)],
         f"Loop over `{name.text}`",
-        doubt,
+        unsafe_reason,
     )

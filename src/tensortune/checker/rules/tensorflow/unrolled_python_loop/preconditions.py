@@ -10,15 +10,15 @@ from tensortune.checker.rules.tensorflow.shared.graph_values import (
     is_converted,
 )
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, NUMBERS, Kind
-from tensortune.checker.semantic.points_to.objects import Holds, Made, is_a, kind_of
-from tensortune.checker.semantic.program import Origin, Value
+from tensortune.checker.semantic.points_to.objects import Allocation, Holds, is_a, kind_of
+from tensortune.checker.semantic.program import Pointee, Value
 
 
 def can_loop_in_graph(loop: Loop) -> bool:
     frame, regions = loop.frame, loop.frame.body.code.regions
     terms = list(map(frame.value, range(loop.first, loop.end)))
     counters = [t for t in terms if t.tag == Tag.ELEMENT and regions[t.loop_number] == loop.region]
-    carried = [t for t in terms if t.tag == Tag.CARRIED and regions[t.loop_number] == loop.region]
+    carried = [t for t in terms if t.tag == Tag.LOOP_PHI and regions[t.loop_number] == loop.region]
     live = list(filter(is_live, carried))
     shapes = Shapes(steady=live)
     return (
@@ -36,11 +36,11 @@ def _can_be_carried(carried: Value, shapes: Shapes) -> bool:
     start, *ends = carried.operands
     is_steady = len(set(map(shapes.of, carried.operands))) == 1 and have_one_dtype([carried, *ends])
     if is_a(start, NUMBERS):
-        dtype = "float32" if is_a(start, (Kind.FLOAT,)) is Holds.ALWAYS else "int32"
+        dtype = "float32" if is_a(start, (Kind.FLOAT,)) is Holds.MUST else "int32"
         return is_steady and can_be_tensor(carried, dtype)
-    kinds = {*GRAPH_VALUES, None, *[Kind.ARRAY] * (start.tag == Tag.PARAM)}
-    return is_steady and all(kind_of(o) in kinds or _is_tensor_array(o) for o in start.origins)
+    kinds = {*GRAPH_VALUES, None, *([Kind.ARRAY] if start.tag == Tag.PARAM else [])}
+    return is_steady and all(kind_of(o) in kinds or _is_tensor_array(o) for o in start.points_to)
 
 
-def _is_tensor_array(origin: Origin) -> bool:
-    return type(origin) is Made and (origin.maker or "").endswith(".TensorArray")
+def _is_tensor_array(pointee: Pointee) -> bool:
+    return type(pointee) is Allocation and (pointee.maker or "").endswith(".TensorArray")

@@ -82,7 +82,7 @@ from tensortune.checker.rules.tensorflow.unrolled_python_loop.unrolled_loops imp
 )
 from tensortune.checker.semantic.points_to.objects import Holds
 from tensortune.checker.semantic.program import Body
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.core.findings import Level
 
 LONG, NOTICEABLE = 100, 20
@@ -93,7 +93,7 @@ def find(body: Body) -> Iterator[Occurrence]:
     for creation in () if runs_functions_eagerly(body.file) else creations(body):
         link = Link.to("definition", Site.of(creation), "compiled here")
         for loop in traced_loops(creation):
-            if verdict := judge(loop):
+            if verdict := classify(loop):
                 if body.file.is_test and verdict.level is not Level.DISMISSED:
                     verdict = dismissed("Only a test is shown to compile this")
                 yield Occurrence(
@@ -101,21 +101,21 @@ def find(body: Body) -> Iterator[Occurrence]:
                 )
 
 
-@remembered
-def judge(loop: Loop) -> Verdict | None:
+@memoized
+def classify(loop: Loop) -> Verdict | None:
     count, is_python = copies(loop), has_python_length(loop)
     if (count is None and (not is_python or is_comprehension(loop))) or not adds_nodes(loop):
         return None
     if not stays_in_python(loop):
         return dismissed("The loop goes over a tensor, which makes it a loop of the graph")
-    if (count is not None and count < NOTICEABLE) or loop.has_few_passes:
+    if (count is not None and count < NOTICEABLE) or loop.is_short:
         return dismissed("The loop is short enough to unroll")
     if picks_python_objects(loop) or (count is None and goes_over_structure(loop)):
         return dismissed("Each pass is a part of its own, so the loop has to be unrolled")
     if count is not None:
         message = f"Tracing unrolls this loop into {count} copies of its body"
         return warning(message, ADVICE) if count >= LONG else note(message, ADVICE)
-    unless = "" if is_python is Holds.ALWAYS else " unless it counts up to a tensor"
+    unless = "" if is_python is Holds.MUST else " unless it counts up to a tensor"
     return note(f"Tracing unrolls this loop{unless}, which costs if it is long", ADVICE)
 
 

@@ -3,38 +3,38 @@
 from collections.abc import Iterator
 from math import prod
 
-from tensortune.checker.frameworks.tensorflow.batch_size import most_rows
+from tensortune.checker.frameworks.tensorflow.batch_size import max_rows
 from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
 from tensortune.checker.frameworks.tensorflow.tf_function import compiled_calls, has_signature
 from tensortune.checker.frameworks.tensorflow.trace_context import becomes_graph_loop
 from tensortune.checker.frontend.ir import Block, Exit, Tag
-from tensortune.checker.loops.loops import Loop, counted_passes, loops_around, loops_in
+from tensortune.checker.loops.loops import Loop, counted_iterations, loops_around, loops_in
 from tensortune.checker.semantic.calls import (
+    call_context_key,
     callback_targets,
+    callee_frames,
     decorations,
     enter,
-    entered,
-    entered_into,
-    manner,
+    frames_into,
 )
-from tensortune.checker.semantic.constant_ints import largest, most_items, range_length
+from tensortune.checker.semantic.constant_ints import max_length, range_length, upper_bound
 from tensortune.checker.semantic.containers import elements_of
-from tensortune.checker.semantic.definitions import definitions, way_back
+from tensortune.checker.semantic.definitions import definitions, use_def_chain
 from tensortune.checker.semantic.kinds import CONTAINERS, GRAPH_VALUES, NUMBERS, SCALARS, Kind
 from tensortune.checker.semantic.names import is_library
 from tensortune.checker.semantic.path_conditions import equated, guards, is_dead
 from tensortune.checker.semantic.points_to.objects import (
+    Allocation,
     Compiled,
     Holds,
-    Made,
     Member,
+    allocations,
     compiled_at,
     is_a,
     kind_of,
-    made,
 )
 from tensortune.checker.semantic.program import Arguments, Body, Frame, Value
-from tensortune.checker.semantic.query.memo import remembered
+from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.reachability import traced_views
 
 OUTSIDE_THE_GRAPH = ("py_function", "numpy_function", "py_func", "init_scope")
@@ -52,7 +52,7 @@ def traced_loops(creation: Value) -> Iterator[Loop]:
         yield from (loop for frame in frames for loop in _running_loops(frame))
 
 
-@remembered
+@memoized
 def _running_loops(frame: Frame) -> list[Loop]:
     starts = {loop: frame.value(loop.first) for loop in loops_in(frame) if loop.first < loop.end}
     return [loop for loop, start in starts.items() if not is_dead(start) and not _is_lifted(start)]
@@ -65,8 +65,8 @@ def _first_frames(creation: Value) -> Iterator[Frame]:
         if first and creation.is_decoration:
             yield first.body.frame
         elif first:
-            calls = {manner(call): call for call in compiled_calls(creation)}.values()
-            frames = [f for call in calls for f in entered_into(call, first.body)]
+            calls = {call_context_key(call): call for call in compiled_calls(creation)}.values()
+            frames = [f for call in calls for f in frames_into(call, first.body)]
             yield from frames or [first]
 
 
@@ -81,7 +81,7 @@ def is_comprehension(loop: Loop) -> bool:
     return any(
         gather.loop_number == number
         for number, region in frame.value(loop.first).regions()
-        for gather in frame.tagged_in(Tag.GATHER, region.end, region.end + 1)
+        for gather in frame.tagged_in(Tag.COMPREHENSION, region.end, region.end + 1)
     )
 
 
@@ -96,15 +96,15 @@ def _compiler_of(parameter: Value) -> Compiled | None:
 
 def _becomes_tensor(value: Value) -> bool:
     """Whether a compiled function takes it as an array, or through an input signature."""
-    compilers = list(filter(None, map(_compiler_of, way_back(value))))
+    compilers = list(filter(None, map(_compiler_of, use_def_chain(value))))
     return any(is_a(value, (Kind.ARRAY,)) or has_signature(each) for each in compilers)
 
 
 def counter_of(loop: Loop) -> Value | None:
     """Return the `range` call of a loop that counts."""
     iterable = loop.iterable
-    sites = [origin.site for origin in made(iterable, (Kind.RANGE,))] if iterable else []
-    return sites[0] if iterable and len(sites) == len(iterable.origins) == 1 else None
+    sites = [pointee.site for pointee in allocations(iterable, (Kind.RANGE,))] if iterable else []
+    return sites[0] if iterable and len(sites) == len(iterable.points_to) == 1 else None
 
 
 def stays_in_python(loop: Loop) -> bool:
@@ -130,27 +130,27 @@ def has_python_length(loop: Loop) -> Holds:
     if counter := counter_of(loop):
         bounds = counter.arguments.values
         sizes = [b.base if b.tag == Tag.ITEM else b for b in bounds]
-        are_python = (s.name == "shape" or is_a(s, NUMBERS) is Holds.ALWAYS for s in sizes)
-        return Holds.ALWAYS if all(are_python) else Holds.SOMETIMES
+        are_python = (s.name == "shape" or is_a(s, NUMBERS) is Holds.MUST for s in sizes)
+        return Holds.MUST if all(are_python) else Holds.MAY
     sources = _zipped(loop.iterable) if loop.iterable else []
     is_data = (
         is_a(s, (Kind.ARRAY,)) or (is_a(s, (Kind.LIST,)) and _holds(s, NUMBERS | {Kind.ARRAY}))
         for s in sources
     )
-    return Holds.ALWAYS if sources and all(is_data) else Holds.NOT_SHOWN
+    return Holds.MUST if sources and all(is_data) else Holds.UNPROVEN
 
 
 def _holds(container: Value, kinds: frozenset[Kind]) -> bool:
     """Whether its elements, or their parts, are all of these kinds."""
     for element in elements_of(container):
-        row = element.site if type(element) is Made and element.kind is Kind.TUPLE else None
-        parts = elements_of(row) if row and row.tag == Tag.DISPLAY else (element,)
+        row = element.site if type(element) is Allocation and element.kind is Kind.TUPLE else None
+        parts = elements_of(row) if row and row.tag == Tag.CONTAINER else (element,)
         if not all(kind_of(part) in kinds for part in parts):
             return False
     return True
 
 
-def passes(loop: Loop) -> int | None:
+def iteration_count(loop: Loop) -> int | None:
     """Return how many passes an unrolled loop makes, if the code fixes that."""
     assert loop.region is not None
     if loop.region.exit >= Exit.BREAK or not stays_in_python(loop):
@@ -162,10 +162,10 @@ def passes(loop: Loop) -> int | None:
 
 
 def _passes_of_while(test: Value) -> int | None:
-    distance = counted_passes(test)
+    distance = counted_iterations(test)
     if not distance:
         return None
-    strides = [largest(step.right) or 0 for step in test.left.updates]
+    strides = [upper_bound(step.right) or 0 for step in test.left.updates]
     return distance // max(strides) if all(strides) else None
 
 
@@ -173,27 +173,27 @@ def _length(iterable: Value) -> int | None:
     lengths = [_length_as_written(term) for term in definitions(iterable)]
     if lengths and all(lengths):
         return max(filter(None, lengths))
-    is_counted = is_a(iterable, (Kind.RANGE, Kind.LIST, Kind.TUPLE)) is Holds.ALWAYS
-    return most_items(iterable) if is_counted and iterable.tag != Tag.ITEM else None
+    is_counted = is_a(iterable, (Kind.RANGE, Kind.LIST, Kind.TUPLE)) is Holds.MUST
+    return max_length(iterable) if is_counted and iterable.tag != Tag.ITEM else None
 
 
 def _length_as_written(term: Value) -> int | None:
-    if term.is_op("*") and term.left.tag == Tag.DISPLAY:
-        return len(term.left.inputs) * (largest(term.right) or 0)
-    arrays = made(term, (Kind.ARRAY,)) if term.tag == Tag.CALL else []
+    if term.is_op("*") and term.left.tag == Tag.CONTAINER:
+        return len(term.left.inputs) * (upper_bound(term.right) or 0)
+    arrays = allocations(term, (Kind.ARRAY,)) if term.tag == Tag.CALL else []
     maker = arrays[0].maker if arrays else None
     if maker == "numpy.arange":
         return range_length(term)
     if maker in ROWS_POSITION:
-        return largest(term.arguments.get(ROWS_POSITION[maker], "num"))
-    return most_rows(term) if arrays else None
+        return upper_bound(term.arguments.get(ROWS_POSITION[maker], "num"))
+    return max_rows(term) if arrays else None
 
 
 def copies(loop: Loop) -> int | None:
     """Return how often its body is put into the graph, with the loops around it."""
-    own = passes(loop)
+    own = iteration_count(loop)
     around = [outer for outer in loops_around(loop.frame.value(loop.first)) if outer != loop]
-    return own and own * prod(passes(outer) or 1 for outer in around)
+    return own and own * prod(iteration_count(outer) or 1 for outer in around)
 
 
 def adds_nodes(loop: Loop) -> bool:
@@ -208,7 +208,7 @@ def _adds_node(term: Value, seen: set[Body]) -> bool:
         return not is_a(term, PYTHON_DATA)
     if term.tag != Tag.CALL:
         return False
-    if frames := entered(term):
+    if frames := callee_frames(term):
         frames = [frame for frame in frames if frame.body not in seen]
         seen.update(frame.body for frame in frames)
         inside = (f.value(index) for f in frames for index in range(len(f.terms)))
@@ -216,9 +216,9 @@ def _adds_node(term: Value, seen: set[Body]) -> bool:
     callee = term.callee
     if api_names(term) or is_a(term, GRAPH_VALUES) or term.method == "run":
         return True
-    if term.method == "write" and "TensorArray" in term.body.file.summary.mentions:
+    if term.method == "write" and "TensorArray" in term.body.file.ir.mentions:
         return True
-    is_python = is_library(callee) or any(type(o) is Member for o in callee.origins)
+    is_python = is_library(callee) or any(type(o) is Member for o in callee.points_to)
     return not is_python and (term.method is None or callee.root.name == "self")
 
 
@@ -254,4 +254,4 @@ def _is_len(bound: Value) -> bool:
 def _is_python_object(item: Value) -> bool:
     is_called = any(r.tag == Tag.CALL and r.inputs[0] == item.index for r in item.readers)
     is_listed = is_a(item.base, (*CONTAINERS, Kind.VARIABLES))
-    return is_called or (bool(is_listed) and is_a(item, NUMBERS) is not Holds.ALWAYS)
+    return is_called or (bool(is_listed) and is_a(item, NUMBERS) is not Holds.MUST)

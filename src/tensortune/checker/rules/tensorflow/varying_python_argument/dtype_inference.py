@@ -45,7 +45,7 @@ def _add_operator(needs: Needs, reader: Value, others: list[Value]) -> bool:
     if reader.is_op(*PYTHON_OPERATORS) or any(is_a(o, (*CONTAINERS, Kind.STR)) for o in others):
         needs.is_python |= not any(o.tag == Tag.CONST and o.literal is None for o in others)
         return False
-    if len(others) == 1 and is_a(others[0], NUMBERS) is not Holds.ALWAYS:
+    if len(others) == 1 and is_a(others[0], NUMBERS) is not Holds.MUST:
         dtype = dtype_of(others[0])
         needs.dtypes += [dtype or "float32"] if dtype or reader.is_op(*"+-*/", "**") else []
         return False

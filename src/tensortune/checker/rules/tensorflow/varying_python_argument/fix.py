@@ -8,12 +8,12 @@ from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.proofs.tensor_arguments import prove_passing_tensors
 from tensortune.checker.rules.tensorflow.shared.graph_values import takes_tensor
-from tensortune.checker.rules.tensorflow.shared.imports import spelt
+from tensortune.checker.rules.tensorflow.shared.imports import local_tf_name
 from tensortune.checker.rules.tensorflow.varying_python_argument.dtype_inference import (
     Needs,
     needs_of,
 )
-from tensortune.checker.semantic.calls import Target, argument_for, enter, running
+from tensortune.checker.semantic.calls import Target, argument_for, enter, resolve_callees
 from tensortune.checker.semantic.kinds import NUMBERS, Kind
 from tensortune.checker.semantic.points_to.objects import kind_of
 from tensortune.checker.semantic.program import Value
@@ -21,14 +21,14 @@ from tensortune.checker.semantic.program import Value
 
 def pass_tensors(call: Value, target: Target, scalars: list[Value], syntax: Syntax) -> Plan | None:
     node, file = syntax.call_of(call), call.body.file
-    constant = node and spelt(syntax, file, node, "constant")
-    if not node or not constant or any(not other.compiled for other in running(call)):
+    constant = node and local_tf_name(syntax, file, node, "constant")
+    if not node or not constant or any(not other.compiled for other in resolve_callees(call)):
         return None
     written = [*node.args, *(keyword.value for keyword in node.keywords)]
     changes, dtypes = list(constant.changes), dict[ast.expr, str | None]()
     spellings = [constant]
     for scalar in dict.fromkeys(scalars):
-        kinds = set(map(kind_of, scalar.origins))
+        kinds = set(map(kind_of, scalar.points_to))
         needs = _needs(call, target, scalar)
         places = _places(written, call.argument_values, scalar)
         if needs.is_python or not places or not (kinds <= NUMBERS or kinds == {Kind.STR}):
@@ -36,15 +36,15 @@ def pass_tensors(call: Value, target: Target, scalars: list[Value], syntax: Synt
         dtype = _dtype(kinds, needs)
         if not takes_tensor(call, scalar, dtype):
             return None
-        name = spelt(syntax, file, node, dtype) if dtype else None
+        name = local_tf_name(syntax, file, node, dtype) if dtype else None
         spellings += [name] if name else []
         for place in places:
             start, end = syntax.span(place)
             closing = f", dtype={name.text})" if name else ")"
             changes += [Change(start, start, f"{constant.text}("), Change(end, end, closing)]
             dtypes[place] = dtype if name else None
-    doubt = "the function takes a tensor of this dtype there, and needs no new trace"
-    plan = Plan(changes, f"Pass `{constant.text}(...)`", doubt)
+    unsafe_reason = "the function takes a tensor of this dtype there, and needs no new trace"
+    plan = Plan(changes, f"Pass `{constant.text}(...)`", unsafe_reason)
     return proven(
         plan, syntax, call, node, lambda run: prove_passing_tensors(run, node, dtypes), *spellings
     )

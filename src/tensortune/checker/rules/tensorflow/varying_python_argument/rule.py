@@ -73,12 +73,12 @@ from tensortune.checker.frameworks.tensorflow.trace_context import (
     runs_functions_eagerly,
 )
 from tensortune.checker.loops.cache_keys import CacheMiss, KeyChange
-from tensortune.checker.loops.invariance import pass_of
-from tensortune.checker.loops.rare_guards import is_cached, is_singled_out
+from tensortune.checker.loops.invariance import iteration_of
+from tensortune.checker.loops.rare_guards import is_cached, runs_on_few_iterations
 from tensortune.checker.rules.api import Verdict, dismissed, note, warning
 from tensortune.checker.rules.shared.recompilation import recompilation_rule
 from tensortune.checker.rules.tensorflow.varying_python_argument.fix import pass_tensors
-from tensortune.checker.semantic.calls import running
+from tensortune.checker.semantic.calls import resolve_callees
 from tensortune.checker.semantic.kinds import SCALARS
 from tensortune.checker.semantic.points_to.objects import Holds, is_a
 
@@ -89,45 +89,45 @@ def listed(varying: list[KeyChange]) -> str:
 
 def fixer(miss: CacheMiss) -> Fixer | None:
     (loop, site), changes, _, target = miss
-    is_eager = is_traced(loop.frame.body) is not Holds.ALWAYS
+    is_eager = is_traced(loop.frame.body) is not Holds.MUST
     if not (target and is_eager and all(change.is_scalar for change in changes)):
         return None
     return partial(pass_tensors, site, target, [c.value for c in changes if c.misses_often])
 
 
-def judge(miss: CacheMiss) -> Verdict:
+def classify(miss: CacheMiss) -> Verdict:
     repetition, varying, _, target = miss
     loop, site = repetition
-    each = pass_of(loop)
+    iteration = iteration_of(loop)
     assert target and target.compiled
     signature = has_signature(target.compiled)
-    if signature is Holds.ALWAYS:
+    if signature is Holds.MUST:
         return dismissed(f"The input signature turns {listed(varying)} into a tensor")
     if runs_functions_eagerly(loop.frame.body.file):
         return dismissed("`run_functions_eagerly` turns tracing off")
     many = [argument for argument in varying if argument.misses_often]
-    cached, singled_out = is_cached(each, site), is_singled_out(each, site)
+    cached, singled_out = is_cached(iteration, site), runs_on_few_iterations(iteration, site)
     if not many:
         return dismissed(f"Only a few values of {listed(varying)} occur, each traced once")
-    if loop.has_few_passes or Holds.ALWAYS in (cached, singled_out):
+    if loop.is_short or Holds.MUST in (cached, singled_out):
         return dismissed(f"Only a few passes reach this call with {listed(varying)}")
     message = f"Each new value of {listed(many)} forces a new trace"
     advice = "Pass a tensor, such as `tf.constant(value, dtype)`, or give an `input_signature`."
     if not any(argument.is_scalar for argument in many):
         advice = "Make the object once, and pass what changes as tensors."
     traced = is_traced(loop.frame.body)
-    if traced is Holds.ALWAYS:
+    if traced is Holds.MUST:
         return note(f"{message}, but only while the loop itself is traced", advice)
     if cached or singled_out or all(argument.values is None for argument in many):
         return note(f"{message}, which costs if there are many", advice)
     is_certain = (
-        all(other.compiled for other in running(site))
+        all(other.compiled for other in resolve_callees(site))
         and not (signature or traced or any(map(is_compiled, repetition.frames)))
         and any(
-            a.values and (not a.is_scalar or is_a(a.value, SCALARS) is Holds.ALWAYS) for a in many
+            a.values and (not a.is_scalar or is_a(a.value, SCALARS) is Holds.MUST) for a in many
         )
     )
     return warning(message, advice) if is_certain else note(f"{message}, on some paths", advice)
 
 
-RULE = recompilation_rule("TT302", "varying-python-argument", __doc__, TF_FUNCTION, judge, fixer)
+RULE = recompilation_rule("TT302", "varying-python-argument", __doc__, TF_FUNCTION, classify, fixer)

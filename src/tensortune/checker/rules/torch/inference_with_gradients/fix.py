@@ -4,12 +4,12 @@ import ast
 from itertools import takewhile
 
 from tensortune.checker.edits import formatting, hoist
-from tensortune.checker.edits.imports import spelt_in
+from tensortune.checker.edits.imports import local_name
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.safety import proven
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.torch import torch_api
-from tensortune.checker.frameworks.torch.autograd import ARITHMETIC, fate_of, views
+from tensortune.checker.frameworks.torch.autograd import ARITHMETIC, escapes_of, views
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.loops import Repetition
 from tensortune.checker.proofs.autograd import prove_no_gradients
@@ -24,11 +24,11 @@ SIMPLE_STATEMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Ret
 def without_gradients(repetition: Repetition, syntax: Syntax) -> Plan | None:
     site = repetition.site
     call = syntax.call_of(site)
-    name = call and spelt_in(syntax, call, "torch", "no_grad")
+    name = call and local_name(syntax, call, "torch", "no_grad")
     if not call or not name or not _can_wrap(syntax, call):
         return None
-    fate = fate_of(site.merged, False)  # Other callers may train with it.
-    if fate.backward or not can_run_without_gradients(site):
+    escapes = escapes_of(site.merged, False)  # Other callers may train with it.
+    if escapes.backward or not can_run_without_gradients(site):
         return None
     statement = syntax.statement_of(call)
     start, end = syntax.line_start(syntax.start(statement)), syntax.end(statement)
@@ -36,8 +36,10 @@ def without_gradients(repetition: Repetition, syntax: Syntax) -> Plan | None:
     step = "\t" if "\t" in old else "    "
     lines = formatting.shifted(syntax, start, end, old, old + step)
     changes = [*name.changes, Change(start, end, f"{old}with {name.text}():\n{lines}")]
-    doubt = "no gradients are needed through this statement, and the model does the same without"
-    plan = Plan(changes, f"Put the statement under `{name.text}()`", doubt)
+    unsafe_reason = (
+        "no gradients are needed through this statement, and the model does the same without"
+    )
+    plan = Plan(changes, f"Put the statement under `{name.text}()`", unsafe_reason)
     return proven(plan, syntax, site, call, lambda run: prove_no_gradients(run, statement), name)
 
 

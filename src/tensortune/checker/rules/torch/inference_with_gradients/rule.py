@@ -59,13 +59,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from tensortune.checker.frameworks.torch import torch_api
-from tensortune.checker.frameworks.torch.autograd import Kept, fate_of
+from tensortune.checker.frameworks.torch.autograd import Kept, escapes_of
 from tensortune.checker.frameworks.torch.eval_loops import (
-    fates_of_whole,
+    accumulates_graph,
+    escapes_of_whole,
     goes_over_loader,
     is_named_evaluation,
     is_recurrent,
-    piles_up,
     takes_gradients,
 )
 from tensortune.checker.frameworks.torch.forward_passes import (
@@ -77,7 +77,7 @@ from tensortune.checker.frameworks.torch.forward_passes import (
 from tensortune.checker.frameworks.torch.grad_mode import records_graph
 from tensortune.checker.frameworks.torch.modules import is_torch_class
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.invariance import pass_of
+from tensortune.checker.loops.invariance import iteration_of
 from tensortune.checker.loops.loops import Repetition, repetitions
 from tensortune.checker.rules.api import (
     Occurrence,
@@ -86,10 +86,10 @@ from tensortune.checker.rules.api import (
     Verdict,
     dismissed,
     in_one_loop,
-    judged_apart,
     note,
     until_warning,
     warning,
+    within_limits,
 )
 from tensortune.checker.rules.torch.inference_with_gradients.fix import without_gradients
 from tensortune.checker.semantic.import_closure import is_mentioned_with
@@ -100,13 +100,13 @@ ADVICE = "Run the loop under `with torch.no_grad():`."
 
 def find(body: Body) -> Iterator[Occurrence]:
     for call in network_calls(body):
-        yield from judged_apart(Site.of(call), until_warning(at_call(call)))
+        yield from within_limits(Site.of(call), until_warning(at_call(call)))
 
 
 def at_call(call: Value) -> Iterator[Occurrence]:
     for repetition in repetitions(call):
         shown = outside_network(repetition)
-        yield from in_one_loop(shown, partial(judge, repetition), without_gradients)
+        yield from in_one_loop(shown, partial(classify, repetition), without_gradients)
 
 
 def outside_network(repetition: Repetition) -> Repetition:
@@ -118,7 +118,7 @@ def outside_network(repetition: Repetition) -> Repetition:
     return Repetition(loop, next(outside, site))
 
 
-def judge(repetition: Repetition, shown: Repetition) -> Verdict | None:
+def classify(repetition: Repetition, shown: Repetition) -> Verdict | None:
     loop, site = repetition
     if any(frame.body.name == "forward" for frame in repetition.frames):
         return None
@@ -127,15 +127,15 @@ def judge(repetition: Repetition, shown: Repetition) -> Verdict | None:
     is_trained = is_mentioned_with(site.body.file, torch_api.GRADIENT_TAKERS)
     if not is_evaluation and is_trained and site.frame is not loop.frame:
         return None
-    if takes_gradients(pass_of(loop)):
+    if takes_gradients(iteration_of(loop)):
         return None
     if not records_graph(site):
         return dismissed("Gradients are off here, or may be") if is_evaluation else None
-    fate, piles = fate_of(site, False), piles_of(repetition)
-    fates = [fate, *(later for kept in piles for later in fates_of_whole(kept))]
+    escapes, piles = escapes_of(site, False), accumulations_of(repetition)
+    all_escapes = [escapes, *(later for kept in piles for later in escapes_of_whole(kept))]
     # Nobody takes gradients through what a whole loader has added up.
-    may_train = fate.is_lost_in(pass_of(loop)) if is_evaluation else fate.escapes
-    if any(each.backward for each in fates) or (may_train and not is_evaluated):
+    may_train = escapes.is_lost_in(iteration_of(loop)) if is_evaluation else escapes.escapes
+    if any(each.backward for each in all_escapes) or (may_train and not is_evaluated):
         return dismissed("Gradients may be taken through the output") if is_evaluation else None
     if not is_evaluation and is_recurrent(site):
         return None
@@ -146,9 +146,11 @@ def judge(repetition: Repetition, shown: Repetition) -> Verdict | None:
     return None
 
 
-def piles_of(repetition: Repetition) -> list[Kept]:
+def accumulations_of(repetition: Repetition) -> list[Kept]:
     loop, site = repetition
-    return [k for k in fate_of(site, False).kept if loop.path(k.site) and piles_up(loop, k)]
+    return [
+        k for k in escapes_of(site, False).kept if loop.path(k.site) and accumulates_graph(loop, k)
+    ]
 
 
 RULE = Rule(

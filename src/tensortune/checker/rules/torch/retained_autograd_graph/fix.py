@@ -6,7 +6,7 @@ from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.safety import proven
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.torch.autograd import Kept
-from tensortune.checker.frameworks.torch.eval_loops import fates_of_whole
+from tensortune.checker.frameworks.torch.eval_loops import escapes_of_whole
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.loops import Repetition
 from tensortune.checker.proofs.autograd import prove_detaching
@@ -20,8 +20,8 @@ PRIMARIES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call)
 
 def detach(kept: Kept, repetition: Repetition, syntax: Syntax) -> Plan | None:
     """A helper that other callers give floats keeps its code."""
-    term, loss, later = kept.term, kept.held.value, fates_of_whole(kept)
-    is_container = loss.tag in (Tag.DISPLAY, Tag.GATHER)
+    term, loss, later = kept.term, kept.held.value, escapes_of_whole(kept)
+    is_container = loss.tag in (Tag.CONTAINER, Tag.COMPREHENSION)
     if term.frame.entry or is_container or any(whole.backward for whole in later):
         return None
     part = _kept_part(syntax, kept) if loss in term.operands else None
@@ -38,7 +38,7 @@ def detach(kept: Kept, repetition: Repetition, syntax: Syntax) -> Plan | None:
 
 def _kept_part(syntax: Syntax, kept: Kept) -> ast.expr | None:
     term, position = kept.term, kept.term.operands.index(kept.held.value)
-    if term.tag == Tag.GATHER:
+    if term.tag == Tag.COMPREHENSION:
         return syntax.call_of(kept.site) if kept.site.tag == Tag.CALL else None
     match syntax.call_of(term) if term.tag == Tag.CALL else syntax.statement_at(term):
         case ast.Call(func=ast.Attribute(attr="append"), args=[part]):
@@ -55,5 +55,5 @@ def _kept_part(syntax: Syntax, kept: Kept) -> ast.expr | None:
 def can_detach(loss: Value) -> bool:
     """Whether no path is shown to leave a Python number or a container in the loss."""
     terms = definitions(loss)
-    is_written = any(term.tag in (Tag.CONST, Tag.DISPLAY, Tag.GATHER) for term in terms)
+    is_written = any(term.tag in (Tag.CONST, Tag.CONTAINER, Tag.COMPREHENSION) for term in terms)
     return not is_written and not is_a(loss, (*SCALARS, *CONTAINERS, Kind.ARRAY))

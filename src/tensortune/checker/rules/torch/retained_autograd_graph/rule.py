@@ -59,18 +59,18 @@ from functools import partial
 
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frameworks.torch.autograd import (
-    Fate,
+    Escapes,
     Kept,
     differentiated,
-    fate_of,
+    escapes_of,
     retains_graph,
     trained_tensors,
 )
 from tensortune.checker.frameworks.torch.eval_loops import (
-    fates_of_whole,
+    accumulates_graph,
+    escapes_of_whole,
     goes_over_loader,
     is_named_evaluation,
-    piles_up,
 )
 from tensortune.checker.frameworks.torch.forward_passes import (
     is_in_eval_mode,
@@ -79,7 +79,7 @@ from tensortune.checker.frameworks.torch.forward_passes import (
 )
 from tensortune.checker.frameworks.torch.grad_mode import is_recorded, records_graph
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.invariance import pass_of
+from tensortune.checker.loops.invariance import iteration_of
 from tensortune.checker.loops.loops import Loop, Repetition, repetitions_as_entered, within
 from tensortune.checker.rules.api import (
     Occurrence,
@@ -103,34 +103,34 @@ def find(body: Body) -> Iterator[Occurrence]:
     sources += [(made, False) for made in trained_tensors(body) + network_calls(body)]
     for source, is_loss in sources:
         if is_loss or is_recorded(source):
-            yield from find_piles(source, fate_of(source, is_loss))
+            yield from find_accumulations(source, escapes_of(source, is_loss))
 
 
-def find_piles(source: Value, fate: Fate) -> Iterator[Occurrence]:
+def find_accumulations(source: Value, escapes: Escapes) -> Iterator[Occurrence]:
     """What keeps a reported total in turn has the same cause, and is left out."""
     follow_ons: set[Value] = set()
-    for kept in fate.kept:
+    for kept in escapes.kept:
         site = kept.site
         if kept.held.is_loss and site.tag in PLACED and site.span and site not in follow_ons:
             found = repetitions_as_entered(site)
-            verdicts = partial(judge, source, fate, kept)
+            verdicts = partial(classify, source, escapes, kept)
             for occurrence in per_repetition(site, found, verdicts, partial(detach, kept)):
                 yield occurrence
                 if occurrence.verdict.level is not Level.DISMISSED:
-                    follow_ons.update(later.site for later in fate_of(kept.term, True).kept)
+                    follow_ons.update(later.site for later in escapes_of(kept.term, True).kept)
 
 
-def judge(source: Value, fate: Fate, kept: Kept, repetition: Repetition) -> Verdict | None:
+def classify(source: Value, escapes: Escapes, kept: Kept, repetition: Repetition) -> Verdict | None:
     loop, site = repetition
-    each, is_output = pass_of(loop), source in network_calls(source.body)
-    is_fresh = each.runs(kept.held.value if source in trained_tensors(source.body) else source)
-    if not is_fresh or not piles_up(loop, kept.seen_at(site)):
+    iteration, is_output = iteration_of(loop), source in network_calls(source.body)
+    is_fresh = iteration.runs(kept.held.value if source in trained_tensors(source.body) else source)
+    if not is_fresh or not accumulates_graph(loop, kept.seen_at(site)):
         return None
     if is_output and not records_graph_in(loop, source):
         return None
-    backward = [call for call in fate.backward if each.runs(call)]
+    backward = [call for call in escapes.backward if iteration.runs(call)]
     retains = bool(backward) and all(map(retains_graph, backward))
-    later = fates_of_whole(kept)
+    later = escapes_of_whole(kept)
     # A history whose last entry is differentiated in each pass is still only a history.
     is_history = retains and kept.container is not None
     if any(call not in backward or not is_history for whole in later for call in whole.backward):
@@ -139,7 +139,9 @@ def judge(source: Value, fate: Fate, kept: Kept, repetition: Repetition) -> Verd
     is_metric = backward or is_evaluated or goes_over_loader(loop)
     if not is_metric and any(whole.escapes for whole in later):
         return dismissed("What the passes add up goes where gradients may be taken through it")
-    is_handed_on = not is_evaluated and any(t.tag == Tag.CALL and each.runs(t) for t in fate.lost)
+    is_handed_on = not is_evaluated and any(
+        t.tag == Tag.CALL and iteration.runs(t) for t in escapes.lost
+    )
     if not retains and (backward or is_handed_on):
         return note("Each pass's loss is kept with the nodes of its autograd graph", ADVICE)
     return warning(

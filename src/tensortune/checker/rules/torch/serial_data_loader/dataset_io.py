@@ -4,14 +4,19 @@ from collections.abc import Iterator
 
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.memoization import is_memoised, runs_once
+from tensortune.checker.loops.memoization import is_memoized, runs_once
 from tensortune.checker.semantic.calls import targets
-from tensortune.checker.semantic.classes import class_members, lineage
+from tensortune.checker.semantic.classes import class_members, mro
 from tensortune.checker.semantic.list_elements import PICKS, expressions, items
 from tensortune.checker.semantic.path_conditions import is_dead
-from tensortune.checker.semantic.points_to.objects import Instance, Made, constants, external_names
+from tensortune.checker.semantic.points_to.objects import (
+    Allocation,
+    Instance,
+    constants,
+    external_names,
+)
 from tensortune.checker.semantic.program import Frame, Value
-from tensortune.checker.semantic.reachability import actions, frames_below
+from tensortune.checker.semantic.reachability import frames_below, project_calls
 
 
 def has_no_workers(loader: Value) -> bool:
@@ -30,11 +35,11 @@ def _readers(dataset: Value, seen: set[Value]) -> Iterator[str]:
     if dataset in seen:
         return
     seen.add(dataset)
-    for origin in dataset.origins:
-        if type(origin) is Instance:
-            yield from _own_readers(origin, seen)
-        elif type(origin) is Made:
-            yield from _file_datasets([origin.maker or ""])
+    for pointee in dataset.points_to:
+        if type(pointee) is Instance:
+            yield from _own_readers(pointee, seen)
+        elif type(pointee) is Allocation:
+            yield from _file_datasets([pointee.maker or ""])
     for term in expressions(dataset):
         view = term.base if term.tag in PICKS else term
         if view.tag == Tag.CALL and view.callee.name in torch_api.DATASET_VIEWS:
@@ -56,7 +61,7 @@ def _own_readers(dataset: Instance, seen: set[Value]) -> Iterator[str]:
     if any(map(moves_to_device, calls)):  # A forked worker cannot use CUDA.
         return
     if not getters or any(call.method in ("__getitem__", "loader") for call in calls):
-        yield from _file_datasets(list(lineage(dataset.cls).outside))
+        yield from _file_datasets(list(mro(dataset.cls).outside))
     yield from (name for call in calls if (name := _reader(call)) and not runs_once(call))
     for item in (item for getter in getters for item in getter.tagged(Tag.ITEM)):
         if item.base.tag == Tag.ATTR and not runs_once(item):
@@ -65,13 +70,13 @@ def _own_readers(dataset: Instance, seen: set[Value]) -> Iterator[str]:
 
 def _per_item(getters: list[Frame]) -> list[Frame]:
     """Return the functions that run for each item, leaving out what is cached."""
-    uncached = [getter for getter in getters if not is_memoised(getter.body)]
-    starts = [call for getter in uncached for call in actions(getter)]
+    uncached = [getter for getter in getters if not is_memoized(getter.body)]
+    starts = [call for getter in uncached for call in project_calls(getter)]
     return [*uncached, *frames_below(starts, _runs_each_time)]
 
 
 def _runs_each_time(frame: Frame) -> bool:
-    return not is_memoised(frame.body) and not (frame.entry and runs_once(frame.entry.call))
+    return not is_memoized(frame.body) and not (frame.entry and runs_once(frame.entry.call))
 
 
 def moves_to_device(call: Value) -> bool:

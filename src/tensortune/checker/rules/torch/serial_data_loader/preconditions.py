@@ -39,7 +39,7 @@ def _runs_on_import(call: ast.Call, syntax: Syntax) -> bool:
 def _made_of(part: Value) -> list[Value]:
     if part.tag == Tag.CALL:
         return [*part.argument_values, *_attributes(part), *definitions(part)]
-    return part.operands if part.tag == Tag.DISPLAY else list(definitions(part))
+    return part.operands if part.tag == Tag.CONTAINER else list(definitions(part))
 
 
 def _cannot_be_pickled(term: Value) -> bool:
@@ -51,7 +51,7 @@ def _cannot_be_pickled(term: Value) -> bool:
 
 
 def _attributes(made: Value) -> list[Value]:
-    classes = [origin.cls for origin in made.origins if type(origin) is Instance]
+    classes = [pointee.cls for pointee in made.points_to if type(pointee) is Instance]
     members = [member for cls in classes for member in class_members(cls, "__init__")]
     methods = filter(None, (member.defined_function for member in members))
     return [store.stored for method in methods for store in method.frame.tagged(Tag.STORE_ATTR)]

@@ -71,10 +71,10 @@ def find(body: Body) -> Iterator[Occurrence]:
         if has_no_workers(call):
             is_chosen = call.arguments.get(torch_api.WORKERS_POSITION, "num_workers")
             fixer = None if is_chosen or call.arguments.spread else partial(add_workers, call)
-            yield Occurrence(Site.of(call), judge(call), [], fixer)
+            yield Occurrence(Site.of(call), classify(call), [], fixer)
 
 
-def judge(call: Value) -> Verdict:
+def classify(call: Value) -> Verdict:
     dataset = call.arguments.get(0, "dataset")
     if call.body.file.is_test:
         return dismissed("The loader is a test's")

@@ -8,10 +8,10 @@ from tensortune.checker.semantic.kinds import CONTAINERS, SCALARS, Kind
 from tensortune.checker.semantic.list_elements import PICKS, expressions, items, sources
 from tensortune.checker.semantic.names import library_names
 from tensortune.checker.semantic.path_conditions import guards
-from tensortune.checker.semantic.points_to.objects import Holds, constants, is_a, made
+from tensortune.checker.semantic.points_to.objects import Holds, allocations, constants, is_a
 from tensortune.checker.semantic.points_to.types import ANNOTATED_ELEMENTS
 from tensortune.checker.semantic.program import Arguments, Value
-from tensortune.checker.semantic.query.memo import solved
+from tensortune.checker.semantic.query.memo import fixpoint
 from tensortune.checker.semantic.walks import reachable
 
 ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", ">=", "==", "!=")
@@ -30,7 +30,7 @@ def is_always_sequence(given: Value, call: Value) -> bool:
     if any(_looks_at_item(guard.test, given) for guard in guards(call)):
         return False
     is_handed_over = given.tag == Tag.PARAM and not any(guards(call))
-    return is_handed_over or is_a(given, SEQUENCES) is Holds.ALWAYS
+    return is_handed_over or is_a(given, SEQUENCES) is Holds.MUST
 
 
 def _looks_at_item(test: Value, container: Value) -> bool:
@@ -38,12 +38,14 @@ def _looks_at_item(test: Value, container: Value) -> bool:
     return any(part.tag == Tag.ITEM and part.base is container for part in parts)
 
 
-@solved(0)
+@fixpoint(0)
 def _of_items(container: Value) -> int:
-    found = [_of_items(item) if made(item, SEQUENCES) else _of(item) for item in items(container)]
+    found = [
+        _of_items(item) if allocations(item, SEQUENCES) else _of(item) for item in items(container)
+    ]
     for source in (each for whole in expressions(container) for each in sources(whole)):
         found.append(max(_of(source) - 1, _of_mapped(source)))
-    makers = [origin.maker or "" for origin in made(container, SEQUENCES)]
+    makers = [pointee.maker or "" for pointee in allocations(container, SEQUENCES)]
     is_declared = any(
         maker.startswith(ANNOTATED_ELEMENTS) and "ndarray" in maker.lower() for maker in makers
     )
@@ -56,14 +58,14 @@ def _of_mapped(source: Value) -> int:
     function = source.argument(0)
     if not any(name.startswith(("numpy.", "cv2.")) for name in library_names(function)):
         return _most(results(source))
-    return numpy_api.LEAST_AXES.get(function.name or "", int(function.name in numpy_api.CONVERTERS))
+    return numpy_api.MIN_AXES.get(function.name or "", int(function.name in numpy_api.CONVERTERS))
 
 
-@solved(0)
+@fixpoint(0)
 def _of(value: Value) -> int:
     terms = expressions(value) if value.tag != Tag.CONST else ()
     found = max((_of_term(term) for term in terms), default=0)
-    sites = [origin.site for origin in made(value, (Kind.ARRAY,)) if origin.site]
+    sites = [pointee.site for pointee in allocations(value, (Kind.ARRAY,)) if pointee.site]
     return min(found, MANY_AXES) or int(
         any(site.tag in (Tag.PARAM, Tag.ANNOTATED) for site in sites)
     )
@@ -77,7 +79,7 @@ def _of_term(term: Value) -> int:
     if term.tag == Tag.CALL:
         return _of_call(term)
     if term.is_op(*ARITHMETIC):
-        return 0 if is_a(term, (Kind.TORCH,)) else _most(term.operands)
+        return 0 if is_a(term, (Kind.TORCH_TENSOR,)) else _most(term.operands)
     if term.tag == Tag.ATTR:
         return _of(term.base) if term.identifier in numpy_api.SAME_SHAPE_FIELDS else 0
     if term.tag == Tag.UNPACK and _is_observation(term):
@@ -86,8 +88,8 @@ def _of_term(term: Value) -> int:
     if not whole or term.tag != Tag.ITEM:
         return max(whole - 1, 0)
     key = term.key
-    keys = key.operands if key.tag == Tag.DISPLAY and key.container_type == "tuple" else [key]
-    kept = sum(k.is_op("slice") or is_a(k, (Kind.LIST,)) is Holds.ALWAYS for k in keys)
+    keys = key.operands if key.tag == Tag.CONTAINER and key.container_type == "tuple" else [key]
+    kept = sum(k.is_op("slice") or is_a(k, (Kind.LIST,)) is Holds.MUST for k in keys)
     added = sum(k.name == "newaxis" or (k.tag == Tag.CONST and k.literal is None) for k in keys)
     return max(whole - len(keys) + added, 0) + kept + added
 
@@ -113,21 +115,21 @@ def _of_call(call: Value) -> int:
     if call.method == "numpy":
         return int(not all(map(_is_one_number, expressions(_unconverted(call.receiver)))))
     is_method = call.method and not library_names(call.callee)
-    if is_method and (_of(call.receiver) or made(call.receiver, (Kind.ARRAY,))):
+    if is_method and (_of(call.receiver) or allocations(call.receiver, (Kind.ARRAY,))):
         given = Arguments((call.receiver,)).followed_by(given)
-    elif not made(call, (Kind.ARRAY,)):
+    elif not allocations(call, (Kind.ARRAY,)):
         return 0
     if name in numpy_api.SIZE_AT or name in numpy_api.LOOSE_SIZES:
         return _of_size(name, given)
     if name in numpy_api.ELEMENTWISE:
         return _most(given.values) if name != "where" or len(given.values) > 1 else 0
     first = given.values[0] if given.values else None
-    if first is None or name in numpy_api.LEAST_AXES:
-        return numpy_api.LEAST_AXES.get(name, 0)
+    if first is None or name in numpy_api.MIN_AXES:
+        return numpy_api.MIN_AXES.get(name, 0)
     if name in numpy_api.CONVERTERS or name in numpy_api.ADD_AXIS:
-        if name in numpy_api.CONVERTERS and is_a(first, SCALARS) is Holds.ALWAYS:
+        if name in numpy_api.CONVERTERS and is_a(first, SCALARS) is Holds.MUST:
             return 0
-        is_nested = bool(made(first, SEQUENCES))
+        is_nested = bool(allocations(first, SEQUENCES))
         inner = _nesting(first) if is_nested else max(_of(first), 1)
         return inner + (name == "expand_dims")
     if (
@@ -159,10 +161,10 @@ def _is_one_number(tensor: Value) -> bool:
     return torch_api.is_loss_name(callee.name or "") and "reduction" not in tensor.keyword_names
 
 
-@solved(0)
+@fixpoint(0)
 def _nesting(sequence: Value) -> int:
     """Return the axes of the array that a list would make."""
-    if not made(sequence, SEQUENCES):
+    if not allocations(sequence, SEQUENCES):
         return _of(sequence)
     # Items that differ in their axes make an array of objects.
     return min(1 + min(map(_nesting, items(sequence)), default=0), MANY_AXES)
@@ -175,6 +177,6 @@ def _of_size(name: str, given: Arguments) -> int:
     size = given.get(position, "size", "shape")
     if size is None:
         return int(bool(given.spread) and name in numpy_api.LOOSE_SIZES)
-    shapes = [origin.site for origin in made(size, CONTAINERS) if origin.site]
-    written = [len(shape.inputs) for shape in shapes if shape.tag == Tag.DISPLAY]
+    shapes = [pointee.site for pointee in allocations(size, CONTAINERS) if pointee.site]
+    written = [len(shape.inputs) for shape in shapes if shape.tag == Tag.CONTAINER]
     return max(written, default=int(size.tag != Tag.CONST or size.literal is not None))

@@ -1,6 +1,6 @@
 """The small edits of the PyTorch rules."""
 
-from tensortune.checker.edits.imports import spelt_in
+from tensortune.checker.edits.imports import local_name
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.safety import proven
 from tensortune.checker.edits.syntax import Syntax
@@ -14,7 +14,7 @@ from tensortune.checker.semantic.program import Value
 
 def wrap_in_array(maker: Value, syntax: Syntax) -> Plan | None:
     call, given = syntax.call_of(maker), maker.arguments.get(0, "data")
-    name = call and spelt_in(syntax, call, "numpy", "array")
+    name = call and local_name(syntax, call, "numpy", "array")
     if not call or not name or not given or not can_wrap_in_array(maker, given):
         return None
     data, *_ = (*call.args, *(keyword.value for keyword in call.keywords if keyword.arg == "data"))
@@ -31,4 +31,6 @@ def can_wrap_in_array(maker: Value, given: Value) -> bool:
         f"torch.{maker.callee.name}" not in torch_api.TENSOR_MAKERS
         or "dtype" in maker.keyword_names
     )
-    return Kind.TORCH not in kinds and (is_typed or kinds.isdisjoint((Kind.FLOAT, Kind.LIST)))
+    return Kind.TORCH_TENSOR not in kinds and (
+        is_typed or kinds.isdisjoint((Kind.FLOAT, Kind.LIST))
+    )

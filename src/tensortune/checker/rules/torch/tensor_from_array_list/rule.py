@@ -67,7 +67,7 @@ from tensortune.checker.rules.torch.tensor_from_array_list.array_ranks import (
     item_axes,
 )
 from tensortune.checker.rules.torch.tensor_from_array_list.fix import wrap_in_array
-from tensortune.checker.semantic.constant_ints import most_items
+from tensortune.checker.semantic.constant_ints import max_length
 from tensortune.checker.semantic.containers import elements_of
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.names import library_calls
@@ -82,22 +82,24 @@ ADVICE = "Join the list with `np.array(...)` first."
 def find(body: Body) -> Iterator[Occurrence]:
     for call in library_calls(body, *MAKERS):
         given = call.arguments.get(0, "data")
-        verdict = given and given.tag != Tag.CONST and is_a(given, SEQUENCES) and judge(call, given)
+        verdict = (
+            given and given.tag != Tag.CONST and is_a(given, SEQUENCES) and classify(call, given)
+        )
         if verdict:
             yield Occurrence(Site.of(call), verdict, [], partial(wrap_in_array, call))
 
 
-def judge(call: Value, given: Value) -> Verdict | None:
+def classify(call: Value, given: Value) -> Verdict | None:
     axes = item_axes(given)
     if not axes:
-        has_numpy = any(kind_of(origin) is Kind.ARRAY for origin in elements_of(given))
+        has_numpy = any(kind_of(pointee) is Kind.ARRAY for pointee in elements_of(given))
         return dismissed("The list's NumPy values may be scalars") if has_numpy else None
     if not is_always_sequence(given, call):
         return dismissed("It is not shown to be a list of arrays on this path")
     message = "The arrays in this list are copied number by number"
     if call.body.file.is_test:
         return note(f"{message}, in a test", ADVICE)
-    if axes == 1 and most_items(given) == 1:
+    if axes == 1 and max_length(given) == 1:
         return note(f"{message}, which costs if they are large", ADVICE)
     return warning(message, ADVICE)
 

@@ -19,5 +19,5 @@ def script_instead(trace: Value, syntax: Syntax) -> Plan | None:
     if has_comment or syntax.masked.count("(", name_end, start) > 1:
         return None
     changes = [Change(name_end - len("trace"), name_end, "script"), Change(end, last)]
-    doubt = "other inputs may now take their own path"
-    return Plan(changes, "Script it instead", doubt)
+    unsafe_reason = "other inputs may now take their own path"
+    return Plan(changes, "Script it instead", unsafe_reason)

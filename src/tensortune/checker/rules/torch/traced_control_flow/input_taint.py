@@ -9,26 +9,26 @@ from tensortune.checker.frontend.ir import Block, Exit, Region, Tag
 from tensortune.checker.rules.torch.traced_control_flow.traced_code import TracedCode, is_scripted
 from tensortune.checker.semantic.calls import (
     argument_for,
+    call_context_key,
+    callee_frames,
     element_parameters,
-    entered,
     is_variadic,
-    manner,
 )
 from tensortune.checker.semantic.definitions import definitions, results
 from tensortune.checker.semantic.kinds import CONTAINERS, Kind
 from tensortune.checker.semantic.path_conditions import guards, is_dead, is_ruled_out
 from tensortune.checker.semantic.points_to.objects import (
+    Allocation,
     Bound,
     Holds,
-    Made,
+    allocations,
     constants,
     is_a,
-    made,
-    present,
+    non_none,
 )
 from tensortune.checker.semantic.program import Frame, Value
 from tensortune.checker.semantic.query.limits import MAX_FRAMES
-from tensortune.checker.semantic.reachability import actions
+from tensortune.checker.semantic.reachability import project_calls
 
 EFFECTS = (Tag.STORE_ATTR, Tag.STORE_NAME, Tag.STORE_ITEM, Tag.RETURN, Tag.YIELD)
 COUNTERS = ("builtins.range", "builtins.enumerate")
@@ -64,7 +64,7 @@ class _Trace:
     def frozen(self) -> Iterator[Frozen]:
         for frame in MAX_FRAMES.checked(self._frames):
             if not is_scripted(frame.body):
-                for call in actions(frame):
+                for call in project_calls(frame):
                     self._open(call)
                 yield from self._regions(frame)
 
@@ -75,7 +75,9 @@ class _Trace:
             given = tuple(map(self.of, call.argument_values))
             for frame in (*self._code.entered(call), *layers):
                 instance = frame.entry and frame.entry.instance
-                if (visit := (frame.body, instance, manner(call), given)) not in self._visits:
+                if (
+                    visit := (frame.body, instance, call_context_key(call), given)
+                ) not in self._visits:
                     self._visits.add(visit)
                     self._frames.append(frame)
 
@@ -118,14 +120,14 @@ class _Trace:
         if value in self._inputs or not torch_api.SIZE_READS.isdisjoint(reads):
             return True
         given = argument_for(value) if value.tag == Tag.PARAM else None
-        return self._is_tensor(given) if given else is_a(value, (Kind.TORCH,)) is Holds.ALWAYS
+        return self._is_tensor(given) if given else is_a(value, (Kind.TORCH_TENSOR,)) is Holds.MUST
 
     def of(self, value: Value) -> Dependence:
         if value in self._inputs:
             return Dependence.VALUE
         if value not in self._known:
             self._known[value] = Dependence.NONE
-            if value.tag == Tag.CARRIED:  # What the passes compute from it must see its start.
+            if value.tag == Tag.LOOP_PHI:  # What the passes compute from it must see its start.
                 self._known[value] = self._most(value.operands[:1])
             found = self._computed(value)
             is_picked = found and value.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.ITEM)
@@ -174,7 +176,7 @@ class _Trace:
         given = self._most(call.operands)
         if name in torch_api.SIZE_READS or name in torch_api.TAKE_SHAPE:
             return min(given, Dependence.SHAPE)
-        return self._most(results(call)) if given and entered(call) else given
+        return self._most(results(call)) if given and callee_frames(call) else given
 
 
 def _is_layer_width(size: Value) -> bool:
@@ -197,20 +199,22 @@ def _is_layer_width(size: Value) -> bool:
 
 def _may_be_dense(layer: Value) -> bool:
     """The project's own submodules count, as they mostly end in such a layer."""
-    makers = {origin.maker for origin in made(layer, (Kind.MODULE,)) if origin.maker}
+    makers = {
+        pointee.maker for pointee in allocations(layer, (Kind.TORCH_MODULE,)) if pointee.maker
+    }
     if makers:
         return not torch_api.DENSE_LAYERS.isdisjoint(makers)
     is_part = layer.tag == Tag.ATTR and bool(layer.body.owner) and not layer.inputs[0]
-    return is_part and not any(type(origin) is Bound for origin in layer.origins)
+    return is_part and not any(type(pointee) is Bound for pointee in layer.points_to)
 
 
 def _is_label(part: Value) -> bool:
     """Whether a part of a container is a literal, a key or a position, rather than its data."""
-    origins = present(part)
-    return bool(origins) and all(
-        type(origin) is Made
-        and (origin.maker in COUNTERS or (origin.site and origin.site.tag == Tag.CONST))
-        for origin in origins
+    pointees = non_none(part)
+    return bool(pointees) and all(
+        type(pointee) is Allocation
+        and (pointee.maker in COUNTERS or (pointee.site and pointee.site.tag == Tag.CONST))
+        for pointee in pointees
     )
 
 
@@ -252,7 +256,7 @@ def _decides_the_graph(frame: Frame, region: Region) -> bool:
         if any(arm.exit == Exit.RAISE for arm in arms):
             return False
         if any(
-            join.test_index == region.control and join.readers for join in frame.tagged(Tag.JOIN)
+            join.test_index == region.control and join.readers for join in frame.tagged(Tag.PHI)
         ):
             return True
     terms = map(frame.value, range(region.first, region.end))
@@ -267,4 +271,4 @@ def _outlasts(term: Value, region: Region) -> bool:
     if term.tag in (Tag.FREE, Tag.CONST):  # One term stands for all their reads.
         return False
     later = [reader for reader in term.readers if reader.index >= region.end]
-    return any(reader.tag != Tag.JOIN or reader.readers for reader in later)
+    return any(reader.tag != Tag.PHI or reader.readers for reader in later)

@@ -8,14 +8,20 @@ from tensortune.checker.frontend.ir import Block, Exit, Scope, Tag
 from tensortune.checker.rules.torch.traced_control_flow import torchscript_api
 from tensortune.checker.rules.torch.traced_control_flow.torchscript_api import Type
 from tensortune.checker.semantic.calls import decorations, is_property, is_variadic
-from tensortune.checker.semantic.classes import class_members, instance_stores, lineage
+from tensortune.checker.semantic.classes import class_members, instance_stores, mro
 from tensortune.checker.semantic.definitions import definitions
 from tensortune.checker.semantic.import_closure import is_mentioned_with
 from tensortune.checker.semantic.kinds import CONTAINERS, Kind
 from tensortune.checker.semantic.list_elements import items
 from tensortune.checker.semantic.names import is_library, library_names
-from tensortune.checker.semantic.points_to.objects import Function, Instance, Made, is_a, kind_of
-from tensortune.checker.semantic.program import Body, Origin, Value
+from tensortune.checker.semantic.points_to.objects import (
+    Allocation,
+    Function,
+    Instance,
+    is_a,
+    kind_of,
+)
+from tensortune.checker.semantic.program import Body, Pointee, Value
 
 Typed = Type | tuple["Typed", ...] | Body | Instance
 """A plain type, a tuple of types, one of the project's functions, or one of its modules."""
@@ -25,7 +31,7 @@ KINDS = {
     Kind.INT: Type.INT,
     Kind.FLOAT: Type.FLOAT,
     Kind.BOOL: Type.BOOL,
-    Kind.TORCH: Type.TENSOR,
+    Kind.TORCH_TENSOR: Type.TENSOR,
     Kind.STR: Type.OPTION,
     Kind.NONE: Type.OPTION,
 }
@@ -60,16 +66,16 @@ def can_be_scripted(trace: Value) -> bool:
     """A parameter without an annotation is a tensor, so no example may be a list or a dict."""
     subject, given = trace.argument(0), trace.arguments.get(1, "example_inputs")
     rows = definitions(given) if given else []
-    examples = [e for row in rows for e in (row.operands if row.tag == Tag.DISPLAY else [row])]
+    examples = [e for row in rows for e in (row.operands if row.tag == Tag.CONTAINER else [row])]
     if not examples or any(is_a(example, CONTAINERS) for example in examples):
         return False
     compiler = Compiler()
     try:
-        for origin in subject.origins:
-            compiler.result(compiler.object(origin), None)
+        for pointee in subject.points_to:
+            compiler.result(compiler.object(pointee), None)
     except RefusedError:
         return False
-    return bool(subject.origins)
+    return bool(subject.points_to)
 
 
 class Compiler:
@@ -79,22 +85,22 @@ class Compiler:
         self._results: dict[tuple[Body, Instance | None], Typed | None] = {}
         self._modules: set[Instance] = set()
 
-    def object(self, origin: Origin) -> Typed:
+    def object(self, pointee: Pointee) -> Typed:
         """Return the type of a Python object that scripted code refers to."""
-        if type(origin) is Function:
-            require(origin.body.name != "lambda")
-            return origin.body
-        if type(origin) is Instance:
-            self._module(origin)
-            return origin
-        if type(origin) is Made and (
-            origin.kind is Kind.MODULE or origin.maker == torchscript_api.MODULE_LIST
+        if type(pointee) is Function:
+            require(pointee.body.name != "lambda")
+            return pointee.body
+        if type(pointee) is Instance:
+            self._module(pointee)
+            return pointee
+        if type(pointee) is Allocation and (
+            pointee.kind is Kind.TORCH_MODULE or pointee.maker == torchscript_api.MODULE_LIST
         ):
-            return self._library_module(origin)
-        kind = kind_of(origin)
+            return self._library_module(pointee)
+        kind = kind_of(pointee)
         return _one([KINDS.get(kind) if kind else None])
 
-    def _library_module(self, module: Made) -> Type:
+    def _library_module(self, module: Allocation) -> Type:
         site, maker = module.site, module.maker
         if site is None or site.tag != Tag.CALL:
             raise RefusedError
@@ -108,7 +114,7 @@ class Compiler:
             layers += items(given.inner) if given.is_op("star") else [given]
         require(layers)
         for layer in layers:
-            results = (self.result(self.object(o), [Type.TENSOR]) for o in layer.origins)
+            results = (self.result(self.object(o), [Type.TENSOR]) for o in layer.points_to)
             require(_one(results) is Type.TENSOR)
         return Type.LAYER if maker == torchscript_api.SEQUENTIAL else Type.LAYERS
 
@@ -117,7 +123,7 @@ class Compiler:
         if module in self._modules:
             return
         self._modules.add(module)
-        classes, outside = lineage(module.cls)
+        classes, outside = mro(module.cls)
         require(set(outside) == {torchscript_api.MODULE})
         for cls in classes:
             require(not is_mentioned_with(cls.file, sorted(torchscript_api.REWIRING)))
@@ -126,17 +132,17 @@ class Compiler:
             ):
                 require(not is_property(method))
                 for store in method.frame.tagged(Tag.STORE_ATTR):
-                    for origin in store.stored.origins:
-                        if not (type(origin) is Made and origin.kind is Kind.TUPLE):
-                            part = self.object(origin)
+                    for pointee in store.stored.points_to:
+                        if not (type(pointee) is Allocation and pointee.kind is Kind.TUPLE):
+                            part = self.object(pointee)
                             if type(part) is Instance:
                                 self.result(part, None)
 
     def attribute(self, module: Instance, name: str) -> Typed:
         stores = instance_stores(module, name)
         require(all(store.body.name == "__init__" and not any(store.regions()) for store in stores))
-        origins = [origin for store in stores for origin in store.stored.origins]
-        return Type.BOOL if name == "training" else _one(map(self.object, origins))
+        pointees = [pointee for store in stores for pointee in store.stored.points_to]
+        return Type.BOOL if name == "training" else _one(map(self.object, pointees))
 
     def result(self, callee: Typed, given: list[Typed] | None) -> Typed:
         """Return the type that a call gives. Without arguments, only compile the callee."""
@@ -177,11 +183,11 @@ class Checker:
         require(function.scope == Scope.FUNCTION and not decorations(function))
         for term in map(frame.value, range(len(frame.terms))):
             require(not reads_unset_variable(term))
-            if term.tag == Tag.CARRIED and has_start(term):
+            if term.tag == Tag.LOOP_PHI and has_start(term):
                 _one(map(self.of, term.operands))
-            elif term.tag == Tag.CARRIED:
+            elif term.tag == Tag.LOOP_PHI:
                 require(not is_live(term))
-            elif not _is_part_of_name(term) and (term.tag != Tag.JOIN or is_live(term)):
+            elif not _is_part_of_name(term) and (term.tag != Tag.PHI or is_live(term)):
                 self.of(term)
         for region in function.code.regions:
             require(region.kind <= Block.ELSE)
@@ -204,10 +210,11 @@ class Checker:
             case Tag.PARAM:
                 return self._parameter(term)
             case Tag.CONST:
-                return self._compiler.object(term.origins[0])
+                return self._compiler.object(term.points_to[0])
             case Tag.FREE:  # Of global variables, scripted code can read only functions.
                 return _one(
-                    self._compiler.object(o) if type(o) is Function else None for o in term.origins
+                    self._compiler.object(o) if type(o) is Function else None
+                    for o in term.points_to
                 )
             case Tag.ATTR:
                 return self._attribute(term)
@@ -215,9 +222,9 @@ class Checker:
                 return self._operator(term.symbol, list(map(self.of, term.operands)))
             case Tag.CALL:
                 return self._call(term)
-            case Tag.JOIN | Tag.RETURN:
+            case Tag.PHI | Tag.RETURN:
                 return _one(map(self.of, term.operands))
-            case Tag.CARRIED:
+            case Tag.LOOP_PHI:
                 return self.of(term.initial) if has_start(term) else None
             case Tag.OPAQUE:  # An `assert`.
                 is_test = len(term.inputs) == 1 and self.of(term.inner) in OPERANDS
@@ -266,7 +273,7 @@ class Checker:
         """Return the type of a container, or of what is taken from one or put into it."""
         require(term.tag in CONTAINER_TAGS)
         parts = list(map(self.of, term.operands))
-        if term.tag in (Tag.DISPLAY, Tag.GATHER):
+        if term.tag in (Tag.CONTAINER, Tag.COMPREHENSION):
             if term.container_type == "tuple":
                 return tuple(parts)
             # An empty list is one of tensors.
@@ -324,7 +331,14 @@ class Checker:
         return self._compiler.result(self.of(callee), given)
 
 
-CONTAINER_TAGS = (Tag.DISPLAY, Tag.GATHER, Tag.ELEMENT, Tag.UNPACK, Tag.ITEM, Tag.STORE_ITEM)
+CONTAINER_TAGS = (
+    Tag.CONTAINER,
+    Tag.COMPREHENSION,
+    Tag.ELEMENT,
+    Tag.UNPACK,
+    Tag.ITEM,
+    Tag.STORE_ITEM,
+)
 
 
 def _one_name(callee: Value) -> str:

@@ -92,10 +92,12 @@ def find(body: Body) -> Iterator[Occurrence]:
         if frozen:
             where = frozen.region.line, frozen.region.column
             links.append(Link("definition", frozen.frame.body, *where, "the trace fixes this"))
-        yield Occurrence(Site.of(call), judge(call, frozen), links, partial(script_instead, call))
+        yield Occurrence(
+            Site.of(call), classify(call, frozen), links, partial(script_instead, call)
+        )
 
 
-def judge(call: Value, frozen: Frozen | None) -> Verdict:
+def classify(call: Value, frozen: Frozen | None) -> Verdict:
     if not frozen:
         return dismissed("No branch or loop is shown to depend on the inputs")
     frame, region, dependence = frozen

@@ -8,24 +8,24 @@ from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.calls import (
     Target,
     callback_targets,
+    callee_frames,
     decorator_names,
     element_parameters,
     enter,
-    entered,
     object_targets,
 )
-from tensortune.checker.semantic.classes import class_members, lineage
+from tensortune.checker.semantic.classes import class_members, mro
 from tensortune.checker.semantic.definitions import definitions
 from tensortune.checker.semantic.kinds import CONTAINERS, Kind
 from tensortune.checker.semantic.list_elements import items
-from tensortune.checker.semantic.points_to.objects import Instance, Made, made
-from tensortune.checker.semantic.program import Arguments, Body, Frame, Origin, Value
+from tensortune.checker.semantic.points_to.objects import Allocation, Instance, allocations
+from tensortune.checker.semantic.program import Arguments, Body, Frame, Pointee, Value
 from tensortune.checker.semantic.walks import reachable
 
 
 def is_scripted(function: Body) -> bool:
     owner = function.owner
-    is_module = owner and any(base.endswith("ScriptModule") for base in lineage(owner).outside)
+    is_module = owner and any(base.endswith("ScriptModule") for base in mro(owner).outside)
     return bool(is_module) or not torch_api.UNTRACED_DECORATORS.isdisjoint(
         decorator_names(function)
     )
@@ -54,13 +54,15 @@ class TracedCode:
         self, module: Value, inputs: Value | None
     ) -> Iterator[tuple[Target, Value | None]]:
         """Yield each method that a dict of examples names."""
-        tables = [site for _, site, _ in made(inputs, (Kind.DICT,)) if site] if inputs else []
-        parts = [part for table in tables if table.tag == Tag.DISPLAY for part in table.operands]
+        tables = (
+            [site for _, site, _ in allocations(inputs, (Kind.DICT,)) if site] if inputs else []
+        )
+        parts = [part for table in tables if table.tag == Tag.CONTAINER for part in table.operands]
         examples = {key.literal: part for key, part in zip(parts[::2], parts[1::2], strict=True)}
-        for instance in (origin for origin in module.origins if type(origin) is Instance):
+        for instance in (pointee for pointee in module.points_to if type(pointee) is Instance):
             for name in examples or ["forward"]:
                 members = class_members(instance.cls, str(name), exact=instance.exact)
-                for method in (origin for member in members for origin in member.origins):
+                for method in (pointee for member in members for pointee in member.points_to):
                     yield Target(method, Arguments(), module, instance), examples.get(name)
 
     def _entered(self, target: Target, example: Value | None) -> tuple[Frame, list[Value]] | None:
@@ -69,7 +71,9 @@ class TracedCode:
         frame = enter(self._call, target._replace(arguments=bound))
         if frame is None:
             return None
-        rows = [term for term in definitions(example) if term.tag == Tag.DISPLAY] if example else []
+        rows = (
+            [term for term in definitions(example) if term.tag == Tag.CONTAINER] if example else []
+        )
         if len(rows) == 1 and rows[0].container_type == "tuple":
             given = tuple(rows[0].operands)
         else:
@@ -79,21 +83,23 @@ class TracedCode:
         return (frame, frame.tagged(Tag.PARAM)[first : first + len(given)]) if frame else None
 
     @cached_property
-    def _parts(self) -> set[Origin]:
+    def _parts(self) -> set[Pointee]:
         """What the traced module is built from. Its class may be built from others elsewhere."""
         parts = list(reachable(filter(None, [self._traced]), _built_from))
-        return {origin for part in parts[1:] for origin in part.origins}
+        return {pointee for part in parts[1:] for pointee in part.points_to}
 
     def entered(self, call: Value) -> list[Frame]:
         """Return the frames that a call opens, unless its callee may have been scripted."""
-        callees = call.callee.origins if call.tag == Tag.CALL else ()
+        callees = call.callee.points_to if call.tag == Tag.CALL else ()
         chosen = self._parts.intersection(callees) if len(callees) > 1 else set()
         if chosen:
             return [
-                frame for frame in entered(call) if frame.entry and frame.entry.instance in chosen
+                frame
+                for frame in callee_frames(call)
+                if frame.entry and frame.entry.instance in chosen
             ]
-        makers = [origin.maker for origin in callees if type(origin) is Made]
-        return [] if torch_api.SCRIPT in makers else entered(call)
+        makers = [pointee.maker for pointee in callees if type(pointee) is Allocation]
+        return [] if torch_api.SCRIPT in makers else callee_frames(call)
 
     def layers(self, call: Value) -> list[Frame]:
         """Return the frames that a call opens in the layers of an `nn.Sequential`."""
@@ -104,7 +110,7 @@ def _built_from(module: Value) -> Iterator[Value]:
     for call in (term for term in definitions(module) if term.tag == Tag.CALL):
         if call.method in torch_api.RETURN_THE_MODULE:
             yield call.receiver
-        elif any(type(origin) is Instance for origin in call.origins):
+        elif any(type(pointee) is Instance for pointee in call.points_to):
             yield from call.argument_values
 
 
@@ -122,7 +128,7 @@ def _layers(call: Value, module: Value) -> Iterator[Frame]:
 
 def _chained(module: Value) -> Iterator[Value]:
     """Yield what an `nn.Sequential` is given."""
-    for _, site, maker in made(module, (Kind.MODULE,)):
+    for _, site, maker in allocations(module, (Kind.TORCH_MODULE,)):
         if site and site.tag == Tag.CALL and maker == "torch.nn.Sequential":
             yield from (part for part in reachable(site.argument_values, _held) if not _held(part))
 
@@ -130,6 +136,6 @@ def _chained(module: Value) -> Iterator[Value]:
 def _held(part: Value) -> Sequence[Value]:
     """Take apart `*layers`, and the pairs of an `OrderedDict`."""
     is_dict = part.tag == Tag.CALL and part.callee.name == "OrderedDict"
-    if is_dict or part.is_op("star") or part.tag == Tag.DISPLAY:
+    if is_dict or part.is_op("star") or part.tag == Tag.CONTAINER:
         return items(part) or part.operands
-    return items(part) if made(part, CONTAINERS) else ()
+    return items(part) if allocations(part, CONTAINERS) else ()

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from programs import PROGRAMS
 
 from tensortune.checker.engine import loader, pool
-from tensortune.checker.engine.rule_runner import Judged
+from tensortune.checker.engine.results import RuleResults
 from tensortune.checker.engine.run import check
 
 FILES = {f"{name}/{path}": text for name, files in PROGRAMS.items() for path, text in files.items()}
@@ -75,7 +75,7 @@ def test_workers(expected, small_batches, monkeypatch, jobs):
             return future
 
     def record(results):
-        (judged if isinstance(results, Judged) else loaded).append(results)
+        (judged if isinstance(results, RuleResults) else loaded).append(results)
 
     monkeypatch.setattr(pool, "ProcessPoolExecutor", Pool)
     assert check_files(FILES, jobs=jobs) == expected

@@ -4,7 +4,7 @@ import runpy
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tensortune.core.browser.tensorflow_js import find_tensorflow_js
+from tensortune.core.process.browser.tensorflow_js import find_tensorflow_js
 
 settings.register_profile(
     "seeded",

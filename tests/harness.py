@@ -13,6 +13,8 @@ from tensortune.checker.engine.run import check
 from tensortune.cli.main import main
 
 ROOT = Path(__file__).parents[1]
+SUPPORT = ROOT / "tests" / "optimize" / "support"
+"""The models and passes that the tests of `optimize` share."""
 EXAMPLE = ROOT / "examples" / "digits"
 COMMAND = [sys.executable, "-m", "tensortune"]
 STEP = "import tensorflow as tf\n@tf.function\ndef step(n):\n    return n\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 from textwrap import dedent
 
 from tensortune.checker.engine.run import check
-from tensortune.core.findings import Finding
+from tensortune.core.results.check import Finding
 
 
 def write_project(root: Path, files: Mapping[str, str]) -> None:

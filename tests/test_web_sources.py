@@ -11,7 +11,7 @@ import pytest
 from harness import ROOT
 
 from tensortune.optimize.targets.tfjs import shaders
-from tensortune.optimize.targets.tfjs.fusing import Draw
+from tensortune.optimize.targets.tfjs.fusion import Draw
 from tensortune.optimize.targets.tfjs.lowering.formulas import FORMULAS
 from tensortune.optimize.targets.tfjs.operations import PRODUCTS, Operation, Stored, Window
 

@@ -14,13 +14,13 @@ from statistics import median
 import numpy as np
 
 from tensortune.graph.inputs import Given
-from tensortune.optimize import starting
-from tensortune.optimize.artifacts import open_artifact
-from tensortune.optimize.models import Material
-from tensortune.optimize.running import Runner
-from tensortune.optimize.targets.tfjs.building import Measure, build
+from tensortune.optimize.bench import cold_start
+from tensortune.optimize.bench.latency import time_in_turns
+from tensortune.optimize.model_files import open_artifact
+from tensortune.optimize.runtimes.client import Runner
+from tensortune.optimize.targets.tfjs.pipeline import Measure, build
 from tensortune.optimize.targets.tfjs.plan import NAMES
-from tensortune.optimize.timing import time_in_turns
+from tensortune.optimize.types import Material
 
 MODEL = Path(__file__).parents[1] / "models" / "mobilenet_v2_tfjs"
 SAMPLE = {"x": np.sin(0.37 * np.arange(96 * 96 * 3)).astype("float32").reshape(1, 96, 96, 3)}
@@ -48,14 +48,14 @@ def models(folder: Path) -> dict:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, help="how many starts of each model")
-    starting.FEWEST_ROUNDS = starting.MOST_ROUNDS = parser.parse_args().rounds
+    cold_start.FEWEST_ROUNDS = cold_start.MOST_ROUNDS = parser.parse_args().rounds
     expected = np.fromfile(MODEL / "expected_output.bin", "float32")
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         artifacts = models(Path(folder))
         runners = [stack.enter_context(Runner(each, None, None)) for each in artifacts.values()]
         errors = [np.abs(runner.run(SAMPLE)["output_0"] - expected).max() for runner in runners]
         speeds = time_in_turns(runners, [SAMPLE], 1)
-        starts = starting.time_starts(runners, SAMPLE, lambda message: None)
+        starts = cold_start.time_starts(runners, SAMPLE, lambda message: None)
         scripts = list(map(jitless_seconds, artifacts.values()))
     stock, result = starts[runners[0]], starts[runners[-1]]
     print(runners[0].runtime)

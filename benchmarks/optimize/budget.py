@@ -11,10 +11,10 @@ from pathlib import Path
 
 from recommender import MODEL, sample, tensortune
 
-from tensortune.core.cores import available_cores
+from tensortune.core.process.cores import available_cores
 from tensortune.graph.inputs import Given
-from tensortune.optimize.artifacts import open_artifact
-from tensortune.optimize.serving.loads import fleet
+from tensortune.optimize.model_files import open_artifact
+from tensortune.optimize.serving.load_test import fleet
 
 ITEMS, SECONDS, REPEATS, PATIENCE = (64, 512, 4096), 5, 3, 600
 

@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 
 from tensortune.graph.inputs import Given
-from tensortune.optimize.artifacts import open_artifact
-from tensortune.optimize.running import Runner, target_of
-from tensortune.optimize.timing import time_in_turns
+from tensortune.optimize.bench.latency import time_in_turns
+from tensortune.optimize.model_files import open_artifact
+from tensortune.optimize.runtimes.client import Runner, target_of
 
 MODEL = runpy.run_path(str(Path(__file__).parents[1] / "models" / "wide_deep.py"))
 REQUIRED = {64: 2.5, 512: 1.5, 4096: 1.5}

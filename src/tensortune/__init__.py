@@ -1,7 +1,7 @@
 """Find, fix and measure performance problems in deep-learning programs."""
 
 from tensortune.api import check
-from tensortune.core.findings import Finding, Report
+from tensortune.core.results.check import Finding, Report
 
 __all__ = ["Finding", "Report", "check"]
 __version__ = "0.1.0"

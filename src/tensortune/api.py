@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from tensortune.core.errors import UsageError
-from tensortune.core.findings import Report
+from tensortune.core.results.check import Report
 
 Path = str | os.PathLike[str]
 

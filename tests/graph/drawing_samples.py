@@ -3,7 +3,8 @@
 import random
 from dataclasses import replace
 
-from tensortune.core.explanation import (
+from tensortune.core.results.check import Level
+from tensortune.core.results.graph import (
     ControlFlow,
     Endpoint,
     Explanation,
@@ -14,7 +15,6 @@ from tensortune.core.explanation import (
     Total,
     Value,
 )
-from tensortune.core.findings import Level
 
 HOSTILE = [
     "</script><script>document.title='run'</script><!--",

@@ -5,7 +5,7 @@ import os
 import numpy as np
 import onnx
 
-from tensortune.core.children import QUIET
+from tensortune.core.process.worker import QUIET
 from tensortune.graph.formats.onnx.reader import read
 from tensortune.graph.inputs import Given
 

@@ -8,14 +8,14 @@ import pygraphviz
 import pytest
 from drawing_samples import HOSTILE, SHAPES, chain, explained, hostile, scattered, small, step
 
-from tensortune.core.explanation import Endpoint
+from tensortune.core.results.graph import Endpoint
 from tensortune.report.graph import svg
+from tensortune.report.graph.box_style import CRITICAL_COLOUR, HEAT_COLOURS, clipped
 from tensortune.report.graph.boxes import ENTRY, EXIT, Flow, Kind, edges_into
 from tensortune.report.graph.dot import LONGEST_NAME, render_dot
 from tensortune.report.graph.folding import folded
 from tensortune.report.graph.grouping import MOST_MEMBERS
 from tensortune.report.graph.layout import SPANS_PER_MEMBER, laid_out
-from tensortune.report.graph.looks import CRITICAL_COLOUR, HEAT_COLOURS, clipped
 
 SVG = "{http://www.w3.org/2000/svg}"
 

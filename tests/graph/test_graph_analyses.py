@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from views import Builder, found, names, random_models
 
-from tensortune.graph.explaining import explain_model
+from tensortune.graph.analyze import explain_model
 from tensortune.graph.inputs import Given
-from tensortune.graph.view import Effect, Origin, Role, Tensor
+from tensortune.graph.ir import Effect, Origin, Role, Tensor
 
 many = settings(max_examples=200)
 

@@ -19,7 +19,7 @@ from drawing_samples import (
 )
 from playwright.sync_api import expect
 
-from tensortune.core.explanation import Profile, Timed
+from tensortune.core.results.graph import Profile, Timed
 from tensortune.report.graph.html import render_html
 from tensortune.report.graph.scene import full_name
 

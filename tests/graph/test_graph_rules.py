@@ -9,11 +9,11 @@ from views import CLEVER, Builder, found
 from tensortune.core.errors import UsageError
 from tensortune.graph.analyses.costs import Costs
 from tensortune.graph.analyses.structure import Structure
-from tensortune.graph.explaining import explain_model
+from tensortune.graph.analyze import explain_model
 from tensortune.graph.inputs import Given
+from tensortune.graph.ir import Effect, Origin, Role
 from tensortune.graph.rules import duplicate_nodes
 from tensortune.graph.rules.rule import Subject
-from tensortune.graph.view import Effect, Origin, Role
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from tensortune.core.errors import UsageError
 from tensortune.graph.formats.onnx.operators import MICROSOFT, ROLES
 from tensortune.graph.formats.onnx.reader import read
 from tensortune.graph.inputs import Given
-from tensortune.graph.view import Effect, Origin, Role
+from tensortune.graph.ir import Effect, Origin, Role
 
 DENSE = "g (float[n, 64] x) => (float[n, 32] y) { t = MatMul(x, w)\n y = Add(t, b) }"
 FUNCTION = '<domain: "my", opset_import: ["": 20, "my": 1]>'

@@ -7,8 +7,8 @@ import onnx
 import pytest
 from onnx_models import all_nodes, feeds_of, ones, opened, parsed, saved, session
 
-from tensortune.core.children import call_in_child
-from tensortune.graph.explaining import explain_model
+from tensortune.core.process.worker import call_in_child
+from tensortune.graph.analyze import explain_model
 from tensortune.graph.formats.onnx.reader import read
 from tensortune.graph.inputs import Given
 from tensortune.graph.profiling.timings import Job

@@ -17,7 +17,7 @@ from onnx_models import (
 
 from tensortune.graph.formats.onnx.reader import read
 from tensortune.graph.inputs import Given
-from tensortune.graph.view import Effect
+from tensortune.graph.ir import Effect
 
 SIZES = """g (float[n, 6] x) => (y) <int64[2] wanted = {-1, 3}, int64 unset = {-1}> {
     sizes = Shape(x)   is_unset = Equal(wanted, unset)   chosen = Where(is_unset, sizes, wanted)

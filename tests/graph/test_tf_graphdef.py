@@ -14,11 +14,11 @@ from tf_graphs import (
 )
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.analyses.links import Links
+from tensortune.graph.analyses.edges import Links
 from tensortune.graph.formats.tf import graphdef
 from tensortune.graph.formats.tf.schemas import message
 from tensortune.graph.inputs import Given
-from tensortune.graph.view import Effect, Origin, Role
+from tensortune.graph.ir import Effect, Origin, Role
 
 X = placeholder("x", -1, 4)
 FRAME = 's: "loop"'

@@ -16,18 +16,18 @@ import pytest
 from tf_graphs import assert_well_formed, nodes
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.analyses.links import Links
-from tensortune.graph.explaining import explain_model
+from tensortune.graph.analyses.edges import Links
+from tensortune.graph.analyze import explain_model
 from tensortune.graph.formats import tf as package
-from tensortune.graph.formats.opening import read
+from tensortune.graph.formats.detect import read
 from tensortune.graph.formats.tf import attributes, roles, schemas
-from tensortune.graph.formats.tf.runtimes import COMPOSED, TENSORFLOW
+from tensortune.graph.formats.tf.runtime_optimizations import COMPOSED, TENSORFLOW
 from tensortune.graph.formats.tf.shapes.inference import RULES
 from tensortune.graph.inputs import Given
+from tensortune.graph.ir import Node, Role
 from tensortune.graph.profiling.feeds import feeds
 from tensortune.graph.profiling.profiler import profile
 from tensortune.graph.profiling.timings import Job
-from tensortune.graph.view import Node, Role
 
 pytestmark = pytest.mark.framework
 

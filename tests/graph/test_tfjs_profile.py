@@ -8,10 +8,10 @@ import urllib.request
 import numpy as np
 import pytest
 
-from tensortune.core.browser.chromium import PageError, find_chromium, run_task
-from tensortune.core.browser.server import Outcomes, serving
-from tensortune.core.browser.tensorflow_js import find_tensorflow_js
 from tensortune.core.errors import UsageError
+from tensortune.core.process.browser.chromium import PageError, find_chromium, run_task
+from tensortune.core.process.browser.server import Outcomes, serving
+from tensortune.core.process.browser.tensorflow_js import find_tensorflow_js
 from tensortune.graph.profiling.tfjs import measure
 from tensortune.graph.profiling.timings import Job
 

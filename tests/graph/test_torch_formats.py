@@ -21,11 +21,12 @@ from torch_support import (
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.analyses.structure import Structure
-from tensortune.graph.explaining import explain_model
-from tensortune.graph.formats.torch import pt2, torchscript
+from tensortune.graph.analyze import explain_model
+from tensortune.graph.formats.torch.pt2 import reader as pt2
+from tensortune.graph.formats.torch.torchscript import reader as torchscript
 from tensortune.graph.inputs import Given
+from tensortune.graph.ir import Effect, Role
 from tensortune.graph.profiling.profiler import profile
-from tensortune.graph.view import Effect, Role
 
 pytestmark = [pytest.mark.framework, pytest.mark.filterwarnings("ignore")]
 FORMS = ["exported", "scripted", "traced"]

@@ -7,9 +7,10 @@ import pytest
 from torch_support import given
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.formats.torch import pt2, torchscript
-from tensortune.graph.formats.torch.sizes import evaluate
-from tensortune.graph.view import Effect, Role
+from tensortune.graph.formats.torch.pt2 import reader as pt2
+from tensortune.graph.formats.torch.pt2.sizes import evaluate
+from tensortune.graph.formats.torch.torchscript import reader as torchscript
+from tensortune.graph.ir import Effect, Role
 
 S = "Symbol('s', positive=True, integer=True)"
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
-from tensortune.graph.explaining import explain_model
+from tensortune.graph.analyze import explain_model
 from tensortune.graph.inputs import Given
-from tensortune.graph.view import Graph, Model, Node, Origin, Port, Role, Runtime, Tensor
+from tensortune.graph.ir import Graph, Model, Node, Origin, Port, Role, Runtime, Tensor
 
 PLAIN = Runtime("Plain", False, False, False, lambda chain: False)
 CLEVER = Runtime("Clever", True, True, True, lambda chain: True)

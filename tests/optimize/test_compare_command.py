@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from frame_passes import WIDTH, fixed_batch, unary, write_onnx
+from driver_passes import WIDTH, fixed_batch, unary, write_onnx
 from harness import COMMAND, invoke
 from onnx import TensorProto, helper
 from playwright.sync_api import expect

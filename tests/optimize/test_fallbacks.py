@@ -1,25 +1,25 @@
 """A fallback is built only if nothing for its target has verified."""
 
 import os
-from pathlib import Path
 
-import frame_passes
+import driver_passes
 import pytest
+from harness import SUPPORT
 
-from tensortune.optimize.models import Call, Recipe, Request
-from tensortune.optimize.optimizing import optimize
+from tensortune.optimize.optimize import optimize
+from tensortune.optimize.types import Call, Recipe, Request
 
 pytestmark = pytest.mark.framework
 
 
 def test_a_fallback_follows_only_a_withheld_candidate(folder, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
-    original = frame_passes.unary(folder / "slow.onnx", "Abs")
+    monkeypatch.setenv("PYTHONPATH", str(SUPPORT), prepend=os.pathsep)
+    original = driver_passes.unary(folder / "slow.onnx", "Abs")
     recipes = [
-        Recipe("wrong", "onnx", Call("frame_passes", "wrong_on_negatives")),
-        Recipe("needed", "onnx", Call("frame_passes", "good"), is_fallback=True),
-        Recipe("needless", "onnx", Call("frame_passes", "good"), is_fallback=True),
-        Recipe("elsewhere", "other", Call("frame_passes", "declines"), is_fallback=True),
+        Recipe("wrong", "onnx", Call("driver_passes", "wrong_on_negatives")),
+        Recipe("needed", "onnx", Call("driver_passes", "good"), is_fallback=True),
+        Recipe("needless", "onnx", Call("driver_passes", "good"), is_fallback=True),
+        Recipe("elsewhere", "other", Call("driver_passes", "declines"), is_fallback=True),
     ]
     request = Request(batch_sizes=[1], threads=1)
     result = optimize(original, folder / "out", request, lambda _: {}, print, recipes)

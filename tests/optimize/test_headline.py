@@ -8,12 +8,13 @@ from collections import namedtuple
 from types import SimpleNamespace
 
 import pytest
-from frame_passes import unary
+from driver_passes import unary
 from harness import invoke
 
-from tensortune.core.comparison import Comparison, Status, Trial
-from tensortune.optimize import contest, disturbance, timing
-from tensortune.report.optimize.wording import verdict
+from tensortune.core.results.optimize import Comparison, Status, Trial
+from tensortune.optimize import evaluation
+from tensortune.optimize.bench import disturbance, latency
+from tensortune.report.optimize.messages import verdict
 
 Times = namedtuple("Times", "user system idle steal")
 
@@ -53,7 +54,7 @@ def compared(monkeypatch, *disturbances):
     """Each look at the cores gives the next answer, and the last one stays."""
     answers = list(disturbances)
     monkeypatch.setattr(disturbance, "LOOK_SECONDS", 0)
-    monkeypatch.setattr(timing, "SECONDS_PER_MODEL", 0)
+    monkeypatch.setattr(latency, "SECONDS_PER_MODEL", 0)
     monkeypatch.setattr(
         disturbance.Watch, "is_disturbed", lambda _: answers.pop(0) if answers[1:] else answers[0]
     )
@@ -78,7 +79,7 @@ def test_disturbed_timing_is_repeated_and_then_goes_by_cpu_time(
 
 @pytest.mark.framework
 def test_no_speedup_is_given_where_no_clock_holds(folder, monkeypatch):
-    monkeypatch.setattr(contest, "has_fine_cpu_clock", lambda: False)
+    monkeypatch.setattr(evaluation, "has_fine_cpu_clock", lambda: False)
     report = compared(monkeypatch, True)
     [other] = report["candidates"]
     assert (report["clock"], other["speedup"], other["change"]) == ("disturbed", None, "unknown")
@@ -89,7 +90,7 @@ def test_no_speedup_is_given_where_no_clock_holds(folder, monkeypatch):
 
 def test_real_work_on_every_core_is_noticed():
     """The watching process is no parent of the busy ones, whose time would count as its own."""
-    look = "from tensortune.optimize.disturbance import becomes_quiet; print(becomes_quiet(None))"
+    look = f"from {disturbance.__name__} import becomes_quiet; print(becomes_quiet(None))"
     spin = [sys.executable, "-c", "while True: pass"]
     busy = [subprocess.Popen(spin) for _ in disturbance.own_cores()]
     try:
@@ -102,7 +103,7 @@ def test_real_work_on_every_core_is_noticed():
 
 @pytest.mark.parametrize("status", [None, Status.SKIPPED, Status.DIFFERS, Status.VERIFIED])
 def test_original_is_called_the_fastest_only_beside_a_model_that_was_timed(status):
-    speeds = (timing.speed([[1.0]] * 11, [[1.0]] * 11, 1),) * (status is Status.VERIFIED)
+    speeds = (latency.speed([[1.0]] * 11, [[1.0]] * 11, 1),) * (status is Status.VERIFIED)
     trials = [Trial("original", "onnx", Status.ORIGINAL)]
     trials += [Trial("other", "onnx", status, speeds=speeds)] if status else []
     comparison = Comparison("optimize", "m", tuple(trials), 1, 0, None, None, (), {}, (), 0, "out")

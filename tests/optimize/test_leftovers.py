@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from tensortune.optimize.folders import copy_model, publish
-from tensortune.optimize.models import Artifact
+from tensortune.optimize.output_dir import copy_model, publish
+from tensortune.optimize.types import Artifact
 
 PARENT = """
-from tensortune.core.children import Child
+from tensortune.core.process.worker import Child
 Child().call("builtins", "exec", "import os, time; os.open('pipe', os.O_WRONLY); time.sleep(100)")
 """
 

@@ -8,8 +8,8 @@ import pytest
 from harness import invoke
 
 from tensortune.core.errors import UsageError
-from tensortune.optimize.candidates import recipes_for
-from tensortune.optimize.models import Artifact, Request, Slot
+from tensortune.optimize.candidates.recipes import recipes_for
+from tensortune.optimize.types import Artifact, Request, Slot
 
 pytestmark = pytest.mark.framework
 QUICKLY = ("--batch-size", 2, "--threads", 1, "--format", "json")

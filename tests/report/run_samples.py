@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import samples
 
-from tensortune.core.events import Event, Line, Moment, NotMeasured, RunReport, Steps
+from tensortune.core.results.run import Event, Line, Moment, NotMeasured, RunReport, Steps
 from tensortune.report.run.formats import render
 
 HOSTILE = "".join(samples.HOSTILE)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import click
 from harness import ROOT
 
-from tensortune.core.findings import (
+from tensortune.core.results.check import (
     Edit,
     Finding,
     Fix,
@@ -19,7 +19,7 @@ from tensortune.core.findings import (
     Skipped,
     Surveyed,
 )
-from tensortune.report.formats import render
+from tensortune.report.check.formats import render
 
 externals = SimpleNamespace(**runpy.run_path(str(ROOT / "tools" / "externals.py")))
 

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import HOSTILE, LOOP, SAFE, TOO_LARGE, finding, hostile, rendered, report
 
-from tensortune.core.findings import Level, Surveyed
 from tensortune.core.options import FORMATS
-from tensortune.report.formats import render
+from tensortune.core.results.check import Level, Surveyed
+from tensortune.report.check.formats import render
 from tensortune.report.json_stream import stream
 
 OWN_COLOURS = re.compile(r"\x1b\[\d+m")
@@ -87,8 +87,8 @@ def test_lower_levels_are_left_out(form, lowest, shown):
 
 def test_only_the_chosen_format_is_imported():
     program = (
-        "import sys; from tensortune.report.formats import render;"
-        "from tensortune.core.findings import Level, Report;"
+        "import sys; from tensortune.report.check.formats import render;"
+        "from tensortune.core.results.check import Level, Report;"
         "list(render('json', Report((), (), 0), Level.NOTE)); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()

@@ -19,7 +19,7 @@ from samples import (
     survey,
 )
 
-from tensortune.core.findings import Level
+from tensortune.core.results.check import Level
 
 
 def unescaped(text, codes):

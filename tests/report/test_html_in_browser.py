@@ -8,7 +8,7 @@ from harness import EXAMPLE, invoke, json_report
 from playwright.sync_api import expect
 from samples import HOSTILE, finding, hostile, mixed, rendered, report, survey
 
-from tensortune.core.findings import Level
+from tensortune.core.results.check import Level
 from tensortune.report.printable import printable
 
 pytestmark = pytest.mark.browser

@@ -6,7 +6,7 @@ from dataclasses import replace
 import click
 from run_samples import EVENT, HEALTHY, HOSTILE, ODD, SLOW, rendered
 
-from tensortune.core.events import Line
+from tensortune.core.results.run import Line
 
 
 def text(report):

@@ -29,7 +29,7 @@ from samples import (
     survey,
 )
 
-from tensortune.core.findings import Edit, Level
+from tensortune.core.results.check import Edit, Level
 
 pytestmark = pytest.mark.usefixtures("folder")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from samples import SAFE, UNSAFE, finding, in_notebook, mixed, rendered, report, survey
 
-from tensortune.core.findings import Level, Surveyed
+from tensortune.core.results.check import Level, Surveyed
 
 TABLES = """\
 Project     Files  Warnings  Notes  Skipped  Seconds

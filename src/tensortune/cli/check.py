@@ -10,8 +10,8 @@ import click
 from click.core import ParameterSource
 
 from tensortune.cli.output import progress_line, tell, write_diffs, write_report
-from tensortune.core.findings import Report
 from tensortune.core.options import FAILING_LEVELS, FORMATS, LEVELS
+from tensortune.core.results.check import Report
 
 FILE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 
@@ -88,8 +88,8 @@ def check(ctx: click.Context, /, paths: tuple[Path, ...], **options: Any) -> Non
     Exit status: 0 clean, 1 warnings found, 2 wrong usage or a failure.
     """
     from tensortune.checker.engine.run import CheckRun
-    from tensortune.report.formats import render
-    from tensortune.report.wording import fix_hints, limits_hint, skips_elsewhere
+    from tensortune.report.check.formats import render
+    from tensortune.report.check.messages import fix_hints, limits_hint, skips_elsewhere
 
     # The process ends with the report, so collecting the analysis would only delay the exit.
     gc.disable()

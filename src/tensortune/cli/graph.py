@@ -7,7 +7,7 @@ import click
 
 from tensortune.cli.models import MODEL, check_output, input_options, require_extra
 from tensortune.cli.output import progress_line, write_report
-from tensortune.core.findings import Level
+from tensortune.core.results.check import Level
 
 
 @click.command()
@@ -56,7 +56,7 @@ def graph(
     a TensorFlow.js graph model.
     """
     require_extra("graph")
-    from tensortune.graph.explaining import explain
+    from tensortune.graph.analyze import explain
     from tensortune.graph.inputs import Given, parse_specifications, read_sample
     from tensortune.report.graph.formats import render
 

@@ -14,7 +14,7 @@ from tensortune.cli.output import progress_line, write_report
 from tensortune.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from tensortune.optimize.models import Request
+    from tensortune.optimize.types import Request
 
 MEASURING = [
     click.option(
@@ -128,14 +128,12 @@ def optimize(model: Path, folder: Path, format: str, output: Path | None, **opti
     and perhaps its example inputs. Where nothing is faster, the original is kept.
     """
     require_extra("optimize")
-    from tensortune.optimize import optimizing
+    from tensortune.optimize.optimize import optimize as optimize_model
     from tensortune.report.optimize.formats import files_beside_model, render
 
     output = check_output(output, model, made=folder)
     with _progress() as progress:
-        result = optimizing.optimize(
-            model, folder, _request(**options), files_beside_model, progress
-        )
+        result = optimize_model(model, folder, _request(**options), files_beside_model, progress)
     write_report(render(format, result), output)
     if result.chosen is None:
         raise UsageError(f"No candidate could be verified, so {folder} was not written.")
@@ -159,13 +157,13 @@ def compare(first: Path, second: Path, format: str, output: Path | None, **optio
     of the forms that `tensortune optimize` takes.
     """
     require_extra("optimize")
-    from tensortune.core.comparison import Status
-    from tensortune.optimize import comparing
+    from tensortune.core.results.optimize import Status
+    from tensortune.optimize.compare import compare as compare_models
     from tensortune.report.optimize.formats import render
 
     output = check_output(output, first, second)
     with _progress() as progress:
-        result = comparing.compare(first, second, _request(**options), progress)
+        result = compare_models(first, second, _request(**options), progress)
     write_report(render(format, result), output)
     if result.trials[1].status is Status.UNVERIFIED:
         raise UsageError(f"Not verified: {result.trials[1].reason}")
@@ -175,7 +173,7 @@ def compare(first: Path, second: Path, format: str, output: Path | None, **optio
 
 def _request(specifications: tuple[str, ...], signature: str | None, **options: Any) -> "Request":
     from tensortune.graph.inputs import Given, parse_specifications
-    from tensortune.optimize.models import Request
+    from tensortune.optimize.types import Request
 
     for name in ("tolerance", "agreement", "latency_budget"):
         if not math.isfinite(options[name] or 0):

@@ -13,7 +13,7 @@ from tensortune.cli.output import (
     write_to_standard_error,
 )
 from tensortune.core.errors import UsageError
-from tensortune.core.findings import Report
+from tensortune.core.results.check import Report
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -51,8 +51,8 @@ def run(
     Options go before SCRIPT; all that follows it is the script's. The script keeps its standard
     streams and its exit status.
     """
-    from tensortune.monitor.launching import exit_like, interpreter
-    from tensortune.monitor.watching import watch
+    from tensortune.monitor.launcher import exit_like, interpreter
+    from tensortune.monitor.run import watch
     from tensortune.report.run.formats import render
 
     _check_output(output, format)

@@ -1,6 +1,6 @@
 """The words that flags and settings choose from."""
 
-from tensortune.core.findings import Level
+from tensortune.core.results.check import Level
 
 LEVELS = {"warning": Level.WARNING, "note": Level.NOTE, "all": Level.DISMISSED}
 FAILING_LEVELS = ("warning", "note")

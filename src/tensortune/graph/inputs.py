@@ -14,7 +14,7 @@ import numpy as np
 
 from tensortune.core.errors import UsageError, did_you_mean
 from tensortune.core.quantities import listed, shown_shape
-from tensortune.graph.view import DeclaredShape, Shape
+from tensortune.graph.ir import DeclaredShape, Shape
 
 Array = np.ndarray[Any, Any]
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)

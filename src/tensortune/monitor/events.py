@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from tensortune.core.events import Event, Line, NotMeasured, RunReport, Steps
-from tensortune.monitor.losses import Loss, loss_of, traces
+from tensortune.core.results.run import Event, Line, NotMeasured, RunReport, Steps
+from tensortune.monitor.attribution import Loss, loss_of, traces
 from tensortune.monitor.records import Records, Site
 
 MOST_REASONS = 3

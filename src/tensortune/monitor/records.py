@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tensortune.core.events import Line, Moment, NotMeasured
+from tensortune.core.results.run import Line, Moment, NotMeasured
 from tensortune.monitor.startup.tensortune_probes import layout
 
 DAMAGED = "Some of the measurements could not be written, as when a disk is full"

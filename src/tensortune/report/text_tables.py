@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from tensortune.core.findings import Level, Report, Surveyed
+from tensortune.core.results.check import Level, Report, Surveyed
+from tensortune.report.check.survey import rule_totals
 from tensortune.report.printable import printable, width
-from tensortune.report.survey import rule_totals
 
 WIDEST_NAME = 60
 """A longer name pushes its own row to the right, and no other."""

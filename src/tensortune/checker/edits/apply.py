@@ -12,7 +12,7 @@ from tensortune.checker.edits.plan import Change, Plan, changed
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frontend import notebook
 from tensortune.checker.frontend.source import encoding_of
-from tensortune.core.findings import Edit, Fix
+from tensortune.core.results.check import Edit, Fix
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 LINE_END = re.compile(r"\r\n|\r|\n")

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from tensortune.checker.engine.files.roots import find_root, is_marked
 from tensortune.core.errors import UsageError
 from tensortune.core.files import write_output
-from tensortune.core.findings import Finding, Level
+from tensortune.core.results.check import Finding, Level
 
 VERSION = 1
 FORMAT = "tensortune-baseline"

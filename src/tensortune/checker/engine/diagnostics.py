@@ -25,7 +25,7 @@ from tensortune.checker.frontend.source import (
 )
 from tensortune.checker.rules.api import Link, Occurrence, Rule
 from tensortune.checker.semantic.program import Body
-from tensortune.core.findings import Finding, Fix, Related
+from tensortune.core.results.check import Finding, Fix, Related
 
 SOURCE_LINES = 3
 MAX_FIXED_LINE = 2000

@@ -13,7 +13,7 @@ from tensortune.checker.engine.diffs import file_diffs
 from tensortune.checker.frontend.lower.parsing import parse_source
 from tensortune.checker.frontend.source import UnreadableError, digest, read_bytes, source_of
 from tensortune.core.files import replace_file
-from tensortune.core.findings import Edit, Finding, Fix
+from tensortune.core.results.check import Edit, Finding, Fix
 
 MAX_ROUNDS = 30
 CHANGED = "it changed during the run"

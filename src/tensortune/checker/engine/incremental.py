@@ -17,8 +17,8 @@ from tensortune.checker.engine.results import RuleResults
 from tensortune.checker.engine.rule_runner import Task, run_rules
 from tensortune.checker.engine.settings import SettingsTree
 from tensortune.checker.frontend.ir import Component, PackedIR
-from tensortune.core.cores import available_cores
-from tensortune.core.findings import SkipKind
+from tensortune.core.process.cores import available_cores
+from tensortune.core.results.check import SkipKind
 
 Progress = Callable[[str], None]
 RESULTS, IRS = "results", "summaries"

@@ -16,7 +16,7 @@ from tensortune.checker.frontend.source import (
     read_bytes,
     source_of,
 )
-from tensortune.core.findings import SkipKind
+from tensortune.core.results.check import SkipKind
 
 BATCH_BYTES = 250_000
 Overlay = Mapping[Path, bytes]

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from tensortune.checker.engine.deep_recursion import run_deep
-from tensortune.core.orphans import end_with_parent
+from tensortune.core.process.orphans import end_with_parent
 
 BYTES_PER_WORKER = 500_000
 """Less source than this is done before a worker has started."""

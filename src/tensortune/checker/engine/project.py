@@ -16,7 +16,8 @@ from tensortune.checker.engine.settings import Settings
 from tensortune.checker.engine.unanalysed_files import UnanalysedFiles
 from tensortune.checker.rules.registry import RULES
 from tensortune.core.files import shown_path
-from tensortune.core.findings import (
+from tensortune.core.options import LEVELS
+from tensortune.core.results.check import (
     Finding,
     Level,
     Report,
@@ -26,7 +27,6 @@ from tensortune.core.findings import (
     lowest_level,
     sorted_limits,
 )
-from tensortune.core.options import LEVELS
 
 
 def place_of(finding: Finding) -> tuple[str, int, int, int, str, int, int]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from tensortune.checker.frameworks.tensorflow.versions import Release
-from tensortune.core.findings import Edit, Finding, Fix, Level, Limit, Related
+from tensortune.core.results.check import Edit, Finding, Fix, Level, Limit, Related
 
 
 @dataclass

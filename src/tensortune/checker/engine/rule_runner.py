@@ -20,7 +20,7 @@ from tensortune.checker.semantic.points_to.evaluate import evaluate
 from tensortune.checker.semantic.program import Body, Program
 from tensortune.checker.semantic.query.gaps import recording_limits
 from tensortune.checker.semantic.query.limits import SearchLimit
-from tensortune.core.findings import Finding, Level, Limit
+from tensortune.core.results.check import Finding, Level, Limit
 
 
 class Task(NamedTuple):

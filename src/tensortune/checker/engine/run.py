@@ -15,8 +15,8 @@ from tensortune.checker.engine.output_guard import refuse_to_overwrite
 from tensortune.checker.engine.project import ProjectCheck, place_of
 from tensortune.checker.engine.settings import SettingsTree, settings_for
 from tensortune.checker.engine.survey import project_folders, survey
-from tensortune.core.cores import available_cores
-from tensortune.core.findings import Level, Report, sorted_limits
+from tensortune.core.process.cores import available_cores
+from tensortune.core.results.check import Level, Report, sorted_limits
 
 Paths = Sequence[str | os.PathLike[str]]
 

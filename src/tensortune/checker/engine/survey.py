@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 from tensortune.checker.engine.files.discovery import ENVIRONMENT_MARKERS, NEVER_SOURCE
 from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
-from tensortune.core.findings import Report, SkipKind, Skipped, Surveyed
-from tensortune.core.orphans import end_with_parent
+from tensortune.core.process.orphans import end_with_parent
+from tensortune.core.results.check import Report, SkipKind, Skipped, Surveyed
 
 TIMEOUT_SECONDS = 900
 """For one project: over ten times what a million lines take."""

@@ -15,7 +15,7 @@ from tensortune.checker.engine.files.gitignore import Patterns
 from tensortune.checker.frontend.lower.magics import RUN
 from tensortune.checker.frontend.source import UnreadableError, read_bytes, source_of
 from tensortune.core.files import shown_path
-from tensortune.core.findings import Finding
+from tensortune.core.results.check import Finding
 
 LOADERS = """import_module __import__ runpy from_file_location SourceFileLoader load_source pydoc
     pkgutil testfile zipimport exec_module load_module unsafe_load UnsafeLoader""".split()

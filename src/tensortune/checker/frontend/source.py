@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tensortune.checker.frontend import notebook
-from tensortune.core.findings import SkipKind
+from tensortune.core.results.check import SkipKind
 
 SUFFIXES = (".py", notebook.SUFFIX)
 SIZE_LIMIT = 10_000_000

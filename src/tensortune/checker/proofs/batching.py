@@ -95,7 +95,9 @@ def _rounded(ops: list[Event]) -> list[Object]:
 
 def _is_exact(event: Event) -> bool:
     if op := find_op(event.name):
-        return op.name.startswith(fix_safety.EXACT_PREFIXES) or fix_safety.is_among(op, fix_safety.EXACT)
+        return op.name.startswith(fix_safety.EXACT_PREFIXES) or fix_safety.is_among(
+            op, fix_safety.EXACT
+        )
     return not event.name.endswith("**") or _is_whole(event)
 
 

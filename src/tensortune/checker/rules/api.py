@@ -14,7 +14,7 @@ from tensortune.checker.loops.loops import Loop, Repetition
 from tensortune.checker.semantic.path_conditions import is_dead
 from tensortune.checker.semantic.program import Body, Group, Value
 from tensortune.checker.semantic.query.gaps import recording_limits
-from tensortune.core.findings import Level, Role
+from tensortune.core.results.check import Level, Role
 from tensortune.core.rules import DescribedRule
 
 MAX_HEADER_LINES = 30

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from tensortune.graph.analyses.structure import Structure, works
-from tensortune.graph.view import PRODUCTS, Node, Role, Tensor
+from tensortune.graph.ir import PRODUCTS, Node, Role, Tensor
 
 ELEMENTWISE = (Role.ADD, Role.MULTIPLY, Role.ACTIVATION, Role.ELEMENTWISE)
 SECONDS_PER_NODE, OPERATIONS_PER_SECOND, BYTES_PER_SECOND = 1e-6, 60e9, 15e9

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from tensortune.core.errors import UsageError, did_you_mean
-from tensortune.core.explanation import Dependencies
-from tensortune.graph.analyses.links import Edges, reached, reversed_edges
+from tensortune.core.results.graph import Dependencies
+from tensortune.graph.analyses.edges import Edges, reached, reversed_edges
 from tensortune.graph.analyses.structure import Structure
-from tensortune.graph.view import Node
+from tensortune.graph.ir import Node
 
 
 def dependencies(structure: Structure, name: str) -> Dependencies:

@@ -2,10 +2,10 @@
 
 from itertools import accumulate
 
-from tensortune.core.explanation import Lifetime, Memory
-from tensortune.graph.analyses.links import Links
+from tensortune.core.results.graph import Lifetime, Memory
+from tensortune.graph.analyses.edges import Links
 from tensortune.graph.analyses.structure import Structure, held, works
-from tensortune.graph.view import Graph, Origin
+from tensortune.graph.ir import Graph, Origin
 
 
 def memory(structure: Structure, batch_size: int | None) -> Memory:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from tensortune.core.explanation import Schedule
+from tensortune.core.results.graph import Schedule
 from tensortune.graph.analyses.structure import Structure, works
-from tensortune.graph.view import Node, Role
+from tensortune.graph.ir import Node, Role
 
 
 def schedule(structure: Structure, time: Mapping[Node, float]) -> Schedule:

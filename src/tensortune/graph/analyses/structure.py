@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
 
-from tensortune.graph.analyses.links import Edges, Links, reached
-from tensortune.graph.view import BITS, Effect, Graph, Model, Node, Origin, Role, Tensor
+from tensortune.graph.analyses.edges import Edges, Links, reached
+from tensortune.graph.ir import BITS, Effect, Graph, Model, Node, Origin, Role, Tensor
 
 HARMLESS = (Effect.NONE, Effect.READS)
 

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from tensortune.core.explanation import Total
+from tensortune.core.results.graph import Total
 from tensortune.graph.analyses.costs import Costs
-from tensortune.graph.view import Node
+from tensortune.graph.ir import Node
 
 Block = tuple[str, ...]
 LARGEST_BLOCK = 0.25

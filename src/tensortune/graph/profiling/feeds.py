@@ -3,9 +3,9 @@
 import numpy as np
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.examples import features_of, pack, restored, serialised_input
 from tensortune.graph.inputs import MOST_ELEMENTS, SAFE_IDS, Array, Given, cast, numpy_type
-from tensortune.graph.view import Model, Port, Tensor
+from tensortune.graph.ir import Model, Port, Tensor
+from tensortune.graph.tf_example import features_of, pack, restored, serialised_input
 
 
 def feeds(model: Model, given: Given) -> dict[str, Array]:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tensortune.core.children import call_in_child, require
 from tensortune.core.errors import UsageError
-from tensortune.core.explanation import Profile, Timed
+from tensortune.core.process.worker import call_in_child, require
+from tensortune.core.results.graph import Profile, Timed
 from tensortune.graph.analyses.totals import block_names
 from tensortune.graph.inputs import Given
+from tensortune.graph.ir import Model, Node
 from tensortune.graph.profiling.feeds import feeds
 from tensortune.graph.profiling.timings import Job, Timings
-from tensortune.graph.view import Model, Node
 
 PROFILERS = {
     "saved_model": ("tf_session", "tensorflow"),

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from tensortune.core.browser.chromium import PageError, find_chromium, run_task
-from tensortune.core.browser.graph_models import Files, feed, model_files, runtime_of
-from tensortune.core.browser.tensorflow_js import find_tensorflow_js
 from tensortune.core.errors import UsageError
+from tensortune.core.process.browser.chromium import PageError, find_chromium, run_task
+from tensortune.core.process.browser.graph_models import Files, feed, model_files, runtime_of
+from tensortune.core.process.browser.tensorflow_js import find_tensorflow_js
 from tensortune.graph.profiling.timings import (
     ENOUGH_SECONDS,
     FEWEST_RUNS,

@@ -17,11 +17,11 @@ or a variable's transposition that the runtime leaves to the product after it.
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tensortune.core.findings import Level
-from tensortune.graph.analyses.links import reached, reversed_edges
+from tensortune.core.results.check import Level
+from tensortune.graph.analyses.edges import reached, reversed_edges
 from tensortune.graph.analyses.structure import Fixed, Structure, works
+from tensortune.graph.ir import BITS, PRODUCTS, Node, Role
 from tensortune.graph.rules.rule import Found, Rule, Subject, described
-from tensortune.graph.view import BITS, PRODUCTS, Node, Role
 
 LEAST_EXPANSION = 1.5
 

@@ -11,8 +11,8 @@ other findings but dead nodes.
 
 from collections.abc import Iterator
 
-from tensortune.core.findings import Level
 from tensortune.core.quantities import counted, listed
+from tensortune.core.results.check import Level
 from tensortune.graph.rules.rule import Found, Rule, Subject
 
 

@@ -16,8 +16,8 @@ from collections.abc import Iterator
 
 from tensortune.core.quantities import scaled
 from tensortune.graph.analyses.structure import works
+from tensortune.graph.ir import Role
 from tensortune.graph.rules.rule import Found, Rule, Subject, described
-from tensortune.graph.view import Role
 
 
 def find(subject: Subject) -> Iterator[Found]:

@@ -17,8 +17,8 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from tensortune.graph.analyses.structure import Structure, held, works
+from tensortune.graph.ir import Effect, Node, Role, Tensor, Twin
 from tensortune.graph.rules.rule import Found, Rule, Subject, described
-from tensortune.graph.view import Effect, Node, Role, Tensor, Twin
 
 
 def find(subject: Subject) -> Iterator[Found]:

@@ -16,12 +16,12 @@ the runtime fuses itself, and one for the others.
 
 from collections.abc import Iterator
 
-from tensortune.core.findings import Level
 from tensortune.core.quantities import counted
+from tensortune.core.results.check import Level
 from tensortune.graph.analyses.costs import ELEMENTWISE
 from tensortune.graph.analyses.structure import Structure
+from tensortune.graph.ir import Node, Role
 from tensortune.graph.rules.rule import Found, Rule, Subject, tally
-from tensortune.graph.view import Node, Role
 
 HEADS = (Role.CONVOLUTION, Role.MATMUL)
 FOLDED = (Role.ADD, Role.MULTIPLY, Role.BATCH_NORM)

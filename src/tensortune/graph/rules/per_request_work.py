@@ -19,12 +19,12 @@ input has only one or the model takes it out.
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
-from tensortune.core.findings import Level
 from tensortune.core.quantities import counted, percent
-from tensortune.graph.analyses.links import reached
+from tensortune.core.results.check import Level
+from tensortune.graph.analyses.edges import reached
 from tensortune.graph.analyses.structure import Structure, works
+from tensortune.graph.ir import PRODUCTS, Effect, Model, Node, Role, Tensor
 from tensortune.graph.rules.rule import Found, Rule, Subject
-from tensortune.graph.view import PRODUCTS, Effect, Model, Node, Role, Tensor
 
 LEAST_ARITHMETIC = 0.05
 

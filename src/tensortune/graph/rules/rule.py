@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from tensortune.core.findings import Level
 from tensortune.core.quantities import counted, listed, percent, scaled
+from tensortune.core.results.check import Level
 from tensortune.core.rules import DescribedRule
 from tensortune.graph.analyses.costs import Costs
 from tensortune.graph.analyses.structure import Structure
-from tensortune.graph.view import Model, Node
+from tensortune.graph.ir import Model, Node
 
 
 @dataclass(frozen=True)

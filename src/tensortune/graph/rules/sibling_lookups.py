@@ -17,12 +17,12 @@ The finding lists the lookups. Its cost is that of all the nodes that serve only
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from tensortune.core.findings import Level
 from tensortune.core.quantities import counted
-from tensortune.graph.analyses.links import Edges, Links
+from tensortune.core.results.check import Level
+from tensortune.graph.analyses.edges import Edges, Links
 from tensortune.graph.analyses.structure import Structure, works
+from tensortune.graph.ir import PRODUCTS, Node, Role
 from tensortune.graph.rules.rule import Found, Rule, Subject
-from tensortune.graph.view import PRODUCTS, Node, Role
 
 FEWEST_FOR_WARNING = 4
 LEAST_TIME, LEAST_NODES = 0.05, 0.25

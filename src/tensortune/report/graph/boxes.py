@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag, StrEnum, auto
 
-from tensortune.core.explanation import Endpoint, Explanation, Step
+from tensortune.core.results.graph import Endpoint, Explanation, Step
 
 DEEPEST_BLOCK = 16
 """Within one graph. Deeper blocks are left out, which bounds every walk up and down the boxes."""

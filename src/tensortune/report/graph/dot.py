@@ -4,10 +4,16 @@ import re
 from collections.abc import Iterator
 from itertools import count, pairwise
 
-from tensortune.core.explanation import Explanation, Step
 from tensortune.core.quantities import percent, shown_shape
+from tensortune.core.results.graph import Explanation, Step
+from tensortune.report.graph.box_style import (
+    CRITICAL_COLOUR,
+    HEAT_COLOURS,
+    clipped,
+    heat,
+    share_name,
+)
 from tensortune.report.graph.boxes import Flow, Kind, edges_into, is_given_by_node, nested
-from tensortune.report.graph.looks import CRITICAL_COLOUR, HEAT_COLOURS, clipped, heat, share_name
 
 LONGEST_NAME = 200
 _CRITICAL = f'color="{CRITICAL_COLOUR}" penwidth=2'

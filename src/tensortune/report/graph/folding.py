@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from tensortune.core.explanation import Explanation, Step
+from tensortune.core.results.graph import Explanation, Step
 from tensortune.report.graph.boxes import (
     ENTRY,
     EXIT,

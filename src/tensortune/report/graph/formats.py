@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Iterator
 
-from tensortune.core.explanation import Explanation
+from tensortune.core.results.graph import Explanation
 
 
 def render(format: str, explanation: Explanation) -> Iterator[str]:

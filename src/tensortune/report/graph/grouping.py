@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
 from tensortune.core.quantities import counted
+from tensortune.report.graph.box_style import clipped
 from tensortune.report.graph.boxes import ENTRY, EXIT, Box, Kind
-from tensortune.report.graph.looks import clipped
 
 MOST_MEMBERS = 48
 LONGEST_ROW = 6

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
-from tensortune.core.explanation import Endpoint, Explanation, Memory, Step, Value
-from tensortune.report.graph.wording import basis
+from tensortune.core.results.graph import Endpoint, Explanation, Memory, Step, Value
+from tensortune.report.graph.messages import basis
 from tensortune.report.json_stream import stream
 
 VERSION = 1

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from tensortune.core.durations import short_time
-from tensortune.core.explanation import Explanation, Step, Value
 from tensortune.core.quantities import percent, scaled, shown_shape
+from tensortune.core.results.graph import Explanation, Step, Value
+from tensortune.report.graph.box_style import Face, clipped, face, heat
 from tensortune.report.graph.boxes import Box
 from tensortune.report.graph.folding import folded, unfolded
 from tensortune.report.graph.layout import laid_out
-from tensortune.report.graph.looks import Face, clipped, face, heat
 from tensortune.report.html.markup import Markup
 
 FIRST_BOXES = 24

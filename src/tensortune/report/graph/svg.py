@@ -6,11 +6,8 @@ Its looks are attributes and not a style sheet, as editors and converters read l
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tensortune.core.explanation import Explanation
-from tensortune.report.graph.boxes import ENTRY, EXIT, Box, Flow, Kind
-from tensortune.report.graph.folding import folded, unfolded
-from tensortune.report.graph.layout import Layout, Point, Size, Wire, laid_out
-from tensortune.report.graph.looks import (
+from tensortune.core.results.graph import Explanation
+from tensortune.report.graph.box_style import (
     CRITICAL_COLOUR,
     HEAT_COLOURS,
     HEAT_NAMES,
@@ -19,6 +16,9 @@ from tensortune.report.graph.looks import (
     heat,
     share_name,
 )
+from tensortune.report.graph.boxes import ENTRY, EXIT, Box, Flow, Kind
+from tensortune.report.graph.folding import folded, unfolded
+from tensortune.report.graph.layout import Layout, Point, Size, Wire, laid_out
 from tensortune.report.html.markup import Markup, streamed, tag
 
 MOST_BOXES = 100

@@ -7,7 +7,9 @@ from typing import TypeVar
 from click import style
 
 from tensortune.core.durations import short_time
-from tensortune.core.explanation import (
+from tensortune.core.quantities import counted, listed, percent, scaled, shown_shape
+from tensortune.core.results.check import Level
+from tensortune.core.results.graph import (
     Dependencies,
     Endpoint,
     Explanation,
@@ -16,9 +18,7 @@ from tensortune.core.explanation import (
     Timed,
     Total,
 )
-from tensortune.core.findings import Level
-from tensortune.core.quantities import counted, listed, percent, scaled, shown_shape
-from tensortune.report.graph.wording import headline, memory_line, schedule_line
+from tensortune.report.graph.messages import headline, memory_line, schedule_line
 from tensortune.report.printable import printable, shortened
 from tensortune.report.text_tables import aligned
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tensortune.core.comparison import Comparison
+from tensortune.core.results.optimize import Comparison
 from tensortune.report.optimize.html import render_html
 from tensortune.report.optimize.json import render_json
 from tensortune.report.optimize.text import render_text

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from tensortune import __version__
-from tensortune.core.comparison import Comparison
+from tensortune.core.results.optimize import Comparison
+from tensortune.report.check.html.tables import table
 from tensortune.report.html.document import document, section
 from tensortune.report.html.markup import Markup, escaped, prose, streamed, tag
-from tensortune.report.html.tables import table
 from tensortune.report.optimize.load_plot import load_plot
+from tensortune.report.optimize.messages import conditions, fates, notes, tables, verdict
 from tensortune.report.optimize.plots import latencies, speedups
-from tensortune.report.optimize.wording import conditions, fates, notes, tables, verdict
 
 
 def render_html(comparison: Comparison) -> Iterator[str]:

@@ -7,9 +7,9 @@ from dataclasses import asdict
 from statistics import median
 
 from tensortune import __version__
-from tensortune.core.comparison import Comparison, Ratio, Speed, Start, Status, Trial
-from tensortune.core.serving import Point, Tuning
-from tensortune.report.optimize.wording import verdict
+from tensortune.core.results.optimize import Comparison, Ratio, Speed, Start, Status, Trial
+from tensortune.core.results.serving import Point, Tuning
+from tensortune.report.optimize.messages import verdict
 
 VERSION = 1
 AGREEMENT = {Status.VERIFIED: True, Status.UNVERIFIED: None}

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from itertools import groupby
 
-from tensortune.core.comparison import Comparison
 from tensortune.core.durations import short_time
 from tensortune.core.quantities import scaled
-from tensortune.core.serving import Point, Tuning
+from tensortune.core.results.optimize import Comparison
+from tensortune.core.results.serving import Point, Tuning
 from tensortune.report.html.markup import Markup, tag
 from tensortune.report.optimize.serving import frontier, setting
 from tensortune.report.printable import shortened

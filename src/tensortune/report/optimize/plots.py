@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from tensortune.core.comparison import Comparison, Speed, Status
 from tensortune.core.durations import short_time
+from tensortune.core.results.optimize import Comparison, Speed, Status
 from tensortune.report.html.markup import Markup, tag
-from tensortune.report.optimize.wording import gain
+from tensortune.report.optimize.messages import gain
 from tensortune.report.printable import shortened
 
 WIDTH, LEFT, RIGHT, ROW, BAR = 1100, 300, 190, 26, 16

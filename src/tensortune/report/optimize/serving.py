@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tensortune.core.comparison import Comparison
 from tensortune.core.durations import short_time
 from tensortune.core.quantities import counted, scaled
-from tensortune.core.serving import Point, Repository, Tuning
+from tensortune.core.results.optimize import Comparison
+from tensortune.core.results.serving import Point, Repository, Tuning
 
 HEADS = ["Under load", "Batch", "Threads", "Copies", "p50", "p99", "Items/s", ""]
 

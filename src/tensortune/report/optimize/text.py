@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from click import style
 
-from tensortune.core.comparison import Comparison
-from tensortune.report.optimize.wording import conditions, fates, notes, tables, verdict
+from tensortune.core.results.optimize import Comparison
+from tensortune.report.optimize.messages import conditions, fates, notes, tables, verdict
 from tensortune.report.printable import printable
 from tensortune.report.text_tables import aligned
 

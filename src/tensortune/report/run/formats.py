@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tensortune.core.events import RunReport
+from tensortune.core.results.run import RunReport
 from tensortune.report.run.html import render_html
 from tensortune.report.run.json import render_json
 from tensortune.report.run.text import render_text

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from tensortune import __version__
 from tensortune.core.durations import duration
-from tensortune.core.events import Event, RunReport
+from tensortune.core.results.run import Event, RunReport
 from tensortune.report.html.document import document, section
 from tensortune.report.html.markup import Markup, prose, streamed, tag
+from tensortune.report.run.messages import confirmed, foresight, gap, headline, remarks, where
 from tensortune.report.run.timeline import timeline
-from tensortune.report.run.wording import confirmed, foresight, gap, headline, remarks, where
 
 
 def render_html(report: RunReport) -> Iterator[str]:

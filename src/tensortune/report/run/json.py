@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from tensortune.core.events import Event, Line, RunReport, Steps
 from tensortune.core.files import shown_path
-from tensortune.core.findings import Finding
-from tensortune.report.run.wording import confirmed
+from tensortune.core.results.check import Finding
+from tensortune.core.results.run import Event, Line, RunReport, Steps
+from tensortune.report.run.messages import confirmed
 
 VERSION = 1
 DIGITS = 6

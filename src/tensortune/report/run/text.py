@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from click import style
 
 from tensortune.core.durations import duration
-from tensortune.core.events import Event, RunReport
+from tensortune.core.results.run import Event, RunReport
 from tensortune.report.printable import printable, shortened
-from tensortune.report.run.wording import foresight, gap, headline, remarks, where
+from tensortune.report.run.messages import foresight, gap, headline, remarks, where
 
 MOST_EVENTS, MOST_GAPS = 10, 5
 WIDEST_SOURCE = 120

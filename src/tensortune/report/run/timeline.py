@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tensortune.core.durations import duration
-from tensortune.core.events import Event, RunReport, Steps
+from tensortune.core.results.run import Event, RunReport, Steps
 from tensortune.report.html.markup import Markup, tag
-from tensortune.report.run.wording import where
+from tensortune.report.run.messages import where
 
 WIDTH, LEFT, RIGHT, TOP = 1100, 70, 20, 14
 PLOT_HEIGHT, LANE_HEIGHT, AXIS_HEIGHT = 200, 38, 30

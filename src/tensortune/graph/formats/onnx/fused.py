@@ -5,10 +5,10 @@ from dataclasses import replace
 from onnx import TensorProto, TypeProto
 
 from tensortune.graph.formats.onnx.inference import Inference
+from tensortune.graph.formats.onnx.name_resolution import Step
 from tensortune.graph.formats.onnx.operators import MICROSOFT
-from tensortune.graph.formats.onnx.resolving import Step
 from tensortune.graph.formats.onnx.values import UNKNOWN, Value, shape_of, typed
-from tensortune.graph.view import Shape
+from tensortune.graph.ir import Shape
 
 LIKE_FIRST_INPUT = """Gelu FastGelu QuickGelu BiasGelu BiasAdd BiasSoftmax BiasDropout GroupNorm
     SkipGroupNorm RotaryEmbedding QLinearSigmoid QLinearLeakyRelu QLinearSoftmax Trilu""".split()

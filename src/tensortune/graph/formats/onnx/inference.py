@@ -17,7 +17,7 @@ from onnx import (
 )
 from onnx.reference import ReferenceEvaluator
 
-from tensortune.graph.formats.onnx.resolving import Step
+from tensortune.graph.formats.onnx.name_resolution import Step
 from tensortune.graph.formats.onnx.values import UNKNOWN, is_small, shape_of
 
 Result = tuple[TypeProto, TensorProto | None]

@@ -1,7 +1,7 @@
 """What each operator does, and whether it does anything but give its outputs."""
 
-from tensortune.graph.formats.onnx.resolving import Step
-from tensortune.graph.view import Effect, Role
+from tensortune.graph.formats.onnx.name_resolution import Step
+from tensortune.graph.ir import Effect, Role
 
 MICROSOFT = "com.microsoft"
 STANDARD = {

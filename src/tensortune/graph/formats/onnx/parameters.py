@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from onnx import TensorProto
 
+from tensortune.graph.formats.onnx.name_resolution import Step
 from tensortune.graph.formats.onnx.operators import role_of
-from tensortune.graph.formats.onnx.resolving import Step
 from tensortune.graph.formats.onnx.values import Value, dtype_of, elements, typed
-from tensortune.graph.view import PRODUCTS, Role
+from tensortune.graph.ir import PRODUCTS, Role
 
 QUANTISED_WEIGHTS = {
     **dict.fromkeys(["DequantizeLinear", "QuantizeLinear", "GatherBlockQuantized"], (0,)),

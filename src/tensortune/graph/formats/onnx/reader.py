@@ -9,12 +9,12 @@ from onnx import ModelProto
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.files import contents
-from tensortune.graph.formats.onnx.arithmetic import multiply_adds
+from tensortune.graph.formats.onnx.flops import multiply_adds
 from tensortune.graph.formats.onnx.inference import signature
+from tensortune.graph.formats.onnx.name_resolution import Body, Resolver, Step, TooLargeError
 from tensortune.graph.formats.onnx.operators import effect_of, role_of
+from tensortune.graph.formats.onnx.ort_optimizations import runtime
 from tensortune.graph.formats.onnx.parameters import parameters, unpack_weights
-from tensortune.graph.formats.onnx.resolving import Body, Resolver, Step, TooLargeError
-from tensortune.graph.formats.onnx.runtime import runtime
 from tensortune.graph.formats.onnx.shapes import infer_shapes
 from tensortune.graph.formats.onnx.values import (
     NUMERIC,
@@ -29,7 +29,7 @@ from tensortune.graph.formats.onnx.values import (
     numbers_in,
 )
 from tensortune.graph.inputs import Given
-from tensortune.graph.view import PRODUCTS, Graph, Model, Node, Origin, Port, Role, Tensor
+from tensortune.graph.ir import PRODUCTS, Graph, Model, Node, Origin, Port, Role, Tensor
 
 STALE = "The shapes written in the file do not fit these inputs, and were ignored."
 

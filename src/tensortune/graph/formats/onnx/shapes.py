@@ -13,9 +13,9 @@ import numpy as np
 from onnx import TensorProto, TypeProto, helper, numpy_helper
 
 from tensortune.graph.formats.onnx.fused import ABSENT, fused_types
-from tensortune.graph.formats.onnx.gaps import Gaps
 from tensortune.graph.formats.onnx.inference import Inference, Result
-from tensortune.graph.formats.onnx.resolving import Body, Step
+from tensortune.graph.formats.onnx.name_resolution import Body, Step
+from tensortune.graph.formats.onnx.partial_shapes import Gaps
 from tensortune.graph.formats.onnx.values import (
     UNKNOWN,
     Value,
@@ -24,7 +24,7 @@ from tensortune.graph.formats.onnx.values import (
     shape_of,
     typed,
 )
-from tensortune.graph.view import Origin, Shape
+from tensortune.graph.ir import Origin, Shape
 
 TRUE = numpy_helper.from_array(np.array(True))
 MOST_WIDENINGS = 3

@@ -8,7 +8,7 @@ from onnx import AttributeProto, SparseTensorProto, TensorProto, TypeProto, help
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.files import beside, require_size
-from tensortune.graph.view import DeclaredShape, Origin, Shape, Tensor
+from tensortune.graph.ir import DeclaredShape, Origin, Shape, Tensor
 
 SMALL = 1024
 """In elements. Only tensors up to this size are ever read or worked out."""

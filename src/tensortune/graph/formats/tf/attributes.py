@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tensortune.graph.view import Shape
+from tensortune.graph.ir import Shape
 
 DTYPES = dict(
     enumerate(

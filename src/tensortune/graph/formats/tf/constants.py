@@ -8,7 +8,7 @@ import numpy as np
 from tensortune.graph.formats.tf.attributes import dtype_name, shape_of
 from tensortune.graph.formats.tf.shapes.facts import product
 from tensortune.graph.inputs import Array
-from tensortune.graph.view import Shape
+from tensortune.graph.ir import Shape
 
 SMALL = 256
 """In elements."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tensortune.core.names import Names
 from tensortune.graph.formats.tf.functions import refuse_depth
-from tensortune.graph.formats.tf.inlining import MERGES
+from tensortune.graph.formats.tf.inliner import MERGES
 from tensortune.graph.formats.tf.ops import Body, Op, Ref, ordered, sortable
 
 ENTERS, EXITS = ("Enter", "RefEnter"), ("Exit", "RefExit")

@@ -6,7 +6,7 @@ from typing import Any
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.tf.schemas import definition
-from tensortune.graph.view import MOST_DEPTH, MOST_NODES
+from tensortune.graph.ir import MOST_DEPTH, MOST_NODES
 
 CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 IFS, CASES = ("If", "StatelessIf"), ("Case", "StatelessCase")

@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.formats.tf.building import Source, build
-from tensortune.graph.formats.tf.runtimes import TENSORFLOW
+from tensortune.graph.formats.tf.pipeline import Source, build
+from tensortune.graph.formats.tf.runtime_optimizations import TENSORFLOW
 from tensortune.graph.formats.tf.schemas import parse
 from tensortune.graph.formats.tf.shapes.inference import VARIABLES
 from tensortune.graph.inputs import Given
-from tensortune.graph.view import Model
+from tensortune.graph.ir import Model
 
 NOT_FROZEN = "The graph is not frozen: the file lacks its variables' values."
 

@@ -6,7 +6,7 @@ from tensortune.core.errors import UsageError
 from tensortune.graph.formats.tf.attributes import dtype_name
 from tensortune.graph.formats.tf.ops import Op, Ref
 from tensortune.graph.formats.tf.schemas import definition
-from tensortune.graph.view import MOST_NODES
+from tensortune.graph.ir import MOST_NODES
 
 MOST_OUTPUTS = 4 * MOST_NODES
 

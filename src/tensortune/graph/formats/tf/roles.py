@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from tensortune.graph.formats.tf.schemas import definition
-from tensortune.graph.view import Effect, Role
+from tensortune.graph.ir import Effect, Role
 
 VARIABLES = "VarHandleOp Variable VariableV2"
 TABLES = "HashTable HashTableV2 MutableHashTable MutableHashTableV2"

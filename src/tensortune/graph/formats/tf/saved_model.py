@@ -9,15 +9,15 @@ from typing import Any
 from tensortune.core.errors import UsageError, did_you_mean
 from tensortune.core.quantities import listed
 from tensortune.graph.formats.tf.attributes import dtype_name, shape_of
-from tensortune.graph.formats.tf.building import Source, build
 from tensortune.graph.formats.tf.checkpoint import check_shards
-from tensortune.graph.formats.tf.runtimes import TENSORFLOW
+from tensortune.graph.formats.tf.pipeline import Source, build
+from tensortune.graph.formats.tf.runtime_optimizations import TENSORFLOW
 from tensortune.graph.formats.tf.schemas import parse
-from tensortune.graph.formats.tf.serving import served_nodes
 from tensortune.graph.formats.tf.shapes.inference import VARIABLES, as_shape
+from tensortune.graph.formats.tf.signature_nodes import served_nodes
 from tensortune.graph.formats.tf.signatures import ends
 from tensortune.graph.inputs import Given
-from tensortune.graph.view import Model, Origin, Tensor
+from tensortune.graph.ir import Model, Origin, Tensor
 
 DEFAULT_SIGNATURE = "serving_default"
 

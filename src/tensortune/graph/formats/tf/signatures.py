@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from tensortune.graph.formats.tf.attributes import dtype_name, shape_of
-from tensortune.graph.view import Shape
+from tensortune.graph.ir import Shape
 
 
 class End(NamedTuple):

@@ -4,10 +4,10 @@ import re
 from collections.abc import Container
 
 from tensortune.graph.formats.tf.frames import SWITCHES
-from tensortune.graph.formats.tf.inlining import MERGES, PLACEHOLDERS
+from tensortune.graph.formats.tf.inliner import MERGES, PLACEHOLDERS
 from tensortune.graph.formats.tf.ops import Body, Op, Ref
 from tensortune.graph.formats.tf.roles import BATCH_NORMS, ROLES, effect_of
-from tensortune.graph.view import Effect, Role
+from tensortune.graph.ir import Effect, Role
 
 FROZEN_OUTPUT = re.compile(r"Identity(_\d+)?")
 WITH_BY_PRODUCTS = (*MERGES, *BATCH_NORMS.split())

@@ -8,14 +8,14 @@ from google.protobuf import json_format
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.files import contents
-from tensortune.graph.formats.tf.building import Source, build
 from tensortune.graph.formats.tf.constants import Constant
-from tensortune.graph.formats.tf.runtimes import TFJS
+from tensortune.graph.formats.tf.pipeline import Source, build
+from tensortune.graph.formats.tf.runtime_optimizations import TFJS
 from tensortune.graph.formats.tf.schemas import message
 from tensortune.graph.formats.tf.shards import read_manifest
 from tensortune.graph.formats.tf.signatures import ends
 from tensortune.graph.inputs import Given
-from tensortune.graph.view import Model
+from tensortune.graph.ir import Model
 
 CONVERSION = (
     "tensorflowjs_converter --input_format tfjs_layers_model --output_format tfjs_graph_model"

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable
 
+from tensortune.graph.formats.torch.aliases import Memory
 from tensortune.graph.formats.torch.calls import Body, Call
+from tensortune.graph.formats.torch.flops import multiply_adds
 from tensortune.graph.formats.torch.operators import Sharing
-from tensortune.graph.formats.torch.products import multiply_adds
-from tensortune.graph.formats.torch.sharing import Memory
-from tensortune.graph.view import PRODUCTS, Effect, Graph, Node, Role, Tensor
+from tensortune.graph.ir import PRODUCTS, Effect, Graph, Node, Role, Tensor
 
 
 def assemble(top: Body, containers: Collection[Tensor], numbers: Collection[Tensor]) -> Graph:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tensortune.graph.view import Port, Tensor
+from tensortune.graph.ir import Port, Tensor
 
 
 @dataclass(frozen=True, slots=True, eq=False)

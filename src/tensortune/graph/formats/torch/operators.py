@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from tensortune.graph.formats.torch.calls import Call, tensors_in
-from tensortune.graph.view import Effect, Role, Tensor
+from tensortune.graph.ir import Effect, Role, Tensor
 
 VIEWS = """alias as_strided broadcast_to chunk conj data detach diagonal dsplit expand expand_as
     hsplit imag lift_fresh mH mT matrix_H moveaxis movedim narrow numpy_T permute real

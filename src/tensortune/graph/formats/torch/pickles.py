@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from tensortune.graph.view import BITS
+from tensortune.graph.ir import BITS
 
 STORAGES = {
     **dict(zip("Half Float Double".split(), ("float16", "float32", "float64"), strict=True)),

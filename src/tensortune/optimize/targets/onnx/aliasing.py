@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from tensortune.optimize.targets.torchscript.graphs import nodes_in
+from tensortune.optimize.targets.torchscript.control_flow.jit_internals import nodes_in
 
 INDEXING = ("aten::slice", "aten::select")
 UNPACKING = ("prim::ListUnpack", "aten::__getitem__")

@@ -11,12 +11,16 @@ from onnxruntime.transformers.onnx_model import OnnxModel
 from onnxruntime.transformers.optimizer import optimize_by_fusion
 
 from tensortune.core.quantities import counted
-from tensortune.optimize.models import Arrays, Artifact, Inapplicable, Material, Request
-from tensortune.optimize.sources.references import HUB
+from tensortune.optimize.pytorch.references import HUB
+from tensortune.optimize.targets.onnx.block_skip_layernorm import keep_residuals_apart
+from tensortune.optimize.targets.onnx.candidate_files import (
+    first_file,
+    with_constant_weights,
+    write_like,
+)
 from tensortune.optimize.targets.onnx.graphs import operators, outline
-from tensortune.optimize.targets.onnx.residuals import keep_residuals_apart
 from tensortune.optimize.targets.onnx.sessions import inner_values
-from tensortune.optimize.targets.onnx.writing import first_file, with_constant_weights, write_like
+from tensortune.optimize.types import Arrays, Artifact, Inapplicable, Material, Request
 
 FUSED_OPERATORS = ("Attention", "MultiHeadAttention")
 BEHIND_SOFTMAX = ("Cast", "Identity", "Mul", "Where")
@@ -34,7 +38,7 @@ def fuse(folder: Path, material: Material, original: Artifact, request: Request)
     if _kind(plain) == "gpt2" and GPT2_STEPS.isdisjoint(_steps(plain.graph)):
         raise Inapplicable(UNKNOWN)
     if original.format == "eager" and str(original.path).startswith(HUB):
-        from tensortune.optimize.targets.onnx.exporting import with_plain_attention
+        from tensortune.optimize.targets.onnx.export import with_plain_attention
 
         model = with_plain_attention(material, original, start)
     else:

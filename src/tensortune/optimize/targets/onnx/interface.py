@@ -9,9 +9,9 @@ from typing import Any
 
 import onnx
 
-from tensortune.optimize.models import Artifact, Inapplicable, Slot
-from tensortune.optimize.sources.references import plain_name
+from tensortune.optimize.pytorch.references import plain_name
 from tensortune.optimize.targets.onnx.graphs import refill, rename
+from tensortune.optimize.types import Artifact, Inapplicable, Slot
 
 ELEMENT_TYPES = {"float32": "FLOAT", "float64": "DOUBLE"}
 """ONNX calls the others as NumPy does."""

@@ -4,17 +4,17 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from tensortune.optimize.models import Artifact, Inapplicable, Material, Request
-from tensortune.optimize.targets.onnx.graphs import FILE, nodes_in, outline
-from tensortune.optimize.targets.onnx.residuals import keep_residuals_apart
-from tensortune.optimize.targets.onnx.sessions import operators_as_run, simplified
-from tensortune.optimize.targets.onnx.veiling import unveil, veil
-from tensortune.optimize.targets.onnx.writing import (
+from tensortune.optimize.targets.onnx.block_skip_layernorm import keep_residuals_apart
+from tensortune.optimize.targets.onnx.candidate_files import (
     first_file,
     verified_files,
     with_constant_weights,
     write_like,
 )
+from tensortune.optimize.targets.onnx.graphs import FILE, nodes_in, outline
+from tensortune.optimize.targets.onnx.hidden_comparisons import unveil, veil
+from tensortune.optimize.targets.onnx.sessions import operators_as_run, simplified
+from tensortune.optimize.types import Artifact, Inapplicable, Material, Request
 
 
 def by_onnxruntime(

@@ -13,8 +13,8 @@ import onnxruntime
 
 from tensortune.graph.inputs import Array
 from tensortune.graph.loaders.onnx_runtime import bfloat16_value
-from tensortune.optimize.models import Arrays
 from tensortune.optimize.targets.onnx.graphs import DATA, FILE, operators, outline, save
+from tensortune.optimize.types import Arrays
 
 LEVELS = onnxruntime.GraphOptimizationLevel
 ERRORS_ONLY = 3

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 
 from tensortune.core.quantities import listed
-from tensortune.optimize.models import Arrays
-from tensortune.optimize.sources.exported import Exported
-from tensortune.optimize.sources.source import Source
+from tensortune.optimize.pytorch.exported_program import Exported
+from tensortune.optimize.pytorch.source import Source
+from tensortune.optimize.types import Arrays
 
 Bounds = Mapping[tuple[str, int], tuple[int, int | None]]
 """The least and the largest size, by an input's name and an axis."""

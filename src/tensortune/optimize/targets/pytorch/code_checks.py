@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from tensortune.optimize.models import Arrays
-from tensortune.optimize.sources.probing import result_of
-from tensortune.optimize.sources.source import Source, leaves
+from tensortune.optimize.pytorch.axis_probes import result_of
+from tensortune.optimize.pytorch.source import Source, leaves
 from tensortune.optimize.targets.pytorch.checks import Check
 from tensortune.optimize.targets.pytorch.libraries import is_own
 from tensortune.optimize.targets.pytorch.syntax import Line, is_assertion, parsed
+from tensortune.optimize.types import Arrays
 
 NOTHING, SIZES, VALUES = range(3)
 """What of the inputs an expression reads."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from tensortune.graph.formats.torch.interpreter import nodes_in
+from tensortune.graph.formats.torch.torchscript.interpreter import nodes_in
 from tensortune.optimize.targets.pytorch.libraries import is_own
 
 FORWARD = re.compile(r"forward\d*")

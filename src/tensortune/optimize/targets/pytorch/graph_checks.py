@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
-from tensortune.graph.formats.torch.interpreter import nodes_in
-from tensortune.optimize.sources.exported import Exported
+from tensortune.graph.formats.torch.torchscript.interpreter import nodes_in
+from tensortune.optimize.pytorch.exported_program import Exported
 from tensortune.optimize.targets.pytorch.checks import Check
 from tensortune.optimize.targets.pytorch.libraries import is_own_file
 from tensortune.optimize.targets.pytorch.syntax import Line

@@ -10,16 +10,16 @@ import torch
 
 from tensortune.core.quantities import listed
 from tensortune.graph.formats.torch.archive import opened
-from tensortune.optimize.models import Arrays, Artifact, Inventory, Material
-from tensortune.optimize.sources.exported import Exported
-from tensortune.optimize.sources.opening import open_source
-from tensortune.optimize.sources.scripted import Method
-from tensortune.optimize.sources.source import Source
-from tensortune.optimize.sources.tables import table_lengths
+from tensortune.optimize.pytorch.embedding_ranges import table_lengths
+from tensortune.optimize.pytorch.exported_program import Exported
+from tensortune.optimize.pytorch.loader import open_source
+from tensortune.optimize.pytorch.source import Source
+from tensortune.optimize.pytorch.torchscript_file import Method
 from tensortune.optimize.targets.pytorch.checks import Check, dropped
 from tensortune.optimize.targets.pytorch.code_checks import in_code
 from tensortune.optimize.targets.pytorch.entry_points import attributes_of, methods_of, names_used
 from tensortune.optimize.targets.pytorch.graph_checks import in_program, in_script
+from tensortune.optimize.types import Arrays, Artifact, Inventory, Material
 
 EXTRA, ATTRIBUTES = "extra/", "attributes.json"
 

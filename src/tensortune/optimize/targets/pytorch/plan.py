@@ -1,6 +1,6 @@
 """The inspections of a PyTorch model. The other targets build its candidates."""
 
-from tensortune.optimize.models import TORCH_FORMATS, Artifact, Call
+from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call
 
 FORMATS = TORCH_FORMATS
 

@@ -12,17 +12,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from tensortune.graph.formats.torch.interpreter import nodes_in
+from tensortune.graph.formats.torch.torchscript.interpreter import nodes_in
 from tensortune.graph.inputs import Array
-from tensortune.optimize.models import Arrays, Artifact, Material
-from tensortune.optimize.sources.exported import Exported
-from tensortune.optimize.sources.opening import open_source
-from tensortune.optimize.sources.probing import result_of
-from tensortune.optimize.sources.scripted import Method, scripted_source
-from tensortune.optimize.sources.source import Source, named_outputs
+from tensortune.optimize.pytorch.axis_probes import result_of
+from tensortune.optimize.pytorch.exported_program import Exported
+from tensortune.optimize.pytorch.loader import open_source
+from tensortune.optimize.pytorch.source import Source, named_outputs
+from tensortune.optimize.pytorch.torchscript_file import Method, scripted_source
 from tensortune.optimize.targets.pytorch.entry_points import attributes_of
 from tensortune.optimize.targets.pytorch.inventory import root_of
 from tensortune.optimize.targets.pytorch.snapshots import GONE, Changes, Snapshot, is_same
+from tensortune.optimize.types import Arrays, Artifact, Material
 
 ROUNDING = 1e-5
 """Of an output's largest magnitude. A longer table may be computed with other roundings."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from tensortune.core.errors import UsageError
-from tensortune.optimize.models import Artifact, Call, Recipe, Request
+from tensortune.optimize.types import Artifact, Call, Recipe, Request
 
 FORMATS = ("saved_model", "graphdef")
-BUILDING = f"{__package__}.building"
+BUILDING = f"{__package__}.pipeline"
 NEEDS = {"tensorflow": ("tensorflow",), "onnx": ("tensorflow", "tf2onnx", "onnxruntime")}
 
 

@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from typing import Any
 
 from tensortune.graph.inputs import Array
-from tensortune.optimize.targets.tfjs.stored import Json, Weight
+from tensortune.optimize.targets.tfjs.model_json import Json, Weight
 
 Shape = tuple[int, ...]
 FRAMES = {"Enter", "Exit", "Switch", "Merge", "NextIteration", "LoopCond"}

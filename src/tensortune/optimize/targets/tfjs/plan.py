@@ -5,11 +5,11 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from tensortune.core.browser.chromium import find_chromium
-from tensortune.core.browser.graph_models import has_plan
-from tensortune.core.browser.tensorflow_js import PACKAGE, VERSION, find_tensorflow_js
 from tensortune.core.errors import UsageError
-from tensortune.optimize.models import Artifact, Call, Recipe, Request
+from tensortune.core.process.browser.chromium import find_chromium
+from tensortune.core.process.browser.graph_models import has_plan
+from tensortune.core.process.browser.tensorflow_js import PACKAGE, VERSION, find_tensorflow_js
+from tensortune.optimize.types import Artifact, Call, Recipe, Request
 
 FORMATS = ("tfjs",)
 WEB = Path(__file__).with_name("web")
@@ -27,7 +27,7 @@ def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
         raise UsageError("--per-request does not apply to a TensorFlow.js model.")
     _require_tuned_version(original.path)
     for measure, name in enumerate(NAMES, 1):
-        call = Call(f"{__package__}.building", "build", (original, measure))
+        call = Call(f"{__package__}.pipeline", "build", (original, measure))
         yield Recipe(name, "tfjs", call, takes_material=True)
 
 

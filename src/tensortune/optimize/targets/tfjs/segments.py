@@ -9,9 +9,9 @@ import networkx
 
 from tensortune.optimize.targets.tfjs.lowering.node import Untuned
 from tensortune.optimize.targets.tfjs.lowering.table import lowered
+from tensortune.optimize.targets.tfjs.model_json import Weight
 from tensortune.optimize.targets.tfjs.network import Network, node_of, reached, tensor_of
 from tensortune.optimize.targets.tfjs.operations import PRODUCTS, Operation
-from tensortune.optimize.targets.tfjs.stored import Weight
 
 Tuned = Mapping[str, list[Operation]]
 MOVES = ("view", "reshaping")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from tensortune.optimize.targets.tfjs.fusing import Draw
+from tensortune.optimize.targets.tfjs.fusion import Draw
 from tensortune.optimize.targets.tfjs.operations import Operand, Stored, Window
 
 WEB = Path(__file__).with_name("web")

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from tensortune.core.quantities import shown_shape
-from tensortune.optimize.sources.references import plain_name
-from tensortune.optimize.sources.source import Input, Source, leaves
+from tensortune.optimize.pytorch.references import plain_name
+from tensortune.optimize.pytorch.source import Input, Source, leaves
 from tensortune.optimize.targets.pytorch.bounds import Bounds
 
 Sizes = Mapping[str, Sequence[int | None]]

@@ -9,13 +9,13 @@ from typing import Any
 import torch
 from torch.jit import _recursive
 
-from tensortune.graph.formats.torch.interpreter import nodes_in
-from tensortune.optimize.models import Inapplicable
+from tensortune.graph.formats.torch.torchscript.interpreter import nodes_in
 from tensortune.optimize.targets.pytorch.entry_points import (
     attributes_of,
     own_methods,
     public_attributes,
 )
+from tensortune.optimize.types import Inapplicable
 
 
 def frozen(module: Any, methods: Sequence[str], attributes: Sequence[str]) -> Any:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tensortune.optimize.models import TORCH_FORMATS, Artifact, Call, Recipe, Request
+from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call, Recipe, Request
 
 FORMATS = TORCH_FORMATS
-BUILDING = f"{__package__}.building"
+BUILDING = f"{__package__}.pipeline"
 
 
 def exploration(original: Artifact) -> Call:

@@ -157,9 +157,12 @@ def _zoo_calls(body: Body) -> Iterator[Value]:
         for reader in read.readers if is_library(read) else ():
             if reader.tag == Tag.ATTR:
                 reads.append(reader)
-            elif reader.tag == Tag.CALL and reader.inputs[0] == read.index:
-                if any(map(model_api.is_from_zoo, library_names(read))):
-                    yield (reader)
+            elif (
+                reader.tag == Tag.CALL
+                and reader.inputs[0] == read.index
+                and any(map(model_api.is_from_zoo, library_names(read)))
+            ):
+                yield reader
 
 
 def _is_model_file(load: Value) -> bool:

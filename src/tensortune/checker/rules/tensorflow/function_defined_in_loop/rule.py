@@ -121,7 +121,7 @@ from tensortune.checker.semantic.points_to.objects import (
     kind_of,
 )
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.core.findings import Level
+from tensortune.core.results.check import Level
 
 HOIST = "Create the `tf.function` once, outside the loop and what it calls"
 

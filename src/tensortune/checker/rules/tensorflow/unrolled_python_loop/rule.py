@@ -83,7 +83,7 @@ from tensortune.checker.rules.tensorflow.unrolled_python_loop.unrolled_loops imp
 from tensortune.checker.semantic.points_to.objects import Holds
 from tensortune.checker.semantic.program import Body
 from tensortune.checker.semantic.query.memo import memoized
-from tensortune.core.findings import Level
+from tensortune.core.results.check import Level
 
 LONG, NOTICEABLE = 100, 20
 ADVICE = "Loop over `tf.range(...)` or a tensor, or work on the whole axis at once."

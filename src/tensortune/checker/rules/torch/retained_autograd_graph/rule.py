@@ -92,7 +92,7 @@ from tensortune.checker.rules.api import (
 )
 from tensortune.checker.rules.torch.retained_autograd_graph.fix import detach
 from tensortune.checker.semantic.program import Body, Value
-from tensortune.core.findings import Level
+from tensortune.core.results.check import Level
 
 ADVICE = "Keep `loss.detach()`, or `loss.item()`."
 PLACED = (Tag.CALL, Tag.ATTR, Tag.OP, Tag.STORE_ITEM)

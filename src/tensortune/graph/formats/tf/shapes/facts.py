@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tensortune.graph.view import Shape
+from tensortune.graph.ir import Shape
 
 Size = int | None
 Sizes = tuple[Size, ...]

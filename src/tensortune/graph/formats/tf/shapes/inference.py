@@ -9,9 +9,8 @@ from tensortune.graph.formats.tf.attributes import MOST_AXES, decode, dtype_name
 from tensortune.graph.formats.tf.constants import Constant
 from tensortune.graph.formats.tf.frames import SWITCHES
 from tensortune.graph.formats.tf.functions import WHILES
-from tensortune.graph.formats.tf.inlining import MERGES
+from tensortune.graph.formats.tf.inliner import MERGES
 from tensortune.graph.formats.tf.ops import Body, Op, Ref, ordered
-from tensortune.graph.formats.tf.shapes import arithmetic, arrays, lists, sparse  # noqa: F401
 from tensortune.graph.formats.tf.shapes.facts import (
     MOST_VALUES,
     RULES,
@@ -23,7 +22,7 @@ from tensortune.graph.formats.tf.shapes.facts import (
     merged,
     product,
 )
-from tensortune.graph.view import Shape
+from tensortune.graph.ir import Shape
 
 NOT_KNOWN = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
 """A rule lacks a fact, or its node has inputs or attributes that TensorFlow would refuse."""

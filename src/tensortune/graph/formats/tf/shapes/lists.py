@@ -1,7 +1,7 @@
 """Rules for the lists of tensors that recurrent layers read and fill."""
 
 from tensortune.graph.formats.tf.shapes.facts import Call, Fact, common, merged, rule
-from tensortune.graph.view import Shape
+from tensortune.graph.ir import Shape
 
 
 def _told(call: Call, index: int) -> Shape:

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from tensortune.graph.inputs import Array
+from tensortune.optimize.targets.tfjs.model_json import Weight, weight_of
 from tensortune.optimize.targets.tfjs.network import (
     Network,
     Shape,
@@ -13,7 +14,6 @@ from tensortune.optimize.targets.tfjs.network import (
     tensor_of,
 )
 from tensortune.optimize.targets.tfjs.operations import Operand, Operation, Pair, Stored, Window
-from tensortune.optimize.targets.tfjs.stored import Weight, weight_of
 
 
 class Untuned(Exception):

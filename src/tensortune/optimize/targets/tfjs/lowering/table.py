@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from tensortune.optimize.targets.tfjs.lowering import arrays, formulas, products
 from tensortune.optimize.targets.tfjs.lowering.node import Node, Untuned
+from tensortune.optimize.targets.tfjs.model_json import Weight
 from tensortune.optimize.targets.tfjs.network import Network, tensor_of
 from tensortune.optimize.targets.tfjs.operations import Operation
-from tensortune.optimize.targets.tfjs.stored import Weight
 
 LOWERINGS: dict[str, Callable[[Node], None]] = {
     op: lower

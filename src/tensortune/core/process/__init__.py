@@ -1,0 +1,1 @@
+"""Start child processes, and see that they end."""

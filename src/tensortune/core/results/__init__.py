@@ -1,0 +1,1 @@
+"""Each command's results, as the plain data that reports are written from."""

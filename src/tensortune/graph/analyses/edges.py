@@ -1,0 +1,68 @@
+"""Who needs whom, within one graph."""
+
+import heapq
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from tensortune.graph.ir import Graph, Node
+
+Edges = Mapping[Node, Sequence[Node]]
+
+
+class Links:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.giver = {tensor: node for node in graph.nodes for tensor in node.outputs}
+        self.named = {node.name: node for node in graph.nodes}
+        self.before: Edges = {node: self._before(node) for node in graph.nodes}
+        """By data and control, but not over a loop's back edge."""
+        self.behind = reversed_edges(self.before)
+
+    def _before(self, node: Node) -> list[Node]:
+        found = [*map(self.giver.get, node.inputs), *map(self.named.get, node.after)]
+        return list(filter(None, dict.fromkeys(found)))
+
+    @cached_property
+    def order(self) -> list[Node]:
+        """As near to the file's as can be. It lacks the nodes in and behind a cycle."""
+        nodes = self.graph.nodes
+        position = {node: index for index, node in enumerate(nodes)}
+        waiting = {node: len(self.before[node]) for node in nodes}
+        ready, order = [position[node] for node in nodes if not waiting[node]], []
+        while ready:
+            order.append(nodes[heapq.heappop(ready)])
+            for node in self.behind[order[-1]]:
+                waiting[node] -= 1
+                if not waiting[node]:
+                    heapq.heappush(ready, position[node])
+        return order
+
+    @cached_property
+    def cycles(self) -> list[set[Node]]:
+        """Each holds all the nodes that wait for one another."""
+        if len(self.order) == len(self.graph.nodes):
+            return []
+        import networkx  # Slow to import, and hardly ever needed.
+
+        groups = networkx.strongly_connected_components(networkx.DiGraph(self.behind))
+        return [g for g in groups if len(g) > 1 or all(node in self.before[node] for node in g)]
+
+
+def reversed_edges(edges: Edges) -> Edges:
+    backwards: dict[Node, list[Node]] = {node: [] for node in edges}
+    for node, others in edges.items():
+        for other in others:
+            backwards[other].append(node)
+    return backwards
+
+
+def reached(starts: Iterable[Node], edges: Edges) -> set[Node]:
+    """Return these nodes, and all that the edges lead to."""
+    pending = list(starts)
+    seen = set(pending)
+    for node in pending:
+        for other in edges[node]:
+            if other not in seen:
+                seen.add(other)
+                pending.append(other)
+    return seen

@@ -1,0 +1,1 @@
+"""Read what `torch.export.save` writes, without torch."""

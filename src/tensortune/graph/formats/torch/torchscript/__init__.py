@@ -1,0 +1,1 @@
+"""Read what `torch.jit.save` writes."""

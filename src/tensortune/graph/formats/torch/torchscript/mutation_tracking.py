@@ -1,0 +1,113 @@
+"""Keep track of which lists and small tensors still hold what they were last seen to hold."""
+
+from collections import ChainMap
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import torch
+
+from tensortune.graph.formats.torch.torchscript.values import (
+    NEVER,
+    UNKNOWN,
+    Box,
+    Sketch,
+    as_meta,
+    common,
+    sketch,
+)
+
+LONGEST_LIST = 10_000
+
+
+class Knowledge:
+    def __init__(self, changing_types: set[str]) -> None:
+        self._changing_types = changing_types
+        self._clock = count(1)
+        self._lost: ChainMap[Hashable, Any] = ChainMap()
+        self.doubtful_since = 0
+        """When the branch or the loop began that may or may not be running. Else 0."""
+
+    def box(self, items: Any, declared: object) -> Any:
+        return (
+            Box(items, str(declared), next(self._clock)) if len(items) <= LONGEST_LIST else UNKNOWN
+        )
+
+    def current(self, value: Any) -> Any:
+        if isinstance(value, Box) and value.born < self._lost.get(value.type, 0):
+            return UNKNOWN
+        if isinstance(value, torch.Tensor):
+            if ("shape", id(value)) in self._lost:
+                return UNKNOWN
+            if not value.is_meta and _memory(value) in self._lost:
+                return as_meta(value)
+        return value
+
+    def now(self) -> int:
+        return next(self._clock)
+
+    def summary(self, values: list[Any], start: int) -> object:
+        """Equal before and after a pass of a loop, if the next would find the same."""
+        lost_types = sum(self._lost.get(each, 0) > start for each in self._changing_types)
+        return len(self._lost), lost_types, [self.snapshot(value) for value in values]
+
+    def may_change(self, box: object) -> bool:
+        return isinstance(box, Box) and box.born > self.doubtful_since
+
+    def lose_boxes(self, declared: object) -> None:
+        self._lost[str(declared)] = next(self._clock)
+
+    def lose_values(self, *values: Any) -> None:
+        for value in values:
+            if isinstance(value, torch.Tensor) and not value.is_meta:
+                self._lost[_memory(value)] = value  # Kept, so that no other gets its address.
+            elif isinstance(value, tuple | list):
+                self.lose_values(*value)
+            elif isinstance(value, Box):
+                self.lose_values(
+                    *(value.items.values() if isinstance(value.items, dict) else value.items)
+                )
+
+    def lose_shape(self, tensor: object) -> None:
+        self._lost["shape", id(tensor)] = tensor
+
+    @contextmanager
+    def doubting(self, is_imagined: bool = False) -> Iterator[None]:
+        """What is only imagined to run leaves no trace."""
+        before = self.doubtful_since, self._lost
+        self.doubtful_since = next(self._clock)
+        self._lost = self._lost.new_child() if is_imagined else self._lost
+        yield
+        self.doubtful_since, self._lost = before
+
+    def either(self, first: Any, second: Any) -> Any:
+        first, second = self.current(first), self.current(second)
+        if first is second or first is NEVER or second is NEVER:
+            return second if first is NEVER else first
+        if isinstance(first, tuple) and isinstance(second, tuple) and len(first) == len(second):
+            return tuple(map(self.either, first, second))
+        self.lose_values(first, second)
+        both = common(self.snapshot(first), self.snapshot(second))
+        if isinstance(first, torch.Tensor) and both == sketch(first):
+            return hollow if isinstance(hollow := as_meta(first), Sketch) else hollow.detach()
+        if isinstance(first, Box) and isinstance(both, tuple) and isinstance(first.items, list):
+            is_steady = first.type not in self._changing_types and "Tensor" not in first.type
+            return self.box(list(both), first.type) if is_steady else UNKNOWN
+        return UNKNOWN if isinstance(both, tuple) else both
+
+    def snapshot(self, value: Any, depth: int = 3) -> Any:
+        """Return a description that later changes leave alone."""
+        value = self.current(value)
+        if isinstance(value, torch.Tensor):
+            return sketch(value)
+        if not isinstance(value, tuple | Box):
+            return value
+        items = value.items if isinstance(value, Box) else value
+        if isinstance(items, dict) or not depth or len(items) > 64:
+            return UNKNOWN
+        return tuple(self.snapshot(item, depth - 1) for item in items)
+
+
+def _memory(tensor: Any) -> Hashable:
+    return "values", tensor.untyped_storage().data_ptr()

@@ -1,0 +1,182 @@
+"""Judge each site: did it lose time that a repair would save, how much, and why?"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from tensortune.core.durations import duration
+from tensortune.core.results.run import Moment
+from tensortune.monitor.records import Site, Tally
+
+FEWEST_REPEATS = 3
+"""A second trace is normal: the last batch is smaller, or a flag has two values."""
+FEWEST_REPEATS_OF_FRAMEWORK = 6
+"""Keras traces up to three times before it has relaxed its shapes."""
+OPTIMISING_PER_TRACING = 1.0
+"""Bounds a new graph's first run where no call is repeated, so that computing is not counted."""
+BACKWARD_PER_FORWARD = 2.0
+"""Bounds the backward pass after a recompilation likewise."""
+SHORTEST_WAIT = 0.001
+"""Handing over a batch that is ready takes up to this long."""
+SMALLEST_SHARE, LEAST_BLOCKED = 0.1, 0.05
+LEAST_STARTING = 1.0
+"""Less than this, spent on starting workers for each epoch, is the price of having them."""
+MOST_CAUSES = 4
+
+
+@dataclass(frozen=True)
+class Loss:
+    count: int
+    seconds: float
+    reason: str
+    advice: str
+    code: str | None
+    when: Sequence[Tally]
+
+
+def traces(site: Site) -> list[Tally]:
+    return [site.tallies[name] for name in ("first", "changed", "renewed")]
+
+
+def _name(site: Site) -> str:
+    return f"`{''.join(site.facts['name'][:1])}`"
+
+
+def _of_tf_function(site: Site) -> Loss | None:
+    tallies, is_users = site.tallies, bool(site.facts["origins"])
+    causes = ["changed"] if site.facts["objects coexist"] else ["renewed", "changed"]
+    causes = [cause for cause in causes if tallies[cause].count]
+    count = sum(tally.count for tally in traces(site))
+    repeats = sum(tallies[cause].count for cause in causes)
+    fewest = FEWEST_REPEATS if is_users else FEWEST_REPEATS_OF_FRAMEWORK
+    # Each of several layers may take its second trace, and each setting of a flag.
+    objects = count - repeats + tallies["known objects"].count * ("renewed" not in causes)
+    if count < fewest or repeats < (fewest - 1) * max(objects, 1):
+        return None
+    seconds = sum(_retracing_seconds(site, cause) for cause in causes)
+    subject = _name(site) if is_users else f"The library's {_name(site)}"
+    start = f"{subject} was traced in {count:,} of {tallies['calls'].count:,} calls"
+    changes = site.facts["changes"][:MOST_CAUSES]
+    why = ["it is a new function object each time"] * ("renewed" in causes)
+    why += [text for _, _, text, _ in changes]
+    reason = f"{start}: {'; '.join(why) or 'something other than its arguments changed'}"
+    if tallies["renewed"].count > tallies["changed"].count and "renewed" in causes:
+        advice, code = "Create the `tf.function` once, outside the loop.", "TT301"
+        if not is_users:
+            advice, code = "Compile the model once, outside the loop.", "TT402"
+    elif any(is_python for *_, is_python in changes):
+        advice, code = "Pass a tensor for what changes, and the same object for the rest.", "TT302"
+    else:
+        advice = "Give it an `input_signature` with open axes, or pad and cast the inputs alike."
+        code = None
+    return Loss(count, seconds, reason, advice, code, traces(site))
+
+
+def _retracing_seconds(site: Site, cause: str) -> float:
+    tracing, rest = site.tallies[cause], site.tallies[cause + " rest"]
+    if (steady := site.tallies["steady"]).count or site.facts["xla"]:
+        return tracing.seconds + max(rest.seconds - rest.count * steady.mean, 0)
+    return tracing.seconds + min(rest.seconds, OPTIMISING_PER_TRACING * tracing.seconds)
+
+
+def _of_torch_jit(site: Site) -> Loss | None:
+    count, renewed = site.tallies["calls"].count, site.tallies["renewed"]
+    if count < FEWEST_REPEATS or renewed.count < FEWEST_REPEATS - 1:
+        return None
+    verbs = " and ".join(site.facts["verb"])
+    reason = f"{_name(site)} was {verbs} {count:,} times: `torch.jit` makes a new object each time"
+    advice = "Compile it once, outside the loop, and call the result."
+    return Loss(count, renewed.seconds, reason, advice, "TT502", traces(site))
+
+
+def _of_torch_compile(site: Site) -> Loss | None:
+    count, changed = sum(tally.count for tally in traces(site)), site.tallies["changed"]
+    is_often = count >= FEWEST_REPEATS and changed.count >= FEWEST_REPEATS - 1
+    if len(site.facts["modes"]) > 1:  # Training and evaluating may each take a second one.
+        is_often = is_often and count > 2 * (FEWEST_REPEATS - 1)
+    if not is_often and not site.facts["hit limit"]:
+        return None
+    guards = "; ".join(f"`{guard}`" for guard in site.facts["guards"][:MOST_CAUSES])
+    reason = f"{_name(site)} was compiled {count:,} times; failed guard: {guards or 'unknown'}."
+    if site.facts["hit limit"]:
+        reason += " The recompile limit was reached, so other such calls ran uncompiled"
+    else:
+        reason += " The recompile limit was not reached"
+    advice = "Pass a tensor for a number that changes; for shapes, compile with `dynamic=True`."
+    backward = min(site.tallies["changed rest"].seconds, BACKWARD_PER_FORWARD * changed.seconds)
+    return Loss(count, changed.seconds + backward, reason, advice, "TT503", traces(site))
+
+
+def _of_session(site: Site) -> Loss | None:
+    if max(site.facts["repeats"], default=0) < FEWEST_REPEATS:
+        return None
+    nodes, rounds, ops = site.tallies["nodes"], site.tallies["rounds"], site.facts["ops"]
+    names = ", ".join(ops[:MOST_CAUSES] + ["..."] * (len(ops) > MOST_CAUSES))
+    reason = f"{nodes.count:,} nodes ({names}) were added between {rounds.count:,} session runs"
+    later = rounds.moments[1:]  # The first has no step before it.
+    if third := len(later) // 3:
+        early, late = _step_time(later[:third]), _step_time(later[-third:])
+        reason += f"; a step took {duration(early)} at first and {duration(late)} at the end"
+    advice = "Build the ops once before the loop, and feed what changes through a placeholder."
+    return Loss(nodes.count, site.tallies["lost"].seconds, reason, advice, "TT101", [nodes])
+
+
+def _step_time(moments: Sequence[Moment]) -> float:
+    return sum(moment.seconds for moment in moments) / sum(moment.count for moment in moments)
+
+
+def _of_wait(site: Site) -> Loss | None:
+    calls, later, blocked = (site.tallies[name] for name in ("calls", "later", "blocked"))
+    is_restarted = not later.count and all(site.facts["is direct"])
+    judged = calls if is_restarted else later
+    computing = site.tallies["between"].seconds
+    if is_restarted:
+        computing = calls.last - calls.first - calls.seconds
+    is_slow = judged.mean >= SHORTEST_WAIT and judged.seconds >= LEAST_BLOCKED
+    is_often = judged.count >= FEWEST_REPEATS - (not is_restarted)
+    is_large = judged.seconds >= SMALLEST_SHARE * (judged.seconds + computing)
+    starts, starting = calls.count - later.count, blocked.seconds - later.seconds
+    is_mostly_starting = (
+        bool(site.facts["starts workers"])
+        and starts >= FEWEST_REPEATS
+        and starting >= max(later.seconds + computing, LEAST_STARTING)
+    )
+    if not (is_slow and is_often and is_large) and not is_mostly_starting:
+        return None
+    share = blocked.seconds / (blocked.seconds + computing)
+    reason = f"Waiting for input took {share:.0%} of each step, {duration(calls.mean)} a batch"
+    is_loader, code = site.probe == "torch_data", None
+    if is_restarted:
+        reason += "; a new iterator was started for each, so loading never overlapped computing"
+        advice = "Make one iterator before the loop, and take each batch from it."
+    elif is_mostly_starting:
+        reason += f"; starting and ending the workers {starts:,} times took {duration(starting)}"
+        advice = "Keep the workers between epochs with `persistent_workers=True`."
+    elif site.facts["overlaps"] and all(site.facts["overlaps"]):
+        reason += "; loading already overlaps computing, so only faster loading can win that"
+        advice = "Load faster: add workers, or do less for each item."
+        if not is_loader:
+            advice = "Load faster: give `map` parallel calls, batch before it, or cache its result."
+    else:
+        gain = duration(site.tallies["overlap"].seconds)
+        reason += f"; overlapping loading with computing could win up to {gain}"
+        advice, code = "End the pipeline with `.prefetch(tf.data.AUTOTUNE)`.", "TT205"
+        if is_loader and site.facts["in memory"]:
+            advice, code = "Slice the tensors by batch; the loader takes one row at a time.", None
+        elif is_loader:
+            advice, code = "Give the `DataLoader` workers with `num_workers`.", "TT506"
+    return Loss(calls.count, blocked.seconds, reason, advice, code, [calls])
+
+
+JUDGES: dict[str, Callable[[Site], Loss | None]] = {
+    "tf_functions": _of_tf_function,
+    "tf_sessions": _of_session,
+    "tf_data": _of_wait,
+    "torch_jit": _of_torch_jit,
+    "torch_compile": _of_torch_compile,
+    "torch_data": _of_wait,
+    "steps": lambda site: None,
+}
+
+
+def loss_of(site: Site) -> Loss | None:
+    return JUDGES[site.probe](site)

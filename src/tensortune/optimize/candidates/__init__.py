@@ -1,0 +1,1 @@
+"""List the ways to build a candidate, and build each in a child process."""

@@ -1,0 +1,77 @@
+"""See to it that a candidate loses nothing of the original, or that the report says what."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from tensortune.core.errors import UsageError
+from tensortune.core.process.worker import ChildError
+from tensortune.core.quantities import listed
+from tensortune.optimize.candidates.worker import Builder
+from tensortune.optimize.targets import plans_for
+from tensortune.optimize.types import Artifact, Inventory, Material, Request
+
+MOST_NAMES = 50
+
+
+def inventory_of(
+    original: Artifact, request: Request, builder: Builder, material: Material
+) -> Inventory:
+    """State is sought in a new process, where no call has changed the model yet."""
+    found = Inventory()
+    try:
+        for plan in plans_for(original.format, having="inventory"):
+            found = builder.call(plan.inventory(original), material)
+        for plan in plans_for(original.format, having="state_search"):
+            with Builder(original.path, request.patience) as fresh:
+                fresh.seconds = builder.seconds
+                found = replace(found, state=fresh.call(plan.state_search(original), material))
+    except ChildError as error:
+        raise UsageError(f"{original.path} cannot be inspected: {error}") from error
+    return found
+
+
+def obstacle(inventory: Inventory, target: str, original: Artifact, request: Request) -> str | None:
+    """Return why no candidate is built for this target."""
+    if inventory.state:
+        return f"it would freeze the model's state: {inventory.state}"
+    dropped = _dropped(inventory, target, request)
+    if dropped and request.target == "auto" and not request.given.signature:
+        ways = f"--target {target}"
+        if original.format != "eager":
+            usual = "model" if original.format == "pt2" else "forward"
+            ways += f" or --signature {original.signature or usual}"
+        return f"it would drop {dropped}. To try it all the same, give {ways}"
+    return None
+
+
+def carry_over(inventory: Inventory, target: str, request: Request, folder: Path) -> Iterator[str]:
+    """Put into a candidate's folder what its file cannot hold, and yield what must be said."""
+    if dropped := _dropped(inventory, target, request):
+        yield f"It drops {dropped}."
+    if target == "onnx":
+        yield from inventory.lost_in_onnx
+        _write(inventory.files, folder)
+        if inventory.files:
+            yield f"Kept beside the model: {listed(list(inventory.files), 8)}."
+
+
+def _dropped(inventory: Inventory, target: str, request: Request) -> str | None:
+    names = inventory.entry_points
+    if not names or (target == inventory.keeper and not request.given.signature):
+        return None
+    quoted = listed([f"`{name}`" for name in names], MOST_NAMES)
+    return f"the entry point{'s' * (len(names) > 1)} {quoted}"
+
+
+def _write(files: Mapping[str, bytes | Path], folder: Path) -> None:
+    for name, content in files.items():
+        try:
+            (file := folder / name).parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, Path):
+                shutil.copyfile(content, file)
+            else:
+                file.write_bytes(content)
+        except OSError as error:
+            raise UsageError(f"Cannot write {name}: {error.strerror}.") from error

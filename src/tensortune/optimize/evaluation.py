@@ -1,0 +1,253 @@
+"""Set models against an original: verify each, then time those that are left."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from tensortune.core.errors import UsageError
+from tensortune.core.files import shown_path
+from tensortune.core.process.worker import ChildError
+from tensortune.core.quantities import listed
+from tensortune.core.results.optimize import Clock, Comparison, Status, Trial
+from tensortune.optimize.bench.cold_start import time_starts
+from tensortune.optimize.bench.disturbance import Watch, has_fine_cpu_clock
+from tensortune.optimize.bench.hardware import hardware
+from tensortune.optimize.bench.latency import new_shape_cost, quietly_timed, timed_trials
+from tensortune.optimize.inputs.samples import Samples
+from tensortune.optimize.runtimes.client import Runner, is_on_gpu, target_of
+from tensortune.optimize.runtimes.variants import Setting
+from tensortune.optimize.types import Arrays, Artifact, Material, Request
+from tensortune.optimize.verify.verifier import Applies, Judge
+
+Progress = Callable[[str], None]
+USUAL_BATCHES, USUAL_REQUESTS = (1, 16), (64, 512)
+TIMES_AS_SLOW = 30
+"""With the request's patience, how long a model may take where the original took a while."""
+COMPILING = 15
+"""So many times as long, if it compiles when it runs."""
+FIRST_UNSEEN_BATCH = 5
+
+
+class Contest:
+    def __init__(
+        self,
+        original: Artifact,
+        samples: Samples,
+        request: Request,
+        stack: ExitStack,
+        progress: Progress,
+    ) -> None:
+        """The processes end when the stack is closed."""
+        self.samples, self._request, self._stack = samples, request, stack
+        self._progress = progress
+        usual: Sequence[int] = USUAL_REQUESTS if request.per_request else USUAL_BATCHES
+        usual = (1,) if original.format == "tfjs" else usual
+        wanted = request.batch_sizes or samples.given_rows()[-3:] or usual
+        self.batch_sizes = list(dict.fromkeys(map(samples.sizes.rows, wanted)))
+        self.remarks: list[str] = []
+        if not set(request.batch_sizes) <= set(self.batch_sizes):
+            self.remarks.append("--batch-size does not apply, as the first axis is fixed.")
+        progress("Running the original")
+        try:
+            self._original = stack.enter_context(Runner(original, request.threads, None))
+        except ChildError as error:
+            raise UsageError(f"{original.path} does not load: {error}") from error
+        self.judge = Judge(self._original, samples, self.batch_sizes, request, self.remarks)
+        self._is_decoder = self.judge.is_decoder()
+        self._clock = Clock.WALL
+        self._load_watch: Watch | None = None
+        self.trials: list[Trial] = []
+        self._running: dict[Runner, int] = {}
+        self._applies: dict[Path, Applies] = {}
+        self._enrol(Trial("original", target_of(original), Status.ORIGINAL), self._original)
+
+    @property
+    def slack(self) -> float:
+        return TIMES_AS_SLOW * max(self._original.slowest, self._original.load_seconds)
+
+    @property
+    def patience(self) -> float:
+        return self._request.patience + self.slack
+
+    def material(self) -> Material:
+        verified = {
+            self.trials[index].name: runner.artifact
+            for runner, index in self._running.items()
+            if self.trials[index].status is Status.VERIFIED and not self.trials[index].advice
+        }
+        return self.judge.material(verified)
+
+    def _enrol(self, trial: Trial, runner: Runner) -> None:
+        self._running[runner] = len(self.trials)
+        trial = replace(trial, device="cuda" if is_on_gpu(runner.artifact) else "cpu")
+        times = {"load_seconds": runner.load_seconds, "first_run_seconds": runner.first_run_seconds}
+        self.trials.append(replace(trial, runtime=runner.runtime, **times))
+
+    def enter(
+        self,
+        trial: Trial,
+        artifact: Artifact,
+        applies: Applies = lambda sample: True,
+        is_lossy: bool = False,
+        times_any: bool = False,
+    ) -> None:
+        """A model that differs is timed only with `times_any`, or for what precision costs."""
+        self._applies[artifact.path] = applies
+        self._enter(trial, artifact, None, is_lossy, times_any)
+
+    def enter_setting(self, index: int, setting: Setting) -> None:
+        """Run a model that has been entered in another way."""
+        base, artifact = self.trials[index], self.artifact(index)
+        name = f"{base.name}, {setting.name}" if index else setting.name
+        artifact = replace(artifact, settings={**artifact.settings, **setting.values})
+        trial = Trial(
+            name, base.target, Status.SKIPPED, notes=base.notes, advice=setting.line, file=index
+        )
+        is_lossy = bool(base.agreements or setting.values.get("fp16"))
+        self._enter(trial, artifact, setting, is_lossy, times_any=False)
+
+    def artifact(self, index: int) -> Artifact:
+        return self.runner(index).artifact
+
+    def runner(self, index: int) -> Runner:
+        return next(runner for runner, own in self._running.items() if own == index)
+
+    def accepted(self, index: int) -> list[Arrays]:
+        """Return the samples that this model was verified on, and gives outputs for."""
+        applies = self._applies.get(self.artifact(index).path, lambda sample: True)
+        return [sample.arrays for sample in self.judge.accepted if applies(sample)]
+
+    def _enter(
+        self,
+        trial: Trial,
+        artifact: Artifact,
+        setting: Setting | None,
+        is_lossy: bool,
+        times_any: bool,
+    ) -> None:
+        self._progress(f"Verifying {trial.name} on {trial.target}")
+        patience = self.patience * (COMPILING if setting and setting.builds else 1)
+        applies = self._applies.get(artifact.path, lambda sample: True)
+        if setting and setting.compiles_each_shape:
+            applies = self._has_timed_shape()
+        threads = (setting and setting.threads) or self._request.threads
+        with ExitStack() as own:
+            try:
+                runner = own.enter_context(Runner(artifact, threads, patience))
+                trial = self.judge.judged(trial, runner, applies, is_lossy)
+            except (ChildError, UsageError) as error:
+                self.trials.append(replace(trial, status=Status.FAILED, reason=str(error)))
+                return
+            if trial.reason and not times_any and not trial.agreements:
+                self.trials.append(trial)
+            else:
+                self._enrol(trial, runner)
+                self._stack.push(own.pop_all())
+
+    def _has_timed_shape(self) -> Applies:
+        def shapes(arrays: Arrays) -> dict[str, tuple[int, ...]]:
+            return {name: array.shape for name, array in arrays.items()}
+
+        timed = [shapes(self.samples.for_timing(size)[0]) for size in self.batch_sizes]
+        return lambda sample: shapes(sample.arrays) in timed
+
+    def time(self) -> None:
+        timed = self._quietly_timed(self._running)
+        if timed is None:
+            in_processes = all(runner.runs_in_its_process for runner in self._running)
+            self._clock = Clock.CPU if in_processes and has_fine_cpu_clock() else Clock.DISTURBED
+            timed = self._timed(self._running)
+        for index, trial in timed.items():
+            self.trials[index] = trial
+        self._running = {r: n for r, n in self._running.items() if self.trials[n].speeds}
+        self._meet_new_shape()
+        if all(runner.artifact.format == "tfjs" for runner in self._running):
+            self._time_starts()
+        self._load_watch = Watch(None) if self._request.is_tuned else None
+
+    def _time_starts(self) -> None:
+        try:
+            starts = time_starts(list(self._running), self.example(), self._progress)
+        except ChildError as error:
+            raise UsageError(f"A model that has run does not start again: {error}") from error
+        for runner, start in starts.items():
+            index = self._running[runner]
+            self.trials[index] = replace(
+                self.trials[index],
+                start=start,
+                load_seconds=start.load_seconds,
+                first_run_seconds=start.first_run_seconds,
+            )
+
+    def example(self) -> Arrays:
+        return self.samples.for_timing(min(self.batch_sizes))[0]
+
+    def _quietly_timed(self, running: Mapping[Runner, int]) -> dict[int, Trial] | None:
+        trials = {runner: self.trials[index] for runner, index in running.items()}
+        threads = self._request.threads if self._original.artifact.format != "tfjs" else None
+        timed = quietly_timed(trials, self.batch_sizes, self.samples, threads, self._progress)
+        return {running[runner]: trial for runner, trial in timed.items()} if timed else None
+
+    def _timed(self, running: Mapping[Runner, int]) -> dict[int, Trial]:
+        """Time them beside other work."""
+        for runner in running if self._clock is Clock.CPU else ():
+            try:
+                runner.time_by_cpu()
+            except ChildError as error:
+                raise UsageError(f"A model that has run does not load again: {error}") from error
+        trials = {runner: self.trials[index] for runner, index in running.items()}
+        timed = timed_trials(trials, self.batch_sizes, self.samples, self._progress)
+        return {running[runner]: trial for runner, trial in timed.items()}
+
+    def _meet_new_shape(self) -> None:
+        seen = {self.samples.sizes.rows_in(each.arrays) for each in self.judge.samples}
+        size = next(size for size in count(FIRST_UNSEEN_BATCH) if size not in seen)
+        if self.samples.sizes.rows(size) != size:
+            return
+        self._progress("Timing a new shape")
+        unseen = self.samples.for_timing(size)[0]
+        for runner, index in self._running.items():
+            with suppress(ChildError):
+                cost = new_shape_cost(runner, unseen)
+                self.trials[index] = replace(self.trials[index], new_shape_seconds=cost)
+
+    def set_against(self, chosen: int, settings: Sequence[Setting]) -> None:
+        """Note what beats the chosen model. Other ways to run it meet it in rounds of their own."""
+        self.trials = [replace(t, leads=t.against(self.trials[chosen])) for t in self.trials]
+        first = len(self.trials)
+        is_quiet = self._clock is Clock.WALL
+        for setting in (each for each in settings if is_quiet or not each.threads):
+            self.enter_setting(chosen, setting)
+        running = {r: n for r, n in self._running.items() if n in (0, chosen) or n >= first}
+        if max(running.values()) >= first:
+            timed = self._quietly_timed(running) if is_quiet else self._timed(running)
+            names = listed([self.trials[n].label for n in running.values() if n >= first])
+            if timed is None:
+                self.remarks.append(f"Not timed, as other work took the cores: {names}.")
+                return
+            self.remarks.append(f"Timed in later rounds, beside the original again: {names}.")
+            for index in (index for index in timed if index >= first):
+                self.trials[index] = replace(
+                    timed[index], leads=timed[index].against(timed[chosen])
+                )
+
+    def result(self, command: str) -> Comparison:
+        request, is_disturbed = self._request, self._clock is Clock.DISTURBED
+        return Comparison(
+            command,
+            shown_path(self._original.artifact.path),
+            tuple(trial.without_ratios() if is_disturbed else trial for trial in self.trials),
+            samples=len(self.judge.samples),
+            user_samples=len(request.samples),
+            tolerance=request.tolerance,
+            threads=request.threads,
+            per_request=tuple(request.per_request),
+            hardware=hardware(),
+            remarks=tuple(self.remarks),
+            is_code=self._original.artifact.format == "eager",
+            is_decoder=self._is_decoder,
+            clock=self._clock,
+            is_load_disturbed=bool(self._load_watch and self._load_watch.is_disturbed()),
+        )

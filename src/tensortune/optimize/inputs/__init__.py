@@ -1,0 +1,1 @@
+"""Make the samples on which models are verified and timed."""

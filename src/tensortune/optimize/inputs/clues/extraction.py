@@ -1,0 +1,37 @@
+"""Get a model's clues: from its file's graph, or for PyTorch from one run."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from tensortune.core.process.worker import ChildError
+from tensortune.graph.analyses.edges import Links
+from tensortune.graph.formats.detect import read
+from tensortune.graph.inputs import Array, Given
+from tensortune.optimize.candidates.worker import Builder
+from tensortune.optimize.inputs.clues.dataflow import clues_in
+from tensortune.optimize.inputs.clues.types import Clues, Use
+from tensortune.optimize.runtimes.client import target_of
+from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call, Inapplicable
+
+
+def clues_of(model: Artifact, builder: Builder, variables: Mapping[str, Array]) -> Clues:
+    """A model that cannot be watched gives none, so each of its outputs must be seen to vary."""
+    if model.format in TORCH_FORMATS:
+        try:
+            clues: Clues = builder.call(Call(f"{__package__}.torch_run", "clues_of_run", (model,)))
+        except ChildError:
+            return Clues()
+        return clues
+    file = read(model.path, Given(signature=model.signature))
+    inputs = {port.name: port.tensor for port in file.inputs}
+    inputs |= {name: parts[0] for name, parts in file.features.items() if len(parts) == 1}
+    outputs = {port.name: port.tensor for port in file.outputs}
+    clues = clues_in(Links(file.graph).order, inputs, outputs, variables)
+    texts = [clues.inputs[name] for name, tensor in inputs.items() if tensor.dtype == "string"]
+    looked_up = [each for each in texts if Use.VOCABULARY in each.uses]
+    if looked_up and target_of(model) == "tensorflow":
+        with suppress(ChildError, Inapplicable):
+            words = builder.call(Call(f"{__package__}.vocabularies", "words_of", (model,)))
+            for each in looked_up:
+                each.words += words
+    return clues

@@ -1,0 +1,146 @@
+"""Find out what a PyTorch model takes and gives, by running it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from torch import Tensor
+
+from tensortune.core.errors import UsageError
+from tensortune.core.quantities import listed
+from tensortune.graph.inputs import Given
+from tensortune.graph.ir import DeclaredShape
+from tensortune.optimize.pytorch import dynamic_axes
+from tensortune.optimize.pytorch.axis_probes import Probe, Tie, resized, result_of
+from tensortune.optimize.pytorch.embedding_ranges import table_lengths
+from tensortune.optimize.pytorch.example_inputs import Offer, offer_for
+from tensortune.optimize.pytorch.first_sample import Known, first_sample
+from tensortune.optimize.pytorch.references import plain_name
+from tensortune.optimize.pytorch.source import Input, leaves, named_outputs, type_name
+from tensortune.optimize.types import BATCH, Arrays, Artifact, Hint, Slot
+
+MOST_ROWS = 8
+"""Of an example, where the batch is free."""
+
+
+def describe(path: Path, given: Given, sample: Arrays, file: Artifact | None) -> Artifact:
+    """`sample` is the content of the first `--inputs` file, and `file` what a reader made of it."""
+    given = replace(given, sample=sample)
+    offer = offer_for(path, given, file)
+    known = _known(offer, given)
+    probe = Probe(offer.source, first_sample(offer.source, known, path.parent))
+    found = (
+        dynamic_axes.found_ties(probe, given)
+        if offer.ties is None
+        else dynamic_axes.with_batch(probe, offer.ties, given)
+    )
+    ties, asked = dynamic_axes.as_said(probe, found, given)
+    if any(size != probe.size(axis) for axis, size in asked.items()):
+        arrays = resized(probe.arrays, asked)
+        dtypes = {name: array.dtype.name for name, array in arrays.items()}
+        arrays = first_sample(offer.source, Known(given, arrays, {}, dtypes), path.parent)
+        probe = Probe(offer.source, arrays)
+    example = _with_rows(probe, ties.get(BATCH, ()), MOST_ROWS).arrays
+    probe = _with_rows(probe, ties.get(BATCH, ()), 2)
+    sizes = {name: dynamic_axes.running_sizes(probe, name, tie) for name, tie in ties.items()}
+    ties = {name: tie for name, tie in ties.items() if len(sizes[name]) > 1}
+    shapes = dynamic_axes.input_shapes(example, ties)
+    results = _results(probe, ties, sizes)
+    examples = [example, *(each for each in offer.examples[1:] if _fits(each, shapes))]
+    artifact = replace(
+        file or Artifact(path, "eager", {}, tuple(results), {}, tuple(results)),
+        inputs={
+            name: Slot(
+                "bfloat16" if name in offer.source.bfloat16 else array.dtype.name, shapes[name]
+            )
+            for name, array in example.items()
+        },
+        tensors={name: file.tensors.get(name, name) if file else name for name in example},
+        hints={**_hints(probe, examples), **offer.hints},
+        examples=examples,
+        has_real_examples=offer.has_real_examples,
+        axes={name: sizes[name] for name in ties if name != BATCH},
+        remarks=(*offer.remarks, *_remarks(probe, known, shapes)),
+    )
+    results = {name: results.get(plain_name(name), Slot(None, None)) for name in artifact.outputs}
+    return replace(artifact, results=results, settings=offer.settings)
+
+
+def _known(offer: Offer, given: Given) -> Known:
+    """The user's sample comes first, then the model's example, and then `--input`."""
+    example = offer.examples[0] if offer.examples else {}
+    arrays = {**example, **given.sample}
+    if given.sample and (missing := [n for n in offer.source.inputs if n not in given.sample]):
+        raise UsageError(f"--inputs: the file lacks the inputs {listed(missing, 8)}.")
+    declared = {name: offer.shapes.get(name) for name in offer.source.inputs}
+    ranks = {name: (None,) * len(shape or ()) for name, shape in offer.shapes.items()}
+    ranks |= {name: (None,) * array.ndim for name, array in example.items()}
+    for name, array in given.sample.items():
+        if array.ndim == 1 and name in example and example[name].shape[1:] == (1,):
+            arrays[name] = array[:, None]  # People save a column as a vector.
+    replace(given, sample={name: arrays[name] for name in given.sample}).bind(
+        dict.fromkeys(declared) | ranks
+    )
+    declared |= {n: each.shape for n, each in given.specifications.items() if n not in offer.shapes}
+    shapes = {name: shape for name, shape in declared.items() if name not in arrays}
+    dtypes = {name: array.dtype.name for name, array in example.items()}
+    return Known(given, arrays, shapes, {**dtypes, **offer.dtypes})
+
+
+def _with_rows(probe: Probe, batch: Tie, most: int) -> Probe:
+    if batch and probe.size(batch[0]) > most:
+        arrays = dict(probe.arrays)
+        for name, position in batch:
+            arrays[name] = arrays[name].take(range(most), position)
+        if (smaller := Probe(probe.source, arrays)).outputs({}):
+            return smaller
+    return probe
+
+
+def _fits(arrays: Arrays, shapes: Mapping[str, DeclaredShape]) -> bool:
+    return arrays.keys() == shapes.keys() and all(
+        isinstance(word, str) or word == size
+        for name, shape in shapes.items()
+        for word, size in zip(shape or (), arrays[name].shape, strict=True)
+    )
+
+
+def _results(
+    probe: Probe, ties: dynamic_axes.Ties, sizes: Mapping[str, Sequence[int]]
+) -> dict[str, Slot]:
+    if not probe.outputs({}):
+        raise UsageError("The model runs once, but fails when it gets the same inputs again.")
+    tensors = named_outputs(result_of(probe.source, probe.arrays))
+    shapes = dynamic_axes.output_shapes(probe, ties, sizes)
+    return {name: Slot(type_name(tensors[name]), shape) for name, shape in shapes}
+
+
+def _hints(probe: Probe, examples: Sequence[Arrays]) -> dict[str, Hint]:
+    """Of integers that index no table, only the examples' values are known to be valid."""
+    names = [name for name, a in probe.arrays.items() if a.dtype.kind in "iu" and a.size]
+    lengths = table_lengths(probe.source, probe.arrays) if names else {}
+    hints = {}
+    for name in names:
+        low = min(int(each[name].min()) for each in examples)
+        high = max(int(each[name].max()) for each in examples)
+        if name in lengths:
+            low, high = 0, lengths[name] - 1
+        elif "mask" in name.lower() and {low, high} <= {0, 1}:
+            low, high = 0, 1
+        hints[name] = Hint((low, high))
+    return hints
+
+
+def _remarks(probe: Probe, known: Known, shapes: Mapping[str, DeclaredShape]) -> Iterator[str]:
+    arguments = leaves("", probe.source.arguments)
+    if constants := [f"{n}={leaf!r:.40}" for n, leaf in arguments if not isinstance(leaf, Input)]:
+        yield f"Arguments that are not tensors are kept as constants: {listed(constants, 8)}."
+    results = leaves("output", result_of(probe.source, probe.arrays))
+    if lost := [plain_name(n) for n, leaf in results if not isinstance(leaf, Tensor | None)]:
+        yield f"Results that are not tensors are dropped by any conversion: {listed(lost, 8)}."
+    if guessed := [name for name in known.shapes if name not in known.dtypes]:
+        types = listed([f"{name} as {probe.arrays[name].dtype}" for name in guessed], 8)
+        yield f"No sample gives the inputs' types, so they are taken: {types}. --inputs sets them."
+    for (name, position), word in dynamic_axes.said_of(known.given).items():
+        if isinstance(word, str) and isinstance(size := (shapes[name] or ())[position], int):
+            yield f"Axis {word} of {name} stays at {size}, as the model or --input allows no other."

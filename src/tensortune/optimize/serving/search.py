@@ -1,0 +1,128 @@
+"""Search the models, batch sizes, threads and copies for what the user's objective asks."""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from tensortune.core.errors import UsageError
+from tensortune.core.process.cores import available_cores
+from tensortune.core.process.worker import ChildError
+from tensortune.core.quantities import counted
+from tensortune.core.results.optimize import LEAST_GAIN
+from tensortune.core.results.serving import Point, Tuning
+from tensortune.optimize.inputs.samples import Samples
+from tensortune.optimize.serving.load_test import Fleet, fleet, layouts
+from tensortune.optimize.types import Artifact, Request
+
+BATCH_SIZES = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
+SECONDS, SLOWEST_CALL = 0.6, 1.0
+CONFIRMING_RUNS, CONFIRMING_SECONDS = 300, (3.0, 10.0)
+HEADROOM = 1.3
+"""A 99th percentile moves by about so much from one measurement to the next."""
+FLAT_STEPS, MOST_CONFIRMED = 2, 4
+RETREATS = (3, 10, 30, math.inf)
+"""How far below the budget further settings must lie, if all those so far have missed it."""
+
+
+def best_point(points: Sequence[Point], objective: str, budget: float | None) -> Point:
+    """A later point must be clearly better, since earlier ones are simpler."""
+    within = list(points)
+    if budget is not None:
+        within = [p for p in points if p.p99 * HEADROOM <= budget]
+        within = within or [min(points, key=lambda point: point.p99)]
+    best = within[0]
+    for point in within:
+        gain = (
+            best.p50 / point.p50 if objective == "latency" else point.throughput / best.throughput
+        )
+        best = point if gain >= LEAST_GAIN else best
+    return best
+
+
+class Search:
+    def __init__(
+        self,
+        models: Mapping[int, Artifact],
+        samples: Samples,
+        batch_sizes: Sequence[int],
+        request: Request,
+        patience: float,
+        progress: Callable[[str], None],
+    ) -> None:
+        """`models` go by their trials. `batch_sizes` are those that were timed."""
+        self._models, self._samples, self._request = models, samples, request
+        self._patience, self._progress = patience, progress
+        self._objective = request.objective or "throughput"
+        self._budget = request.latency_budget and request.latency_budget / 1000
+        self._is_free = not (request.batch_sizes or request.per_request)
+        self._sizes = sorted(batch_sizes)
+        if self._is_free and self._objective == "throughput":
+            self._sizes = sorted({samples.sizes.rows(size) for size in BATCH_SIZES})
+        elif self._is_free:
+            self._sizes = self._sizes[:1]
+
+    def tuning(self, eligible: Collection[int]) -> Tuning:
+        """The leader is measured again for longer, and goes by its worse result."""
+        points = [point for trial in self._models for point in self._swept(trial)]
+        sure: list[Point] = []
+        while own := [point for point in points if point.trial in eligible]:
+            best = self._leader(own, sure)
+            if best in sure:
+                return Tuning(self._objective, self._budget, tuple(points), best)
+            if again := self._again(best):
+                points[points.index(best)] = again
+                sure.append(again)
+            else:
+                layout = best.trial, best.threads, best.copies
+                points = [
+                    p for p in points if p in sure or (p.trial, p.threads, p.copies) != layout
+                ]
+        raise UsageError("The model fails under load, in every setting.")
+
+    def _leader(self, points: Sequence[Point], sure: Sequence[Point]) -> Point:
+        if len(sure) < MOST_CONFIRMED:
+            return best_point(points, self._objective, self._budget)
+        best = best_point(sure, self._objective, self._budget)
+        rooms = RETREATS[len(sure) - MOST_CONFIRMED :]
+        if not self._budget or HEADROOM * best.p99 <= self._budget or not rooms:
+            return best
+        return best_point(points, self._objective, self._budget / rooms[0])
+
+    def _swept(self, trial: int) -> Iterator[Point]:
+        artifact = self._models[trial]
+        for threads, counts in layouts(artifact, self._request.threads, available_cores()).items():
+            self._progress(f"Measuring under load, with {counted(threads, 'thread')} for each copy")
+            with (
+                suppress(ChildError),
+                fleet(trial, artifact, threads, max(counts), self._patience) as ready,
+            ):
+                for copies in counts:
+                    yield from self._growing(ready, copies)
+
+    def _growing(self, ready: Fleet, copies: int) -> Iterator[Point]:
+        """Stop where a batch is too slow, too large for the model, or no longer gains."""
+        most, flat = 0.0, 0
+        for size in self._sizes:
+            try:
+                point = ready.measure(copies, self._samples.for_timing(size), size, SECONDS)
+            except (ChildError, UsageError):
+                return
+            yield point
+            flat = 0 if point.throughput >= LEAST_GAIN * most else flat + 1
+            most = max(most, point.throughput)
+            if self._is_free and (flat == FLAT_STEPS or point.p50 > (self._budget or SLOWEST_CALL)):
+                return
+
+    def _again(self, point: Point) -> Point | None:
+        """Return None if it fails this time."""
+        self._progress("Measuring the best setting again")
+        shortest, longest = CONFIRMING_SECONDS
+        seconds = min(max(CONFIRMING_RUNS * point.p50 / point.copies, shortest), longest)
+        artifact, samples = self._models[point.trial], self._samples.for_timing(point.batch_size)
+        try:
+            with fleet(point.trial, artifact, point.threads, point.copies, self._patience) as ready:
+                again = ready.measure(point.copies, samples, point.batch_size, seconds)
+        except ChildError:
+            return None
+        return replace(again, p99=max(again.p99, point.p99))

@@ -1,0 +1,71 @@
+"""The inputs and outputs that a configuration must name, as its backend will see them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from tensortune.core.errors import UsageError
+from tensortune.optimize.pytorch.references import plain_name
+from tensortune.optimize.runtimes.client import Runner
+from tensortune.optimize.serving.triton.onnx_copy import write_ranked
+from tensortune.optimize.serving.triton.release import WIDER_FOR_PYTORCH
+from tensortune.optimize.types import Arrays, Slot
+
+Ports = dict[str, Slot]
+INDEXED = re.compile(r"(?:(?!__).)*__(\d*)")
+
+
+def ports(runner: Runner, examples: Sequence[Arrays]) -> tuple[Ports, Ports]:
+    """A backend insists on what its runtime declares. Where that is nothing, runs show it."""
+    artifact, declared = runner.artifact, runner.declared_shapes()
+    feeds, results = list(map(runner.feeds, examples)), list(map(runner.run, examples))
+
+    def slot(name: str, own: Slot | None, seen: Sequence[Arrays]) -> Slot:
+        if own and own.shape is not None and name not in declared:
+            return own
+        sizes = zip(*(each[name].shape for each in seen), strict=False)
+        shape = tuple(axis[0] if len(set(axis)) == 1 else None for axis in sizes)
+        return Slot(own.dtype if own else seen[0][name].dtype.name, declared.get(name, shape))
+
+    inputs = {name: slot(name, own, feeds) for name, own in artifact.inputs.items()}
+    if artifact.format == "torchscript":
+        outputs = {plain_name(name): slot(name, None, results) for name in artifact.outputs}
+        return _in_binding_order(_wide(inputs)), _in_binding_order(_wide(outputs))
+    return inputs, {name: slot(name, own, results) for name, own in artifact.results.items()}
+
+
+def _wide(slots: Ports) -> Ports:
+    return {
+        name: replace(slot, dtype=WIDER_FOR_PYTORCH.get(slot.dtype or "", slot.dtype))
+        for name, slot in slots.items()
+    }
+
+
+def _in_binding_order(slots: Ports) -> Ports:
+    """The PyTorch backend binds by order, unless all names are as `name__0`."""
+    found = [match for name in slots if (match := INDEXED.fullmatch(name))]
+    if len(found) < len(slots):
+        return slots
+    names = {int(match[1] or 0): match[0] for match in found}
+    if names.keys() != set(range(len(slots))):
+        told = f"Triton would take the number in {found[-1][0]} for its position"
+        raise UsageError(f"--triton: {told}. Rename it, or add --target onnx.")
+    return {names[at]: slots[names[at]] for at in sorted(names)}
+
+
+@contextmanager
+def with_ranks(runner: Runner, examples: Sequence[Arrays], folder: Path) -> Iterator[Runner]:
+    """The onnxruntime backend takes an unknown rank for a scalar's, so a copy declares it."""
+    bare = [name for name, shape in runner.declared_shapes().items() if not shape]
+    seen = [runner.feeds(each) | runner.run(each) for each in examples] if bare else []
+    ranks = {name: {each[name].ndim for each in seen} for name in bare}
+    for name in (name for name in ranks if len(ranks[name]) > 1):
+        raise UsageError(f"--triton: the rank of {name} varies, and Triton needs a fixed one.")
+    if unknown := {name: rank for name in ranks if (rank := max(ranks[name]))}:
+        ranked = replace(runner.artifact, path=write_ranked(runner.artifact, unknown, folder))
+        with Runner(ranked, 1, runner.patience) as copy:
+            yield copy
+    else:
+        yield runner

@@ -1,0 +1,67 @@
+"""What the Triton release that repositories are written for can load."""
+
+from dataclasses import replace
+
+from tensortune.core.errors import UsageError
+from tensortune.core.results.serving import TRITON
+from tensortune.optimize.runtimes.client import target_of
+from tensortune.optimize.targets.onnx.graphs import outline
+from tensortune.optimize.types import TORCH_FORMATS, Artifact, Request, Slot
+
+BACKENDS = {"onnx": "onnxruntime", "torchscript": "pytorch"}
+NEWEST_IR_VERSION = 13
+NEWEST_OPSETS = {"": 26, "ai.onnx": 26, "ai.onnx.ml": 5}
+"""Of its onnxruntime, which is 1.27."""
+TYPES = {
+    f"{sign}int{bits}": f"{sign.upper()}INT{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
+}
+TYPES |= {f"float{bits}": f"FP{bits}" for bits in (16, 32, 64)}
+TYPES |= {"bfloat16": "BF16", "bool": "BOOL", "string": "STRING"}
+WIDER_FOR_PYTORCH = {"bfloat16": "float32", "uint16": "int32", "uint32": "int64"}
+"""Its PyTorch backend refuses these, and uint64, which no other type holds."""
+NO_TENSORFLOW = f"Triton {TRITON} has no TensorFlow backend"
+
+
+def served_type(name: str, slot: Slot) -> str:
+    if slot.dtype not in TYPES:
+        raise UsageError(f"--triton: {name} is of the type {slot.dtype}, which Triton lacks.")
+    return TYPES[slot.dtype]
+
+
+def narrowed(original: Artifact, request: Request) -> Request:
+    """Return the request with a target that Triton serves, or raise if there is none."""
+    for name, slot in (*original.inputs.items(), *original.results.items()):
+        if slot.dtype:
+            served_type(name, slot)
+    if original.format == "onnx":
+        _require_known_opsets(original)
+    if not (reason := why_only_onnx(original)):
+        return request
+    if request.target == "tensorflow" and target_of(original) == "tensorflow":
+        advice = "Leave out --target to serve it as ONNX, or --triton to use TensorFlow Serving"
+        raise UsageError(f"--triton: {reason}. {advice}.")
+    if request.target == "torchscript" and original.format in TORCH_FORMATS:
+        raise UsageError(f"--triton: {reason}. Leave out --target to serve it as ONNX.")
+    if original.serialised and not request.unpacks_examples:
+        advice = "Add --unpack-examples, or leave out --triton to use TensorFlow Serving"
+        raise UsageError(f"--triton: {reason}, and ONNX cannot parse tf.Example. {advice}.")
+    return replace(request, target="onnx") if request.target == "auto" else request
+
+
+def why_only_onnx(original: Artifact) -> str | None:
+    if target_of(original) == "tensorflow":
+        return NO_TENSORFLOW
+    for name, slot in (*original.inputs.items(), *original.results.items()):
+        if original.format in TORCH_FORMATS and slot.dtype == "uint64":
+            return f"{name} is of the type uint64, which Triton's PyTorch backend lacks"
+    return None
+
+
+def _require_known_opsets(model: Artifact) -> None:
+    for each in outline(model.path).opset_import:
+        if each.version > (newest := NEWEST_OPSETS.get(each.domain, each.version)):
+            told = f"{model.path} has opset {each.version} of {each.domain or 'ai.onnx'}"
+            raise UsageError(
+                f"--triton: {told}, and Triton {TRITON} loads none above {newest}. "
+                f"Export it at opset {newest} or lower."
+            )

@@ -1,0 +1,1 @@
+"""Quantise an ONNX model to 8 bits."""

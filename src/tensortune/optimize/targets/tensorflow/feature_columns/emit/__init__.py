@@ -1,0 +1,1 @@
+"""Emit a few operators that compute all matched columns together."""

@@ -1,0 +1,1 @@
+"""Derive the values to verify on from the matched columns."""

@@ -1,0 +1,1 @@
+"""Recognise feature columns in a graph by what its operators compute."""

@@ -1,0 +1,60 @@
+"""Find a graph's checks of its inputs' values, and name those that a result loses."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tensortune.graph.formats.tf.functions import IFS
+from tensortune.optimize.targets.tensorflow.ir.editor import needed
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat, node_name
+from tensortune.optimize.targets.tensorflow.ir.nodes import FRAME_OPS, data_inputs, functions_named
+
+NUMERIC_CHECKS = ("CheckNumerics", "CheckNumericsV2")
+READ_SIZES = ("Shape", "ShapeN", "Size", "Rank", "TensorListLength")
+
+
+def is_assertion(node: Any) -> bool:
+    """`tf.Assert` wraps most assertions in a branch on their own condition."""
+    is_guard = node.op in IFS and "AssertGuard_false" in node.attr["else_branch"].func.name
+    return bool(node.op == "Assert" or is_guard)
+
+
+def checks_in(flat: Flat) -> list[str]:
+    """One in a loop or a branch has that node's name in front."""
+    functions = {each.signature.name: each for each in flat.graph.library.function}
+    fed = {node_name(each) for each in flat.inputs.values()}
+    fed |= set(map(node_name, flat.splice.results)) if flat.splice else set()
+    return _checks(flat.graph.node, fed, functions)
+
+
+def _checks(nodes: Iterable[Any], fed: set[str], functions: dict[str, Any]) -> list[str]:
+    found, reached, named = [], set(fed), {node.name: node for node in nodes}
+    for node in needed(named, named):
+        givers = list(map(node_name, data_inputs(node)))
+        if is_assertion(node) or node.op in NUMERIC_CHECKS:
+            found += [node.name] * (givers[0] in reached)
+        elif not reached.isdisjoint(givers):
+            for function in (functions[each.name] for each in functions_named(node)):
+                arguments = {each.name for each in function.signature.input_arg}
+                inner = _checks(function.node_def, arguments, functions)
+                found += [f"{node.name}/{name}" for name in inner]
+        if node.op not in READ_SIZES and not reached.isdisjoint(givers):
+            reached.add(node.name)
+    return found
+
+
+def lost_in_onnx(flat: Flat) -> list[str]:
+    """`adapt` keeps those of the main graph, unless that has TensorFlow 1's control flow."""
+    nodes = flat.graph.node
+    kept = set() if any(node.op in FRAME_OPS for node in nodes) else {n.name for n in nodes}
+    return dropped([name for name in checks_in(flat) if name not in kept])
+
+
+def lost_between(before: Flat, after: Flat) -> list[str]:
+    kept = {node.name for node in after.graph.node}.union(checks_in(after))
+    return dropped([name for name in checks_in(before) if name not in kept])
+
+
+def dropped(names: list[str]) -> list[str]:
+    subject = f"the check{'s' * (len(names) > 1)} of the inputs' values"
+    told = f"It drops {subject} in {', '.join(names)}, and may answer where the original raises."
+    return [told] * bool(names)

@@ -1,0 +1,1 @@
+"""Compute once what is equal for all items of a request."""

@@ -1,0 +1,1 @@
+"""Write an optimised graph as a SavedModel that keeps all else of the original."""

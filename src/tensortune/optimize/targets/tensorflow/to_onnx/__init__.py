@@ -1,0 +1,1 @@
+"""Convert an optimised graph to ONNX with tf2onnx."""

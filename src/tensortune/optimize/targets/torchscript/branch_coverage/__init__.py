@@ -1,0 +1,1 @@
+"""Search for inputs that take each branch of a model both ways."""

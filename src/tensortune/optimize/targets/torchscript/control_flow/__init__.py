@@ -1,0 +1,1 @@
+"""Rewrite a model's functions so that a trace records their branches and loops."""

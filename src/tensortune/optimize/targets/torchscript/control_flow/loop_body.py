@@ -1,0 +1,161 @@
+"""Trace the body of a loop once, as the block of a `prim::Loop`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import torch
+
+from tensortune.optimize.targets.torchscript.control_flow import jit_internals
+from tensortune.optimize.targets.torchscript.control_flow.branches import (
+    Block,
+    common,
+    lifted,
+    value_in,
+)
+from tensortune.optimize.targets.torchscript.control_flow.sequences import TracedList, items_of
+from tensortune.optimize.targets.torchscript.control_flow.states import (
+    UNSET,
+    State,
+    Unreached,
+    Variables,
+    copied,
+    is_same,
+    lost_variable,
+    mapped,
+    merged,
+)
+from tensortune.optimize.targets.torchscript.detect.input_dependence import ANYTHING, Dependence
+from tensortune.optimize.targets.torchscript.detect.recorder import (
+    Recording,
+    Unscriptable,
+    here,
+    varying,
+)
+
+NOT_YET_SET = TypeError, AttributeError
+"""What the other side of `if step == 0` raises in the first turn, on a state of None."""
+MOST_TURNS, MOST_ATTEMPTS = 10_000, 8
+
+
+@dataclass(eq=False)
+class _Carried:
+    """Stands in a state for what one turn hands to the next."""
+
+    initial: Any
+    like: Any
+    dependence: Dependence
+    later: Any
+    """What a turn left. If the variable starts unset, the next attempt is traced on that."""
+
+    def as_value(self, example: Any, value: Any) -> Any:
+        if isinstance(self.like, list):
+            with jit_internals.paused():
+                items = list(map(torch.as_tensor, items_of(example)))
+            return TracedList(items, value.setType(jit_internals.TENSORS), self.dependence)
+        with jit_internals.paused():
+            example = lifted(example, self.like)
+        return varying(example, value, self.dependence)
+
+
+class Loop:
+    def __init__(
+        self,
+        variables: Variables,
+        most: Any,
+        going: Any,
+        turn: Callable[[Any], Any],
+        goes_on: Block,
+    ) -> None:
+        self._variables, self._most, self._going = variables, most, going
+        self._turn, self._goes_on = turn, goes_on
+        self._line, self._before = here(), variables.read()
+        self._cause = Recording.current.dependences.of(most, going) or ANYTHING
+
+    def trace(self) -> None:
+        """What a turn changes shows only by tracing it, so the first attempts are thrown away."""
+        plan, failures = self._before, Recording.current.failures
+        for attempt in range(MOST_ATTEMPTS):
+            known = len(failures)
+            node, slots, better = self._attempt(plan)
+            if any(isinstance(each.__cause__, NOT_YET_SET) for each in failures[known:]):
+                Recording.current.lessons.unfolded.add(self._line)
+            if attempt and is_same(plan, better):
+                return self._finish(plan, dict(zip(slots, node.outputs(), strict=True)))
+            Recording.current.discarded.append(node)
+            plan = better
+        raise Unscriptable(self._line, "the variables of a loop keep changing their types")
+
+    def _attempt(self, plan: State) -> tuple[Any, list[_Carried], State]:
+        slots: list[_Carried] = []
+        mapped(plan, lambda leaf, _: slots.append(leaf) if isinstance(leaf, _Carried) else leaf)
+        initial = [lifted(slot.initial, slot.like) for slot in slots]
+        limits = jit_internals.value_of(self._most, int), jit_internals.value_of(self._going, bool)
+        node = jit_internals.add("prim::Loop", *limits, *map(value_in, initial))
+        block = node.addBlock()
+        with jit_internals.inside(block):
+            index = varying(
+                0, block.addInputToBlock().setType(jit_internals.TYPES[int]), self._cause
+            )
+            inner = {
+                slot: slot.as_value(
+                    slot.later if slot.initial is UNSET else example, block.addInputToBlock()
+                )
+                for slot, example in zip(slots, initial, strict=True)
+            }
+            start = mapped(
+                plan, lambda leaf, _: inner[leaf] if isinstance(leaf, _Carried) else leaf
+            )
+            end = self._run(start, index)
+            block.registerOutput(jit_internals.value_of(self._goes_on(), bool))
+            better, last = self._improved(start, end, inner)
+            for slot in slots:
+                block.registerOutput(value_in(lifted(last[slot], slot.like)))
+                node.addOutput().setType(block.returnNode().inputsAt(node.outputsSize()).type())
+        return node, slots, better
+
+    def _run(self, start: State, index: Any) -> State:
+        try:
+            return self._variables.run(start, partial(self._turn, index), self._line)
+        except Exception as error:
+            is_entered = jit_internals.plain(self._most) > 0 and jit_internals.plain(self._going)
+            if is_entered or isinstance(error, Unscriptable) or lost_variable(error):
+                raise
+            raise Unreached(self._line, error) from error
+
+    def _improved(
+        self, start: State, end: State, inner: dict[_Carried, Any]
+    ) -> tuple[State, dict[_Carried, Any]]:
+        """Return the next plan, and what the turn has left in each slot."""
+        slots, last = {id(value): slot for slot, value in inner.items()}, dict(inner)
+
+        def join(old: Any, new: Any) -> _Carried:
+            like, slot = common(old, new), slots.get(id(old))
+            if slot and (isinstance(like, list) or like.dtype == slot.like.dtype):
+                last[slot] = new
+                return slot
+            pair = [items_of(each) if isinstance(each, list) else each for each in (old, new)]
+            found = (
+                Dependence() if isinstance(like, list) else Recording.current.dependences.of(pair)
+            )
+            return _Carried(slot.initial if slot else old, like, self._cause | found, new)
+
+        better = merged(start, end, join, self._line)
+        return mapped(better, lambda leaf, _: slots.get(id(leaf), leaf)), last
+
+    def _finish(self, plan: State, outputs: dict[_Carried, Any]) -> None:
+        """The code after the loop must be traced on what all of its turns give."""
+        self._variables.write(copied(self._before))
+        with jit_internals.paused():
+            for index in range(min(jit_internals.plain(self._most), MOST_TURNS)):
+                if not self._goes_on():
+                    break
+                self._turn(index)
+
+        def result(leaf: Any, example: Any) -> Any:
+            if not isinstance(leaf, _Carried):
+                return leaf
+            return leaf.as_value(leaf.later if example is UNSET else example, outputs[leaf])
+
+        self._variables.settle(self._before, mapped(plan, result, self._variables.read()))

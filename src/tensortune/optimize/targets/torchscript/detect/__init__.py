@@ -1,0 +1,1 @@
+"""Find the places at which a plain trace of a model would be wrong."""

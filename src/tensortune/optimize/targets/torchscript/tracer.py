@@ -1,0 +1,104 @@
+"""Trace a model as a function from flat tensors to flat tensors, and leave it as it was."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+
+from tensortune.optimize.pytorch.source import Source, named_outputs
+from tensortune.optimize.targets.torchscript.control_flow import jit_internals
+from tensortune.optimize.targets.torchscript.control_flow.sequences import TracedList
+from tensortune.optimize.targets.torchscript.control_flow.states import mapped
+from tensortune.optimize.targets.torchscript.detect.input_dependence import Dependence
+from tensortune.optimize.targets.torchscript.detect.recorder import Lessons, Recording, Unscriptable
+from tensortune.optimize.targets.torchscript.encoder_padding import padding_as_in_eager
+from tensortune.optimize.types import Arrays
+
+
+class Flat(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, source: Source, outputs: Sequence[str], recording: Recording) -> None:
+        super().__init__()
+        self.model, self.training = source.module, False
+        self._source, self._outputs, self._recording = source, outputs, recording
+
+    def forward(self, *tensors: Any) -> tuple[Any, ...]:
+        # Each submodule would become a method, which cannot hold the blocks that we add.
+        torch.jit._trace._trace_module_map = None
+        result = run_traced(self._source, tensors, self._recording)
+        mapped(result, partial(_require_fixed_length, self._recording))
+        found = named_outputs(result)
+        if self._recording.failures:
+            raise self._recording.failures[0]
+        results = checked([found[name] for name in self._outputs or found], self._recording)
+        try:
+            jit_internals.tidy(self._recording.discarded, results)
+        except RuntimeError as error:
+            clause = "a tensor leaves a branch or a loop other than in a variable"
+            raise Unscriptable(self._recording.scripted[-1].line, clause) from error
+        return results
+
+
+def run_traced(source: Source, tensors: Sequence[Any], recording: Recording) -> Any:
+    for tensor in tensors:
+        recording.dependences.set(tensor, Dependence(values=True))
+    with recording:
+        return source.call(dict(zip(source.inputs, tensors, strict=True)))
+
+
+def checked(results: Sequence[Any], recording: Recording) -> tuple[Any, ...]:
+    """Return the results, of which the smallest waits for a lookup that any fault fails.
+
+    ONNX has no exception. A reshape would not do, as onnxruntime replaces a computed size by -1.
+    """
+    if not recording.faults:
+        return tuple(results)
+    index = torch.stack([each.long() for each in recording.faults]).sum().reshape(1)
+    zero = index.index_select(0, index)[0]
+    with jit_internals.paused():
+        at = min(range(len(results)), key=lambda n: results[n].numel())
+    guarded = results[at][zero:] if results[at].dim() else results[at].unsqueeze(0)[zero]
+    return *results[:at], guarded, *results[at + 1 :]
+
+
+def _require_fixed_length(recording: Recording, leaf: Any, _: Any) -> Any:
+    if isinstance(leaf, TracedList):
+        raise Unscriptable(recording.scripted[-1].line, "the number of its results varies")
+    return leaf
+
+
+def traced(source: Source, example: Arrays, recording: Recording, outputs: Sequence[str]) -> Any:
+    tensors = tuple(source.tensors(example).values())
+    with untouched(source.module), padding_as_in_eager(source.module):
+        return torch.jit.trace(Flat(source, outputs, recording), tensors, check_trace=False)
+
+
+def recorded(source: Source, example: Arrays) -> Recording:
+    recording = Recording(source.module, Lessons())
+    traced(source, example, recording, ())
+    return recording
+
+
+def result_of(source: Source, example: Arrays, module: Any = None) -> Any:
+    with untouched(source.module):
+        return source.call(source.tensors(example), module)
+
+
+@contextmanager
+def untouched(root: Any) -> Iterator[None]:
+    """Undo what a run stores in the model. A side of a branch may run that never would."""
+    modules = [each for each in root.modules() if not isinstance(each, torch.jit.ScriptModule)]
+    tables = [(table, dict(table)) for each in modules for table in (vars(each), each._buffers)]
+    buffers = [(buffer, buffer.clone()) for buffer in root.buffers()]
+    try:
+        with warnings.catch_warnings(action="ignore"), torch.no_grad():
+            yield
+    finally:
+        for table, before in tables:
+            table.clear()
+            table.update(before)
+        for buffer, before in buffers:
+            if not torch.equal(buffer, before):
+                buffer.detach().copy_(before)

@@ -1,0 +1,1 @@
+"""Decide whether a model gives the original's outputs."""

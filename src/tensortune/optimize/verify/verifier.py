@@ -1,0 +1,194 @@
+"""Hold what the original answers, and decide by it whether another model passes."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import islice
+
+from tensortune.core.errors import UsageError
+from tensortune.core.process.worker import ChildError
+from tensortune.core.quantities import listed
+from tensortune.core.results.optimize import Status, Trial
+from tensortune.graph.inputs import Array
+from tensortune.optimize.inputs.random_values import Kind
+from tensortune.optimize.inputs.samples import Sample, Samples
+from tensortune.optimize.inputs.steered_samples import Steering
+from tensortune.optimize.runtimes.client import Runner, is_on_gpu
+from tensortune.optimize.types import Arrays, Artifact, Insight, Material, Request
+from tensortune.optimize.verify.causality import causal_axes, is_decoder
+from tensortune.optimize.verify.metrics import measure_all
+from tensortune.optimize.verify.output_coverage import idleness
+from tensortune.optimize.verify.output_diff import Reference
+
+Applies = Callable[[Sample], bool]
+FURTHER_ROWS, BOUNDARY_ROWS = 2048, 512
+FURTHER_VALUES, FURTHER_SECONDS = 2**21, 1.0
+FEWEST_FURTHER, MOST_FURTHER = 50, 512
+"""In samples."""
+LONGER_SECONDS = 0.25
+"""No longer sample follows a run that took so long."""
+MOST_SEARCHED, SEARCH_SECONDS = 100, 20
+
+
+class Judge:
+    def __init__(
+        self,
+        original: Runner,
+        samples: Samples,
+        batch_sizes: Sequence[int],
+        request: Request,
+        remarks: list[str],
+    ) -> None:
+        """It adds to `remarks`."""
+        self._original, self._samples, self._request = original, samples, request
+        self._remarks = remarks
+        self._traced = [samples.for_tracing()] if original.artifact.examples else []
+        self._steering = Steering(samples, samples.clues)
+        verified_on = [*samples.for_verifying(batch_sizes), *self._traced]
+        verified_on += self._steering.for_verifying()
+        self._reference = self._answers_to(verified_on, request.tolerance)
+        self._require_steady()
+        self._add_longer_samples()
+        self._add_further_samples()
+        self._reference.causal_axes = causal_axes(
+            original, self._plain_sample, samples.masks, samples.clues
+        )
+
+    def _answers_to(self, samples: Iterable[Sample], tolerance: float | None) -> Reference:
+        only = self._request.only_outputs
+        return Reference(self._original, samples, tolerance, self._samples.clues, only)
+
+    @cached_property
+    def _plain_sample(self) -> Arrays:
+        """One row of ordinary values, without padding."""
+        return self._samples.drawn(1, Kind.USUAL).arrays
+
+    def _add_longer_samples(self) -> None:
+        """Windows, tables of positions and weak masks show only in long sequences."""
+        seconds = self._original.quickest
+        for sample in self._samples.ever_longer():
+            start = time.monotonic()
+            if seconds > LONGER_SECONDS or self._reference.extend([sample]):
+                break
+            seconds = time.monotonic() - start
+            outputs = self._reference.answers[-1].outputs or {}
+            if sum(a.size for a in (*sample.arrays.values(), *outputs.values())) > FURTHER_VALUES:
+                break
+
+    def _add_further_samples(self) -> None:
+        """A model that is quick to run meets many more rows."""
+        if self._original.quickest * FEWEST_FURTHER > FURTHER_SECONDS:
+            return
+        if not self._samples.has_real_rows:
+            self._add_rows(self._steering.in_own_units(self._original), FURTHER_ROWS)
+        self._add_rows(self._steering.further(), FURTHER_ROWS)
+        self._add_rows(self._steering.beside_boundaries(self._original), BOUNDARY_ROWS)
+
+    def _add_rows(self, samples: Iterable[Sample], wanted: int) -> None:
+        deadline, rows, values = time.monotonic() + FURTHER_SECONDS, 0, 0
+        for sample in islice(samples, MOST_FURTHER):
+            self._reference.extend([replace(sample, is_further=True)])
+            rows += self._samples.sizes.rows_in(sample.arrays) or self._samples.sizes.rows(1)
+            outputs = self._reference.answers[-1].outputs or {}
+            values += sum(each.size for each in (*sample.arrays.values(), *outputs.values()))
+            if rows >= wanted or values >= FURTHER_VALUES or time.monotonic() > deadline:
+                break
+
+    def idle_outputs(self) -> str | None:
+        """Search for samples on which each output varies, and say what stays unexercised."""
+        if unknown := self._samples.unknown_texts:
+            return f"input {listed(unknown, 4)} is looked up among words that cannot be read"
+        idle = self._idle()
+        deadline = time.monotonic() + SEARCH_SECONDS
+        for sample in islice(self._steering.searching(), MOST_SEARCHED):
+            if not idle or time.monotonic() > deadline:
+                break
+            self._reference.extend([sample], partial(self._stirs, idle))
+            idle = self._idle()
+        told = [f"{name} is {idle[name]}" for name in idle]
+        return (
+            f"output {listed(told, 4)} on all {len(self._reference.accepted):,} samples"
+            if idle
+            else None
+        )
+
+    def _outputs(self, name: str) -> list[Array]:
+        return [outputs[name] for _, outputs in self._reference.accepted]
+
+    def _idle(self) -> dict[str, str]:
+        clues, names = self._samples.clues, self._reference.accepted[0][1]
+        found = {n: idleness(self._outputs(n)) for n in names if not clues.outputs[n].is_constant}
+        return {name: state for name, state in found.items() if state}
+
+    def _stirs(self, idle: Mapping[str, str], outputs: Arrays) -> bool:
+        return any(idleness([*self._outputs(n), outputs[n]]) != idle[n] for n in idle)
+
+    def is_decoder(self) -> bool:
+        hints = self._original.artifact.hints
+        return is_decoder(self._original, self._plain_sample, hints, self._samples.clues)
+
+    def _require_steady(self) -> None:
+        path = self._original.artifact.path
+        try:
+            reason = self._reference.judge(self._original).reason
+        except ChildError as error:
+            reason = str(error)
+        if reason:
+            raise UsageError(
+                f"{path} does not agree with itself in a second run: {reason}. It is random, or "
+                "keeps state. Export it for inference, or give a --tolerance that covers this."
+            )
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [answer.sample for answer in self._reference.answers]
+
+    @property
+    def accepted(self) -> list[Sample]:
+        """Those that serve to build and to check other things too."""
+        return [s for s, _ in self._reference.accepted if not (s.is_further or s.needs_numbers)]
+
+    def material(self, verified: Mapping[str, Artifact]) -> Material:
+        accepted = sorted(self.accepted, key=lambda s: not any(s is t for t in self._traced))
+        calibration = self._lower_precision[0] if self._request.precision != "fp32" else []
+        return Material([sample.arrays for sample in accepted], calibration, verified)
+
+    def learn(self, insight: Insight) -> None:
+        samples = [self._samples.labelled(*each) for each in insight.samples.items()]
+        self._reference.extend(samples)
+        self._remarks += insight.remarks
+
+    @cached_property
+    def _lower_precision(self) -> tuple[list[Arrays], Reference]:
+        calibration, judged = self._samples.for_lower_precision()
+        held_out = self._answers_to(judged, None)
+        rows = sum(self._samples.sizes.rows_in(each.arrays) or 1 for each, _ in held_out.accepted)
+        told = f"Lower precision is judged on {rows:,} rows that no calibration has seen."
+        if not self._samples.has_real_rows:
+            told = f"Lower precision is judged on {rows:,} made-up rows. Give real ones: --inputs."
+        self._remarks.append(told)
+        return calibration, held_out
+
+    def judged(self, trial: Trial, runner: Runner, applies: Applies, is_lossy: bool) -> Trial:
+        artifact = runner.artifact
+        # The file has raised its error on the CPU, so the id lies beyond every table in it.
+        gives_zeros = bool(trial.advice) and artifact.format == "onnx" and is_on_gpu(artifact)
+        has_fixed_range = "profile" in artifact.settings
+
+        def is_in_range(sample: Sample) -> bool:
+            return applies(sample) and not (has_fixed_range and sample.is_long)
+
+        verdict = self._reference.judge(runner, is_in_range, is_lossy, gives_zeros)
+        notes, reason, request = (*trial.notes, *verdict.notes), verdict.reason, self._request
+        trial = replace(trial, notes=notes, errors=verdict.errors)
+        if is_lossy and trial.error is not None and math.isfinite(trial.error):
+            found = measure_all(self._lower_precision[1], runner, request.agreement)
+            if request.tolerance is not None and request.agreement is None:
+                found = tuple(replace(each, least=None) for each in found)
+            trial = replace(trial, agreements=found)
+            if found and not found[0].is_enough:
+                told = f"{found[0].measure} of output {found[0].output} is {found[0].value:.3f}"
+                reason = reason or f"the {told}, below --agreement {found[0].least:g}"
+        return replace(trial, status=Status.DIFFERS if reason else Status.VERIFIED, reason=reason)

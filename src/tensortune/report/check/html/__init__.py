@@ -1,0 +1,1 @@
+"""A check's report as one self-contained HTML page."""

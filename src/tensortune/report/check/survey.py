@@ -1,0 +1,45 @@
+"""What the reports derive from a survey's projects."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tensortune.core.results.check import Finding, Level, Report
+
+
+@dataclass(frozen=True, slots=True)
+class RuleTotal:
+    code: str
+    name: str
+    counts: dict[Level, int]
+    projects: int
+    """How many have a warning or a note of this rule."""
+
+
+def rule_totals(report: Report) -> list[RuleTotal]:
+    counts: Counter[tuple[str, Level]] = Counter()
+    affected: Counter[str] = Counter()
+    for project in report.projects or ():
+        counts.update(project.counts)
+        affected.update(
+            {code for (code, level), n in project.counts.items() if n and level != Level.DISMISSED}
+        )
+    names = {code: "" for code, _ in counts} | {rule.code: rule.name for rule in report.rules}
+    return [
+        RuleTotal(code, name, {level: counts[code, level] for level in Level}, affected[code])
+        for code, name in sorted(names.items())
+    ]
+
+
+def project_finder(report: Report) -> Callable[[Finding], int | None]:
+    """Give a function that says which of `report.projects` a finding lies in."""
+    indices = {project.path: index for index, project in enumerate(report.projects or ())}
+
+    def find(finding: Finding) -> int | None:
+        folder = finding.path
+        while folder := folder.rpartition("/")[0]:
+            if folder in indices:
+                return indices[folder]
+        return indices.get(".")
+
+    return find

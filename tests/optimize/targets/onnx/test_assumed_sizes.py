@@ -1,0 +1,162 @@
+"""A result rejects the sizes for which it does not hold, and the check costs it no fusion."""
+
+import math
+from copy import deepcopy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tensortune.optimize.types import Artifact, Material, Slot
+
+pytestmark = [pytest.mark.framework, pytest.mark.filterwarnings("ignore")]
+WIDTH = 32
+
+
+def noise(*shape):
+    return np.random.default_rng(shape).normal(size=(*shape, WIDTH)).astype("float32")
+
+
+EXAMPLES = [{"x": noise(2, 8)}, {"x": noise(1, 5)}, {"x": noise(3, 12)}]
+
+
+@pytest.fixture
+def torch(monkeypatch):
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
+    import torch
+
+    torch.manual_seed(0)
+    return torch
+
+
+def artifact(path=Path("model.py"), format="eager"):
+    inputs, results = {"x": Slot("float32", ("batch", "length", WIDTH))}, ("output",)
+    slots = {"output": Slot("float32", None)}
+    return Artifact(path, format, inputs, results, {"x": "x"}, results, slots, examples=EXAMPLES)
+
+
+def module_of(torch, forward, **layers):
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return forward(self, x)
+
+    module = Model()
+    for name, layer in layers.items():
+        setattr(module, name, layer)
+    return module.eval()
+
+
+def exported(module, exporter="_trace"):
+    from tensortune.optimize.pytorch.source import Input, Source
+    from tensortune.optimize.targets.onnx import export
+
+    source = Source(module, {"x": Input("x")})
+    return export._exported(getattr(export, exporter), source, EXAMPLES, artifact())
+
+
+def runner(model):
+    import onnxruntime
+
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    return lambda x: session.run(None, {"x": x.numpy()})[0]
+
+
+def require_only(torch, module, result, taken, refused, cause):
+    with torch.no_grad():
+        for x in (torch.tensor(noise(4, length)) for length in taken):
+            np.testing.assert_allclose(result(x), module(x), 1e-4, 1e-4)
+        for length in refused:
+            with pytest.raises(Exception, match=cause):
+                result(torch.tensor(noise(4, length)))
+
+
+def test_a_size_that_cannot_vary_is_not_checked_and_attention_is_still_fused(torch):
+    from tensortune.optimize.targets.onnx.attention import _fused
+    from tensortune.optimize.targets.onnx.graphs import operators
+
+    def attend(self, x):
+        x = self.before(x)
+        rows, length, _ = x.shape
+        q, k, v = (f(x).view(rows, length, 2, 16).transpose(1, 2) for f in (self.q, self.k, self.v))
+        shares = (q @ k.transpose(-1, -2) / math.sqrt(q.size(-1))).softmax(-1)
+        return self.after(x + self.o((shares @ v).transpose(1, 2).reshape(rows, length, WIDTH)))
+
+    layers = {name: torch.nn.Linear(WIDTH, WIDTH) for name in "qkvo"}
+    layers |= {name: torch.nn.LayerNorm(WIDTH) for name in ("before", "after")}
+    module = module_of(torch, attend, **layers)
+    model, _ = exported(module)
+    assert not operators(model)["Slice"]
+    fused = _fused(model, EXAMPLES[0])
+    assert operators(fused)["Attention"] == 1
+    require_only(torch, module, runner(fused), [1, 40], [], None)
+
+
+def test_the_check_copies_no_logits_and_outlives_the_optimisers(torch, tmp_path):
+    import onnx
+
+    from tensortune.optimize.targets.onnx.optimizers import slimmed
+    from tensortune.optimize.targets.onnx.sessions import simplified
+
+    def score(self, x):
+        padded = torch.nn.functional.pad(x, (0, 0, 0, -x.size(1) % 16))
+        return self.head(padded / math.sqrt(padded.size(1)))
+
+    module = module_of(torch, score, head=torch.nn.Linear(WIDTH, 500))
+    model, _ = exported(module)
+    assert [node.op_type for node in model.graph.node[-3:]] == ["Slice", "MatMul", "Add"]
+    onnx.save(model, tmp_path / "model.onnx")
+    for each in (model, simplified(tmp_path / "model.onnx"), slimmed(deepcopy(model))):
+        require_only(torch, module, runner(each), [1, 16], [17], "out of data")
+
+
+def test_dynamos_export_refuses_the_lengths_beyond_a_librarys_branch(torch):
+    from tensortune.optimize.targets.onnx.optimizers import slimmed
+
+    library = {"__name__": "transformers.scaling"}
+    exec("def scaled(self, x):\n    return x / 2 if x.size(1) > 20 else x + 1", library)
+    module = module_of(torch, library["scaled"])
+    model, notes = exported(module, "_capture")
+    assert "As exported, it raises an error unless axis 1 of x is 0 to 20." in notes
+    for each in (model, slimmed(deepcopy(model))):
+        require_only(torch, module, runner(each), [1, 20], [21], "outside_the_exported_range")
+
+
+def test_the_results_of_a_program_keep_to_its_declared_range(torch, tmp_path):
+    import onnx
+
+    from tensortune.optimize.targets.onnx.export import by_dynamo
+    from tensortune.optimize.targets.torchscript.pipeline import build
+    from tensortune.optimize.types import Request
+
+    module = module_of(torch, lambda _, x: x + 1 if 4 <= x.size(1) <= 20 else x / 2)
+    free = {"x": {0: torch.export.Dim("rows"), 1: torch.export.Dim("length", min=4, max=20)}}
+    program = torch.export.export(module, (torch.tensor(noise(2, 8)),), dynamic_shapes=free)
+    torch.export.save(program, tmp_path / "model.pt2")
+    original, material = artifact(tmp_path / "model.pt2", "pt2"), Material(EXAMPLES)
+    told = "As exported, it raises an error unless axis 1 of x is 4 to 20."
+    assert told in build(tmp_path, material, original)
+    assert told in by_dynamo(tmp_path, material, original, Request())
+    on_onnx = runner(onnx.load(tmp_path / "model.onnx"))
+    for result in (torch.jit.load(tmp_path / "model.pt"), on_onnx):
+        require_only(torch, module, result, [4, 20], [3, 21], "outside.the.*range")
+
+
+def test_a_guard_that_is_no_range_is_named(torch, tmp_path):
+    from tensortune.optimize.targets.torchscript.pipeline import build
+
+    module = module_of(torch, lambda _, x: x + 1 if x.size(1) % 7 else x / 2)
+    free = {"x": dict.fromkeys((0, 1), torch.export.Dim.AUTO)}
+    program = torch.export.export(module, (torch.tensor(noise(2, 8)),), dynamic_shapes=free)
+    torch.export.save(program, tmp_path / "model.pt2")
+    notes = build(tmp_path, Material(EXAMPLES), artifact(tmp_path / "model.pt2", "pt2"))
+    assert any("drops the export's guards" in note and "x.size(1) % 7" in note for note in notes)
+
+
+def test_onnxslim_keeps_a_branch_on_one_length(torch):
+    from tensortune.optimize.targets.onnx.optimizers import slimmed
+
+    def forward(self, x):
+        return x / 2 if x.size(1) == 77 else x + 1
+
+    module = module_of(torch, forward)
+    require_only(torch, module, runner(slimmed(exported(module)[0])), [1, 77, 78], [], None)

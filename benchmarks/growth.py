@@ -61,7 +61,7 @@ SLOW_EXAMPLE = re.compile(r"^## Slow\n+```python\n(.*?)^```", re.MULTILINE | re.
 EXAMPLES = {rule.code: SLOW_EXAMPLE.findall(rule.page)[0] for rule in RULES}
 """Further cases, whose cells all hold the slow example from a rule's page."""
 ONLY_IN_NOTEBOOKS = {"errors"}
-MOST_GROWTH = 1.5
+MAX_GROWTH = 1.5
 """Of the time for one cell, from the shorter file to the longer."""
 
 
@@ -107,7 +107,7 @@ def main() -> int:
         growth = (long / many) / (short / few)
         print(f"{case:<16} {short:>7.2f}s {long:>7.2f}s  {growth:.2f}x", flush=True)
         worst = max(worst, growth)
-    return int(worst > MOST_GROWTH)
+    return int(worst > MAX_GROWTH)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ COMMANDS = {
     "pyflakes": [sys.executable, "-m", "pyflakes", "."],
     "ruff": [sys.executable, "-m", "ruff", "check", "--no-cache", "--isolated", "."],
 }
-COPIES, MOST_CPU, MOST_MEGABYTES = 10, 4, 1000
+COPIES, MAX_CPU, MAX_MEGABYTES = 10, 4, 1000
 LIBRARIES = ("transformers", "torch", "keras")
 ROW = "{:<20} {:>7} {:>7} {:>8} {:>10} {:>11}"
 Rounds = list[dict[str, Usage]]
@@ -86,7 +86,7 @@ def print_table(rounds: Rounds) -> None:
 
 def ratio_in_turns(folder: Path, count: int) -> float:
     pair = [COMMANDS[PARSE], COMMANDS[ONE_WORKER]]
-    in_turns = [cpu_in_turns(pair, [1, MOST_CPU], folder) for _ in range(count)]
+    in_turns = [cpu_in_turns(pair, [1, MAX_CPU], folder) for _ in range(count)]
     ratios = sorted(check / parse for parse, check in in_turns)
     print("One worker in turns with the parse:", *(f"{each:.2f}x" for each in ratios), "\n")
     return median(ratios)
@@ -98,8 +98,8 @@ def on_library(source: Path, scratch: Path, count: int) -> list[Target]:
     print(f"{source.name}: {len(list(scratch.rglob('*.py'))):,} files", flush=True)
     megabytes = measure(COMMANDS[ONE_WORKER], scratch).memory / 1e6
     return [
-        Target(f"{source.name}, CPU / parse", ratio_in_turns(scratch, count), MOST_CPU),
-        Target(f"{source.name}, memory, MB", megabytes, MOST_MEGABYTES),
+        Target(f"{source.name}, CPU / parse", ratio_in_turns(scratch, count), MAX_CPU),
+        Target(f"{source.name}, memory, MB", megabytes, MAX_MEGABYTES),
     ]
 
 
@@ -119,9 +119,9 @@ def against_peers(corpus: Path, scratch: Path, count: int) -> list[Target]:
     rounds = interleaved({name: (command, scratch) for name, command in COMMANDS.items()}, count)
     print_table(rounds)
     return [
-        Target("one worker, CPU / parse", ratio_in_turns(scratch, count), MOST_CPU),
+        Target("one worker, CPU / parse", ratio_in_turns(scratch, count), MAX_CPU),
         Target("two workers, wall / parse", ratio(rounds, TWO_WORKERS, PARSE, "wall"), 1.7),
-        Target("peak memory, MB", peak_megabytes(rounds, ONE_WORKER, TWO_WORKERS), MOST_MEGABYTES),
+        Target("peak memory, MB", peak_megabytes(rounds, ONE_WORKER, TWO_WORKERS), MAX_MEGABYTES),
     ]
 
 

@@ -13,7 +13,7 @@ from speed_usage import Usage, measure
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples" / "digits"
 SURVEY = [sys.executable, "-m", "tensortune", "check", ".", "--each", "--no-cache"]
-MOST_GROWTH = 1.2
+MAX_GROWTH = 1.2
 
 
 def surveyed(folder: Path, name: str) -> Usage:
@@ -38,8 +38,8 @@ def main() -> int:
         surveyed(arguments.folder, arguments.folder.name)
     few, many = of_copies(max(arguments.copies // 10, 1)), of_copies(arguments.copies)
     growth = many.memory / few.memory
-    print(f"Ten times the projects take {growth:.2f} times the memory; at most {MOST_GROWTH}")
-    return int(growth > MOST_GROWTH)
+    print(f"Ten times the projects take {growth:.2f} times the memory; at most {MAX_GROWTH}")
+    return int(growth > MAX_GROWTH)
 
 
 if __name__ == "__main__":

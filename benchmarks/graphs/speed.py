@@ -18,7 +18,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from tensortune.graph.formats.tf.schemas import message
 
-MOST_GROWTH = 12
+MAX_GROWTH = 12
 NODES_PER_LAYER = 5
 EXPORTER = Path(__file__).parents[1] / "models" / "wide_deep.py"
 GRAPH = [sys.executable, "-m", "tensortune", "graph"]
@@ -94,7 +94,7 @@ def main(folder: Path) -> int:
                 [*GRAPH, f"{folder / str(n)}{suffix}", "--format", format] for n in counts
             )
             title = f"{suffix} as {format}, {counts[0]:,} / {counts[1]:,} nodes"
-            cases.append((title, large, small, MOST_GROWTH))
+            cases.append((title, large, small, MAX_GROWTH))
     verdicts = [is_within(*case, options.rounds) for case in cases]
     return int(not all(verdicts))
 

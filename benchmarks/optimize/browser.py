@@ -13,20 +13,20 @@ from statistics import median
 
 import numpy as np
 
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.bench import cold_start
 from tensortune.optimize.bench.latency import time_in_turns
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.runtimes.client import Runner
 from tensortune.optimize.targets.tfjs.pipeline import Measure, build
 from tensortune.optimize.targets.tfjs.plan import NAMES
-from tensortune.optimize.types import Material
+from tensortune.optimize.types import BuildContext
 
 MODEL = Path(__file__).parents[1] / "models" / "mobilenet_v2_tfjs"
 SAMPLE = {"x": np.sin(0.37 * np.arange(96 * 96 * 3)).astype("float32").reshape(1, 96, 96, 3)}
 UNIFORMS = {"flags": {"WEBGL_USE_SHAPES_UNIFORMS": True}}
 JITLESS = {"switches": ["--js-flags=--jitless"]}
-MOST_PROGRAMS, LARGEST_ERROR, REQUIRED_START = 32, 1e-4, 2.5
+MAX_PROGRAMS, LARGEST_ERROR, REQUIRED_START = 32, 1e-4, 2.5
 JITLESS_RUNS = 9
 
 
@@ -36,19 +36,19 @@ def jitless_seconds(artifact) -> float:
 
 
 def models(folder: Path) -> dict:
-    stock = open_artifact(MODEL, Given())
+    stock = open_artifact(MODEL, InputOptions())
     found = {"stock": stock, "stock, uniforms flag": replace(stock, settings=UNIFORMS)}
     for name, measure in zip(NAMES, Measure, strict=True):
         (own := folder / measure.name).mkdir()
-        build(own, Material([SAMPLE]), stock, measure)
-        found[name] = open_artifact(own, Given())
+        build(own, BuildContext([SAMPLE]), stock, measure)
+        found[name] = open_artifact(own, InputOptions())
     return found
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, help="how many starts of each model")
-    cold_start.FEWEST_ROUNDS = cold_start.MOST_ROUNDS = parser.parse_args().rounds
+    cold_start.MIN_ROUNDS = cold_start.MAX_ROUNDS = parser.parse_args().rounds
     expected = np.fromfile(MODEL / "expected_output.bin", "float32")
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         artifacts = models(Path(folder))
@@ -74,7 +74,7 @@ def main() -> int:
         )
     targets = {
         f"an error within {LARGEST_ERROR}": errors[-1] <= LARGEST_ERROR,
-        f"at most {MOST_PROGRAMS} programs": result.programs <= MOST_PROGRAMS,
+        f"at most {MAX_PROGRAMS} programs": result.programs <= MAX_PROGRAMS,
         f"a start {REQUIRED_START} times as fast": result.speedup.value >= REQUIRED_START,
         "steady inference no slower": speeds[runners[-1]].speedup.change != "slower",
         "fewer draws": result.draws < stock.draws,

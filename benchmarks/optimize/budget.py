@@ -12,7 +12,7 @@ from pathlib import Path
 from recommender import MODEL, sample, tensortune
 
 from tensortune.core.process.cores import available_cores
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.serving.load_test import fleet
 
@@ -20,7 +20,7 @@ ITEMS, SECONDS, REPEATS, PATIENCE = (64, 512, 4096), 5, 3, 600
 
 
 def measured(path: Path, threads: int, copies: int, sizes) -> list:
-    with fleet(0, open_artifact(path, Given()), threads, copies, PATIENCE) as ready:
+    with fleet(0, open_artifact(path, InputOptions()), threads, copies, PATIENCE) as ready:
         return [ready.measure(copies, [sample(n, s) for s in range(4)], n, SECONDS) for n in sizes]
 
 

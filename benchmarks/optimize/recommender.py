@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.bench.latency import time_in_turns
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.runtimes.client import Runner, target_of
@@ -76,7 +76,7 @@ def measure(stock: Path, bare: list[Path], items: int, folder: Path) -> bool:
     tuning = ("--per-request", "req_*", "--batch-size", items, "--threads", 1)
     tensortune("optimize", stock, "-o", tuned, *tuning, "--tolerance", 1e-5)
     with ExitStack() as stack:
-        artifacts = [open_artifact(path, Given()) for path in (stock, tuned, *bare)]
+        artifacts = [open_artifact(path, InputOptions()) for path in (stock, tuned, *bare)]
         runners = [stack.enter_context(Runner(each, 1, None)) for each in artifacts]
         speeds = time_in_turns(runners, [sample(items, seed) for seed in range(4)], items)
     before, after, *layers = (speeds[runner] for runner in runners)

@@ -11,7 +11,7 @@ from training import FRAMEWORKS
 
 ROW = "{:<12} {:>8} {:>15} {:>20} {:>18} {:>10}  {}"
 HEADINGS = ("", "step ms", "probes / 5 ms", "watched / unwatched", "unwatched spread", "MB gained")
-MOST_COST, MOST_MEGABYTES = 0.03, 5
+MAX_COST, MAX_MEGABYTES = 0.03, 5
 
 
 def wall_seconds(run: Callable[..., object], *arguments: str) -> float:
@@ -38,7 +38,7 @@ def main() -> int:
         unwatched, with_probes = zip(*pairs, strict=True)
         ratio, spread = median(with_probes) / median(unwatched), max(unwatched) / min(unwatched)
         gained, _ = watched("training.py", name, "memory", options.memory_steps)
-        is_met = cost < MOST_COST and ratio <= spread and gained < MOST_MEGABYTES
+        is_met = cost < MAX_COST and ratio <= spread and gained < MAX_MEGABYTES
         verdicts.append(is_met and not report["events"] and bool(report["steps"]))
         figures = [f"{step * 1000:.1f}", f"{cost:.2%}", f"{ratio:.2f}x", f"{spread:.2f}x"]
         print(ROW.format(name, *figures, f"{gained:.1f}", "ok" if verdicts[-1] else "missed"))

@@ -7,7 +7,7 @@ import onnx
 
 from tensortune.core.process.worker import QUIET
 from tensortune.graph.formats.onnx.reader import read
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 
 HEADER = '<ir_version: 10, opset_import: ["": 20, "com.microsoft": 1, "ai.onnx.ml": 3, "my": 1]>'
 
@@ -29,7 +29,9 @@ def saved(folder, model, **options):
 
 
 def opened(folder, model, **given):
-    return read(saved(folder, parsed(model) if isinstance(model, str) else model), Given(**given))
+    return read(
+        saved(folder, parsed(model) if isinstance(model, str) else model), InputOptions(**given)
+    )
 
 
 def all_nodes(model):

@@ -14,7 +14,7 @@ from tensortune.report.graph.box_style import CRITICAL_COLOUR, HEAT_COLOURS, cli
 from tensortune.report.graph.boxes import ENTRY, EXIT, Flow, Kind, edges_into
 from tensortune.report.graph.dot import LONGEST_NAME, render_dot
 from tensortune.report.graph.folding import folded
-from tensortune.report.graph.grouping import MOST_MEMBERS
+from tensortune.report.graph.grouping import MAX_MEMBERS
 from tensortune.report.graph.layout import SPANS_PER_MEMBER, laid_out
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -94,12 +94,12 @@ def test_no_layout_is_large_however_large_the_model(shape):
     root = folded(explained(shape(20_000))).root
     boxes = list(root.walk())
     assert sorted(box.step for box in boxes if box.step is not None) == list(range(20_000))
-    assert max(len(box.members) for box in boxes) <= MOST_MEMBERS
+    assert max(len(box.members) for box in boxes) <= MAX_MEMBERS
     assert len(boxes) < 23_000
     assert (root.nodes, root.share) == (20_000, pytest.approx(1))
     busiest = max(boxes, key=lambda box: len(box.wires))
     routes = laid_out(busiest, [(80, 40)] * len(busiest.members)).routes
-    assert len(routes) <= SPANS_PER_MEMBER * (MOST_MEMBERS + 2)
+    assert len(routes) <= SPANS_PER_MEMBER * (MAX_MEMBERS + 2)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -200,7 +200,7 @@ def test_svg_says_when_time_was_measured():
 @pytest.mark.parametrize("shape", SHAPES)
 def test_svg_folds_a_large_model(shape):
     root = picture(explained(shape(3000)))
-    assert 3 < len(list(root.iter(f"{SVG}title"))) <= svg.MOST_BOXES + MOST_MEMBERS
+    assert 3 < len(list(root.iter(f"{SVG}title"))) <= svg.MAX_BOXES + MAX_MEMBERS
     assert "+" in texts(root)
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from views import Builder, found, names, random_models
 
 from tensortune.graph.analyze import explain_model
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Effect, Origin, Role, Tensor
 
 many = settings(max_examples=200)
@@ -37,7 +37,7 @@ def paths(edges, start):
 @many
 @given(random_models())
 def test_schedule_is_topological_and_its_critical_path_is_the_longest(model):
-    explanation, edges = explain_model(model, Given()), edges_of(model)
+    explanation, edges = explain_model(model, InputOptions()), edges_of(model)
     schedule, share = explanation.schedule, {step.name: step.share for step in explanation.steps}
     order, critical = names(explanation, schedule.order), names(explanation, schedule.critical_path)
     assert sorted(order) == sorted(share)
@@ -52,7 +52,7 @@ def test_schedule_is_topological_and_its_critical_path_is_the_longest(model):
 @many
 @given(random_models())
 def test_memory_equals_that_of_a_run_which_frees_what_nothing_will_read(model):
-    explanation = explain_model(model, Given())
+    explanation = explain_model(model, InputOptions())
     named = {node.name: node for node in model.graph.nodes}
     order = [named[name] for name in names(explanation, explanation.schedule.order)]
     buffers, alive = {tensor: tensor for tensor in model.graph.inputs}, []
@@ -75,7 +75,7 @@ def test_memory_equals_that_of_a_run_which_frees_what_nothing_will_read(model):
 @many
 @given(random_models(may_cycle=True))
 def test_cycles_are_the_nodes_that_need_themselves(model):
-    explanation = explain_model(model, Given())
+    explanation = explain_model(model, InputOptions())
     on_cycle = {first for first, second in closure(edges_of(model)) if first == second}
     in_order = [node.name for node in model.graph.nodes if node.name in on_cycle]
     assert found(explanation, "TT607") == [("warning", in_order)] * bool(on_cycle)
@@ -86,7 +86,7 @@ def test_cycles_are_the_nodes_that_need_themselves(model):
 @given(random_models())
 def test_dependencies_and_dead_nodes(model):
     every, edges = {node.name for node in model.graph.nodes}, edges_of(model)
-    explanation, far = explain_model(model, Given(), nodes=sorted(every)), closure(edges)
+    explanation, far = explain_model(model, InputOptions(), nodes=sorted(every)), closure(edges)
     for name, each in zip(sorted(every), explanation.dependencies, strict=True):
         needed, needing = {a for a, b in far if b == name}, {b for a, b in far if a == name}
         direct = {a for a, b in edges if b == name}

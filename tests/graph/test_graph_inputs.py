@@ -5,14 +5,14 @@ import pytest
 from views import Builder
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.inputs import Given, Specification, parse_specifications, read_sample
+from tensortune.graph.inputs import InputOptions, Specification, parse_specifications, read_sample
 from tensortune.graph.profiling.feeds import feeds
 
 TEXT = {"ids": ("batch", "length"), "mask": ("batch", "length")}
 
 
 def given(*texts, **fields):
-    return Given(specifications=parse_specifications(texts), **fields)
+    return InputOptions(specifications=parse_specifications(texts), **fields)
 
 
 @pytest.mark.parametrize(

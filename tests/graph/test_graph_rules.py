@@ -10,7 +10,7 @@ from tensortune.core.errors import UsageError
 from tensortune.graph.analyses.costs import Costs
 from tensortune.graph.analyses.structure import Structure
 from tensortune.graph.analyze import explain_model
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Effect, Origin, Role
 from tensortune.graph.rules import duplicate_nodes
 from tensortune.graph.rules.rule import Subject
@@ -258,7 +258,7 @@ def test_parsed_features_can_be_per_request(b):
     examples = b.input("examples", (8,), "string")
     user, item = (b.add(n, Role.OTHER, examples, shape=(8, 1), op=n) for n in ("user", "item"))
     model = b.model(b.add("sum", Role.ADD, b.lookup("rows", user), b.lookup("others", item)))
-    explanation = explain_model(replace(model, features={"req": (user,)}), Given(), ["req"])
+    explanation = explain_model(replace(model, features={"req": (user,)}), InputOptions(), ["req"])
     assert "rows" in found(explanation, "TT606")[0][1]
     assert "others" not in found(explanation, "TT606")[0][1]
 

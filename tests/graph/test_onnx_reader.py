@@ -12,7 +12,7 @@ from onnx_models import all_nodes, ones, opened, parameter_count, parsed, saved,
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.onnx.operators import MICROSOFT, ROLES
 from tensortune.graph.formats.onnx.reader import read
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Effect, Origin, Role
 
 DENSE = "g (float[n, 64] x) => (float[n, 32] y) { t = MatMul(x, w)\n y = Add(t, b) }"
@@ -244,10 +244,10 @@ def test_blocks(tmp_path, name, scopes, block):
 )
 def test_external_data_is_checked(tmp_path, spoil, cause):
     path = saved(tmp_path, dense(), save_as_external_data=True, location="weights")
-    assert parameter_count(read(path, Given())) == 65 * 32
+    assert parameter_count(read(path, InputOptions())) == 65 * 32
     spoil(tmp_path / "weights")
     with pytest.raises(UsageError, match=cause):
-        read(path, Given())
+        read(path, InputOptions())
 
 
 @pytest.mark.parametrize(
@@ -265,7 +265,7 @@ def test_a_bad_place_of_external_data(tmp_path, key, value, cause):
     proto.graph.initializer[0].external_data.add(key=key, value=value)
     path.write_bytes(proto.SerializeToString())
     with pytest.raises(UsageError, match=cause):
-        read(path, Given())
+        read(path, InputOptions())
 
 
 @pytest.mark.parametrize(
@@ -284,7 +284,7 @@ def test_every_truncation_is_refused(tmp_path):
     for end in range(len(whole)):
         path.write_bytes(whole[:end])
         with pytest.raises(UsageError, match=r"cut\.onnx"):
-            read(path, Given())
+            read(path, InputOptions())
 
 
 def test_damage_gives_a_model_or_a_message(tmp_path):
@@ -295,7 +295,7 @@ def test_damage_gives_a_model_or_a_message(tmp_path):
         damaged[chance.randrange(len(whole))] = chance.randrange(256)
         path.write_bytes(damaged)
         with contextlib.suppress(UsageError):
-            assert all(isinstance(node.name, str) for node in all_nodes(read(path, Given())))
+            assert all(isinstance(node.name, str) for node in all_nodes(read(path, InputOptions())))
             opened_count += 1
     assert 0 < opened_count < 1000
 

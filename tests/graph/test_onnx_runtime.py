@@ -10,7 +10,7 @@ from onnx_models import all_nodes, feeds_of, ones, opened, parsed, saved, sessio
 from tensortune.core.process.worker import call_in_child
 from tensortune.graph.analyze import explain_model
 from tensortune.graph.formats.onnx.reader import read
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.profiling.timings import Job
 
 pytestmark = pytest.mark.framework
@@ -138,7 +138,7 @@ def test_duplicates_and_constants_are_removed(tmp_path):
 def test_twins_are_said_to_be_merged_only_if_they_are(tmp_path, body, size):
     text = f"g (float[{size}] x) => (y, z) {{ {body} }}"
     model = opened(tmp_path, parsed(text, u=ones(size), v=ones(size)))
-    [finding] = explain_model(model, Given()).findings
+    [finding] = explain_model(model, InputOptions()).findings
     assert finding.is_removed_by_runtime == (optimised_ops(model, tmp_path).count("Pow") == 1)
 
 
@@ -146,7 +146,7 @@ def test_each_reader_may_have_its_own_dequantiser(tmp_path):
     body = "a = DequantizeLinear(x, s)  b = DequantizeLinear(x, s)  y = Sin(a)  z = Cos(b)"
     model = opened(tmp_path, parsed(f"g (int8[4] x) => (y, z) {{ {body} }}", s=np.float32(2)))
     assert optimised_ops(model, tmp_path).count("DequantizeLinear") == 2
-    assert not explain_model(model, Given()).findings
+    assert not explain_model(model, InputOptions()).findings
 
 
 def test_dead_nodes_are_run(tmp_path):
@@ -164,7 +164,7 @@ def test_fused_nodes_are_traced_back_to_their_products(tmp_path):
     }"""
     proto = parsed(text, **{name: WEIGHTS[name] for name in ("kernel", "matrix", "vector")})
     path = saved(tmp_path, proto, save_as_external_data=True, location="weights")
-    timings = measured(read(path, Given()))
+    timings = measured(read(path, InputOptions()))
     products = {t.name: t.seconds for t in timings.nodes if t.op.endswith(("Conv", "Gemm"))}
     assert list(products) == ["first", "second", "product"]
     assert products["first"] > 0 and timings.seconds > 0 and timings.runs >= 5

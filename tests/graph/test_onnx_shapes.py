@@ -16,7 +16,7 @@ from onnx_models import (
 )
 
 from tensortune.graph.formats.onnx.reader import read
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Effect
 
 SIZES = """g (float[n, 6] x) => (y) <int64[2] wanted = {-1, 3}, int64 unset = {-1}> {
@@ -143,10 +143,10 @@ def test_minilm_before_and_after_the_runtimes_fusions(tmp_path):
     path = Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
     proto, fused = onnx.load(path), tmp_path / "fused.onnx"
     session(proto, optimized_model_filepath=str(fused))
-    models = [read(each, Given(batch_size=3, other_axes=11)) for each in (path, fused)]
+    models = [read(each, InputOptions(batch_size=3, other_axes=11)) for each in (path, fused)]
     assert len(models[0].graph.nodes) == len(proto.graph.node)
     assert ("encoder", "layer.0", "attention", "self") in {n.block for n in models[0].graph.nodes}
-    free, real = shapes(read(path, Given(batch_size=3))), shapes(models[0])
+    free, real = shapes(read(path, InputOptions(batch_size=3))), shapes(models[0])
     assert free["last_hidden_state"] == (3, None, 384)
     assert all(a in (None, b) for name in real for a, b in zip(free[name], real[name], strict=True))
     for model in models:
@@ -182,7 +182,7 @@ def test_both_of_pytorchs_exporters(tmp_path, dynamo):
     free = {"dynamic_shapes": ({0: "n"},)} if dynamo else {"dynamic_axes": {"ids": {0: "n"}}}
     example = torch.zeros(2, 7, dtype=torch.long)
     torch.onnx.export(module, (example,), path, input_names=["ids"], dynamo=dynamo, **free)
-    model = read(path, Given(batch_size=5))
+    model = read(path, InputOptions(batch_size=5))
     assert_shapes_are_real(model)
     assert parameter_count(model) == sum(each.numel() for each in module.parameters())
     blocks = {node.op: node.block for node in model.graph.nodes}

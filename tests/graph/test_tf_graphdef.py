@@ -17,7 +17,7 @@ from tensortune.core.errors import UsageError
 from tensortune.graph.analyses.edges import Links
 from tensortune.graph.formats.tf import graphdef
 from tensortune.graph.formats.tf.schemas import message
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Effect, Origin, Role
 
 X = placeholder("x", -1, 4)
@@ -234,4 +234,4 @@ def test_a_long_chain_needs_no_recursion(folder):
         graph.node.add(name=f"n{n}", op="Relu", input=[f"n{n - 1}"])
     graph.node.add(name="n0", op="Placeholder").attr["shape"].shape.dim.add(size=7)
     (folder / "graph.pb").write_bytes(graph.SerializeToString())
-    assert graphdef.read(folder / "graph.pb", Given()).outputs[0].tensor.shape == (7,)
+    assert graphdef.read(folder / "graph.pb", InputOptions()).outputs[0].tensor.shape == (7,)

@@ -10,7 +10,7 @@ from tf_graphs import nodes
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.tf import tfjs
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.profiling.tfjs import measure
 from tensortune.graph.profiling.timings import Job
 
@@ -32,7 +32,7 @@ def mobilenet(folder):
 
 
 def test_every_shape_of_mobilenet_is_known(mobilenet):
-    model = tfjs.read(mobilenet, Given())
+    model = tfjs.read(mobilenet, InputOptions())
     ports = [(port.name, port.tensor.shape) for port in (*model.inputs, *model.outputs)]
     assert ports == [("x", (1, 96, 96, 3)), ("output_0", (1, 1000))]
     assert all(tensor.bytes for each in model.graph.nodes for tensor in each.outputs)
@@ -53,7 +53,7 @@ def test_every_shape_of_mobilenet_is_known(mobilenet):
 def test_a_damaged_shard_is_named(mobilenet, shard, damage, cause):
     damage(mobilenet.with_name(shard))
     with pytest.raises(UsageError, match=f"{shard} {cause}"):
-        tfjs.read(mobilenet, Given())
+        tfjs.read(mobilenet, InputOptions())
 
 
 def small(folder, **changes):
@@ -85,7 +85,7 @@ def small(folder, **changes):
 
 
 def test_quantised_constants_are_read(folder):
-    model = tfjs.read(small(folder), Given(batch_size=2))
+    model = tfjs.read(small(folder), InputOptions(batch_size=2))
     assert nodes(model)["y"].outputs[0].shape == (4, 3)
     assert [tensor.name for tensor in model.stored if tensor.is_parameter] == ["halves:0"]
 
@@ -102,7 +102,7 @@ def test_quantised_constants_are_read(folder):
 )
 def test_a_bad_description_is_refused(folder, changes, cause):
     with pytest.raises(UsageError, match=cause):
-        tfjs.read(small(folder, **changes), Given())
+        tfjs.read(small(folder, **changes), InputOptions())
 
 
 def variants(value):
@@ -121,7 +121,7 @@ def test_no_wrong_value_or_truncation_gives_a_traceback(folder):
     for each in [*cuts, *map(json.dumps, variants(json.loads(text)))]:
         path.write_text(each)
         try:
-            tfjs.read(path, Given())
+            tfjs.read(path, InputOptions())
         except UsageError as error:
             assert str(folder) in str(error)
             refused += 1
@@ -148,7 +148,7 @@ def test_tensorflow_js_only_skips_dead_nodes(folder):
     path = small(folder, modelTopology=topology | {"versions": {}}, weightsManifest=weights)
     job = Job(path, "tfjs", None, {"x": np.ones((2, 2), "f4")}, {"x": "x:0"}, ("y:0",))
     ran = {each.name for each in measure(job).nodes}
-    model = tfjs.read(path, Given())
+    model = tfjs.read(path, InputOptions())
     assert model.runtime.merges_duplicates == (not {"one", "twin"} <= ran)
     assert model.runtime.skips_dead_nodes == ("dead" not in ran)
     assert model.runtime.folds_constants == ("fixed" not in ran)

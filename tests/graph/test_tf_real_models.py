@@ -23,7 +23,7 @@ from tensortune.graph.formats.detect import read
 from tensortune.graph.formats.tf import attributes, roles, schemas
 from tensortune.graph.formats.tf.runtime_optimizations import COMPOSED, TENSORFLOW
 from tensortune.graph.formats.tf.shapes.inference import RULES
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Node, Role
 from tensortune.graph.profiling.feeds import feeds
 from tensortune.graph.profiling.profiler import profile
@@ -32,7 +32,7 @@ from tensortune.graph.profiling.timings import Job
 pytestmark = pytest.mark.framework
 
 HERE = Path(__file__).parent
-GIVEN = Given(batch_size=5)
+GIVEN = InputOptions(batch_size=5)
 STATIC = ["cnn", "transformer", "recurrent", "old_recurrent"]
 NAMES = [*STATIC, "recommender", "flow", "assorted", "examples"]
 CALLS = re.compile(r"^(StatefulPartitionedCall(_\d+)?/)+")

@@ -3,7 +3,7 @@ from tf_graphs import constant, node, nodes, placeholder
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.tf import saved_model
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 
 GRAPH = placeholder("x", 2), node("exp", "Exp", "x"), node("neg", "Neg", "exp")
 
@@ -21,7 +21,7 @@ def read(folder, graph, signatures, wanted=None):
     training = 'meta_graphs { meta_info_def { tags: "train" } }'
     text = f"{training} meta_graphs {{ {serving} {' '.join(signatures)} }}"
     (folder / "saved_model.pbtxt").write_text(text)
-    return saved_model.read(folder, Given(signature=wanted))
+    return saved_model.read(folder, InputOptions(signature=wanted))
 
 
 @pytest.mark.parametrize(

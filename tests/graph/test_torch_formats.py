@@ -24,7 +24,7 @@ from tensortune.graph.analyses.structure import Structure
 from tensortune.graph.analyze import explain_model
 from tensortune.graph.formats.torch.pt2 import reader as pt2
 from tensortune.graph.formats.torch.torchscript import reader as torchscript
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Effect, Role
 from tensortune.graph.profiling.profiler import profile
 
@@ -165,7 +165,7 @@ def test_literal_arguments_tell_nodes_apart(save, read, torch, models):
 @pytest.mark.parametrize("name", ["BothTwinsReturned", "OneTwinReturned"])
 def test_torchscript_keeps_apart_the_twins_that_it_returns(name, save, read, torch, models):
     path = save("scripted", getattr(models, name)(), x := torch.ones(2))
-    [finding] = explain_model(read(path), Given()).findings
+    [finding] = explain_model(read(path), InputOptions()).findings
     is_merged = operators_run(torch.jit.load(path), x).count("sin") == 1
     assert finding.is_removed_by_runtime == is_merged == (name == "OneTwinReturned")
 

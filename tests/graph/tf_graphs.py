@@ -1,7 +1,7 @@
 """Write small GraphDefs as text, and read them."""
 
 from tensortune.graph.formats.tf import graphdef
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 
 
 def node(name, op, *inputs, **attrs):
@@ -43,7 +43,7 @@ def library(*functions):
 
 def read(folder, *parts, **given):
     (folder / "graph.pbtxt").write_text("".join(parts))
-    return graphdef.read(folder / "graph.pbtxt", Given(**given))
+    return graphdef.read(folder / "graph.pbtxt", InputOptions(**given))
 
 
 def nodes(model):

@@ -2,11 +2,11 @@
 
 import zipfile
 
-from tensortune.graph.inputs import Given, parse_specifications
+from tensortune.graph.inputs import InputOptions, parse_specifications
 
 
 def given(*specifications, **others):
-    return Given(specifications=parse_specifications(specifications), **others)
+    return InputOptions(specifications=parse_specifications(specifications), **others)
 
 
 def nodes_of(model, op=None):

@@ -5,7 +5,7 @@ from pathlib import Path
 from hypothesis import strategies as st
 
 from tensortune.graph.analyze import explain_model
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Graph, Model, Node, Origin, Port, Role, Runtime, Tensor
 
 PLAIN = Runtime("Plain", False, False, False, lambda chain: False)
@@ -56,7 +56,7 @@ class Builder:
         return Model(Path("m.onnx"), "onnx", runtime, graph, tuple(self.ports), results, stored)
 
     def explain(self, *outputs, per_request=(), nodes=(), **fields):
-        return explain_model(self.model(*outputs, **fields), Given(), per_request, nodes)
+        return explain_model(self.model(*outputs, **fields), InputOptions(), per_request, nodes)
 
 
 def names(explanation, nodes):

@@ -11,7 +11,7 @@ from harness import SUPPORT
 from tensortune.core.errors import UsageError
 from tensortune.core.results.optimize import Status
 from tensortune.optimize.optimize import optimize
-from tensortune.optimize.types import Call, Recipe, Request
+from tensortune.optimize.types import Call, Options, Recipe
 from tensortune.report.optimize.formats import files_beside_model, render
 
 pytestmark = pytest.mark.framework
@@ -24,7 +24,7 @@ def run(folder, monkeypatch):
 
     def run(*names, needs=(), progress=print, out="out", **options):
         recipes = [Recipe(name, "onnx", Call("driver_passes", name), needs) for name in names]
-        request = Request(batch_sizes=[1], threads=1, **options)
+        request = Options(batch_sizes=[1], threads=1, **options)
         return optimize(original, Path(out), request, files_beside_model, progress, recipes)
 
     return run
@@ -60,7 +60,7 @@ def test_each_bad_pass_is_withheld_with_its_reason_and_the_good_one_wins(run, fo
 
 def test_pass_and_model_that_hang_are_withheld(run, monkeypatch):
     monkeypatch.setattr("tensortune.optimize.candidates.worker.PATIENCE_PER_RUN", 2)
-    result = run("hangs", "endless_model", "good", patience=5)
+    result = run("hangs", "endless_model", "good", timeout=5)
     assert [trial.status for trial in result.trials[1:]] == ["failed", "failed", "verified"]
     assert all("gave no answer within" in trial.reason for trial in result.trials[1:3])
 

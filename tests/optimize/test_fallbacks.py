@@ -7,7 +7,7 @@ import pytest
 from harness import SUPPORT
 
 from tensortune.optimize.optimize import optimize
-from tensortune.optimize.types import Call, Recipe, Request
+from tensortune.optimize.types import Call, Options, Recipe
 
 pytestmark = pytest.mark.framework
 
@@ -21,6 +21,6 @@ def test_a_fallback_follows_only_a_withheld_candidate(folder, monkeypatch):
         Recipe("needless", "onnx", Call("driver_passes", "good"), is_fallback=True),
         Recipe("elsewhere", "other", Call("driver_passes", "declines"), is_fallback=True),
     ]
-    request = Request(batch_sizes=[1], threads=1)
+    request = Options(batch_sizes=[1], threads=1)
     result = optimize(original, folder / "out", request, lambda _: {}, print, recipes)
     assert [each.name for each in result.trials] == ["original", "wrong", "needed", "elsewhere"]

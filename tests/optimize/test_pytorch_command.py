@@ -9,7 +9,7 @@ from harness import invoke
 
 from tensortune.core.errors import UsageError
 from tensortune.optimize.candidates.recipes import recipes_for
-from tensortune.optimize.types import Artifact, Request, Slot
+from tensortune.optimize.types import Artifact, Options, TensorSpec
 
 pytestmark = pytest.mark.framework
 QUICKLY = ("--batch-size", 2, "--threads", 1, "--format", "json")
@@ -88,7 +88,7 @@ def test_code_that_nothing_converts_is_not_called_the_fastest(folder):
     ],
 )
 def test_a_request_whose_items_cannot_be_counted_is_refused(user, item, cause):
-    inputs = {"user": Slot("float32", user), "item": Slot("float32", item)}
+    inputs = {"user": TensorSpec("float32", user), "item": TensorSpec("float32", item)}
     original = Artifact(Path("model.py:build"), "eager", inputs, ("output",), {}, ())
     with pytest.raises(UsageError, match=cause):
-        recipes_for(original, Request(per_request=["user"]))
+        recipes_for(original, Options(per_request=["user"]))

@@ -57,12 +57,12 @@ def graph(
     """
     require_extra("graph")
     from tensortune.graph.analyze import explain
-    from tensortune.graph.inputs import Given, parse_specifications, read_sample
+    from tensortune.graph.inputs import InputOptions, parse_specifications, read_sample
     from tensortune.report.graph.formats import render
 
     output = check_output(output, model)
     sample = {name: array for path in samples[::-1] for name, array in read_sample(path).items()}
-    given = Given(None, parse_specifications(specifications), sample, signature=signature)
+    given = InputOptions(None, parse_specifications(specifications), sample, signature=signature)
     gc.disable()  # A graph is many objects and no garbage.
     with progress_line() as progress:
         progress(f"{'Profiling' if profile else 'Reading'} {model}")

@@ -14,7 +14,7 @@ from tensortune.cli.output import progress_line, write_report
 from tensortune.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from tensortune.optimize.types import Request
+    from tensortune.optimize.types import Options
 
 MEASURING = [
     click.option(
@@ -171,17 +171,17 @@ def compare(first: Path, second: Path, format: str, output: Path | None, **optio
         raise click.exceptions.Exit(1)
 
 
-def _request(specifications: tuple[str, ...], signature: str | None, **options: Any) -> "Request":
-    from tensortune.graph.inputs import Given, parse_specifications
-    from tensortune.optimize.types import Request
+def _request(specifications: tuple[str, ...], signature: str | None, **options: Any) -> "Options":
+    from tensortune.graph.inputs import InputOptions, parse_specifications
+    from tensortune.optimize.types import Options
 
     for name in ("tolerance", "agreement", "latency_budget"):
         if not math.isfinite(options[name] or 0):
             raise UsageError(f"--{name.replace('_', '-')} must be a finite number.")
     if options["agreement"] is not None and options["precision"] == "fp32":
         raise UsageError("--agreement applies to lower precision. Add --precision.")
-    given = Given(specifications=parse_specifications(specifications), signature=signature)
-    return Request(given, **options)
+    given = InputOptions(specifications=parse_specifications(specifications), signature=signature)
+    return Options(given, **options)
 
 
 @contextmanager

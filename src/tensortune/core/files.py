@@ -12,7 +12,7 @@ from pathlib import Path
 from tensortune.core.errors import UsageError
 
 DESCRIPTOR_FOLDER = re.compile(r"/dev/fd|/proc/.*/fd")
-MOST_LINKS = 40
+MAX_LINKS = 40
 """As many as Linux follows."""
 
 
@@ -32,7 +32,7 @@ def write_output(path: Path, pieces: Iterable[bytes]) -> None:
 
 
 def _is_replaceable(path: Path) -> bool:
-    for _ in range(MOST_LINKS):
+    for _ in range(MAX_LINKS):
         # /dev/stdout may lead to a regular file, whose holders would be left with the old one.
         if DESCRIPTOR_FOLDER.fullmatch(real_path(path.parent).as_posix()):
             return False

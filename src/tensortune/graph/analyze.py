@@ -22,7 +22,7 @@ from tensortune.graph.analyses.schedule import schedule
 from tensortune.graph.analyses.structure import Structure
 from tensortune.graph.analyses.totals import block_names, totals
 from tensortune.graph.formats.detect import read
-from tensortune.graph.inputs import USUAL_AXIS, Given, matching_names
+from tensortune.graph.inputs import USUAL_AXIS, InputOptions, matching_names
 from tensortune.graph.ir import Model, Node, Port, Role
 from tensortune.graph.profiling.profiler import profile
 from tensortune.graph.rules import RULES
@@ -33,7 +33,7 @@ ODD_BATCH = 97
 
 def explain(
     path: Path,
-    given: Given,
+    given: InputOptions,
     *,
     batch_sizes: Sequence[int] = (),
     per_request: Sequence[str] = (),
@@ -55,7 +55,7 @@ def explain(
 
 def explain_model(
     model: Model,
-    given: Given,
+    given: InputOptions,
     per_request: Sequence[str] = (),
     nodes: Sequence[str] = (),
     is_profiled: bool = False,
@@ -155,7 +155,9 @@ def _findings(subject: Subject) -> tuple[GraphFinding, ...]:
     return tuple(sorted(findings, key=lambda each: (-each.level.rank, each.is_removed_by_runtime)))
 
 
-def _remarks(structure: Structure, costs: Costs, given: Given, is_profiled: bool) -> Iterator[str]:
+def _remarks(
+    structure: Structure, costs: Costs, given: InputOptions, is_profiled: bool
+) -> Iterator[str]:
     model = structure.model
     if given.batch_size and _batch_size(model) != given.batch_size:
         yield "--batch-size does not apply where the model or the given inputs fix the first axis."

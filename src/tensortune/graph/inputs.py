@@ -27,7 +27,7 @@ USUAL_AXIS = 64
 """The size of a free axis other than the batch, where a run needs one and the user gave none."""
 SAFE_IDS = (0, 1)
 """Valid for any table, mask or segment."""
-MOST_ELEMENTS = 2**28
+MAX_ELEMENTS = 2**28
 """Of inputs that are made up."""
 
 
@@ -41,7 +41,7 @@ class Specification:
 
 
 @dataclass(frozen=True)
-class Given:
+class InputOptions:
     batch_size: int | None = None
     specifications: Mapping[str, Specification] = field(default_factory=dict)
     sample: Mapping[str, Array] = field(default_factory=dict)

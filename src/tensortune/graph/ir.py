@@ -12,9 +12,9 @@ Shape = tuple[int | None, ...] | None
 DeclaredShape = tuple[int | str | None, ...] | None
 """A free axis may have a name, which ties it to others."""
 
-MOST_NODES = 1_000_000
+MAX_NODES = 1_000_000
 """With calls inlined."""
-MOST_DEPTH = 64
+MAX_DEPTH = 64
 """Of branches, loops and calls within each other."""
 
 BITS = {

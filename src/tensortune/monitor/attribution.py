@@ -7,9 +7,9 @@ from tensortune.core.durations import duration
 from tensortune.core.results.run import Moment
 from tensortune.monitor.records import Site, Tally
 
-FEWEST_REPEATS = 3
+MIN_REPEATS = 3
 """A second trace is normal: the last batch is smaller, or a flag has two values."""
-FEWEST_REPEATS_OF_FRAMEWORK = 6
+MIN_REPEATS_OF_FRAMEWORK = 6
 """Keras traces up to three times before it has relaxed its shapes."""
 OPTIMISING_PER_TRACING = 1.0
 """Bounds a new graph's first run where no call is repeated, so that computing is not counted."""
@@ -17,10 +17,10 @@ BACKWARD_PER_FORWARD = 2.0
 """Bounds the backward pass after a recompilation likewise."""
 SHORTEST_WAIT = 0.001
 """Handing over a batch that is ready takes up to this long."""
-SMALLEST_SHARE, LEAST_BLOCKED = 0.1, 0.05
-LEAST_STARTING = 1.0
+SMALLEST_SHARE, MIN_BLOCKED = 0.1, 0.05
+MIN_STARTING = 1.0
 """Less than this, spent on starting workers for each epoch, is the price of having them."""
-MOST_CAUSES = 4
+MAX_CAUSES = 4
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def _of_tf_function(site: Site) -> Loss | None:
     causes = [cause for cause in causes if tallies[cause].count]
     count = sum(tally.count for tally in traces(site))
     repeats = sum(tallies[cause].count for cause in causes)
-    fewest = FEWEST_REPEATS if is_users else FEWEST_REPEATS_OF_FRAMEWORK
+    fewest = MIN_REPEATS if is_users else MIN_REPEATS_OF_FRAMEWORK
     # Each of several layers may take its second trace, and each setting of a flag.
     objects = count - repeats + tallies["known objects"].count * ("renewed" not in causes)
     if count < fewest or repeats < (fewest - 1) * max(objects, 1):
@@ -55,7 +55,7 @@ def _of_tf_function(site: Site) -> Loss | None:
     seconds = sum(_retracing_seconds(site, cause) for cause in causes)
     subject = _name(site) if is_users else f"The library's {_name(site)}"
     start = f"{subject} was traced in {count:,} of {tallies['calls'].count:,} calls"
-    changes = site.facts["changes"][:MOST_CAUSES]
+    changes = site.facts["changes"][:MAX_CAUSES]
     why = ["it is a new function object each time"] * ("renewed" in causes)
     why += [text for _, _, text, _ in changes]
     reason = f"{start}: {'; '.join(why) or 'something other than its arguments changed'}"
@@ -80,7 +80,7 @@ def _retracing_seconds(site: Site, cause: str) -> float:
 
 def _of_torch_jit(site: Site) -> Loss | None:
     count, renewed = site.tallies["calls"].count, site.tallies["renewed"]
-    if count < FEWEST_REPEATS or renewed.count < FEWEST_REPEATS - 1:
+    if count < MIN_REPEATS or renewed.count < MIN_REPEATS - 1:
         return None
     verbs = " and ".join(site.facts["verb"])
     reason = f"{_name(site)} was {verbs} {count:,} times: `torch.jit` makes a new object each time"
@@ -90,12 +90,12 @@ def _of_torch_jit(site: Site) -> Loss | None:
 
 def _of_torch_compile(site: Site) -> Loss | None:
     count, changed = sum(tally.count for tally in traces(site)), site.tallies["changed"]
-    is_often = count >= FEWEST_REPEATS and changed.count >= FEWEST_REPEATS - 1
+    is_often = count >= MIN_REPEATS and changed.count >= MIN_REPEATS - 1
     if len(site.facts["modes"]) > 1:  # Training and evaluating may each take a second one.
-        is_often = is_often and count > 2 * (FEWEST_REPEATS - 1)
+        is_often = is_often and count > 2 * (MIN_REPEATS - 1)
     if not is_often and not site.facts["hit limit"]:
         return None
-    guards = "; ".join(f"`{guard}`" for guard in site.facts["guards"][:MOST_CAUSES])
+    guards = "; ".join(f"`{guard}`" for guard in site.facts["guards"][:MAX_CAUSES])
     reason = f"{_name(site)} was compiled {count:,} times; failed guard: {guards or 'unknown'}."
     if site.facts["hit limit"]:
         reason += " The recompile limit was reached, so other such calls ran uncompiled"
@@ -107,10 +107,10 @@ def _of_torch_compile(site: Site) -> Loss | None:
 
 
 def _of_session(site: Site) -> Loss | None:
-    if max(site.facts["repeats"], default=0) < FEWEST_REPEATS:
+    if max(site.facts["repeats"], default=0) < MIN_REPEATS:
         return None
     nodes, rounds, ops = site.tallies["nodes"], site.tallies["rounds"], site.facts["ops"]
-    names = ", ".join(ops[:MOST_CAUSES] + ["..."] * (len(ops) > MOST_CAUSES))
+    names = ", ".join(ops[:MAX_CAUSES] + ["..."] * (len(ops) > MAX_CAUSES))
     reason = f"{nodes.count:,} nodes ({names}) were added between {rounds.count:,} session runs"
     later = rounds.moments[1:]  # The first has no step before it.
     if third := len(later) // 3:
@@ -131,14 +131,14 @@ def _of_wait(site: Site) -> Loss | None:
     computing = site.tallies["between"].seconds
     if is_restarted:
         computing = calls.last - calls.first - calls.seconds
-    is_slow = judged.mean >= SHORTEST_WAIT and judged.seconds >= LEAST_BLOCKED
-    is_often = judged.count >= FEWEST_REPEATS - (not is_restarted)
+    is_slow = judged.mean >= SHORTEST_WAIT and judged.seconds >= MIN_BLOCKED
+    is_often = judged.count >= MIN_REPEATS - (not is_restarted)
     is_large = judged.seconds >= SMALLEST_SHARE * (judged.seconds + computing)
     starts, starting = calls.count - later.count, blocked.seconds - later.seconds
     is_mostly_starting = (
         bool(site.facts["starts workers"])
-        and starts >= FEWEST_REPEATS
-        and starting >= max(later.seconds + computing, LEAST_STARTING)
+        and starts >= MIN_REPEATS
+        and starting >= max(later.seconds + computing, MIN_STARTING)
     )
     if not (is_slow and is_often and is_large) and not is_mostly_starting:
         return None

@@ -7,7 +7,7 @@ from tensortune.core.results.run import Event, Line, NotMeasured, RunReport, Ste
 from tensortune.monitor.attribution import Loss, loss_of, traces
 from tensortune.monitor.records import Records, Site
 
-MOST_REASONS = 3
+MAX_REASONS = 3
 LOADS_AHEAD = "A thread loads ahead here; how long others wait for its batches cannot be seen"
 
 
@@ -47,7 +47,7 @@ def _event(losses: list[tuple[Site, Loss]], others: list[Site]) -> Event:
     losses = sorted(losses, key=lambda each: -each[1].seconds)
     site, worst = losses[0]
     by_subject = {tuple(s.facts["name"]): loss.reason for s, loss in reversed(losses)}
-    reasons = list(reversed(by_subject.values()))[:MOST_REASONS]
+    reasons = list(reversed(by_subject.values()))[:MAX_REASONS]
     processes = {s.process for s, _ in losses}
     if len(processes) > 1:
         reasons.append(f"This happened in {len(processes)} processes; the figures are of one")

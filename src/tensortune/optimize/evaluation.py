@@ -17,9 +17,9 @@ from tensortune.optimize.bench.hardware import hardware
 from tensortune.optimize.bench.latency import new_shape_cost, quietly_timed, timed_trials
 from tensortune.optimize.inputs.samples import Samples
 from tensortune.optimize.runtimes.client import Runner, is_on_gpu, target_of
-from tensortune.optimize.runtimes.variants import Setting
-from tensortune.optimize.types import Arrays, Artifact, Material, Request
-from tensortune.optimize.verify.verifier import Applies, Judge
+from tensortune.optimize.runtimes.variants import Variant
+from tensortune.optimize.types import Arrays, Artifact, BuildContext, Options
+from tensortune.optimize.verify.verifier import Applies, Verifier
 
 Progress = Callable[[str], None]
 USUAL_BATCHES, USUAL_REQUESTS = (1, 16), (64, 512)
@@ -30,32 +30,32 @@ COMPILING = 15
 FIRST_UNSEEN_BATCH = 5
 
 
-class Contest:
+class Evaluation:
     def __init__(
         self,
         original: Artifact,
         samples: Samples,
-        request: Request,
+        options: Options,
         stack: ExitStack,
         progress: Progress,
     ) -> None:
         """The processes end when the stack is closed."""
-        self.samples, self._request, self._stack = samples, request, stack
+        self.samples, self._options, self._stack = samples, options, stack
         self._progress = progress
-        usual: Sequence[int] = USUAL_REQUESTS if request.per_request else USUAL_BATCHES
+        usual: Sequence[int] = USUAL_REQUESTS if options.per_request else USUAL_BATCHES
         usual = (1,) if original.format == "tfjs" else usual
-        wanted = request.batch_sizes or samples.given_rows()[-3:] or usual
+        wanted = options.batch_sizes or samples.given_rows()[-3:] or usual
         self.batch_sizes = list(dict.fromkeys(map(samples.sizes.rows, wanted)))
         self.remarks: list[str] = []
-        if not set(request.batch_sizes) <= set(self.batch_sizes):
+        if not set(options.batch_sizes) <= set(self.batch_sizes):
             self.remarks.append("--batch-size does not apply, as the first axis is fixed.")
         progress("Running the original")
         try:
-            self._original = stack.enter_context(Runner(original, request.threads, None))
+            self._original = stack.enter_context(Runner(original, options.threads, None))
         except ChildError as error:
             raise UsageError(f"{original.path} does not load: {error}") from error
-        self.judge = Judge(self._original, samples, self.batch_sizes, request, self.remarks)
-        self._is_decoder = self.judge.is_decoder()
+        self.verifier = Verifier(self._original, samples, self.batch_sizes, options, self.remarks)
+        self._is_decoder = self.verifier.is_decoder()
         self._clock = Clock.WALL
         self._load_watch: Watch | None = None
         self.trials: list[Trial] = []
@@ -64,20 +64,20 @@ class Contest:
         self._enrol(Trial("original", target_of(original), Status.ORIGINAL), self._original)
 
     @property
-    def slack(self) -> float:
+    def timeout_margin(self) -> float:
         return TIMES_AS_SLOW * max(self._original.slowest, self._original.load_seconds)
 
     @property
-    def patience(self) -> float:
-        return self._request.patience + self.slack
+    def timeout(self) -> float:
+        return self._options.timeout + self.timeout_margin
 
-    def material(self) -> Material:
+    def context(self) -> BuildContext:
         verified = {
             self.trials[index].name: runner.artifact
             for runner, index in self._running.items()
             if self.trials[index].status is Status.VERIFIED and not self.trials[index].advice
         }
-        return self.judge.material(verified)
+        return self.verifier.context(verified)
 
     def _enrol(self, trial: Trial, runner: Runner) -> None:
         self._running[runner] = len(self.trials)
@@ -97,16 +97,16 @@ class Contest:
         self._applies[artifact.path] = applies
         self._enter(trial, artifact, None, is_lossy, times_any)
 
-    def enter_setting(self, index: int, setting: Setting) -> None:
+    def enter_variant(self, index: int, variant: Variant) -> None:
         """Run a model that has been entered in another way."""
         base, artifact = self.trials[index], self.artifact(index)
-        name = f"{base.name}, {setting.name}" if index else setting.name
-        artifact = replace(artifact, settings={**artifact.settings, **setting.values})
+        name = f"{base.name}, {variant.name}" if index else variant.name
+        artifact = replace(artifact, settings={**artifact.settings, **variant.values})
         trial = Trial(
-            name, base.target, Status.SKIPPED, notes=base.notes, advice=setting.line, file=index
+            name, base.target, Status.SKIPPED, notes=base.notes, advice=variant.line, file=index
         )
-        is_lossy = bool(base.agreements or setting.values.get("fp16"))
-        self._enter(trial, artifact, setting, is_lossy, times_any=False)
+        is_lossy = bool(base.agreements or variant.values.get("fp16"))
+        self._enter(trial, artifact, variant, is_lossy, times_any=False)
 
     def artifact(self, index: int) -> Artifact:
         return self.runner(index).artifact
@@ -117,26 +117,26 @@ class Contest:
     def accepted(self, index: int) -> list[Arrays]:
         """Return the samples that this model was verified on, and gives outputs for."""
         applies = self._applies.get(self.artifact(index).path, lambda sample: True)
-        return [sample.arrays for sample in self.judge.accepted if applies(sample)]
+        return [sample.arrays for sample in self.verifier.accepted if applies(sample)]
 
     def _enter(
         self,
         trial: Trial,
         artifact: Artifact,
-        setting: Setting | None,
+        variant: Variant | None,
         is_lossy: bool,
         times_any: bool,
     ) -> None:
         self._progress(f"Verifying {trial.name} on {trial.target}")
-        patience = self.patience * (COMPILING if setting and setting.builds else 1)
+        timeout = self.timeout * (COMPILING if variant and variant.builds else 1)
         applies = self._applies.get(artifact.path, lambda sample: True)
-        if setting and setting.compiles_each_shape:
+        if variant and variant.compiles_each_shape:
             applies = self._has_timed_shape()
-        threads = (setting and setting.threads) or self._request.threads
+        threads = (variant and variant.threads) or self._options.threads
         with ExitStack() as own:
             try:
-                runner = own.enter_context(Runner(artifact, threads, patience))
-                trial = self.judge.judged(trial, runner, applies, is_lossy)
+                runner = own.enter_context(Runner(artifact, threads, timeout))
+                trial = self.verifier.verify(trial, runner, applies, is_lossy)
             except (ChildError, UsageError) as error:
                 self.trials.append(replace(trial, status=Status.FAILED, reason=str(error)))
                 return
@@ -165,7 +165,7 @@ class Contest:
         self._meet_new_shape()
         if all(runner.artifact.format == "tfjs" for runner in self._running):
             self._time_starts()
-        self._load_watch = Watch(None) if self._request.is_tuned else None
+        self._load_watch = Watch(None) if self._options.is_tuned else None
 
     def _time_starts(self) -> None:
         try:
@@ -186,7 +186,7 @@ class Contest:
 
     def _quietly_timed(self, running: Mapping[Runner, int]) -> dict[int, Trial] | None:
         trials = {runner: self.trials[index] for runner, index in running.items()}
-        threads = self._request.threads if self._original.artifact.format != "tfjs" else None
+        threads = self._options.threads if self._original.artifact.format != "tfjs" else None
         timed = quietly_timed(trials, self.batch_sizes, self.samples, threads, self._progress)
         return {running[runner]: trial for runner, trial in timed.items()} if timed else None
 
@@ -202,7 +202,7 @@ class Contest:
         return {running[runner]: trial for runner, trial in timed.items()}
 
     def _meet_new_shape(self) -> None:
-        seen = {self.samples.sizes.rows_in(each.arrays) for each in self.judge.samples}
+        seen = {self.samples.sizes.rows_in(each.arrays) for each in self.verifier.samples}
         size = next(size for size in count(FIRST_UNSEEN_BATCH) if size not in seen)
         if self.samples.sizes.rows(size) != size:
             return
@@ -213,13 +213,13 @@ class Contest:
                 cost = new_shape_cost(runner, unseen)
                 self.trials[index] = replace(self.trials[index], new_shape_seconds=cost)
 
-    def set_against(self, chosen: int, settings: Sequence[Setting]) -> None:
+    def set_against(self, chosen: int, settings: Sequence[Variant]) -> None:
         """Note what beats the chosen model. Other ways to run it meet it in rounds of their own."""
         self.trials = [replace(t, leads=t.against(self.trials[chosen])) for t in self.trials]
         first = len(self.trials)
         is_quiet = self._clock is Clock.WALL
-        for setting in (each for each in settings if is_quiet or not each.threads):
-            self.enter_setting(chosen, setting)
+        for variant in (each for each in settings if is_quiet or not each.threads):
+            self.enter_variant(chosen, variant)
         running = {r: n for r, n in self._running.items() if n in (0, chosen) or n >= first}
         if max(running.values()) >= first:
             timed = self._quietly_timed(running) if is_quiet else self._timed(running)
@@ -234,16 +234,16 @@ class Contest:
                 )
 
     def result(self, command: str) -> Comparison:
-        request, is_disturbed = self._request, self._clock is Clock.DISTURBED
+        options, is_disturbed = self._options, self._clock is Clock.DISTURBED
         return Comparison(
             command,
             shown_path(self._original.artifact.path),
             tuple(trial.without_ratios() if is_disturbed else trial for trial in self.trials),
-            samples=len(self.judge.samples),
-            user_samples=len(request.samples),
-            tolerance=request.tolerance,
-            threads=request.threads,
-            per_request=tuple(request.per_request),
+            samples=len(self.verifier.samples),
+            user_samples=len(options.samples),
+            tolerance=options.tolerance,
+            threads=options.threads,
+            per_request=tuple(options.per_request),
             hardware=hardware(),
             remarks=tuple(self.remarks),
             is_code=self._original.artifact.format == "eager",

@@ -5,23 +5,23 @@ from pathlib import Path
 
 from tensortune.graph.analyses.structure import Structure
 from tensortune.graph.formats.detect import read
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model, Node, Role, Tensor
 from tensortune.graph.tf_example import features_of, serialised_input
-from tensortune.optimize.types import Artifact, Hint, Slot
+from tensortune.optimize.types import Artifact, TensorSpec, ValueDomain
 
 
-def open_artifact(path: Path, given: Given) -> Artifact:
+def open_artifact(path: Path, given: InputOptions) -> Artifact:
     model = read(path, given)
     serialised = serialised_input(model)
     return Artifact(
         model.path,
         model.format,
-        inputs={port.name: Slot(port.tensor.dtype, port.declared) for port in model.inputs},
+        inputs={port.name: TensorSpec(port.tensor.dtype, port.declared) for port in model.inputs},
         outputs=tuple(port.name for port in model.outputs),
         tensors={port.name: port.tensor.name for port in model.inputs},
         fetches=tuple(port.tensor.name for port in model.outputs),
-        results={port.name: Slot(port.tensor.dtype, port.declared) for port in model.outputs},
+        results={port.name: TensorSpec(port.tensor.dtype, port.declared) for port in model.outputs},
         signature=model.signature,
         serialised=serialised,
         features=features_of(model) if serialised else {},
@@ -29,13 +29,13 @@ def open_artifact(path: Path, given: Given) -> Artifact:
     )
 
 
-def _id_ranges(model: Model) -> Iterator[tuple[str, Hint]]:
+def _id_ranges(model: Model) -> Iterator[tuple[str, ValueDomain]]:
     """Ids that index tables must stay below the shortest one's length."""
     structure = Structure(model)
     for port in model.inputs:
         tables = [node.inputs[0].shape for node in _lookups(port.tensor, structure)]
         if lengths := [shape[0] for shape in tables if shape and shape[0]]:
-            yield port.name, Hint((0, min(lengths) - 1))
+            yield port.name, ValueDomain((0, min(lengths) - 1))
 
 
 def _lookups(ids: Tensor, structure: Structure) -> Iterator[Node]:

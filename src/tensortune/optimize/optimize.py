@@ -15,24 +15,24 @@ from tensortune.core.results.serving import Repository, Tuning
 from tensortune.optimize.candidates.recipes import build, fits, recipes_for
 from tensortune.optimize.candidates.retention import carry_over, inventory_of, obstacle
 from tensortune.optimize.candidates.worker import Builder
-from tensortune.optimize.evaluation import Contest, Progress
+from tensortune.optimize.evaluation import Evaluation, Progress
 from tensortune.optimize.inputs.clues.extraction import clues_of
 from tensortune.optimize.inputs.samples import Samples
 from tensortune.optimize.inputs.schema import fields_of
-from tensortune.optimize.output_dir import copy_model, publish, workshop
+from tensortune.optimize.output_dir import copy_model, publish, staging_dir
 from tensortune.optimize.prepare import (
-    described,
-    explored,
-    inspected,
+    describe,
+    explore,
+    inspect,
     keeps_examples,
     open_file,
     read_once,
+    resolve_per_request,
     user_samples,
-    with_names,
 )
 from tensortune.optimize.runtimes.client import require_runtime
 from tensortune.optimize.runtimes.cuda import ENGINES, require_engine, usable_engines
-from tensortune.optimize.selection import decided, possible_request
+from tensortune.optimize.selection import select, validate_options
 from tensortune.optimize.serving.triton.ports import with_ranks
 from tensortune.optimize.serving.triton.repository import (
     configured,
@@ -40,7 +40,7 @@ from tensortune.optimize.serving.triton.repository import (
     write_repository,
 )
 from tensortune.optimize.targets import plans_for
-from tensortune.optimize.types import Artifact, Inventory, Recipe, Request
+from tensortune.optimize.types import Artifact, Inventory, Options, Recipe
 from tensortune.optimize.verify.output_coverage import ASK_FOR_VARYING
 
 Reports = Callable[[Comparison], Mapping[str, Iterable[str]]]
@@ -50,82 +50,84 @@ Reports = Callable[[Comparison], Mapping[str, Iterable[str]]]
 def optimize(
     path: Path,
     folder: Path,
-    request: Request,
+    options: Options,
     reports: Reports,
     progress: Progress,
     recipes: Sequence[Recipe] | None = None,
 ) -> Comparison:
     """Nothing is written, and nothing is `chosen`, if no candidate meets a demand of the user's."""
-    engines = usable_engines(ENGINES) if request.device == "cuda" else ()
-    file = open_file(path, request)
+    engines = usable_engines(ENGINES) if options.device == "cuda" else ()
+    file = open_file(path, options)
     path = file.path if file else path
-    with workshop(folder, path) as place, ExitStack() as processes:
-        with Builder(path, request.patience) as builder:
+    with staging_dir(folder, path) as place, ExitStack() as processes:
+        with Builder(path, options.timeout) as builder:
             progress("Inspecting the original")
-            original = described(path, file, request, builder)
-            request = possible_request(original, request)
+            original = describe(path, file, options, builder)
+            options = validate_options(original, options)
             if engines:
-                require_engine(original, request.target, engines)
-            request = with_names(request, fields_of(original))
-            recipes = recipes_for(original, request) if recipes is None else recipes
-            contest = _opened_contest(original, request, builder, processes, progress)
-            inventory = inventory_of(original, request, builder, contest.material())
-            recipes = _allowed(recipes, inventory, contest, request)
+                require_engine(original, options.target, engines)
+            options = resolve_per_request(options, fields_of(original))
+            recipes = recipes_for(original, options) if recipes is None else recipes
+            evaluation = _start_evaluation(original, options, builder, processes, progress)
+            inventory = inventory_of(original, options, builder, evaluation.context())
+            recipes = _allowed(recipes, inventory, evaluation, options)
             for number, recipe in enumerate(recipes, 1):
-                verified = {t.target for t in contest.trials if t.status is Status.VERIFIED}
+                verified = {t.target for t in evaluation.trials if t.status is Status.VERIFIED}
                 if not (recipe.is_fallback and recipe.target in verified):
                     name = f"{recipe.name} for {recipe.target}"
                     progress(f"Building {name} ({number} of {len(recipes)})")
-                    home = place / str(len(contest.trials))
-                    _try(recipe, builder, home, contest, request, inventory)
-        chosen, tuning = decided(contest, request, engines, progress)
-        result = replace(contest.result("optimize"), chosen=chosen, tuning=tuning)
+                    home = place / str(len(evaluation.trials))
+                    _try(recipe, builder, home, evaluation, options, inventory)
+        chosen, tuning = select(evaluation, options, engines, progress)
+        result = replace(evaluation.result("optimize"), chosen=chosen, tuning=tuning)
         shared = dict.fromkeys([*result.per_request, *read_once(original)])
         result = replace(result, per_request=tuple(shared))
-        if chosen is not None and request.triton:
+        if chosen is not None and options.triton:
             progress("Writing the repository for Triton")
-            request = replace(request, per_request=tuple(shared))
-            repository = _repository(contest, tuning, chosen, request, place / "triton", folder)
+            options = replace(options, per_request=tuple(shared))
+            repository = _repository(evaluation, tuning, chosen, options, place / "triton", folder)
             result = replace(result, repository=repository)
         processes.close()
         if chosen is not None:
             result = replace(result, written=shown_path(folder))
-            original = replace(original, examples=[contest.example()])
+            original = replace(original, examples=[evaluation.example()])
             _write(place / str(result.file), folder, original, not result.file, reports(result))
     return result
 
 
-def _opened_contest(
-    original: Artifact, request: Request, builder: Builder, processes: ExitStack, progress: Progress
-) -> Contest:
+def _start_evaluation(
+    original: Artifact, options: Options, builder: Builder, processes: ExitStack, progress: Progress
+) -> Evaluation:
     require_runtime(original)
     fields = fields_of(original)
-    given = user_samples([original], fields, request)
-    insight = inspected(original, builder)
-    keeps_lists = keeps_examples([original], request)
-    clues = clues_of(original, builder, insight.variables)
-    samples = Samples(fields, insight.hints, given, request, keeps_lists, original, clues)
-    contest = Contest(original, samples, request, processes, progress)
-    builder.seconds += contest.slack
-    contest.judge.learn(insight)
-    contest.judge.learn(explored(original, builder, contest.material()))
-    if idle := contest.judge.idle_outputs():
+    given = user_samples([original], fields, options)
+    info = inspect(original, builder)
+    keeps_lists = keeps_examples([original], options)
+    clues = clues_of(original, builder, info.variables)
+    samples = Samples(fields, info.hints, given, options, keeps_lists, original, clues)
+    evaluation = Evaluation(original, samples, options, processes, progress)
+    builder.seconds += evaluation.timeout_margin
+    evaluation.verifier.learn(info)
+    evaluation.verifier.learn(explore(original, builder, evaluation.context()))
+    if idle := evaluation.verifier.idle_outputs():
         raise UsageError(
             f"No model can be verified against {original.path}: {idle}. {ASK_FOR_VARYING}"
         )
-    return contest
+    return evaluation
 
 
 def _allowed(
-    recipes: Sequence[Recipe], inventory: Inventory, contest: Contest, request: Request
+    recipes: Sequence[Recipe], inventory: Inventory, evaluation: Evaluation, options: Options
 ) -> list[Recipe]:
     """A target that is ruled out is listed once, by its first recipe."""
     reasons: dict[str, str | None] = {}
     for recipe in (each for each in recipes if each.target not in reasons):
-        reason = obstacle(inventory, recipe.target, contest.artifact(0), request)
+        reason = obstacle(inventory, recipe.target, evaluation.artifact(0), options)
         reasons[recipe.target] = reason
         if reason:
-            contest.trials.append(Trial(recipe.name, recipe.target, Status.SKIPPED, reason=reason))
+            evaluation.trials.append(
+                Trial(recipe.name, recipe.target, Status.SKIPPED, reason=reason)
+            )
     return [recipe for recipe in recipes if not reasons[recipe.target]]
 
 
@@ -133,36 +135,36 @@ def _try(
     recipe: Recipe,
     builder: Builder,
     folder: Path,
-    contest: Contest,
-    request: Request,
+    evaluation: Evaluation,
+    options: Options,
     inventory: Inventory,
 ) -> None:
-    original = contest.artifact(0)
-    trial, built = build(recipe, builder, folder, contest.material(), original, request)
+    original = evaluation.artifact(0)
+    trial, built = build(recipe, builder, folder, evaluation.context(), original, options)
     if built:
-        notes = (*trial.notes, *carry_over(inventory, recipe.target, request, folder))
+        notes = (*trial.notes, *carry_over(inventory, recipe.target, options, folder))
         trial = replace(trial, notes=notes)
-        contest.enter(trial, built, partial(fits, built, original), recipe.is_lossy)
+        evaluation.enter(trial, built, partial(fits, built, original), recipe.is_lossy)
     elif trial.reason:
-        contest.trials.append(trial)
+        evaluation.trials.append(trial)
     else:
         shutil.rmtree(folder)
 
 
 def _repository(
-    contest: Contest,
+    evaluation: Evaluation,
     tuning: Tuning | None,
     chosen: int,
-    request: Request,
+    options: Options,
     staged: Path,
     folder: Path,
 ) -> Repository:
-    name, point = model_name(contest.artifact(0).path), tuning.chosen if tuning else None
-    examples, sizes = contest.accepted(chosen), contest.batch_sizes
+    name, point = model_name(evaluation.artifact(0).path), tuning.chosen if tuning else None
+    examples, sizes = evaluation.accepted(chosen), evaluation.batch_sizes
     try:
-        with with_ranks(contest.runner(chosen), examples, staged.with_name("ranked")) as runner:
-            configuration, reason = configured(name, runner, examples, sizes, point, request)
-            feeds = runner.feeds(contest.samples.for_tracing().arrays)
+        with with_ranks(evaluation.runner(chosen), examples, staged.with_name("ranked")) as runner:
+            configuration, reason = configured(name, runner, examples, sizes, point, options)
+            feeds = runner.feeds(evaluation.samples.for_tracing().arrays)
     except ChildError as error:
         raise UsageError(f"--triton: the model no longer runs: {error}") from error
     except OSError as error:

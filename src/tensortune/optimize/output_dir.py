@@ -20,7 +20,7 @@ NAMES = {"onnx": "model.onnx", "torchscript": "model.pt", "pt2": "model.pt2"}
 
 
 @contextmanager
-def workshop(folder: Path, original: Path) -> Iterator[Path]:
+def staging_dir(folder: Path, original: Path) -> Iterator[Path]:
     """Give a hidden folder on the same disk, which is gone afterwards."""
     target = real_path(folder)
     try:

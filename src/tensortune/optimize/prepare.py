@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tensortune.core.errors import UsageError
 from tensortune.core.process.worker import ChildError, require
-from tensortune.graph.inputs import Array, Given, matching_names, read_sample
+from tensortune.graph.inputs import Array, InputOptions, matching_names, read_sample
 from tensortune.optimize.candidates.worker import Builder
 from tensortune.optimize.inputs.npz import read_user_sample, with_all_features
 from tensortune.optimize.inputs.samples import Sample
@@ -20,26 +20,30 @@ from tensortune.optimize.types import (
     TORCH_FORMATS,
     Arrays,
     Artifact,
+    BuildContext,
     Call,
     Inapplicable,
-    Insight,
-    Material,
-    Request,
+    ModelInfo,
+    Options,
 )
 
 
-def open_file(path: Path, request: Request) -> Artifact | None:
+def open_file(path: Path, options: Options) -> Artifact | None:
     """Return None for a model that is given as code."""
-    return None if is_code(path) else open_artifact(path, Given(signature=request.given.signature))
+    return (
+        None
+        if is_code(path)
+        else open_artifact(path, InputOptions(signature=options.given.signature))
+    )
 
 
-def described(path: Path, file: Artifact | None, request: Request, builder: Builder) -> Artifact:
+def describe(path: Path, file: Artifact | None, options: Options, builder: Builder) -> Artifact:
     """Only running a PyTorch model shows what it takes and gives. It may be downloaded first."""
     if file and file.format not in TORCH_FORMATS:
         return file
     require(f"Running {path}", "torch")
-    sample = read_sample(request.samples[0]) if request.samples else {}
-    call = Call("tensortune.optimize.pytorch.signature", "describe", (request.given, sample, file))
+    sample = read_sample(options.samples[0]) if options.samples else {}
+    call = Call("tensortune.optimize.pytorch.signature", "describe", (options.given, sample, file))
     try:
         model: Artifact = builder.call(call, file.path if file else path, may_hang=False)
     except ChildError as error:
@@ -47,11 +51,11 @@ def described(path: Path, file: Artifact | None, request: Request, builder: Buil
     return model
 
 
-def with_names(request: Request, fields: Mapping[str, Field]) -> Request:
-    names = matching_names(request.per_request, list(fields))
+def resolve_per_request(options: Options, fields: Mapping[str, Field]) -> Options:
+    names = matching_names(options.per_request, list(fields))
     if names and len(names) == len(fields):
         raise UsageError("--per-request matches every input, which leaves none for the items.")
-    return replace(request, per_request=tuple(names))
+    return replace(options, per_request=tuple(names))
 
 
 def read_once(model: Artifact) -> list[str]:
@@ -63,48 +67,48 @@ def read_once(model: Artifact) -> list[str]:
 
 
 def user_samples(
-    models: Sequence[Artifact], fields: Mapping[str, Field], request: Request
+    models: Sequence[Artifact], fields: Mapping[str, Field], options: Options
 ) -> list[Sample]:
     parser = next((model for model in models if model.serialised), models[0])
     samples = []
-    for path in request.samples:
-        arrays = read_user_sample(path, parser, fields, request.per_request)
-        if not keeps_examples(models, request):
+    for path in options.samples:
+        arrays = read_user_sample(path, parser, fields, options.per_request)
+        if not keeps_examples(models, options):
             arrays = with_all_features(arrays, fields)
         samples.append(Sample(str(path), arrays, must_run=True))
     return samples
 
 
-def keeps_examples(models: Sequence[Artifact], request: Request) -> bool:
-    return all(model.serialised for model in models) and not request.unpacks_examples
+def keeps_examples(models: Sequence[Artifact], options: Options) -> bool:
+    return all(model.serialised for model in models) and not options.unpacks_examples
 
 
-def inspected(model: Artifact, builder: Builder) -> Insight:
+def inspect(model: Artifact, builder: Builder) -> ModelInfo:
     """A failure here shows again, with its cause, in the candidates."""
     hints = dict(model.hints)
     remarks = list(model.remarks)
     variables: dict[str, Array] = {}
     for plan in plans_for(model.format, having="inspection"):
         try:
-            insight: Insight = builder.call(plan.inspection(model))
+            info: ModelInfo = builder.call(plan.inspection(model))
         except (ChildError, Inapplicable):
             continue
-        hints |= insight.hints
-        variables |= insight.variables
-        remarks += insight.remarks
+        hints |= info.hints
+        variables |= info.variables
+        remarks += info.remarks
     hints = {model.aliases.get(name, name): hint for name, hint in hints.items()}
-    return Insight(hints, remarks, variables=variables)
+    return ModelInfo(hints, remarks, variables=variables)
 
 
-def explored(model: Artifact, builder: Builder, material: Material) -> Insight:
+def explore(model: Artifact, builder: Builder, context: BuildContext) -> ModelInfo:
     """Look for samples that take the branches which the others leave out."""
     samples: dict[str, Arrays] = {}
     remarks: list[str] = []
     for plan in plans_for(model.format, having="exploration"):
         try:
-            insight: Insight = builder.call(plan.exploration(model), material)
+            info: ModelInfo = builder.call(plan.exploration(model), context)
         except (ChildError, Inapplicable) as error:
-            insight = Insight(remarks=[f"Its branches could not be searched: {error}"])
-        samples |= insight.samples
-        remarks += insight.remarks
-    return Insight(remarks=remarks, samples=samples)
+            info = ModelInfo(remarks=[f"Its branches could not be searched: {error}"])
+        samples |= info.samples
+        remarks += info.remarks
+    return ModelInfo(remarks=remarks, samples=samples)

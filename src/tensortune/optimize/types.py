@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tensortune.graph.inputs import Array, Given
+from tensortune.graph.inputs import Array, InputOptions
 from tensortune.graph.ir import DeclaredShape
 from tensortune.graph.tf_example import Feature
 
@@ -18,13 +18,13 @@ MAX_CONSTANT_SIZE = 1024
 
 
 @dataclass(frozen=True)
-class Slot:
+class TensorSpec:
     dtype: str | None
     shape: DeclaredShape
 
 
 @dataclass(frozen=True)
-class Hint:
+class ValueDomain:
     """What is known of the values that an input or a feature takes."""
 
     range: tuple[int, int] | tuple[float, float] | None = None
@@ -48,19 +48,19 @@ class Artifact:
     path: Path
     """For the format `eager`, `file.py:function` or `hf:NAME`."""
     format: str
-    inputs: Mapping[str, Slot]
+    inputs: Mapping[str, TensorSpec]
     outputs: tuple[str, ...]
     tensors: Mapping[str, str]
     """The name of each input's tensor."""
     fetches: tuple[str, ...]
     """The names of the outputs' tensors."""
-    results: Mapping[str, Slot] = field(default_factory=dict)
+    results: Mapping[str, TensorSpec] = field(default_factory=dict)
     """What each output is declared as."""
     signature: str | None = None
     serialised: str | None = None
     """The input that takes `tf.Example`s, if there is one."""
     features: Mapping[str, Feature] = field(default_factory=dict)
-    hints: Mapping[str, Hint] = field(default_factory=dict)
+    hints: Mapping[str, ValueDomain] = field(default_factory=dict)
     """What the graph alone shows."""
     aliases: Mapping[str, str] = field(default_factory=dict)
     output_aliases: Mapping[str, str] = field(default_factory=dict)
@@ -78,10 +78,10 @@ class Artifact:
 
 
 @dataclass(frozen=True)
-class Request:
+class Options:
     """What the user asked for."""
 
-    given: Given = field(default_factory=Given)
+    given: InputOptions = field(default_factory=InputOptions)
     samples: Sequence[Path] = ()
     batch_sizes: Sequence[int] = ()
     threads: int | None = None
@@ -102,7 +102,7 @@ class Request:
     """In milliseconds."""
     device: str = "cpu"
     triton: bool = False
-    patience: float = 60
+    timeout: float = 60
     """The least seconds after which a candidate's run counts as hanging."""
 
     @property
@@ -120,7 +120,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Material:
+class BuildContext:
     """What a candidate may be built from, beside the original."""
 
     examples: Sequence[Arrays]
@@ -149,8 +149,8 @@ class Recipe:
     """Packages."""
     is_fallback: bool = False
     """Whether to build it only if nothing for its target has verified. Each costs seconds."""
-    takes_material: bool = False
-    """Whether the call gets a `Material` after the folder."""
+    takes_context: bool = False
+    """Whether the call gets a `BuildContext` after the folder."""
     is_lossy: bool = False
     """Such are built last, and judged by a measure that fits the outputs, not by a tolerance."""
 
@@ -160,10 +160,10 @@ class Inapplicable(Exception):
 
 
 @dataclass(frozen=True)
-class Insight:
+class ModelInfo:
     """What a target has found out about the original."""
 
-    hints: Mapping[str, Hint] = field(default_factory=dict)
+    hints: Mapping[str, ValueDomain] = field(default_factory=dict)
     remarks: Sequence[str] = ()
     samples: Mapping[str, Arrays] = field(default_factory=dict)
     """Further ones to verify on. Each key completes "it differs on"."""

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tensortune.graph.inputs import Given, parse_specifications
+from tensortune.graph.inputs import InputOptions, parse_specifications
 from tensortune.optimize.inputs.masks import Mask, masks_among
 from tensortune.optimize.inputs.samples import Sample, Samples
 from tensortune.optimize.inputs.schema import Field, fields_of
-from tensortune.optimize.types import Artifact, Request, Slot
+from tensortune.optimize.types import Artifact, Options, TensorSpec
 from tensortune.optimize.verify.output_diff import BLIND_ROWS, Reference
 
 TOKENS = Field("int64", ("batch", "tokens"))
@@ -19,7 +19,7 @@ UNPADDED = {"ids": np.arange(24).reshape(2, 12), "attention_mask": np.ones((2, 1
 
 
 def masks(*specifications, given=(), name="attention_mask"):
-    request = Request(Given(specifications=parse_specifications(specifications)))
+    request = Options(InputOptions(specifications=parse_specifications(specifications)))
     samples = Samples(FIELDS, {}, [Sample("yours", each) for each in given], request, False)
     return [row for each in samples.for_verifying([1]) for row in each.arrays[name].tolist()]
 
@@ -74,18 +74,21 @@ def test_under_causal_attention_only_padding_before_the_first_token_may_differ(
 ):
     sample = Sample("a sample", {}, tokens={"mask": np.array([[False, True, False]])})
     reference = Reference(giving(1, 2, 3), [sample], None)
-    assert (reference.judge(giving(*found)).reason is None) == (found == (1, 2, 3))
+    assert (reference.verifier(giving(*found)).reason is None) == (found == (1, 2, 3))
     reference.causal_axes = {("y", "mask"): 1}
-    verdict = reference.judge(giving(*found))
+    verdict = reference.verifier(giving(*found))
     assert (verdict.reason is None, verdict.notes) == (passes, notes)
 
 
 def test_batch_need_not_be_the_first_axis():
-    slots = {"x": Slot("float32", ("steps", "batch", 4)), "h": Slot("float32", (1, "batch", 2))}
+    slots = {
+        "x": TensorSpec("float32", ("steps", "batch", 4)),
+        "h": TensorSpec("float32", (1, "batch", 2)),
+    }
     example = {"x": np.ones((7, 3, 4), "f4") / 2, "h": np.zeros((1, 3, 2), "f4")}
     axes = {"steps": (7, 4, 12)}
     model = Artifact(Path("m"), "eager", slots, (), {}, (), examples=[example], axes=axes)
-    samples = Samples(fields_of(model), {}, [], Request(), False, model)
+    samples = Samples(fields_of(model), {}, [], Options(), False, model)
     assert [array.shape for array in samples.for_timing(16)[0].values()] == [(7, 16, 4), (1, 16, 2)]
     drawn = [each.arrays for each in samples.for_verifying([16])]
     assert {len(each["x"]) for each in drawn} == {4, 7, 12}

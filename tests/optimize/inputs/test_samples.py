@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.inputs import Given, parse_specifications
+from tensortune.graph.inputs import InputOptions, parse_specifications
 from tensortune.graph.tf_example import Feature, pack
 from tensortune.optimize.inputs.npz import read_user_sample
 from tensortune.optimize.inputs.samples import Sample, Samples
 from tensortune.optimize.inputs.schema import Field, fields_of
 from tensortune.optimize.prepare import user_samples
-from tensortune.optimize.types import Artifact, Hint, Request, Slot
+from tensortune.optimize.types import Artifact, Options, TensorSpec, ValueDomain
 
 FIELDS = {
     "req": Field("int64", (None, 1)),
@@ -20,16 +20,16 @@ FIELDS = {
 }
 ODD = (-(2**63), -2, 2**63 - 1)
 HINTS = {
-    "req": Hint((0, 9), odd=ODD, may_be_missing=True),
-    "ids": Hint((0, 99), rejected=(100,), may_be_missing=True),
-    "weights": Hint((0.5, 2.0), weighs="ids"),
+    "req": ValueDomain((0, 9), odd=ODD, may_be_missing=True),
+    "ids": ValueDomain((0, 99), rejected=(100,), may_be_missing=True),
+    "weights": ValueDomain((0.5, 2.0), weighs="ids"),
 }
 MODEL = Artifact(None, "onnx", {}, (), {}, ())
 
 
 def samples(*specifications, given=(), fields=FIELDS):
-    request = Request(
-        Given(specifications=parse_specifications(specifications)), per_request=["req"]
+    request = Options(
+        InputOptions(specifications=parse_specifications(specifications)), per_request=["req"]
     )
     return Samples(fields, HINTS, given, request, keeps_lists=False)
 
@@ -84,13 +84,13 @@ def test_one_value_for_each_item_may_lack_its_axis(folder, req):
 
 PRICES = {"price": Feature("float32", (1,)), "id": Feature("int64", (1,))}
 PARSER = Artifact(
-    None, "", {"in": Slot("string", (None,))}, (), {}, (), serialised="in", features=PRICES
+    None, "", {"in": TensorSpec("string", (None,))}, (), {}, (), serialised="in", features=PRICES
 )
 
 
 def of_examples(folder, arrays, **options):
     np.savez(folder / "s.npz", **arrays)
-    request = Request(samples=[folder / "s.npz"], **options)
+    request = Options(samples=[folder / "s.npz"], **options)
     return user_samples([PARSER], fields_of(PARSER), request)[0].arrays
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.inputs import Given, parse_specifications
+from tensortune.graph.inputs import InputOptions, parse_specifications
 
 pytestmark = pytest.mark.framework
 SMALL = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
@@ -44,7 +44,7 @@ def tokenizer(hf):
 def described(path, *flags, **sample):
     from tensortune.optimize.pytorch.signature import describe
 
-    return describe(path, Given(specifications=parse_specifications(flags)), sample, None)
+    return describe(path, InputOptions(specifications=parse_specifications(flags)), sample, None)
 
 
 def shapes(slots):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.inputs import Given, parse_specifications
+from tensortune.graph.inputs import InputOptions, parse_specifications
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.pytorch.references import plain_name
 
@@ -32,8 +32,8 @@ def torch(monkeypatch):
 def described(path, *flags, signature=None):
     from tensortune.optimize.pytorch.signature import describe
 
-    file = open_artifact(path, Given(signature=signature))
-    given = Given(specifications=parse_specifications(flags), signature=signature)
+    file = open_artifact(path, InputOptions(signature=signature))
+    given = InputOptions(specifications=parse_specifications(flags), signature=signature)
     return describe(path, given, {}, file)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from tensortune.core.errors import UsageError
 from tensortune.core.process.worker import Child
-from tensortune.graph.inputs import Given, parse_specifications
+from tensortune.graph.inputs import InputOptions, parse_specifications
 
 pytestmark = pytest.mark.framework
 HEAD = """\
@@ -42,7 +42,7 @@ def write(tmp_path):
 def described(path, *flags, **sample):
     from tensortune.optimize.pytorch.signature import describe
 
-    return describe(path, Given(specifications=parse_specifications(flags)), sample, None)
+    return describe(path, InputOptions(specifications=parse_specifications(flags)), sample, None)
 
 
 def shapes(slots):

@@ -9,7 +9,7 @@ import onnx
 import pytest
 from harness import invoke
 
-from tensortune.graph.inputs import Given, numpy_type, read_sample
+from tensortune.graph.inputs import InputOptions, numpy_type, read_sample
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.runtimes.client import Runner
 
@@ -58,7 +58,7 @@ def as_pt2():
 @pytest.mark.framework
 @pytest.mark.parametrize("write", [as_onnx, as_saved_model, as_torchscript, as_pt2])
 def test_input_is_rounded_and_the_output_widened(folder, write):
-    model = open_artifact(Path(write()), Given())
+    model = open_artifact(Path(write()), InputOptions())
     (name,) = model.inputs
     with Runner(model, 1, None) as runner:
         (found,) = runner.run({name: np.float32([[1.001, -3.02]] * 3)}).values()

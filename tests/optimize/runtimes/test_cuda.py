@@ -16,7 +16,7 @@ from harness import invoke, write
 from tensortune.core.errors import UsageError
 from tensortune.core.process.worker import ChildError
 from tensortune.core.results.optimize import Ratio, Speed, Status, Trial
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize import optimize
 from tensortune.optimize.ranking import best_trial
 from tensortune.optimize.runtimes import client, cuda
@@ -26,7 +26,7 @@ from tensortune.optimize.runtimes.onnx.providers import (
     provider_list,
 )
 from tensortune.optimize.runtimes.onnx.tensorrt import shape_profile
-from tensortune.optimize.types import Artifact, Inapplicable, Material, Slot
+from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, TensorSpec
 
 
 @pytest.mark.parametrize(
@@ -63,12 +63,12 @@ def test_gpu_without_a_runtime_for_it_names_the_packages(monkeypatch):
     ],
 )
 def test_engines(format, engines, allows_fp16, names):
-    settings = cuda.gpu_settings(format, engines, allows_fp16)
+    settings = cuda.gpu_variants(format, engines, allows_fp16)
     assert [setting.name for setting in settings] == names
 
 
 def test_no_two_tensorrt_engines_share_a_cache():
-    settings = [*cuda.tensorrt_settings({}, False), *cuda.tensorrt_settings({}, True)]
+    settings = [*cuda.tensorrt_variants({}, False), *cuda.tensorrt_variants({}, True)]
     assert [each.name for each in settings] == ["TensorRT", "TensorRT", "TensorRT fp16"]
     assert len({each.values["cache"] for each in settings}) == 3
     assert all(f"'trt_engine_cache_path': '{s.values['cache']}'" in s.line for s in settings)
@@ -76,7 +76,9 @@ def test_no_two_tensorrt_engines_share_a_cache():
 
 def test_profile_covers_the_free_inputs_of_every_sample():
     slots = {"ids": ("n", "s"), "any": None, "user": (1, 4), "k": ()}
-    model = Artifact(Path("m"), "onnx", {n: Slot("int64", s) for n, s in slots.items()}, (), {}, ())
+    model = Artifact(
+        Path("m"), "onnx", {n: TensorSpec("int64", s) for n, s in slots.items()}, (), {}, ()
+    )
 
     def feeds(rows, length):
         shapes = {"ids": (rows, length), "any": (rows,), "user": (1, 4), "k": ()}
@@ -88,7 +90,9 @@ def test_profile_covers_the_free_inputs_of_every_sample():
         "max": "ids:64x100,any:64",
     }
     with pytest.raises(Inapplicable, match="named x:0"):
-        shape_profile(replace(model, inputs={"x:0": Slot("int64", None)}), {"x:0": np.ones(1)}, [])
+        shape_profile(
+            replace(model, inputs={"x:0": TensorSpec("int64", None)}), {"x:0": np.ones(1)}, []
+        )
 
 
 LOGS = {
@@ -135,8 +139,8 @@ def test_traced_result_follows_map_location(folder):
     from tensortune.optimize.targets.torchscript.pipeline import build
 
     write({"m.py": TRACED})
-    original = describe(folder / "m.py:build", Given(), {}, None)
-    build(folder, Material([*original.examples, {"x": np.ones((4, 3), "float32")}]), original)
+    original = describe(folder / "m.py:build", InputOptions(), {}, None)
+    build(folder, BuildContext([*original.examples, {"x": np.ones((4, 3), "float32")}]), original)
     x = torch.ones(2, 3, device="meta")
     moved = torch.jit.load("model.pt", map_location="meta")
     for _ in range(4):  # The executor optimises it after some runs.
@@ -190,7 +194,7 @@ def test_process_is_replaced_after_an_error_on_the_device(monkeypatch):
 def test_precision_is_lowered_only_when_asked():
     plain = ("CUDAExecutionProvider", {"use_tf32": "0"})
     assert provider_list({"engine": "cuda"}) == [plain]
-    exact, half = (provider_list(each.values) for each in cuda.tensorrt_settings({}, True))
+    exact, half = (provider_list(each.values) for each in cuda.tensorrt_variants({}, True))
     assert (exact[0][0], exact[1:]) == ("TensorrtExecutionProvider", [plain])
     assert [each[0][1].get("trt_fp16_enable") for each in (exact, half)] == [None, "True"]
 

@@ -17,7 +17,7 @@ from tensortune.optimize.inputs.schema import Field
 from tensortune.optimize.selection import contenders
 from tensortune.optimize.serving import search
 from tensortune.optimize.serving.load_test import layouts
-from tensortune.optimize.types import Artifact, Request
+from tensortune.optimize.types import Artifact, Options
 
 MODEL = Artifact(Path("model"), "onnx", {}, (), {}, ())
 
@@ -39,7 +39,7 @@ def test_copies_fill_the_cores(threads, cores, expected):
 def tuning(monkeypatch, jitter=lambda size: 1, fails=lambda copies: False, **options):
     """A call takes 1 ms, and 0.1 ms for each item on one thread. Trial 0 is twice as slow."""
 
-    def fleet(trial, artifact, threads, most, patience):
+    def fleet(trial, artifact, threads, most, timeout):
         def measure(copies, samples, size, seconds):
             if seconds > search.SECONDS and fails(copies):
                 raise ChildError("out of memory")
@@ -51,7 +51,7 @@ def tuning(monkeypatch, jitter=lambda size: 1, fails=lambda copies: False, **opt
 
     monkeypatch.setattr(search, "fleet", fleet)
     monkeypatch.setattr(search, "available_cores", lambda: 2)
-    request = Request(**options)
+    request = Options(**options)
     samples = Samples({"x": Field("float32", (None, 1))}, {}, [], request, False)
     sizes = request.batch_sizes or [1, 16]
     tuner = search.Search({1: MODEL, 0: MODEL}, samples, sizes, request, 1, print)

@@ -17,10 +17,10 @@ from onnx_metadata import metadata_of, with_metadata
 
 from tensortune.core.errors import UsageError
 from tensortune.core.results.serving import Point
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.runtimes.client import Runner
-from tensortune.optimize.runtimes.cuda import tensorrt_settings
+from tensortune.optimize.runtimes.cuda import tensorrt_variants
 from tensortune.optimize.serving.triton.ports import _in_binding_order, with_ranks
 from tensortune.optimize.serving.triton.release import narrowed
 from tensortune.optimize.serving.triton.repository import (
@@ -28,7 +28,7 @@ from tensortune.optimize.serving.triton.repository import (
     model_name,
     write_repository,
 )
-from tensortune.optimize.types import Artifact, Request, Slot
+from tensortune.optimize.types import Artifact, Options, TensorSpec
 
 pytestmark = pytest.mark.framework
 ROWS = {"x": (TensorProto.FLOAT, ["n", 8])}
@@ -57,8 +57,8 @@ def ports(config):
 
 
 def configuration(path, examples=EXAMPLES, point=None, **options):
-    with Runner(open_artifact(Path(path), Given()), 1, None) as runner:
-        return configured("m", runner, examples, [1], point, Request(**options))
+    with Runner(open_artifact(Path(path), InputOptions()), 1, None) as runner:
+        return configured("m", runner, examples, [1], point, Options(**options))
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_chosen_setting_and_tensorrt_carry_over(folder):
     examples = [{name: each["x"]} for each in EXAMPLES]
     found, _ = configuration(unary("m.onnx", names=(name, "y")), examples, point)
     profile = {"min": "x:1x8", "opt": "x:16x8", "max": "x:128x8"}
-    setting = list(tensorrt_settings(profile, allows_fp16=True))[1]
+    setting = list(tensorrt_variants(profile, allows_fp16=True))[1]
     artifact = replace(found.artifact, settings=setting.values)
     config = parsed(replace(found, artifact=artifact).text())
     [group], batching = config.instance_group, config.dynamic_batching
@@ -143,9 +143,9 @@ def test_chosen_setting_and_tensorrt_carry_over(folder):
 def test_unknown_ranks_are_declared_in_the_served_copy(folder):
     path = write_onnx("m.onnx", [("Neg", ["x"], "y")], {"x": (TensorProto.FLOAT, None)})
     onnx.save(with_metadata(onnx.load(path)), path)
-    with Runner(open_artifact(Path(path), Given()), 1, None) as bare:
+    with Runner(open_artifact(Path(path), InputOptions()), 1, None) as bare:
         with with_ranks(bare, EXAMPLES, Path("ranked")) as runner:
-            found, reason = configured("m", runner, EXAMPLES, [1], None, Request())
+            found, reason = configured("m", runner, EXAMPLES, [1], None, Options())
         with pytest.raises(UsageError, match="rank of x varies"):
             with_ranks(bare, [*EXAMPLES, {"x": EXAMPLES[0]["x"][0]}], Path("other")).__enter__()
     write_repository(found, reason, EXAMPLES[0], Path("triton"), Path("triton"))
@@ -193,7 +193,7 @@ def test_wrapper_holds_no_number_of_its_example(folder):
     example["more.shift"] = np.array(0, "float32")
     outputs = ("output.0.a", "output.1", "output.2", "output.3")
     model = Artifact(
-        Path("m.pt"), "torchscript", dict.fromkeys(example, Slot(None, None)), outputs, {}, ()
+        Path("m.pt"), "torchscript", dict.fromkeys(example, TensorSpec(None, None)), outputs, {}, ()
     )
     write_flat(
         model, list(example), [n.replace(".", "_", 1) for n in outputs], example, Path("flat.pt")
@@ -276,11 +276,11 @@ def test_type_that_the_pytorch_backend_refuses_is_served_in_a_wider_one(folder, 
             return x.clone(), x.element_size()
 
     torch.jit.script(Sized()).save("m.pt")
-    model = open_artifact(Path("m.pt"), Given())
-    model = replace(model, inputs={"x": Slot(dtype, ("batch", 1))})
+    model = open_artifact(Path("m.pt"), InputOptions())
+    model = replace(model, inputs={"x": TensorSpec(dtype, ("batch", 1))})
     example = {"x": np.array([[1], [200]], "float32" if dtype == "bfloat16" else dtype)}
     with Runner(model, 1, None) as runner:
-        found, reason = configured("m", runner, [example], [1], None, Request())
+        found, reason = configured("m", runner, [example], [1], None, Options())
     repository = write_repository(found, reason, example, Path("triton"), Path("triton"))
     assert [each for each, _ in ports(parsed(found.text())).values()][:2] == [f"TYPE_{kind}"] * 2
     assert sent(repository) == {"x": (kind, (2, 1))}
@@ -291,7 +291,7 @@ def test_type_that_the_pytorch_backend_refuses_is_served_in_a_wider_one(folder, 
 
 
 def declared(format, dtype="float32", **others):
-    return Artifact(Path("m"), format, {"x": Slot(dtype, ("n",))}, (), {}, (), **others)
+    return Artifact(Path("m"), format, {"x": TensorSpec(dtype, ("n",))}, (), {}, (), **others)
 
 
 @pytest.mark.parametrize(
@@ -305,7 +305,7 @@ def declared(format, dtype="float32", **others):
     ],
 )
 def test_only_what_triton_serves_is_tried(model, options, target):
-    assert narrowed(model, Request(**options)).target == target
+    assert narrowed(model, Options(**options)).target == target
 
 
 @pytest.mark.parametrize(
@@ -318,7 +318,7 @@ def test_only_what_triton_serves_is_tried(model, options, target):
 )
 def test_what_triton_cannot_serve_is_refused_with_a_way_out(model, target, told):
     with pytest.raises(UsageError, match=told):
-        narrowed(model, Request(target=target))
+        narrowed(model, Options(target=target))
 
 
 def optimized_saved_model(function):

@@ -8,7 +8,7 @@ import tensorflow as tf
 import tf_keras
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.targets.tensorflow.ir.loader import load
 from tensortune.optimize.targets.tensorflow.saved_model.writer import write_saved_model
@@ -23,7 +23,7 @@ def noise(*shape):
 
 
 def flat_of(path):
-    return load(open_artifact(path, Given()))
+    return load(open_artifact(path, InputOptions()))
 
 
 def ops(flat):

@@ -12,7 +12,7 @@ from tensortune.core.process.worker import QUIET, ChildError
 from tensortune.optimize import compare, evaluation
 from tensortune.optimize.candidates import worker
 from tensortune.optimize.runtimes.client import RUNTIMES, Runner
-from tensortune.optimize.types import Request
+from tensortune.optimize.types import Options
 
 
 class LocalChild:
@@ -44,9 +44,9 @@ def verified(first, second, **options):
         mock.patch.dict("os.environ", ORT_DISABLE_TELEMETRY=QUIET["ORT_DISABLE_TELEMETRY"]),
         mock.patch(f"{Runner.__module__}.Child", lambda *_: LocalChild()),
         mock.patch.object(worker, "Child", LocalChild),
-        mock.patch.object(evaluation.Contest, "time"),
+        mock.patch.object(evaluation.Evaluation, "time"),
     ):
-        request = Request(threads=1, **options)
+        request = Options(threads=1, **options)
         return compare.compare(Path(first), Path(second), request, lambda message: None)
 
 

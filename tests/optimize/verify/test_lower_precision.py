@@ -7,7 +7,7 @@ from tensortune.core.results.optimize import Agreement, Ratio, Speed, Status, Tr
 from tensortune.optimize.inputs.samples import Sample, Samples
 from tensortune.optimize.inputs.schema import Field
 from tensortune.optimize.ranking import best_trial
-from tensortune.optimize.types import Request
+from tensortune.optimize.types import Options
 from tensortune.optimize.verify.metrics import Outcome, agreements
 
 PADDED = [np.array([[True, True, False]])]
@@ -48,18 +48,18 @@ def test_the_top_class_alone_is_not_enough_where_every_row_has_the_same():
 def test_no_row_is_both_calibrated_and_judged_on(sizes):
     parts = np.split(np.arange(sum(sizes), dtype="f4")[:, None], np.cumsum(sizes)[:-1])
     given = [Sample("yours", {"x": part}) for part in parts]
-    samples = Samples({"x": Field("float32", (None, 1))}, {}, given, Request(), False)
-    calibration, judged = samples.for_lower_precision()
+    samples = Samples({"x": Field("float32", (None, 1))}, {}, given, Options(), False)
+    calibration, held_out = samples.for_lower_precision()
     seen = [value for each in calibration for value in each["x"].flat]
-    unseen = [value for each in judged for value in each.arrays["x"].flat]
+    unseen = [value for each in held_out for value in each.arrays["x"].flat]
     assert sorted(seen + unseen) == list(range(sum(sizes)))
     assert len(unseen) - len(seen) in (0, 1)
 
 
 def test_nothing_is_calibrated_on_made_up_rows():
-    samples = Samples({"x": Field("float32", (None, 1))}, {}, [], Request(), False)
-    calibration, judged = samples.for_lower_precision()
-    assert (calibration, sum(len(each.arrays["x"]) for each in judged)) == ([], 32)
+    samples = Samples({"x": Field("float32", (None, 1))}, {}, [], Options(), False)
+    calibration, held_out = samples.for_lower_precision()
+    assert (calibration, sum(len(each.arrays["x"]) for each in held_out)) == ([], 32)
 
 
 def trial(factor, **fields):
@@ -78,6 +78,6 @@ def test_real_rows_are_also_judged_with_padding_on_the_left():
     fields = dict.fromkeys(("ids", "mask"), Field("int64", (None, None)))
     arrays = {"ids": np.array([[7, 8, 9, 0]] * 2), "mask": np.array([[1, 1, 1, 0]] * 2)}
     *_, last = Samples(
-        fields, {}, [Sample("yours", arrays)], Request(), False
+        fields, {}, [Sample("yours", arrays)], Options(), False
     ).for_lower_precision()[1]
     assert [each.tolist() for each in last.arrays.values()] == [[[0, 7, 8, 9]], [[0, 1, 1, 1]]]

@@ -18,7 +18,7 @@ from tensortune.optimize.inputs.samples import Sample
 from tensortune.optimize.inputs.schema import aligned
 from tensortune.optimize.ranking import best_trial
 from tensortune.optimize.runtimes import worker
-from tensortune.optimize.types import Artifact, Slot
+from tensortune.optimize.types import Artifact, TensorSpec
 from tensortune.optimize.verify.output_diff import Reference, difference
 
 NAN, INF = math.nan, math.inf
@@ -65,11 +65,11 @@ def giving(values, dtype="f4"):
 )
 def test_tolerance_follows_the_scale_but_not_a_mask(expected, found, dtype, passes):
     reference = Reference(giving(expected), [Sample("a sample", {})], None)
-    assert (reference.judge(giving(found, dtype)).reason is None) == passes
+    assert (reference.verifier(giving(found, dtype)).reason is None) == passes
 
 
 def declaring(**slots):
-    slots = {name: Slot(*slot) for name, slot in slots.items()}
+    slots = {name: TensorSpec(*slot) for name, slot in slots.items()}
     return Artifact(Path("model"), "onnx", slots, tuple(slots), {}, (), results=slots)
 
 
@@ -171,7 +171,7 @@ def test_gain_in_doubt_gets_more_rounds(monkeypatch, seconds, is_extended):
     monkeypatch.setattr(latency, "SECONDS_PER_MODEL", 0)
     original, other = Timed(1), Timed(*seconds)
     found = latency.time_in_turns([original, other], [], 1)[other]
-    assert (found.runs > latency.FEWEST_ROUNDS) == is_extended
+    assert (found.runs > latency.MIN_ROUNDS) == is_extended
     assert (found.speedup.change == "faster") == (seconds != [1])
 
 

@@ -13,9 +13,9 @@ from tensortune.core.process.worker import ChildError
 from tensortune.core.results.optimize import Status, Trial
 from tensortune.optimize.inputs.samples import Samples
 from tensortune.optimize.inputs.schema import fields_of
-from tensortune.optimize.types import Artifact, Hint, Request, Slot
+from tensortune.optimize.types import Artifact, Options, TensorSpec, ValueDomain
 from tensortune.optimize.verify.output_diff import BLIND_ROWS, TIES, UNCHECKED_IDS
-from tensortune.optimize.verify.verifier import Judge
+from tensortune.optimize.verify.verifier import Verifier
 from tensortune.report.optimize.formats import render
 
 pytestmark = pytest.mark.framework
@@ -330,7 +330,7 @@ class StandIn:
 
     def __init__(self, format, **settings):
         self.quickest = 1.0
-        inputs = {"x": Slot("int64", (None,))}
+        inputs = {"x": TensorSpec("int64", (None,))}
         self.artifact = Artifact(Path("model"), format, inputs, ("y",), {}, (), settings=settings)
 
     def run(self, arrays):
@@ -352,12 +352,12 @@ class StandIn:
 def test_zeros_for_a_bad_id_pass_only_on_a_gpu_and_the_report_says_so(
     format, settings, advice, is_excused
 ):
-    original, request = StandIn("onnx"), Request()
-    hints = {"x": Hint((0, 4), rejected=(5,))}
+    original, request = StandIn("onnx"), Options()
+    hints = {"x": ValueDomain((0, 4), rejected=(5,))}
     drawn = Samples(fields_of(original.artifact), hints, [], request, False)
-    judge = Judge(original, drawn, [2], request, [])
+    verifier = Verifier(original, drawn, [2], request, [])
     trial = Trial("candidate", format, Status.SKIPPED, advice=advice)
-    trial = judge.judged(trial, StandIn(format, **settings), lambda sample: True, False)
+    trial = verifier.verify(trial, StandIn(format, **settings), lambda sample: True, False)
     assert trial.notes == ((UNCHECKED_IDS,) if is_excused else ())
     assert (trial.reason is None) if is_excused else ("the original rejects" in trial.reason)
 

@@ -32,7 +32,7 @@ from tensortune.checker.semantic.walks import reachable
 
 EXACT_OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 """With a tensor, these convert a Python number to its dtype. Division by one is rewritten."""
-MOST_BITS = {"int32": INT32_BITS, "int64": INT64_BITS, "float32": INT64_BITS, "float64": INT64_BITS}
+MAX_BITS = {"int32": INT32_BITS, "int64": INT64_BITS, "float32": INT64_BITS, "float64": INT64_BITS}
 OPAQUE_OPS = words("abs minimum nn.relu sqrt square")
 """No rewrite of arithmetic looks into them, so they may come before or after an operator."""
 FINAL_OPS = words("exp matmul negative sigmoid tanh where")
@@ -99,7 +99,7 @@ def _prove_argument(
 def _fits(value: Value, dtype: str | None) -> bool:
     """Whether `tf.constant` takes all the numbers that a value may be."""
     types = (int,) if dtype and "int" in dtype else (int, float)
-    ints_fit = bits_of(value) <= MOST_BITS.get(dtype or "int64", 0)
+    ints_fit = bits_of(value) <= MAX_BITS.get(dtype or "int64", 0)
     floats_fit = dtype == "float64" or bits_of(value, float) <= INT64_BITS
     return is_scalar(value, *types) and ints_fit and floats_fit
 

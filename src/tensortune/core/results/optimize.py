@@ -8,7 +8,7 @@ from statistics import median
 
 from tensortune.core.results.serving import Repository, Tuning
 
-LEAST_GAIN, BETWEEN_PROCESSES = 1.05, 1.02
+MIN_GAIN, BETWEEN_PROCESSES = 1.05, 1.02
 """Two processes that run one model differ by a few percent, however long they are timed."""
 
 
@@ -46,9 +46,9 @@ class Ratio:
     def change(self) -> str:
         if math.isinf(self.high):
             return "unknown"
-        if self.value >= LEAST_GAIN and self.low > 1:
+        if self.value >= MIN_GAIN and self.low > 1:
             return "faster"
-        is_slower = self.value <= 1 / LEAST_GAIN and self.high < 1
+        is_slower = self.value <= 1 / MIN_GAIN and self.high < 1
         return "slower" if is_slower else "no change"
 
 

@@ -6,7 +6,7 @@ WITHOUT_TF32 = "NVIDIA_TF32_OVERRIDE=0"
 """The environment in which a model was verified on a GPU."""
 TRITON = "26.07"
 """The release of Triton's container that repositories are written for. Its server is 2.71.0."""
-LEAST_BATCH_LIMIT = 64
+MIN_BATCH_LIMIT = 64
 """Of the rows in one call, where a server or an engine needs a limit. It leaves room."""
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import listed
 from tensortune.graph.formats.files import head
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
@@ -33,14 +33,14 @@ NO_GRAPH = {
 }
 
 
-def read(path: Path, given: Given) -> Model:
+def read(path: Path, given: InputOptions) -> Model:
     try:
         return _read(path, given)
     except OSError as error:
         raise UsageError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
 
 
-def _read(path: Path, given: Given) -> Model:
+def _read(path: Path, given: InputOptions) -> Model:
     if not path.exists():
         if path.with_name(path.name + ".index").is_file():
             raise _no_graph("tensorflow", path)

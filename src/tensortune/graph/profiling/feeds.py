@@ -3,12 +3,12 @@
 import numpy as np
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.inputs import MOST_ELEMENTS, SAFE_IDS, Array, Given, cast, numpy_type
+from tensortune.graph.inputs import MAX_ELEMENTS, SAFE_IDS, Array, InputOptions, cast, numpy_type
 from tensortune.graph.ir import Model, Port, Tensor
 from tensortune.graph.tf_example import features_of, pack, restored, serialised_input
 
 
-def feeds(model: Model, given: Given) -> dict[str, Array]:
+def feeds(model: Model, given: InputOptions) -> dict[str, Array]:
     random = np.random.default_rng(0)
     serialised = serialised_input(model)
 
@@ -27,16 +27,16 @@ def _examples(model: Model, count: int, random: np.random.Generator) -> Array:
     shapes = {name: (count, *(each.shape or (1,))) for name, each in features.items()}
     tensors = [Tensor(name, features[name].dtype, shape) for name, shape in shapes.items()]
     return pack(
-        {t.name: _made_up(Port(t.name, t, None), Given(), random) for t in tensors}, features
+        {t.name: _made_up(Port(t.name, t, None), InputOptions(), random) for t in tensors}, features
     )
 
 
-def _made_up(port: Port, given: Given, random: np.random.Generator) -> Array:
+def _made_up(port: Port, given: InputOptions, random: np.random.Generator) -> Array:
     elements, dtype = port.tensor.elements, numpy_type(port.tensor.dtype) or np.dtype("float32")
     if elements is None:
         raise UsageError(f"--profile needs the shape of {port.name}: give --input or --inputs.")
-    if elements > MOST_ELEMENTS:
-        raise UsageError(f"--profile: {port.name} would have over {MOST_ELEMENTS:,} elements.")
+    if elements > MAX_ELEMENTS:
+        raise UsageError(f"--profile: {port.name} would have over {MAX_ELEMENTS:,} elements.")
     shape = tuple(size or 0 for size in port.tensor.shape or ())
     if port.tensor.dtype == "string":
         return np.full(shape, b"", object)

@@ -7,7 +7,7 @@ from tensortune.core.errors import UsageError
 from tensortune.core.process.worker import call_in_child, require
 from tensortune.core.results.graph import Profile, Timed
 from tensortune.graph.analyses.totals import block_names
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model, Node
 from tensortune.graph.profiling.feeds import feeds
 from tensortune.graph.profiling.timings import Job, Timings
@@ -21,11 +21,11 @@ PROFILERS = {
     "tfjs": ("tfjs",),
 }
 """Each format's module, and the packages that it needs."""
-LEAST_MAPPED = 0.5
+MIN_MAPPED = 0.5
 """With less of the time put down to nodes, their shares would mislead."""
 
 
-def profile(model: Model, given: Given) -> tuple[Profile, dict[Node, float]]:
+def profile(model: Model, given: InputOptions) -> tuple[Profile, dict[Node, float]]:
     timings = _measure(model, given)
     nodes = [node for graph in model.graph.graphs() for node in graph.nodes]
     named = {tensor.name: node for node in nodes for tensor in node.outputs}
@@ -44,11 +44,11 @@ def profile(model: Model, given: Given) -> tuple[Profile, dict[Node, float]]:
         operators=_added((timing.op, timing.seconds) for timing in timings.nodes),
         blocks=_added((names[block], each) for block, each in blocks),
     )
-    is_mapped = sum(seconds.values()) >= LEAST_MAPPED * sum(each for _, each in blocks) > 0
+    is_mapped = sum(seconds.values()) >= MIN_MAPPED * sum(each for _, each in blocks) > 0
     return result, dict(seconds) if is_mapped else {}
 
 
-def _measure(model: Model, given: Given) -> Timings:
+def _measure(model: Model, given: InputOptions) -> Timings:
     module, *packages = PROFILERS[model.format]
     require("--profile", *packages)
     tensors = {port.name: port.tensor.name for port in model.inputs}

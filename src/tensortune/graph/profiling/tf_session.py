@@ -14,7 +14,7 @@ from tensortune.graph.loaders.tensorflow import frozen_graph, load_saved_model
 from tensortune.graph.profiling.timings import Job, Timing, Timings, time_runs
 
 v1 = tf.compat.v1
-MOST_TRACED_RUNS = 15
+MAX_TRACED_RUNS = 15
 """Tracing a large graph takes many times as long as running it."""
 LABEL = re.compile(r" = (\w+)\(")
 EXECUTORS_OWN = ("_Arg", "_Retval", "_SOURCE", "_SINK")
@@ -53,7 +53,7 @@ def measure(job: Job) -> Timings:
         # One node at a time, so that what runs during a call belongs to it.
         options = v1.RunOptions(trace_level=v1.RunOptions.SOFTWARE_TRACE, inter_op_thread_pool=-1)
         traces = []
-        for _ in range(runs := min(runs, MOST_TRACED_RUNS)):
+        for _ in range(runs := min(runs, MAX_TRACED_RUNS)):
             session.run(job.fetches, feeds, options, metadata := v1.RunMetadata())
             traces.append(_own_nanoseconds(sorted(_events(metadata.step_stats)), rename))
     nodes = tuple(

@@ -8,8 +8,8 @@ from tensortune.core.process.browser.graph_models import Files, feed, model_file
 from tensortune.core.process.browser.tensorflow_js import find_tensorflow_js
 from tensortune.graph.profiling.timings import (
     ENOUGH_SECONDS,
-    FEWEST_RUNS,
-    MOST_RUNS,
+    MAX_RUNS,
+    MIN_RUNS,
     WARM_UP_RUNS,
     Job,
     Timing,
@@ -23,7 +23,7 @@ def measure(job: Job) -> Timings:
     chromium = find_chromium("Profiling a TensorFlow.js model")
     files: Files = dict(model_files(job.path))
     feeds = [feed(job.tensors[name], array, files) for name, array in job.feeds.items()]
-    runs = {"warmUp": WARM_UP_RUNS, "fewest": FEWEST_RUNS, "most": MOST_RUNS}
+    runs = {"warmUp": WARM_UP_RUNS, "fewest": MIN_RUNS, "most": MAX_RUNS}
     argument = {"feeds": feeds, "fetches": job.fetches, "enough": ENOUGH_SECONDS, **runs}
     library = find_tensorflow_js(job.path)
     try:

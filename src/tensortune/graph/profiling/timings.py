@@ -10,7 +10,7 @@ from tensortune.graph.inputs import Array
 
 WARM_UP_RUNS = 3
 """TorchScript optimises a graph in its second and third run."""
-FEWEST_RUNS, MOST_RUNS, ENOUGH_SECONDS = 5, 50, 1.0
+MIN_RUNS, MAX_RUNS, ENOUGH_SECONDS = 5, 50, 1.0
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def time_runs(run: Callable[[], object]) -> tuple[float, int]:
     for _ in range(WARM_UP_RUNS):
         run()
     seconds: list[float] = []
-    while len(seconds) < (MOST_RUNS if sum(seconds) < ENOUGH_SECONDS else FEWEST_RUNS):
+    while len(seconds) < (MAX_RUNS if sum(seconds) < ENOUGH_SECONDS else MIN_RUNS):
         start = time.perf_counter()
         run()
         seconds.append(time.perf_counter() - start)

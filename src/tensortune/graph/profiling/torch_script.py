@@ -18,7 +18,7 @@ from tensortune.graph.profiling.timings import Job, Timing, Timings, time_runs
 
 Block = tuple[str, ...]
 Key = tuple[str, Block]
-MOST_PROFILED_RUNS = 10
+MAX_PROFILED_RUNS = 10
 """The trace of one run of a large model takes megabytes."""
 RUN = "tensortune"
 CONTAINERS = ("ModuleList", "ModuleDict", "Sequential")
@@ -30,7 +30,7 @@ def measure(job: Job) -> Timings:
     inputs = arguments(method, job.feeds, job.dtypes)
     with torch.no_grad():
         seconds, runs = time_runs(lambda: method(**inputs))
-        runs = min(runs, MOST_PROFILED_RUNS)
+        runs = min(runs, MAX_PROFILED_RUNS)
         with torch.profiler.profile(with_modules=True, with_stack=True) as profiler:
             for _ in range(runs):
                 with torch.profiler.record_function(RUN):

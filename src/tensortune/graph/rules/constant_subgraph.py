@@ -23,7 +23,7 @@ from tensortune.graph.analyses.structure import Fixed, Structure, works
 from tensortune.graph.ir import BITS, PRODUCTS, Node, Role
 from tensortune.graph.rules.rule import Found, Rule, Subject, described
 
-LEAST_EXPANSION = 1.5
+MIN_EXPANSION = 1.5
 
 
 def find(subject: Subject) -> Iterator[Found]:
@@ -71,7 +71,7 @@ def _only_expands(node: Node, structure: Structure) -> bool:
     if node.role in PRODUCTS or any(map(works, structure.givers(node))):
         return False
     read, written = (sum(t.bytes or 0 for t in each) for each in (node.inputs, node.outputs))
-    return written >= LEAST_EXPANSION * read
+    return written >= MIN_EXPANSION * read
 
 
 RULE = Rule("TT603", "constant-subgraph", __doc__, find)

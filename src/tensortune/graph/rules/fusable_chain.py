@@ -25,7 +25,7 @@ from tensortune.graph.rules.rule import Found, Rule, Subject, tally
 
 HEADS = (Role.CONVOLUTION, Role.MATMUL)
 FOLDED = (Role.ADD, Role.MULTIPLY, Role.BATCH_NORM)
-FEWEST_ELEMENTWISE, MOST_SHOWN = 3, 5
+MIN_ELEMENTWISE, MAX_SHOWN = 3, 5
 
 
 def find(subject: Subject) -> Iterator[Found]:
@@ -51,9 +51,7 @@ def _absorbed(chain: list[Node]) -> list[Node]:
 
 
 def _pattern(chain: list[Node]) -> str:
-    return " > ".join(
-        [node.op for node in chain[:MOST_SHOWN]] + ["..."] * (len(chain) > MOST_SHOWN)
-    )
+    return " > ".join([node.op for node in chain[:MAX_SHOWN]] + ["..."] * (len(chain) > MAX_SHOWN))
 
 
 def _chains(structure: Structure) -> Iterator[list[Node]]:
@@ -89,7 +87,7 @@ def _chains(structure: Structure) -> Iterator[list[Node]]:
         if start in free and start.role in ELEMENTWISE and "float" in str(start.outputs[0].dtype):
             while extend(chain, ELEMENTWISE):
                 pass
-            yield from _taken(chain, free, FEWEST_ELEMENTWISE)
+            yield from _taken(chain, free, MIN_ELEMENTWISE)
 
 
 def _pads(chain: list[Node], reader: Node | None, free: dict[Node, None]) -> bool:

@@ -26,7 +26,7 @@ from tensortune.graph.analyses.structure import Structure, works
 from tensortune.graph.ir import PRODUCTS, Effect, Model, Node, Role, Tensor
 from tensortune.graph.rules.rule import Found, Rule, Subject
 
-LEAST_ARITHMETIC = 0.05
+MIN_ARITHMETIC = 0.05
 
 
 class Varies(IntEnum):
@@ -101,7 +101,7 @@ def find(subject: Subject) -> Iterator[Found]:
         f"{percent(arithmetic)} of the arithmetic. {runtime} does not spare it."
     )
     is_heavy = lookups or any(node.role in PRODUCTS for node in repeated)
-    level = Level.WARNING if is_heavy or arithmetic >= LEAST_ARITHMETIC else Level.NOTE
+    level = Level.WARNING if is_heavy or arithmetic >= MIN_ARITHMETIC else Level.NOTE
     yield Found(level, message, list(weights), share=share)
 
 

@@ -24,8 +24,8 @@ from tensortune.graph.analyses.structure import Structure, works
 from tensortune.graph.ir import PRODUCTS, Node, Role
 from tensortune.graph.rules.rule import Found, Rule, Subject
 
-FEWEST_FOR_WARNING = 4
-LEAST_TIME, LEAST_NODES = 0.05, 0.25
+MIN_FOR_WARNING = 4
+MIN_TIME, MIN_NODES = 0.05, 0.25
 
 
 def find(subject: Subject) -> Iterator[Found]:
@@ -34,10 +34,10 @@ def find(subject: Subject) -> Iterator[Found]:
     for links in structure.links.values():
         for lookups in _siblings(structure, links):
             serving = _serving(lookups, structure, links)
-            is_costly = len(serving) >= LEAST_NODES * working or (
-                costs.share(serving) >= LEAST_TIME and not costs.is_partial
+            is_costly = len(serving) >= MIN_NODES * working or (
+                costs.share(serving) >= MIN_TIME and not costs.is_partial
             )
-            is_warning = len(lookups) >= FEWEST_FOR_WARNING and is_costly
+            is_warning = len(lookups) >= MIN_FOR_WARNING and is_costly
             message = (
                 f"{len(lookups):,} embedding lookups could be one. They take "
                 f"{counted(len(serving), 'node')} and {subject.cost(serving)}. "

@@ -12,7 +12,7 @@ from tensortune.core.results.optimize import Start, paired_ratio
 from tensortune.optimize.runtimes.client import Runner
 from tensortune.optimize.types import Arrays
 
-FEWEST_ROUNDS, MOST_ROUNDS, SECONDS_PER_MODEL = 3, 5, 8
+MIN_ROUNDS, MAX_ROUNDS, SECONDS_PER_MODEL = 3, 5, 8
 STEADY_RUNS = 3
 Run = dict[str, Any]
 
@@ -24,8 +24,8 @@ def time_starts(
     runs: dict[Runner, list[Run]] = {runner: [] for runner in runners}
     shuffler = random.Random(0)
     deadline = time.monotonic() + SECONDS_PER_MODEL * len(runners)
-    for count in range(MOST_ROUNDS):
-        if count >= FEWEST_ROUNDS and time.monotonic() > deadline:
+    for count in range(MAX_ROUNDS):
+        if count >= MIN_ROUNDS and time.monotonic() > deadline:
             break
         progress(f"Timing starts in new browsers (round {count + 1})")
         for runner in shuffler.sample(runners, len(runners)):

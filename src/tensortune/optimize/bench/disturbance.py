@@ -7,9 +7,9 @@ import psutil
 
 from tensortune.core.process.cores import own_cores
 
-MOST_TAKEN = 0.15
+MAX_TAKEN = 0.15
 """Of the cores that the models use. The system's own work stays below it."""
-LOOK_SECONDS, MOST_LOOKS = 0.3, 5
+LOOK_SECONDS, MAX_LOOKS = 0.3, 5
 IDLE = ("idle", "iowait", "guest", "guest_nice")
 """Linux counts a guest's time as the user's too."""
 
@@ -24,7 +24,7 @@ class Watch:
 
     def is_disturbed(self) -> bool:
         taken = (self._others_seconds() - self._others) / (time.monotonic() - self._start)
-        return taken > len(self._cores) - (1 - MOST_TAKEN) * self._needed
+        return taken > len(self._cores) - (1 - MAX_TAKEN) * self._needed
 
     def _others_seconds(self) -> float:
         cores = [
@@ -40,7 +40,7 @@ class Watch:
 
 def becomes_quiet(threads: int | None) -> bool:
     """Wait a moment for other work to end."""
-    for _ in range(MOST_LOOKS):
+    for _ in range(MAX_LOOKS):
         watch = Watch(threads)
         time.sleep(LOOK_SECONDS)
         if not watch.is_disturbed():

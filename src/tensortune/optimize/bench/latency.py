@@ -18,10 +18,10 @@ from tensortune.optimize.runtimes.client import Runner
 from tensortune.optimize.types import Arrays
 
 BURST_SECONDS = 0.03
-FEWEST_ROUNDS, MOST_ROUNDS, SECONDS_PER_MODEL = 11, 45, 2.0
+MIN_ROUNDS, MAX_ROUNDS, SECONDS_PER_MODEL = 11, 45, 2.0
 UNDECIDED_ROUNDS, PROMISING = 31, 1.1
 RUNS_ON_NEW_SHAPE, NOISE = 3, 1.5
-MOST_ATTEMPTS = 2
+MAX_ATTEMPTS = 2
 
 
 def quietly_timed(
@@ -32,7 +32,7 @@ def quietly_timed(
     progress: Callable[[str], None],
 ) -> dict[Runner, Trial] | None:
     """Return None if other work keeps taking the cores."""
-    for _ in range(MOST_ATTEMPTS):
+    for _ in range(MAX_ATTEMPTS):
         if not disturbance.becomes_quiet(threads):
             break
         with suppress(_DisturbedError):
@@ -98,8 +98,8 @@ def time_in_turns(
     shuffler = random.Random(0)
     each_in_turn(lambda runner: runner.hold(samples))
     deadline = time.monotonic() + SECONDS_PER_MODEL * len(runners)
-    for count in range(MOST_ROUNDS):
-        is_due = count < FEWEST_ROUNDS or time.monotonic() < deadline
+    for count in range(MAX_ROUNDS):
+        is_due = count < MIN_ROUNDS or time.monotonic() < deadline
         if is_due or (count < UNDECIDED_ROUNDS and _is_undecided(list(bursts.values()))):
             each_in_turn(lambda runner: bursts[runner].append(runner.burst(BURST_SECONDS)))
     speeds: Mapping[Runner, Speed] = {

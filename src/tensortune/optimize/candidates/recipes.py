@@ -8,7 +8,7 @@ from tensortune.core.errors import UsageError
 from tensortune.core.process.worker import ChildError, require
 from tensortune.core.quantities import shown_shape
 from tensortune.core.results.optimize import Status, Trial
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.candidates.worker import Builder
 from tensortune.optimize.inputs.samples import Sample
 from tensortune.optimize.inputs.schema import fields_of
@@ -18,33 +18,33 @@ from tensortune.optimize.targets import plans_for
 from tensortune.optimize.types import (
     TORCH_FORMATS,
     Artifact,
+    BuildContext,
     Inapplicable,
-    Material,
+    Options,
     Recipe,
-    Request,
-    Slot,
+    TensorSpec,
 )
 
 IMAGE_RANK = 4
 
 
-def recipes_for(original: Artifact, request: Request) -> list[Recipe]:
-    if request.unpacks_examples and not original.serialised:
+def recipes_for(original: Artifact, options: Options) -> list[Recipe]:
+    if options.unpacks_examples and not original.serialised:
         raise UsageError(f"--unpack-examples: {original.path} does not parse tf.Example.")
-    if request.compiles and original.format != "eager":
+    if options.compiles and original.format != "eager":
         raise UsageError("--compile needs a model as code: file.py:function or hf:NAME.")
     if original.format in TORCH_FORMATS:
-        request = replace(request, per_request=_with_rows(original, request.per_request))
-    every = [r for plan in plans_for(original.format) for r in plan.recipes(original, request)]
-    recipes = [recipe for recipe in every if request.target in ("auto", recipe.target)]
+        options = replace(options, per_request=_with_rows(original, options.per_request))
+    every = [r for plan in plans_for(original.format) for r in plan.recipes(original, options)]
+    recipes = [recipe for recipe in every if options.target in ("auto", recipe.target)]
     if not recipes:
         targets = " or ".join(dict.fromkeys(recipe.target for recipe in every))
-        raise UsageError(f"--target {request.target}: {original.path} can only become {targets}.")
-    if request.precision != "fp32" and not any(recipe.is_lossy for recipe in recipes):
-        raise UsageError(f"--precision {request.precision} needs a model that can become onnx.")
-    if request.target != "auto":
-        require(f"--target {request.target}", *min((r.needs for r in recipes), key=len))
-    return sorted(recipes, key=lambda recipe: (recipe.is_lossy, recipe.takes_material))
+        raise UsageError(f"--target {options.target}: {original.path} can only become {targets}.")
+    if options.precision != "fp32" and not any(recipe.is_lossy for recipe in recipes):
+        raise UsageError(f"--precision {options.precision} needs a model that can become onnx.")
+    if options.target != "auto":
+        require(f"--target {options.target}", *min((r.needs for r in recipes), key=len))
+    return sorted(recipes, key=lambda recipe: (recipe.is_lossy, recipe.takes_context))
 
 
 def _with_rows(original: Artifact, names: Sequence[str]) -> list[str]:
@@ -62,9 +62,9 @@ def build(
     recipe: Recipe,
     builder: Builder,
     folder: Path,
-    material: Material,
+    context: BuildContext,
     original: Artifact,
-    request: Request,
+    options: Options,
 ) -> tuple[Trial, Artifact | None]:
     trial = Trial(recipe.name, recipe.target, Status.SKIPPED)
     try:
@@ -73,40 +73,40 @@ def build(
         return replace(trial, reason=str(error)), None
     try:
         folder.mkdir()
-        notes = builder.call(recipe.build, folder, *[material] * recipe.takes_material)
-        built = _opened(folder, recipe, original, request)
-        _require_interface(built, original, request)
+        notes = builder.call(recipe.build, folder, *[context] * recipe.takes_context)
+        built = _opened(folder, recipe, original, options)
+        _require_interface(built, original, options)
     except Inapplicable as reason:
         return replace(trial, reason=str(reason)), None
     except (ChildError, UsageError) as error:
         return replace(trial, status=Status.FAILED, reason=f"while it was built, {error}"), None
     fixed = [
-        f"It takes {name} only in the shape {shown_shape(slot.shape)}."
-        for name, slot in _fixed_images(built, original).items()
+        f"It takes {name} only in the shape {shown_shape(spec.shape)}."
+        for name, spec in _fixed_images(built, original).items()
     ]
     return replace(trial, notes=(*notes, *fixed)), built
 
 
-def _opened(folder: Path, recipe: Recipe, original: Artifact, request: Request) -> Artifact:
+def _opened(folder: Path, recipe: Recipe, original: Artifact, options: Options) -> Artifact:
     """TorchScript declares no shapes, and may not spell its outputs out. Running it shows both."""
     if recipe.target == "torchscript":
-        shared = _with_rows(original, request.per_request)
+        shared = _with_rows(original, options.per_request)
         rows = {
-            name: replace(slot, shape=(1, *slot.shape[1:]))
-            for name, slot in original.inputs.items()
-            if name in shared and slot.shape
+            name: replace(spec, shape=(1, *spec.shape[1:]))
+            for name, spec in original.inputs.items()
+            if name in shared and spec.shape
         }
         inputs = {**original.inputs, **rows}
         file = replace(original, path=folder / "model.pt", format="torchscript", signature=None)
         return replace(file, inputs=inputs, settings={})
-    built = open_artifact(folder, Given())
+    built = open_artifact(folder, InputOptions())
     if original.format in TORCH_FORMATS:
         return replace(built, output_aliases={plain_name(name): name for name in original.outputs})
     return built
 
 
-def _require_interface(built: Artifact, original: Artifact, request: Request) -> None:
-    inputs = fields_of(original) if request.unpacks_examples else original.inputs
+def _require_interface(built: Artifact, original: Artifact, options: Options) -> None:
+    inputs = fields_of(original) if options.unpacks_examples else original.inputs
     outputs = {built.output_aliases.get(name, name) for name in built.outputs}
     if set(built.inputs) != set(inputs) or outputs != set(original.outputs):
         raise UsageError("it changed the names of inputs or outputs")
@@ -114,7 +114,7 @@ def _require_interface(built: Artifact, original: Artifact, request: Request) ->
         for name in theirs.keys() & ours.keys():
             if len({theirs[name].dtype, ours[name].dtype} - {None}) > 1:
                 raise UsageError(f"it changed the type of {name} to {theirs[name].dtype}")
-    for name in set(request.per_request).intersection(built.inputs):
+    for name in set(options.per_request).intersection(built.inputs):
         shape = built.inputs[name].shape
         if shape and shape[0] != 1 and fields_of(original)[name].is_batched:
             raise UsageError(f"it does not take {name} as one row")
@@ -123,23 +123,23 @@ def _require_interface(built: Artifact, original: Artifact, request: Request) ->
 def fits(built: Artifact, original: Artifact, sample: Sample) -> bool:
     return sample.must_run or all(
         size == found or not isinstance(size, int)
-        for name, slot in _fixed_images(built, original).items()
-        for size, found in zip((slot.shape or ())[1:], sample.arrays[name].shape[1:], strict=False)
+        for name, spec in _fixed_images(built, original).items()
+        for size, found in zip((spec.shape or ())[1:], sample.arrays[name].shape[1:], strict=False)
     )
 
 
-def _fixed_images(built: Artifact, original: Artifact) -> Mapping[str, Slot]:
+def _fixed_images(built: Artifact, original: Artifact) -> Mapping[str, TensorSpec]:
     """Code takes images of any size almost by accident, so a file may declare only the usual."""
     if original.format not in TORCH_FORMATS:
         return {}
     return {
-        name: slot
-        for name, slot in built.inputs.items()
-        if slot.shape and len(slot.shape) >= IMAGE_RANK
+        name: spec
+        for name, spec in built.inputs.items()
+        if spec.shape and len(spec.shape) >= IMAGE_RANK
         if any(
             isinstance(new, int) and not isinstance(old, int)
             for new, old in zip(
-                slot.shape[1:], (original.inputs[name].shape or ())[1:], strict=False
+                spec.shape[1:], (original.inputs[name].shape or ())[1:], strict=False
             )
         )
     }

@@ -10,34 +10,34 @@ from tensortune.core.process.worker import ChildError
 from tensortune.core.quantities import listed
 from tensortune.optimize.candidates.worker import Builder
 from tensortune.optimize.targets import plans_for
-from tensortune.optimize.types import Artifact, Inventory, Material, Request
+from tensortune.optimize.types import Artifact, BuildContext, Inventory, Options
 
-MOST_NAMES = 50
+MAX_NAMES = 50
 
 
 def inventory_of(
-    original: Artifact, request: Request, builder: Builder, material: Material
+    original: Artifact, options: Options, builder: Builder, context: BuildContext
 ) -> Inventory:
     """State is sought in a new process, where no call has changed the model yet."""
     found = Inventory()
     try:
         for plan in plans_for(original.format, having="inventory"):
-            found = builder.call(plan.inventory(original), material)
+            found = builder.call(plan.inventory(original), context)
         for plan in plans_for(original.format, having="state_search"):
-            with Builder(original.path, request.patience) as fresh:
+            with Builder(original.path, options.timeout) as fresh:
                 fresh.seconds = builder.seconds
-                found = replace(found, state=fresh.call(plan.state_search(original), material))
+                found = replace(found, state=fresh.call(plan.state_search(original), context))
     except ChildError as error:
         raise UsageError(f"{original.path} cannot be inspected: {error}") from error
     return found
 
 
-def obstacle(inventory: Inventory, target: str, original: Artifact, request: Request) -> str | None:
+def obstacle(inventory: Inventory, target: str, original: Artifact, options: Options) -> str | None:
     """Return why no candidate is built for this target."""
     if inventory.state:
         return f"it would freeze the model's state: {inventory.state}"
-    dropped = _dropped(inventory, target, request)
-    if dropped and request.target == "auto" and not request.given.signature:
+    dropped = _dropped(inventory, target, options)
+    if dropped and options.target == "auto" and not options.given.signature:
         ways = f"--target {target}"
         if original.format != "eager":
             usual = "model" if original.format == "pt2" else "forward"
@@ -46,9 +46,9 @@ def obstacle(inventory: Inventory, target: str, original: Artifact, request: Req
     return None
 
 
-def carry_over(inventory: Inventory, target: str, request: Request, folder: Path) -> Iterator[str]:
+def carry_over(inventory: Inventory, target: str, options: Options, folder: Path) -> Iterator[str]:
     """Put into a candidate's folder what its file cannot hold, and yield what must be said."""
-    if dropped := _dropped(inventory, target, request):
+    if dropped := _dropped(inventory, target, options):
         yield f"It drops {dropped}."
     if target == "onnx":
         yield from inventory.lost_in_onnx
@@ -57,11 +57,11 @@ def carry_over(inventory: Inventory, target: str, request: Request, folder: Path
             yield f"Kept beside the model: {listed(list(inventory.files), 8)}."
 
 
-def _dropped(inventory: Inventory, target: str, request: Request) -> str | None:
+def _dropped(inventory: Inventory, target: str, options: Options) -> str | None:
     names = inventory.entry_points
-    if not names or (target == inventory.keeper and not request.given.signature):
+    if not names or (target == inventory.keeper and not options.given.signature):
         return None
-    quoted = listed([f"`{name}`" for name in names], MOST_NAMES)
+    quoted = listed([f"`{name}`" for name in names], MAX_NAMES)
     return f"the entry point{'s' * (len(names) > 1)} {quoted}"
 
 

@@ -7,13 +7,13 @@ from typing import Any, Self
 from tensortune.core.process.worker import Child, ChildLostError
 from tensortune.optimize.types import Call, Inapplicable
 
-PATIENCE_PER_RUN, BYTES_PER_SECOND = 10, 500_000
+RUN_TIMEOUTS_PER_BUILD, BYTES_PER_SECOND = 10, 500_000
 """Building may take ten times a run's patience, and longer for a large model."""
 
 
 class Builder:
-    def __init__(self, original: Path, patience: float) -> None:
-        self.seconds = PATIENCE_PER_RUN * patience + _size(original) / BYTES_PER_SECOND
+    def __init__(self, original: Path, timeout: float) -> None:
+        self.seconds = RUN_TIMEOUTS_PER_BUILD * timeout + _size(original) / BYTES_PER_SECOND
         self._child: Child | None = None
 
     def call(self, call: Call, *first: object, may_hang: bool = True) -> Any:

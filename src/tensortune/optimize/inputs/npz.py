@@ -7,7 +7,7 @@ import numpy as np
 
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import listed
-from tensortune.graph.inputs import Array, Given, cast, read_sample
+from tensortune.graph.inputs import Array, InputOptions, cast, read_sample
 from tensortune.graph.tf_example import PADDING, unpack
 from tensortune.optimize.inputs.schema import Field
 from tensortune.optimize.types import Artifact
@@ -23,7 +23,7 @@ def read_user_sample(
         arrays |= unpack(serialised, parser.features)
     arrays |= {n: _with_rank(arrays[n], field) for n, field in fields.items() if n in arrays}
     try:
-        Given(sample=arrays).bind({name: field.shape for name, field in fields.items()})
+        InputOptions(sample=arrays).bind({name: field.shape for name, field in fields.items()})
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from error
     if missing := [name for name in fields if name not in arrays]:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from tensortune.graph.inputs import SAFE_IDS, Array
-from tensortune.optimize.types import Hint
+from tensortune.optimize.types import ValueDomain
 
 WORDS = (b"", b"a", b"word", b"Two words", "çà ✓".encode(), b"42")
 WILD_INTEGERS = (-1, 2, 3, 7, 100, 1000, 2**31 - 1)
 LARGER = 10
 FEW_ROWS = 8
-MOST_WORDS, SENTENCE = 1000, 7
+MAX_WORDS, SENTENCE = 1000, 7
 
 
 class Kind(Enum):
@@ -31,7 +31,7 @@ class Kind(Enum):
 def drawn(
     dtype: np.dtype[Any],
     shape: tuple[int, ...],
-    hint: Hint,
+    hint: ValueDomain,
     kind: Kind,
     random: np.random.Generator,
 ) -> Array:
@@ -47,10 +47,10 @@ def drawn(
     return _mixed(values, others, 0.5, random)
 
 
-def with_words(hint: Hint, words: Sequence[bytes]) -> Hint:
+def with_words(hint: ValueDomain, words: Sequence[bytes]) -> ValueDomain:
     """Make a model's own words the usual ones. Sentences of them, and other words, are odd."""
     known = sorted(set(words))
-    known = known[:: len(known) // MOST_WORDS + 1]
+    known = known[:: len(known) // MAX_WORDS + 1]
     sentences = [b" ".join(known[at : at + SENTENCE]) for at in range(0, len(known), SENTENCE)]
     return replace(hint, usual=tuple(known), odd=(*hint.odd, *WORDS, *sentences))
 
@@ -69,7 +69,7 @@ def resampled(real: Array, shape: tuple[int, ...], random: np.random.Generator) 
 def _ordinary(
     dtype: np.dtype[Any],
     shape: tuple[int, ...],
-    hint: Hint,
+    hint: ValueDomain,
     kind: Kind,
     random: np.random.Generator,
 ) -> Array:

@@ -22,13 +22,13 @@ from tensortune.optimize.inputs.ragged import Shapes, structures_among
 from tensortune.optimize.inputs.random_values import Kind, drawn, resampled, with_words
 from tensortune.optimize.inputs.schema import Field
 from tensortune.optimize.inputs.shapes import Sizes
-from tensortune.optimize.types import Arrays, Artifact, Hint, Request
+from tensortune.optimize.types import Arrays, Artifact, Options, ValueDomain
 from tensortune.optimize.verify.tolerance import ENOUGH_VALUES
 
 MISSING_SHARES = {Kind.ODD: 0.3, Kind.EMPTY: 1.0}
 USUAL_MISSING = 0.1
-MOST_POOLED, MOST_REJECTED, MOST_TIMED = 10_000, 32, 4
-JUDGED_ROWS, JUDGED_BATCHES, MOST_REAL_ROWS = 8, 4, 512
+MAX_POOLED, MAX_REJECTED, MAX_TIMED = 10_000, 32, 4
+JUDGED_ROWS, JUDGED_BATCHES, MAX_REAL_ROWS = 8, 4, 512
 MANY_ROWS, MANY_VALUES = 32, 2048
 """A batch that is to hold many rows stops at either."""
 ORDINARY = "ordinary"
@@ -64,9 +64,9 @@ class Samples:
     def __init__(
         self,
         fields: Mapping[str, Field],
-        hints: Mapping[str, Hint],
+        hints: Mapping[str, ValueDomain],
         given: Sequence[Sample],
-        request: Request,
+        options: Options,
         keeps_lists: bool,
         model: Artifact | None = None,
         clues: Clues | None = None,
@@ -75,20 +75,20 @@ class Samples:
 
         `model` may bring examples, and the sizes at which it runs.
         """
-        self._fields, self._given, self._request = fields, given, request
+        self._fields, self._given, self._options = fields, given, options
         self._keeps_lists = keeps_lists
         self._own = model.examples if model else ()
         self._example = given[0].arrays if given else self._own[0] if self._own else {}
         own = self._own if model and model.has_real_examples else ()
         self._real = [sample.arrays for sample in given] or own
         self.clues = clues or Clues()
-        self._hints = {name: self._hint(name, hints.get(name, Hint())) for name in fields}
+        self._hints = {name: self._hint(name, hints.get(name, ValueDomain())) for name in fields}
         self._random = np.random.default_rng(0)
         lists = [
             n for n, h in self._hints.items() if fields[n].is_list or h.may_be_missing or h.weighs
         ]
         axes = model.axes if model else {}
-        self.sizes = Sizes(fields, request.given, self._example, lists, axes)
+        self.sizes = Sizes(fields, options.given, self._example, lists, axes)
         self.masks = {
             name: mask
             for name, mask in masks_among(fields, self._example).items()
@@ -115,13 +115,13 @@ class Samples:
         self.many_rows = min(max(MANY_VALUES // values_in_a_row, 2), MANY_ROWS)
 
     def _said_range(self, name: str) -> tuple[str, str] | None:
-        said = self._request.given.specifications.get(name)
+        said = self._options.given.specifications.get(name)
         return said.range if said else None
 
     def varies_by_row(self, name: str) -> bool:
         return (
             self._fields[name].batch_axis in (0, None)
-            and name not in self._request.per_request
+            and name not in self._options.per_request
             and self.sizes.shapes(3, None)[name][:1] == (self.sizes.rows(3),)
         )
 
@@ -145,24 +145,24 @@ class Samples:
         dtype = self._fields[name].dtype
         return np.dtype(object) if dtype == "string" else numpy_type(dtype) or np.dtype("float32")
 
-    def _hint(self, name: str, hint: Hint) -> Hint:
+    def _hint(self, name: str, hint: ValueDomain) -> ValueDomain:
         """The user's range holds above all. Their values stand in where nothing else is known."""
         if said := self._said_range(name):
             try:
                 low, high = map(int if self.dtype(name).kind in "biu" else float, said)
             except ValueError as error:
                 raise UsageError(f"--input: the range of {name} must be whole numbers.") from error
-            return Hint(
+            return ValueDomain(
                 (low, high), may_be_missing=low <= -1 and hint.may_be_missing, weighs=hint.weighs
             )
         if "mask" in name.lower() and self.dtype(name).kind in "iu" and not hint.range:
-            return Hint((0, 1))
+            return ValueDomain((0, 1))
         if self.dtype(name).kind == "O" and not hint.usual and self.clues.inputs[name].words:
             hint = with_words(hint, self.clues.inputs[name].words)
         if self._example and not hint.range:
             pool = np.ma.compressed(np.ma.atleast_1d(self._example[name]))
             return replace(
-                hint, usual=(*hint.usual, *pool[:: pool.size // MOST_POOLED + 1].tolist())
+                hint, usual=(*hint.usual, *pool[:: pool.size // MAX_POOLED + 1].tolist())
             )
         return hint
 
@@ -259,7 +259,7 @@ class Samples:
         return self.labelled(f"a batch of {rows:,} with {told}", self._as_one_request(dict(arrays)))
 
     def _as_one_request(self, arrays: dict[str, Array]) -> dict[str, Array]:
-        for name in self._request.per_request:
+        for name in self._options.per_request:
             if arrays[name].ndim and self._fields[name].is_batched:
                 arrays[name] = arrays[name][np.zeros(len(arrays[name]), int)]
         return arrays
@@ -268,11 +268,11 @@ class Samples:
         """Several, since one that is repeated would find all its embeddings in the cache."""
         rows = np.arange(batch)
         if self._given:
-            return [self._picked(sample.arrays, rows) for sample in self._given[:MOST_TIMED]]
+            return [self._picked(sample.arrays, rows) for sample in self._given[:MAX_TIMED]]
         if self._own:
             example = self._padded(self._picked(self._example, rows), None)
             return [self._as_one_request(example)]
-        return [self._drawn(batch, Kind.USUAL) for _ in range(MOST_TIMED)]
+        return [self._drawn(batch, Kind.USUAL) for _ in range(MAX_TIMED)]
 
     def for_tracing(self) -> Sample:
         """Exporters take a size of 1 for fixed, and libraries skip a mask without padding."""
@@ -285,19 +285,19 @@ class Samples:
         seen = 0
         for arrays in self._real:
             count = self.sizes.rows_in(arrays) or 1
-            rows = np.arange(min(count, MOST_REAL_ROWS - seen))
+            rows = np.arange(min(count, MAX_REAL_ROWS - seen))
             for turn, part in enumerate(parts):
                 own = rows[(rows + seen) % 2 != turn]
                 batches = (own[at : at + JUDGED_ROWS] for at in range(0, len(own), JUDGED_ROWS))
                 part += [self._picked(arrays, batch) for batch in batches]
             seen += len(rows)
-        calibration, judged = parts
+        calibration, held_out = parts
         if not self.has_real_rows:
-            judged += self._own[:1]
-            judged += [self._drawn(JUDGED_ROWS, Kind.USUAL) for _ in range(JUDGED_BATCHES)]
+            held_out += self._own[:1]
+            held_out += [self._drawn(JUDGED_ROWS, Kind.USUAL) for _ in range(JUDGED_BATCHES)]
         if self.masks:
-            judged.append(padded_on_the_left(judged[0], self.masks))
-        return calibration, [self.labelled("a sample", arrays) for arrays in judged]
+            held_out.append(padded_on_the_left(held_out[0], self.masks))
+        return calibration, [self.labelled("a sample", arrays) for arrays in held_out]
 
     @property
     def has_real_rows(self) -> bool:
@@ -321,7 +321,7 @@ class Samples:
         for padding, variant in product(Padding if self.masks else (), (None, 1)):
             yield self.drawn(3, Kind.USUAL, variant, padding)
         rejected = [(n, value) for n, hint in self._hints.items() for value in hint.rejected]
-        for name, value in rejected[:: len(rejected) // MOST_REJECTED + 1]:
+        for name, value in rejected[:: len(rejected) // MAX_REJECTED + 1]:
             yield self._with_rejected(name, value)
 
     def _given_samples(self) -> Iterator[Sample]:

@@ -37,10 +37,10 @@ class Field:
 
 def fields_of(artifact: Artifact) -> dict[str, Field]:
     """Features stand in the place of the examples that hold them."""
-    inputs = {artifact.aliases.get(name, name): slot for name, slot in artifact.inputs.items()}
+    inputs = {artifact.aliases.get(name, name): spec for name, spec in artifact.inputs.items()}
     fields = {
-        name: Field(slot.dtype, slot.shape, has_rows=(slot.shape or [0])[0] not in artifact.axes)
-        for name, slot in inputs.items()
+        name: Field(spec.dtype, spec.shape, has_rows=(spec.shape or [0])[0] not in artifact.axes)
+        for name, spec in inputs.items()
         if name != artifact.serialised
     }
     for name, feature in artifact.features.items():
@@ -99,7 +99,7 @@ def _renumbered(ours: Iterable[str], theirs: Iterable[str]) -> set[str]:
 
 
 def _results(artifact: Artifact) -> dict[str, Field]:
-    return {name: Field(slot.dtype, slot.shape) for name, slot in artifact.results.items()}
+    return {name: Field(spec.dtype, spec.shape) for name, spec in artifact.results.items()}
 
 
 def _stem(name: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.inputs import MOST_ELEMENTS, USUAL_AXIS, Array, Given, Specification
+from tensortune.graph.inputs import MAX_ELEMENTS, USUAL_AXIS, Array, InputOptions, Specification
 from tensortune.optimize.inputs.ragged import Offsets, Structure
 from tensortune.optimize.inputs.schema import Field
 from tensortune.optimize.types import BATCH, Arrays
@@ -30,7 +30,7 @@ class Bags(NamedTuple):
 @dataclass(frozen=True)
 class Sizes:
     fields: Mapping[str, Field]
-    given: Given
+    given: InputOptions
     example: Arrays
     lists: Collection[str]
     """The fields whose free axis counts ids."""
@@ -84,8 +84,8 @@ class Sizes:
             other_axes=self.length or axis,
         )
         shapes = {n: tuple(size or 0 for size in s or ()) for n, s in given.bind(declared).items()}
-        if sum(map(math.prod, shapes.values())) > MOST_ELEMENTS:
-            raise UsageError(f"A batch of {batch:,} would have over {MOST_ELEMENTS:,} elements.")
+        if sum(map(math.prod, shapes.values())) > MAX_ELEMENTS:
+            raise UsageError(f"A batch of {batch:,} would have over {MAX_ELEMENTS:,} elements.")
         return shapes
 
     def _specifications(self, variant: int | None) -> dict[str, Specification]:

@@ -19,11 +19,11 @@ from tensortune.optimize.verify.feature_scales import units_of
 
 Draw = Callable[[str, Array], Array]
 """From an input's name and ordinary values, to other values in that shape."""
-MOST_REGIONS, MOST_NAN_COLUMNS = 3, 16
+MAX_REGIONS, MAX_NAN_COLUMNS = 3, 16
 FURTHEST_EDGE = {"f": 1e10, "i": 1e6, "u": 1e6}
 """By the kind of type. A constant beyond it stands for infinity."""
 SMALL = 1e-3
-MOST_TABLES = 3
+MAX_TABLES = 3
 WIDEST_BITS = 44
 """Of an integer whose remainder is taken: a time in milliseconds fits."""
 WIDEST_DIGITS = 6
@@ -78,7 +78,7 @@ class Steering:
         yield from self._with_nan()
 
     def _with_ids(self) -> Iterator[Sample]:
-        for number in range(min(max(map(len, self._tables.values()), default=0), MOST_TABLES)):
+        for number in range(min(max(map(len, self._tables.values()), default=0), MAX_TABLES)):
             draw = partial(self._across_table, number)
             yield self._sample("ids from all over its tables", self._tables, draw)
         if self._wrapped:
@@ -174,7 +174,7 @@ class Steering:
         )
 
     def _region_numbers(self) -> range:
-        return range(min(max(map(len, self._regions.values()), default=0), MOST_REGIONS))
+        return range(min(max(map(len, self._regions.values()), default=0), MAX_REGIONS))
 
     def _in_region(self, number: int, spread: float = 1, is_positive: bool = False) -> Sample:
         told = "values around its own means" if spread == 1 else "values far from its own means"
@@ -188,7 +188,7 @@ class Steering:
         regions = self._regions[name]
         regions = (
             regions[number:]
-            if number == MOST_REGIONS - 1 < len(regions)
+            if number == MAX_REGIONS - 1 < len(regions)
             else [regions[number % len(regions)]]
         )
         picks = self._random.integers(len(regions), size=like.shape[-1:])
@@ -293,7 +293,7 @@ class Steering:
             for name in self._may_be_nan
             if sample.arrays[name].ndim == 2
         ]
-        for column in [None, *range(min(max(widths, default=0), MOST_NAN_COLUMNS))]:
+        for column in [None, *range(min(max(widths, default=0), MAX_NAN_COLUMNS))]:
             arrays = dict(sample.arrays)
             for name in self._may_be_nan:
                 is_nan = np.asarray(self._random.random(arrays[name].shape) < 0.3)

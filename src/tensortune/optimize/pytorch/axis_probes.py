@@ -18,7 +18,7 @@ Axis = tuple[str, int]
 Tie = tuple[Axis, ...]
 """Axes that change together."""
 Sizes = Mapping[Axis, int]
-MOST_SUBSETS = 70
+MAX_SUBSETS = 70
 SEARCH_SECONDS = 15
 """For one search among subsets. What it leaves undecided stays fixed, or tied."""
 
@@ -104,14 +104,14 @@ def _subsets(group: Tie, size: int) -> Iterable[Tie]:
     likely = [
         group,
         tuple(axes[0] for axes in choices),
-        *islice(product(*choices), MOST_SUBSETS // 4),
+        *islice(product(*choices), MAX_SUBSETS // 4),
         *(
             tuple(a for a in group if a[1] == position)
             for position in sorted({a[1] for a in group})
         ),
     ]
     every = chain(likely, *(combinations(group, count) for count in range(len(group), 0, -1)))
-    subsets = islice(every, 8 * MOST_SUBSETS)
+    subsets = islice(every, 8 * MAX_SUBSETS)
     return dict.fromkeys(each for each in subsets if size > 1 or len(dict(each)) == len(each))
 
 
@@ -129,7 +129,7 @@ def _split(probe: Probe, free: Tie, size: int) -> list[Tie]:
 
 def _limited(subsets: Iterable[Tie]) -> Iterator[Tie]:
     end = time.process_time() + SEARCH_SECONDS
-    for subset in islice(subsets, MOST_SUBSETS):
+    for subset in islice(subsets, MAX_SUBSETS):
         yield subset
         if time.process_time() > end:
             return

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from tensortune.core.names import Names
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import DeclaredShape
 from tensortune.optimize.pytorch.axis_probes import (
     Axis,
@@ -21,7 +21,7 @@ Ties = Mapping[str, Tie]
 FEW_ROWS = 7
 
 
-def said_of(given: Given) -> dict[Axis, int | str]:
+def said_of(given: InputOptions) -> dict[Axis, int | str]:
     return {
         (name, position): word
         for name, specification in given.specifications.items()
@@ -30,7 +30,7 @@ def said_of(given: Given) -> dict[Axis, int | str]:
     }
 
 
-def found_ties(probe: Probe, given: Given) -> dict[str, Tie]:
+def found_ties(probe: Probe, given: InputOptions) -> dict[str, Tie]:
     probe, said = _varied(_with_few_rows(probe)), said_of(given)
     fixed = [axis for axis, word in said.items() if word == probe.size(axis)]
     free = free_axes(probe, fixed)
@@ -45,7 +45,7 @@ def found_ties(probe: Probe, given: Given) -> dict[str, Tie]:
     return ties
 
 
-def with_batch(probe: Probe, ties: Ties, given: Given) -> Ties:
+def with_batch(probe: Probe, ties: Ties, given: InputOptions) -> Ties:
     """Find which of the axes that a file declares as free counts items."""
     if BATCH in ties:
         return ties
@@ -120,7 +120,9 @@ def _usual_name(arrays: Arrays, axis: Axis) -> str:
     return {1: "width", 2: "height"}.get(from_end, "length") if is_picture else "length"
 
 
-def as_said(probe: Probe, ties: Ties, given: Given) -> tuple[dict[str, Tie], dict[Axis, int]]:
+def as_said(
+    probe: Probe, ties: Ties, given: InputOptions
+) -> tuple[dict[str, Tie], dict[Axis, int]]:
     """Return the ties that `--input` leaves free, and the sizes that it asks for."""
     said = said_of(given)
     loose = [(None, (axis,)) for axis in said if not any(axis in tie for tie in ties.values())]

@@ -13,7 +13,7 @@ from tensortune.graph.formats.torch.pt2 import sizes
 from tensortune.graph.formats.torch.pt2.ports import input_names
 from tensortune.graph.formats.torch.torchscript.inputs import examples_in
 from tensortune.graph.formats.torch.torchscript.values import Sketch
-from tensortune.graph.inputs import USUAL_AXIS, Given
+from tensortune.graph.inputs import USUAL_AXIS, InputOptions
 from tensortune.graph.ir import DeclaredShape
 from tensortune.optimize.pytorch import loader
 from tensortune.optimize.pytorch.arguments import signature_of, tensors_in
@@ -24,7 +24,7 @@ from tensortune.optimize.pytorch.huggingface import parameters_of, pretrained
 from tensortune.optimize.pytorch.huggingface_inputs import MEDIA_ROWS, TEXT_ROWS, parts_for
 from tensortune.optimize.pytorch.source import Source, as_array, type_name
 from tensortune.optimize.pytorch.torchscript_file import loaded, scripted_source
-from tensortune.optimize.types import BATCH, Arrays, Artifact, Hint
+from tensortune.optimize.types import BATCH, Arrays, Artifact, ValueDomain
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,12 @@ class Offer:
     dtypes: Mapping[str, str] = field(default_factory=dict)
     ties: Ties | None = None
     """The axes that may be free. None leaves it to trials."""
-    hints: Mapping[str, Hint] = field(default_factory=dict)
+    hints: Mapping[str, ValueDomain] = field(default_factory=dict)
     remarks: Sequence[str] = ()
     settings: Mapping[str, object] = field(default_factory=dict)
 
 
-def offer_for(path: Path, given: Given, file: Artifact | None) -> Offer:
+def offer_for(path: Path, given: InputOptions, file: Artifact | None) -> Offer:
     said = list(dict.fromkeys([*given.specifications, *given.sample]))
     if file:
         offer = _of_exported(file) if file.format == "pt2" else _of_scripted(file, said)
@@ -61,7 +61,7 @@ def _of_function(path: Path, said: list[str]) -> Offer:
     )
 
 
-def _of_hub(path: Path, given: Given) -> Offer:
+def _of_hub(path: Path, given: InputOptions) -> Offer:
     module, remarks = pretrained(path, None)
     parts, takes = list(parts_for(path, module, given)), parameters_of(module)
     made = {name: rows for part in parts for name, rows in part.arrays.items()}
@@ -87,7 +87,7 @@ def _of_hub(path: Path, given: Given) -> Offer:
         has_real_examples=is_known and all(part.is_real for part in parts),
         ties=_tied(axes.items()) if is_known else None,
         hints={
-            name: Hint((float(rows.min()), float(rows.max())))
+            name: ValueDomain((float(rows.min()), float(rows.max())))
             for name, rows in made.items()
             if rows.dtype.kind == "f"
         },
@@ -113,16 +113,16 @@ def _of_scripted(file: Artifact, said: list[str]) -> Offer:
     )
     traced = dict(_sketched("", sketches))
     own = [name for name in file.inputs if not any(each.startswith(f"{name}.") for each in said)]
-    slots = {name: file.inputs[name] for name in own}
+    specs = {name: file.inputs[name] for name in own}
     remark = "It was saved in training mode, and is run and converted as after eval()."
     return Offer(
         scripted_source(file, list(dict.fromkeys([*own, *said]))),
         shapes={
-            n: traced.get(n, s.shape) for n, s in slots.items() if n in traced or s.shape == ()
+            n: traced.get(n, s.shape) for n, s in specs.items() if n in traced or s.shape == ()
         },
         dtypes={
             n: s.dtype
-            for n, s in slots.items()
+            for n, s in specs.items()
             if s.dtype and (n in traced or s.dtype != "float32")
         },
         hints=file.hints,
@@ -147,11 +147,11 @@ def _of_exported(file: Artifact) -> Offer:
         name: metas[value]["sizes"] if value in metas else []
         for name, value in input_names(stored["graph_module"]).items()
     }
-    usual = sizes.Sizes(declared, stored["range_constraints"], Given(other_axes=USUAL_AXIS))
+    usual = sizes.Sizes(declared, stored["range_constraints"], InputOptions(other_axes=USUAL_AXIS))
     words = [
         ((name, position), word)
-        for name, slot in file.inputs.items()
-        for position, word in enumerate(slot.shape or ())
+        for name, spec in file.inputs.items()
+        for position, word in enumerate(spec.shape or ())
         if isinstance(word, str)
     ]
     forms = defaultdict(set)
@@ -162,7 +162,7 @@ def _of_exported(file: Artifact) -> Offer:
     return Offer(
         source,
         shapes={name: _exported_shape(each, usual) for name, each in declared.items()},
-        dtypes={name: slot.dtype for name, slot in file.inputs.items() if slot.dtype},
+        dtypes={name: spec.dtype for name, spec in file.inputs.items() if spec.dtype},
         ties=_tied((axis, _symbol(word)) for axis, word in words if word not in derived),
         hints=file.hints,
         remarks=[remark] * bool(derived),

@@ -9,7 +9,7 @@ import numpy as np
 
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import listed, shown_shape
-from tensortune.graph.inputs import MOST_ELEMENTS, SAFE_IDS, USUAL_AXIS, Array, Given, cast
+from tensortune.graph.inputs import MAX_ELEMENTS, SAFE_IDS, USUAL_AXIS, Array, InputOptions, cast
 from tensortune.graph.ir import DeclaredShape
 from tensortune.optimize.pytorch.arguments import how_to_give, lacking
 from tensortune.optimize.pytorch.axis_probes import result_of
@@ -20,14 +20,14 @@ from tensortune.optimize.types import BATCH, Arrays
 
 FREE_SIZES = (USUAL_AXIS, 16, 224, 8)
 TYPES = ("float32", "int64", "bool")
-MOST_TYPINGS = 24
+MAX_TYPINGS = 24
 
 
 @dataclass(frozen=True)
 class Known:
     """What the user and the model say of the inputs, by their names."""
 
-    given: Given
+    given: InputOptions
     arrays: Arrays
     shapes: Mapping[str, DeclaredShape]
     """Of those without an array."""
@@ -73,7 +73,7 @@ def _attempts(source: Source, known: Known) -> Iterator[dict[str, Array]]:
         groups = [[name] for name in unsure] + [[name for name in unsure if name not in tables]]
         changes = [dict.fromkeys(group, kind) for group in groups for kind in TYPES]
         typings = {tuple((dtypes | change).items()): None for change in [{}, *changes]}
-        for typing in list(typings)[:MOST_TYPINGS]:
+        for typing in list(typings)[:MAX_TYPINGS]:
             if all(
                 _can_hold(known.arrays[n], kind)
                 for n, kind in typing
@@ -115,9 +115,9 @@ def _shapings(known: Known) -> Iterator[dict[str, tuple[int, ...]]]:
                 )
                 for name, shape in shapes.items()
             }
-            is_small = sum(map(prod, sizes.values())) <= MOST_ELEMENTS
+            is_small = sum(map(prod, sizes.values())) <= MAX_ELEMENTS
             if not is_small and not seen:
-                raise UsageError(f"--input asks for more than {MOST_ELEMENTS:,} values.")
+                raise UsageError(f"--input asks for more than {MAX_ELEMENTS:,} values.")
             if is_small and sizes not in seen:
                 seen.append(sizes)
                 yield sizes

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tensortune.graph.inputs import USUAL_AXIS, Array, Given
+from tensortune.graph.inputs import USUAL_AXIS, Array, InputOptions
 from tensortune.optimize.pytorch.huggingface import cause_of, library, name_of, parameters_of
 
 TEXTS = Path(__file__).with_name("texts.txt")
@@ -29,7 +29,7 @@ class Part:
     remark: str | None = None
 
 
-def parts_for(path: Path, module: Any, given: Given) -> Iterator[Part]:
+def parts_for(path: Path, module: Any, given: InputOptions) -> Iterator[Part]:
     takes, main = parameters_of(module), module.main_input_name
     is_joint = not module.can_generate()  # Such as CLIP. A chat model needs no picture.
     if "input_ids" in takes and (main == "input_ids" or (is_joint and "pixel_values" in takes)):
@@ -43,7 +43,7 @@ def parts_for(path: Path, module: Any, given: Given) -> Iterator[Part]:
         yield _decoder_text(path, module, length)
 
 
-def _length(module: Any, given: Given, name: str, usual: int) -> int:
+def _length(module: Any, given: InputOptions, name: str, usual: int) -> int:
     said = given.sample.get(name, given.specifications.get(name))
     if said is not None and said.shape and isinstance(said.shape[-1], int):
         return said.shape[-1]

@@ -24,7 +24,7 @@ _opened: dict[object, Source] = {}
 def open_source(original: Artifact, plain_attention: bool = False) -> Source:
     """`plain_attention` gives a copy of a Hugging Face model whose attention can be fused."""
     attention = "eager" if plain_attention and is_pretrained(original.path) else None
-    halves = tuple(name for name, slot in original.inputs.items() if slot.dtype == "bfloat16")
+    halves = tuple(name for name, spec in original.inputs.items() if spec.dtype == "bfloat16")
     key = original.path, original.signature, tuple(original.inputs), attention
     if key not in _opened:
         _opened[key] = replace(_open(original, attention), bfloat16=halves)

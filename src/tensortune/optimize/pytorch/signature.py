@@ -8,7 +8,7 @@ from torch import Tensor
 
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import listed
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import DeclaredShape
 from tensortune.optimize.pytorch import dynamic_axes
 from tensortune.optimize.pytorch.axis_probes import Probe, Tie, resized, result_of
@@ -17,13 +17,13 @@ from tensortune.optimize.pytorch.example_inputs import Offer, offer_for
 from tensortune.optimize.pytorch.first_sample import Known, first_sample
 from tensortune.optimize.pytorch.references import plain_name
 from tensortune.optimize.pytorch.source import Input, leaves, named_outputs, type_name
-from tensortune.optimize.types import BATCH, Arrays, Artifact, Hint, Slot
+from tensortune.optimize.types import BATCH, Arrays, Artifact, TensorSpec, ValueDomain
 
-MOST_ROWS = 8
+MAX_ROWS = 8
 """Of an example, where the batch is free."""
 
 
-def describe(path: Path, given: Given, sample: Arrays, file: Artifact | None) -> Artifact:
+def describe(path: Path, given: InputOptions, sample: Arrays, file: Artifact | None) -> Artifact:
     """`sample` is the content of the first `--inputs` file, and `file` what a reader made of it."""
     given = replace(given, sample=sample)
     offer = offer_for(path, given, file)
@@ -40,7 +40,7 @@ def describe(path: Path, given: Given, sample: Arrays, file: Artifact | None) ->
         dtypes = {name: array.dtype.name for name, array in arrays.items()}
         arrays = first_sample(offer.source, Known(given, arrays, {}, dtypes), path.parent)
         probe = Probe(offer.source, arrays)
-    example = _with_rows(probe, ties.get(BATCH, ()), MOST_ROWS).arrays
+    example = _with_rows(probe, ties.get(BATCH, ()), MAX_ROWS).arrays
     probe = _with_rows(probe, ties.get(BATCH, ()), 2)
     sizes = {name: dynamic_axes.running_sizes(probe, name, tie) for name, tie in ties.items()}
     ties = {name: tie for name, tie in ties.items() if len(sizes[name]) > 1}
@@ -50,7 +50,7 @@ def describe(path: Path, given: Given, sample: Arrays, file: Artifact | None) ->
     artifact = replace(
         file or Artifact(path, "eager", {}, tuple(results), {}, tuple(results)),
         inputs={
-            name: Slot(
+            name: TensorSpec(
                 "bfloat16" if name in offer.source.bfloat16 else array.dtype.name, shapes[name]
             )
             for name, array in example.items()
@@ -62,11 +62,13 @@ def describe(path: Path, given: Given, sample: Arrays, file: Artifact | None) ->
         axes={name: sizes[name] for name in ties if name != BATCH},
         remarks=(*offer.remarks, *_remarks(probe, known, shapes)),
     )
-    results = {name: results.get(plain_name(name), Slot(None, None)) for name in artifact.outputs}
+    results = {
+        name: results.get(plain_name(name), TensorSpec(None, None)) for name in artifact.outputs
+    }
     return replace(artifact, results=results, settings=offer.settings)
 
 
-def _known(offer: Offer, given: Given) -> Known:
+def _known(offer: Offer, given: InputOptions) -> Known:
     """The user's sample comes first, then the model's example, and then `--input`."""
     example = offer.examples[0] if offer.examples else {}
     arrays = {**example, **given.sample}
@@ -107,15 +109,15 @@ def _fits(arrays: Arrays, shapes: Mapping[str, DeclaredShape]) -> bool:
 
 def _results(
     probe: Probe, ties: dynamic_axes.Ties, sizes: Mapping[str, Sequence[int]]
-) -> dict[str, Slot]:
+) -> dict[str, TensorSpec]:
     if not probe.outputs({}):
         raise UsageError("The model runs once, but fails when it gets the same inputs again.")
     tensors = named_outputs(result_of(probe.source, probe.arrays))
     shapes = dynamic_axes.output_shapes(probe, ties, sizes)
-    return {name: Slot(type_name(tensors[name]), shape) for name, shape in shapes}
+    return {name: TensorSpec(type_name(tensors[name]), shape) for name, shape in shapes}
 
 
-def _hints(probe: Probe, examples: Sequence[Arrays]) -> dict[str, Hint]:
+def _hints(probe: Probe, examples: Sequence[Arrays]) -> dict[str, ValueDomain]:
     """Of integers that index no table, only the examples' values are known to be valid."""
     names = [name for name, a in probe.arrays.items() if a.dtype.kind in "iu" and a.size]
     lengths = table_lengths(probe.source, probe.arrays) if names else {}
@@ -127,7 +129,7 @@ def _hints(probe: Probe, examples: Sequence[Arrays]) -> dict[str, Hint]:
             low, high = 0, lengths[name] - 1
         elif "mask" in name.lower() and {low, high} <= {0, 1}:
             low, high = 0, 1
-        hints[name] = Hint((low, high))
+        hints[name] = ValueDomain((low, high))
     return hints
 
 

@@ -18,7 +18,7 @@ from tensortune.graph.inputs import Array, numpy_type
 from tensortune.graph.ir import DeclaredShape
 from tensortune.graph.profiling.timings import WARM_UP_RUNS
 from tensortune.graph.tf_example import PADDING, pack
-from tensortune.optimize.types import Arrays, Artifact, Slot
+from tensortune.optimize.types import Arrays, Artifact, TensorSpec
 
 RUNTIMES = "tensortune.optimize.runtimes"
 TARGETS = {"saved_model": "tensorflow", "graphdef": "tensorflow"}
@@ -43,10 +43,10 @@ def require_runtime(artifact: Artifact) -> None:
 
 
 class Runner:
-    """Each call raises `ChildError` if the model fails, or takes longer than `patience` seconds."""
+    """Each call raises `ChildError` if the model fails, or takes longer than `timeout` seconds."""
 
-    def __init__(self, artifact: Artifact, threads: int | None, patience: float | None) -> None:
-        self.artifact, self.patience = artifact, patience
+    def __init__(self, artifact: Artifact, threads: int | None, timeout: float | None) -> None:
+        self.artifact, self.timeout = artifact, timeout
         self.first_run_seconds: float | None = None
         self.quickest, self.slowest = math.inf, 0.0
         self._threads, self._by_cpu_time = threads, False
@@ -63,7 +63,7 @@ class Runner:
             raise
 
     def _call(self, function: str, *arguments: object) -> Any:
-        return self._child.call(f"{RUNTIMES}.worker", function, *arguments, seconds=self.patience)
+        return self._child.call(f"{RUNTIMES}.worker", function, *arguments, seconds=self.timeout)
 
     def run(self, sample: Arrays) -> dict[str, Array]:
         return self.timed(sample)[0]
@@ -114,8 +114,8 @@ class Runner:
         return {
             name: pack({key: sample[key] for key in artifact.features}, artifact.features)
             if name == artifact.serialised and name not in sample
-            else _fitted(sample[artifact.aliases.get(name, name)], slot)
-            for name, slot in artifact.inputs.items()
+            else _fitted(sample[artifact.aliases.get(name, name)], spec)
+            for name, spec in artifact.inputs.items()
         }
 
     def close(self) -> None:
@@ -128,8 +128,8 @@ class Runner:
         self.close()
 
 
-def _fitted(array: Array, slot: Slot) -> Array:
+def _fitted(array: Array, spec: TensorSpec) -> Array:
     """A sample has a row for each item, also where a model takes one for the whole request."""
-    plain = np.ma.filled(array, PADDING.get(slot.dtype or ""))
-    rows = plain[:1] if slot.shape and slot.shape[0] == 1 and plain.ndim else plain
-    return np.asarray(rows, numpy_type(slot.dtype), order="C")
+    plain = np.ma.filled(array, PADDING.get(spec.dtype or ""))
+    rows = plain[:1] if spec.shape and spec.shape[0] == 1 and plain.ndim else plain
+    return np.asarray(rows, numpy_type(spec.dtype), order="C")

@@ -18,7 +18,7 @@ from tensortune.optimize.runtimes.onnx.providers import (
     checked_session,
     provider_list,
 )
-from tensortune.optimize.runtimes.variants import Setting
+from tensortune.optimize.runtimes.variants import Variant
 from tensortune.optimize.types import TORCH_FORMATS, Artifact
 
 DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
@@ -99,12 +99,12 @@ def _is_built_with(engine: str) -> bool:
     return PROVIDERS[engine] in module.get_available_providers()
 
 
-def tensorrt_settings(profile: Mapping[str, str], allows_fp16: bool) -> Iterator[Setting]:
+def tensorrt_variants(profile: Mapping[str, str], allows_fp16: bool) -> Iterator[Variant]:
     """Each has a cache of its own, as an engine is looked up without regard to its weights."""
     for name, is_half in [("TensorRT", False), *[("TensorRT fp16", True)] * allows_fp16]:
         cache = f"tensorrt-{uuid.uuid4().hex[:12]}"
         values = {"engine": "tensorrt", "fp16": is_half, "profile": profile, "cache": cache}
-        yield Setting(name, _onnx_line(values), values, builds=True)
+        yield Variant(name, _onnx_line(values), values, builds=True)
 
 
 def _onnx_line(values: Mapping[str, object]) -> str:
@@ -112,17 +112,17 @@ def _onnx_line(values: Mapping[str, object]) -> str:
     return f"onnxruntime.preload_dlls(); onnxruntime.{session}"
 
 
-def gpu_settings(format: str, engines: Collection[str], allows_fp16: bool) -> Iterator[Setting]:
+def gpu_variants(format: str, engines: Collection[str], allows_fp16: bool) -> Iterator[Variant]:
     if format == "onnx" and "cuda" in engines:
-        yield Setting("CUDA", _onnx_line({"engine": "cuda"}), {"engine": "cuda"})
+        yield Variant("CUDA", _onnx_line({"engine": "cuda"}), {"engine": "cuda"})
     elif format in ("eager", "torchscript") and TORCH in engines:
         line = (
             ON_TORCH if format == "eager" else 'model = torch.jit.load(path, map_location="cuda")'
         )
-        yield Setting("CUDA", line, {"engine": TORCH})
+        yield Variant("CUDA", line, {"engine": TORCH})
         if allows_fp16 and format == "eager":
             line = 'with torch.autocast("cuda"): model.cuda()(...)'
-            yield Setting("CUDA fp16", line, {"engine": TORCH, "fp16": True})
+            yield Variant("CUDA fp16", line, {"engine": TORCH, "fp16": True})
 
 
 def on_gpu(model: Artifact) -> Artifact:

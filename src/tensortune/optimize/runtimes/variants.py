@@ -14,7 +14,7 @@ THREADS = {
 
 
 @dataclass(frozen=True)
-class Setting:
+class Variant:
     name: str
     line: str
     values: Mapping[str, object] = field(default_factory=dict)
@@ -25,7 +25,7 @@ class Setting:
     compiles_each_shape: bool = False
 
 
-COMPILE = Setting(
+COMPILE = Variant(
     "torch.compile",
     "torch._inductor.config.freezing = True; model = torch.compile(model, dynamic=False)",
     {"compile": True},
@@ -34,12 +34,12 @@ COMPILE = Setting(
 )
 
 
-def settings_for(model: Artifact, threads: int | None) -> Iterator[Setting]:
+def variants_for(model: Artifact, threads: int | None) -> Iterator[Variant]:
     if model.format == "torchscript":
         # A module that is saved after this step does not load again.
         line = "model = torch.jit.optimize_for_inference(model)"
-        yield Setting("optimize_for_inference", line, {"optimize_for_inference": True})
+        yield Variant("optimize_for_inference", line, {"optimize_for_inference": True})
     if model.format in THREADS:
         most = threads or os.cpu_count() or 1
         for count in sorted({1, most // 2} - {0, most}):
-            yield Setting(counted(count, "thread"), THREADS[model.format].format(count), {}, count)
+            yield Variant(counted(count, "thread"), THREADS[model.format].format(count), {}, count)

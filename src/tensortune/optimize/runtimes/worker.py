@@ -21,7 +21,7 @@ LOADERS = {
 }
 SHORTEST = 1e-7
 """A coarse clock may not tick during a run."""
-NAP_SECONDS, MOST_NAPS = 0.005, 100
+NAP_SECONDS, MAX_NAPS = 0.005, 100
 Feeds = Mapping[str, Array]
 Run = Callable[[], Sequence[Any]]
 """It waits for the outputs, and gives them in the artifact's order."""
@@ -92,7 +92,7 @@ def burst(seconds: float, by_cpu_time: bool) -> list[float]:
 
 def settle() -> None:
     """A runtime's threads spin after a run, and would slow the model whose turn is next."""
-    for _ in range(MOST_NAPS):
+    for _ in range(MAX_NAPS):
         before = time.process_time()
         time.sleep(NAP_SECONDS)
         if time.process_time() - before < NAP_SECONDS / 4:

@@ -11,7 +11,7 @@ from tensortune.optimize.bench.latency import p99_of
 from tensortune.optimize.runtimes.client import Runner, is_on_gpu
 from tensortune.optimize.types import Arrays, Artifact
 
-MOST_COPIES, GPU_COPIES = 8, 2
+MAX_COPIES, GPU_COPIES = 8, 2
 """Each is a process with its own weights."""
 
 
@@ -20,7 +20,7 @@ def layouts(artifact: Artifact, threads: int | None, most: int) -> dict[int, lis
     if is_on_gpu(artifact):
         return {threads or 1: [1, GPU_COPIES]}
     counts = [threads] if threads else sorted({most, *(2**n for n in range(most.bit_length()))})
-    return {count: sorted({1, min(max(most // count, 1), MOST_COPIES)}) for count in counts}
+    return {count: sorted({1, min(max(most // count, 1), MAX_COPIES)}) for count in counts}
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class Fleet:
 
 @contextmanager
 def fleet(
-    trial: int, artifact: Artifact, threads: int, copies: int, patience: float
+    trial: int, artifact: Artifact, threads: int, copies: int, timeout: float
 ) -> Iterator[Fleet]:
     with ExitStack() as stack:
-        runners = [stack.enter_context(Runner(artifact, threads, patience)) for _ in range(copies)]
+        runners = [stack.enter_context(Runner(artifact, threads, timeout)) for _ in range(copies)]
         yield Fleet(trial, threads, runners)

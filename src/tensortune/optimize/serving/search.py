@@ -9,18 +9,18 @@ from tensortune.core.errors import UsageError
 from tensortune.core.process.cores import available_cores
 from tensortune.core.process.worker import ChildError
 from tensortune.core.quantities import counted
-from tensortune.core.results.optimize import LEAST_GAIN
+from tensortune.core.results.optimize import MIN_GAIN
 from tensortune.core.results.serving import Point, Tuning
 from tensortune.optimize.inputs.samples import Samples
 from tensortune.optimize.serving.load_test import Fleet, fleet, layouts
-from tensortune.optimize.types import Artifact, Request
+from tensortune.optimize.types import Artifact, Options
 
 BATCH_SIZES = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 SECONDS, SLOWEST_CALL = 0.6, 1.0
 CONFIRMING_RUNS, CONFIRMING_SECONDS = 300, (3.0, 10.0)
 HEADROOM = 1.3
 """A 99th percentile moves by about so much from one measurement to the next."""
-FLAT_STEPS, MOST_CONFIRMED = 2, 4
+FLAT_STEPS, MAX_CONFIRMED = 2, 4
 RETREATS = (3, 10, 30, math.inf)
 """How far below the budget further settings must lie, if all those so far have missed it."""
 
@@ -36,7 +36,7 @@ def best_point(points: Sequence[Point], objective: str, budget: float | None) ->
         gain = (
             best.p50 / point.p50 if objective == "latency" else point.throughput / best.throughput
         )
-        best = point if gain >= LEAST_GAIN else best
+        best = point if gain >= MIN_GAIN else best
     return best
 
 
@@ -46,16 +46,16 @@ class Search:
         models: Mapping[int, Artifact],
         samples: Samples,
         batch_sizes: Sequence[int],
-        request: Request,
-        patience: float,
+        options: Options,
+        timeout: float,
         progress: Callable[[str], None],
     ) -> None:
         """`models` go by their trials. `batch_sizes` are those that were timed."""
-        self._models, self._samples, self._request = models, samples, request
-        self._patience, self._progress = patience, progress
-        self._objective = request.objective or "throughput"
-        self._budget = request.latency_budget and request.latency_budget / 1000
-        self._is_free = not (request.batch_sizes or request.per_request)
+        self._models, self._samples, self._options = models, samples, options
+        self._timeout, self._progress = timeout, progress
+        self._objective = options.objective or "throughput"
+        self._budget = options.latency_budget and options.latency_budget / 1000
+        self._is_free = not (options.batch_sizes or options.per_request)
         self._sizes = sorted(batch_sizes)
         if self._is_free and self._objective == "throughput":
             self._sizes = sorted({samples.sizes.rows(size) for size in BATCH_SIZES})
@@ -81,21 +81,21 @@ class Search:
         raise UsageError("The model fails under load, in every setting.")
 
     def _leader(self, points: Sequence[Point], sure: Sequence[Point]) -> Point:
-        if len(sure) < MOST_CONFIRMED:
+        if len(sure) < MAX_CONFIRMED:
             return best_point(points, self._objective, self._budget)
         best = best_point(sure, self._objective, self._budget)
-        rooms = RETREATS[len(sure) - MOST_CONFIRMED :]
+        rooms = RETREATS[len(sure) - MAX_CONFIRMED :]
         if not self._budget or HEADROOM * best.p99 <= self._budget or not rooms:
             return best
         return best_point(points, self._objective, self._budget / rooms[0])
 
     def _swept(self, trial: int) -> Iterator[Point]:
         artifact = self._models[trial]
-        for threads, counts in layouts(artifact, self._request.threads, available_cores()).items():
+        for threads, counts in layouts(artifact, self._options.threads, available_cores()).items():
             self._progress(f"Measuring under load, with {counted(threads, 'thread')} for each copy")
             with (
                 suppress(ChildError),
-                fleet(trial, artifact, threads, max(counts), self._patience) as ready,
+                fleet(trial, artifact, threads, max(counts), self._timeout) as ready,
             ):
                 for copies in counts:
                     yield from self._growing(ready, copies)
@@ -109,7 +109,7 @@ class Search:
             except (ChildError, UsageError):
                 return
             yield point
-            flat = 0 if point.throughput >= LEAST_GAIN * most else flat + 1
+            flat = 0 if point.throughput >= MIN_GAIN * most else flat + 1
             most = max(most, point.throughput)
             if self._is_free and (flat == FLAT_STEPS or point.p50 > (self._budget or SLOWEST_CALL)):
                 return
@@ -121,7 +121,7 @@ class Search:
         seconds = min(max(CONFIRMING_RUNS * point.p50 / point.copies, shortest), longest)
         artifact, samples = self._models[point.trial], self._samples.for_timing(point.batch_size)
         try:
-            with fleet(point.trial, artifact, point.threads, point.copies, self._patience) as ready:
+            with fleet(point.trial, artifact, point.threads, point.copies, self._timeout) as ready:
                 again = ready.measure(point.copies, samples, point.batch_size, seconds)
         except ChildError:
             return None

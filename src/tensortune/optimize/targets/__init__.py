@@ -4,12 +4,12 @@ A package's `plan` module imports no framework, and has:
 
 - `FORMATS`: those of the originals that it takes;
 - unless it only inspects, `recipes(original, request) -> Iterable[Recipe]`;
-- perhaps `inspection(original) -> Call`, whose function returns an `Insight` with hints;
-- perhaps `exploration(original) -> Call`, whose function gets a `Material` first, and returns an
-  `Insight` with samples;
-- perhaps `inventory(original) -> Call`, whose function gets a `Material` first, and
+- perhaps `inspection(original) -> Call`, whose function returns an `ModelInfo` with hints;
+- perhaps `exploration(original) -> Call`, whose function gets a `BuildContext` first, and returns an
+  `ModelInfo` with samples;
+- perhaps `inventory(original) -> Call`, whose function gets a `BuildContext` first, and
   returns an `Inventory`;
-- perhaps `state_search(original) -> Call`, whose function gets a `Material` first, in a new
+- perhaps `state_search(original) -> Call`, whose function gets a `BuildContext` first, in a new
   process, and returns an `Inventory.state`;
 - perhaps `complete(folder, original)`, which adds what belongs beside the model that was chosen.
 """

@@ -11,7 +11,7 @@ from tensortune.graph.inputs import Array
 from tensortune.optimize.inputs.clues.types import Clues
 from tensortune.optimize.inputs.masks import Mask
 from tensortune.optimize.runtimes.client import Runner
-from tensortune.optimize.types import Arrays, Hint
+from tensortune.optimize.types import Arrays, ValueDomain
 from tensortune.optimize.verify.tolerance import ROUNDING
 
 TokenAxes = Mapping[tuple[str, str], int]
@@ -33,7 +33,9 @@ def causal_axes(
     }
 
 
-def is_decoder(model: Runner, arrays: Arrays, hints: Mapping[str, Hint], clues: Clues) -> bool:
+def is_decoder(
+    model: Runner, arrays: Arrays, hints: Mapping[str, ValueDomain], clues: Clues
+) -> bool:
     """Whether it scores the next token over a vocabulary, and takes no key-value cache."""
     if any(map(CACHE.search, arrays)) or not _attends(clues):
         return False

@@ -13,7 +13,7 @@ from tensortune.optimize.types import Arrays
 UNITS = 10.0 ** np.arange(1, 8)
 FAINT, FELT = 1 / 30, 1 / 5
 """Of the strongest feature's effect: below one a feature is made larger, until it has the other."""
-MOST_FEATURES, SECONDS = 256, 1.0
+MAX_FEATURES, SECONDS = 256, 1.0
 
 
 def units_of(model: Runner, arrays: Arrays, names: Sequence[str]) -> dict[str, Array]:
@@ -23,7 +23,7 @@ def units_of(model: Runner, arrays: Arrays, names: Sequence[str]) -> dict[str, A
     """
     units = {name: np.ones(arrays[name].shape[1:]) for name in names}
     features = [(name, at) for name in names for at in np.ndindex(units[name].shape)]
-    if not 1 < len(features) <= MOST_FEATURES:
+    if not 1 < len(features) <= MAX_FEATURES:
         return {}
     deadline = time.monotonic() + SECONDS
 

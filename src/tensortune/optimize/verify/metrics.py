@@ -13,11 +13,11 @@ from tensortune.optimize.runtimes.client import Runner
 from tensortune.optimize.verify.output_diff import Reference
 from tensortune.optimize.verify.tolerance import Magnitudes
 
-LEAST_SHARE, LEAST_COSINE = 0.95, 0.98
+MIN_SHARE, MIN_COSINE = 0.95, 0.98
 SCORES = re.compile(r"logit|prob|score|pred|class|softmax", re.IGNORECASE)
 STATES = re.compile(r"hidden|embed|pool|feature", re.IGNORECASE)
-MOST_RANKED = 2000
-FAR_BELOW, LEAST_CHANNELS = 30, 1 / 16
+MAX_RANKED = 2000
+FAR_BELOW, MIN_CHANNELS = 30, 1 / 16
 """A smaller share of many channels is taken for dead ones."""
 
 
@@ -54,20 +54,20 @@ def agreements(name: str, outcomes: Sequence[Outcome], least: float | None) -> I
         return
     first = outcomes[0].expected
     if first.dtype.kind != "f":
-        yield measured("same values", _joined(_same_values, outcomes), LEAST_SHARE)
+        yield measured("same values", _joined(_same_values, outcomes), MIN_SHARE)
     elif all(each.expected.size == len(np.atleast_1d(each.expected)) for each in outcomes):
-        yield measured("same order", _same_order(outcomes), LEAST_SHARE)
+        yield measured("same order", _same_order(outcomes), MIN_SHARE)
     elif _holds_scores(name, first):
-        yield measured("same top class", _joined(_same_class, outcomes), LEAST_SHARE)
+        yield measured("same top class", _joined(_same_class, outcomes), MIN_SHARE)
         if len(np.unique(_joined(_top_classes, outcomes))) == 1:  # Even a constant would agree.
-            yield measured("worst cosine", _joined(_cosines, outcomes), LEAST_COSINE)
+            yield measured("worst cosine", _joined(_cosines, outcomes), MIN_COSINE)
     elif STATES.search(name):
         pooled = [_pooled(each) for each in outcomes]
-        yield measured("worst embedding cosine", _joined(_cosines, pooled), LEAST_COSINE)
+        yield measured("worst embedding cosine", _joined(_cosines, pooled), MIN_COSINE)
     else:
         parts = [outcomes, *_small_channels(outcomes)]
         cosines = [_joined(_cosines, part) for part in parts]
-        yield measured("worst cosine", np.concatenate(cosines), LEAST_COSINE)
+        yield measured("worst cosine", np.concatenate(cosines), MIN_COSINE)
         if first.ndim == 2:
             yield measured("same top class", _joined(_same_class, outcomes), None)
 
@@ -81,7 +81,7 @@ def _small_channels(outcomes: Sequence[Outcome]) -> Iterator[list[Outcome]]:
             ordered = np.sort(scales[scales > 0])
             for top in ordered[:-1][ordered[1:] > FAR_BELOW * ordered[:-1]]:
                 is_small = scales <= top
-                if is_small.mean() >= LEAST_CHANNELS or len(scales) <= 1 / LEAST_CHANNELS:
+                if is_small.mean() >= MIN_CHANNELS or len(scales) <= 1 / MIN_CHANNELS:
                     yield [_channels(each, is_small, axis) for each in outcomes]
 
 
@@ -119,8 +119,8 @@ def _same_class(outcome: Outcome) -> Array:
 
 def _same_order(outcomes: Sequence[Outcome]) -> Array:
     """For each pair of scores that are not equal, whether the same one is the higher."""
-    expected = _joined(lambda each: each.expected, outcomes)[:MOST_RANKED]
-    found = _joined(lambda each: each.found, outcomes)[:MOST_RANKED]
+    expected = _joined(lambda each: each.expected, outcomes)[:MAX_RANKED]
+    found = _joined(lambda each: each.found, outcomes)[:MAX_RANKED]
     is_higher = expected[:, None] > expected
     return (found[:, None] > found)[is_higher] if is_higher.any() else expected == found
 

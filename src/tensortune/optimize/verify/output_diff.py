@@ -22,7 +22,7 @@ from tensortune.optimize.verify.ties import Scores, sorted_scores, without_ties
 from tensortune.optimize.verify.tolerance import Excess, Family, Magnitudes, Tolerance, worst_excess
 
 ASK_FOR_INPUTS = "Give real inputs with --inputs, or their ranges with --input."
-MOST_SHOWN = 8
+MAX_SHOWN = 8
 BLIND_ROWS = (
     "It differs from the original at padding before a row's first token, where causal attention "
     "has nothing to attend to. Those positions are not compared."
@@ -106,7 +106,7 @@ class Reference:
                 self.answers.append(Answer(sample, outputs))
         return causes
 
-    def judge(
+    def verifier(
         self,
         model: Runner,
         applies: Callable[[Sample], bool] = lambda sample: True,
@@ -232,7 +232,7 @@ def _row_shown(arrays: Arrays, rows: int, row: int) -> str:
     if any(each.shape[:1] != (rows,) or each.dtype.kind not in "biuf" for each in arrays.values()):
         return ""
     values = {name: np.ma.compressed(np.ma.atleast_1d(a[row])) for name, a in arrays.items()}
-    if not 0 < sum(map(len, values.values())) <= MOST_SHOWN:
+    if not 0 < sum(map(len, values.values())) <= MAX_SHOWN:
         return ""
     told = (f"{name} = {' '.join(map(str, each)) or 'nothing'}" for name, each in values.items())
     return f" (for {', '.join(told)})"

@@ -13,7 +13,7 @@ from tensortune.graph.inputs import Array
 from tensortune.optimize.types import Arrays
 from tensortune.optimize.verify.tolerance import ROUNDING
 
-MOST_COLUMNS = 8
+MAX_COLUMNS = 8
 """In an output that packs a score with a box and a label."""
 
 
@@ -35,7 +35,7 @@ def sorted_scores(answers: Sequence[Arrays], ranked: Collection[str]) -> Scores 
         if any(each.dtype.kind != "f" or not each.ndim for each in arrays):
             continue
         width = min(each.shape[-1] if each.ndim > 1 else 0 for each in arrays)
-        for column in [None, *range(width if width <= MOST_COLUMNS else 0)]:
+        for column in [None, *range(width if width <= MAX_COLUMNS else 0)]:
             if _are_ranked([Scores(name, column).among(each) for each in answers]):
                 return Scores(name, column)
     return None

@@ -16,7 +16,7 @@ from tensortune.optimize.inputs.random_values import Kind
 from tensortune.optimize.inputs.samples import Sample, Samples
 from tensortune.optimize.inputs.steered_samples import Steering
 from tensortune.optimize.runtimes.client import Runner, is_on_gpu
-from tensortune.optimize.types import Arrays, Artifact, Insight, Material, Request
+from tensortune.optimize.types import Arrays, Artifact, BuildContext, ModelInfo, Options
 from tensortune.optimize.verify.causality import causal_axes, is_decoder
 from tensortune.optimize.verify.metrics import measure_all
 from tensortune.optimize.verify.output_coverage import idleness
@@ -25,30 +25,30 @@ from tensortune.optimize.verify.output_diff import Reference
 Applies = Callable[[Sample], bool]
 FURTHER_ROWS, BOUNDARY_ROWS = 2048, 512
 FURTHER_VALUES, FURTHER_SECONDS = 2**21, 1.0
-FEWEST_FURTHER, MOST_FURTHER = 50, 512
+MIN_FURTHER, MAX_FURTHER = 50, 512
 """In samples."""
 LONGER_SECONDS = 0.25
 """No longer sample follows a run that took so long."""
-MOST_SEARCHED, SEARCH_SECONDS = 100, 20
+MAX_SEARCHED, SEARCH_SECONDS = 100, 20
 
 
-class Judge:
+class Verifier:
     def __init__(
         self,
         original: Runner,
         samples: Samples,
         batch_sizes: Sequence[int],
-        request: Request,
+        options: Options,
         remarks: list[str],
     ) -> None:
         """It adds to `remarks`."""
-        self._original, self._samples, self._request = original, samples, request
+        self._original, self._samples, self._options = original, samples, options
         self._remarks = remarks
         self._traced = [samples.for_tracing()] if original.artifact.examples else []
         self._steering = Steering(samples, samples.clues)
         verified_on = [*samples.for_verifying(batch_sizes), *self._traced]
         verified_on += self._steering.for_verifying()
-        self._reference = self._answers_to(verified_on, request.tolerance)
+        self._reference = self._answers_to(verified_on, options.tolerance)
         self._require_steady()
         self._add_longer_samples()
         self._add_further_samples()
@@ -57,7 +57,7 @@ class Judge:
         )
 
     def _answers_to(self, samples: Iterable[Sample], tolerance: float | None) -> Reference:
-        only = self._request.only_outputs
+        only = self._options.only_outputs
         return Reference(self._original, samples, tolerance, self._samples.clues, only)
 
     @cached_property
@@ -79,7 +79,7 @@ class Judge:
 
     def _add_further_samples(self) -> None:
         """A model that is quick to run meets many more rows."""
-        if self._original.quickest * FEWEST_FURTHER > FURTHER_SECONDS:
+        if self._original.quickest * MIN_FURTHER > FURTHER_SECONDS:
             return
         if not self._samples.has_real_rows:
             self._add_rows(self._steering.in_own_units(self._original), FURTHER_ROWS)
@@ -88,7 +88,7 @@ class Judge:
 
     def _add_rows(self, samples: Iterable[Sample], wanted: int) -> None:
         deadline, rows, values = time.monotonic() + FURTHER_SECONDS, 0, 0
-        for sample in islice(samples, MOST_FURTHER):
+        for sample in islice(samples, MAX_FURTHER):
             self._reference.extend([replace(sample, is_further=True)])
             rows += self._samples.sizes.rows_in(sample.arrays) or self._samples.sizes.rows(1)
             outputs = self._reference.answers[-1].outputs or {}
@@ -102,7 +102,7 @@ class Judge:
             return f"input {listed(unknown, 4)} is looked up among words that cannot be read"
         idle = self._idle()
         deadline = time.monotonic() + SEARCH_SECONDS
-        for sample in islice(self._steering.searching(), MOST_SEARCHED):
+        for sample in islice(self._steering.searching(), MAX_SEARCHED):
             if not idle or time.monotonic() > deadline:
                 break
             self._reference.extend([sample], partial(self._stirs, idle))
@@ -132,7 +132,7 @@ class Judge:
     def _require_steady(self) -> None:
         path = self._original.artifact.path
         try:
-            reason = self._reference.judge(self._original).reason
+            reason = self._reference.verifier(self._original).reason
         except ChildError as error:
             reason = str(error)
         if reason:
@@ -150,20 +150,20 @@ class Judge:
         """Those that serve to build and to check other things too."""
         return [s for s, _ in self._reference.accepted if not (s.is_further or s.needs_numbers)]
 
-    def material(self, verified: Mapping[str, Artifact]) -> Material:
+    def context(self, verified: Mapping[str, Artifact]) -> BuildContext:
         accepted = sorted(self.accepted, key=lambda s: not any(s is t for t in self._traced))
-        calibration = self._lower_precision[0] if self._request.precision != "fp32" else []
-        return Material([sample.arrays for sample in accepted], calibration, verified)
+        calibration = self._lower_precision[0] if self._options.precision != "fp32" else []
+        return BuildContext([sample.arrays for sample in accepted], calibration, verified)
 
-    def learn(self, insight: Insight) -> None:
-        samples = [self._samples.labelled(*each) for each in insight.samples.items()]
+    def learn(self, info: ModelInfo) -> None:
+        samples = [self._samples.labelled(*each) for each in info.samples.items()]
         self._reference.extend(samples)
-        self._remarks += insight.remarks
+        self._remarks += info.remarks
 
     @cached_property
     def _lower_precision(self) -> tuple[list[Arrays], Reference]:
-        calibration, judged = self._samples.for_lower_precision()
-        held_out = self._answers_to(judged, None)
+        calibration, verify = self._samples.for_lower_precision()
+        held_out = self._answers_to(verify, None)
         rows = sum(self._samples.sizes.rows_in(each.arrays) or 1 for each, _ in held_out.accepted)
         told = f"Lower precision is judged on {rows:,} rows that no calibration has seen."
         if not self._samples.has_real_rows:
@@ -171,7 +171,7 @@ class Judge:
         self._remarks.append(told)
         return calibration, held_out
 
-    def judged(self, trial: Trial, runner: Runner, applies: Applies, is_lossy: bool) -> Trial:
+    def verify(self, trial: Trial, runner: Runner, applies: Applies, is_lossy: bool) -> Trial:
         artifact = runner.artifact
         # The file has raised its error on the CPU, so the id lies beyond every table in it.
         gives_zeros = bool(trial.advice) and artifact.format == "onnx" and is_on_gpu(artifact)
@@ -180,12 +180,12 @@ class Judge:
         def is_in_range(sample: Sample) -> bool:
             return applies(sample) and not (has_fixed_range and sample.is_long)
 
-        verdict = self._reference.judge(runner, is_in_range, is_lossy, gives_zeros)
-        notes, reason, request = (*trial.notes, *verdict.notes), verdict.reason, self._request
+        verdict = self._reference.verifier(runner, is_in_range, is_lossy, gives_zeros)
+        notes, reason, options = (*trial.notes, *verdict.notes), verdict.reason, self._options
         trial = replace(trial, notes=notes, errors=verdict.errors)
         if is_lossy and trial.error is not None and math.isfinite(trial.error):
-            found = measure_all(self._lower_precision[1], runner, request.agreement)
-            if request.tolerance is not None and request.agreement is None:
+            found = measure_all(self._lower_precision[1], runner, options.agreement)
+            if options.tolerance is not None and options.agreement is None:
                 found = tuple(replace(each, least=None) for each in found)
             trial = replace(trial, agreements=found)
             if found and not found[0].is_enough:

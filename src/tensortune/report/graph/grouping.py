@@ -9,7 +9,7 @@ from tensortune.core.quantities import counted
 from tensortune.report.graph.box_style import clipped
 from tensortune.report.graph.boxes import ENTRY, EXIT, Box, Kind
 
-MOST_MEMBERS = 48
+MAX_MEMBERS = 48
 LONGEST_ROW = 6
 """More members than this that stand side by side are set as a grid."""
 RUN = 24
@@ -19,7 +19,7 @@ Wires = Iterable[tuple[int, int]]
 
 
 def regroup(box: Box) -> None:
-    """Leave at most `MOST_MEMBERS` in the box and in each new group. Its wires go stale."""
+    """Leave at most `MAX_MEMBERS` in the box and in each new group. Its wires go stale."""
     members, wires = box.members, list(box.wires)
     if len(members) <= LONGEST_ROW:
         return
@@ -28,7 +28,7 @@ def regroup(box: Box) -> None:
         box.members, box.is_grid = _grid(members).members, True
         return
     members, wires = _merged(members, wires, rows, are_rows=True)
-    while len(members) > MOST_MEMBERS:
+    while len(members) > MAX_MEMBERS:
         members, wires = _merged(members, wires, list(_runs(members, wires)), are_rows=False)
     box.members = members
 
@@ -66,13 +66,13 @@ def _runs(members: list[Box], wires: Wires) -> Iterator[list[int]]:
             changes[first + 1] += 1 / (last - first)
             changes[last + 1] -= 1 / (last - first)
     crossing = [round(each, 6) for each in accumulate(changes)]
-    longest = min(MOST_MEMBERS, max(RUN, math.isqrt(count) * 2))
+    longest = min(MAX_MEMBERS, max(RUN, math.isqrt(count) * 2))
     kept = [
         position
         for position, member in enumerate(members)
         if member.is_grid or member.kind not in (Kind.NODE, Kind.GROUP)
     ]
-    kept *= len(kept) <= MOST_MEMBERS // 3
+    kept *= len(kept) <= MAX_MEMBERS // 3
     cuts = [0]
     for stop in sorted({count, *kept, *(position + 1 for position in kept)} - {0}):
         while stop - cuts[-1] > longest:
@@ -101,8 +101,8 @@ def _grid(members: list[Box]) -> Box:
         label = counted(len(members), kind)
     else:
         label = _operators(members)
-    if len(members) > MOST_MEMBERS:
-        size = max(RUN, math.ceil(len(members) / MOST_MEMBERS))
+    if len(members) > MAX_MEMBERS:
+        size = max(RUN, math.ceil(len(members) / MAX_MEMBERS))
         members = [_grid(members[start : start + size]) for start in range(0, len(members), size)]
     return Box(Kind.GROUP, label, members=members, is_grid=True)
 

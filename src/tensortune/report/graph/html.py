@@ -15,7 +15,7 @@ from tensortune.report.graph.scene import full_name, scene, shown_value
 from tensortune.report.html.document import document, section
 from tensortune.report.html.markup import Markup, joined, prose, start_tag, streamed, tag
 
-MOST_ROWS = 500
+MAX_ROWS = 500
 _SCRIPTS = [
     f"graph-{part}.js" for part in ("model", "picture", "camera", "panel", "explorer", "controls")
 ]
@@ -187,10 +187,8 @@ def _table(
 ) -> Iterable[Markup]:
     lines = [
         tag("tr", tag("th", name, scope="row"), *(tag("td", cell) for cell in cells))
-        for name, *cells in rows[:MOST_ROWS]
+        for name, *cells in rows[:MAX_ROWS]
     ]
-    if len(rows) > MOST_ROWS:
-        lines.append(
-            tag("tr", tag("th", f"and {len(rows) - MOST_ROWS:,} more", colspan=len(heads)))
-        )
+    if len(rows) > MAX_ROWS:
+        lines.append(tag("tr", tag("th", f"and {len(rows) - MAX_ROWS:,} more", colspan=len(heads))))
     return section(title, table(selector, title, heads, lines)) if rows else ()

@@ -7,7 +7,7 @@ from tensortune.core.quantities import scaled
 from tensortune.core.results.graph import Memory, Step
 from tensortune.report.html.markup import Markup, tag
 
-MOST_BARS = 400
+MAX_BARS = 400
 HEIGHT = 100
 
 
@@ -19,7 +19,7 @@ def curve(memory: Memory, order: Sequence[int], steps: Sequence[Step]) -> Markup
     shown = [at for at, index in enumerate(order) if not steps[index].is_source]
     if all(sizes[at] < highest for at in shown):
         shown = list(range(len(sizes)))
-    stride = math.ceil(len(shown) / MOST_BARS)
+    stride = math.ceil(len(shown) / MAX_BARS)
     bars = [
         max(shown[start : start + stride], key=sizes.__getitem__)
         for start in range(0, len(shown), stride)

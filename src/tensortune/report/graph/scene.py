@@ -15,7 +15,7 @@ from tensortune.report.html.markup import Markup
 
 FIRST_BOXES = 24
 LONGEST_NAME = 400
-MOST_OUTPUTS = 8
+MAX_OUTPUTS = 8
 
 
 def scene(explanation: Explanation) -> Markup:
@@ -67,8 +67,8 @@ def _step(step: Step, home: int) -> list[object]:
 
 
 def _facts(step: Step) -> Iterator[object]:
-    values = [full_name(shown_value(value)) for value in step.outputs[:MOST_OUTPUTS]]
-    more = len(step.outputs) - MOST_OUTPUTS
+    values = [full_name(shown_value(value)) for value in step.outputs[:MAX_OUTPUTS]]
+    more = len(step.outputs) - MAX_OUTPUTS
     yield values + [f"and {more:,} more"] * (more > 0)
     yield percent(step.share)
     yield "" if step.seconds is None else short_time(step.seconds)

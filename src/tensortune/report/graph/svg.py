@@ -21,7 +21,7 @@ from tensortune.report.graph.folding import folded, unfolded
 from tensortune.report.graph.layout import Layout, Point, Size, Wire, laid_out
 from tensortune.report.html.markup import Markup, streamed, tag
 
-MOST_BOXES = 100
+MAX_BOXES = 100
 MARGIN, TITLE, LEGEND, NARROWEST = 12, 26, 96, 640
 _TEXT, _FAINT, _LINE = "#1c2330", "#4a5464", "#8a94a4"
 _FONTS = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
@@ -29,7 +29,7 @@ _FONTS = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 
 def render_svg(explanation: Explanation) -> Iterator[str]:
     root = folded(explanation).root
-    picture = _Picture(explanation, unfolded(root, MOST_BOXES))
+    picture = _Picture(explanation, unfolded(root, MAX_BOXES))
     picture.measure(root)
     inner_width, inner_height = picture.layouts[root].size
     width, height = max(inner_width + 2 * MARGIN, NARROWEST), inner_height + LEGEND + MARGIN

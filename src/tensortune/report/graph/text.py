@@ -22,7 +22,7 @@ from tensortune.report.graph.messages import headline, memory_line, schedule_lin
 from tensortune.report.printable import printable, shortened
 from tensortune.report.text_tables import aligned
 
-MOST_ROWS, MOST_FINDINGS, LONGEST_NAME = 5, 8, 56
+MAX_ROWS, MAX_FINDINGS, LONGEST_NAME = 5, 8, 56
 Row = TypeVar("Row", Total, Timed)
 
 
@@ -50,7 +50,7 @@ def _lines(explanation: Explanation) -> Iterator[str]:
         yield ""
         yield from _dependencies(each, explanation)
     yield ""
-    for finding in explanation.findings[:MOST_FINDINGS]:
+    for finding in explanation.findings[:MAX_FINDINGS]:
         yield from _finding(finding, explanation)
     levels = Counter(finding.level for finding in explanation.findings)
     totals = f"{counted(levels[Level.WARNING], 'warning')}, {counted(levels[Level.NOTE], 'note')}."
@@ -110,7 +110,7 @@ def _measured(profile: Profile) -> Iterator[str]:
 
 
 def _top(rows: Sequence[Row]) -> Iterator[tuple[str, Sequence[Row]]]:
-    shown = len(rows) if len(rows) <= MOST_ROWS + 1 else MOST_ROWS
+    shown = len(rows) if len(rows) <= MAX_ROWS + 1 else MAX_ROWS
     yield from ((_name(row.name), [row]) for row in rows[:shown])
     if rest := rows[shown:]:
         yield f"{len(rest):,} others", rest

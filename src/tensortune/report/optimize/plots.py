@@ -11,7 +11,7 @@ from tensortune.report.printable import shortened
 
 WIDTH, LEFT, RIGHT, ROW, BAR = 1100, 300, 190, 26, 16
 LONGEST_LABEL = 40
-MOST_TIMES_THE_BAR = 1.5
+MAX_TIMES_THE_BAR = 1.5
 """One slow run must not squeeze all bars."""
 
 
@@ -46,7 +46,7 @@ def _plot(comparison: Comparison, title: str, bar_of: Callable[[Speed, bool], Ba
         bars = {
             n: bar_of(t.speeds[position], t.status is Status.ORIGINAL) for n, t in timed.items()
         }
-        longest = MOST_TIMES_THE_BAR * max(bar.value for bar in bars.values())
+        longest = MAX_TIMES_THE_BAR * max(bar.value for bar in bars.values())
         end = min(max(bar.high for bar in bars.values()), longest)
         parts.append(tag("text.heading", f"Batch size {first.batch_size:,}", x=0, y=top + ROW - 6))
         for index, bar in bars.items():

@@ -9,7 +9,7 @@ from tensortune.core.quantities import counted
 from tensortune.core.results.check import Finding, Level
 from tensortune.core.results.run import Event, Line, NotMeasured, RunReport
 
-MOST_UNCONFIRMED = 5
+MAX_UNCONFIRMED = 5
 
 
 def where(place: Line) -> str:
@@ -65,7 +65,7 @@ def _named(finding: Finding) -> str:
 
 def unconfirmed(report: RunReport) -> str:
     names = list(map(_named, report.unconfirmed))
-    shown = ", ".join(names[:MOST_UNCONFIRMED] + ["..."] * (len(names) > MOST_UNCONFIRMED))
+    shown = ", ".join(names[:MAX_UNCONFIRMED] + ["..."] * (len(names) > MAX_UNCONFIRMED))
     return f"This run showed no cost for {shown}." if names else ""
 
 

@@ -9,7 +9,7 @@ from tensortune.core.results.run import Event, RunReport
 from tensortune.report.printable import printable, shortened
 from tensortune.report.run.messages import foresight, gap, headline, remarks, where
 
-MOST_EVENTS, MOST_GAPS = 10, 5
+MAX_EVENTS, MAX_GAPS = 10, 5
 WIDEST_SOURCE = 120
 
 
@@ -19,17 +19,17 @@ def render_text(report: RunReport) -> Iterator[str]:
 
 def _lines(report: RunReport) -> Iterator[str]:
     yield f"{style('tensortune:', bold=True)} {headline(report)}"
-    for event in report.events[:MOST_EVENTS]:
+    for event in report.events[:MAX_EVENTS]:
         yield ""
         yield from _event(event)
-    rest, gaps = report.events[MOST_EVENTS:], report.not_measured
+    rest, gaps = report.events[MAX_EVENTS:], report.not_measured
     closing = []
     if rest:
         seconds = duration(sum(event.seconds for event in rest))
         closing.append(f"{len(rest)} more lost {seconds}; the other formats list them.")
-    closing += [f"Not measured: {gap(each)}" for each in gaps[:MOST_GAPS]]
-    if len(gaps) > MOST_GAPS:
-        closing.append(f"Not measured: {len(gaps) - MOST_GAPS} more; the other formats list them.")
+    closing += [f"Not measured: {gap(each)}" for each in gaps[:MAX_GAPS]]
+    if len(gaps) > MAX_GAPS:
+        closing.append(f"Not measured: {len(gaps) - MAX_GAPS} more; the other formats list them.")
     closing += remarks(report)
     yield from [""] * bool(closing and report.events)
     yield from map(printable, closing)

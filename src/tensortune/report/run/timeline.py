@@ -11,7 +11,7 @@ from tensortune.report.run.messages import where
 
 WIDTH, LEFT, RIGHT, TOP = 1100, 70, 20, 14
 PLOT_HEIGHT, LANE_HEIGHT, AXIS_HEIGHT = 200, 38, 30
-MOST_LANES = 12
+MAX_LANES = 12
 MARK_WIDTH = 3
 
 
@@ -26,7 +26,7 @@ class Scale(NamedTuple):
 
 
 def timeline(report: RunReport) -> Markup | None:
-    events = report.events[:MOST_LANES]
+    events = report.events[:MAX_LANES]
     times = [moment.time for event in events for moment in event.moments]
     times += [moment.time for moment in report.steps.moments] if report.steps else []
     if not times:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tensortune.optimize.types import Artifact, Material, Slot
+from tensortune.optimize.types import Artifact, BuildContext, TensorSpec
 
 pytestmark = [pytest.mark.framework, pytest.mark.filterwarnings("ignore")]
 WIDTH = 32
@@ -30,8 +30,8 @@ def torch(monkeypatch):
 
 
 def artifact(path=Path("model.py"), format="eager"):
-    inputs, results = {"x": Slot("float32", ("batch", "length", WIDTH))}, ("output",)
-    slots = {"output": Slot("float32", None)}
+    inputs, results = {"x": TensorSpec("float32", ("batch", "length", WIDTH))}, ("output",)
+    slots = {"output": TensorSpec("float32", None)}
     return Artifact(path, format, inputs, results, {"x": "x"}, results, slots, examples=EXAMPLES)
 
 
@@ -126,16 +126,16 @@ def test_the_results_of_a_program_keep_to_its_declared_range(torch, tmp_path):
 
     from tensortune.optimize.targets.onnx.export import by_dynamo
     from tensortune.optimize.targets.torchscript.pipeline import build
-    from tensortune.optimize.types import Request
+    from tensortune.optimize.types import Options
 
     module = module_of(torch, lambda _, x: x + 1 if 4 <= x.size(1) <= 20 else x / 2)
     free = {"x": {0: torch.export.Dim("rows"), 1: torch.export.Dim("length", min=4, max=20)}}
     program = torch.export.export(module, (torch.tensor(noise(2, 8)),), dynamic_shapes=free)
     torch.export.save(program, tmp_path / "model.pt2")
-    original, material = artifact(tmp_path / "model.pt2", "pt2"), Material(EXAMPLES)
+    original, context = artifact(tmp_path / "model.pt2", "pt2"), BuildContext(EXAMPLES)
     told = "As exported, it raises an error unless axis 1 of x is 4 to 20."
-    assert told in build(tmp_path, material, original)
-    assert told in by_dynamo(tmp_path, material, original, Request())
+    assert told in build(tmp_path, context, original)
+    assert told in by_dynamo(tmp_path, context, original, Options())
     on_onnx = runner(onnx.load(tmp_path / "model.onnx"))
     for result in (torch.jit.load(tmp_path / "model.pt"), on_onnx):
         require_only(torch, module, result, [4, 20], [3, 21], "outside.the.*range")
@@ -148,7 +148,7 @@ def test_a_guard_that_is_no_range_is_named(torch, tmp_path):
     free = {"x": dict.fromkeys((0, 1), torch.export.Dim.AUTO)}
     program = torch.export.export(module, (torch.tensor(noise(2, 8)),), dynamic_shapes=free)
     torch.export.save(program, tmp_path / "model.pt2")
-    notes = build(tmp_path, Material(EXAMPLES), artifact(tmp_path / "model.pt2", "pt2"))
+    notes = build(tmp_path, BuildContext(EXAMPLES), artifact(tmp_path / "model.pt2", "pt2"))
     assert any("drops the export's guards" in note and "x.size(1) % 7" in note for note in notes)
 
 

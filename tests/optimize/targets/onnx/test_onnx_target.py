@@ -11,10 +11,10 @@ import pytest
 from harness import SUPPORT
 from onnx_metadata import metadata_of, with_metadata
 
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.targets.onnx import graphs, plan
-from tensortune.optimize.types import Inapplicable, Material, Request
+from tensortune.optimize.types import BuildContext, Inapplicable, Options
 
 pytestmark = pytest.mark.framework
 MODELS = SUPPORT / "onnx_target_models.py"
@@ -38,18 +38,18 @@ def described(path):
     from tensortune.optimize.pytorch.signature import describe
 
     if isinstance(path, str):
-        return describe(Path(f"{MODELS}:{path}"), Given(), {}, None)
-    return describe(path, Given(), {}, open_artifact(path, Given()))
+        return describe(Path(f"{MODELS}:{path}"), InputOptions(), {}, None)
+    return describe(path, InputOptions(), {}, open_artifact(path, InputOptions()))
 
 
 def build(name, original, place, examples=(), calibration=(), verified=None, **asked):
     """Return the file and the notes."""
-    (recipe,) = (each for each in plan.recipes(original, Request(**asked)) if each.name == name)
+    (recipe,) = (each for each in plan.recipes(original, Options(**asked)) if each.name == name)
     folder = place / name
     folder.mkdir()
-    material = Material([*original.examples, *examples], calibration, verified or {})
+    context = BuildContext([*original.examples, *examples], calibration, verified or {})
     function = getattr(importlib.import_module(recipe.build.module), recipe.build.function)
-    notes = function(folder, material, *recipe.build.arguments)
+    notes = function(folder, context, *recipe.build.arguments)
     assert set(os.listdir(folder)) <= {"model.onnx", "model.onnx.data"}
     return folder / "model.onnx", " ".join(notes)
 
@@ -92,7 +92,7 @@ def from_text(path, text, opset=18, **weights):
     model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": {opset}]> {text}')
     model.graph.initializer.extend(onnx.numpy_helper.from_array(a, n) for n, a in weights.items())
     onnx.save(model, path)
-    return open_artifact(path, Given())
+    return open_artifact(path, InputOptions())
 
 
 def cosine(found, expected):
@@ -112,7 +112,7 @@ def bert(tmp_path_factory):
     original = described("bert")
     path, _ = build("exported", original, tmp_path_factory.mktemp("bert"), [texts(MASKS["left"])])
     assert_same(run(path, texts(MASKS["holes"])), eager(original, texts(MASKS["holes"])))
-    return replace(open_artifact(path, Given()), examples=original.examples)
+    return replace(open_artifact(path, InputOptions()), examples=original.examples)
 
 
 @pytest.mark.parametrize("name", ["exported", "exported by dynamo"])
@@ -168,7 +168,7 @@ def test_a_scripted_file_keeps_its_branch(tmp_path):
 
     code, file = described("gate"), tmp_path / "gate.pt"
     torch.jit.script(open_source(code).module).save(file)
-    original = describe(file, Given(), code.examples[0], open_artifact(file, Given()))
+    original = describe(file, InputOptions(), code.examples[0], open_artifact(file, InputOptions()))
     path, _ = build("exported", original, tmp_path)
     for sign in (1, -1):
         arrays = {"x": sign * np.abs(normal(3, 16))}
@@ -228,7 +228,9 @@ def test_attention_is_fused_and_right_on_the_masks_that_the_default_gets_wrong(b
 def test_attention_without_a_mask_is_fused(tmp_path):
     original, arrays = described("vit"), {"pixel_values": normal(3, 3, 8, 8)}
     verified = {
-        "exported": open_artifact(build("exported", original, tmp_path, [arrays])[0], Given())
+        "exported": open_artifact(
+            build("exported", original, tmp_path, [arrays])[0], InputOptions()
+        )
     }
     path, _ = build("fused attention", original, tmp_path, verified=verified)
     assert (operators(path)["Attention"], operators(path)["Softmax"]) == (2, 0)
@@ -367,7 +369,7 @@ def test_lower_precision_is_only_planned_when_asked_and_a_file_needs_no_torch(tm
     original = from_text(tmp_path / "m.onnx", "g (float[n] x) => (float[n] y) { y = Abs(x) }")
     lossy = {"fp32": [], "int8": ["dynamic int8", "calibrated int8"], "fp16": ["fp16"]}
     for precision, names in lossy.items():
-        recipes = list(plan.recipes(original, Request(precision=precision)))
+        recipes = list(plan.recipes(original, Options(precision=precision)))
         assert [each.name for each in recipes if each.is_lossy] == names
         assert not any("torch" in each.needs for each in recipes)
     with pytest.raises(Inapplicable, match="two or more real samples: give --inputs"):
@@ -385,7 +387,7 @@ def test_lower_precision_is_only_planned_when_asked_and_a_file_needs_no_torch(tm
 def test_lower_precision_agrees_on_padded_text(name, precision, kernel, least, bert, tmp_path):
     from tensortune.optimize.targets.onnx.sessions import operators_as_run
 
-    fused = {plan.FUSED: open_artifact(build(plan.FUSED, bert, tmp_path)[0], Given())}
+    fused = {plan.FUSED: open_artifact(build(plan.FUSED, bert, tmp_path)[0], InputOptions())}
     calibration = [*bert.examples, texts(MASKS["right"])]
     path, _ = build(name, bert, tmp_path, (), calibration, fused, precision=precision)
     assert kernel in operators_as_run(path)
@@ -430,7 +432,7 @@ def test_convolutions_are_only_quantised_with_calibration(tmp_path):
     from tensortune.optimize.targets.onnx.sessions import operators_as_run
 
     original = described("convnet")
-    verified = {"exported": open_artifact(build("exported", original, tmp_path)[0], Given())}
+    verified = {"exported": open_artifact(build("exported", original, tmp_path)[0], InputOptions())}
     calibration, arrays = [{"input": normal(8, 3, 12, 12, seed=1)}], {"input": normal(4, 3, 12, 12)}
     with pytest.raises(Inapplicable, match="too few of its weights"):
         build("dynamic int8", original, tmp_path, (), calibration, verified, precision="int8")
@@ -462,7 +464,7 @@ def test_calibration_takes_out_the_shift_that_rounded_weights_cause(groups, tmp_
 )
 def test_lower_precision_reaches_into_branches_and_cells(model, shape, kernel, tmp_path):
     original, x = described(model), np.abs(normal(*shape))
-    verified = {"exported": open_artifact(build("exported", original, tmp_path)[0], Given())}
+    verified = {"exported": open_artifact(build("exported", original, tmp_path)[0], InputOptions())}
     for name, precision in (("fp16", "fp16"), ("dynamic int8", "int8")):
         path, _ = build(name, original, tmp_path, (), [{"x": x}], verified, precision=precision)
         for arrays in ({"x": x}, {"x": -x}):

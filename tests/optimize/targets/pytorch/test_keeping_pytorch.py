@@ -9,9 +9,16 @@ import numpy as np
 import pytest
 from harness import SUPPORT, invoke
 
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.candidates.retention import carry_over, obstacle
-from tensortune.optimize.types import Artifact, Inapplicable, Inventory, Material, Request, Slot
+from tensortune.optimize.types import (
+    Artifact,
+    BuildContext,
+    Inapplicable,
+    Inventory,
+    Options,
+    TensorSpec,
+)
 
 pytestmark = [pytest.mark.framework, pytest.mark.filterwarnings("ignore")]
 MODELS = SUPPORT / "keeping_models.py"
@@ -52,7 +59,7 @@ def stored(folder, name, suffix, extra=None):
     else:
         path.write_text(f"import keeping_models\nbuild = keeping_models.{name}\n")
         path = Path(f"{path}:build")
-    inputs, outputs = {"x": Slot("float32", ("batch", "length", 4))}, ("output",)
+    inputs, outputs = {"x": TensorSpec("float32", ("batch", "length", 4))}, ("output",)
     return Artifact(path, FORMATS[suffix], inputs, outputs, {"x": "x"}, outputs, examples=EXAMPLES)
 
 
@@ -61,20 +68,20 @@ def built(folder, original, extra=None):
 
     from tensortune.optimize.targets.torchscript.pipeline import build
 
-    notes = build(folder, Material(EXAMPLES), original)
+    notes = build(folder, BuildContext(EXAMPLES), original)
     return torch.jit.load(folder / "model.pt", _extra_files=extra), notes
 
 
 def inventory(original):
     from tensortune.optimize.targets.pytorch.inventory import inventory
 
-    return inventory(Material(EXAMPLES), original)
+    return inventory(BuildContext(EXAMPLES), original)
 
 
 def state(original):
     from tensortune.optimize.targets.pytorch.state import search
 
-    return search(Material(EXAMPLES), original)
+    return search(BuildContext(EXAMPLES), original)
 
 
 def marks_in(notes, subject):
@@ -113,7 +120,7 @@ def test_extra_files_stay_in_torchscript_and_go_beside_onnx(tmp_path):
     original, found = stored(tmp_path, "Labelled", ".pt", EXTRA), dict.fromkeys(EXTRA, "")
     built(tmp_path, original, found)
     assert found == EXTRA
-    notes = list(carry_over(inventory(original), "onnx", Request(), tmp_path))
+    notes = list(carry_over(inventory(original), "onnx", Options(), tmp_path))
     assert {name: (tmp_path / "extra" / name).read_bytes() for name in EXTRA} == EXTRA
     assert json.loads((tmp_path / "attributes.json").read_text())["version"] == 3
     assert "`labels`" in notes[0]
@@ -135,20 +142,20 @@ def test_the_other_programs_of_a_package_are_entry_points(torch, tmp_path):
     package_pt2(str(original.path), exported_programs={"model": program, "encode": program})
     found = inventory(original)
     for target in ("onnx", "torchscript"):
-        reason = obstacle(found, target, original, Request())
+        reason = obstacle(found, target, original, Options())
         assert re.search(f"drop .*`encode`.*--target {target} or --signature model", reason)
     assert inventory(replace(original, signature="encode")).entry_points == ["model"]
 
 
 def test_only_a_flag_drops_entry_points_and_then_they_are_named(tmp_path):
     original = Artifact(Path("m.pt"), "torchscript", {}, (), {}, ())
-    found, named = Inventory(["labels"], "torchscript"), Request(Given(signature="forward"))
-    assert "--target onnx or --signature forward" in obstacle(found, "onnx", original, Request())
+    found, named = Inventory(["labels"], "torchscript"), Options(InputOptions(signature="forward"))
+    assert "--target onnx or --signature forward" in obstacle(found, "onnx", original, Options())
     for target, request, is_dropped in [
-        ("torchscript", Request(), False),
+        ("torchscript", Options(), False),
         ("torchscript", named, True),
         ("onnx", named, True),
-        ("onnx", Request(target="onnx"), True),
+        ("onnx", Options(target="onnx"), True),
     ]:
         assert obstacle(found, target, original, request) is None
         notes = ["It drops the entry point `labels`."] * is_dropped
@@ -228,7 +235,7 @@ def test_a_result_that_is_no_tensor_and_the_lost_check_of_negative_ids_are_named
     from tensortune.optimize.pytorch.signature import describe
     from tensortune.optimize.targets.pytorch.inventory import inventory
 
-    original = describe(Path(f"{MODELS}:describing"), Given(), {}, None)
+    original = describe(Path(f"{MODELS}:describing"), InputOptions(), {}, None)
     assert "Results that are not tensors are dropped by any conversion: label." in original.remarks
-    [note] = inventory(Material(original.examples), original).lost_in_onnx
+    [note] = inventory(BuildContext(original.examples), original).lost_in_onnx
     assert note.startswith("A negative id in ids counts from its table's end")

@@ -17,7 +17,7 @@ from column_models import (
     save,
 )
 
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.targets.tensorflow.feature_columns import column_ir
 
@@ -43,7 +43,7 @@ OTHER_OPS = [
 def loaded(model):
     from tensortune.optimize.targets.tensorflow.ir.loader import load
 
-    return load(open_artifact(model.path, Given()))
+    return load(open_artifact(model.path, InputOptions()))
 
 
 def recovered(flat):

@@ -246,7 +246,7 @@ def test_what_cannot_be_kept_is_refused(models, tf, folder):
 
 def test_a_splice_is_built_in_each_runtime(models, tf, clean, folder, monkeypatch):
     from tensortune.optimize.targets.tensorflow.ir.editor import Editor
-    from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Splice
+    from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FusedSubgraph
     from tensortune.optimize.targets.tensorflow.saved_model import writer
 
     table, onnx = models.noise(3000, 2), models.onnx
@@ -265,7 +265,7 @@ def test_a_splice_is_built_in_each_runtime(models, tf, clean, folder, monkeypatc
     (gather,) = (node for node in editor.nodes.values() if node.op == "GatherV2")
     result = editor.placeholder("spliced", tf.float32, [None, 2])
     editor.rewire({f"{gather.name}:0": result})
-    editor.splice = Splice(
+    editor.splice = FusedSubgraph(
         [gather.input[1]], [result], lambda ids: [tf.gather(writer.stored(table), *ids)], in_onnx
     )
     flat, feed = clean(editor.finish()), {"ids": np.int64([5, 2998])}

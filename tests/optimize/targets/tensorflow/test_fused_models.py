@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from harness import ROOT, invoke
 
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.tf_example import PADDING, pack
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.targets.tensorflow import plan
-from tensortune.optimize.types import Inapplicable, Request
+from tensortune.optimize.types import Inapplicable, Options
 
 pytestmark = pytest.mark.framework
 WIDE_DEEP = ROOT / "benchmarks" / "models" / "wide_deep.py"
@@ -53,9 +53,9 @@ def fused(model, folder, target, per_request=False, unpacks=False):
     from tensortune.optimize.targets.tensorflow.pipeline import build
 
     names = tuple(name for name in model.features if per_request and name.startswith("req_"))
-    request = Request(per_request=names, unpacks_examples=unpacks)
+    request = Options(per_request=names, unpacks_examples=unpacks)
     (folder := folder / f"{target}-{per_request}-{unpacks}").mkdir()
-    notes = build(folder, open_artifact(model.path, Given()), request, target, True)
+    notes = build(folder, open_artifact(model.path, InputOptions()), request, target, True)
     run = loaded(folder)
     if model.form == "examples" and not unpacks:
         return lambda arrays: run(model.inputs(arrays)), notes
@@ -143,7 +143,7 @@ def test_a_model_of_columns_has_a_fallback_after_it_was_fused(tmp_path):
     from tensortune.optimize.targets.tensorflow.pipeline import build
 
     model = column_models.export(tmp_path / "original", "session", 0, ["hashed"])
-    recipes = plan.recipes(open_artifact(model.path, Given()), Request())
+    recipes = plan.recipes(open_artifact(model.path, InputOptions()), Options())
     first, second = (each for each in recipes if each.target == "tensorflow")
     assert (first.is_fallback, second.is_fallback) == (False, True)
     for recipe in (first, second):
@@ -209,7 +209,7 @@ def test_wide_and_deep_is_optimised_by_one_command(wide_deep, tmp_path, monkeypa
     assert found == [("fused lookups", target, "verified") for target in targets]
 
     before, after, random = loaded(original), loaded(output), np.random.default_rng(0)
-    features = open_artifact(original, Given()).features
+    features = open_artifact(original, InputOptions()).features
     for seed in range(8):
         arrays = source["request"](100, seed)
         for name, (kind, buckets, *_) in source["CATEGORICAL"].items():

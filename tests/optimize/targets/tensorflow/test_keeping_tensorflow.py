@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.model_files import open_artifact
-from tensortune.optimize.types import Inapplicable, Material, Request
+from tensortune.optimize.types import BuildContext, Inapplicable, Options
 
 pytestmark = pytest.mark.framework
 WARM_UP = "assets.extra/tf_serving_warmup_requests"
@@ -29,13 +29,13 @@ def tf(models):
 def inventory(path):
     from tensortune.optimize.targets.tensorflow.pipeline import inventory
 
-    return inventory(Material([]), open_artifact(path, Given()))
+    return inventory(BuildContext([]), open_artifact(path, InputOptions()))
 
 
 def built(path, target="tensorflow", fuses=False, name="out", **options):
     from tensortune.optimize.targets.tensorflow.pipeline import build
 
-    request = Request(**options)
+    request = Options(**options)
     (out := path.with_name(name)).mkdir()
     build(out, open_artifact(path, request.given), request, target, fuses)
     return out
@@ -106,7 +106,10 @@ def tagger(models, folder, adjustable=False):
 def test_other_signatures_functions_and_assets_stay(models, tf, folder):
     path, word = tagger(models, folder), tf.constant(["c", "?", "b"])
     assert inventory(path).entry_points == ["ids"]
-    out, alone = built(path), built(path, name="alone", given=Given(signature="serving_default"))
+    out, alone = (
+        built(path),
+        built(path, name="alone", given=InputOptions(signature="serving_default")),
+    )
     old = tf.saved_model.load(str(path))
     wanted = old.embed(word), old.ids(word), {n: f(word=word) for n, f in old.signatures.items()}
     path.rename(folder / "gone")
@@ -146,7 +149,10 @@ def test_the_signatures_of_tensorflow_1_stay(models, tf, folder):
         session.run(start)
         wanted = session.run({name: {"y": each} for name, each in outputs.items()}, {ids: x})
     assert inventory(path).entry_points == ["hidden"]
-    out, alone = built(path), built(path, name="alone", given=Given(signature="serving_default"))
+    out, alone = (
+        built(path),
+        built(path, name="alone", given=InputOptions(signature="serving_default")),
+    )
     new = tf.saved_model.load(str(out))
     require_same(tf, {n: f(ids=tf.constant(x)) for n, f in new.signatures.items()}, wanted)
     require_same(tf, models.run_in_session(out, {"ids": x}), wanted["predict"])

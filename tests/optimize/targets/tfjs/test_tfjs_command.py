@@ -12,14 +12,14 @@ from tfjs_models import Net
 
 from tensortune.core.process.browser.server import Outcomes, serving
 from tensortune.core.results.optimize import Ratio, Start, Status, Trial
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.output_dir import copy_model
 from tensortune.optimize.ranking import best_trial
 from tensortune.optimize.runtimes.client import Runner
 from tensortune.optimize.targets.tfjs import plan
 from tensortune.optimize.targets.tfjs.pipeline import Measure, build
-from tensortune.optimize.types import Material
+from tensortune.optimize.types import BuildContext
 
 MOBILENET = ROOT / "benchmarks" / "models" / "mobilenet_v2_tfjs"
 WAVE = {"x": np.sin(0.37 * np.arange(96 * 96 * 3)).astype("float32").reshape(1, 96, 96, 3)}
@@ -36,8 +36,8 @@ def narrowing(layers=12):
 
 @pytest.mark.browser
 def test_mobilenet_matches_tensorflow_with_few_programs(folder, cached_tensorflow_js):
-    build(folder, Material([WAVE]), open_artifact(MOBILENET, Given()), Measure.PLANNED)
-    with Runner(open_artifact(folder, Given()), None, None) as runner:
+    build(folder, BuildContext([WAVE]), open_artifact(MOBILENET, InputOptions()), Measure.PLANNED)
+    with Runner(open_artifact(folder, InputOptions()), None, None) as runner:
         [found], start = runner.run(WAVE)["output_0"], runner.start_anew(WAVE, 1, False)
     expected = np.fromfile(MOBILENET / "expected_output.bin", "float32")
     assert np.abs(found - expected).max() < 1e-4
@@ -76,8 +76,8 @@ def test_command_writes_a_loader_a_report_and_a_page(
 
 @pytest.mark.browser
 def test_a_result_is_not_optimised_again(folder):
-    original = open_artifact(narrowing(1), Given())
-    build(folder, Material([{"x": np.zeros((1, 6, 6, 3))}]), original, Measure.PLANNED)
+    original = open_artifact(narrowing(1), InputOptions())
+    build(folder, BuildContext([{"x": np.zeros((1, 6, 6, 3))}]), original, Measure.PLANNED)
     result = invoke("optimize", "model.json", "-o", "fast")
     assert (result.exit_code, "is a result of optimize" in result.stderr) == (2, True)
 
@@ -92,7 +92,7 @@ def test_another_version_of_tensorflow_js_is_named(folder):
 
 
 def test_kept_original_comes_with_its_shards(folder):
-    copy_model(open_artifact(narrowing(1), Given()), Path("kept"))
+    copy_model(open_artifact(narrowing(1), InputOptions()), Path("kept"))
     assert sorted(os.listdir("kept")) == ["model.json", "weights.bin"]
 
 

@@ -10,11 +10,11 @@ import pytest
 from tfjs_models import Net, pyramid, residual
 
 from tensortune.core.process.browser.chromium import PageError, find_chromium, opened_page
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.targets.tfjs.lowering.formulas import FORMULAS
 from tensortune.optimize.targets.tfjs.pipeline import Measure, build
-from tensortune.optimize.types import Material
+from tensortune.optimize.types import BuildContext
 
 pytestmark = pytest.mark.browser
 IMAGE = (-1, 9, 7, 5)
@@ -30,10 +30,10 @@ class Bench:
 
     def models(self, net, shapes, measure=Measure.PLANNED):
         original, result = (self.root / str(next(numbers)) for _ in range(2))
-        artifact = open_artifact(net.write(original), Given())
+        artifact = open_artifact(net.write(original), InputOptions())
         example = {name: np.zeros(s, "f4") for name, s in zip(artifact.inputs, shapes, strict=True)}
         result.mkdir()
-        self.notes = build(result, Material([example]), artifact, measure)
+        self.notes = build(result, BuildContext([example]), artifact, measure)
         for file in (*original.iterdir(), *result.iterdir()):
             self.files[file.relative_to(self.root).as_posix()] = file
         return original, result
@@ -466,7 +466,10 @@ def test_result_is_a_stock_model_too(bench, measure):
     calls = [[[2, *SHAPES[pyramid]]]]
     original, result = bench.models(built(pyramid), calls[0], measure)
     assert_same(*(bench.run(each, calls, "cpu", has_loader=False) for each in (result, original)))
-    assert open_artifact(result, Given()).outputs == open_artifact(original, Given()).outputs
+    assert (
+        open_artifact(result, InputOptions()).outputs
+        == open_artifact(original, InputOptions()).outputs
+    )
     assert json.loads((result / "model.json").read_text())["format"] == "graph-model"
 
 

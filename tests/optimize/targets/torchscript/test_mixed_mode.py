@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from harness import SUPPORT
 
-from tensortune.optimize.types import Artifact, Inapplicable, Material, Slot
+from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, TensorSpec
 
 pytestmark = [pytest.mark.framework, pytest.mark.filterwarnings("ignore")]
 MODELS = SUPPORT / "mixed_models.py"
@@ -91,10 +91,10 @@ def built(folder, path, format, outputs=("output",)):
 
     from tensortune.optimize.targets.torchscript.pipeline import build, explore
 
-    inputs = {"x": Slot("float32", ("batch", "length", 4))}
+    inputs = {"x": TensorSpec("float32", ("batch", "length", 4))}
     original = Artifact(path, format, inputs, outputs, {"x": "x"}, outputs, examples=EXAMPLES)
-    build(folder, Material(EXAMPLES), original)
-    return torch.jit.load(folder / "model.pt"), explore(Material(EXAMPLES), original)
+    build(folder, BuildContext(EXAMPLES), original)
+    return torch.jit.load(folder / "model.pt"), explore(BuildContext(EXAMPLES), original)
 
 
 @pytest.mark.parametrize("name", MIXED)
@@ -237,9 +237,11 @@ def on_onnxruntime(source, examples=EXAMPLES, exporter="_trace", format="eager")
     from tensortune.optimize.targets.onnx import export
     from tensortune.optimize.targets.torchscript.tracer import result_of
 
-    results = dict.fromkeys(named_outputs(result_of(source, examples[0])), Slot("float32", None))
+    results = dict.fromkeys(
+        named_outputs(result_of(source, examples[0])), TensorSpec("float32", None)
+    )
     inputs = {
-        name: Slot(array.dtype.name, ("batch", "length", *array.shape[2:]))
+        name: TensorSpec(array.dtype.name, ("batch", "length", *array.shape[2:]))
         for name, array in examples[0].items()
     }
     original = Artifact(MODELS, format, inputs, tuple(results), {}, (), results)
@@ -391,8 +393,8 @@ def test_a_refused_side_is_still_the_one_taken_where_a_lookup_gives_zeros_as_on_
             found = np.take(data, indices, axis, mode="clip")
             return (np.asarray(found if (indices < data.shape[axis]).all() else found & False),)
 
-    source, results = source_of("Rare"), {"output": Slot("float32", None)}
-    inputs = {"x": Slot("float32", ("batch", "length", 4))}
+    source, results = source_of("Rare"), {"output": TensorSpec("float32", None)}
+    inputs = {"x": TensorSpec("float32", ("batch", "length", 4))}
     original = Artifact(MODELS, "eager", inputs, tuple(results), {}, (), results)
     model = export._exported(export._trace, source, EXAMPLES, original)[0]
     session = ReferenceEvaluator(model, new_ops=[Gather])

@@ -24,7 +24,7 @@ from tensortune.graph.formats.onnx.values import (
     literal,
     text,
 )
-from tensortune.graph.ir import MOST_DEPTH, MOST_NODES, Origin
+from tensortune.graph.ir import MAX_DEPTH, MAX_NODES, Origin
 
 
 class TooLargeError(Exception):
@@ -219,10 +219,10 @@ class Resolver:
 
 
 def _limit(nodes: int, depth: int) -> None:
-    if nodes > MOST_NODES:
-        raise TooLargeError(f"more than {MOST_NODES:,} nodes with its functions inlined")
-    if depth > MOST_DEPTH:
-        raise TooLargeError(f"a recursive function, or calls nested more than {MOST_DEPTH} deep")
+    if nodes > MAX_NODES:
+        raise TooLargeError(f"more than {MAX_NODES:,} nodes with its functions inlined")
+    if depth > MAX_DEPTH:
+        raise TooLargeError(f"a recursive function, or calls nested more than {MAX_DEPTH} deep")
 
 
 def _versions(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:

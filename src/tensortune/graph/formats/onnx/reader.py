@@ -28,13 +28,13 @@ from tensortune.graph.formats.onnx.values import (
     is_fixed,
     numbers_in,
 )
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import PRODUCTS, Graph, Model, Node, Origin, Port, Role, Tensor
 
 STALE = "The shapes written in the file do not fit these inputs, and were ignored."
 
 
-def read(path: Path, given: Given) -> Model:
+def read(path: Path, given: InputOptions) -> Model:
     try:
         return _read(path, ModelProto.FromString(contents(path)), given)
     except DecodeError as error:
@@ -45,7 +45,7 @@ def read(path: Path, given: Given) -> Model:
         raise UsageError(f"{path} has {error}.") from error
 
 
-def _read(path: Path, proto: ModelProto, given: Given) -> Model:
+def _read(path: Path, proto: ModelProto, given: InputOptions) -> Model:
     if not proto.graph.output or (proto.ir_version >= 3 and not proto.opset_import):
         lacking = "operator set" if proto.graph.output else "graph with outputs"
         raise UsageError(f"{path} is truncated, or is not an ONNX model: it has no {lacking}.")

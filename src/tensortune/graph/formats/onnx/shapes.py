@@ -27,7 +27,7 @@ from tensortune.graph.formats.onnx.values import (
 from tensortune.graph.ir import Origin, Shape
 
 TRUE = numpy_helper.from_array(np.array(True))
-MOST_WIDENINGS = 3
+MAX_WIDENINGS = 3
 """Of a loop's shapes, before all are given up. It keeps nested loops from multiplying passes."""
 
 
@@ -168,7 +168,7 @@ class Propagation:
                 self._carried[body] = types
                 return types
             self._widenings[body] += 1
-            is_patient = self._widenings[body] <= MOST_WIDENINGS
+            is_patient = self._widenings[body] <= MAX_WIDENINGS
             types = widened if is_patient else [_common(each, UNKNOWN) for each in types]
 
 

@@ -15,7 +15,7 @@ DTYPES = dict(
 """By their numbers in `DataType`. A quantised type has the name of the integer that holds it."""
 REFERENCE = 100
 """Added to the number of a type, for a reference to a TensorFlow 1 variable."""
-MOST_AXES = 254
+MAX_AXES = 254
 
 
 def dtype_name(number: object) -> str | None:
@@ -24,7 +24,7 @@ def dtype_name(number: object) -> str | None:
 
 def shape_of(proto: Any) -> Shape:
     """Grappler leaves sizes below -1, which are unknown too."""
-    if proto.unknown_rank or len(proto.dim) > MOST_AXES:
+    if proto.unknown_rank or len(proto.dim) > MAX_AXES:
         return None
     return tuple(axis.size if axis.size >= 0 else None for axis in proto.dim)
 

@@ -12,7 +12,7 @@ from tensortune.graph.formats.tf.schemas import message
 
 FOOTER = 48
 MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
-MOST_SHARDS = 99_999
+MAX_SHARDS = 99_999
 
 
 def check_shards(index: Path) -> None:
@@ -39,7 +39,7 @@ def _shard_sizes(table: bytes) -> list[int]:
         return []
     header, *entries = (value for block in blocks for value in _values(table[block]))
     shards = message("BundleHeaderProto").FromString(header).num_shards
-    if shards > MOST_SHARDS:
+    if shards > MAX_SHARDS:
         raise ValueError
     sizes = [0] * shards
     for entry in map(message("BundleEntryProto").FromString, entries):

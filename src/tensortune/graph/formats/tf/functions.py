@@ -6,7 +6,7 @@ from typing import Any
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.tf.schemas import definition
-from tensortune.graph.ir import MOST_DEPTH, MOST_NODES
+from tensortune.graph.ir import MAX_DEPTH, MAX_NODES
 
 CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 IFS, CASES = ("If", "StatelessIf"), ("Case", "StatelessCase")
@@ -47,8 +47,8 @@ class Library:
             for function in self.parts(node).values():
                 inner_size, inner_height = self._extent(function, depth + 1)
                 size, height = size + inner_size, max(height, inner_height + 1)
-        if size > MOST_NODES:
-            raise UsageError(f"{self.path} has over {MOST_NODES:,} nodes once calls are inlined.")
+        if size > MAX_NODES:
+            raise UsageError(f"{self.path} has over {MAX_NODES:,} nodes once calls are inlined.")
         refuse_depth(self.path, depth + height)
         return size, height
 
@@ -63,5 +63,5 @@ class Library:
 
 
 def refuse_depth(path: Path, depth: int) -> None:
-    if depth > MOST_DEPTH:
-        raise UsageError(f"{path} nests calls, branches and loops over {MOST_DEPTH} deep.")
+    if depth > MAX_DEPTH:
+        raise UsageError(f"{path} nests calls, branches and loops over {MAX_DEPTH} deep.")

@@ -8,13 +8,13 @@ from tensortune.graph.formats.tf.pipeline import Source, build
 from tensortune.graph.formats.tf.runtime_optimizations import TENSORFLOW
 from tensortune.graph.formats.tf.schemas import parse
 from tensortune.graph.formats.tf.shapes.inference import VARIABLES
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model
 
 NOT_FROZEN = "The graph is not frozen: the file lacks its variables' values."
 
 
-def read(path: Path, given: Given) -> Model:
+def read(path: Path, given: InputOptions) -> Model:
     graph = parse(path, "GraphDef")
     if not (nodes := list(graph.node)):
         raise UsageError(f"{path} holds no nodes: it is truncated, or not a GraphDef.")

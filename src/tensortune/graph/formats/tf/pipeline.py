@@ -15,7 +15,7 @@ from tensortune.graph.formats.tf.shapes.inference import VARIABLES, Inference, a
 from tensortune.graph.formats.tf.signatures import End
 from tensortune.graph.formats.tf.sinks import sinks
 from tensortune.graph.formats.tf.to_ir import Viewer
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model, Port, Runtime, Tensor
 
 
@@ -33,7 +33,7 @@ class Source:
     read_constant: Callable[[Any], constants.Constant] = constants.of_node
 
 
-def build(source: Source, given: Given) -> Model:
+def build(source: Source, given: InputOptions) -> Model:
     ends = source.inputs or _placeholders(source.nodes)
     inliner = Inliner(Library(source.path, source.library))
     fed = {end.tensor: end.dtype for end in ends.values()}

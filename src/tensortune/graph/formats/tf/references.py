@@ -6,9 +6,9 @@ from tensortune.core.errors import UsageError
 from tensortune.graph.formats.tf.attributes import dtype_name
 from tensortune.graph.formats.tf.ops import Op, Ref
 from tensortune.graph.formats.tf.schemas import definition
-from tensortune.graph.ir import MOST_NODES
+from tensortune.graph.ir import MAX_NODES
 
-MOST_OUTPUTS = 4 * MOST_NODES
+MAX_OUTPUTS = 4 * MAX_NODES
 
 
 def split(reference: str) -> tuple[str, str, int]:
@@ -44,7 +44,7 @@ class Outputs:
             places[name] = range(start, len(op.dtypes))
 
     def _add(self, op: Op, dtype: str | None, count: object) -> None:
-        if not isinstance(count, int) or not 0 <= count <= MOST_OUTPUTS - self._count:
+        if not isinstance(count, int) or not 0 <= count <= MAX_OUTPUTS - self._count:
             raise UsageError(f"{self._path} is damaged: {op.name} has {count} outputs.")
         self._count += count
         op.dtypes += [dtype] * count

@@ -16,13 +16,13 @@ from tensortune.graph.formats.tf.schemas import parse
 from tensortune.graph.formats.tf.shapes.inference import VARIABLES, as_shape
 from tensortune.graph.formats.tf.signature_nodes import served_nodes
 from tensortune.graph.formats.tf.signatures import ends
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model, Origin, Tensor
 
 DEFAULT_SIGNATURE = "serving_default"
 
 
-def read(path: Path, given: Given) -> Model:
+def read(path: Path, given: InputOptions) -> Model:
     file, meta = serving_graph(path)
     name = _signature_name(file, meta, given.signature)
     signature, graph = meta.signature_def[name], meta.graph_def

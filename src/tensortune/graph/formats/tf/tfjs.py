@@ -14,7 +14,7 @@ from tensortune.graph.formats.tf.runtime_optimizations import TFJS
 from tensortune.graph.formats.tf.schemas import message
 from tensortune.graph.formats.tf.shards import read_manifest
 from tensortune.graph.formats.tf.signatures import ends
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model
 
 CONVERSION = (
@@ -23,7 +23,7 @@ CONVERSION = (
 MALFORMED = (json_format.Error, LookupError, TypeError, ValueError, AttributeError, RecursionError)
 
 
-def read(path: Path, given: Given) -> Model:
+def read(path: Path, given: InputOptions) -> Model:
     description = _description(path)
     try:
         graph = _message(description["modelTopology"], "GraphDef")

@@ -10,7 +10,7 @@ from pathlib import Path
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.files import LARGEST_GRAPH, head
 
-MOST_INFLATION, ALWAYS_ALLOWED = 200, 2**26
+MAX_INFLATION, ALWAYS_ALLOWED = 200, 2**26
 """A member may inflate by this factor, or to this many bytes."""
 ZIP_ERRORS = zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError
 
@@ -46,7 +46,7 @@ class Archive:
 
     def require_bounded(self, *names: str) -> None:
         size = sum(map(self.size, names))
-        if size > max(ALWAYS_ALLOWED, MOST_INFLATION * self.path.stat().st_size):
+        if size > max(ALWAYS_ALLOWED, MAX_INFLATION * self.path.stat().st_size):
             largest = max(names, key=self.size)
             raise UsageError(f"{self.path} would inflate to {size:,} bytes, mostly in {largest}.")
 

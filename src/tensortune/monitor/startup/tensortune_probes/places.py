@@ -17,7 +17,7 @@ INSTALLED = re.compile(r"[\\/](?:site|dist)-packages[\\/]([^\\/.]+)")
 GENERATED = re.compile(r"^<|__autograph_generated_file|torchinductor_")
 OLD_AUTOGRAPH = re.compile(r"[\\/]tmp\w{8}\.py$")
 FRAMEWORKS = ("tensorflow", "tensorflow_core", "keras", "tf_keras", "torch")
-MOST_FILES = 20_000
+MAX_FILES = 20_000
 """Frameworks generate a new file name for each compilation."""
 
 
@@ -29,7 +29,7 @@ class Places(dict):  # type: ignore[type-arg]
 
     def __missing__(self, name: str) -> str | None:
         path = os.path.normpath(os.path.join(self.folder, name))
-        if len(self) >= MOST_FILES:
+        if len(self) >= MAX_FILES:
             self.clear()
         found = self[name] = None if GENERATED.search(name) or _is_library(path) else path
         return found

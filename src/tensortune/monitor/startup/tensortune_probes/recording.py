@@ -14,8 +14,8 @@ from .layout import BIN_COUNT, BIN_GAPS, BIN_SIZE, BINS, COUNT, FIRST, HEAD, LAS
 
 clock, _open = time.perf_counter, open
 """Taken now, as a program may put mocks in their place."""
-TALLIES_PER_MAP, MOST_TALLIES = 64, 4096
-MOST_VALUES = 24
+TALLIES_PER_MAP, MAX_TALLIES = 64, 4096
+MAX_VALUES = 24
 """Of one fact about one site."""
 FIRST_WIDTH = 0.001
 
@@ -78,7 +78,7 @@ class Site(dict):  # type: ignore[type-arg]
     def note(self, fact: str, value: object, key: object = None) -> None:
         """Record a value, unless the fact already has one with that key."""
         known, key = self._facts.setdefault(fact, set()), value if key is None else key
-        if key not in known and len(known) < MOST_VALUES:
+        if key not in known and len(known) < MAX_VALUES:
             known.add(key)
             self._recorder.write(site=self._number, fact=fact, value=value)
 
@@ -110,7 +110,7 @@ class Recorder:
             file.write(json.dumps(entry).encode() + b"\n")
 
     def not_measured(self, kind: str, reason: str, place: tuple[str, int] | None = None) -> None:
-        if (kind, reason, place) not in self._said and len(self._said) < 2 * MOST_VALUES:
+        if (kind, reason, place) not in self._said and len(self._said) < 2 * MAX_VALUES:
             self._said.add((kind, reason, place))
             self.write(not_measured=kind, reason=reason, place=place)
 
@@ -120,8 +120,8 @@ class Recorder:
         if site is None:
             with self.lock:
                 number = len(self._sites)
-                if number >= MOST_TALLIES:
-                    raise OverflowError(f"over {MOST_TALLIES:,} places were to be counted")
+                if number >= MAX_TALLIES:
+                    raise OverflowError(f"over {MAX_TALLIES:,} places were to be counted")
                 if key not in self._sites:
                     self.write(site=number, kind=kind, probe=probe, place=place)
                     self._sites[key] = Site(self, number)
@@ -129,8 +129,8 @@ class Recorder:
         return site
 
     def new_tally(self, **entry: object) -> Tally:
-        if self._tallies >= MOST_TALLIES:
-            raise OverflowError(f"over {MOST_TALLIES:,} places were to be counted")
+        if self._tallies >= MAX_TALLIES:
+            raise OverflowError(f"over {MAX_TALLIES:,} places were to be counted")
         self._free = self._free or self._map_more()
         self.write(tally=self._tallies, **entry)
         self._tallies += 1

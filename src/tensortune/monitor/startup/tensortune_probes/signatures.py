@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, Dict, Iterator, NamedTuple
 
 SCALARS = (bool, int, float, complex, str, bytes, type(None))
-MOST_ITEMS, DEEPEST, LONGEST_VALUE = 50, 3, 30
+MAX_ITEMS, DEEPEST, LONGEST_VALUE = 50, 3, 30
 
 
 class Summary(NamedTuple):
@@ -52,7 +52,7 @@ def _summaries(
         yield name, Summary(kind.__name__, "value", value)
     elif kind in (list, tuple, dict) and depth:
         yield name, Summary(kind.__name__, "length", len(value))
-        for key, item in islice(value.items() if kind is dict else enumerate(value), MOST_ITEMS):
+        for key, item in islice(value.items() if kind is dict else enumerate(value), MAX_ITEMS):
             yield from _summaries(f"{name}[{_spelt(key)}]", item, tensors, depth - 1)
     else:
         yield name, Summary(kind.__name__, "object", id(value))

@@ -16,7 +16,7 @@ READING_OPS = frozenset(
     "MultiDeviceIteratorGetNextFromShard QueueDequeueManyV2 QueueDequeueUpToV2".split()
 )
 HIDDEN = "Input is read inside a graph, where its waits cannot be seen"
-MOST_STEPS = 100
+MAX_STEPS = 100
 PREFETCHES_BY_ITSELF = (2, 11)
 
 
@@ -29,7 +29,7 @@ def _on_iterator(args: Any, kwargs: Any) -> Hook:
 def _facts(dataset: Any) -> Facts:
     steps = [dataset]
     for step in steps:
-        steps += step._inputs() if len(steps) < MOST_STEPS else []
+        steps += step._inputs() if len(steps) < MAX_STEPS else []
     yield from origins(*steps)
     has_prefetch = any("Prefetch" in type(step).__name__ for step in steps)
     yield "overlaps", has_prefetch or _is_prefetch_added(dataset)

@@ -21,7 +21,7 @@ from .places import HERE, Place, caller, direct_place, start_of, user_place
 from .recording import Site, clock, recorder
 from .signatures import Signature, differences, flags, signature
 
-MOST_WRAPPERS, MOST_MODES = 10, 4
+MAX_WRAPPERS, MAX_MODES = 10, 4
 DEPRECATION = "tensorflow.python.util.deprecation"
 
 
@@ -63,7 +63,7 @@ _functions: Any = weakref.WeakKeyDictionary()
 
 
 def _family_of(python: Any) -> Family:
-    for _ in range(MOST_WRAPPERS):
+    for _ in range(MAX_WRAPPERS):
         if isinstance(python, functools.partial):
             python = python.func
         elif hasattr(python, "__func__") or "__wrapped__" in getattr(python, "__dict__", ()):
@@ -145,7 +145,7 @@ def _cause(site: Site, known: Function, trace: Trace, now: Signature) -> str:
     seen = [id(variable) in family.variables for variable in trace.variables]
     family.variables.update((id(variable), variable) for variable in trace.variables)
     known.signature, mode = now, flags(now)
-    is_new_mode = mode not in known.modes and len(known.modes) < MOST_MODES
+    is_new_mode = mode not in known.modes and len(known.modes) < MAX_MODES
     if is_new_mode:
         known.modes.add(mode)
     if before is None:

@@ -14,12 +14,12 @@ from typing import Any
 from .hooks import RAISED, Hook, Probe, first_module, is_loader_worker, thread
 from .layout import COUNT, SECONDS
 from .places import caller, is_users, stack, user_place
-from .recording import MOST_VALUES, Site, clock, recorder
+from .recording import MAX_VALUES, Site, clock, recorder
 
-MOST_PLANS, MOST_WAYS = 4096, 4096
+MAX_PLANS, MAX_WAYS = 4096, 4096
 LONGEST_BUILD = 0.005
 """Between two nodes of one line, more time than this was spent on something else."""
-PLANNING_PER_EXTENSION, LEAST_PLANNING = 5, 0.01
+PLANNING_PER_EXTENSION, MIN_PLANNING = 5, 0.01
 """Planning a run took 2 to 17 times as long as extending the session by the graph. This bounds it
 where no run is ever repeated, so that computing cannot be told from planning."""
 
@@ -64,7 +64,7 @@ def _on_node(probe: Probe, args: Any, kwargs: Any) -> Hook:
     site.note("ops", args[1].type)
     graph.grown[id(site)], graph.built = site, end
     rounds = _count_round(graph, frame)
-    if rounds <= MOST_VALUES:
+    if rounds <= MAX_VALUES:
         site.note("repeats", rounds)
 
 
@@ -75,7 +75,7 @@ def _count_round(graph: Graph, frame: Any) -> int:
         way = hash((way, each.f_code.co_filename, each.f_lineno))
         if is_users(each):
             break
-    if len(graph.ways) >= MOST_WAYS:
+    if len(graph.ways) >= MAX_WAYS:
         graph.ways.clear()
     count, last = graph.ways.get(way, (0, -1))
     graph.ways[way] = count + (last != graph.rounds), graph.rounds
@@ -110,7 +110,7 @@ def _watch_run(probe: Probe, session: Any, plan: int) -> Hook:
     finally:
         thread.run = None
     end, is_new = clock(), plan not in graph.plans
-    if len(graph.plans) >= MOST_PLANS:
+    if len(graph.plans) >= MAX_PLANS:
         graph.plans.clear()
     graph.plans.add(plan)
     if grown:
@@ -134,7 +134,7 @@ def _planning(seconds: float, site: Site, graph: Graph) -> float:
     steady = site["steady"].numbers
     if steady[COUNT]:
         return max(seconds - steady[SECONDS] / steady[COUNT], 0.0)
-    return min(seconds, LEAST_PLANNING + PLANNING_PER_EXTENSION * graph.extension)
+    return min(seconds, MIN_PLANNING + PLANNING_PER_EXTENSION * graph.extension)
 
 
 def attach(probe: Probe) -> None:

@@ -13,7 +13,7 @@ from tensortune.optimize.inputs.clues import operators
 from tensortune.optimize.inputs.clues.affine import ONE, ZERO, Affine
 from tensortune.optimize.inputs.clues.types import Clues, OutputClues, Use
 
-MOST_AFFINES, MOST_THRESHOLDS = 256, 256
+MAX_AFFINES, MAX_THRESHOLDS = 256, 256
 FURTHEST_REACH = 1e4
 """A larger constant stands for infinity."""
 PASSING = (Role.ALIAS, Role.MOVE, Role.PAD, Role.LOOKUP, Role.SOURCE)
@@ -173,18 +173,18 @@ class _Walk:
         known += [np.ravel(each).astype(float) for each in node.numbers.values()]
         constants = [each for each in known if each is not None]
         if name in operators.STEPS or name in operators.ENCODERS:
-            yield from (each[None] for values in constants for each in values[:MOST_THRESHOLDS])
+            yield from (each[None] for values in constants for each in values[:MAX_THRESHOLDS])
         elif any(name in s for s in (operators.ORDERINGS, operators.EQUALITIES, operators.CLIPS)):
             yield from constants
 
     def _affines(self, node: Node, name: str) -> tuple[Affine, ...]:
         """Return what the node's outputs hold. Where an input's way ends, note its region."""
         taken = [self.flow(each).affines for each in node.inputs]
-        every = tuple(dict.fromkeys(affine for each in taken for affine in each))[:MOST_AFFINES]
+        every = tuple(dict.fromkeys(affine for each in taken for affine in each))[:MAX_AFFINES]
         if not every:
             return ()
         if node.role is Role.CONCAT:
-            return tuple(_side_by_side(node, taken))[:MOST_AFFINES]
+            return tuple(_side_by_side(node, taken))[:MAX_AFFINES]
         if node.role is Role.REDUCTION and name in operators.KEEP_SCALE:
             self.note_regions(every)
             return tuple(replace(each, is_exact=False) for each in taken[0])
@@ -275,7 +275,7 @@ def _tree_thresholds(node: Node) -> Iterator[Array]:
     width = (node.inputs[0].shape or (0,))[-1]
     if width and features.shape == values.shape:
         columns = [np.unique(values[features == feature]) for feature in range(width)]
-        count = min(max(map(len, columns)), MOST_THRESHOLDS)
+        count = min(max(map(len, columns)), MAX_THRESHOLDS)
         spread = [
             c[np.arange(count) * len(c) // count] if len(c) else np.zeros(count) for c in columns
         ]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from tensortune.core.process.worker import ChildError
 from tensortune.graph.analyses.edges import Links
 from tensortune.graph.formats.detect import read
-from tensortune.graph.inputs import Array, Given
+from tensortune.graph.inputs import Array, InputOptions
 from tensortune.optimize.candidates.worker import Builder
 from tensortune.optimize.inputs.clues.dataflow import clues_in
 from tensortune.optimize.inputs.clues.types import Clues, Use
@@ -22,7 +22,7 @@ def clues_of(model: Artifact, builder: Builder, variables: Mapping[str, Array]) 
         except ChildError:
             return Clues()
         return clues
-    file = read(model.path, Given(signature=model.signature))
+    file = read(model.path, InputOptions(signature=model.signature))
     inputs = {port.name: port.tensor for port in file.inputs}
     inputs |= {name: parts[0] for name, parts in file.features.items() if len(parts) == 1}
     outputs = {port.name: port.tensor for port in file.outputs}

@@ -14,8 +14,8 @@ def shape_profile(model: Artifact, usual: Arrays, others: Sequence[Arrays]) -> d
     """Return `min`, `opt` and `max` as onnxruntime spells them, to cover all these feeds."""
     free = [
         name
-        for name, slot in model.inputs.items()
-        if usual[name].ndim and not all(isinstance(size, int) for size in slot.shape or [None])
+        for name, spec in model.inputs.items()
+        if usual[name].ndim and not all(isinstance(size, int) for size in spec.shape or [None])
     ]
     ends: dict[str, list[str]] = {}
     for name in free:

@@ -26,7 +26,7 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
         module.eval()
     if artifact.settings.get("optimize_for_inference"):
         method = torch.jit.optimize_for_inference(module.eval())._c._get_method("forward")
-    call, dtypes = method, {name: slot.dtype for name, slot in artifact.inputs.items()}
+    call, dtypes = method, {name: spec.dtype for name, spec in artifact.inputs.items()}
     if device == "cuda":
         call, runtime = with_copies(method, device, is_half=False), runtime + gpu_name()
         if artifact.settings.get("follows_device") and follow_device(method.graph, device):

@@ -9,7 +9,7 @@ from tensortune.core.results.serving import Point
 from tensortune.optimize.runtimes.client import is_on_gpu
 from tensortune.optimize.runtimes.onnx.providers import tensorrt_options
 from tensortune.optimize.serving.triton.release import BACKENDS, served_type
-from tensortune.optimize.types import Artifact, Slot
+from tensortune.optimize.types import Artifact, TensorSpec
 
 THREADS = {"onnx": "intra_op_thread_count", "torchscript": "INTRA_OP_THREAD_COUNT"}
 WAITING_SHARE = 0.05
@@ -20,8 +20,8 @@ WAITING_SHARE = 0.05
 class Configuration:
     name: str
     artifact: Artifact
-    inputs: Mapping[str, Slot]
-    outputs: Mapping[str, Slot]
+    inputs: Mapping[str, TensorSpec]
+    outputs: Mapping[str, TensorSpec]
     max_batch_size: int
     """0 if requests are not merged."""
     threads: int | None = None
@@ -30,20 +30,20 @@ class Configuration:
     def text(self) -> str:
         lines = [f"name: {_quoted(self.name)}", f'backend: "{BACKENDS[self.artifact.format]}"']
         lines.append(f"max_batch_size: {self.max_batch_size}")
-        for kind, slots in (("input", self.inputs), ("output", self.outputs)):
-            lines += [f"{kind} {{ {self._port(*each)} }}" for each in slots.items()]
+        for kind, specs in (("input", self.inputs), ("output", self.outputs)):
+            lines += [f"{kind} {{ {self._port(*each)} }}" for each in specs.items()]
         kind = "KIND_GPU" if is_on_gpu(self.artifact) else "KIND_CPU"
         copies = self.point.copies if self.point else 1
         lines.append(f"instance_group {{ count: {copies} kind: {kind} }}")
         lines += [*self._batching(), *self._parameters(), *self._accelerator()]
         return "".join(f"{line}\n" for line in lines)
 
-    def _port(self, name: str, slot: Slot) -> str:
+    def _port(self, name: str, spec: TensorSpec) -> str:
         """A port has at least one axis beside the batch, which `reshape` takes away again."""
-        shape = (slot.shape or ())[bool(self.max_batch_size) :]
+        shape = (spec.shape or ())[bool(self.max_batch_size) :]
         dims = [n if isinstance(n, int) and n else -1 for n in shape]
         reshape = " reshape { shape: [] }" * (bool(self.max_batch_size) and not dims)
-        form = f"data_type: TYPE_{served_type(name, slot)} dims: {dims or [1]}"
+        form = f"data_type: TYPE_{served_type(name, spec)} dims: {dims or [1]}"
         return f"name: {_quoted(name)} {form}{reshape}"
 
     def _batching(self) -> Iterator[str]:

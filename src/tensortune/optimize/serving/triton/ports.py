@@ -11,9 +11,9 @@ from tensortune.optimize.pytorch.references import plain_name
 from tensortune.optimize.runtimes.client import Runner
 from tensortune.optimize.serving.triton.onnx_copy import write_ranked
 from tensortune.optimize.serving.triton.release import WIDER_FOR_PYTORCH
-from tensortune.optimize.types import Arrays, Slot
+from tensortune.optimize.types import Arrays, TensorSpec
 
-Ports = dict[str, Slot]
+Ports = dict[str, TensorSpec]
 INDEXED = re.compile(r"(?:(?!__).)*__(\d*)")
 
 
@@ -22,37 +22,37 @@ def ports(runner: Runner, examples: Sequence[Arrays]) -> tuple[Ports, Ports]:
     artifact, declared = runner.artifact, runner.declared_shapes()
     feeds, results = list(map(runner.feeds, examples)), list(map(runner.run, examples))
 
-    def slot(name: str, own: Slot | None, seen: Sequence[Arrays]) -> Slot:
+    def spec(name: str, own: TensorSpec | None, seen: Sequence[Arrays]) -> TensorSpec:
         if own and own.shape is not None and name not in declared:
             return own
         sizes = zip(*(each[name].shape for each in seen), strict=False)
         shape = tuple(axis[0] if len(set(axis)) == 1 else None for axis in sizes)
-        return Slot(own.dtype if own else seen[0][name].dtype.name, declared.get(name, shape))
+        return TensorSpec(own.dtype if own else seen[0][name].dtype.name, declared.get(name, shape))
 
-    inputs = {name: slot(name, own, feeds) for name, own in artifact.inputs.items()}
+    inputs = {name: spec(name, own, feeds) for name, own in artifact.inputs.items()}
     if artifact.format == "torchscript":
-        outputs = {plain_name(name): slot(name, None, results) for name in artifact.outputs}
+        outputs = {plain_name(name): spec(name, None, results) for name in artifact.outputs}
         return _in_binding_order(_wide(inputs)), _in_binding_order(_wide(outputs))
-    return inputs, {name: slot(name, own, results) for name, own in artifact.results.items()}
+    return inputs, {name: spec(name, own, results) for name, own in artifact.results.items()}
 
 
-def _wide(slots: Ports) -> Ports:
+def _wide(specs: Ports) -> Ports:
     return {
-        name: replace(slot, dtype=WIDER_FOR_PYTORCH.get(slot.dtype or "", slot.dtype))
-        for name, slot in slots.items()
+        name: replace(spec, dtype=WIDER_FOR_PYTORCH.get(spec.dtype or "", spec.dtype))
+        for name, spec in specs.items()
     }
 
 
-def _in_binding_order(slots: Ports) -> Ports:
+def _in_binding_order(specs: Ports) -> Ports:
     """The PyTorch backend binds by order, unless all names are as `name__0`."""
-    found = [match for name in slots if (match := INDEXED.fullmatch(name))]
-    if len(found) < len(slots):
-        return slots
+    found = [match for name in specs if (match := INDEXED.fullmatch(name))]
+    if len(found) < len(specs):
+        return specs
     names = {int(match[1] or 0): match[0] for match in found}
-    if names.keys() != set(range(len(slots))):
+    if names.keys() != set(range(len(specs))):
         told = f"Triton would take the number in {found[-1][0]} for its position"
         raise UsageError(f"--triton: {told}. Rename it, or add --target onnx.")
-    return {names[at]: slots[names[at]] for at in sorted(names)}
+    return {names[at]: specs[names[at]] for at in sorted(names)}
 
 
 @contextmanager
@@ -65,7 +65,7 @@ def with_ranks(runner: Runner, examples: Sequence[Arrays], folder: Path) -> Iter
         raise UsageError(f"--triton: the rank of {name} varies, and Triton needs a fixed one.")
     if unknown := {name: rank for name in ranks if (rank := max(ranks[name]))}:
         ranked = replace(runner.artifact, path=write_ranked(runner.artifact, unknown, folder))
-        with Runner(ranked, 1, runner.patience) as copy:
+        with Runner(ranked, 1, runner.timeout) as copy:
             yield copy
     else:
         yield runner

@@ -6,7 +6,7 @@ from tensortune.core.errors import UsageError
 from tensortune.core.results.serving import TRITON
 from tensortune.optimize.runtimes.client import target_of
 from tensortune.optimize.targets.onnx.graphs import outline
-from tensortune.optimize.types import TORCH_FORMATS, Artifact, Request, Slot
+from tensortune.optimize.types import TORCH_FORMATS, Artifact, Options, TensorSpec
 
 BACKENDS = {"onnx": "onnxruntime", "torchscript": "pytorch"}
 NEWEST_IR_VERSION = 13
@@ -22,37 +22,37 @@ WIDER_FOR_PYTORCH = {"bfloat16": "float32", "uint16": "int32", "uint32": "int64"
 NO_TENSORFLOW = f"Triton {TRITON} has no TensorFlow backend"
 
 
-def served_type(name: str, slot: Slot) -> str:
-    if slot.dtype not in TYPES:
-        raise UsageError(f"--triton: {name} is of the type {slot.dtype}, which Triton lacks.")
-    return TYPES[slot.dtype]
+def served_type(name: str, spec: TensorSpec) -> str:
+    if spec.dtype not in TYPES:
+        raise UsageError(f"--triton: {name} is of the type {spec.dtype}, which Triton lacks.")
+    return TYPES[spec.dtype]
 
 
-def narrowed(original: Artifact, request: Request) -> Request:
+def narrowed(original: Artifact, options: Options) -> Options:
     """Return the request with a target that Triton serves, or raise if there is none."""
-    for name, slot in (*original.inputs.items(), *original.results.items()):
-        if slot.dtype:
-            served_type(name, slot)
+    for name, spec in (*original.inputs.items(), *original.results.items()):
+        if spec.dtype:
+            served_type(name, spec)
     if original.format == "onnx":
         _require_known_opsets(original)
     if not (reason := why_only_onnx(original)):
-        return request
-    if request.target == "tensorflow" and target_of(original) == "tensorflow":
+        return options
+    if options.target == "tensorflow" and target_of(original) == "tensorflow":
         advice = "Leave out --target to serve it as ONNX, or --triton to use TensorFlow Serving"
         raise UsageError(f"--triton: {reason}. {advice}.")
-    if request.target == "torchscript" and original.format in TORCH_FORMATS:
+    if options.target == "torchscript" and original.format in TORCH_FORMATS:
         raise UsageError(f"--triton: {reason}. Leave out --target to serve it as ONNX.")
-    if original.serialised and not request.unpacks_examples:
+    if original.serialised and not options.unpacks_examples:
         advice = "Add --unpack-examples, or leave out --triton to use TensorFlow Serving"
         raise UsageError(f"--triton: {reason}, and ONNX cannot parse tf.Example. {advice}.")
-    return replace(request, target="onnx") if request.target == "auto" else request
+    return replace(options, target="onnx") if options.target == "auto" else options
 
 
 def why_only_onnx(original: Artifact) -> str | None:
     if target_of(original) == "tensorflow":
         return NO_TENSORFLOW
-    for name, slot in (*original.inputs.items(), *original.results.items()):
-        if original.format in TORCH_FORMATS and slot.dtype == "uint64":
+    for name, spec in (*original.inputs.items(), *original.results.items()):
+        if original.format in TORCH_FORMATS and spec.dtype == "uint64":
             return f"{name} is of the type uint64, which Triton's PyTorch backend lacks"
     return None
 

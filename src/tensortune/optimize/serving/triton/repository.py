@@ -8,7 +8,7 @@ from pathlib import Path
 from tensortune.core.errors import UsageError
 from tensortune.core.files import real_path, shown_path
 from tensortune.core.process.worker import call_in_child
-from tensortune.core.results.serving import LEAST_BATCH_LIMIT, WITHOUT_TF32, Point, Repository
+from tensortune.core.results.serving import MIN_BATCH_LIMIT, WITHOUT_TF32, Point, Repository
 from tensortune.optimize.pytorch.references import FUNCTION, HUB
 from tensortune.optimize.runtimes.client import Runner, is_on_gpu
 from tensortune.optimize.serving.triton.config import Configuration
@@ -16,7 +16,7 @@ from tensortune.optimize.serving.triton.onnx_copy import write_served
 from tensortune.optimize.serving.triton.ports import ports
 from tensortune.optimize.serving.triton.release import BACKENDS
 from tensortune.optimize.serving.triton.row_independence import obstacle
-from tensortune.optimize.types import Arrays, Request
+from tensortune.optimize.types import Arrays, Options
 
 SERVER = "--http-address=127.0.0.1 --grpc-address=127.0.0.1 --allow-metrics=false"
 CLIENT = """\
@@ -47,16 +47,16 @@ def configured(
     examples: Sequence[Arrays],
     batch_sizes: Sequence[int],
     point: Point | None,
-    request: Request,
+    options: Options,
 ) -> tuple[Configuration, str | None]:
     """Return also why requests are not merged."""
     inputs, outputs = ports(runner, examples)
-    reason = "each has its own per-request inputs" if request.per_request else None
-    most = max(LEAST_BATCH_LIMIT, *batch_sizes, point.batch_size if point else 0)
+    reason = "each has its own per-request inputs" if options.per_request else None
+    most = max(MIN_BATCH_LIMIT, *batch_sizes, point.batch_size if point else 0)
     reason = reason or obstacle(runner, inputs | outputs, examples, most)
     limit = 0 if reason else most
     return Configuration(
-        name, runner.artifact, inputs, outputs, limit, request.threads, point
+        name, runner.artifact, inputs, outputs, limit, options.threads, point
     ), reason
 
 

@@ -10,22 +10,22 @@ import numpy as np
 from tensortune.core.process.worker import ChildError
 from tensortune.graph.inputs import Array
 from tensortune.optimize.runtimes.client import Runner
-from tensortune.optimize.types import Arrays, Slot
+from tensortune.optimize.types import Arrays, TensorSpec
 from tensortune.optimize.verify.output_diff import difference
 from tensortune.optimize.verify.tolerance import RELATIVE_TOLERANCE, ROUNDINGS
 
-MOST_MERGED, MOST_SHAPES = 12, 3
+MAX_MERGED, MAX_SHAPES = 12, 3
 OUTLYING = 10_000
 
 
 def obstacle(
-    runner: Runner, ports: Mapping[str, Slot], examples: Sequence[Arrays], limit: int
+    runner: Runner, ports: Mapping[str, TensorSpec], examples: Sequence[Arrays], limit: int
 ) -> str | None:
     """Return why it may not, up to `limit` rows. `ports` are its inputs and outputs."""
-    for name, slot in ports.items():
-        if not slot.shape or isinstance(slot.shape[0], int):
+    for name, spec in ports.items():
+        if not spec.shape or isinstance(spec.shape[0], int):
             return f"the first axis of {name} is not a free batch"
-    groups = list(_mergeable_rows(examples))[:MOST_SHAPES]
+    groups = list(_mergeable_rows(examples))[:MAX_SHAPES]
     if not groups:
         return "its inputs do not all have a row for each item"
     smallest = min(groups, key=lambda rows: sum(array.size for array in rows[0].values()))
@@ -58,7 +58,7 @@ def _mergeable_rows(examples: Sequence[Arrays]) -> Iterator[list[Arrays]]:
             if len(lengths) == 1 and row < min(lengths):
                 shapes = tuple(array.shape[1:] for array in arrays.values())
                 groups[shapes].append({name: a[row : row + 1] for name, a in arrays.items()})
-    return (rows[:MOST_MERGED] for rows in groups.values() if len(rows) > 1)
+    return (rows[:MAX_MERGED] for rows in groups.values() if len(rows) > 1)
 
 
 def _dependence(

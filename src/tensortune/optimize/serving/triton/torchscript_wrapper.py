@@ -50,7 +50,7 @@ def write_flat(
         cast = f".to({leaf.dtype})" * (type_name(leaf) in WIDER_FOR_PYTORCH)
         return _Code(parameters[name] + ".reshape([])" * (leaf.ndim == 0) + cast)
 
-    given = arguments(method, example, {name: slot.dtype for name, slot in model.inputs.items()})
+    given = arguments(method, example, {name: spec.dtype for name, spec in model.inputs.items()})
     result = _spelled(method(**given), "result")
     named = {plain_name(name): code for name, code in leaves("output", result)}
     parts = {plain_name(n): named.get(n) or part_of(result, n) for n in model.outputs}

@@ -20,7 +20,7 @@ from tensortune.optimize.targets.onnx.candidate_files import (
 )
 from tensortune.optimize.targets.onnx.graphs import operators, outline
 from tensortune.optimize.targets.onnx.sessions import inner_values
-from tensortune.optimize.types import Arrays, Artifact, Inapplicable, Material, Request
+from tensortune.optimize.types import Arrays, Artifact, BuildContext, Inapplicable, Options
 
 FUSED_OPERATORS = ("Attention", "MultiHeadAttention")
 BEHIND_SOFTMAX = ("Cast", "Identity", "Mul", "Where")
@@ -30,8 +30,8 @@ GPT2_STEPS = {("MatMul", "Div"), ("Sub", "Softmax")}
 UNKNOWN = "onnxruntime's transformer optimiser does not know its kind of attention"
 
 
-def fuse(folder: Path, material: Material, original: Artifact, request: Request) -> list[str]:
-    start = first_file(material, original)
+def fuse(folder: Path, context: BuildContext, original: Artifact, options: Options) -> list[str]:
+    start = first_file(context, original)
     plain = outline(start)
     if not _contexts(plain.graph):
         raise Inapplicable
@@ -40,16 +40,16 @@ def fuse(folder: Path, material: Material, original: Artifact, request: Request)
     if original.format == "eager" and str(original.path).startswith(HUB):
         from tensortune.optimize.targets.onnx.export import with_plain_attention
 
-        model = with_plain_attention(material, original, start)
+        model = with_plain_attention(context, original, start)
     else:
         model = with_constant_weights(start)
     before = _fused_layers(model)
-    model = _fused(model, material.examples[0])
+    model = _fused(model, context.examples[0])
     if not (layers := _fused_layers(model) - before):
         raise Inapplicable(UNKNOWN)
     keep_residuals_apart(model)
     told = f"onnxruntime's transformer optimiser fused the attention of {counted(layers, 'layer')}."
-    return [told, *write_like(start, model, folder, request)]
+    return [told, *write_like(start, model, folder, options)]
 
 
 def _kind(model: Any) -> str:

@@ -9,7 +9,7 @@ import onnx
 from tensortune.core.quantities import listed
 from tensortune.optimize.targets.onnx.graphs import nodes_in, outline, refill, save, with_weights
 from tensortune.optimize.targets.onnx.per_request import take_one_row
-from tensortune.optimize.types import Artifact, Inapplicable, Material, Request
+from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, Options
 
 FIRST_WITH_CONSTANTS = 4
 """The version of the format from which weights need not be inputs too."""
@@ -18,13 +18,13 @@ OF_GRAPH = ("doc_string", "name")
 """Metadata, beside `metadata_props`."""
 
 
-def verified_files(material: Material) -> dict[str, Path]:
-    return {name: each.path for name, each in material.verified.items() if each.format == "onnx"}
+def verified_files(context: BuildContext) -> dict[str, Path]:
+    return {name: each.path for name, each in context.verified.items() if each.format == "onnx"}
 
 
-def first_file(material: Material, original: Artifact) -> Path:
+def first_file(context: BuildContext, original: Artifact) -> Path:
     """Return the original, or the plainest conversion that has verified."""
-    files = [original.path] if original.format == "onnx" else verified_files(material).values()
+    files = [original.path] if original.format == "onnx" else verified_files(context).values()
     if not files:
         raise Inapplicable
     return next(iter(files))
@@ -39,7 +39,7 @@ def with_constant_weights(path: Path) -> Any:
 
 
 def write_like(
-    start: Path, model: Any, folder: Path, request: Request, value_info: Sequence[Any] = ()
+    start: Path, model: Any, folder: Path, options: Options, value_info: Sequence[Any] = ()
 ) -> list[str]:
     """Optimisers drop unused inputs and metadata, and rename axes."""
     before = outline(start)
@@ -50,12 +50,12 @@ def write_like(
         for field in fields:
             setattr(ours, field, getattr(theirs, field))
     model.ir_version = max(model.ir_version, FIRST_WITH_CONSTANTS)
-    return write(model, folder, request, value_info)
+    return write(model, folder, options, value_info)
 
 
-def write(model: Any, folder: Path, request: Request, value_info: Sequence[Any] = ()) -> list[str]:
+def write(model: Any, folder: Path, options: Options, value_info: Sequence[Any] = ()) -> list[str]:
     """Return what must be said of the file."""
-    take_one_row(model.graph, request.per_request)
+    take_one_row(model.graph, options.per_request)
     refill(model.graph.value_info, value_info)
     save(model, folder)
     if own := sorted(set(_runtime_operators(model))):

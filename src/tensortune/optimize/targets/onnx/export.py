@@ -29,10 +29,17 @@ from tensortune.optimize.targets.torchscript.branch_coverage.search import branc
 from tensortune.optimize.targets.torchscript.converter import Conversion, converted, reloaded
 from tensortune.optimize.targets.torchscript.detect.dynamic_sites import Place, dynamic_places
 from tensortune.optimize.targets.torchscript.detect.fixed_sizes import assumptions
-from tensortune.optimize.targets.torchscript.detect.recorder import Lessons, Recording
+from tensortune.optimize.targets.torchscript.detect.recorder import Recording, RetryState
 from tensortune.optimize.targets.torchscript.encoder_padding import padding_as_in_eager
 from tensortune.optimize.targets.torchscript.tracer import checked, run_traced, untouched
-from tensortune.optimize.types import Arrays, Artifact, Inapplicable, Material, Request, Slot
+from tensortune.optimize.types import (
+    Arrays,
+    Artifact,
+    BuildContext,
+    Inapplicable,
+    Options,
+    TensorSpec,
+)
 
 OPSET = 18
 IMAGE_RANK = 4
@@ -40,47 +47,53 @@ Exporter = Callable[[Source, Sequence[Arrays], Artifact, Path], tuple[Sequence[s
 """Writes a file. It returns what must be said of it, and the sizes to which it must keep."""
 
 
-def by_tracing(folder: Path, material: Material, original: Artifact, request: Request) -> list[str]:
-    model, notes = _exported(_trace, open_source(original), material.examples, original)
-    return [*notes, *write(model, folder, request)]
+def by_tracing(
+    folder: Path, context: BuildContext, original: Artifact, options: Options
+) -> list[str]:
+    model, notes = _exported(_trace, open_source(original), context.examples, original)
+    return [*notes, *write(model, folder, options)]
 
 
-def by_dynamo(folder: Path, material: Material, original: Artifact, request: Request) -> list[str]:
+def by_dynamo(
+    folder: Path, context: BuildContext, original: Artifact, options: Options
+) -> list[str]:
     if original.format == "torchscript":
         raise Inapplicable
-    model, notes = _exported(_capture, open_source(original), material.examples, original)
-    return [*notes, *write(model, folder, request)]
+    model, notes = _exported(_capture, open_source(original), context.examples, original)
+    return [*notes, *write(model, folder, options)]
 
 
 def at_one_size(
-    folder: Path, material: Material, original: Artifact, request: Request
+    folder: Path, context: BuildContext, original: Artifact, options: Options
 ) -> list[str]:
     """Adaptive pooling, for one, can only be exported for a known height and width."""
     fixed = {
-        name: Slot(slot.dtype, (slot.shape[0], *material.examples[0][name].shape[1:]))
-        for name, slot in original.inputs.items()
-        if slot.shape and len(slot.shape) >= IMAGE_RANK
+        name: TensorSpec(spec.dtype, (spec.shape[0], *context.examples[0][name].shape[1:]))
+        for name, spec in original.inputs.items()
+        if spec.shape and len(spec.shape) >= IMAGE_RANK
     }
     if fixed.items() <= original.inputs.items():
         raise Inapplicable
     examples = [
         each
-        for each in material.examples
-        if all(each[name].shape[1:] == material.examples[0][name].shape[1:] for name in fixed)
+        for each in context.examples
+        if all(each[name].shape[1:] == context.examples[0][name].shape[1:] for name in fixed)
     ]
     narrowed = replace(original, inputs={**original.inputs, **fixed})
-    return by_tracing(folder, replace(material, examples=examples), narrowed, request)
+    return by_tracing(folder, replace(context, examples=examples), narrowed, options)
 
 
-def with_plain_attention(material: Material, original: Artifact, start: Path) -> Any:
+def with_plain_attention(context: BuildContext, original: Artifact, start: Path) -> Any:
     """onnxruntime's optimiser does not know what `scaled_dot_product_attention` becomes."""
     shapes = {value.name: value.type.tensor_type.shape.dim for value in outline(start).graph.input}
     inputs = {
-        name: Slot(slot.dtype, tuple(axis.dim_param or axis.dim_value for axis in shapes[name]))
-        for name, slot in original.inputs.items()
+        name: TensorSpec(
+            spec.dtype, tuple(axis.dim_param or axis.dim_value for axis in shapes[name])
+        )
+        for name, spec in original.inputs.items()
     }
     source = open_source(original, plain_attention=True)
-    return _exported(_trace, source, material.examples, replace(original, inputs=inputs))[0]
+    return _exported(_trace, source, context.examples, replace(original, inputs=inputs))[0]
 
 
 class _Flat(torch.nn.Module):  # type: ignore[misc]
@@ -93,7 +106,7 @@ class _Flat(torch.nn.Module):  # type: ignore[misc]
 
     def forward(self, *tensors: Any) -> tuple[Any, ...]:
         if self._assumed:
-            recording = Recording(self.model, Lessons(assumed=self._assumed))
+            recording = Recording(self.model, RetryState(assumed=self._assumed))
             found = named_outputs(run_traced(self._source, tensors, recording))
             return checked([found[name] for name in self._outputs], recording)
         named = dict(zip(self._source.inputs, tensors, strict=True))

@@ -7,15 +7,15 @@ from onnxruntime.transformers.onnx_model import OnnxModel
 
 from tensortune.optimize.targets.onnx.candidate_files import first_file, write_like
 from tensortune.optimize.targets.onnx.sessions import simplified
-from tensortune.optimize.types import Artifact, Material, Request
+from tensortune.optimize.types import Artifact, BuildContext, Options
 
 LARGEST_CONSTANT = 2.0**15
 """Half of float16's range, so that a mask of -3e38 stays finite when a score is added to it."""
 OVERFLOWING = ["Pow", "Exp", "ReduceSum", "ReduceSumSquare", "ReduceL2", "ReduceMean", "Sqrt"]
 
 
-def halve(folder: Path, material: Material, original: Artifact, request: Request) -> list[str]:
-    start = first_file(material, original)
+def halve(folder: Path, context: BuildContext, original: Artifact, options: Options) -> list[str]:
+    start = first_file(context, original)
     model = convert_float_to_float16(
         simplified(start),
         max_finite_val=LARGEST_CONSTANT,
@@ -29,4 +29,4 @@ def halve(folder: Path, material: Material, original: Artifact, request: Request
         "Weights and activations are float16. Inputs, outputs, and powers and sums that could "
         "overflow keep their types."
     )
-    return [told, *write_like(start, tidied.model, folder, request)]
+    return [told, *write_like(start, tidied.model, folder, options)]

@@ -17,7 +17,7 @@ from onnx.numpy_helper import from_array, to_array
 from tensortune.graph.inputs import Array
 from tensortune.optimize.targets.onnx.graphs import graphs_in, refill, subgraphs
 
-MOST_SIZES = 64
+MAX_SIZES = 64
 """A constant with more values is no shape, so the inference needs only its type."""
 
 
@@ -93,7 +93,7 @@ def _shapes(model: Any) -> Mapping[str, list[int]]:
     graph, small = model.graph, []
     inputs = list(graph.input)
     for each in graph.initializer:
-        if math.prod(each.dims) > MOST_SIZES:
+        if math.prod(each.dims) > MAX_SIZES:
             inputs.append(onnx.helper.make_tensor_value_info(each.name, each.data_type, each.dims))
         else:
             small.append(each)

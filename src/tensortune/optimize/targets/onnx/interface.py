@@ -11,7 +11,7 @@ import onnx
 
 from tensortune.optimize.pytorch.references import plain_name
 from tensortune.optimize.targets.onnx.graphs import refill, rename
-from tensortune.optimize.types import Artifact, Inapplicable, Slot
+from tensortune.optimize.types import Artifact, Inapplicable, TensorSpec
 
 ELEMENT_TYPES = {"float32": "FLOAT", "float64": "DOUBLE"}
 """ONNX calls the others as NumPy does."""
@@ -22,11 +22,11 @@ def stand_ins(side: str, names: Iterable[str]) -> dict[str, str]:
     return {name: f"{side}//{name}" for name in names}
 
 
-def named_shape(name: str, slot: Slot) -> list[int | str] | None:
+def named_shape(name: str, spec: TensorSpec) -> list[int | str] | None:
     """An axis that is tied to no other gets a name of its own."""
-    if slot.shape is None:
+    if spec.shape is None:
         return None
-    return [f"{name}_{axis}" if size is None else size for axis, size in enumerate(slot.shape)]
+    return [f"{name}_{axis}" if size is None else size for axis, size in enumerate(spec.shape)]
 
 
 def declare(graph: Any, original: Artifact) -> None:
@@ -37,11 +37,11 @@ def declare(graph: Any, original: Artifact) -> None:
         _pass_through(graph, name)
     names = {name: f"{name}/inner" for name in (*inputs, *outputs)}
     rename(graph, names | {stand_in: name for name, stand_in in (inputs | outputs).items()})
-    refill(graph.input, (_declared(name, slot) for name, slot in original.inputs.items()))
+    refill(graph.input, (_declared(name, spec) for name, spec in original.inputs.items()))
     varying = _sized_by_values(graph)
-    slots = {name: _result(slot, original, name in varying) for name, slot in results.items()}
-    slots |= original.inputs
-    refill(graph.output, (_declared(name, slots[name]) for name in results))
+    specs = {name: _result(spec, original, name in varying) for name, spec in results.items()}
+    specs |= original.inputs
+    refill(graph.output, (_declared(name, specs[name]) for name in results))
     graph.ClearField("value_info")
 
 
@@ -55,14 +55,14 @@ def _pass_through(graph: Any, name: str) -> None:
         raise Inapplicable(f"ONNX cannot give an input and another output one name: {name}")
 
 
-def _result(slot: Slot, original: Artifact, may_vary: bool) -> Slot:
+def _result(spec: TensorSpec, original: Artifact, may_vary: bool) -> TensorSpec:
     """Keep the sizes that are sure, and the ties to axes that are still free."""
     words = {size for each in original.inputs.values() for size in each.shape or ()}
     sizes = (
         size if (not may_vary if isinstance(size, int) else size in words) else None
-        for size in slot.shape or ()
+        for size in spec.shape or ()
     )
-    return slot if slot.shape is None else Slot(slot.dtype, tuple(sizes))
+    return spec if spec.shape is None else TensorSpec(spec.dtype, tuple(sizes))
 
 
 def _sized_by_values(graph: Any) -> set[str]:
@@ -74,7 +74,7 @@ def _sized_by_values(graph: Any) -> set[str]:
     return found
 
 
-def _declared(name: str, slot: Slot) -> Any:
-    dtype = slot.dtype or "undefined"
+def _declared(name: str, spec: TensorSpec) -> Any:
+    dtype = spec.dtype or "undefined"
     element = onnx.TensorProto.DataType.Value(ELEMENT_TYPES.get(dtype, dtype.upper()))
-    return onnx.helper.make_tensor_value_info(name, element, named_shape(name, slot))
+    return onnx.helper.make_tensor_value_info(name, element, named_shape(name, spec))

@@ -14,21 +14,21 @@ from tensortune.optimize.targets.onnx.candidate_files import (
 from tensortune.optimize.targets.onnx.graphs import FILE, nodes_in, outline
 from tensortune.optimize.targets.onnx.hidden_comparisons import unveil, veil
 from tensortune.optimize.targets.onnx.sessions import operators_as_run, simplified
-from tensortune.optimize.types import Artifact, Inapplicable, Material, Request
+from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, Options
 
 
 def by_onnxruntime(
-    folder: Path, material: Material, original: Artifact, request: Request
+    folder: Path, context: BuildContext, original: Artifact, options: Options
 ) -> list[str]:
-    model = simplified(first_file(material, original))
-    return _if_new("onnxruntime's basic optimisations", model, folder, material, original, request)
+    model = simplified(first_file(context, original))
+    return _if_new("onnxruntime's basic optimisations", model, folder, context, original, options)
 
 
 def by_onnxslim(
-    folder: Path, material: Material, original: Artifact, request: Request
+    folder: Path, context: BuildContext, original: Artifact, options: Options
 ) -> list[str]:
-    model = slimmed(with_constant_weights(first_file(material, original)))
-    return _if_new("onnxslim's passes", model, folder, material, original, request)
+    model = slimmed(with_constant_weights(first_file(context, original)))
+    return _if_new("onnxslim's passes", model, folder, context, original, options)
 
 
 def slimmed(model: Any) -> Any:
@@ -41,16 +41,21 @@ def slimmed(model: Any) -> Any:
 
 
 def _if_new(
-    passes: str, model: Any, folder: Path, material: Material, original: Artifact, request: Request
+    passes: str,
+    model: Any,
+    folder: Path,
+    context: BuildContext,
+    original: Artifact,
+    options: Options,
 ) -> list[str]:
     """onnxruntime optimises what it loads, so files that differ often run alike."""
-    start = first_file(material, original)
+    start = first_file(context, original)
     keep_residuals_apart(model)
-    notes = write_like(start, model, folder, request)
+    notes = write_like(start, model, folder, options)
     work = _work(folder / FILE)
-    if original.format == "onnx" and not request.per_request and work == _work(start):
+    if original.format == "onnx" and not options.per_request and work == _work(start):
         raise Inapplicable("onnxruntime would run the same operators as for the original")
-    if any(work == _work(other) for other in verified_files(material).values()):
+    if any(work == _work(other) for other in verified_files(context).values()):
         raise Inapplicable
     before, after = len(nodes_in(outline(start))), len(nodes_in(model))
     return [f"After {passes} it has {after:,} nodes instead of {before:,}.", *notes]

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call, Recipe, Request
+from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call, Options, Recipe
 
 FORMATS = (*TORCH_FORMATS, "onnx", "saved_model", "graphdef")
 """TensorFlow's target makes its own ONNX file, which is only lowered in precision here."""
 FUSED, SHAPED = "fused attention", "inferred shapes"
 
 
-def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
-    recipe = partial(_recipe, original, request)
+def recipes(original: Artifact, options: Options) -> Iterator[Recipe]:
+    recipe = partial(_recipe, original, options)
     if original.format == "pt2":  # Tracing it would turn its free sizes into constants.
         yield recipe("exported", "export.by_dynamo", "torch", "onnxscript")
     elif original.format in TORCH_FORMATS:
@@ -23,20 +23,20 @@ def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
         yield recipe("graph optimiser", "optimizers.by_onnxruntime")
         yield recipe("onnxslim", "optimizers.by_onnxslim", "onnxslim")
         yield recipe(FUSED, "attention.fuse", "sympy")
-    if original.serialised and not request.unpacks_examples:
+    if original.serialised and not options.unpacks_examples:
         return
-    if request.device == "cuda":
+    if options.device == "cuda":
         yield recipe(SHAPED, "shape_inference.inferred", "sympy")
-    if request.precision == "int8":
+    if options.precision == "int8":
         yield recipe("dynamic int8", "int8.quantize.dynamic", is_lossy=True)
         yield recipe("calibrated int8", "int8.quantize.calibrated", is_lossy=True)
-    if request.precision == "fp16":
+    if options.precision == "fp16":
         yield recipe("fp16", "fp16.halve", "sympy", is_lossy=True)
 
 
 def _recipe(
-    original: Artifact, request: Request, name: str, builder: str, *needs: str, **kind: bool
+    original: Artifact, options: Options, name: str, builder: str, *needs: str, **kind: bool
 ) -> Recipe:
     module, _, function = builder.rpartition(".")
-    call = Call(f"{__package__}.{module}", function, (original, request))
-    return Recipe(name, "onnx", call, (*needs, "onnxruntime"), takes_material=True, **kind)
+    call = Call(f"{__package__}.{module}", function, (original, options))
+    return Recipe(name, "onnx", call, (*needs, "onnxruntime"), takes_context=True, **kind)

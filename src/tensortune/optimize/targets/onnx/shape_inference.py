@@ -14,16 +14,18 @@ from tensortune.optimize.targets.onnx.candidate_files import (
     with_constant_weights,
     write_like,
 )
-from tensortune.optimize.types import Artifact, Inapplicable, Material, Request
+from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, Options
 
 
-def inferred(folder: Path, material: Material, original: Artifact, request: Request) -> list[str]:
-    start = first_file(material, original)
+def inferred(
+    folder: Path, context: BuildContext, original: Artifact, options: Options
+) -> list[str]:
+    start = first_file(context, original)
     model = with_constant_weights(start)
     if not (ranks := _ranks(model)):
         raise Inapplicable
     told = f"The types and ranks of {counted(len(ranks), 'inner tensor')} are declared."
-    return [told, *write_like(start, model, folder, request, ranks)]
+    return [told, *write_like(start, model, folder, options, ranks)]
 
 
 def _ranks(model: Any) -> list[Any]:

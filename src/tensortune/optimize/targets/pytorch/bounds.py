@@ -15,9 +15,9 @@ from tensortune.optimize.types import Arrays
 
 Bounds = Mapping[tuple[str, int], tuple[int, int | None]]
 """The least and the largest size, by an input's name and an axis."""
-LEAST_FREE = 2
+MIN_FREE = 2
 """torch gives this as the least size of any free axis, but lets a program take 0 and 1."""
-MOST_GUARDS, LONGEST_GUARD = 4, 100
+MAX_GUARDS, LONGEST_GUARD = 4, 100
 
 
 def bounds_of(source: Source, examples: Sequence[Arrays], captured: Any = None) -> Bounds:
@@ -50,7 +50,7 @@ def _ranges(names: Iterable[str], values: Iterable[Any]) -> dict[tuple[str, int]
         for axis, size in enumerate(value.shape if torch.is_tensor(value) else ()):
             if isinstance(size, torch.SymInt) and not size.node.expr.is_number:
                 span = size.node.shape_env.bound_sympy(size.node.expr)
-                low = int(span.lower) if span.lower > LEAST_FREE else 0
+                low = int(span.lower) if span.lower > MIN_FREE else 0
                 found[name, axis] = low, int(min(span.upper, sys.maxsize))
     return found
 
@@ -71,7 +71,7 @@ def dropped_guards(source: Source, captured: Any = None) -> list[str]:
     if not guards:
         return []
     texts = sorted({_readable(each, source.inputs) for each in guards}, key=lambda t: (len(t), t))
-    shown = listed([f"`{shorten(each, LONGEST_GUARD)}`" for each in texts], MOST_GUARDS)
+    shown = listed([f"`{shorten(each, LONGEST_GUARD)}`" for each in texts], MAX_GUARDS)
     return [f"It drops the export's guards, and is not verified for sizes that break one: {shown}."]
 
 

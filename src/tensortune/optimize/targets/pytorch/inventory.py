@@ -19,12 +19,12 @@ from tensortune.optimize.targets.pytorch.checks import Check, dropped
 from tensortune.optimize.targets.pytorch.code_checks import in_code
 from tensortune.optimize.targets.pytorch.entry_points import attributes_of, methods_of, names_used
 from tensortune.optimize.targets.pytorch.graph_checks import in_program, in_script
-from tensortune.optimize.types import Arrays, Artifact, Inventory, Material
+from tensortune.optimize.types import Arrays, Artifact, BuildContext, Inventory
 
 EXTRA, ATTRIBUTES = "extra/", "attributes.json"
 
 
-def inventory(material: Material, original: Artifact) -> Inventory:
+def inventory(context: BuildContext, original: Artifact) -> Inventory:
     source, files = open_source(original), dict[str, bytes]()
     if original.format == "pt2":
         names, keeper = _programs(original), None
@@ -34,7 +34,7 @@ def inventory(material: Material, original: Artifact) -> Inventory:
         names, keeper = [name for name in every if name != own], "torchscript"
         files |= _labels(root) if original.format == "torchscript" else {}
     files |= {EXTRA + _harmless(name): data for name, data in extra_files(original).items()}
-    lost = [*dropped(checks_of(source, material.examples)), *_wrapping(source, material.examples)]
+    lost = [*dropped(checks_of(source, context.examples)), *_wrapping(source, context.examples)]
     return Inventory(names, keeper, files, lost)
 
 

@@ -133,8 +133,8 @@ class _Walk:
 
     def _attributes(self, value: Any) -> dict[str, Any]:
         own = getattr(value, "__dict__", {})
-        slots = [n for kind in type(value).__mro__ for n in vars(kind).get("__slots__", ())]
-        found = {name: getattr(value, name, None) for name in slots if name[:2] != "__"}
+        specs = [n for kind in type(value).__mro__ for n in vars(kind).get("__slots__", ())]
+        found = {name: getattr(value, name, None) for name in specs if name[:2] != "__"}
         self.undo += (partial(_reset, value, *each) for each in found.items())
         tables = [own]
         if isinstance(value, torch.nn.Module):

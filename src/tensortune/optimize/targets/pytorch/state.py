@@ -22,16 +22,16 @@ from tensortune.optimize.pytorch.torchscript_file import Method, scripted_source
 from tensortune.optimize.targets.pytorch.entry_points import attributes_of
 from tensortune.optimize.targets.pytorch.inventory import root_of
 from tensortune.optimize.targets.pytorch.snapshots import GONE, Changes, Snapshot, is_same
-from tensortune.optimize.types import Arrays, Artifact, Material
+from tensortune.optimize.types import Arrays, Artifact, BuildContext
 
 ROUNDING = 1e-5
 """Of an output's largest magnitude. A longer table may be computed with other roundings."""
 
 
-def search(material: Material, original: Artifact) -> str | None:
+def search(context: BuildContext, original: Artifact) -> str | None:
     is_script = original.format == "torchscript"  # `open_source` would run it.
     source = scripted_source(original, original.inputs) if is_script else open_source(original)
-    return state_of(source, material.examples)
+    return state_of(source, context.examples)
 
 
 def state_of(source: Source, examples: Sequence[Arrays]) -> str | None:
@@ -120,8 +120,10 @@ def is_close(got: Any, wanted: Any, share: float) -> bool:
     if got.shape != wanted.shape or got.dtype != wanted.dtype:
         return False
     sizes = wanted.double().nan_to_num(0, 0, 0).abs()
-    slack = share * float(sizes.max()) if wanted.numel() and wanted.is_floating_point() else 0
-    return bool(torch.allclose(got.double(), wanted.double(), 0, slack, equal_nan=True))
+    timeout_margin = (
+        share * float(sizes.max()) if wanted.numel() and wanted.is_floating_point() else 0
+    )
+    return bool(torch.allclose(got.double(), wanted.double(), 0, timeout_margin, equal_nan=True))
 
 
 def _changed(array: Array) -> Array:

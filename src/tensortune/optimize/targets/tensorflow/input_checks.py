@@ -5,7 +5,7 @@ from typing import Any
 
 from tensortune.graph.formats.tf.functions import IFS
 from tensortune.optimize.targets.tensorflow.ir.editor import needed
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat, node_name
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, node_name
 from tensortune.optimize.targets.tensorflow.ir.nodes import FRAME_OPS, data_inputs, functions_named
 
 NUMERIC_CHECKS = ("CheckNumerics", "CheckNumericsV2")
@@ -18,7 +18,7 @@ def is_assertion(node: Any) -> bool:
     return bool(node.op == "Assert" or is_guard)
 
 
-def checks_in(flat: Flat) -> list[str]:
+def checks_in(flat: FrozenGraph) -> list[str]:
     """One in a loop or a branch has that node's name in front."""
     functions = {each.signature.name: each for each in flat.graph.library.function}
     fed = {node_name(each) for each in flat.inputs.values()}
@@ -42,14 +42,14 @@ def _checks(nodes: Iterable[Any], fed: set[str], functions: dict[str, Any]) -> l
     return found
 
 
-def lost_in_onnx(flat: Flat) -> list[str]:
+def lost_in_onnx(flat: FrozenGraph) -> list[str]:
     """`adapt` keeps those of the main graph, unless that has TensorFlow 1's control flow."""
     nodes = flat.graph.node
     kept = set() if any(node.op in FRAME_OPS for node in nodes) else {n.name for n in nodes}
     return dropped([name for name in checks_in(flat) if name not in kept])
 
 
-def lost_between(before: Flat, after: Flat) -> list[str]:
+def lost_between(before: FrozenGraph, after: FrozenGraph) -> list[str]:
     kept = {node.name for node in after.graph.node}.union(checks_in(after))
     return dropped([name for name in checks_in(before) if name not in kept])
 

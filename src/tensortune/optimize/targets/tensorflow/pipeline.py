@@ -22,15 +22,15 @@ from tensortune.optimize.targets.tensorflow.to_onnx.converter import write_onnx
 from tensortune.optimize.types import (
     MAX_CONSTANT_SIZE,
     Artifact,
+    BuildContext,
     Inapplicable,
-    Insight,
     Inventory,
-    Material,
-    Request,
+    ModelInfo,
+    Options,
 )
 
 
-def inspect(original: Artifact) -> Insight:
+def inspect(original: Artifact) -> ModelInfo:
     flat = load(original)
     recovery = recover(flat)
     small = {
@@ -38,10 +38,10 @@ def inspect(original: Artifact) -> Insight:
         for node, a in flat.weights.items()
         if a.ndim < 2 and a.size <= MAX_CONSTANT_SIZE
     }
-    return Insight(hints(flat, recovery), recovery.left, variables=small)
+    return ModelInfo(hints(flat, recovery), recovery.left, variables=small)
 
 
-def inventory(material: Material, original: Artifact) -> Inventory:
+def inventory(context: BuildContext, original: Artifact) -> Inventory:
     checks = []
     with suppress(Inapplicable):  # Each candidate then says why.
         checks = lost_in_onnx(load(original))
@@ -49,22 +49,22 @@ def inventory(material: Material, original: Artifact) -> Inventory:
 
 
 def build(
-    folder: Path, original: Artifact, request: Request, target: str, fuses: bool
+    folder: Path, original: Artifact, options: Options, target: str, fuses: bool
 ) -> list[str]:
     flat = load(original)
-    if request.unpacks_examples:
+    if options.unpacks_examples:
         flat = unpack_examples(flat)
     one_row: set[str] = set()
     if fuses:
         recovery = recover(flat)
         if not recovery.columns:
             raise Inapplicable
-        flat, one_row = fuse(flat, recovery, levels(flat, request.per_request))
+        flat, one_row = fuse(flat, recovery, levels(flat, options.per_request))
     elif target == "onnx" and recover(flat).columns:
         raise Inapplicable  # tf2onnx makes feature columns slow, and some of them wrong.
-    flat = clean(take_one_row(flat, request.per_request, one_row))
+    flat = clean(take_one_row(flat, options.per_request, one_row))
     notes = [*flat.notes, *lost_between(load(original), flat)]
     if target == "onnx":
         write_onnx(flat, folder)
         return notes
-    return notes + write_whole(guard_requests(flat, request.per_request), folder, original, request)
+    return notes + write_whole(guard_requests(flat, options.per_request), folder, original, options)

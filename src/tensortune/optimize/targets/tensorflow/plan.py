@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tensortune.core.errors import UsageError
-from tensortune.optimize.types import Artifact, Call, Recipe, Request
+from tensortune.optimize.types import Artifact, Call, Options, Recipe
 
 FORMATS = ("saved_model", "graphdef")
 BUILDING = f"{__package__}.pipeline"
@@ -18,11 +18,11 @@ def inventory(original: Artifact) -> Call:
     return Call(BUILDING, "inventory", (original,))
 
 
-def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
-    takes_examples = original.serialised and not request.unpacks_examples
-    if takes_examples and request.target == "onnx":
+def recipes(original: Artifact, options: Options) -> Iterator[Recipe]:
+    takes_examples = original.serialised and not options.unpacks_examples
+    if takes_examples and options.target == "onnx":
         raise UsageError("ONNX cannot parse tf.Example. Add --unpack-examples.")
     for target in ("tensorflow",) if takes_examples else NEEDS:
         for name, fuses in (("fused lookups", True), ("cleaned up", False)):
-            call = Call(BUILDING, "build", (original, request, target, fuses))
+            call = Call(BUILDING, "build", (original, options, target, fuses))
             yield Recipe(name, target, call, NEEDS[target], is_fallback=not fuses)

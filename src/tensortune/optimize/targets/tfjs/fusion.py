@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from tensortune.optimize.targets.tfjs.operations import PRODUCTS, Operation, Stored
 from tensortune.optimize.targets.tfjs.segments import Segment
 
-MOST_OPERANDS, MOST_FORMULAS = 9, 24
+MAX_OPERANDS, MAX_FORMULAS = 9, 24
 """WebGL 2 promises 16 textures, of which a kernel takes up to 4 and a formula 3."""
 
 
@@ -29,7 +29,7 @@ class Draw:
             return False
         if operation.kernel != "map":
             return self.kernel is None
-        return len(self.operands) <= MOST_OPERANDS and len(self.formulas) < MOST_FORMULAS
+        return len(self.operands) <= MAX_OPERANDS and len(self.formulas) < MAX_FORMULAS
 
 
 def draws_of(segment: Segment, fuses: bool) -> tuple[list[Draw], list[str]]:

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from tensortune.core.quantities import counted, listed
 from tensortune.graph.formats.detect import read
-from tensortune.graph.inputs import Given, Specification
+from tensortune.graph.inputs import InputOptions, Specification
 from tensortune.optimize.targets.tfjs.model_json import Json, Weight, read_weights, write_model
 from tensortune.optimize.targets.tfjs.network import Network, Shape, node_of, reached
 from tensortune.optimize.targets.tfjs.schedule import Scheduler
 from tensortune.optimize.targets.tfjs.segments import needed_nodes, segments_of, tuned_nodes
 from tensortune.optimize.targets.tfjs.shaders import WEB, source
 from tensortune.optimize.targets.tfjs.weight_encoding import Encoder, constant
-from tensortune.optimize.types import Artifact, Inapplicable, Material
+from tensortune.optimize.types import Artifact, BuildContext, Inapplicable
 
 UNUSUAL_BATCH, OTHER_BATCH = 3, 8
 """Shapes that are equal at the first size are not so by the chance of a 1."""
@@ -33,9 +33,9 @@ class Measure(IntEnum):
     PLANNED = 5
 
 
-def build(folder: Path, material: Material, original: Artifact, measure: int) -> list[str]:
+def build(folder: Path, context: BuildContext, original: Artifact, measure: int) -> list[str]:
     model = json.loads(original.path.read_bytes())
-    network = _network(original, model, material)
+    network = _network(original, model, context)
     derived: dict[str, Weight] = {}
     tuned = tuned_nodes(network, derived) if measure >= Measure.TUNED_KERNELS else {}
     encoder = Encoder(network, derived)
@@ -92,15 +92,15 @@ def build(folder: Path, material: Material, original: Artifact, measure: int) ->
     ]
 
 
-def _network(original: Artifact, model: Json, material: Material) -> Network:
+def _network(original: Artifact, model: Json, context: BuildContext) -> Network:
     sizes = {}
-    for name, slot in original.inputs.items():
-        shape = material.examples[0][name].shape
-        is_batched = shape and (slot.shape is None or not isinstance(slot.shape[0], int))
+    for name, spec in original.inputs.items():
+        shape = context.examples[0][name].shape
+        is_batched = shape and (spec.shape is None or not isinstance(spec.shape[0], int))
         sizes[name] = Specification((None, *shape[1:]) if is_batched else shape)
-    shapes = _shapes(original, Given(UNUSUAL_BATCH, sizes))
+    shapes = _shapes(original, InputOptions(UNUSUAL_BATCH, sizes))
     ranks = {name: Specification((None,) * len(each.shape)) for name, each in sizes.items()}
-    others = _shapes(original, Given(OTHER_BATCH, ranks))
+    others = _shapes(original, InputOptions(OTHER_BATCH, ranks))
     fixed = {
         name: tuple(a if a == b else 0 for a, b in zip_longest(shape, others.get(name, ())))
         for name, shape in shapes.items()
@@ -112,7 +112,7 @@ def _network(original: Artifact, model: Json, material: Material) -> Network:
     return replace(network, outputs=frozenset(ends & nodes.keys()))
 
 
-def _shapes(original: Artifact, given: Given) -> dict[str, Shape]:
+def _shapes(original: Artifact, given: InputOptions) -> dict[str, Shape]:
     graph = read(original.path, given).graph
     tensors = [*graph.inputs, *(each for node in graph.nodes for each in node.outputs)]
     return {

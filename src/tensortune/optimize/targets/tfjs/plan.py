@@ -9,7 +9,7 @@ from tensortune.core.errors import UsageError
 from tensortune.core.process.browser.chromium import find_chromium
 from tensortune.core.process.browser.graph_models import has_plan
 from tensortune.core.process.browser.tensorflow_js import PACKAGE, VERSION, find_tensorflow_js
-from tensortune.optimize.types import Artifact, Call, Recipe, Request
+from tensortune.optimize.types import Artifact, Call, Options, Recipe
 
 FORMATS = ("tfjs",)
 WEB = Path(__file__).with_name("web")
@@ -17,18 +17,18 @@ NAMES = ("encoded weights", "+ tuned kernels", "+ channel layout", "+ fusion", "
 """In the order of `building.Measure`."""
 
 
-def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
+def recipes(original: Artifact, options: Options) -> Iterator[Recipe]:
     find_chromium("Optimising a TensorFlow.js model")
     if has_plan(original.path):
         raise UsageError(
             f"{original.path} is a result of optimize. Give the model that it came from."
         )
-    if request.per_request:
+    if options.per_request:
         raise UsageError("--per-request does not apply to a TensorFlow.js model.")
     _require_tuned_version(original.path)
     for measure, name in enumerate(NAMES, 1):
         call = Call(f"{__package__}.pipeline", "build", (original, measure))
-        yield Recipe(name, "tfjs", call, takes_material=True)
+        yield Recipe(name, "tfjs", call, takes_context=True)
 
 
 def _require_tuned_version(model: Path) -> None:
@@ -50,7 +50,7 @@ def complete(folder: Path, original: Artifact) -> None:
     scripts = find_tensorflow_js(original.path).scripts
     (page / "tf.js").write_bytes(b"\n;".join(script.read_bytes() for script in scripts))
     inputs = {
-        original.tensors[name]: {"dtype": slot.dtype, "shape": original.examples[0][name].shape}
-        for name, slot in original.inputs.items()
+        original.tensors[name]: {"dtype": spec.dtype, "shape": original.examples[0][name].shape}
+        for name, spec in original.inputs.items()
     }
     (page / "inputs.json").write_text(json.dumps(inputs))

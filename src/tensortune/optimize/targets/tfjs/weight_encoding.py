@@ -13,10 +13,10 @@ READ_PACKED = """Conv2D _FusedConv2D DepthwiseConv2dNative FusedDepthwiseConv2dN
     _FusedMatMul BatchMatMul BatchMatMulV2 Conv2DBackpropInput BiasAdd FusedBatchNorm
     FusedBatchNormV2 FusedBatchNormV3 Add AddV2 Mul Sub""".split()
 """Stock kernels that take their inputs with 2x2 values in a texel."""
-MOST_ON_CPU = 128
+MAX_ON_CPU = 128
 """Arithmetic on smaller tensors may run on the CPU, which would have to download them."""
 ARITHMETIC = ("Add", "AddV2", "Mul", "Sub")
-MOST_COPIED = 256
+MAX_COPIED = 256
 """A padded copy of so few values is smaller than the nodes that would restore them."""
 SWAP = (0, 1, 3, 2, 4)
 FLOATS, INTEGERS = {"type": "DT_FLOAT"}, {"type": "DT_INT32"}
@@ -53,7 +53,7 @@ class Encoder:
             if padded.shape != held.shape or not is_own:
                 name = f"{stored.name.replace(':', '/')}/texels{len(self.tuned)}"
                 self.weights[name] = weight.holding(padded)
-                if is_own and held.size > MOST_COPIED:
+                if is_own and held.size > MAX_COPIED:
                     self.padded.append(
                         {"name": stored.name, "stored": name, "shape": weight.held.shape}
                         | {"kept": held.shape[2:], "held": padded.shape[2:]}
@@ -72,7 +72,7 @@ class Encoder:
             weight = self.weights.get(name)
             if not weight or weight.entry["dtype"] != "float32" or name in self.tuned.values():
                 continue
-            least = MOST_ON_CPU if set(ops) & set(ARITHMETIC) else 1
+            least = MAX_ON_CPU if set(ops) & set(ARITHMETIC) else 1
             is_read = set(ops) <= set(READ_PACKED) and name not in self._network.outputs
             if is_read and weight.held.size > least:
                 self._pack(name, weight)

@@ -33,8 +33,8 @@ from tensortune.optimize.targets.torchscript.detect.recorder import (
     BRANCH,
     LOOP,
     Event,
-    Lessons,
     Recording,
+    RetryState,
     Unscriptable,
 )
 from tensortune.optimize.targets.torchscript.exported_program import traceable
@@ -92,12 +92,12 @@ def _by_rewriting(original: Source, source: Source, examples: Sequence[Arrays]) 
     found = survey(source, examples)
     fixed = [event for event in found.dynamic if event.line in found.fixed]
     try:
-        return _Converter(original, source, examples, Lessons()).run(found.dynamic)
+        return _Converter(original, source, examples, RetryState()).run(found.dynamic)
     except Inapplicable:
         if not fixed:
             raise
     rest = [event for event in found.dynamic if event.line not in found.fixed]
-    conversion = _Converter(original, source, examples, Lessons(found.fixed)).run(rest)
+    conversion = _Converter(original, source, examples, RetryState(found.fixed)).run(rest)
     return replace(conversion, fixed=list(map(Place.of, fixed)))
 
 
@@ -107,7 +107,7 @@ class _Converter:
     source: Source
     """The same, or a copy with scripted submodules."""
     examples: Sequence[Arrays]
-    lessons: Lessons
+    retry: RetryState
 
     def run(self, events: Sequence[Event]) -> Conversion:
         """Each trace may show more, such as a place that only a side never taken leads to."""
@@ -145,35 +145,35 @@ class _Converter:
         }
 
     def _is_settled(self, event: Event) -> bool:
-        is_static = event.line in self.lessons.static and event.dependence.is_on_shapes
+        is_static = event.line in self.retry.static and event.dependence.is_on_shapes
         is_fixed = event.line in survey(self.source, self.examples).harmless
         return event.is_trusted or is_static or (is_fixed and event.dependence.is_on_shapes)
 
     def _trace(self, codes: Sequence[CodeType], outputs: Sequence[str]) -> tuple[Any, Recording]:
         """A side that fails on one example may run on another, or on what that one gave it."""
-        self.lessons.has_numbers = bool(codes) or isinstance(self.source.module, Exported)
-        self.lessons.assumed = assumptions(self.source, self.examples)
+        self.retry.has_numbers = bool(codes) or isinstance(self.source.module, Exported)
+        self.retry.assumed = assumptions(self.source, self.examples)
         reaching = branches(self.original, self.examples).witnesses
         starts = chain(self.examples[:1], reaching, varied(self.examples), self.examples[:1])
         example = next(starts)
         while True:
-            recording = Recording(self.source.module, self.lessons)
+            recording = Recording(self.source.module, self.retry)
             try:
-                with rewritten(codes, self.lessons.unfolded):
+                with rewritten(codes, self.retry.unfolded):
                     self._learn_sides(reaching)
                     return traced(traceable(self.source), example, recording, outputs), recording
             except Exception as error:
                 failure = _explained(error, recording)
                 if isinstance(failure, Unreached) and (following := next(starts, None)):
                     example = following
-                elif lost_variable(error) and failure.line not in self.lessons.unfolded:
-                    self.lessons.unfolded.add(failure.line)
+                elif lost_variable(error) and failure.line not in self.retry.unfolded:
+                    self.retry.unfolded.add(failure.line)
                 else:
                     raise Inapplicable(f"at {failure.line}, {failure}") from error
 
     def _learn_sides(self, reaching: Sequence[Arrays]) -> None:
-        if self.lessons.has_numbers:
-            with logging_sides(self.lessons.reached):
+        if self.retry.has_numbers:
+            with logging_sides(self.retry.reached):
                 for example in (*reaching, *varied(self.examples)):
                     result_of(traceable(self.source), example)
 

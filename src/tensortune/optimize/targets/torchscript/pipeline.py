@@ -25,13 +25,13 @@ from tensortune.optimize.targets.torchscript.methods import (
     scripted_twin,
 )
 from tensortune.optimize.targets.torchscript.tracer import result_of
-from tensortune.optimize.types import BATCH, Artifact, Insight, Material
+from tensortune.optimize.types import BATCH, Artifact, BuildContext, ModelInfo
 
 FROZE = "Froze the weights into the graph."
 
 
 def build(
-    folder: Path, material: Material, original: Artifact, per_request: Sequence[str] = ()
+    folder: Path, context: BuildContext, original: Artifact, per_request: Sequence[str] = ()
 ) -> list[str]:
     """A module that `optimize_for_inference` has changed may not load again, so it is not used."""
     source, repeated = open_source(original), _repeated(original, per_request)
@@ -42,28 +42,28 @@ def build(
         if is_ready and not repeated:
             module, notes = frozen(root, methods, public_attributes(root)), list[str]()
         else:
-            module, notes = _converted(source, material, methods, repeated)
+            module, notes = _converted(source, context, methods, repeated)
             notes = [] if is_ready else notes
         follow_device(module.graph)
         torch.jit.save(module, folder / "model.pt", _extra_files=extra_files(original))
-        lost = [] if original.format == "torchscript" else checks_of(source, material.examples)
+        lost = [] if original.format == "torchscript" else checks_of(source, context.examples)
         lines = {check.line for check in in_script(module)} if lost else set[object]()
     return [*notes, FROZE, *dropped(check for check in lost if check.line not in lines)]
 
 
 def _converted(
-    source: Source, material: Material, methods: list[str], repeated: dict[str, tuple[str, int]]
+    source: Source, context: BuildContext, methods: list[str], repeated: dict[str, tuple[str, int]]
 ) -> tuple[Any, list[str]]:
-    conversion, root = converted(source, material.examples), root_of(source)
+    conversion, root = converted(source, context.examples), root_of(source)
     members, definitions, attributes = dict[str, Any](), list[str](), list[str]()
     if methods or isinstance(root, torch.jit.ScriptModule):
         twin = scripted_twin(root, methods)
         require_no_writes(twin, methods)
         members, definitions = members_of(twin, methods)
         attributes = [name for name in public_attributes(twin) if name.split(".")[0] in members]
-    result = result_of(source, material.examples[0])
+    result = result_of(source, context.examples[0])
     flat, outputs = conversion.module.flat, conversion.outputs
-    bounds = bounds_of(source, material.examples)
+    bounds = bounds_of(source, context.examples)
     module = with_interface(
         flat, source, result, outputs, conversion.sizes, repeated, members, definitions, bounds
     )
@@ -74,12 +74,12 @@ def _converted(
 def _repeated(original: Artifact, per_request: Sequence[str]) -> dict[str, tuple[str, int]]:
     items = [
         (name, axis)
-        for name, slot in original.inputs.items()
-        for axis, size in enumerate(slot.shape or ())
+        for name, spec in original.inputs.items()
+        for axis, size in enumerate(spec.shape or ())
         if size == BATCH and name not in per_request
     ]
     return dict.fromkeys(per_request, items[0]) if per_request else {}
 
 
-def explore(material: Material, original: Artifact) -> Insight:
-    return explored(open_source(original), material.examples)
+def explore(context: BuildContext, original: Artifact) -> ModelInfo:
+    return explored(open_source(original), context.examples)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call, Recipe, Request
+from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call, Options, Recipe
 
 FORMATS = TORCH_FORMATS
 BUILDING = f"{__package__}.pipeline"
@@ -12,6 +12,6 @@ def exploration(original: Artifact) -> Call:
     return Call(BUILDING, "explore", (original,))
 
 
-def recipes(original: Artifact, request: Request) -> Iterator[Recipe]:
-    call = Call(BUILDING, "build", (original, request.per_request))
-    yield Recipe("frozen", "torchscript", call, ("torch",), takes_material=True)
+def recipes(original: Artifact, options: Options) -> Iterator[Recipe]:
+    call = Call(BUILDING, "build", (original, options.per_request))
+    yield Recipe("frozen", "torchscript", call, ("torch",), takes_context=True)

@@ -13,12 +13,16 @@ from tensortune.optimize.targets.torchscript.control_flow import jit_internals
 from tensortune.optimize.targets.torchscript.control_flow.sequences import TracedList
 from tensortune.optimize.targets.torchscript.control_flow.states import mapped
 from tensortune.optimize.targets.torchscript.detect.input_dependence import Dependence
-from tensortune.optimize.targets.torchscript.detect.recorder import Lessons, Recording, Unscriptable
+from tensortune.optimize.targets.torchscript.detect.recorder import (
+    Recording,
+    RetryState,
+    Unscriptable,
+)
 from tensortune.optimize.targets.torchscript.encoder_padding import padding_as_in_eager
 from tensortune.optimize.types import Arrays
 
 
-class Flat(torch.nn.Module):  # type: ignore[misc]
+class FlatModule(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, source: Source, outputs: Sequence[str], recording: Recording) -> None:
         super().__init__()
         self.model, self.training = source.module, False
@@ -72,11 +76,11 @@ def _require_fixed_length(recording: Recording, leaf: Any, _: Any) -> Any:
 def traced(source: Source, example: Arrays, recording: Recording, outputs: Sequence[str]) -> Any:
     tensors = tuple(source.tensors(example).values())
     with untouched(source.module), padding_as_in_eager(source.module):
-        return torch.jit.trace(Flat(source, outputs, recording), tensors, check_trace=False)
+        return torch.jit.trace(FlatModule(source, outputs, recording), tensors, check_trace=False)
 
 
 def recorded(source: Source, example: Arrays) -> Recording:
-    recording = Recording(source.module, Lessons())
+    recording = Recording(source.module, RetryState())
     traced(source, example, recording, ())
     return recording
 

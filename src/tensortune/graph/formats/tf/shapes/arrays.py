@@ -4,7 +4,7 @@ from itertools import chain
 
 from tensortune.graph.formats.tf import roles
 from tensortune.graph.formats.tf.shapes.facts import (
-    MOST_VALUES,
+    MAX_VALUES,
     Call,
     Fact,
     Size,
@@ -84,7 +84,7 @@ def transpose(call: Call) -> Fact:
 def fill(call: Call) -> Fact:
     shape, value = call.sizes(0), call.inputs[-1].values if call.op == "Fill" else None
     count = product(shape)
-    return Fact(shape, value * count if value and count and count <= MOST_VALUES else None)
+    return Fact(shape, value * count if value and count and count <= MAX_VALUES else None)
 
 
 @rule("BroadcastTo")
@@ -107,7 +107,7 @@ def range_of(call: Call) -> Fact:
     if any(None in (each.values or (None,)) for each in call.inputs):
         return Fact((None,))
     values = range(*(call.known(n)[0] for n in range(3)))
-    return vector(values) if len(values) <= MOST_VALUES else Fact((len(values),))
+    return vector(values) if len(values) <= MAX_VALUES else Fact((len(values),))
 
 
 @rule("Tile")
@@ -128,7 +128,7 @@ def one_hot(call: Call) -> Fact:
 
 def _joined_values(call: Call, parts: range, shape: Sizes, axis: int) -> Sizes | None:
     count = product(shape)
-    if axis_of(axis, len(shape)) or count is None or count > MOST_VALUES:
+    if axis_of(axis, len(shape)) or count is None or count > MAX_VALUES:
         return None
     if any(call.inputs[n].shape is None or None in call.shape(n) for n in parts):
         return None

@@ -23,7 +23,7 @@ class Fact(NamedTuple):
 
 
 UNKNOWN = Fact()
-MOST_VALUES = 256
+MAX_VALUES = 256
 
 
 @dataclass(slots=True)
@@ -44,7 +44,7 @@ class Call:
         """Return a scalar's or a vector's values, each of which may be unknown."""
         if (values := self.inputs[index].values) is not None:
             return values
-        if (count := product(self.shape(index))) is None or count > MOST_VALUES:
+        if (count := product(self.shape(index))) is None or count > MAX_VALUES:
             raise LookupError
         return (None,) * count
 

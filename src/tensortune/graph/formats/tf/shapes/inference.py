@@ -5,14 +5,14 @@ from contextlib import suppress
 from functools import reduce
 
 from tensortune.graph.formats.tf import roles
-from tensortune.graph.formats.tf.attributes import MOST_AXES, decode, dtype_name
+from tensortune.graph.formats.tf.attributes import MAX_AXES, decode, dtype_name
 from tensortune.graph.formats.tf.constants import Constant
 from tensortune.graph.formats.tf.frames import SWITCHES
 from tensortune.graph.formats.tf.functions import WHILES
 from tensortune.graph.formats.tf.inliner import MERGES
 from tensortune.graph.formats.tf.ops import Body, Op, Ref, ordered
 from tensortune.graph.formats.tf.shapes.facts import (
-    MOST_VALUES,
+    MAX_VALUES,
     RULES,
     UNKNOWN,
     Call,
@@ -27,7 +27,7 @@ from tensortune.graph.ir import Shape
 NOT_KNOWN = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
 """A rule lacks a fact, or its node has inputs or attributes that TensorFlow would refuse."""
 RANGES = {"int32": range(-(2**31), 2**31), "int64": range(-(2**63), 2**63), "bool": range(2)}
-MOST_PASSES = 4
+MAX_PASSES = 4
 DEEPEST_SETTLED_LOOP = 3
 """Passes multiply from one loop to the next within it. Deeper ones carry unknown shapes."""
 VARIABLES = roles.VARIABLES.split()
@@ -72,7 +72,7 @@ class Inference:
         self, one_pass: Callable[[list[Fact]], list[Fact]], carried: list[Fact], count: int
     ) -> list[Fact]:
         self._loops += 1
-        for _ in range(MOST_PASSES * (self._loops <= DEEPEST_SETTLED_LOOP)):
+        for _ in range(MAX_PASSES * (self._loops <= DEEPEST_SETTLED_LOOP)):
             results = one_pass(carried)
             widened = list(map(_widened, carried or results, results))
             if widened == carried:
@@ -135,7 +135,7 @@ class Inference:
 
 def as_shape(shape: object) -> Shape:
     """Sizes that no tensor can have come from a damaged file, or from inputs that do not fit."""
-    if not isinstance(shape, tuple) or len(shape) > MOST_AXES:
+    if not isinstance(shape, tuple) or len(shape) > MAX_AXES:
         return None
     sizes = tuple(size if isinstance(size, int) and size >= 0 else None for size in shape)
     return sizes if (product([size for size in sizes if size]) or 0) in RANGES["int64"] else None
@@ -143,7 +143,7 @@ def as_shape(shape: object) -> Shape:
 
 def _fitting(values: Sizes, dtype: str | None, shape: Shape) -> Sizes | None:
     """Forget the values that overflow their type."""
-    if dtype not in RANGES or shape is None or not product(shape) == len(values) <= MOST_VALUES:
+    if dtype not in RANGES or shape is None or not product(shape) == len(values) <= MAX_VALUES:
         return None
     return tuple(int(v) if v is not None and v in RANGES[dtype] else None for v in values)
 

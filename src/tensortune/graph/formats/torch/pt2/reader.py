@@ -16,7 +16,7 @@ from tensortune.graph.formats.torch.pt2.ports import input_names, named_results
 from tensortune.graph.formats.torch.pt2.sizes import Json, Sizes
 from tensortune.graph.formats.torch.pt2.to_calls import Reader
 from tensortune.graph.formats.torch.pt2.weights import DTYPES, Weights
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model, Origin, Port, Runtime, Tensor
 
 RUNTIME = Runtime(
@@ -31,7 +31,7 @@ SCHEMAS = range(5, 9)
 STORED = ("parameter", "buffer", "tensor_constant")
 
 
-def read(path: Path, given: Given) -> Model:
+def read(path: Path, given: InputOptions) -> Model:
     try:
         with opened(path) as archive:
             return _model(archive, given)
@@ -57,7 +57,7 @@ def _program_name(archive: Archive, wanted: str | None) -> str | None:
     raise UsageError(f"{archive.path} holds no exported program.")
 
 
-def _model(archive: Archive, given: Given) -> Model:
+def _model(archive: Archive, given: InputOptions) -> Model:
     name = _program_name(archive, given.signature)
     program = json.loads(archive.read(f"models/{name}.json" if name else OLD_GRAPH))
     if (schema := program["schema_version"]["major"]) not in SCHEMAS:

@@ -8,12 +8,12 @@ from functools import lru_cache
 from typing import Any
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import DeclaredShape
 
 Json = Any
 LARGEST = 2**63
-LEAST_CHECKED = 3
+MIN_CHECKED = 3
 """torch exports a free axis as at least 2, but lets it be 0 or 1."""
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("Integer", "Identity"), operator.pos),
@@ -132,7 +132,7 @@ def _limits(lines: list[tuple[str, int, int]], ranges: Json) -> dict[str, tuple[
     for symbol, factor, offset in lines:
         own = ranges.get(_written(symbol, factor, offset), {})
         least, most = own.get("min_val") or 0, own.get("max_val") or LARGEST
-        least = least if least >= LEAST_CHECKED else 0
+        least = least if least >= MIN_CHECKED else 0
         low, high = limits.get(symbol, (0, LARGEST))
         limits[symbol] = (
             max(low, -((offset - least) // factor)),
@@ -151,7 +151,7 @@ def declared(sizes: list[Json]) -> DeclaredShape:
 
 
 class Sizes:
-    def __init__(self, inputs: Mapping[str, list[Json]], ranges: Json, given: Given) -> None:
+    def __init__(self, inputs: Mapping[str, list[Json]], ranges: Json, given: InputOptions) -> None:
         self._symbols: dict[str, int] = {}
         self._values: dict[str, Any] = {}
         self.remarks: list[str] = []
@@ -209,7 +209,7 @@ class Sizes:
         )
 
 
-def _is_stated(given: Given, name: str, axis: int) -> bool:
+def _is_stated(given: InputOptions, name: str, axis: int) -> bool:
     specification = given.specifications.get(name)
     return name in given.sample or bool(
         specification and isinstance(specification.shape[axis], int)

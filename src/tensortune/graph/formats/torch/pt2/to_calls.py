@@ -17,7 +17,7 @@ from tensortune.graph.formats.torch.calls import (
 )
 from tensortune.graph.formats.torch.pt2.sizes import Json, Sizes
 from tensortune.graph.formats.torch.pt2.weights import DTYPES
-from tensortune.graph.ir import MOST_DEPTH, MOST_NODES, Origin, Tensor
+from tensortune.graph.ir import MAX_DEPTH, MAX_NODES, Origin, Tensor
 
 NUMBERS = {"sym_int_values": "int64", "sym_bool_values": "bool", "sym_float_values": "float64"}
 WRAPPERS = {
@@ -112,8 +112,8 @@ class Reader:
         self, graph: Json, scope: Scope, prefix: str, outer: tuple[str, ...]
     ) -> tuple[list[Call], tuple[Tensor, ...]]:
         self._count += len(graph["nodes"])
-        if self._count > MOST_NODES or prefix.count("/") > MOST_DEPTH:
-            most = f"{MOST_NODES:,} nodes, or {MOST_DEPTH} levels of subgraphs"
+        if self._count > MAX_NODES or prefix.count("/") > MAX_DEPTH:
+            most = f"{MAX_NODES:,} nodes, or {MAX_DEPTH} levels of subgraphs"
             raise UsageError(f"{self._path} has more than {most}.")
         for node in graph["nodes"]:  # First all of them, as the nodes may be out of order.
             for name in _names(node["outputs"]):

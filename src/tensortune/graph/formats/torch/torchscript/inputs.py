@@ -13,7 +13,7 @@ from tensortune.graph.formats.torch import operators
 from tensortune.graph.formats.torch.pickles import STORAGES
 from tensortune.graph.formats.torch.torchscript.mutation_tracking import Knowledge
 from tensortune.graph.formats.torch.torchscript.values import UNKNOWN, Sketch
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import DeclaredShape, Origin, Port, Tensor
 
 NUMBERS = {"IntType": "int64", "FloatType": "float64", "BoolType": "bool"}
@@ -55,7 +55,9 @@ class Leaf:
 class Inputs:
     """The items of a tuple, a list or a dictionary are inputs like `pair.0` and `batch.ids`."""
 
-    def __init__(self, arguments: list[tuple[Any, Any]], examples: list[Any], given: Given) -> None:
+    def __init__(
+        self, arguments: list[tuple[Any, Any]], examples: list[Any], given: InputOptions
+    ) -> None:
         self._given = given
         self._said = [*given.specifications, *given.sample]
         self._arguments = arguments

@@ -21,7 +21,7 @@ from tensortune.graph.formats.torch.torchscript.values import (
     is_container,
 )
 
-MOST_REPEATS = 20_000
+MAX_REPEATS = 20_000
 """Of nodes in loops. After that a loop counts as one with any number of passes."""
 NEEDS_DATA = re.compile(
     r"\bmeta\b|data.dependent|data.independent|output_size|not.?implemented|CPU", re.I
@@ -152,7 +152,7 @@ class Interpreter:
             case "aten::__is__" | "aten::__isnot__":
                 is_same = self._is_same(node, *inputs)
                 return None if is_same is None else [is_same == (node.kind() == "aten::__is__")]
-        if self._repeats > 2 * MOST_REPEATS:
+        if self._repeats > 2 * MAX_REPEATS:
             inputs = [UNKNOWN for _ in inputs]
         return kernels.results(node, inputs, self.knowledge)
 
@@ -201,7 +201,7 @@ class Interpreter:
     def _loop(self, node: Any, most: Any, goes_on: Any, carried: list[Any]) -> list[Any]:
         (body,), passes = node.blocks(), 0
         while goes_on is True and isinstance(most, int) and passes < most:
-            if self._repeats > MOST_REPEATS:
+            if self._repeats > MAX_REPEATS:
                 break
             goes_on, *carried = self._block(body, [passes, *carried])
             passes, self._repeats = passes + 1, self._repeats + 1
@@ -212,14 +212,14 @@ class Interpreter:
         # Any number of passes may follow, so keep only what a pass leaves as it is.
         start = self.knowledge.now()
         while True:
-            if self._repeats > 2 * MOST_REPEATS:
+            if self._repeats > 2 * MAX_REPEATS:
                 self.knowledge.lose_values(*carried)
                 carried = [UNKNOWN for _ in carried]
             before = self.knowledge.summary(carried, start)
             with self.knowledge.doubting():
                 after = self._block(body, [UNKNOWN, *carried])[1:]
             carried = list(map(self.knowledge.either, carried, after))
-            if self.knowledge.summary(carried, start) == before or self._repeats > 3 * MOST_REPEATS:
+            if self.knowledge.summary(carried, start) == before or self._repeats > 3 * MAX_REPEATS:
                 return carried
             self._repeats += 1
 

@@ -8,7 +8,7 @@ from tensortune.core.process.worker import call_in_child, require
 from tensortune.graph.formats.torch.archive import Archive, opened
 from tensortune.graph.formats.torch.assembly import assemble
 from tensortune.graph.formats.torch.pickles import Place, values_in
-from tensortune.graph.inputs import Given
+from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model, Runtime
 
 RUNTIME = Runtime(
@@ -22,7 +22,7 @@ RUNTIME = Runtime(
 FILE_OPERATORS = re.compile(rb"\b(?:torch|aten)\W+(save|from_file)\b")
 
 
-def read(path: Path, given: Given) -> Model:
+def read(path: Path, given: InputOptions) -> Model:
     with opened(path) as archive:
         _check(archive)
         examples = archive.read(name) if (name := "traced_inputs.pkl") in archive.members else None

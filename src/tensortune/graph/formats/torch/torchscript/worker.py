@@ -21,13 +21,13 @@ from tensortune.graph.formats.torch.torchscript.interpreter import (
 )
 from tensortune.graph.formats.torch.torchscript.to_calls import Translator
 from tensortune.graph.formats.torch.torchscript.values import Attribute
-from tensortune.graph.inputs import Given
-from tensortune.graph.ir import MOST_DEPTH, MOST_NODES
+from tensortune.graph.inputs import InputOptions
+from tensortune.graph.ir import MAX_DEPTH, MAX_NODES
 
 LOADING_SECONDS, SLOWEST_BYTES_PER_SECOND = 120, 10e6
 
 
-def read(path: Path, given: Given, examples: bytes | None) -> Script:
+def read(path: Path, given: InputOptions, examples: bytes | None) -> Script:
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     with _deadline(LOADING_SECONDS + path.stat().st_size / SLOWEST_BYTES_PER_SECOND):
@@ -39,7 +39,7 @@ def read(path: Path, given: Given, examples: bytes | None) -> Script:
         method = module._c._get_method(name)
         graph = inlined(module, method)
     if not _is_within_limits(graph):
-        most = f"{MOST_NODES:,} nodes, or {MOST_DEPTH} levels of subgraphs"
+        most = f"{MAX_NODES:,} nodes, or {MAX_DEPTH} levels of subgraphs"
         raise UsageError(f"{path} has more than {most}.")
 
     arguments = list(zip(method.schema.arguments, graph.inputs(), strict=True))[1:]
@@ -88,7 +88,7 @@ def inlined(module: Any, method: Any) -> Any:
 
 def _is_within_limits(graph: Any) -> bool:
     blocks, count = [graph], 0
-    for _ in range(MOST_DEPTH + 1):
+    for _ in range(MAX_DEPTH + 1):
         nodes = [node for block in blocks for node in block.nodes()]
         blocks, count = [block for node in nodes for block in node.blocks()], count + len(nodes)
-    return not blocks and count <= MOST_NODES
+    return not blocks and count <= MAX_NODES

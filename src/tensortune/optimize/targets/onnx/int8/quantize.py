@@ -19,42 +19,44 @@ from tensortune.optimize.targets.onnx.int8.bias_correction import correct_biases
 from tensortune.optimize.targets.onnx.int8.smoothquant import PRODUCTS, products, smooth
 from tensortune.optimize.targets.onnx.plan import FUSED
 from tensortune.optimize.targets.onnx.sessions import feeds_for, simplified
-from tensortune.optimize.types import Artifact, Inapplicable, Material, Request
+from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, Options
 
 DYNAMIC = (*PRODUCTS, "LSTM")
 """Convolutions are slower this way than in float32."""
 CONVOLUTIONAL = "Conv Relu Clip Add Concat MaxPool AveragePool GlobalAveragePool".split()
 """These stay in 8 bits from one convolution to the next. The head stays in float32."""
-LEAST_SHARE = 0.2
+MIN_SHARE = 0.2
 """Of the weights that are multiplied by."""
 FIRST_WITH_CHANNEL_SCALES = 13
 SEVEN_BITS = "Weights have 7 bits, as 8 overflow on processors without VNNI."
 
 
-def dynamic(folder: Path, material: Material, original: Artifact, request: Request) -> list[str]:
-    start = verified_files(material).get(FUSED) or first_file(material, original)
+def dynamic(folder: Path, context: BuildContext, original: Artifact, options: Options) -> list[str]:
+    start = verified_files(context).get(FUSED) or first_file(context, original)
     model = _prepared(start)
-    if _weights(model, DYNAMIC) <= LEAST_SHARE * _weights(model, (*DYNAMIC, "Conv")):
+    if _weights(model, DYNAMIC) <= MIN_SHARE * _weights(model, (*DYNAMIC, "Conv")):
         raise Inapplicable("too few of its weights are float32 ones of matrix products")
-    evened = _smoothed(model, material)
+    evened = _smoothed(model, context)
     model = _quantized(model, partial(quantize_dynamic, op_types_to_quantize=DYNAMIC), {})
     told = (
         "Matrix products run in int8, with scales that are found in each run, so a row's "
         "result depends a little on the rest of its batch."
     )
-    return [told, SEVEN_BITS, *evened, *write_like(start, model, folder, request)]
+    return [told, SEVEN_BITS, *evened, *write_like(start, model, folder, options)]
 
 
-def calibrated(folder: Path, material: Material, original: Artifact, request: Request) -> list[str]:
-    start = first_file(material, original)
-    if not material.calibration:
+def calibrated(
+    folder: Path, context: BuildContext, original: Artifact, options: Options
+) -> list[str]:
+    start = first_file(context, original)
+    if not context.calibration:
         raise Inapplicable("it needs two or more real samples: give --inputs")
     model = _prepared(start)
     convolutions, matrices = (_weights(model, each) for each in (["Conv"], PRODUCTS))
     if not convolutions + matrices:
         raise Inapplicable("it has no convolutions or matrix products with weights in float32")
     model = _with_channel_scales(model)
-    feeds = (feeds_for(model, arrays) for arrays in material.calibration)
+    feeds = (feeds_for(model, arrays) for arrays in context.calibration)
     quantize = partial(
         quantize_static,
         calibration_data_reader=SimpleNamespace(get_next=lambda: next(feeds, None)),
@@ -62,15 +64,15 @@ def calibrated(folder: Path, material: Material, original: Artifact, request: Re
     )
     if sum(node.op_type == "Conv" for node in model.graph.node) > len(products(model.graph)):
         what, evened = "Convolutions", ["Biases make up for the weights' rounding."]
-        correct_biases(model, material.calibration)
+        correct_biases(model, context.calibration)
         model = _quantized(model, partial(quantize, op_types_to_quantize=CONVOLUTIONAL), {})
     else:  # Masks, softmaxes and norms have ranges that 8 bits cannot hold.
-        what, evened = "Matrix products", _smoothed(model, material)
+        what, evened = "Matrix products", _smoothed(model, context)
         names = [node.name for node, _ in products(model.graph)]
         quantize = partial(quantize, op_types_to_quantize=PRODUCTS, nodes_to_quantize=names)
         model = _quantized(model, quantize, {"OpTypesToExcludeOutputQuantization": PRODUCTS})
     told = f"{what} run in int8, with ranges from the calibration samples."
-    return [told, SEVEN_BITS, *evened, *write_like(start, model, folder, request)]
+    return [told, SEVEN_BITS, *evened, *write_like(start, model, folder, options)]
 
 
 def _prepared(path: Path) -> Any:
@@ -108,8 +110,8 @@ def _weights(model: Any, kinds: Iterable[str]) -> int:
     )
 
 
-def _smoothed(model: Any, material: Material) -> list[str]:
-    count = smooth(model, material.calibration)
+def _smoothed(model: Any, context: BuildContext) -> list[str]:
+    count = smooth(model, context.calibration)
     told = f"The outlying channels of {counted(count, 'activation')} were moved into the weights."
     return [told] if count else []
 

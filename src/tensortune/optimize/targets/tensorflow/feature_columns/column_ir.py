@@ -106,7 +106,7 @@ class Embedding:
 
     ids: Slots
     table: tuple[str, ...]
-    """Nodes among `Flat.weights`: one, or the partitions whose rows follow each other. With
+    """Nodes among `FrozenGraph.weights`: one, or the partitions whose rows follow each other. With
     those, TensorFlow overlooks a few ids of 2**31 and more, whose partition's number wraps."""
     combiner: Literal["sum", "mean", "sqrtn"]
     weights: Dense | Sparse | None = None

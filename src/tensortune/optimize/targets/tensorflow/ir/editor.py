@@ -12,7 +12,7 @@ from tensortune.graph.formats.tf.ops import node_names
 from tensortune.graph.inputs import Array
 from tensortune.graph.ir import Shape
 from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
-    Flat,
+    FrozenGraph,
     node_name,
     output_shape,
     tensor_name,
@@ -32,7 +32,7 @@ from tensortune.optimize.targets.tensorflow.ir.nodes import (
 class Editor:
     """A copy of a model to change. New tensors have no shape until `finish`."""
 
-    def __init__(self, flat: Flat) -> None:
+    def __init__(self, flat: FrozenGraph) -> None:
         self.flat = flat
         self.nodes: dict[str, Any] = {node.name: node for node in copied(flat.graph).node}
         self.inputs, self.outputs = dict(flat.inputs), dict(flat.outputs)
@@ -118,7 +118,7 @@ class Editor:
         spliced = (*self.splice.sources, *self.splice.results) if self.splice else ()
         return [*self.inputs.values(), *map(tensor_name, spliced), *self.outputs.values()]
 
-    def finish(self, *notes: str, infers: bool = True) -> Flat:
+    def finish(self, *notes: str, infers: bool = True) -> FrozenGraph:
         """Drop what nothing needs, sort the rest, and infer what shapes the nodes do not state."""
         graph = tf.compat.v1.GraphDef(versions=self.flat.graph.versions)
         graph.node.extend(needed(self.nodes, self.ends()))

@@ -19,7 +19,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Splice:
+class FusedSubgraph:
     """A part of the graph that each writer builds anew, in its own runtime's operators."""
 
     sources: Sequence[str]
@@ -34,7 +34,7 @@ class Splice:
 
 
 @dataclass(frozen=True)
-class Flat:
+class FrozenGraph:
     """Passes return a new one, and leave theirs as it is. Tensors are named `node:index`."""
 
     graph: Any
@@ -49,7 +49,7 @@ class Flat:
     `GatherV2`."""
     tables: Mapping[str, Table] = field(default_factory=dict)
     """By the `HashTableV2` node."""
-    splice: Splice | None = None
+    splice: FusedSubgraph | None = None
     signature: str = "serving_default"
     notes: Sequence[str] = ()
     """Sentences for the user on what was done, or left."""

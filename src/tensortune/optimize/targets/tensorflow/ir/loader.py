@@ -1,4 +1,4 @@
-"""Read a SavedModel or a frozen graph as a `Flat`."""
+"""Read a SavedModel or a frozen graph as a `FrozenGraph`."""
 
 import math
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from tensortune.graph.inputs import Array
 from tensortune.graph.loaders.tensorflow import frozen_graph, load_saved_model, serving_tags
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor, needed
 from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
-    Flat,
+    FrozenGraph,
     Table,
     node_name,
     tensor_name,
@@ -39,23 +39,23 @@ LOCAL_RESOURCES = ("TensorArray", "Stack")
 """They last for one run."""
 LARGEST_CONSTANT = 1024
 """In elements. A float matrix counts as a weight at any size, as it may be an embedding table."""
-_loaded: dict[tuple[Path, str | None], Flat] = {}
+_loaded: dict[tuple[Path, str | None], FrozenGraph] = {}
 
 
-def load(original: Artifact) -> Flat:
+def load(original: Artifact) -> FrozenGraph:
     key = original.path, original.signature
     if key not in _loaded:
         _loaded[key] = _load(original)
     return _loaded[key]
 
 
-def _load(original: Artifact) -> Flat:
+def _load(original: Artifact) -> FrozenGraph:
     meta = _serving_graph(original) if original.format == "saved_model" else None
     graph = meta.graph_def if meta else frozen_graph(original.path)
     _refuse_unknown(graph)
     inputs = {name: tensor_name(tensor) for name, tensor in original.tensors.items()}
     outputs = dict(zip(original.outputs, map(tensor_name, original.fetches), strict=True))
-    editor = Editor(Flat(graph, inputs, outputs, {}))
+    editor = Editor(FrozenGraph(graph, inputs, outputs, {}))
     _declare_inputs(editor, original)
     editor.nodes = {node.name: tidy(node) for node in needed(editor.nodes, editor.ends())}
     for node in (node for function in graph.library.function for node in function.node_def):
@@ -78,8 +78,8 @@ def _load(original: Artifact) -> Flat:
     return replace(
         editor.finish(),
         tables={node.name: _table(*values[node.name]) for node in tables if node.name in used},
-        signature=original.signature or Flat.signature,
-        method=meta.signature_def[original.signature].method_name if meta else Flat.method,
+        signature=original.signature or FrozenGraph.signature,
+        method=meta.signature_def[original.signature].method_name if meta else FrozenGraph.method,
     )
 
 

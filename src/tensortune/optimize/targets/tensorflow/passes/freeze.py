@@ -128,7 +128,7 @@ def _specialised(
     signature, handles, returned = function.signature, {}, {}
     signature.name = f"{name}_frozen_{len(library)}"
     library.add().signature.name = signature.name
-    slot = library[-1]
+    spec = library[-1]
     for position, variable in arguments.items():
         handles[signature.input_arg[position].name, 0] = variable
         _retype(signature.input_arg[position], variable)
@@ -154,7 +154,7 @@ def _specialised(
     for node in function.node_def:
         node.input[:] = [renamed(each) for each in node.input]
     function.ret.update({key: renamed(each) for key, each in function.ret.items()})
-    slot.CopyFrom(function)
+    spec.CopyFrom(function)
     return signature.name, returned
 
 

@@ -11,7 +11,11 @@ import tensorflow as tf
 from tensortune.core.quantities import counted
 from tensortune.graph.inputs import Array
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor, needed
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat, node_name, output_shape
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
+    FrozenGraph,
+    node_name,
+    output_shape,
+)
 from tensortune.optimize.targets.tensorflow.ir.nodes import (
     FRAME_OPS,
     control_inputs,
@@ -34,7 +38,7 @@ Affine = tuple[Any, Any]
 """A scale and a shift, each a number or one for each channel."""
 
 
-def clean(flat: Flat) -> Flat:
+def clean(flat: FrozenGraph) -> FrozenGraph:
     editor = Editor(flat)
     _drop_identities(editor)
     fold_constants(editor)

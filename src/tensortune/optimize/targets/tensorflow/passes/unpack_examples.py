@@ -9,7 +9,7 @@ import tensorflow as tf
 from tensortune.core.errors import UsageError
 from tensortune.graph.tf_example import PADDING
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor, needed
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import PREDICT, Flat
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import PREDICT, FrozenGraph
 from tensortune.optimize.targets.tensorflow.ir.nodes import PARSERS, data_inputs, scope_for
 from tensortune.optimize.types import Inapplicable
 
@@ -61,7 +61,7 @@ def _keys(editor: Editor, tensors: list[str]) -> list[str]:
     return [key.decode() for value in values for key in value.ravel().tolist()]
 
 
-def unpack_examples(flat: Flat) -> Flat:
+def unpack_examples(flat: FrozenGraph) -> FrozenGraph:
     editor = Editor(flat)
     examples = {_origin(editor, node.input[0]) for node in parsers(editor)}
     if not examples:

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tensortune.core.quantities import listed
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph
 from tensortune.optimize.targets.tensorflow.ir.loader import stored_model
 from tensortune.optimize.targets.tensorflow.saved_model.entry_points import (
     EntryPoints,
@@ -15,7 +15,7 @@ from tensortune.optimize.targets.tensorflow.saved_model.entry_points import (
 from tensortune.optimize.targets.tensorflow.saved_model.v1_graph import add_aliases, graft
 from tensortune.optimize.targets.tensorflow.saved_model.v2_object import resave
 from tensortune.optimize.targets.tensorflow.saved_model.writer import write_saved_model
-from tensortune.optimize.types import Artifact, Inapplicable, Request
+from tensortune.optimize.types import Artifact, Inapplicable, Options
 
 ASSETS = ("assets", "assets.extra")
 WARM_UP = "assets.extra/tf_serving_warmup_requests"
@@ -33,10 +33,10 @@ def assets_of(original: Artifact) -> dict[str, Path]:
     return {file.relative_to(original.path).as_posix(): file for file in files if file.is_file()}
 
 
-def write_whole(flat: Flat, folder: Path, original: Artifact, request: Request) -> list[str]:
+def write_whole(flat: FrozenGraph, folder: Path, original: Artifact, options: Options) -> list[str]:
     """Return what must be said of it."""
     found, notes = entry_points_of(original), []
-    keeps_others = bool(found.others) and not request.given.signature
+    keeps_others = bool(found.others) and not options.given.signature
     if keeps_others and found.writers:
         raise Inapplicable(
             f"{listed(found.writers)} may change what {flat.signature} reads, which would be "
@@ -53,7 +53,7 @@ def write_whole(flat: Flat, folder: Path, original: Artifact, request: Request) 
             join(Path(scratch), folder, original, found, keeps_others)
     if keeps_others:
         notes.append(f"Kept as they were, with their own weights: {listed(found.others, 12)}.")
-    is_changed = request.per_request or request.unpacks_examples
+    is_changed = options.per_request or options.unpacks_examples
     for name, file in assets_of(original).items():
         target = folder / name
         if name == WARM_UP and (is_changed or (found.others and not keeps_others)):

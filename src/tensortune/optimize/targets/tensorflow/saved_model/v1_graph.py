@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.core.framework.variable_pb2 import VariableDef
 
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import PREDICT, Flat, node_name
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import PREDICT, FrozenGraph, node_name
 from tensortune.optimize.targets.tensorflow.ir.loader import stored_model
 from tensortune.optimize.targets.tensorflow.ir.nodes import make_constant, make_node
 from tensortune.optimize.targets.tensorflow.saved_model.entry_points import EntryPoints
@@ -19,7 +19,9 @@ VARIABLES = tf.compat.v1.GraphKeys.GLOBAL_VARIABLES
 OLD_INIT_OPS = ("saved_model_main_op", "legacy_init_op")
 
 
-def add_aliases(folder: Path, flat: Flat, aliases: Sequence[str], original: Artifact) -> None:
+def add_aliases(
+    folder: Path, flat: FrozenGraph, aliases: Sequence[str], original: Artifact
+) -> None:
     if aliases:
         model, meta = stored_model(folder)
         before = stored_model(original.path)[1]

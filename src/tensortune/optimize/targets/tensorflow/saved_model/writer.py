@@ -1,4 +1,4 @@
-"""Write a `Flat` as a SavedModel.
+"""Write a `FrozenGraph` as a SavedModel.
 
 It has TensorFlow 1's form, which every loader takes. A call costs as much as one of a `tf.Module`.
 """
@@ -12,7 +12,12 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensortune.graph.inputs import Array
 from tensortune.graph.loaders.tensorflow import plain_path
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat, Splice, Table, node_name
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
+    FrozenGraph,
+    FusedSubgraph,
+    Table,
+    node_name,
+)
 from tensortune.optimize.targets.tensorflow.ir.nodes import make_node, plain_session
 
 v1 = tf.compat.v1
@@ -32,7 +37,7 @@ def stored(array: Array, name: str = "weight") -> Any:
     return tf.raw_ops.ReadVariableOp(resource=variable.handle, dtype=variable.dtype)
 
 
-def write_saved_model(flat: Flat, folder: Path) -> None:
+def write_saved_model(flat: FrozenGraph, folder: Path) -> None:
     """Only the state and the splice are built in a `tf.Graph`. Their nodes then join the rest."""
     editor = Editor(flat)
     with tf.Graph().as_default() as graph:
@@ -74,7 +79,7 @@ def _filled(name: str, table: Table) -> tuple[Any, Any]:
     return handle, tf.raw_ops.LookupTableImportV2(table_handle=handle, keys=keys, values=values)
 
 
-def _spliced(splice: Splice, editor: Editor) -> dict[str, Any]:
+def _spliced(splice: FusedSubgraph, editor: Editor) -> dict[str, Any]:
     with tf.name_scope("fused"):
         sources = [
             v1.placeholder(editor.dtype(each), editor.shape(each)) for each in splice.sources

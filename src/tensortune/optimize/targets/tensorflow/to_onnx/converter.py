@@ -1,4 +1,4 @@
-"""Write a `Flat` as an ONNX file: the graph through tf2onnx, and the splice stitched in."""
+"""Write a `FrozenGraph` as an ONNX file: the graph through tf2onnx, and the splice stitched in."""
 
 import logging
 from collections.abc import Iterable
@@ -23,7 +23,11 @@ from tensortune.optimize.targets.onnx.graphs import (
     subgraphs,
 )
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat, Splice, tensor_name
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
+    FrozenGraph,
+    FusedSubgraph,
+    tensor_name,
+)
 from tensortune.optimize.targets.tensorflow.ir.nodes import (
     CALLS,
     FRAME_OPS,
@@ -47,7 +51,7 @@ REWRITTEN = (*CALLS, *FRAME_OPS, "TensorArray", "TensorList")
 """How the names of operators start that tf2onnx replaces without having a handler for them."""
 
 
-def write_onnx(flat: Flat, folder: Path) -> None:
+def write_onnx(flat: FrozenGraph, folder: Path) -> None:
     if shared := sorted(flat.inputs.keys() & flat.outputs.keys()):
         raise Inapplicable(f"ONNX cannot give an input and an output one name: {listed(shared)}")
     editor = Editor(flat)
@@ -81,7 +85,7 @@ def _declared(editor: Editor, name: str, tensor: str) -> Any:
     return onnx.helper.make_tensor_value_info(name, code, editor.shape(tensor))
 
 
-def _with_own_ends(editor: Editor) -> Flat:
+def _with_own_ends(editor: Editor) -> FrozenGraph:
     """Give each output, and each source that is computed, a tensor that is nothing else."""
 
     def own(tensor: str) -> str:
@@ -95,7 +99,7 @@ def _with_own_ends(editor: Editor) -> Flat:
     return editor.finish(infers=False)
 
 
-def _converted(flat: Flat) -> tuple[Any, dict[str, Array]]:
+def _converted(flat: FrozenGraph) -> tuple[Any, dict[str, Array]]:
     """Return the model, and the weights that it takes as inputs."""
     nodes = with_bodies(flat.graph.node, flat.graph.library)
     known = usual_handlers()
@@ -144,7 +148,7 @@ def _refuse(ops: Iterable[str]) -> None:
         raise Inapplicable(f"ONNX has no standard operator for {listed(names, 6)}")
 
 
-def _withhold_weights(flat: Flat) -> dict[str, Array]:
+def _withhold_weights(flat: FrozenGraph) -> dict[str, Array]:
     """Return the large weights by tensor, and put the others into the graph."""
     readers, withheld = Editor(flat).readers(), {}
     for node in (node for node in flat.graph.node if node.name in flat.weights):
@@ -170,7 +174,7 @@ def _transposed(graph: Any, weights: dict[str, Array]) -> dict[str, Array]:
     return {name: array for name, array in weights.items() if name in read}
 
 
-def _stitch(graph: Any, splice: Splice) -> None:
+def _stitch(graph: Any, splice: FusedSubgraph) -> None:
     """What needs the splice's results moves behind it."""
     results = list(map(tensor_name, splice.results))
     late = set(results)

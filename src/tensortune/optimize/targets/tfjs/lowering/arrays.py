@@ -4,7 +4,7 @@ from tensortune.optimize.targets.tfjs.lowering.node import Node, Untuned
 from tensortune.optimize.targets.tfjs.network import Shape, as_image
 from tensortune.optimize.targets.tfjs.operations import Window
 
-MOST_JOINED, MOST_POOLED, MOST_CLASSES = 4, 256, 2048
+MAX_JOINED, MAX_POOLED, MAX_CLASSES = 4, 256, 2048
 """In one draw. Beyond the last two, a few fragments would do all the work."""
 
 
@@ -30,7 +30,7 @@ def reduction(node: Node) -> None:
         raise Untuned
     kernel = "largest" if node.op == "Max" else "mean"
     batch, height, width, channels = as_image(shape)
-    if height > 1 and height * width > MOST_POOLED:
+    if height > 1 and height * width > MAX_POOLED:
         value = node.add(kernel, value, window=Window((1, 0)), shape=(batch, height, 1, channels))
     node.add(kernel, value, window=Window((0, 0)))
 
@@ -66,15 +66,15 @@ def concatenation(node: Node) -> None:
         raise Untuned
     parts = [node.tensor(at) for at in range(len(node.inputs) - 1)]
     widths = [node.shape_of(part)[-1] for part in parts]
-    while len(parts) > MOST_JOINED:
-        widths[:MOST_JOINED] = [sum(widths[:MOST_JOINED])]
+    while len(parts) > MAX_JOINED:
+        widths[:MAX_JOINED] = [sum(widths[:MAX_JOINED])]
         shape = (*node.shape[:-1], widths[0])
-        parts[:MOST_JOINED] = [node.add("concatenation", *parts[:MOST_JOINED], shape=shape)]
-    node.add("concatenation", *(parts + parts[-1:] * MOST_JOINED)[:MOST_JOINED])
+        parts[:MAX_JOINED] = [node.add("concatenation", *parts[:MAX_JOINED], shape=shape)]
+    node.add("concatenation", *(parts + parts[-1:] * MAX_JOINED)[:MAX_JOINED])
 
 
 def softmax(node: Node) -> None:
-    if node.shape[-1] > MOST_CLASSES:
+    if node.shape[-1] > MAX_CLASSES:
         raise Untuned
     node.add("softmax", node.tensor(0))
 

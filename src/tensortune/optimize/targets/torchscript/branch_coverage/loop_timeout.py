@@ -11,7 +11,7 @@ from tensortune.optimize.targets.torchscript.control_flow.jit_internals import (
     require,
 )
 
-MOST_TURNS = 100_000
+MAX_TURNS = 100_000
 
 
 class TimeLimit(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
@@ -28,11 +28,11 @@ class TimeLimit(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
 
 
 def limit_turns(graph: Any) -> None:
-    """Make each loop of a TorchScript graph raise an error after `MOST_TURNS`."""
+    """Make each loop of a TorchScript graph raise an error after `MAX_TURNS`."""
     for loop in [node for node in nodes_in(graph) if node.kind() == "prim::Loop"]:
         body = next(loop.blocks())
         graph.setInsertPoint(body)
-        test = graph.create("aten::lt", [next(body.inputs()), graph.insertConstant(MOST_TURNS)])
+        test = graph.create("aten::lt", [next(body.inputs()), graph.insertConstant(MAX_TURNS)])
         is_early = graph.insertNode(test).output().setType(TYPES[bool])
         require(graph, is_early, True, "The loop does not end.")
     graph.setInsertPoint(graph.block())

@@ -18,10 +18,10 @@ from tensortune.optimize.targets.torchscript.branch_coverage.variations import (
 )
 from tensortune.optimize.targets.torchscript.detect.dynamic_sites import once
 from tensortune.optimize.targets.torchscript.tracer import result_of
-from tensortune.optimize.types import Arrays, Insight
+from tensortune.optimize.types import Arrays, ModelInfo
 
 Side = tuple[Test, bool]
-SECONDS, MOST_TRIES = 20, 1000
+SECONDS, MAX_TRIES = 20, 1000
 GRACE, SLOWER = 2, 10
 """A try may take these seconds more than this many times the slowest example."""
 
@@ -46,7 +46,7 @@ class Branches:
         self.reached |= dict.fromkeys(sides, arrays)
 
 
-def explored(source: Source, examples: Sequence[Arrays]) -> Insight:
+def explored(source: Source, examples: Sequence[Arrays]) -> ModelInfo:
     seen = branches(source, examples)
     samples = {
         f"an input that makes {_condition(test, [test.module])} {str(way).lower()}": arrays
@@ -58,7 +58,7 @@ def explored(source: Source, examples: Sequence[Arrays]) -> Insight:
         subject = _condition(test, modules)
         never = f"was never {str(way).lower()} in any sample, so that side is not verified"
         remarks[test.line, way] = f"{subject[0].upper()}{subject[1:]} {never}."
-    return Insight(remarks=list(remarks.values()), samples=samples)
+    return ModelInfo(remarks=list(remarks.values()), samples=samples)
 
 
 @once
@@ -72,7 +72,7 @@ def branches(source: Source, examples: Sequence[Arrays]) -> Branches:
         seen.add([side for side in watch(arrays) if side not in seen.reached], arrays)
         slowest = max(slowest, time.monotonic() - start)
     deadline, largest = time.monotonic() + SECONDS, max(map(_size, examples))
-    for arrays in islice(_candidates(seen, examples), MOST_TRIES):
+    for arrays in islice(_candidates(seen, examples), MAX_TRIES):
         if time.monotonic() > deadline:
             break
         with suppress(Exception):  # The model does not take it.

@@ -13,7 +13,7 @@ from tensortune.optimize.types import Arrays
 
 Axis = list[tuple[str, int]]
 """The axes of inputs that must have one size."""
-MOST_VALUES, LONGEST, DRAWS = 2**22, 2**13, 24
+MAX_VALUES, LONGEST, DRAWS = 2**22, 2**13, 24
 SIZES = (1, 2, 3, 4, 5, 8, 16, 17, 64)
 FACTORS = (-1, 0, 10, -10, 0.1, 100, -100, 0.001, 1e4, -1e4)
 OFFSETS = (1, -1, 5, -5, 100, -100)
@@ -33,7 +33,7 @@ def resized(start: Arrays, axes: Sequence[Axis], limits: Sequence[float]) -> Ite
     for size, axis in product(dict.fromkeys([*near[: 3 * len(limits)], *SIZES, *near]), axes):
         if 0 < size <= LONGEST:
             arrays = with_size(start, axis, size)
-            if sum(array.size for array in arrays.values()) <= MOST_VALUES:
+            if sum(array.size for array in arrays.values()) <= MAX_VALUES:
                 yield arrays
 
 

@@ -57,18 +57,18 @@ def choose(test: Any, then: Block, otherwise: Block) -> Any:
 
 def both_sides(test: Any, then: Block, otherwise: Block, variables: Variables) -> None:
     recording, line, before = Recording.current, here(), variables.read()
-    lessons, taken = recording.lessons, int(not jit_internals.plain(test))
+    retry, taken = recording.retry, int(not jit_internals.plain(test))
     recording.visits[line] += 1
     key, node = (
         (line, recording.visits[line]),
         jit_internals.add("prim::If", jit_internals.value_of(test, bool)),
     )
     blocks, states = [node.addBlock(), node.addBlock()], {}
-    lessons.witnesses.setdefault((key, taken), before)
-    lessons.witnesses.setdefault((line, taken), before)
+    retry.witnesses.setdefault((key, taken), before)
+    retry.witnesses.setdefault((line, taken), before)
     for side in (taken, 1 - taken):
-        witness = lessons.witnesses.get((key, side)) or lessons.witnesses.get((line, side), before)
-        needs_witness = side != taken and key in lessons.failed
+        witness = retry.witnesses.get((key, side)) or retry.witnesses.get((line, side), before)
+        needs_witness = side != taken and key in retry.failed
         start = mapped(before, _witnessed, witness) if needs_witness else before
         try:
             with jit_internals.inside(blocks[side]):
@@ -85,7 +85,7 @@ def both_sides(test: Any, then: Block, otherwise: Block, variables: Variables) -
                 states[side] = _raising(blocks[side], error, before, states[taken])
                 continue
             # The trace is spoilt, but it goes on in order to find more witnesses.
-            lessons.failed.add(key)
+            retry.failed.add(key)
             recording.failures.append(Unreached(line, error))
             states[side] = states[taken]
     join = partial(_joined, node, taken, recording.dependences.of(test))

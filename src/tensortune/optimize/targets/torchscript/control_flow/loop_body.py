@@ -36,7 +36,7 @@ from tensortune.optimize.targets.torchscript.detect.recorder import (
 
 NOT_YET_SET = TypeError, AttributeError
 """What the other side of `if step == 0` raises in the first turn, on a state of None."""
-MOST_TURNS, MOST_ATTEMPTS = 10_000, 8
+MAX_TURNS, MAX_ATTEMPTS = 10_000, 8
 
 
 @dataclass(eq=False)
@@ -76,21 +76,21 @@ class Loop:
     def trace(self) -> None:
         """What a turn changes shows only by tracing it, so the first attempts are thrown away."""
         plan, failures = self._before, Recording.current.failures
-        for attempt in range(MOST_ATTEMPTS):
+        for attempt in range(MAX_ATTEMPTS):
             known = len(failures)
-            node, slots, better = self._attempt(plan)
+            node, specs, better = self._attempt(plan)
             if any(isinstance(each.__cause__, NOT_YET_SET) for each in failures[known:]):
-                Recording.current.lessons.unfolded.add(self._line)
+                Recording.current.retry.unfolded.add(self._line)
             if attempt and is_same(plan, better):
-                return self._finish(plan, dict(zip(slots, node.outputs(), strict=True)))
+                return self._finish(plan, dict(zip(specs, node.outputs(), strict=True)))
             Recording.current.discarded.append(node)
             plan = better
         raise Unscriptable(self._line, "the variables of a loop keep changing their types")
 
     def _attempt(self, plan: State) -> tuple[Any, list[_Carried], State]:
-        slots: list[_Carried] = []
-        mapped(plan, lambda leaf, _: slots.append(leaf) if isinstance(leaf, _Carried) else leaf)
-        initial = [lifted(slot.initial, slot.like) for slot in slots]
+        specs: list[_Carried] = []
+        mapped(plan, lambda leaf, _: specs.append(leaf) if isinstance(leaf, _Carried) else leaf)
+        initial = [lifted(spec.initial, spec.like) for spec in specs]
         limits = jit_internals.value_of(self._most, int), jit_internals.value_of(self._going, bool)
         node = jit_internals.add("prim::Loop", *limits, *map(value_in, initial))
         block = node.addBlock()
@@ -99,10 +99,10 @@ class Loop:
                 0, block.addInputToBlock().setType(jit_internals.TYPES[int]), self._cause
             )
             inner = {
-                slot: slot.as_value(
-                    slot.later if slot.initial is UNSET else example, block.addInputToBlock()
+                spec: spec.as_value(
+                    spec.later if spec.initial is UNSET else example, block.addInputToBlock()
                 )
-                for slot, example in zip(slots, initial, strict=True)
+                for spec, example in zip(specs, initial, strict=True)
             }
             start = mapped(
                 plan, lambda leaf, _: inner[leaf] if isinstance(leaf, _Carried) else leaf
@@ -110,10 +110,10 @@ class Loop:
             end = self._run(start, index)
             block.registerOutput(jit_internals.value_of(self._goes_on(), bool))
             better, last = self._improved(start, end, inner)
-            for slot in slots:
-                block.registerOutput(value_in(lifted(last[slot], slot.like)))
+            for spec in specs:
+                block.registerOutput(value_in(lifted(last[spec], spec.like)))
                 node.addOutput().setType(block.returnNode().inputsAt(node.outputsSize()).type())
-        return node, slots, better
+        return node, specs, better
 
     def _run(self, start: State, index: Any) -> State:
         try:
@@ -128,27 +128,27 @@ class Loop:
         self, start: State, end: State, inner: dict[_Carried, Any]
     ) -> tuple[State, dict[_Carried, Any]]:
         """Return the next plan, and what the turn has left in each slot."""
-        slots, last = {id(value): slot for slot, value in inner.items()}, dict(inner)
+        specs, last = {id(value): spec for spec, value in inner.items()}, dict(inner)
 
         def join(old: Any, new: Any) -> _Carried:
-            like, slot = common(old, new), slots.get(id(old))
-            if slot and (isinstance(like, list) or like.dtype == slot.like.dtype):
-                last[slot] = new
-                return slot
+            like, spec = common(old, new), specs.get(id(old))
+            if spec and (isinstance(like, list) or like.dtype == spec.like.dtype):
+                last[spec] = new
+                return spec
             pair = [items_of(each) if isinstance(each, list) else each for each in (old, new)]
             found = (
                 Dependence() if isinstance(like, list) else Recording.current.dependences.of(pair)
             )
-            return _Carried(slot.initial if slot else old, like, self._cause | found, new)
+            return _Carried(spec.initial if spec else old, like, self._cause | found, new)
 
         better = merged(start, end, join, self._line)
-        return mapped(better, lambda leaf, _: slots.get(id(leaf), leaf)), last
+        return mapped(better, lambda leaf, _: specs.get(id(leaf), leaf)), last
 
     def _finish(self, plan: State, outputs: dict[_Carried, Any]) -> None:
         """The code after the loop must be traced on what all of its turns give."""
         self._variables.write(copied(self._before))
         with jit_internals.paused():
-            for index in range(min(jit_internals.plain(self._most), MOST_TURNS)):
+            for index in range(min(jit_internals.plain(self._most), MAX_TURNS)):
                 if not self._goes_on():
                     break
                 self._turn(index)

@@ -26,7 +26,7 @@ from tensortune.optimize.targets.torchscript.detect.recorder import (
 STOPPED, TURN = "_tt_stopped", "_tt_turn"
 """The variable that a rewritten `break` sets, and our own counter."""
 ENDLESS = 2**63 - 1
-MOST_UNROLLED = 16
+MAX_UNROLLED = 16
 
 
 def for_each(sequence: Any, body: Callable[[Any], Any]) -> None:
@@ -42,7 +42,7 @@ def for_each(sequence: Any, body: Callable[[Any], Any]) -> None:
             if stopped():
                 break
             body(item)
-        elif isinstance(sequence, range) and len(sequence) > MOST_UNROLLED:
+        elif isinstance(sequence, range) and len(sequence) > MAX_UNROLLED:
             return _counted(_steps_in(sequence[index:]), body, variables, stopped)
         else:
             both_sides(stopped(), lambda: None, partial(body, item), variables)
@@ -59,7 +59,7 @@ def while_true(test: Block, body: Block) -> None:
         if not going:
             return
         body()
-    if here() in Recording.current.lessons.unfolded:
+    if here() in Recording.current.retry.unfolded:
         has_run = _require(going)
         body()
         going = has_run & goes_on()
@@ -69,7 +69,7 @@ def while_true(test: Block, body: Block) -> None:
 def _counted(
     steps: Steps, body: Callable[[Any], Any], variables: Variables, stopped: Block
 ) -> None:
-    first = int(here() in Recording.current.lessons.unfolded)
+    first = int(here() in Recording.current.retry.unfolded)
     if first:
         steps = Steps(steps.count * _require(steps.count > 0), steps.at)
         body(steps.at(0))

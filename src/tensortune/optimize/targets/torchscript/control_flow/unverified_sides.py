@@ -41,7 +41,7 @@ def verified(test: Any, line: Line, part: object, trusts_shapes: bool = False) -
             log.add((line, part, bool(test)))
         return test
     recording = Recording.current
-    ways = [way for way in (True, False) if (line, part, way) in recording.lessons.reached]
+    ways = [way for way in (True, False) if (line, part, way) in recording.retry.reached]
     cause = recording.dependences.of(test)
     if len(ways) != 1 or not cause or (trusts_shapes and cause.is_on_shapes):
         return test

@@ -11,7 +11,7 @@ from tensortune.optimize.targets.pytorch.state import is_close
 from tensortune.optimize.targets.pytorch.syntax import Line
 from tensortune.optimize.targets.torchscript.branch_coverage.variations import free_axes, with_size
 from tensortune.optimize.targets.torchscript.detect.dynamic_sites import once, survey, varied
-from tensortune.optimize.targets.torchscript.detect.recorder import Event, Lessons, Recording
+from tensortune.optimize.targets.torchscript.detect.recorder import Event, Recording, RetryState
 from tensortune.optimize.targets.torchscript.tracer import recorded, result_of, traced
 from tensortune.optimize.types import Arrays
 
@@ -41,7 +41,7 @@ def _at_length_one(
     """Libraries take short cuts for a single token. Yield such runs if a trace is right on them."""
     if not any(event.is_trusted and event.outcome is not None for event in first):
         return
-    flat = traced(source, examples[0], Recording(source.module, Lessons()), ())
+    flat = traced(source, examples[0], Recording(source.module, RetryState()), ())
     for axis in free_axes(examples):
         with suppress(Exception), torch.no_grad(), torch.jit.optimized_execution(False):
             short = with_size(examples[0], axis, 1)

@@ -67,7 +67,7 @@ class Unscriptable(Exception):
 
 
 @dataclass
-class Lessons:
+class RetryState:
     """What one attempt at a conversion passes on to the next."""
 
     static: Collection[Line] = ()
@@ -89,9 +89,9 @@ class Lessons:
 class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     current: "Recording"
 
-    def __init__(self, root: Any, lessons: Lessons) -> None:
+    def __init__(self, root: Any, retry: RetryState) -> None:
         super().__init__()
-        self.lessons = lessons
+        self.retry = retry
         self.dependences = Dependences()
         self.numbers = Numbers(self.dependences)
         self.faults: list[Any] = []
@@ -121,7 +121,7 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         if args and hasattr(args[0], "joined") and name in ("cat", "concat", "stack"):
             return args[0].joined(func, *args[1:], **kwargs)
         is_wide = False
-        if self.lessons.has_numbers:
+        if self.retry.has_numbers:
             args, kwargs, is_wide = self.numbers.operands(name, args, kwargs)
         arguments = (*args, *kwargs.values())
         numbers = [each for each in tensors_in(arguments) if not each.dim()]
@@ -178,7 +178,7 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def _assume(self, event: Event, number: Any) -> None:
         """Let the trace fail where a size gives another number than in all samples."""
         key = event.line, event.dependence, event.limits * (event.kind == BRANCH), event.value
-        if event.line in self.lessons.assumed and key not in self._checked:
+        if event.line in self.retry.assumed and key not in self._checked:
             if isinstance(event.value, bool):  # TorchScript compares no tensor with a bool.
                 differs = number.logical_not() if event.value else number
             else:
@@ -193,7 +193,7 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
 
     def scripts(self, kind: str, dependence: Dependence) -> bool:
         """Tell whether something has to be scripted here, and take note if so."""
-        if not dependence or (dependence.is_on_shapes and here() in self.lessons.static):
+        if not dependence or (dependence.is_on_shapes and here() in self.retry.static):
             return False
         self.scripted.append(self._event(kind, dependence))
         return True

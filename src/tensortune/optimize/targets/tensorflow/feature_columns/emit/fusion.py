@@ -24,7 +24,11 @@ from tensortune.optimize.targets.tensorflow.feature_columns.emit.blocks import (
 from tensortune.optimize.targets.tensorflow.feature_columns.emit.steps import grouped, tensors_of
 from tensortune.optimize.targets.tensorflow.feature_columns.emit.values import Runtime, Value
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor, needed
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat, Splice, node_name
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
+    FrozenGraph,
+    FusedSubgraph,
+    node_name,
+)
 from tensortune.optimize.targets.tensorflow.ir.nodes import control_inputs, data_inputs
 from tensortune.optimize.targets.tensorflow.passes.per_request.rewrite import Levels
 
@@ -47,7 +51,7 @@ class _Block:
     has_one_row: bool
 
 
-def fuse(flat: Flat, recovery: Recovery, levels: Levels) -> tuple[Flat, set[str]]:
+def fuse(flat: FrozenGraph, recovery: Recovery, levels: Levels) -> tuple[FrozenGraph, set[str]]:
     """Also return the splice's results that have one row."""
     editor = Editor(flat)
     junctions = list(_junctions(editor, recovery.columns))
@@ -70,7 +74,7 @@ def fuse(flat: Flat, recovery: Recovery, levels: Levels) -> tuple[Flat, set[str]
         builder = Builder(layout, columns.values(), tensors, by_size)
         return [_result(builder, layout, block).tensor for block in blocks.values()]
 
-    editor.splice = Splice(
+    editor.splice = FusedSubgraph(
         sources=list(dtypes),
         results=list(blocks),
         in_tensorflow=lambda given: build(TensorFlow(), given),

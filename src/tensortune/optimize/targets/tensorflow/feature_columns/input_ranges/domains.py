@@ -15,10 +15,10 @@ from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import (
 )
 from tensortune.optimize.targets.tensorflow.feature_columns.input_ranges.uses import Use, uses
 from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import INTEGERS, Values
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat
-from tensortune.optimize.types import Hint
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph
+from tensortune.optimize.types import ValueDomain
 
-HIGHEST_ID, HIGHEST_SMALL_ID, MOST_KEYS = 10**7, 9, 1000
+HIGHEST_ID, HIGHEST_SMALL_ID, MAX_KEYS = 10**7, 9, 1000
 DIGITS = "8765432109123456789"
 LENGTHS = [n for d in range(1, 20) for n in (10 ** (d - 1), int(DIGITS[:d]), 10**d - 1)]
 LIMITS = [n + step for n in (2**31, 2**32, 2**53, 2**63) for step in (-1, 0, 1)]
@@ -29,7 +29,7 @@ TINY = 1e-30
 """The neighbour of 0. Runtimes differ on whether the true one, which is denormal, counts as 0."""
 
 
-def hints(flat: Flat, recovery: Recovery) -> dict[str, Hint]:
+def hints(flat: FrozenGraph, recovery: Recovery) -> dict[str, ValueDomain]:
     found = uses(flat, recovery)
     unpaired = {name for name, use in found.items() if use.weighs and not _partner(use, found)}
     always_present = unpaired.union(*(found[name].weighs for name in unpaired))
@@ -38,7 +38,7 @@ def hints(flat: Flat, recovery: Recovery) -> dict[str, Hint]:
         takes_padding = use.is_parsed_list or all(isinstance(x, Values) for x in use.other_readers)
         may_be_missing = use.is_masked and takes_padding and name not in always_present
         hint = replace(_values(use), may_be_missing=may_be_missing, weighs=_partner(use, found))
-        if hint != Hint():
+        if hint != ValueDomain():
             given[name] = hint
     return given
 
@@ -50,23 +50,27 @@ def _partner(use: Use, found: dict[str, Use]) -> str | None:
     return None
 
 
-def _values(use: Use) -> Hint:
+def _values(use: Use) -> ValueDomain:
     if use.weighs:
         zero = (0.0,) * use.is_parsed_list
-        return Hint((1, 3)) if use.dtype in INTEGERS else Hint((0.1, 2.0), odd=ODD_WEIGHTS + zero)
+        return (
+            ValueDomain((1, 3))
+            if use.dtype in INTEGERS
+            else ValueDomain((0.1, 2.0), odd=ODD_WEIGHTS + zero)
+        )
     if use.dtype == "string":
-        return Hint(usual=_some(use.keys), odd=ODD_WORDS) if use.keys else Hint()
+        return ValueDomain(usual=_some(use.keys), odd=ODD_WORDS) if use.keys else ValueDomain()
     if use.dtype in INTEGERS and (use.is_id or use.keys or use.is_masked):
         return _ids(use)
-    return _numbers(use) if use.boundaries else Hint()
+    return _numbers(use) if use.boundaries else ValueDomain()
 
 
 def _some(keys: list[Any]) -> tuple[Any, ...]:
     unique = sorted(set(keys))
-    return tuple(unique[:: len(unique) // MOST_KEYS + 1])
+    return tuple(unique[:: len(unique) // MAX_KEYS + 1])
 
 
-def _ids(use: Use) -> Hint:
+def _ids(use: Use) -> ValueDomain:
     bounds, keys = np.iinfo(use.dtype), _some(use.keys)
     known = {id(ids): _ids_of_keys(ids) for ids, _ in use.lookups}
 
@@ -86,7 +90,9 @@ def _ids(use: Use) -> Hint:
     ordinary = (0, highest) if all(map(is_accepted, probes)) else None
     usual = tuple(filter(is_accepted, fitting(keys)))
     if use.other_readers:
-        return Hint(ordinary, tuple(key for key in usual if not use.counts or 0 <= key <= highest))
+        return ValueDomain(
+            ordinary, tuple(key for key in usual if not use.counts or 0 <= key <= highest)
+        )
     near = [each + step for each in (*use.counts, *keys[:8], *keys[-8:]) for step in (-1, 0, 1)]
     rare = fitting((*ODD_IDS, *near))
     odd = tuple(filter(is_accepted, rare))
@@ -94,7 +100,7 @@ def _ids(use: Use) -> Hint:
     if use.is_partitioned:  # TensorFlow numbers the parts in int32, where a huge id may wrap.
         refused = [each for each in refused if each < 2**31]
     rejected = sorted({*refused[:1], *refused[-1:]})
-    return Hint(ordinary, usual, odd, tuple(rejected))
+    return ValueDomain(ordinary, usual, odd, tuple(rejected))
 
 
 def _ids_of_keys(ids: Slots) -> dict[int, int]:
@@ -112,13 +118,13 @@ def _highest_id(ids: Slots, value: int, known: dict[int, int]) -> int:
     return value
 
 
-def _numbers(use: Use) -> Hint:
+def _numbers(use: Use) -> ValueDomain:
     edges = np.array(_some([each for each in use.boundaries if math.isfinite(each)]) or [0], "f4")
     margin = float(edges[-1] - edges[0]) / 4 or 1.0
     low, high = float(edges[0]) - margin, float(edges[-1]) + margin
     if use.dtype in INTEGERS:
         near = {math.floor(edge) + step for edge in edges for step in (-1, 0, 1)}
-        return Hint((math.floor(low), math.ceil(high)), odd=tuple(sorted(near)))
+        return ValueDomain((math.floor(low), math.ceil(high)), odd=tuple(sorted(near)))
     sides = [np.nextafter(edges, np.float32(end)) for end in (-np.inf, np.inf)]
     beside = [np.where(edges == 0, np.copysign(TINY, side), side) for side in sides]
-    return Hint((low, high), odd=tuple(np.sort(np.concatenate([edges, *beside])).tolist()))
+    return ValueDomain((low, high), odd=tuple(np.sort(np.concatenate([edges, *beside])).tolist()))

@@ -26,7 +26,7 @@ from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import (
     Term,
     Values,
 )
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat, Table
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, Table
 from tensortune.optimize.targets.tensorflow.ir.nodes import data_inputs
 
 TAKE_ANYTHING = ("AsString", "LookupTableFindV2", "SparseCross", "Shape", "Size", "NotEqual")
@@ -52,7 +52,7 @@ class Use:
     """The meaning that is read, for each node that may reject or magnify a value."""
 
 
-def uses(flat: Flat, recovery: Recovery) -> dict[str, Use]:
+def uses(flat: FrozenGraph, recovery: Recovery) -> dict[str, Use]:
     meanings, names = interpret(flat), origins(flat)
     found: dict[str | None, Use] = defaultdict(Use)
     for tensor, name in names.items():
@@ -103,7 +103,10 @@ def _note_term(meaning: Any, names: dict[str, str], found: dict[str | None, Use]
 
 
 def _note_column(
-    column: Embedding | Indicator, flat: Flat, names: dict[str, str], found: dict[str | None, Use]
+    column: Embedding | Indicator,
+    flat: FrozenGraph,
+    names: dict[str, str],
+    found: dict[str | None, Use],
 ) -> None:
     ids = column.ids
     source = ids.of if isinstance(ids, Hashed | Bounded | Vocabulary) else ids

@@ -8,7 +8,11 @@ from tensortune.optimize.targets.tensorflow.feature_columns.match import (
     sparse_rules,
 )
 from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import Size, Term, Whole
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat, node_name, output_shape
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
+    FrozenGraph,
+    node_name,
+    output_shape,
+)
 from tensortune.optimize.targets.tensorflow.ir.nodes import (
     control_inputs,
     data_inputs,
@@ -36,7 +40,7 @@ NESTING = {"Switch": 1, "_SwitchN": 1, "Merge": -1, "Enter": 2, "Exit": -2}
 LOOKUP_ENDS = (*column_rules.COMBINERS, "SegmentSum", "SparseToDense", "ScatterNd")
 
 
-def interpret(flat: Flat) -> dict[str, Any]:
+def interpret(flat: FrozenGraph) -> dict[str, Any]:
     meanings: dict[str, Any] = {}
     fed = set(map(node_name, flat.inputs.values()))
     after_columns: set[str] = set()

@@ -14,10 +14,14 @@ from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import (
 from tensortune.optimize.targets.tensorflow.feature_columns.match.interpreter import interpret
 from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import Whole
 from tensortune.optimize.targets.tensorflow.feature_columns.match.unmatched import leftovers
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat, node_name, tensor_name
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
+    FrozenGraph,
+    node_name,
+    tensor_name,
+)
 
 
-def recover(flat: Flat) -> Recovery:
+def recover(flat: FrozenGraph) -> Recovery:
     meanings = interpret(flat)
     columns, kept = cut(flat, meanings)
     if all(isinstance(each, Numeric) for each in columns.values()):
@@ -25,7 +29,7 @@ def recover(flat: Flat) -> Recovery:
     return Recovery(columns, leftovers(flat, meanings, kept))
 
 
-def cut(flat: Flat, meanings: dict[str, Any]) -> tuple[dict[str, Column], set[str]]:
+def cut(flat: FrozenGraph, meanings: dict[str, Any]) -> tuple[dict[str, Column], set[str]]:
     """Return the columns that the outputs need, and the nodes that are needed beside them."""
     nodes = {node.name: node for node in flat.graph.node}
     found, kept, pending = set(), set(), list(flat.outputs.values())

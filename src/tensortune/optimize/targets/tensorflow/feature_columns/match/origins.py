@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph
 from tensortune.optimize.targets.tensorflow.ir.nodes import data_inputs
 from tensortune.optimize.targets.tensorflow.passes.unpack_examples import parsed_features, parsers
 from tensortune.optimize.types import Inapplicable
@@ -11,7 +11,7 @@ from tensortune.optimize.types import Inapplicable
 KEEPING = ("Identity", "ExpandDims", "Squeeze", "Reshape", "GatherNd", "Cast")
 
 
-def origins(flat: Flat) -> dict[str, str]:
+def origins(flat: FrozenGraph) -> dict[str, str]:
     names = {tensor: name for name, tensor in flat.inputs.items()}
     editor = Editor(flat)
     for node in parsers(editor):

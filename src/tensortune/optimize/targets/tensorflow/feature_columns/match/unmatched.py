@@ -7,10 +7,14 @@ from tensortune.core.quantities import counted, listed
 from tensortune.optimize.targets.tensorflow.feature_columns.match.column_rules import COMBINERS
 from tensortune.optimize.targets.tensorflow.feature_columns.match.origins import origins
 from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import Values
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat, node_name, output_shape
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
+    FrozenGraph,
+    node_name,
+    output_shape,
+)
 from tensortune.optimize.targets.tensorflow.ir.nodes import PARSERS, data_inputs
 
-MOST_NODES = 400
+MAX_NODES = 400
 """Of one column, with a table in many parts."""
 SPARSE = ("Where", "SparseFillEmptyRows", "SparseCross", *PARSERS)
 ENDS = {
@@ -21,7 +25,7 @@ ENDS = {
 """What each is called, and what must come just before it, if anything."""
 
 
-def leftovers(flat: Flat, meanings: dict[str, Any], kept: set[str]) -> list[str]:
+def leftovers(flat: FrozenGraph, meanings: dict[str, Any], kept: set[str]) -> list[str]:
     nodes = {node.name: node for node in flat.graph.node}
     names = origins(flat)
     groups = defaultdict(list)
@@ -54,7 +58,7 @@ def _behind(end: Any, nodes: dict[str, Any]) -> list[Any]:
     found, seen = [end], {end.name}
     for node in found:
         for name in map(node_name, node.input):
-            if name not in seen and len(found) < MOST_NODES:
+            if name not in seen and len(found) < MAX_NODES:
                 seen.add(name)
                 found.append(nodes[name])
     return found

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import tensorflow as tf
 
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat, node_name
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, node_name
 from tensortune.optimize.targets.tensorflow.ir.nodes import make_node, scope_for
 from tensortune.optimize.targets.tensorflow.passes.unpack_examples import (
     Parsed,
@@ -15,7 +15,7 @@ from tensortune.optimize.targets.tensorflow.passes.unpack_examples import (
 )
 
 
-def guard_requests(flat: Flat, names: Collection[str]) -> Flat:
+def guard_requests(flat: FrozenGraph, names: Collection[str]) -> FrozenGraph:
     """ONNX needs none of this, as onnxruntime checks the declared shapes."""
     if not names:
         return flat

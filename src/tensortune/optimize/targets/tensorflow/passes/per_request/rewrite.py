@@ -10,7 +10,11 @@ import tensorflow as tf
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import counted
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Flat, output_shape, tensor_name
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
+    FrozenGraph,
+    output_shape,
+    tensor_name,
+)
 from tensortune.optimize.targets.tensorflow.ir.nodes import (
     PARSERS,
     become,
@@ -38,7 +42,7 @@ class Levels:
     """Those that keep a row for each item, all equal. Of a sparse one, its three tensors."""
 
 
-def levels(flat: Flat, names: Collection[str]) -> Levels:
+def levels(flat: FrozenGraph, names: Collection[str]) -> Levels:
     """`names` are of inputs, or of the features of a `tf.Example`."""
     if not names:
         return Levels()
@@ -49,7 +53,9 @@ def levels(flat: Flat, names: Collection[str]) -> Levels:
     return Levels(one_row, {t for t, level in found.items() if level is not Level.ITEMS} - one_row)
 
 
-def take_one_row(flat: Flat, names: Collection[str], one_row: Collection[str] = ()) -> Flat:
+def take_one_row(
+    flat: FrozenGraph, names: Collection[str], one_row: Collection[str] = ()
+) -> FrozenGraph:
     """`one_row` has the splice's results that have a single row."""
     if not names:
         return flat

@@ -19,7 +19,7 @@ import numpy as np
 from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.bench.latency import time_in_turns
 from tensortune.optimize.model_files import open_artifact
-from tensortune.optimize.runtimes.client import Runner, target_of
+from tensortune.optimize.runtimes.client import Runner, runtime_of
 
 MODEL = runpy.run_path(str(Path(__file__).parents[1] / "models" / "wide_deep.py"))
 REQUIRED = {64: 2.5, 512: 1.5, 4096: 1.5}
@@ -84,7 +84,7 @@ def measure(stock: Path, bare: list[Path], items: int, folder: Path) -> bool:
     is_met = gain.value >= REQUIRED[items]
     print(
         f"{items:5} items: stock {before.p50 * 1000:.2f} ms, "
-        f"on {target_of(artifacts[1])} {after.p50 * 1000:.2f} ms\n"
+        f"on {runtime_of(artifacts[1]).name} {after.p50 * 1000:.2f} ms\n"
         f"  {gain.value:.2f} times as fast ({gain.low:.2f} to {gain.high:.2f}); required "
         f"{REQUIRED[items]}, hoped for {HOPED_FOR[items]}{'' if is_met else ': MISSED'}\n"
         f"  bare MLP: {layers[0].speedup.value:.2f} times on tensorflow, "

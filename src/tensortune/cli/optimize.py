@@ -75,6 +75,19 @@ MEASURING = [
 ]
 
 
+class Targets(click.Choice):  # type: ignore[type-arg]
+    """The choices of `--target`, which are looked up only when they are needed."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from tensortune.optimize.runtimes.registry import RUNTIMES
+
+        return ("auto", *(name for name, runtime in RUNTIMES.items() if runtime.is_target))
+
+
 def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(MEASURING):
         command = option(command)
@@ -97,7 +110,7 @@ def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option(
     "--target",
-    type=click.Choice(["auto", "tensorflow", "onnx", "torchscript", "tfjs"]),
+    type=Targets(),
     default="auto",
     show_default=True,
     help="The runtime. `auto` takes the fastest that verifies.",

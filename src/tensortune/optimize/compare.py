@@ -23,7 +23,7 @@ from tensortune.optimize.prepare import (
     resolve_per_request,
     user_samples,
 )
-from tensortune.optimize.runtimes.client import require_runtime, target_of
+from tensortune.optimize.runtimes.client import require_runtime, runtime_of
 from tensortune.optimize.runtimes.cuda import ENGINES, on_gpu, usable_engines
 from tensortune.optimize.selection import tune, validate_options
 from tensortune.optimize.types import Artifact, Options
@@ -53,7 +53,7 @@ def compare(first: Path, second: Path, options: Options, progress: Progress) -> 
             if not files[0]:
                 evaluation.verifier.learn(explore(original, builder, evaluation.context()))
         idle = evaluation.verifier.idle_outputs()
-        trial = Trial(shown_path(other.path), target_of(other), Status.SKIPPED)
+        trial = Trial(shown_path(other.path), runtime_of(other).name, Status.SKIPPED)
         evaluation.enter(trial, other, is_lossy=options.precision != "fp32", times_any=True)
         if evaluation.trials[1].status is Status.FAILED:
             raise UsageError(f"{other.path} fails: {evaluation.trials[1].reason}")

@@ -15,9 +15,10 @@ from tensortune.optimize.bench.cold_start import time_starts
 from tensortune.optimize.bench.disturbance import Watch, has_fine_cpu_clock
 from tensortune.optimize.bench.hardware import hardware
 from tensortune.optimize.bench.latency import new_shape_cost, quietly_timed, timed_trials
+from tensortune.optimize.formats import FORMATS
 from tensortune.optimize.inputs.samples import Samples
-from tensortune.optimize.runtimes.client import Runner, is_on_gpu, target_of
-from tensortune.optimize.runtimes.variants import Variant
+from tensortune.optimize.runtimes.client import Runner, is_on_gpu, runtime_of
+from tensortune.optimize.runtimes.spec import Variant
 from tensortune.optimize.types import Arrays, Artifact, BuildContext, Options
 from tensortune.optimize.verify.verifier import Applies, Verifier
 
@@ -43,7 +44,7 @@ class Evaluation:
         self.samples, self._options, self._stack = samples, options, stack
         self._progress = progress
         usual: Sequence[int] = USUAL_REQUESTS if options.per_request else USUAL_BATCHES
-        usual = (1,) if original.format == "tfjs" else usual
+        usual = (1,) if runtime_of(original).in_browser else usual
         wanted = options.batch_sizes or samples.given_rows()[-3:] or usual
         self.batch_sizes = list(dict.fromkeys(map(samples.sizes.rows, wanted)))
         self.remarks: list[str] = []
@@ -61,7 +62,7 @@ class Evaluation:
         self.trials: list[Trial] = []
         self._running: dict[Runner, int] = {}
         self._applies: dict[Path, Applies] = {}
-        self._enrol(Trial("original", target_of(original), Status.ORIGINAL), self._original)
+        self._enrol(Trial("original", runtime_of(original).name, Status.ORIGINAL), self._original)
 
     @property
     def timeout_margin(self) -> float:
@@ -163,7 +164,7 @@ class Evaluation:
             self.trials[index] = trial
         self._running = {r: n for r, n in self._running.items() if self.trials[n].speeds}
         self._meet_new_shape()
-        if all(runner.artifact.format == "tfjs" for runner in self._running):
+        if all(runtime_of(runner.artifact).in_browser for runner in self._running):
             self._time_starts()
         self._load_watch = Watch(None) if self._options.is_tuned else None
 
@@ -186,7 +187,7 @@ class Evaluation:
 
     def _quietly_timed(self, running: Mapping[Runner, int]) -> dict[int, Trial] | None:
         trials = {runner: self.trials[index] for runner, index in running.items()}
-        threads = self._options.threads if self._original.artifact.format != "tfjs" else None
+        threads = None if runtime_of(self._original.artifact).in_browser else self._options.threads
         timed = quietly_timed(trials, self.batch_sizes, self.samples, threads, self._progress)
         return {running[runner]: trial for runner, trial in timed.items()} if timed else None
 
@@ -246,7 +247,7 @@ class Evaluation:
             per_request=tuple(options.per_request),
             hardware=hardware(),
             remarks=tuple(self.remarks),
-            is_code=self._original.artifact.format == "eager",
+            is_code=FORMATS[self._original.artifact.format].is_code,
             is_decoder=self._is_decoder,
             clock=self._clock,
             is_load_disturbed=bool(self._load_watch and self._load_watch.is_disturbed()),

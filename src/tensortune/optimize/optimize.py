@@ -32,6 +32,7 @@ from tensortune.optimize.prepare import (
 )
 from tensortune.optimize.runtimes.client import require_runtime
 from tensortune.optimize.runtimes.cuda import ENGINES, require_engine, usable_engines
+from tensortune.optimize.runtimes.registry import RUNTIMES
 from tensortune.optimize.selection import select, validate_options
 from tensortune.optimize.serving.triton.ports import with_ranks
 from tensortune.optimize.serving.triton.repository import (
@@ -64,10 +65,10 @@ def optimize(
             progress("Inspecting the original")
             original = describe(path, file, options, builder)
             options = validate_options(original, options)
-            if engines:
-                require_engine(original, options.target, engines)
             options = resolve_per_request(options, fields_of(original))
             recipes = recipes_for(original, options) if recipes is None else recipes
+            if engines:
+                require_engine([RUNTIMES[r.target] for r in recipes], options.target, engines)
             evaluation = _start_evaluation(original, options, builder, processes, progress)
             inventory = inventory_of(original, options, builder, evaluation.context())
             recipes = _allowed(recipes, inventory, evaluation, options)
@@ -142,7 +143,7 @@ def _try(
     original = evaluation.artifact(0)
     trial, built = build(recipe, builder, folder, evaluation.context(), original, options)
     if built:
-        notes = (*trial.notes, *carry_over(inventory, recipe.target, options, folder))
+        notes = (*trial.notes, *carry_over(inventory, recipe.target, built.format, options, folder))
         trial = replace(trial, notes=notes)
         evaluation.enter(trial, built, partial(fits, built, original), recipe.is_lossy)
     elif trial.reason:
@@ -184,7 +185,7 @@ def _write(
             copy_model(original, finished)
         if (staged := finished.with_name("triton")).exists():
             staged.rename(finished / staged.name)
-        for plan in plans_for(original.format, having="complete"):
+        for plan in plans_for(original.format):
             plan.complete(finished, original)
         for name, pieces in reports.items():
             (finished / name).write_text("".join(pieces), "utf-8")

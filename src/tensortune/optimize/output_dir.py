@@ -7,16 +7,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-import onnx
-from google.protobuf.message import Message
-
 from tensortune.core.errors import UsageError
 from tensortune.core.files import real_path
-from tensortune.core.process.browser.graph_models import model_files
+from tensortune.optimize.formats import FORMATS
 from tensortune.optimize.types import Artifact
 
 PREFIX = ".tensortune-"
-NAMES = {"onnx": "model.onnx", "torchscript": "model.pt", "pt2": "model.pt2"}
 
 
 @contextmanager
@@ -43,41 +39,23 @@ def _is_empty(folder: Path) -> bool:
 
 def copy_model(original: Artifact, folder: Path) -> None:
     """The copy is the user's to change, even if the original is read-only or made of links."""
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     for name, file in _files_of(original).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, folder / name)
 
 
 def _files_of(model: Artifact) -> dict[Path, Path]:
-    path = model.path
-    if model.format == "eager":
+    """Map each file's path in a copy to where it is now."""
+    path, format = model.path, FORMATS[model.format]
+    if format.is_code:
         return {}
-    if model.format == "tfjs":
-        shards = (file for file in model_files(path).values() if file != path)
-        return {
-            Path("model.json"): path,
-            **{file.relative_to(path.parent): file for file in shards},
-        }
     if path.is_dir():
         walked = os.walk(path, followlinks=True)
         files = (Path(parent, name) for parent, _, names in walked for name in names)
         return {file.relative_to(path): file for file in files if file.is_file()}
-    parts = (
-        _weight_files(onnx.load(path, load_external_data=False)) if model.format == "onnx" else ()
-    )
-    own = Path(NAMES.get(model.format, path.name))
-    return {own: path, **{Path(part): path.parent / part for part in parts}}
-
-
-def _weight_files(message: Message) -> Iterator[str]:
-    if isinstance(message, onnx.TensorProto):
-        yield from (entry.value for entry in message.external_data if entry.key == "location")
-        return
-    for field, value in message.ListFields():
-        if field.message_type:
-            for part in [value] if isinstance(value, Message) else value:
-                yield from _weight_files(part)
+    weights = {part: path.parent / part for part in format.weight_files(path)}
+    return {Path(format.file_name or path.name): path, **weights}
 
 
 def publish(finished: Path, folder: Path) -> None:

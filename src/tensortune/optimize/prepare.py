@@ -10,6 +10,7 @@ from tensortune.core.errors import UsageError
 from tensortune.core.process.worker import ChildError, require
 from tensortune.graph.inputs import Array, InputOptions, matching_names, read_sample
 from tensortune.optimize.candidates.worker import Builder
+from tensortune.optimize.formats import FORMATS
 from tensortune.optimize.inputs.npz import read_user_sample, with_all_features
 from tensortune.optimize.inputs.samples import Sample
 from tensortune.optimize.inputs.schema import Field
@@ -17,7 +18,6 @@ from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.pytorch.references import is_code
 from tensortune.optimize.targets import plans_for
 from tensortune.optimize.types import (
-    TORCH_FORMATS,
     Arrays,
     Artifact,
     BuildContext,
@@ -39,7 +39,7 @@ def open_file(path: Path, options: Options) -> Artifact | None:
 
 def describe(path: Path, file: Artifact | None, options: Options, builder: Builder) -> Artifact:
     """Only running a PyTorch model shows what it takes and gives. It may be downloaded first."""
-    if file and file.format not in TORCH_FORMATS:
+    if file and not FORMATS[file.format].is_probed:
         return file
     require(f"Running {path}", "torch")
     sample = read_sample(options.samples[0]) if options.samples else {}
@@ -88,9 +88,9 @@ def inspect(model: Artifact, builder: Builder) -> ModelInfo:
     hints = dict(model.hints)
     remarks = list(model.remarks)
     variables: dict[str, Array] = {}
-    for plan in plans_for(model.format, having="inspection"):
+    for call in (plan.inspection for plan in plans_for(model.format) if plan.inspection):
         try:
-            info: ModelInfo = builder.call(plan.inspection(model))
+            info: ModelInfo = builder.call(call, model)
         except (ChildError, Inapplicable):
             continue
         hints |= info.hints
@@ -104,9 +104,9 @@ def explore(model: Artifact, builder: Builder, context: BuildContext) -> ModelIn
     """Look for samples that take the branches which the others leave out."""
     samples: dict[str, Arrays] = {}
     remarks: list[str] = []
-    for plan in plans_for(model.format, having="exploration"):
+    for call in (plan.exploration for plan in plans_for(model.format) if plan.exploration):
         try:
-            info: ModelInfo = builder.call(plan.exploration(model), context)
+            info: ModelInfo = builder.call(call, context, model)
         except (ChildError, Inapplicable) as error:
             info = ModelInfo(remarks=[f"Its branches could not be searched: {error}"])
         samples |= info.samples

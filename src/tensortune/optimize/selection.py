@@ -1,23 +1,25 @@
 """Time the verified models in every way that was asked for, and choose among them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from tensortune.core.errors import UsageError
+from tensortune.core.process.cores import available_cores
+from tensortune.core.quantities import counted
 from tensortune.core.results.optimize import Status, Trial
 from tensortune.core.results.serving import MIN_BATCH_LIMIT, Tuning
 from tensortune.optimize.evaluation import COMPILING, Evaluation, Progress
+from tensortune.optimize.formats import FORMATS
 from tensortune.optimize.ranking import best_trial
-from tensortune.optimize.runtimes.client import target_of
-from tensortune.optimize.runtimes.cuda import PACKAGES, gpu_variants, tensorrt_variants
-from tensortune.optimize.runtimes.onnx.tensorrt import shape_profile
-from tensortune.optimize.runtimes.variants import COMPILE, variants_for
+from tensortune.optimize.runtimes.client import runtime_of
+from tensortune.optimize.runtimes.cuda import PACKAGES, gpu_variants
+from tensortune.optimize.runtimes.onnx.tensorrt import shape_profile, tensorrt_variants
+from tensortune.optimize.runtimes.spec import RuntimeSpec, Variant
 from tensortune.optimize.serving.search import Search
-from tensortune.optimize.serving.triton.release import BACKENDS, narrowed, why_only_onnx
+from tensortune.optimize.serving.triton.release import narrowed, why_only_onnx
 from tensortune.optimize.targets.onnx.plan import SHAPED
 from tensortune.optimize.types import Artifact, Inapplicable, Options
 
-REPLACED_FORMATS = ("graphdef",)
-"""Few runtimes load these, so a candidate that is as fast is the better result."""
 MAX_RIVALS = 2
 
 
@@ -25,7 +27,7 @@ def validate_options(original: Artifact, options: Options) -> Options:
     """Raise for what cannot be done, and narrow the target to what Triton serves."""
     flags = {"--triton": options.triton, "--objective": options.is_tuned}
     flags["--device cuda"] = options.device == "cuda"
-    for flag in (flag for flag in flags if flags[flag] and original.format == "tfjs"):
+    for flag in (flag for flag in flags if flags[flag] and runtime_of(original).in_browser):
         raise UsageError(f"{flag} is for servers, and {original.path} runs in a browser.")
     return narrowed(original, options) if options.triton else options
 
@@ -33,31 +35,43 @@ def validate_options(original: Artifact, options: Options) -> Options:
 def select(
     evaluation: Evaluation, options: Options, engines: Collection[str], progress: Progress
 ) -> tuple[int | None, Tuning | None]:
+    """Time all that verified. Return the trial to write, and how to serve it if that was asked."""
     original = evaluation.artifact(0)
-    if options.compiles:
-        evaluation.enter_variant(0, COMPILE)
-    elif original.format == "eager":
-        evaluation.remarks.append("torch.compile was not timed. To time it too, add --compile.")
+    compiled = runtime_of(original).compiled
+    if compiled and options.compiles:
+        evaluation.enter_variant(0, compiled)
+    elif compiled:
+        evaluation.remarks.append(f"{compiled.name} was not timed. To time it too, add --compile.")
     if options.triton and (reason := why_only_onnx(original)):
         has_none = not any(trial.status is Status.VERIFIED for trial in evaluation.trials)
-        advice = " Leave out --triton to keep its own runtime." * has_none
+        advice = " Leave out --triton to keep its own runtime." if has_none else ""
         evaluation.remarks.append(f"Only ONNX was tried, as {reason}.{advice}")
     if engines:
         _enter_on_gpu(evaluation, options, engines)
     evaluation.time()
-    wins_ties, may_keep = original.format in REPLACED_FORMATS, _may_keep(original, options)
-    chosen = best_trial(evaluation.trials, may_keep, wins_ties)
+    may_keep = _may_keep(original, options)
+    trials = [
+        trial if options.target in ("auto", trial.target) else replace(trial, status=Status.SKIPPED)
+        for trial in evaluation.trials
+    ]
+    chosen = best_trial(trials, may_keep, wins_ties=FORMATS[original.format].is_outdated)
     if chosen is None:
         return None, None
     if options.is_tuned:
-        tuning = tune(
-            evaluation, contenders(evaluation.trials, chosen, may_keep), options, progress
-        )
+        tuning = tune(evaluation, contenders(trials, chosen, may_keep), options, progress)
         evaluation.set_against(tuning.chosen.trial, [])
         return tuning.chosen.trial, tuning
-    settings = variants_for(evaluation.artifact(chosen), options.threads)
-    evaluation.set_against(chosen, [] if evaluation.trials[chosen].advice else list(settings))
+    variants = _variants(runtime_of(evaluation.artifact(chosen)), options.threads)
+    evaluation.set_against(chosen, [] if trials[chosen].advice else list(variants))
     return chosen, None
+
+
+def _variants(runtime: RuntimeSpec, threads: int | None) -> Iterator[Variant]:
+    yield from runtime.variants
+    if runtime.set_threads:
+        most = threads or available_cores()
+        for count in sorted({1, most // 2} - {0, most}):
+            yield Variant(counted(count, "thread"), runtime.set_threads.format(count), {}, count)
 
 
 def tune(
@@ -77,15 +91,16 @@ def tune(
 
 
 def _enter_on_gpu(evaluation: Evaluation, options: Options, engines: Collection[str]) -> None:
-    """Quantised operators are for the CPU."""
+    """Verify each right model on the GPU too, but for int8 ones, whose operators are the CPU's."""
     onnx_files: dict[str, int] = {}
     for index, trial in list(enumerate(evaluation.trials)):
         is_right = trial.status in (Status.ORIGINAL, Status.VERIFIED) and not trial.advice
         if is_right and not (trial.agreements and options.precision == "int8"):
-            format = evaluation.artifact(index).format
-            for variant in gpu_variants(format, engines, options.precision == "fp16"):
+            runtime = runtime_of(evaluation.artifact(index))
+            for variant in gpu_variants(runtime, engines, options.precision == "fp16"):
                 evaluation.enter_variant(index, variant)
-            onnx_files |= {trial.name: index} if format == "onnx" else {}
+            if runtime.gpu and runtime.gpu.has_tensorrt:
+                onnx_files[trial.name] = index
     if onnx_files and "tensorrt" in engines:
         _enter_on_tensorrt(evaluation, onnx_files.get(SHAPED, min(onnx_files.values())), options)
     if onnx_files and "cuda" not in engines:
@@ -111,13 +126,14 @@ def _enter_on_tensorrt(evaluation: Evaluation, index: int, options: Options) -> 
 
 def _may_keep(original: Artifact, options: Options) -> bool:
     is_demanding = options.per_request or options.unpacks_examples
-    is_on_target = options.target in ("auto", target_of(original))
-    return is_on_target and not is_demanding and (original.format in BACKENDS or not options.triton)
+    runtime = runtime_of(original)
+    is_servable = bool(runtime.triton_backend) or not options.triton
+    return options.target in ("auto", runtime.name) and is_servable and not is_demanding
 
 
 def contenders(trials: Sequence[Trial], chosen: int, may_keep: bool) -> list[int]:
     """A later one must be clearly better under load, so those of lower precision come last."""
-    found = dict.fromkeys([chosen, *_rivals(trials, chosen, may_keep), *[0] * may_keep])
+    found = dict.fromkeys([chosen, *_rivals(trials, chosen, may_keep), *([0] if may_keep else [])])
     return sorted(found, key=lambda index: bool(trials[index].agreements))
 
 

@@ -1,6 +1,6 @@
-"""What the frame and its targets tell each other."""
+"""The data that the driver of `optimize` exchanges with its targets and runtimes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,18 +36,19 @@ class ValueDomain:
     rejected: Sequence[Scalar] = ()
     """Ones for which the model raises an error, so that a candidate must too."""
     may_be_missing: bool = False
-    """Whether padding (`examples.PADDING`) may stand for a value."""
+    """Whether padding (`tf_example.PADDING`) may stand for a value."""
     weighs: str | None = None
     """The ids that these are the weights of. They are missing in the same places."""
 
 
 @dataclass(frozen=True)
 class Artifact:
-    """A model. The module in `runtimes` that is named as its format runs it."""
+    """A model that can be loaded, with its inputs and outputs."""
 
     path: Path
     """For the format `eager`, `file.py:function` or `hf:NAME`."""
     format: str
+    """A key of `formats.FORMATS`."""
     inputs: Mapping[str, TensorSpec]
     outputs: tuple[str, ...]
     tensors: Mapping[str, str]
@@ -75,6 +76,8 @@ class Artifact:
     """Sentences on what had to be assumed or left out, in order to call it."""
     settings: Mapping[str, object] = field(default_factory=dict)
     """For its runtime, where it is not to be run as a stock one would."""
+    runtime: str | None = None
+    """The name of the runtime that runs it. None is its format's usual one."""
 
 
 @dataclass(frozen=True)
@@ -153,6 +156,31 @@ class Recipe:
     """Whether the call gets a `BuildContext` after the folder."""
     is_lossy: bool = False
     """Such are built last, and judged by a measure that fits the outputs, not by a tolerance."""
+    source: str | None = None
+    """Another target, whose candidates must be built first."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a package of `targets/` can do for the originals of some formats.
+
+    Each `Call` gets the original as its last argument.
+    """
+
+    formats: tuple[str, ...]
+    recipes: Callable[[Artifact, Options], Iterable[Recipe]] = lambda original, options: ()
+    inspection: Call | None = None
+    """Returns a `ModelInfo` with the inputs' domains."""
+    vocabulary: Call | None = None
+    """Returns the words of its lookup tables, where its graph does not show them."""
+    exploration: Call | None = None
+    """Gets a `BuildContext` first, and returns a `ModelInfo` with samples that reach branches."""
+    inventory: Call | None = None
+    """Gets a `BuildContext` first, and returns an `Inventory`."""
+    state_search: Call | None = None
+    """Gets a `BuildContext` first, in a new process, and returns an `Inventory.state`."""
+    complete: Callable[[Path, Artifact], None] = lambda folder, original: None
+    """Adds to the result's folder what belongs beside the model that was chosen."""
 
 
 class Inapplicable(Exception):
@@ -181,7 +209,7 @@ class Inventory:
     """The target whose candidates keep those."""
     files: Mapping[str, bytes | Path] = field(default_factory=dict)
     """What goes beside an ONNX file, by its path in the result."""
-    lost_in_onnx: Sequence[str] = ()
+    lost_checks: Sequence[str] = ()
     """Sentences on the checks that no ONNX file keeps."""
     state: str | None = None
     """A clause on what its calls change, which any candidate would freeze."""

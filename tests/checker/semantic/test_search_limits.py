@@ -123,14 +123,15 @@ def test_many_overrides_are_not_taken_for_none(base, heir, count):
 
 
 LIMIT_NAME = re.compile(r"MAX_|MOST_|DEEPEST|NEAREST|NEARBY|_PER_|_LIMIT|DEPTH")
-POLICIES = {"MOST_KEYS", "RECOMPILE_LIMIT"}
+POLICIES = {"MAX_KEYS", "RECOMPILE_LIMIT"}
 """These say what is worth a finding, and end no search."""
 COUNTDOWNS = {"depth", "budget", "most", "limit", "fuel"}
 WORKLISTS = {"pending", "seen", "frames", "scanned", "visited", "queue"}
 CHECKER = ROOT / "src" / "tensortune" / "checker"
 SOURCES = [
     path
-    for path in sorted([*CHECKER.glob("model/*.py"), *CHECKER.glob("rules/*.py")])
+    for layer in ("semantic", "loops", "frameworks", "rules")
+    for path in sorted((CHECKER / layer).rglob("*.py"))
     if path.stem != "limits"
 ]
 

@@ -52,10 +52,10 @@ def shapes(slots):
 def outputs(artifact, arrays):
     import torch
 
-    from tensortune.optimize.runtimes.torch import eager
+    from tensortune.optimize.runtimes.pytorch import loader
 
     with torch.enable_grad():  # Puts back what the runtime turns off.
-        return list(map(np.asarray, eager.load(artifact, None).bind(arrays)()))
+        return list(map(np.asarray, loader.load(artifact, None).bind(arrays)()))
 
 
 MASKED = "x, mask", "(self.table(x) * mask[..., None]).sum(1)"
@@ -283,10 +283,10 @@ def test_every_process_builds_the_same_plain_module(tmp_path):
 def test_inputs_that_are_changed_in_place_are_put_back(write):
     import torch
 
-    from tensortune.optimize.runtimes.torch import eager
+    from tensortune.optimize.runtimes.pytorch import loader
 
     artifact = described(write("d", "d.pop('x').mul_(2).unsqueeze_(0)", "dict(x=ones(2))"))
     with torch.enable_grad():
-        run = eager.load(artifact, None).bind(artifact.examples[0])
+        run = loader.load(artifact, None).bind(artifact.examples[0])
         assert [run()[0].tolist() for _ in range(3)] == [[[2, 2]]] * 3
     assert artifact.examples[0]["d.x"].tolist() == [1, 1]

@@ -18,6 +18,8 @@ from tensortune.core.process.worker import ChildError
 from tensortune.core.results.optimize import Ratio, Speed, Status, Trial
 from tensortune.graph.inputs import InputOptions
 from tensortune.optimize import optimize
+from tensortune.optimize.candidates.recipes import recipes_for
+from tensortune.optimize.formats import FORMATS
 from tensortune.optimize.ranking import best_trial
 from tensortune.optimize.runtimes import client, cuda
 from tensortune.optimize.runtimes.onnx.providers import (
@@ -25,8 +27,9 @@ from tensortune.optimize.runtimes.onnx.providers import (
     checked_session,
     provider_list,
 )
-from tensortune.optimize.runtimes.onnx.tensorrt import shape_profile
-from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, TensorSpec
+from tensortune.optimize.runtimes.onnx.tensorrt import shape_profile, tensorrt_variants
+from tensortune.optimize.runtimes.registry import RUNTIMES
+from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, Options, TensorSpec
 
 
 @pytest.mark.parametrize(
@@ -63,12 +66,12 @@ def test_gpu_without_a_runtime_for_it_names_the_packages(monkeypatch):
     ],
 )
 def test_engines(format, engines, allows_fp16, names):
-    settings = cuda.gpu_variants(format, engines, allows_fp16)
+    settings = cuda.gpu_variants(RUNTIMES[FORMATS[format].runtime], engines, allows_fp16)
     assert [setting.name for setting in settings] == names
 
 
 def test_no_two_tensorrt_engines_share_a_cache():
-    settings = [*cuda.tensorrt_variants({}, False), *cuda.tensorrt_variants({}, True)]
+    settings = [*tensorrt_variants({}, False), *tensorrt_variants({}, True)]
     assert [each.name for each in settings] == ["TensorRT", "TensorRT", "TensorRT fp16"]
     assert len({each.values["cache"] for each in settings}) == 3
     assert all(f"'trt_engine_cache_path': '{s.values['cache']}'" in s.line for s in settings)
@@ -160,14 +163,17 @@ def test_traced_result_follows_map_location(folder):
         ("onnx", "auto", ["torch"], "needs onnxruntime-gpu.cuda,cudnn. in place of onnxruntime.$"),
         ("eager", "onnx", ["torch"], "needs onnxruntime-gpu"),
         ("eager", "torchscript", ["cuda"], "needs a CUDA build of torch.$"),
-        ("saved_model", "tensorflow", ["cuda"], "runs no SavedModel"),
+        ("saved_model", "tensorflow", ["cuda"], "runs nothing on tensorflow"),
     ],
 )
 def test_engine_must_fit_the_model(format, target, engines, told):
     model = Artifact(Path("m"), format, {}, (), {}, ())
-    cuda.require_engine(model, "auto", cuda.ENGINES)
+    every = [RUNTIMES[recipe.target] for recipe in recipes_for(model, Options())]
+    cuda.require_engine(every, "auto", cuda.ENGINES)
     with pytest.raises(UsageError, match=told):
-        cuda.require_engine(model, target, engines)
+        cuda.require_engine(
+            [each for each in every if target in ("auto", each.name)], target, engines
+        )
 
 
 def test_process_is_replaced_after_an_error_on_the_device(monkeypatch):
@@ -194,7 +200,7 @@ def test_process_is_replaced_after_an_error_on_the_device(monkeypatch):
 def test_precision_is_lowered_only_when_asked():
     plain = ("CUDAExecutionProvider", {"use_tf32": "0"})
     assert provider_list({"engine": "cuda"}) == [plain]
-    exact, half = (provider_list(each.values) for each in cuda.tensorrt_variants({}, True))
+    exact, half = (provider_list(each.values) for each in tensorrt_variants({}, True))
     assert (exact[0][0], exact[1:]) == ("TensorrtExecutionProvider", [plain])
     assert [each[0][1].get("trt_fp16_enable") for each in (exact, half)] == [None, "True"]
 

@@ -11,7 +11,7 @@ from tensortune.core.errors import UsageError
 from tensortune.core.process.worker import QUIET, ChildError
 from tensortune.optimize import compare, evaluation
 from tensortune.optimize.candidates import worker
-from tensortune.optimize.runtimes.client import RUNTIMES, Runner
+from tensortune.optimize.runtimes.client import Runner
 from tensortune.optimize.types import Options
 
 
@@ -21,8 +21,7 @@ class LocalChild:
     def call(self, module, function, *arguments, seconds=None):
         try:
             if function == "load":
-                runtime = importlib.import_module(f"{RUNTIMES}.{arguments[0].format}")
-                self.loaded = runtime.load(*arguments)
+                self.loaded = importlib.import_module(arguments[0]).load(*arguments[1:])
                 return self.loaded.runtime, 0
             if function == "run":
                 start = time.perf_counter()

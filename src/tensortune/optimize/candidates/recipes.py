@@ -1,6 +1,6 @@
 """List the recipes for an original, and build one into a model with the same interface."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,15 +10,19 @@ from tensortune.core.quantities import shown_shape
 from tensortune.core.results.optimize import Status, Trial
 from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.candidates.worker import Builder
+from tensortune.optimize.formats import FORMATS
 from tensortune.optimize.inputs.samples import Sample
 from tensortune.optimize.inputs.schema import fields_of
 from tensortune.optimize.model_files import open_artifact
+from tensortune.optimize.output_dir import copy_model
 from tensortune.optimize.pytorch.references import plain_name
+from tensortune.optimize.runtimes.client import runtime_of
+from tensortune.optimize.runtimes.registry import RUNTIMES
 from tensortune.optimize.targets import plans_for
 from tensortune.optimize.types import (
-    TORCH_FORMATS,
     Artifact,
     BuildContext,
+    Call,
     Inapplicable,
     Options,
     Recipe,
@@ -31,11 +35,14 @@ IMAGE_RANK = 4
 def recipes_for(original: Artifact, options: Options) -> list[Recipe]:
     if options.unpacks_examples and not original.serialised:
         raise UsageError(f"--unpack-examples: {original.path} does not parse tf.Example.")
-    if options.compiles and original.format != "eager":
+    if options.compiles and not runtime_of(original).compiled:
         raise UsageError("--compile needs a model as code: file.py:function or hf:NAME.")
-    if original.format in TORCH_FORMATS:
+    if FORMATS[original.format].is_probed:
         options = replace(options, per_request=_with_rows(original, options.per_request))
     every = [r for plan in plans_for(original.format) for r in plan.recipes(original, options)]
+    every += list(_for_other_runtimes(original, options, every))
+    if options.triton:
+        every = [recipe for recipe in every if RUNTIMES[recipe.target].triton_backend]
     recipes = [recipe for recipe in every if options.target in ("auto", recipe.target)]
     if not recipes:
         targets = " or ".join(dict.fromkeys(recipe.target for recipe in every))
@@ -44,7 +51,37 @@ def recipes_for(original: Artifact, options: Options) -> list[Recipe]:
         raise UsageError(f"--precision {options.precision} needs a model that can become onnx.")
     if options.target != "auto":
         require(f"--target {options.target}", *min((r.needs for r in recipes), key=len))
+    # Another runtime's candidate is a copy of one of these, even if `--target` rules them out.
+    sources = [r for r in every if not r.is_lossy and r.target in {each.source for each in recipes}]
+    recipes = [recipe for recipe in every if recipe in recipes or recipe in sources]
     return sorted(recipes, key=lambda recipe: (recipe.is_lossy, recipe.takes_context))
+
+
+def _for_other_runtimes(
+    original: Artifact, options: Options, planned: Sequence[Recipe]
+) -> Iterator[Recipe]:
+    """Yield a recipe for each runtime that has none, but loads the original or a candidate."""
+    targets = {recipe.target for recipe in planned}
+    for runtime in RUNTIMES.values():
+        makers = [m for name in runtime.formats if (m := FORMATS[name].runtime) in targets]
+        if runtime.name not in targets and runtime.is_target and makers:
+            is_ready = original.format in runtime.formats and not options.per_request
+            call = Call(__name__, "copy_for", (runtime.formats, original if is_ready else None))
+            source = None if is_ready else makers[0]
+            yield Recipe(
+                "unchanged", runtime.name, call, runtime.packages, takes_context=True, source=source
+            )
+
+
+def copy_for(
+    folder: Path, context: BuildContext, formats: Sequence[str], original: Artifact | None
+) -> list[str]:
+    """Copy the original, or else the first verified candidate that has one of these formats."""
+    model = original or next((m for m in context.verified.values() if m.format in formats), None)
+    if not model:
+        raise Inapplicable(f"no candidate in the format {' or '.join(formats)} has verified")
+    copy_model(model, folder)
+    return []
 
 
 def _with_rows(original: Artifact, names: Sequence[str]) -> list[str]:
@@ -73,8 +110,9 @@ def build(
         return replace(trial, reason=str(error)), None
     try:
         folder.mkdir()
-        notes = builder.call(recipe.build, folder, *[context] * recipe.takes_context)
-        built = _opened(folder, recipe, original, options)
+        arguments = (folder, context) if recipe.takes_context else (folder,)
+        notes = builder.call(recipe.build, *arguments)
+        built = replace(_opened(folder, recipe, original, options), runtime=recipe.target)
         _require_interface(built, original, options)
     except Inapplicable as reason:
         return replace(trial, reason=str(reason)), None
@@ -89,7 +127,8 @@ def build(
 
 def _opened(folder: Path, recipe: Recipe, original: Artifact, options: Options) -> Artifact:
     """TorchScript declares no shapes, and may not spell its outputs out. Running it shows both."""
-    if recipe.target == "torchscript":
+    format = RUNTIMES[recipe.target].formats[0]
+    if FORMATS[format].is_probed:
         shared = _with_rows(original, options.per_request)
         rows = {
             name: replace(spec, shape=(1, *spec.shape[1:]))
@@ -97,10 +136,12 @@ def _opened(folder: Path, recipe: Recipe, original: Artifact, options: Options) 
             if name in shared and spec.shape
         }
         inputs = {**original.inputs, **rows}
-        file = replace(original, path=folder / "model.pt", format="torchscript", signature=None)
-        return replace(file, inputs=inputs, settings={})
+        path = folder / str(FORMATS[format].file_name)
+        return replace(
+            original, path=path, format=format, signature=None, inputs=inputs, settings={}
+        )
     built = open_artifact(folder, InputOptions())
-    if original.format in TORCH_FORMATS:
+    if FORMATS[original.format].is_probed:
         return replace(built, output_aliases={plain_name(name): name for name in original.outputs})
     return built
 
@@ -130,7 +171,7 @@ def fits(built: Artifact, original: Artifact, sample: Sample) -> bool:
 
 def _fixed_images(built: Artifact, original: Artifact) -> Mapping[str, TensorSpec]:
     """Code takes images of any size almost by accident, so a file may declare only the usual."""
-    if original.format not in TORCH_FORMATS:
+    if not FORMATS[original.format].is_probed:
         return {}
     return {
         name: spec

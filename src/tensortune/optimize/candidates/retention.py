@@ -9,6 +9,7 @@ from tensortune.core.errors import UsageError
 from tensortune.core.process.worker import ChildError
 from tensortune.core.quantities import listed
 from tensortune.optimize.candidates.worker import Builder
+from tensortune.optimize.formats import FORMATS
 from tensortune.optimize.targets import plans_for
 from tensortune.optimize.types import Artifact, BuildContext, Inventory, Options
 
@@ -21,12 +22,13 @@ def inventory_of(
     """State is sought in a new process, where no call has changed the model yet."""
     found = Inventory()
     try:
-        for plan in plans_for(original.format, having="inventory"):
-            found = builder.call(plan.inventory(original), context)
-        for plan in plans_for(original.format, having="state_search"):
-            with Builder(original.path, options.timeout) as fresh:
-                fresh.seconds = builder.seconds
-                found = replace(found, state=fresh.call(plan.state_search(original), context))
+        for plan in plans_for(original.format):
+            if plan.inventory:
+                found = builder.call(plan.inventory, context, original)
+            if plan.state_search:
+                with Builder(original.path, options.timeout) as fresh:
+                    fresh.seconds = builder.seconds
+                    found = replace(found, state=fresh.call(plan.state_search, context, original))
     except ChildError as error:
         raise UsageError(f"{original.path} cannot be inspected: {error}") from error
     return found
@@ -39,19 +41,20 @@ def obstacle(inventory: Inventory, target: str, original: Artifact, options: Opt
     dropped = _dropped(inventory, target, options)
     if dropped and options.target == "auto" and not options.given.signature:
         ways = f"--target {target}"
-        if original.format != "eager":
-            usual = "model" if original.format == "pt2" else "forward"
-            ways += f" or --signature {original.signature or usual}"
+        if signature := original.signature or FORMATS[original.format].entry_point:
+            ways += f" or --signature {signature}"
         return f"it would drop {dropped}. To try it all the same, give {ways}"
     return None
 
 
-def carry_over(inventory: Inventory, target: str, options: Options, folder: Path) -> Iterator[str]:
+def carry_over(
+    inventory: Inventory, target: str, format: str, options: Options, folder: Path
+) -> Iterator[str]:
     """Put into a candidate's folder what its file cannot hold, and yield what must be said."""
     if dropped := _dropped(inventory, target, options):
         yield f"It drops {dropped}."
-    if target == "onnx":
-        yield from inventory.lost_in_onnx
+    if FORMATS[format].is_bare:
+        yield from inventory.lost_checks
         _write(inventory.files, folder)
         if inventory.files:
             yield f"Kept beside the model: {listed(list(inventory.files), 8)}."

@@ -18,20 +18,17 @@ from tensortune.graph.inputs import Array, numpy_type
 from tensortune.graph.ir import DeclaredShape
 from tensortune.graph.profiling.timings import WARM_UP_RUNS
 from tensortune.graph.tf_example import PADDING, pack
+from tensortune.optimize.formats import FORMATS
+from tensortune.optimize.runtimes.registry import RUNTIMES
+from tensortune.optimize.runtimes.spec import RuntimeSpec
 from tensortune.optimize.types import Arrays, Artifact, TensorSpec
 
-RUNTIMES = "tensortune.optimize.runtimes"
-TARGETS = {"saved_model": "tensorflow", "graphdef": "tensorflow"}
-TARGETS |= {"pt2": "torch.export", "eager": "pytorch"}
-"""Where a format's runtime has another name."""
-PACKAGES = {"tensorflow": "tensorflow", "onnx": "onnxruntime"}
-PACKAGES |= dict.fromkeys(("torchscript", "torch.export", "pytorch"), "torch")
 DEVICE_ERROR = re.compile("CUDA (error|failure)")
 """After one, such as an id beyond its table, every later call of that process may fail."""
 
 
-def target_of(artifact: Artifact) -> str:
-    return TARGETS.get(artifact.format, artifact.format)
+def runtime_of(artifact: Artifact) -> RuntimeSpec:
+    return RUNTIMES[artifact.runtime or FORMATS[artifact.format].runtime]
 
 
 def is_on_gpu(artifact: Artifact) -> bool:
@@ -39,7 +36,7 @@ def is_on_gpu(artifact: Artifact) -> bool:
 
 
 def require_runtime(artifact: Artifact) -> None:
-    require(f"Running {artifact.path}", *filter(None, [PACKAGES.get(target_of(artifact))]))
+    require(f"Running {artifact.path}", *runtime_of(artifact).packages)
 
 
 class Runner:
@@ -57,13 +54,15 @@ class Runner:
         threads = {"OMP_NUM_THREADS": str(self._threads)} if self._threads else {}
         self._child = Child(environment | threads)
         try:
-            return self._call("load", self.artifact, self._threads)
+            return self._call(
+                "load", runtime_of(self.artifact).loader, self.artifact, self._threads
+            )
         except BaseException:
             self.close()
             raise
 
     def _call(self, function: str, *arguments: object) -> Any:
-        return self._child.call(f"{RUNTIMES}.worker", function, *arguments, seconds=self.timeout)
+        return self._child.call(f"{__package__}.worker", function, *arguments, seconds=self.timeout)
 
     def run(self, sample: Arrays) -> dict[str, Array]:
         return self.timed(sample)[0]
@@ -82,7 +81,7 @@ class Runner:
 
     @property
     def runs_in_its_process(self) -> bool:
-        return self.artifact.format != "tfjs" and not is_on_gpu(self.artifact)
+        return not (runtime_of(self.artifact).in_browser or is_on_gpu(self.artifact))
 
     def time_by_cpu(self) -> None:
         """From now on it has one thread, since the CPU time of several counts their spinning."""

@@ -4,13 +4,13 @@ import ctypes
 import importlib
 import importlib.util
 import os
-import uuid
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 
 from tensortune.core.errors import UsageError
 from tensortune.core.process.worker import Child, ChildError, gpu_environment
+from tensortune.optimize.runtimes.client import runtime_of
 from tensortune.optimize.runtimes.onnx.providers import (
     PROVIDERS,
     WITH_LIBRARIES,
@@ -18,14 +18,13 @@ from tensortune.optimize.runtimes.onnx.providers import (
     checked_session,
     provider_list,
 )
-from tensortune.optimize.runtimes.variants import Variant
-from tensortune.optimize.types import TORCH_FORMATS, Artifact
+from tensortune.optimize.runtimes.spec import RuntimeSpec, Variant
+from tensortune.optimize.types import Artifact
 
 DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
 TORCH = "torch"
 ENGINES = (*PROVIDERS, TORCH)
 PACKAGES = {"cuda": f"{WITH_LIBRARIES} in place of onnxruntime", TORCH: "a CUDA build of torch"}
-ON_TORCH = "model.cuda()  # And the inputs."
 SMALLEST_MODEL = '<ir_version: 8, opset_import: ["": 18]> g (float x) => (float y) { y = Neg(x) }'
 
 
@@ -79,12 +78,11 @@ def _lacking(needs: Collection[str]) -> UsageError:
     return UsageError(f"--device cuda needs {', or '.join(wanted)}.")
 
 
-def require_engine(original: Artifact, target: str, engines: Collection[str]) -> None:
-    """Raise if none of these engines runs what this model may become."""
-    if target == "tensorflow":
-        raise UsageError("--device cuda runs no SavedModel, so leave out --target tensorflow.")
-    needs = ["cuda"] * (target != "torchscript")
-    needs += [TORCH] * (original.format in TORCH_FORMATS and target != "onnx")
+def require_engine(runtimes: Iterable[RuntimeSpec], target: str, engines: Collection[str]) -> None:
+    """Raise unless one of the usable engines serves one of the runtimes that are tried."""
+    needs = [runtime.gpu.engine for runtime in runtimes if runtime.gpu]
+    if not needs and target != "auto":
+        raise UsageError(f"--device cuda runs nothing on {target}, so leave out --target {target}.")
     if needs and not set(needs) & set(engines):
         raise _lacking(needs)
 
@@ -99,38 +97,18 @@ def _is_built_with(engine: str) -> bool:
     return PROVIDERS[engine] in module.get_available_providers()
 
 
-def tensorrt_variants(profile: Mapping[str, str], allows_fp16: bool) -> Iterator[Variant]:
-    """Each has a cache of its own, as an engine is looked up without regard to its weights."""
-    for name, is_half in [("TensorRT", False), *[("TensorRT fp16", True)] * allows_fp16]:
-        cache = f"tensorrt-{uuid.uuid4().hex[:12]}"
-        values = {"engine": "tensorrt", "fp16": is_half, "profile": profile, "cache": cache}
-        yield Variant(name, _onnx_line(values), values, builds=True)
-
-
-def _onnx_line(values: Mapping[str, object]) -> str:
-    session = f"InferenceSession(path, providers={provider_list(values)})"
-    return f"onnxruntime.preload_dlls(); onnxruntime.{session}"
-
-
-def gpu_variants(format: str, engines: Collection[str], allows_fp16: bool) -> Iterator[Variant]:
-    if format == "onnx" and "cuda" in engines:
-        yield Variant("CUDA", _onnx_line({"engine": "cuda"}), {"engine": "cuda"})
-    elif format in ("eager", "torchscript") and TORCH in engines:
-        line = (
-            ON_TORCH if format == "eager" else 'model = torch.jit.load(path, map_location="cuda")'
-        )
-        yield Variant("CUDA", line, {"engine": TORCH})
-        if allows_fp16 and format == "eager":
-            line = 'with torch.autocast("cuda"): model.cuda()(...)'
-            yield Variant("CUDA fp16", line, {"engine": TORCH, "fp16": True})
+def gpu_variants(
+    runtime: RuntimeSpec, engines: Collection[str], allows_fp16: bool
+) -> list[Variant]:
+    variants = runtime.gpu.variants if runtime.gpu and runtime.gpu.engine in engines else ()
+    return [variant for variant in variants if allows_fp16 or not variant.values.get("fp16")]
 
 
 def on_gpu(model: Artifact) -> Artifact:
-    """For `compare`, which runs each model in the plain way."""
-    engine = {"onnx": "cuda", "eager": TORCH, "torchscript": TORCH}.get(model.format)
-    if not engine:
+    """Return the model with the settings for a plain run on the GPU, as `compare` makes it."""
+    if not (gpu := runtime_of(model).gpu):
         raise UsageError(
             f"--device cuda runs ONNX, TorchScript and PyTorch code, not {model.path}."
         )
-    usable_engines([engine])
-    return replace(model, settings={**model.settings, "engine": engine, "follows_device": True})
+    usable_engines([gpu.engine])
+    return replace(model, settings={**model.settings, "engine": gpu.engine, "follows_device": True})

@@ -1,7 +1,4 @@
-"""Keep one model loaded in this process, and run or time it.
-
-A format's module has `load(artifact, threads) -> Loaded`.
-"""
+"""Keep one model loaded in this child process, and run or time it for `client.Runner`."""
 
 import gc
 import importlib
@@ -13,12 +10,6 @@ from tensortune.graph.inputs import Array, widened
 from tensortune.graph.ir import DeclaredShape
 from tensortune.optimize.types import Artifact
 
-LOADERS = {
-    "onnx": "onnx.loader",
-    "tfjs": "tfjs.loader",
-    **{name: f"tensorflow.{name}" for name in ("saved_model", "graphdef")},
-    **{name: f"torch.{name}" for name in ("eager", "pt2", "torchscript")},
-}
 SHORTEST = 1e-7
 """A coarse clock may not tick during a run."""
 NAP_SECONDS, MAX_NAPS = 0.005, 100
@@ -28,14 +19,16 @@ Run = Callable[[], Sequence[Any]]
 
 
 class Loaded(NamedTuple):
+    """A model that is ready to run, as a runtime's `load` returns it."""
+
     runtime: str
-    """With its version."""
+    """Its name and version, for the report."""
     bind: Callable[[Feeds], Run]
     """Converts the inputs beforehand, so that only the model is timed."""
     clock: Callable[[], float] = time.perf_counter
     """A model in yet another process has its own, which leaves out the way there."""
     start_anew: Callable[[Feeds, int, bool], dict[str, Any]] | None = None
-    """For a browser's model: see `starting`."""
+    """For a browser's model: see `bench.cold_start`."""
     shapes: Mapping[str, DeclaredShape] = {}
     """Of inputs and outputs, where the runtime infers its own."""
 
@@ -44,8 +37,8 @@ _loaded: list[Loaded] = []
 _held: list[Run] = []
 
 
-def load(artifact: Artifact, threads: int | None) -> tuple[str, float]:
-    module = importlib.import_module(f"{__package__}.{LOADERS[artifact.format]}")
+def load(loader: str, artifact: Artifact, threads: int | None) -> tuple[str, float]:
+    module = importlib.import_module(loader)
     start = time.perf_counter()
     _loaded[:] = [module.load(artifact, threads)]
     seconds = time.perf_counter() - start

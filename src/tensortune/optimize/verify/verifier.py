@@ -15,7 +15,7 @@ from tensortune.graph.inputs import Array
 from tensortune.optimize.inputs.random_values import Kind
 from tensortune.optimize.inputs.samples import Sample, Samples
 from tensortune.optimize.inputs.steered_samples import Steering
-from tensortune.optimize.runtimes.client import Runner, is_on_gpu
+from tensortune.optimize.runtimes.client import Runner, is_on_gpu, runtime_of
 from tensortune.optimize.types import Arrays, Artifact, BuildContext, ModelInfo, Options
 from tensortune.optimize.verify.causality import causal_axes, is_decoder
 from tensortune.optimize.verify.metrics import measure_all
@@ -172,9 +172,9 @@ class Verifier:
         return calibration, held_out
 
     def verify(self, trial: Trial, runner: Runner, applies: Applies, is_lossy: bool) -> Trial:
-        artifact = runner.artifact
+        artifact, gpu = runner.artifact, runtime_of(runner.artifact).gpu
         # The file has raised its error on the CPU, so the id lies beyond every table in it.
-        gives_zeros = bool(trial.advice) and artifact.format == "onnx" and is_on_gpu(artifact)
+        gives_zeros = bool(trial.advice and gpu and gpu.looks_up_zeros) and is_on_gpu(artifact)
         has_fixed_range = "profile" in artifact.settings
 
         def is_in_range(sample: Sample) -> bool:

@@ -211,7 +211,7 @@ def test_caches_of_shapes_and_unread_leftovers_are_no_state(tmp_path, name, suff
 )
 def test_each_lost_check_is_named_and_no_other(torch, tmp_path, name, suffix, values, sizes):
     original = stored(tmp_path, name, suffix)
-    notes = inventory(original).lost_in_onnx
+    notes = inventory(original).lost_checks
     assert (marks_in(notes, "values"), marks_in(notes, "sizes")) == (values, sizes)
     result, own = built(tmp_path, original)
     assert [note for note in own if "drops" in note] == ([] if suffix == ".pt" else notes)
@@ -237,5 +237,5 @@ def test_a_result_that_is_no_tensor_and_the_lost_check_of_negative_ids_are_named
 
     original = describe(Path(f"{MODELS}:describing"), InputOptions(), {}, None)
     assert "Results that are not tensors are dropped by any conversion: label." in original.remarks
-    [note] = inventory(BuildContext(original.examples), original).lost_in_onnx
+    [note] = inventory(BuildContext(original.examples), original).lost_checks
     assert note.startswith("A negative id in ids counts from its table's end")

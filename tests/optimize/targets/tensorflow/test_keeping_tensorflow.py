@@ -201,7 +201,7 @@ def test_onnx_keeps_a_numeric_check_and_names_one_in_a_branch(models, tf, folder
         return {"y": tf.cond(tf.reduce_sum(x) > 0, lambda: checked(x), lambda: x, name="gate")}
 
     path = models.save_function(folder / "checks", serve, x=([None],))
-    [note] = inventory(path).lost_in_onnx
+    [note] = inventory(path).lost_checks
     assert "the check of the inputs' values" in note and "gate/large" in note
     out = built(path, "onnx")
     np.testing.assert_equal(models.run_onnx(out, {"x": np.float32([1, 2])})["y"], [2, 3])

@@ -49,8 +49,8 @@ def test_mobilenet_matches_tensorflow_with_few_programs(folder, cached_tensorflo
 def test_command_writes_a_loader_a_report_and_a_page(
     folder, cached_tensorflow_js, browser, monkeypatch
 ):
-    every = plan.recipes
-    monkeypatch.setattr(plan, "recipes", lambda *given: list(every(*given))[-1:])
+    last = replace(plan.PLAN, recipes=lambda *given: list(plan.recipes(*given))[-1:])
+    monkeypatch.setattr(plan, "PLAN", last)
     result = invoke("optimize", narrowing(), "-o", "fast")
     assert result.exit_code == 0, result.output
     files = "compare group1-shard1of1.bin loader.js model.json report.html report.json"

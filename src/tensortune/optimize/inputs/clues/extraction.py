@@ -8,15 +8,16 @@ from tensortune.graph.analyses.edges import Links
 from tensortune.graph.formats.detect import read
 from tensortune.graph.inputs import Array, InputOptions
 from tensortune.optimize.candidates.worker import Builder
+from tensortune.optimize.formats import FORMATS
 from tensortune.optimize.inputs.clues.dataflow import clues_in
 from tensortune.optimize.inputs.clues.types import Clues, Use
-from tensortune.optimize.runtimes.client import target_of
-from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call, Inapplicable
+from tensortune.optimize.targets import plans_for
+from tensortune.optimize.types import Artifact, Call, Inapplicable
 
 
 def clues_of(model: Artifact, builder: Builder, variables: Mapping[str, Array]) -> Clues:
     """A model that cannot be watched gives none, so each of its outputs must be seen to vary."""
-    if model.format in TORCH_FORMATS:
+    if FORMATS[model.format].is_probed:
         try:
             clues: Clues = builder.call(Call(f"{__package__}.torch_run", "clues_of_run", (model,)))
         except ChildError:
@@ -29,9 +30,10 @@ def clues_of(model: Artifact, builder: Builder, variables: Mapping[str, Array]) 
     clues = clues_in(Links(file.graph).order, inputs, outputs, variables)
     texts = [clues.inputs[name] for name, tensor in inputs.items() if tensor.dtype == "string"]
     looked_up = [each for each in texts if Use.VOCABULARY in each.uses]
-    if looked_up and target_of(model) == "tensorflow":
-        with suppress(ChildError, Inapplicable):
-            words = builder.call(Call(f"{__package__}.vocabularies", "words_of", (model,)))
-            for each in looked_up:
-                each.words += words
+    for plan in plans_for(model.format):
+        if looked_up and plan.vocabulary:
+            with suppress(ChildError, Inapplicable):
+                words = builder.call(plan.vocabulary, model)
+                for each in looked_up:
+                    each.words += words
     return clues

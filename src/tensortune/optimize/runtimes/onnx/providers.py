@@ -36,6 +36,12 @@ def provider_list(settings: Mapping[str, object]) -> Providers:
     return [(PROVIDERS["tensorrt"], half | tensorrt_options(settings)), *cuda]
 
 
+def session_line(settings: Mapping[str, object]) -> str:
+    """Return the Python that opens a model with these settings."""
+    session = f"InferenceSession(path, providers={provider_list(settings)})"
+    return f"onnxruntime.preload_dlls(); onnxruntime.{session}"
+
+
 def tensorrt_options(settings: Mapping[str, object]) -> dict[str, str]:
     """Without a profile it builds an engine during requests, and without a cache at each start."""
     profile = cast(Mapping[str, str], settings["profile"])

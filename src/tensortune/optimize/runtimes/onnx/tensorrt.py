@@ -1,13 +1,25 @@
-"""The range of shapes that a TensorRT engine is built for."""
+"""Run an ONNX model on TensorRT: the variants to try, and the shapes to build an engine for."""
 
-from collections.abc import Sequence
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from tensortune.optimize.runtimes.onnx.providers import session_line
+from tensortune.optimize.runtimes.spec import Variant
 from tensortune.optimize.types import Arrays, Artifact, Inapplicable
 
 SEPARATORS = ":,"
 """onnxruntime's options have no way to escape them."""
+
+
+def tensorrt_variants(profile: Mapping[str, str], allows_fp16: bool) -> Iterator[Variant]:
+    """Yield each with a cache of its own, as an engine is looked up regardless of its weights."""
+    for is_fp16 in (False, True) if allows_fp16 else (False,):
+        cache = f"tensorrt-{uuid.uuid4().hex[:12]}"
+        values = {"engine": "tensorrt", "fp16": is_fp16, "profile": profile, "cache": cache}
+        name = "TensorRT fp16" if is_fp16 else "TensorRT"
+        yield Variant(name, session_line(values), values, builds=True)
 
 
 def shape_profile(model: Artifact, usual: Arrays, others: Sequence[Arrays]) -> dict[str, str]:

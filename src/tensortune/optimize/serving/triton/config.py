@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from google.protobuf.text_encoding import CEscape
 
 from tensortune.core.results.serving import Point
-from tensortune.optimize.runtimes.client import is_on_gpu
+from tensortune.optimize.runtimes.client import is_on_gpu, runtime_of
 from tensortune.optimize.runtimes.onnx.providers import tensorrt_options
-from tensortune.optimize.serving.triton.release import BACKENDS, served_type
+from tensortune.optimize.serving.triton.release import ONNXRUNTIME, PYTORCH, served_type
 from tensortune.optimize.types import Artifact, TensorSpec
 
-THREADS = {"onnx": "intra_op_thread_count", "torchscript": "INTRA_OP_THREAD_COUNT"}
+THREADS = {ONNXRUNTIME: "intra_op_thread_count", PYTORCH: "INTRA_OP_THREAD_COUNT"}
 WAITING_SHARE = 0.05
 """Of a batch's own time, for which a request may wait for others."""
 
@@ -27,8 +27,12 @@ class Configuration:
     threads: int | None = None
     point: Point | None = None
 
+    @property
+    def backend(self) -> str:
+        return str(runtime_of(self.artifact).triton_backend)
+
     def text(self) -> str:
-        lines = [f"name: {_quoted(self.name)}", f'backend: "{BACKENDS[self.artifact.format]}"']
+        lines = [f"name: {_quoted(self.name)}", f'backend: "{self.backend}"']
         lines.append(f"max_batch_size: {self.max_batch_size}")
         for kind, specs in (("input", self.inputs), ("output", self.outputs)):
             lines += [f"{kind} {{ {self._port(*each)} }}" for each in specs.items()]
@@ -56,7 +60,7 @@ class Configuration:
 
     def _parameters(self) -> Iterator[str]:
         if threads := self.point.threads if self.point else self.threads:
-            key = THREADS[self.artifact.format]
+            key = THREADS[self.backend]
             yield f'parameters {{ key: "{key}" value {{ string_value: "{threads}" }} }}'
 
     def _accelerator(self) -> Iterator[str]:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from tensortune.core.errors import UsageError
 from tensortune.optimize.pytorch.references import plain_name
-from tensortune.optimize.runtimes.client import Runner
+from tensortune.optimize.runtimes.client import Runner, runtime_of
 from tensortune.optimize.serving.triton.onnx_copy import write_ranked
-from tensortune.optimize.serving.triton.release import WIDER_FOR_PYTORCH
+from tensortune.optimize.serving.triton.release import PYTORCH, WIDER_FOR_PYTORCH
 from tensortune.optimize.types import Arrays, TensorSpec
 
 Ports = dict[str, TensorSpec]
@@ -30,7 +30,7 @@ def ports(runner: Runner, examples: Sequence[Arrays]) -> tuple[Ports, Ports]:
         return TensorSpec(own.dtype if own else seen[0][name].dtype.name, declared.get(name, shape))
 
     inputs = {name: spec(name, own, feeds) for name, own in artifact.inputs.items()}
-    if artifact.format == "torchscript":
+    if runtime_of(artifact).triton_backend == PYTORCH:
         outputs = {plain_name(name): spec(name, None, results) for name in artifact.outputs}
         return _in_binding_order(_wide(inputs)), _in_binding_order(_wide(outputs))
     return inputs, {name: spec(name, own, results) for name, own in artifact.results.items()}

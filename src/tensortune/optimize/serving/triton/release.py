@@ -4,11 +4,14 @@ from dataclasses import replace
 
 from tensortune.core.errors import UsageError
 from tensortune.core.results.serving import TRITON
-from tensortune.optimize.runtimes.client import target_of
+from tensortune.optimize.formats import FORMATS
+from tensortune.optimize.runtimes.client import runtime_of
+from tensortune.optimize.runtimes.registry import RUNTIMES
 from tensortune.optimize.targets.onnx.graphs import outline
-from tensortune.optimize.types import TORCH_FORMATS, Artifact, Options, TensorSpec
+from tensortune.optimize.types import Artifact, Options, TensorSpec
 
-BACKENDS = {"onnx": "onnxruntime", "torchscript": "pytorch"}
+ONNXRUNTIME, PYTORCH = "onnxruntime", "pytorch"
+"""Its backends that repositories are written for."""
 NEWEST_IR_VERSION = 13
 NEWEST_OPSETS = {"": 26, "ai.onnx": 26, "ai.onnx.ml": 5}
 """Of its onnxruntime, which is 1.27."""
@@ -33,14 +36,17 @@ def narrowed(original: Artifact, options: Options) -> Options:
     for name, spec in (*original.inputs.items(), *original.results.items()):
         if spec.dtype:
             served_type(name, spec)
-    if original.format == "onnx":
+    if runtime_of(original).triton_backend == ONNXRUNTIME:
         _require_known_opsets(original)
-    if not (reason := why_only_onnx(original)):
-        return options
-    if options.target == "tensorflow" and target_of(original) == "tensorflow":
+    reason, target = why_only_onnx(original), RUNTIMES.get(options.target)
+    if reason == NO_TENSORFLOW and target is runtime_of(original):
         advice = "Leave out --target to serve it as ONNX, or --triton to use TensorFlow Serving"
         raise UsageError(f"--triton: {reason}. {advice}.")
-    if options.target == "torchscript" and original.format in TORCH_FORMATS:
+    if target and not target.triton_backend:
+        raise UsageError(f"--triton: no backend is written for {target.name}. Leave out --target.")
+    if not reason:
+        return options
+    if target and target.triton_backend == PYTORCH and FORMATS[original.format].is_probed:
         raise UsageError(f"--triton: {reason}. Leave out --target to serve it as ONNX.")
     if original.serialised and not options.unpacks_examples:
         advice = "Add --unpack-examples, or leave out --triton to use TensorFlow Serving"
@@ -49,10 +55,10 @@ def narrowed(original: Artifact, options: Options) -> Options:
 
 
 def why_only_onnx(original: Artifact) -> str | None:
-    if target_of(original) == "tensorflow":
+    if runtime_of(original).name == "tensorflow":
         return NO_TENSORFLOW
     for name, spec in (*original.inputs.items(), *original.results.items()):
-        if original.format in TORCH_FORMATS and spec.dtype == "uint64":
+        if FORMATS[original.format].is_probed and spec.dtype == "uint64":
             return f"{name} is of the type uint64, which Triton's PyTorch backend lacks"
     return None
 

@@ -14,7 +14,7 @@ from tensortune.optimize.runtimes.client import Runner, is_on_gpu
 from tensortune.optimize.serving.triton.config import Configuration
 from tensortune.optimize.serving.triton.onnx_copy import write_served
 from tensortune.optimize.serving.triton.ports import ports
-from tensortune.optimize.serving.triton.release import BACKENDS
+from tensortune.optimize.serving.triton.release import ONNXRUNTIME
 from tensortune.optimize.serving.triton.row_independence import obstacle
 from tensortune.optimize.types import Arrays, Options
 
@@ -75,7 +75,7 @@ def write_repository(
     place = shlex.quote(f"--model-repository={shown_path(real_path(folder))}")
     return Repository(
         configuration.name,
-        BACKENDS[artifact.format],
+        configuration.backend,
         configuration.max_batch_size,
         reason,
         command=f"{WITHOUT_TF32} " * is_on_gpu(artifact) + f"tritonserver {place} {SERVER}",
@@ -85,7 +85,7 @@ def write_repository(
 
 def _write_version(configuration: Configuration, feeds: Arrays, folder: Path) -> None:
     artifact = configuration.artifact
-    if artifact.format == "onnx":
+    if configuration.backend == ONNXRUNTIME:
         write_served(artifact, folder)
         return
     folder.mkdir()

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
-from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call, Options, Recipe
+from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call, Options, Plan, Recipe
 
-FORMATS = (*TORCH_FORMATS, "onnx", "saved_model", "graphdef")
-"""TensorFlow's target makes its own ONNX file, which is only lowered in precision here."""
 FUSED, SHAPED = "fused attention", "inferred shapes"
 
 
@@ -35,8 +34,12 @@ def recipes(original: Artifact, options: Options) -> Iterator[Recipe]:
 
 
 def _recipe(
-    original: Artifact, options: Options, name: str, builder: str, *needs: str, **kind: bool
+    original: Artifact, options: Options, name: str, builder: str, *needs: str, **kind: Any
 ) -> Recipe:
     module, _, function = builder.rpartition(".")
     call = Call(f"{__package__}.{module}", function, (original, options))
     return Recipe(name, "onnx", call, (*needs, "onnxruntime"), takes_context=True, **kind)
+
+
+# TensorFlow's target makes its own ONNX file, which is only lowered in precision here.
+PLAN = Plan((*TORCH_FORMATS, "onnx", "saved_model", "graphdef"), recipes)

@@ -41,6 +41,11 @@ def inspect(original: Artifact) -> ModelInfo:
     return ModelInfo(hints(flat, recovery), recovery.left, variables=small)
 
 
+def vocabulary(original: Artifact) -> list[bytes]:
+    keys = (key for table in load(original).tables.values() for key in table.keys.tolist())
+    return [key for key in keys if isinstance(key, bytes)]
+
+
 def inventory(context: BuildContext, original: Artifact) -> Inventory:
     checks = []
     with suppress(Inapplicable):  # Each candidate then says why.

@@ -3,19 +3,10 @@
 from collections.abc import Iterator
 
 from tensortune.core.errors import UsageError
-from tensortune.optimize.types import Artifact, Call, Options, Recipe
+from tensortune.optimize.types import Artifact, Call, Options, Plan, Recipe
 
-FORMATS = ("saved_model", "graphdef")
-BUILDING = f"{__package__}.pipeline"
+PIPELINE = f"{__package__}.pipeline"
 NEEDS = {"tensorflow": ("tensorflow",), "onnx": ("tensorflow", "tf2onnx", "onnxruntime")}
-
-
-def inspection(original: Artifact) -> Call:
-    return Call(BUILDING, "inspect", (original,))
-
-
-def inventory(original: Artifact) -> Call:
-    return Call(BUILDING, "inventory", (original,))
 
 
 def recipes(original: Artifact, options: Options) -> Iterator[Recipe]:
@@ -24,5 +15,14 @@ def recipes(original: Artifact, options: Options) -> Iterator[Recipe]:
         raise UsageError("ONNX cannot parse tf.Example. Add --unpack-examples.")
     for target in ("tensorflow",) if takes_examples else NEEDS:
         for name, fuses in (("fused lookups", True), ("cleaned up", False)):
-            call = Call(BUILDING, "build", (original, options, target, fuses))
+            call = Call(PIPELINE, "build", (original, options, target, fuses))
             yield Recipe(name, target, call, NEEDS[target], is_fallback=not fuses)
+
+
+PLAN = Plan(
+    ("saved_model", "graphdef"),
+    recipes,
+    inspection=Call(PIPELINE, "inspect"),
+    vocabulary=Call(PIPELINE, "vocabulary"),
+    inventory=Call(PIPELINE, "inventory"),
+)

@@ -9,12 +9,11 @@ from tensortune.core.errors import UsageError
 from tensortune.core.process.browser.chromium import find_chromium
 from tensortune.core.process.browser.graph_models import has_plan
 from tensortune.core.process.browser.tensorflow_js import PACKAGE, VERSION, find_tensorflow_js
-from tensortune.optimize.types import Artifact, Call, Options, Recipe
+from tensortune.optimize.types import Artifact, Call, Options, Plan, Recipe
 
-FORMATS = ("tfjs",)
 WEB = Path(__file__).with_name("web")
 NAMES = ("encoded weights", "+ tuned kernels", "+ channel layout", "+ fusion", "+ fixed plan")
-"""In the order of `building.Measure`."""
+"""In the order of `pipeline.Measure`."""
 
 
 def recipes(original: Artifact, options: Options) -> Iterator[Recipe]:
@@ -54,3 +53,6 @@ def complete(folder: Path, original: Artifact) -> None:
         for name, spec in original.inputs.items()
     }
     (page / "inputs.json").write_text(json.dumps(inputs))
+
+
+PLAN = Plan(("tfjs",), recipes, complete=complete)

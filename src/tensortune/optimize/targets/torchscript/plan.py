@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 
-from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call, Options, Recipe
+from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call, Options, Plan, Recipe
 
-FORMATS = TORCH_FORMATS
-BUILDING = f"{__package__}.pipeline"
-
-
-def exploration(original: Artifact) -> Call:
-    return Call(BUILDING, "explore", (original,))
+PIPELINE = f"{__package__}.pipeline"
 
 
 def recipes(original: Artifact, options: Options) -> Iterator[Recipe]:
-    call = Call(BUILDING, "build", (original, options.per_request))
+    call = Call(PIPELINE, "build", (original, options.per_request))
     yield Recipe("frozen", "torchscript", call, ("torch",), takes_context=True)
+
+
+PLAN = Plan(TORCH_FORMATS, recipes, exploration=Call(PIPELINE, "explore"))

@@ -4,7 +4,7 @@ from typing import Any
 
 from tensortune.graph.formats.torch.pt2.ports import named_results
 from tensortune.graph.loaders.torch_export import Program
-from tensortune.optimize.runtimes.torch.calls import Outputs, fresh, start_torch
+from tensortune.optimize.runtimes.torch_calls import Outputs, fresh, start_torch
 from tensortune.optimize.runtimes.worker import Feeds, Loaded, Run
 from tensortune.optimize.types import Artifact
 

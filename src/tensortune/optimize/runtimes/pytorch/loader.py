@@ -8,7 +8,7 @@ import torch
 
 from tensortune.optimize.pytorch.loader import open_source
 from tensortune.optimize.pytorch.source import named_outputs
-from tensortune.optimize.runtimes.torch.calls import (
+from tensortune.optimize.runtimes.torch_calls import (
     Outputs,
     fresh,
     gpu_name,

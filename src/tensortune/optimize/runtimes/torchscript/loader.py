@@ -8,7 +8,7 @@ from tensortune.graph.loaders.torch_script import arguments, load_method
 from tensortune.optimize.pytorch.device_placement import follow_device
 from tensortune.optimize.pytorch.source import named_outputs
 from tensortune.optimize.pytorch.torchscript_file import part_of
-from tensortune.optimize.runtimes.torch.calls import (
+from tensortune.optimize.runtimes.torch_calls import (
     Outputs,
     fresh,
     gpu_name,

@@ -12,42 +12,27 @@ from harness import EXAMPLE, ROOT
 PACKAGE = ROOT / "src" / "tensortune"
 PROBES = PACKAGE / "monitor" / "startup" / "tensortune_probes"
 """They run under another name, so their imports are relative."""
-CHECKER_LAYERS = "frontend semantic loops frameworks proofs edits rules engine".split()
-"""Each may import only those before it."""
-SEE_ONLY_THE_IR = ("semantic", "loops", "frameworks", "proofs")
-MAX_MODULES = 25
+LAYERS = {
+    "checker": "frontend semantic loops frameworks proofs edits rules engine",
+    "optimize": """types formats model_files output_dir pytorch targets runtimes inputs verify bench
+        candidates model_clues serving prepare evaluation ranking selection optimize compare""",
+    "graph": "ir inputs formats tf_example analyses rules loaders profiling analyze",
+    "report": "printable json_stream text_tables html check run graph optimize",
+}
+"""Each child of these packages may import only those before it."""
 MAY_IMPORT = {
     "__init__": ["api"],
     "__main__": ["cli"],
     "api": ["checker.engine.run"],
     "cli": ["__init__", "checker", "graph", "monitor", "optimize", "report"],
-    "optimize.targets": ["graph", "optimize.models", "optimize.sources"],
-    "optimize.runtimes": ["graph", "optimize.models", "optimize.sources"],
-    "optimize.sources": ["graph", "optimize.models"],
     "optimize": ["graph"],
-    "graph.explaining": ["graph"],
-    "graph.rules": ["graph.analyses", "graph.view"],
-    "graph.analyses": ["graph.view"],
-    "graph.examples": ["graph.formats.tf.schemas", "graph.inputs", "graph.view"],
-    "graph.loaders": ["graph.formats.tf.schemas", "graph.inputs"],
-    "graph.profiling": [
-        "graph.analyses",
-        "graph.examples",
-        "graph.loaders",
-        "graph.inputs",
-        "graph.view",
-    ],
-    "graph.formats": ["graph.inputs", "graph.view"],
-    "graph.inputs": ["graph.view"],
-    "monitor": [],
     "report": ["__init__"],
-    "core": [],
-    **{
-        f"checker.{layer}": [f"checker.{below}" for below in CHECKER_LAYERS[:level]]
-        for level, layer in enumerate(CHECKER_LAYERS)
-    },
 }
 """Beside itself and `core`. A part that is not listed may import nothing else."""
+SEE_ONLY_THE_IR = ("semantic", "loops", "frameworks", "proofs")
+KNOW_FORMATS = ("formats", "types", "pytorch", "runtimes", "targets")
+"""The rest of `optimize` is its driver."""
+MAX_MODULES = 25
 
 
 def name_of(path):
@@ -90,8 +75,7 @@ def is_within(module, part):
 def test_each_part_imports_only_the_parts_below_it():
     wrong = []
     for module in MODULES:
-        part = next((p for p in MAY_IMPORT if is_within(module, p)), None)
-        part = part or ".".join(module.split(".")[:2])
+        part = module.partition(".")[0]
         allowed = [part, "core", *MAY_IMPORT.get(part, [])]
         wrong += [
             f"{module} imports {other}"
@@ -110,6 +94,36 @@ def imports_between(package):
                 importer, imported = module.split(".")[depth], other.split(".")[depth]
                 if importer != imported:
                     yield importer, imported
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_each_layer_imports_only_the_layers_below_it(package):
+    level = LAYERS[package].split().index
+    assert {(a, b) for a, b in imports_between(package) if level(a) < level(b)} == set()
+
+
+def test_the_analyses_of_a_graph_know_no_format():
+    pairs = imports_between("graph")
+    assert {b for a, b in pairs if a in ("analyses", "rules")} == {"ir", "analyses"}
+
+
+def test_no_runtime_imports_another_or_a_target():
+    others = {other for _, other in imports_between("optimize.runtimes")}
+    assert others == {"spec", "registry", "client", "worker", "torch_calls", "onnx"}
+    assert {a for a, b in imports_between("optimize.runtimes") if b == "onnx"} == {"cuda"}
+    assert ("runtimes", "targets") not in set(imports_between("optimize"))
+
+
+def test_the_driver_of_optimize_tests_no_format_by_name():
+    tests = [
+        f"{module}: {ast.unparse(node)}"
+        for module, path in MODULES.items()
+        if module.startswith("optimize.") and module.split(".")[1] not in KNOW_FORMATS
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Compare) and ast.unparse(node.left).endswith("format")
+        if ast.unparse(node.comparators[0]) not in ("runtime.formats", "formats")
+    ]
+    assert tests == []
 
 
 def test_the_analysis_sees_only_the_ir_of_the_front_end():

@@ -19,7 +19,7 @@ def test_a_fallback_follows_only_a_withheld_candidate(folder, monkeypatch):
         Recipe("wrong", "onnx", Call("driver_passes", "wrong_on_negatives")),
         Recipe("needed", "onnx", Call("driver_passes", "good"), is_fallback=True),
         Recipe("needless", "onnx", Call("driver_passes", "good"), is_fallback=True),
-        Recipe("elsewhere", "other", Call("driver_passes", "declines"), is_fallback=True),
+        Recipe("elsewhere", "tfjs", Call("driver_passes", "declines"), is_fallback=True),
     ]
     request = Options(batch_sizes=[1], threads=1)
     result = optimize(original, folder / "out", request, lambda _: {}, print, recipes)

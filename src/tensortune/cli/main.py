@@ -1,5 +1,7 @@
 """The `tensortune` command."""
 
+import os
+import traceback
 from typing import Any
 
 import click
@@ -10,12 +12,28 @@ from tensortune.cli.graph import graph
 from tensortune.cli.optimize import compare, optimize
 from tensortune.cli.rule import rule
 from tensortune.cli.run import run
+from tensortune.core import debug
 from tensortune.core.errors import UsageError
 from tensortune.report.printable import printable
 
 
 class Failure(click.ClickException):
     exit_code = 2
+
+
+def _start_debugging(ctx: click.Context, option: click.Parameter, is_given: bool) -> None:
+    if is_given and not debug.is_debugging():
+        os.environ[debug.VARIABLE] = "1"
+        ctx.find_root().call_on_close(lambda: os.environ.pop(debug.VARIABLE))
+
+
+debug_option = click.option(
+    "--debug",
+    is_flag=True,
+    expose_value=False,
+    callback=_start_debugging,
+    help="Show tracebacks and the output of child processes, and read no cache.",
+)
 
 
 class Commands(click.Group):
@@ -31,23 +49,23 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UsageError as error:
+            debug.print_traceback()
             raise Failure(printable(str(error))) from error
         except KeyboardInterrupt:
             ctx.exit(130)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception as error:
-            import traceback
-
             traceback.print_exc()
             raise Failure("tensortune failed; the traceback above shows where.") from error
 
 
 @click.group(
     cls=Commands,
-    commands=[check, run, graph, optimize, compare, rule],
+    commands=[debug_option(each) for each in (check, run, graph, optimize, compare, rule)],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+@debug_option
 @click.version_option(__version__, message="tensortune %(version)s")
 def main() -> None:
     """Find, fix and measure performance problems in deep-learning programs."""

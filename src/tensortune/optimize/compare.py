@@ -10,9 +10,9 @@ from tensortune.core.files import shown_path
 from tensortune.core.results.optimize import Comparison, Status, Trial
 from tensortune.optimize.candidates.worker import Builder
 from tensortune.optimize.evaluation import Evaluation, Progress
-from tensortune.optimize.inputs.clues.extraction import clues_of
 from tensortune.optimize.inputs.samples import Samples
 from tensortune.optimize.inputs.schema import aligned, fields_of, merged, one_row_inputs
+from tensortune.optimize.model_clues import clues_of
 from tensortune.optimize.prepare import (
     describe,
     explore,

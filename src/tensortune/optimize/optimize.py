@@ -16,9 +16,9 @@ from tensortune.optimize.candidates.recipes import build, fits, recipes_for
 from tensortune.optimize.candidates.retention import carry_over, inventory_of, obstacle
 from tensortune.optimize.candidates.worker import Builder
 from tensortune.optimize.evaluation import Evaluation, Progress
-from tensortune.optimize.inputs.clues.extraction import clues_of
 from tensortune.optimize.inputs.samples import Samples
 from tensortune.optimize.inputs.schema import fields_of
+from tensortune.optimize.model_clues import clues_of
 from tensortune.optimize.output_dir import copy_model, publish, staging_dir
 from tensortune.optimize.prepare import (
     describe,

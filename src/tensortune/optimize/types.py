@@ -13,6 +13,8 @@ Arrays = Mapping[str, Array]
 TORCH_FORMATS = ("eager", "torchscript", "pt2")
 BATCH = "batch"
 """The name of the axis that counts items, in the shapes of a PyTorch model."""
+ENOUGH_VALUES = 8
+"""For a row, a column or a channel to show a scale of its own."""
 MAX_CONSTANT_SIZE = 1024
 """In elements. Samples are not steered by larger constants."""
 

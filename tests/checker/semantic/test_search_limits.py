@@ -71,7 +71,7 @@ def test_cut_is_listed_at_its_site_and_spares_the_others(monkeypatch):
 def test_memoised_query_raises_for_everyone_who_asks(monkeypatch):
     value = "n = 1 if a else 2 if b else 3\n"
     loops = "for i in range(100): step(i + n)\n" * 2
-    lower(monkeypatch, 2, ["MAX_ORIGINS"])
+    lower(monkeypatch, 2, ["MAX_POINTEES"])
     report = check({"main.py": STEP + value + loops})
     assert not report.findings
     assert [each.line for each in report.limits if each.code == "TT302"] == [6, 7]

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tensortune.core.cache_folder import cache_folder
+from tensortune.core.debug import is_debugging
 from tensortune.core.files import replace_file
 
 OWN_FILE = re.compile(r"\.?[0-9a-f]{32}\.(?:results|summaries)(?:\.\w+\.tmp)?")
@@ -49,6 +50,8 @@ class Cache:
         return checksum.digest()
 
     def read(self, name: str) -> Any:
+        if is_debugging():  # A failure must happen again to show its traceback.
+            return None
         path = self._path(name)
         try:
             data = memoryview(path.read_bytes() if path.is_file() else b"")

@@ -16,6 +16,7 @@ from tensortune.checker.frontend.source import (
     read_bytes,
     source_of,
 )
+from tensortune.core.debug import print_traceback
 from tensortune.core.results.check import SkipKind
 
 BATCH_BYTES = 250_000
@@ -91,6 +92,7 @@ def _load_file(path: Path, draft: bytes | None) -> Loaded:
     except MemoryError:
         return Loaded("", None, ("too-large", "it does not fit in memory"))
     except Exception as error:  # One file must never end the run.
+        print_traceback()
         return Loaded("", None, ("internal-error", f"tensortune failed on it: {error!r}"))
     return Loaded(state, ir.packed(), _syntax_problem(source, parsed.dropped))
 

@@ -20,6 +20,7 @@ from tensortune.checker.semantic.points_to.evaluate import evaluate
 from tensortune.checker.semantic.program import Body, Program
 from tensortune.checker.semantic.query.gaps import recording_limits
 from tensortune.checker.semantic.query.limits import SearchLimit
+from tensortune.core.debug import print_traceback
 from tensortune.core.results.check import Finding, Level, Limit
 
 
@@ -105,6 +106,7 @@ def _contained(rule: Rule, body: Body, line: int, failures: dict[str, str]) -> I
         with recording_limits(body, line):
             yield
     except Exception as error:
+        print_traceback()
         failures[body.file.path] = (
             f"{rule.code} failed in `{body.name}` at line {body.line}: {error!r}"
         )

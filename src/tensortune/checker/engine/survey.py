@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tensortune.checker.engine.files.discovery import ENVIRONMENT_MARKERS, NEVER_SOURCE
+from tensortune.core.debug import print_traceback
 from tensortune.core.errors import UsageError
 from tensortune.core.files import shown_path
 from tensortune.core.process.orphans import end_with_parent
@@ -160,5 +161,6 @@ def _work(check: Callable[[Path], Report], folder: Path, output: Path) -> None:
     except UsageError as error:
         outcome = "unreadable", str(error)
     except Exception as error:
+        print_traceback()
         outcome = "internal-error", f"tensortune failed on it: {error!r}"
     output.write_bytes(pickle.dumps(outcome))

@@ -17,6 +17,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
+from tensortune.core.debug import is_debugging, print_traceback
 from tensortune.core.errors import UsageError
 
 QUIET = {"ORT_DISABLE_TELEMETRY": "1", "TF_CPP_MIN_LOG_LEVEL": "2", "CUDA_VISIBLE_DEVICES": ""}
@@ -63,7 +64,7 @@ class Child:
                 [sys.executable, "-P", "-c", start],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=log,
+                stderr=None if is_debugging() else log,
                 env={name: value for name, value in variables.items() if value is not None},
             )
 
@@ -142,8 +143,10 @@ def _answer(module: str, function: str, arguments: tuple[object, ...]) -> bytes:
         value = getattr(importlib.import_module(module), function)(*arguments)
         return pickle.dumps((value, None, False))
     except UsageError as error:
+        print_traceback()
         return pickle.dumps((None, str(error), True))
     except Exception as error:
+        print_traceback()
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         if len(cause) > LONGEST_CAUSE:  # Frameworks put the cause before a stack, or after it.
             cause = f"{cause[: LONGEST_CAUSE // 2]} ... {cause[-LONGEST_CAUSE // 2 :]}"

@@ -22,8 +22,7 @@ from tensortune.optimize.inputs.ragged import Shapes, structures_among
 from tensortune.optimize.inputs.random_values import Kind, drawn, resampled, with_words
 from tensortune.optimize.inputs.schema import Field
 from tensortune.optimize.inputs.shapes import Sizes
-from tensortune.optimize.types import Arrays, Artifact, Options, ValueDomain
-from tensortune.optimize.verify.tolerance import ENOUGH_VALUES
+from tensortune.optimize.types import ENOUGH_VALUES, Arrays, Artifact, Options, ValueDomain
 
 MISSING_SHARES = {Kind.ODD: 0.3, Kind.EMPTY: 1.0}
 USUAL_MISSING = 0.1

@@ -11,11 +11,11 @@ import numpy as np
 from tensortune.core.process.worker import ChildError, ChildLostError
 from tensortune.graph.inputs import Array
 from tensortune.optimize.inputs.clues.types import Clues, Edge, Region, Use, along_features
+from tensortune.optimize.inputs.decision_boundaries import beside_boundaries
+from tensortune.optimize.inputs.feature_scales import units_of
 from tensortune.optimize.inputs.random_values import LARGER, Kind
 from tensortune.optimize.inputs.samples import Sample, Samples
 from tensortune.optimize.runtimes.client import Runner
-from tensortune.optimize.verify.decision_boundaries import beside_boundaries
-from tensortune.optimize.verify.feature_scales import units_of
 
 Draw = Callable[[str, Array], Array]
 """From an input's name and ordinary values, to other values in that shape."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tensortune.graph.inputs import Array
+from tensortune.optimize.types import ENOUGH_VALUES
 
 RELATIVE_TOLERANCE = 1e-4
 """Of a sample's largest value. Reordered float32 sums stay below a tenth of that."""
@@ -22,7 +23,6 @@ ROUNDINGS, SLICE_ROUNDINGS = 8, 32
 ROUNDING = ROUNDINGS * float(np.finfo(np.float32).eps)
 GAP = 1000
 """Values so many times beyond the rest and 1, as masked logits are, set no scale for the rest."""
-ENOUGH_VALUES = 8
 
 
 class Excess(NamedTuple):

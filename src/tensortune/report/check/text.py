@@ -10,8 +10,8 @@ from tensortune.core.quantities import counted
 from tensortune.core.results.check import Finding, Level, Related, Report, Skipped
 from tensortune.report.check.messages import place, skip_label, skips_elsewhere, summary
 from tensortune.report.check.survey import project_finder
+from tensortune.report.check.text_tables import project_table, rule_table
 from tensortune.report.printable import printable, shortened, width
-from tensortune.report.text_tables import project_table, rule_table
 
 COLOURS = {Level.WARNING: "yellow", Level.NOTE: "cyan", Level.DISMISSED: "bright_black"}
 FIX_COLOURS = {"safe": "green", "unsafe": "magenta"}

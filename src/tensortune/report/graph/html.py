@@ -7,13 +7,12 @@ from tensortune.core.durations import short_time
 from tensortune.core.quantities import counted, percent, scaled, shown_shape
 from tensortune.core.results.check import Level
 from tensortune.core.results.graph import Endpoint, Explanation, GraphFinding, Profile, Total
-from tensortune.report.check.html.tables import table
 from tensortune.report.graph.box_style import HEAT_NAMES, clipped, share_name
 from tensortune.report.graph.memory_chart import curve
 from tensortune.report.graph.messages import headline, memory_line, schedule_line
 from tensortune.report.graph.scene import full_name, scene, shown_value
 from tensortune.report.html.document import document, section
-from tensortune.report.html.markup import Markup, joined, prose, start_tag, streamed, tag
+from tensortune.report.html.markup import Markup, joined, prose, start_tag, streamed, table, tag
 
 MAX_ROWS = 500
 _SCRIPTS = [

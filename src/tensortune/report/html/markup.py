@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from html import escape
+from itertools import chain
 
 from tensortune.report.printable import printable
 
@@ -60,3 +61,9 @@ def prose(text: str) -> Markup:
 @cache
 def _end_tag(selector: str) -> Markup:
     return Markup(f"</{selector.partition('.')[0]}>")
+
+
+def table(selector: str, label: str, heads: list[str], rows: Iterable[Markup]) -> Iterator[Markup]:
+    head = tag("thead", tag("tr", *(tag("th", text, scope="col") for text in heads)))
+    table = streamed(selector, chain([head], streamed("tbody", rows)), aria_label=label)
+    return streamed("div.scroller", table, tabindex=0)

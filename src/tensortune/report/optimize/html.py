@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from tensortune import __version__
 from tensortune.core.results.optimize import Comparison
-from tensortune.report.check.html.tables import table
 from tensortune.report.html.document import document, section
-from tensortune.report.html.markup import Markup, escaped, prose, streamed, tag
+from tensortune.report.html.markup import Markup, escaped, prose, streamed, table, tag
 from tensortune.report.optimize.load_plot import load_plot
 from tensortune.report.optimize.messages import conditions, fates, notes, tables, verdict
 from tensortune.report.optimize.plots import latencies, speedups

@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib
+import os
 import sys
 import threading
+import traceback
 from typing import Any, Callable, Generator
 
 from .places import paths
@@ -60,6 +62,8 @@ class Probe:
 
     def stop(self, what: str, error: Exception) -> None:
         self.is_on = False
+        if os.environ.get("TENSORTUNE_DEBUG"):
+            traceback.print_exc()
         cause = f"{type(error).__name__}: {error}"[:200]
         with contextlib.suppress(OSError):
             recorder.not_measured(self.kind, f"The probe for {self._library} {what} ({cause})")

@@ -1,12 +1,12 @@
 """The tables of a survey, of skipped files and of limits."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, starmap
+from itertools import starmap
 
 from tensortune.core.results.check import Level, Limit, Report, Skipped, Surveyed
 from tensortune.report.check.messages import line_place, skip_label
 from tensortune.report.check.survey import RuleTotal, rule_totals
-from tensortune.report.html.markup import Markup, prose, streamed, tag
+from tensortune.report.html.markup import Markup, prose, table, tag
 
 
 def project_table(projects: Iterable[Surveyed]) -> Iterator[Markup]:
@@ -26,12 +26,6 @@ def skipped_table(skipped: Iterable[Skipped]) -> Iterator[Markup]:
 def limit_table(limits: Iterable[Limit]) -> Iterator[Markup]:
     label = "Where the analysis was cut short"
     return table("table", label, ["Place", "Rule", "Reason"], map(_limit, limits))
-
-
-def table(selector: str, label: str, heads: list[str], rows: Iterable[Markup]) -> Iterator[Markup]:
-    head = tag("thead", tag("tr", *(tag("th", text, scope="col") for text in heads)))
-    table = streamed(selector, chain([head], streamed("tbody", rows)), aria_label=label)
-    return streamed("div.scroller", table, tabindex=0)
 
 
 def _project(index: int, project: Surveyed) -> Markup:

@@ -19,7 +19,9 @@ def clues_of(model: Artifact, builder: Builder, variables: Mapping[str, Array]) 
     """A model that cannot be watched gives none, so each of its outputs must be seen to vary."""
     if FORMATS[model.format].is_probed:
         try:
-            clues: Clues = builder.call(Call(f"{__package__}.torch_run", "clues_of_run", (model,)))
+            clues: Clues = builder.call(
+                Call(f"{__package__}.inputs.clues.torch_run", "clues_of_run", (model,))
+            )
         except ChildError:
             return Clues()
         return clues

@@ -33,9 +33,9 @@ if __name__ == "__main__":
     {start}
 """
 POOLS = {
-    "workers": "from tensortune.checker.workers import share_out; "
-    "list(share_out(work, range(9), 2, 10**9))",
-    "survey": "from tensortune.checker.survey import survey; "
+    "workers": "from tensortune.checker.engine.pool import parallel_map; "
+    "list(parallel_map(work, range(9), 2, 10**9))",
+    "survey": "from tensortune.checker.engine.survey import survey; "
     "survey([Path(name) for name in 'abc'], work, 2, print)",
 }
 BROWSER = f"""#!{sys.executable}
@@ -54,8 +54,10 @@ def assert_all_end(script, count, number, *arguments):
     command = [sys.executable, "script.py", *arguments]
     with (
         subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as parent,
-        open("pipe", "rb") as pipe,
+        open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe,
     ):
+        assert select.select([pipe], [], [], SECONDS)[0], "No process started."
+        os.set_blocking(pipe.fileno(), True)
         assert pipe.read(count) == b"!" * count
         parent.send_signal(number)
         assert select.select([pipe], [], [], SECONDS)[0], "A process still holds the pipe."

@@ -125,7 +125,7 @@ def test_other_packages_have_no_version():
 
 def test_lookup_leaves_tensorflow_unimported():
     program = (
-        "import sys; from tensortune.checker.knowledge.catalogue import find_op;"
+        "import sys; from tensortune.checker.frameworks.tensorflow.catalogue import find_op;"
         "print(find_op('tensorflow.add').name, 'tensorflow' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "add False\n"

@@ -11,7 +11,7 @@ from tensortune.core.results.optimize import Comparison, Status, Trial
 from tensortune.optimize.candidates.worker import Builder
 from tensortune.optimize.evaluation import Evaluation, Progress
 from tensortune.optimize.inputs.samples import Samples
-from tensortune.optimize.inputs.schema import aligned, fields_of, merged, one_row_inputs
+from tensortune.optimize.inputs.schema import align, fields_of, merged, one_row_inputs
 from tensortune.optimize.model_clues import clues_of
 from tensortune.optimize.prepare import (
     describe,
@@ -31,6 +31,7 @@ from tensortune.optimize.verify.output_coverage import ASK_FOR_VARYING
 
 
 def compare(first: Path, second: Path, options: Options, progress: Progress) -> Comparison:
+    """Run the command, and return its report. Trial 1 is the second model's."""
     if options.device == "cuda":
         usable_engines(ENGINES)
     files = open_file(first, options), open_file(second, options)
@@ -43,7 +44,7 @@ def compare(first: Path, second: Path, options: Options, progress: Progress) -> 
                 validate_options(model, options)
             if options.device == "cuda":
                 original, other = on_gpu(original), on_gpu(other)
-            other, remarks = aligned(original, other, options.only_outputs)
+            other, remarks = align(original, other, options.only_outputs)
             options = _with_shared_inputs(options, original, other)
             require_runtime(original)
             require_runtime(other)
@@ -70,6 +71,7 @@ def compare(first: Path, second: Path, options: Options, progress: Progress) -> 
 
 
 def _with_shared_inputs(options: Options, original: Artifact, other: Artifact) -> Options:
+    """Add to `--per-request` the inputs that either model takes as one row."""
     ours, theirs = fields_of(original), fields_of(other)
     known = [*one_row_inputs(ours, theirs), *read_once(original), *read_once(other)]
     globs = [*options.per_request, *(glob.escape(name) for name in known if name in ours)]
@@ -77,6 +79,7 @@ def _with_shared_inputs(options: Options, original: Artifact, other: Artifact) -
 
 
 def _samples(original: Artifact, other: Artifact, options: Options, builder: Builder) -> Samples:
+    """Return a source of samples that fit both models, and meet the clues of both."""
     models = [original, other]
     fields = merged(fields_of(original), fields_of(other), options.per_request)
     users = user_samples(models, fields, options)

@@ -1,4 +1,4 @@
-"""Set models against an original: verify each, then time those that are left."""
+"""Evaluate models against an original: verify each, then time those that are left."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -14,7 +14,7 @@ from tensortune.core.results.optimize import Clock, Comparison, Status, Trial
 from tensortune.optimize.bench.cold_start import time_starts
 from tensortune.optimize.bench.disturbance import Watch, has_fine_cpu_clock
 from tensortune.optimize.bench.hardware import hardware
-from tensortune.optimize.bench.latency import new_shape_cost, quietly_timed, timed_trials
+from tensortune.optimize.bench.latency import new_shape_cost, time_quietly, time_trials
 from tensortune.optimize.formats import FORMATS
 from tensortune.optimize.inputs.samples import Samples
 from tensortune.optimize.runtimes.client import Runner, is_on_gpu, runtime_of
@@ -32,6 +32,11 @@ FIRST_UNSEEN_BATCH = 5
 
 
 class Evaluation:
+    """The original and the models that were entered, each in a process, with their trials.
+
+    Trial 0 is the original. The processes end when the stack is closed.
+    """
+
     def __init__(
         self,
         original: Artifact,
@@ -40,7 +45,6 @@ class Evaluation:
         stack: ExitStack,
         progress: Progress,
     ) -> None:
-        """The processes end when the stack is closed."""
         self.samples, self._options, self._stack = samples, options, stack
         self._progress = progress
         usual: Sequence[int] = USUAL_REQUESTS if options.per_request else USUAL_BATCHES
@@ -66,6 +70,7 @@ class Evaluation:
 
     @property
     def timeout_margin(self) -> float:
+        """The seconds that a slow original adds to every timeout."""
         return TIMES_AS_SLOW * max(self._original.slowest, self._original.load_seconds)
 
     @property
@@ -94,12 +99,15 @@ class Evaluation:
         is_lossy: bool = False,
         times_any: bool = False,
     ) -> None:
-        """A model that differs is timed only with `times_any`, or for what precision costs."""
+        """Verify a model, and keep it loaded if it is to be timed.
+
+        A model that differs is timed only with `times_any`, or for what precision costs.
+        """
         self._applies[artifact.path] = applies
         self._enter(trial, artifact, None, is_lossy, times_any)
 
     def enter_variant(self, index: int, variant: Variant) -> None:
-        """Run a model that has been entered in another way."""
+        """Verify another way to run a model that has been entered."""
         base, artifact = self.trials[index], self.artifact(index)
         name = f"{base.name}, {variant.name}" if index else variant.name
         artifact = replace(artifact, settings={**artifact.settings, **variant.values})
@@ -155,15 +163,16 @@ class Evaluation:
         return lambda sample: shapes(sample.arrays) in timed
 
     def time(self) -> None:
-        timed = self._quietly_timed(self._running)
+        """Time all models in turns; by CPU time, if other work keeps taking the cores."""
+        timed = self._time_quietly(self._running)
         if timed is None:
             in_processes = all(runner.runs_in_its_process for runner in self._running)
             self._clock = Clock.CPU if in_processes and has_fine_cpu_clock() else Clock.DISTURBED
-            timed = self._timed(self._running)
+            timed = self._time_beside_other_work(self._running)
         for index, trial in timed.items():
             self.trials[index] = trial
         self._running = {r: n for r, n in self._running.items() if self.trials[n].speeds}
-        self._meet_new_shape()
+        self._time_new_shape()
         if all(runtime_of(runner.artifact).in_browser for runner in self._running):
             self._time_starts()
         self._load_watch = Watch(None) if self._options.is_tuned else None
@@ -185,24 +194,25 @@ class Evaluation:
     def example(self) -> Arrays:
         return self.samples.for_timing(min(self.batch_sizes))[0]
 
-    def _quietly_timed(self, running: Mapping[Runner, int]) -> dict[int, Trial] | None:
+    def _time_quietly(self, running: Mapping[Runner, int]) -> dict[int, Trial] | None:
         trials = {runner: self.trials[index] for runner, index in running.items()}
         threads = None if runtime_of(self._original.artifact).in_browser else self._options.threads
-        timed = quietly_timed(trials, self.batch_sizes, self.samples, threads, self._progress)
+        timed = time_quietly(trials, self.batch_sizes, self.samples, threads, self._progress)
         return {running[runner]: trial for runner, trial in timed.items()} if timed else None
 
-    def _timed(self, running: Mapping[Runner, int]) -> dict[int, Trial]:
-        """Time them beside other work."""
+    def _time_beside_other_work(self, running: Mapping[Runner, int]) -> dict[int, Trial]:
+        """Time the models although other work is running."""
         for runner in running if self._clock is Clock.CPU else ():
             try:
                 runner.time_by_cpu()
             except ChildError as error:
                 raise UsageError(f"A model that has run does not load again: {error}") from error
         trials = {runner: self.trials[index] for runner, index in running.items()}
-        timed = timed_trials(trials, self.batch_sizes, self.samples, self._progress)
+        timed = time_trials(trials, self.batch_sizes, self.samples, self._progress)
         return {running[runner]: trial for runner, trial in timed.items()}
 
-    def _meet_new_shape(self) -> None:
+    def _time_new_shape(self) -> None:
+        """Measure what each model's first run on an unseen batch size costs."""
         seen = {self.samples.sizes.rows_in(each.arrays) for each in self.verifier.samples}
         size = next(size for size in count(FIRST_UNSEEN_BATCH) if size not in seen)
         if self.samples.sizes.rows(size) != size:
@@ -223,7 +233,9 @@ class Evaluation:
             self.enter_variant(chosen, variant)
         running = {r: n for r, n in self._running.items() if n in (0, chosen) or n >= first}
         if max(running.values()) >= first:
-            timed = self._quietly_timed(running) if is_quiet else self._timed(running)
+            timed = (
+                self._time_quietly(running) if is_quiet else self._time_beside_other_work(running)
+            )
             names = listed([self.trials[n].label for n in running.values() if n >= first])
             if timed is None:
                 self.remarks.append(f"Not timed, as other work took the cores: {names}.")

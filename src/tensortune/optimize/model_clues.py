@@ -16,7 +16,10 @@ from tensortune.optimize.types import Artifact, Call, Inapplicable
 
 
 def clues_of(model: Artifact, builder: Builder, variables: Mapping[str, Array]) -> Clues:
-    """A model that cannot be watched gives none, so each of its outputs must be seen to vary."""
+    """Return a model's clues.
+
+    A model that cannot be watched gives none, so each of its outputs must be seen to vary.
+    """
     if FORMATS[model.format].is_probed:
         try:
             clues: Clues = builder.call(

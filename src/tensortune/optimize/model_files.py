@@ -12,6 +12,7 @@ from tensortune.optimize.types import Artifact, TensorSpec, ValueDomain
 
 
 def open_artifact(path: Path, given: InputOptions) -> Artifact:
+    """Read a model's file, without its framework."""
     model = read(path, given)
     serialised = serialised_input(model)
     return Artifact(
@@ -30,7 +31,10 @@ def open_artifact(path: Path, given: InputOptions) -> Artifact:
 
 
 def _id_ranges(model: Model) -> Iterator[tuple[str, ValueDomain]]:
-    """Ids that index tables must stay below the shortest one's length."""
+    """Yield the range of each input that indexes a table.
+
+    Ids that index tables must stay below the shortest one's length.
+    """
     structure = Structure(model)
     for port in model.inputs:
         tables = [node.inputs[0].shape for node in _lookups(port.tensor, structure)]

@@ -36,7 +36,7 @@ from tensortune.optimize.runtimes.registry import RUNTIMES
 from tensortune.optimize.selection import select, validate_options
 from tensortune.optimize.serving.triton.ports import with_ranks
 from tensortune.optimize.serving.triton.repository import (
-    configured,
+    configure,
     model_name,
     write_repository,
 )
@@ -56,7 +56,10 @@ def optimize(
     progress: Progress,
     recipes: Sequence[Recipe] | None = None,
 ) -> Comparison:
-    """Nothing is written, and nothing is `chosen`, if no candidate meets a demand of the user's."""
+    """Run the command, and return its report.
+
+    Nothing is written, and nothing is `chosen`, if no candidate meets a demand of the user's.
+    """
     engines = usable_engines(ENGINES) if options.device == "cuda" else ()
     file = open_file(path, options)
     path = file.path if file else path
@@ -120,7 +123,10 @@ def _start_evaluation(
 def _allowed(
     recipes: Sequence[Recipe], inventory: Inventory, evaluation: Evaluation, options: Options
 ) -> list[Recipe]:
-    """A target that is ruled out is listed once, by its first recipe."""
+    """Return the recipes that would lose nothing of the original.
+
+    A target that is ruled out is listed once, by its first recipe.
+    """
     reasons: dict[str, str | None] = {}
     for recipe in (each for each in recipes if each.target not in reasons):
         reason = obstacle(inventory, recipe.target, evaluation.artifact(0), options)
@@ -140,6 +146,7 @@ def _try(
     options: Options,
     inventory: Inventory,
 ) -> None:
+    """Build one candidate, and enter it."""
     original = evaluation.artifact(0)
     trial, built = build(recipe, builder, folder, evaluation.context(), original, options)
     if built:
@@ -164,7 +171,7 @@ def _repository(
     examples, sizes = evaluation.accepted(chosen), evaluation.batch_sizes
     try:
         with with_ranks(evaluation.runner(chosen), examples, staged.with_name("ranked")) as runner:
-            configuration, reason = configured(name, runner, examples, sizes, point, options)
+            configuration, reason = configure(name, runner, examples, sizes, point, options)
             feeds = runner.feeds(evaluation.samples.for_tracing().arrays)
     except ChildError as error:
         raise UsageError(f"--triton: the model no longer runs: {error}") from error

@@ -33,12 +33,15 @@ def staging_dir(folder: Path, original: Path) -> Iterator[Path]:
 
 
 def _is_empty(folder: Path) -> bool:
-    """A run that was killed leaves its hidden folder."""
+    """Whether a folder holds nothing, or only what a run that was killed has left."""
     return folder.is_dir() and all(each.name.startswith(PREFIX) for each in folder.iterdir())
 
 
 def copy_model(original: Artifact, folder: Path) -> None:
-    """The copy is the user's to change, even if the original is read-only or made of links."""
+    """Copy a model's files into a folder.
+
+    The copy is the user's to change, even if the original is read-only or made of links.
+    """
     folder.mkdir(exist_ok=True)
     for name, file in _files_of(original).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -59,7 +62,10 @@ def _files_of(model: Artifact) -> dict[Path, Path]:
 
 
 def publish(finished: Path, folder: Path) -> None:
-    """A folder that exists stays the same one, since a shell may stand in it."""
+    """Move the finished result to its place.
+
+    A folder that exists stays the same one, since a shell may stand in it.
+    """
     target = real_path(folder)
     if not target.exists():
         target.parent.mkdir(parents=True, exist_ok=True)

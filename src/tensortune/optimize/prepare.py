@@ -29,7 +29,7 @@ from tensortune.optimize.types import (
 
 
 def open_file(path: Path, options: Options) -> Artifact | None:
-    """Return None for a model that is given as code."""
+    """Read a model's file, or return None for a model that is given as code."""
     return (
         None
         if is_code(path)
@@ -38,7 +38,10 @@ def open_file(path: Path, options: Options) -> Artifact | None:
 
 
 def describe(path: Path, file: Artifact | None, options: Options, builder: Builder) -> Artifact:
-    """Only running a PyTorch model shows what it takes and gives. It may be downloaded first."""
+    """Return the model with its inputs and outputs.
+
+    Only running a PyTorch model shows what it takes and gives. It may be downloaded first.
+    """
     if file and not FORMATS[file.format].is_probed:
         return file
     require(f"Running {path}", "torch")
@@ -52,6 +55,7 @@ def describe(path: Path, file: Artifact | None, options: Options, builder: Build
 
 
 def resolve_per_request(options: Options, fields: Mapping[str, Field]) -> Options:
+    """Return the options with the globs of `--per-request` replaced by names."""
     names = matching_names(options.per_request, list(fields))
     if names and len(names) == len(fields):
         raise UsageError("--per-request matches every input, which leaves none for the items.")
@@ -59,7 +63,10 @@ def resolve_per_request(options: Options, fields: Mapping[str, Field]) -> Option
 
 
 def read_once(model: Artifact) -> list[str]:
-    """A result that reads some features from its first example alone says so only in its report."""
+    """Return the per-request features of an earlier result.
+
+    A result that reads some features from its first example alone says so only in its report.
+    """
     with suppress(OSError, ValueError, LookupError, TypeError):
         names = json.loads((model.path / "report.json").read_bytes())["per_request"]
         return [name for name in names if name in model.features]
@@ -80,11 +87,15 @@ def user_samples(
 
 
 def keeps_examples(models: Sequence[Artifact], options: Options) -> bool:
+    """Whether all models take serialised `tf.Example`s."""
     return all(model.serialised for model in models) and not options.unpacks_examples
 
 
 def inspect(model: Artifact, builder: Builder) -> ModelInfo:
-    """A failure here shows again, with its cause, in the candidates."""
+    """Ask the targets for the domains of the model's inputs.
+
+    A failure here shows again, with its cause, in the candidates.
+    """
     hints = dict(model.hints)
     remarks = list(model.remarks)
     variables: dict[str, Array] = {}

@@ -1,4 +1,4 @@
-"""Decide which model is written."""
+"""Rank timed trials, to find the best one."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,7 +6,10 @@ from tensortune.core.results.optimize import Start, Trial, mean_ratio, paired_ra
 
 
 def best_trial(trials: Sequence[Trial], may_keep: bool, wins_ties: bool = False) -> int | None:
-    """Precision is given up only for a gain over the best model that keeps it."""
+    """Return the fastest trial, 0 to keep the original, or None if none will do.
+
+    Precision is given up only for a gain over the best model that keeps it.
+    """
     if trials[0].start:
         return _quickest_start(
             {n: t.start for n, t in enumerate(trials) if t.start and not t.reason}
@@ -27,7 +30,9 @@ def best_trial(trials: Sequence[Trial], may_keep: bool, wins_ties: bool = False)
 
 
 def _quickest_start(starts: Mapping[int, Start]) -> int:
-    """Among those that are as quick, fewer texture reads decide. Of equal ones, the last wins.
+    """Return the trial that starts soonest in a browser.
+
+    Among those that are as quick, fewer texture reads decide. Of equal ones, the last wins.
 
     The reads say more about a phone than the time on this machine does.
     """

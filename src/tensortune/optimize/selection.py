@@ -1,4 +1,4 @@
-"""Time the verified models in every way that was asked for, and choose among them."""
+"""Time the verified models in every way that was asked for, and select the one to write."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from tensortune.optimize.runtimes.cuda import PACKAGES, gpu_variants
 from tensortune.optimize.runtimes.onnx.tensorrt import shape_profile, tensorrt_variants
 from tensortune.optimize.runtimes.spec import RuntimeSpec, Variant
 from tensortune.optimize.serving.search import Search
-from tensortune.optimize.serving.triton.release import narrowed, why_only_onnx
+from tensortune.optimize.serving.triton.release import restrict_to_servable, why_only_onnx
 from tensortune.optimize.targets.onnx.plan import SHAPED
 from tensortune.optimize.types import Artifact, Inapplicable, Options
 
@@ -29,7 +29,7 @@ def validate_options(original: Artifact, options: Options) -> Options:
     flags["--device cuda"] = options.device == "cuda"
     for flag in (flag for flag in flags if flags[flag] and runtime_of(original).in_browser):
         raise UsageError(f"{flag} is for servers, and {original.path} runs in a browser.")
-    return narrowed(original, options) if options.triton else options
+    return restrict_to_servable(original, options) if options.triton else options
 
 
 def select(
@@ -77,7 +77,10 @@ def _variants(runtime: RuntimeSpec, threads: int | None) -> Iterator[Variant]:
 def tune(
     evaluation: Evaluation, eligible: Sequence[int], options: Options, progress: Progress
 ) -> Tuning:
-    """The original is measured in any case, to set the others against."""
+    """Search the eligible models' settings under load.
+
+    The original is measured in any case, to set the others against.
+    """
     models = {index: evaluation.artifact(index) for index in (*eligible, 0)}
     search = Search(
         models,
@@ -110,7 +113,10 @@ def _enter_on_gpu(evaluation: Evaluation, options: Options, engines: Collection[
 
 
 def _enter_on_tensorrt(evaluation: Evaluation, index: int, options: Options) -> None:
-    """It takes minutes and lacks onnxruntime's own operators, so it gets one plain file."""
+    """Verify one ONNX file on TensorRT.
+
+    It takes minutes and lacks onnxruntime's own operators, so it gets one plain file.
+    """
     runner, timed = evaluation.runner(index), evaluation.batch_sizes
     sizes = [max(timed), *timed, *map(evaluation.samples.sizes.rows, (1, MIN_BATCH_LIMIT))]
     try:
@@ -125,6 +131,7 @@ def _enter_on_tensorrt(evaluation: Evaluation, index: int, options: Options) -> 
 
 
 def _may_keep(original: Artifact, options: Options) -> bool:
+    """Whether the original itself would meet the user's demands."""
     is_demanding = options.per_request or options.unpacks_examples
     runtime = runtime_of(original)
     is_servable = bool(runtime.triton_backend) or not options.triton
@@ -132,13 +139,19 @@ def _may_keep(original: Artifact, options: Options) -> bool:
 
 
 def contenders(trials: Sequence[Trial], chosen: int, may_keep: bool) -> list[int]:
-    """A later one must be clearly better under load, so those of lower precision come last."""
+    """Return the trials to measure under load.
+
+    A later one must be clearly better under load, so those of lower precision come last.
+    """
     found = dict.fromkeys([chosen, *_rivals(trials, chosen, may_keep), *([0] if may_keep else [])])
     return sorted(found, key=lambda index: bool(trials[index].agreements))
 
 
 def _rivals(trials: Sequence[Trial], chosen: int, may_keep: bool) -> list[int]:
-    """Another runtime may make better use of its threads, and another file of a large batch."""
+    """Return the trials that may yet beat the chosen one under load.
+
+    Another runtime may make better use of its threads, and another file of a large batch.
+    """
     best = trials[chosen]
     gains = {
         index: trial.speedup.value

@@ -22,9 +22,9 @@ from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.runtimes.client import Runner
 from tensortune.optimize.runtimes.cuda import tensorrt_variants
 from tensortune.optimize.serving.triton.ports import _in_binding_order, with_ranks
-from tensortune.optimize.serving.triton.release import narrowed
+from tensortune.optimize.serving.triton.release import restrict_to_servable
 from tensortune.optimize.serving.triton.repository import (
-    configured,
+    configure,
     model_name,
     write_repository,
 )
@@ -58,7 +58,7 @@ def ports(config):
 
 def configuration(path, examples=EXAMPLES, point=None, **options):
     with Runner(open_artifact(Path(path), InputOptions()), 1, None) as runner:
-        return configured("m", runner, examples, [1], point, Options(**options))
+        return configure("m", runner, examples, [1], point, Options(**options))
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_unknown_ranks_are_declared_in_the_served_copy(folder):
     onnx.save(with_metadata(onnx.load(path)), path)
     with Runner(open_artifact(Path(path), InputOptions()), 1, None) as bare:
         with with_ranks(bare, EXAMPLES, Path("ranked")) as runner:
-            found, reason = configured("m", runner, EXAMPLES, [1], None, Options())
+            found, reason = configure("m", runner, EXAMPLES, [1], None, Options())
         with pytest.raises(UsageError, match="rank of x varies"):
             with_ranks(bare, [*EXAMPLES, {"x": EXAMPLES[0]["x"][0]}], Path("other")).__enter__()
     write_repository(found, reason, EXAMPLES[0], Path("triton"), Path("triton"))
@@ -280,7 +280,7 @@ def test_type_that_the_pytorch_backend_refuses_is_served_in_a_wider_one(folder, 
     model = replace(model, inputs={"x": TensorSpec(dtype, ("batch", 1))})
     example = {"x": np.array([[1], [200]], "float32" if dtype == "bfloat16" else dtype)}
     with Runner(model, 1, None) as runner:
-        found, reason = configured("m", runner, [example], [1], None, Options())
+        found, reason = configure("m", runner, [example], [1], None, Options())
     repository = write_repository(found, reason, example, Path("triton"), Path("triton"))
     assert [each for each, _ in ports(parsed(found.text())).values()][:2] == [f"TYPE_{kind}"] * 2
     assert sent(repository) == {"x": (kind, (2, 1))}
@@ -305,7 +305,7 @@ def declared(format, dtype="float32", **others):
     ],
 )
 def test_only_what_triton_serves_is_tried(model, options, target):
-    assert narrowed(model, Options(**options)).target == target
+    assert restrict_to_servable(model, Options(**options)).target == target
 
 
 @pytest.mark.parametrize(
@@ -318,7 +318,7 @@ def test_only_what_triton_serves_is_tried(model, options, target):
 )
 def test_what_triton_cannot_serve_is_refused_with_a_way_out(model, target, told):
     with pytest.raises(UsageError, match=told):
-        narrowed(model, Options(target=target))
+        restrict_to_servable(model, Options(target=target))
 
 
 def optimized_saved_model(function):

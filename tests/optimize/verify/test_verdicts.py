@@ -15,7 +15,7 @@ from tensortune.graph.tf_example import Feature, pack, restored, unpack
 from tensortune.optimize.bench import latency
 from tensortune.optimize.bench.latency import speed
 from tensortune.optimize.inputs.samples import Sample
-from tensortune.optimize.inputs.schema import aligned
+from tensortune.optimize.inputs.schema import align
 from tensortune.optimize.ranking import best_trial
 from tensortune.optimize.runtimes import worker
 from tensortune.optimize.types import Artifact, TensorSpec
@@ -89,7 +89,7 @@ ROW, WIDER, IDS = ("float32", (None, 2)), ("float32", (None, 4)), ("int64", (Non
     ],
 )
 def test_other_names_are_paired_by_stem_shape_type_and_order(theirs, names, is_guess):
-    other, remarks = aligned(declaring(ad=ROW, ids=IDS, user=WIDER), declaring(**theirs))
+    other, remarks = align(declaring(ad=ROW, ids=IDS, user=WIDER), declaring(**theirs))
     assert other.aliases == other.output_aliases == dict(zip(theirs, names, strict=True))
     assert bool(remarks) == is_guess
 

@@ -20,7 +20,10 @@ Run = dict[str, Any]
 def time_starts(
     runners: Sequence[Runner], sample: Arrays, progress: Callable[[str], None]
 ) -> dict[Runner, Start]:
-    """The first is the original. Each run has a new browser and profile, and they take turns."""
+    """Time each model's loading and first inference.
+
+    The first is the original. Each run has a new browser and profile, and they take turns.
+    """
     runs: dict[Runner, list[Run]] = {runner: [] for runner in runners}
     shuffler = random.Random(0)
     deadline = time.monotonic() + SECONDS_PER_MODEL * len(runners)
@@ -40,7 +43,10 @@ def _totals(runs: list[Run]) -> tuple[float, ...]:
 
 
 def _reads(runner: Runner, sample: Arrays) -> int | None:
-    """Counting spoils all values, which a model that acts on them may not survive."""
+    """Count the texture reads of one inference.
+
+    Counting spoils all values, which a model that acts on them may not survive.
+    """
     with suppress(ChildError):
         return int(runner.start_anew(sample, 1, True)["steady"]["reads"])
     return None

@@ -24,20 +24,20 @@ RUNS_ON_NEW_SHAPE, NOISE = 3, 1.5
 MAX_ATTEMPTS = 2
 
 
-def quietly_timed(
+def time_quietly(
     trials: Mapping[Runner, Trial],
     batch_sizes: Sequence[int],
     samples: Samples,
     threads: int | None,
     progress: Callable[[str], None],
 ) -> dict[Runner, Trial] | None:
-    """Return None if other work keeps taking the cores."""
+    """Time the models while no other work takes the cores, or return None."""
     for _ in range(MAX_ATTEMPTS):
         if not disturbance.becomes_quiet(threads):
             break
         with suppress(_DisturbedError):
             watch = partial(disturbance.Watch, threads)
-            return timed_trials(trials, batch_sizes, samples, progress, watch)
+            return time_trials(trials, batch_sizes, samples, progress, watch)
     return None
 
 
@@ -45,14 +45,17 @@ class _DisturbedError(Exception):
     pass
 
 
-def timed_trials(
+def time_trials(
     trials: Mapping[Runner, Trial],
     batch_sizes: Sequence[int],
     samples: Samples,
     progress: Callable[[str], None],
     new_watch: Callable[[], disturbance.Watch] | None = None,
 ) -> dict[Runner, Trial]:
-    """The first is the original. One that fails is left without speeds."""
+    """Time the models at each batch size.
+
+    The first is the original. One that fails is left without speeds.
+    """
     running = list(trials)
     timed = {runner: replace(trial, speeds=()) for runner, trial in trials.items()}
     for size in batch_sizes:
@@ -81,7 +84,10 @@ def timed_trials(
 def time_in_turns(
     runners: Sequence[Runner], samples: Sequence[Arrays], batch_size: int
 ) -> dict[Runner, Speed | ChildError]:
-    """The first is the original, whose failure is raised."""
+    """Time the models in shuffled rounds, at one batch size.
+
+    The first is the original, whose failure is raised.
+    """
     bursts: dict[Runner, list[list[float]]] = {runner: [] for runner in runners}
     failures: dict[Runner, ChildError] = {}
 
@@ -109,7 +115,10 @@ def time_in_turns(
 
 
 def _is_undecided(bursts: Sequence[list[list[float]]]) -> bool:
-    """On a noisy machine, a model that seems clearly faster gets more rounds to show it."""
+    """Whether the best model looks faster, but its interval still holds 1.
+
+    On a noisy machine, a model that seems clearly faster gets more rounds to show it.
+    """
     ratios = [speed(own, bursts[0], 1).speedup for own in bursts[1:]]
     best = max(ratios, key=lambda ratio: ratio.value, default=None)
     return best is not None and best.value >= PROMISING and best.change != "faster"
@@ -134,6 +143,6 @@ def speed(bursts: list[list[float]], originals: list[list[float]], batch_size: i
 
 
 def new_shape_cost(runner: Runner, unseen: Arrays) -> float:
-    """Return 0 where single runs cannot tell it from noise."""
+    """Return what the first run on a shape costs beyond later ones, or 0 within noise."""
     first, *later = (runner.timed(unseen)[1] for _ in range(RUNS_ON_NEW_SHAPE))
     return first - min(later) if first > NOISE * max(later) else 0.0

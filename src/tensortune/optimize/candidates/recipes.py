@@ -33,6 +33,7 @@ IMAGE_RANK = 4
 
 
 def recipes_for(original: Artifact, options: Options) -> list[Recipe]:
+    """Return the recipes that the options allow, in the order in which they are built."""
     if options.unpacks_examples and not original.serialised:
         raise UsageError(f"--unpack-examples: {original.path} does not parse tf.Example.")
     if options.compiles and not runtime_of(original).compiled:
@@ -85,7 +86,10 @@ def copy_for(
 
 
 def _with_rows(original: Artifact, names: Sequence[str]) -> list[str]:
-    """An input without a batch axis is one for the whole request as it is."""
+    """Return the per-request inputs that have a batch axis.
+
+    An input without a batch axis is one for the whole request as it is.
+    """
     axes = {name: field.batch_axis for name, field in fields_of(original).items()}
     for name in names:
         if axes[name]:
@@ -103,6 +107,7 @@ def build(
     original: Artifact,
     options: Options,
 ) -> tuple[Trial, Artifact | None]:
+    """Build a candidate. The artifact is None if there is none, and the trial then says why."""
     trial = Trial(recipe.name, recipe.target, Status.SKIPPED)
     try:
         require("it", *recipe.needs)
@@ -112,7 +117,7 @@ def build(
         folder.mkdir()
         arguments = (folder, context) if recipe.takes_context else (folder,)
         notes = builder.call(recipe.build, *arguments)
-        built = replace(_opened(folder, recipe, original, options), runtime=recipe.target)
+        built = replace(_open_built(folder, recipe, original, options), runtime=recipe.target)
         _require_interface(built, original, options)
     except Inapplicable as reason:
         return replace(trial, reason=str(reason)), None
@@ -125,8 +130,11 @@ def build(
     return replace(trial, notes=(*notes, *fixed)), built
 
 
-def _opened(folder: Path, recipe: Recipe, original: Artifact, options: Options) -> Artifact:
-    """TorchScript declares no shapes, and may not spell its outputs out. Running it shows both."""
+def _open_built(folder: Path, recipe: Recipe, original: Artifact, options: Options) -> Artifact:
+    """Describe the model that a recipe wrote.
+
+    TorchScript declares no shapes, and may not spell its outputs out. Running it shows both.
+    """
     format = RUNTIMES[recipe.target].formats[0]
     if FORMATS[format].is_probed:
         shared = _with_rows(original, options.per_request)
@@ -147,6 +155,7 @@ def _opened(folder: Path, recipe: Recipe, original: Artifact, options: Options) 
 
 
 def _require_interface(built: Artifact, original: Artifact, options: Options) -> None:
+    """Raise unless a candidate has the original's inputs and outputs."""
     inputs = fields_of(original) if options.unpacks_examples else original.inputs
     outputs = {built.output_aliases.get(name, name) for name in built.outputs}
     if set(built.inputs) != set(inputs) or outputs != set(original.outputs):
@@ -162,6 +171,7 @@ def _require_interface(built: Artifact, original: Artifact, options: Options) ->
 
 
 def fits(built: Artifact, original: Artifact, sample: Sample) -> bool:
+    """Whether a candidate that fixed the size of its images is to be run on this sample."""
     return sample.must_run or all(
         size == found or not isinstance(size, int)
         for name, spec in _fixed_images(built, original).items()
@@ -170,7 +180,10 @@ def fits(built: Artifact, original: Artifact, sample: Sample) -> bool:
 
 
 def _fixed_images(built: Artifact, original: Artifact) -> Mapping[str, TensorSpec]:
-    """Code takes images of any size almost by accident, so a file may declare only the usual."""
+    """Return the image inputs whose size is fixed in the candidate alone.
+
+    Code takes images of any size almost by accident, so a file may declare only the usual.
+    """
     if not FORMATS[original.format].is_probed:
         return {}
     return {

@@ -19,7 +19,10 @@ MAX_NAMES = 50
 def inventory_of(
     original: Artifact, options: Options, builder: Builder, context: BuildContext
 ) -> Inventory:
-    """State is sought in a new process, where no call has changed the model yet."""
+    """List what the original holds beside the function that is optimised.
+
+    State is sought in a new process, where no call has changed the model yet.
+    """
     found = Inventory()
     try:
         for plan in plans_for(original.format):
@@ -65,7 +68,7 @@ def _dropped(inventory: Inventory, target: str, options: Options) -> str | None:
     if not names or (target == inventory.keeper and not options.given.signature):
         return None
     quoted = listed([f"`{name}`" for name in names], MAX_NAMES)
-    return f"the entry point{'s' * (len(names) > 1)} {quoted}"
+    return f"the entry points {quoted}" if len(names) > 1 else f"the entry point {quoted}"
 
 
 def _write(files: Mapping[str, bytes | Path], folder: Path) -> None:

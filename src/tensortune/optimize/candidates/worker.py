@@ -12,11 +12,14 @@ RUN_TIMEOUTS_PER_BUILD, BYTES_PER_SECOND = 10, 500_000
 
 
 class Builder:
+    """A child process that runs `Call`s, and is replaced if one crashes or hangs."""
+
     def __init__(self, original: Path, timeout: float) -> None:
         self.seconds = RUN_TIMEOUTS_PER_BUILD * timeout + _size(original) / BYTES_PER_SECOND
         self._child: Child | None = None
 
     def call(self, call: Call, *first: object, may_hang: bool = True) -> Any:
+        """Run a call, with `first` before its own arguments."""
         self._child = self._child or Child()
         arguments = (*first, *call.arguments)
         seconds = self.seconds if may_hang else None

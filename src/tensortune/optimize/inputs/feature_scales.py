@@ -17,7 +17,7 @@ MAX_FEATURES, SECONDS = 256, 1.0
 
 
 def units_of(model: Runner, arrays: Arrays, names: Sequence[str]) -> dict[str, Array]:
-    """Return a factor for each column of the inputs that have one which hardly moves an output.
+    """Return a factor for each column, of the inputs in which some column hardly matters.
 
     `arrays` have normal values in these inputs, which are vectors or matrices.
     """
@@ -52,7 +52,7 @@ def units_of(model: Runner, arrays: Arrays, names: Sequence[str]) -> dict[str, A
 
 
 def _change(before: Array, after: Array) -> float:
-    """Return the mean one, as a share of each column's size, or the share of changed labels."""
+    """Return the mean change as a share of each column's size, or the share of changed labels."""
     if before.shape != after.shape or not before.size:
         return float(before.shape != after.shape)
     if before.dtype.kind != "f":

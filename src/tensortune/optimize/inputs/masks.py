@@ -15,7 +15,7 @@ ADDED = -1000
 
 
 class Padding(Enum):
-    """Each value completes "a batch with"."""
+    """Where a drawn mask has its padding. Each value completes "a batch with"."""
 
     RIGHT = "masks padded on the right"
     LEFT = "masks padded on the left"
@@ -29,7 +29,10 @@ class Mask(NamedTuple):
     padding: Any
 
     def drawn(self, like: Array, padding: Padding | None, random: np.random.Generator) -> Array:
-        """Each row keeps a token, since attention to nothing has no defined result."""
+        """Draw a mask in the shape of `like`.
+
+        Each row keeps a token, since attention to nothing has no defined result.
+        """
         rows, length = len(like), like.shape[-1]
         is_token = np.ones((rows, length), bool)
         if padding and length > 1:
@@ -42,6 +45,7 @@ class Mask(NamedTuple):
         return np.asarray(marked, like.dtype).reshape(like.shape)
 
     def tokens(self, array: Array) -> Array:
+        """Return, for each row, where the mask marks a token."""
         return np.asarray(array.reshape(len(array), array.shape[-1]) == self.token)
 
 
@@ -52,6 +56,7 @@ def _holes(is_token: Array, random: np.random.Generator) -> Array:
 
 
 def masks_among(fields: Mapping[str, Field], example: Arrays) -> dict[str, Mask]:
+    """Return the inputs that mark padding, as their names or the example show."""
     masks = {}
     for name, field in fields.items():
         shape = example[name].shape if name in example else field.shape or ()
@@ -66,7 +71,10 @@ def masks_among(fields: Mapping[str, Field], example: Arrays) -> dict[str, Mask]
 
 
 def _by_name(name: str) -> Mask:
-    """PyTorch's `key_padding_mask` is true for padding, and an `attention_mask` for tokens."""
+    """Guess which value is padding.
+
+    PyTorch's `key_padding_mask` is true for padding, and an `attention_mask` for tokens.
+    """
     return Mask(0, 1) if "pad" in name.lower() else Mask(1, 0)
 
 

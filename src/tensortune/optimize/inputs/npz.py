@@ -1,4 +1,4 @@
-"""Read the user's samples, and bring them into the form that seeded ones have."""
+"""Read the user's `.npz` samples, and bring them into the form that seeded ones have."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -16,7 +16,10 @@ from tensortune.optimize.types import Artifact
 def read_user_sample(
     path: Path, parser: Artifact, fields: Mapping[str, Field], per_request: Collection[str]
 ) -> dict[str, Array]:
-    """`parser` is the model whose examples the file may hold in place of their features."""
+    """Return a file's arrays by field, checked against the model's shapes.
+
+    `parser` is the model whose examples the file may hold in place of their features.
+    """
     arrays = read_sample(path)
     if parser.serialised in arrays:
         serialised = cast(parser.serialised, "string", arrays.pop(parser.serialised))
@@ -43,7 +46,10 @@ def read_user_sample(
 
 
 def with_all_features(sample: Mapping[str, Array], fields: Mapping[str, Field]) -> dict[str, Array]:
-    """A tensor cannot leave a feature to its default, so another row's value stands in for it."""
+    """Fill in the fixed-length features that some examples lack.
+
+    A tensor cannot leave a feature to its default, so another row's value stands in for it.
+    """
     filled = dict(sample)
     for name, array in sample.items():
         if np.ma.is_masked(array) and not fields[name].is_list:
@@ -55,7 +61,10 @@ def with_all_features(sample: Mapping[str, Array], fields: Mapping[str, Field]) 
 
 
 def _with_rank(array: Array, field: Field) -> Array:
-    """People save one value for each item as a vector, whether or not it is `[batch, 1]`."""
+    """Reshape a vector to a column where the model takes one.
+
+    People save one value for each item as a vector, whether or not it is `[batch, 1]`.
+    """
     shape = field.shape
     if not shape or array.ndim == len(shape):
         return array

@@ -1,4 +1,4 @@
-"""Integer inputs that describe other inputs: offsets, lengths and segment ids."""
+"""Recognise and draw integer inputs that describe other inputs: offsets, lengths, segment ids."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -19,6 +19,8 @@ Shapes = Mapping[str, tuple[int, ...]]
 
 
 class Structure(Protocol):
+    """A constraint that ties an integer input's values to the other inputs."""
+
     def drawn(self, count: int, arrays: Arrays, random: np.random.Generator) -> Array:
         """Return so many values that fit the other arrays."""
 
@@ -36,7 +38,8 @@ class Offsets:
     def drawn(self, count: int, arrays: Arrays, random: np.random.Generator) -> Array:
         end = len(arrays[self.items])
         values = np.sort(random.integers(0, end + self.is_closed, count))
-        values[count - self.is_closed :] = end
+        if self.is_closed:
+            values[-1:] = end
         values[:1] = 0
         return values
 
@@ -71,7 +74,8 @@ class Lengths:
     def drawn(self, count: int, arrays: Arrays, random: np.random.Generator) -> Array:
         longest = arrays[self.padded].shape[self.axis]
         values = random.integers(1, max(longest, 1), count, endpoint=True)
-        values[: count > 1] = longest
+        if count > 1:
+            values[0] = longest
         return np.sort(values)[::-1] if self.is_sorted else random.permutation(values)
 
     def fits(self, values: Array, arrays: Arrays) -> bool:
@@ -92,7 +96,13 @@ class Segments:
 def structures_among(
     fields: Mapping[str, Field], shapes: Shapes, example: Arrays, clues: Clues
 ) -> dict[str, Structure]:
-    """The graph, the name or the example suggests a structure, and the example must fit it."""
+    """Return the structure of each input that has one.
+
+        embedding_bag(ids, offsets)
+        pack_padded_sequence(x, lengths)
+
+    The graph, the name or the example suggests a structure, and the example must fit it.
+    """
     vectors = [
         name
         for name, field in fields.items()
@@ -140,7 +150,10 @@ def _suggested(
 
 
 def _likeliest(name: str, others: list[str], shapes: Shapes) -> list[str]:
-    """`user_offsets` goes with `user_ids`, and else with the input that stands just before it."""
+    """Rank the inputs that this one may describe.
+
+    `user_offsets` goes with `user_ids`, and else with the input that stands just before it.
+    """
     order, words = list(shapes), set(re.split(r"[_.]", name))
 
     def distance(other: str) -> tuple[int, bool, int]:

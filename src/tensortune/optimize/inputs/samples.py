@@ -1,4 +1,4 @@
-"""The inputs that models are verified and timed on."""
+"""Draw the samples that models are verified, timed and traced on."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -36,6 +36,8 @@ LENGTHS, FEW_TOKENS = (128, 256, 512, 1024), 2
 
 @dataclass(frozen=True)
 class Sample:
+    """One set of inputs, with a label for messages and what the verifier must know of it."""
+
     label: str
     arrays: Arrays
     must_run: bool = False
@@ -60,6 +62,8 @@ class Sample:
 
 
 class Samples:
+    """The seeded source of all samples for one original. The user's own come first."""
+
     def __init__(
         self,
         fields: Mapping[str, Field],
@@ -81,26 +85,28 @@ class Samples:
         own = self._own if model and model.has_real_examples else ()
         self._real = [sample.arrays for sample in given] or own
         self.clues = clues or Clues()
-        self._hints = {name: self._hint(name, hints.get(name, ValueDomain())) for name in fields}
+        self._domains = {
+            name: self._domain(name, hints.get(name, ValueDomain())) for name in fields
+        }
         self._random = np.random.default_rng(0)
         lists = [
-            n for n, h in self._hints.items() if fields[n].is_list or h.may_be_missing or h.weighs
+            n for n, h in self._domains.items() if fields[n].is_list or h.may_be_missing or h.weighs
         ]
         axes = model.axes if model else {}
         self.sizes = Sizes(fields, options.given, self._example, lists, axes)
         self.masks = {
             name: mask
             for name, mask in masks_among(fields, self._example).items()
-            if self._hints[name].range in (None, (0, 1)) and name not in lists
+            if self._domains[name].range in (None, (0, 1)) and name not in lists
         }
         shapes = self.sizes.shapes(1, None)
-        columns = {*lists, *(name for name, hint in self._hints.items() if hint.odd)}
+        columns = {*lists, *(name for name, hint in self._domains.items() if hint.odd)}
         self._structures = {
             name: structure
             for name, structure in structures_among(
                 fields, shapes, self._example, self.clues
             ).items()
-            if name not in columns and not self._said_range(name)
+            if name not in columns and not self._given_range(name)
         }
         self.sizes = self.sizes.with_bags(self._structures)
         self.plain_inputs = [
@@ -113,7 +119,7 @@ class Samples:
         values_in_a_row = max(sum(map(math.prod, shapes.values())), 1)
         self.many_rows = min(max(MANY_VALUES // values_in_a_row, 2), MANY_ROWS)
 
-    def _said_range(self, name: str) -> tuple[str, str] | None:
+    def _given_range(self, name: str) -> tuple[str, str] | None:
         said = self._options.given.specifications.get(name)
         return said.range if said else None
 
@@ -125,9 +131,9 @@ class Samples:
         )
 
     def valid_range(self, name: str, is_index: bool) -> tuple[float, float] | None:
-        """Other ranges only say what is ordinary."""
-        if self._said_range(name) or is_index:
-            return self._hints[name].range
+        """Return the range outside which an input is invalid, and not merely unusual."""
+        if self._given_range(name) or is_index:
+            return self._domains[name].range
         return None
 
     @property
@@ -135,7 +141,7 @@ class Samples:
         """The inputs that the model looks up among words, of which nothing has shown one."""
         return [
             name
-            for name, hint in self._hints.items()
+            for name, hint in self._domains.items()
             if self.dtype(name).kind == "O" and not hint.usual
             if Use.VOCABULARY in self.clues.inputs[name].uses
         ]
@@ -144,9 +150,12 @@ class Samples:
         dtype = self._fields[name].dtype
         return np.dtype(object) if dtype == "string" else numpy_type(dtype) or np.dtype("float32")
 
-    def _hint(self, name: str, hint: ValueDomain) -> ValueDomain:
-        """The user's range holds above all. Their values stand in where nothing else is known."""
-        if said := self._said_range(name):
+    def _domain(self, name: str, hint: ValueDomain) -> ValueDomain:
+        """Complete an input's domain from `--input`, its name, its clues and the example.
+
+        The user's range holds above all. Their values stand in where nothing else is known.
+        """
+        if said := self._given_range(name):
             try:
                 low, high = map(int if self.dtype(name).kind in "biu" else float, said)
             except ValueError as error:
@@ -166,18 +175,20 @@ class Samples:
         return hint
 
     def given_rows(self) -> list[int]:
+        """Return the batch sizes of the user's samples."""
         return sorted({self.sizes.rows_in(each.arrays) for each in self._given} - {0})
 
     def drawn(
         self, batch: int, kind: Kind, variant: int | None = None, padded: Padding | None = None
     ) -> Sample:
+        """Draw a batch. `variant` picks other sizes for the free axes."""
         sample = self.labelled_batch(
             (padded or kind).value, self._drawn(batch, kind, variant, padded)
         )
         family = ORDINARY if kind is Kind.USUAL else ""
         return replace(sample, family=family, is_exact=kind is Kind.ODD)
 
-    def ever_longer(self) -> Iterator[Sample]:
+    def longer_sequences(self) -> Iterator[Sample]:
         """Yield sequences beyond the usual length. Under a mask, the last is nearly all padding."""
         usual = self.sizes.shapes(2, None)
         for length in () if self.sizes.bags else LENGTHS:
@@ -202,8 +213,8 @@ class Samples:
     def _drawn_in(self, shapes: Shapes, kind: Kind, padded: Padding | None) -> dict[str, Array]:
         random, arrays = self._random, {}
         absent: dict[str | None, Array] = {}
-        for name in sorted(shapes, key=lambda name: self._hints[name].weighs is not None):
-            field, hint, shape = self._fields[name], self._hints[name], shapes[name]
+        for name in sorted(shapes, key=lambda name: self._domains[name].weighs is not None):
+            field, hint, shape = self._fields[name], self._domains[name], shapes[name]
             values = drawn(self.dtype(name), shape, hint, kind, random)
             if field.is_list or hint.may_be_missing or hint.weighs:
                 padding = PADDING.get(field.dtype or "", -1)
@@ -222,12 +233,12 @@ class Samples:
         return self._as_one_request(self._structured(self._padded(arrays, padded), anew=True))
 
     def _like(self, real: Arrays, arrays: Arrays) -> dict[str, Array]:
-        """Each feature keeps to its own real values, so that the outputs have their real scale."""
+        """Resample the float inputs from a real sample, so that the outputs have their real scale."""
         return {
             name: resampled(real[name], arrays[name].shape, self._random)
             for name in self.plain_inputs
             if real[name].dtype.kind == "f" and real[name].size and not np.ma.is_masked(real[name])
-            if not self._said_range(name)
+            if not self._given_range(name)
         }
 
     def _structured(self, arrays: Arrays, anew: bool = False) -> dict[str, Array]:
@@ -253,18 +264,19 @@ class Samples:
         return Sample(label, arrays, tokens={n: m.tokens(arrays[n]) for n, m in self.masks.items()})
 
     def labelled_batch(self, told: str, arrays: Arrays) -> Sample:
-        """`told` completes "a batch with"."""
+        """Return a sample that is labelled "a batch of N with `told`"."""
         rows = self.sizes.rows_in(arrays) or self.sizes.rows(1)
         return self.labelled(f"a batch of {rows:,} with {told}", self._as_one_request(dict(arrays)))
 
     def _as_one_request(self, arrays: dict[str, Array]) -> dict[str, Array]:
+        """Repeat the first row of each per-request input."""
         for name in self._options.per_request:
             if arrays[name].ndim and self._fields[name].is_batched:
                 arrays[name] = arrays[name][np.zeros(len(arrays[name]), int)]
         return arrays
 
     def for_timing(self, batch: int) -> list[Arrays]:
-        """Several, since one that is repeated would find all its embeddings in the cache."""
+        """Return several batches, as one that is repeated would find its embeddings in the cache."""
         rows = np.arange(batch)
         if self._given:
             return [self._picked(sample.arrays, rows) for sample in self._given[:MAX_TIMED]]
@@ -274,7 +286,10 @@ class Samples:
         return [self._drawn(batch, Kind.USUAL) for _ in range(MAX_TIMED)]
 
     def for_tracing(self) -> Sample:
-        """Exporters take a size of 1 for fixed, and libraries skip a mask without padding."""
+        """Return a sample with two rows and padded masks, to export the model with.
+
+        Exporters take a size of 1 for fixed, and libraries skip a mask without padding.
+        """
         arrays = self._as_one_request(self._padded(self.for_timing(2)[0], Padding.RIGHT))
         return self.labelled(f"a batch of {self.sizes.rows(2):,} like the example", arrays)
 
@@ -303,12 +318,15 @@ class Samples:
         return sum(self.sizes.rows_in(arrays) or 1 for arrays in self._real) > 1
 
     def for_verifying(self, batch_sizes: Sequence[int]) -> Iterator[Sample]:
-        """It takes more and larger samples to meet each odd value of feature columns."""
+        """Yield the samples that every model is verified on.
+
+        It takes more and larger samples to meet each odd value of feature columns.
+        """
         yield from self._given_samples()
         for arrays in self._own[:1]:
             own = self.labelled("its own example", self._as_one_request(dict(arrays)))
             yield replace(own, family="" if self._given else ORDINARY)
-        has_odd_values = any(hint.odd for hint in self._hints.values())
+        has_odd_values = any(hint.odd for hint in self._domains.values())
         many, rounds = (37, 24) if has_odd_values else (3, 3)
         plan: list[tuple[int, Kind, int | None]] = [
             (size, Kind.USUAL, None) for size in batch_sizes
@@ -319,12 +337,12 @@ class Samples:
         yield from (self.drawn(batch, kind, variant) for batch, kind, variant in plan)
         for padding, variant in product(Padding if self.masks else (), (None, 1)):
             yield self.drawn(3, Kind.USUAL, variant, padding)
-        rejected = [(n, value) for n, hint in self._hints.items() for value in hint.rejected]
+        rejected = [(n, value) for n, hint in self._domains.items() for value in hint.rejected]
         for name, value in rejected[:: len(rejected) // MAX_REJECTED + 1]:
             yield self._with_rejected(name, value)
 
     def _given_samples(self) -> Iterator[Sample]:
-        """No made-up values of another scale widen their tolerance.
+        """Yield the user's samples, each in a family of its own scale.
 
         The ordinary seeded samples are like the first. A later one of few rows gets a companion.
         """
@@ -340,9 +358,10 @@ class Samples:
                 )
 
     def _with_rejected(self, name: str, value: object) -> Sample:
+        """Return a sample with a value for which the original should raise an error."""
         arrays = self._drawn(2, Kind.USUAL)
         arrays[name][..., 0] = value
-        for other, hint in self._hints.items():
+        for other, hint in self._domains.items():
             if hint.weighs == name:
                 arrays[other][..., 0] = 1
         return Sample(f"a batch where {name} is {value!r}", arrays, must_be_rejected=True)

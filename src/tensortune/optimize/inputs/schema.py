@@ -1,4 +1,4 @@
-"""The named values that a sample holds, for one model or for two that take them differently."""
+"""The schema of a sample: its named fields, for one model or for two that name them differently."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,6 +16,8 @@ SERIAL = re.compile(r"(onnx::\w+_)?\d+")
 
 @dataclass(frozen=True)
 class Field:
+    """One input of a model, or one feature of the `tf.Example`s that it parses."""
+
     dtype: str | None
     shape: DeclaredShape
     is_list: bool = False
@@ -36,7 +38,10 @@ class Field:
 
 
 def fields_of(artifact: Artifact) -> dict[str, Field]:
-    """Features stand in the place of the examples that hold them."""
+    """Return a model's fields by name.
+
+    Features stand in the place of the examples that hold them.
+    """
     inputs = {artifact.aliases.get(name, name): spec for name, spec in artifact.inputs.items()}
     fields = {
         name: Field(spec.dtype, spec.shape, has_rows=(spec.shape or [0])[0] not in artifact.axes)
@@ -49,7 +54,7 @@ def fields_of(artifact: Artifact) -> dict[str, Field]:
     return fields
 
 
-def aligned(
+def align(
     first: Artifact, second: Artifact, only_outputs: Sequence[str] = ()
 ) -> tuple[Artifact, list[str]]:
     """Give the second model's inputs and outputs the first's names, and say what is a guess.
@@ -78,7 +83,7 @@ def aligned(
         if len(missing) > len(extra) or (kind == "input" and len(missing) < len(extra)):
             only = ((first, [*missing]), (second, [*extra]))
             told = [f"only {model.path} has {listed(names, 6)}" for model, names in only if names]
-            hint = " Name those to compare with --only-output." * (kind == "output")
+            hint = " Name those to compare with --only-output." if kind == "output" else ""
             raise UsageError(f"The models' {kind}s do not match: {'; '.join(told)}.{hint}")
         guessed = _in_order(missing, extra)
         aliases[kind] = by_stem | guessed
@@ -103,12 +108,15 @@ def _results(artifact: Artifact) -> dict[str, Field]:
 
 
 def _stem(name: str) -> str:
-    """Leave out what exporters add: `serving_default_x:0`, `output.logits`, `output_0`."""
+    """Strip what exporters add to a name: `serving_default_x:0`, `output.logits`, `output_0`."""
     return re.sub(r"^serving_default_|:0$|^.*\.|^output_(?=\d)", "", name)
 
 
 def _in_order(ours: Mapping[str, Field], theirs: Mapping[str, Field]) -> dict[str, str]:
-    """A SavedModel's order is only that of the alphabet, so each takes the first that fits."""
+    """Pair the remaining names by shape and type.
+
+    A SavedModel's order is only that of the alphabet, so each takes the first that fits.
+    """
     left, pairs = dict(theirs), {}
     for name, field in ours.items():
         other = min(left, key=lambda each: _misfits(field, left[each]))

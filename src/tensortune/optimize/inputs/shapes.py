@@ -1,4 +1,4 @@
-"""The shapes of samples."""
+"""Choose the shapes of samples: the batch size, and the sizes of the other free axes."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -29,6 +29,8 @@ class Bags(NamedTuple):
 
 @dataclass(frozen=True)
 class Sizes:
+    """What fixes a sample's shapes: the model, the user's flags and an example."""
+
     fields: Mapping[str, Field]
     given: InputOptions
     example: Arrays
@@ -41,6 +43,7 @@ class Sizes:
     """Of each free axis in any variant, in place of the variant's own."""
 
     def with_bags(self, structures: Mapping[str, Structure]) -> "Sizes":
+        """Return these sizes with the batch counted by offsets, if no input has a batch axis."""
         firsts = {
             n: str(f.shape[0])
             for n, f in self.fields.items()
@@ -60,7 +63,10 @@ class Sizes:
         return {**items, axis: batch + bags.is_closed}
 
     def shapes(self, batch: int, variant: int | None) -> dict[str, tuple[int, ...]]:
-        """Free axes have the user's or the usual sizes, or those of a variant."""
+        """Return each field's shape for a batch size.
+
+        Free axes have the user's or the usual sizes, or those of a variant.
+        """
         seen = {
             name: sizes[0 if variant is None else -1 - (variant + n) % max(len(sizes) - 1, 1)]
             for n, (name, sizes) in enumerate(self.axes.items())
@@ -115,7 +121,7 @@ class Sizes:
         return next(iter([*free, *(shapes[name][0] for name in axes)]), 1)
 
     def rows_in(self, arrays: Arrays) -> int:
-        """Return 0 if there is no batch."""
+        """Return a sample's batch size, or 0 if it has no batch."""
         if self.bags:
             return len(arrays[self.bags.offsets]) - self.bags.is_closed
         return max((arrays[name].shape[axis] for name, axis in self._batches(arrays)), default=0)

@@ -1,4 +1,4 @@
-"""Samples that go where a model's own constants and operators say that something happens."""
+"""Draw samples that meet a model's own means, thresholds and tables, as its clues give them."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -32,7 +32,9 @@ SCALES = (100, 1e3, 1e4, 1e6, 1e-6)
 OFFSETS = (3, 10, 100, 1e3, 1e4)
 
 
-class Steering:
+class SteeredSamples:
+    """The source of steered samples for one model."""
+
     def __init__(self, samples: Samples, clues: Clues) -> None:
         self._samples, self._random = samples, np.random.default_rng(1)
         own = {name: clues.inputs[name] for name in samples.plain_inputs}
@@ -53,6 +55,7 @@ class Steering:
         self._logged = [name for name in self._floats if Use.LOGARITHM in own[name].uses]
 
     def for_verifying(self) -> Iterator[Sample]:
+        """Yield one or two samples for each kind of clue that the model has."""
         for number in self._region_numbers():
             for spread, is_positive in (1, False), (3, True), (LARGER, False):
                 yield self._in_region(number, spread, is_positive)
@@ -100,7 +103,7 @@ class Steering:
             yield replace(self._sample(told, units, partial(draw, spread, offset)), is_extreme=True)
 
     def further(self) -> Iterator[Sample]:
-        """Yield without end. It takes many rows to meet a label's boundary or a rare branch."""
+        """Yield samples without end. It takes many rows to meet a label's boundary or a rare branch."""
         rows = self._samples.many_rows
         while True:
             yield from (self._in_region(number) for number in self._region_numbers())
@@ -112,7 +115,7 @@ class Steering:
                 yield self._samples.drawn(rows, Kind.LARGE)
 
     def beside_boundaries(self, original: Runner) -> Iterator[Sample]:
-        """Yield without end, if the model decides anything by its floats."""
+        """Yield samples beside decision boundaries without end, if floats decide anything."""
         samples, clues = self._samples, self._samples.clues.inputs
         floats = [name for name in self._floats if samples.varies_by_row(name)]
         while any(clues[name].uses & {Use.DECISION, Use.RANKING} for name in floats):
@@ -152,7 +155,10 @@ class Steering:
                 yield self._samples.drawn(self._samples.many_rows, Kind.ODD)
 
     def _sample(self, told: str, names: Iterable[str], draw: Draw, region: int = 0) -> Sample:
-        """The other inputs keep to a region of theirs, or have ordinary values."""
+        """Return a batch in which `draw` gives the named inputs' values.
+
+        The other inputs keep to a region of theirs, or have ordinary values.
+        """
         has_numbers = any(name in self._numbers for name in names)
         rows = self._samples.many_rows if has_numbers else 3
         arrays = dict(self._samples.drawn(rows, Kind.USUAL).arrays)
@@ -163,6 +169,7 @@ class Steering:
         return self._samples.labelled_batch(told, arrays)
 
     def _fitted(self, name: str, values: Array) -> Array:
+        """Clip and round values to an input's type and valid range."""
         dtype = self._samples.dtype(name)
         limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
         low, high = self._samples.valid_range(name, is_index=name not in self._numbers) or (
@@ -184,7 +191,10 @@ class Steering:
     def _around(
         self, number: int, spread: float, is_positive: bool, name: str, like: Array
     ) -> Array:
-        """The last number stands for all further regions, of which each feature takes one."""
+        """Draw values around the means of a numbered region.
+
+        The last number stands for all further regions, of which each feature takes one.
+        """
         regions = self._regions[name]
         regions = (
             regions[number:]
@@ -225,7 +235,10 @@ class Steering:
         return self._sample("values near its thresholds", self._edges, draw)
 
     def _rows_aside(self, name: str, like: Array) -> Array:
-        """A threshold may apply to a row's mean or to its largest value."""
+        """Draw whole rows on one side of a threshold.
+
+        A threshold may apply to a row's mean or to its largest value.
+        """
         by_row = like.shape[:1] + (1,) * (like.ndim - 1)
         edges = self._any_edge(self._edges, name, like, by_row)
         return np.asarray(
@@ -249,7 +262,10 @@ class Steering:
         return self._mixed(self._any_edge(self._exact, name, like, like.shape), like)
 
     def _mixed(self, values: Array, like: Array) -> Array:
-        """One row takes only these values, as a row of padding ids would, and others fewer."""
+        """Mix these values with ordinary ones.
+
+        One row takes only these values, as a row of padding ids would, and others fewer.
+        """
         rows = like.shape[:1] + (1,) * (like.ndim - 1)
         shares = np.linspace(1, 0.1, math.prod(rows)).reshape(rows) if like.size > 1 else 1
         return np.where(self._random.random(like.shape) < shares, values, like)
@@ -272,7 +288,7 @@ class Steering:
         return np.asarray(2 ** self._random.uniform(bits / 4, bits, like.shape))
 
     def _across_table(self, number: int, name: str, like: Array) -> Array:
-        """One of the ids is the table's last."""
+        """Draw ids from all of a table, its last among them."""
         table = np.array(self._tables[name][min(number, len(self._tables[name]) - 1)])
         own = along_features(table, like.shape)
         ends = np.broadcast_to(table.min() if own is None else own, like.shape)
@@ -284,7 +300,10 @@ class Steering:
         return np.asarray(self._random.integers(3, size=like.shape))
 
     def _with_nan(self) -> Iterator[Sample]:
-        """A model may mend NaN in some features only, so each has a sample of its own too."""
+        """Yield samples with NaN in the inputs that the model tests for it.
+
+        A model may mend NaN in some features only, so each has a sample of its own too.
+        """
         if not self._may_be_nan:
             return
         sample = self._sample("NaN", self._may_be_nan, lambda name, like: like)

@@ -40,7 +40,10 @@ def require_runtime(artifact: Artifact) -> None:
 
 
 class Runner:
-    """Each call raises `ChildError` if the model fails, or takes longer than `timeout` seconds."""
+    """A model that is loaded in a child process of its own.
+
+    Each call raises `ChildError` if the model fails, or takes longer than `timeout` seconds.
+    """
 
     def __init__(self, artifact: Artifact, threads: int | None, timeout: float | None) -> None:
         self.artifact, self.timeout = artifact, timeout
@@ -68,6 +71,7 @@ class Runner:
         return self.timed(sample)[0]
 
     def timed(self, sample: Arrays) -> tuple[dict[str, Array], float]:
+        """Return the outputs for a sample, and the seconds that they took."""
         try:
             outputs, seconds = self._call("run", self.feeds(sample))
         except ChildError as error:
@@ -84,7 +88,7 @@ class Runner:
         return not (runtime_of(self.artifact).in_browser or is_on_gpu(self.artifact))
 
     def time_by_cpu(self) -> None:
-        """From now on it has one thread, since the CPU time of several counts their spinning."""
+        """Time by CPU time from now on, on one thread, as that of several counts their spinning."""
         self._by_cpu_time = True
         if self._threads != 1:
             self._threads = 1
@@ -92,13 +96,16 @@ class Runner:
             self._start()
 
     def hold(self, samples: Sequence[Arrays]) -> None:
+        """Convert and keep the samples that `burst` runs, and warm up on them."""
         self._call("hold", list(map(self.feeds, samples)), WARM_UP_RUNS)
 
     def burst(self, seconds: float) -> list[float]:
+        """Run the held samples in turn for some seconds, and return each run's time."""
         times: list[float] = self._call("burst", seconds, self._by_cpu_time)
         return times
 
     def start_anew(self, sample: Arrays, steady_runs: int, counts_reads: bool) -> dict[str, Any]:
+        """Load and run the model in a new browser, and return what was counted."""
         run: dict[str, Any] = self._call(
             "start_anew", self.feeds(sample), steady_runs, counts_reads
         )
@@ -109,6 +116,7 @@ class Runner:
         return shapes
 
     def feeds(self, sample: Arrays) -> dict[str, Array]:
+        """Return a sample under the model's own names, types and rows."""
         artifact = self.artifact
         return {
             name: pack({key: sample[key] for key in artifact.features}, artifact.features)
@@ -128,7 +136,10 @@ class Runner:
 
 
 def _fitted(array: Array, spec: TensorSpec) -> Array:
-    """A sample has a row for each item, also where a model takes one for the whole request."""
+    """Cast an array to what an input takes.
+
+    A sample has a row for each item, also where a model takes one for the whole request.
+    """
     plain = np.ma.filled(array, PADDING.get(spec.dtype or ""))
     rows = plain[:1] if spec.shape and spec.shape[0] == 1 and plain.ndim else plain
     return np.asarray(rows, numpy_type(spec.dtype), order="C")

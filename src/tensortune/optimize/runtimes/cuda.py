@@ -1,4 +1,4 @@
-"""Which engines can use an NVIDIA GPU here, and the ways to run a model on them."""
+"""Find out which engines can use an NVIDIA GPU here, for `--device cuda`."""
 
 import ctypes
 import importlib
@@ -29,7 +29,7 @@ SMALLEST_MODEL = '<ir_version: 8, opset_import: ["": 18]> g (float x) => (float 
 
 
 def usable_engines(needs: Collection[str]) -> list[str]:
-    """Raise if none of these can use a GPU."""
+    """Return those of the engines that can use a GPU. Raise if there is none."""
     try:
         with Child(gpu_environment()) as child:
             engines: list[str] = child.call(__name__, "_probe", needs)
@@ -60,7 +60,10 @@ def _probe(needs: Collection[str]) -> list[str]:
 
 
 def _require_libraries() -> None:
-    """onnxruntime-gpu lists its providers even if CUDA's libraries are not installed."""
+    """Raise if a CUDA library is missing.
+
+    onnxruntime-gpu lists its providers even if CUDA's libraries are not installed.
+    """
     import onnx
     import onnxruntime
 

@@ -1,4 +1,4 @@
-"""What PyTorch's runtimes share."""
+"""Call a PyTorch module for timing: what its three runtimes share."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -17,7 +17,7 @@ def start_torch(threads: int | None) -> str:
 
 
 def as_output(value: Any) -> Any:
-    """NumPy has no bfloat16."""
+    """Return a result as a tensor that NumPy can take, which has no bfloat16."""
     value = joined(value)
     if not isinstance(value, torch.Tensor):
         return value

@@ -84,7 +84,10 @@ def burst(seconds: float, by_cpu_time: bool) -> list[float]:
 
 
 def settle() -> None:
-    """A runtime's threads spin after a run, and would slow the model whose turn is next."""
+    """Wait until this process is idle.
+
+    A runtime's threads spin after a run, and would slow the model whose turn is next.
+    """
     for _ in range(MAX_NAPS):
         before = time.process_time()
         time.sleep(NAP_SECONDS)

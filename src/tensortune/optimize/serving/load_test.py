@@ -32,7 +32,10 @@ class Fleet:
     runners: Sequence[Runner]
 
     def measure(self, copies: int, samples: Sequence[Arrays], size: int, seconds: float) -> Point:
-        """Each copy gets its next request as soon as it has answered the last."""
+        """Keep so many copies busy for some seconds.
+
+        Each copy gets its next request as soon as it has answered the last.
+        """
         busy = self.runners[:copies]
         with ThreadPoolExecutor(copies) as pool:
             list(pool.map(lambda runner: runner.hold(samples), busy))

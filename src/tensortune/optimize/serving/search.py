@@ -26,7 +26,10 @@ RETREATS = (3, 10, 30, math.inf)
 
 
 def best_point(points: Sequence[Point], objective: str, budget: float | None) -> Point:
-    """A later point must be clearly better, since earlier ones are simpler."""
+    """Return the setting that serves the objective best, within the budget if any does.
+
+    A later point must be clearly better, since earlier ones are simpler.
+    """
     within = list(points)
     if budget is not None:
         within = [p for p in points if p.p99 * HEADROOM <= budget]
@@ -41,6 +44,8 @@ def best_point(points: Sequence[Point], objective: str, budget: float | None) ->
 
 
 class Search:
+    """Measures models under load. `models` go by their trials; `batch_sizes` are those timed."""
+
     def __init__(
         self,
         models: Mapping[int, Artifact],
@@ -50,7 +55,6 @@ class Search:
         timeout: float,
         progress: Callable[[str], None],
     ) -> None:
-        """`models` go by their trials. `batch_sizes` are those that were timed."""
         self._models, self._samples, self._options = models, samples, options
         self._timeout, self._progress = timeout, progress
         self._objective = options.objective or "throughput"
@@ -63,14 +67,17 @@ class Search:
             self._sizes = self._sizes[:1]
 
     def tuning(self, eligible: Collection[int]) -> Tuning:
-        """The leader is measured again for longer, and goes by its worse result."""
-        points = [point for trial in self._models for point in self._swept(trial)]
+        """Measure every setting, and choose one among the eligible trials.
+
+        The leader is measured again for longer, and goes by its worse result.
+        """
+        points = [point for trial in self._models for point in self._sweep(trial)]
         sure: list[Point] = []
         while own := [point for point in points if point.trial in eligible]:
             best = self._leader(own, sure)
             if best in sure:
                 return Tuning(self._objective, self._budget, tuple(points), best)
-            if again := self._again(best):
+            if again := self._confirm(best):
                 points[points.index(best)] = again
                 sure.append(again)
             else:
@@ -81,6 +88,7 @@ class Search:
         raise UsageError("The model fails under load, in every setting.")
 
     def _leader(self, points: Sequence[Point], sure: Sequence[Point]) -> Point:
+        """Return the point to confirm next, further below the budget after each miss."""
         if len(sure) < MAX_CONFIRMED:
             return best_point(points, self._objective, self._budget)
         best = best_point(sure, self._objective, self._budget)
@@ -89,7 +97,8 @@ class Search:
             return best
         return best_point(points, self._objective, self._budget / rooms[0])
 
-    def _swept(self, trial: int) -> Iterator[Point]:
+    def _sweep(self, trial: int) -> Iterator[Point]:
+        """Measure one model with each number of threads and copies."""
         artifact = self._models[trial]
         for threads, counts in layouts(artifact, self._options.threads, available_cores()).items():
             self._progress(f"Measuring under load, with {counted(threads, 'thread')} for each copy")
@@ -98,10 +107,13 @@ class Search:
                 fleet(trial, artifact, threads, max(counts), self._timeout) as ready,
             ):
                 for copies in counts:
-                    yield from self._growing(ready, copies)
+                    yield from self._sweep_batches(ready, copies)
 
-    def _growing(self, ready: Fleet, copies: int) -> Iterator[Point]:
-        """Stop where a batch is too slow, too large for the model, or no longer gains."""
+    def _sweep_batches(self, ready: Fleet, copies: int) -> Iterator[Point]:
+        """Measure ever larger batches.
+
+        Stop where a batch is too slow, too large for the model, or no longer gains.
+        """
         most, flat = 0.0, 0
         for size in self._sizes:
             try:
@@ -114,8 +126,8 @@ class Search:
             if self._is_free and (flat == FLAT_STEPS or point.p50 > (self._budget or SLOWEST_CALL)):
                 return
 
-    def _again(self, point: Point) -> Point | None:
-        """Return None if it fails this time."""
+    def _confirm(self, point: Point) -> Point | None:
+        """Measure a point again for longer, or return None if it fails this time."""
         self._progress("Measuring the best setting again")
         shortest, longest = CONFIRMING_SECONDS
         seconds = min(max(CONFIRMING_RUNS * point.p50 / point.copies, shortest), longest)

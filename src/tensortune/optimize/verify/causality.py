@@ -25,7 +25,10 @@ SPARE_LOGITS = 256
 def causal_axes(
     model: Runner, arrays: Arrays, masks: Mapping[str, Mask], clues: Clues
 ) -> TokenAxes:
-    """`arrays` are an ordinary sample without padding."""
+    """Find the outputs in which attention under a mask is causal.
+
+    `arrays` are an ordinary sample without padding.
+    """
     return {
         (output, name): axis
         for name, mask in masks.items()
@@ -76,7 +79,10 @@ def _attends(clues: Clues) -> bool:
 def _causal_outputs(
     model: Runner, arrays: Arrays, name: str, others: Any, clues: Clues
 ) -> Iterator[tuple[str, int]]:
-    """Change one token in the middle of an input: earlier ones must stay, and later ones move."""
+    """Yield the outputs that are causal in an input, each with its axis of tokens.
+
+    Change one token in the middle of an input: earlier ones must stay, and later ones move.
+    """
     length = arrays[name].shape[-1] if arrays[name].ndim > 1 else 0
     if length < SHORTEST or not _attends(clues):
         return

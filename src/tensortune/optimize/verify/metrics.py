@@ -1,4 +1,4 @@
-"""Judge a model of lower precision by what its outputs are used for."""
+"""Metrics for a model of lower precision: same top class, same order, cosine similarity."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
 
 
 def measure_all(held_out: Reference, model: Runner, least: float | None) -> tuple[Agreement, ...]:
-    """The worst comes first."""
+    """Measure each output's agreement with the original. The worst comes first."""
     outcomes: dict[str, list[Outcome]] = {}
     for sample, expected in held_out.accepted:
         for own_name, found in model.run(sample.arrays).items():
@@ -43,7 +43,10 @@ def measure_all(held_out: Reference, model: Runner, least: float | None) -> tupl
 
 
 def agreements(name: str, outcomes: Sequence[Outcome], least: float | None) -> Iterator[Agreement]:
-    """An output that may hold scores or an embedding is judged as an embedding."""
+    """Yield the metrics that fit one output.
+
+    An output that may hold scores or an embedding is judged as an embedding.
+    """
 
     def measured(measure: str, values: Array, floor: float | None) -> Agreement:
         value = float(values.min() if "cosine" in measure else values.mean())

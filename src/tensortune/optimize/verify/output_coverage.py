@@ -30,7 +30,10 @@ def _is_known(array: Array) -> Array:
 
 
 def _differs(reference: Array, output: Array) -> bool:
-    """The reference is repeated or cut to the output's shape. Rounding is no difference."""
+    """Whether an output differs from a reference by more than rounding.
+
+    The reference is repeated or cut to the output's shape. Rounding is no difference.
+    """
     if reference.ndim != output.ndim:
         return True
     repeated = reference[np.ix_(*map(np.mod, map(np.arange, output.shape), reference.shape))]

@@ -1,4 +1,4 @@
-"""Check that a model gives the original's outputs."""
+"""Record the original's outputs on the samples, and compare another model's with them."""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -17,7 +17,7 @@ from tensortune.optimize.inputs.samples import Sample
 from tensortune.optimize.runtimes.client import Runner
 from tensortune.optimize.types import Arrays
 from tensortune.optimize.verify.causality import TokenAxes, where_blind
-from tensortune.optimize.verify.rounding import nearest, nudged
+from tensortune.optimize.verify.rounding import nearest, nudge
 from tensortune.optimize.verify.ties import Scores, sorted_scores, without_ties
 from tensortune.optimize.verify.tolerance import Excess, Family, Magnitudes, Tolerance, worst_excess
 
@@ -39,6 +39,8 @@ UNCHECKED_IDS = (
 
 @dataclass(frozen=True)
 class Verdict:
+    """How a model compares: each output's largest error, and why it fails if it does."""
+
     errors: Mapping[str, float]
     reason: str | None
     """Why the model does not pass."""
@@ -86,7 +88,7 @@ class Reference:
     def extend(
         self, samples: Iterable[Sample], is_wanted: Callable[[Arrays], bool] = lambda outputs: True
     ) -> list[str]:
-        """Return the causes for which samples were rejected."""
+        """Run the original on further samples. Return the errors with which it rejected some."""
         causes = []
         self._families.clear()
         for sample in samples:
@@ -106,17 +108,18 @@ class Reference:
                 self.answers.append(Answer(sample, outputs))
         return causes
 
-    def verifier(
+    def compare(
         self,
         model: Runner,
         applies: Callable[[Sample], bool] = lambda sample: True,
         is_lossy: bool = False,
         gives_zeros: bool = False,
     ) -> Verdict:
-        """Raise `ChildLostError` if it crashes or hangs.
+        """Compare a model with the original on each sample that applies.
 
-        Unless the user gave a tolerance, a lossy model need only give numbers in the right places.
-        With `gives_zeros`, its runtime is known to look up zeros for an id that is out of range.
+        Raise `ChildLostError` if it crashes or hangs. Unless the user gave a tolerance, a lossy
+        model need only give numbers in the right places. With `gives_zeros`, its runtime is known
+        to look up zeros for an id that is out of range.
         """
         errors: dict[str, float] = {}
         notes: dict[str, None] = {}
@@ -157,7 +160,7 @@ class Reference:
     def _nearby(self, answer: Answer) -> list[dict[str, Array]]:
         if answer.nearby is None:
             answer.nearby = []
-            for arrays in nudged(answer.sample.arrays, self._clues):
+            for arrays in nudge(answer.sample.arrays, self._clues):
                 with suppress(ChildError):
                     answer.nearby.append(self._original.run(arrays))
         return answer.nearby
@@ -239,7 +242,7 @@ def _row_shown(arrays: Arrays, rows: int, row: int) -> str:
 
 
 def difference(expected: Array, found: Array) -> float:
-    """Return the largest one. NaN and each infinity equal only themselves."""
+    """Return the largest absolute difference. NaN and each infinity equal only themselves."""
     is_text = [array.dtype.kind in "OSU" for array in (expected, found)]
     if expected.shape != found.shape or is_text[0] != is_text[1]:
         return math.inf

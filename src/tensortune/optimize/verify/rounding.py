@@ -19,8 +19,11 @@ SHARE = 3e-5
 """Of its spread, for the rounding within the model."""
 
 
-def nudged(arrays: Arrays, clues: Clues) -> Iterator[Arrays]:
-    """Whole numbers stay as they are, and equal rows equal."""
+def nudge(arrays: Arrays, clues: Clues) -> Iterator[Arrays]:
+    """Yield copies of a sample whose floats are moved by as little as rounding.
+
+    Whole numbers stay as they are, and equal rows equal.
+    """
     random = np.random.default_rng(0)
     floats = [n for n, a in arrays.items() if a.dtype.kind == "f" and not np.ma.isMaskedArray(a)]
     sizes = {name: _sizes(arrays[name], clues.inputs[name].regions) for name in floats}

@@ -46,7 +46,7 @@ class Slices(NamedTuple):
 
 
 class Magnitudes:
-    """Of one sample's output."""
+    """The sizes of one output's values on one sample, overall and slice by slice."""
 
     def __init__(self, output: Array) -> None:
         sizes = _sizes(output)
@@ -69,7 +69,7 @@ class Magnitudes:
 
 
 class Tolerance:
-    """For one output, on one sample."""
+    """How far one output may differ on one sample."""
 
     def __init__(self, own: Magnitudes, family: "Family", is_squashed: bool) -> None:
         """Runtimes compute a sigmoid and its kin to a few steps of 1, however small the result.
@@ -80,7 +80,10 @@ class Tolerance:
         self._least = ROUNDING if is_squashed else 0.0
 
     def excess(self, expected: Array, errors: Array, narrowest: np.dtype) -> Excess | None:
-        """`errors` are finite, and have the shape of `expected`."""
+        """Return the error that lies furthest beyond its tolerance, if any does.
+
+        `errors` are finite, and have the shape of `expected`.
+        """
         errors, limits = np.atleast_1d(errors), np.finfo(narrowest)
         relative = max(RELATIVE_TOLERANCE, ROUNDINGS * float(limits.eps))
         of_slice = max(SLICE_TOLERANCE, SLICE_ROUNDINGS * float(limits.eps))

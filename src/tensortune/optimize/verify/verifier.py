@@ -1,4 +1,4 @@
-"""Hold what the original answers, and decide by it whether another model passes."""
+"""Gather the samples for an original, and give each candidate its verdict on them."""
 
 import math
 import time
@@ -14,7 +14,7 @@ from tensortune.core.results.optimize import Status, Trial
 from tensortune.graph.inputs import Array
 from tensortune.optimize.inputs.random_values import Kind
 from tensortune.optimize.inputs.samples import Sample, Samples
-from tensortune.optimize.inputs.steered_samples import Steering
+from tensortune.optimize.inputs.steered_samples import SteeredSamples
 from tensortune.optimize.runtimes.client import Runner, is_on_gpu, runtime_of
 from tensortune.optimize.types import Arrays, Artifact, BuildContext, ModelInfo, Options
 from tensortune.optimize.verify.causality import causal_axes, is_decoder
@@ -33,6 +33,11 @@ MAX_SEARCHED, SEARCH_SECONDS = 100, 20
 
 
 class Verifier:
+    """Runs the original on all samples once, and then verifies any number of models.
+
+    What the report must say of the samples is added to `remarks`.
+    """
+
     def __init__(
         self,
         original: Runner,
@@ -41,11 +46,10 @@ class Verifier:
         options: Options,
         remarks: list[str],
     ) -> None:
-        """It adds to `remarks`."""
         self._original, self._samples, self._options = original, samples, options
         self._remarks = remarks
         self._traced = [samples.for_tracing()] if original.artifact.examples else []
-        self._steering = Steering(samples, samples.clues)
+        self._steering = SteeredSamples(samples, samples.clues)
         verified_on = [*samples.for_verifying(batch_sizes), *self._traced]
         verified_on += self._steering.for_verifying()
         self._reference = self._answers_to(verified_on, options.tolerance)
@@ -66,9 +70,12 @@ class Verifier:
         return self._samples.drawn(1, Kind.USUAL).arrays
 
     def _add_longer_samples(self) -> None:
-        """Windows, tables of positions and weak masks show only in long sequences."""
+        """Add ever longer sequences, until the original is slow or rejects one.
+
+        Windows, tables of positions and weak masks show only in long sequences.
+        """
         seconds = self._original.quickest
-        for sample in self._samples.ever_longer():
+        for sample in self._samples.longer_sequences():
             start = time.monotonic()
             if seconds > LONGER_SECONDS or self._reference.extend([sample]):
                 break
@@ -78,7 +85,7 @@ class Verifier:
                 break
 
     def _add_further_samples(self) -> None:
-        """A model that is quick to run meets many more rows."""
+        """Add thousands of rows, if the original is quick to run."""
         if self._original.quickest * MIN_FURTHER > FURTHER_SECONDS:
             return
         if not self._samples.has_real_rows:
@@ -105,7 +112,7 @@ class Verifier:
         for sample in islice(self._steering.searching(), MAX_SEARCHED):
             if not idle or time.monotonic() > deadline:
                 break
-            self._reference.extend([sample], partial(self._stirs, idle))
+            self._reference.extend([sample], partial(self._makes_vary, idle))
             idle = self._idle()
         told = [f"{name} is {idle[name]}" for name in idle]
         return (
@@ -122,7 +129,8 @@ class Verifier:
         found = {n: idleness(self._outputs(n)) for n in names if not clues.outputs[n].is_constant}
         return {name: state for name, state in found.items() if state}
 
-    def _stirs(self, idle: Mapping[str, str], outputs: Arrays) -> bool:
+    def _makes_vary(self, idle: Mapping[str, str], outputs: Arrays) -> bool:
+        """Whether a sample makes an idle output vary."""
         return any(idleness([*self._outputs(n), outputs[n]]) != idle[n] for n in idle)
 
     def is_decoder(self) -> bool:
@@ -130,9 +138,10 @@ class Verifier:
         return is_decoder(self._original, self._plain_sample, hints, self._samples.clues)
 
     def _require_steady(self) -> None:
+        """Raise unless the original agrees with itself in a second run."""
         path = self._original.artifact.path
         try:
-            reason = self._reference.verifier(self._original).reason
+            reason = self._reference.compare(self._original).reason
         except ChildError as error:
             reason = str(error)
         if reason:
@@ -147,23 +156,25 @@ class Verifier:
 
     @property
     def accepted(self) -> list[Sample]:
-        """Those that serve to build and to check other things too."""
+        """The samples that the original ran on, and that also serve to build and to check others."""
         return [s for s, _ in self._reference.accepted if not (s.is_further or s.needs_numbers)]
 
     def context(self, verified: Mapping[str, Artifact]) -> BuildContext:
+        """Return what a recipe may build from."""
         accepted = sorted(self.accepted, key=lambda s: not any(s is t for t in self._traced))
         calibration = self._lower_precision[0] if self._options.precision != "fp32" else []
         return BuildContext([sample.arrays for sample in accepted], calibration, verified)
 
     def learn(self, info: ModelInfo) -> None:
+        """Take up the samples and remarks that a target has found."""
         samples = [self._samples.labelled(*each) for each in info.samples.items()]
         self._reference.extend(samples)
         self._remarks += info.remarks
 
     @cached_property
     def _lower_precision(self) -> tuple[list[Arrays], Reference]:
-        calibration, verify = self._samples.for_lower_precision()
-        held_out = self._answers_to(verify, None)
+        calibration, samples = self._samples.for_lower_precision()
+        held_out = self._answers_to(samples, None)
         rows = sum(self._samples.sizes.rows_in(each.arrays) or 1 for each, _ in held_out.accepted)
         told = f"Lower precision is judged on {rows:,} rows that no calibration has seen."
         if not self._samples.has_real_rows:
@@ -172,6 +183,7 @@ class Verifier:
         return calibration, held_out
 
     def verify(self, trial: Trial, runner: Runner, applies: Applies, is_lossy: bool) -> Trial:
+        """Return the trial with its status, its errors and, for a lossy model, its metrics."""
         artifact, gpu = runner.artifact, runtime_of(runner.artifact).gpu
         # The file has raised its error on the CPU, so the id lies beyond every table in it.
         gives_zeros = bool(trial.advice and gpu and gpu.looks_up_zeros) and is_on_gpu(artifact)
@@ -180,7 +192,7 @@ class Verifier:
         def is_in_range(sample: Sample) -> bool:
             return applies(sample) and not (has_fixed_range and sample.is_long)
 
-        verdict = self._reference.verifier(runner, is_in_range, is_lossy, gives_zeros)
+        verdict = self._reference.compare(runner, is_in_range, is_lossy, gives_zeros)
         notes, reason, options = (*trial.notes, *verdict.notes), verdict.reason, self._options
         trial = replace(trial, notes=notes, errors=verdict.errors)
         if is_lossy and trial.error is not None and math.isfinite(trial.error):

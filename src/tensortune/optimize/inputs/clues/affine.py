@@ -23,6 +23,7 @@ class Affine:
     """Where it was joined with others: its start and its end, and the width of all."""
 
     def mapped(self, scale: Array, shift: Array) -> "Affine | None":
+        """Return this tensor after a further scale and shift, or None if they do not broadcast."""
         scale, shift = self._own(scale), self._own(shift)
         if len({each.size for each in (scale, shift, self.scale, self.shift)} - {1}) > 1:
             return None
@@ -30,7 +31,7 @@ class Affine:
         return replace(self, scale=self.scale * scale, shift=shift, is_exact=False)
 
     def region(self) -> Region | None:
-        """None if ordinary values are already mapped to ordinary ones."""
+        """Return the inputs that are mapped to 0 ± 1, or None if those are ordinary values anyway."""
         centre, spread = -self.shift / self.scale, np.abs(1 / self.scale)
         is_known = np.isfinite(centre) & np.isfinite(spread)
         centre, spread = np.where(is_known, centre, 0), np.where(is_known, spread, 1)
@@ -38,6 +39,7 @@ class Affine:
         return None if is_usual.all() else Region(centre, spread)
 
     def edge(self, threshold: Array) -> Edge | None:
+        """Return the input values at which this tensor meets a threshold."""
         threshold = self._own(threshold)
         if len({each.size for each in (threshold, self.scale, self.shift)} - {1}) > 1:
             return None

@@ -1,4 +1,4 @@
-"""Follow the inputs through a graph once, and note what is done with them."""
+"""A forward dataflow analysis of a graph, which notes what is done with each input."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -40,7 +40,10 @@ def clues_in(
     outputs: Mapping[str, Tensor],
     variables: Mapping[str, Array],
 ) -> Clues:
-    """`nodes` are in topological order. `variables` has the values of small ones, by tensor."""
+    """Return the clues that a graph gives.
+
+    `nodes` are in topological order. `variables` has the values of small ones, by tensor.
+    """
     walk = _Walk(inputs, variables)
     with np.errstate(all="ignore"):
         for node in nodes:
@@ -56,6 +59,8 @@ def clues_in(
 
 
 class _Walk:
+    """The analysis' state: what flows into each tensor, and the constants that were folded."""
+
     def __init__(self, inputs: Mapping[str, Tensor], variables: Mapping[str, Array]) -> None:
         self.clues = Clues()
         self._flows = {t: Flow(frozenset([name]), (Affine(name),)) for name, t in inputs.items()}
@@ -118,7 +123,7 @@ class _Walk:
         if name in operators.NAN_TESTS or is_self_test or name.startswith("treeensemble"):
             note(node.inputs[:1], Use.NAN_TEST)
         if operators.INDEXING.fullmatch(name):
-            note(node.inputs[name != "onehot" :], Use.INDEX)
+            note(node.inputs if name == "onehot" else node.inputs[1:], Use.INDEX)
             self._note_table(node)
         for each in flow.inputs if name in operators.VOCABULARIES else ():
             self.clues.inputs[each].uses.add(Use.VOCABULARY)
@@ -135,6 +140,7 @@ class _Walk:
             self.clues.inputs[each].uses.add(Use.RANKING)
 
     def _note_table(self, node: Node) -> None:
+        """Note how many rows of a table an input may index."""
         if node.role is not Role.LOOKUP or len(node.inputs) < 2:
             return
         table, ids = node.inputs[:2]
@@ -242,6 +248,7 @@ def _joined(flows: Sequence[Flow]) -> Flow:
 
 
 def _after(node: Node, name: str, flow: Flow) -> Flow:
+    """Return what flows out of a node, but for its affine maps."""
     is_product = node.role in (Role.MATMUL, Role.CONVOLUTION)
     is_nonzero = node.op == "Where" and len(node.inputs) == 1
     attends = (is_product and flow.is_softmax) or bool(operators.ATTENTION.fullmatch(name))
@@ -257,7 +264,10 @@ def _after(node: Node, name: str, flow: Flow) -> Flow:
 
 
 def _side_by_side(node: Node, taken: Sequence[Sequence[Affine]]) -> Iterator[Affine]:
-    """Features that are joined along the last axis each keep their own part of a later constant."""
+    """Yield the affine maps behind a concatenation.
+
+    Features that are joined along the last axis each keep their own part of a later constant.
+    """
     widths = [(each.shape or (0,))[-1] or 0 for each in node.inputs]
     total = (node.outputs[0].shape or (0,))[-1] if node.outputs else 0
     start = 0

@@ -22,6 +22,7 @@ INTO_PYTHON = {"_local_scalar_dense", "is_nonzero", "equal", "allclose"}
 
 
 def clues_of_run(model: Artifact) -> Clues:
+    """Run a PyTorch model on its example, and return the clues of the operators that ran."""
     source = open_source(model)
     inputs = source.tensors(model.examples[0])
     watch = _Watch()
@@ -34,6 +35,8 @@ def clues_of_run(model: Artifact) -> Clues:
 
 
 class _Watch(TorchDispatchMode):  # type: ignore[misc]
+    """Records each dispatched operator as a node of the graph IR."""
+
     def __init__(self) -> None:
         super().__init__()
         self.nodes: list[Node] = []
@@ -94,7 +97,7 @@ class _Watch(TorchDispatchMode):  # type: ignore[misc]
 
 
 class _Exits(TorchFunctionMode):  # type: ignore[misc]
-    """Two ways out of a tensor pass no operator."""
+    """Notes `tolist` and `numpy`, which take values out of a tensor without any operator."""
 
     def __init__(self, watch: _Watch) -> None:
         super().__init__()
@@ -109,7 +112,10 @@ class _Exits(TorchFunctionMode):  # type: ignore[misc]
 
 
 def _operands(arguments: Any) -> Iterator[Any]:
-    """A list of tensors is spelt out. Flags, sizes and what is left out are dropped."""
+    """Yield an operator's tensors and numbers.
+
+    A list of tensors is spelt out. Flags, sizes and what is left out are dropped.
+    """
     for each in arguments:
         if isinstance(each, list | tuple):
             yield from (item for item in each if isinstance(item, torch.Tensor))

@@ -73,6 +73,8 @@ class OutputClues:
 
 @dataclass
 class Clues:
+    """What a model's operators and constants show, by the names of its inputs and outputs."""
+
     inputs: defaultdict[str, InputClues] = field(default_factory=lambda: defaultdict(InputClues))
     outputs: defaultdict[str, OutputClues] = field(default_factory=lambda: defaultdict(OutputClues))
 

@@ -40,7 +40,10 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
 
 
 def _checked(run: Run, checks: list[Callable[[], None]]) -> list[Any]:
-    """Arrays go in and come out, so each run waits for the device and includes the copies."""
+    """Run on a GPU, and check that it really did.
+
+    Arrays go in and come out, so each run waits for the device and includes the copies.
+    """
     outputs = run()
     for check in checks:
         check()
@@ -48,7 +51,7 @@ def _checked(run: Run, checks: list[Callable[[], None]]) -> list[Any]:
 
 
 def _flattened(output: Any) -> Any:
-    """A sequence or a map is one output."""
+    """Return a sequence or a map as one flat output."""
     if isinstance(output, dict):
         return np.array([output[key] for key in sorted(output)])
     if isinstance(output, list):

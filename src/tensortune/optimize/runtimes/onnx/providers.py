@@ -28,7 +28,7 @@ class MissingLibraryError(FallbackError):
 
 
 def provider_list(settings: Mapping[str, object]) -> Providers:
-    """TF32 is lower precision, and on by default."""
+    """Return the execution providers, with TF32 off: it is lower precision, yet a default."""
     cuda = [(PROVIDERS["cuda"], {"use_tf32": "0"})]
     if settings["engine"] != "tensorrt":
         return cuda
@@ -43,7 +43,10 @@ def session_line(settings: Mapping[str, object]) -> str:
 
 
 def tensorrt_options(settings: Mapping[str, object]) -> dict[str, str]:
-    """Without a profile it builds an engine during requests, and without a cache at each start."""
+    """Return TensorRT's shape profile and cache.
+
+    Without a profile it builds an engine during requests, and without a cache at each start.
+    """
     profile = cast(Mapping[str, str], settings["profile"])
     options = {f"trt_profile_{end}_shapes": shapes for end, shapes in profile.items()}
     cache = {"trt_engine_cache_enable": "True", "trt_engine_cache_path": str(settings["cache"])}
@@ -53,7 +56,11 @@ def tensorrt_options(settings: Mapping[str, object]) -> dict[str, str]:
 def checked_session(
     open_session: Callable[..., Any], options: Any, providers: Providers
 ) -> tuple[Any, Callable[[], None]]:
-    """Return also what must be called after each run. It reads the first one's profile."""
+    """Open a session that must use the first provider.
+
+    Return also a function to call after each run. It raises unless the first run's profile shows a
+    node on that provider.
+    """
     wanted = providers[0][0]
     options.enable_profiling = True
     options.profile_file_prefix = str(Path(tempfile.gettempdir(), "placement"))
@@ -81,7 +88,10 @@ def checked_session(
 
 @contextmanager
 def _logged_to(file: IO[bytes]) -> Iterator[None]:
-    """The cause is only told on standard error, by native code, or printed."""
+    """Send standard error and standard output to a file.
+
+    The cause is only told on standard error, by native code, or printed.
+    """
     usual = os.dup(2)
     os.dup2(file.fileno(), 2)
     try:

@@ -24,7 +24,10 @@ from tensortune.optimize.types import Artifact
 
 
 def load(artifact: Artifact, threads: int | None) -> Loaded:
-    """The settings may hold TensorFlow.js's `flags`, and Chromium's `switches`."""
+    """Open the model in a page.
+
+    The settings may hold TensorFlow.js's `flags`, and Chromium's `switches`.
+    """
     chromium = find_chromium("Running a TensorFlow.js model")
     library, own = find_tensorflow_js(artifact.path), _files_of(artifact.path)
     setup = {"hasLoader": "loader.js" in own, "flags": artifact.settings.get("flags", {})}
@@ -64,7 +67,10 @@ def load(artifact: Artifact, threads: int | None) -> Loaded:
 
 
 def _files_of(model: Path) -> dict[str, Path]:
-    """A result of `optimize` runs through the loader beside it."""
+    """Return the files that the page may load.
+
+    A result of `optimize` runs through the loader beside it.
+    """
     loader = model.with_name("loader.js")
     is_result = has_plan(model)
     return model_files(model) | ({"loader.js": loader} if is_result and loader.is_file() else {})

@@ -18,6 +18,8 @@ WAITING_SHARE = 0.05
 
 @dataclass(frozen=True)
 class Configuration:
+    """What Triton must know to serve one model."""
+
     name: str
     artifact: Artifact
     inputs: Mapping[str, TensorSpec]
@@ -43,10 +45,13 @@ class Configuration:
         return "".join(f"{line}\n" for line in lines)
 
     def _port(self, name: str, spec: TensorSpec) -> str:
-        """A port has at least one axis beside the batch, which `reshape` takes away again."""
-        shape = (spec.shape or ())[bool(self.max_batch_size) :]
+        """Return the fields of one input or output.
+
+        A port has at least one axis beside the batch, which `reshape` takes away again.
+        """
+        shape = (spec.shape or ())[1 if self.max_batch_size else 0 :]
         dims = [n if isinstance(n, int) and n else -1 for n in shape]
-        reshape = " reshape { shape: [] }" * (bool(self.max_batch_size) and not dims)
+        reshape = " reshape { shape: [] }" if self.max_batch_size and not dims else ""
         form = f"data_type: TYPE_{served_type(name, spec)} dims: {dims or [1]}"
         return f"name: {_quoted(name)} {form}{reshape}"
 
@@ -54,7 +59,7 @@ class Configuration:
         if self.max_batch_size and not self.point:
             yield "dynamic_batching { }"
         elif self.max_batch_size and self.point:
-            delay = round(WAITING_SHARE * self.point.p50 * 1e6) * (self.point.batch_size > 1)
+            delay = round(WAITING_SHARE * self.point.p50 * 1e6) if self.point.batch_size > 1 else 0
             size = f"preferred_batch_size: [{self.point.batch_size}]"
             yield f"dynamic_batching {{ {size} max_queue_delay_microseconds: {delay} }}"
 

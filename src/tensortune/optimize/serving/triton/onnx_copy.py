@@ -13,7 +13,7 @@ from tensortune.optimize.types import Artifact
 
 
 def write_ranked(artifact: Artifact, ranks: Mapping[str, int], folder: Path) -> Path:
-    """Declare these ranks of its inputs and outputs."""
+    """Copy the model, declaring these ranks of its inputs and outputs."""
     copy_model(artifact, folder)
     model = outline(path := folder / "model.onnx")
     for port in (*model.graph.input, *model.graph.output):
@@ -24,7 +24,10 @@ def write_ranked(artifact: Artifact, ranks: Mapping[str, int], folder: Path) -> 
 
 
 def write_served(artifact: Artifact, folder: Path) -> None:
-    """A file that needs no change is copied byte for byte."""
+    """Copy the model into a version's folder.
+
+    A file that needs no change is copied byte for byte.
+    """
     copy_model(artifact, folder)
     model = outline(path := folder / "model.onnx")
     texts = [
@@ -42,7 +45,10 @@ def write_served(artifact: Artifact, folder: Path) -> None:
 
 
 def _take_as_vector(graph: Any, port: Any) -> None:
-    """A request has the shape [1] for a scalar. The backend drops that axis, but not of text."""
+    """Let a scalar text input take the shape [1].
+
+    A request has the shape [1] for a scalar. The backend drops that axis, but not of text.
+    """
     name, scalar = port.name, f"{port.name}/scalar"
     rename(graph, {name: scalar})
     port.name = name

@@ -18,7 +18,10 @@ INDEXED = re.compile(r"(?:(?!__).)*__(\d*)")
 
 
 def ports(runner: Runner, examples: Sequence[Arrays]) -> tuple[Ports, Ports]:
-    """A backend insists on what its runtime declares. Where that is nothing, runs show it."""
+    """Return a model's inputs and outputs.
+
+    A backend insists on what its runtime declares. Where that is nothing, runs show it.
+    """
     artifact, declared = runner.artifact, runner.declared_shapes()
     feeds, results = list(map(runner.feeds, examples)), list(map(runner.run, examples))
 
@@ -44,7 +47,10 @@ def _wide(specs: Ports) -> Ports:
 
 
 def _in_binding_order(specs: Ports) -> Ports:
-    """The PyTorch backend binds by order, unless all names are as `name__0`."""
+    """Order the ports as the backend binds them.
+
+    The PyTorch backend binds by order, unless all names are as `name__0`.
+    """
     found = [match for name in specs if (match := INDEXED.fullmatch(name))]
     if len(found) < len(specs):
         return specs
@@ -57,7 +63,10 @@ def _in_binding_order(specs: Ports) -> Ports:
 
 @contextmanager
 def with_ranks(runner: Runner, examples: Sequence[Arrays], folder: Path) -> Iterator[Runner]:
-    """The onnxruntime backend takes an unknown rank for a scalar's, so a copy declares it."""
+    """Give a runner whose model declares the rank of each input and output.
+
+    The onnxruntime backend takes an unknown rank for a scalar's, so a copy declares it.
+    """
     bare = [name for name, shape in runner.declared_shapes().items() if not shape]
     seen = [runner.feeds(each) | runner.run(each) for each in examples] if bare else []
     ranks = {name: {each[name].ndim for each in seen} for name in bare}

@@ -31,8 +31,8 @@ def served_type(name: str, spec: TensorSpec) -> str:
     return TYPES[spec.dtype]
 
 
-def narrowed(original: Artifact, options: Options) -> Options:
-    """Return the request with a target that Triton serves, or raise if there is none."""
+def restrict_to_servable(original: Artifact, options: Options) -> Options:
+    """Return the options with a target that Triton serves, or raise if there is none."""
     for name, spec in (*original.inputs.items(), *original.results.items()):
         if spec.dtype:
             served_type(name, spec)
@@ -55,6 +55,7 @@ def narrowed(original: Artifact, options: Options) -> Options:
 
 
 def why_only_onnx(original: Artifact) -> str | None:
+    """Return why Triton can serve this model only as ONNX, if that is so."""
     if runtime_of(original).name == "tensorflow":
         return NO_TENSORFLOW
     for name, spec in (*original.inputs.items(), *original.results.items()):

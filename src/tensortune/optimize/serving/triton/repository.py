@@ -34,14 +34,17 @@ print(http.InferenceServerClient("127.0.0.1:8000").infer({name!a}, inputs).as_nu
 
 
 def model_name(original: Path) -> str:
-    """A server's folder of numbered versions is named by the folder above it."""
+    """Return the name that the model is served under.
+
+    A server's folder of numbered versions is named by the folder above it.
+    """
     function = FUNCTION.fullmatch(str(original))
     path = Path(function["file"] if function else str(original).removeprefix(HUB)).absolute()
     name = path.stem if path.is_file() else (path.parent if path.name.isdecimal() else path).name
     return re.sub(r"[^\w.-]", "_", name, flags=re.ASCII).strip(".") or "model"
 
 
-def configured(
+def configure(
     name: str,
     runner: Runner,
     examples: Sequence[Arrays],
@@ -49,7 +52,7 @@ def configured(
     point: Point | None,
     options: Options,
 ) -> tuple[Configuration, str | None]:
-    """Return also why requests are not merged."""
+    """Return the model's configuration, and why requests are not merged if they are not."""
     inputs, outputs = ports(runner, examples)
     reason = "each has its own per-request inputs" if options.per_request else None
     most = max(MIN_BATCH_LIMIT, *batch_sizes, point.batch_size if point else 0)
@@ -63,7 +66,7 @@ def configured(
 def write_repository(
     configuration: Configuration, reason: str | None, feeds: Arrays, staged: Path, folder: Path
 ) -> Repository:
-    """`staged` will be moved to `folder`."""
+    """Write the repository into `staged`, which will be moved to `folder`."""
     artifact, home = configuration.artifact, staged / configuration.name
     text = configuration.text()
     try:
@@ -73,12 +76,13 @@ def write_repository(
     except OSError as error:
         raise UsageError(f"Cannot write {folder}: {error.strerror}.") from error
     place = shlex.quote(f"--model-repository={shown_path(real_path(folder))}")
+    command = f"tritonserver {place} {SERVER}"
     return Repository(
         configuration.name,
         configuration.backend,
         configuration.max_batch_size,
         reason,
-        command=f"{WITHOUT_TF32} " * is_on_gpu(artifact) + f"tritonserver {place} {SERVER}",
+        command=f"{WITHOUT_TF32} {command}" if is_on_gpu(artifact) else command,
         client=_client(configuration, feeds),
     )
 
@@ -98,9 +102,10 @@ def _client(configuration: Configuration, feeds: Arrays) -> str:
     lines = []
     dtypes = {name: configuration.inputs[name].dtype for name in feeds}
     for name, array in feeds.items():
-        shape = (*array.shape, *[1] * (array.ndim <= bool(configuration.max_batch_size)))
+        is_scalar = array.ndim <= (1 if configuration.max_batch_size else 0)
+        shape = (*array.shape, 1) if is_scalar else array.shape
         filling = 'b"", object' if dtypes[name] == "string" else f'1, "{dtypes[name]}"'
         lines.append(f"    {name!a}: np.full({shape}, {filling}),\n")
     output = next(iter(configuration.outputs))
-    imports = "import ml_dtypes  # Gives NumPy bfloat16.\n" * ("bfloat16" in dtypes.values())
+    imports = "import ml_dtypes  # Gives NumPy bfloat16.\n" if "bfloat16" in dtypes.values() else ""
     return imports + CLIENT.format(arrays="".join(lines), name=configuration.name, output=output)

@@ -21,7 +21,7 @@ OUTLYING = 10_000
 def obstacle(
     runner: Runner, ports: Mapping[str, TensorSpec], examples: Sequence[Arrays], limit: int
 ) -> str | None:
-    """Return why it may not, up to `limit` rows. `ports` are its inputs and outputs."""
+    """Return why requests may not be merged, up to `limit` rows, or None if they may."""
     for name, spec in ports.items():
         if not spec.shape or isinstance(spec.shape[0], int):
             return f"the first axis of {name} is not a free batch"
@@ -43,14 +43,20 @@ def obstacle(
 
 
 def _outliers(row: Arrays) -> Iterator[Arrays]:
-    """One client's extreme values would tip a branch on the batch's sum or its largest value."""
+    """Yield a row with extreme floats.
+
+    One client's extreme values would tip a branch on the batch's sum or its largest value.
+    """
     floats = [name for name, array in row.items() if array.dtype.kind == "f"]
     for value in (OUTLYING, -OUTLYING) if floats else ():
         yield {**row, **{name: np.full_like(row[name], value) for name in floats}}
 
 
 def _mergeable_rows(examples: Sequence[Arrays]) -> Iterator[list[Arrays]]:
-    """Rows of different samples differ most, in scale and in the branches that they take."""
+    """Yield groups of single rows that have equal shapes.
+
+    Rows of different samples differ most, in scale and in the branches that they take.
+    """
     groups: dict[object, list[Arrays]] = defaultdict(list)
     for row in (0, 1):
         for arrays in examples:
@@ -64,7 +70,10 @@ def _mergeable_rows(examples: Sequence[Arrays]) -> Iterator[list[Arrays]]:
 def _dependence(
     runner: Runner, rows: Sequence[Arrays], count: int, others: Sequence[Arrays] = ()
 ) -> str | None:
-    """`rows` are repeated up to `count`. The results of `others` are not compared."""
+    """Return how a merged batch differs from its rows alone, if it does.
+
+    `rows` are repeated up to `count`. The results of `others` are not compared.
+    """
     batch = [*islice(cycle(rows), count), *others]
     merged = runner.run({name: _joined([row[name] for row in batch]) for name in rows[0]})
     singles = list(map(runner.run, rows))
@@ -83,7 +92,10 @@ def _joined(parts: Sequence[Array]) -> Array:
 
 
 def _allowed(output: Array) -> list[float]:
-    """A row of large values must not widen the tolerance of the others."""
+    """Return each row's tolerance.
+
+    A row of large values must not widen the tolerance of the others.
+    """
     if output.dtype.kind != "f":
         return [0.0] * len(output)
     sizes = np.abs(np.nan_to_num(output, posinf=0, neginf=0)).reshape(len(output), -1)

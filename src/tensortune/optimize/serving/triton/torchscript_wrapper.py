@@ -38,7 +38,10 @@ class _Container(dict[Any, Any]):
 def write_flat(
     model: Artifact, inputs: Sequence[str], outputs: Sequence[str], example: Arrays, path: Path
 ) -> None:
-    """`inputs` and `outputs` are in the configuration's order."""
+    """Save the model behind a `forward` that takes and returns flat tensors.
+
+    `inputs` and `outputs` are in the configuration's order.
+    """
     module, method = load_method(model.path, model.signature)
     if model.settings.get("eval"):
         module.eval()
@@ -47,8 +50,8 @@ def write_flat(
     def argument(name: str, leaf: Any) -> _Code:
         if not torch.is_tensor(leaf):
             return _Code(f"{type(leaf).__name__}({parameters[name]})")
-        cast = f".to({leaf.dtype})" * (type_name(leaf) in WIDER_FOR_PYTORCH)
-        return _Code(parameters[name] + ".reshape([])" * (leaf.ndim == 0) + cast)
+        code = parameters[name] if leaf.ndim else f"{parameters[name]}.reshape([])"
+        return _Code(f"{code}.to({leaf.dtype})" if type_name(leaf) in WIDER_FOR_PYTORCH else code)
 
     given = arguments(method, example, {name: spec.dtype for name, spec in model.inputs.items()})
     result = _spelled(method(**given), "result")
@@ -74,7 +77,7 @@ def _spelled(value: Any, code: str) -> Any:
     if isinstance(value, dict | list | tuple):
         items = value.items() if isinstance(value, dict) else enumerate(value)
         container = _Container({key: _spelled(item, f"{code}[{key!r}]") for key, item in items})
-        values = code + ".values()" * isinstance(value, dict)
+        values = f"{code}.values()" if isinstance(value, dict) else code
         first = next((leaf for _, leaf in leaves("", value)), None)
         container.code = _widened(f"torch.cat([each.flatten() for each in {values}])", first)
         return container

@@ -20,7 +20,7 @@ from tensortune.core.results.serving import Point
 from tensortune.graph.inputs import InputOptions
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.runtimes.client import Runner
-from tensortune.optimize.runtimes.cuda import tensorrt_variants
+from tensortune.optimize.runtimes.onnx.tensorrt import tensorrt_variants
 from tensortune.optimize.serving.triton.ports import _in_binding_order, with_ranks
 from tensortune.optimize.serving.triton.release import restrict_to_servable
 from tensortune.optimize.serving.triton.repository import (

@@ -233,7 +233,7 @@ class Samples:
         return self._as_one_request(self._structured(self._padded(arrays, padded), anew=True))
 
     def _like(self, real: Arrays, arrays: Arrays) -> dict[str, Array]:
-        """Resample the float inputs from a real sample, so that the outputs have their real scale."""
+        """Resample the floats from a real sample, so that the outputs have their real scale."""
         return {
             name: resampled(real[name], arrays[name].shape, self._random)
             for name in self.plain_inputs
@@ -276,7 +276,7 @@ class Samples:
         return arrays
 
     def for_timing(self, batch: int) -> list[Arrays]:
-        """Return several batches, as one that is repeated would find its embeddings in the cache."""
+        """Return several batches, as a repeated one would find its embeddings in the cache."""
         rows = np.arange(batch)
         if self._given:
             return [self._picked(sample.arrays, rows) for sample in self._given[:MAX_TIMED]]

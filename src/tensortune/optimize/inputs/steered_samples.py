@@ -103,7 +103,7 @@ class SteeredSamples:
             yield replace(self._sample(told, units, partial(draw, spread, offset)), is_extreme=True)
 
     def further(self) -> Iterator[Sample]:
-        """Yield samples without end. It takes many rows to meet a label's boundary or a rare branch."""
+        """Yield samples without end. It takes many rows to meet a boundary or a rare branch."""
         rows = self._samples.many_rows
         while True:
             yield from (self._in_region(number) for number in self._region_numbers())

@@ -156,7 +156,7 @@ class Verifier:
 
     @property
     def accepted(self) -> list[Sample]:
-        """The samples that the original ran on, and that also serve to build and to check others."""
+        """The samples that the original ran on, and that also serve to build candidates."""
         return [s for s, _ in self._reference.accepted if not (s.is_further or s.needs_numbers)]
 
     def context(self, verified: Mapping[str, Artifact]) -> BuildContext:

@@ -31,7 +31,7 @@ class Affine:
         return replace(self, scale=self.scale * scale, shift=shift, is_exact=False)
 
     def region(self) -> Region | None:
-        """Return the inputs that are mapped to 0 ± 1, or None if those are ordinary values anyway."""
+        """Return the inputs that are mapped to 0 ± 1, or None if those are ordinary anyway."""
         centre, spread = -self.shift / self.scale, np.abs(1 / self.scale)
         is_known = np.isfinite(centre) & np.isfinite(spread)
         centre, spread = np.where(is_known, centre, 0), np.where(is_known, spread, 1)

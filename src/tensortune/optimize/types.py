@@ -160,6 +160,8 @@ class Recipe:
     """Such are built last, and judged by a measure that fits the outputs, not by a tolerance."""
     source: str | None = None
     """Another target, whose candidates must be built first."""
+    priority: int = 0
+    """Higher ones are built earlier, so that one plan's fallback can precede another's recipes."""
 
 
 @dataclass(frozen=True)

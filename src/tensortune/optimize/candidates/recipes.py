@@ -55,7 +55,7 @@ def recipes_for(original: Artifact, options: Options) -> list[Recipe]:
     # Another runtime's candidate is a copy of one of these, even if `--target` rules them out.
     sources = [r for r in every if not r.is_lossy and r.target in {each.source for each in recipes}]
     recipes = [recipe for recipe in every if recipe in recipes or recipe in sources]
-    return sorted(recipes, key=lambda recipe: (recipe.is_lossy, recipe.takes_context))
+    return sorted(recipes, key=lambda r: (r.is_lossy, r.takes_context, -r.priority))
 
 
 def _for_other_runtimes(

@@ -18,7 +18,7 @@ from tensortune.cli.optimize import optimize
 from tensortune.cli.rule import all_rules
 from tensortune.cli.run import run
 
-DOCUMENTS = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+DOCUMENTS = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_rule_pages_are_current():
@@ -29,13 +29,13 @@ def test_rule_pages_are_current():
 
 @pytest.mark.parametrize("command", [check, run, graph, optimize], ids=lambda command: command.name)
 def test_every_flag_is_documented(command):
-    manual = (ROOT / "docs" / f"{command.name}.md").read_text("utf-8")
+    manual = (ROOT / "docs" / "reference" / f"{command.name}.md").read_text("utf-8")
     flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]
     assert flags
     assert [flag for flag in flags if f"`{flag}" not in manual] == []
 
 
-@pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: path.name)
+@pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: str(path.relative_to(ROOT)))
 def test_links_lead_somewhere(document):
     targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", document.read_text("utf-8"))
     assert [target for target in targets if not (document.parent / target).exists()] == []
@@ -48,7 +48,7 @@ def anchors(document):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: path.name)
+@pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: str(path.relative_to(ROOT)))
 def test_anchors_lead_to_a_heading(document):
     links = re.findall(r"\]\(([^)#:]*)#([^)]*)\)", document.read_text("utf-8"))
     assert [
@@ -93,8 +93,16 @@ def test_readme_shows_a_real_finding(monkeypatch):
 
 def test_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text("utf-8")
-    listed = re.findall(r"^\| \[[^]]*\]\(docs/([\w-]+\.md)\)", readme, re.MULTILINE)
-    assert sorted(listed) == sorted(page.name for page in (ROOT / "docs").glob("*.md"))
+    listed = {ROOT / page for page in re.findall(r"\]\((docs/[\w/-]+\.md)\)", readme)}
+    assert listed == set((ROOT / "docs").rglob("*.md"))
+
+
+def test_the_guide_shows_real_findings(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    guide = (ROOT / "docs" / "guides" / "check.md").read_text("utf-8")
+    shown = "".join(re.findall(r"```text\n(.*?)```", guide, re.DOTALL)).splitlines()
+    report = invoke("check", "examples/digits", "--level", "all", "--format", "concise").stdout
+    assert shown and set(shown) <= set(report.splitlines())
 
 
 def test_readme_lists_every_rule():

@@ -3,10 +3,14 @@
 import importlib
 import runpy
 import sys
+import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
 from harness import ROOT, write
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 WHOLE_RUN = [
     ("pytest", "-m", "not alone", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"),
@@ -83,7 +87,18 @@ def test_installs_again_only_when_something_changed(environment, commands):
         environment.prepare(*extras)
     write({"pyproject.toml": "[project]"})
     environment.prepare()
-    assert [command[-1] for command in commands] == [".", ".[dev]", "."]
+    write({"tools/constraints.txt": "click==8.3.0"})
+    environment.prepare()
+    assert [command[-1] for command in commands] == [".", ".[dev]", ".", "."]
+
+
+def test_every_dependency_is_pinned_to_a_version_that_it_allows():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    lines = (ROOT / "tools" / "constraints.txt").read_text("utf-8").splitlines()[1:]
+    pins = {canonicalize_name(name): pin for name, pin in (line.split("==") for line in lines)}
+    wanted = chain(project["dependencies"], *project["optional-dependencies"].values())
+    for each in (each for each in map(Requirement, wanted) if each.name != "tensortune"):
+        assert pins[canonicalize_name(each.name)] in each.specifier, each
 
 
 def test_failed_installation_is_tried_again(environment, monkeypatch):

@@ -12,7 +12,8 @@ ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 VENV = os.path.join(ROOT, ".venv")
 PYTHON = os.path.join(VENV, *(["Scripts", "python.exe"] if os.name == "nt" else ["bin", "python"]))
 INSTALLED = os.path.join(VENV, "installed")
-"""Holds, for each set of extras that is installed, the `pyproject.toml` that it came from."""
+"""Holds, for each set of extras that is installed, the requirements that it came from."""
+CONSTRAINTS = os.path.join("tools", "constraints.txt")
 
 
 def prepare(*extras: str) -> None:
@@ -27,13 +28,15 @@ def prepare(*extras: str) -> None:
     requirement = "." + ("[" + ",".join(extras) + "]" if extras else "")
     record = os.path.join(INSTALLED, "-".join(extras) or "base")
     # An editable install names the checkout's path, so a checkout that moved needs another.
-    wanted = os.fsencode(ROOT) + _contents(os.path.join(ROOT, "pyproject.toml"))
+    sources = [os.path.join(ROOT, name) for name in ("pyproject.toml", CONSTRAINTS)]
+    wanted = os.fsencode(ROOT) + b"".join(map(_contents, sources))
     if _contents(record) == wanted:
         return
     print("Installing tensortune" + requirement[1:] + " into " + VENV, file=sys.stderr, flush=True)
     if not _works([PYTHON, "-c", "import pip"]):  # Other tools make environments without it.
         run("ensurepip")
-    if run("pip", "install", "--quiet", "--disable-pip-version-check", "--editable", requirement):
+    options = ["--quiet", "--disable-pip-version-check", "--constraint", CONSTRAINTS]
+    if run("pip", "install", *options, "--editable", requirement):
         sys.exit("The installation failed; pip's message above says why.")
     os.makedirs(INSTALLED, exist_ok=True)
     with open(record, "wb") as file:

@@ -11,6 +11,9 @@ from tensortune.graph.formats.tf.frames import SWITCHES
 from tensortune.graph.formats.tf.functions import WHILES
 from tensortune.graph.formats.tf.inliner import MERGES
 from tensortune.graph.formats.tf.ops import Body, Op, Ref, ordered
+
+# Importing these registers their rules.
+from tensortune.graph.formats.tf.shapes import arithmetic, arrays, lists, sparse  # noqa: F401
 from tensortune.graph.formats.tf.shapes.facts import (
     MAX_VALUES,
     RULES,

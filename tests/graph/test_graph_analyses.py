@@ -2,7 +2,7 @@
 
 import pytest
 from hypothesis import given, settings
-from views import Builder, found, names, random_models
+from ir_models import Builder, found, names, random_models
 
 from tensortune.graph.analyze import explain_model
 from tensortune.graph.inputs import InputOptions
@@ -155,9 +155,9 @@ def test_totals_put_a_weight_down_to_the_node_that_applies_it():
     builder = Builder()
     handle = builder.weight((16, 16), Origin.VARIABLE)
     weight = builder.add("read", Role.ALIAS, handle, effect=Effect.READS)
-    rows = builder.product("first", builder.input("x"), weight, block=("net", "one"))
-    rows = builder.product("again", rows, weight, block=("net", "two"))
-    explanation = builder.explain(builder.add("odd", Role.OTHER, rows, block=("net", "two")))
+    rows = builder.product("first", builder.input("x"), weight, scope=("net", "one"))
+    rows = builder.product("again", rows, weight, scope=("net", "two"))
+    explanation = builder.explain(builder.add("odd", Role.OTHER, rows, scope=("net", "two")))
     totals = {
         t.name: (t.nodes, t.parameters, t.arithmetic, t.unknown) for t in explanation.operators
     }

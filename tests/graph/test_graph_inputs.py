@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from views import Builder
+from ir_models import Builder
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.inputs import InputOptions, Specification, parse_specifications, read_sample

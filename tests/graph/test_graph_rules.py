@@ -4,7 +4,7 @@ import cProfile
 from dataclasses import replace
 
 import pytest
-from views import CLEVER, Builder, found
+from ir_models import CLEVER, Builder, found
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.analyses.costs import Costs

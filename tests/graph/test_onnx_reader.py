@@ -65,7 +65,7 @@ def test_branches_loops_and_functions(tmp_path):
     relu, branch = model.graph.nodes
     then, otherwise = branch.subgraphs
     assert (branch.role, then.name, otherwise.name) == (Role.BRANCH, "then", "else")
-    assert [(n.op, n.block) for n in then.nodes] == [("LeakyRelu", ("Twice",)), ("Add", ("Twice",))]
+    assert [(n.op, n.scope) for n in then.nodes] == [("LeakyRelu", ("Twice",)), ("Add", ("Twice",))]
     assert [each.name for each in branch.inputs] == ["c", "outer", "three", "x"]
     assert relu.outputs[0] in otherwise.nodes[0].inputs
     assert branch.effect is otherwise.nodes[0].effect is Effect.RANDOM
@@ -231,7 +231,7 @@ def test_blocks(tmp_path, name, scopes, block):
     proto.graph.node[0].name = name
     if scopes:
         proto.graph.node[0].metadata_props.add(key="pkg.torch.onnx.name_scopes", value=str(scopes))
-    assert opened(tmp_path, proto).graph.nodes[0].block == tuple(block.split())
+    assert opened(tmp_path, proto).graph.nodes[0].scope == tuple(block.split())
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,7 @@ def test_minilm_before_and_after_the_runtimes_fusions(tmp_path):
     session(proto, optimized_model_filepath=str(fused))
     models = [read(each, InputOptions(batch_size=3, other_axes=11)) for each in (path, fused)]
     assert len(models[0].graph.nodes) == len(proto.graph.node)
-    assert ("encoder", "layer.0", "attention", "self") in {n.block for n in models[0].graph.nodes}
+    assert ("encoder", "layer.0", "attention", "self") in {n.scope for n in models[0].graph.nodes}
     free, real = shapes(read(path, InputOptions(batch_size=3))), shapes(models[0])
     assert free["last_hidden_state"] == (3, None, 384)
     assert all(a in (None, b) for name in real for a, b in zip(free[name], real[name], strict=True))
@@ -185,7 +185,7 @@ def test_both_of_pytorchs_exporters(tmp_path, dynamo):
     model = read(path, InputOptions(batch_size=5))
     assert_shapes_are_real(model)
     assert parameter_count(model) == sum(each.numel() for each in module.parameters())
-    blocks = {node.op: node.block for node in model.graph.nodes}
+    blocks = {node.op: node.scope for node in model.graph.nodes}
     assert [blocks[op] for op in ("Conv", "LSTM", "MatMul")] == [
         ("mix.0",),
         ("recur",),

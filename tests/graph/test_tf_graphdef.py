@@ -14,7 +14,7 @@ from tf_graphs import (
 )
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.analyses.edges import Links
+from tensortune.graph.analyses.edges import Edges
 from tensortune.graph.formats.tf import graphdef
 from tensortune.graph.formats.tf.schemas import message
 from tensortune.graph.inputs import InputOptions
@@ -25,7 +25,7 @@ FRAME = 's: "loop"'
 
 
 def has_cycle(model):
-    return any(len(Links(graph).order) < len(graph.nodes) for graph in model.graph.graphs())
+    return any(len(Edges(graph).order) < len(graph.nodes) for graph in model.graph.graphs())
 
 
 def test_an_unsorted_graph_gets_shapes_products_and_outputs(folder):
@@ -41,7 +41,7 @@ def test_an_unsorted_graph_gets_shapes_products_and_outputs(folder):
     )
     product = nodes(model)["dense/MatMul"]
     assert (product.outputs[0].shape, product.multiply_adds) == ((3, 2), 24)
-    assert product.block == ("dense",)
+    assert product.scope == ("dense",)
     assert [(port.name, port.declared) for port in model.inputs] == [
         ("unused", ()),
         ("x", (None, 4)),
@@ -130,7 +130,7 @@ def test_calls_are_inlined_with_their_control_edges(folder):
     assert_well_formed(model)
     found, check = nodes(model), "StatefulPartitionedCall/layer/check"
     inlined = found["StatefulPartitionedCall/layer/exp"]
-    assert (inlined.inputs, inlined.block) == (found["x"].outputs, ("layer",))
+    assert (inlined.inputs, inlined.scope) == (found["x"].outputs, ("layer",))
     assert found["y"].inputs == inlined.outputs
     assert [found[name].after for name in inlined.after] == [("first",)]
     assert [found[name].after for name in found["y"].after] == [(check,)]

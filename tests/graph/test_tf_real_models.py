@@ -16,7 +16,7 @@ import pytest
 from tf_graphs import assert_well_formed, nodes
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.analyses.edges import Links
+from tensortune.graph.analyses.edges import Edges
 from tensortune.graph.analyze import explain_model
 from tensortune.graph.formats import tf as package
 from tensortune.graph.formats.detect import read
@@ -108,7 +108,7 @@ def test_counts_are_tensorflows(models, name):
 
 def test_products_are_counted_as_by_hand(models):
     found = {
-        n.block[-1]: n.multiply_adds
+        n.scope[-1]: n.multiply_adds
         for n in nodes(read(models / "cnn", GIVEN)).values()
         if n.multiply_adds
     }
@@ -131,7 +131,7 @@ def test_an_estimator_export_keeps_its_features_and_its_unused_nodes(models):
 def nesting(graph):
     return [
         (node.role, [nesting(each) for each in node.subgraphs])
-        for node in Links(graph).order
+        for node in Edges(graph).order
         if node.subgraphs
     ]
 

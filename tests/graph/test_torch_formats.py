@@ -112,7 +112,7 @@ def test_counts_shapes_and_blocks_are_torchs(form, tied, read, torch, models):
     assert parameters(model) == sum(each.numel() for each in models.Tied().parameters())
     assert not next(t for t in model.stored if t.name == "layers.0.1.running_var").is_parameter
     assert (model.inputs[0].tensor.dtype, shapes(model.outputs)) == ("int64", [(14, 5)])
-    blocks = [node.block for node in nodes_of(model, "linear")]
+    blocks = [node.scope for node in nodes_of(model, "linear")]
     assert blocks == [("layers.0", "0"), ("layers.1", "0"), ("head",)]
     assert [node.role for node in nodes_of(model, "embedding")] == [Role.LOOKUP]
     assert {node.role for node in nodes_of(model, "batch_norm")} == {Role.BATCH_NORM}
@@ -401,7 +401,7 @@ def test_only_the_sides_that_are_taken_count(is_training, save, read, torch):
     model = read(save("scripted", layer.train(is_training)), "src:3,5,16")
     assert sum(node.multiply_adds or 0 for node in nodes_of(model)) == expected
     assert shapes(model.outputs) == [(3, 5, 16)]
-    assert {node.block[0] for node in nodes_of(model) if node.block} <= dict(
+    assert {node.scope[0] for node in nodes_of(model) if node.scope} <= dict(
         layer.named_children()
     ).keys()
 

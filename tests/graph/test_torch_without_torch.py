@@ -75,7 +75,7 @@ def test_a_long_chain_of_changes_to_an_input(tmp_path):
 @pytest.mark.parametrize("path", ["layers.0.1", "getattr(L['self'].layers[0], '1')"])
 def test_blocks_as_torch_2_5_writes_them(path, tmp_path):
     (node,) = chain(tmp_path / "old.pt2", ["aten.relu"], f"L__self__,,Net;key,{path},torch.nn.ReLU")
-    assert node.block == ("layers.0", "1")
+    assert node.scope == ("layers.0", "1")
 
 
 def test_another_librarys_operator_is_unknown_and_may_return_its_input(tmp_path):

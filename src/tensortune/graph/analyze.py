@@ -20,7 +20,7 @@ from tensortune.graph.analyses.dependencies import dependencies
 from tensortune.graph.analyses.memory import memory
 from tensortune.graph.analyses.schedule import schedule
 from tensortune.graph.analyses.structure import Structure
-from tensortune.graph.analyses.totals import block_names, totals
+from tensortune.graph.analyses.totals import scope_names, totals
 from tensortune.graph.formats.detect import read
 from tensortune.graph.inputs import USUAL_AXIS, InputOptions, matching_names
 from tensortune.graph.ir import Model, Node, Port, Role
@@ -66,7 +66,7 @@ def explain_model(
     asked = tuple(dependencies(structure, name) for name in nodes)
     measured = profile(model, given) if is_profiled and not structure.has_cycle else (None, None)
     costs, parameters = Costs(structure, measured[1]), parameters_by_node(structure)
-    blocks = block_names((node.block, share) for node, share in costs.estimate.items())
+    scopes = scope_names((node.scope, share) for node, share in costs.estimate.items())
     return Explanation(
         path=shown_path(model.path),
         format=model.format,
@@ -79,7 +79,7 @@ def explain_model(
         outputs=tuple(_endpoint(port, structure) for port in model.outputs),
         steps=tuple(_step(node, structure, costs, parameters) for node in structure.nodes),
         operators=totals({node: node.op for node in structure.nodes}, costs, parameters),
-        blocks=totals({node: blocks[node.block] for node in structure.nodes}, costs, parameters),
+        blocks=totals({node: scopes[node.scope] for node in structure.nodes}, costs, parameters),
         control_flow=tuple(_control_flow(structure)),
         schedule=None if structure.has_cycle else schedule(structure, costs.time),
         memory=() if structure.has_cycle else (memory(structure, _batch_size(model)),),
@@ -102,8 +102,8 @@ def _batch_size(model: Model) -> int | None:
 
 
 def _endpoint(port: Port, structure: Structure) -> Endpoint:
-    giver = structure.top.giver.get(port.tensor)
-    nodes = [giver] if giver else structure.readers[port.tensor]
+    producer = structure.top.producer.get(port.tensor)
+    nodes = [producer] if producer else structure.readers[port.tensor]
     value = Value(port.name, port.tensor.dtype, port.tensor.shape)
     return Endpoint(value, port.declared, tuple(structure.index[node] for node in nodes))
 
@@ -113,10 +113,10 @@ def _step(node: Node, structure: Structure, costs: Costs, parameters: Counter[No
     return Step(
         node.name,
         node.op,
-        node.block,
+        node.scope,
         parent=index(parent) if parent else None,
         part=structure.graph_of[node].name if parent else None,
-        needs=tuple(map(index, structure.givers(node))),
+        needs=tuple(map(index, structure.producers(node))),
         after=tuple(map(index, structure.awaited(node))),
         carried=tuple(map(index, structure.carried.get(node, ()))),
         outputs=tuple(Value(each.name, each.dtype, each.shape) for each in node.outputs),

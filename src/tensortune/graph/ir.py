@@ -134,7 +134,7 @@ class Node:
     outputs: tuple[Tensor, ...] = ()
     after: tuple[str, ...] = ()
     """Control edges: the nodes of the same graph that must run first."""
-    block: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()
     """The layers or scopes that it lies in, outermost first."""
     effect: Effect = Effect.NONE
     attributes: Hashable = ()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from tensortune.core.process.worker import ChildError
-from tensortune.graph.analyses.edges import Links
+from tensortune.graph.analyses.edges import Edges
 from tensortune.graph.formats.detect import read
 from tensortune.graph.inputs import Array, InputOptions
 from tensortune.optimize.candidates.worker import Builder
@@ -32,7 +32,7 @@ def clues_of(model: Artifact, builder: Builder, variables: Mapping[str, Array]) 
     inputs = {port.name: port.tensor for port in file.inputs}
     inputs |= {name: parts[0] for name, parts in file.features.items() if len(parts) == 1}
     outputs = {port.name: port.tensor for port in file.outputs}
-    clues = clues_in(Links(file.graph).order, inputs, outputs, variables)
+    clues = clues_in(Edges(file.graph).order, inputs, outputs, variables)
     texts = [clues.inputs[name] for name, tensor in inputs.items() if tensor.dtype == "string"]
     looked_up = [each for each in texts if Use.VOCABULARY in each.uses]
     for plan in plans_for(model.format):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from tensortune.graph.analyses.structure import Structure, works
+from tensortune.graph.analyses.structure import Structure, is_compute
 from tensortune.graph.ir import PRODUCTS, Node, Role, Tensor
 
 ELEMENTWISE = (Role.ADD, Role.MULTIPLY, Role.ACTIVATION, Role.ELEMENTWISE)
@@ -32,7 +32,7 @@ def _elements(tensors: tuple[Tensor, ...]) -> int | None:
 
 def _traffic(node: Node) -> int:
     """Return the bytes that a node is known to read and write."""
-    if not works(node) or node.role is Role.SHAPE or node.subgraphs:
+    if not is_compute(node) or node.role is Role.SHAPE or node.subgraphs:
         return 0
     reads_part = node.role in (Role.LOOKUP, Role.MOVE, Role.OTHER)
     return sum(
@@ -47,7 +47,9 @@ class Costs:
             node: (count or 0) / OPERATIONS_PER_SECOND + _traffic(node) / BYTES_PER_SECOND
             for node, count in self.arithmetic.items()
         }
-        self.estimate = _shares({n: s + SECONDS_PER_NODE * works(n) for n, s in self._work.items()})
+        self.estimate = _shares(
+            {n: s + SECONDS_PER_NODE * is_compute(n) for n, s in self._work.items()}
+        )
         self.measured = measured or {}
         self.time = self.estimate
         """Shares, which are measured ones if there are any."""
@@ -80,7 +82,7 @@ def parameters_by_node(structure: Structure) -> Counter[Node]:
     """Put each weight down to the first node that applies it, past those that only prepare it."""
     user: dict[Tensor, Node] = {}
     for node in reversed(structure.order):
-        is_passing = not works(node) or structure.is_fixed(*node.outputs)
+        is_passing = not is_compute(node) or structure.is_fixed(*node.outputs)
         onward = next((user[each] for each in node.outputs if each in user), node)
         if not node.subgraphs:
             user.update(dict.fromkeys(node.inputs, onward if is_passing else node))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tensortune.core.errors import UsageError, did_you_mean
 from tensortune.core.results.graph import Dependencies
-from tensortune.graph.analyses.edges import Edges, reached, reversed_edges
+from tensortune.graph.analyses.edges import Adjacency, reached, reversed_edges
 from tensortune.graph.analyses.structure import Structure
 from tensortune.graph.ir import Node
 
@@ -20,9 +20,9 @@ def dependencies(structure: Structure, name: str) -> Dependencies:
     around = structure.around(node)
     related = {*around, *structure.within(node)}
 
-    def beyond(edges: Edges) -> set[Node]:
+    def beyond(neighbours: Adjacency) -> set[Node]:
         """A back edge may lead to the branch around the node, and so to its other side."""
-        found = reached((other for each in around for other in edges[each]), edges)
+        found = reached((other for each in around for other in neighbours[each]), neighbours)
         return {inner for each in found for inner in structure.within(each)} - related
 
     needed, dependents = beyond(needs), beyond(_users_in_one_graph(structure))

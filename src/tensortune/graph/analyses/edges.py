@@ -6,20 +6,20 @@ from functools import cached_property
 
 from tensortune.graph.ir import Graph, Node
 
-Edges = Mapping[Node, Sequence[Node]]
+Adjacency = Mapping[Node, Sequence[Node]]
 
 
-class Links:
+class Edges:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.giver = {tensor: node for node in graph.nodes for tensor in node.outputs}
+        self.producer = {tensor: node for node in graph.nodes for tensor in node.outputs}
         self.named = {node.name: node for node in graph.nodes}
-        self.before: Edges = {node: self._before(node) for node in graph.nodes}
+        self.predecessors: Adjacency = {node: self._predecessors(node) for node in graph.nodes}
         """By data and control, but not over a loop's back edge."""
-        self.behind = reversed_edges(self.before)
+        self.successors = reversed_edges(self.predecessors)
 
-    def _before(self, node: Node) -> list[Node]:
-        found = [*map(self.giver.get, node.inputs), *map(self.named.get, node.after)]
+    def _predecessors(self, node: Node) -> list[Node]:
+        found = [*map(self.producer.get, node.inputs), *map(self.named.get, node.after)]
         return list(filter(None, dict.fromkeys(found)))
 
     @cached_property
@@ -27,11 +27,11 @@ class Links:
         """As near to the file's as can be. It lacks the nodes in and behind a cycle."""
         nodes = self.graph.nodes
         position = {node: index for index, node in enumerate(nodes)}
-        waiting = {node: len(self.before[node]) for node in nodes}
+        waiting = {node: len(self.predecessors[node]) for node in nodes}
         ready, order = [position[node] for node in nodes if not waiting[node]], []
         while ready:
             order.append(nodes[heapq.heappop(ready)])
-            for node in self.behind[order[-1]]:
+            for node in self.successors[order[-1]]:
                 waiting[node] -= 1
                 if not waiting[node]:
                     heapq.heappush(ready, position[node])
@@ -44,11 +44,13 @@ class Links:
             return []
         import networkx  # Slow to import, and hardly ever needed.
 
-        groups = networkx.strongly_connected_components(networkx.DiGraph(self.behind))
-        return [g for g in groups if len(g) > 1 or all(node in self.before[node] for node in g)]
+        groups = networkx.strongly_connected_components(networkx.DiGraph(self.successors))
+        return [
+            g for g in groups if len(g) > 1 or all(node in self.predecessors[node] for node in g)
+        ]
 
 
-def reversed_edges(edges: Edges) -> Edges:
+def reversed_edges(edges: Adjacency) -> Adjacency:
     backwards: dict[Node, list[Node]] = {node: [] for node in edges}
     for node, others in edges.items():
         for other in others:
@@ -56,7 +58,7 @@ def reversed_edges(edges: Edges) -> Edges:
     return backwards
 
 
-def reached(starts: Iterable[Node], edges: Edges) -> set[Node]:
+def reached(starts: Iterable[Node], edges: Adjacency) -> set[Node]:
     """Return these nodes, and all that the edges lead to."""
     pending = list(starts)
     seen = set(pending)

@@ -4,31 +4,33 @@ from collections import Counter
 from collections.abc import Mapping
 
 from tensortune.core.results.graph import Schedule
-from tensortune.graph.analyses.structure import Structure, works
+from tensortune.graph.analyses.structure import Structure, is_compute
 from tensortune.graph.ir import Node, Role
 
 
 def schedule(structure: Structure, time: Mapping[Node, float]) -> Schedule:
-    links, index = structure.top, structure.index
-    lengths = {node: _length(node, time) for node in links.order}
+    edges, index = structure.top, structure.index
+    lengths = {node: _length(node, time) for node in edges.order}
     ends: dict[Node, float] = {}
     depths: dict[Node, int] = {}
-    for node in links.order:
-        before = links.before[node]
+    for node in edges.order:
+        before = edges.predecessors[node]
         ends[node] = max(map(ends.__getitem__, before), default=0.0) + lengths[node]
-        depths[node] = max(map(depths.__getitem__, before), default=0) + works(node)
+        depths[node] = max(map(depths.__getitem__, before), default=0) + is_compute(node)
 
     path: list[Node] = []
-    candidates = links.order[::-1]
+    candidates = edges.order[::-1]
     while candidates:
         path.append(max(candidates, key=lambda node: (ends[node], depths[node])))
-        candidates = [node for node in links.before[path[-1]] if node.role is not Role.SOURCE]
+        candidates = [node for node in edges.predecessors[path[-1]] if node.role is not Role.SOURCE]
     total = sum(lengths.values())
     return Schedule(
-        order=tuple(index[node] for node in links.order),
+        order=tuple(index[node] for node in edges.order),
         critical_path=tuple(index[node] for node in reversed(path)),
         critical_share=ends[path[0]] / total if total else 1.0,
-        widest=max(Counter(depths[node] for node in depths if works(node)).values(), default=0),
+        widest=max(
+            Counter(depths[node] for node in depths if is_compute(node)).values(), default=0
+        ),
     )
 
 

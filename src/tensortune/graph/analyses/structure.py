@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
 
-from tensortune.graph.analyses.edges import Edges, Links, reached
+from tensortune.graph.analyses.edges import Adjacency, Edges, reached
 from tensortune.graph.ir import BITS, Effect, Graph, Model, Node, Origin, Role, Tensor
 
 HARMLESS = (Effect.NONE, Effect.READS)
@@ -23,9 +23,9 @@ class Fixed(IntEnum):
 class Structure:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.links = {graph: Links(graph) for graph in model.graph.graphs()}
-        self.top = self.links[model.graph]
-        self.graph_of = {node: graph for graph in self.links for node in graph.nodes}
+        self.edges = {graph: Edges(graph) for graph in model.graph.graphs()}
+        self.top = self.edges[model.graph]
+        self.graph_of = {node: graph for graph in self.edges for node in graph.nodes}
         self.owner = {graph: node for node in self.graph_of for graph in node.subgraphs}
         self.nodes = list(self._walk(model.graph, in_order=False))
         """In the file's order, each before those within it."""
@@ -36,15 +36,15 @@ class Structure:
         for node in self.nodes:
             for tensor in dict.fromkeys(node.inputs):
                 self.readers[tensor].append(node)
-        self.results = {tensor for graph in self.links for tensor in graph.outputs}
+        self.results = {tensor for graph in self.edges for tensor in graph.outputs}
         self.carried: dict[Node, list[Node]] = defaultdict(list)
         """For the node at the end of a back edge, those at its start."""
-        for graph, links in self.links.items():
+        for graph, edges in self.edges.items():
             for start, end in graph.back_edges:
-                self.carried[links.named[end]].append(links.named[start])
+                self.carried[edges.named[end]].append(edges.named[start])
 
     def _walk(self, graph: Graph, in_order: bool) -> Iterator[Node]:
-        for node in self.links[graph].order if in_order else graph.nodes:
+        for node in self.edges[graph].order if in_order else graph.nodes:
             yield node
             for subgraph in node.subgraphs:
                 yield from self._walk(subgraph, in_order)
@@ -65,25 +65,25 @@ class Structure:
             nodes.append(parent)
         return nodes
 
-    def giver(self, tensor: Tensor, graph: Graph) -> Node | None:
+    def producer(self, tensor: Tensor, graph: Graph) -> Node | None:
         """Return the node that gives a tensor, in this graph or one further out."""
-        while tensor not in self.links[graph].giver and graph in self.owner:
+        while tensor not in self.edges[graph].producer and graph in self.owner:
             graph = self.graph_of[self.owner[graph]]
-        return self.links[graph].giver.get(tensor)
+        return self.edges[graph].producer.get(tensor)
 
-    def givers(self, node: Node) -> list[Node]:
-        found = (self.giver(tensor, self.graph_of[node]) for tensor in node.inputs)
+    def producers(self, node: Node) -> list[Node]:
+        found = (self.producer(tensor, self.graph_of[node]) for tensor in node.inputs)
         return list(filter(None, dict.fromkeys(found)))
 
     def awaited(self, node: Node) -> list[Node]:
-        named = self.links[self.graph_of[node]].named
+        named = self.edges[self.graph_of[node]].named
         return [named[name] for name in dict.fromkeys(node.after) if name in named]
 
     @cached_property
-    def needs(self) -> Edges:
+    def needs(self) -> Adjacency:
         """By data and control, over back edges and from graphs further out too."""
         return {
-            node: [*self.givers(node), *self.awaited(node), *self.carried.get(node, ())]
+            node: [*self.producers(node), *self.awaited(node), *self.carried.get(node, ())]
             for node in self.nodes
         }
 
@@ -91,12 +91,15 @@ class Structure:
     def live(self) -> set[Node]:
         """The nodes that an output needs, or that may have an effect."""
         live: set[Node] = set()
-        for graph, links in self.links.items():
+        for graph, edges in self.edges.items():
             if graph not in self.owner or self.owner[graph] in live:
-                roots = [*map(links.giver.get, graph.outputs), *map(links.named.get, graph.targets)]
+                roots = [
+                    *map(edges.producer.get, graph.outputs),
+                    *map(edges.named.get, graph.targets),
+                ]
                 roots += [n for n in graph.nodes if n.effect not in (*HARMLESS, Effect.RANDOM)]
-                edges = {n: [*links.before[n], *self.carried.get(n, ())] for n in graph.nodes}
-                live |= reached(filter(None, roots), edges)
+                needs = {n: [*edges.predecessors[n], *self.carried.get(n, ())] for n in graph.nodes}
+                live |= reached(filter(None, roots), needs)
         return live
 
     @cached_property
@@ -105,7 +108,7 @@ class Structure:
         changing: set[Tensor] = set()
         variables = {tensor for tensor in self.model.stored if tensor.origin is Origin.VARIABLE}
         for node in self.order:
-            if not variables.isdisjoint(held(node)):
+            if not variables.isdisjoint(aliased_inputs(node)):
                 variables.update(node.outputs)
             if node.effect is Effect.WRITES:
                 changing.update(node.overwrites or node.inputs)
@@ -113,9 +116,9 @@ class Structure:
                 changing.update(variables.intersection(node.inputs))
         for node in reversed(self.order):
             if not changing.isdisjoint(node.outputs):
-                changing.update(held(node))
+                changing.update(aliased_inputs(node))
         for node in self.order:
-            if not changing.isdisjoint(held(node)):
+            if not changing.isdisjoint(aliased_inputs(node)):
                 changing.update(node.outputs)
         return changing
 
@@ -158,11 +161,11 @@ class Structure:
         return is_table and is_float and not self.is_fixed(*node.inputs)
 
 
-def works(node: Node) -> bool:
+def is_compute(node: Node) -> bool:
     return node.role not in (Role.SOURCE, Role.ALIAS)
 
 
-def held(node: Node) -> tuple[Tensor, ...]:
+def aliased_inputs(node: Node) -> tuple[Tensor, ...]:
     """Return the inputs in whose memory a node's outputs lie."""
     if node.role is not Role.ALIAS:
         return node.inputs[:1] if node.is_in_place else ()

@@ -7,10 +7,10 @@ from tensortune.core.results.graph import Total
 from tensortune.graph.analyses.costs import Costs
 from tensortune.graph.ir import Node
 
-Block = tuple[str, ...]
-LARGEST_BLOCK = 0.25
+Scope = tuple[str, ...]
+MAX_SCOPE_SHARE = 0.25
 """One with a larger share is split into those within it."""
-NO_BLOCK = "(no block)"
+NO_SCOPE = "(no block)"
 
 
 def totals(names: Mapping[Node, str], costs: Costs, parameters: Counter[Node]) -> tuple[Total, ...]:
@@ -31,19 +31,19 @@ def totals(names: Mapping[Node, str], costs: Costs, parameters: Counter[Node]) -
     return tuple(sorted((each for each in found if each.nodes), key=lambda each: -each.share))
 
 
-def block_names(weights: Iterable[tuple[Block, float]]) -> dict[Block, str]:
+def scope_names(weights: Iterable[tuple[Scope, float]]) -> dict[Scope, str]:
     """Name each block by the largest one around it that is still small enough to tell something."""
-    own: dict[Block, float] = defaultdict(float)
-    for block, weight in weights:
-        own[block] += weight
-    whole: dict[Block, float] = defaultdict(float)
-    for block, weight in own.items():
-        for length in range(len(block) + 1):
-            whole[block[:length]] += weight
+    own: dict[Scope, float] = defaultdict(float)
+    for scope, weight in weights:
+        own[scope] += weight
+    whole: dict[Scope, float] = defaultdict(float)
+    for scope, weight in own.items():
+        for length in range(len(scope) + 1):
+            whole[scope[:length]] += weight
 
-    def name(block: Block) -> str:
-        outer = (block[:length] for length in range(1, len(block)))
-        small = (each for each in outer if whole[each] <= LARGEST_BLOCK * whole[()])
-        return "/".join(next(small, block)) or NO_BLOCK
+    def name(scope: Scope) -> str:
+        outer = (scope[:length] for length in range(1, len(scope)))
+        small = (each for each in outer if whole[each] <= MAX_SCOPE_SHARE * whole[()])
+        return "/".join(next(small, scope)) or NO_SCOPE
 
-    return {block: name(block) for block in own}
+    return {scope: name(scope) for scope in own}

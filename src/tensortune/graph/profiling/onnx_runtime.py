@@ -101,7 +101,7 @@ class Origins:
         nodes = list(_nodes(original))
         self._names = {node.name for node in nodes}
         uses = Counter(name for node in nodes for name in node.output if name)
-        self._givers = {name: node for node in nodes for name in node.output if uses[name] == 1}
+        self._producers = {name: node for node in nodes for name in node.output if uses[name] == 1}
         self._results = {}
         for node in _nodes(optimised):
             blocked = BLOCKED_LAYOUT.fullmatch(node.name)
@@ -111,9 +111,9 @@ class Origins:
     def of(self, name: str, op: str) -> str:
         if name in self._names:
             return name
-        results = [each for each in self._results.get(name, ()) if each in self._givers]
+        results = [each for each in self._results.get(name, ()) if each in self._producers]
         if results:
-            last = self._givers[results[0]]
+            last = self._producers[results[0]]
             return (self._product(last) or last).name if PRODUCT.search(op) else last.name
         # Some fusions extend the name of one of their nodes: `dense/MatMul/MatMulAddFusion`.
         stem = re.sub(r"/\w*Fusion/?(?:_token_\d+)?$", "", name)
@@ -129,5 +129,5 @@ class Origins:
             if PRODUCT.search(node.op_type):
                 return node
             gone = [each for each in node.input if each not in self._kept]
-            waiting += [self._givers[each] for each in gone if each in self._givers]
+            waiting += [self._producers[each] for each in gone if each in self._producers]
         return None

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tensortune.core.errors import UsageError
 from tensortune.core.process.worker import call_in_child, require
 from tensortune.core.results.graph import Profile, Timed
-from tensortune.graph.analyses.totals import block_names
+from tensortune.graph.analyses.totals import scope_names
 from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model, Node
 from tensortune.graph.profiling.feeds import feeds
@@ -31,20 +31,20 @@ def profile(model: Model, given: InputOptions) -> tuple[Profile, dict[Node, floa
     named = {tensor.name: node for node in nodes for tensor in node.outputs}
     named |= {node.name: node for node in nodes}
     seconds: dict[Node, float] = defaultdict(float)
-    blocks = []
+    scopes = []
     for timing in timings.nodes:
         if node := named.get(timing.name):
             seconds[node] += timing.seconds
-        blocks.append((node.block if node else timing.block, timing.seconds))
-    names = block_names(blocks)
+        scopes.append((node.scope if node else timing.scope, timing.seconds))
+    names = scope_names(scopes)
     result = Profile(
         timings.runtime,
         timings.seconds,
         timings.runs,
         operators=_added((timing.op, timing.seconds) for timing in timings.nodes),
-        blocks=_added((names[block], each) for block, each in blocks),
+        blocks=_added((names[scope], each) for scope, each in scopes),
     )
-    is_mapped = sum(seconds.values()) >= MIN_MAPPED * sum(each for _, each in blocks) > 0
+    is_mapped = sum(seconds.values()) >= MIN_MAPPED * sum(each for _, each in scopes) > 0
     return result, dict(seconds) if is_mapped else {}
 
 

@@ -23,10 +23,10 @@ SCAFFOLDING = (
     r"enter|merge|switch|next_iteration|exit|LoopCond|loop_\w+|input|output|switch_pred"
     r"|branch_\w+|pivot_\w+|(input|output)_control_node"
 )
-PART = r"/(?:body|cond|then|else|branch\d+)/_\d+"
+SUBGRAPH = r"/(?:body|cond|then|else|branch\d+)/_\d+"
 RENAMINGS = (
     (r"ArithmeticOptimizer/[A-Za-z]+_", ""),
-    (rf"^(?:Func/)?(.+?)(?:{PART})?/(?:{SCAFFOLDING})/_\d+$", r"\1"),
+    (rf"^(?:Func/)?(.+?)(?:{SUBGRAPH})?/(?:{SCAFFOLDING})/_\d+$", r"\1"),
     (r"/cond/_\d+/", "/condition/"),
     (r"/(body|then|else|branch\d+)/_\d+/", r"/\1/"),
 )
@@ -49,7 +49,7 @@ def measure(job: Job) -> Timings:
         feeds = {job.tensors[name]: values for name, values in job.feeds.items()}
         seconds, runs = time_runs(lambda: session.run(job.fetches, feeds))
         written = {op.name for op in graph.get_operations()}
-        rename = cache(lambda name: name if name in written else _view_name(name))
+        rename = cache(lambda name: name if name in written else _ir_name(name))
         # One node at a time, so that what runs during a call belongs to it.
         options = v1.RunOptions(trace_level=v1.RunOptions.SOFTWARE_TRACE, inter_op_thread_pool=-1)
         traces = []
@@ -92,7 +92,7 @@ def _own_nanoseconds(events: list[Event], rename: Callable[[str], str]) -> Count
     return times
 
 
-def _view_name(name: str) -> str:
+def _ir_name(name: str) -> str:
     for pattern, replacement in RENAMINGS:
         name = re.sub(pattern, replacement, name)
     return name

@@ -36,7 +36,7 @@ class Timing:
     """As the runtime ran it, which may be a fusion."""
     seconds: float
     """In a typical run, without the nodes within it, and over all passes of a loop."""
-    block: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()
     """Where the runtime tells the block, and not the node."""
 
 

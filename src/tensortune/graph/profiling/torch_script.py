@@ -16,8 +16,8 @@ import torch
 from tensortune.graph.loaders.torch_script import arguments, load_method
 from tensortune.graph.profiling.timings import Job, Timing, Timings, time_runs
 
-Block = tuple[str, ...]
-Key = tuple[str, Block]
+Scope = tuple[str, ...]
+Key = tuple[str, Scope]
 MAX_PROFILED_RUNS = 10
 """The trace of one run of a large model takes megabytes."""
 RUN = "tensortune"
@@ -42,16 +42,16 @@ def measure(job: Job) -> Timings:
     place = cache(lambda hierarchy: _place(module, hierarchy))
     samples: dict[Key, list[list[float]]] = defaultdict(lambda: [[] for _ in range(runs)])
     for run, event in _outermost(events):
-        block, _ = place(event["args"].get("Module Hierarchy", ""))
-        samples[event["name"], block][run].append(event["dur"] / 1e6)
+        scope, _ = place(event["args"].get("Module Hierarchy", ""))
+        samples[event["name"], scope][run].append(event["dur"] / 1e6)
     names, nodes = _names(method.inlined_graph, place), []
-    for (op, block), times in samples.items():
-        own = names.get((op, block), [])
+    for (op, scope), times in samples.items():
+        own = names.get((op, scope), [])
         if all(len(each) == len(own) for each in times):
             calls = zip(own, zip(*times, strict=True), strict=True)
-            nodes += [Timing(name, op, median(each), block) for name, each in calls]
+            nodes += [Timing(name, op, median(each), scope) for name, each in calls]
         else:
-            nodes.append(Timing(op, op, median(map(sum, times)), block))
+            nodes.append(Timing(op, op, median(map(sum, times)), scope))
     runtime = f"TorchScript {torch.__version__}, {torch.get_num_threads()} threads"
     return Timings(runtime, seconds, runs, tuple(nodes))
 
@@ -70,7 +70,7 @@ def _outermost(events: list[Any]) -> Iterator[tuple[int, Any]]:
             yield run, event
 
 
-def _names(graph: Any, place: Callable[[str], tuple[Block, bool]]) -> dict[Key, list[str]]:
+def _names(graph: Any, place: Callable[[str], tuple[Scope, bool]]) -> dict[Key, list[str]]:
     """Return the view's names for each operator's nodes in a block, if they run in that order."""
     names: dict[Key, list[str]] = defaultdict(list)
     counts: Counter[str] = Counter()
@@ -78,13 +78,13 @@ def _names(graph: Any, place: Callable[[str], tuple[Block, bool]]) -> dict[Key, 
 
     def add(nodes: Any, is_nested: bool) -> None:
         for node in nodes:
-            block, is_exact = place(node.getModuleHierarchy())
-            name = "/".join([*block, node.kind().partition("::")[2]])
+            scope, is_exact = place(node.getModuleHierarchy())
+            name = "/".join([*scope, node.kind().partition("::")[2]])
             counts[name] += 1
             if any("Tensor" in str(each.type()) for each in node.outputs()):
-                names[node.kind(), block].append(name + f"#{counts[name]}" * (counts[name] > 1))
+                names[node.kind(), scope].append(name + f"#{counts[name]}" * (counts[name] > 1))
                 if is_nested or not is_exact:
-                    unsure.add((node.kind(), block))
+                    unsure.add((node.kind(), scope))
             for inner in node.blocks():
                 add(inner.nodes(), True)
 
@@ -92,7 +92,7 @@ def _names(graph: Any, place: Callable[[str], tuple[Block, bool]]) -> dict[Key, 
     return {key: each for key, each in names.items() if key not in unsure}
 
 
-def _place(module: Any, hierarchy: str) -> tuple[Block, bool]:
+def _place(module: Any, hierarchy: str) -> tuple[Scope, bool]:
     """torch names the modules that were called, but not the lists that they are in.
 
     Where several modules fit, return the block that holds them all, and False.
@@ -107,9 +107,9 @@ def _place(module: Any, hierarchy: str) -> tuple[Block, bool]:
                 if path.rpartition(".")[2] == name and inner.original_name == kind
             }
             fitting = found or fitting
-    blocks = [re.findall(r"\d+(?=\.|$)|[^.]+(?:\.\d+(?=\.|$))?", path) for path in fitting]
-    shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*blocks, strict=False))
-    return tuple(parts[0] for parts in shared), len(blocks) == 1
+    scopes = [re.findall(r"\d+(?=\.|$)|[^.]+(?:\.\d+(?=\.|$))?", path) for path in fitting]
+    shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*scopes, strict=False))
+    return tuple(parts[0] for parts in shared), len(scopes) == 1
 
 
 def _callable_within(module: Any, path: str) -> Iterator[tuple[str, Any]]:

@@ -19,9 +19,9 @@ from dataclasses import replace
 
 from tensortune.core.results.check import Level
 from tensortune.graph.analyses.edges import reached, reversed_edges
-from tensortune.graph.analyses.structure import Fixed, Structure, works
+from tensortune.graph.analyses.structure import Fixed, Structure, is_compute
 from tensortune.graph.ir import BITS, PRODUCTS, Node, Role
-from tensortune.graph.rules.rule import Found, Rule, Subject, described
+from tensortune.graph.rules.rule import Found, Rule, Subject, describe
 
 MIN_EXPANSION = 1.5
 
@@ -29,12 +29,12 @@ MIN_EXPANSION = 1.5
 def find(subject: Subject) -> Iterator[Found]:
     structure = subject.structure
     dequantised = reached(filter(_dequantises, structure.nodes), reversed_edges(structure.needs))
-    working = [node for node in structure.order if works(node) and node in structure.live]
+    working = [node for node in structure.order if is_compute(node) and node in structure.live]
     working = [node for node in working if node not in dequantised]
     for level, source in ((Fixed.BY_WEIGHTS, "variables"), (Fixed.CONSTANT, "constants")):
         fixed = [node for node in working if structure.fixed(*node.outputs) is level]
         if nodes := [node for node in fixed if not _is_spared(node, structure)]:
-            what = f"The result of {described(nodes)} follows from {source} alone"
+            what = f"The result of {describe(nodes)} follows from {source} alone"
             is_removed = level is Fixed.CONSTANT and structure.model.runtime.folds_constants
             found = subject.waste(what, nodes, is_removed, "folds")
             is_large = subject.costs.is_large(list(filter(_touches_a_matrix, nodes)))
@@ -68,7 +68,7 @@ def _is_spared(node: Node, structure: Structure) -> bool:
 
 
 def _only_expands(node: Node, structure: Structure) -> bool:
-    if node.role in PRODUCTS or any(map(works, structure.givers(node))):
+    if node.role in PRODUCTS or any(map(is_compute, structure.producers(node))):
         return False
     read, written = (sum(t.bytes or 0 for t in each) for each in (node.inputs, node.outputs))
     return written >= MIN_EXPANSION * read

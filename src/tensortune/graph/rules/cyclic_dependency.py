@@ -18,7 +18,7 @@ from tensortune.graph.rules.rule import Found, Rule, Subject
 
 def find(subject: Subject) -> Iterator[Found]:
     structure = subject.structure
-    cycles = [cycle for links in structure.links.values() for cycle in links.cycles]
+    cycles = [cycle for edges in structure.edges.values() for cycle in edges.cycles]
     if cycles:
         nodes = sorted(set().union(*cycles), key=structure.index.__getitem__)
         names = listed([f"`{node.name}`" for node in nodes])

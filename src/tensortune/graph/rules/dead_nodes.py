@@ -15,9 +15,9 @@ constants cost nothing, and give no finding by themselves.
 from collections.abc import Iterator
 
 from tensortune.core.quantities import scaled
-from tensortune.graph.analyses.structure import works
+from tensortune.graph.analyses.structure import is_compute
 from tensortune.graph.ir import Role
-from tensortune.graph.rules.rule import Found, Rule, Subject, described
+from tensortune.graph.rules.rule import Found, Rule, Subject, describe
 
 
 def find(subject: Subject) -> Iterator[Found]:
@@ -31,10 +31,10 @@ def find(subject: Subject) -> Iterator[Found]:
     touched = {t for node in dead for t in (*node.inputs, *node.outputs) if t.is_parameter}
     weights = touched - structure.results
     unused = sum(t.bytes or 0 for t in weights if structure.live.isdisjoint(structure.readers[t]))
-    if unused or any(map(works, dead)):
-        what = f"No output needs {described(dead)}"
+    if unused or any(map(is_compute, dead)):
+        what = f"No output needs {describe(dead)}"
         what += f", with {scaled(unused, 'B')} of weights" * bool(unused)
-        is_removed = structure.model.runtime.skips_dead_nodes or not any(map(works, dead))
+        is_removed = structure.model.runtime.skips_dead_nodes or not any(map(is_compute, dead))
         yield subject.waste(what, dead, is_removed, "skips")
 
 

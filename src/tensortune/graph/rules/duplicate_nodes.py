@@ -16,15 +16,15 @@ its cost is that of the others.
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
-from tensortune.graph.analyses.structure import Structure, held, works
+from tensortune.graph.analyses.structure import Structure, aliased_inputs, is_compute
 from tensortune.graph.ir import Effect, Node, Role, Tensor, Twin
-from tensortune.graph.rules.rule import Found, Rule, Subject, described
+from tensortune.graph.rules.rule import Found, Rule, Subject, describe
 
 
 def find(subject: Subject) -> Iterator[Found]:
     structure = subject.structure
     firsts, hidden = _twins(structure)
-    copies = [node for node in firsts if works(node) and node.effect is Effect.NONE]
+    copies = [node for node in firsts if is_compute(node) and node.effect is Effect.NONE]
     merged = set(copies) - hidden if structure.model.runtime.merges_duplicates else set()
     for is_removed in (False, True):
         if group := [node for node in copies if (node in merged) == is_removed]:
@@ -34,7 +34,7 @@ def find(subject: Subject) -> Iterator[Found]:
             # In a profile, the one that a runtime kept need not be the first.
             kept = {max(twins, key=subject.costs.time.__getitem__) for twins in alike.values()}
             spare = [node for node in (*alike, *group) if node not in kept]
-            what = f"Work that is already done is repeated by {described(spare)}"
+            what = f"Work that is already done is repeated by {describe(spare)}"
             found = subject.waste(what, spare, is_removed, "merges")
             yield replace(found, nodes=[*alike, *group], share=subject.costs.share(spare))
 
@@ -66,8 +66,8 @@ def _twins(structure: Structure) -> tuple[dict[Node, Node], set[Node]]:
             firsts[node] = first
             same.update(zip(node.outputs, first.outputs, strict=True))
             twins = (Twin(each, ways.get(each)) for each in (first, node))
-            is_apart = works(node) and structure.model.runtime.keeps_apart(*twins)
-            is_behind = not hidden.isdisjoint(structure.givers(node))
+            is_apart = is_compute(node) and structure.model.runtime.keeps_apart(*twins)
+            is_behind = not hidden.isdisjoint(structure.producers(node))
             if node.effect is Effect.READS or is_apart or is_behind:
                 hidden.add(node)
     return firsts, hidden
@@ -79,7 +79,7 @@ def _ways_out(structure: Structure) -> dict[Node, frozenset[str]]:
     for node in reversed(structure.order):
         if found := [tensors[tensor] for tensor in node.outputs if tensor in tensors]:
             ways[node] = min(found, key=len)
-            for tensor in held(node):
+            for tensor in aliased_inputs(node):
                 tensors.setdefault(tensor, ways[node] | {node.op})
     return ways
 

@@ -30,16 +30,18 @@ MIN_ELEMENTWISE, MAX_SHOWN = 3, 5
 
 def find(subject: Subject) -> Iterator[Found]:
     runtime = subject.structure.model.runtime
-    judged = [(chain, runtime.fuses(chain)) for chain in _chains(subject.structure)]
+    classified = [(chain, runtime.fuses(chain)) for chain in _chains(subject.structure)]
     for is_removed in (False, True):
-        if chains := [chain for chain, is_fused in judged if is_fused == is_removed]:
+        if chains := [chain for chain, is_fused in classified if is_fused == is_removed]:
             absorbed = [node for chain in chains for node in _absorbed(chain)]
             them = "them" if chains[1:] else "it"
-            fate = f"already fuses {them}" if is_removed else f"is not known to fuse {them} whole"
+            outcome = (
+                f"already fuses {them}" if is_removed else f"is not known to fuse {them} whole"
+            )
             message = (
                 f"{counted(len(chains), 'chain')} ({tally(map(_pattern, chains))}) could run as "
                 f"one operator{' each' * (len(chains) > 1)}, absorbing {subject.cost(absorbed)}. "
-                f"{runtime.name} {fate}."
+                f"{runtime.name} {outcome}."
             )
             nodes = [node for chain in chains for node in chain]
             yield Found(Level.NOTE, message, nodes, is_removed, subject.costs.share(absorbed))

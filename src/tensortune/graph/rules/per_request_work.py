@@ -22,7 +22,7 @@ from enum import IntEnum
 from tensortune.core.quantities import counted, percent
 from tensortune.core.results.check import Level
 from tensortune.graph.analyses.edges import reached
-from tensortune.graph.analyses.structure import Structure, works
+from tensortune.graph.analyses.structure import Structure, is_compute
 from tensortune.graph.ir import PRODUCTS, Effect, Model, Node, Role, Tensor
 from tensortune.graph.rules.rule import Found, Rule, Subject
 
@@ -69,18 +69,18 @@ def find(subject: Subject) -> Iterator[Found]:
     varies, spreaders = _propagate(structure, subject.per_request, sizes)
     rows = _with_a_row_per_item(structure.model, subject.per_request)
     readers = [node for tensor in rows for node in structure.readers[tensor]]
-    links = structure.top
-    once = reached(spreaders, links.before)
-    starts = [node for node in (*readers, *spreaders) if node in links.behind]
-    per_item = reached(starts, links.behind) - once
-    narrow = _of_one_row(links.order, varies, sizes)
+    edges = structure.top
+    once = reached(spreaders, edges.predecessors)
+    starts = [node for node in (*readers, *spreaders) if node in edges.successors]
+    per_item = reached(starts, edges.successors) - once
+    narrow = _of_one_row(edges.order, varies, sizes)
     repeated = [
         node
-        for node in links.order
-        if node in per_item and node in structure.live and works(node)
+        for node in edges.order
+        if node in per_item and node in structure.live and is_compute(node)
         if any(varies[t] is Varies.BY_REQUEST and t not in narrow for t in node.outputs)
     ]
-    repeated = [inner for node in repeated for inner in structure.within(node) if works(inner)]
+    repeated = [inner for node in repeated for inner in structure.within(node) if is_compute(inner)]
     parts = dict(_shared_products(structure, varies))
     if not repeated and not parts:
         return
@@ -142,9 +142,11 @@ def _propagate(
             counts = {Varies.BY_REQUEST: Varies.BY_OWN_SIZE, Varies.BY_ITEM: Varies.BY_ITEM_COUNT}
             level = counts.get(level, level)
         elif level is Varies.BY_REQUEST and Varies.BY_ITEM_COUNT in levels:
-            if node.role is Role.MOVE or (not works(node) and node.outputs and sizes.grows(node)):
+            if node.role is Role.MOVE or (
+                not is_compute(node) and node.outputs and sizes.grows(node)
+            ):
                 spreaders.append(node)
-            elif works(node):
+            elif is_compute(node):
                 level = Varies.BY_ITEM
         is_same = structure.is_repeatable(node) or node.effect is Effect.ACTS
         for tensor in node.outputs:
@@ -182,7 +184,7 @@ def _shared_products(
 
 def _parts(node: Node, structure: Structure) -> tuple[Tensor, ...]:
     """TorchScript packs the parts of a concatenation into a list first."""
-    packer = structure.top.giver.get(node.inputs[0]) if node.inputs else None
+    packer = structure.top.producer.get(node.inputs[0]) if node.inputs else None
     if node.role is Role.CONCAT and packer and not _width(node.inputs[0]):
         return packer.inputs
     return node.inputs if node.role is Role.CONCAT else node.inputs[:1]

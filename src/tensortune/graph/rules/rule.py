@@ -31,9 +31,9 @@ class Subject:
     def waste(self, what: str, nodes: list[Node], is_removed: bool, remedy: str) -> "Found":
         """Work that could simply go. It is a warning if it is large, and really runs."""
         runtime, them = self.structure.model.runtime.name, "them" if nodes[1:] else "it"
-        fate = f"already {remedy} {them}" if is_removed else f"runs {them} each time"
+        outcome = f"already {remedy} {them}" if is_removed else f"runs {them} each time"
         level = Level.WARNING if not is_removed and self.costs.is_large(nodes) else Level.NOTE
-        return Found(level, f"{what}: {self.cost(nodes)}. {runtime} {fate}.", nodes, is_removed)
+        return Found(level, f"{what}: {self.cost(nodes)}. {runtime} {outcome}.", nodes, is_removed)
 
 
 @dataclass(frozen=True)
@@ -60,5 +60,5 @@ def tally(names: Iterable[str]) -> str:
     return listed([f"{n:,} " * (is_mixed and n > 1) + f"`{name}`" for name, n in counts])
 
 
-def described(nodes: Sequence[Node]) -> str:
+def describe(nodes: Sequence[Node]) -> str:
     return f"{counted(len(nodes), 'node')} ({tally(node.op for node in nodes)})"

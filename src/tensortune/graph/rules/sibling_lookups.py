@@ -19,8 +19,8 @@ from collections.abc import Iterable, Iterator
 
 from tensortune.core.quantities import counted
 from tensortune.core.results.check import Level
-from tensortune.graph.analyses.edges import Edges, Links
-from tensortune.graph.analyses.structure import Structure, works
+from tensortune.graph.analyses.edges import Adjacency, Edges
+from tensortune.graph.analyses.structure import Structure, is_compute
 from tensortune.graph.ir import PRODUCTS, Node, Role
 from tensortune.graph.rules.rule import Found, Rule, Subject
 
@@ -30,10 +30,10 @@ MIN_TIME, MIN_NODES = 0.05, 0.25
 
 def find(subject: Subject) -> Iterator[Found]:
     structure, costs = subject.structure, subject.costs
-    working = sum(map(works, structure.live))
-    for links in structure.links.values():
-        for lookups in _siblings(structure, links):
-            serving = _serving(lookups, structure, links)
+    working = sum(map(is_compute, structure.live))
+    for edges in structure.edges.values():
+        for lookups in _siblings(structure, edges):
+            serving = _serving(lookups, structure, edges)
             is_costly = len(serving) >= MIN_NODES * working or (
                 costs.share(serving) >= MIN_TIME and not costs.is_partial
             )
@@ -47,15 +47,15 @@ def find(subject: Subject) -> Iterator[Found]:
             yield Found(level, message, lookups, share=costs.share(serving))
 
 
-def _siblings(structure: Structure, links: Links) -> Iterator[list[Node]]:
+def _siblings(structure: Structure, edges: Edges) -> Iterator[list[Node]]:
     """Yield, by their type, the lookups that have no other before them.
 
     Later ones may need these; and the results of each layer's own would have to be held for long.
     """
     is_behind: dict[Node, bool] = {}
     groups = defaultdict(list)
-    for node in links.order:
-        is_behind[node] = any(map(is_behind.__getitem__, links.before[node]))
+    for node in edges.order:
+        is_behind[node] = any(map(is_behind.__getitem__, edges.predecessors[node]))
         if lookup := _lookup_in(node, structure):
             if not is_behind[node]:
                 groups[lookup.outputs[0].dtype].append(node)
@@ -71,18 +71,18 @@ def _lookup_in(node: Node, structure: Structure) -> Node | None:
     return lookups[0] if is_only_one else None
 
 
-def _serving(lookups: list[Node], structure: Structure, links: Links) -> list[Node]:
+def _serving(lookups: list[Node], structure: Structure, edges: Edges) -> list[Node]:
     """Return the working nodes before or behind exactly one lookup, as far as the next product."""
-    before = _with_one(lookups, reversed(links.order), links.behind)
-    behind = _with_one(lookups, links.order, links.before)
-    owned = (node for node in links.order if node in before or node in behind)
-    return [inner for node in owned for inner in structure.within(node) if works(inner)]
+    before = _with_one(lookups, reversed(edges.order), edges.successors)
+    behind = _with_one(lookups, edges.order, edges.predecessors)
+    owned = (node for node in edges.order if node in before or node in behind)
+    return [inner for node in owned for inner in structure.within(node) if is_compute(inner)]
 
 
-def _with_one(lookups: list[Node], order: Iterable[Node], edges: Edges) -> set[Node]:
+def _with_one(lookups: list[Node], order: Iterable[Node], neighbours: Adjacency) -> set[Node]:
     owners: dict[Node, Node | None] = {lookup: lookup for lookup in lookups}
     for node in order:
-        found = {owners[other] for other in edges[node] if other in owners}
+        found = {owners[other] for other in neighbours[node] if other in owners}
         if found and node not in owners:
             owners[node] = found.pop() if len(found) == 1 and node.role not in PRODUCTS else None
     return {node for node, owner in owners.items() if owner}

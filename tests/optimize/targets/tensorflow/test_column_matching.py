@@ -46,24 +46,26 @@ def loaded(model):
     return load(open_artifact(model.path, InputOptions()))
 
 
-def recovered(flat):
-    from tensortune.optimize.targets.tensorflow.feature_columns.match.matcher import recover
+def matched(frozen):
+    from tensortune.optimize.targets.tensorflow.feature_columns.match.matcher import match_columns
 
-    return recover(flat)
-
-
-def hinted(flat):
-    from tensortune.optimize.targets.tensorflow.feature_columns.input_ranges.domains import hints
-
-    return hints(flat, recovered(flat))
+    return match_columns(frozen)
 
 
-def lookups(recovery):
-    return [each for each in recovery.columns.values() if not isinstance(each, column_ir.Numeric)]
+def domains_of(frozen):
+    from tensortune.optimize.targets.tensorflow.feature_columns.input_ranges.domains import (
+        value_domains,
+    )
+
+    return value_domains(frozen, matched(frozen))
+
+
+def lookups(matches):
+    return [each for each in matches.columns.values() if not isinstance(each, column_ir.Numeric)]
 
 
 @contextlib.contextmanager
-def running(flat):
+def running(frozen):
     """Give a function from inputs and tensors' names to their values."""
     import tensorflow as tf
 
@@ -71,45 +73,45 @@ def running(flat):
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     with tf.Graph().as_default() as graph:
         try:
-            tf.import_graph_def(flat.graph, name="")
+            tf.import_graph_def(frozen.graph, name="")
         except ValueError as error:
             raise Meaningless("TensorFlow does not load the graph") from error
         fills = [
             tf.raw_ops.LookupTableImportV2(
                 table_handle=graph.get_tensor_by_name(f"{name}:0"), keys=x.keys, values=x.values
             )
-            for name, x in flat.tables.items()
+            for name, x in frozen.tables.items()
         ]
-    weights = {f"{name}:0": each for name, each in flat.weights.items()}
+    weights = {f"{name}:0": each for name, each in frozen.weights.items()}
     with contextlib.closing(tf.compat.v1.Session(graph=graph, config=config)) as session:
         session.run(fills)
         yield lambda inputs, tensors: session.run(
             {each: each for each in tensors},
-            weights | {flat.inputs[name]: each for name, each in inputs.items()},
+            weights | {frozen.inputs[name]: each for name, each in inputs.items()},
         )
 
 
-def check(flat, recovery, feeds):
+def check(frozen, matches, feeds):
     """Each column gives what TensorFlow gives, or fails as it does. Return how often they fail."""
     import tensorflow as tf
 
-    read = [x for column in recovery.columns.values() for x in column_ir.sources(column)]
+    read = [x for column in matches.columns.values() for x in column_ir.sources(column)]
     names = [vars(x).get(key) for x in read for key in ("tensor", "indices", "values", "shape")]
     failures = 0
-    with running(flat) as run:
+    with running(frozen) as run:
         for inputs in feeds:
             try:
                 tensors = run(inputs, filter(None, names))
             except tf.errors.OpError as error:
                 raise Meaningless("a part that stays in TensorFlow fails") from error
             try:
-                ours = {n: evaluate(x, tensors, flat.weights) for n, x in recovery.columns.items()}
+                ours = {n: evaluate(x, tensors, frozen.weights) for n, x in matches.columns.items()}
             except Rejected:
                 failures += 1
                 with pytest.raises(tf.errors.InvalidArgumentError):
-                    run(inputs, recovery.columns)
+                    run(inputs, matches.columns)
                 continue
-            for name, theirs in run(inputs, recovery.columns).items():
+            for name, theirs in run(inputs, matches.columns).items():
                 assert ours[name].shape == theirs.shape, name
                 np.testing.assert_allclose(ours[name], theirs, 1e-5, 1e-5, err_msg=name)
     return failures
@@ -143,12 +145,12 @@ def weighted(fc):
 
 
 @pytest.mark.parametrize(("form", "seed"), [("keras", 0), *itertools.product(FORMS[1:], range(5))])
-def test_every_column_of_a_random_model_is_recovered(tmp_path, form, seed):
+def test_every_column_of_a_random_model_is_matched(tmp_path, form, seed):
     model = export(tmp_path / "model", form, seed, KINDS)
-    flat = loaded(model)
-    recovery = recovered(flat)
-    assert (len(lookups(recovery)), recovery.left) == (model.lookups, [])
-    assert check(flat, recovery, feeds(model)) == 0
+    frozen = loaded(model)
+    matches = matched(frozen)
+    assert (len(lookups(matches)), matches.unmatched) == (model.lookups, [])
+    assert check(frozen, matches, feeds(model)) == 0
 
 
 @pytest.mark.parametrize("form", FORMS[1:])
@@ -166,10 +168,10 @@ def test_each_kind_in_each_use(tmp_path, form):
         with v1.variable_scope("wide", partitioner=v1.fixed_size_partitioner(2)):
             outputs["wide"] = v1.feature_column.linear_model(features, kinds, 2, "sqrtn")
         save(model.path, inputs, outputs)
-    flat = loaded(model)
-    recovery = recovered(flat)
-    assert (len(lookups(recovery)), recovery.left) == (3 * len(kinds), [])
-    assert check(flat, recovery, feeds(model)) == 0
+    frozen = loaded(model)
+    matches = matched(frozen)
+    assert (len(lookups(matches)), matches.unmatched) == (3 * len(kinds), [])
+    assert check(frozen, matches, feeds(model)) == 0
 
 
 @pytest.mark.parametrize("form", FORMS[1:])
@@ -179,9 +181,9 @@ def test_an_embedding_rejects_the_large_ids_that_it_does_not_drop(tmp_path, form
         return [fc.embedding_column(weighted(fc), 2, combiner), fc.indicator_column(weighted(fc))]
 
     model = built(tmp_path, make, form, a=IDS, w=WEIGHTS)
-    flat = loaded(model)
+    frozen = loaded(model)
     rows = [model.inputs(model.feed(1, seed)) for seed in range(60)]
-    assert 0 < check(flat, recovered(flat), rows) < len(rows)
+    assert 0 < check(frozen, matched(frozen), rows) < len(rows)
 
 
 def test_a_parsed_list_may_hold_what_pads_a_tensor(tmp_path):
@@ -194,10 +196,10 @@ def test_a_parsed_list_may_hold_what_pads_a_tensor(tmp_path):
         return tf.concat([layer(features, [each]) for each in columns], 1)
 
     model = built(tmp_path, make, "examples", a=IDS, w=WEIGHTS)
-    flat = loaded(model)
-    recovery = recovered(flat)
+    frozen = loaded(model)
+    matches = matched(frozen)
     inputs = model.inputs({"a": np.array([[-1, 1], [1, 2]]), "w": np.array([[2.0, 1], [0, 1]])})
-    assert (len(recovery.columns), check(flat, recovery, [inputs])) == (4, 0)
+    assert (len(matches.columns), check(frozen, matches, [inputs])) == (4, 0)
 
 
 @pytest.mark.parametrize("shape", [(5, 2), (None,), (5,)])
@@ -213,11 +215,11 @@ def test_a_fixed_batch_and_inputs_of_rank_one(tmp_path, shape):
         layers = v1.feature_column
         outputs = {"d": layers.input_layer(inputs, deep), "w": layers.linear_model(inputs, kinds)}
         save(tmp_path / "model", inputs, outputs)
-    flat = loaded(ColumnModel("session", tmp_path / "model"))
-    recovery = recovered(flat)
+    frozen = loaded(ColumnModel("session", tmp_path / "model"))
+    matches = matched(frozen)
     values = np.random.default_rng(0).integers(-2, 4, (2, 5, *shape[1:]))
-    assert (len(recovery.columns), recovery.left) == (6, [])
-    assert check(flat, recovery, [dict(zip("ax", values, strict=True))]) == 0
+    assert (len(matches.columns), matches.unmatched) == (6, [])
+    assert check(frozen, matches, [dict(zip("ax", values, strict=True))]) == 0
 
 
 def test_lookups_as_older_tensorflow_wrote_them(tmp_path):
@@ -225,20 +227,20 @@ def test_lookups_as_older_tensorflow_wrote_them(tmp_path):
 
     with tf.compat.forward_compatibility_horizon(2020, 1, 1):
         model = export(tmp_path / "model", "examples", 1, KINDS[:3])
-    flat = loaded(model)
-    recovery = recovered(flat)
-    assert (len(lookups(recovery)), recovery.left) == (model.lookups, [])
-    assert check(flat, recovery, feeds(model)) == 0
+    frozen = loaded(model)
+    matches = matched(frozen)
+    assert (len(lookups(matches)), matches.unmatched) == (model.lookups, [])
+    assert check(frozen, matches, feeds(model)) == 0
 
 
-def test_a_model_without_columns_gets_no_remarks_or_hints(tmp_path):
+def test_a_model_without_columns_gets_no_remarks_or_domains(tmp_path):
     def make(tf, fc, features):
         rows = tf.gather(tf.compat.v1.get_variable("table", (9, 2)), features["a"][:, 0] + 5)
         numbers = tf.reshape(features["x"], (tf.shape(features["x"])[0], 2))
         return tf.math.segment_sum(rows, tf.range(tf.shape(rows)[0])) + numbers
 
-    flat = loaded(built(tmp_path, make, a=IDS, x=NUMBERS))
-    assert (recovered(flat), hinted(flat)) == (column_ir.Recovery({}, []), {})
+    frozen = loaded(built(tmp_path, make, a=IDS, x=NUMBERS))
+    assert (matched(frozen), domains_of(frozen)) == (column_ir.Matches({}, []), {})
 
 
 def looked_up(tf, ids, **options):
@@ -266,16 +268,16 @@ LEFT = {
 
 @pytest.mark.parametrize("reason", LEFT)
 def test_what_no_form_expresses_is_left_with_its_reason(tmp_path, reason):
-    recovery = recovered(loaded(built(tmp_path, LEFT[reason], a=IDS, w=WEIGHTS)))
-    assert recovery == column_ir.Recovery({}, [f"Did not fuse 1 embedding lookup {reason}: a."])
+    matches = matched(loaded(built(tmp_path, LEFT[reason], a=IDS, w=WEIGHTS)))
+    assert matches == column_ir.Matches({}, [f"Did not fuse 1 embedding lookup {reason}: a."])
 
 
 def test_a_lookup_that_is_left_is_no_numeric_column(tmp_path):
     def make(tf, fc, features):
         return [fc.embedding_column(identity(fc), 2, max_norm=1), fc.indicator_column(identity(fc))]
 
-    recovery = recovered(loaded(built(tmp_path, make, a=IDS)))
-    assert list(map(type, recovery.columns.values())) == [column_ir.Indicator]
+    matches = matched(loaded(built(tmp_path, make, a=IDS)))
+    assert list(map(type, matches.columns.values())) == [column_ir.Indicator]
 
 
 def test_an_assertion_stays_before_the_lookup_that_waits_for_it(tmp_path):
@@ -289,10 +291,10 @@ def test_an_assertion_stays_before_the_lookup_that_waits_for_it(tmp_path):
             {"a": sparse}, [fc.indicator_column(identity(fc))]
         )
 
-    flat = loaded(built(tmp_path, make, a=IDS))
-    (column,) = recovered(flat).columns.values()
+    frozen = loaded(built(tmp_path, make, a=IDS))
+    (column,) = matched(frozen).columns.values()
     assert column.ids.values == "checked:0"
-    assert not hinted(flat)["a"].odd
+    assert not domains_of(frozen)["a"].odd
 
 
 def test_no_column_reads_what_follows_from_another(tmp_path):
@@ -302,9 +304,9 @@ def test_no_column_reads_what_follows_from_another(tmp_path):
         )
         return looked_up(tf, tf.cast(first, tf.int64))
 
-    recovery = recovered(loaded(built(tmp_path, make, a=IDS)))
-    assert [type(each) for each in recovery.columns.values()] == [column_ir.Indicator]
-    assert len(recovery.left) == 1
+    matches = matched(loaded(built(tmp_path, make, a=IDS)))
+    assert [type(each) for each in matches.columns.values()] == [column_ir.Indicator]
+    assert len(matches.unmatched) == 1
 
 
 def test_a_column_within_a_branch_stays_there(tmp_path):
@@ -313,7 +315,7 @@ def test_a_column_within_a_branch_stays_there(tmp_path):
         other, taken = switch(data=ids, pred=tf.size(ids) > 3)
         return tf.raw_ops.Merge(inputs=[looked_up(tf, taken), tf.cast(other, tf.float32)])[0]
 
-    assert not recovered(loaded(built(tmp_path, make, a=IDS))).columns
+    assert not matched(loaded(built(tmp_path, make, a=IDS))).columns
 
 
 def changed_constants(node):
@@ -322,7 +324,7 @@ def changed_constants(node):
     value = tf.make_ndarray(node.attr["value"].tensor)
     for at, step in itertools.product(range(value.size), (1, -1)) if value.dtype != object else ():
         other = value.copy()
-        other.flat[at] = ~value.flat[at] if value.dtype == bool else value.flat[at] + step
+        other.frozen[at] = ~value.frozen[at] if value.dtype == bool else value.frozen[at] + step
         yield lambda node, x=other: node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(x))
 
 
@@ -344,7 +346,7 @@ def changes(node, earlier):
             yield lambda node, at=at, other=other: node.input.__setitem__(at, other)
 
 
-def mutants(flat):
+def mutants(frozen):
     """An input is rewired to the two tensors before it that have its type and shape."""
     from tensortune.optimize.targets.tensorflow.ir import nodes
     from tensortune.optimize.targets.tensorflow.ir.frozen_graph import output_shape, tensor_name
@@ -355,15 +357,15 @@ def mutants(flat):
         tensor = tensor_name(tensor)
         return [x for x, kind in kinds.items() if kind == kinds.get(tensor) and x != tensor][-2:]
 
-    for number, node in enumerate(flat.graph.node):
+    for number, node in enumerate(frozen.graph.node):
         for change in changes(node, earlier):
-            graph = nodes.copied(flat.graph)
+            graph = nodes.copied(frozen.graph)
             change(mutant := graph.node[number])
             known = {each.name for each in nodes.definition(mutant.op).attr} | {"_output_shapes"}
             for key in set(mutant.attr) - known:
                 del mutant.attr[key]
             nodes.with_defaults(mutant)
-            yield dataclasses.replace(flat, graph=graph), mutant
+            yield dataclasses.replace(frozen, graph=graph), mutant
         for index, dtype in enumerate(nodes.output_types(node) if node.op != "Const" else ()):
             kinds[f"{node.name}:{index}"] = dtype, output_shape(node, index)
 
@@ -395,20 +397,20 @@ PATTERNS = {
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)
-def test_a_changed_node_leaves_a_column_unrecovered_or_exact(tmp_path, pattern):
+def test_a_changed_node_leaves_a_column_unmatched_or_exact(tmp_path, pattern):
     model = built(tmp_path, PATTERNS[pattern], a=VALID_IDS, w=WEIGHTS, x=NUMBERS)
-    flat, samples = loaded(model), feeds(model, 30)[:1]
-    assert len(lookups(recovered(flat))) == 1
+    frozen, samples = loaded(model), feeds(model, 30)[:1]
+    assert len(lookups(matched(frozen))) == 1
     outcomes = set()
-    for mutant, node in mutants(flat):
-        recovery = recovered(mutant)
-        outcomes.add(bool(recovery.columns))
-        if recovery.columns:
+    for mutant, node in mutants(frozen):
+        matches = matched(mutant)
+        outcomes.add(bool(matches.columns))
+        if matches.columns:
             print(node)  # Shown if it fails.
             for each in mutant.graph.node:
                 each.attr.pop("_output_shapes", None)
             with contextlib.suppress(Meaningless):
-                check(mutant, recovery, samples)
+                check(mutant, matches, samples)
     assert outcomes == {False, True}
 
 
@@ -417,27 +419,29 @@ def values_of(hint):
 
 
 @pytest.mark.parametrize(("form", "seed"), [*itertools.product(FORMS[1:], range(5, 7))])
-def test_the_original_accepts_and_rejects_what_the_hints_say(tmp_path, form, seed):
+def test_the_original_accepts_and_rejects_what_the_domains_say(tmp_path, form, seed):
     import tensorflow as tf
 
     model = export(tmp_path / "model", form, seed, ("identity", *KINDS))
-    flat = loaded(model)
-    hints = hinted(flat)
-    with running(flat) as run:
+    frozen = loaded(model)
+    value_domains = domains_of(frozen)
+    with running(frozen) as run:
 
         def run_with(name, values):
             arrays = model.feed(len(values), odd=0, missing=0)
             arrays |= {
-                other: np.ones(arrays[name].shape) for other, x in hints.items() if x.weighs == name
+                other: np.ones(arrays[name].shape)
+                for other, x in value_domains.items()
+                if x.weighs == name
             }
-            if ids := hints[name].weighs:
+            if ids := value_domains[name].weighs:
                 arrays[ids][...] = model.features[ids].usual[-1]
             arrays[name] = np.array(values, arrays[name].dtype)[:, None].repeat(
                 arrays[name].shape[1], 1
             )
-            return run(model.inputs(arrays), flat.outputs.values())
+            return run(model.inputs(arrays), frozen.outputs.values())
 
-        for name, hint in hints.items():
+        for name, hint in value_domains.items():
             assert hint.weighs == model.features[name].weighs
             assert hint.may_be_missing <= model.features[name].is_list
             assert hint.rejected[:1] == tuple(filter(None, [model.features[name].limit]))
@@ -449,7 +453,7 @@ def test_the_original_accepts_and_rejects_what_the_hints_say(tmp_path, form, see
                     run_with(name, [value])
 
 
-def test_hints_hold_for_all_columns_of_an_input(tmp_path):
+def test_domains_hold_for_all_columns_of_an_input(tmp_path):
     def make(tf, fc, features):
         hashed = fc.categorical_column_with_hash_bucket
         listed = fc.categorical_column_with_vocabulary_list
@@ -464,23 +468,25 @@ def test_hints_hold_for_all_columns_of_an_input(tmp_path):
         return tf.concat([layer(features, [each]) for each in columns], 1)
 
     words = Input("string", 1, ())
-    hints = hinted(loaded(built(tmp_path, make, a=IDS, b=IDS, x=NUMBERS, s=words)))
-    both, hashed = hints["a"], hints["b"]
+    value_domains = domains_of(loaded(built(tmp_path, make, a=IDS, b=IDS, x=NUMBERS, s=words)))
+    both, hashed = value_domains["a"], value_domains["b"]
     assert (both.range, both.usual, max(both.odd)) == ((0, 3), (2,), 3)
     assert (both.rejected, both.may_be_missing) == ((4, 2**63 - 1), True)
     assert {(x < 0, len(str(abs(x)))) for x in hashed.odd} == {
         *itertools.product((0, 1), range(1, 20))
     }
     assert (min(hashed.odd), max(hashed.odd), hashed.rejected) == (-(2**63), 2**63 - 1, ())
-    assert hints["s"].usual == (b"x", b"y")
-    assert hints["x"].odd == pytest.approx((-1e-30, 0, 1e-30, 1 - 2**-24, 1, 1 + 2**-23), 1e-8, 0)
+    assert value_domains["s"].usual == (b"x", b"y")
+    assert value_domains["x"].odd == pytest.approx(
+        (-1e-30, 0, 1e-30, 1 - 2**-24, 1, 1 + 2**-23), 1e-8, 0
+    )
 
 
-def test_hints_respect_lookups_that_were_left(tmp_path):
+def test_domains_respect_lookups_that_were_left(tmp_path):
     def make(tf, fc, features):
         hashed = fc.categorical_column_with_hash_bucket("a", 9, tf.int64)
         return [fc.embedding_column(weighted(fc), 2, max_norm=1), fc.indicator_column(hashed)]
 
-    hints = hinted(loaded(built(tmp_path, make, a=IDS, w=WEIGHTS)))
-    assert (values_of(hints["a"]), hints["a"].may_be_missing) == ([0, 3], True)
-    assert hints["w"].weighs == "a"
+    value_domains = domains_of(loaded(built(tmp_path, make, a=IDS, w=WEIGHTS)))
+    assert (values_of(value_domains["a"]), value_domains["a"].may_be_missing) == ([0, 3], True)
+    assert value_domains["w"].weighs == "a"

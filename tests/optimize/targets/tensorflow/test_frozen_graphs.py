@@ -11,9 +11,9 @@ LIBRARIES = pytest.mark.parametrize("library", ["keras", "tf_keras"])
 
 @pytest.fixture(scope="module")
 def models():
-    import flat_models
+    import frozen_models
 
-    return flat_models
+    return frozen_models
 
 
 @pytest.fixture
@@ -34,11 +34,11 @@ def test_batch_norms_are_folded_unless_the_product_has_other_readers(
 ):
     path = models.save_keras(folder / "cnn", models.cnn(models.KERASES[library]))
     feed = {"image": models.noise(3, 9, 9, 3)}
-    expected, flat = models.run(path, feed), clean(models.flat_of(path))
-    assert flat.notes[-1] == "Folded fixed scales into the weights of 3 layers."
-    assert not [each for node in flat.graph.node for each in node.input if each.startswith("^")]
-    models.check(flat, folder / "out", feed, expected)
-    frozen = clean(models.flat_of(models.freeze(path)))
+    expected, frozen = models.run(path, feed), clean(models.frozen_of(path))
+    assert frozen.notes[-1] == "Folded fixed scales into the weights of 3 layers."
+    assert not [each for node in frozen.graph.node for each in node.input if each.startswith("^")]
+    models.check(frozen, folder / "out", feed, expected)
+    frozen = clean(models.frozen_of(models.freeze(path)))
     models.check(frozen, folder / "frozen", feed, {"Identity": next(iter(expected.values()))})
 
 
@@ -46,7 +46,7 @@ def test_batch_norms_are_folded_unless_the_product_has_other_readers(
 def test_recurrent_layers(models, clean, folder, library):
     path = models.save_keras(folder / "lstm", models.recurrent(models.KERASES[library]))
     feed = {"steps": models.noise(2, 5, 3)}
-    models.check(clean(models.flat_of(path)), folder / "out", feed, models.run(path, feed))
+    models.check(clean(models.frozen_of(path)), folder / "out", feed, models.run(path, feed))
 
 
 def looping(tf, x, ids, weights):
@@ -64,7 +64,7 @@ def test_variables_in_a_branch_in_a_loop(models, tf, clean, folder):
         folder / "loop", lambda x, ids: looping(tf, x, ids, weights), weights, **specs
     )
     feed = {"x": models.noise(2, 4), "ids": np.int32([3, 0, 1])}
-    models.check(clean(models.flat_of(path)), folder / "out", feed, models.run(path, feed))
+    models.check(clean(models.frozen_of(path)), folder / "out", feed, models.run(path, feed))
 
 
 @pytest.mark.parametrize("use_resource", [False, True])
@@ -82,9 +82,9 @@ def test_the_loops_and_variables_of_tensorflow_1(models, tf, clean, folder, use_
     finally:
         v1.enable_control_flow_v2()
     feed = {"x": models.noise(2, 4), "ids": np.int32([3, 0, 1])}
-    flat = clean(models.flat_of(path))
-    assert "Enter" in models.ops(flat)
-    models.check(flat, folder / "out", feed, models.run_in_session(path, feed), with_onnx=False)
+    frozen = clean(models.frozen_of(path))
+    assert "Enter" in models.ops(frozen)
+    models.check(frozen, folder / "out", feed, models.run_in_session(path, feed), with_onnx=False)
 
 
 def test_a_vocabulary_outlives_its_file(models, tf, clean, folder):
@@ -99,10 +99,10 @@ def test_a_vocabulary_outlives_its_file(models, tf, clean, folder):
         unused=([None, 2],),
     )
     feed = {"word": np.array(["w4999", "other", "w7"], object), "unused": models.noise(3, 2)}
-    expected, flat = models.run(path, feed), clean(models.flat_of(path))
+    expected, frozen = models.run(path, feed), clean(models.frozen_of(path))
     for file in (words, path / "assets" / words.name):
         file.unlink()
-    models.check(flat, folder / "out", feed, expected)
+    models.check(frozen, folder / "out", feed, expected)
     assert (folder / "out" / "saved_model.pb").stat().st_size < 20_000
 
 
@@ -120,7 +120,7 @@ def test_lookup_layers(models, clean, folder, library):
     rows = keras.layers.Embedding(3, 4)(keras.layers.Concatenate()(list(ids)))
     path = models.save_keras(folder / "lookups", keras.Model([word, code], rows))
     feed = {"word": np.array([["a", "?"], ["", "b"]], object), "code": np.int64([[10**18], [-3]])}
-    models.check(clean(models.flat_of(path)), folder / "out", feed, models.run(path, feed))
+    models.check(clean(models.frozen_of(path)), folder / "out", feed, models.run(path, feed))
 
 
 def test_large_kernels_are_stored_as_onnx_reads_them(models, tf, clean, folder):
@@ -129,7 +129,7 @@ def test_large_kernels_are_stored_as_onnx_reads_them(models, tf, clean, folder):
         folder / "wide", lambda x: tf.nn.conv2d(x, kernel, 1, "SAME"), kernel, x=([None, 4, 4, 50],)
     )
     feed = {"x": models.noise(2, 4, 4, 50)}
-    models.check(clean(models.flat_of(path)), folder / "out", feed, models.run(path, feed))
+    models.check(clean(models.frozen_of(path)), folder / "out", feed, models.run(path, feed))
     stored = models.onnx.load(folder / "out" / "model.onnx").graph.initializer
     assert [each.dims for each in stored if len(each.dims) == 4] == [[60, 50, 3, 2]]
 
@@ -148,9 +148,9 @@ def test_what_the_original_rejects_is_rejected(models, tf, clean, folder):
     specs = {"x": ([None],), "ids": ([None], tf.int64), "hot": ([None], tf.int32)}
     path = models.save_function(folder / "checks", serve, table, **specs)
     feed = {"x": np.float32([1, 2]), "ids": np.int64([0, 4]), "hot": np.int32([-1, 2])}
-    flat = clean(models.flat_of(path))
-    models.check(flat, folder / "out", feed, models.run(path, feed))
-    for runner in models.written(flat, folder / "again"):
+    frozen = clean(models.frozen_of(path))
+    models.check(frozen, folder / "out", feed, models.run(path, feed))
+    for runner in models.written(frozen, folder / "again"):
         for change in ({"x": np.float32([1, 20])}, {"ids": np.int64([0, -1])}):
             with pytest.raises(Exception, match=r"assertion.failed|not in \[0|out of data bounds"):
                 runner(feed | change)
@@ -174,7 +174,7 @@ def test_negative_ids_do_not_count_from_the_end_in_or_beside_a_branch(models, tf
     finally:
         v1.enable_control_flow_v2()
     feed = {"ids": np.int64([[4]]), "places": np.int64([[2]]), "hot": np.int64([[-1]])}
-    models.check(models.flat_of(path), folder / "out", feed, models.run(path, feed))
+    models.check(models.frozen_of(path), folder / "out", feed, models.run(path, feed))
     for name in ("ids", "places"):
         with pytest.raises(Exception, match=r"out of data bounds|invalid index"):
             models.run_onnx(folder / "out", feed | {name: np.int64([[0], [-1]])})
@@ -192,12 +192,12 @@ def test_integers_are_divided_and_strings_compared_exactly(models, tf, folder):
         "by": np.int64([7, -7, 1000, -3]),
         "text": np.array(["1", "01", "", "çà"], object),
     }
-    for runner in models.written(models.flat_of(path), folder / "out"):
+    for runner in models.written(models.frozen_of(path), folder / "out"):
         np.testing.assert_equal(runner(feed), models.run(path, feed))
     specs = dict.fromkeys("ab", specs["text"])
     path = models.save_function(folder / "two", lambda a, b: {"y": a == b}, **specs)
     with pytest.raises(Inapplicable, match="compares strings only with a fixed one"):
-        models.write_onnx(models.flat_of(path), folder)
+        models.write_onnx(models.frozen_of(path), folder)
 
 
 def test_folders_may_be_named_like_patterns(models, tf, folder):
@@ -207,7 +207,7 @@ def test_folders_may_be_named_like_patterns(models, tf, folder):
     )
     expected = models.run(path, feed)
     (output := folder / "out[1]").mkdir()
-    models.write_saved_model(models.flat_of(path.rename(folder / "run[1]")), output)
+    models.write_saved_model(models.frozen_of(path.rename(folder / "run[1]")), output)
     result = models.run(output.rename(folder / "out"), feed)
     np.testing.assert_allclose(result["y"], expected["y"], 1e-5, 1e-5)
 
@@ -218,9 +218,9 @@ def test_a_default_is_fed_only_if_the_signature_names_it(models, tf, clean, fold
         scale = tf.compat.v1.placeholder_with_default(2.0, [])
         return {"x": x}, {"y": x * scale, "same": x}
 
-    flat = clean(models.flat_of(models.save_graph(folder / "defaults", build)))
+    frozen = clean(models.frozen_of(models.save_graph(folder / "defaults", build)))
     x = np.float32([3, 4])
-    models.check(flat, folder / "out", {"x": x}, {"y": 2 * x, "same": x})
+    models.check(frozen, folder / "out", {"x": x}, {"y": 2 * x, "same": x})
 
 
 def test_what_cannot_be_kept_is_refused(models, tf, folder):
@@ -232,16 +232,16 @@ def test_what_cannot_be_kept_is_refused(models, tf, folder):
 
     path = models.save_function(folder / "counts", counting, count, x=([None],))
     with pytest.raises(Inapplicable, match=r"changes its own state.*AssignAddVariableOp"):
-        models.flat_of(path)
+        models.frozen_of(path)
     graph = 'node {name: "x" op: "Placeholder" attr {key: "dtype" value {type: DT_FLOAT}}}'
     (folder / "custom.pbtxt").write_text(graph + 'node {name: "y" op: "Homemade" input: "x"}')
     with pytest.raises(Inapplicable, match=r"custom operators.*Homemade"):
-        models.flat_of(folder / "custom.pbtxt")
+        models.frozen_of(folder / "custom.pbtxt")
     path = models.save_function(
         folder / "hashes", lambda x: tf.strings.to_hash_bucket_fast(x, 3), x=([None], tf.string)
     )
     with pytest.raises(Inapplicable, match="no standard operator for StringToHashBucketFast"):
-        models.write_onnx(models.flat_of(path), folder)
+        models.write_onnx(models.frozen_of(path), folder)
 
 
 def test_a_splice_is_built_in_each_runtime(models, tf, clean, folder, monkeypatch):
@@ -261,15 +261,15 @@ def test_a_splice_is_built_in_each_runtime(models, tf, clean, folder, monkeypatc
         graph.node.append(onnx.helper.make_node("Gather", ["table", *sources], ["rows"]))
         return ["rows"]
 
-    editor = Editor(models.flat_of(path))
+    editor = Editor(models.frozen_of(path))
     (gather,) = (node for node in editor.nodes.values() if node.op == "GatherV2")
     result = editor.placeholder("spliced", tf.float32, [None, 2])
     editor.rewire({f"{gather.name}:0": result})
-    editor.splice = FusedSubgraph(
+    editor.fused = FusedSubgraph(
         [gather.input[1]], [result], lambda ids: [tf.gather(writer.stored(table), *ids)], in_onnx
     )
-    flat, feed = clean(editor.finish()), {"ids": np.int64([5, 2998])}
+    frozen, feed = clean(editor.finish()), {"ids": np.int64([5, 2998])}
     monkeypatch.setattr("tensortune.optimize.targets.onnx.graphs.LARGEST_FILE", 1000)
-    models.check(flat, folder / "out", feed, models.run(path, feed))
-    assert not flat.weights
+    models.check(frozen, folder / "out", feed, models.run(path, feed))
+    assert not frozen.weights
     assert (folder / "out" / "model.onnx.data").stat().st_size >= table.nbytes

@@ -154,9 +154,9 @@ def test_a_model_of_columns_has_a_fallback_after_it_was_fused(tmp_path):
 
 
 def test_a_model_without_columns_lists_no_fused_lookups(tmp_path):
-    import flat_models
+    import frozen_models
 
-    path = flat_models.save_function(tmp_path / "plain", lambda x: {"y": -x}, x=([None, 2],))
+    path = frozen_models.save_function(tmp_path / "plain", lambda x: {"y": -x}, x=([None, 2],))
     with pytest.raises(Inapplicable, match=r"^$"):
         fused(column_models.ColumnModel("session", path), tmp_path, "onnx")
 

@@ -16,9 +16,9 @@ WARM_UP = "assets.extra/tf_serving_warmup_requests"
 
 @pytest.fixture(scope="module")
 def models():
-    import flat_models
+    import frozen_models
 
-    return flat_models
+    return frozen_models
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ pytestmark = pytest.mark.framework
 
 @pytest.fixture(scope="module")
 def models():
-    import flat_models
+    import frozen_models
 
-    return flat_models
+    return frozen_models
 
 
 @pytest.fixture(scope="module")
@@ -26,25 +26,25 @@ def repeated(feed, items):
     return {name: np.repeat(v, items, 0) if len(v) == 1 else v for name, v in feed.items()}
 
 
-def shapes(flat, op):
+def shapes(frozen, op):
     from tensortune.optimize.targets.tensorflow.ir.frozen_graph import output_shape
 
-    return [output_shape(node) for node in flat.graph.node if node.op == op]
+    return [output_shape(node) for node in frozen.graph.node if node.op == op]
 
 
 @pytest.mark.parametrize("library", ["keras", "tf_keras"])
 def test_the_users_tower_runs_once(models, passes, folder, library):
     path = models.save_keras(folder / "towers", models.two_towers(models.KERASES[library]))
-    flat, names = models.flat_of(path), ["user", "history", "age"]
-    once = passes.clean(passes.take_one_row(flat, names))
+    frozen, names = models.frozen_of(path), ["user", "history", "age"]
+    once = passes.clean(passes.take_one_row(frozen, names))
     assert sorted(shapes(once, "MatMul"), key=str) == [(1, 5), (1, 8), (None, 1), (None, 5)]
     assert shapes(once, "Tile") == [(None, 8)]
     feed = {"user": np.int32([[7]]), "history": np.int32([[1, 2999, 3, 0]])}
     feed |= {"age": np.float32([[0.5]]), "item": np.int32([[4], [5], [6]])}
     models.check(once, folder / "out", feed, models.run(path, repeated(feed, 3)))
-    assert passes.take_one_row(flat, []) is flat
+    assert passes.take_one_row(frozen, []) is frozen
     with pytest.raises(UsageError, match="every input"):
-        passes.take_one_row(flat, [*names, "item"])
+        passes.take_one_row(frozen, [*names, "item"])
 
 
 def keeping_rows(tf, u, weights):
@@ -95,10 +95,12 @@ def test_only_what_keeps_rows_apart_runs_once(models, passes, folder):
         return kept | {f"mixed{n}": each for n, each in enumerate(mixing_rows(tf, u, v))}
 
     path = models.save_function(folder / "all", serve, u=([None, 3, 4],), v=([None, 3, 4],))
-    flat = models.flat_of(path)
-    one_row = passes.levels(flat, ["u"]).one_row
-    assert [n for n, tensor in flat.outputs.items() if "kept" in n and tensor not in one_row] == []
-    once = passes.clean(passes.take_one_row(flat, ["u"]))
+    frozen = models.frozen_of(path)
+    one_row = passes.levels(frozen, ["u"]).one_row
+    assert [
+        n for n, tensor in frozen.outputs.items() if "kept" in n and tensor not in one_row
+    ] == []
+    once = passes.clean(passes.take_one_row(frozen, ["u"]))
     for items in (3, 4):
         feed = {"u": models.noise(1, 3, 4), "v": models.noise(items, 3, 4)}
         expected = models.run(path, repeated(feed, items))
@@ -116,11 +118,11 @@ def test_columns_are_not_put_in_order_for_a_product_or_a_sum(models, passes, fol
         return {"y": y, "total": tf.reduce_sum(x, 1)}
 
     path = models.save_function(folder / "joined", serve, u=([None, 3],), v=([None, 4],))
-    flat = passes.clean(passes.take_one_row(models.flat_of(path), names))
-    assert not {"GatherV2", "Tile"} & set(models.ops(flat))
+    frozen = passes.clean(passes.take_one_row(models.frozen_of(path), names))
+    assert not {"GatherV2", "Tile"} & set(models.ops(frozen))
     feed = {"u": models.noise(1, 3), "v": models.noise(5, 4)}
     expected = models.run(path, repeated(feed, 5))
-    models.check(flat, folder / "out", feed if names else repeated(feed, 5), expected)
+    models.check(frozen, folder / "out", feed if names else repeated(feed, 5), expected)
 
 
 def test_a_product_is_split_behind_a_batch_norm_and_with_its_kernel_in_parts(
@@ -137,10 +139,10 @@ def test_a_product_is_split_behind_a_batch_norm_and_with_its_kernel_in_parts(
 
     specs = {"u": ([None, 2],), "v": ([None, 4],)}
     path = models.save_function(folder / "normed", serve, [halves, mean, variance], **specs)
-    flat = passes.clean(passes.take_one_row(models.flat_of(path), ["u"]))
-    assert sorted(shapes(flat, "MatMul"), key=str) == [(1, 3), (None, 3)]
+    frozen = passes.clean(passes.take_one_row(models.frozen_of(path), ["u"]))
+    assert sorted(shapes(frozen, "MatMul"), key=str) == [(1, 3), (None, 3)]
     feed = {"u": models.noise(1, 2) + 1e6, "v": models.noise(5, 4) + 1e6}
-    models.check(flat, folder / "out", feed, models.run(path, repeated(feed, 5)))
+    models.check(frozen, folder / "out", feed, models.run(path, repeated(feed, 5)))
 
 
 @pytest.fixture(scope="module")
@@ -149,31 +151,31 @@ def parsing(models, tmp_path_factory):
     shared = {"words": [b"b", b"zz"], "city": [b"Oslo"], "age": [0.5]}
     own = {"item": [3, 8], "place": [1.0, 2.0]}, {"place": [0.0, 4.0]}
     feed = {"examples": np.array([models.example(**shared, **each) for each in own], object)}
-    return models.flat_of(path), feed, models.run(path, feed)
+    return models.frozen_of(path), feed, models.run(path, feed)
 
 
 def test_examples_keep_their_rows(models, passes, parsing, folder):
-    flat, feed, expected = parsing
+    frozen, feed, expected = parsing
     names = ["words", "city", "age"]
-    found = passes.levels(flat, names)
-    columns = passes.recover(flat).columns.values()
+    found = passes.levels(frozen, names)
+    columns = passes.match_columns(frozen).columns.values()
     ids = [each.ids for each in columns if hasattr(each, "ids")]
     equal = [{each.indices, each.values, each.shape} <= found.equal_rows for each in ids]
     assert (found.one_row, sorted(equal)) == (set(), [False, True, True])
-    once = passes.clean(passes.take_one_row(flat, names))
+    once = passes.clean(passes.take_one_row(frozen, names))
     assert models.ops(once).count("MatMul") == 2
     models.check(once, folder / "out", feed, expected, with_onnx=False)
 
 
 @pytest.mark.parametrize("names", [[], ["words", "city", "age"]])
 def test_examples_are_unpacked(models, passes, parsing, folder, names):
-    flat, _, expected = parsing
+    frozen, _, expected = parsing
     feed = {"words": np.array([[b"b", b"zz", b""]], object), "city": np.array([[b"Oslo"]], object)}
     feed |= {"age": np.float32([[0.5]]), "place": np.float32([[1, 2], [0, 4]])}
     feed["item"] = np.int64([[3, 8], [-1, -1]])
-    unpacked = passes.unpack_examples(flat)
+    unpacked = passes.unpack_examples(frozen)
     found = passes.levels(unpacked, names)
-    columns = passes.recover(unpacked).columns.values()
+    columns = passes.match_columns(unpacked).columns.values()
     strings = [each.ids for each in columns if hasattr(getattr(each, "ids", None), "values")]
     equal = [{each.indices, each.values, each.shape} <= found.equal_rows for each in strings]
     assert equal == [bool(names)] * 2
@@ -205,6 +207,6 @@ def test_ragged_and_padded_features_are_unpacked(models, passes, folder):
     expected = models.run(path, {"examples": np.array(rows, object)})
     feed = {"ragged": np.int64([[-1, -1], [4, 5]]), "padded": np.int64([[1, -1], [2, 3]])}
     feed["scalar"] = np.float32([2, 1])
-    flat = passes.clean(passes.unpack_examples(models.flat_of(path)))
-    assert any("counts as padding" in note for note in flat.notes)
-    models.check(flat, folder / "out", feed, expected, with_onnx=False)
+    frozen = passes.clean(passes.unpack_examples(models.frozen_of(path)))
+    assert any("counts as padding" in note for note in frozen.notes)
+    models.check(frozen, folder / "out", feed, expected, with_onnx=False)

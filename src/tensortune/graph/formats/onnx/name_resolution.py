@@ -15,7 +15,7 @@ from onnx import (
 )
 
 from tensortune.core.names import Names
-from tensortune.graph.formats.onnx.blocks import block_of
+from tensortune.graph.formats.onnx.scopes import scope_of
 from tensortune.graph.formats.onnx.values import (
     DamagedError,
     Store,
@@ -42,7 +42,7 @@ class Step:
     inputs: list[Value | None]
     """None stands for one that is left out."""
     outputs: list[Value | None]
-    block: tuple[str, ...]
+    scope: tuple[str, ...]
     attributes: dict[str, AttributeProto] = field(default_factory=dict)
     bodies: dict[str, "Body"] = field(default_factory=dict)
     is_made_up: bool = False
@@ -79,13 +79,13 @@ class Body:
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class Environment:
     values: ChainMap[str, Value | None]
     versions: dict[str, int]
-    arguments: dict[str, tuple[AttributeProto, "Scope"]] = field(default_factory=dict)
+    arguments: dict[str, tuple[AttributeProto, "Environment"]] = field(default_factory=dict)
     """The attributes of the call that is being inlined, each with where it was written."""
     prefix: str = ""
-    block: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()
 
     def find(self, name: str) -> Value | None:
         if name and name not in self.values:
@@ -103,8 +103,8 @@ class Resolver:
 
     def resolve(self) -> Body:
         _limit(self._size(self._model.graph.node, 0), 0)
-        scope = Scope(ChainMap(), {"": 1} | _versions(self._model.opset_import))
-        return self._body(self._model.graph, scope, 0)
+        env = Environment(ChainMap(), {"": 1} | _versions(self._model.opset_import))
+        return self._body(self._model.graph, env, 0)
 
     def _callee(self, node: NodeProto) -> FunctionProto | None:
         return self._functions.get((node.domain, node.op_type, node.overload))
@@ -121,16 +121,16 @@ class Resolver:
                 size += self._sizes[id(callee)]
         return size
 
-    def _define(self, scope: Scope, name: str, origin: Origin = Origin.COMPUTED) -> Value:
-        if name in scope.values.maps[0]:
+    def _define(self, env: Environment, name: str, origin: Origin = Origin.COMPUTED) -> Value:
+        if name in env.values.maps[0]:
             raise DamagedError(f"it gives the tensor {name} twice")
-        value = Value(self._value_names.unique(scope.prefix + text(name)), origin)
-        scope.values[name] = value
+        value = Value(self._value_names.unique(env.prefix + text(name)), origin)
+        env.values[name] = value
         return value
 
-    def _body(self, graph: GraphProto, outer: Scope, depth: int) -> Body:
-        scope = replace(outer, values=outer.values.new_child())
-        own = scope.values.maps[0]
+    def _body(self, graph: GraphProto, outer: Environment, depth: int) -> Body:
+        env = replace(outer, values=outer.values.new_child())
+        own = env.values.maps[0]
         listed = {each.name for each in graph.input}
         weights: list[tuple[str, Any]] = [(each.name, each) for each in graph.initializer]
         weights += [(each.values.name, each) for each in graph.sparse_initializer]
@@ -138,27 +138,27 @@ class Resolver:
             # Callers may replace one that is also an input. Before IR 4 all had to be listed.
             is_open = name in listed and self._model.ir_version >= 4
             origin = Origin.VARIABLE if is_open else Origin.CONSTANT
-            self._store.add(self._define(scope, name, origin), stored)
+            self._store.add(self._define(env, name, origin), stored)
         names = [each.name for each in graph.input if each.name not in own]
-        inputs = [self._define(scope, name, Origin.INPUT) for name in names]
-        self._define_outputs(graph.node, scope)
+        inputs = [self._define(env, name, Origin.INPUT) for name in names]
+        self._define_outputs(graph.node, env)
         for each in (*graph.value_info, *graph.output, *graph.input):
             if value := own.get(each.name):
                 value.declared = each.type
-        steps = list(self._steps(graph.node, scope, depth))
-        outputs = [value for each in graph.output if (value := scope.find(each.name))]
+        steps = list(self._steps(graph.node, env, depth))
+        outputs = [value for each in graph.output if (value := env.find(each.name))]
         if len(outputs) < len(graph.output):
             raise DamagedError("one of its graphs has an output without a name")
         given = {*own.values(), *(each for step in steps for each in step.outputs)}
         used = dict.fromkeys([*(each for step in steps for each in step.used), *outputs])
         return Body(steps, inputs, outputs, [each for each in used if each not in given])
 
-    def _define_outputs(self, nodes: Iterable[NodeProto], scope: Scope) -> None:
+    def _define_outputs(self, nodes: Iterable[NodeProto], env: Environment) -> None:
         for node in nodes:
             for name in filter(None, node.output):
-                self._define(scope, name)
+                self._define(env, name)
 
-    def _steps(self, nodes: Sequence[NodeProto], scope: Scope, depth: int) -> Iterator[Step]:
+    def _steps(self, nodes: Sequence[NodeProto], env: Environment, depth: int) -> Iterator[Step]:
         self._visits += len(nodes)
         _limit(self._visits, depth)
         for node in nodes:
@@ -166,24 +166,26 @@ class Resolver:
             if not op:
                 raise DamagedError("one of its nodes has no operator")
             step = Step(
-                self._node_names.unique(scope.prefix + text(_name_of(node))),
+                self._node_names.unique(env.prefix + text(_name_of(node))),
                 domain,
                 op,
-                scope.versions.get(domain, 1),
-                [scope.find(name) for name in node.input],
-                [scope.find(name) for name in node.output],
-                scope.block + block_of(node),
+                env.versions.get(domain, 1),
+                [env.find(name) for name in node.input],
+                [env.find(name) for name in node.output],
+                env.scope + scope_of(node),
             )
             attributes = {
-                text(a.name): scope.arguments[a.ref_attr_name] if a.ref_attr_name else (a, scope)
+                text(a.name): env.arguments[a.ref_attr_name] if a.ref_attr_name else (a, env)
                 for a in node.attribute
-                if not a.ref_attr_name or a.ref_attr_name in scope.arguments
+                if not a.ref_attr_name or a.ref_attr_name in env.arguments
             }
             if callee := self._callee(node):
-                defaults = {each.name: (each, scope) for each in callee.attribute_proto}
-                versions = scope.versions | _versions(callee.opset_import)
-                block = (*step.block, step.name.rpartition("/")[2] if node.name else op)
-                inner = Scope(ChainMap(), versions, defaults | attributes, f"{step.name}/", block)
+                defaults = {each.name: (each, env) for each in callee.attribute_proto}
+                versions = env.versions | _versions(callee.opset_import)
+                scope = (*step.scope, step.name.rpartition("/")[2] if node.name else op)
+                inner = Environment(
+                    ChainMap(), versions, defaults | attributes, f"{step.name}/", scope
+                )
                 yield from self._inlined(step, callee, inner, depth + 1)
                 continue
             for name, (attribute, home) in attributes.items():
@@ -202,20 +204,22 @@ class Resolver:
             value.origin = Origin.CONSTANT
             self._store.add(value, literal(*step.attributes.popitem()))
 
-    def _inlined(self, call: Step, callee: FunctionProto, scope: Scope, depth: int) -> list[Step]:
-        scope.values.update({name: call.input(at) for at, name in enumerate(callee.input)})
-        self._define_outputs(callee.node, scope)
+    def _inlined(
+        self, call: Step, callee: FunctionProto, env: Environment, depth: int
+    ) -> list[Step]:
+        env.values.update({name: call.input(at) for at, name in enumerate(callee.input)})
+        self._define_outputs(callee.node, env)
         copies = []
         given = {name for node in callee.node for name in node.output}
         for name, result in zip(callee.output, call.outputs, strict=False):
             if result and name in given:
                 given.remove(name)
-                scope.values[name] = result
+                env.values[name] = result
             elif result:  # It hands back an input, or one value twice.
-                own_name, source = self._node_names.unique(call.name), scope.find(name)
-                copy = Step(own_name, "", "Identity", 21, [source], [result], scope.block)
+                own_name, source = self._node_names.unique(call.name), env.find(name)
+                copy = Step(own_name, "", "Identity", 21, [source], [result], env.scope)
                 copies.append(replace(copy, is_made_up=True))
-        return [*self._steps(callee.node, scope, depth), *copies]
+        return [*self._steps(callee.node, env, depth), *copies]
 
 
 def _limit(nodes: int, depth: int) -> None:

@@ -36,13 +36,13 @@ WEIGHTS = {
 def parameters(steps: Sequence[Step], stored: Sequence[Value], producer: str) -> set[Value]:
     literals = {step.outputs[0] for step in steps if role_of(step) is Role.SOURCE}
     initializers = set(stored) - literals
-    givers = {value: step for step in steps for value in step.outputs if value}
+    producers = {value: step for step in steps for value in step.outputs if value}
     # PyTorch does not count running statistics, and Keras does.
     slots = WEIGHTS | ({"BatchNormalization": (1, 2)} if producer == "pytorch" else {})
     found, used = set(), set()
     for step in steps:
         role = role_of(step)
-        if step.op == "Mul" and any(_is_scale(each, givers) for each in step.used):
+        if step.op == "Mul" and any(_is_scale(each, producers) for each in step.used):
             used.update(step.used)
             continue
         for position, value in enumerate(step.inputs):
@@ -59,7 +59,7 @@ def parameters(steps: Sequence[Step], stored: Sequence[Value], producer: str) ->
                 found.add(value)
             elif value in literals and initializers:
                 continue  # Only some exporters keep weights in nodes, and then all of them.
-            elif elements(value.shape) != 1 or _takes_single_weight(step, givers):
+            elif elements(value.shape) != 1 or _takes_single_weight(step, producers):
                 found.add(value)
     spare = initializers - used
     return found | {each for each in spare if _is_float(each) and (elements(each.shape) or 0) > 1}
@@ -76,16 +76,16 @@ def unpack_weights(steps: Sequence[Step]) -> None:
                 packed.type = typed(TensorProto.UINT4, (*rows, 2 * width))
 
 
-def _takes_single_weight(step: Step, givers: dict[Value, Step]) -> bool:
+def _takes_single_weight(step: Step, producers: dict[Value, Step]) -> bool:
     """Tell the bias of a layer with one unit from a number in a formula."""
     if step.op == "Add":
-        return any(role_of(givers[each]) in PRODUCTS for each in step.used if each in givers)
+        return any(role_of(producers[each]) in PRODUCTS for each in step.used if each in producers)
     return step.op == "PRelu" or step.op.endswith("Normalization")
 
 
-def _is_scale(value: Value, givers: dict[Value, Step]) -> bool:
-    giver = givers.get(value)
-    return giver is not None and giver.op == "DynamicQuantizeLinear"
+def _is_scale(value: Value, producers: dict[Value, Step]) -> bool:
+    producer = producers.get(value)
+    return producer is not None and producer.op == "DynamicQuantizeLinear"
 
 
 def _is_float(value: Value) -> bool:

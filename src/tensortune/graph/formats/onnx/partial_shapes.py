@@ -22,7 +22,7 @@ class Gaps:
         self._inference = inference
         self._lists: dict[Value | None, TensorProto] = {}
 
-    def refined(self, step: Step, result: Result) -> Result:
+    def refine(self, step: Step, result: Result) -> Result:
         """Add to ONNX's result for a standard operator with one output."""
         type_, data = result
         code, first = type_.tensor_type.elem_type, step.input(0)

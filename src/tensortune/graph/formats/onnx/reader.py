@@ -56,20 +56,20 @@ def _read(path: Path, proto: ModelProto, given: InputOptions) -> Model:
     is_stale = infer_shapes(main, given.bind(declared))
     steps = list(main.all_steps())
     unpack_weights(steps)
-    view = View(parameters(steps, store.values, proto.producer_name))
+    builder = IRBuilder(parameters(steps, store.values, proto.producer_name))
     return Model(
         path,
         "onnx",
         runtime(all(is_fixed(shape) for shape in declared.values())),
-        view.graph("main", main),
-        inputs=tuple(map(view.port, main.inputs)),
-        outputs=tuple(map(view.port, main.outputs)),
-        stored=tuple(map(view.tensor, store.values)),
+        builder.graph("main", main),
+        inputs=tuple(map(builder.port, main.inputs)),
+        outputs=tuple(map(builder.port, main.outputs)),
+        stored=tuple(map(builder.tensor, store.values)),
         remarks=(STALE,) * is_stale,
     )
 
 
-class View:
+class IRBuilder:
     def __init__(self, weights: set[Value]) -> None:
         self._weights = weights
         self.tensor = cache(self._tensor)
@@ -96,8 +96,8 @@ class View:
     def _node(self, step: Step) -> Node:
         role = role_of(step)
         outputs = tuple(self.tensor(each) for each in step.outputs if each)
-        parts = sorted(step.bodies.items(), key=lambda part: part[0] != "then_branch")
-        subgraphs = tuple(self.graph(name.removesuffix("_branch"), body) for name, body in parts)
+        bodies = sorted(step.bodies.items(), key=lambda item: item[0] != "then_branch")
+        subgraphs = tuple(self.graph(name.removesuffix("_branch"), body) for name, body in bodies)
         effects = [effect_of(step), *(node.effect for each in subgraphs for node in each.nodes)]
         # Which inputs and outputs are left out decides what the others mean.
         slots = tuple(map(bool, step.inputs)), tuple(map(bool, step.outputs))
@@ -111,7 +111,7 @@ class View:
             role,
             tuple(map(self.tensor, step.used)),
             outputs,
-            block=step.block,
+            scope=step.scope,
             effect=max(effects, key=lambda effect: effect.value),
             attributes=(signature(step), step.domain, step.version, slots, identity),
             numbers={

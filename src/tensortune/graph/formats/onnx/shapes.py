@@ -97,7 +97,7 @@ class Propagation:
             return self._nested(step)
         if (results := self._inference.results(step)) is not None:
             is_plain = len(results) == 1 and not step.domain
-            return [self._gaps.refined(step, results[0])] if is_plain else results
+            return [self._gaps.refine(step, results[0])] if is_plain else results
         types = fused_types(step, self._inference)
         return [None if shape_of(each) is None else (each, None) for each in types]
 
@@ -131,20 +131,22 @@ class Propagation:
         flags = [*body.outputs[:1], *filter(None, [condition])]
         counts = limit.numbers() if limit and limit.code == TensorProto.INT64 else None
         is_counted = counts and counts[0] > 0 and all(each.numbers() == [True] for each in flags)
-        passes = int(counts[0]) if counts and is_counted else None
-        return carried + [_with_axis(each, 0, passes) for each in body.outputs[1 + len(carried) :]]
+        iterations = int(counts[0]) if counts and is_counted else None
+        return carried + [
+            _with_axis(each, 0, iterations) for each in body.outputs[1 + len(carried) :]
+        ]
 
     def _scan(self, step: Step, body: Body) -> list[TypeProto]:
         states = max(0, len(step.inputs) - step.setting("num_scan_inputs", 1))
-        passes, slices = None, []
+        iterations, slices = None, []
         for at, scanned in enumerate(each or ABSENT for each in step.inputs[states:]):
             axis, sizes = _axis(step, "scan_input_axes", at), list(scanned.shape or ())
             if has_axis := -len(sizes) <= axis < len(sizes):
-                passes = sizes.pop(axis)
+                iterations = sizes.pop(axis)
             slices.append((typed(scanned.code, tuple(sizes) if has_axis else None), None))
         carried = self._carry(body, step.inputs[:states], [], slices, first_output=0)
         return carried + [
-            _with_axis(each, _axis(step, "scan_output_axes", at), passes)
+            _with_axis(each, _axis(step, "scan_output_axes", at), iterations)
             for at, each in enumerate(body.outputs[states:])
         ]
 
@@ -168,15 +170,15 @@ class Propagation:
                 self._carried[body] = types
                 return types
             self._widenings[body] += 1
-            is_patient = self._widenings[body] <= MAX_WIDENINGS
-            types = widened if is_patient else [_common(each, UNKNOWN) for each in types]
+            may_widen = self._widenings[body] <= MAX_WIDENINGS
+            types = widened if may_widen else [_common(each, UNKNOWN) for each in types]
 
 
 def _in_order(steps: Sequence[Step]) -> Iterator[Step]:
     """Leave out those that lie on a cycle, or after one."""
-    givers = {value: step for step in steps for value in step.outputs if value}
+    producers = {value: step for step in steps for value in step.outputs if value}
     order = graphlib.TopologicalSorter(
-        {step: [givers[each] for each in step.used if each in givers] for step in steps}
+        {step: [producers[each] for each in step.used if each in producers] for step in steps}
     )
     with contextlib.suppress(graphlib.CycleError):
         order.prepare()

@@ -18,7 +18,7 @@ def parsed_features(ops: Iterable[Op]) -> dict[str, list[Ref]]:
 
 def _output_keys(op: Op) -> list[str]:
     """A sparse feature has indices, values and a shape, and a ragged one values and splits."""
-    listed = [_strings(giver) for giver, _ in op.inputs[2:]]
+    listed = [_strings(producer) for producer, _ in op.inputs[2:]]
     if op.type == "ParseExampleV2" and len(listed) >= 3:
         sparse, dense, ragged = listed[:3]
         return sparse * 3 + dense + ragged * 2

@@ -26,10 +26,10 @@ class Region:
 
 def fold(path: Path, body: Body, names: Names) -> None:
     if any(op.type in ENTERS or op.type in SWITCHES for op in body.ops):
-        Folder(path, body, names).fold()
+        FrameFolder(path, body, names).fold()
 
 
-class Folder:
+class FrameFolder:
     """A branch's `Switch` and `Merge` nodes stay around it. A loop holds all of its own."""
 
     def __init__(self, path: Path, body: Body, names: Names) -> None:
@@ -37,7 +37,7 @@ class Folder:
         self.named = {op.name: op for op in body.ops}
         self.regions: dict[Hashable, list[Region]] = {}
         self.home: dict[Op, Region] = {}
-        self.flat: set[Op | None] = set()
+        self.abandoned: set[Op | None] = set()
         """The made-up ops that are given up."""
         self.exported: dict[tuple[Region, Ref], Ref] = {}
 
@@ -45,9 +45,9 @@ class Folder:
         for op in ordered(self.ops):
             self.home[op] = self._place(op)
         for op in self.ops:
-            self.home.update({giver: self.home[op] for giver, _ in op.returning})
+            self.home.update({producer: self.home[op] for producer, _ in op.returning})
         while circular := self._circular():
-            self.flat |= circular
+            self.abandoned |= circular
         self._move()
 
     def _place(self, op: Op) -> Region:
@@ -69,18 +69,25 @@ class Folder:
             return self._behind(op)
         condition = op.inputs[1]
         # Only `pred_id` tells two branches on one condition apart, and the first switch skips it.
-        if op.inputs[0] == condition and (own := self.named.get(f"{_scope(op)}/pred_id")):
+        if op.inputs[0] == condition and (own := self.named.get(f"{_name_prefix(op)}/pred_id")):
             condition = own, 0
         key, home = (condition, op.type == "_SwitchN", len(op.dtypes)), self._behind(op)
         if op.type == "_SwitchN":
-            parts = [f"branch{n}" for n in range(len(op.dtypes))]
-            return self._open(home, key, op, "Case", parts)[index]
+            branches = [f"branch{n}" for n in range(len(op.dtypes))]
+            return self._open(home, key, op, "Case", branches)[index]
         return self._open(home, key, op, "If", ["then", "else"])[1 - index]
 
-    def _open(self, at: Region, key: Hashable, op: Op, kind: str, parts: list[str]) -> list[Region]:
+    def _open(
+        self, at: Region, key: Hashable, op: Op, kind: str, branches: list[str]
+    ) -> list[Region]:
         if (at, key) not in self.regions:
             refuse_depth(self.path, at.depth + 1)
-            owner = Op(_scope(op) or kind, kind, op.block, bodies=[Body(part) for part in parts])
+            owner = Op(
+                _name_prefix(op) or kind,
+                kind,
+                op.scope,
+                bodies=[Body(branch) for branch in branches],
+            )
             self.regions[at, key] = [Region(body, owner, at, at.depth + 1) for body in owner.bodies]
         return self.regions[at, key]
 
@@ -88,7 +95,7 @@ class Folder:
         """Return the regions that an op lies in, outermost first, without the whole graph."""
         path, region = [], self.home.get(op, self.top)
         while region.parent:
-            path += [region] * (region.owner not in self.flat)
+            path += [region] * (region.owner not in self.abandoned)
             region = region.parent
         return path[::-1]
 
@@ -98,9 +105,9 @@ class Folder:
         needs: dict[Op, list[Op]] = defaultdict(list)
         behind: dict[Op, list[Op]] = defaultdict(list)
         for op in self.ops:
-            for giver in op.needs():
-                left, entered = _apart(paths.get(giver, []), paths[op])
-                start, end = _outermost(left, giver), _outermost(entered, op)
+            for producer in op.needs():
+                left, entered = _apart(paths.get(producer, []), paths[op])
+                start, end = _outermost(left, producer), _outermost(entered, op)
                 needs[end].append(start)
                 behind[start].append(end)
         stuck = (needs.keys() - sortable(needs)) & (behind.keys() - sortable(behind))
@@ -119,7 +126,7 @@ class Folder:
                     body.ops.append(region.owner)
                 body = region.body
             body.ops.append(op)
-            body.targets += [giver for giver, _ in op.returning] + [op] * _is_pivot(op)
+            body.targets += [producer for producer, _ in op.returning] + [op] * _is_pivot(op)
             if op.type in EXITS and path and op.dtypes:
                 self._export(path[-1], (op, 0))
         inputs = {op: [self._taken(ref, self._path(op)) for ref in op.inputs] for op in self.ops}
@@ -166,9 +173,9 @@ def _outermost(path: list[Region], op: Op) -> Op:
 
 def _is_pivot(op: Op) -> bool:
     """Each side of a branch gets one, used or not: the condition, switched by itself."""
-    giver = op.inputs[0][0] if op.type == "Identity" and op.inputs else op
-    return giver is not op and giver.type in SWITCHES and len(set(giver.inputs)) == 1
+    producer = op.inputs[0][0] if op.type == "Identity" and op.inputs else op
+    return producer is not op and producer.type in SWITCHES and len(set(producer.inputs)) == 1
 
 
-def _scope(op: Op) -> str:
+def _name_prefix(op: Op) -> str:
     return op.name.rpartition("/")[0]

@@ -11,7 +11,7 @@ from tensortune.graph.ir import MAX_DEPTH, MAX_NODES
 CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 IFS, CASES = ("If", "StatelessIf"), ("Case", "StatelessCase")
 WHILES = ("While", "StatelessWhile")
-PARTS = {
+SUBGRAPHS = {
     **dict.fromkeys(CALLS, (("", "f"),)),
     **dict.fromkeys(IFS, (("then", "then_branch"), ("else", "else_branch"))),
     **dict.fromkeys(WHILES, (("condition", "cond"), ("body", "body"))),
@@ -25,10 +25,10 @@ class Library:
         self._functions = {function.signature.name: function for function in library.function}
         self._extents: dict[str, tuple[int, int] | None] = {}
 
-    def parts(self, node: Any) -> dict[str, Any]:
+    def functions_of(self, node: Any) -> dict[str, Any]:
         """Return the functions that a node runs, by the names in `PARTS`."""
-        if (op := node.op) in PARTS:
-            names = {part: node.attr[key].func.name for part, key in PARTS[op]}
+        if (op := node.op) in SUBGRAPHS:
+            names = {branch: node.attr[key].func.name for branch, key in SUBGRAPHS[op]}
         elif op in CASES:
             branches = node.attr["branches"].list.func
             names = {f"branch{n}": each.name for n, each in enumerate(branches)}
@@ -37,14 +37,14 @@ class Library:
         for name in names.values():
             if name not in self._functions:
                 raise UsageError(f"{self.path} lacks the function {name!r} that {node.name} runs.")
-        return {part: self._functions[name] for part, name in names.items()}
+        return {branch: self._functions[name] for branch, name in names.items()}
 
     def check_extent(self, nodes: Iterable[Any], depth: int = 0) -> tuple[int, int]:
         """Return the number of nodes, and how deep functions nest, without inlining any."""
         size = height = 0
         for node in nodes:
             size += 1
-            for function in self.parts(node).values():
+            for function in self.functions_of(node).values():
                 inner_size, inner_height = self._extent(function, depth + 1)
                 size, height = size + inner_size, max(height, inner_height + 1)
         if size > MAX_NODES:

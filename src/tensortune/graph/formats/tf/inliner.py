@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.formats.tf import blocks
+from tensortune.graph.formats.tf import scopes
 from tensortune.graph.formats.tf.attributes import decode, dtype_name
 from tensortune.graph.formats.tf.functions import WHILES, Library
 from tensortune.graph.formats.tf.ops import Body, Op, Ref, node_names
@@ -18,12 +18,12 @@ MERGES = ("Merge", "RefMerge")
 
 
 @dataclass
-class Scope:
+class Environment:
     """The top graph, or one use of a function."""
 
     body: Body
     prefix: str = ""
-    block: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()
     is_call: bool = False
     gate: Op | None = None
     """What a call waits for, and so all within it."""
@@ -44,7 +44,7 @@ class Inliner:
     ) -> tuple[Body, dict[str, Op]]:
         """Return the graph, and the placeholder of each fed tensor. `fed` has their types."""
         self.library.check_extent(nodes)
-        top = Scope(Body("main"))
+        top = Environment(Body("main"))
         ops, placeholders = self._declare(nodes, top), {}
         for tensor, dtype in fed.items():
             op = top.ops.get(split(tensor)[0])
@@ -60,7 +60,7 @@ class Inliner:
         self._drop_calls(top.body, kept)
         return top.body, placeholders
 
-    def _declare(self, nodes: Sequence[Any], scope: Scope) -> list[Op]:
+    def _declare(self, nodes: Sequence[Any], env: Environment) -> list[Op]:
         ops, names = [], {node.name for node in nodes}
         for node in nodes:
             name, kind, attr = node.name, node.op, node.attr
@@ -71,83 +71,83 @@ class Inliner:
                 attrs["dtype"] = attr["value"].tensor.dtype or attr["dtype"].type
             else:
                 attrs |= {key: decode(attr[key]) for key in attr if not key.startswith("_")}
-            inner = blocks.scopes(name, kind, names)
-            block = scope.block + inner if scope.is_call else blocks.within(scope.block, inner)
-            op = Op(self.names.unique(scope.prefix + name or kind), kind, block, attrs, proto=node)
+            inner = scopes.scope_of(name, kind, names)
+            scope = env.scope + inner if env.is_call else scopes.within(env.scope, inner)
+            op = Op(self.names.unique(env.prefix + name or kind), kind, scope, attrs, proto=node)
             named = None
-            if functions := list(self.library.parts(node).values()):
+            if functions := list(self.library.functions_of(node).values()):
                 named = [(arg.name, arg.type, "") for arg in functions[-1].signature.output_arg]
                 op.attrs["T" if kind in WHILES else "Tout"] = tuple(each[1] for each in named)
             self._outputs.declare(op, None if known else named)
-            scope.ops.setdefault(name, op)
+            env.ops.setdefault(name, op)
             ops.append(op)
         return ops
 
-    def _connect(self, ops: list[Op], scope: Scope) -> None:
+    def _connect(self, ops: list[Op], env: Environment) -> None:
         for op in ops:
             for reference in op.proto.input:
                 if reference.startswith("^"):
-                    op.after.append(self._named(reference, scope, op.name))
+                    op.after.append(self._named(reference, env, op.name))
                     continue
-                ref = self._find(reference, scope, op.name)
+                ref = self._find(reference, env, op.name)
                 is_back_edge = op.type in MERGES and ref[0].type in NEXT_ITERATIONS
                 (op.returning if is_back_edge else op.inputs).append(ref)
-            if scope.gate and not any(each.proto for each in op.needs()):
-                op.after.append(scope.gate)
-            for part, function in self.library.parts(op.proto).items():
-                if part:
-                    inner = Scope(Body(part), f"{op.name}/{part}/", op.block)
+            if env.gate and not any(each.proto for each in op.needs()):
+                op.after.append(env.gate)
+            for branch, function in self.library.functions_of(op.proto).items():
+                if branch:
+                    inner = Environment(Body(branch), f"{op.name}/{branch}/", op.scope)
                     inner.body.arguments, inner.body.outputs, targets = self._use(function, inner)
                     inner.body.targets += targets
                     op.bodies.append(inner.body)
                 else:
-                    self._inline_call(op, function, scope.body)
-            scope.body.ops.append(op)
+                    self._inline_call(op, function, env.body)
+            env.body.ops.append(op)
 
     def _inline_call(self, call: Op, function: Any, body: Body) -> None:
-        scope = Scope(body, f"{call.name}/", call.block, is_call=True)
+        env = Environment(body, f"{call.name}/", call.scope, is_call=True)
         if call.after:
             name = self.names.unique(f"Func/{call.name}/input_control_node")
-            scope.gate = Op(name, "NoOp", call.block, after=call.after)
-            body.ops.append(scope.gate)
-        arguments, results, targets = self._use(function, scope)
+            env.gate = Op(name, "NoOp", call.scope, after=call.after)
+            body.ops.append(env.gate)
+        arguments, results, targets = self._use(function, env)
         if len(arguments) != len(call.inputs):
             wanted = f"{len(arguments)} inputs, not {len(call.inputs)}"
             raise UsageError(f"{self.path} is damaged: {call.name} must have {wanted}.")
         self._forwards.update(zip(((each, 0) for each in arguments), call.inputs, strict=True))
         self._forwards.update(zip(call.outputs(), results, strict=True))
-        call.inputs, call.after = results, targets or ([scope.gate] if scope.gate else [])
+        call.inputs, call.after = results, targets or ([env.gate] if env.gate else [])
         body.targets += targets
         self._calls.add(call)
 
-    def _use(self, function: Any, scope: Scope) -> tuple[list[Op], list[Ref], list[Op]]:
+    def _use(self, function: Any, env: Environment) -> tuple[list[Op], list[Ref], list[Op]]:
         """Add a function's nodes. Return its arguments, results and control outputs."""
         signature, arguments = function.signature, []
-        ops = self._declare(function.node_def, scope)
+        ops = self._declare(function.node_def, env)
         for each in signature.input_arg:
-            name = self.names.unique(scope.prefix + each.name)
+            name = self.names.unique(env.prefix + each.name)
             arguments.append(Op(name, "_Arg", dtypes=[dtype_name(each.type)]))
-            scope.fed[each.name, "", 0] = arguments[-1], 0
-            scope.ops.setdefault(each.name, arguments[-1])
-        self._connect(ops, scope)
+            env.fed[each.name, "", 0] = arguments[-1], 0
+            env.ops.setdefault(each.name, arguments[-1])
+        self._connect(ops, env)
         user = signature.name
         results = [
-            self._find(function.ret.get(a.name, ""), scope, user) for a in signature.output_arg
+            self._find(function.ret.get(a.name, ""), env, user) for a in signature.output_arg
         ]
-        targets = [self._named(name, scope, user) for name in sorted(function.control_ret.values())]
+        targets = [self._named(name, env, user) for name in sorted(function.control_ret.values())]
         return arguments, results, targets
 
-    def _named(self, reference: str, scope: Scope, user: str) -> Op:
+    def _named(self, reference: str, env: Environment, user: str) -> Op:
         node = split(reference)[0]
-        if node in scope.ops:
-            return scope.ops[node]
+        if node in env.ops:
+            return env.ops[node]
         raise UsageError(f"{self.path} has no node {node!r}, which {user} needs.")
 
-    def _find(self, reference: str, scope: Scope, user: str) -> Ref:
+    def _find(self, reference: str, env: Environment, user: str) -> Ref:
         node, argument, index = parts = split(reference)
-        if parts in scope.fed:
-            return scope.fed[parts]
-        if node in scope.ops and (ref := self._outputs.find(scope.ops[node], argument, index)):
+        if parts in env.fed:
+            return env.fed[parts]
+        if node in env.ops and (ref := self._outputs.find(env.ops[node], argument, index)):
             return ref
         raise UsageError(f"{self.path} has no tensor {reference!r}, which {user} needs.")
 

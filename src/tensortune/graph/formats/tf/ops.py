@@ -15,7 +15,7 @@ Vertex = TypeVar("Vertex", bound=Hashable)
 class Op:
     name: str
     type: str
-    block: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()
     attrs: dict[str, Any] = field(default_factory=dict)
     """With the defaults, and without the runtime's own notes or a constant's value."""
     dtypes: list[str | None] = field(default_factory=list)
@@ -34,7 +34,7 @@ class Op:
         return [(self, index) for index in range(len(self.dtypes))]
 
     def needs(self) -> list["Op"]:
-        return [*(giver for giver, _ in self.inputs), *self.after]
+        return [*(producer for producer, _ in self.inputs), *self.after]
 
 
 @dataclass(slots=True, eq=False)

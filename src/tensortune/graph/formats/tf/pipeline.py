@@ -14,7 +14,7 @@ from tensortune.graph.formats.tf.shapes.facts import merged
 from tensortune.graph.formats.tf.shapes.inference import VARIABLES, Inference, as_shape
 from tensortune.graph.formats.tf.signatures import End
 from tensortune.graph.formats.tf.sinks import sinks
-from tensortune.graph.formats.tf.to_ir import Viewer
+from tensortune.graph.formats.tf.to_ir import IRBuilder
 from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model, Port, Runtime, Tensor
 
@@ -52,8 +52,8 @@ def build(source: Source, given: InputOptions) -> Model:
     inference = Inference(shapes, stored)
     inference.run(top, [])
 
-    viewer = Viewer(inference, stored, has_variables=any(op.type in VARIABLES for op in ops))
-    graph = viewer.graph(top, dict.fromkeys(inputs.values()))
+    builder = IRBuilder(inference, stored, has_variables=any(op.type in VARIABLES for op in ops))
+    graph = builder.graph(top, dict.fromkeys(inputs.values()))
     outputs = _output_ports(source.outputs, graph.outputs)
     taken = listed([port.name for port in outputs]) or "none"
     remark = f"The file declares no outputs, so those that no node uses were taken: {taken}."
@@ -62,10 +62,10 @@ def build(source: Source, given: InputOptions) -> Model:
         source.format,
         source.runtime,
         graph,
-        inputs=tuple(Port(n, viewer.tensor((op, 0)), declared[n]) for n, op in inputs.items()),
+        inputs=tuple(Port(n, builder.tensor((op, 0)), declared[n]) for n, op in inputs.items()),
         outputs=outputs,
-        stored=tuple(tensor for tensor in viewer.tensors.values() if tensor.is_stored),
-        features={k: tuple(map(viewer.tensor, refs)) for k, refs in parsed_features(ops).items()},
+        stored=tuple(tensor for tensor in builder.tensors.values() if tensor.is_stored),
+        features={k: tuple(map(builder.tensor, refs)) for k, refs in parsed_features(ops).items()},
         remarks=() if source.outputs else (remark,),
     )
 

@@ -18,7 +18,7 @@ COUNTERS = ("int32", "int64", "uint32", "uint64", "bool", "string")
 PASSING, SPARSE_SEGMENTS = roles.PASSING.split(), roles.SPARSE_SEGMENTS.split()
 
 
-class Viewer:
+class IRBuilder:
     def __init__(
         self, inference: Inference, stored: Mapping[Op, Constant], has_variables: bool
     ) -> None:
@@ -54,7 +54,9 @@ class Viewer:
             inputs=tuple(self.tensor((op, 0)) for op in inputs),
             outputs=tuple(map(self.tensor, body.outputs)),
             targets=tuple(dict.fromkeys(op.name for op in body.targets if op in own)),
-            back_edges=tuple((giver.name, op.name) for op in body.ops for giver, _ in op.returning),
+            back_edges=tuple(
+                (producer.name, op.name) for op in body.ops for producer, _ in op.returning
+            ),
         )
 
     def _node(self, op: Op, own: set[Op]) -> Node:
@@ -80,7 +82,7 @@ class Viewer:
             inputs,
             outputs,
             after=tuple(dict.fromkeys(other.name for other in op.after if other in own)),
-            block=op.block,
+            scope=op.scope,
             effect=effect,
             attributes=attributes,
             numbers={"boundaries": op.attrs["boundaries"]} if "boundaries" in op.attrs else {},
@@ -105,7 +107,7 @@ class Viewer:
 
 
 def _takes_stored(op: Op, most_steps: int = 8) -> bool:
-    giver = op.inputs[0][0] if op.inputs else op
-    if giver.type in PASSING and most_steps:
-        return _takes_stored(giver, most_steps - 1)
-    return giver.type == "Const" or giver.type in VARIABLES
+    producer = op.inputs[0][0] if op.inputs else op
+    if producer.type in PASSING and most_steps:
+        return _takes_stored(producer, most_steps - 1)
+    return producer.type == "Const" or producer.type in VARIABLES

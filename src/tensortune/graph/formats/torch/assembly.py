@@ -68,7 +68,7 @@ class _Assembly:
             inputs,
             call.outputs,
             after,
-            call.block,
+            call.scope,
             effect=max(effects, key=lambda effect: effect.value),
             attributes=call.name if is_unique else _attributes(call),
             multiply_adds=multiply_adds(call) if does.role in PRODUCTS else None,

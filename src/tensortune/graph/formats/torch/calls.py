@@ -16,7 +16,7 @@ class Call:
     outputs: tuple[Tensor, ...] = ()
     arguments: Mapping[str, Any] = field(default_factory=dict)
     """By the schema's names: a value that is known, else a `Tensor`, or a tuple of these."""
-    block: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()
     bodies: tuple["Body", ...] = ()
     copies: bool = False
     """Its result is laid out otherwise than its first input, so it cannot be a reshaped view."""
@@ -47,7 +47,7 @@ def tensors_in(argument: object) -> Iterator[Tensor]:
             yield from tensors_in(item)
 
 
-def block_of(path: str) -> tuple[str, ...]:
+def scope_of(path: str) -> tuple[str, ...]:
     """Split a module's path, but keep an index with its list, as in `layer.0`."""
     parts: list[str] = []
     for part in filter(None, path.split(".")):

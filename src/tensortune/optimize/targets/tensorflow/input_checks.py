@@ -18,35 +18,35 @@ def is_assertion(node: Any) -> bool:
     return bool(node.op == "Assert" or is_guard)
 
 
-def checks_in(flat: FrozenGraph) -> list[str]:
+def checks_in(frozen: FrozenGraph) -> list[str]:
     """One in a loop or a branch has that node's name in front."""
-    functions = {each.signature.name: each for each in flat.graph.library.function}
-    fed = {node_name(each) for each in flat.inputs.values()}
-    fed |= set(map(node_name, flat.splice.results)) if flat.splice else set()
-    return _checks(flat.graph.node, fed, functions)
+    functions = {each.signature.name: each for each in frozen.graph.library.function}
+    fed = {node_name(each) for each in frozen.inputs.values()}
+    fed |= set(map(node_name, frozen.fused.results)) if frozen.fused else set()
+    return _checks(frozen.graph.node, fed, functions)
 
 
 def _checks(nodes: Iterable[Any], fed: set[str], functions: dict[str, Any]) -> list[str]:
     found, reached, named = [], set(fed), {node.name: node for node in nodes}
     for node in needed(named, named):
-        givers = list(map(node_name, data_inputs(node)))
+        producers = list(map(node_name, data_inputs(node)))
         if is_assertion(node) or node.op in NUMERIC_CHECKS:
-            found += [node.name] * (givers[0] in reached)
-        elif not reached.isdisjoint(givers):
+            found += [node.name] * (producers[0] in reached)
+        elif not reached.isdisjoint(producers):
             for function in (functions[each.name] for each in functions_named(node)):
                 arguments = {each.name for each in function.signature.input_arg}
                 inner = _checks(function.node_def, arguments, functions)
                 found += [f"{node.name}/{name}" for name in inner]
-        if node.op not in READ_SIZES and not reached.isdisjoint(givers):
+        if node.op not in READ_SIZES and not reached.isdisjoint(producers):
             reached.add(node.name)
     return found
 
 
-def lost_in_onnx(flat: FrozenGraph) -> list[str]:
+def lost_in_onnx(frozen: FrozenGraph) -> list[str]:
     """`adapt` keeps those of the main graph, unless that has TensorFlow 1's control flow."""
-    nodes = flat.graph.node
+    nodes = frozen.graph.node
     kept = set() if any(node.op in FRAME_OPS for node in nodes) else {n.name for n in nodes}
-    return dropped([name for name in checks_in(flat) if name not in kept])
+    return dropped([name for name in checks_in(frozen) if name not in kept])
 
 
 def lost_between(before: FrozenGraph, after: FrozenGraph) -> list[str]:

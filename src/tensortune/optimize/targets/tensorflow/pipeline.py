@@ -4,8 +4,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from tensortune.optimize.targets.tensorflow.feature_columns.emit.fusion import fuse
-from tensortune.optimize.targets.tensorflow.feature_columns.input_ranges.domains import hints
-from tensortune.optimize.targets.tensorflow.feature_columns.match.matcher import recover
+from tensortune.optimize.targets.tensorflow.feature_columns.input_ranges.domains import (
+    value_domains,
+)
+from tensortune.optimize.targets.tensorflow.feature_columns.match.matcher import match_columns
 from tensortune.optimize.targets.tensorflow.input_checks import lost_between, lost_in_onnx
 from tensortune.optimize.targets.tensorflow.ir.frozen_graph import tensor_name
 from tensortune.optimize.targets.tensorflow.ir.loader import load
@@ -31,14 +33,14 @@ from tensortune.optimize.types import (
 
 
 def inspect(original: Artifact) -> ModelInfo:
-    flat = load(original)
-    recovery = recover(flat)
+    frozen = load(original)
+    matches = match_columns(frozen)
     small = {
         tensor_name(node): a
-        for node, a in flat.weights.items()
+        for node, a in frozen.weights.items()
         if a.ndim < 2 and a.size <= MAX_CONSTANT_SIZE
     }
-    return ModelInfo(hints(flat, recovery), recovery.left, variables=small)
+    return ModelInfo(value_domains(frozen, matches), matches.unmatched, variables=small)
 
 
 def vocabulary(original: Artifact) -> list[bytes]:
@@ -56,20 +58,22 @@ def inventory(context: BuildContext, original: Artifact) -> Inventory:
 def build(
     folder: Path, original: Artifact, options: Options, target: str, fuses: bool
 ) -> list[str]:
-    flat = load(original)
+    frozen = load(original)
     if options.unpacks_examples:
-        flat = unpack_examples(flat)
+        frozen = unpack_examples(frozen)
     one_row: set[str] = set()
     if fuses:
-        recovery = recover(flat)
-        if not recovery.columns:
+        matches = match_columns(frozen)
+        if not matches.columns:
             raise Inapplicable
-        flat, one_row = fuse(flat, recovery, levels(flat, options.per_request))
-    elif target == "onnx" and recover(flat).columns:
+        frozen, one_row = fuse(frozen, matches, levels(frozen, options.per_request))
+    elif target == "onnx" and match_columns(frozen).columns:
         raise Inapplicable  # tf2onnx makes feature columns slow, and some of them wrong.
-    flat = clean(take_one_row(flat, options.per_request, one_row))
-    notes = [*flat.notes, *lost_between(load(original), flat)]
+    frozen = clean(take_one_row(frozen, options.per_request, one_row))
+    notes = [*frozen.notes, *lost_between(load(original), frozen)]
     if target == "onnx":
-        write_onnx(flat, folder)
+        write_onnx(frozen, folder)
         return notes
-    return notes + write_whole(guard_requests(flat, options.per_request), folder, original, options)
+    return notes + write_whole(
+        guard_requests(frozen, options.per_request), folder, original, options
+    )

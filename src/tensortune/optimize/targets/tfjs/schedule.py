@@ -60,20 +60,20 @@ class Scheduler:
             }
             for name, result in zip(segment.outputs, results, strict=True)
         ]
-        specs = self._slots(steps, {places[result] for result in results})
-        for step, spec, width in zip(steps, specs, channels.values(), strict=True):
-            step |= {"slot": spec, "channels": width}
-        return {"steps": steps, "outputs": outputs, "slots": max(specs) + 1}
+        slots = self._slots(steps, {places[result] for result in results})
+        for step, slot, width in zip(steps, slots, channels.values(), strict=True):
+            step |= {"slot": slot, "channels": width}
+        return {"steps": steps, "outputs": outputs, "slots": max(slots) + 1}
 
     def _slots(self, steps: list[Json], kept: set[int]) -> list[int]:
         """A texture is free again after the last step that reads it."""
         last = {each: at for at, step in enumerate(steps) for each in step["inputs"]}
-        specs: list[int] = []
+        slots: list[int] = []
         free: list[int] = []
         made = 0
         for at, step in enumerate(steps):
-            specs.append(free.pop() if free else made)
-            made += specs[-1] == made
+            slots.append(free.pop() if free else made)
+            made += slots[-1] == made
             done = {n for n in step["inputs"] if isinstance(n, int) and last[n] == at} - kept
-            free += [specs[each] for each in sorted(done) if self._reuses]
-        return specs
+            free += [slots[each] for each in sorted(done) if self._reuses]
+        return slots

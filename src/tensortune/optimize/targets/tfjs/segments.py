@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import networkx
 
 from tensortune.optimize.targets.tfjs.lowering.node import Untuned
-from tensortune.optimize.targets.tfjs.lowering.table import lowered
+from tensortune.optimize.targets.tfjs.lowering.table import lower_node
 from tensortune.optimize.targets.tfjs.model_json import Weight
 from tensortune.optimize.targets.tfjs.network import Network, node_of, reached, tensor_of
 from tensortune.optimize.targets.tfjs.operations import PRODUCTS, Operation
@@ -32,7 +32,7 @@ def tuned_nodes(network: Network, derived: dict[str, Weight]) -> Tuned:
     tuned: dict[str, list[Operation]] = {}
     for name in network.in_order():
         with suppress(Untuned):
-            first, *others = lowered(network, name, derived)
+            first, *others = lower_node(network, name, derived)
             is_move = first.kernel in MOVES and not others
             if not is_move or node_of(first.tensors[0]) in tuned:
                 tuned[name] = [first, *others]

@@ -13,7 +13,6 @@ from tensortune.graph.formats.tf.inliner import MERGES
 from tensortune.graph.formats.tf.ops import Body, Op, Ref, ordered
 
 # Importing these registers their rules.
-from tensortune.graph.formats.tf.shapes import arithmetic, arrays, lists, sparse  # noqa: F401
 from tensortune.graph.formats.tf.shapes.facts import (
     MAX_VALUES,
     RULES,
@@ -30,7 +29,7 @@ from tensortune.graph.ir import Shape
 NOT_KNOWN = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
 """A rule lacks a fact, or its node has inputs or attributes that TensorFlow would refuse."""
 RANGES = {"int32": range(-(2**31), 2**31), "int64": range(-(2**63), 2**63), "bool": range(2)}
-MAX_PASSES = 4
+MAX_ITERATIONS = 4
 DEEPEST_SETTLED_LOOP = 3
 """Passes multiply from one loop to the next within it. Deeper ones carry unknown shapes."""
 VARIABLES = roles.VARIABLES.split()
@@ -57,7 +56,7 @@ class Inference:
             self._record(argument, [fact])
         merges = [op for op in body.ops if op.returning]
 
-        def one_pass(carried: list[Fact]) -> list[Fact]:
+        def iterate(carried: list[Fact]) -> list[Fact]:
             self._carried.update(zip(merges, carried, strict=False))
             for op in self._orders[body]:
                 self._record(op, self._apply(op))
@@ -66,24 +65,24 @@ class Inference:
         if merges:
             for op in merges:
                 self._carried.pop(op, None)
-            self._settle(one_pass, [], len(merges))
+            self._settle(iterate, [], len(merges))
         else:
-            one_pass([])
+            iterate([])
         return list(map(self.fact, body.outputs))
 
     def _settle(
-        self, one_pass: Callable[[list[Fact]], list[Fact]], carried: list[Fact], count: int
+        self, iterate: Callable[[list[Fact]], list[Fact]], carried: list[Fact], count: int
     ) -> list[Fact]:
         self._loops += 1
-        for _ in range(MAX_PASSES * (self._loops <= DEEPEST_SETTLED_LOOP)):
-            results = one_pass(carried)
+        for _ in range(MAX_ITERATIONS * (self._loops <= DEEPEST_SETTLED_LOOP)):
+            results = iterate(carried)
             widened = list(map(_widened, carried or results, results))
             if widened == carried:
                 break
             carried = widened
         else:
             carried = [UNKNOWN] * count
-            one_pass(carried)
+            iterate(carried)
         self._loops -= 1
         return carried
 

@@ -77,7 +77,7 @@ def _model(archive: Archive, given: InputOptions) -> Model:
     top = reader.top(graph, stored, list(inputs.values()))
 
     kinds = [next(iter(spec.items())) for spec in signature["output_specs"]]
-    top = replace(top, calls=(*top.calls, *_mutations(kinds, specs, reader.scope)))
+    top = replace(top, calls=(*top.calls, *_mutations(kinds, specs, reader.env)))
     results = {port: each.value for port, each in named_results(program["graph_module"]).items()}
     return Model(
         archive.path,
@@ -85,11 +85,11 @@ def _model(archive: Archive, given: InputOptions) -> Model:
         RUNTIME,
         assemble(top, containers=(), numbers=reader.numbers),
         inputs=tuple(
-            Port(port, reader.scope[each], sizes.declared(axes[port]))
+            Port(port, reader.env[each], sizes.declared(axes[port]))
             for port, each in inputs.items()
         ),
         outputs=tuple(
-            Port(port, reader.scope[each], sizes.declared(metas.get(each, {}).get("sizes", [])))
+            Port(port, reader.env[each], sizes.declared(metas.get(each, {}).get("sizes", [])))
             for port, each in results.items()
         ),
         stored=tuple(dict.fromkeys(stored.values())),
@@ -99,15 +99,15 @@ def _model(archive: Archive, given: InputOptions) -> Model:
 
 
 def _mutations(
-    outputs: list[tuple[str, Json]], inputs: list[tuple[str, Json]], scope: dict[str, Tensor]
+    outputs: list[tuple[str, Json]], inputs: list[tuple[str, Json]], env: dict[str, Tensor]
 ) -> Iterator[Call]:
     """A functional program returns a buffer's new value, which the runtime copies into it."""
     names = {spec[f"{kind}_name"]: spec["arg"]["name"] for kind, spec in inputs if kind in STORED}
     for kind, spec in outputs:
         if kind.endswith("_mutation"):
             path = spec[kind.replace("mutation", "name")]
-            old = scope[path if kind == "user_input_mutation" else names[path]]
-            tensors = old, scope[spec["arg"]["name"]]
+            old = env[path if kind == "user_input_mutation" else names[path]]
+            tensors = old, env[spec["arg"]["name"]]
             yield Call(f"{path}/copy_", "aten::copy_", tensors, is_made_up=True)
 
 

@@ -11,7 +11,7 @@ import torch
 from tensortune.core.quantities import listed
 from tensortune.graph.formats.torch import operators
 from tensortune.graph.formats.torch.pickles import STORAGES
-from tensortune.graph.formats.torch.torchscript.mutation_tracking import Knowledge
+from tensortune.graph.formats.torch.torchscript.mutation_tracking import MutationTracker
 from tensortune.graph.formats.torch.torchscript.values import UNKNOWN, Sketch
 from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import DeclaredShape, Origin, Port, Tensor
@@ -59,12 +59,14 @@ class Inputs:
         self, arguments: list[tuple[Any, Any]], examples: list[Any], given: InputOptions
     ) -> None:
         self._given = given
-        self._said = [*given.specifications, *given.sample]
+        self._specified = [*given.specifications, *given.sample]
         self._arguments = arguments
         examples = examples if len(examples) == len(arguments) else [None] * len(arguments)
         self._trees = [
             argument.default_value
-            if argument.has_default_value() and not example and not self._is_said(argument.name)
+            if argument.has_default_value()
+            and not example
+            and not self._is_specified(argument.name)
             else self._tree(argument.name, argument.type, example, value)
             for (argument, value), example in zip(arguments, examples, strict=True)
         ]
@@ -74,19 +76,21 @@ class Inputs:
         self._guessed: list[str] = []
         self._dtypes = {leaf.name: self._dtype(leaf) for leaf in self._leaves}
 
-    def _is_said(self, name: str) -> bool:
-        return any(f"{each}.".startswith(f"{name}.") for each in self._said)
+    def _is_specified(self, name: str) -> bool:
+        return any(f"{each}.".startswith(f"{name}.") for each in self._specified)
 
     def _tree(self, name: str, declared: Any, example: Any, value: Any = None) -> Any:
         kind, types = declared.kind(), declared.containedTypes()
-        said = [each[len(name) + 1 :] for each in self._said if each.startswith(f"{name}.")]
+        specified = [
+            each[len(name) + 1 :] for each in self._specified if each.startswith(f"{name}.")
+        ]
         if kind == "OptionalType":
             return self._tree(name, types[0], example, value)
-        if kind == "DictType" and (example or said) and types[0].kind() == "StringType":
-            items = example if isinstance(example, dict) else dict.fromkeys(said)
+        if kind == "DictType" and (example or specified) and types[0].kind() == "StringType":
+            items = example if isinstance(example, dict) else dict.fromkeys(specified)
             return {key: self._tree(f"{name}.{key}", types[1], items[key]) for key in items}
-        if kind == "TupleType" or (kind == "ListType" and (example or said)):
-            count = len(types) if kind == "TupleType" else len(example or said)
+        if kind == "TupleType" or (kind == "ListType" and (example or specified)):
+            count = len(types) if kind == "TupleType" else len(example or specified)
             parts = zip(types * count, example or [None] * count, strict=False)
             trees = [self._tree(f"{name}.{i}", *part) for i, part in enumerate(parts)]
             return tuple(trees) if kind == "TupleType" else trees
@@ -95,7 +99,7 @@ class Inputs:
     def _declare(self, leaf: Leaf) -> DeclaredShape:
         if not leaf.example or not (shape := leaf.example.shape):
             return () if leaf.example or leaf.type.kind() in NUMBERS else None
-        if leaf.name in self._said:
+        if leaf.name in self._specified:
             return (None,) * len(shape)
         return (None, *shape[1:])
 
@@ -114,7 +118,7 @@ class Inputs:
     def take_examples(self) -> bool:
         """Go back to the traced shapes, unless the user has asked for others. Tell if it helps."""
         traced = {leaf.name: leaf.example.shape for leaf in self._leaves if leaf.example}
-        if self._said or self._given.batch_size or traced.items() <= self._shapes.items():
+        if self._specified or self._given.batch_size or traced.items() <= self._shapes.items():
             return False
         self._shapes.update(traced)
         self._declared.update(traced)
@@ -129,7 +133,7 @@ class Inputs:
 
         return [[port(leaf.name) for leaf in _leaves(tree)] for tree in self._trees]
 
-    def values(self, knowledge: Knowledge) -> list[Any]:
+    def values(self, tracker: MutationTracker) -> list[Any]:
         def value(tree: Any, declared: Any) -> Any:
             if isinstance(tree, Leaf):
                 return self._value(tree)
@@ -137,9 +141,9 @@ class Inputs:
                 return value(tree, declared.getElementType())
             types = declared.containedTypes()
             if isinstance(tree, dict):
-                return knowledge.box({k: value(tree[k], types[1]) for k in tree}, declared)
+                return tracker.box({k: value(tree[k], types[1]) for k in tree}, declared)
             if isinstance(tree, list):
-                return knowledge.box([value(each, types[0]) for each in tree], declared)
+                return tracker.box([value(each, types[0]) for each in tree], declared)
             return tuple(map(value, tree, types)) if isinstance(tree, tuple) else tree
 
         return list(map(value, self._trees, (argument.type for argument, _ in self._arguments)))

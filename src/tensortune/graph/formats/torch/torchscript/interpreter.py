@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from tensortune.graph.formats.torch.torchscript import kernels
-from tensortune.graph.formats.torch.torchscript.mutation_tracking import Knowledge
+from tensortune.graph.formats.torch.torchscript.mutation_tracking import MutationTracker
 from tensortune.graph.formats.torch.torchscript.values import (
     LARGEST_KNOWN,
     NEVER,
@@ -46,7 +46,7 @@ class Interpreter:
         nodes = list(nodes_in(graph))
         changed = (node.inputsAt(i) for node in nodes for i in kernels.changed_positions(node))
         self._changing_types = {str(each.type()) for each in changed if is_container(each.type())}
-        self.knowledge = Knowledge(self._changing_types)
+        self.tracker = MutationTracker(self._changing_types)
         fetches = (node for node in nodes if node.kind() == "prim::GetAttr")
         self._changing_attributes = {
             attribute_name(n) for n in fetches if self.may_change(n.output())
@@ -58,7 +58,7 @@ class Interpreter:
         """What each `prim::GetAttr` finds in the file, by its output's number."""
         self._values: dict[int, Any] = {}
         self._seen: dict[int, Any] = {}
-        self._imagined: dict[int, Any] = {}
+        self._unreached: dict[int, Any] = {}
         self._notes = self._seen
         self._repeats = 0
 
@@ -68,7 +68,7 @@ class Interpreter:
 
     def seen(self, value: Any) -> Any:
         """Return what held for a value in every pass."""
-        return self._seen.get(value.unique(), self._imagined.get(value.unique(), UNKNOWN))
+        return self._seen.get(value.unique(), self._unreached.get(value.unique(), UNKNOWN))
 
     def is_reached(self, node: Any) -> bool:
         return all(each.unique() in self._seen for each in node.outputs())
@@ -82,16 +82,16 @@ class Interpreter:
             for user in (use.user for use in value.uses())
         )
 
-    def loaded(self, value: Any, declared: Any, path: str | None = None) -> Any:
+    def load(self, value: Any, declared: Any, path: str | None = None) -> Any:
         """Return the stand-in for a constant, or for the attribute at a path."""
         if isinstance(value, torch.Tensor):
             is_small = path is None and value.numel() <= LARGEST_KNOWN
             hollow = as_meta(value)
             return value.clone() if is_small and not isinstance(hollow, Sketch) else hollow
         if isinstance(value, list):
-            return self.knowledge.box([self.loaded(x, None, path) for x in value], declared)
+            return self.tracker.box([self.load(x, None, path) for x in value], declared)
         if isinstance(value, tuple):
-            return tuple(self.loaded(each, None, path) for each in value)
+            return tuple(self.load(each, None, path) for each in value)
         if isinstance(value, torch.ScriptObject):
             return Attribute(value, path or "")
         return value if isinstance(value, int | float | str | torch.device | None) else UNKNOWN
@@ -105,28 +105,28 @@ class Interpreter:
             except kernels.Unfit as error:
                 found = None
                 if not (
-                    self.failure or self.knowledge.doubtful_since or NEEDS_DATA.search(str(error))
+                    self.failure or self.tracker.conditional_since or NEEDS_DATA.search(str(error))
                 ):
                     self.failure = node, str(error)
             self._bind(node.outputs(), found or [UNKNOWN] * node.outputsSize())
         return self._get(block.outputs())
 
     def _get(self, values: Any) -> list[Any]:
-        return [self.knowledge.current(self._values[each.unique()]) for each in values]
+        return [self.tracker.current(self._values[each.unique()]) for each in values]
 
     def _bind(self, names: Any, values: Sequence[Any]) -> None:
         for name, value in zip(names, values, strict=True):
             number = name.unique()
             self._values[number] = value
             self._notes[number] = common(
-                self._notes.get(number, NEVER), self.knowledge.snapshot(value)
+                self._notes.get(number, NEVER), self.tracker.snapshot(value)
             )
 
     def _node(self, node: Any, inputs: list[Any]) -> list[Any] | None:
         first = inputs[0] if inputs else None
         match node.kind():
             case "prim::Constant":
-                return [self.loaded(constant_of(node), node.output().type())]
+                return [self.load(constant_of(node), node.output().type())]
             case "prim::Uninitialized":
                 return [NEVER]
             case "prim::GetAttr":
@@ -136,10 +136,10 @@ class Interpreter:
             case "prim::Loop":
                 return self._loop(node, inputs[0], inputs[1], inputs[2:])
             case "prim::ListConstruct":
-                return [self.knowledge.box(inputs, node.output().type())]
+                return [self.tracker.box(inputs, node.output().type())]
             case "prim::DictConstruct" if all(isinstance(key, str | int) for key in inputs[::2]):
                 entries = dict(zip(inputs[::2], inputs[1::2], strict=True))
-                return [self.knowledge.box(entries, node.output().type())]
+                return [self.tracker.box(entries, node.output().type())]
             case "prim::TupleConstruct":
                 return [tuple(inputs)]
             case "prim::ListUnpack" | "prim::TupleUnpack" if isinstance(first, Box | tuple):
@@ -154,7 +154,7 @@ class Interpreter:
                 return None if is_same is None else [is_same == (node.kind() == "aten::__is__")]
         if self._repeats > 2 * MAX_REPEATS:
             inputs = [UNKNOWN for _ in inputs]
-        return kernels.results(node, inputs, self.knowledge)
+        return kernels.results(node, inputs, self.tracker)
 
     def _is_same(self, node: Any, first: Any, second: Any) -> bool | None:
         if node.inputsAt(0).unique() == node.inputsAt(1).unique():
@@ -163,7 +163,7 @@ class Interpreter:
             return None
         if first is None or second is None:
             return first is second
-        is_sure = isinstance(first, torch.Tensor) and not self.knowledge.doubtful_since
+        is_sure = isinstance(first, torch.Tensor) and not self.tracker.conditional_since
         return True if is_sure and first is second else None
 
     def _attribute(self, node: Any, owner: Any) -> list[Any] | None:
@@ -176,50 +176,50 @@ class Interpreter:
             return None if name in self.set_attributes else [found]
         if name in self.set_attributes or name in self._changing_attributes:
             return None
-        return [self.loaded(found.value, declared, found.path)]
+        return [self.load(found.value, declared, found.path)]
 
     def _branch(self, node: Any, condition: Any) -> list[Any]:
         then, otherwise = node.blocks()
         if isinstance(condition, bool):
-            self._imagine(otherwise if condition else then, [])
+            self._explore_unreached(otherwise if condition else then, [])
             return self._block(then if condition else otherwise, [])
         sides = []
         for block in then, otherwise:
-            with self.knowledge.doubting():
+            with self.tracker.conditionally():
                 sides.append(self._block(block, []))
-        return list(map(self.knowledge.either, *sides))
+        return list(map(self.tracker.either, *sides))
 
-    def _imagine(self, block: Any, inputs: list[Any]) -> None:
+    def _explore_unreached(self, block: Any, inputs: list[Any]) -> None:
         """Give shapes to a part that these inputs do not reach."""
         first = next((value for node in block.nodes() for value in node.outputs()), None)
         if first is None or first.unique() not in self._values:
-            notes, self._notes = self._notes, self._imagined
-            with self.knowledge.doubting(is_imagined=True):
+            notes, self._notes = self._notes, self._unreached
+            with self.tracker.conditionally(is_unreached=True):
                 self._block(block, inputs)
             self._notes = notes
 
     def _loop(self, node: Any, most: Any, goes_on: Any, carried: list[Any]) -> list[Any]:
-        (body,), passes = node.blocks(), 0
-        while goes_on is True and isinstance(most, int) and passes < most:
+        (body,), iterations = node.blocks(), 0
+        while goes_on is True and isinstance(most, int) and iterations < most:
             if self._repeats > MAX_REPEATS:
                 break
-            goes_on, *carried = self._block(body, [passes, *carried])
-            passes, self._repeats = passes + 1, self._repeats + 1
-        if goes_on is False or (isinstance(most, int) and passes >= most):
-            if not passes:
-                self._imagine(body, [UNKNOWN, *carried])
+            goes_on, *carried = self._block(body, [iterations, *carried])
+            iterations, self._repeats = iterations + 1, self._repeats + 1
+        if goes_on is False or (isinstance(most, int) and iterations >= most):
+            if not iterations:
+                self._explore_unreached(body, [UNKNOWN, *carried])
             return carried
         # Any number of passes may follow, so keep only what a pass leaves as it is.
-        start = self.knowledge.now()
+        start = self.tracker.now()
         while True:
             if self._repeats > 2 * MAX_REPEATS:
-                self.knowledge.lose_values(*carried)
+                self.tracker.lose_values(*carried)
                 carried = [UNKNOWN for _ in carried]
-            before = self.knowledge.summary(carried, start)
-            with self.knowledge.doubting():
+            before = self.tracker.loop_state(carried, start)
+            with self.tracker.conditionally():
                 after = self._block(body, [UNKNOWN, *carried])[1:]
-            carried = list(map(self.knowledge.either, carried, after))
-            if self.knowledge.summary(carried, start) == before or self._repeats > 3 * MAX_REPEATS:
+            carried = list(map(self.tracker.either, carried, after))
+            if self.tracker.loop_state(carried, start) == before or self._repeats > 3 * MAX_REPEATS:
                 return carried
             self._repeats += 1
 

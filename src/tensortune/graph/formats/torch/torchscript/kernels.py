@@ -9,7 +9,10 @@ import torch
 from torch.utils._pytree import tree_leaves, tree_map
 
 from tensortune.graph.formats.torch import operators
-from tensortune.graph.formats.torch.torchscript.mutation_tracking import LONGEST_LIST, Knowledge
+from tensortune.graph.formats.torch.torchscript.mutation_tracking import (
+    LONGEST_LIST,
+    MutationTracker,
+)
 from tensortune.graph.formats.torch.torchscript.values import (
     LARGEST_KNOWN,
     Attribute,
@@ -65,47 +68,47 @@ def changed_positions(node: Any) -> list[int]:
     return [i for i, each in enumerate(arguments) if each.alias_info and each.alias_info.is_write]
 
 
-def results(node: Any, inputs: list[Any], knowledge: Knowledge) -> Results:
+def results(node: Any, inputs: list[Any], tracker: MutationTracker) -> Results:
     kind, changed = node.kind(), changed_positions(node)
     if changed and is_container(declared := node.inputsAt(changed[0]).type()):
-        return _change_box(node, inputs, declared, knowledge)
+        return _change_box(node, inputs, declared, tracker)
     if kind in READS and isinstance(inputs[0], Box):
-        return _on_box(READS[kind], node, inputs, knowledge)
+        return _on_box(READS[kind], node, inputs, tracker)
     if kind in ON_THE_CPU or kind == "prim::device":
         return [ON_THE_CPU.get(kind, torch.device("cpu"))]
     name, found = operators.pure_name(kind), None
     reshapes = changed and (changed != [0] or name in operators.RESHAPES_IN_PLACE)
     try:
-        if not (reshapes and knowledge.doubtful_since):
-            found = _on_tensors(node, inputs, bool(changed), knowledge)
+        if not (reshapes and tracker.conditional_since):
+            found = _on_tensors(node, inputs, bool(changed), tracker)
     finally:
         is_followed = found and not any(getattr(x, "is_meta", False) for x in tree_leaves(found))
         if not is_followed and (changed or operators.ROLES.get(name) in (Role.ALIAS, None)):
-            knowledge.lose_values(*inputs)  # It changes them, or a view of them slips away.
+            tracker.lose_values(*inputs)  # It changes them, or a view of them slips away.
         for position in changed if reshapes else ():
             if not found or found[0] is not inputs[position]:
-                knowledge.lose_shape(inputs[position])
+                tracker.lose_shape(inputs[position])
     if found is None and changed == [0] and not reshapes and node.outputsSize() == 1:
-        return [knowledge.current(inputs[0])]
-    return found and [_boxed(*each, knowledge) for each in zip(found, node.outputs(), strict=True)]
+        return [tracker.current(inputs[0])]
+    return found and [_boxed(*each, tracker) for each in zip(found, node.outputs(), strict=True)]
 
 
-def _change_box(node: Any, inputs: list[Any], declared: Any, knowledge: Knowledge) -> Results:
+def _change_box(node: Any, inputs: list[Any], declared: Any, tracker: MutationTracker) -> Results:
     if (
         node.kind() in CHANGES
-        and knowledge.may_change(inputs[0])
+        and tracker.may_change(inputs[0])
         and len(inputs[0].items) < LONGEST_LIST
     ):
-        found = _on_box(CHANGES[node.kind()], node, inputs, knowledge)
+        found = _on_box(CHANGES[node.kind()], node, inputs, tracker)
         if found is not None:
             return found if node.kind() == "aten::pop" else inputs[: node.outputsSize()]
-    knowledge.lose_values(*inputs)
-    knowledge.lose_boxes(declared)
+    tracker.lose_values(*inputs)
+    tracker.lose_boxes(declared)
     return None
 
 
 def _on_box(
-    function: Callable[..., Any], node: Any, inputs: list[Any], knowledge: Knowledge
+    function: Callable[..., Any], node: Any, inputs: list[Any], tracker: MutationTracker
 ) -> Results:
     items, *others = inputs[0].items, *inputs[1:]
     try:
@@ -113,18 +116,18 @@ def _on_box(
             raise KeyError
         result = function(items, *others)
     except (LookupError, TypeError, AttributeError, ValueError):
-        knowledge.lose_values(*inputs)
+        tracker.lose_values(*inputs)
         return None
-    return [_boxed(result, output, knowledge) for output in node.outputs()]
+    return [_boxed(result, output, tracker) for output in node.outputs()]
 
 
-def _boxed(result: Any, output: Any, knowledge: Knowledge) -> Any:
-    return knowledge.box(result, output.type()) if isinstance(result, list | dict) else result
+def _boxed(result: Any, output: Any, tracker: MutationTracker) -> Any:
+    return tracker.box(result, output.type()) if isinstance(result, list | dict) else result
 
 
-def _on_tensors(node: Any, inputs: list[Any], changes: bool, knowledge: Knowledge) -> Any:
+def _on_tensors(node: Any, inputs: list[Any], changes: bool, tracker: MutationTracker) -> Any:
     def plain(value: Any) -> Any:
-        value = knowledge.current(value)
+        value = tracker.current(value)
         if isinstance(value, Box) and isinstance(value.items, list):
             return list(map(plain, value.items))
         return value
@@ -153,7 +156,7 @@ def _on_tensors(node: Any, inputs: list[Any], changes: bool, knowledge: Knowledg
     hollow = tree_map(lambda x: as_meta(x) if isinstance(x, torch.Tensor) else x, arguments)
     found = _call(schema, hollow, "meta")
     size = sum(leaf.numel() for leaf in tree_leaves(found) if isinstance(leaf, torch.Tensor))
-    if are_real and size <= LARGEST_KNOWN and not (changes and knowledge.doubtful_since):
+    if are_real and size <= LARGEST_KNOWN and not (changes and tracker.conditional_since):
         return _call(schema, arguments, "cpu")
     if any(isinstance(leaf, torch.Tensor) and leaf.is_nested for leaf in tree_leaves(found)):
         return None

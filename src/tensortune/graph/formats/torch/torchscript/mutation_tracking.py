@@ -21,12 +21,12 @@ from tensortune.graph.formats.torch.torchscript.values import (
 LONGEST_LIST = 10_000
 
 
-class Knowledge:
+class MutationTracker:
     def __init__(self, changing_types: set[str]) -> None:
         self._changing_types = changing_types
         self._clock = count(1)
         self._lost: ChainMap[Hashable, Any] = ChainMap()
-        self.doubtful_since = 0
+        self.conditional_since = 0
         """When the branch or the loop began that may or may not be running. Else 0."""
 
     def box(self, items: Any, declared: object) -> Any:
@@ -47,13 +47,13 @@ class Knowledge:
     def now(self) -> int:
         return next(self._clock)
 
-    def summary(self, values: list[Any], start: int) -> object:
+    def loop_state(self, values: list[Any], start: int) -> object:
         """Equal before and after a pass of a loop, if the next would find the same."""
         lost_types = sum(self._lost.get(each, 0) > start for each in self._changing_types)
         return len(self._lost), lost_types, [self.snapshot(value) for value in values]
 
     def may_change(self, box: object) -> bool:
-        return isinstance(box, Box) and box.born > self.doubtful_since
+        return isinstance(box, Box) and box.born > self.conditional_since
 
     def lose_boxes(self, declared: object) -> None:
         self._lost[str(declared)] = next(self._clock)
@@ -73,13 +73,13 @@ class Knowledge:
         self._lost["shape", id(tensor)] = tensor
 
     @contextmanager
-    def doubting(self, is_imagined: bool = False) -> Iterator[None]:
+    def conditionally(self, is_unreached: bool = False) -> Iterator[None]:
         """What is only imagined to run leaves no trace."""
-        before = self.doubtful_since, self._lost
-        self.doubtful_since = next(self._clock)
-        self._lost = self._lost.new_child() if is_imagined else self._lost
+        before = self.conditional_since, self._lost
+        self.conditional_since = next(self._clock)
+        self._lost = self._lost.new_child() if is_unreached else self._lost
         yield
-        self.doubtful_since, self._lost = before
+        self.conditional_since, self._lost = before
 
     def either(self, first: Any, second: Any) -> Any:
         first, second = self.current(first), self.current(second)
@@ -92,8 +92,8 @@ class Knowledge:
         if isinstance(first, torch.Tensor) and both == sketch(first):
             return hollow if isinstance(hollow := as_meta(first), Sketch) else hollow.detach()
         if isinstance(first, Box) and isinstance(both, tuple) and isinstance(first.items, list):
-            is_steady = first.type not in self._changing_types and "Tensor" not in first.type
-            return self.box(list(both), first.type) if is_steady else UNKNOWN
+            is_unchanging = first.type not in self._changing_types and "Tensor" not in first.type
+            return self.box(list(both), first.type) if is_unchanging else UNKNOWN
         return UNKNOWN if isinstance(both, tuple) else both
 
     def snapshot(self, value: Any, depth: int = 3) -> Any:

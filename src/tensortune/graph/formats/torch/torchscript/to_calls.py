@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from tensortune.core.names import Names
-from tensortune.graph.formats.torch.calls import Body, Call, Script, block_of
+from tensortune.graph.formats.torch.calls import Body, Call, Script, scope_of
 from tensortune.graph.formats.torch.torchscript.inputs import NUMBERS
 from tensortune.graph.formats.torch.torchscript.interpreter import (
     Interpreter,
@@ -29,7 +29,7 @@ SCALARS = {
     "ComplexType": "complex128",
     "DeviceObjType": "int64",
 }
-PARTS = {"prim::If": ("then", "else"), "prim::Loop": ("body",)}
+SUBGRAPHS = {"prim::If": ("then", "else"), "prim::Loop": ("body",)}
 MODULE = re.compile(r"([^().][^()]*)\([^()]*\)")
 LONGEST_CAUSE = 200
 
@@ -166,22 +166,22 @@ class Translator:
             for name in MODULE.findall(node.getModuleHierarchy())
             if name not in ("UNKNOWN_INSTANCE", "SELF")
         ]
-        block = block_of(".".join(path))
-        name = self._names.unique("/".join([*block, op.partition("::")[2]]))
+        scope = scope_of(".".join(path))
+        name = self._names.unique("/".join([*scope, op.partition("::")[2]]))
         if (failure := self._interpreter.failure) and failure[0] is node:
             cause = failure[1].partition("\n")[0][:LONGEST_CAUSE].rstrip(".")
             self._remarks.append(
                 f"At these input shapes the model would fail, in `{name}`: {cause}."
             )
         if op == "prim::Constant" or (op == "prim::GetAttr" and not inputs):
-            return self._source(node, name, block, is_outermost)
+            return self._source(node, name, scope, is_outermost)
         if op == "prim::SetAttr" and not inputs[1:]:
             inputs = (self._cell(node), *inputs)
         bodies = []
         for position, inner in enumerate(node.blocks()):
             parameters = self._new(*inner.inputs(), origin=Origin.INPUT)
             calls = tuple(self._call(each, False) for each in inner.nodes())
-            part = PARTS[op][position] if op in PARTS else "body"
+            part = SUBGRAPHS[op][position] if op in SUBGRAPHS else "body"
             bodies.append(Body(part, calls, parameters, self._get(inner.outputs())))
         outputs, arguments = self._new(*node.outputs()), self._arguments(node)
         if op == "prim::ListConstruct" and not self._interpreter.may_change(node.output()):
@@ -197,28 +197,28 @@ class Translator:
             inputs,
             outputs,
             arguments,
-            block,
+            scope,
             tuple(bodies),
             copies,
             is_reached=is_reached,
         )
 
-    def _source(self, node: Any, name: str, block: tuple[str, ...], is_outermost: bool) -> Call:
+    def _source(self, node: Any, name: str, scope: tuple[str, ...], is_outermost: bool) -> Call:
         """A stored tensor has one giver at most, however often it is fetched."""
         value, op = node.output(), node.kind()
         if op == "prim::Constant":
             tensor = self._literal(value, name, constant_of(node))
         elif (found := self._interpreter.attributes.get(value.unique())) is None:
-            return Call(name, op, (), self._new(value), {"name": name}, block)
+            return Call(name, op, (), self._new(value), {"name": name}, scope)
         elif attribute_name(node) in self._interpreter.set_attributes:
-            return Call(name, op, (self._cell(node),), self._new(value), {}, block)
+            return Call(name, op, (self._cell(node),), self._new(value), {}, scope)
         elif isinstance(found.value, torch._C.ScriptModule):
-            return Call(name, op, arguments={"name": found.path}, block=block)
+            return Call(name, op, arguments={"name": found.path}, scope=scope)
         else:
             tensor = self._literal(value, found.path, found.value, Origin.VARIABLE)
         is_first = (is_outermost or op == "prim::Constant") and tensor not in self._given
         self._given.add(tensor)
-        return Call(name, op, (), (tensor,) * is_first, {"name": tensor.name}, block)
+        return Call(name, op, (), (tensor,) * is_first, {"name": tensor.name}, scope)
 
     def _cell(self, node: Any) -> Tensor:
         """Return the stored tensor of an attribute that the model assigns to."""

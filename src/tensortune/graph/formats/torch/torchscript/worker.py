@@ -37,7 +37,7 @@ def read(path: Path, given: InputOptions, examples: bytes | None) -> Script:
             hint = did_you_mean(name, methods) or f" Its methods: {listed(methods, 12) or 'none'}."
             raise UsageError(f"{path} has no method named {name}.{hint}")
         method = module._c._get_method(name)
-        graph = inlined(module, method)
+        graph = inline_method(module, method)
     if not _is_within_limits(graph):
         most = f"{MAX_NODES:,} nodes, or {MAX_DEPTH} levels of subgraphs"
         raise UsageError(f"{path} has more than {most}.")
@@ -47,7 +47,7 @@ def read(path: Path, given: InputOptions, examples: bytes | None) -> Script:
 
     def follow() -> Interpreter:
         interpreter = Interpreter(graph)
-        interpreter.run([Attribute(module._c, ""), *inputs.values(interpreter.knowledge)])
+        interpreter.run([Attribute(module._c, ""), *inputs.values(interpreter.tracker)])
         return interpreter
 
     interpreter, remarks = follow(), list(inputs.remarks())
@@ -73,7 +73,7 @@ def _deadline(seconds: float) -> Iterator[None]:
     print("It had loaded the model.", flush=True)
 
 
-def inlined(module: Any, method: Any) -> Any:
+def inline_method(module: Any, method: Any) -> Any:
     """torch notes a module by the attribute that it was read from, which in a list is just `0`.
 
     So that attribute is first renamed to `layers.0`. The module cannot be run afterwards.

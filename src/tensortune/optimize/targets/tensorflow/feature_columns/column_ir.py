@@ -143,11 +143,11 @@ Column = Embedding | Indicator | OneHot | Numeric
 
 
 @dataclass(frozen=True)
-class Recovery:
+class Matches:
     columns: Mapping[str, Column]
     """By the last tensor that holds just this column, which is float32. One column may be under
     several tensors, and several columns may share a table."""
-    left: Sequence[str]
+    unmatched: Sequence[str]
     """Sentences on the lookups that were not recognised, and so stay as they are."""
 
 

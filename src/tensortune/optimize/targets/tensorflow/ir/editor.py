@@ -32,11 +32,11 @@ from tensortune.optimize.targets.tensorflow.ir.nodes import (
 class Editor:
     """A copy of a model to change. New tensors have no shape until `finish`."""
 
-    def __init__(self, flat: FrozenGraph) -> None:
-        self.flat = flat
-        self.nodes: dict[str, Any] = {node.name: node for node in copied(flat.graph).node}
-        self.inputs, self.outputs = dict(flat.inputs), dict(flat.outputs)
-        self.weights, self.splice = dict(flat.weights), flat.splice
+    def __init__(self, frozen: FrozenGraph) -> None:
+        self.frozen = frozen
+        self.nodes: dict[str, Any] = {node.name: node for node in copied(frozen.graph).node}
+        self.inputs, self.outputs = dict(frozen.inputs), dict(frozen.outputs)
+        self.weights, self.fused = dict(frozen.weights), frozen.fused
         self._names = node_names()
         for name in self.nodes:
             self._names.unique(name)
@@ -110,31 +110,31 @@ class Editor:
         for node in self.nodes.values():
             node.input[:] = [replaced(each) for each in node.input]
         self.outputs = {name: replaced(tensor) for name, tensor in self.outputs.items()}
-        if self.splice:
-            self.splice = replace(self.splice, sources=list(map(replaced, self.splice.sources)))
+        if self.fused:
+            self.fused = replace(self.fused, sources=list(map(replaced, self.fused.sources)))
 
     def ends(self) -> list[str]:
         """Return the tensors that are known outside the graph."""
-        spliced = (*self.splice.sources, *self.splice.results) if self.splice else ()
-        return [*self.inputs.values(), *map(tensor_name, spliced), *self.outputs.values()]
+        fused_ends = (*self.fused.sources, *self.fused.results) if self.fused else ()
+        return [*self.inputs.values(), *map(tensor_name, fused_ends), *self.outputs.values()]
 
     def finish(self, *notes: str, infers: bool = True) -> FrozenGraph:
         """Drop what nothing needs, sort the rest, and infer what shapes the nodes do not state."""
-        graph = tf.compat.v1.GraphDef(versions=self.flat.graph.versions)
+        graph = tf.compat.v1.GraphDef(versions=self.frozen.graph.versions)
         graph.node.extend(needed(self.nodes, self.ends()))
-        graph.library.function.extend(functions_run(graph.node, self.flat.graph.library))
+        graph.library.function.extend(functions_run(graph.node, self.frozen.graph.library))
         if infers:
             infer_shapes(graph)
         kept = {node.name for node in graph.node}
         return replace(
-            self.flat,
+            self.frozen,
             graph=graph,
             inputs=self.inputs,
             outputs=self.outputs,
             weights={name: each for name, each in self.weights.items() if name in kept},
-            tables={name: each for name, each in self.flat.tables.items() if name in kept},
-            splice=self.splice,
-            notes=(*self.flat.notes, *notes),
+            tables={name: each for name, each in self.frozen.tables.items() if name in kept},
+            fused=self.fused,
+            notes=(*self.frozen.notes, *notes),
         )
 
 
@@ -151,11 +151,11 @@ def needed(nodes: Mapping[str, Any], ends: Iterable[str]) -> list[Any]:
             elif name not in seen and name in nodes:
                 seen.add(name)
                 stack.append((name, True))
-                for giver in map(node_name, reversed(nodes[name].input)):
-                    if giver in nodes and nodes[giver].op.endswith("NextIteration"):
-                        roots.append(giver)
+                for producer in map(node_name, reversed(nodes[name].input)):
+                    if producer in nodes and nodes[producer].op.endswith("NextIteration"):
+                        roots.append(producer)
                     else:
-                        stack.append((giver, False))
+                        stack.append((producer, False))
     return order
 
 

@@ -49,7 +49,7 @@ class FrozenGraph:
     `GatherV2`."""
     tables: Mapping[str, Table] = field(default_factory=dict)
     """By the `HashTableV2` node."""
-    splice: FusedSubgraph | None = None
+    fused: FusedSubgraph | None = None
     signature: str = "serving_default"
     notes: Sequence[str] = ()
     """Sentences for the user on what was done, or left."""

@@ -107,7 +107,7 @@ def _pass_values(node: Any, taken: dict[int, Any], handles: Variables, editor: E
         types[position] = variable.attr["dtype"].type
     returned: dict[int, Any] = {}
     for named in functions_named(node):
-        named.name, results = _specialised(named.name, arguments, editor)
+        named.name, results = _specialise(named.name, arguments, editor)
         returned |= results
     for position, variable in returned.items():
         handles[node.name, position] = variable
@@ -119,16 +119,14 @@ def _pass_values(node: Any, taken: dict[int, Any], handles: Variables, editor: E
     node.attr.pop("_read_only_resource_inputs", None)
 
 
-def _specialised(
-    name: str, arguments: dict[int, Any], editor: Editor
-) -> tuple[str, dict[int, Any]]:
+def _specialise(name: str, arguments: dict[int, Any], editor: Editor) -> tuple[str, dict[int, Any]]:
     """Add a copy of a function that takes values. Return its name, and the variables it returns."""
-    library = editor.flat.graph.library.function
+    library = editor.frozen.graph.library.function
     function = copied(next(each for each in library if each.signature.name == name))
     signature, handles, returned = function.signature, {}, {}
     signature.name = f"{name}_frozen_{len(library)}"
     library.add().signature.name = signature.name
-    spec = library[-1]
+    slot = library[-1]
     for position, variable in arguments.items():
         handles[signature.input_arg[position].name, 0] = variable
         _retype(signature.input_arg[position], variable)
@@ -154,7 +152,7 @@ def _specialised(
     for node in function.node_def:
         node.input[:] = [renamed(each) for each in node.input]
     function.ret.update({key: renamed(each) for key, each in function.ret.items()})
-    spec.CopyFrom(function)
+    slot.CopyFrom(function)
     return signature.name, returned
 
 

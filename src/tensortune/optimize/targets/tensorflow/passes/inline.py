@@ -37,7 +37,7 @@ def tidy(node: Any) -> Any:
 
 def inline_calls(editor: Editor) -> list[str]:
     """Return the identities that stand for the calls' results, and wait for their effects."""
-    functions = {each.signature.name: each for each in editor.flat.graph.library.function}
+    functions = {each.signature.name: each for each in editor.frozen.graph.library.function}
     has_frames = any(node.op in FRAME_OPS for node in editor.nodes.values())
     pending = list(editor.nodes.values())
     results: dict[str, str] = {}
@@ -85,7 +85,7 @@ def _inline(
 
 
 def _first_index(editor: Editor, node: Any, argument: str) -> int:
-    functions = (each.signature for each in editor.flat.graph.library.function)
+    functions = (each.signature for each in editor.frozen.graph.library.function)
     known = definition(node.op) or next(each for each in functions if each.name == node.op)
     position = [each.name for each in known.output_arg].index(argument)
     return sum(len(argument_types(node, each)) for each in known.output_arg[:position])
@@ -105,7 +105,7 @@ def drop_idle_waits(editor: Editor, scaffolding: Iterable[str]) -> None:
             waits = effects(control_inputs(node)) - effects(data)
             node.input[len(data) :] = sorted(f"^{each}" for each in waits)
         is_pivot = any("Switch" in editor.node(each).op for each in data)
-        acts = is_pivot or node.op in FRAME_OPS or _has_effect(node, editor.flat.graph.library)
+        acts = is_pivot or node.op in FRAME_OPS or _has_effect(node, editor.frozen.graph.library)
         behind[node.name] = frozenset([node.name]) if acts else effects(node.input)
     idle = (each for each in scaffolding if node_name(each) in behind)
     editor.rewire(

@@ -38,8 +38,8 @@ Affine = tuple[Any, Any]
 """A scale and a shift, each a number or one for each channel."""
 
 
-def clean(flat: FrozenGraph) -> FrozenGraph:
-    editor = Editor(flat)
+def clean(frozen: FrozenGraph) -> FrozenGraph:
+    editor = Editor(frozen)
     _drop_identities(editor)
     fold_constants(editor)
     editor = Editor(editor.finish(infers=False))
@@ -86,7 +86,7 @@ def fold_constants(editor: Editor, only_floats: bool = False) -> None:
     ]
     if not wanted:
         return
-    part = v1.GraphDef(node=needed(editor.nodes, wanted), versions=editor.flat.graph.versions)
+    part = v1.GraphDef(node=needed(editor.nodes, wanted), versions=editor.frozen.graph.versions)
     feeds = {f"{n.name}:0": editor.weights[n.name] for n in part.node if n.name in editor.weights}
     with tf.Graph().as_default(), plain_session() as session:
         tf.import_graph_def(part, name="")
@@ -101,9 +101,9 @@ def fold_constants(editor: Editor, only_floats: bool = False) -> None:
 
 def _fixed_size(editor: Editor, node: Any, sizes: dict[str, int]) -> int | None:
     """Return the elements that a node gives, if they may be stored in its place."""
-    givers = {node_name(each) for each in node.input}
+    producers = {node_name(each) for each in node.input}
     is_open = node.op in FRAME_OPS or (node.op == "Placeholder" and node.name not in editor.weights)
-    if is_open or not givers <= sizes.keys() or definition(node.op).is_stateful:
+    if is_open or not producers <= sizes.keys() or definition(node.op).is_stateful:
         return None
     dtypes = output_types(node)
     counts = [tf.TensorShape(output_shape(node, n)).num_elements() for n in range(len(dtypes))]
@@ -111,7 +111,11 @@ def _fixed_size(editor: Editor, node: Any, sizes: dict[str, int]) -> int | None:
     if not is_plain or None in counts or any(functions_named(node)):
         return None
     size: int = sum(counts)
-    return size if not givers or size <= max(SMALL, sum(sizes[each] for each in givers)) else None
+    return (
+        size
+        if not producers or size <= max(SMALL, sum(sizes[each] for each in producers))
+        else None
+    )
 
 
 def _fold_scales(editor: Editor, node: Any, readers: dict[str, list[Any]]) -> bool:

@@ -61,15 +61,15 @@ def _keys(editor: Editor, tensors: list[str]) -> list[str]:
     return [key.decode() for value in values for key in value.ravel().tolist()]
 
 
-def unpack_examples(flat: FrozenGraph) -> FrozenGraph:
-    editor = Editor(flat)
+def unpack_examples(frozen: FrozenGraph) -> FrozenGraph:
+    editor = Editor(frozen)
     examples = {_origin(editor, node.input[0]) for node in parsers(editor)}
     if not examples:
         raise UsageError("--unpack-examples: the model parses no tf.Example.")
     serialised = examples.pop()
-    if examples or serialised not in flat.inputs.values() or editor.shape(serialised) == ():
+    if examples or serialised not in frozen.inputs.values() or editor.shape(serialised) == ():
         raise Inapplicable("what it parses is not one input with a batch of examples")
-    others = {name: tensor for name, tensor in flat.inputs.items() if tensor != serialised}
+    others = {name: tensor for name, tensor in frozen.inputs.items() if tensor != serialised}
     editor.inputs = {}
     replacements: dict[str, str] = {}
     for feature in (each for node in parsers(editor) for each in parsed_features(editor, node)):

@@ -33,21 +33,23 @@ def assets_of(original: Artifact) -> dict[str, Path]:
     return {file.relative_to(original.path).as_posix(): file for file in files if file.is_file()}
 
 
-def write_whole(flat: FrozenGraph, folder: Path, original: Artifact, options: Options) -> list[str]:
+def write_whole(
+    frozen: FrozenGraph, folder: Path, original: Artifact, options: Options
+) -> list[str]:
     """Return what must be said of it."""
     found, notes = entry_points_of(original), []
     keeps_others = bool(found.others) and not options.given.signature
     if keeps_others and found.writers:
         raise Inapplicable(
-            f"{listed(found.writers)} may change what {flat.signature} reads, which would be "
-            f"frozen. To keep that signature alone, give --signature {flat.signature}"
+            f"{listed(found.writers)} may change what {frozen.signature} reads, which would be "
+            f"frozen. To keep that signature alone, give --signature {frozen.signature}"
         )
     if not (keeps_others or found.endpoints or found.attributes):
-        write_saved_model(flat, folder)
-        add_aliases(folder, flat, found.aliases, original)
+        write_saved_model(frozen, folder)
+        add_aliases(folder, frozen, found.aliases, original)
     else:
         with TemporaryDirectory(dir=folder) as scratch:
-            write_saved_model(flat, Path(scratch))
+            write_saved_model(frozen, Path(scratch))
             has_objects = stored_model(original.path)[1].object_graph_def.nodes
             join = resave if has_objects else graft
             join(Path(scratch), folder, original, found, keeps_others)

@@ -20,12 +20,12 @@ OLD_INIT_OPS = ("saved_model_main_op", "legacy_init_op")
 
 
 def add_aliases(
-    folder: Path, flat: FrozenGraph, aliases: Sequence[str], original: Artifact
+    folder: Path, frozen: FrozenGraph, aliases: Sequence[str], original: Artifact
 ) -> None:
     if aliases:
         model, meta = stored_model(folder)
         before = stored_model(original.path)[1]
-        _declare(meta, meta.signature_def[flat.signature], aliases, before)
+        _declare(meta, meta.signature_def[frozen.signature], aliases, before)
         write_proto(model, folder)
 
 

@@ -37,30 +37,30 @@ def stored(array: Array, name: str = "weight") -> Any:
     return tf.raw_ops.ReadVariableOp(resource=variable.handle, dtype=variable.dtype)
 
 
-def write_saved_model(flat: FrozenGraph, folder: Path) -> None:
+def write_saved_model(frozen: FrozenGraph, folder: Path) -> None:
     """Only the state and the splice are built in a `tf.Graph`. Their nodes then join the rest."""
-    editor = Editor(flat)
+    editor = Editor(frozen)
     with tf.Graph().as_default() as graph:
         for name in editor.nodes:
             graph.unique_name(name)
-        given = {name: stored(each, f"{name}/value") for name, each in flat.weights.items()}
-        tables = {name: _filled(name, each) for name, each in flat.tables.items()}
+        given = {name: stored(each, f"{name}/value") for name, each in frozen.weights.items()}
+        tables = {name: _filled(name, each) for name, each in frozen.tables.items()}
         given |= {name: handle for name, (handle, _) in tables.items()}
         filling = tf.group([fill for _, fill in tables.values()], name="fill_tables")
-        if flat.splice:
-            given |= _spliced(flat.splice, editor)
+        if frozen.fused:
+            given |= _build_fused(frozen.fused, editor)
         meta = _with_checkpoint(graph, folder / "variables")
-    signature = meta.signature_def[flat.signature]
-    signature.method_name = flat.method
-    _declare(signature.inputs, flat.inputs, editor)
-    _declare(signature.outputs, flat.outputs, editor)
+    signature = meta.signature_def[frozen.signature]
+    signature.method_name = frozen.method
+    _declare(signature.inputs, frozen.inputs, editor)
+    _declare(signature.outputs, frozen.outputs, editor)
     for name, tensor in given.items():
         editor.put(make_node("Identity", name, [tensor.name], T=tensor.dtype))
     meta.signature_def[INIT_OP].outputs[INIT_OP].name = filling.name
     meta.meta_info_def.tags.append(tf.saved_model.SERVING)
     nodes = {node.name: node for node in meta.graph_def.node} | editor.nodes
     whole = v1.GraphDef(
-        node=nodes.values(), library=flat.graph.library, versions=flat.graph.versions
+        node=nodes.values(), library=frozen.graph.library, versions=frozen.graph.versions
     )
     whole.library.MergeFrom(meta.graph_def.library)
     meta.graph_def.CopyFrom(whole)
@@ -79,15 +79,13 @@ def _filled(name: str, table: Table) -> tuple[Any, Any]:
     return handle, tf.raw_ops.LookupTableImportV2(table_handle=handle, keys=keys, values=values)
 
 
-def _spliced(splice: FusedSubgraph, editor: Editor) -> dict[str, Any]:
+def _build_fused(fused: FusedSubgraph, editor: Editor) -> dict[str, Any]:
     with tf.name_scope("fused"):
-        sources = [
-            v1.placeholder(editor.dtype(each), editor.shape(each)) for each in splice.sources
-        ]
-        results = splice.in_tensorflow(list(sources))
-    for stand_in, source in zip(sources, splice.sources, strict=True):
+        sources = [v1.placeholder(editor.dtype(each), editor.shape(each)) for each in fused.sources]
+        results = fused.in_tensorflow(list(sources))
+    for stand_in, source in zip(sources, fused.sources, strict=True):
         editor.put(make_node("Identity", stand_in.op.name, [source], T=stand_in.dtype))
-    return dict(zip(map(node_name, splice.results), results, strict=True))
+    return dict(zip(map(node_name, fused.results), results, strict=True))
 
 
 def _with_checkpoint(graph: Any, folder: Path) -> Any:

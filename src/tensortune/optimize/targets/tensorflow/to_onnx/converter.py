@@ -51,19 +51,19 @@ REWRITTEN = (*CALLS, *FRAME_OPS, "TensorArray", "TensorList")
 """How the names of operators start that tf2onnx replaces without having a handler for them."""
 
 
-def write_onnx(flat: FrozenGraph, folder: Path) -> None:
-    if shared := sorted(flat.inputs.keys() & flat.outputs.keys()):
+def write_onnx(frozen: FrozenGraph, folder: Path) -> None:
+    if shared := sorted(frozen.inputs.keys() & frozen.outputs.keys()):
         raise Inapplicable(f"ONNX cannot give an input and an output one name: {listed(shared)}")
-    editor = Editor(flat)
-    ends = flat.inputs, flat.outputs
+    editor = Editor(frozen)
+    ends = frozen.inputs, frozen.outputs
     inputs, outputs = ([_declared(editor, *each) for each in side.items()] for side in ends)
     adapt(editor)
     ready = _with_own_ends(editor)
-    model, weights = _converted(ready)
+    model, weights = _convert(ready)
     graph = model.graph
-    if ready.splice:
-        _stitch(graph, ready.splice)
-    weights = _transposed(graph, weights)
+    if ready.fused:
+        _stitch(graph, ready.fused)
+    weights = _transpose_weights(graph, weights)
     # A frozen graph's output may have the name of another tensor.
     names = {name: f"{name}/inner" for side in ends for name in side}
     names |= {
@@ -92,27 +92,27 @@ def _with_own_ends(editor: Editor) -> FrozenGraph:
         return editor.add("Identity", "end", [tensor], T=editor.dtype(tensor))
 
     editor.outputs = {name: own(tensor) for name, tensor in editor.outputs.items()}
-    if editor.splice:
-        sources = map(editor.source, editor.splice.sources)
+    if editor.fused:
+        sources = map(editor.source, editor.fused.sources)
         owned = [each if editor.node(each).op == "Placeholder" else own(each) for each in sources]
-        editor.splice = replace(editor.splice, sources=owned)
+        editor.fused = replace(editor.fused, sources=owned)
     return editor.finish(infers=False)
 
 
-def _converted(flat: FrozenGraph) -> tuple[Any, dict[str, Array]]:
+def _convert(frozen: FrozenGraph) -> tuple[Any, dict[str, Array]]:
     """Return the model, and the weights that it takes as inputs."""
-    nodes = with_bodies(flat.graph.node, flat.graph.library)
+    nodes = with_bodies(frozen.graph.node, frozen.graph.library)
     known = usual_handlers()
     _refuse(node.op for node in nodes if node.op not in known and not node.op.startswith(REWRITTEN))
     for node in nodes:
         node.attr.pop("_lower_using_switch_merge", None)
-    weights = _withhold_weights(flat)
-    sources, results = (flat.splice.sources, flat.splice.results) if flat.splice else ((), ())
-    inputs = [tensor_name(each) for each in (*flat.inputs.values(), *results, *weights)]
-    outputs = [*flat.outputs.values(), *(each for each in sources if each not in inputs)]
-    tables = {name.encode(): (each.keys, each.values) for name, each in flat.tables.items()}
+    weights = _withhold_weights(frozen)
+    sources, results = (frozen.fused.sources, frozen.fused.results) if frozen.fused else ((), ())
+    inputs = [tensor_name(each) for each in (*frozen.inputs.values(), *results, *weights)]
+    outputs = [*frozen.outputs.values(), *(each for each in sources if each not in inputs)]
+    tables = {name.encode(): (each.keys, each.values) for name, each in frozen.tables.items()}
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
-    simplified = _simplified(flat.graph, inputs, outputs)
+    simplified = _simplify(frozen.graph, inputs, outputs)
     with tf.Graph().as_default() as graph:
         tf.import_graph_def(simplified, name="")
         try:
@@ -122,7 +122,7 @@ def _converted(flat: FrozenGraph) -> tuple[Any, dict[str, Array]]:
                 input_names=inputs,
                 output_names=outputs,
                 initialized_tables=tables,
-                custom_op_handlers=own_handlers(flat.tables),
+                custom_op_handlers=own_handlers(frozen.tables),
             )
         except ValueError as error:
             cause = str(error).partition("\n")[0].removeprefix("make_sure failure: ")
@@ -132,7 +132,7 @@ def _converted(flat: FrozenGraph) -> tuple[Any, dict[str, Array]]:
     return model, weights
 
 
-def _simplified(graph: Any, inputs: list[str], outputs: list[str]) -> Any:
+def _simplify(graph: Any, inputs: list[str], outputs: list[str]) -> Any:
     """Grappler drops the stated shapes, and some, as of a table's values, cannot be inferred."""
     with tf.Graph().as_default():
         simplified = tf_loader.tf_optimize(inputs, outputs, graph)
@@ -148,21 +148,21 @@ def _refuse(ops: Iterable[str]) -> None:
         raise Inapplicable(f"ONNX has no standard operator for {listed(names, 6)}")
 
 
-def _withhold_weights(flat: FrozenGraph) -> dict[str, Array]:
+def _withhold_weights(frozen: FrozenGraph) -> dict[str, Array]:
     """Return the large weights by tensor, and put the others into the graph."""
-    readers, withheld = Editor(flat).readers(), {}
-    for node in (node for node in flat.graph.node if node.name in flat.weights):
-        array = flat.weights[node.name]
+    readers, withheld = Editor(frozen).readers(), {}
+    for node in (node for node in frozen.graph.node if node.name in frozen.weights):
+        array = frozen.weights[node.name]
         is_plain = all(each.op in NEED_NO_CONSTANT for each in readers[node.name])
-        is_spliced = flat.splice and f"{node.name}:0" in flat.splice.sources
-        if is_spliced or array.size > (SMALL if is_plain else HUGE):
+        is_fused_source = frozen.fused and f"{node.name}:0" in frozen.fused.sources
+        if is_fused_source or array.size > (SMALL if is_plain else HUGE):
             withheld[f"{node.name}:0"] = array
         else:
             node.CopyFrom(make_constant(node.name, array))
     return withheld
 
 
-def _transposed(graph: Any, weights: dict[str, Array]) -> dict[str, Array]:
+def _transpose_weights(graph: Any, weights: dict[str, Array]) -> dict[str, Array]:
     """Store kernels in ONNX's layout, and drop the weights that nothing reads then."""
     weights = dict(weights)
     for index, node in reversed(list(enumerate(graph.node))):
@@ -174,9 +174,9 @@ def _transposed(graph: Any, weights: dict[str, Array]) -> dict[str, Array]:
     return {name: array for name, array in weights.items() if name in read}
 
 
-def _stitch(graph: Any, splice: FusedSubgraph) -> None:
+def _stitch(graph: Any, fused: FusedSubgraph) -> None:
     """What needs the splice's results moves behind it."""
-    results = list(map(tensor_name, splice.results))
+    results = list(map(tensor_name, fused.results))
     late = set(results)
     early_nodes: list[Any] = []
     late_nodes: list[Any] = []
@@ -187,6 +187,6 @@ def _stitch(graph: Any, splice: FusedSubgraph) -> None:
         (late_nodes if is_late else early_nodes).append(node)
     graph.ClearField("node")
     graph.node.extend(early_nodes)
-    for given, result in zip(splice.in_onnx(graph, list(splice.sources)), results, strict=True):
+    for given, result in zip(fused.in_onnx(graph, list(fused.sources)), results, strict=True):
         graph.node.append(onnx.helper.make_node("Identity", [given], [result]))
     graph.node.extend(late_nodes)

@@ -33,7 +33,7 @@ LOWERINGS: dict[str, Callable[[Node], None]] = {
 }
 
 
-def lowered(network: Network, name: str, derived: dict[str, Weight]) -> list[Operation]:
+def lower_node(network: Network, name: str, derived: dict[str, Weight]) -> list[Operation]:
     lower = LOWERINGS.get(network.nodes[name]["op"])
     if not lower:
         raise Untuned

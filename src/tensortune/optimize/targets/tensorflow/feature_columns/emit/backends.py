@@ -17,8 +17,8 @@ def _sum_rows(table: Any, ids: Any, owners: Any, count: int) -> Any:
     """One kernel, which does not store the rows that it adds."""
     rows = tf.shape(ids, tf.int64)[1]
     segments = tf.range(rows)[:, None] * count + owners
-    flat = (tf.reshape(each, [-1]) for each in (tf.transpose(ids), segments))
-    sums = tf.sparse.segment_sum(table, *flat, num_segments=rows * count)
+    vectors = (tf.reshape(each, [-1]) for each in (tf.transpose(ids), segments))
+    sums = tf.sparse.segment_sum(table, *vectors, num_segments=rows * count)
     return tf.reshape(sums, [-1, count, table.shape[1]])
 
 

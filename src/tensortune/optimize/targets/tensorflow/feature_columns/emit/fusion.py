@@ -10,8 +10,8 @@ import tensorflow as tf
 from tensortune.core.quantities import counted
 from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import (
     Column,
+    Matches,
     Numeric,
-    Recovery,
     sources,
 )
 from tensortune.optimize.targets.tensorflow.feature_columns.emit.backends import Onnx, TensorFlow
@@ -22,7 +22,7 @@ from tensortune.optimize.targets.tensorflow.feature_columns.emit.blocks import (
     Tables,
 )
 from tensortune.optimize.targets.tensorflow.feature_columns.emit.steps import grouped, tensors_of
-from tensortune.optimize.targets.tensorflow.feature_columns.emit.values import Runtime, Value
+from tensortune.optimize.targets.tensorflow.feature_columns.emit.values import Backend, Value
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor, needed
 from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
     FrozenGraph,
@@ -51,12 +51,12 @@ class _Block:
     has_one_row: bool
 
 
-def fuse(flat: FrozenGraph, recovery: Recovery, levels: Levels) -> tuple[FrozenGraph, set[str]]:
+def fuse(frozen: FrozenGraph, matches: Matches, levels: Levels) -> tuple[FrozenGraph, set[str]]:
     """Also return the splice's results that have one row."""
-    editor = Editor(flat)
-    junctions = list(_junctions(editor, recovery.columns))
-    columns = {t: recovery.columns[t] for j in junctions for t in j.inputs if t in recovery.columns}
-    tables = Tables(columns.values(), flat.weights)
+    editor = Editor(frozen)
+    junctions = list(_junctions(editor, matches.columns))
+    columns = {t: matches.columns[t] for j in junctions for t in j.inputs if t in matches.columns}
+    tables = Tables(columns.values(), frozen.weights)
     meeting = [[s for t in j.inputs for s in sources(columns.get(t))] for j in junctions]
     layout = Layout(tables, Batches(meeting, levels.one_row, levels.equal_rows))
     blocks: dict[str, _Block] = {}
@@ -68,13 +68,13 @@ def fuse(flat: FrozenGraph, recovery: Recovery, levels: Levels) -> tuple[FrozenG
     read = [tensor for each in meeting for source in each for tensor in tensors_of(source)]
     dtypes = {tensor: editor.dtype(tensor).name for tensor in (*read, *merged.values())}
 
-    def build(runtime: Runtime, given: list[Any]) -> list[Any]:
-        tensors = {t: Value(runtime, g, dtypes[t]) for t, g in zip(dtypes, given, strict=True)}
+    def build(backend: Backend, given: list[Any]) -> list[Any]:
+        tensors = {t: Value(backend, g, dtypes[t]) for t, g in zip(dtypes, given, strict=True)}
         by_size = {size: tensors[tensor] for size, tensor in merged.items()}
         builder = Builder(layout, columns.values(), tensors, by_size)
         return [_result(builder, layout, block).tensor for block in blocks.values()]
 
-    editor.splice = FusedSubgraph(
+    editor.fused = FusedSubgraph(
         sources=list(dtypes),
         results=list(blocks),
         in_tensorflow=lambda given: build(TensorFlow(), given),

@@ -9,7 +9,7 @@ import numpy as np
 from tensortune.graph.inputs import Array
 
 
-class Runtime(Protocol):
+class Backend(Protocol):
     def constant(self, array: Array) -> Any: ...
 
     def apply(self, operator: str, *inputs: Any, **attributes: Any) -> Any:
@@ -30,7 +30,7 @@ class Value:
     hardly any arithmetic for uint64.
     """
 
-    runtime: Runtime
+    backend: Backend
     tensor: Any
     dtype: str
 
@@ -42,14 +42,14 @@ class Value:
             array = np.asarray(value, dtype)
         except OverflowError:
             array = np.asarray(value, "uint64").astype(dtype)
-        return Value(self.runtime, self.runtime.constant(array), dtype)
+        return Value(self.backend, self.backend.constant(array), dtype)
 
     def apply(
         self, operator: str, *others: Any, gives: str | None = None, **attributes: Any
     ) -> "Value":
         inputs = [self.constant(other).tensor for other in others]
-        tensor = self.runtime.apply(operator, self.tensor, *inputs, **attributes)
-        return Value(self.runtime, tensor, gives or self.dtype)
+        tensor = self.backend.apply(operator, self.tensor, *inputs, **attributes)
+        return Value(self.backend, tensor, gives or self.dtype)
 
     def _indexed(self, operator: str, *indices: Any, **attributes: Any) -> "Value":
         return self.apply(operator, *(self.constant(i, "int64") for i in indices), **attributes)

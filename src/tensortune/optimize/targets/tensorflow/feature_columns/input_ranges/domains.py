@@ -9,7 +9,7 @@ import numpy as np
 from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import (
     Bounded,
     Hashed,
-    Recovery,
+    Matches,
     Slots,
     Vocabulary,
 )
@@ -29,17 +29,17 @@ TINY = 1e-30
 """The neighbour of 0. Runtimes differ on whether the true one, which is denormal, counts as 0."""
 
 
-def hints(flat: FrozenGraph, recovery: Recovery) -> dict[str, ValueDomain]:
-    found = uses(flat, recovery)
+def value_domains(frozen: FrozenGraph, matches: Matches) -> dict[str, ValueDomain]:
+    found = uses(frozen, matches)
     unpaired = {name for name, use in found.items() if use.weighs and not _partner(use, found)}
     always_present = unpaired.union(*(found[name].weighs for name in unpaired))
     given = {}
     for name, use in found.items():
         takes_padding = use.is_parsed_list or all(isinstance(x, Values) for x in use.other_readers)
         may_be_missing = use.is_masked and takes_padding and name not in always_present
-        hint = replace(_values(use), may_be_missing=may_be_missing, weighs=_partner(use, found))
-        if hint != ValueDomain():
-            given[name] = hint
+        domain = replace(_values(use), may_be_missing=may_be_missing, weighs=_partner(use, found))
+        if domain != ValueDomain():
+            given[name] = domain
     return given
 
 

@@ -12,7 +12,7 @@ from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import (
     Embedding,
     Hashed,
     Indicator,
-    Recovery,
+    Matches,
     Slots,
     Sparse,
     Vocabulary,
@@ -52,21 +52,21 @@ class Use:
     """The meaning that is read, for each node that may reject or magnify a value."""
 
 
-def uses(flat: FrozenGraph, recovery: Recovery) -> dict[str, Use]:
-    meanings, names = interpret(flat), origins(flat)
+def uses(frozen: FrozenGraph, matches: Matches) -> dict[str, Use]:
+    meanings, names = interpret(frozen), origins(frozen)
     found: dict[str | None, Use] = defaultdict(Use)
     for tensor, name in names.items():
         found[name].dtype = found[name].dtype or getattr(meanings.get(tensor), "dtype", "")
     for meaning in meanings.values():
         _note_term(meaning, names, found)
-    for column in recovery.columns.values():
+    for column in matches.columns.values():
         if isinstance(column, Embedding | Indicator):
-            _note_column(column, flat, names, found)
-    kept = cut(flat, meanings)[1]
-    limits = _limits([node for node in flat.graph.node if node.name in kept], meanings)
+            _note_column(column, frozen, names, found)
+    kept = cut(frozen, meanings)[1]
+    limits = _limits([node for node in frozen.graph.node if node.name in kept], meanings)
     for tensor, name in names.items():
         found[name].counts |= {limits[tensor]} if tensor in limits else set()
-    for node in flat.graph.node:
+    for node in frozen.graph.node:
         if node.name in kept and not _is_harmless(node, meanings):
             for tensor in data_inputs(node):
                 found[names.get(tensor)].other_readers.append(meanings.get(tensor))
@@ -104,7 +104,7 @@ def _note_term(meaning: Any, names: dict[str, str], found: dict[str | None, Use]
 
 def _note_column(
     column: Embedding | Indicator,
-    flat: FrozenGraph,
+    frozen: FrozenGraph,
     names: dict[str, str],
     found: dict[str | None, Use],
 ) -> None:
@@ -115,7 +115,7 @@ def _note_column(
     use = found[names.get(source.tensor if isinstance(source, Dense) else source.values)]
     use.is_id = True
     if isinstance(column, Embedding):
-        count = sum(len(flat.weights[part]) for part in column.table)
+        count = sum(len(frozen.weights[part]) for part in column.table)
         use.lookups.append((ids, count))
         use.is_partitioned |= len(column.table) > 1
     else:

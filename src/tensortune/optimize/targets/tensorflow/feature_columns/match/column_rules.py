@@ -13,8 +13,8 @@ from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import (
     Sparse,
 )
 from tensortune.optimize.targets.tensorflow.feature_columns.match.partitions import (
-    fetched,
     is_table,
+    match_fetch,
 )
 from tensortune.optimize.targets.tensorflow.feature_columns.match.sparse_rules import (
     buckets_of,
@@ -31,7 +31,7 @@ from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import (
     WasEmpty,
     Whole,
     dense,
-    spelled,
+    fits_pattern,
 )
 
 COMBINERS: dict[str, Any] = {
@@ -42,7 +42,7 @@ COMBINERS: dict[str, Any] = {
 BUT_LAST_COLUMN = (0, 0), (0, -1), (1, 1), {"begin_mask": 3, "end_mask": 1}
 
 
-def combined(term: Term) -> Combined | None:
+def match_combiner(term: Term) -> Combined | None:
     match term:
         case Term(kind, [rows, places, segments]) if kind in COMBINERS:
             return _combined(term, rows, places, segments, COMBINERS[kind])
@@ -57,7 +57,7 @@ def combined(term: Term) -> Combined | None:
             if term.kind == "DivNoNan":  # Squares can round to 0, which positive weights cannot.
                 divisors["sqrtn"] = ["Sqrt", ["SegmentSum", ["Pow", by, 2], segments]]
             for combiner, pattern in divisors.items():
-                if spelled(divisor, pattern) and total.shape:
+                if fits_pattern(divisor, pattern) and total.shape:
                     column = replace(total.column, combiner=combiner)  # type: ignore[arg-type]
                     return Combined(*term.fields(total.shape), column, total.layout)
     return None
@@ -66,8 +66,8 @@ def combined(term: Term) -> Combined | None:
 def _combined(
     term: Term, rows: Any, places: Any, segments: Any, combiner: Any, weights: Any = None
 ) -> Combined | None:
-    match places, fetched(rows):
-        case Term("Unique:1", [ids]), (tables, unique) if spelled(unique, ["Unique", ids]):
+    match places, match_fetch(rows):
+        case Term("Unique:1", [ids]), (tables, unique) if fits_pattern(unique, ["Unique", ids]):
             pass
         case ids, _ if is_table(rows):
             tables = [rows]
@@ -82,20 +82,22 @@ def _combined(
     return None
 
 
-def embedding(term: Term) -> Whole | None:
+def match_embedding(term: Term) -> Whole | None:
     match term:
         case Term("SelectV2", [mask, zeros, Combined(column, layout, shape=(_, size)) as rows]):
             tests = [("GreaterEqual", column.ids)]
             if column.weights and column.combiner != "sum":
                 tests.append(("Greater", column.weights))
             is_empty = ["Tile", ["Reshape", WasEmpty(layout), (-1, 1)], (1, size)]
-            is_zero = spelled(zeros, ["ZerosLike", rows]) or spelled(zeros, ["Fill", rows.shape, 0])
-            if is_zero and spelled(mask, is_empty) and layout.tests == tuple(tests):
+            is_zero = fits_pattern(zeros, ["ZerosLike", rows]) or fits_pattern(
+                zeros, ["Fill", rows.shape, 0]
+            )
+            if is_zero and fits_pattern(mask, is_empty) and layout.tests == tuple(tests):
                 return _whole(term, (layout.sizes[0], size), column)
     return None
 
 
-def indicator(term: Term) -> Whole | None:
+def match_indicator(term: Term) -> Whole | None:
     match term:
         case Term("Sum", [Term("OneHot", [grid, int(depth), 1, 0]), (-2,) | (1,) | -2 | 1]):
             match grid:
@@ -123,13 +125,13 @@ def _weighted_indicator(term: Term, merged: list[Any]) -> Whole | None:
                 sizes,
             ]
             parts = [[f"SparseSlice{output}", *inside] for output in ("", ":1", ":2")]
-            has_rows = spelled(rows, ["StridedSlice", Indices(layout), *BUT_LAST_COLUMN])
-            if has_rows and spelled(term, ["ScatterNd", *parts]):
+            has_rows = fits_pattern(rows, ["StridedSlice", Indices(layout), *BUT_LAST_COLUMN])
+            if has_rows and fits_pattern(term, ["ScatterNd", *parts]):
                 return _whole(term, sizes, Indicator(ids, depth, source))
     return None
 
 
-def reshaped(term: Term) -> Whole | None:
+def match_final_reshape(term: Term) -> Whole | None:
     """Each column ends with a reshaping to [batch, size], which is all of a numeric one."""
     match term:
         case Term("Reshape", [Whole(column) as whole, sizes]) if sizes == whole.shape:

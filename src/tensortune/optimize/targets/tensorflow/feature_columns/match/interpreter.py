@@ -21,15 +21,15 @@ from tensortune.optimize.targets.tensorflow.ir.nodes import (
 )
 
 RULES = (
-    sizes.folded,
-    sparse_rules.started,
-    sparse_rules.bucketized,
-    sparse_rules.rearranged,
-    sparse_rules.mapped,
-    column_rules.combined,
-    column_rules.embedding,
-    column_rules.indicator,
-    column_rules.reshaped,
+    sizes.fold,
+    sparse_rules.match_source,
+    sparse_rules.match_bucketized,
+    sparse_rules.match_rearrangement,
+    sparse_rules.match_elementwise,
+    column_rules.match_combiner,
+    column_rules.match_embedding,
+    column_rules.match_indicator,
+    column_rules.match_final_reshape,
 )
 """Each gives a term's exact meaning, or None."""
 SYNONYMS = {"Add": "AddV2", "Select": "SelectV2", "Gather": "GatherV2"}
@@ -40,17 +40,17 @@ NESTING = {"Switch": 1, "_SwitchN": 1, "Merge": -1, "Enter": 2, "Exit": -2}
 LOOKUP_ENDS = (*column_rules.COMBINERS, "SegmentSum", "SparseToDense", "ScatterNd")
 
 
-def interpret(flat: FrozenGraph) -> dict[str, Any]:
+def interpret(frozen: FrozenGraph) -> dict[str, Any]:
     meanings: dict[str, Any] = {}
-    fed = set(map(node_name, flat.inputs.values()))
+    fed = set(map(node_name, frozen.inputs.values()))
     after_columns: set[str] = set()
     depths: dict[str, int] = {}
     shape_tensors = {
         data_inputs(node)[0]: f"{node.name}:0"
-        for node in flat.graph.node
+        for node in frozen.graph.node
         if node.op == "Shape" and len(node.input) == 1 and output_types(node)[0].name == "int64"
     }
-    for node in flat.graph.node:
+    for node in frozen.graph.node:
         before = list(map(node_name, node.input))
         for reached in fed, after_columns:
             if not reached.isdisjoint(before):
@@ -61,7 +61,7 @@ def interpret(flat: FrozenGraph) -> dict[str, Any]:
             after_columns.add(node.name)
         is_source = node.name in fed and node.name not in after_columns and not depths[node.name]
         for term in _terms(node, meanings, is_source):
-            term.table = flat.weights.get(node.name, flat.tables.get(node.name))
+            term.table = frozen.weights.get(node.name, frozen.tables.get(node.name))
             meaning = meanings[term.tensor] = _meaning(term)
             if isinstance(meaning, Whole):
                 after_columns.add(node.name)

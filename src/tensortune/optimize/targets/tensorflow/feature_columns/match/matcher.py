@@ -6,14 +6,14 @@ from typing import Any
 from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import (
     Column,
     Dense,
+    Matches,
     Numeric,
-    Recovery,
     Sparse,
     sources,
 )
 from tensortune.optimize.targets.tensorflow.feature_columns.match.interpreter import interpret
 from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import Whole
-from tensortune.optimize.targets.tensorflow.feature_columns.match.unmatched import leftovers
+from tensortune.optimize.targets.tensorflow.feature_columns.match.unmatched import explain_unmatched
 from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
     FrozenGraph,
     node_name,
@@ -21,18 +21,18 @@ from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
 )
 
 
-def recover(flat: FrozenGraph) -> Recovery:
-    meanings = interpret(flat)
-    columns, kept = cut(flat, meanings)
+def match_columns(frozen: FrozenGraph) -> Matches:
+    meanings = interpret(frozen)
+    columns, kept = cut(frozen, meanings)
     if all(isinstance(each, Numeric) for each in columns.values()):
         columns = {}  # Any idle reshaping looks like one, and there is nothing to fuse it with.
-    return Recovery(columns, leftovers(flat, meanings, kept))
+    return Matches(columns, explain_unmatched(frozen, meanings, kept))
 
 
-def cut(flat: FrozenGraph, meanings: dict[str, Any]) -> tuple[dict[str, Column], set[str]]:
+def cut(frozen: FrozenGraph, meanings: dict[str, Any]) -> tuple[dict[str, Column], set[str]]:
     """Return the columns that the outputs need, and the nodes that are needed beside them."""
-    nodes = {node.name: node for node in flat.graph.node}
-    found, kept, pending = set(), set(), list(flat.outputs.values())
+    nodes = {node.name: node for node in frozen.graph.node}
+    found, kept, pending = set(), set(), list(frozen.outputs.values())
     for reference in pending:
         if isinstance(whole := meanings.get(tensor_name(reference)), Whole):
             found.add(tensor_name(reference))

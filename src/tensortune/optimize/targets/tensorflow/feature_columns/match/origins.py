@@ -11,13 +11,13 @@ from tensortune.optimize.types import Inapplicable
 KEEPING = ("Identity", "ExpandDims", "Squeeze", "Reshape", "GatherNd", "Cast")
 
 
-def origins(flat: FrozenGraph) -> dict[str, str]:
-    names = {tensor: name for name, tensor in flat.inputs.items()}
-    editor = Editor(flat)
+def origins(frozen: FrozenGraph) -> dict[str, str]:
+    names = {tensor: name for name, tensor in frozen.inputs.items()}
+    editor = Editor(frozen)
     for node in parsers(editor):
         with suppress(Inapplicable):
             names |= {each.values: each.key for each in parsed_features(editor, node)}
-    for node in flat.graph.node:
+    for node in frozen.graph.node:
         if node.op in KEEPING and (first := data_inputs(node)[0]) in names:
             names[f"{node.name}:0"] = names[first]
     return names

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import Term, spelled
+from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import Term, fits_pattern
 
 
 def is_table(meaning: Any) -> bool:
@@ -12,7 +12,7 @@ def is_table(meaning: Any) -> bool:
     return isinstance(table, np.ndarray) and (table.ndim, table.dtype) == (2, np.float32)
 
 
-def fetched(meaning: Any) -> tuple[list[Term], Any] | None:
+def match_fetch(meaning: Any) -> tuple[list[Term], Any] | None:
     """Return the table's parts and the ids."""
     match meaning:
         case Term("GatherV2", [table, ids, 0]) if is_table(table):
@@ -23,14 +23,16 @@ def fetched(meaning: Any) -> tuple[list[Term], Any] | None:
             ]
             tables = [each.inputs[0] for each in gathers]
             match inputs[0]:
-                case Term(_, [Term("Range", [0, Term("Size", [Term() as flat]), 1]), *_]) if tables:
-                    if all(map(is_table, tables)) and _is_divided(stitched, tables, flat):
-                        return _unflattened(tables, flat, sizes)
+                case Term(_, [Term("Range", [0, Term("Size", [Term() as flat_ids]), 1]), *_]) if (
+                    tables
+                ):
+                    if all(map(is_table, tables)) and _is_divided(stitched, tables, flat_ids):
+                        return _unflatten(tables, flat_ids, sizes)
     return None
 
 
-def _unflattened(tables: list[Term], flat: Any, sizes: Any) -> tuple[list[Term], Any] | None:
-    match flat:
+def _unflatten(tables: list[Term], flat_ids: Any, sizes: Any) -> tuple[list[Term], Any] | None:
+    match flat_ids:
         case Term("Reshape", [Term(shape=(count,)) as ids, (-1,)]):
             if all(sizes == (count, each.table.shape[1]) for each in tables):
                 return tables, ids
@@ -57,4 +59,4 @@ def _is_divided(stitched: Term, tables: list[Term], ids: Term) -> bool:
     rows = [
         ["GatherV2", t, [kind, row, *routing], 0] for t, kind in zip(tables, kinds, strict=True)
     ]
-    return spelled(stitched, ["ParallelDynamicStitch", *places, *rows])
+    return fits_pattern(stitched, ["ParallelDynamicStitch", *places, *rows])

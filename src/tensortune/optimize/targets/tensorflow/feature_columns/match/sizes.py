@@ -18,7 +18,7 @@ ARITHMETIC = {
 }
 
 
-def folded(term: Term) -> Any:
+def fold(term: Term) -> Any:
     """Return a scalar, a tuple of them, or None."""
     match term:
         case Term("Const", _) if term.dtype in (*INTEGERS, "float32", "bool", "string"):

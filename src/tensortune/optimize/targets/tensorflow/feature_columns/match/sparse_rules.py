@@ -22,7 +22,7 @@ from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import (
     Values,
     WasEmpty,
     dense,
-    spelled,
+    fits_pattern,
     values,
 )
 from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Table, output_shape
@@ -37,7 +37,7 @@ ELEMENTWISE = frozenset(
 FIRST_COLUMN = {"begin_mask": 1, "end_mask": 1, "shrink_axis_mask": 2}
 
 
-def started(term: Term) -> Any:
+def match_source(term: Term) -> Any:
     """Only these are sure to list their slots in order. A fed sparse tensor is not."""
     if term.node.op in PARSERS:
         return _parsed(term)
@@ -95,13 +95,13 @@ def _part(indices: Any, ids: Any, sizes: Any) -> Any:
     return None
 
 
-def bucketized(term: Term) -> Any:
+def match_bucketized(term: Term) -> Any:
     """Such a column builds its sparse tensor by hand, with every slot present."""
     match term:
         case Term("AddV2", [Term("Reshape", [buckets, (-1,)]), offsets]):
             if ids := buckets_of(buckets):
                 sizes = buckets.inputs[0].shape
-                if spelled(offsets, ["Mul", len(ids.boundaries) + 1, _places(*sizes)]):
+                if fits_pattern(offsets, ["Mul", len(ids.boundaries) + 1, _places(*sizes)]):
                     return values(
                         term, Layout("dense", None, sizes), replace(ids, has_offsets=True)
                     )
@@ -109,7 +109,7 @@ def bucketized(term: Term) -> Any:
             match places:
                 case Term("Tile", [Term("Range", [0, int(width), 1]), (rows,)]):
                     grid = ["Tile", ["ExpandDims", ["Range", 0, rows, 1], 1], (1, width)]
-                    if spelled(each_row, ["Reshape", grid, (-1,)]) and term.dtype == "int64":
+                    if fits_pattern(each_row, ["Reshape", grid, (-1,)]) and term.dtype == "int64":
                         return Indices(Layout("dense", None, (rows, width)))
     return None
 
@@ -127,7 +127,7 @@ def _places(rows: int | Size, width: int) -> list[Any]:
     return ["Tile", ["Range", 0, width, 1], (rows,)]
 
 
-def mapped(term: Term) -> Values | None:
+def match_elementwise(term: Term) -> Values | None:
     """An operator that takes each slot's value to another."""
     if term.kind.removeprefix("^") not in ELEMENTWISE:
         return None
@@ -163,7 +163,7 @@ def _step(term: Term) -> Any:
         case Term("SelectV2", [is_outside, Term("Fill", [_, int(default)]), ids]):
             match is_outside:
                 case Term("LogicalOr", [below, Term("GreaterEqual", [same, int(buckets)])]):
-                    if same is ids and spelled(below, ["Less", ids, 0]):
+                    if same is ids and fits_pattern(below, ["Less", ids, 0]):
                         return (of := _raw(ids)) and Bounded(of, buckets, default)
         case Term(
             "SelectV2", [is_key, Values(_, Vocabulary(extra_buckets=0) as known) as ids, other]
@@ -172,7 +172,7 @@ def _step(term: Term) -> Any:
                 case Term(
                     "AddV2", [Values(_, Hashed(of, buckets)), Term("LookupTableSizeV2", [table])]
                 ):
-                    tells_keys = spelled(is_key, ["NotEqual", ids, known.default])
+                    tells_keys = fits_pattern(is_key, ["NotEqual", ids, known.default])
                     is_same = of == known.of and table is ids.inputs[0]
                     if tells_keys and is_same and known.default not in known.ids:
                         return replace(known, extra_buckets=buckets)
@@ -186,7 +186,7 @@ def _raw(meaning: Any) -> Dense | Sparse | None:
     return None
 
 
-def rearranged(term: Term) -> Any:
+def match_rearrangement(term: Term) -> Any:
     match term:
         case Term("SparseReshape" | "SparseReshape:1", [Indices(layout) as indices, sizes, wanted]):
             if sizes == layout.sizes and wanted in (sizes, (sizes[0], -1)):

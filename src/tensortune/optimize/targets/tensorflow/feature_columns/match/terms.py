@@ -152,11 +152,11 @@ def dense(meaning: Any, dtypes: tuple[str, ...], missing: float | None = None) -
     return None
 
 
-def spelled(meaning: Any, pattern: Any) -> bool:
+def fits_pattern(meaning: Any, pattern: Any) -> bool:
     """In a pattern, a list is an operator and its inputs. Anything else stands for itself."""
     if not isinstance(pattern, list):
         return bool(meaning == pattern)
     kind, *inputs = pattern
     if not isinstance(meaning, Term) or (meaning.kind, len(meaning.inputs)) != (kind, len(inputs)):
         return False
-    return all(map(spelled, meaning.inputs, inputs))
+    return all(map(fits_pattern, meaning.inputs, inputs))

@@ -25,11 +25,11 @@ ENDS = {
 """What each is called, and what must come just before it, if anything."""
 
 
-def leftovers(flat: FrozenGraph, meanings: dict[str, Any], kept: set[str]) -> list[str]:
-    nodes = {node.name: node for node in flat.graph.node}
-    names = origins(flat)
+def explain_unmatched(frozen: FrozenGraph, meanings: dict[str, Any], kept: set[str]) -> list[str]:
+    nodes = {node.name: node for node in frozen.graph.node}
+    names = origins(frozen)
     groups = defaultdict(list)
-    for node in flat.graph.node:
+    for node in frozen.graph.node:
         if node.name not in kept or node.op not in ENDS:
             continue
         noun, leads = ENDS[node.op]
@@ -41,7 +41,7 @@ def leftovers(flat: FrozenGraph, meanings: dict[str, Any], kept: set[str]) -> li
             is_lookup = first.op in leads.split()
         else:
             is_sparse = any(near.op in SPARSE for near in behind)
-            is_lookup = is_sparse and any(near.name in flat.weights for near in behind)
+            is_lookup = is_sparse and any(near.name in frozen.weights for near in behind)
         if is_lookup:
             named = [each for each in read if each in names]
             ids = [x for x in named if getattr(meanings.get(x), "dtype", "") != "float32"]

@@ -32,10 +32,12 @@ REQUEST = frozenset({Level.ONE, Level.EQUAL})
 SPARSE = Level.INDICES, Level.VALUES, Level.SHAPE
 
 
-def trace(editor: Editor, names: Collection[str], one_row: Collection[str]) -> dict[str, Level]:
+def propagate_levels(
+    editor: Editor, names: Collection[str], one_row: Collection[str]
+) -> dict[str, Level]:
     """By tensor. Nothing is known of those that are left out."""
     found = (
-        {tensor_name(each): Level.ITEMS for each in editor.splice.results} if editor.splice else {}
+        {tensor_name(each): Level.ITEMS for each in editor.fused.results} if editor.fused else {}
     )
     if (items := item_input(editor, names)) is not None:
         rows = (editor.shape(items) or ())[:1]

@@ -15,11 +15,11 @@ from tensortune.optimize.targets.tensorflow.passes.unpack_examples import (
 )
 
 
-def guard_requests(flat: FrozenGraph, names: Collection[str]) -> FrozenGraph:
+def guard_requests(frozen: FrozenGraph, names: Collection[str]) -> FrozenGraph:
     """ONNX needs none of this, as onnxruntime checks the declared shapes."""
     if not names:
-        return flat
-    editor = Editor(flat)
+        return frozen
+    editor = Editor(frozen)
     _require_one_row(editor, names)
     waits = []
     for parser in parsers(editor):

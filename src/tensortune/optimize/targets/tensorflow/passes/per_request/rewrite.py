@@ -25,7 +25,7 @@ from tensortune.optimize.targets.tensorflow.passes.per_request.analysis import (
     REQUEST,
     Level,
     item_input,
-    trace,
+    propagate_levels,
     varying_inputs,
 )
 from tensortune.optimize.targets.tensorflow.passes.per_request.rowwise_ops import BROADCASTING
@@ -42,26 +42,26 @@ class Levels:
     """Those that keep a row for each item, all equal. Of a sparse one, its three tensors."""
 
 
-def levels(flat: FrozenGraph, names: Collection[str]) -> Levels:
+def levels(frozen: FrozenGraph, names: Collection[str]) -> Levels:
     """`names` are of inputs, or of the features of a `tf.Example`."""
     if not names:
         return Levels()
-    editor = Editor(flat)
+    editor = Editor(frozen)
     _check(editor, names)
-    found = trace(editor, names, ())
+    found = propagate_levels(editor, names, ())
     one_row = {tensor for tensor, level in found.items() if level is Level.ONE}
     return Levels(one_row, {t for t, level in found.items() if level is not Level.ITEMS} - one_row)
 
 
 def take_one_row(
-    flat: FrozenGraph, names: Collection[str], one_row: Collection[str] = ()
+    frozen: FrozenGraph, names: Collection[str], one_row: Collection[str] = ()
 ) -> FrozenGraph:
     """`one_row` has the splice's results that have a single row."""
     if not names:
-        return flat
-    editor = Editor(flat)
+        return frozen
+    editor = Editor(frozen)
     _check(editor, names)
-    found = trace(editor, names, one_row)
+    found = propagate_levels(editor, names, one_row)
     # Fixed integers could change the levels, on which the splice already relies.
     fold_constants(editor, only_floats=True)
     splits = regroup(editor, {tensor for tensor, level in found.items() if level in REQUEST})
@@ -85,7 +85,7 @@ class _Shrinker:
     """Each node that works on the request alone stays in its place, but has one row."""
 
     def __init__(self, editor: Editor, names: Collection[str], one_row: Collection[str]) -> None:
-        self.editor, self.levels = editor, trace(editor, names, one_row)
+        self.editor, self.levels = editor, propagate_levels(editor, names, one_row)
         self.items = item_input(editor, names) or ""
         self.first_row, self.all_rows = cache(self._first_row), cache(self._all_rows)
         self.multiples, self.count = cache(self._multiples), cache(self._count)
@@ -96,12 +96,12 @@ class _Shrinker:
         for node in nodes:
             self._feed(node)
         editor.outputs = {name: self.all_rows(tensor) for name, tensor in editor.outputs.items()}
-        if editor.splice:
+        if editor.fused:
             sources = [
                 each if self.levels.get(each) is Level.ONE else self.all_rows(each)
-                for each in map(tensor_name, editor.splice.sources)
+                for each in map(tensor_name, editor.fused.sources)
             ]
-            editor.splice = replace(editor.splice, sources=sources)
+            editor.fused = replace(editor.fused, sources=sources)
         for node in nodes:
             for index, shape in enumerate(node.attr["_output_shapes"].list.shape):
                 if self._has_one_row(f"{node.name}:{index}") and shape.dim:

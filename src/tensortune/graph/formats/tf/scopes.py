@@ -11,7 +11,7 @@ OPERANDS = ("Const", "ReadVariableOp", "Identity")
 """They are named after the node that takes them, as in `dense/MatMul/ReadVariableOp`."""
 
 
-def scopes(name: str, op: str, names: Container[str]) -> tuple[str, ...]:
+def scope_of(name: str, op: str, names: Container[str]) -> tuple[str, ...]:
     scope = INLINERS_OWN.sub(r"\1", name).rpartition("/")[0]
     if op in OPERANDS:
         scope = scope.removesuffix("/ReadVariableOp")

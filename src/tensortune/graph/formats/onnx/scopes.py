@@ -14,7 +14,7 @@ FUSION = re.compile(r"/\w+Fusion/(?:_token_\d+)?$")
 NOISE = re.compile(r"(?:(?:Stateful)?PartitionedCall(?:_\d+)?)?")
 
 
-def block_of(node: NodeProto) -> tuple[str, ...]:
+def scope_of(node: NodeProto) -> tuple[str, ...]:
     for entry in node.metadata_props:
         if entry.key == SCOPES:
             paths = ["", *filter(None, re.findall(r"'([^']*)'", text(entry.value))[:-1])]

@@ -1,4 +1,4 @@
-"""Small real models for the passes over a flat graph, and ways to run them and their results."""
+"""Small real models for the passes over a frozen graph, and ways to run them and their results."""
 
 import keras
 import numpy as np
@@ -22,12 +22,12 @@ def noise(*shape):
     return np.random.default_rng(shape).normal(size=shape).astype("f4")
 
 
-def flat_of(path):
+def frozen_of(path):
     return load(open_artifact(path, InputOptions()))
 
 
-def ops(flat):
-    return [node.op for node in flat.graph.node]
+def ops(frozen):
+    return [node.op for node in frozen.graph.node]
 
 
 def run(path, feed):
@@ -52,18 +52,18 @@ def run_onnx(path, feed):
     return dict(zip(names, session.run(names, feed), strict=True))
 
 
-def written(flat, folder, with_onnx=True):
+def written(frozen, folder, with_onnx=True):
     """Return a function for each way to run the result."""
     folder.mkdir()
-    write_saved_model(flat, folder)
+    write_saved_model(frozen, folder)
     if with_onnx:
-        write_onnx(flat, folder)
+        write_onnx(frozen, folder)
     runners = run, run_in_session, *[run_onnx] * with_onnx
     return [lambda feed, runner=runner: runner(folder, feed) for runner in runners]
 
 
-def check(flat, folder, feed, expected, with_onnx=True):
-    for runner in written(flat, folder, with_onnx):
+def check(frozen, folder, feed, expected, with_onnx=True):
+    for runner in written(frozen, folder, with_onnx):
         results = runner(feed)
         assert results.keys() == expected.keys()
         for name, value in expected.items():
@@ -105,8 +105,8 @@ def save_keras(path, model):
 
 def freeze(path):
     model = tf.saved_model.load(str(path))
-    frozen = convert_variables_to_constants_v2(model.signatures["serving_default"])
-    path.with_suffix(".pb").write_bytes(frozen.graph.as_graph_def().SerializeToString())
+    function = convert_variables_to_constants_v2(model.signatures["serving_default"])
+    path.with_suffix(".pb").write_bytes(function.graph.as_graph_def().SerializeToString())
     return path.with_suffix(".pb")
 
 

@@ -1,4 +1,4 @@
-"""Build small views by hand, and random ones."""
+"""Build small models in the IR by hand, and random ones."""
 
 from pathlib import Path
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tensortune.checker.engine.cache import Cache, key_of
 from tensortune.checker.engine.declared_versions import DeclaredReleases, parse_release
 from tensortune.checker.engine.files.discovery import Sources
-from tensortune.checker.engine.linker import ambiguous_importers, link
+from tensortune.checker.engine.linker import ambiguous_importers, is_checked, link
 from tensortune.checker.engine.loader import Loaded, Overlay, load, state_of
 from tensortune.checker.engine.pool import parallel_map
 from tensortune.checker.engine.results import RuleResults
@@ -115,12 +115,10 @@ class Analysis:
         self._load(states, drafts)
         loaded = self._loaded
         irs = {name: ir for name in loaded if (ir := loaded[name].ir)}
-        components = {
-            key_of(
-                [(name, loaded[name].state, file.imports) for name, file in component.items()]
-            ): component
-            for component in link(self.sources.root.name, irs)
-        }
+        components = {}
+        for component in filter(is_checked, link(self.sources.root.name, irs)):
+            contents = [(n, loaded[n].state, file.imports) for n, file in component.items()]
+            components[key_of(contents)] = component
         self.layout = Layout(
             {name: each.state for name, each in loaded.items()},
             {n: (*each.problem, n in irs) for n, each in loaded.items() if each.problem},

@@ -12,7 +12,7 @@ CHECKED_PACKAGES = frozenset[str]().union(*(rule.packages for rule in RULES))
 
 
 def link(root_name: str, irs: dict[str, PackedIR]) -> list[Component]:
-    """Return the parts of a project that import a package which some rule is about."""
+    """Resolve the imports of each file, and split the project into connected components."""
     modules = _Modules(root_name, irs)
     leaders: dict[Stem, Stem] = {}
 
@@ -31,10 +31,10 @@ def link(root_name: str, irs: dict[str, PackedIR]) -> list[Component]:
                 for target in filter(None, map(modules.files.get, (stem, (*stem, name)))):
                     leaders[leader(modules.folders[target])] = leader(folder)
         linked[path] = LinkedFile(irs[path], modules.stems[path], found)
-    parts: dict[Stem, Component] = defaultdict(dict)
+    components: dict[Stem, Component] = defaultdict(dict)
     for path, file in linked.items():
-        parts[leader(modules.folders[path])][path] = file
-    return [part for part in parts.values() if any(map(_imports_framework, part.values()))]
+        components[leader(modules.folders[path])][path] = file
+    return list(components.values())
 
 
 def ambiguous_importers(root_name: str, irs: dict[str, PackedIR]) -> list[str]:
@@ -47,9 +47,10 @@ def ambiguous_importers(root_name: str, irs: dict[str, PackedIR]) -> list[str]:
     ]
 
 
-def _imports_framework(file: LinkedFile) -> bool:
-    imports = file.ir.imports
-    return any(module.partition(".")[0] in CHECKED_PACKAGES for _, module, _ in imports)
+def is_checked(component: Component) -> bool:
+    """Whether a component imports a package that some rule is about."""
+    modules = (module for file in component.values() for _, module, _ in file.ir.imports)
+    return any(module.partition(".")[0] in CHECKED_PACKAGES for module in modules)
 
 
 class _Modules:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -33,10 +33,14 @@ class Task(NamedTuple):
     release: Release | None
 
 
+def build_program(component: Component, release_for: Callable[[str], Release]) -> Program:
+    """Wire the semantic layer and all frameworks to one component. Nothing is analysed yet."""
+    return Program(component, evaluate, find_callers, FRAMEWORKS, release_for)
+
+
 def run_rules(task: Task) -> RuleResults:
     declared, release = DeclaredReleases(task.root), task.release
-    release_for = declared if release is None else lambda _: release
-    program = Program(task.component, evaluate, find_callers, FRAMEWORKS, release_for)
+    program = build_program(task.component, declared if release is None else lambda _: release)
     texts = Texts(task.root, task.states, task.drafts)
     results = RuleResults(releases=declared.answers)
     gaps = program.gaps

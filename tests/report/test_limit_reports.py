@@ -14,22 +14,23 @@ REASON = "the calls go too deep"
 
 
 @pytest.fixture(autouse=True)
-def judged_parts(folder, monkeypatch):
+def analysed_components(folder, monkeypatch):
     """Every file reaches limits: out of order, and one of them twice."""
-    parts = []
+    components = []
 
-    def judge(task, real=incremental.judge):
-        judged = real(task)
-        parts.append(task.part)
-        for path in reversed(task.part):
+    def run_rules(task, real=incremental.run_rules):
+        results = real(task)
+        components.append(task.component)
+        for path in reversed(task.component):
             for line, code in [(7, "TT302"), (2, "TT101"), (7, "TT302")]:
-                judged.limits += [Limit(path, None, line, code, REASON)] * (code in task.codes)
-        return judged
+                if code in task.codes:
+                    results.limits.append(Limit(path, None, line, code, REASON))
+        return results
 
-    monkeypatch.setattr(incremental, "judge", judge)
+    monkeypatch.setattr(incremental, "run_rules", run_rules)
     files = dict.fromkeys(["one/a.py", "one/b.py", "two/c.py"], "import tensorflow")
     write({".git/HEAD": "", **files})
-    return parts
+    return components
 
 
 def places(*arguments):
@@ -42,11 +43,11 @@ def test_each_is_listed_once_in_order():
     assert json_report()["limits"][0] == first
 
 
-def test_they_survive_the_cache(judged_parts):
+def test_they_survive_the_cache(analysed_components):
     cold = tensortune.check().limits
-    judged_parts.clear()
+    analysed_components.clear()
     assert tensortune.check().limits == cold
-    assert (len(cold), judged_parts) == (6, [])
+    assert (len(cold), analysed_components) == (6, [])
 
 
 def test_they_cover_the_given_paths_and_rules():

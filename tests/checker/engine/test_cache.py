@@ -56,24 +56,24 @@ def test_cached_equals_uncached_under_random_edits(steps):
 
 @pytest.fixture
 def work(monkeypatch):
-    """The files that were lowered, and those whose part was judged."""
-    done = {"lowered": [], "judged": []}
+    """The files that were lowered, and those whose component was analysed."""
+    done = {"lowered": [], "analysed": []}
 
     def lower(path, draft, real=loader._load_file):
         done["lowered"].append(path.name)
         return real(path, draft)
 
-    def judge(task, real=incremental.judge):
-        done["judged"] += task.part
+    def run_rules(task, real=incremental.run_rules):
+        done["analysed"] += task.component
         return real(task)
 
     monkeypatch.setattr(loader, "_load_file", lower)
-    monkeypatch.setattr(incremental, "judge", judge)
+    monkeypatch.setattr(incremental, "run_rules", run_rules)
 
     def of_check(**options):
-        done.update(lowered=[], judged=[])
+        done.update(lowered=[], analysed=[])
         check(["."], **options)
-        return sorted(done["lowered"]), sorted(done["judged"])
+        return sorted(done["lowered"]), sorted(done["analysed"])
 
     return of_check
 

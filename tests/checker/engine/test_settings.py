@@ -23,7 +23,7 @@ def paths(*arguments):
 def test_every_long_flag_is_a_setting():
     flags = {option.opts[0][2:] for option in check.params if option.opts[0].startswith("--")}
     keys = {name.replace("_", "-") for name in Settings.__dataclass_fields__}
-    assert keys == flags | {"per-file-ignores"}
+    assert keys == flags - {"debug"} | {"per-file-ignores"}  # Every command has `--debug`.
 
 
 @pytest.mark.parametrize(

@@ -68,13 +68,13 @@ def test_text_that_is_not_python():
 
 
 def test_failure_on_one_file_does_not_end_the_run(monkeypatch):
-    def summarise(parsed, real=loader.summarise):
+    def lower_module(parsed, real=loader.lower_module):
         if "poison" in parsed.text:
             raise KeyError("poison")
         return real(parsed)
 
     write({"bad.py": "poison = 1\n"})
-    monkeypatch.setattr(loader, "summarise", summarise)
+    monkeypatch.setattr(loader, "lower_module", lower_module)
     assert_skipped("internal-error", "KeyError")
 
 

@@ -58,7 +58,7 @@ def test_bad_project_is_named_and_the_others_are_checked(monkeypatch, fault, cau
     write({"bad/a.py": WARNING, "good/a.py": WARNING})
     monkeypatch.setattr(run, "discover", discover)
     monkeypatch.setattr(survey, "multiprocessing", multiprocessing.get_context("fork"))
-    monkeypatch.setattr(survey, "MAX_SECONDS", 5)
+    monkeypatch.setattr(survey, "TIMEOUT_SECONDS", 5)
     report = json_report("--each")
     (skip,) = report["skipped"]
     assert (skip["path"], cause in skip["reason"]) == ("bad", True)

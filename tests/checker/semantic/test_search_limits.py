@@ -123,8 +123,14 @@ def test_many_overrides_are_not_taken_for_none(base, heir, count):
 
 
 LIMIT_NAME = re.compile(r"MAX_|MOST_|DEEPEST|NEAREST|NEARBY|_PER_|_LIMIT|DEPTH")
-POLICIES = {"MAX_KEYS", "RECOMPILE_LIMIT"}
-"""These say what is worth a finding, and end no search."""
+POLICIES = {
+    "MAX_CACHE_KEYS": "a cache with more keys does not excuse the work behind it",
+    "MAX_HARMLESS_COMPILATIONS": "up to so many get a note, and more a warning",
+    "MAX_HEADER_LINES": "how much of a loop's header a finding underlines",
+    "MAX_PEEK": "reading so few elements is not reading a dataset",
+    "MAX_STATEMENTS": "how far a fix may move a `map`; the finding does not depend on it",
+}
+"""These say what is worth a finding or a fix. None makes a query's answer incomplete."""
 COUNTDOWNS = {"depth", "budget", "most", "limit", "fuel"}
 WORKLISTS = {"pending", "seen", "frames", "scanned", "visited", "queue"}
 CHECKER = ROOT / "src" / "tensortune" / "checker"
@@ -140,7 +146,7 @@ def private_limits(source):
     for node in ast.walk(ast.parse(source)):
         match node:
             case ast.Name(id=name, ctx=ast.Store()) if LIMIT_NAME.search(name):
-                yield from {name} - POLICIES
+                yield from {name} - POLICIES.keys()
             case ast.arg(arg=name) if name in COUNTDOWNS:
                 yield name
             case ast.Attribute(attr="_most", ctx=ast.Load(), value=ast.Name(id=name)):
@@ -168,5 +174,10 @@ def test_private_limits_are_recognised(source):
 
 
 def test_no_query_or_rule_has_a_limit_of_its_own():
-    found = {path.name: list(private_limits(path.read_bytes())) for path in SOURCES}
+    found = {str(path): list(private_limits(path.read_bytes())) for path in SOURCES}
     assert {name: each for name, each in found.items() if each} == {}
+
+
+def test_every_named_policy_exists():
+    text = "".join(path.read_text(encoding="utf-8") for path in SOURCES)
+    assert [name for name in POLICIES if f"\n{name} = " not in text] == []

@@ -59,7 +59,7 @@ def test_each_bad_pass_is_withheld_with_its_reason_and_the_good_one_wins(run, fo
 
 
 def test_pass_and_model_that_hang_are_withheld(run, monkeypatch):
-    monkeypatch.setattr("tensortune.optimize.candidates.worker.PATIENCE_PER_RUN", 2)
+    monkeypatch.setattr("tensortune.optimize.candidates.worker.RUN_TIMEOUTS_PER_BUILD", 2)
     result = run("hangs", "endless_model", "good", timeout=5)
     assert [trial.status for trial in result.trials[1:]] == ["failed", "failed", "verified"]
     assert all("gave no answer within" in trial.reason for trial in result.trials[1:3])

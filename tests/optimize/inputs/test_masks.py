@@ -74,9 +74,9 @@ def test_under_causal_attention_only_padding_before_the_first_token_may_differ(
 ):
     sample = Sample("a sample", {}, tokens={"mask": np.array([[False, True, False]])})
     reference = Reference(giving(1, 2, 3), [sample], None)
-    assert (reference.verifier(giving(*found)).reason is None) == (found == (1, 2, 3))
+    assert (reference.compare(giving(*found)).reason is None) == (found == (1, 2, 3))
     reference.causal_axes = {("y", "mask"): 1}
-    verdict = reference.verifier(giving(*found))
+    verdict = reference.compare(giving(*found))
     assert (verdict.reason is None, verdict.notes) == (passes, notes)
 
 

@@ -1,4 +1,18 @@
-"""What a rule is, and what it hands back."""
+"""What a rule is, and what it hands back.
+
+A `Rule` picks function bodies with `starts`, and runs `find` on each. That yields an `Occurrence`
+for each site: a `Verdict`, links to related code, and perhaps a fix. A rule about loops leaves most
+of this to `per_repetition`.
+
+The queries that a rule asks are in the layers below:
+
+    semantic.names               which calls are there? `library_calls`, `calls_named`
+    semantic.points_to.objects   what may a value be? `is_a`, `constants`, `allocations`
+    semantic.definitions         where does it come from? `definitions`
+    semantic.uses                where does it go? `uses`
+    loops.loops                  which loops repeat a site? `repetitions`
+    loops.invariance             does a value change between iterations? `iteration_of`
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -18,10 +32,12 @@ from tensortune.core.results.check import Level, Role
 from tensortune.core.rules import DescribedRule
 
 MAX_HEADER_LINES = 30
-"""In lines."""
+"""How far down the end of a compound statement's header is looked for."""
 
 
 class Verdict(NamedTuple):
+    """How serious a site is, and the message that says why."""
+
     level: Level
     message: str
     advice: str = ""
@@ -37,10 +53,13 @@ def note(message: str, advice: str = "") -> Verdict:
 
 
 def dismissed(message: str) -> Verdict:
+    """Return the verdict on a site that matches the pattern, but is harmless for this reason."""
     return Verdict(Level.DISMISSED, message)
 
 
 class Site(NamedTuple):
+    """The range of source code that a finding underlines."""
+
     body: Body
     span: Span
     argument: int | None = None
@@ -65,16 +84,20 @@ class Site(NamedTuple):
 
     @staticmethod
     def of_header(loop: Loop) -> "Site":
+        """Return the span of a loop's `for ...:` or `while ...:`."""
         assert loop.region is not None
         line, column = loop.region.line, loop.region.column
         return Site(loop.frame.body, (line, column, line + MAX_HEADER_LINES, 0), is_header=True)
 
     @staticmethod
     def of_argument(call: Value, argument: Value) -> "Site":
+        """Return the span of one argument of a call."""
         return Site.of(call)._replace(argument=call.operands.index(argument, 1) - 1)
 
 
 class Link(NamedTuple):
+    """A place that explains a finding, such as the loop that repeats its site."""
+
     role: Role
     body: Body
     line: int
@@ -130,7 +153,7 @@ def outside_tests(verdict: Verdict, repetition: Repetition) -> Verdict:
 
 
 class Occurrence(NamedTuple):
-    """One judgement of a site. Of several, the engine keeps the most serious."""
+    """One verdict on a site. Of several, the engine keeps the most serious."""
 
     site: Site
     verdict: Verdict
@@ -146,6 +169,7 @@ def within_limits(site: Site, lazily: Iterator[Occurrence]) -> Iterator[Occurren
 
 
 def until_warning(occurrences: Iterable[Occurrence]) -> Iterator[Occurrence]:
+    """Yield occurrences up to the first warning, which no later one could outrank."""
     for occurrence in occurrences:
         yield occurrence
         if occurrence.verdict.level is Level.WARNING:
@@ -162,7 +186,7 @@ def per_repetition(
     classify: Classifier,
     fix: RepetitionFixer | None = None,
 ) -> Iterator[Occurrence]:
-    """Judge a site in each loop that really repeats it, until one gives a warning."""
+    """Classify a site in each loop that really repeats it, until one gives a warning."""
     classified = (occurrence for each in found for occurrence in in_one_loop(each, classify, fix))
     return within_limits(Site.of(site), until_warning(classified))
 
@@ -170,6 +194,7 @@ def per_repetition(
 def in_one_loop(
     repetition: Repetition, classify: Classifier, fix: RepetitionFixer | None = None
 ) -> Iterator[Occurrence]:
+    """Classify a site in one loop. Dead code is skipped, and rare or test code ranks lower."""
     return within_limits(Site.of(repetition.site), _in_one_loop(repetition, classify, fix))
 
 
@@ -189,11 +214,14 @@ Finder = Callable[[Body], Iterator[Occurrence]]
 
 
 def mentioning(*names: str) -> Starts:
+    """Return a `Rule.starts` that picks the bodies which read one of these names."""
     return lambda group: dict.fromkeys(body for name in names for body in group.mentioning(name))
 
 
 @dataclass(frozen=True)
 class Rule(DescribedRule):
+    """A check, with its code, name and page. A rule's module holds it under the name `RULE`."""
+
     starts: Starts
     """Picks the few bodies to run `find` on."""
     find: Finder

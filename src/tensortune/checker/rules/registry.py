@@ -26,4 +26,5 @@ RULES = tuple(sorted(_discover(), key=lambda rule: rule.code))
 
 
 def matching(selectors: Iterable[str]) -> list[Rule]:
+    """Return the rules that some selectors, as given to `--select`, stand for."""
     return selected(RULES, selectors)

@@ -7,7 +7,7 @@ from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.stdlib import words
 
 PACKAGES = tf_api.PACKAGES | torch_api.PACKAGES | words("numpy onnxruntime ultralytics")
-"""All that some rule is about."""
+"""The packages for which the rules about any framework run."""
 _TENSORFLOW_LOADERS = words(
     "keras.models.load_model keras.saving.load_model keras.models.model_from_json saved_model.load "
     "saved_model.load_v2 lite.Interpreter"
@@ -48,14 +48,21 @@ COMMAND_WORDS = frozenset(name.rpartition(".")[2] for name in COMMANDS)
 SETTERS = words("chdir set_global_policy set_dtype_policy set_floatx")
 """These decide what a later load or construction gives."""
 SEEDERS = words("seed set_seed set_random_seed manual_seed")
+ARRAY_LIBRARIES = ("numpy.", "torch.", "tensorflow.", "keras.", "tf_keras.")
+PICTURE_MAKERS = frozenset({"save_image", "make_grid"})
+"""These put some samples together for a person to look at."""
+ZOO_WORDS = ("applications", "models")
+"""The modules that hold ready-made architectures."""
 
 
 def loads_model(name: str) -> bool:
+    """Whether a full name, such as `torch.jit.load`, is a function that loads a whole model."""
     is_listed = name in _OTHER_LOADERS or api_name(name) in _TENSORFLOW_LOADERS
     return is_listed or torch_api.is_pretrained(name)
 
 
 def is_from_zoo(name: str) -> bool:
+    """Whether a full name, such as `torchvision.models.resnet18`, gives a ready-made model."""
     short, last = api_name(name) or name, name.rpartition(".")[2]
     is_helper = last in ("preprocess_input", "decode_predictions") or "weights" in name.lower()
     return short.startswith(ZOOS) and not is_helper

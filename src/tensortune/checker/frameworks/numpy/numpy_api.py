@@ -52,13 +52,6 @@ GYMS_OF_ARRAYS = (
     *words("Breakout HalfCheetah Hopper Walker2d Humanoid Ant- Swimmer Reacher InvertedPendulum"),
 )
 """How the names start of environments whose states are arrays. Those of others may be ints."""
-PLAIN_RESULTS = (
-    ONE_DTYPE | ELEMENTWISE | words("array asarray arange full integers standard_normal")
-)
-"""Given numbers, they give an ordinary array of numbers."""
-NUMBER_DTYPES = words(
-    "float int bool float16 float32 float64 int8 int16 int32 int64 uint8 bool_ single double"
-)
 SIZE_POSITION = {
     **dict.fromkeys(words("rand randn random random_sample standard_normal"), (0, Kind.FLOAT)),
     **dict.fromkeys(words("uniform normal beta"), (2, Kind.FLOAT)),
@@ -66,3 +59,15 @@ SIZE_POSITION = {
     "randint": (2, Kind.INT),
 }
 """NumPy's draws that give a Python number unless they are given a size, and where that goes."""
+LAZY_OR_RAGGED = ("memmap", "split", ".imdb.load_data", ".reuters.load_data")
+"""How the names end of functions whose arrays stay on disk, or have uneven rows."""
+ROWS_POSITION = {"numpy.linspace": 2, "numpy.random.rand": 0, "numpy.random.randn": 0}
+"""Where a function takes the length of its result's first axis."""
+OWN_ROWS = words("astype copy numpy to_numpy")
+"""Methods whose result has their receiver's rows."""
+ONE_IMAGE = words("imread imdecode resize cvtColor img_to_array load_img")
+"""Functions that give a single image."""
+JOINS = words("append concatenate concat vstack")
+SPLITS = words("split array_split")
+STATISTICS = words("mean std var min max")
+"""Without an axis, these give a scalar."""

@@ -1,8 +1,10 @@
-"""How many rows a batch has."""
+"""How many rows the code shows a batch to have, as in `x[np.newaxis]` or `x[i : i + 32]`."""
 
 from collections.abc import Iterator
 
+from tensortune.checker.frameworks.numpy import numpy_api
 from tensortune.checker.frameworks.numpy.numpy_api import SIZE_POSITION
+from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.data.pipeline import sources
 from tensortune.checker.frameworks.tensorflow.tf_api import KEEP_COUNT, api_name
 from tensortune.checker.frontend.ir import Tag
@@ -16,20 +18,6 @@ from tensortune.checker.semantic.names import is_library, library_names
 from tensortune.checker.semantic.points_to.objects import Allocation, Holds, is_a
 from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.query.memo import fixpoint
-from tensortune.checker.semantic.stdlib import words
-
-KEEP_ROWS = words(
-    "array asarray float32 constant convert_to_tensor cast preprocess_input pad_sequences "
-    "texts_to_sequences transform to_categorical stack DataFrame"
-)
-OWN_ROWS = words("astype copy numpy to_numpy")
-"""Methods whose result has their receiver's rows."""
-FROM_SHAPE = words("zeros ones empty full ndarray")
-ONE_IMAGE = words("imread imdecode resize cvtColor img_to_array load_img")
-"""Functions that give a single image."""
-JOINS = words("append concatenate concat vstack")
-SPLITS = words("split array_split")
-KERAS_BATCH = 32
 
 Counts = Iterator[int | None]
 """A bound for each way in which a value may come about, or None where the code shows none."""
@@ -47,13 +35,10 @@ def _most(counts: Counts) -> int | None:
     return None if GROWN in found else max(filter(None, found), default=None)
 
 
-def never_exceeds(batch: Value, rows: int) -> bool:
-    return all(count and count <= rows for count in _counts(batch))
-
-
 def _counts(batch: Value | None) -> Counts:
     terms = definitions(batch) if batch else []
-    yield from () if terms else [None]
+    if not terms:
+        yield None
     for term in terms:
         yield from _of_term(term)
 
@@ -73,12 +58,11 @@ def _as_written(term: Value) -> Counts:
         if len(arrays) == 1 or (arrays and term.is_op("-", "/")):  # As in `(x - mean) / spread`.
             yield from _counts(arrays[0])
         if len(arrays) != 1:
-            yield (None)  # Another array may broadcast it.
+            yield None  # Another array may broadcast it.
     elif term.tag == Tag.CONTAINER and term.inputs:  # Several inputs, or rows written out.
-        first = term.operand(term.container_type == "dict")
-        is_written = (
-            first.tag == Tag.CONTAINER or first.method == "tolist"
-        ) and term.container_type != "dict"
+        is_dict = term.container_type == "dict"
+        first = term.operand(1 if is_dict else 0)
+        is_written = not is_dict and (first.tag == Tag.CONTAINER or first.method == "tolist")
         yield from [max_length(term)] if is_written else _counts(first)
     elif term.tag == Tag.ITEM:
         yield from _of_subscript(term)
@@ -98,13 +82,13 @@ def _of_call(call: Value) -> Counts:
     is_method = bool(call.method) and not is_library(call.callee)
     subject, axis = next(iter(arguments.values), None), arguments.get(1, "axis")
     if name == "reshape":
-        yield from _first_size(arguments.get(int(not is_method), "shape", "newshape"))
+        yield from _first_size(arguments.get(0 if is_method else 1, "shape", "newshape"))
         array = call.receiver if is_method else subject
         if _is_picked(array) or (_has_planes(call) and _is_one_image(array)):
-            yield (1)
-    elif is_method and name in OWN_ROWS:
+            yield 1  # As in `image.reshape(-1, 28, 28, 1)`.
+    elif is_method and name in numpy_api.OWN_ROWS:
         yield from _counts(call.receiver)
-    elif name in FROM_SHAPE:
+    elif name in tf_api.SHAPED_MAKERS:
         yield from _first_size(arguments.get(0, "shape"))
     elif name in SIZE_POSITION and (spelt := library_names(call.callee)):
         position = SIZE_POSITION[name][0] if spelt[0].startswith("numpy.") else 0
@@ -117,11 +101,11 @@ def _of_call(call: Value) -> Counts:
         yield from (*_counts(subject), None)  # A lone image has no batch axis.
     elif name in ("vstack", "concatenate") and subject and _is_single(subject):
         yield from _counts(subject.subject)
-    elif name in JOINS and _joins_rows(call):
+    elif name in numpy_api.JOINS and _joins_rows(call):
         yield GROWN
-    elif (
-        name in KEEP_ROWS and subject and not (name == "stack" and axis and upper_bound(axis) != 0)
-    ):
+    elif name == "stack" and axis and upper_bound(axis) != 0:
+        yield None
+    elif name in tf_api.KEEP_ROWS and subject:
         for term in definitions(subject):
             yield from [max_length(term)] if _is_listed(term, name) else _of_term(term)
     else:
@@ -129,7 +113,7 @@ def _of_call(call: Value) -> Counts:
 
 
 def _joins_rows(call: Value) -> bool:
-    axis = call.arguments.get(1 + (call.callee.name == "append"), "axis")
+    axis = call.arguments.get(2 if call.callee.name == "append" else 1, "axis")
     return axis is None or upper_bound(axis) == 0
 
 
@@ -148,7 +132,7 @@ def _is_of_tensorflow(call: Value) -> bool:
 
 
 def _is_picked(row: Value | None) -> bool:
-    """Whether it is one element of an array, which is seldom an array of batches."""
+    """Whether it is one element of an array, like `images[i]`. That is seldom a whole batch."""
     if row is None or row.tag not in (Tag.ELEMENT, Tag.ITEM):
         return False
     is_one = row.tag == Tag.ELEMENT or is_a(row.key, (Kind.INT,)) is Holds.MUST
@@ -156,7 +140,7 @@ def _is_picked(row: Value | None) -> bool:
 
 
 def _has_planes(reshape: Value) -> bool:
-    """With only two axes, each pixel may be a row."""
+    """Whether a `reshape` gives over two axes. With only two, each pixel may be a row."""
     last = reshape.argument(-1)
     return len(last.inputs if last.tag == Tag.CONTAINER else reshape.arguments.values) > 2
 
@@ -168,14 +152,15 @@ def _is_one_image(array: Value | None) -> bool:
 
 @fixpoint(False)
 def _makes_one_image(term: Value) -> bool:
+    """Whether it is one image, as `cv2.imread(path) / 255` is."""
     if term.is_op("/"):
         return _is_one_image(term.left)
     name = term.callee.name if term.tag == Tag.CALL else None
-    if term.method and name in OWN_ROWS:
+    if term.method and name in numpy_api.OWN_ROWS:
         return _is_one_image(term.receiver)
     if name in ("array", "asarray"):
         return _is_one_image(term.arguments.get(0))
-    spelt = library_names(term.callee) if name in ONE_IMAGE else ()
+    spelt = library_names(term.callee) if name in numpy_api.ONE_IMAGE else ()
     return any(each.startswith("cv2.") or name != "resize" for each in spelt)
 
 
@@ -202,11 +187,8 @@ def _of_subscript(item: Value) -> Counts:
 
 def _first_key(item: Value) -> Value:
     key = item.key
-    return (
-        key.subject
-        if key.tag == Tag.CONTAINER and key.container_type == "tuple" and key.inputs
-        else key
-    )
+    is_tuple = key.tag == Tag.CONTAINER and key.container_type == "tuple"
+    return key.subject if is_tuple and key.inputs else key
 
 
 def _is_whole(key: Value) -> bool:
@@ -214,14 +196,14 @@ def _is_whole(key: Value) -> bool:
 
 
 def _slice_length(start: Value, stop: Value) -> Counts:
-    """Read `i : i + n`, `i - n : i`, `i * n : (i + 1) * n` and `: n`."""
+    """Yield the `n` of `i : i + n`, `i - n : i`, `i * n : (i + 1) * n` and `: n`."""
     if stop.tag == Tag.CALL and stop.callee.name == "min":
         bounds = [list(_slice_length(start, end)) for end in stop.arguments.positional]
         yield from next(filter(any, bounds), [None])
     elif start.tag == Tag.CONST:
         yield from _size(stop)
     elif stop.is_op("+") and start in stop.operands:
-        yield from _size(stop.operand(stop.left is start))
+        yield from _size(stop.right if stop.left is start else stop.left)
     elif start.is_op("-") and len(start.inputs) == 2 and start.left is stop:
         yield from _size(start.right)
     elif start.is_op("*") and stop.is_op("*"):
@@ -235,19 +217,20 @@ def _first_size(shape: Value | None) -> Counts:
     for term in definitions(shape) if shape else [None]:
         if term and _is_list_sum(term):
             term = term.left
-        yield from _size(
-            term.subject if term and term.tag == Tag.CONTAINER and term.inputs else term
-        )
+        if term and term.tag == Tag.CONTAINER and term.inputs:
+            term = term.subject
+        yield from _size(term)
 
 
 def _size(size: Value | None) -> Counts:
-    """A parameter that nothing is shown to pass mostly keeps its default."""
+    """Yield a size's bound, and the default of a parameter that nothing is shown to pass."""
     yield upper_bound(size)
     if size and size.tag == Tag.PARAM and not size.frame.entry and not size.body.callers:
         yield upper_bound(default_of(size))
 
 
 def _of_dataset_element(term: Value) -> Counts:
+    """Yield the `n` of `for x, y in dataset.batch(n):`."""
     while term.tag == Tag.UNPACK:
         term = term.base
     iterable = term.iterable if term.tag == Tag.ELEMENT else None
@@ -261,8 +244,9 @@ def _of_dataset_element(term: Value) -> Counts:
 
 
 def _of_split(parts: Value) -> Counts:
+    """Yield the rows in each part of `np.array_split(x, n)`."""
     for call in definitions(parts):
-        if call.tag == Tag.CALL and call.callee.name in SPLITS and len(call.inputs) == 3:
+        if call.tag == Tag.CALL and call.callee.name in numpy_api.SPLITS and len(call.inputs) == 3:
             counts = integers(call.argument(1))
             rows = _most(_counts(call.argument(0)))
             yield from [-(-rows // max(min(counts), 1))] if counts and rows else ()
@@ -273,11 +257,11 @@ def _batch_size(source: Allocation) -> Counts:
         yield from _size(source.site.arguments.get(0, "batch_size"))
     elif source.site and (source.maker or "").endswith("_dataset_from_directory"):
         size = source.site.arguments.get(None, "batch_size")
-        yield from _size(size) if size else [KERAS_BATCH]
+        yield from _size(size) if size else [tf_api.DEFAULT_BATCH_SIZE]
 
 
 def is_one_row(result: Value) -> bool:
-    """Whether all that reads an array takes it for a single row."""
+    """Whether all that reads an array takes it for a single row, as `y[0]` and `float(y)` do."""
     readers = [reader for reader in result.readers if not _takes_any_size(reader)]
     return bool(readers) and all(_takes_one_row(reader, result) for reader in readers)
 

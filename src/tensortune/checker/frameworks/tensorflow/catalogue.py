@@ -43,7 +43,7 @@ def _catalogue() -> _Catalogue:
 
 
 def short_name(qualified: str) -> str | None:
-    """The public name below `tensorflow` and any compat modules; None for other packages."""
+    """Return the public name below `tensorflow` and any `compat`; None for other packages."""
     if not qualified.startswith(_PACKAGE):
         return None
     name = _COMPAT_PREFIXES.sub("", qualified.removeprefix(_PACKAGE), count=1)
@@ -55,7 +55,7 @@ def short_name(qualified: str) -> str | None:
 
 
 def find_op(qualified: str) -> Op | None:
-    """The op that a dotted name such as `tensorflow.compat.v1.assign` calls, if any."""
+    """Return the op that a dotted name such as `tensorflow.compat.v1.assign` calls, if any."""
     name = short_name(qualified)
     if name is None:
         return None
@@ -64,7 +64,7 @@ def find_op(qualified: str) -> Op | None:
 
 
 def canonical_name(name: str) -> str:
-    """The `Op.name` of a short name that has to be in the catalogue."""
+    """Return the `Op.name` of a short name, which has to be in the catalogue."""
     op = find_op(_PACKAGE + name)
     if op is None:
         raise LookupError(f"tf.{name} is not in the catalogue")
@@ -72,7 +72,7 @@ def canonical_name(name: str) -> str:
 
 
 def major_version_of(qualified: str) -> int | None:
-    """1 or 2 if only that major version has this exact spelling, or a name that it lies under."""
+    """Return 1 or 2 if only that major version has this spelling, or a name that it lies under."""
     if not qualified.startswith(_PACKAGE):
         return None
     versions = _catalogue().versions
@@ -82,7 +82,7 @@ def major_version_of(qualified: str) -> int | None:
 
 @cache
 def version_marker_words(major: int) -> dict[str, set[str]]:
-    """The last word of each name that only this major version has, with those that precede it."""
+    """Map the last word of each name that only this major version has to those before it."""
     found: dict[str, set[str]] = {}
     for name, version in _catalogue().versions.items():
         if version == major:
@@ -93,7 +93,7 @@ def version_marker_words(major: int) -> dict[str, set[str]]:
 
 @cache
 def op_words() -> frozenset[str]:
-    """The last part of every name that `find_op` knows."""
+    """Return the last word of every name that `find_op` knows."""
     aliases, internal, ops, _ = _catalogue()
     return frozenset(name.rpartition(".")[2] for name in (*aliases, *internal, *ops))
 
@@ -105,7 +105,7 @@ def _op_named(name: str) -> Op:
 
 
 def _listed_prefix(name: str, table: dict[str, str] | dict[str, int]) -> str:
-    """The longest dotted prefix of `name` that is in `table`; empty if there is none."""
+    """Return the longest dotted prefix of `name` that is in `table`; empty if there is none."""
     while name and name not in table:
         name = name.rpartition(".")[0]
     return name

@@ -38,7 +38,7 @@ def _of_pointee(pointee: Pointee) -> str | None:
         return None
     site, maker = pointee.site, pointee.maker or ""
     if site.is_op("+", "-", "*") and pointee.kind is Kind.TENSOR:
-        tensors = [part for part in site.operands if is_a(part, ARRAYS[:2])]
+        tensors = [part for part in site.operands if is_a(part, (Kind.TENSOR, Kind.VARIABLE))]
         return next(filter(None, (dtype_of(part) for part in tensors)), None)
     if site.tag != Tag.CALL or site.arguments.spread:
         return None
@@ -58,6 +58,7 @@ def _of_pointee(pointee: Pointee) -> str | None:
 
 
 def _literal_kinds(value: Value) -> set[Kind | None]:
+    """Return the kinds of the numbers in a literal such as `[1, 2.0]`, and None for all else."""
     if value.tag == Tag.CONTAINER:
         return {kind for part in value.operands for kind in _literal_kinds(part)}
     is_small = value.tag == Tag.CONST and is_a(value, NUMBERS) and abs(value.literal) < 2**31

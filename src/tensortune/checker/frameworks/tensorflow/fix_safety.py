@@ -1,4 +1,4 @@
-"""What a fix may rely on. Whatever is not listed here makes it unsafe."""
+"""Tables of the properties of ops that a fix may rely on. An unlisted op makes it unsafe."""
 
 from functools import cache
 
@@ -77,10 +77,6 @@ WIDE_DTYPES = words("bool bfloat16 float16 half float32 float64 double int32 int
 """Converting a float that is out of a narrower integer's range wraps or saturates, by size."""
 KEEPS_LENGTHS = words("expand_dims one_hot nn.softmax nn.log_softmax squeeze sort argsort")
 """Of the ops that take an axis, those whose result still shows that lengths differ."""
-RAGGED_WORDS = words(
-    "SparseTensor SparseTensorSpec sparse VarLenFeature string_split unicode_split bytes_split "
-    "tensorflow_text"
-)
 DENSE_SOURCES = (".range", ".list_files", "TextLineDataset", "RecordDataset", "_from_directory")
 
 DTYPES = WIDE_DTYPES | words("int8 int16 uint8 uint16 uint32 uint64 string complex64 complex128")
@@ -109,10 +105,12 @@ def _canonical(names: frozenset[str]) -> frozenset[str]:
 
 
 def is_among(op: Op, names: frozenset[str]) -> bool:
+    """Whether an op is in a table, under any of its aliases."""
     return op.name in _canonical(names)
 
 
 def seed_position(op: Op) -> int | None:
+    """Return where a random op takes its `seed`, if that is known."""
     return next(
         (at for name, at in SEED_POSITIONS.items() if canonical_name(name) == op.name), None
     )

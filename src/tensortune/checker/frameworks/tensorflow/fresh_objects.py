@@ -1,4 +1,7 @@
-"""Arguments that `tf.function` tells apart by identity or length, and that each pass renews."""
+"""The arguments that are a new object, or a longer list, in each iteration.
+
+`tf.function` tells them apart by identity or length, and so traces again for each.
+"""
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.accumulators import grows
@@ -30,6 +33,7 @@ OWN_TREATMENT = ("__eq__", "__new__", "__array__", "__tf_tracing_type__", "__tf_
 
 
 def has_identity(value: Value) -> bool:
+    """Whether it may be a function or a plain object, which the trace cache keys by identity."""
     return _is_bare_object(value) or any(type(pointee) in IDENTIFIED for pointee in value.points_to)
 
 
@@ -38,14 +42,18 @@ def _is_bare_object(term: Value) -> bool:
 
 
 def fresh_object_kind(iteration: Iteration, value: Value, call: Value) -> str | None:
-    """Return what an argument is, if it equals none that an earlier pass gave."""
+    """Name the kind of an argument that equals none that an earlier iteration gave.
+
+    For example:
+
+        for rate in rates:
+            step(x, lambda y: y * rate)  # A "new function".
+    """
     if _lengthens(iteration, value):
         return "growing list"
     if value.tag == Tag.CONTAINER:
-        return next(
-            filter(None, (fresh_object_kind(iteration, part, call) for part in value.operands)),
-            None,
-        )
+        kinds = (fresh_object_kind(iteration, part, call) for part in value.operands)
+        return next(filter(None, kinds), None)
     return _made_anew(iteration, value, call)
 
 
@@ -65,6 +73,7 @@ def _length_of(value: Value) -> Value | None:
 
 
 def _lengthens(iteration: Iteration, value: Value) -> bool:
+    """Whether a list has many lengths, as with `rows[:i]` or `history = history + [x]`."""
     length = _length_of(value)
     if length and iteration.loop.path(value) and length in varying_scalars(length, iteration):
         return (count_values(length, iteration) or 0) >= FEW
@@ -95,6 +104,7 @@ def _made_anew(iteration: Iteration, value: Value, call: Value) -> str | None:
 
 
 def _identified(term: Value) -> str | None:
+    """Name the kind of object that a term makes anew each time that it runs."""
     pointees = term.points_to
     if term.tag == Tag.ATTR:
         # The cache refers weakly to the method object, which each read makes anew.
@@ -113,7 +123,10 @@ def _identified(term: Value) -> str | None:
 
 
 def _is_plain(cls: Body) -> bool:
-    """A decorator or a library's base, as of a named tuple, may make it a structure of tensors."""
+    """Whether the trace cache keys a class's objects by identity.
+
+    A decorator or a library's base, as of a named tuple, may make them structures of tensors.
+    """
     ancestors, outside = mro(cls)
     if any(class_members(cls, name) for name in OWN_TREATMENT):
         return False
@@ -124,7 +137,10 @@ def _is_plain(cls: Body) -> bool:
 
 
 def _makes_hashable_record(decorator: Value) -> bool:
-    """An equal record does not help: the cache lets the earlier one die."""
+    """Whether it is `@dataclass(frozen=True)` or `@dataclass(eq=False)`.
+
+    An equal record does not help: the cache lets the earlier one die.
+    """
     if decorator.tag != Tag.CALL or decorator.callee.name != "dataclass":
         return False
     options = {name: constants(value) for name, value in decorator.arguments.keywords}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from tensortune.checker.frameworks.tensorflow import keras_backend, tf_api
 from tensortune.checker.frameworks.tensorflow.catalogue import Op, find_op, op_words, short_name
 from tensortune.checker.frameworks.tensorflow.tf_api import api_name
-from tensortune.checker.frontend.ir import Tag
+from tensortune.checker.frontend.ir import Block, Tag
 from tensortune.checker.semantic.calls import (
     Target,
     argument_for,
@@ -23,6 +23,8 @@ NODE_METHOD_NAMES = frozenset().union(*tf_api.NODE_METHODS.values())
 
 
 class Node(NamedTuple):
+    """One call of an op, with the name that messages give it."""
+
     spelling: str
     op: Op
     arguments: Arguments
@@ -34,6 +36,7 @@ class Node(NamedTuple):
 
 
 def spell(qualified: str) -> str:
+    """Return a full name as messages write it, such as `tf.assign` for its `compat.v1` form."""
     name = short_name(qualified)
     return qualified.removeprefix("builtins.") if name is None else f"tf.{name}"
 
@@ -45,17 +48,14 @@ def _effectful(name: str) -> Op:
 def node_of(call: Value) -> Node | None:
     """Return the op that a call is shown to build."""
     method = call.method
-    if method and method not in NODE_METHOD_NAMES:
-        is_op = is_op_word(method) and may_be_import(call.callee)
-        return _node_of_targets(call) if is_op else None
-    return _node_of_targets(call)
-
-
-def _node_of_targets(call: Value) -> Node | None:
+    must_be_function = method not in NODE_METHOD_NAMES  # As in `tf.exp(x)`, unlike `v.assign(x)`.
+    if method and must_be_function and not (is_op_word(method) and may_be_import(call.callee)):
+        return None
     return next(filter(None, map(node_of_target, targets(call))), None)
 
 
 def may_name_node(method: str | None) -> bool:
+    """Whether a call with this method name, or with none, may build an op. It resolves nothing."""
     return method is None or method in NODE_METHOD_NAMES or is_op_word(method)
 
 
@@ -71,6 +71,7 @@ def named_node(call: Value) -> Node | None:
 
 
 def node_of_target(target: Target) -> Node | None:
+    """Return the op that one target of a call builds."""
     callee, arguments = target.callee, target.arguments
     if target.compiled:
         return None
@@ -89,7 +90,13 @@ def node_of_target(target: Target) -> Node | None:
 
 
 def node_by_use(call: Value, fetched: bool) -> Node | None:
-    """Return what a call in a pass that runs a session must be, by the way it is used."""
+    """Return the op that a call in a session loop must be, by the way that it is used.
+
+    `fetched` says whether its result is given to a run:
+
+        session.run(iterator.get_next())
+        unknown.assign(value)
+    """
     if not fetched and call.method not in tf_api.ASSIGNMENTS:
         return None
     for callee, arguments, *_ in targets(call):
@@ -109,7 +116,13 @@ def _is_loosely_typed(callee: object) -> bool:
 
 
 def handovers(callee: Value) -> list[tuple[Value, Value]]:
-    """Return each call that passes an op in as this parameter, with the argument that names it."""
+    """Return each call that passes an op in as this parameter, with the argument that names it.
+
+    For example:
+
+        def repeat(op, x): ...
+        repeat(tf.exp, x)
+    """
     parameters = reachable([callee], lambda each: (argument for _, argument in _given_for(each)))
     return [
         (call, argument)
@@ -137,3 +150,10 @@ def _given_for(parameter: Value) -> list[tuple[Value, Value]]:
 def api_names(call: Value) -> list[str]:
     """Return the TensorFlow names that a call's callee is spelt as."""
     return [name for full in library_names(call.callee) if (name := api_name(full))]
+
+
+def opened_blocks(site: Value, *names: str) -> list[Value]:
+    """Return the calls of these names that open a `with` block around a site."""
+    blocks = [r for _, r in site.regions() if r.kind == Block.WITH]
+    managers = [site.frame.value(block.control) for block in blocks]
+    return [call for call in managers if call.tag == Tag.CALL and call.callee.name in names]

@@ -27,6 +27,7 @@ from tensortune.checker.semantic.program import Body, Pointee, Value
 
 
 def is_keras_class(cls: Body) -> bool:
+    """Whether a class inherits from Keras's `Model` or `Sequential`."""
     return any(map(builds_keras_model, mro(cls).outside))
 
 
@@ -41,10 +42,12 @@ def _is_keras_model(pointee: Pointee) -> bool:
 
 
 def is_keras_model(value: Value) -> Holds:
+    """Whether a value is a whole Keras model, and not a single layer or a metric."""
     return Holds.of(map(_is_keras_model, non_none(value)))
 
 
 def keras_calls(body: Body, method: str) -> list[Value]:
+    """Return the calls of a method on Keras models."""
     return [call for call in calls_named(body, method) if is_keras_call(call)]
 
 
@@ -77,6 +80,13 @@ def _is_of_unknown_type(call: Value) -> bool:
 
 
 def _is_used_as_keras(call: Value) -> bool:
+    """Whether a receiver of unknown type is used as only a Keras model is.
+
+    For example:
+
+        model.compile(optimizer="adam")
+        model.predict(x, verbose=0)
+    """
     if call.body.file.packages.isdisjoint(tf_api.PACKAGES):
         return False
     if call.method == "compile":
@@ -89,6 +99,7 @@ def _is_used_as_keras(call: Value) -> bool:
 
 
 def has_several_outputs(model: Value) -> bool:
+    """Whether a model is built as in `Model(inputs, [scores, boxes])`."""
     sites = [pointee.site for pointee in allocations(model, (Kind.KERAS_LAYER,)) if pointee.site]
     calls = [site for site in sites if site.tag == Tag.CALL]
     outputs = filter(None, (call.arguments.get(1, "outputs", "output") for call in calls))
@@ -96,4 +107,5 @@ def has_several_outputs(model: Value) -> bool:
 
 
 def owns_variables(cls: Body) -> bool:
+    """Whether a class inherits from a layer, model, optimizer or their kin, by its base's name."""
     return any(map(tf_api.is_owner_base, mro(cls).outside))

@@ -30,11 +30,13 @@ SESSION_FUNCTIONS = words("get_session set_session")
 
 
 def function_of(qualified: str) -> str | None:
+    """Return the last word of a full name, if that is in `keras.backend`."""
     module, _, name = (api_name(qualified) or "").rpartition(".")
     return name if module in ("keras.backend", "keras.backend.tensorflow_backend") else None
 
 
 def backend_op(qualified: str) -> Op | None:
+    """Return the op that a function of `keras.backend` builds, as `find_op` does for others."""
     name = function_of(qualified)
     if name is None or name not in OPS:
         return None

@@ -1,7 +1,7 @@
 """What TensorFlow's ops do to shapes and dtypes, and where they take a tensor for a number."""
 
 from tensortune.checker.frameworks.tensorflow.catalogue import Op
-from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, on_batch
+from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, effect_on_batch
 from tensortune.checker.semantic.stdlib import words
 
 ARITHMETIC = words("+ - * / // % **")
@@ -33,12 +33,11 @@ TENSOR_ARRAY_METHODS = words("read write")
 
 
 def broadcasts(op: Op) -> bool:
-    known = on_batch(op)
-    return known is not None and known.effect is OnBatch.BROADCASTS
+    """Whether it is element-wise over all its tensor arguments."""
+    return effect_on_batch(op) is OnBatch.BROADCASTS
 
 
 def is_unary(op: Op) -> bool:
     """Whether it maps each number of its first argument to one number."""
-    known = on_batch(op)
     is_numeric = not op.name.startswith(("image.", "io.", "strings.", "substr", "bitcast"))
-    return known is not None and known.effect is OnBatch.SAME and is_numeric
+    return is_numeric and effect_on_batch(op) is OnBatch.SAME

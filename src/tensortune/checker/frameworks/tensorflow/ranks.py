@@ -37,13 +37,15 @@ def _gives_single_images(source: Allocation, component: int) -> bool:
 
 def _length(shape: Value) -> int | None:
     is_spelt = shape.tag == Tag.CONTAINER and shape.container_type in ("tuple", "list")
-    return (
-        len(shape.inputs) if is_spelt and not any(p.is_op("star") for p in shape.operands) else None
-    )
+    has_star = is_spelt and any(part.is_op("star") for part in shape.operands)
+    return len(shape.inputs) if is_spelt and not has_star else None
 
 
 def rank_of(value: Value) -> int | None:
-    """Only the steps within one body count: a variable of another may have been set anew."""
+    """Return an array's rank, as shown by `np.zeros((8, 28, 28))` or `images[..., None]`.
+
+    Only the steps within one body count: a variable of another may have been set anew.
+    """
     if value.is_op(*SCALING) and all(part.tag == Tag.CONST for part in value.operands[1:]):
         return rank_of(value.left)
     if value.tag == Tag.UNPACK and value.position == 0 and value.base.tag == Tag.UNPACK:
@@ -65,9 +67,8 @@ def _rank_of_result(call: Value) -> int | None:
         if call.method == "reshape" and given:
             return len(given) if given[1:] else _length(given[0])
         return rank_of(call.receiver) if call.method in ("astype", "copy") else None
-    if not given or not all(
-        n.startswith(("numpy.", "tensorflow.")) for n in library_names(call.callee)
-    ):
+    names = library_names(call.callee)
+    if not given or not all(name.startswith(("numpy.", "tensorflow.")) for name in names):
         return None
     if call.method == "reshape" and given[1:]:
         return _length(given[1])

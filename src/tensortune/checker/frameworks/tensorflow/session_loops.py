@@ -42,7 +42,7 @@ TENSOR_TEST = re.compile(r"Tensor$|^_?is_(\w*tensor|tf_)")
 
 
 def session_loop(loop: Loop) -> "SessionLoop | None":
-    """Return the loop as a session loop, if it is one and its passes may add nodes."""
+    """Return the loop as a session loop, if it is one and its iterations may add nodes."""
     body = loop.frame.body
     if between(leading_to_runs(body.file.group).get(body, ()), loop.first, loop.end):
         iteration = iteration_of(loop)
@@ -66,7 +66,7 @@ def _may_add_nodes(body: Body) -> bool:
 
 
 def graph_around(iteration: Iteration, site: Value) -> Value | None:
-    """Return the innermost graph that a `with` block in the pass gives the site."""
+    """Return the innermost graph that a `with` block in the iteration gives the site."""
     return next(_graphs_around(iteration, site), None)
 
 
@@ -82,7 +82,7 @@ def _graphs_around(iteration: Iteration, site: Value) -> Iterator[Value]:
 
 
 def has_own_graph(iteration: Iteration, site: Value) -> bool:
-    """Whether a `with` block in the pass gives the site a graph that is not shown to last."""
+    """Whether a `with` block in the iteration gives the site a graph that is not shown to last."""
     return any(
         iteration.identity_variance(graph) is not Variance.INVARIANT
         for graph in _graphs_around(iteration, site)
@@ -101,29 +101,36 @@ def resets_graph(loop: Loop) -> bool:
 
 @memoized
 def _ends_program(body: Body) -> bool:
-    reads = [
-        read for name in ("exit", "quit") for read in body.frame.named(name, Tag.FREE, Tag.ATTR)
-    ]
+    """Whether a function always calls `exit` or `quit`."""
+    reads = [r for name in ("exit", "quit") for r in body.frame.named(name, Tag.FREE, Tag.ATTR)]
     return any(not any(call.regions()) for read in reads for call in read.readers)
 
 
 class SessionLoop:
-    """A loop whose passes run a session that they did not open."""
+    """A loop whose iterations run a session that they did not open.
+
+    For example:
+
+        with tf.Session() as session:
+            for batch in batches: session.run(train, {x: batch})
+    """
 
     def __init__(self, iteration: Iteration) -> None:
         self.iteration = iteration
         self.loop = iteration.loop
-        self.program = iteration.program
+        self.program = iteration.program  # It holds what `memoized` keeps.
 
     @property
     @memoized
     def runs(self) -> list[Run]:
+        """The runs that the loop repeats, of a session that outlives the iteration."""
         found = [run for call in self.iteration.calls if (run := run_of(call))]
-        return [run for run in found if self.repeats(run.call) and self._outlives_pass(run)]
+        return [run for run in found if self.repeats(run.call) and self._outlives_iteration(run)]
 
     @property
     @memoized
     def resets_graph(self) -> bool:
+        """Whether most iterations may replace the default graph."""
         resets = filter(is_reset, self.iteration.calls_named(tf_api.GRAPH_RESETS))
         return any(
             not (is_dead(c) or runs_on_few_iterations(self.iteration, c) is Holds.MUST)
@@ -131,18 +138,17 @@ class SessionLoop:
         )
 
     def repeats(self, site: Value) -> bool:
+        """Whether this loop repeats a site: it is live, and does not raise or end the program."""
         path = self.loop.path(site)
         raises = any(region.exit == Exit.RAISE for value in path for _, region in value.regions())
         raises = raises or any(_ends_program(value.body) for value in path[:-1])
         return not raises and self.loop in loops_around(path[-1]) and not is_dead(site)
 
-    def _outlives_pass(self, run: Run) -> bool:
+    def _outlives_iteration(self, run: Run) -> bool:
         if has_own_graph(self.iteration, run.call):
             return False
         if run.session is None or constants(run.session):
-            openers = [
-                call for call in self.iteration.calls if "Session" in (call.callee.name or "")
-            ]
+            openers = [c for c in self.iteration.calls if "Session" in (c.callee.name or "")]
             return not any(is_a(call, (Kind.SESSION,)) for call in openers)
         return self.iteration.is_invariant_object(run.session)
 
@@ -154,13 +160,11 @@ class SessionLoop:
     @property
     @memoized
     def nodes(self) -> list[tuple[Value, Node]]:
-        """The calls in a pass that add to the graph."""
+        """The calls in an iteration that add to the graph."""
         converted = [call.receiver for call in self.iteration.calls if call.method == "numpy"]
-        is_eager = any(
-            o.site and self.loop.path(o.site)
-            for v in converted
-            for o in allocations(v, GRAPH_VALUES)
-        )
+        made = (pointee.site for each in converted for pointee in allocations(each, GRAPH_VALUES))
+        # `tf.exp(x).numpy()` works only in eager mode, where ops add no nodes.
+        is_eager = any(site and self.loop.path(site) for site in made)
         found = []
         for call in self.iteration.calls:
             is_fetched = call in self._fetched
@@ -172,7 +176,14 @@ class SessionLoop:
     @property
     @memoized
     def builds_stage(self) -> bool:
-        """Whether a pass makes variables or placeholders, and has a session loop of its own."""
+        """Whether an iteration makes variables or placeholders, and has its own session loop.
+
+        For example:
+
+            for size in sizes:
+                x = tf.placeholder(tf.float32, [size])
+                for step in range(1000): session.run(...)
+        """
         inner = [run.call for run in self.runs if self._is_in_inner_loop(run.call)]
         return bool(inner) and any(
             node.op.name in tf_api.STAGE_MAKERS or (node.op.distinct and "layers" in node.op.name)
@@ -208,10 +219,8 @@ class SessionLoop:
         """Whether they lie in different targets of one call, or arms of an unchanging test."""
         targets = {v.frame.entry.call: v.body for v in self.loop.path(one)[:-1] if v.frame.entry}
         for value in self.loop.path(other)[:-1]:
-            if (
-                value.frame.entry
-                and targets.get(value.frame.entry.call, value.body) is not value.body
-            ):
+            entry = value.frame.entry
+            if entry and targets.get(entry.call, value.body) is not value.body:
                 return True
         taken = set(self.iteration.guards(one))
         return any(
@@ -221,16 +230,20 @@ class SessionLoop:
         )
 
     def needs_other_mode(self, site: Value) -> bool:
-        """Whether the site runs only eagerly, or only for tensors where none is shown to come."""
+        """Whether the site runs only eagerly, or only for tensors where none is shown to come.
+
+        For example:
+
+            if isinstance(x, tf.Tensor):
+                x = tf.cast(x, tf.float32)
+        """
         for test, holds in self.iteration.guards(site):
             name = test.callee.name if holds and test.tag == Tag.CALL else None
             if name == "executing_eagerly":
                 return True
             tested_for = (test.argument(-1).name if name == "isinstance" else name) or ""
-            wants_tensor = bool(TENSOR_TEST.search(tested_for))
-            if wants_tensor and not any(
-                is_a(tested, GRAPH_VALUES) for tested in test.operands[1:2]
-            ):
+            tested = test.operands[1:2]
+            if TENSOR_TEST.search(tested_for) and not any(is_a(t, GRAPH_VALUES) for t in tested):
                 return True
         return False
 
@@ -238,6 +251,9 @@ class SessionLoop:
         """Whether the site adds a part to a tensor that is put together for use after its loop.
 
         The runs then only look things up: none repeats a step.
+
+            for layer in layers:
+                loss += tf.reduce_sum(layer - session.run(layer))
         """
         if site in self._fetched or self._repeats_a_step:
             return False
@@ -250,26 +266,28 @@ class SessionLoop:
         return any(map(self._is_step, self.runs))
 
     def _is_step(self, run: Run) -> bool:
-        is_fed = len(run.call.inputs) > 2 or (
-            run.fetches is run.call.receiver and len(run.call.inputs) > 1
-        )
-        return is_fed or bool(
-            run.fetches and self.iteration.identity_variance(run.fetches) is Variance.INVARIANT
-        )
+        """Whether a run is fed data, or fetches the same in each iteration."""
+        call, _, fetches = run
+        # The feeds come second in `session.run(x, feeds)`, and first in `x.eval(feeds)`.
+        if len(call.argument_values) > (0 if fetches is call.receiver else 1):
+            return True
+        return bool(fetches and self.iteration.identity_variance(fetches) is Variance.INVARIANT)
 
     def _runs_own_ops(self, loop: Loop) -> bool:
-        parts = [
-            part
-            for run in self.runs
-            if run.fetches and loop.path(run.call)
-            for part in fetched(run.fetches)
-        ]
-        return any(
-            o.site and loop.path(o.site) for part in parts for o in allocations(part, GRAPH_VALUES)
-        )
+        """Whether a loop fetches ops that it also builds."""
+        fetches = [run.fetches for run in self.runs if run.fetches and loop.path(run.call)]
+        parts = [part for each in fetches for part in fetched(each)]
+        made = (pointee.site for part in parts for pointee in allocations(part, GRAPH_VALUES))
+        return any(site and loop.path(site) for site in made)
 
     def is_per_variable(self, node: Node) -> bool:
-        """Whether the loop goes over variables, so that each gets its node once."""
+        """Whether the loop goes over variables, so that each gets its node once.
+
+        For example:
+
+            for variable, value in zip(tf.global_variables(), values):
+                session.run(variable.assign(value))
+        """
         iterable = self.loop.iterable
         if iterable and any(_are_variables(part) for part in unwrapped(iterable, PASS_ON)):
             return True
@@ -283,9 +301,8 @@ def _gathers_tensors(loop: Loop) -> bool:
     """Whether the loop sums tensors up, or is a comprehension of them."""
     sums = [v for v in loop.tagged(Tag.LOOP_PHI) if any(r.is_op("+") for r in v.readers)]
     added = [call.argument(-1) for call in loop.calls if call.method == "append"]
-    listed = [
-        g.operand(-1) for g in loop.frame.tagged_in(Tag.COMPREHENSION, loop.end, loop.end + 1)
-    ]
+    comprehensions = loop.frame.tagged_in(Tag.COMPREHENSION, loop.end, loop.end + 1)
+    listed = [each.operand(-1) for each in comprehensions]
     return any(is_a(value, GRAPH_VALUES) for value in (*sums, *added, *listed))
 
 

@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from tensortune.checker.frameworks.tensorflow import keras_backend
+from tensortune.checker.frameworks.tensorflow.graph_ops import opened_blocks
 from tensortune.checker.frameworks.tensorflow.keras import is_keras_call
 from tensortune.checker.frameworks.tensorflow.versions import builds_graphs, runs_keras_graphs
-from tensortune.checker.frontend.ir import IN_LOOP, LOOPED_METHOD, Block, Tag
+from tensortune.checker.frontend.ir import IN_LOOP, LOOPED_METHOD, Tag
 from tensortune.checker.semantic.callers import may_have_callers
 from tensortune.checker.semantic.calls import callee_frames
 from tensortune.checker.semantic.containers import elements_of
@@ -25,17 +26,14 @@ from tensortune.checker.semantic.query.gaps import recording_limits
 from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.walks import reachable
 
-RUN_WORDS = (
-    "run",
-    "restore",
-    "save",
-    "function",
-    *sorted(keras_backend.RUNS | keras_backend.MODEL_RUNS),
-)
+KERAS_RUNS = keras_backend.RUNS | keras_backend.MODEL_RUNS
+RUN_WORDS = ("run", "restore", "save", "function", *sorted(KERAS_RUNS))
 STRUCTURES = (Tag.CONTAINER, Tag.COMPREHENSION, Tag.PHI)
 
 
 class Run(NamedTuple):
+    """A call that runs a session."""
+
     call: Value
     session: Value | None
     """None for the default session."""
@@ -43,16 +41,15 @@ class Run(NamedTuple):
 
 
 def run_of(call: Value) -> Run | None:
-    """Recognise `session.run(x)`, `tensor.eval()`, `operation.run()`, a saver's and Keras's."""
-    if (
-        call.method in ("restore", "save")
-        and "Saver" in call.body.file.ir.mentions
-        and len(call.inputs) > 1
-    ):
-        is_saver = any(
-            o.maker and o.maker.endswith(".Saver")
-            for o in allocations(call.receiver, (Kind.OPAQUE,))
-        )
+    """Return the run that a call makes, if any.
+
+    It knows `session.run(x)`, `tensor.eval()`, `operation.run()`, a saver's methods, and Keras's in
+    graph mode.
+    """
+    may_be_saver = call.method in ("restore", "save") and "Saver" in call.body.file.ir.mentions
+    if may_be_saver and len(call.inputs) > 1:
+        makers = (pointee.maker or "" for pointee in allocations(call.receiver, (Kind.OPAQUE,)))
+        is_saver = any(maker.endswith(".Saver") for maker in makers)
         return Run(call, call.argument(0), None) if is_saver else None
     if call.method not in ("run", "eval") or _is_backends(call, keras_backend.RUNS):
         return _run_by_keras(call)
@@ -65,6 +62,7 @@ def run_of(call: Value) -> Run | None:
     if named - {"feed_dict", "fetches", "options", "run_metadata"}:
         return None
     if call.method == "eval" or not (arguments.positional or "fetches" in named):
+        # Other libraries write `model.eval()` and `app.run()`, so something must show a tensor.
         if call.method == "eval" and _is_in_session_block(call) and not callee_frames(call):
             return by_tensor
         if not named and not builds_graphs(call.body.file) and not is_a(receiver, GRAPH_VALUES):
@@ -82,17 +80,15 @@ def run_of(call: Value) -> Run | None:
 
 def _is_in_session_block(call: Value) -> bool:
     """Whether it is a method of something unknown, right inside `with tf.Session():`."""
-    blocks = [region for _, region in call.regions() if region.kind == Block.WITH]
-    managers = (call.frame.value(block.control) for block in blocks)
-    opens = any(
-        m.tag == Tag.CALL and m.callee.name == "Session" and is_a(m, (Kind.SESSION,))
-        for m in managers
-    )
+    opens = any(is_a(manager, (Kind.SESSION,)) for manager in opened_blocks(call, "Session"))
     return opens and set(non_none(call.receiver)) == {UNKNOWN}
 
 
 def _run_by_keras(call: Value) -> Run | None:
-    """A model stands for the session: one that a pass makes may have a graph of its own."""
+    """Return the run of `model.predict(x)`, `K.eval(x)` or a `K.function`, in graph mode.
+
+    A model stands for the session: one that an iteration makes may have a graph of its own.
+    """
     callee = call.callee
     if call.method in keras_backend.MODEL_RUNS:
         is_run = runs_keras_graphs(call.body.file) and is_keras_call(call)
@@ -112,14 +108,20 @@ def _is_backends(call: Value, words: Collection[str]) -> bool:
 
 
 def _has_tensor_keys(feeds: Value | None) -> bool:
-    return bool(feeds and is_a(feeds, (Kind.DICT,))) and any(
-        kind_of(key) in GRAPH_VALUES
-        for key in elements_of(feeds)  # type: ignore[arg-type]
-    )
+    if feeds is None or not is_a(feeds, (Kind.DICT,)):
+        return False
+    return any(kind_of(key) in GRAPH_VALUES for key in elements_of(feeds))
 
 
 def _is_used_as_session(run: Run) -> bool:
-    """Other libraries have sessions and `run` methods too, so one sign is not enough."""
+    """Whether the unknown receiver of a `run` is used as a session is.
+
+    Other libraries have sessions and `run` methods too. So it takes a dict with tensors for keys,
+    or two of three signs: the name, a file in graph mode, and tensors to fetch.
+
+        def train(sess, loss):
+            sess.run(loss)  # In a file with `tf.placeholder`.
+    """
     call, session, fetches = run
     if session is None or fetches is None or fetches.tag == Tag.CONST:
         return False
@@ -127,8 +129,8 @@ def _is_used_as_session(run: Run) -> bool:
         return True
     while session.tag in (Tag.ENTER, Tag.CALL):
         session = session.subject
-    signs = ("sess" in (session.name or "").lower()) + builds_graphs(call.body.file)
-    return signs == 2 or (signs == 1 and any(is_a(part, GRAPH_VALUES) for part in fetched(fetches)))
+    signs = "sess" in (session.name or "").lower(), builds_graphs(call.body.file)
+    return all(signs) or (any(signs) and any(is_a(p, GRAPH_VALUES) for p in fetched(fetches)))
 
 
 def fetched(fetches: Value) -> list[Value]:
@@ -151,9 +153,8 @@ def _may_run(body: Body, word: str) -> bool:
         return False
     if not may_have_callers(body) and not _calls_in_loop(body, word):
         return False
-    return word not in keras_backend.MODEL_RUNS or (
-        _has_keras(file.group) and runs_keras_graphs(file)
-    )
+    is_keras_run = word in keras_backend.MODEL_RUNS
+    return not is_keras_run or (_has_keras(file.group) and runs_keras_graphs(file))
 
 
 @memoized

@@ -49,10 +49,10 @@ def _size(value: Value) -> Hashable:
 
 
 class Shapes:
-    """Two values whose shapes compare equal here have one shape when the program runs."""
+    """Infers symbolic shapes. Two values whose shapes compare equal have one shape at run time."""
 
     def __init__(self, steady: Collection[Value] = ()) -> None:
-        """The `steady` variables of a loop are assumed to keep the shape that they start with."""
+        """Assume that the `steady` variables of a loop keep the shape that they start with."""
         self._steady = steady
         self._known: dict[Value, Shape] = {}
 
@@ -138,7 +138,10 @@ class Shapes:
 
 
 def have_one_dtype(values: Iterable[Value]) -> bool:
-    """TensorFlow promotes nothing, so the operands of most ops have the dtype of the result."""
+    """Whether some values are shown to have the same dtype, even if that is not known.
+
+    TensorFlow promotes nothing, so the operands of most ops have the dtype of the result.
+    """
     known: dict[Value, set[Hashable]] = {}
     sets = [_dtype_peers(value, known) for value in values]
     return not sets or bool(set.intersection(*sets))
@@ -167,4 +170,5 @@ def _dtype_sources(value: Value) -> list[Value]:
     if node.op.name == "matmul":
         return list(node.arguments.positional[:2])
     is_kept = _keeps_shape(node) or is_among(node.op, op_shapes.REDUCTIONS)
-    return _operands(node)[node.op.name == "where" :] if is_kept else []
+    first = 1 if node.op.name == "where" else 0  # Its condition is boolean.
+    return _operands(node)[first:] if is_kept else []

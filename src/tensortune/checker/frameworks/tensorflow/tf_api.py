@@ -74,6 +74,8 @@ METHODS = words(
     "stack unstack gather sample log_prob prob entropy enqueue dequeue"
 )
 
+WEIGHTS = words("weights variables trainable_weights trainable_variables")
+"""The attributes that list a layer's variables."""
 METHOD_RESULTS: dict[Kind, dict[str, Kind]] = {
     Kind.DATASET: {
         **dict.fromkeys(DATASET_STEPS, Kind.DATASET),
@@ -108,9 +110,7 @@ ATTRIBUTE_RESULTS: dict[Kind, dict[str, Kind]] = {
     Kind.TENSOR: {"shape": Kind.SHAPE},
     Kind.VARIABLE: {"shape": Kind.SHAPE, "initializer": Kind.TENSOR},
     Kind.SESSION: {"graph": Kind.GRAPH},
-    Kind.KERAS_LAYER: dict.fromkeys(
-        words("weights variables trainable_weights trainable_variables"), Kind.VARIABLES
-    ),
+    Kind.KERAS_LAYER: dict.fromkeys(WEIGHTS, Kind.VARIABLES),
 }
 ELEMENTS = {
     Kind.TENSOR: Kind.TENSOR,
@@ -132,7 +132,7 @@ _RESULTS = {
     **dict.fromkeys(
         words("Module saved_model.load keras.Model keras.Sequential"), Kind.KERAS_LAYER
     ),
-    **dict.fromkeys(words("data.Iterator"), Kind.DATA_ITERATOR),
+    "data.Iterator": Kind.DATA_ITERATOR,
     "distribute.get_strategy": Kind.STRATEGY,
     "keras.utils.split_dataset": Kind.SPLITS,
     **dict.fromkeys(words("io.gfile.glob io.gfile.listdir gfile.Glob"), Kind.LIST),
@@ -140,6 +140,62 @@ _RESULTS = {
     "Tensor": Kind.TENSOR,
     "TensorShape": Kind.SHAPE,
 }
+GENERATOR_DRAWS = ("normal", "uniform", "truncated_normal", "binomial", "make_seeds")
+"""The methods of `tf.random.Generator` that draw."""
+NOT_DRAWS = ("seed", "SeedGenerator", "default_rng", "RandomState", "Random")
+"""In a `random` module, these seed or make a generator."""
+RANDOM_LAYERS = ("Random", "RandAugment", "AugMix", "CutMix", "MixUp")
+"""How the names of Keras's augmentation layers start."""
+BUILDER_WORDS = ("Model", "Sequential")
+KERAS_METHODS = words("load_weights save_weights train_on_batch predict_on_batch get_layer")
+"""No other library's models have these."""
+OTHER_PREDICTORS = words("sklearn xgboost lightgbm catboost statsmodels ultralytics torch tflearn")
+MANUAL_UPDATES = words("assign assign_sub assign_add apply")
+"""These update weights only if they are given gradients."""
+OPTIMIZER_UPDATES = words("apply_gradients minimize")
+UPDATES = MANUAL_UPDATES | OPTIMIZER_UPDATES
+GRAPH_METHODS = UPDATES | words(
+    "gradient watch update_state stop_recording items values keys get_scaled_loss "
+    "get_unscaled_gradients scale_loss as_list"
+)
+"""Methods that work the same under `tf.function`, whatever their receiver."""
+GRAPH_BUILTINS = words(
+    "zip len range enumerate list tuple isinstance super dict sum abs reversed", "builtins."
+)
+"""Built-ins that work the same under `tf.function`."""
+PREDICATES = words("is_nan is_inf reduce_any")
+SHAPE_TAKERS = (".ones", ".zeros", ".fill", "tensorflow.random.normal", "tensorflow.random.uniform")
+"""How the names end of functions whose first argument is the result's shape."""
+BINDING_BLOCKS = ("GradientTape", "control_dependencies", "as_default")
+"""An op that leaves such a `with` block changes its meaning."""
+STEP_COUNTERS = ("iterations", "global_step")
+"""The attributes that count training steps."""
+BATCH_ITERATORS = words("flow flow_from_dataframe flow_from_directory TimeseriesGenerator")
+"""These give batches, and only `predict` goes through them."""
+RELAXING_OPTIONS = ("reduce_retracing", "experimental_relax_shapes")
+"""With these, `tf.function` traces for unknown sizes after the second shape."""
+OUTSIDE_THE_GRAPH = ("py_function", "numpy_function", "py_func", "init_scope")
+"""What these are given or enclose runs eagerly, even while tracing."""
+CONVERTED_BUILTINS = words("print range int float abs min max", "builtins.")
+"""AutoGraph has graph forms of these."""
+KEEP_ROWS = words(
+    "array asarray float32 constant convert_to_tensor cast preprocess_input pad_sequences "
+    "texts_to_sequences transform to_categorical stack DataFrame"
+)
+"""Functions, also of NumPy and its kin, whose result has their first argument's rows."""
+SHAPED_MAKERS = words("zeros ones empty full ndarray")
+DEFAULT_BATCH_SIZE = 32
+SESSION_READERS = ITERATOR_MAKERS | words("make_initializer")
+SERIAL_STATE = ("lookup", "print", "assign", "scatter", "variable", "summary", "table", "queue")
+"""Words in the names of the stateful ops that keep a map serial. Files and assertions do not."""
+IMAGE_LAYERS = ("Resizing", "CenterCrop")
+LOOKUP_LAYERS = ("StringLookup", "IntegerLookup", "TextVectorization")
+KEEP_ELEMENTS = words("shuffle repeat take skip shard prefetch cache filter with_options")
+"""Steps that hand on elements as they are."""
+SCALAR_MAKERS = words(
+    "constant cast convert_to_tensor to_float float32 float64 int32 int64 sqrt log"
+)
+"""Given a scalar, these give one. So do NumPy's functions of the same names."""
 
 
 @cache
@@ -203,12 +259,7 @@ def _data_kind(name: str, last: str) -> Kind | None:
     return Kind.DATASET if "Dataset." in name and last in DATASET_STATICS else None
 
 
-BUILDER_WORDS = ("Model", "Sequential")
-KERAS_METHODS = words("load_weights save_weights train_on_batch predict_on_batch get_layer")
-"""No other library's models have these."""
-OTHER_PREDICTORS = words("sklearn xgboost lightgbm catboost statsmodels ultralytics torch tflearn")
-
-
 def builds_keras_model(name: str) -> bool:
+    """Whether a full name is Keras's `Model` or `Sequential`, under any spelling."""
     short = api_name(name) or ""
     return short.startswith("keras.") and short.rpartition(".")[2] in BUILDER_WORDS

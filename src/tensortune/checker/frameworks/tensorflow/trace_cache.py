@@ -28,6 +28,8 @@ from tensortune.checker.semantic.program import Body, Value
 
 
 class TfFunction(CachingTransform):
+    """`tf.function`, which keys its traces by Python values, and by the types of tensors."""
+
     parameter = "func"
     staged_result = Kind.TENSORS
     words = tf_api.COMPILER_WORDS
@@ -61,31 +63,23 @@ def _may_vary(given: Value) -> bool:
 
 
 def _key_changes(call: Value, target: Target, iteration: Iteration) -> Iterator[KeyChange]:
-    names = []
+    """Yield the arguments of a call that give the trace cache a new key in each iteration."""
+    names, positional = [], target.arguments.positional
     if type(target.callee) is Function:
-        code = target.callee.body.code
-        names = [
-            f"`{term[2]}`" for term in code.terms[target.receiver is not None : code.positional]
-        ]
+        body, first = target.callee.body, 0 if target.receiver is None else 1
+        names = [f"`{term[2]}`" for term in body.code.terms[first : body.code.positional]]
+        if body.name == "call" and call.method != "call":
+            # Keras turns or refuses the Python values that a layer is given by position.
+            positional = ()
+    names += [f"argument {number + 1}" for number in range(len(names), len(positional))]
     named = [(f"`{name}`", value) for name, value in target.arguments.keywords]
-    # Keras turns or refuses the Python values that a layer is given by position.
-    is_layer = (
-        type(target.callee) is Function
-        and target.callee.body.name == "call"
-        and call.method != "call"
-    )
-    for position, value in enumerate(() if is_layer else target.arguments.positional):
-        named.append(
-            (names[position] if position < len(names) else f"argument {position + 1}", value)
-        )
+    named += zip(names, positional, strict=False)
     for name, value in sorted(named, key=lambda pair: pair[1].index):
         if kind := fresh_object_kind(iteration, value, call):
             yield KeyChange(f"{name} (a {kind})", value, MANY, "it is new", is_scalar=False)
             continue
         for scalar in varying_scalars(value, iteration):
-            kinds = " or ".join(
-                dict.fromkeys(pointee.kind for pointee in allocations(scalar, SCALARS))
-            )
+            kinds = " or ".join(dict.fromkeys(o.kind for o in allocations(scalar, SCALARS)))
             kinds = kinds if Kind.SCALAR not in kinds else "number"
             inside = "" if scalar is value else f" in a {allocations(value, CONTAINERS)[0].kind}"
             description, count = f"{name} (Python {kinds}{inside})", count_values(scalar, iteration)

@@ -18,9 +18,8 @@ from tensortune.checker.semantic.query.memo import fixpoint, memoized
 def is_compiled(frame: Frame) -> Holds:
     """Whether the call that opened the frame goes through a `tf.function`."""
     assert frame.entry is not None
-    return Holds.of(
-        target.compiled is not None for target in targets_into(frame.entry.call, frame.body)
-    )
+    targets = targets_into(frame.entry.call, frame.body)
+    return Holds.of(target.compiled is not None for target in targets)
 
 
 def is_traced(body: Body) -> Holds:
@@ -30,12 +29,11 @@ def is_traced(body: Body) -> Holds:
 
 @fixpoint(())
 def _tracings(body: Body) -> tuple[bool, ...]:
+    """Return True for the ways to run a body that are traced, and False for those that are not."""
     if body.scope != Scope.FUNCTION:
         return (False,)
     decorated = decorations(body)
-    found = (
-        {type(pointee) is Compiled for pointee in decorated[-1].points_to} if decorated else set()
-    )
+    found = {type(o) is Compiled for o in decorated[-1].points_to} if decorated else set()
     if found == {True}:
         return (True,)
     found.discard(False)
@@ -74,7 +72,13 @@ def runs_functions_eagerly(file: File) -> bool:
 
 
 def becomes_graph_loop(loop: Loop) -> bool:
-    """Whether tracing turns the loop into one of the graph, whose counters are tensors."""
+    """Whether tracing turns the loop into one of the graph, whose counters are tensors.
+
+    For example:
+
+        for i in tf.range(n): ...
+        for batch in dataset: ...
+    """
     subject = loop.iterable
     if loop.region and loop.region.kind == Block.WHILE:
         subject = loop.frame.value(loop.region.control)

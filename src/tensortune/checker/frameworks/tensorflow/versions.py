@@ -26,9 +26,11 @@ class Release(NamedTuple):
     newest: tuple[int, int] = (99, 0)
 
     def is_from(self, major: int, minor: int) -> bool:
+        """Whether the code is shown to run only on this release or later ones."""
         return self.oldest >= (major, minor)
 
     def is_before(self, major: int, minor: int) -> bool:
+        """Whether the code is shown to run only on earlier releases."""
         return self.newest < (major, minor)
 
 
@@ -55,7 +57,10 @@ def _names_only_in(file: File, major: int) -> bool:
 
 
 def _marker_words(file: File, major: int) -> list[str]:
-    """Words such as `split` are everywhere, so the file must name their module too."""
+    """Return the last words of one major version's names that a file may use.
+
+    Words such as `split` are everywhere, so the file must name their module too.
+    """
     markers, mentions = version_marker_words(major), file.ir.mentions
     imported = {"", *(word for _, module, _ in file.ir.imports for word in module.split("."))}
     return [
@@ -66,7 +71,13 @@ def _marker_words(file: File, major: int) -> list[str]:
 
 
 def _is_shim(read: Value) -> bool:
-    """Whether the name is one side of code that serves both versions."""
+    """Whether the name is one side of code that serves both versions.
+
+    For example:
+
+        try: session = tf.compat.v1.Session()
+        except AttributeError: session = tf.Session()
+    """
     in_handler = any(region.kind == Block.HANDLER for _, region in read.regions())
     return in_handler or any(tests_environment(guard.test) for guard in guards(read))
 
@@ -77,7 +88,7 @@ def _serves_both(file: File) -> bool:
 
 @memoized
 def _is_mostly_version_1(group: Group) -> bool:
-    """A few leftovers in code that was ported through `compat` do not count."""
+    """Whether the files are for TensorFlow 1. A few leftovers in ported code do not count."""
     files = list(filter(may_name_tensorflow, group.files))
     ported = sum(map(_serves_both, files))
     if ported * 2 > len(files) or any(_names_only_in(file, 2) for file in files):
@@ -87,7 +98,7 @@ def _is_mostly_version_1(group: Group) -> bool:
 
 
 def names_show_version_1(file: File) -> bool:
-    """The file's own names decide; without any, those of the files that it works with."""
+    """Whether a file's names, or else those of its group, exist only in TensorFlow 1."""
     if _names_only_in(file, 2):
         return False
     return _names_only_in(file, 1) or (not _serves_both(file) and _is_mostly_version_1(file.group))
@@ -100,6 +111,7 @@ def builds_graphs(file: File) -> bool:
 
 
 def release_of(file: File) -> Release:
+    """Return the releases that a file may run on, by its declaration and by the names it uses."""
     declared = declared_release(file)
     is_open = not (declared.is_from(2, 0) or declared.is_before(2, 0))
     return Release(declared.oldest, (1, 15)) if is_open and names_show_version_1(file) else declared

@@ -1,4 +1,4 @@
-"""What becomes of a tensor that holds an autograd graph."""
+"""Escape analysis for tensors that hold an autograd graph: who keeps or differentiates them."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -35,14 +35,15 @@ from tensortune.checker.semantic.walks import reachable
 
 ARITHMETIC = ("+", "-", "*", "/", "**", "@")
 COLLECTORS = ("append", "extend", "insert")
-PYTHON_FOLDS = ("sum", "abs", "max", "min", "reduce", "list", "tuple", "zip", "enumerate")
 
 
 class Held(NamedTuple):
+    """A term whose value holds the autograd graph of the tensor that is followed."""
+
     value: Value
     is_loss: bool
     is_sure: bool = True
-    """False once it went through code that may have let go of the graph."""
+    """False once it went through code that may have detached it."""
 
 
 class Kept(NamedTuple):
@@ -53,7 +54,7 @@ class Kept(NamedTuple):
 
     @property
     def site(self) -> Value:
-        """The term that each pass runs."""
+        """The term that each iteration runs."""
         return self.held.value if self.term.tag == Tag.COMPREHENSION else self.term
 
     def seen_at(self, site: Value) -> "Kept":
@@ -95,10 +96,11 @@ class Escapes:
 
     @property
     def escapes(self) -> bool:
+        """Whether it reaches code which cannot be followed."""
         return bool(self.lost) or any(map(_returns_out_of_sight, self.returns))
 
     def is_lost_in(self, iteration: Iteration) -> bool:
-        """Whether a pass hands it to code which cannot be followed."""
+        """Whether an iteration hands it to code which cannot be followed."""
         return any(term.tag != Tag.STORE_ITEM and iteration.runs(term) for term in self.lost)
 
     def _steps(self, held: Held) -> Iterator[Held]:
@@ -120,6 +122,7 @@ class Escapes:
         return Held(result, held.is_loss or is_loss, is_sure)
 
     def _onward(self, held: Held, reader: Value) -> Iterator[Held]:
+        """Record what one use does with a tensor, and yield the terms that then hold its graph."""
         value, tag = held.value, reader.tag
         is_subject = reader.inputs[0] == value.index
         if reader.is_op(*ARITHMETIC):
@@ -150,7 +153,7 @@ class Escapes:
             yield Held(reader, held.is_loss, False)
 
     def _put_into(self, held: Held, container: Value, term: Value) -> Iterator[Held]:
-        """The flow of values follows what goes into a container that is written out."""
+        """Yield the makers of a container, unless it is a literal, whose items `uses` follows."""
         makers = definitions(container) if not _is_container(container) else []
         if any(maker.tag != Tag.CALL for maker in makers):
             self.lost.append(term)
@@ -163,8 +166,7 @@ class Escapes:
                     yield Held(read, held.is_loss, False)
 
     def _of_attribute(self, held: Held, read: Value) -> Iterator[Held]:
-        name = read.identifier
-        calls = [c for c in read.readers if c.tag == Tag.CALL and c.inputs[0] == read.index]
+        name, calls = read.identifier, read.calls
         if name == "backward":
             self.backward += calls
         elif name in torch_api.ASK_GRAPH:
@@ -191,11 +193,12 @@ class Escapes:
         elif frames := callee_frames(call, for_result=True):
             if any(frame.entry is None for frame in frames):
                 self.lost.append(call)
-            yield from [Held(call, True, False)] if _computes_loss(call) else ()
+            if _computes_loss(call):
+                yield Held(call, is_loss=True, is_sure=False)
         elif _computes_loss(call) and call.readers:
             yield self._computed(call, held, True)
         elif full.startswith(("builtins.", "functools.")):
-            if name in PYTHON_FOLDS:
+            if name in torch_api.PYTHON_FOLDS:
                 yield self._computed(call, held, name == "sum")
         elif full.startswith("torch.") or (name in torch_api.KEEP_GRAPH and call.readers):
             yield from self._of_operation(held, call, name)
@@ -213,7 +216,10 @@ class Escapes:
 
 @memoized
 def _holders(tensor: Value) -> list[Value]:
-    """A network's result holds its input's graph, so the network is not looked into."""
+    """Return a tensor's aliases and containers, without entering networks.
+
+    A network's result holds its input's graph, whatever happens inside.
+    """
     return aliases_and_containers(tensor, lambda term: term.tag == Tag.CALL and runs_network(term))
 
 
@@ -222,9 +228,8 @@ def _may_read(read: Value, store: Value) -> bool:
     if read.tag == Tag.FREE:
         scope = binding_frame(read.frame, read.identifier).body
         if store.tag == Tag.STORE_NAME:
-            return (
-                scope is binding_frame(store.frame, store.identifier).body or scope.parent is None
-            )
+            stored_in = binding_frame(store.frame, store.identifier).body
+            return scope is stored_in or scope.parent is None
         return Module(scope.file.stem) in store.base.points_to
     if is_library(read):
         return is_library(store.base)
@@ -232,7 +237,7 @@ def _may_read(read: Value, store: Value) -> bool:
 
 
 def _returns_out_of_sight(result: Value) -> bool:
-    """A function that is handed on, as to `jacrev`, has further callers."""
+    """Whether a `return` may go to unseen callers, as of a function that is handed to `jacrev`."""
     if result.frame.entry:
         return False
     function = result.body
@@ -241,6 +246,7 @@ def _returns_out_of_sight(result: Value) -> bool:
 
 @memoized
 def escapes_of(start: Value, is_loss: bool) -> Escapes:
+    """Follow a tensor's graph through the program. `is_loss` says that it is known to be a loss."""
     is_output = not is_loss and start.tag == Tag.CALL and runs_network(start)
     is_loss |= is_output and any(map(_computes_loss, _written(start)))
     return Escapes(Held(start, is_loss, not (is_output and detaches(start))))
@@ -257,6 +263,7 @@ def _written(result: Value) -> list[Value]:
 
 
 def _cuts_graph(call: Value) -> bool:
+    """Whether a chain of methods ends the graph, as `x.detach().mean()` does."""
     while call.method in torch_api.KEEP_GRAPH:
         call = call.receiver
     return (call.callee if call.tag == Tag.CALL else call).name in torch_api.CUT_GRAPH
@@ -274,19 +281,21 @@ def _outer_reads(owner: Body, name: str) -> list[Value]:
 
 
 def _is_container(value: Value) -> bool:
-    """The flow of values tells its items apart."""
+    """Whether it is a container literal or a comprehension, whose items `uses` tells apart."""
     sites = [pointee.site for pointee in allocations(value, (Kind.LIST, Kind.TUPLE, Kind.DICT))]
     return any(site and site.tag in (Tag.CONTAINER, Tag.COMPREHENSION) for site in sites)
 
 
 def _casts_to_integers(call: Value) -> bool:
-    return call.tag == Tag.CALL and any(
-        a.name in torch_api.INTEGER_DTYPES for a in call.argument_values
-    )
+    given = call.argument_values if call.tag == Tag.CALL else []
+    return any(argument.name in torch_api.INTEGER_DTYPES for argument in given)
 
 
 def _of_part(held: Held, part: Value) -> Iterator[Held]:
-    """Of several results the first is mostly the one with a graph, unless their code shows more."""
+    """Yield one of several results, as in `output, hidden = model(x)`.
+
+    The first is mostly the one with a graph, unless their code shows more.
+    """
     whole = held.value
     key: object = part.position if part.tag == Tag.UNPACK else None
     if part.tag == Tag.ITEM and part.key.tag == Tag.CONST:
@@ -300,6 +309,7 @@ def _of_part(held: Held, part: Value) -> Iterator[Held]:
 
 
 def _computes_loss(call: Value) -> bool:
+    """Whether a callee is named as a loss, like `criterion` or an `nn.MSELoss()`."""
     callee = call.callee
     names = [callee.name or ""]
     for pointee in callee.points_to:
@@ -320,7 +330,12 @@ def differentiated(body: Body) -> Iterator[Value]:
 
 
 def _behind(loss: Value | None) -> list[Value]:
-    """Return a loss with what it is scaled or added up from."""
+    """Return a loss with what it is scaled or added up from.
+
+    For example:
+
+        scaler.scale((main + penalty) / steps).backward()
+    """
     if loss is None:
         return []
     if loss.method == "scale" or loss.method in torch_api.REDUCTIONS:
@@ -337,9 +352,7 @@ def _behind(loss: Value | None) -> list[Value]:
 
 def terms_of(value: Value) -> list[Value]:
     """Return what some arithmetic starts from."""
-    found = [value]
-    for term in found:
-        found += [part for part in term.operands if part not in found] * term.is_op(*ARITHMETIC)
+    found = reachable([value], lambda term: term.operands if term.is_op(*ARITHMETIC) else ())
     return [term for term in found if not term.is_op(*ARITHMETIC)]
 
 
@@ -356,6 +369,7 @@ def trained_tensors(body: Body) -> list[Value]:
 
 
 def retains_graph(backward: Value) -> bool:
+    """Whether a call of `backward` keeps the graph's activations."""
     return _is_set(backward, "retain_graph", "create_graph")
 
 
@@ -372,10 +386,7 @@ def views(tensor: Value) -> list[Value]:
             is_subject = reader.inputs[0] == value.index
             parts = [reader] if is_subject and reader.tag in (Tag.ITEM, Tag.UNPACK) else []
             if reader.tag == Tag.ATTR and reader.identifier in torch_api.VIEWS:
-                parts = [call for call in reader.readers if call.method == reader.identifier] or [
-                    reader
-                ]
-            found += [
-                each for part in parts for each in aliases_and_containers(part) if each not in found
-            ]
+                calls = [call for call in reader.readers if call.method == reader.identifier]
+                parts = calls or [reader]
+            found += [v for part in parts for v in aliases_and_containers(part) if v not in found]
     return found

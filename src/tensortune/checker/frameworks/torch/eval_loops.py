@@ -28,6 +28,7 @@ EVALUATION = re.compile(
 
 
 def goes_over_loader(loop: Loop) -> bool:
+    """Whether it goes over a `DataLoader`, or over something named like `test_loader`."""
     return any(
         LOADER.search(source.name or "") or is_a(source, (Kind.LOADER,))
         for source in unwrapped(loop.iterable, PASS_ON)
@@ -36,15 +37,14 @@ def goes_over_loader(loop: Loop) -> bool:
 
 def is_named_evaluation(loop: Loop) -> bool:
     """Whether its function, or what it goes over, is named for testing or predicting."""
-    names = [
-        loop.frame.body.name,
-        *(source.name or "" for source in unwrapped(loop.iterable, PASS_ON)),
-    ]
+    sources = unwrapped(loop.iterable, PASS_ON)
+    names = [loop.frame.body.name, *(source.name or "" for source in sources)]
     return any(map(EVALUATION.search, names))
 
 
 @memoized
 def takes_gradients(iteration: Iteration) -> bool:
+    """Whether an iteration calls `backward`, `zero_grad` or their kin."""
     return any(
         name in torch_api.GRADIENT_SIGNS or name in call.body.file.ir.aliases.get("grad", ())
         for call in iteration.calls_named(_gradient_words(iteration.loop.frame.body.file.group))
@@ -59,7 +59,13 @@ def _gradient_words(group: Group) -> set[str]:
 
 
 def is_recurrent(call: Value) -> bool:
-    """Whether a network is given what it gave in the pass before."""
+    """Whether a network is given what it gave in the iteration before.
+
+    For example:
+
+        for x in sequence:
+            hidden = cell(x, hidden)
+    """
     reached = escapes_of(call, False).reached
     return any(
         given.tag == Tag.LOOP_PHI and given.merged in reached for given in call.argument_values
@@ -67,12 +73,17 @@ def is_recurrent(call: Value) -> bool:
 
 
 def accumulates_graph(loop: Loop, kept: Kept) -> bool:
-    """Whether each pass adds a tensor to something that all passes share."""
+    """Whether each iteration adds a tensor to something that all iterations share.
+
+    For example:
+
+        total += loss
+        outputs.append(model(x))
+    """
     term, iteration = kept.term, iteration_of(loop)
     if term.tag == Tag.COMPREHENSION:
-        is_own = (
-            term.body is loop.frame.body and term.body.code.regions[term.loop_number] == loop.region
-        )
+        region = term.body.code.regions[term.loop_number]
+        is_own = term.body is loop.frame.body and region == loop.region
         return is_own and (term.container_type != "generator" or any(map(_gathers, term.readers)))
     if container := kept.container:
         is_new = term.tag == Tag.CALL or iteration.variance(term.key) is Variance.VARIANT
@@ -86,7 +97,7 @@ def _gathers(reader: Value) -> bool:
 
 
 def _lasts(iteration: Iteration, container: Value) -> bool:
-    """Whichever of a lasting dictionary's lists a pass picks, that lasts too."""
+    """Whether a container outlives the iteration. So does `history[key]`, if `history` does."""
     if container.tag == Tag.ITEM and len(container.inputs) == 2:
         return _lasts(iteration, container.base)
     if container.method == "setdefault":
@@ -95,13 +106,12 @@ def _lasts(iteration: Iteration, container: Value) -> bool:
 
 
 def _is_bounded(iteration: Iteration, container: Value) -> bool:
-    deques = [
-        o.site for o in allocations(container, (Kind.LIST,)) if o.maker == "collections.deque"
-    ]
-    return any(site and site.arguments.get(1, "maxlen") for site in deques) or any(
-        call.method and call.receiver.name == container.name
-        for call in iteration.calls_named({"clear", "pop", "popleft"})
-    )
+    """Whether it is a `deque(maxlen=n)`, or the loop also takes items out of it."""
+    for _, site, maker in allocations(container, (Kind.LIST,)):
+        if maker == "collections.deque" and site and site.arguments.get(1, "maxlen"):
+            return True
+    removals = iteration.calls_named({"clear", "pop", "popleft"})
+    return any(call.method and call.receiver.name == container.name for call in removals)
 
 
 def escapes_of_whole(kept: Kept) -> list[Escapes]:

@@ -76,6 +76,7 @@ def _may_hold_object(group: Group, name: str) -> bool:
 
 @memoized
 def runs_network(call: Value) -> bool:
+    """Whether it is `model(x)` or `model.forward(x)`, for a module with weights."""
     name, callee = call.method, call.callee
     if len(call.inputs) < 2 or call.is_decoration:
         return False
@@ -84,12 +85,17 @@ def runs_network(call: Value) -> bool:
 
 
 def network_of(call: Value) -> Value:
+    """Return the `model` of `model(x)` or `model.forward(x)`."""
     return call.receiver if call.method == "forward" else call.callee
 
 
 @memoized
 def is_in_eval_mode(call: Value) -> bool:
-    """Whether `eval()` is the last word on the network's mode, where it runs or is passed from."""
+    """Whether the last switch of a network's mode before a call is `eval()`.
+
+    It looks where the network runs or is passed from, then in the other methods of the class.
+    Without any switch, only a model from `from_pretrained` starts in that mode.
+    """
     network = network_of(call)
     for switches in _switches_before(call):
         if switches:

@@ -16,13 +16,10 @@ from tensortune.checker.semantic.uses import uses
 
 SWITCH = "set_grad_enabled"
 SWITCH_WORDS = (SWITCH, "__enter__")
-FREEZERS = ("requires_grad_", "freeze")
-WALKS = ("parameters", "named_parameters", "children", "named_children", "modules")
-HOOKLESS_BASES = ("nn.Module", "nn.Sequential", "builtins.object", "abc.ABC")
 
 
 def is_recorded(site: Value) -> bool:
-    """Whether some run is shown to get there with gradients on."""
+    """Whether some run is shown to reach a site with gradients on."""
     while _keeps_mode(site):
         if site.frame.entry is None:
             return _starts_recording(site.body) and not _is_switched_off(site)
@@ -66,6 +63,7 @@ def _is_plain_context(manager: Value) -> bool:
 
 @memoized
 def _is_decorated_off(body: Body) -> bool:
+    """Whether a function has `@torch.no_grad()`, or another decorator named for gradients."""
     if body.scope != Scope.FUNCTION:
         return False
     decorators = [call.callee for call in decorations(body)]
@@ -75,14 +73,16 @@ def _is_decorated_off(body: Body) -> bool:
 
 
 def _turns_recording_off(body: Body) -> bool:
-    return _is_decorated_off(body) or any(
-        n in body.by_name for n in (*torch_api.NO_GRADIENTS, SWITCH)
-    )
+    switches = (*torch_api.NO_GRADIENTS, SWITCH)
+    return _is_decorated_off(body) or any(name in body.by_name for name in switches)
 
 
 @memoized
 def _has_plain_mode(body: Body) -> bool:
-    """Before PyTorch 0.4, `volatile` inputs turned recording off."""
+    """Whether nothing in a body, and no decorator on it, may turn recording off.
+
+    Before PyTorch 0.4, `Variable(x, volatile=True)` did that too.
+    """
     if any("volatile" in body.code.terms[index][2] for index, _ in body.call_names):
         return False
     if any(word in body.by_name for word in SWITCH_WORDS) and _switches_mode(body):
@@ -93,6 +93,7 @@ def _has_plain_mode(body: Body) -> bool:
 
 @fixpoint(False)
 def _starts_recording(body: Body) -> bool:
+    """Whether gradients are shown to be on when some caller enters a body."""
     if body.scope != Scope.FUNCTION:
         return True
     if body.callers:
@@ -104,7 +105,9 @@ def _may_be_called_unseen(method: Body) -> bool:
     """Whether a library's base class, or a call on an unknown object, may run it."""
     if method.owner is None:
         return False
-    has_hooks = any(not name.endswith(HOOKLESS_BASES) for name in mro(method.owner).outside)
+    has_hooks = any(
+        not name.endswith(torch_api.HOOKLESS_BASES) for name in mro(method.owner).outside
+    )
     is_named = bool(method.file.group.files_mentioning(method.name))
     return has_hooks or is_named or method.name.startswith("__") or method.name == "forward"
 
@@ -121,6 +124,13 @@ def _is_switched_off(site: Value) -> bool:
 
 @memoized
 def _switches_mode(body: Body) -> bool:
+    """Whether a body sets the mode outside a `with` statement.
+
+    For example:
+
+        torch.set_grad_enabled(False)
+        torch.no_grad().__enter__()
+    """
     opened = [read.base for read in body.frame.named("__enter__", Tag.ATTR)]
     if any(m.tag == Tag.CALL and m.callee.name in torch_api.NO_GRADIENTS for m in opened):
         return True
@@ -138,20 +148,27 @@ def _stands_alone(body: Body) -> bool:
 
 @memoized
 def _frozen(group: Group) -> list[Value]:
-    """Return what has its parameters gone through, in the bodies that freeze some."""
-    words = (OTHER_STORE + "requires_grad", *FREEZERS)
+    """Return the modules whose weights the program may freeze, with those that hold them.
+
+    For example:
+
+        for parameter in model.encoder.parameters():
+            parameter.requires_grad = False
+    """
+    words = (OTHER_STORE + "requires_grad", *torch_api.WEIGHT_FREEZERS)
     bodies = [body for word in words for body in group.mentioning(word)]
-    reads = [
-        r for body in bodies for name in WALKS + FREEZERS for r in body.frame.named(name, Tag.ATTR)
-    ]
+    methods = torch_api.WALKS + torch_api.WEIGHT_FREEZERS
+    reads = [r for body in bodies for name in methods for r in body.frame.named(name, Tag.ATTR)]
     wholes = [read.base for read in reads if _leads_to_freezing(read)]
     for part in wholes:
-        wholes += part.operands[:1] if part.tag in (Tag.ATTR, Tag.ITEM) else []
+        if part.tag in (Tag.ATTR, Tag.ITEM):
+            wholes.append(part.base)
     return wholes
 
 
 def _leads_to_freezing(read: Value) -> bool:
-    if read.identifier not in FREEZERS:
+    """Whether it may freeze, unlike `Adam(model.parameters())` and `requires_grad_(True)`."""
+    if read.identifier not in torch_api.WEIGHT_FREEZERS:
         users = [user for call in read.readers for user in call.readers]
         return any(u.tag != Tag.CALL or u.callee.name in ("list", "enumerate") for u in users)
     return not any(call.method and constants(call.argument(-1)) == [True] for call in read.readers)
@@ -159,7 +176,7 @@ def _leads_to_freezing(read: Value) -> bool:
 
 def _may_be_frozen(network: Value) -> bool:
     """Whether its weights may need no gradients, so that running it records nothing."""
-    if any(called_on(network, method) for method in FREEZERS):
+    if any(called_on(network, method) for method in torch_api.WEIGHT_FREEZERS):
         return True
     own = {identity(pointee) for pointee in network.points_to} - {UNKNOWN}
     classes = [pointee.cls for pointee in network.points_to if type(pointee) is Instance]
@@ -174,7 +191,6 @@ def _may_be_frozen(network: Value) -> bool:
 
 def _may_meet(frozen: Value, network: Value) -> bool:
     """Whether two of one name may be one object, unless the first is frozen for its own run."""
-    is_run = any(r.tag == Tag.CALL and r.inputs[0] == frozen.index for r in frozen.readers)
-    if is_run and frozen.body is not network.body and _stands_alone(frozen.body):
+    if frozen.calls and frozen.body is not network.body and _stands_alone(frozen.body):
         return False
     return UNKNOWN in frozen.points_to or UNKNOWN in network.points_to

@@ -1,4 +1,4 @@
-"""What a pass traces, scripts or compiles, and what it does with the result."""
+"""What an iteration traces, scripts or compiles, and what it does with the result."""
 
 from collections.abc import Iterator
 from enum import Enum
@@ -14,6 +14,8 @@ from tensortune.checker.semantic.uses import Use, uses
 
 
 class ResultUse(Enum):
+    """What is done with a traced, scripted or compiled module."""
+
     RUN = 0
     FROZEN = 1
     SAVED = 2
@@ -21,7 +23,7 @@ class ResultUse(Enum):
 
 
 def jitted(call: Value) -> Value | None:
-    """Return the module or function, from before any `.eval()` or `.to(device)`."""
+    """Return the module or function that a call compiles, before any `.eval()` or `.to(device)`."""
     subject = call.arguments.get(0, "func", "mod", "obj", "model")
     subject = subject and _unmoved(subject)
     if subject and subject.tag == Tag.LOOP_PHI and subject.inputs:
@@ -37,14 +39,11 @@ def _unmoved(module: Value) -> Value:
 
 
 def is_moved_anew(iteration: Iteration, call: Value) -> bool:
-    """Whether each pass puts the module on another device, or gives it another dtype."""
+    """Whether each iteration puts the module on another device, or gives it another dtype."""
     subject = jitted(call)
     moves = [move for move in iteration.calls_named({"to"}) if _unmoved(move) is subject]
-    return any(
-        iteration.loop in iteration.causes(given)
-        for move in moves
-        for given in move.argument_values
-    )
+    targets = [given for move in moves for given in move.argument_values]
+    return any(iteration.loop in iteration.causes(given) for given in targets)
 
 
 def is_defined_in(iteration: Iteration, subject: Value) -> bool:
@@ -52,7 +51,7 @@ def is_defined_in(iteration: Iteration, subject: Value) -> bool:
 
 
 def is_same_code(iteration: Iteration, subject: Value) -> bool:
-    """Whether each pass has the same module, or defines a function that captures the same."""
+    """Whether each iteration has the same module, or defines a function that captures the same."""
     if not is_defined_in(iteration, subject):
         is_same = iteration.identity_variance(subject) is Variance.INVARIANT
         return is_same and not any(iteration.run_among(_reconfigurations(subject)))
@@ -83,7 +82,13 @@ def sizes_given(term: Value) -> tuple[Value, ...]:
 
 
 def has_example_per_size(iteration: Iteration, trace: Value) -> bool:
-    """Whether the loop itself picks the example's shape."""
+    """Whether the loop itself picks the example's shape.
+
+    For example:
+
+        for size in sizes:
+            torch.jit.trace(model, torch.zeros(1, size))
+    """
     examples = [term for given in trace.operands[2:3] for term in definitions(given)]
     parts = [part for row in examples if row.tag == Tag.CONTAINER for part in row.operands]
     terms = [*examples, *(term for part in parts for term in definitions(part))]
@@ -121,7 +126,6 @@ def _result_uses(use: Use) -> Iterator[ResultUse]:
     elif name in torch_api.FREEZERS:
         yield ResultUse.FROZEN
     elif name not in torch_api.RETURN_THE_MODULE:
-        is_method = reader.tag == Tag.ATTR and any(
-            r.method and r.inputs[1:] for r in reader.readers
-        )
+        calls = reader.readers if reader.tag == Tag.ATTR else []  # As in `traced.encode(x)`.
+        is_method = any(call.method and call.argument_values for call in calls)
         yield ResultUse.RUN if is_method else ResultUse.HANDED_ON

@@ -15,9 +15,7 @@ from tensortune.checker.semantic.points_to.objects import (
 from tensortune.checker.semantic.program import Body, File, Pointee, Value
 from tensortune.checker.semantic.query.memo import memoized
 
-MODULE_METHODS = ("eval", "train", "parameters", "zero_grad", "load_state_dict", "state_dict")
 NETWORK_NAMES = ("model", "net", "network")
-KERAS_PACKAGES = ("tensorflow", "keras", "tf_keras")
 
 
 def _has_weights(pointee: Pointee) -> bool:
@@ -56,38 +54,46 @@ def _is_own(call: Value, methods: set[str]) -> bool:
 
 
 def may_use_torch(file: File) -> bool:
-    return not file.packages.isdisjoint(torch_api.PACKAGES) or file.packages.isdisjoint(
-        KERAS_PACKAGES
-    )
+    """Whether a file imports PyTorch, or at least not Keras, whose models are called alike."""
+    has_torch = not file.packages.isdisjoint(torch_api.PACKAGES)
+    return has_torch or file.packages.isdisjoint(torch_api.KERAS_PACKAGES)
 
 
 def is_torch_network(value: Value) -> bool:
-    """Whether it is a module with weights. If its type is unknown, its methods or name show it."""
+    """Whether it is a module with weights. If its type is unknown, its methods or name show it.
+
+    For example:
+
+        def evaluate(encoder, loader):
+            encoder.eval()
+    """
     pointees, file = non_none(value), value.body.file
     if any(map(_has_weights, pointees)):
         return True
     if not all(map(_may_be_module, pointees)) or not may_use_torch(file):
         return False
-    only_torch = "torch" in file.packages and file.packages.isdisjoint(KERAS_PACKAGES)
+    only_torch = "torch" in file.packages and file.packages.isdisjoint(torch_api.KERAS_PACKAGES)
     if only_torch and value.name in NETWORK_NAMES and all(o == UNKNOWN for o in pointees):
         return True
     if value.tag == Tag.ATTR and value.body.owner:
         bodies = [b for b in file.mentioning(value.identifier) if b.owner is value.body.owner]
     else:
-        bodies = [value.body, *([file.body(0)] if value.tag == Tag.FREE else [])]
-    return any(called_on(value, method, body) for body in bodies for method in MODULE_METHODS)
+        bodies = [value.body, file.body(0)] if value.tag == Tag.FREE else [value.body]
+    return any(
+        called_on(value, method, body) for body in bodies for method in torch_api.MODULE_METHODS
+    )
 
 
 def _may_be_module(pointee: Pointee) -> bool:
-    """Ultralytics' models turn gradients off by themselves."""
+    """Whether its type is unknown. Ultralytics' models do not count: they turn gradients off."""
     if type(pointee) is not Allocation or pointee.kind is not Kind.OPAQUE:
         return pointee == UNKNOWN
-    source = (
-        pointee.site.operands[1:2] if pointee.site and pointee.maker == "torch.hub.load" else []
-    )
+    site, is_from_hub = pointee.site, pointee.maker == "torch.hub.load"
+    source = site.argument_values[:1] if site and is_from_hub else []
     names = [pointee.maker, *(given.literal for given in source)]
     return not any(str(name).startswith("ultralytics") for name in names)
 
 
 def is_torch_class(cls: Body) -> bool:
+    """Whether a class inherits from `nn.Module` or its kin."""
     return any(map(torch_api.is_module_base, mro(cls).outside))

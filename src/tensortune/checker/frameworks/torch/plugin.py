@@ -13,11 +13,8 @@ def _method_result(
     call: Value, kind: Kind, method: str, receiver: Value, arguments: Arguments
 ) -> PointsToSet | None:
     if kind is Kind.TORCH_TENSOR:
-        return (
-            Allocation(
-                torch_api.TENSOR_METHOD_RESULTS.get(method, Kind.TORCH_TENSOR), call, method
-            ),
-        )
+        result = torch_api.TENSOR_METHOD_RESULTS.get(method, Kind.TORCH_TENSOR)
+        return (Allocation(result, call, method),)
     is_module = kind in (Kind.TORCH_MODULE, Kind.KERAS_LAYER)
     return receiver.points_to if is_module and method in torch_api.RETURN_THE_MODULE else None
 

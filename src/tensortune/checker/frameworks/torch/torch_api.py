@@ -152,6 +152,17 @@ FILE_READERS = words(
     "torchvision.io.decode_png torchvision.io.read_file"
 )
 READING_METHODS = words("read_text read_bytes")
+PYTHON_FOLDS = ("sum", "abs", "max", "min", "reduce", "list", "tuple", "zip", "enumerate")
+"""Python's functions whose result holds the graphs of their arguments."""
+WEIGHT_FREEZERS = ("requires_grad_", "freeze")
+"""Methods that turn off the gradients of weights."""
+WALKS = ("parameters", "named_parameters", "children", "named_children", "modules")
+"""A module's methods that go through its parts."""
+HOOKLESS_BASES = ("nn.Module", "nn.Sequential", "builtins.object", "abc.ABC")
+"""These call no method of a subclass but `forward`."""
+MODULE_METHODS = ("eval", "train", "parameters", "zero_grad", "load_state_dict", "state_dict")
+"""A call of one of these shows that its unknown receiver is a module."""
+KERAS_PACKAGES = ("tensorflow", "keras", "tf_keras")
 
 
 def is_module_base(name: str) -> bool:
@@ -171,6 +182,7 @@ def is_pretrained(name: str) -> bool:
 
 @cache
 def result_kind(name: str) -> Kind | None:
+    """Return the kind of what a function or class makes, by its full name."""
     module, _, last = name.rpartition(".")
     if is_pretrained(name):
         return Kind.KERAS_LAYER if module.rpartition(".")[2].startswith("TF") else Kind.TORCH_MODULE
@@ -186,12 +198,8 @@ def result_kind(name: str) -> Kind | None:
         return Kind.TORCH_MODULE
     if module == "torch.nn":
         return Kind.TORCH_TENSOR if last == "Parameter" else Kind.TORCH_MODULE
-    is_op = (
-        last.islower() and last not in NOT_TENSORS and not last.startswith(("is_", "get_", "set_"))
-    )
-    is_tensor = name in TYPED_TENSOR_MAKERS or name == "torch.autograd.Variable"
-    return (
-        Kind.TORCH_TENSOR
-        if is_tensor or (is_op and module in ("torch", "torch.nn.functional"))
-        else None
-    )
+    if name in TYPED_TENSOR_MAKERS or name == "torch.autograd.Variable":
+        return Kind.TORCH_TENSOR
+    is_op = module in ("torch", "torch.nn.functional") and last.islower()
+    is_query = last in NOT_TENSORS or last.startswith(("is_", "get_", "set_"))
+    return Kind.TORCH_TENSOR if is_op and not is_query else None

@@ -31,6 +31,8 @@ from tensortune.checker.semantic.uses import uses
 
 
 class TorchCompile(CachingTransform):
+    """`torch.compile`, whose guards fail when a Python value that it specialised on changes."""
+
     parameter = "model"
     words = ("compile",)
     packages = torch_api.PACKAGES
@@ -84,9 +86,8 @@ def _compiles_module(call: Value) -> bool:
     """Whether it is `module.compile()`."""
     if not call.method or call.arguments.positional or call.is_decoration:
         return False
-    pointees = (
-        call.receiver.points_to if torch_api.COMPILE_OPTIONS.issuperset(call.keyword_names) else ()
-    )
+    has_own_options = torch_api.COMPILE_OPTIONS.issuperset(call.keyword_names)
+    pointees = call.receiver.points_to if has_own_options else ()
     return any(type(pointee) is Instance and is_torch_class(pointee.cls) for pointee in pointees)
 
 
@@ -98,16 +99,11 @@ def _key_changes(call: Value, options: Value, iteration: Iteration) -> Iterator[
                 yield from _argument(parameter, given, options, iteration)
         is_module = frame.body.name == "forward"
         attributes = [read for read in frame.tagged(Tag.ATTR) if is_module and not read.inputs[0]]
-        outer = [
-            read
-            for read in frame.tagged(Tag.FREE)
-            if not binding_frame(frame, read.identifier).body.parent
-        ]
+        free = frame.tagged(Tag.FREE)
+        outer = [read for read in free if not binding_frame(frame, read.identifier).body.parent]
         for read in (*attributes, *outer):
-            if (
-                is_a(read, (Kind.INT,)) is Holds.MUST
-                and iteration.identity_variance(read) is Variance.VARIANT
-            ):
+            is_int = is_a(read, (Kind.INT,)) is Holds.MUST
+            if is_int and iteration.identity_variance(read) is Variance.VARIANT:
                 use = "a global int is fixed" if read in outer else "a module's int is fixed"
                 yield KeyChange(f"`{read.identifier}`", read, count_values(read, iteration), use)
 
@@ -187,6 +183,7 @@ def _is_compiled(frame: Frame, compiled: Frame) -> bool:
 
 
 def _number_use(reader: Value, value: Value) -> str | None:
+    """Describe a use that specialises on a number, such as `range(n)` or `layers[n]`."""
     if reader.tag == Tag.CALL:
         if reader.callee.name == "range":
             return "it is the length of a `range`"
@@ -205,6 +202,7 @@ def _number_use(reader: Value, value: Value) -> str | None:
 
 
 def _float_use(reader: Value, value: Value, options: Value) -> str | None:
+    """Describe a use that specialises on a float, such as `x.clamp(max=limit)`."""
     if is_a(value, (Kind.FLOAT,)) is not Holds.MUST or not _float_fixers(options):
         return None
     if reader.is_op("**"):
@@ -219,6 +217,6 @@ def _float_use(reader: Value, value: Value, options: Value) -> str | None:
 
 
 def _is_tensor(value: Value) -> bool:
-    """Where its type is unknown, a function's first argument is taken for its data."""
+    """Whether it may be a tensor. A function's first argument counts, unless shown a scalar."""
     is_first = value.tag == Tag.PARAM and value.index == bool(value.body.owner)
     return bool(is_a(value, (Kind.TORCH_TENSOR,))) or (is_first and not is_a(value, SCALARS))

@@ -1,15 +1,6 @@
 """The functions that a server calls for each request."""
 
-from tensortune.checker.frameworks.web.web_api import (
-    GRADIO_REGISTRARS,
-    HANDLER_BASES,
-    HANDLER_METHODS,
-    REGISTRARS,
-    REQUEST_FIELDS,
-    REQUESTS,
-    ROUTES,
-    WEB_PACKAGES,
-)
+from tensortune.checker.frameworks.web import web_api
 from tensortune.checker.frontend.ir import Scope, Tag
 from tensortune.checker.loops.memoization import is_memoized
 from tensortune.checker.semantic.calls import decorations
@@ -24,27 +15,34 @@ NOT_SERVICES = ("__", "main", "test")
 
 @memoized
 def is_handler(body: Body) -> bool:
+    """Whether a server calls a function for each request, and does not cache its result.
+
+    For example:
+
+        @app.route("/predict")
+        def predict(): ...
+    """
     return body.scope == Scope.FUNCTION and _is_served(body) and not is_memoized(body)
 
 
 def _is_served(body: Body) -> bool:
     code, packages = body.code, body.file.packages
     parameters = [term[2] for term in code.terms[: code.parameters]]
-    if body.owner and body.name in HANDLER_METHODS:
-        return any(base.endswith(HANDLER_BASES) for base in mro(body.owner).outside)
+    if body.owner and body.name in web_api.HANDLER_METHODS:
+        return any(base.endswith(web_api.HANDLER_BASES) for base in mro(body.owner).outside)
     if parameters == ["event", "context"]:  # A serverless function.
         return not body.callers
-    if "gradio" in packages and not _takers(body).isdisjoint(GRADIO_REGISTRARS):
+    if "gradio" in packages and not _takers(body).isdisjoint(web_api.GRADIO_REGISTRARS):
         return True
-    if body.program.packages.isdisjoint(WEB_PACKAGES):
+    if body.program.packages.isdisjoint(web_api.WEB_PACKAGES):
         return False
     if any(map(_is_route, decorations(body))):
         return True
-    may_be_view = body.file.stem[-1] == "views" or not packages.isdisjoint(WEB_PACKAGES)
+    may_be_view = body.file.stem[-1] == "views" or not packages.isdisjoint(web_api.WEB_PACKAGES)
     if may_be_view and parameters[:1] == ["request"] and not body.callers:
-        return True
-    has_registrars = any(map(body.file.group.files_mentioning, REGISTRARS))
-    return has_registrars and not _takers(body).isdisjoint(REGISTRARS)
+        return True  # A view of Django's.
+    has_registrars = any(map(body.file.group.files_mentioning, web_api.REGISTRARS))
+    return has_registrars and not _takers(body).isdisjoint(web_api.REGISTRARS)
 
 
 def is_entry_point(body: Body) -> bool:
@@ -70,11 +68,11 @@ def _takers(function: Body) -> set[str | None]:
 def _is_route(decoration: Value) -> bool:
     written = decoration.callee
     name = written.callee if written.tag == Tag.CALL else written
-    return name.name in ROUTES and not any("mock" in n for n in external_names(name))
+    return name.name in web_api.ROUTES and not any("mock" in n for n in external_names(name))
 
 
 def is_part_of_request(read: Value) -> bool:
     """Whether an attribute belongs to the present request."""
-    if read.identifier in REQUEST_FIELDS and not read.inputs[0] and is_handler(read.body):
+    if read.identifier in web_api.REQUEST_FIELDS and not read.inputs[0] and is_handler(read.body):
         return True
-    return any(n.startswith(REQUESTS) for n in external_names(read))
+    return any(n.startswith(web_api.REQUESTS) for n in external_names(read))

@@ -74,17 +74,15 @@ def classify(repetition: Repetition) -> Verdict:
     if has_other_graph(iteration, site) and not imports_same_graph(iteration):
         return dismissed("Each pass has another graph, which needs its own session")
     graph = site.arguments.get(1, "graph")
-    if not has_same_inputs(
-        iteration, [value for value in site.argument_values if value is not graph]
-    ):
+    options = [value for value in site.argument_values if value is not graph]
+    if not has_same_inputs(iteration, options):
         return dismissed("Each pass has another target or configuration")
     runs = [call for call in iteration.calls if run_of(call)]
     if not runs:
         return dismissed("The pass is not shown to run the session")
     own = inner_loops(iteration, site)
-    if training_calls(iteration) or any(
-        lp not in own for run in runs for lp in inner_loops(iteration, run)
-    ):
+    has_run_loop = any(each not in own for run in runs for each in inner_loops(iteration, run))
+    if training_calls(iteration) or has_run_loop:
         return dismissed("Each session lasts for a whole loop of its own")
     if sleeps(iteration):
         return dismissed("The pass sleeps for longer than a session takes to start")
@@ -101,13 +99,26 @@ def classify(repetition: Repetition) -> Verdict:
 
 
 def has_other_graph(iteration: Iteration, opener: Value) -> bool:
+    """Whether each iteration makes a graph for its session, or resets the default one.
+
+    For example:
+
+        with tf.Graph().as_default():
+            session = tf.Session()
+    """
     graph = opener.arguments.get(1, "graph") or graph_around(iteration, opener)
     is_new = graph is not None and iteration.identity_variance(graph) is not Variance.INVARIANT
     return is_new or any(map(is_reset, iteration.calls_named(tf_api.GRAPH_RESETS)))
 
 
 def imports_same_graph(iteration: Iteration) -> bool:
-    """Whether the pass fills its graph from a file, which is the same each time."""
+    """Whether the iteration fills its graph from a file, which is the same each time.
+
+    For example:
+
+        tf.reset_default_graph()
+        saver = tf.train.import_meta_graph("model.meta")
+    """
     importers = {call.frame for call in iteration.calls if call.callee.name == "import_graph_def"}
     readers = [
         call
@@ -115,9 +126,8 @@ def imports_same_graph(iteration: Iteration) -> bool:
         if call.callee.name == "import_meta_graph"
         or (call.callee.name in ("open", "GFile", "FastGFile") and call.frame in importers)
     ]
-    return bool(readers) and not any(
-        iteration.causes(v) for call in readers for v in call.argument_values
-    )
+    paths = [value for call in readers for value in call.argument_values]
+    return bool(readers) and not any(map(iteration.causes, paths))
 
 
 RULE = Rule("TT102", "session-in-loop", __doc__, mentioning(*OPENERS), find, tf_api.PACKAGES)

@@ -82,6 +82,7 @@ ADVICE = "Do it once, before the loop, and call the result in each pass."
 
 def find(body: Body) -> Iterator[Occurrence]:
     for call in library_calls(body, *JITS):
+        # In `@torch.compile(mode=...)`, a second call is the one that takes the function.
         applied = call.calls
         site = call if jitted(call) or not applied else applied[0]
         found = repetitions(site, with_handlers=True)

@@ -9,6 +9,8 @@ from tensortune.checker.semantic.stdlib import words
 
 
 class OnBatch(Enum):
+    """How an op's result on a batch relates to its results on the single elements."""
+
     SAME = auto()
     """Unary in its first argument; the other arguments are settings."""
     BROADCASTS = auto()
@@ -28,6 +30,8 @@ class OnBatch(Enum):
 
 
 class Batching(NamedTuple):
+    """An op's measured behaviour on a batch, and where it takes its axis."""
+
     effect: OnBatch
     axis_position: int | None = None
     """Zero-based position of `axis`, which old code also calls `dim` or `reduction_indices`."""
@@ -100,16 +104,14 @@ MEASURED = {
     name: batching for batching, names in _NAMES_BY_BEHAVIOUR.items() for name in names.split()
 }
 
+_KERAS_ENTRIES = """
+    cast abs ceil cos exp floor negative sigmoid sign sin sqrt square tanh
+    log=math.log log1p=math.log1p relu=nn.relu
+    add subtract multiply divide maximum minimum power=pow clip=clip_by_value
+"""
 KERAS_TWINS = {
     f"keras.ops.{name}": f"tensorflow.{twin or name}"
-    for name, _, twin in (
-        entry.partition("=")
-        for entry in """
-            cast abs ceil cos exp floor negative sigmoid sign sin sqrt square tanh
-            log=math.log log1p=math.log1p relu=nn.relu
-            add subtract multiply divide maximum minimum power=pow clip=clip_by_value
-        """.split()
-    )
+    for name, _, twin in (entry.partition("=") for entry in _KERAS_ENTRIES.split())
 }
 """Element-wise ops of Keras 3, and the op that takes the same arguments in the same order."""
 BUNDLED_IMAGE_RANKS = {
@@ -125,7 +127,7 @@ SHAPED_ARRAYS = words("zeros ones full empty")
 
 
 def on_batch(op: Op) -> Batching | None:
-    """How the op behaves on a batch; None if that has not been measured."""
+    """Return how an op behaves on a batch; None if that has not been measured."""
     # A random op draws once a call, so a batch would share what each element drew for itself.
     unlisted = Batching(OnBatch.DIFFERS) if op.random else None
     return _by_op_name().get(op.name, unlisted)
@@ -134,3 +136,8 @@ def on_batch(op: Op) -> Batching | None:
 @cache
 def _by_op_name() -> dict[str, Batching]:
     return {canonical_name(name): batching for name, batching in MEASURED.items()}
+
+
+def effect_on_batch(op: Op) -> OnBatch | None:
+    known = on_batch(op)
+    return known.effect if known else None

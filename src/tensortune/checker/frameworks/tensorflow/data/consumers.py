@@ -18,11 +18,12 @@ from tensortune.checker.semantic.uses import Use, uses
 
 MAX_PEEK = 10
 PASS_ELEMENTS_ON = words("iter enumerate zip tqdm as_numpy as_numpy_iterator")
-SESSION_READERS = tf_api.ITERATOR_MAKERS | words("make_initializer")
 ONLY_SHOW = INSPECTIONS | words("numpy format decode")
 
 
 class Reading(Enum):
+    """A way in which a dataset is read."""
+
     PEEK = auto()
     """Of a few elements, or only to print them."""
     TRAINING = auto()
@@ -56,10 +57,8 @@ def is_only_evaluated(step: Value) -> bool:
     """Whether each reader is shown to go through a dataset once, or to validate with it."""
     found = {each for later in (step, *later_steps(step)) for each in _readings(later, step)}
     repeats = any(later.method == "repeat" for later in later_steps(step))
-    return bool(found) and found <= {
-        Reading.EVALUATION,
-        *([Reading.SINGLE_PASS] if not repeats else []),
-    }
+    allowed = {Reading.EVALUATION} if repeats else {Reading.EVALUATION, Reading.SINGLE_PASS}
+    return bool(found) and found <= allowed
 
 
 def _of_use(use: Use, start: Value, wrappers: tuple[Value, ...] = ()) -> set[Reading]:
@@ -75,6 +74,7 @@ def _of_use(use: Use, start: Value, wrappers: tuple[Value, ...] = ()) -> set[Rea
         onward = [] if reader in wrappers else uses(reader)
         return {each for use in onward for each in _of_use(use, start, (*wrappers, reader))}
     if name == "next":
+        # `next(iter(dataset))` only looks at the first element.
         is_fresh = use.value.tag == Tag.CALL and use.value.index == reader.index - 1
         return {Reading.PEEK if is_fresh or not any(repetitions(reader.merged)) else Reading.PASSES}
     if name in ("fit", "fit_generator"):
@@ -82,13 +82,20 @@ def _of_use(use: Use, start: Value, wrappers: tuple[Value, ...] = ()) -> set[Rea
         return {Reading.EVALUATION if validates else Reading.TRAINING}
     if name in ("evaluate", "predict"):
         return {Reading.EVALUATION}
-    return {Reading.PASSES if name in SESSION_READERS else Reading.UNKNOWN}
+    return {Reading.PASSES if name in tf_api.SESSION_READERS else Reading.UNKNOWN}
 
 
 def _of_loop(element: Value, start: Value) -> Reading:
+    """Return how a `for` loop reads a dataset: for a look, once, or for several epochs.
+
+    For example:
+
+        for epoch in range(10):
+            for batch in dataset: ...
+    """
     loop = Loop.of_region(element.frame, element.body.code.regions[element.loop_number])
     around = [each.loop for each in repetitions(element.merged)]
-    # A loop that also makes the dataset reads another one on each pass.
+    # A loop that also makes the dataset reads another one on each iteration.
     again = [outer for outer in around if not outer.path(start.merged)]
     if loop.is_short:
         return Reading.PEEK
@@ -96,5 +103,7 @@ def _of_loop(element: Value, start: Value) -> Reading:
         return Reading.PASSES
     if loop.calls and all(call.callee.name in ONLY_SHOW for call in loop.calls):
         return Reading.PEEK
-    is_whole_story = element.body is start.body or not element.body.parent or element.body.callers
-    return Reading.SINGLE_PASS if is_whole_story else Reading.PASSES
+    are_callers_known = (
+        element.body is start.body or not element.body.parent or element.body.callers
+    )
+    return Reading.SINGLE_PASS if are_callers_known else Reading.PASSES

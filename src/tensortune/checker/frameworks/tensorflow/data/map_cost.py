@@ -31,10 +31,6 @@ from tensortune.checker.semantic.program import Frame, Pointee, Value
 from tensortune.checker.semantic.reachability import traced_frames
 from tensortune.checker.semantic.walks import reachable
 
-SERIAL_STATE = ("lookup", "print", "assign", "scatter", "variable", "summary", "table", "queue")
-"""Words in the names of the stateful ops that keep a map serial. Files and assertions do not."""
-IMAGE_LAYERS = ("Resizing", "CenterCrop")
-LOOKUP_LAYERS = ("StringLookup", "IntegerLookup", "TextVectorization")
 TRACE_TIME_PACKAGES = stdlib.words(
     "builtins numpy math random os logging absl functools collections"
 )
@@ -43,7 +39,7 @@ QUIET_METHODS = stdlib.PURE_METHODS | MUTATORS | tf_api.TENSOR_METHODS
 
 @dataclass
 class Workload:
-    """Each field names the first such thing found."""
+    """The work that a mapped function does. Each text names the first such thing found."""
 
     heavy: str | None = None
     state: str | None = None
@@ -55,6 +51,7 @@ class Workload:
 
 
 def mapped_frame(step: Value, target: Target) -> Frame | None:
+    """Return the frame in which a step runs its function, if that is the project's own."""
     if type(target.callee) is Instance:
         methods = object_targets(target, step.arguments.get(0, "map_func", "generator") or step)
         target = methods[0] if len(methods) == 1 else target
@@ -63,10 +60,12 @@ def mapped_frame(step: Value, target: Target) -> Frame | None:
 
 
 def is_unused(parameter: Value) -> bool:
+    """Whether neither its function nor a nested one reads a parameter."""
     return not parameter.readers and parameter.index not in parameter.body.names_of
 
 
 def workload(step: Value, target: Target) -> Workload:
+    """Collect what a step's function does, through all that it calls."""
     work = Workload()
     first = mapped_frame(step, target)
     if first is None:
@@ -118,29 +117,30 @@ def _listed_layers(model: Pointee) -> list[Pointee]:
     if not (model.maker or "").endswith(".Sequential") or model.site.tag != Tag.CALL:
         return []
     listed = model.site.arguments.get(0, "layers")
-    added = [
-        pointee for change in mutations(model.site) for pointee in change.argument(-1).points_to
-    ]
+    added = [o for change in mutations(model.site) for o in change.argument(-1).points_to]
     return [*(elements_of(listed) if listed else ()), *added]
 
 
 def _add_layer(work: Workload, layer: Pointee, name: str) -> None:
     kind = (layer.maker or "").rpartition(".")[2] if type(layer) is Allocation else ""
-    if kind.startswith("Random") or kind in IMAGE_LAYERS:
+    if kind.startswith("Random") or kind in tf_api.IMAGE_LAYERS:
         work.heavy = work.heavy or f"transforms images (`{kind}`)"
         if kind.startswith("Random"):
             work.state = work.state or f"draws random numbers (`{kind}`)"
-    elif kind in LOOKUP_LAYERS:
+    elif kind in tf_api.LOOKUP_LAYERS:
         work.state = work.state or f"uses a table (`{kind}`)"
     elif kind != "Rescaling":
         work.unknown = work.unknown or name
 
 
 def _keeps_map_serial(op: Op) -> bool:
-    return op.random or (op.stateful and any(word in op.name.lower() for word in SERIAL_STATE))
+    return op.random or (
+        op.stateful and any(word in op.name.lower() for word in tf_api.SERIAL_STATE)
+    )
 
 
 def _runs_at_trace_time(name: str) -> bool:
+    """Whether a library's function runs once, while tracing, and not for each element."""
     api = tf_api.api_name(name)
     if api is None:
         return name.partition(".")[0] in TRACE_TIME_PACKAGES

@@ -52,7 +52,7 @@ PYTHON_CALLBACKS = ("numpy_function", "py_func", "py_function")
 
 
 def heavy_work(op: Op) -> str | None:
-    """A phrase such as "decodes images" for a costly op; None for any other."""
+    """Return a phrase such as "decodes images" for a costly op; None for any other."""
     return _work_by_op_name().get(op.name)
 
 

@@ -27,37 +27,35 @@ from tensortune.checker.semantic.walks import reachable
 
 DATASETS = (Kind.DATASET, Kind.SPLITS)
 PARALLELISM_POSITION = {"map": 1, "interleave": 3}
-KEEP_ELEMENTS = words("shuffle repeat take skip shard prefetch cache filter with_options")
 INSPECTIONS = words("print len isinstance type repr str info debug cardinality")
 
 
 def steps(body: Body, *names: str) -> list[Value]:
     """Return the calls of these methods on datasets."""
     reads = [read for name in names for read in body.frame.named(name, Tag.ATTR)]
-    calls = [call for read in reads for call in read.readers if call.inputs[0] == read.index]
-    return [call for call in calls if call.tag == Tag.CALL and _is_step(call)]
+    return [call for read in reads for call in read.calls if _is_step(call)]
 
 
 def _is_step(call: Value) -> bool:
+    """Whether a method's receiver is a dataset.
+
+    If its type is unknown, a later step may show it by naming TensorFlow's own settings:
+
+        data.shuffle(100).map(parse, num_parallel_calls=4)
+    """
     if is_a(call.receiver, DATASETS):
         return True
-    if not any(
-        pointee == UNKNOWN or type(pointee) is Member for pointee in call.receiver.points_to
-    ):
+    if not any(o == UNKNOWN or type(o) is Member for o in call.receiver.points_to):
         return False
-    # On an unknown receiver, a later step may show the type by naming TensorFlow's own settings.
     chain = [call]
     for step in chain:
-        reads = [
-            r for r in step.readers if r.tag == Tag.ATTR and r.identifier in tf_api.DATASET_STEPS
-        ]
-        chain += [
-            later for read in reads for later in read.readers if later.method == read.identifier
-        ]
+        reads = [r for r in step.readers if r.tag == Tag.ATTR and r.name in tf_api.DATASET_STEPS]
+        chain += [later for read in reads for later in read.readers if later.method == read.name]
     return any(pointee.site is step for step in chain for pointee in allocations(step, DATASETS))
 
 
 def mapped_functions(step: Value) -> list[Target]:
+    """Return the functions that a `map` or `interleave` may run; an unknown one if none is seen."""
     function = step.arguments.get(0, "map_func")
     element = Arguments(spread=(step,))
     return (callback_targets(function, element) if function else []) or [Target(UNKNOWN, element)]
@@ -78,13 +76,15 @@ def sources(dataset: Value, through: frozenset[str]) -> list[Allocation | None]:
             if type(pointee) is not Allocation or pointee.kind not in DATASETS:
                 found.append(None)
             elif pointee.site and pointee.site.method == pointee.maker and pointee.maker in through:
-                pending += [pointee.site.receiver] if pointee.site.receiver not in pending else []
+                if pointee.site.receiver not in pending:
+                    pending.append(pointee.site.receiver)
             else:
                 found.append(pointee)
     return found
 
 
 def has_one_element(dataset: Value) -> bool:
+    """Whether a dataset is shown to have a single element, as from `from_tensors`."""
     found = sources(dataset, tf_api.KEEP_COUNT)
     return bool(found) and all(source and _size(source) == 1 for source in found)
 
@@ -101,24 +101,19 @@ def has_ragged_elements(dataset: Value) -> bool:
     """Whether the source is given a ragged or sparse tensor, which batches into one."""
     given = [
         part
-        for source in sources(dataset, KEEP_ELEMENTS)
+        for source in sources(dataset, tf_api.KEEP_ELEMENTS)
         if source and source.site and source.site.tag == Tag.CALL
         for argument in source.site.arguments.values
         for part in (argument.operands if argument.tag == Tag.CONTAINER else [argument])
     ]
-    makers = [
-        pointee.maker or ""
-        for part in given
-        for pointee in part.points_to
-        if type(pointee) is Allocation
-    ]
+    makers = [o.maker or "" for part in given for o in part.points_to if type(o) is Allocation]
     return any(word in maker.lower() for maker in makers for word in ("ragged", "sparse"))
 
 
 def has_uniform_elements(dataset: Value) -> bool:
     """Whether every element is shown to have the same shapes."""
     makers = (".from_tensor_slices", ".range", "tensorflow_datasets.load")
-    found = sources(dataset, KEEP_ELEMENTS)
+    found = sources(dataset, tf_api.KEEP_ELEMENTS)
     return bool(found) and all(source and (source.maker or "").endswith(makers) for source in found)
 
 
@@ -147,9 +142,11 @@ class Route(NamedTuple):
     batch: Value
     between: tuple[Value, ...]
     ordered: bool
+    """False if it goes through an attribute or outer variable that is set more than once."""
 
     @property
     def is_plain(self) -> bool:
+        """Whether the batch neither pads nor is ragged."""
         return self.batch.method == "batch"
 
     @property
@@ -159,22 +156,22 @@ class Route(NamedTuple):
 
 
 class Onward(NamedTuple):
+    """Where a step's result goes: to batching steps, and to readers that take it unbatched."""
+
     routes: list[Route]
     other_uses: list[Value]
-    inspections: list[Value]
 
 
 def onward(step: Value) -> Onward:
     """Follow a step's result to each batching step, and to whatever else reads it unbatched."""
-    found = Onward([], [], [])
+    found = Onward([], [])
     pending: list[tuple[Value, tuple[Value, ...], bool]] = [(step, (), True)]
     seen = {step}
     for current, between, ordered in MAX_PIPELINE_STEPS.checked(pending):
         for use in _uses(current):
             following = list(_next_steps(use))
-            if not following:
-                readers = found.inspections if _only_inspects(use.reader) else found.other_uses
-                readers.append(use.reader)
+            if not following and not _only_inspects(use.reader):
+                found.other_uses.append(use.reader)
             for call in following:
                 if _is_batching(call):
                     found.routes.append(Route(call, between, ordered and use.ordered))
@@ -196,11 +193,6 @@ def final_uses(step: Value) -> list[Use]:
     return [u for u in _uses(step) if not any(_next_steps(u)) and not _only_inspects(u.reader)]
 
 
-def consumers(step: Value) -> list[Value]:
-    """Return the terms that take elements from a step, or from any step after it."""
-    return [use.reader for each in (step, *later_steps(step)) for use in final_uses(each)]
-
-
 @memoized
 def _uses(step: Value) -> list[Use]:
     return uses(step)
@@ -215,12 +207,14 @@ def _next_steps(use: Use) -> Iterator[Value]:
 
 
 def _is_batching(call: Value) -> bool:
+    """Whether a step makes batches, also as `apply(map_and_batch(...))` does."""
     if call.method == "apply" and (applied := call.arguments.get(0)) and applied.tag == Tag.CALL:
         return any(word in (applied.callee.name or "") for word in ("_batch", "bucket_by"))
     return call.method in tf_api.BATCHING_STEPS
 
 
 def _only_inspects(reader: Value) -> bool:
+    """Whether a use takes no elements, as `print(dataset)` and `dataset.element_spec` do."""
     if reader.tag == Tag.CALL:
         return reader.callee.name in INSPECTIONS
     if reader.tag == Tag.ATTR:

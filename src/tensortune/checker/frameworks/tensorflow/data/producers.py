@@ -3,20 +3,12 @@
 from typing import NamedTuple
 
 from tensortune.checker.frameworks.tensorflow import tf_api
-from tensortune.checker.frameworks.tensorflow.data.map_cost import mapped_frame
-from tensortune.checker.frameworks.tensorflow.data.pipeline import (
-    DATASETS,
-    KEEP_ELEMENTS,
-    mapped_functions,
-    sources,
-    steps,
-)
-from tensortune.checker.frameworks.tensorflow.fix_safety import DENSE_SOURCES, RAGGED_WORDS
+from tensortune.checker.frameworks.tensorflow.data.pipeline import DATASETS, steps
+from tensortune.checker.frameworks.tensorflow.fix_safety import DENSE_SOURCES
 from tensortune.checker.frameworks.tensorflow.versions import may_name_tensorflow
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.definitions import definitions
-from tensortune.checker.semantic.import_closure import is_mentioned_with
-from tensortune.checker.semantic.kinds import SCALARS, Kind
+from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.names import calls_named
 from tensortune.checker.semantic.points_to.objects import (
     ANYTHING,
@@ -26,7 +18,7 @@ from tensortune.checker.semantic.points_to.objects import (
     is_a,
     non_none,
 )
-from tensortune.checker.semantic.program import Body, File, Group, Value
+from tensortune.checker.semantic.program import Body, Value
 from tensortune.checker.semantic.query.limits import MAX_PIPELINE_PATHS, MAX_PIPELINE_STEPS
 from tensortune.checker.semantic.query.memo import memoized
 
@@ -36,16 +28,20 @@ STEPS_AND_ZIP = tf_api.DATASET_STEPS | {"zip"}
 
 
 class Upstream(NamedTuple):
+    """All the steps and sources before a dataset."""
+
     steps: list[Value]
     sources: list[Allocation]
     is_complete: bool
+    """Whether every path leads back to a known source."""
 
     @property
     def keeps_elements(self) -> bool:
         """Whether the elements are the sources' own."""
-        return self.is_complete and all(step.method in KEEP_ELEMENTS for step in self.steps)
+        return self.is_complete and all(step.method in tf_api.KEEP_ELEMENTS for step in self.steps)
 
     def starts_from(self, *makers: str) -> bool:
+        """Whether the name of each source ends in one of these."""
         return self.is_complete and all((s.maker or "").endswith(makers) for s in self.sources)
 
     @property
@@ -69,7 +65,8 @@ def upstream(dataset: Value) -> Upstream:
             site, inputs = pointee.site, []
             if site.method == pointee.maker and pointee.maker in tf_api.DATASET_STEPS:
                 steps.append(site)
-                inputs = [site.receiver, *site.argument_values * (site.method == "concatenate")]
+                others = site.argument_values if site.method == "concatenate" else []
+                inputs = [site.receiver, *others]
             elif (pointee.maker or "").endswith(".zip") and site.tag == Tag.CALL:
                 steps.append(site)
                 inputs = [leaf for given in site.arguments.positional for leaf in _leaves(given)]
@@ -82,40 +79,11 @@ def upstream(dataset: Value) -> Upstream:
 
 
 def _leaves(value: Value) -> list[Value]:
+    """Return the datasets in the nested tuples and dicts that `Dataset.zip` is given."""
     if value.tag != Tag.CONTAINER or value.container_type == "list":
         return [value]
     parts = value.operands[1::2] if value.container_type == "dict" else value.operands
     return [leaf for part in parts for leaf in _leaves(part)]
-
-
-def _is_dense(value: Value) -> bool:
-    if value.tag == Tag.CONTAINER:
-        return all(map(_is_dense, value.operands))
-    return is_a(value, SCALARS | {Kind.ARRAY}) is Holds.MUST
-
-
-@memoized
-def _ragged_words(group: Group) -> list[str]:
-    return [name for name in group.names if "ragged" in name.lower() or name in RAGGED_WORDS]
-
-
-def _makes_ragged_data(file: File) -> bool:
-    splits_text = is_mentioned_with(file, ["strings"]) and is_mentioned_with(file, ["split"])
-    return splits_text or is_mentioned_with(file, _ragged_words(file.group))
-
-
-def may_be_ragged(dataset: Value) -> bool:
-    """Whether the program makes ragged or sparse data, and the elements are not shown dense."""
-    if all(source and source.maker == "map" for source in sources(dataset, KEEP_ELEMENTS)):
-        return False  # Only a row of a ragged source changes its type in a map.
-    fed = upstream(dataset)
-    is_dense = fed.starts_from(SLICES, *DENSE_SOURCES) and all(map(_is_dense, fed.sliced))
-    return not (is_dense and fed.keeps_elements) and _makes_ragged_data(dataset.body.file)
-
-
-def has_one_shape(dataset: Value) -> bool:
-    fed = upstream(dataset)
-    return fed.keeps_elements and fed.starts_from(SLICES, ".range")
 
 
 def count_components(dataset: Value) -> int | None:
@@ -139,42 +107,25 @@ def count_components(dataset: Value) -> int | None:
 
 
 def _is_bundled_pair(array: Allocation) -> bool:
-    """Keras's `load_data` counts as an array, which it gives only once it is unpacked twice."""
+    """Whether it is a tuple from Keras's `load_data`, which the analysis takes for an array.
+
+    It gives arrays only once it is unpacked twice:
+
+        train, test = mnist.load_data()  # Two tuples.
+        images, labels = train  # Two arrays.
+    """
     site, picks = array.site, (Tag.UNPACK, Tag.ITEM)
     is_array = site and site.tag in picks and site.base.tag in picks
     return (array.maker or "").endswith(".load_data") and not is_array
 
 
-def has_nested_tuples(dataset: Value) -> bool:
-    """An op that is given a tuple stacks it, along what would be the batch's axis."""
-    fed = upstream(dataset)
-    maps = [step for step in fed.steps if step.method == "map"]
-    frames = [mapped_frame(step, target) for step in maps for target in mapped_functions(step)]
-    returned = [r.returned for frame in filter(None, frames) for r in frame.tagged(Tag.RETURN)]
-    described = [
-        v
-        for s in fed.sources
-        if s.site and "generator" in (s.maker or "")
-        for v in s.site.operands[2:]
-    ]
-    wholes = [*fed.sliced, *returned, *described]
-    outer = [
-        o.site for given in wholes for o in allocations(given, (Kind.TUPLE, Kind.DICT)) if o.site
-    ]
-    zipped = [
-        d for s in fed.steps if s.method == "zip" for a in s.argument_values for d in _leaves(a)
-    ]
-    enumerated = [step.receiver for step in fed.steps if step.method == "enumerate"]
-    return any(is_a(part, (Kind.TUPLE,)) for site in outer for part in site.operands) or any(
-        (count_components(part) or 1) > 1 for part in (*zipped, *enumerated)
-    )
-
-
 def likely_steps(body: Body, name: str) -> list[Value]:
     """Return the calls of a method on datasets and, in TensorFlow code, on unknown receivers."""
-    calls = [call for call in calls_named(body, name) if call.method]
-    unknown = [call for call in calls if call.receiver.points_to == ANYTHING]
-    return list(dict.fromkeys(steps(body, name) + unknown * may_name_tensorflow(body.file)))
+    found = steps(body, name)
+    if may_name_tensorflow(body.file):
+        calls = [call for call in calls_named(body, name) if call.method]
+        found += [call for call in calls if call.receiver.points_to == ANYTHING]
+    return list(dict.fromkeys(found))
 
 
 def lineages(step: Value) -> list[list[Value]]:
@@ -188,7 +139,8 @@ def lineages(step: Value) -> list[list[Value]]:
         sites = dict.fromkeys(site for given in _inputs(chain[-1]) for site in _makers(given))
         earlier = [s for s in sites if s.method in STEPS_AND_ZIP and s not in chain]
         pending += [[*chain, site] for site in earlier]
-        found += [] if earlier else [chain[1:]]
+        if not earlier:
+            found.append(chain[1:])
     return found
 
 

@@ -1,12 +1,14 @@
 """Whether a mapped function gives the same result on a whole batch.
 
-It follows each component of the element through the function, and judges every op on the way.
+It follows each component of the element through the function, and checks every op on the way.
 """
 
 from collections.abc import Hashable
 from enum import IntEnum
 from typing import NamedTuple
 
+from tensortune.checker.frameworks.numpy import numpy_api
+from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.catalogue import short_name
 from tensortune.checker.frameworks.tensorflow.data.batch_rules import (
     KERAS_TWINS,
@@ -57,14 +59,11 @@ from tensortune.checker.semantic.stdlib import words
 from tensortune.checker.semantic.walks import reachable
 
 Components = frozenset[Hashable]
+"""Symbols for the parts of an element, such as the `image` and `label` of a mapped function."""
 NOTHING: Components = frozenset()
 STRUCTURE_METHODS = words("get pop copy items values update append setdefault")
 STRUCTURE_FUNCTIONS = words("dict list tuple zip", "builtins.")
 TYPE_FUNCTIONS = words("isinstance type hasattr print", "builtins.")
-SCALAR_MAKERS = words(
-    "constant cast convert_to_tensor to_float float32 float64 int32 int64 sqrt log"
-)
-STATISTICS = words("mean std var min max")
 JOINING = ("stack", "concat")
 RESIZE = "image.resize"
 KEEP_IMAGES = (RESIZE, "cast", "image.convert_image_dtype")
@@ -83,12 +82,15 @@ class Swap(IntEnum):
 
 
 class Outcome(NamedTuple):
+    """What batching first does to the result, with the reason as a clause for the message."""
+
     swap: Swap
     reason: str = ""
 
 
 @memoized
 def outcome_of_swap(step: Value) -> Outcome:
+    """Return what it would do to the result if `batch` came before a `map`."""
     if has_ragged_elements(step.receiver):
         return Outcome(Swap.DIFFERS, "its elements would become ragged")
     return propagate(step)[0].worst
@@ -96,12 +98,9 @@ def outcome_of_swap(step: Value) -> Outcome:
 
 @memoized
 def propagate(step: Value) -> list["BatchPropagator"]:
-    """Return the judgement of each function that the step may map, the worst first."""
-    tracers = []
-    for target in mapped_functions(step):
-        tracers.append(BatchPropagator(step))
-        tracers[-1].worst = tracers[-1].judge(target)
-    return sorted(tracers, key=lambda tracer: -tracer.worst.swap)
+    """Analyse each function that a step may map. The one with the worst outcome comes first."""
+    found = [BatchPropagator(step, target) for target in mapped_functions(step)]
+    return sorted(found, key=lambda each: -each.worst.swap)
 
 
 def node_or_twin(target: Target) -> Node | None:
@@ -134,11 +133,12 @@ def _frame_with_defaults(step: Value, target: Target) -> Frame | None:
 
 @fixpoint(False)
 def is_scalar(value: Value) -> bool:
+    """Whether a value is shown to have no axes, as `255.0`, `tf.constant(2)` and `x.mean()` are."""
     pointees = non_none(value)
-    return bool(pointees) and all(_is_scalar_origin(pointee) for pointee in pointees)
+    return bool(pointees) and all(_is_scalar_pointee(pointee) for pointee in pointees)
 
 
-def _is_scalar_origin(pointee: object) -> bool:
+def _is_scalar_pointee(pointee: object) -> bool:
     if type(pointee) is not Allocation:
         return False
     if pointee.kind in SCALARS:
@@ -148,51 +148,50 @@ def _is_scalar_origin(pointee: object) -> bool:
         return False
     if site.tag == Tag.OP:
         return all(is_scalar(operand) for operand in site.operands)
-    if site.tag == Tag.CALL and pointee.kind is Kind.ARRAY and site.method in STATISTICS:
-        inputs = [site.receiver, *site.argument_values][pointee.maker != site.method :]
+    if site.tag == Tag.CALL and pointee.kind is Kind.ARRAY and site.method in numpy_api.STATISTICS:
+        is_method = pointee.maker == site.method  # `x.mean()`, and not `np.mean(x)`.
+        inputs = [site.receiver, *site.argument_values] if is_method else site.argument_values
         return len(inputs) == 1 and is_a(inputs[0], (Kind.ARRAY,)) is Holds.MUST
-    if site.tag != Tag.CALL or (pointee.maker or "").rpartition(".")[2] not in SCALAR_MAKERS:
+    if site.tag != Tag.CALL or (pointee.maker or "").rpartition(".")[2] not in tf_api.SCALAR_MAKERS:
         return False
     given = site.arguments.get(0)
     return bool(given and is_scalar(given)) and not site.arguments.get(2, "shape")
 
 
 class BatchPropagator:
-    def __init__(self, step: Value) -> None:
+    """Follows an element's components through a mapped function, and keeps the worst outcome."""
+
+    def __init__(self, step: Value, target: Target) -> None:
         self.step = step
-        self.frame: Frame | None = None
+        self.frame = _frame_with_defaults(step, target)
         self.held: dict[Value, Components] = {}
         """The components of the element that each term is computed from."""
         self.records: set[Value] = set()
+        """The dicts that a record parser gives."""
         self.scanned: dict[Frame, None] = {}
         self.ops: list[tuple[Value, Node]] = []
         """Those that the element goes through."""
         self.worst = Outcome(Swap.SAME)
         self.computes = False
+        if self.frame:
+            self._map_function(self.frame)
+        elif node := node_or_twin(target):  # As in `map(tf.square)`.
+            self.held[step] = frozenset({0})
+            given = node.arguments._replace(spread=()).followed_by(Arguments((step,)))
+            self._op(step, node._replace(arguments=given))
+        else:
+            self._lower(Swap.UNKNOWN, "the function is not known")
 
-    def find(self, swap: Swap, reason: str) -> None:
+    def _lower(self, swap: Swap, reason: str) -> None:
+        """Record an outcome, if it is worse than all so far."""
         if swap > self.worst.swap:
             self.worst = Outcome(swap, reason)
 
     def of(self, *values: Value) -> Components:
+        """Return the components that some terms are computed from."""
         return NOTHING.union(*[self.held.get(value, NOTHING) for value in values])
 
-    def judge(self, target: Target) -> Outcome:
-        frame = self.frame = _frame_with_defaults(self.step, target)
-        if frame is None:
-            node = node_or_twin(target)
-            if node is None:
-                return Outcome(Swap.UNKNOWN, "the function is not known")
-            self.held[self.step] = frozenset({0})
-            self._op(
-                self.step,
-                node._replace(
-                    arguments=node.arguments._replace(
-                        positional=(*node.arguments.positional, self.step), spread=()
-                    )
-                ),
-            )
-            return self.worst
+    def _map_function(self, frame: Frame) -> None:
         parameters = element_parameters(frame)
         self.held.update({parameter: frozenset({parameter}) for parameter in parameters})
         self._scan(frame)
@@ -202,30 +201,28 @@ class BatchPropagator:
         if any(map(is_unused, parameters)):
             self._needs_uniform_source("it drops a component, whose length may vary")
         if not self.computes:
-            self.find(Swap.COMPUTES_NOTHING, "")
-        return self.worst
+            self._lower(Swap.COMPUTES_NOTHING, "")
 
     def _outputs(self, result: Value) -> None:
         if not all(map(self.of, _leaves(result))):
-            self.find(Swap.DIFFERS, CONSTANT_OUTPUT)
-        pending = _parts(result)
-        for part in pending:
+            self._lower(Swap.DIFFERS, CONSTANT_OUTPUT)
+        for part in reachable(_parts(result), _parts):
             self._as_tensor(part)
-            pending += [inner for inner in _parts(part) if inner not in pending]
 
     def _as_tensor(self, value: Value) -> None:
         if self.of(value) and is_a(value, (Kind.LIST,)):
-            self.find(Swap.DIFFERS, "a list of tensors is stacked along the batch's axis")
+            self._lower(Swap.DIFFERS, "a list of tensors is stacked along the batch's axis")
 
     def _needs_uniform_source(self, reason: str) -> None:
         if not has_uniform_elements(self.step.receiver):
-            self.find(Swap.RESTS_ON_SHAPES, reason)
+            self._lower(Swap.RESTS_ON_SHAPES, reason)
 
     def _scan(self, frame: Frame) -> None:
+        """Propagate components through a function; twice if it has a loop, for the back edges."""
         self.scanned[frame] = None
         compiled = frame.entry.compiled if frame.entry else None
         if type(compiled) is Compiled and has_signature(compiled):
-            self.find(Swap.UNKNOWN, f"the signature of `{frame.body.name}` may not fit a batch")
+            self._lower(Swap.UNKNOWN, f"the signature of `{frame.body.name}` may not fit a batch")
         regions = frame.body.code.regions
         for _ in range(2 if any(region.kind <= Block.WHILE for region in regions) else 1):
             for value in map(frame.value, range(len(frame.terms))):
@@ -234,9 +231,10 @@ class BatchPropagator:
         for region in regions:
             is_test = region.kind in (Block.WHILE, Block.THEN, Block.ELSE)
             if is_test and self.of(frame.value(region.control)):
-                self.find(Swap.DIFFERS, "it branches on the element")
+                self._lower(Swap.DIFFERS, "it branches on the element")
 
     def _components(self, value: Value) -> Components:
+        """Return the components that a term is computed from, and check the term."""
         tag, operands = value.tag, value.operands
         if tag == Tag.CALL:
             return self._call(value)
@@ -259,13 +257,13 @@ class BatchPropagator:
         if tag == Tag.UNPACK:
             return frozenset({(components, value.position)})
         if tag == Tag.ELEMENT and not self.is_structure(operands[0]):
-            self.find(Swap.UNKNOWN, "it loops over the element")
+            self._lower(Swap.UNKNOWN, "it loops over the element")
         elif tag == Tag.STORE_ITEM:
             if not self.of(operands[2]) and operands[2].tag != Tag.OPAQUE:  # Not a `del`.
-                self.find(Swap.DIFFERS, CONSTANT_OUTPUT)
+                self._lower(Swap.DIFFERS, CONSTANT_OUTPUT)
             self.held[operands[0]] = components
         elif tag in (Tag.STORE_ATTR, Tag.STORE_NAME, Tag.OPAQUE, Tag.YIELD, Tag.ENTER):
-            self.find(Swap.UNKNOWN, "the element goes where it cannot be followed")
+            self._lower(Swap.UNKNOWN, "the element goes where it cannot be followed")
         if self.records.intersection(operands) and tag in (Tag.PHI, Tag.LOOP_PHI):
             self.records.add(value)
         return components
@@ -292,33 +290,35 @@ class BatchPropagator:
             return True
         return is_a(value, CONTAINERS | {Kind.STREAM}) is Holds.MUST
 
+    def _holds_structure(self, operand: Value) -> bool:
+        """Whether it is a container of components, as in `(image,) + rest`."""
+        return bool(self.of(operand)) and self.is_structure(operand)
+
     def _operator(self, value: Value) -> Components:
         if value.is_op("is", "is not", "in", "not in"):
             return NOTHING
         if value.is_op("@", "slice", "format"):
-            self.find(Swap.UNKNOWN, f"it applies `{value.symbol}` to the element")
-        elif not value.is_op("star") and not any(
-            self.of(part) and self.is_structure(part) for part in value.operands
-        ):
+            self._lower(Swap.UNKNOWN, f"it applies `{value.symbol}` to the element")
+        elif not value.is_op("star") and not any(map(self._holds_structure, value.operands)):
             self._broadcast(value.operands)
         return self.of(*value.operands)
 
     def _broadcast(self, operands: list[Value]) -> None:
         self.computes = True
         if len(self.of(*operands)) > 1 and sum(map(bool, map(self.of, operands))) > 1:
-            self.find(Swap.RESTS_ON_SHAPES, "it combines components, which must have equal ranks")
+            self._lower(Swap.RESTS_ON_SHAPES, "it combines components, which must have equal ranks")
         for operand in operands:
             if not self.of(operand) and not is_scalar(operand):
                 name = f"`{operand.name}`" if operand.name else "an operand"
-                self.find(Swap.RESTS_ON_SHAPES, f"{name} is not shown to be a scalar")
+                self._lower(Swap.RESTS_ON_SHAPES, f"{name} is not shown to be a scalar")
 
     def _attribute(self, read: Value) -> Components:
         if read.identifier in ("dtype", "keys"):
             return NOTHING
         if read.identifier in ("shape", "get_shape", "set_shape"):
-            self.find(Swap.DIFFERS, "it uses the element's shape, which a batch changes")
+            self._lower(Swap.DIFFERS, "it uses the element's shape, which a batch changes")
         elif read.identifier not in STRUCTURE_METHODS and len(read.inputs) == 1:
-            self.find(Swap.UNKNOWN, f"it uses `{read.identifier}` of the element")
+            self._lower(Swap.UNKNOWN, f"it uses `{read.identifier}` of the element")
         return self.of(*read.operands)
 
     def _item(self, value: Value) -> Components:
@@ -329,7 +329,7 @@ class BatchPropagator:
             return frozenset({(self.of(base), key.literal if key.tag == Tag.CONST else key)})
         parts = key.operands if key.tag == Tag.CONTAINER else [key]
         if not (parts and parts[0].is_op("...")) or self.of(key):
-            self.find(Swap.DIFFERS, "it indexes the first axis, which would be the batch's")
+            self._lower(Swap.DIFFERS, "it indexes the first axis, which would be the batch's")
         self.computes = True
         self._needs_uniform_source("it slices elements, whose lengths may vary")
         return frozenset({value})
@@ -366,7 +366,7 @@ class BatchPropagator:
         touched = given | self.of(call.callee)
         if touched or (frame and not frame.entry):
             spelling = spell(name) if name else call.callee.name or "a function"
-            self.find(Swap.UNKNOWN, f"what `{spelling}` does to a batch is not known")
+            self._lower(Swap.UNKNOWN, f"what `{spelling}` does to a batch is not known")
         return touched
 
     def _holds_components(self, receiver: Value) -> bool:
@@ -377,13 +377,13 @@ class BatchPropagator:
         given = self.of(*arguments.values)
         batching = Batching(OnBatch.SAME) if op.name == "lookup" else on_batch(op)
         if op.random and not (given and batching and batching.effect is OnBatch.SAME):
-            self.find(Swap.DIFFERS, f"`{spelling}` would draw once per batch, or fail on one")
+            self._lower(Swap.DIFFERS, f"`{spelling}` would draw once per batch, or fail on one")
         elif not given:
             if op.stateful:
-                self.find(Swap.UNKNOWN, f"`{spelling}` would run once per batch")
+                self._lower(Swap.UNKNOWN, f"`{spelling}` would run once per batch")
             return NOTHING
         elif batching is None or arguments.spread:
-            self.find(Swap.UNKNOWN, f"what `{spelling}` does to a batch is not known")
+            self._lower(Swap.UNKNOWN, f"what `{spelling}` does to a batch is not known")
         else:
             self.computes = True
             self.ops.append((call, node))
@@ -391,7 +391,7 @@ class BatchPropagator:
         return given | {call}
 
     def _measured_op(self, call: Value, node: Node, batching: Batching) -> Components:
-        """Return new components if the op changes the rank."""
+        """Check an op against `batch_rules`. Return new components if it changes the rank."""
         spelling, op, arguments, _ = node
         effect = batching.effect
         tensors = [*arguments.positional, *(v for n, v in arguments.keywords if n != "name")]
@@ -399,33 +399,38 @@ class BatchPropagator:
             for tensor in tensors:
                 self._as_tensor(tensor)
                 if self.of(tensor) and tensor.tag == Tag.CONTAINER:
-                    self.find(Swap.DIFFERS, f"`{spelling}` would stack along the batch's axis")
+                    self._lower(Swap.DIFFERS, f"`{spelling}` would stack along the batch's axis")
         if effect is OnBatch.FAILS:
-            self.find(Swap.DIFFERS, f"`{spelling}` does not take a batch")
+            self._lower(Swap.DIFFERS, f"`{spelling}` does not take a batch")
         elif effect is OnBatch.DIFFERS or (op.name == "where" and len(tensors) < 3):
-            self.find(Swap.DIFFERS, f"`{spelling}` gives another result on a batch")
+            self._lower(Swap.DIFFERS, f"`{spelling}` gives another result on a batch")
         elif effect is OnBatch.BROADCASTS:
             self._broadcast(tensors)
         elif sum(map(bool, map(self.of, tensors))) > 1 or (
             arguments.positional and not self.of(tensors[0])
         ):
-            self.find(Swap.DIFFERS, f"`{spelling}` takes a setting from the element")
+            self._lower(Swap.DIFFERS, f"`{spelling}` takes a setting from the element")
         elif effect is OnBatch.NEEDS_EQUAL_SHAPES:
             if op.name != RESIZE or not self._is_single_image(arguments.get(0, "images")):
-                self.find(Swap.RESTS_ON_SHAPES, f"`{spelling}` needs elements of one shape")
+                self._lower(Swap.RESTS_ON_SHAPES, f"`{spelling}` needs elements of one shape")
         elif effect is OnBatch.SAME_ON_LAST_AXES:
             self._axis_op(node, batching)
             return frozenset({call})
         elif effect in (OnBatch.PARSES_RECORD, OnBatch.ACCEPTS_RECORDS):
             self.records.add(call)
             if effect is OnBatch.PARSES_RECORD:
-                self.find(Swap.NEEDS_BATCH_PARSER, "")
+                self._lower(Swap.NEEDS_BATCH_PARSER, "")
             if not _has_fixed_lengths(arguments.get(1, "features")):
-                self.find(Swap.RESTS_ON_SHAPES, "the features are not shown to have fixed lengths")
+                self._lower(
+                    Swap.RESTS_ON_SHAPES, "the features are not shown to have fixed lengths"
+                )
         return NOTHING
 
     def _is_single_image(self, value: Value | None) -> bool:
-        """Follow it back to a component. A batch of videos, of rank 5, cannot be resized."""
+        """Whether a value is a component of rank 3, at most scaled, cast or resized.
+
+        A batch of videos, of rank 5, cannot be resized.
+        """
         components = element_parameters(self.frame) if self.frame and self.frame.entry else []
         while value and value not in components:
             nodes = [node for call, node in self.ops if call is value]
@@ -442,18 +447,19 @@ class BatchPropagator:
         return holds_single_images(self.step.receiver, components.index(value))
 
     def _axis_op(self, node: Node, batching: Batching) -> None:
+        """Check that an op counts its axes from the end, as `tf.reduce_sum(x, axis=-1)` does."""
         spelling, op, arguments, _ = node
         axis = arguments.get(batching.axis_position, "axis", "dim", "reduction_indices")
         parts = [] if axis is None else axis.operands if axis.tag == Tag.CONTAINER else [axis]
         axes = [integers(part) for part in parts]
         if None in axes:
-            self.find(Swap.UNKNOWN, f"the axis of `{spelling}` is not known")
+            self._lower(Swap.UNKNOWN, f"the axis of `{spelling}` is not known")
         elif not (all(max(a or [0]) < 0 for a in axes) if axes else batching.last_axis_by_default):
-            self.find(Swap.DIFFERS, f"`{spelling}` would take in the batch's axis")
+            self._lower(Swap.DIFFERS, f"`{spelling}` would take in the batch's axis")
         elif op.name in JOINING:
             parts = [part for joined in arguments.values[:1] for part in _leaves(joined)]
             if not all(map(self.of, parts)):
-                self.find(Swap.DIFFERS, f"`{spelling}` joins a constant, which has no batch axis")
+                self._lower(Swap.DIFFERS, f"`{spelling}` joins a constant, which has no batch axis")
             self._broadcast(parts)
         elif op.name not in ("expand_dims", "one_hot", "nn.softmax", "nn.log_softmax", "squeeze"):
             self._needs_uniform_source(f"`{spelling}` may hide lengths that vary")

@@ -1,1 +1,1 @@
-"""TT103: its page and search are in `rule`."""
+"""TT103: an array that grows by concatenation in a loop."""

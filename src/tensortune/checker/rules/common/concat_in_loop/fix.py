@@ -10,14 +10,16 @@ from tensortune.checker.frameworks.tensorflow.trace_context import is_traced
 from tensortune.checker.loops.loops import Repetition
 from tensortune.checker.proofs.ops import prove_collecting
 from tensortune.checker.rules.common.concat_in_loop.preconditions import can_join_afterwards
+from tensortune.checker.rules.shared.hoist_checks import loop_anchor
 
 
 def collect_parts(repetition: Repetition, syntax: Syntax) -> Plan | None:
+    """Rewrite `whole = concat([whole, part])` as an `append`, and one `concat` after the loop."""
     loop, site = repetition
     call = syntax.call_of(site) if site.frame is loop.frame else None
-    if not call or not loop.region or is_traced(site.body):
+    if not call or is_traced(site.body):
         return None
-    anchor = syntax.loop_statement(call, loop.region.line, loop.region.column)
+    anchor = loop_anchor(loop, call, syntax)
     statement, listed = syntax.statement_of(call), _listed(call)
     target = listed and _grown_name(statement, call, listed)
     if not listed or not target or not isinstance(anchor, ast.For | ast.While):
@@ -42,6 +44,7 @@ def collect_parts(repetition: Repetition, syntax: Syntax) -> Plan | None:
 
 
 def _listed(call: ast.Call) -> ast.List | ast.Tuple | None:
+    """Return the list or tuple of parts that is written out in a call."""
     given = [*call.args, *(keyword.value for keyword in call.keywords)]
     is_append = getattr(call.func, "attr", getattr(call.func, "id", None)) == "append"
     lists = [each for each in given if isinstance(each, ast.List | ast.Tuple)]
@@ -72,6 +75,5 @@ def _can_wait(
         len(inside) == 2
         and not anchor.orelse
         and not any(hoist.is_made_in(syntax, read, anchor) for read in settings)
-        and hoist.can_precede(syntax, anchor)
         and formatting.ends_line(syntax, span[1])
     )

@@ -10,7 +10,15 @@ from tensortune.checker.semantic.points_to.objects import kind_of
 
 
 def can_join_afterwards(repetition: Repetition) -> bool:
-    """The new call also runs, on the start alone, where no pass would have joined anything."""
+    """Whether the value from before the loop is shown to be an array that can be joined.
+
+    The new call also runs, on that value alone, where no iteration would have joined anything. Here
+    it would fail:
+
+        whole = None
+        for part in parts:
+            whole = part if whole is None else np.concatenate([whole, part])
+    """
     loop, site = repetition
     blocks = {region.kind for _, region in site.regions() if region.first >= loop.first}
     start = accumulator(loop, joined_parts(site)[0], site)

@@ -82,13 +82,12 @@ from tensortune.checker.semantic.constant_ints import max_length
 from tensortune.checker.semantic.names import calls_named, library_names
 from tensortune.checker.semantic.program import Body, Group, Value
 
-LIBRARIES = ("numpy.", "torch.", "tensorflow.", "keras.", "tf_keras.")
-PICTURES = frozenset({"save_image", "make_grid"})
-MANY_PASSES = 10
+MANY_ITERATIONS = 10
 ADVICE = "Append the parts to a list, and join them once after the loop."
 
 
 def starts(group: Group) -> Iterable[Body]:
+    """Return the bodies that may keep the result of a join. `append` counts only with NumPy."""
     return dict.fromkeys(
         body
         for name in sorted(JOINERS)
@@ -106,8 +105,11 @@ def find(body: Body) -> Iterator[Occurrence]:
 
 
 def is_joiner(call: Value) -> bool:
+    """Whether it is an array library's function, and not a layer such as `layers.concatenate`."""
     names = library_names(call.callee)
-    return any(name.startswith(LIBRARIES) and ".layers." not in name for name in names)
+    return any(
+        name.startswith(model_api.ARRAY_LIBRARIES) and ".layers." not in name for name in names
+    )
 
 
 def classify(repetition: Repetition) -> Verdict | None:
@@ -121,12 +123,13 @@ def classify(repetition: Repetition) -> Verdict | None:
     subject = f"`{whole.name}`" if whole.name else "the result"
     message = f"Each pass copies all of {subject} to add one part"
     count = max_length(loop.iterable) if loop.iterable else None
+    # `for head in self.heads:` is as short as the model is small.
     is_inner = is_in_model(loop.frame.body) and not counts_data(loop)
     is_structure = count is None and (is_inner or goes_over_structure(loop) or is_small_job(loop))
     is_occasional = count is None and is_periodic(repetition)
     if is_structure or is_occasional or fills_up(repetition) or is_restarted(loop, whole):
         return note(f"{message}, which costs if there are many", ADVICE)
-    if count is not None and count < MANY_PASSES:
+    if count is not None and count < MANY_ITERATIONS:
         return note(f"{message}, though there are only {count}", ADVICE)
     return warning(message, ADVICE)
 
@@ -134,11 +137,13 @@ def classify(repetition: Repetition) -> Verdict | None:
 def is_small_job(loop: Loop) -> bool:
     """Whether its function puts one minibatch together, or a picture of some samples."""
     body = loop.frame.body
-    is_picture = body.scope == Scope.FUNCTION and not PICTURES.isdisjoint(body.by_name)
+    is_function = body.scope == Scope.FUNCTION
+    is_picture = is_function and not model_api.PICTURE_MAKERS.isdisjoint(body.by_name)
     return is_picture or "minibatch" in body.name.lower().replace("_", "")
 
 
 def is_in_model(body: Body) -> bool:
+    """Whether it is a method that builds or runs a Keras layer or a PyTorch module."""
     is_layer = body.owner and (owns_variables(body.owner) or is_torch_class(body.owner))
     return bool(is_layer) and body.name in ("__init__", "build", "call", "forward", "__call__")
 

@@ -1,1 +1,1 @@
-"""TT402: its page and search are in `rule`."""
+"""TT402: a model that is loaded, built or compiled again in each iteration."""

@@ -23,16 +23,17 @@ from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.uses import aliases_and_containers
 
 WORDS = (*sorted(model_api.LOADER_WORDS), *BUILDER_WORDS)
-ZOO_WORDS = ("applications", "models")
 
 
 class Setup(NamedTuple):
+    """A call that loads a model, like `load_model(path)`, or builds one, like `Sequential()`."""
+
     call: Value
     loads: bool
 
     @property
     def model(self) -> Value:
-        """For `load_weights`, the model wherever it was made."""
+        """The model that it gives. For `load_weights`, the receiver, wherever that was made."""
         if self.call.method != "load_weights":
             return self.call
         return next(iter(definitions(self.call.receiver)), self.call.receiver)
@@ -40,21 +41,24 @@ class Setup(NamedTuple):
     @property
     def names(self) -> list[Value]:
         """The arguments that say which model it loads."""
+        if not self.loads:
+            return []
         arguments = self.call.arguments
-        named = arguments.get(None, *model_api.PATH_KEYWORDS)
-        has_two = self.call.callee.name in ("pipeline", "load")
-        given = [*arguments.positional[: 1 + has_two], named] if self.loads else []
+        # `pipeline(task, model)` and `torch.hub.load(repository, model)` take two.
+        count = 2 if self.call.callee.name in ("pipeline", "load") else 1
+        given = [*arguments.positional[:count], arguments.get(None, *model_api.PATH_KEYWORDS)]
         kept = [v for v in given if v and not (v.tag == Tag.CALL and v.callee.name == "device")]
         return [_file_behind(value) for value in kept]
 
     def runs_in(self, iteration: Iteration) -> list[Value]:
-        """Return the calls in a pass that run the model."""
+        """Return the calls in an iteration that run the model."""
         done = [(name, term) for name, term in model_uses(self.model) if iteration.runs(term)]
         methods = [term for name, term in done if name in model_api.INFERENCE]
         calls = [call for read in methods for call in read.readers if call.tag == Tag.CALL]
         return calls + [term for name, term in done if name == CALLED]
 
     def is_run_in(self, iteration: Iteration) -> bool:
+        """Whether an iteration runs the model, or FastAPI hands it to a route that may."""
         loop = iteration.loop
         return bool(self.runs_in(iteration)) or (loop.is_handler and is_dependency(loop.frame.body))
 
@@ -65,7 +69,13 @@ class Setup(NamedTuple):
         return self.loads and all(r.tag in (Tag.LOOP_PHI, Tag.PHI) for r in readers)
 
     def is_part_of_model(self, iteration: Iteration) -> bool:
-        """Whether a Keras model serves as a layer of a larger one."""
+        """Whether a Keras model serves as a layer of a larger one.
+
+        For example:
+
+            for _ in range(depth):
+                x = Sequential([Dense(8)])(x)
+        """
         runs = self.runs_in(iteration)
         if not is_keras_model(self.call) or any(run.method in model_api.INFERENCE for run in runs):
             return False
@@ -87,13 +97,17 @@ class Setup(NamedTuple):
         return is_kept or not has_data or any(term.tag == Tag.LOOP_PHI for term in earlier)
 
     def fills_new_model(self, iteration: Iteration) -> bool:
-        """Whether it loads weights into a model that the same pass makes."""
+        """Whether it loads weights into a model that the same iteration makes.
+
+        For example:
+
+            model = Sequential(layers)
+            model.load_weights(path)
+        """
         if self.call.method != "load_weights":
             return False
         receiver = self.call.receiver
-        sites = [
-            pointee.site for pointee in allocations(receiver, (Kind.KERAS_LAYER,)) if pointee.site
-        ]
+        sites = [o.site for o in allocations(receiver, (Kind.KERAS_LAYER,)) if o.site]
         sites += definitions(receiver)
         return any(
             site.merged in (setup.call for setup in setups(site.body)) and iteration.runs(site)
@@ -102,7 +116,7 @@ class Setup(NamedTuple):
 
 
 def _file_behind(value: Value) -> Value:
-    """Return the path, for the whole contents of a file."""
+    """Return the `path` of `open(path).read()`, and any other value as it is."""
     read, *others = definitions(value) or [value]
     if others or read.method != "read" or len(read.inputs) > 1:
         return value
@@ -113,6 +127,7 @@ def _file_behind(value: Value) -> Value:
 
 @memoized
 def _zoo_words(file: File) -> list[str]:
+    """Return the names that a file imports as in `from keras.applications import ResNet50`."""
     imports = file.ir.imports
     return [
         name for _, module, name in imports if name and model_api.is_from_zoo(f"{module}.{name}")
@@ -122,12 +137,13 @@ def _zoo_words(file: File) -> list[str]:
 @memoized
 def _model_classes(group: Group) -> list[str]:
     """Return the names of the project's own Keras models."""
-    heirs = [cls for word in BUILDER_WORDS for cls in group.mentioning(SUBCLASS + word)]
-    return sorted({cls.name for cls in heirs if is_keras_class(cls)})
+    subclasses = [cls for word in BUILDER_WORDS for cls in group.mentioning(SUBCLASS + word)]
+    return sorted({cls.name for cls in subclasses if is_keras_class(cls)})
 
 
 def setup_bodies(group: Group) -> Iterable[Body]:
-    words = (*WORDS, *ZOO_WORDS, *_model_classes(group), "load_weights", "compile")
+    """Return the bodies that may load, build or compile a model."""
+    words = (*WORDS, *model_api.ZOO_WORDS, *_model_classes(group), "load_weights", "compile")
     bodies = [body for word in words for body in group.mentioning(word)]
     zoos = [b for file in group.files for word in _zoo_words(file) for b in file.mentioning(word)]
     return dict.fromkeys([*bodies, *zoos])
@@ -135,12 +151,12 @@ def setup_bodies(group: Group) -> Iterable[Body]:
 
 @memoized
 def setups(body: Body) -> list[Setup]:
+    """Return the calls in a body that load or build a model."""
     found = []
     for call in calls_named(body, *WORDS):
         names = library_names(call.callee)
-        if any(map(model_api.loads_model, names)) or (
-            "torch.load" in names and _is_model_file(call)
-        ):
+        is_pickled = "torch.load" in names and _is_model_file(call)
+        if is_pickled or any(map(model_api.loads_model, names)):
             found.append(Setup(call, loads=True))
         elif any(map(builds_keras_model, names)):
             found.append(Setup(call, loads=False))
@@ -152,19 +168,14 @@ def setups(body: Body) -> list[Setup]:
 
 
 def _zoo_calls(body: Body) -> Iterator[Value]:
-    reads = reads_named(body, *ZOO_WORDS, *_zoo_words(body.file))
-    for read in reads:
-        for reader in read.readers if is_library(read) else ():
-            if reader.tag == Tag.ATTR:
-                reads.append(reader)
-            elif (
-                reader.tag == Tag.CALL
-                and reader.inputs[0] == read.index
-                and any(map(model_api.is_from_zoo, library_names(read)))
-            ):
-                yield reader
+    """Yield the calls such as `keras.applications.ResNet50()` and `models.resnet18()`."""
+    reads = reads_named(body, *model_api.ZOO_WORDS, *_zoo_words(body.file))
+    for read in filter(is_library, reads):
+        reads += [reader for reader in read.readers if reader.tag == Tag.ATTR]
+        if read.calls and any(map(model_api.is_from_zoo, library_names(read))):
+            yield from read.calls
 
 
 def _is_model_file(load: Value) -> bool:
-    """`torch.load` reads any data."""
+    """Whether the result of `torch.load`, which reads any data, is used as a model."""
     return any(name in (CALLED, "eval", "load_state_dict") for name, _ in model_uses(load))

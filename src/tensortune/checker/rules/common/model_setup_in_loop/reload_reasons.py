@@ -1,4 +1,4 @@
-"""Why a pass may need its own copy of a model that it loads or builds."""
+"""Why an iteration may need its own copy of a model that it loads or builds."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,13 @@ FILE_WORDS = frozenset({"save", "open"}).union(
 
 
 def may_change_file(iteration: Iteration, setup: Setup) -> bool:
-    """Whether the pass saves a model, may write this one's file, or loads other weights."""
+    """Whether the iteration saves a model, may write this one's file, or loads other weights.
+
+    For example:
+
+        shutil.copy(newest, "model.keras")
+        model = load_model("model.keras")
+    """
     for call in iteration.calls_named(FILE_WORDS):
         name = call.callee.name
         if name in model_api.SAVING or (call.method == "save" and is_keras_model(call.receiver)):
@@ -32,15 +38,19 @@ def may_change_file(iteration: Iteration, setup: Setup) -> bool:
             return True
         if _runs_command(call) or _overwrites(call, setup):
             return True
-        if name in model_api.WEIGHT_LOADERS and any(
-            iteration.causes(path) for path in _paths(call)
-        ):
+        if name in model_api.WEIGHT_LOADERS and any(map(iteration.causes, _paths(call))):
             return True
     return False
 
 
 def has_other_settings(iteration: Iteration, setup: Setup) -> bool:
-    """Whether the pass picks its own folder, precision or device, or the seed of new weights."""
+    """Whether the iteration picks its own folder, precision, device or seed of new weights.
+
+    For example:
+
+        tf.random.set_seed(trial)
+        model = Sequential(layers)
+    """
     names = model_api.SETTERS | (frozenset() if setup.loads else model_api.SEEDERS)
     return any(
         (call.callee.name in names or _is_device_scope(call))
@@ -73,13 +83,12 @@ def _overwrites(call: Value, setup: Setup) -> bool:
 
 
 def _writes_file(call: Value) -> bool:
-    """Its last argument is the file."""
+    """Whether it is a call such as `torch.save(x, path)`, which writes to its last argument."""
     name = call.callee.name
     if len(call.inputs) < 3 or name not in model_api.WRITER_WORDS:
         return False
-    return name in model_api.DOWNLOADS or not model_api.WRITERS.isdisjoint(
-        library_names(call.callee)
-    )
+    is_download = name in model_api.DOWNLOADS
+    return is_download or not model_api.WRITERS.isdisjoint(library_names(call.callee))
 
 
 def _may_be_its_file(iteration: Iteration, path: Value, setup: Setup) -> bool:
@@ -89,6 +98,7 @@ def _may_be_its_file(iteration: Iteration, path: Value, setup: Setup) -> bool:
 
 
 def _paths(loading: Value) -> Iterator[Value]:
+    """Yield the `path` of `load_weights(path)` or `load_state_dict(torch.load(path))`."""
     for given in loading.arguments.values[:1]:
         for term in definitions(given):
             whole = (definitions(term.base) or [term])[0] if term.tag == Tag.ITEM else term
@@ -97,7 +107,13 @@ def _paths(loading: Value) -> Iterator[Value]:
 
 
 def is_customised(iteration: Iteration, setup: Setup) -> bool:
-    """Whether the pass changes the model, or one of its parts, in a way of its own."""
+    """Whether the iteration changes the model, or one of its parts, in a way of its own.
+
+    For example:
+
+        model = load_model(path)
+        model.layers[0].rate = rate
+    """
     parts = _parts(setup.model)
     for part in parts:
         for reader in filter(iteration.runs, part.readers):
@@ -123,7 +139,7 @@ def _taken_from(whole: Value) -> Iterator[Value]:
 
 
 def _may_alter(call: Value) -> bool:
-    """A call whose result is dropped is there for its effect."""
+    """Whether it is an unknown call whose result is dropped, and so is there for its effect."""
     if call.tag != Tag.CALL or call.readers or callee_frames(call):
         return False
     return call.callee.tag != Tag.CALL and call.callee.name not in model_api.HARMLESS

@@ -128,6 +128,7 @@ def classify_setup(setup: Setup, repetition: Repetition) -> Verdict | None:
 
 
 def why_needed(setup: Setup, repetition: Repetition) -> str | None:
+    """Return why each iteration may need a model of its own, or None if one would do for all."""
     iteration = iteration_of(repetition.loop)
     is_wasted = setup.is_unused and not iteration.loop.is_handler and not reads_clock(iteration)
     if not setup.is_run_in(iteration) and not is_wasted:
@@ -146,15 +147,20 @@ def why_needed(setup: Setup, repetition: Repetition) -> str | None:
 
 
 def is_per_call(setup: Setup) -> bool:
-    """Whether its function, taken for a handler, drops the model after running it on its inputs."""
+    """Whether its function, taken for a handler, drops the model after running it on its inputs.
+
+    For example:
+
+        def classify(image):
+            return load_model("model.keras").predict(image)
+    """
     repetition = Repetition(Loop.of_handler(setup.call.body), setup.call)
     iteration = iteration_of(repetition.loop)
     runs = setup.runs_in(iteration)
-    if any(any(loops_around(run)) for run in runs) or uses_in_loop(iteration, setup.model) & {
-        KEPT,
-        STORED,
-    }:
-        return False
+    if any(any(loops_around(run)) for run in runs):
+        return False  # One load serves a whole loop.
+    if uses_in_loop(iteration, setup.model) & {KEPT, STORED}:
+        return False  # Later calls may reuse the model.
     is_fed = any(
         iteration.loop in iteration.causes(given) for run in runs for given in run.argument_values
     )
@@ -175,12 +181,12 @@ def classify_compile(repetition: Repetition) -> Verdict:
         return note(message, "Compile one model for each set of trainable layers, before the loop.")
     if not has_same_inputs(iteration, site.argument_values):
         return note(message, "Compile once, and assign to the optimizer's `learning_rate`.")
-    if any(
-        call.method for call in iteration.calls_named(model_api.WEIGHT_LOADERS)
-    ) and training_calls(iteration):
+    restores = any(call.method for call in iteration.calls_named(model_api.WEIGHT_LOADERS))
+    if restores and training_calls(iteration):
         return note(message, "Compile it once, unless each pass needs a fresh optimizer.")
+    # Beside `model.fit(x, epochs=20)`, one more trace costs little.
     is_long = any(
-        call.method and has_many_epochs(call) for call in iteration.calls_named(model_api.FITS)
+        fit.method and has_many_epochs(fit) for fit in iteration.calls_named(model_api.FITS)
     )
     return (note if is_long else warning)(message, "Compile it once, before the loop.")
 

@@ -1,1 +1,1 @@
-"""TT203: its page and search are in `rule`."""
+"""TT203: a `tf.data` cache that freezes a shuffle or a random augmentation."""

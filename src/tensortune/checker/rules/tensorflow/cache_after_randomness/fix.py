@@ -1,4 +1,4 @@
-"""Move a `shuffle` past its `cache`, and add a final `prefetch`."""
+"""Move a `shuffle` to just after its `cache`."""
 
 import ast
 from itertools import pairwise
@@ -14,7 +14,10 @@ MOVABLE = BATCHING_STEPS | {"prefetch"}
 
 
 def shuffle_after_cache(steps: list[Value], cache: Value, syntax: Syntax) -> Plan | None:
-    """`steps` run from the random one up to the cache."""
+    """Rewrite `.shuffle(n).batch(m).cache()` as `.cache().shuffle(n).batch(m)`.
+
+    `steps` run from the random one up to the cache.
+    """
     if steps[0].method != "shuffle" or any(step.method not in MOVABLE for step in steps[1:]):
         return None
     chain = [*steps, cache]

@@ -17,11 +17,15 @@ def as_called(site: Value) -> list[Value]:
 
 
 def may_run_together(inner: Value, outer: Value, other: Value) -> Holds:
-    """Whether `other` runs together with `inner`, which is `outer` or is called by it."""
+    """Whether `other` runs together with `inner`, which is `outer` or is called by it.
+
+    These never do:
+
+        if training: data = data.shuffle(100)
+        if not training: data = data.cache()
+    """
     own, theirs = _open_tests(outer), _open_tests(other)
-    inside: set[tuple[Hashable, bool]] = set()
-    for site in _way_out(inner, outer):
-        inside |= _open_tests(site)
+    inside = {test for site in _way_out(inner, outer) for test in _open_tests(site)}
     if any((test, not holds) in theirs for test, holds in own | inside):
         return Holds.UNPROVEN
     # Within one function, either both run or one of them always does.
@@ -30,6 +34,7 @@ def may_run_together(inner: Value, outer: Value, other: Value) -> Holds:
 
 
 def _way_out(inner: Value, outer: Value) -> Iterator[Value]:
+    """Yield a site and the calls that lead to it, up to the frame of another."""
     while inner is not outer and inner.frame is not outer.frame:
         yield inner
         if inner.frame.entry is None:
@@ -38,15 +43,15 @@ def _way_out(inner: Value, outer: Value) -> Iterator[Value]:
 
 
 def _open_tests(site: Value) -> set[tuple[Hashable, bool]]:
-    """Leave out the tests that literals decide in the site's favour."""
+    """Return the tests that guard a site, but for those that literals decide in its favour."""
     found = (guard for guard in guards(site) if not is_ruled_out(guard.test, not guard.holds))
-    return {(_spelling(guard.test), guard.holds) for guard in found}
+    return {(_test_key(guard.test), guard.holds) for guard in found}
 
 
-def _spelling(test: Value) -> Hashable:
+def _test_key(test: Value) -> Hashable:
     """Return a key that is equal for tests which are written alike."""
     if test.tag == Tag.PARAM and (argument := argument_for(test)) and argument.name:
-        return _spelling(argument)
+        return _test_key(argument)
     if test.tag in (Tag.OP, Tag.CONST, Tag.ITEM):
-        return test.label, *map(_spelling, test.operands)
+        return test.label, *map(_test_key, test.operands)
     return test.name or test.merged

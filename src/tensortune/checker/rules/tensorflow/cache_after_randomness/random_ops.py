@@ -28,12 +28,10 @@ from tensortune.checker.semantic.program import Arguments, Frame, Pointee, Value
 from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.reachability import traced_frames
 
-GENERATOR_DRAWS = ("normal", "uniform", "truncated_normal", "binomial", "make_seeds")
-NOT_DRAWS = ("seed", "SeedGenerator", "default_rng", "RandomState", "Random")
-RANDOM_LAYERS = ("Random", "RandAugment", "AugMix", "CutMix", "MixUp")
-
 
 class Draw(NamedTuple):
+    """A call that draws random numbers, with the name to report."""
+
     name: str
     call: Value
 
@@ -51,9 +49,8 @@ def _draws_of_map(step: Value) -> Iterator[Draw]:
             yield from _draws_of(step, target)
         elif not all(map(is_unused, element_parameters(first))):
             for call in _calls_below(first):
-                yield from (
-                    draw for called in resolve_callees(call) for draw in _draws_of(call, called)
-                )
+                for called in resolve_callees(call):
+                    yield from _draws_of(call, called)
 
 
 def _calls_below(first: Frame) -> Iterator[Value]:
@@ -69,10 +66,11 @@ def _draws_of(call: Value, target: Target) -> Iterator[Draw]:
         yield from _python_draws(call)
     elif type(callee) is External:
         name = tf_api.api_name(callee.name) or ""
-        if name.startswith("keras.random.") and not name.endswith(NOT_DRAWS):
+        if name.startswith("keras.random.") and not name.endswith(tf_api.NOT_DRAWS):
             seed = target.arguments.get(None, "seed")  # A fixed one gives the same at each call.
-            yield from [Draw(name, call)] if not seed or constants(seed) in (None, [None]) else ()
-    elif call.method in GENERATOR_DRAWS and any(map(_is_generator, call.receiver.points_to)):
+            if not seed or constants(seed) in (None, [None]):
+                yield Draw(name, call)
+    elif call.method in tf_api.GENERATOR_DRAWS and any(map(_is_generator, call.receiver.points_to)):
         yield Draw(call.method or "", call)
     elif type(callee) is not Member:
         training = target.arguments.get(None, "training")
@@ -86,21 +84,21 @@ def _is_generator(pointee: Pointee) -> bool:
 
 
 def _python_draws(callback: Value) -> Iterator[Draw]:
-    """Python's own draws are made once, while tracing, unless a callback makes them."""
+    """Yield the draws of `random` and NumPy inside a callback such as `tf.py_function(augment)`.
+
+    Outside a callback, they are made only once, while tracing.
+    """
     function = callback.arguments.get(0, "func")
     for target in callback_targets(function, Arguments(spread=(callback,))) if function else ():
         first = enter(callback, target)
         for call in _calls_below(first) if first else ():
             for name in library_names(call.callee):
-                if name.startswith(("random.", "numpy.random.")) and not name.endswith(NOT_DRAWS):
+                is_random = name.startswith(("random.", "numpy.random."))
+                if is_random and not name.endswith(tf_api.NOT_DRAWS):
                     yield Draw(spell(name), call)
 
 
 def _random_layers(model: Pointee) -> list[str]:
-    layers = [
-        each
-        for each in layers_of(model)
-        if type(each) is Allocation and each.kind is Kind.KERAS_LAYER
-    ]
+    layers = [o for o in layers_of(model) if type(o) is Allocation and o.kind is Kind.KERAS_LAYER]
     names = [(layer.maker or "").rpartition(".")[2] for layer in layers]
-    return [name for name in names if name.startswith(RANDOM_LAYERS)]
+    return [name for name in names if name.startswith(tf_api.RANDOM_LAYERS)]

@@ -76,15 +76,15 @@ def find(body: Body) -> Iterator[Occurrence]:
         for earlier in () if is_dead(cache) else lineages(cache):
             for position, step in enumerate(earlier):
                 for randomness, site in () if is_dead(step) else randomness_of(step):
-                    verdict = classify(
-                        cache, step, earlier, randomness, may_run_together(site, step, cache)
-                    )
+                    together = may_run_together(site, step, cache)
+                    verdict = classify(cache, step, earlier, randomness, together)
                     links = [Link.to("call", Site.of_step(step), f"`{step.method}` is called here")]
                     fixer = partial(shuffle_after_cache, earlier[position::-1], cache)
                     yield Occurrence(Site.of_step(cache), verdict, links, fixer)
 
 
 def randomness_of(step: Value) -> list[tuple[str, Value]]:
+    """Return what is random about a step, as phrases for the message, each with its call."""
     if step.method == "map":
         return [(f"the draws of `{draw.name}`", draw.call) for draw in draws(step)]
     return [("the order of `shuffle`", step)] if step.method == "shuffle" else []
@@ -103,6 +103,7 @@ def classify(
         return dismissed("The random step does not run where the dataset is cached")
     if any(each.method == "repeat" for each in earlier):
         return dismissed("The cache holds several epochs")
+    # `data.shuffle(n).take(100).cache()` keeps one random sample, on purpose.
     picks = passed & {"take", "skip", "shard", "cache"} or "skip" in later
     if (is_shuffle and picks) or ("take" in passed and max_length(cache) == 1):
         return dismissed("The cache fixes which elements were picked")

@@ -1,1 +1,1 @@
-"""TT304: its page and search are in `rule`."""
+"""TT304: a training step that is repeated without `tf.function`."""

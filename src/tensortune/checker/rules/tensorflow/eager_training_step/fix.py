@@ -1,4 +1,4 @@
-"""Put a training step, or a loop, into a graph."""
+"""Decorate a training step with `@tf.function`."""
 
 import ast
 
@@ -25,10 +25,8 @@ def compile_step(repetition: Repetition, syntax: Syntax) -> Plan | None:
         return None
     if not can_compile_step(tape, update):
         return None
-    name, start = (
-        local_tf_name(syntax, tape.body.file, function, "function"),
-        syntax.start(function),
-    )
+    name = local_tf_name(syntax, tape.body.file, function, "function")
+    start = syntax.start(function)
     if name is None or not formatting.starts_line(syntax, start):
         return None
     change = Change(start, start, f"@{name.text}\n{formatting.indentation(syntax, start)}")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.graph_ops import opened_blocks
 from tensortune.checker.frameworks.tensorflow.keras import owns_variables
 from tensortune.checker.frontend.ir import MUTATORS, OWN_STORE, Block, Tag
 from tensortune.checker.loops.invariance import Variance, iteration_of
 from tensortune.checker.loops.loops import Loop, Repetition, loops_around
-from tensortune.checker.semantic import stdlib
 from tensortune.checker.semantic.calls import Target, callee_frames, resolve_callees
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, SCALARS, Kind
 from tensortune.checker.semantic.names import is_library
@@ -23,18 +23,6 @@ from tensortune.checker.semantic.points_to.objects import (
 )
 from tensortune.checker.semantic.program import Frame, Value
 from tensortune.checker.semantic.reachability import frames_below, project_calls
-
-ASSIGNMENTS = stdlib.words("assign assign_sub assign_add apply")
-UPDATES = ASSIGNMENTS | stdlib.words("apply_gradients minimize")
-GRAPH_METHODS = UPDATES | stdlib.words(
-    "gradient watch update_state stop_recording items values keys get_scaled_loss "
-    "get_unscaled_gradients scale_loss as_list"
-)
-GRAPH_BUILTINS = stdlib.words(
-    "zip len range enumerate list tuple isinstance super dict sum abs reversed", "builtins."
-)
-PREDICATES = stdlib.words("is_nan is_inf reduce_any")
-WEIGHTS = stdlib.words("weights variables trainable_weights trainable_variables")
 
 
 def _downstream(start: Value, end: int) -> set[int]:
@@ -60,11 +48,15 @@ def last_update(tape: Value) -> Value | None:
 
 
 def _updates(call: Value, *, is_fed: bool) -> bool:
-    """Only the gradients tell an update from any other assignment, or any other helper."""
-    if call.method in UPDATES:
-        return is_fed or call.method not in ASSIGNMENTS
+    """Whether a call updates weights. `is_fed` says whether it is computed from the tape.
+
+    Only that tells `weight.assign_sub(rate * gradient)` from any other assignment, and
+    `update(gradients)` from any other helper.
+    """
+    if call.method in tf_api.UPDATES:
+        return is_fed or call.method not in tf_api.MANUAL_UPDATES
     inner = (c for frame in callee_frames(call) for c in frame.tagged(Tag.CALL)) if is_fed else ()
-    return any(c.method in UPDATES - {"assign", "assign_add", "apply"} for c in inner)
+    return any(c.method in tf_api.UPDATES - {"assign", "assign_add", "apply"} for c in inner)
 
 
 def step_of(tape: Value, update: Value) -> Loop:
@@ -90,19 +82,16 @@ def obstacle(repetition: Repetition, update: Value) -> str | None:
                 if iteration_of(around).variance(value) is not Variance.INVARIANT:
                     name = f"`{value.name}`" if value.name else "a value"
                     return f"{name} would have to be a tensor"
-    is_optimizer = update.method in UPDATES - ASSIGNMENTS
-    if (
-        is_optimizer
-        and iteration_of(loop).identity_variance(update.receiver) is not Variance.INVARIANT
-    ):
+    is_optimizer = update.method in tf_api.OPTIMIZER_UPDATES
+    iteration = iteration_of(loop)
+    if is_optimizer and iteration.identity_variance(update.receiver) is not Variance.INVARIANT:
         return "each optimizer would need its own trace"
     return None
 
 
 def _eager_needs(step: Loop) -> Iterator[str]:
-    calls = [
-        call for call in project_calls(step.frame, step.first, step.end) if call.tag == Tag.CALL
-    ]
+    """Yield, as clauses, what in a step may not work in a graph or gain from one."""
+    calls = [c for c in project_calls(step.frame, step.first, step.end) if c.tag == Tag.CALL]
     for frame in (step.frame, *frames_below(calls, _is_called)):
         first, end = (step.first, step.end) if frame is step.frame else (0, len(frame.terms))
         for value in map(frame.value, range(first, end)):
@@ -122,6 +111,7 @@ def _is_called(frame: Frame) -> bool:
 
 
 def _python_effect(term: Value) -> str | None:
+    """Name an effect that would happen only while tracing, such as `self.loss = loss`."""
     if term.tag in (Tag.STORE_ATTR, Tag.STORE_NAME, Tag.YIELD):
         return f"`{term.identifier or 'yield'}`"
     if term.tag == Tag.STORE_ITEM and not _is_local(term.base):
@@ -131,11 +121,12 @@ def _python_effect(term: Value) -> str | None:
 
 
 def _is_graph_call(call: Value) -> bool:
+    """Whether a call is shown to work the same under `tf.function`."""
     if call.method in MUTATORS and not is_library(call.callee):
         return _is_local(call.receiver)
-    return call.method in GRAPH_METHODS or all(
-        _is_graph_target(call, t) for t in resolve_callees(call)
-    )
+    if call.method in tf_api.GRAPH_METHODS:
+        return True
+    return all(_is_graph_target(call, target) for target in resolve_callees(call))
 
 
 def _is_graph_target(call: Value, target: Target) -> bool:
@@ -143,7 +134,7 @@ def _is_graph_target(call: Value, target: Target) -> bool:
     if type(callee) is External:
         makes_state = tf_api.result_kind(callee.name) in (Kind.VARIABLE, Kind.KERAS_LAYER)
         is_framework = tf_api.api_name(callee.name) is not None
-        return (is_framework and not makes_state) or callee.name in GRAPH_BUILTINS
+        return (is_framework and not makes_state) or callee.name in tf_api.GRAPH_BUILTINS
     if type(callee) is Allocation:
         return callee.kind is Kind.KERAS_LAYER or tf_api.api_name(callee.maker or "") is not None
     if type(callee) is Member:
@@ -154,16 +145,23 @@ def _is_graph_target(call: Value, target: Target) -> bool:
 
 
 def _is_keras_object(callee: Value) -> bool:
-    """Whether it is used as a model or named as a loss, in a project without layers of its own."""
+    """Whether it is used as a model or named as a loss, in a project without layers of its own.
+
+    For example:
+
+        def step(model, loss_fn, x, y):
+            tape.gradient(loss_fn(y, model(x)), model.trainable_variables)
+    """
     if not callee.name or OWN_STORE + "call" in callee.body.file.group.names:
         return False
-    reads = [read for name in WEIGHTS for read in callee.frame.named(name, Tag.ATTR)]
+    reads = [read for name in tf_api.WEIGHTS for read in callee.frame.named(name, Tag.ATTR)]
     is_given = callee.tag != Tag.FREE and callee.root.tag == Tag.PARAM
     is_loss = is_given and callee.name.startswith(("loss", "criterion"))
     return is_loss or any(read.base.name == callee.name for read in reads)
 
 
 def _is_local(container: Value) -> bool:
+    """Whether a container is made by the function that uses it."""
     return all(
         type(o) is Allocation and o.site and o.site.frame is container.frame
         for o in container.points_to
@@ -171,15 +169,21 @@ def _is_local(container: Value) -> bool:
 
 
 def _control_needs(frame: Frame, first: int, end: int) -> Iterator[str]:
-    """A loop over a tensor's length is unrolled, and a test of an array fails on a tensor."""
+    """Yield the loops and tests in a range of terms that may behave otherwise in a graph.
+
+    A loop over a tensor's length is unrolled, and a test of an array fails on a tensor:
+
+        for row in range(len(x)): ...
+        if loss > limit: ...
+    """
     regions = frame.body.regions_from(first, end)
     for loop in (Loop.of_region(frame, each) for each in regions if each.kind <= Block.WHILE):
         is_over_parts = loop.iterable and _lists_parts(loop.iterable)
         if first <= loop.first < end and not is_over_parts and not loop.is_short:
             yield "a loop"
-    # Of an `if` that only raises, the summary keeps just the test.
+    # Of an `if` that only raises, the IR keeps just the test.
     calls = frame.tagged_in(Tag.CALL, first, end)
-    if any(call.method in PREDICATES and not call.readers for call in calls):
+    if any(call.method in tf_api.PREDICATES and not call.readers for call in calls):
         yield "a test"
     for region in regions:
         if region.kind == Block.THEN and first <= region.first < end:
@@ -190,10 +194,10 @@ def _control_needs(frame: Frame, first: int, end: int) -> Iterator[str]:
 
 
 def _lists_parts(iterable: Value) -> bool:
-    """Whether it holds layers, weights or their gradients."""
+    """Whether it holds layers, weights or their gradients, as `zip(gradients, weights)` does."""
     if iterable.tag == Tag.CALL and iterable.callee.name in ("zip", "enumerate"):
         return any(map(_lists_parts, iterable.arguments.positional))
-    is_named = iterable.name in WEIGHTS or iterable.method == "gradient"
+    is_named = iterable.name in tf_api.WEIGHTS or iterable.method == "gradient"
     return is_named or bool(is_a(iterable, (Kind.LIST, Kind.VARIABLES)))
 
 
@@ -206,7 +210,13 @@ def _python_inputs(step: Loop) -> list[Value]:
 
 
 def is_eager_by_choice(repetition: Repetition) -> bool:
-    """Whether it runs in the branch that an option named after eager mode selects."""
+    """Whether it runs in the branch that an option named after eager mode selects.
+
+    For example:
+
+        if args.mode == "eager":
+            train_step(batch)
+    """
     tests = [test for site in repetition.path for test, holds in guards(site) if holds]
     parts = [part for test in tests for part in (test.operands if test.is_op("==") else [test])]
     words = (part.literal if part.tag == Tag.CONST else part.name for part in parts)
@@ -215,7 +225,4 @@ def is_eager_by_choice(repetition: Repetition) -> bool:
 
 def is_taped(repetition: Repetition) -> bool:
     """Whether a function between the loop and a tape is called under another tape."""
-    calls = repetition.path[1:]
-    blocks = [(c, r) for c in calls for _, r in c.regions() if r.kind == Block.WITH]
-    managers = [call.frame.value(region.control) for call, region in blocks]
-    return any(m.tag == Tag.CALL and m.callee.name == "GradientTape" for m in managers)
+    return any(opened_blocks(call, "GradientTape") for call in repetition.path[1:])

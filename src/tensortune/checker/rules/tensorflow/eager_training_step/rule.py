@@ -61,6 +61,7 @@ from collections.abc import Iterator
 
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
+from tensortune.checker.frameworks.tensorflow.keras_backend import GRAPH_MODE_SWITCHES
 from tensortune.checker.frameworks.tensorflow.trace_context import (
     is_compiled,
     is_traced,
@@ -94,24 +95,26 @@ from tensortune.checker.semantic.names import calls_named
 from tensortune.checker.semantic.program import Body
 
 ENOUGH_STEPS = 50
-GRAPH_MODE = ("disable_eager_execution", "disable_v2_behavior")
 ADVICE = "Put the step into a function of its own, and decorate that with `@tf.function`."
 
 
 def find(body: Body) -> Iterator[Occurrence]:
-    tapes = list(filter(api_names, calls_named(body, "GradientTape")))
+    file, tapes = body.file, list(filter(api_names, calls_named(body, "GradientTape")))
     # The tapes of one `with` line record one step.
     for tape in {Site.of(tape).span[0]: tape for tape in reversed(tapes)}.values():
         if is_traced(body) and not is_called_directly(body):
             yield Occurrence(Site.of(tape), dismissed("The step is compiled"), [])
-        elif release_of(body.file).is_before(2, 0) or is_mentioned_with(body.file, GRAPH_MODE):
+        elif release_of(file).is_before(2, 0) or is_mentioned_with(file, GRAPH_MODE_SWITCHES):
             yield Occurrence(Site.of(tape), dismissed("The step builds a graph"), [])
         else:
             yield from per_repetition(tape, repetitions(tape), classify, compile_step)
 
 
 def is_called_directly(body: Body) -> bool:
-    """Keras compiles a model's `train_step` in `fit`, but not for a loop that calls it."""
+    """Whether it is a model's `train_step` that the project calls, as in `model.train_step(x)`.
+
+    Keras compiles that method in `fit`, but not for a loop that calls it.
+    """
     return body.name == "train_step" and bool(body.owner and body.callers) and not decorations(body)
 
 

@@ -1,1 +1,1 @@
-"""TT301: its page and search are in `rule`."""
+"""TT301: a `tf.function` that is created, and so traced, in each iteration."""

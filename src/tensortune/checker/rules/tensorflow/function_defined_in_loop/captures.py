@@ -24,7 +24,6 @@ from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.reachability import traced_frames
 from tensortune.checker.semantic.walks import reachable
 
-SHAPE_TAKERS = (".ones", ".zeros", ".fill", "tensorflow.random.normal", "tensorflow.random.uniform")
 PARTS = (Tag.ATTR, Tag.ITEM, Tag.ELEMENT, Tag.UNPACK)
 
 
@@ -73,6 +72,7 @@ def _from_outside(body: Body) -> list[int]:
 def _as_input(
     value: Value, is_first: bool, frames: set[Frame], outside: dict[Value, Input]
 ) -> Input | None:
+    """Return the input that a term reads or is a part of, given those found so far."""
     source: Input | None = None
     name = value.name or ""
     if value.tag == Tag.PARAM:
@@ -104,12 +104,9 @@ def _is_invoked(value: Value) -> bool:
 
 @memoized
 def _is_term_invoked(value: Value) -> bool:
+    """Whether a value is used like a model: `model(x)`, `model.encode(x)` or `model.weights`."""
     return any(
-        reader.tag == Tag.CALL
-        or (
-            reader.tag == Tag.ATTR
-            and reader.identifier in tf_api.ATTRIBUTE_RESULTS[Kind.KERAS_LAYER]
-        )
+        reader.tag == Tag.CALL or (reader.tag == Tag.ATTR and reader.identifier in tf_api.WEIGHTS)
         for holder in reachable([value], _holders_and_attributes)
         for reader in holder.readers
         if reader.inputs[0] == holder.index
@@ -119,27 +116,30 @@ def _is_term_invoked(value: Value) -> bool:
 def _holders_and_attributes(value: Value) -> Iterator[Value]:
     for reader in value.readers:
         is_attribute = reader.tag == Tag.ATTR and reader.inputs[0] == value.index
-        if not _is_data_method(reader) if is_attribute else passes_on(reader, value):
+        is_followed = not _is_data_method(reader) if is_attribute else passes_on(reader, value)
+        if is_followed:
             yield reader
-
-
-def _is_project_code(pointee: object) -> bool:
-    return type(pointee) in (Module, Class, Partial) or (
-        type(pointee) is Function and not is_property(pointee.body)
-    )
 
 
 def _is_code(value: Value) -> bool:
     """Whether it is a library, module, class or function, whose own inputs are followed instead."""
     return all(
-        type(pointee) is External or _is_project_code(pointee) for pointee in value.points_to
+        type(pointee) in (External, Module, Class, Partial)
+        or (type(pointee) is Function and not is_property(pointee.body))
+        for pointee in value.points_to
     )
 
 
 def shapes_the_trace(found: Input, iteration: Iteration) -> bool:
-    """Whether a changing input is a count that Python needs, or a tensor of a changing shape."""
+    """Whether a changing input is a count that Python needs, or a tensor of a changing shape.
+
+    For example:
+
+        for n in sizes:
+            tf.function(step)(tf.zeros([n, 8]))
+    """
     for pointee in allocations(found.value, (Kind.TENSOR, Kind.ARRAY)):
-        if pointee.site and (pointee.maker or "").endswith(SHAPE_TAKERS):
+        if pointee.site and (pointee.maker or "").endswith(tf_api.SHAPE_TAKERS):
             shape = pointee.site.arguments.get(0, "shape")
             if shape and iteration.variance(shape) is Variance.VARIANT:
                 return True

@@ -1,6 +1,7 @@
 """Create a `tf.function` once: before its loop, or at the top level of its file."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tensortune.checker.edits import formatting, hoist
@@ -12,7 +13,7 @@ from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.invariance import Variance, iteration_of
 from tensortune.checker.loops.loops import Repetition
 from tensortune.checker.proofs.traces import prove_creating_once
-from tensortune.checker.rules.shared.hoist_checks import can_run_before
+from tensortune.checker.rules.shared.hoist_checks import can_run_before, loop_anchor
 from tensortune.checker.rules.tensorflow.function_defined_in_loop.captures import inputs
 from tensortune.checker.rules.tensorflow.shared.argument_checks import can_keep_trace
 from tensortune.checker.semantic.points_to.objects import Bound, Compiled, Function, Partial
@@ -23,13 +24,14 @@ CALLABLES = (Function, Bound, Partial, Compiled)
 
 @dataclass
 class Move:
-    """Out of one statement: the loop, or the top-level definition that a loop calls."""
+    """A move of code to just before `anchor`: a loop, or a top-level definition that it calls."""
 
     syntax: Syntax
     anchor: ast.stmt
     to_top: bool
 
     def is_left_behind(self, read: ast.Name) -> bool:
+        """Whether a name would not have its value at the new place."""
         scopes = self.syntax.scopes
         if self.to_top:
             return scopes.home(read.id, read) is not scopes.module
@@ -47,39 +49,38 @@ class Move:
 
 
 def hoist_function(repetition: Repetition, syntax: Syntax) -> Plan | None:
+    """Move the creation of a `tf.function` out of its loop, and pass it what it captured there."""
     loop, site = repetition
     node, to_top = syntax.node_of(site), site.frame is not loop.frame
     if node is None:
         return None
-    anchor = syntax.top_statement(node) if to_top else None
-    if loop.region and not to_top:
-        anchor = syntax.loop_statement(node, loop.region.line, loop.region.column)
-    if anchor is None or not hoist.can_precede(syntax, anchor):
+    anchor = syntax.top_statement(node) if to_top else loop_anchor(loop, node, syntax)
+    if anchor is None or (to_top and not hoist.can_precede(syntax, anchor)):
         return None
     move = Move(syntax, anchor, to_top)
     definition, passed = _definition(move, node, site), []
     if definition:
-        reads = [r for part in definition.body for r in _free_reads(syntax, part, definition)]
+        reads = [read for part in definition.body for read in syntax.scopes.outer_reads(part)]
+        reads = [read for read in reads if syntax.scopes.home(read.id, read) is not definition]
         passed = list(dict.fromkeys(r.id for r in reads if move.is_left_behind(r)))
     if not _renewed_inputs(repetition) <= set(passed) or _is_given_new_code(repetition):
         return None
     if not can_keep_trace(repetition, passed) or not (to_top or can_run_before(loop, site)):
         return None
     if site.is_decoration:
-        moved = _decorated(move, definition, passed) if definition else None
+        moved = _move_decorated(move, definition, passed) if definition else None
     else:
-        moved = _wrapped(move, node, definition, passed)
+        moved = _move_wrapped(move, node, definition, passed)
     if moved is None:
         return None
     lines, changes = moved
     gap = "\n\n" if to_top else "\n" if definition else ""
     place = "at the top level of the file" if to_top else "before the loop"
     names = ", ".join(f"`{name}`" for name in passed)
-    message = f"Create the `tf.function` once, {place}" + (
-        f", and pass it {names}" if passed else ""
-    )
+    message = f"Create the `tf.function` once, {place}"
     changes = [hoist.inserted(syntax, anchor, lines + gap), *changes]
     if passed:
+        message += f", and pass it {names}"
         return Plan(changes, message, f"{names} may become a tensor or an argument")
     if to_top:
         return Plan(changes, message, "no caller needs a new trace on each call")
@@ -97,13 +98,6 @@ def hoist_function(repetition: Repetition, syntax: Syntax) -> Plan | None:
     )
 
 
-def _free_reads(syntax: Syntax, part: ast.stmt, definition: ast.FunctionDef) -> list[ast.Name]:
-    scopes = syntax.scopes
-    return [
-        read for read in scopes.outer_reads(part) if scopes.home(read.id, read) is not definition
-    ]
-
-
 def _definition(move: Move, node: ast.expr, site: Value) -> ast.FunctionDef | None:
     """Return the `def` that has to move too."""
     found: ast.AST | None = move.syntax.parents[node] if site.is_decoration else None
@@ -114,33 +108,31 @@ def _definition(move: Move, node: ast.expr, site: Value) -> ast.FunctionDef | No
 
 
 def _renewed_inputs(repetition: Repetition) -> set[str]:
-    """Return what a kept trace would freeze. Only the function's own captures can be passed in."""
-    loop, site = repetition
-    names = set()
-    for call, target in invocations(loop, site):
+    """Return the names of the changing inputs that a kept trace would freeze.
+
+    Only the function's own captures can be passed in. Any other name starts with a dot.
+    """
+    iteration, names = iteration_of(repetition.loop), set()
+    for call, target in invocations(*repetition):
         own = getattr(target.callee, "body", None)
         for found in inputs(call, target):
-            is_read = found.captured or found.value.tag == Tag.ATTR
-            if (
-                is_read
-                and iteration_of(loop).identity_variance(found.value) is not Variance.INVARIANT
-            ):
-                is_own = own in (found.value.body, found.value.body.parent)
-                if (
-                    found.captured
-                    or found.value.root.tag != Tag.PARAM
-                    or found.value.root.identifier == "self"
-                ):
-                    names.add(
-                        found.value.root.identifier
-                        if is_own and found.captured
-                        else f".{found.name}"
-                    )
+            value, root = found.value, found.value.root
+            if not found.captured and value.tag != Tag.ATTR:
+                continue  # An argument is passed anew to each call.
+            if iteration.identity_variance(value) is Variance.INVARIANT:
+                continue
+            if found.captured and own in (value.body, value.body.parent):
+                names.add(root.identifier)
+            elif found.captured or root.tag != Tag.PARAM or root.identifier == "self":
+                names.add(f".{found.name}")
     return names
 
 
 def _is_given_new_code(repetition: Repetition) -> bool:
-    """A new function as an argument forces a new trace, wherever the compiled one is made."""
+    """Whether each iteration passes a new function, as in `compiled(lambda x: x * rate)`.
+
+    That forces a new trace, wherever the compiled function is made.
+    """
     iteration = iteration_of(repetition.loop)
     return any(
         iteration.identity_variance(given) is not Variance.INVARIANT and type(pointee) in CALLABLES
@@ -150,12 +142,15 @@ def _is_given_new_code(repetition: Repetition) -> bool:
     )
 
 
-def _decorated(
+def _move_decorated(
     move: Move, definition: ast.FunctionDef, passed: list[str]
 ) -> tuple[str, list[Change]] | None:
+    """Return the lines to insert and the other changes, for `@tf.function` on a `def`."""
     users = move.syntax.scopes.reads(definition.name, definition)
-    calls = _given(move, definition, definition.decorator_list, users, passed)
-    moved = _moved(move, definition, passed) if len(definition.decorator_list) == 1 else None
+    calls = _pass_captures(move, definition, definition.decorator_list, users, passed)
+    moved = (
+        _move_definition(move, definition, passed) if len(definition.decorator_list) == 1 else None
+    )
     if calls is None or moved is None:
         return None
     name, lines, removal = moved
@@ -163,23 +158,24 @@ def _decorated(
     return lines, [removal, *renamed, *calls]
 
 
-def _wrapped(
+def _move_wrapped(
     move: Move, node: ast.expr, definition: ast.FunctionDef | None, passed: list[str]
 ) -> tuple[str, list[Change]] | None:
+    """Return the lines to insert and the other changes, for `compiled = tf.function(step)`."""
     syntax, scopes = move.syntax, move.syntax.scopes
     wrapped = node.args[0] if isinstance(node, ast.Call) and node.args else None
     if not move.can_compute(node, but=wrapped if definition else None):
         return None
     lines, changes = "", []
     if definition:
-        users: list[ast.Name] | list[ast.expr] = [node]
+        users: Sequence[ast.expr] = [node]
         match syntax.statement_of(node):
             case ast.Assign(targets=[ast.Name() as target], value=value) if value is node:
                 is_own = scopes.is_bound_once(target.id, target)
                 users = scopes.reads(target.id, target) if is_own else users
-        calls = _given(move, definition, [node], users, passed)
+        calls = _pass_captures(move, definition, [node], users, passed)
         is_private = scopes.reads(definition.name, definition) == [wrapped]
-        moved = _moved(move, definition, passed) if is_private else None
+        moved = _move_definition(move, definition, passed) if is_private else None
         if calls is None or moved is None or moved[0] != definition.name:
             return None
         lines, changes = moved[1] + ("\n\n" if move.to_top else "\n"), [moved[2], *calls]
@@ -188,11 +184,11 @@ def _wrapped(
     return lines + assignment, [*changes, change]
 
 
-def _given(
+def _pass_captures(
     move: Move,
     definition: ast.FunctionDef,
     compilers: list[ast.expr],
-    users: list[ast.Name] | list[ast.expr],
+    users: Sequence[ast.expr],
     passed: list[str],
 ) -> list[Change] | None:
     """Add the captures to each call. None if some use is no plain call."""
@@ -222,7 +218,7 @@ def _given(
     return changes
 
 
-def _moved(
+def _move_definition(
     move: Move, definition: ast.FunctionDef, passed: list[str]
 ) -> tuple[str, str, Change] | None:
     """Return a definition's name and lines at the anchor, and its removal."""
@@ -253,7 +249,10 @@ def _moved(
 
 
 def _needs_its_place(node: ast.AST) -> bool:
-    """Private names are mangled with the class's, and `super()` finds the class around it."""
+    """Whether code would change its meaning if it left its class or function.
+
+    Private names are mangled with the class's, and `super()` finds the class around it.
+    """
     name = getattr(node, "attr", None) or getattr(node, "id", "")
     is_private = name.startswith("__") and not name.endswith("__")
     return isinstance(node, ast.Nonlocal) or is_private or name in ("super", "__class__")

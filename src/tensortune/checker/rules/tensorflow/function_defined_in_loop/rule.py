@@ -148,14 +148,14 @@ def at_creation(creation: Value) -> Iterator[Occurrence]:
 
 
 def as_written(repetition: Repetition) -> Repetition:
-    """Where a project's own decorator compiles, point at the use of that decorator."""
+    """Return the repetition to show: where a project's own decorator compiles, its use."""
     uses = [call for call in repetition.path[:3] if call.is_decoration]
-    return (
-        repetition._replace(site=uses[0]) if uses and uses[0] is not repetition.site else repetition
-    )
+    is_indirect = uses and uses[0] is not repetition.site
+    return repetition._replace(site=uses[0]) if is_indirect else repetition
 
 
 def is_graph_mapping(loop: Loop) -> bool:
+    """Whether the loop is a `tf.map_fn` in graph mode, which traces its function once."""
     is_map_fn = loop.region is None and loop.frame.value(loop.first).callee.name != "map"
     return is_map_fn and builds_graphs(loop.frame.body.file)
 
@@ -201,11 +201,7 @@ def classify(compiled: Compiled, repetition: Repetition) -> Verdict:
         return note(f"{message} that a test lets through", f"{HOIST}.")
     if options_change(compiled, iteration):
         return note(f"{message}, with options that change", f"{HOIST}.")
-    if (
-        cached
-        or any(tracing)
-        or any(has_unknown_decorator(frame.body) for frame in repetition.frames)
-    ):
+    if cached or any(tracing) or any(has_unknown_decorator(f.body) for f in repetition.frames):
         return note(f"{message}, unless the code around it is compiled or cached", f"{HOIST}.")
     captured = dict.fromkeys(f"`{found.name}`" for found in renewed if found.captured)
     passing = f", and pass {', '.join(captured)} to it as tensors" if captured else ""
@@ -213,6 +209,7 @@ def classify(compiled: Compiled, repetition: Repetition) -> Verdict:
 
 
 def may_own_variables(found: Input) -> bool:
+    """Whether an input may be a model, a layer or an optimizer, or may hold one."""
     value = found.value
     held = [*value.points_to, *(dict_parts(value, values=True) if is_a(value, CONTAINERS) else ())]
     return (found.invoked and not is_data(value)) or any(
@@ -231,6 +228,7 @@ def is_data(value: Value) -> bool:
 
 
 def options_change(compiled: Compiled, iteration: Iteration) -> bool:
+    """Whether each iteration has other options, as in `tf.function(f, input_signature=spec)`."""
     options = [value for value in compiled.options.values if value is not compiled.function]
     return any(iteration.identity_variance(option) is Variance.VARIANT for option in options)
 

@@ -1,1 +1,1 @@
-"""TT204: its page and search are in `rule`."""
+"""TT204: `from_generator` over data that is already in memory."""

@@ -26,15 +26,23 @@ from tensortune.checker.semantic.walks import reachable
 STREAMS = stdlib.words("builtins.zip builtins.iter builtins.enumerate tqdm.tqdm")
 CASTS = stdlib.words("builtins.int builtins.float numpy.array numpy.asarray numpy.float32")
 PLAIN_CALLS = STREAMS | CASTS | stdlib.words("builtins.range builtins.len")
-LAZY_OR_RAGGED = ("memmap", "split", ".imdb.load_data", ".reuters.load_data")
 
 
 class Handout(NamedTuple):
+    """A generator that only yields the rows of some `data`.
+
+    For example:
+
+        for i in range(len(images)):
+            yield images[i], labels[i]
+    """
+
     generator: Frame
     data: list[Value]
 
     @property
     def gives_batches(self) -> bool:
+        """Whether it yields slices, as in `yield images[i : i + 32]`."""
         items = self.generator.tagged(Tag.ITEM)
         return any(_first_key(item).is_op("slice") for item in items)
 
@@ -57,14 +65,13 @@ def handouts(call: Value) -> list[Handout]:
 
 
 def may_have_ragged_rows(call: Value, found: list[Handout]) -> bool:
+    """Whether the signature leaves a size open, and the rows are not shown to be even."""
     data = [each for handout in found for each in handout.data]
     return _declares_open_axis(call) and not all(map(_is_made_by_shape, data))
 
 
 def _is_made_by_shape(data: Value) -> bool:
-    makers = [
-        (pointee.maker or "").rpartition(".")[2] for pointee in allocations(data, (Kind.ARRAY,))
-    ]
+    makers = [(o.maker or "").rpartition(".")[2] for o in allocations(data, (Kind.ARRAY,))]
     return len(makers) == len(data.points_to) and numpy_api.ONE_DTYPE.issuperset(makers)
 
 
@@ -98,20 +105,18 @@ def _is_among(data: Value, passed: tuple[Value, ...]) -> bool:
 
 
 def _handout(frame: Frame, outer: tuple[Body, ...] = ()) -> Handout | None:
+    """Return what a generator, or a function that returns an iterator, hands out; None if it does
+    more.
+    """
     is_generator = Tag.YIELD in frame.body.by_tag
     given = [term.returned for term in frame.tagged(Tag.YIELD if is_generator else Tag.RETURN)]
     regions, calls = frame.body.code.regions, frame.tagged(Tag.CALL)
-    if (
-        len(given) != 1
-        or frame.body in outer
-        or any(region.kind > Block.WHILE for region in regions)
-    ):
+    if len(given) != 1 or frame.body in outer or any(r.kind > Block.WHILE for r in regions):
         return None
     if not is_generator and calls == given and len(inner := callee_frames(calls[0])) == 1:
         return _handout(inner[0], (*outer, frame.body))
-    counted = [
-        r for r in regions if r.kind == Block.FOR or frame.terms[r.control][0] != Tag.CONST
-    ]  # All but a `while True`, which only repeats.
+    # All loops but a `while True`, which only repeats.
+    counted = [r for r in regions if r.kind == Block.FOR or frame.terms[r.control][0] != Tag.CONST]
     if len(counted) > 1 or not all(map(_is_plain, calls)):
         return None
     if any(loop.is_short for loop in loops_in(frame)) or _gives_windows(frame):
@@ -121,7 +126,13 @@ def _handout(frame: Frame, outer: tuple[Body, ...] = ()) -> Handout | None:
 
 
 def _gives_windows(frame: Frame) -> bool:
-    """Whether slices start at every row, so that they overlap."""
+    """Whether slices start at every row, so that they overlap.
+
+    For example:
+
+        for i in range(len(series) - 10):
+            yield series[i : i + 10]
+    """
     keys = map(_first_key, frame.tagged(Tag.ITEM))
     starts = [key.start for key in keys if key.is_op("slice")]
     ranges = [each.iterable for each in starts if each.tag == Tag.ELEMENT]
@@ -145,20 +156,22 @@ def _sliced(row: Value) -> Iterator[Value | None]:
     elif row.tag == Tag.CALL and len(row.inputs) > 1:
         yield from _sliced(row.receiver if row.method == "astype" else row.argument(0))
     elif row.tag == Tag.ITEM:
-        yield row.base if _counts(_first_key(row)) else None
+        yield row.base if _is_counter(_first_key(row)) else None
     else:
         while row.tag == Tag.UNPACK and row.position is not None:
             row = row.base
         yield from _streamed(row.base) if row.tag in (Tag.ELEMENT, Tag.UNPACK) else [None]
 
 
-def _counts(key: Value) -> bool:
+def _is_counter(key: Value) -> bool:
+    """Whether an index is a loop's counter, or a slice or a multiple of one."""
     if key.is_op("slice", "*"):
-        return any(map(_counts, key.operands))
+        return any(map(_is_counter, key.operands))
     return key.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.LOOP_PHI) and bool(is_a(key, (Kind.INT,)))
 
 
 def _streamed(stream: Value) -> Iterator[Value | None]:
+    """Yield the data behind an iterator such as `zip(images, labels)`."""
     if stream.tag == Tag.COMPREHENSION and stream.container_type == "generator":
         yield from _sliced(stream.subject)
     elif stream.tag == Tag.CALL and STREAMS.intersection(library_names(stream.callee)):
@@ -179,23 +192,26 @@ def _is_in_memory(data: Value) -> bool:
 
 
 def _is_array_of_library(term: Value) -> bool:
+    """Whether it is a result of `train_test_split`, or pandas' `.values` or `.to_numpy()`."""
     whole = term.base if term.tag == Tag.UNPACK else term
     if whole.tag == Tag.CALL and whole.callee.name == "train_test_split":
         return all(_is_in_memory(part) for part in whole.arguments.positional)
-    is_read = term.tag == Tag.ATTR and not any(r.method == "values" for r in term.readers)
-    return term.method == "to_numpy" or (
-        is_read and term.identifier == "values" and _is_table(term)
-    )
-
-
-def _is_table(values: Value) -> bool:
-    return any(module == "pandas" for _, module, _ in values.body.file.ir.imports)
+    if term.tag == Tag.ATTR and term.identifier == "values":
+        is_field = not any(reader.method == "values" for reader in term.readers)
+        return is_field and any(module == "pandas" for _, module, _ in term.body.file.ir.imports)
+    return term.method == "to_numpy"
 
 
 def _may_be_lazy_or_ragged(data: Value) -> bool:
-    """Look back through views, which keep both."""
+    """Whether an array, or one that it is a view of, may be on disk or have uneven rows.
+
+    For example:
+
+        rows = np.load(path, mmap_mode="r")[:1000]
+    """
     return any(
-        (maker or "").endswith(LAZY_OR_RAGGED) or (site and _asks_for_it(site, maker))
+        (maker or "").endswith(numpy_api.LAZY_OR_RAGGED)
+        or (site and _has_lazy_or_ragged_option(site, maker))
         for array in reachable([data], _viewed)
         for _, site, maker in allocations(array, (Kind.ARRAY,))
     )
@@ -209,31 +225,32 @@ def _viewed(array: Value) -> Iterator[Value]:
             yield site.receiver
 
 
-def _asks_for_it(site: Value, maker: str | None) -> bool:
+def _has_lazy_or_ragged_option(site: Value, maker: str | None) -> bool:
     given = site.arguments if site.tag == Tag.CALL else Arguments()
     option = given.get(1 if maker == "numpy.load" else None, "mmap_mode", "allow_pickle")
     return option is not None or any(value.name in ("object", "object_") for value in given.values)
 
 
 def _shares_variable(term: Value, read: Value) -> bool:
-    return (
-        binding_frame(term.frame, read.identifier).body
-        is binding_frame(read.frame, read.identifier).body
-    )
+    ours, theirs = (binding_frame(each.frame, read.identifier) for each in (term, read))
+    return ours.body is theirs.body
 
 
 def _changes_after(data: Value, call: Value) -> bool:
-    """Whether the generator may see later contents, which a dataset of slices would not."""
+    """Whether the generator may see later contents, which a dataset of slices would not.
+
+    For example:
+
+        dataset = tf.data.Dataset.from_generator(rows, ...)
+        np.random.shuffle(images)
+    """
     changes = []
     for term in use_def_chain(data):
         changes += [c for c in alterations(term) if c.body is call.body or c.body is data.body]
         if term.tag in (Tag.ATTR, Tag.FREE):
             alike = alterations_by_name(term.body.file, term.identifier, term.tag)
             changes += [c for c in alike if term.tag == Tag.ATTR or _shares_variable(c, term)]
-        if term.tag == Tag.ATTR:
-            bodies = attribute_rebinders(term.body.file.group, term.identifier)
-            stores = [
-                s for body in bodies for s in body.frame.named(term.identifier, Tag.STORE_ATTR)
-            ]
-            changes += stores if len(term.points_to) > 1 else []
+        if term.tag == Tag.ATTR and len(term.points_to) > 1:
+            for body in attribute_rebinders(term.body.file.group, term.identifier):
+                changes += body.frame.named(term.identifier, Tag.STORE_ATTR)
     return any(c.body is not call.body or c.index > call.index for c in changes)

@@ -1,1 +1,1 @@
-"""TT201: its page and search are in `rule`."""
+"""TT201: a `tf.data` map that could take whole batches."""

@@ -9,7 +9,7 @@ from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.reorder_calls import moved_after
 from tensortune.checker.edits.safety import proven
 from tensortune.checker.edits.syntax import Syntax
-from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, on_batch
+from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, effect_on_batch
 from tensortune.checker.frameworks.tensorflow.data.pipeline import Onward
 from tensortune.checker.frameworks.tensorflow.data.vectorization import propagate
 from tensortune.checker.frameworks.tensorflow.tf_api import DATASET_STEPS
@@ -34,124 +34,130 @@ LEAVING = (ast.Return, ast.Break, ast.Continue, ast.Raise, ast.Yield, ast.YieldF
 
 
 def move_map(step: Value, flow: Onward, syntax: Syntax) -> Plan | None:
+    """Rewrite `.map(f).shuffle(n).batch(m)` as `.shuffle(n).batch(m).map(f)`."""
     first = syntax.call_of(step)
-    way = path_to_batch(syntax, first) if first else None
-    if way is None or way.batch is None:
+    path = path_to_batch(syntax, first) if first else None
+    if path is None or path.batch is None:
         return None
     classified = [step, *(each for route in flow.routes for each in (route.batch, *route.between))]
     values = {syntax.call_of(each): each for each in classified if each.body is step.body}
-    if not {way.batch, *way.maps} <= values.keys() or _has_other_users(syntax, way, flow):
+    if not {path.batch, *path.maps} <= values.keys() or _has_other_users(syntax, path, flow):
         return None
-    cells = {syntax.source.cell_at(node.lineno) for node in (way.maps[0], way.batch)}
+    cells = {syntax.source.cell_at(node.lineno) for node in (path.maps[0], path.batch)}
     if len(cells) > 1 and any(cell and CELL_MAGIC.match(cell.text) for cell in cells):
         return None  # It may have a scope of its own, and must keep a body.
-    if any(_rebinds(syntax, way, node) for node in way.maps):
+    if any(_rebinds(syntax, path, node) for node in path.maps):
         return None
-    if not can_batch_first([values[node] for node in way.maps]):
+    if not can_batch_first([values[node] for node in path.maps]):
         return None
-    parsers = {p: values[node] for node in way.maps for p in _record_parsers(values[node])}
-    spellings: list[LocalName] = []
-    switches = [_switch(syntax, parser, step, spellings) for parser in parsers]
+    parsers = {p: values[node] for node in path.maps for p in _record_parsers(values[node])}
+    local_names: list[LocalName] = []
+    switches = [_switch(syntax, parser, step, local_names) for parser in parsers]
     if not all(switches):
         return None
     inner = list(dict.fromkeys(change for switch in switches for change in switch))
-    what = "the maps" if way.maps[1:] else "the map"
-    message = f"Move {what} to just after `batch`" + (
-        f", and parse with `{BATCHED}`" if parsers else ""
-    )
-    changes, batch = moved_after(syntax, way.maps, way.batch, inner), way.batch
+    what = "the maps" if path.maps[1:] else "the map"
+    message = f"Move {what} to just after `batch`"
+    if parsers:
+        message += f", and parse with `{BATCHED}`"
+    changes, batch = moved_after(syntax, path.maps, path.batch, inner), path.batch
     is_shared = not all(_is_only_user(*pair) for pair in parsers.items())
     if is_shared and _may_need_batches(step.body.file):
-        return Plan(
-            changes, message, "the parser's other users have TensorFlow 2.1, or pass batches"
-        )
+        unsafe_reason = "the parser's other users have TensorFlow 2.1, or pass batches"
+        return Plan(changes, message, unsafe_reason)
     plan = Plan(changes, message, "it does the same for a batch, and nothing else needs it first")
     last = syntax.statement_of(batch).end_lineno or batch.lineno
-    lines = range(syntax.statement_of(way.maps[0]).lineno, last + 1)
+    lines = range(syntax.statement_of(path.maps[0]).lineno, last + 1)
     switched = list(filter(None, map(syntax.call_of, parsers)))
     return proven(
         plan,
         syntax,
         step,
         batch,
-        lambda run: prove_moving_maps(run, way.maps, way.passed, batch, switched, lines),
-        *spellings,
+        lambda run: prove_moving_maps(run, path.maps, path.passed, batch, switched, lines),
+        *local_names,
     )
 
 
 def _record_parsers(step: Value) -> list[Value]:
     """Return the calls that have to become `parse_example`."""
-    ops = [(call, on_batch(node.op)) for tracer in propagate(step) for call, node in tracer.ops]
-    return [call for call, known in ops if known and known.effect is OnBatch.PARSES_RECORD]
+    ops = [op for propagator in propagate(step) for op in propagator.ops]
+    return [call for call, node in ops if effect_on_batch(node.op) is OnBatch.PARSES_RECORD]
 
 
 def _is_active(node: ast.AST) -> bool:
-    """Whether code may change an object, look at the dataset from elsewhere, or leave."""
-    for part in ast.walk(node):
-        if isinstance(part, ast.Call):
-            if (
-                method_of(part) not in HARMLESS_METHODS
-                and holder_key(part.func) not in HARMLESS_CALLS
-            ):
-                return True
-        elif isinstance(part, (*LEAVING, ast.AugAssign)) or (
-            isinstance(part, ast.Attribute | ast.Subscript) and not isinstance(part.ctx, ast.Load)
-        ):
-            return True
-    return False
+    """Whether a node may change an object, look at the dataset from elsewhere, or leave."""
+    if isinstance(node, ast.Call):
+        is_harmless = method_of(node) in HARMLESS_METHODS or holder_key(node.func) in HARMLESS_CALLS
+        return not is_harmless
+    if isinstance(node, ast.Attribute | ast.Subscript):
+        return not isinstance(node.ctx, ast.Load)
+    return isinstance(node, (*LEAVING, ast.AugAssign))
 
 
-def _kept_holders(syntax: Syntax, way: PathToBatch) -> list[ast.expr]:
+def _kept_holders(syntax: Syntax, path: PathToBatch) -> list[ast.expr]:
     """Return what still holds the unbatched dataset after the batch."""
-    assert way.batch is not None
-    statement = syntax.statement_of(way.batch)
+    assert path.batch is not None
+    statement = syntax.statement_of(path.batch)
     target = target_of(statement, getattr(statement, "value", statement))
-    return [
-        holder for key, holder in way.holders.items() if not target or key != holder_key(target)
-    ]
+    rebound = target and holder_key(target)
+    return [holder for key, holder in path.holders.items() if key != rebound]
 
 
-def _has_other_users(syntax: Syntax, way: PathToBatch, flow: Onward) -> bool:
-    kept = _kept_holders(syntax, way)
+def _has_other_users(syntax: Syntax, path: PathToBatch, flow: Onward) -> bool:
+    """Whether other code may read the mapped dataset, and would now get unmapped elements.
+
+    For example:
+
+        mapped = data.map(parse)
+        train, preview = mapped.batch(32), mapped.take(1)
+    """
+    kept = _kept_holders(syntax, path)
     if any(isinstance(holder, ast.Attribute) for holder in kept):
         return True
-    assert way.batch is not None
-    start, end = syntax.end(way.maps[0]), syntax.end(way.batch)
-    if any(_is_read(syntax, way, holder, start, end) for holder in way.holders.values()):
+    assert path.batch is not None
+    start, end = syntax.end(path.maps[0]), syntax.end(path.batch)
+    if any(_is_read(syntax, path, holder, start, end) for holder in path.holders.values()):
         return True
     batches = {route.batch.merged for route in flow.routes}
-    return _is_visible(syntax, way) and bool(flow.other_uses or len(batches) > 1)
+    return _is_visible(syntax, path) and bool(flow.other_uses or len(batches) > 1)
 
 
-def _is_read(syntax: Syntax, way: PathToBatch, holder: ast.expr, start: int, end: int) -> bool:
+def _is_read(syntax: Syntax, path: PathToBatch, holder: ast.expr, start: int, end: int) -> bool:
     """Whether something in a span reads a holder, other than to batch or count it."""
     reads = syntax.scopes.reads(holder.id, holder) if isinstance(holder, ast.Name) else []
     return any(
-        read not in way.reads and read not in map(counted_by, islice(syntax.ancestors(read), 2))
+        read not in path.reads and read not in map(counted_by, islice(syntax.ancestors(read), 2))
         for read in syntax.scopes.between(reads, start, end)
     )
 
 
-def _is_visible(syntax: Syntax, way: PathToBatch) -> bool:
+def _is_visible(syntax: Syntax, path: PathToBatch) -> bool:
     """Whether other code can get at the dataset before it is batched."""
-    is_exposed = _kept_holders(syntax, way) or any(map(_is_active, way.bystanders))
-    return bool(way.holders and is_exposed)
+    nodes = (node for bystander in path.bystanders for node in ast.walk(bystander))
+    is_exposed = _kept_holders(syntax, path) or any(map(_is_active, nodes))
+    return bool(path.holders and is_exposed)
 
 
-def _rebinds(syntax: Syntax, way: PathToBatch, node: ast.Call) -> bool:
+def _rebinds(syntax: Syntax, path: PathToBatch, node: ast.Call) -> bool:
     """Whether a name that the map uses is bound again before the place that it moves to."""
-    assert way.batch is not None
+    assert path.batch is not None
     given = [*node.args, *(keyword.value for keyword in node.keywords)]
-    start, end = syntax.end(node), syntax.end(way.batch)
+    start, end = syntax.end(node), syntax.end(path.batch)
     return any(
-        read.id in way.holders or syntax.scopes.is_bound_between(read.id, read, start, end)
+        read.id in path.holders or syntax.scopes.is_bound_between(read.id, read, start, end)
         for part in given
         for read in syntax.scopes.outer_reads(part)
     )
 
 
-def _switch(syntax: Syntax, parser: Value, step: Value, spellings: list[LocalName]) -> list[Change]:
-    """Return nothing if the parser is in another file: a fix edits one."""
+def _switch(
+    syntax: Syntax, parser: Value, step: Value, local_names: list[LocalName]
+) -> list[Change]:
+    """Return the changes that turn `parse_single_example` into `parse_example`.
+
+    There are none if the parser is in another file: a fix edits one.
+    """
     call = syntax.call_of(parser) if parser.body.file is step.body.file else None
     if call is None or parser.merged is step.merged:
         return []
@@ -159,13 +165,14 @@ def _switch(syntax: Syntax, parser: Value, step: Value, spellings: list[LocalNam
     if method_of(call) == SINGLE:
         return [Change(end - len(SINGLE), end, BATCHED)]
     name = local_tf_name(syntax, step.body.file, call, f"io.{BATCHED}")
-    spellings += [name] if name else []
-    is_renamed = name and holder_key(call.func) == SINGLE
-    return [*name.changes, Change(start, end, name.text)] if name and is_renamed else []
+    if name is None or holder_key(call.func) != SINGLE:
+        return []
+    local_names.append(name)
+    return [*name.changes, Change(start, end, name.text)]
 
 
 def _may_need_batches(file: File) -> bool:
-    """Since TensorFlow 2.1, `parse_example` also takes a single record."""
+    """Whether `parse_example` may refuse a single record, as it does before TensorFlow 2.1."""
     release = release_of(file)
     return release.is_before(2, 1) or (builds_graphs(file) and not release.is_from(2, 1))
 

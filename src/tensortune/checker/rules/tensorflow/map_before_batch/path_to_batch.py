@@ -14,10 +14,13 @@ IN_PLACE = (ast.Attribute, ast.Call, ast.keyword, ast.Tuple, ast.List, ast.Dict,
 
 @dataclass
 class PathToBatch:
+    """The code between a `map` and its `batch`."""
+
     maps: list[ast.Call]
     """The first map, and the later ones that have to move with it."""
     batch: ast.Call | None = None
     passed: list[ast.Call] = field(default_factory=list)
+    """The steps that the maps move past, such as `shuffle`."""
     bystanders: list[ast.AST] = field(default_factory=list)
     """The other code that would now run before the map is traced."""
     holders: dict[str, ast.expr] = field(default_factory=dict)
@@ -27,48 +30,54 @@ class PathToBatch:
 
 
 def path_to_batch(syntax: Syntax, first: ast.Call) -> PathToBatch | None:
-    """Give no way if anything else touches the dataset before its batch."""
-    way = PathToBatch([first])
-    top, statement = _climb(syntax, first, way), syntax.statement_of(first)
+    """Return the path from a `map` to its `batch`; None if anything else touches the dataset.
+
+    For example:
+
+        data = data.map(parse)
+        data = data.shuffle(100).batch(32)
+    """
+    path = PathToBatch([first])
+    top, statement = _climb(syntax, first, path), syntax.statement_of(first)
     block, position = syntax.place(statement)
     following = iter(block[position + 1 : position + MAX_STATEMENTS])
-    while top and not way.batch:
+    while top and not path.batch:
         target = target_of(statement, top)
         if target is None:
             return None
         key = holder_key(target) or ""
-        way.holders[key] = target
+        path.holders[key] = target
         for statement in following:
             reads = _mentions(statement, key)
             if not reads:
-                way.bystanders.append(statement)
-            elif not _only_passes(syntax, statement, key, way):
+                path.bystanders.append(statement)
+            elif not _only_passes(syntax, statement, key, path):
                 break
         else:
             return None
         loads = [read for read in reads if isinstance(read.ctx, ast.Load)]
         if len(loads) != 1 or not _runs_with(syntax, loads[0], statement):
             return None
-        way.reads.add(loads[0])
-        top = _climb(syntax, loads[0], way)
-        way.bystanders += _computed_before(syntax, loads[0], statement)
-    return way if way.batch else None
+        path.reads.add(loads[0])
+        top = _climb(syntax, loads[0], path)
+        path.bystanders += _computed_before(syntax, loads[0], statement)
+    return path if path.batch else None
 
 
-def _climb(syntax: Syntax, node: ast.expr, way: PathToBatch) -> ast.expr | None:
+def _climb(syntax: Syntax, node: ast.expr, path: PathToBatch) -> ast.expr | None:
     """Follow a chain of steps up to the batch or its end; None if some other step comes."""
     while isinstance(read := syntax.parents[node], ast.Attribute):
         call = syntax.parents[read]
         if not isinstance(call, ast.Call) or call.func is not read:
             return None
         if read.attr == "map":
-            way.maps.append(call)
+            path.maps.append(call)
         elif read.attr == "batch" or read.attr in PASSABLE_STEPS:
-            way.bystanders += [*call.args, *call.keywords]
+            path.bystanders += [*call.args, *call.keywords]
             if read.attr == "batch":
-                way.batch = call
+                path.batch = call
                 return call
-            way.passed.append(call)
+            path.passed.append(call)
         else:
             return None
         node = call
@@ -91,28 +100,35 @@ def counted_by(node: ast.AST) -> ast.AST | None:
     return None
 
 
-def _only_passes(syntax: Syntax, branch: ast.stmt, key: str, way: PathToBatch) -> bool:
-    """Whether it is an `if` that at most shuffles, repeats or trims the dataset."""
+def _only_passes(syntax: Syntax, branch: ast.stmt, key: str, path: PathToBatch) -> bool:
+    """Whether it is an `if` that at most shuffles, repeats or trims the dataset.
+
+    For example:
+
+        if training:
+            data = data.shuffle(100)
+    """
     if not isinstance(branch, ast.If) or _mentions(branch.test, key):
         return False
-    way.bystanders.append(branch.test)
+    path.bystanders.append(branch.test)
     for statement in (*branch.body, *branch.orelse):
         reads = _mentions(statement, key)
         if not reads:
-            way.bystanders.append(statement)
-        elif not _only_passes(syntax, statement, key, way):
+            path.bystanders.append(statement)
+        elif not _only_passes(syntax, statement, key, path):
             loads = [read for read in reads if isinstance(read.ctx, ast.Load)]
             arm = PathToBatch([])
             top = _climb(syntax, loads[0], arm) if len(loads) == 1 else None
             if not top or arm.maps or arm.batch or target_of(statement, top) not in reads:
                 return False
-            way.reads.add(loads[0])
-            way.passed += arm.passed
-            way.bystanders += arm.bystanders
+            path.reads.add(loads[0])
+            path.passed += arm.passed
+            path.bystanders += arm.bystanders
     return True
 
 
 def _runs_with(syntax: Syntax, node: ast.AST, statement: ast.stmt) -> bool:
+    """Whether a node is computed exactly once when its statement runs."""
     between = next(up for up in syntax.ancestors(node) if not isinstance(up, IN_PLACE))
     return between is statement and not isinstance(statement, ast.While)
 

@@ -121,9 +121,8 @@ def classify(step: Value, flow: Onward) -> Verdict:
     if any(outcome.swap is Swap.RESTS_ON_SHAPES for outcome in following):
         return note("The map could take whole batches, if the later map can too", advice)
     if flow.other_uses or not all(route.ordered for route in flow.routes):
-        return note(
-            "The map could take whole batches, but its result may also be used unbatched", advice
-        )
+        message = "The map could take whole batches, but its result may also be used unbatched"
+        return note(message, advice)
     if swap is Swap.NEEDS_BATCH_PARSER:
         return warning("The map parses records one by one, although they are then batched", advice)
     return warning("The map runs once per element, although it works on a whole batch", advice)

@@ -1,1 +1,1 @@
-"""TT205: its page and search are in `rule`."""
+"""TT205: a `tf.data` pipeline without `prefetch`."""

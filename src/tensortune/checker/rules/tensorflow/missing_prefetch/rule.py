@@ -96,11 +96,10 @@ def classify(last: Value, ways: set[Reading]) -> Verdict:
         return dismissed("An earlier step may prefetch")
     if fed.starts_from("make_csv_dataset", "make_batched_features_dataset"):
         return dismissed("The source prefetches")
-    may_prefetch = Reading.RETURNED in ways and prefetches_unknown(last.body.file)
-    if (
-        ways <= {Reading.UNKNOWN, *([Reading.RETURNED] if may_prefetch else [])}
-        or last.body.file.is_test
-    ):
+    unseen = {Reading.UNKNOWN}
+    if Reading.RETURNED in ways and prefetches_unknown(last.body.file):
+        unseen.add(Reading.RETURNED)  # The caller may be the one that prefetches.
+    if ways <= unseen or last.body.file.is_test:
         return dismissed("The code that trains on the dataset is not seen, and may prefetch")
     chains = [[step.method for step in (last, *chain)] for chain in lineages(last)]
     is_sliced = fed.starts_from(".from_tensor_slices", ".from_tensors", ".range")
@@ -112,7 +111,13 @@ def classify(last: Value, ways: set[Reading]) -> Verdict:
 
 
 def prefetches_unknown(file: File) -> bool:
-    """Whether the program prefetches a dataset whose source is not seen."""
+    """Whether the program prefetches a dataset whose source is not seen.
+
+    For example:
+
+        def train(dataset):
+            model.fit(dataset.prefetch(2))
+    """
     bodies = (body for group in file.program.groups for body in group.mentioning("prefetch"))
     calls = (call for body in bodies for call in calls_named(body, "prefetch"))
     return is_mentioned_with(file, ["prefetch"]) and any(
@@ -121,10 +126,12 @@ def prefetches_unknown(file: File) -> bool:
 
 
 def ends_fused(chain: list[str | None]) -> bool:
+    """Whether a chain of steps, last first, ends in `.map(f).batch(n)`, which TensorFlow fuses."""
     return [name for name in chain if name != "repeat"][:2] == ["batch", "map"]
 
 
 def is_light(chain: list[str | None], is_sliced: bool) -> bool:
+    """Whether no step computes anything after the cache, or after slicing arrays in memory."""
     if "cache" in chain:
         return WORK.isdisjoint(chain[: chain.index("cache")])
     return is_sliced and WORK.isdisjoint(chain)

@@ -1,1 +1,1 @@
-"""TT401: its page and search are in `rule`."""
+"""TT401: Keras's `predict` on a few samples in each iteration."""

@@ -30,7 +30,7 @@ def predict_on_batch(release: Release, repetition: Repetition, syntax: Syntax) -
         return None
     written: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
     data, *options = written
-    if not all(map(_can_go, options)):
+    if not all(map(_can_drop, options)):
         return None
     name_end, closing = syntax.end(call.func), syntax.end(call) - 1
     changes = [Change(name_end, name_end, "_on_batch")]
@@ -47,11 +47,13 @@ def predict_on_batch(release: Release, repetition: Repetition, syntax: Syntax) -
 
 
 def _is_python_data(given: Value) -> bool:
+    """Whether it is a list such as `[[0.5, 1.0]]`, which `predict_on_batch` refuses."""
     is_list = is_a(given, (Kind.LIST,)) is Holds.MUST
     return is_list and any(kind_of(item) in {Kind.LIST, *SCALARS} for item in elements_of(given))
 
 
-def _can_go(option: ast.expr | ast.keyword) -> bool:
+def _can_drop(option: ast.expr | ast.keyword) -> bool:
+    """Whether an option, such as `verbose=0`, can be dropped."""
     if not isinstance(option, ast.keyword) or option.arg not in DROPPED:
         return False
     return isinstance(option.value, ast.Constant | ast.Name | ast.Attribute)

@@ -82,7 +82,7 @@ from tensortune.checker.semantic.names import calls_named
 from tensortune.checker.semantic.points_to.objects import is_a
 from tensortune.checker.semantic.program import Body
 
-SMALL, ENOUGH_CALLS = 128, 10
+MAX_SMALL_BATCH, ENOUGH_CALLS = 128, 10
 BATCH = "Predict all the inputs in one call"
 ADVICE = f"{BATCH}, or call `predict_on_batch`."
 
@@ -102,9 +102,13 @@ def classify(repetition: Repetition) -> Verdict | None:
     if not iteration.is_invariant_object(site.receiver):
         return dismissed("Each pass may have another model")
     rows = max_rows(given)
+    # `model.predict(x)[0]` suggests one row, unless the 0 picks one of several outputs.
     if rows is None and is_one_row(site) and not has_several_outputs(site.receiver):
         rows = 1
-    if rows > SMALL if rows else site.arguments.get(1, "batch_size", "steps"):
+    is_large = rows is not None and rows > MAX_SMALL_BATCH
+    # `model.predict(x, batch_size=256)` suggests a large `x`.
+    is_split = rows is None and site.arguments.get(1, "batch_size", "steps")
+    if is_large or is_split:
         return dismissed("Each call has enough rows to pay for its setup")
     if not rows and iteration.variance(given) is not Variance.VARIANT:
         return dismissed("The input is not shown to be a small part of the data")
@@ -122,9 +126,9 @@ def classify(repetition: Repetition) -> Verdict | None:
         return note(f"{message}, which costs if its input is small", ADVICE)
     message += ", for one sample" if rows == 1 else f", for {rows} samples"
     is_short = loop.iterable and (max_length(loop.iterable) or ENOUGH_CALLS) < ENOUGH_CALLS
-    return (note if is_short or sleeps(iteration) or asks_user(iteration) else warning)(
-        message, ADVICE
-    )
+    if is_short or sleeps(iteration) or asks_user(iteration):
+        return note(message, ADVICE)
+    return warning(message, ADVICE)
 
 
 RULE = Rule("TT401", "predict-in-loop", __doc__, mentioning("predict"), find, tf_api.PACKAGES)

@@ -1,1 +1,1 @@
-"""TT101: its page and search are in `rule`."""
+"""TT101: an op that a loop adds to the graph, or computes, again and again."""

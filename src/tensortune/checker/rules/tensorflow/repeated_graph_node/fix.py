@@ -8,6 +8,7 @@ from tensortune.checker.edits import hoist
 from tensortune.checker.edits.plan import Plan
 from tensortune.checker.edits.safety import proven
 from tensortune.checker.edits.syntax import Syntax
+from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.graph_ops import Node
 from tensortune.checker.frameworks.tensorflow.session_runs import run_of
 from tensortune.checker.frameworks.tensorflow.tf_api import STAGE_MAKERS
@@ -15,30 +16,29 @@ from tensortune.checker.frontend.ir import Block, Tag
 from tensortune.checker.loops.invariance import ASSIGNED, iteration_of
 from tensortune.checker.loops.loops import Loop
 from tensortune.checker.proofs.ops import prove_hoisting
-from tensortune.checker.rules.shared.hoist_checks import can_run_before
+from tensortune.checker.rules.shared.hoist_checks import (
+    can_move_before,
+    can_run_before,
+    loop_anchor,
+)
 from tensortune.checker.semantic.program import Value
 
-BINDING_BLOCKS = ("GradientTape", "control_dependencies", "as_default")
 OPERATORS = (ast.BinOp, ast.UnaryOp, ast.Subscript)
 
 
 def hoist_op(loop: Loop, call: Value, node: Node, syntax: Syntax, *, in_graph: bool) -> Plan | None:
+    """Move an op to before its loop. `in_graph` says whether the loop runs a session."""
     is_local = call.frame is loop.frame and loop.region and _can_hoist(loop, call, node, in_graph)
     site = syntax.call_of(call) if is_local else None
-    anchor = site and loop.region and syntax.loop_statement(site, *loop.region[5:7])
-    if not site or not anchor or not hoist.can_precede(syntax, anchor):
-        return None
-    if not can_run_before(loop, call):
+    anchor = site and loop_anchor(loop, site, syntax)
+    if not site or not anchor or not can_run_before(loop, call):
         return None
     moved = _with_operators(syntax, site) if in_graph else site
     parent = syntax.parents[moved]
     is_operand = in_graph and any(reader.tag in (Tag.OP, Tag.ITEM) for reader in call.readers)
     if is_operand and (moved is site or isinstance(parent, (*OPERATORS, ast.Compare))):
         return None  # The operator would go on adding nodes, and no longer be reported.
-    reads = hoist.loose_reads(syntax, moved)
-    if any(hoist.is_made_in(syntax, read, anchor) for read in reads):
-        return None
-    if isinstance(parent, ast.Expr) or hoist.has_effect_on_names(moved):
+    if not can_move_before(anchor, moved, syntax):
         return None
     word = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", node.spelling.rpartition(".")[2]).lower()
     suffix = "" if node.op.name == "train.Saver" else "_op" if in_graph else "_result"
@@ -51,7 +51,7 @@ def hoist_op(loop: Loop, call: Value, node: Node, syntax: Syntax, *, in_graph: b
 
 
 def _can_hoist(loop: Loop, call: Value, node: Node, in_graph: bool) -> bool:
-    """False where moving it is known to change results."""
+    """Whether nothing shows that moving an op would change results."""
     iteration, name = iteration_of(loop), node.op.name
     harmless = {ASSIGNED} if in_graph else set()
     if any(iteration.causes(value) - harmless for value in node.inputs):
@@ -62,7 +62,7 @@ def _can_hoist(loop: Loop, call: Value, node: Node, in_graph: bool) -> bool:
         return False
     around = takewhile(lambda region: region != loop.region, (r for _, r in call.regions()))
     managers = [loop.frame.value(region.control) for region in around if region.kind == Block.WITH]
-    return not any(m.tag == Tag.CALL and m.callee.name in BINDING_BLOCKS for m in managers)
+    return not any(m.tag == Tag.CALL and m.callee.name in tf_api.BINDING_BLOCKS for m in managers)
 
 
 def _is_only_run(value: Value) -> bool:
@@ -75,7 +75,7 @@ def _is_only_run(value: Value) -> bool:
 
 
 def _with_operators(syntax: Syntax, node: ast.expr) -> ast.expr:
-    """Take along the operators on it that need nothing but literals."""
+    """Return a call with the operators on it that need only literals, as in `tf.exp(x) * 2`."""
     while isinstance(parent := syntax.parents[node], OPERATORS):
         others = [part for part in ast.iter_child_nodes(parent) if part is not node]
         if any(isinstance(n, ast.Name) for part in others for n in ast.walk(part)):

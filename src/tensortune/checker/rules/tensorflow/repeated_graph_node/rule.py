@@ -133,6 +133,7 @@ def in_loop(loop: Loop) -> Iterator[Occurrence]:
 
 
 def in_session_loop(sessions: SessionLoop, call: Value, node: Node) -> Iterator[Occurrence]:
+    """Yield the verdict on an op, at its call or where it is handed over, as in `apply(tf.exp)`."""
     repetition = Repetition(sessions.loop, call)
     verdict = outside_tests(classify_growth(sessions, call, node), repetition)
     handed = handovers(call.callee)
@@ -147,10 +148,9 @@ def in_session_loop(sessions: SessionLoop, call: Value, node: Node) -> Iterator[
 
 
 def classify_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
+    """Classify a call that adds a node between the runs of a session."""
     iteration, name = sessions.iteration, f"`{node.spelling}`"
-    is_fixed = all(
-        iteration.identity_variance(value) is Variance.INVARIANT for value in node.inputs
-    )
+    is_fixed = all(iteration.identity_variance(v) is Variance.INVARIANT for v in node.inputs)
     advice = HOIST if is_fixed else FEED
     if iteration.loop.is_short:
         return dismissed(f"The loop has too few passes for {name} to matter")
@@ -178,9 +178,8 @@ def classify_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
             f"{name} builds part of a graph between session runs, which slows each run",
             "Fetch all the values in one run first, and then build the graph.",
         )
-    if cached or any(
-        has_unknown_decorator(frame.body) for frame in Repetition(iteration.loop, call).frames
-    ):
+    frames = Repetition(iteration.loop, call).frames
+    if cached or any(has_unknown_decorator(frame.body) for frame in frames):
         return note(f"{name} adds to the graph on each pass, unless it is cached", advice)
     return warning(f"{name} adds to the graph again and again while a session runs it", advice)
 
@@ -200,6 +199,7 @@ def in_plain_loop(loop: Loop, call: Value) -> Iterator[Occurrence]:
 
 
 def classify_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
+    """Classify an op in a loop without a session. None if its inputs change."""
     iteration, name, op = iteration_of(loop), f"`{node.spelling}`", node.op
     if op.random:
         return dismissed(f"{name} draws new values on each pass")
@@ -209,14 +209,10 @@ def classify_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
         return dismissed(f"{name} reads or changes state, so each call counts")
     if op.constant:
         return dismissed(f"{name} only builds a constant")
-    if any(
-        iteration.variance(v) is not Variance.INVARIANT or may_be_updated(v, loop)
-        for v in node.inputs
-    ):
-        return None
-    if any(
-        iteration.variance(guard.test) is not Variance.INVARIANT for guard in iteration.guards(call)
-    ):
+    for value in node.inputs:
+        if iteration.variance(value) is not Variance.INVARIANT or may_be_updated(value, loop):
+            return None
+    if any(iteration.variance(g.test) is not Variance.INVARIANT for g in iteration.guards(call)):
         return dismissed(f"{name} runs only on some passes")
     if loop.is_short:
         return dismissed(f"The loop has too few passes for {name} to matter")
@@ -233,6 +229,7 @@ def classify_repeat(loop: Loop, call: Value, node: Node) -> Verdict | None:
 
 
 def is_python_data(value: Value) -> bool:
+    """Whether it is made only of Python scalars, shapes and names such as `tf.float32`."""
     if value.tag == Tag.CONTAINER:
         return all(map(is_python_data, value.operands))
     return bool(library_names(value)) or is_a(value, SCALARS | {Kind.SHAPE}) is Holds.MUST

@@ -1,1 +1,1 @@
-"""TT202: its page and search are in `rule`."""
+"""TT202: a `tf.data` map without `num_parallel_calls`."""

@@ -17,6 +17,7 @@ STABLE, EXPERIMENTAL = "data.AUTOTUNE", "data.experimental.AUTOTUNE"
 
 
 def autotune(release: Release) -> str | None:
+    """Return the name of `AUTOTUNE` in a release, if that has it."""
     if release.is_before(1, 13):
         return None
     return STABLE if release.is_from(2, 4) else EXPERIMENTAL

@@ -1,6 +1,6 @@
 """Whether a function takes its arguments through `tf.function`, and a model through one batch."""
 
-from tensortune.checker.frameworks.tensorflow import op_shapes
+from tensortune.checker.frameworks.tensorflow import op_shapes, tf_api
 from tensortune.checker.frameworks.tensorflow.dtypes import dtype_of
 from tensortune.checker.frameworks.tensorflow.graph_ops import node_of
 from tensortune.checker.frameworks.tensorflow.keras import is_keras_class
@@ -24,12 +24,9 @@ from tensortune.checker.semantic.points_to.objects import (
 )
 from tensortune.checker.semantic.program import Frame, Value
 from tensortune.checker.semantic.reachability import traced_frames
-from tensortune.checker.semantic.stdlib import words
 
 UNHASHABLE = (Kind.PARSED_OPTIONS, Kind.SET)
 STREAMS = (Kind.DATASET, Kind.SPLITS, Kind.DATA_ITERATOR, Kind.STREAM)
-BATCH_ITERATORS = words("flow flow_from_dataframe flow_from_directory TimeseriesGenerator")
-RELAXING_OPTIONS = ("reduce_retracing", "experimental_relax_shapes")
 
 
 def can_compile_step(tape: Value, update: Value) -> bool:
@@ -38,32 +35,34 @@ def can_compile_step(tape: Value, update: Value) -> bool:
     if owner and owner.root.tag == Tag.PARAM and not (tape.body.owner and owner.root.index == 0):
         # Only a first trace may create variables, and each new optimizer does.
         for loop, site in repetitions(tape.merged):
-            if (
-                iteration_of(loop).identity_variance(site.frame.value(owner.index))
-                is not Variance.INVARIANT
-            ):
+            given = site.frame.value(owner.index)
+            if iteration_of(loop).identity_variance(given) is not Variance.INVARIANT:
                 return False
         if len(non_none(owner)) > 1:
             return False
     returned = [result.returned for result in function.tagged(Tag.RETURN)]
     parts = [p for r in returned for p in (r.operands if r.tag == Tag.CONTAINER else [r])]
-    return (
-        all(map(can_be_argument, function.tagged(Tag.PARAM)[bool(tape.body.owner) :]))
-        and not any(
-            is_a(p, (Kind.KERAS_LAYER, Kind.OPTIMIZER)) or p.tag == Tag.ENTER for p in parts
-        )
-        and not any(map(_asserts_tensor, traced_frames(function)))
-    )
+    if any(is_a(p, (Kind.KERAS_LAYER, Kind.OPTIMIZER)) or p.tag == Tag.ENTER for p in parts):
+        return False  # A compiled function cannot return a model, an optimizer or its tape.
+    if not all(map(can_be_argument, function.tagged(Tag.PARAM)[bool(tape.body.owner) :])):
+        return False
+    return not any(map(_asserts_tensor, traced_frames(function)))
 
 
 def _asserts_tensor(frame: Frame) -> bool:
-    """AutoGraph leaves `assert` alone, and a symbolic tensor has no truth value."""
+    """Whether a function has a statement such as `assert loss > 0`.
+
+    AutoGraph leaves `assert` alone, and a symbolic tensor has no truth value.
+    """
     tests = [term.subject for term in frame.tagged(Tag.OPAQUE) if len(term.inputs) == 1]
     return any(is_a(test, GRAPH_VALUES) for test in tests if len(test.readers) == 1)
 
 
 def can_be_argument(value: Value) -> bool:
-    """A compiled function keys its traces by its arguments, and makes a tensor of an array."""
+    """Whether a compiled function still works if it is passed this value.
+
+    It keys its traces by its arguments, and makes a tensor of an array.
+    """
     classes = [pointee.cls for pointee in value.points_to if type(pointee) is Instance]
     if is_a(value, UNHASHABLE) or any("dataclass" in decorator_names(cls) for cls in classes):
         return False
@@ -73,7 +72,13 @@ def can_be_argument(value: Value) -> bool:
 
 
 def _array_can_be_tensor(array: Value) -> bool:
-    """An array adapts to the dtype of the tensor that it meets. As a float64 tensor it does not."""
+    """Whether all the uses of an array also take a tensor.
+
+    An array adapts to the dtype of the tensor that it meets. As a float64 tensor it does not:
+
+        def step(target):  # Given `np.zeros(8)`.
+            return model(x) - target
+    """
     fits = dtype_of(array) == "float32" or is_mentioned_with(array.body.file, ["set_floatx"])
     pending, seen = [array], {array.merged}
     for value in pending:
@@ -97,12 +102,13 @@ def _array_can_be_tensor(array: Value) -> bool:
 
 
 def _opened(term: Value) -> list[Frame]:
-    """A layer casts its inputs before its `call` sees them."""
+    """Return the frames that get a call's arguments as they are. A layer's `call` does not."""
     frames = callee_frames(term) if term.tag == Tag.CALL else []
     return [frame for frame in frames if frame.body.name != "call"]
 
 
 def _needs_numpy(reader: Value) -> bool:
+    """Whether a use works only on an array, as `np.mean(x)`, `x[0] = 1` and `x.astype` do."""
     if reader.tag == Tag.CALL:
         return is_library(reader.callee) and is_a(reader, (Kind.ARRAY,)) is Holds.MUST
     return reader.tag == Tag.STORE_ITEM or (
@@ -115,7 +121,7 @@ def can_keep_trace(repetition: Repetition, passed: list[str]) -> bool:
     for _, target in invocations(*repetition):
         if type(target.callee) is Function and target.compiled:
             frame = target.callee.body.frame
-            is_relaxed = target.compiled.options.get(None, *RELAXING_OPTIONS)
+            is_relaxed = target.compiled.options.get(None, *tf_api.RELAXING_OPTIONS)
             if is_relaxed and any("shape" in each.body.by_name for each in traced_frames(frame)):
                 return False  # From the second shape on, a size is `None`.
             reads = [read for name in passed for read in frame.named(name, Tag.FREE)]
@@ -125,10 +131,13 @@ def can_keep_trace(repetition: Repetition, passed: list[str]) -> bool:
 
 
 def can_predict_on_batch(model: Value, given: Value) -> bool:
-    """Only `predict` goes through a dataset or a generator, and only Keras has the other method."""
+    """Whether the model is Keras's, and the input is no dataset or generator.
+
+    Only `predict` goes through those, and only Keras has the other method.
+    """
     makers = [term.callee.name for term in definitions(given) if term.tag == Tag.CALL]
     is_sequence = any(type(pointee) is Instance for pointee in given.points_to)
-    if is_sequence or is_a(given, STREAMS) or not BATCH_ITERATORS.isdisjoint(makers):
+    if is_sequence or is_a(given, STREAMS) or not tf_api.BATCH_ITERATORS.isdisjoint(makers):
         return False
     classes = [pointee.cls for pointee in model.points_to if type(pointee) is Instance]
     return all(map(is_keras_class, classes)) and not is_a(model, (Kind.OPAQUE,))

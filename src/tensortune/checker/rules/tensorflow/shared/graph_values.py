@@ -7,25 +7,13 @@ from tensortune.checker.frameworks.tensorflow.graph_ops import Node, node_of
 from tensortune.checker.frameworks.tensorflow.keras import owns_variables
 from tensortune.checker.frameworks.tensorflow.op_shapes import ARITHMETIC, COMPARISONS
 from tensortune.checker.frameworks.tensorflow.tensor_types import have_one_dtype
+from tensortune.checker.frameworks.tensorflow.tf_function import compiler_of
 from tensortune.checker.frontend.ir import MUTATORS, Block, Exit, Tag
-from tensortune.checker.semantic.calls import (
-    argument_for,
-    callee_frames,
-    decorations,
-    decorator_names,
-)
+from tensortune.checker.semantic.calls import argument_for, callee_frames, decorator_names
 from tensortune.checker.semantic.kinds import CONTAINERS, GRAPH_VALUES, NUMBERS, Kind
 from tensortune.checker.semantic.list_elements import PICKS
 from tensortune.checker.semantic.names import is_library, library_names
-from tensortune.checker.semantic.points_to.objects import (
-    UNKNOWN,
-    Compiled,
-    Holds,
-    compiled_at,
-    constants,
-    is_a,
-    kind_of,
-)
+from tensortune.checker.semantic.points_to.objects import UNKNOWN, Holds, constants, is_a, kind_of
 from tensortune.checker.semantic.program import Frame, Value
 from tensortune.checker.semantic.query.limits import MAX_USES
 from tensortune.checker.semantic.reachability import frames_below
@@ -116,19 +104,13 @@ def _is_harmless(reader: Value, held: Value, dtype: str) -> bool:
     if reader.tag == Tag.ITEM:
         return reader.key is held and "int" in dtype and _is_tensor(reader.base)
     if reader.tag == Tag.RETURN:
-        return _compiler(reader.frame) is not None
+        return compiler_of(reader.frame) is not None
     return reader.is_op("is", "is not") and constants(reader.right) == [None]
 
 
-def _compiler(frame: Frame) -> Compiled | None:
-    if frame.entry and type(frame.entry.compiled) is Compiled:
-        return frame.entry.compiled
-    return next(filter(None, map(compiled_at, decorations(frame.body))), None)
-
-
 def _is_tensor(value: Value) -> bool:
-    """A compiled function's arguments are tensors, unless they are shown to be something else."""
-    if value.tag == Tag.PARAM and _compiler(value.frame):
+    """Whether it is a tensor. A compiled function's arguments are, unless shown otherwise."""
+    if value.tag == Tag.PARAM and compiler_of(value.frame):
         kinds = (*GRAPH_VALUES, Kind.ARRAY)
         return all(pointee == UNKNOWN or kind_of(pointee) in kinds for pointee in value.points_to)
     if value.tag == Tag.PARAM and (given := argument_for(value)):
@@ -153,7 +135,10 @@ def _of_operator(operator: Value, scalar: Value, dtype: str) -> list[Typed] | No
 
 
 def _combines(other: Value, dtype: str, is_count: bool = False) -> bool:
-    """A tensor of unknown dtype is taken for float32, and an array for float64."""
+    """Whether an operand can meet a tensor of this dtype in arithmetic.
+
+    A tensor of unknown dtype is taken for float32, and an array for float64.
+    """
     if is_a(other, NUMBERS) is Holds.MUST:
         return "float" in dtype or is_a(other, (Kind.INT, Kind.BOOL)) is Holds.MUST or is_count
     if known := dtype_of(other):
@@ -177,6 +162,7 @@ def _of_call(call: Value, scalar: Value, dtype: str) -> list[Typed] | None:
 
 
 def _op_takes(node: Node, scalar: Value, dtype: str) -> bool:
+    """Whether an op takes a tensor of this dtype where it is given a Python scalar."""
     op, arguments = node.op, node.arguments
     if op.name.startswith("summary."):
         is_step = arguments.get(2, "step") is scalar and dtype == "int64"
@@ -190,31 +176,34 @@ def _op_takes(node: Node, scalar: Value, dtype: str) -> bool:
 
 
 def _can_be_tested(test: Value, dtype: str) -> bool:
-    """Whether AutoGraph can make a `tf.cond` of each branch on a value."""
+    """Whether AutoGraph can make a `tf.cond` of each branch on a value.
+
+    Both arms must leave the same dtypes, and keep no tensor in Python:
+
+        if step > 100:
+            rate = rate * 0.5
+    """
     frame = test.frame
     arms = [region for region in test.body.code.regions if region.control == test.index]
     if not arms:
-        # Of an `if` that only raises, the summary keeps just the test.
+        # Of an `if` that only raises, the IR keeps just the test.
         return dtype != "bool" or test.tag != Tag.OP or bool(test.readers)
-    joins = [
-        join for join in frame.tagged(Tag.PHI) if join.test_index == test.index and is_live(join)
-    ]
+    joins = [j for j in frame.tagged(Tag.PHI) if j.test_index == test.index and is_live(j)]
     returned = [result.returned for result in frame.tagged(Tag.RETURN)]
     return (
         is_converted(frame)
-        and all(
-            arm.kind != Block.WHILE and can_run_in_graph(frame, arm.first, arm.end) for arm in arms
-        )
+        and all(a.kind != Block.WHILE and can_run_in_graph(frame, a.first, a.end) for a in arms)
         and all(have_one_dtype(join.operands) for join in joins)
-        and all(
-            not arm.exit or (arm.exit == Exit.RETURN and have_one_dtype(returned)) for arm in arms
-        )
+        and all(not a.exit or (a.exit == Exit.RETURN and have_one_dtype(returned)) for a in arms)
         and not any(map(reads_unset_variable, map(frame.value, range(len(frame.terms)))))
     )
 
 
 def can_run_in_graph(frame: Frame, first: int, end: int) -> bool:
-    """Whether some terms keep no tensor in Python. It would be out of scope after its block."""
+    """Whether some terms keep no tensor in Python, as `losses.append(loss)` would.
+
+    Such a tensor would be out of scope after its block.
+    """
     terms = list(map(frame.value, range(first, end)))
     below = frames_below([term for term in terms if term.tag == Tag.CALL], lambda _: True)
     inner = (each.value(index) for each in below for index in range(len(each.terms)))
@@ -229,12 +218,14 @@ def _changed_by(term: Value) -> Value | None:
     if term.tag == Tag.CALL:
         is_mutation = term.method in MUTATORS and not is_library(term.callee)
         return term.receiver if is_mutation else None
-    return term if term.tag == Tag.STORE_NAME else term.base if term.tag in STORES else None
+    if term.tag == Tag.STORE_NAME:
+        return term
+    return term.base if term.tag in STORES else None
 
 
 def is_converted(frame: Frame) -> bool:
     """Whether AutoGraph rewrites a function. Keras 3 keeps it out of a layer's `call`."""
-    while not (compiler := _compiler(frame)):
+    while not (compiler := compiler_of(frame)):
         body = frame.body
         is_layer = body.name == "call" and body.owner and owns_variables(body.owner)
         if is_layer or "do_not_convert" in decorator_names(body) or not frame.entry:

@@ -16,19 +16,21 @@ USUAL_NAMES = ("tf", "tensorflow", "tf1", "tfv1")
 
 
 def local_tf_name(syntax: Syntax, file: File, at: ast.AST, *wanted: str) -> LocalName | None:
-    """Write the first of some names below `tensorflow`. An alias of any of them will do."""
-    found = [
-        name + f".{full}".removeprefix(f".{meaning}" if meaning else "")
-        for name, meaning in _names(syntax, file, at)
-        for full in wanted
-        if full == meaning
-        or (full == wanted[0] and f"{full}.".startswith(meaning and f"{meaning}."))
-    ]
-    if found:
-        return LocalName(
-            min(found, key=lambda text: text.count(".")), [], at, f"tensorflow.{wanted[0]}"
-        )
-    return with_import(syntax, at, "tensorflow", wanted[0])
+    """Return how to write the first of some names below `tensorflow`, adding an import if need be.
+
+    An alias of any of them will do, such as `AUTOTUNE = tf.data.AUTOTUNE`.
+    """
+    found = []
+    for name, meaning in _names(syntax, file, at):
+        if meaning in wanted:
+            found.append(name)
+        prefix = f"{meaning}." if meaning else ""
+        if wanted[0].startswith(prefix):
+            found.append(f"{name}.{wanted[0].removeprefix(prefix)}")
+    if not found:
+        return with_import(syntax, at, "tensorflow", wanted[0])
+    shortest = min(found, key=lambda text: text.count("."))
+    return LocalName(shortest, [], at, f"tensorflow.{wanted[0]}")
 
 
 def _names(syntax: Syntax, file: File, at: ast.AST) -> Iterator[tuple[str, str]]:
@@ -48,6 +50,7 @@ def _names(syntax: Syntax, file: File, at: ast.AST) -> Iterator[tuple[str, str]]
 
 @memoized
 def _candidates(file: File) -> list[str]:
+    """Return the names by which a file may know TensorFlow or a part of it."""
     module = file.body(0).frame
     aliases = [
         name

@@ -1,1 +1,1 @@
-"""TT303: its page and search are in `rule`."""
+"""TT303: a long Python loop that tracing unrolls."""

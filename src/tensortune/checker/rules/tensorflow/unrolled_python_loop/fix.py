@@ -18,8 +18,7 @@ def loop_in_graph(loop: Loop, syntax: Syntax) -> Plan | None:
         return None
     name = local_tf_name(syntax, loop.frame.body.file, call, "range")
     unsafe_reason = "the body may be traced only once: draws may change, and numbers become tensors"
-    return name and Plan(
-        [*name.changes, Change(*syntax.span(call.func), name.text)],
-        f"Loop over `{name.text}`",
-        unsafe_reason,
-    )
+    if name is None:
+        return None
+    changes = [*name.changes, Change(*syntax.span(call.func), name.text)]
+    return Plan(changes, f"Loop over `{name.text}`", unsafe_reason)

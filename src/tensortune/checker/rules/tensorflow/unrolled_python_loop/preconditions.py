@@ -15,6 +15,7 @@ from tensortune.checker.semantic.program import Pointee, Value
 
 
 def can_loop_in_graph(loop: Loop) -> bool:
+    """Whether the loop still runs with a tensor for its counter, and its body traced once."""
     frame, regions = loop.frame, loop.frame.body.code.regions
     terms = list(map(frame.value, range(loop.first, loop.end)))
     counters = [t for t in terms if t.tag == Tag.ELEMENT and regions[t.loop_number] == loop.region]
@@ -32,7 +33,7 @@ def can_loop_in_graph(loop: Loop) -> bool:
 
 
 def _can_be_carried(carried: Value, shapes: Shapes) -> bool:
-    """Whether a variable is a tensor of one shape and dtype, before the loop and after a pass."""
+    """Whether a loop-carried variable is a tensor that keeps its shape and dtype."""
     start, *ends = carried.operands
     is_steady = len(set(map(shapes.of, carried.operands))) == 1 and have_one_dtype([carried, *ends])
     if is_a(start, NUMBERS):

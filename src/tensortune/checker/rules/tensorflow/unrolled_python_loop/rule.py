@@ -96,9 +96,8 @@ def find(body: Body) -> Iterator[Occurrence]:
             if verdict := classify(loop):
                 if body.file.is_test and verdict.level is not Level.DISMISSED:
                     verdict = dismissed("Only a test is shown to compile this")
-                yield Occurrence(
-                    Site.of_header(loop), verdict, [link], partial(loop_in_graph, loop)
-                )
+                fixer = partial(loop_in_graph, loop)
+                yield Occurrence(Site.of_header(loop), verdict, [link], fixer)
 
 
 @memoized
@@ -119,11 +118,5 @@ def classify(loop: Loop) -> Verdict | None:
     return note(f"Tracing unrolls this loop{unless}, which costs if it is long", ADVICE)
 
 
-RULE = Rule(
-    "TT303",
-    "unrolled-python-loop",
-    __doc__,
-    mentioning(*tf_api.COMPILER_WORDS),
-    find,
-    tf_api.PACKAGES,
-)
+STARTS = mentioning(*tf_api.COMPILER_WORDS)
+RULE = Rule("TT303", "unrolled-python-loop", __doc__, STARTS, find, tf_api.PACKAGES)

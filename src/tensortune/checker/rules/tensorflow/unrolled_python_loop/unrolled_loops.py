@@ -3,9 +3,15 @@
 from collections.abc import Iterator
 from math import prod
 
+from tensortune.checker.frameworks.numpy import numpy_api
+from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.batch_size import max_rows
-from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
-from tensortune.checker.frameworks.tensorflow.tf_function import compiled_calls, has_signature
+from tensortune.checker.frameworks.tensorflow.graph_ops import api_names, opened_blocks
+from tensortune.checker.frameworks.tensorflow.tf_function import (
+    compiled_calls,
+    compiler_of,
+    has_signature,
+)
 from tensortune.checker.frameworks.tensorflow.trace_context import becomes_graph_loop
 from tensortune.checker.frontend.ir import Block, Exit, Tag
 from tensortune.checker.loops.loops import Loop, counted_iterations, loops_around, loops_in
@@ -13,7 +19,6 @@ from tensortune.checker.semantic.calls import (
     call_context_key,
     callback_targets,
     callee_frames,
-    decorations,
     enter,
     frames_into,
 )
@@ -25,11 +30,9 @@ from tensortune.checker.semantic.names import is_library
 from tensortune.checker.semantic.path_conditions import equated, guards, is_dead
 from tensortune.checker.semantic.points_to.objects import (
     Allocation,
-    Compiled,
     Holds,
     Member,
     allocations,
-    compiled_at,
     is_a,
     kind_of,
 )
@@ -37,9 +40,7 @@ from tensortune.checker.semantic.program import Arguments, Body, Frame, Value
 from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.reachability import traced_views
 
-OUTSIDE_THE_GRAPH = ("py_function", "numpy_function", "py_func", "init_scope")
 PYTHON_DATA = SCALARS | CONTAINERS | {Kind.ARRAY}
-ROWS_POSITION = {"numpy.linspace": 2, "numpy.random.rand": 0, "numpy.random.randn": 0}
 
 
 def traced_loops(creation: Value) -> Iterator[Loop]:
@@ -47,7 +48,7 @@ def traced_loops(creation: Value) -> Iterator[Loop]:
     for first in _first_frames(creation):
         # What only a unit test compiles is no finding, so its callees are not searched.
         frames = [first] if creation.body.file.is_test else list(traced_views(first))
-        if any(name in frame.body.by_name for frame in frames for name in OUTSIDE_THE_GRAPH):
+        if any(name in f.body.by_name for f in frames for name in tf_api.OUTSIDE_THE_GRAPH):
             frames = frames[:1]
         yield from (loop for frame in frames for loop in _running_loops(frame))
 
@@ -55,11 +56,15 @@ def traced_loops(creation: Value) -> Iterator[Loop]:
 @memoized
 def _running_loops(frame: Frame) -> list[Loop]:
     starts = {loop: frame.value(loop.first) for loop in loops_in(frame) if loop.first < loop.end}
-    return [loop for loop, start in starts.items() if not is_dead(start) and not _is_lifted(start)]
+    live = [loop for loop, start in starts.items() if not is_dead(start)]
+    return [loop for loop in live if not opened_blocks(starts[loop], "init_scope")]
 
 
 def _first_frames(creation: Value) -> Iterator[Frame]:
-    """A function that is only wrapped may also be called eagerly, with other arguments."""
+    """Yield the frames in which a `tf.function` enters its Python function.
+
+    A function that is only wrapped may also be called eagerly, with other arguments.
+    """
     for target in callback_targets(creation, Arguments(spread=(creation,))):
         first = enter(creation, target)
         if first and creation.is_decoration:
@@ -70,13 +75,11 @@ def _first_frames(creation: Value) -> Iterator[Frame]:
             yield from frames or [first]
 
 
-def _is_lifted(term: Value) -> bool:
-    managers = [term.frame.value(r.control) for _, r in term.regions() if r.kind == Block.WITH]
-    return any(m.tag == Tag.CALL and m.callee.name == "init_scope" for m in managers)
-
-
 def is_comprehension(loop: Loop) -> bool:
-    """Whether it is one, or lies in one. That ends with the term which gathers its elements."""
+    """Whether a loop is a comprehension, or lies in one.
+
+    In the IR, such a loop ends with the term that gathers its elements.
+    """
     frame = loop.frame
     return any(
         gather.loop_number == number
@@ -85,18 +88,10 @@ def is_comprehension(loop: Loop) -> bool:
     )
 
 
-def _compiler_of(parameter: Value) -> Compiled | None:
-    if parameter.tag != Tag.PARAM:
-        return None
-    entry = parameter.frame.entry
-    if entry and type(entry.compiled) is Compiled:
-        return entry.compiled
-    return next(filter(None, map(compiled_at, decorations(parameter.body))), None)
-
-
 def _becomes_tensor(value: Value) -> bool:
     """Whether a compiled function takes it as an array, or through an input signature."""
-    compilers = list(filter(None, map(_compiler_of, use_def_chain(value))))
+    frames = [term.frame for term in use_def_chain(value) if term.tag == Tag.PARAM]
+    compilers = list(filter(None, map(compiler_of, frames)))
     return any(is_a(value, (Kind.ARRAY,)) or has_signature(each) for each in compilers)
 
 
@@ -120,6 +115,7 @@ def stays_in_python(loop: Loop) -> bool:
 
 
 def _zipped(iterable: Value) -> list[Value]:
+    """Return the `a` and `b` of `enumerate(zip(a, b))`."""
     if iterable.tag == Tag.CALL and iterable.callee.name in ("zip", "enumerate", "reversed"):
         return [source for given in iterable.arguments.positional for source in _zipped(given)]
     return [iterable]
@@ -151,17 +147,18 @@ def _holds(container: Value, kinds: frozenset[Kind]) -> bool:
 
 
 def iteration_count(loop: Loop) -> int | None:
-    """Return how many passes an unrolled loop makes, if the code fixes that."""
+    """Return how many iterations an unrolled loop makes, if the code fixes that."""
     assert loop.region is not None
     if loop.region.exit >= Exit.BREAK or not stays_in_python(loop):
         return None
     if loop.iterable is None:
-        return _passes_of_while(loop.frame.value(loop.region.control))
+        return _iterations_of_while(loop.frame.value(loop.region.control))
     lengths = [_length(source) for source in _zipped(loop.iterable)]
     return min(filter(None, lengths)) if lengths and all(lengths) else None
 
 
-def _passes_of_while(test: Value) -> int | None:
+def _iterations_of_while(test: Value) -> int | None:
+    """Return the count of a loop such as `while i < 100: i += 2`."""
     distance = counted_iterations(test)
     if not distance:
         return None
@@ -178,14 +175,15 @@ def _length(iterable: Value) -> int | None:
 
 
 def _length_as_written(term: Value) -> int | None:
+    """Return the length of `[x] * n`, `np.arange(n)`, `np.linspace(a, b, n)` and their kin."""
     if term.is_op("*") and term.left.tag == Tag.CONTAINER:
         return len(term.left.inputs) * (upper_bound(term.right) or 0)
     arrays = allocations(term, (Kind.ARRAY,)) if term.tag == Tag.CALL else []
     maker = arrays[0].maker if arrays else None
     if maker == "numpy.arange":
         return range_length(term)
-    if maker in ROWS_POSITION:
-        return upper_bound(term.arguments.get(ROWS_POSITION[maker], "num"))
+    if maker in numpy_api.ROWS_POSITION:
+        return upper_bound(term.arguments.get(numpy_api.ROWS_POSITION[maker], "num"))
     return max_rows(term) if arrays else None
 
 
@@ -197,13 +195,16 @@ def copies(loop: Loop) -> int | None:
 
 
 def adds_nodes(loop: Loop) -> bool:
-    """Whether each pass does, and not just the one that a test picks."""
+    """Whether each iteration adds nodes, and not just one that a test such as `i == 0` picks."""
     terms = map(loop.frame.value, range(loop.first, loop.end))
     return any(_adds_node(t, set()) and not any(map(equated, guards(t, loop.first))) for t in terms)
 
 
 def _adds_node(term: Value, seen: set[Body]) -> bool:
-    """A compiled function's arguments are tensors, unless they are shown to be something else."""
+    """Whether a term may build an op.
+
+    A compiled function's arguments are tensors, unless they are shown to be something else.
+    """
     if term.is_op("+", "-", "*", "/", "@", "**"):
         return not is_a(term, PYTHON_DATA)
     if term.tag != Tag.CALL:
@@ -223,7 +224,13 @@ def _adds_node(term: Value, seen: set[Body]) -> bool:
 
 
 def picks_python_objects(loop: Loop) -> bool:
-    """Whether each pass has its own layer, variable or name, as no loop of the graph can."""
+    """Whether each iteration has its own layer, variable or name, as no graph loop can.
+
+    For example:
+
+        for i in range(depth):
+            x = self.layers[i](x)
+    """
     counter = counter_of(loop)
     if counter is None:
         data = PYTHON_DATA - CONTAINERS - {Kind.STR} | {Kind.TENSOR}
@@ -242,9 +249,8 @@ def picks_python_objects(loop: Loop) -> bool:
 
 def _uses_of_counter(loop: Loop) -> list[Value]:
     regions, elements = loop.frame.body.code.regions, loop.tagged(Tag.ELEMENT)
-    return [
-        use for each in elements if regions[each.loop_number] == loop.region for use in each.readers
-    ]
+    counters = [each for each in elements if regions[each.loop_number] == loop.region]
+    return [use for counter in counters for use in counter.readers]
 
 
 def _is_len(bound: Value) -> bool:
@@ -252,6 +258,5 @@ def _is_len(bound: Value) -> bool:
 
 
 def _is_python_object(item: Value) -> bool:
-    is_called = any(r.tag == Tag.CALL and r.inputs[0] == item.index for r in item.readers)
     is_listed = is_a(item.base, (*CONTAINERS, Kind.VARIABLES))
-    return is_called or (bool(is_listed) and is_a(item, NUMBERS) is not Holds.MUST)
+    return bool(item.calls or (is_listed and is_a(item, NUMBERS) is not Holds.MUST))

@@ -1,1 +1,1 @@
-"""TT302: its page and search are in `rule`."""
+"""TT302: a changing Python argument that makes a `tf.function` trace again."""

@@ -20,13 +20,14 @@ from tensortune.checker.semantic.program import Value
 
 
 def pass_tensors(call: Value, target: Target, scalars: list[Value], syntax: Syntax) -> Plan | None:
+    """Wrap each of the changing `scalars` in `tf.constant`, with the dtype that its uses show."""
     node, file = syntax.call_of(call), call.body.file
     constant = node and local_tf_name(syntax, file, node, "constant")
     if not node or not constant or any(not other.compiled for other in resolve_callees(call)):
         return None
     written = [*node.args, *(keyword.value for keyword in node.keywords)]
     changes, dtypes = list(constant.changes), dict[ast.expr, str | None]()
-    spellings = [constant]
+    local_names = [constant]
     for scalar in dict.fromkeys(scalars):
         kinds = set(map(kind_of, scalar.points_to))
         needs = _needs(call, target, scalar)
@@ -37,7 +38,8 @@ def pass_tensors(call: Value, target: Target, scalars: list[Value], syntax: Synt
         if not takes_tensor(call, scalar, dtype):
             return None
         name = local_tf_name(syntax, file, node, dtype) if dtype else None
-        spellings += [name] if name else []
+        if name:
+            local_names.append(name)
         for place in places:
             start, end = syntax.span(place)
             closing = f", dtype={name.text})" if name else ")"
@@ -46,7 +48,7 @@ def pass_tensors(call: Value, target: Target, scalars: list[Value], syntax: Synt
     unsafe_reason = "the function takes a tensor of this dtype there, and needs no new trace"
     plan = Plan(changes, f"Pass `{constant.text}(...)`", unsafe_reason)
     return proven(
-        plan, syntax, call, node, lambda run: prove_passing_tensors(run, node, dtypes), *spellings
+        plan, syntax, call, node, lambda run: prove_passing_tensors(run, node, dtypes), *local_names
     )
 
 
@@ -72,9 +74,11 @@ def _places(written: list[ast.expr], given: list[Value], scalar: Value) -> list[
 
 
 def _dtype(kinds: set[Kind | None], needs: Needs) -> str | None:
-    """Without a dtype, an int becomes an int32 or int64 by its size, and a float a float32."""
-    is_whole = kinds == {Kind.INT}
-    fitting = [d for d in needs.dtypes if "float" in d or (is_whole and "int" in d)]
+    """Return the dtype to write, if any.
+
+    Without one, an int becomes an int32 or int64 by its size, and a float a float32.
+    """
     if not kinds <= NUMBERS - {Kind.BOOL}:
         return None
-    return fitting[0] if fitting else "float32" if kinds == {Kind.INT, Kind.FLOAT} else None
+    fitting = (d for d in needs.dtypes if "float" in d or (kinds == {Kind.INT} and "int" in d))
+    return next(fitting, "float32" if kinds == {Kind.INT, Kind.FLOAT} else None)

@@ -88,6 +88,7 @@ def listed(varying: list[KeyChange]) -> str:
 
 
 def fixer(miss: CacheMiss) -> Fixer | None:
+    """Return the fix, if eager code makes the call and all that changes is Python scalars."""
     (loop, site), changes, _, target = miss
     is_eager = is_traced(loop.frame.body) is not Holds.MUST
     if not (target and is_eager and all(change.is_scalar for change in changes)):
@@ -120,14 +121,13 @@ def classify(miss: CacheMiss) -> Verdict:
         return note(f"{message}, but only while the loop itself is traced", advice)
     if cached or singled_out or all(argument.values is None for argument in many):
         return note(f"{message}, which costs if there are many", advice)
-    is_certain = (
-        all(other.compiled for other in resolve_callees(site))
-        and not (signature or traced or any(map(is_compiled, repetition.frames)))
-        and any(
-            a.values and (not a.is_scalar or is_a(a.value, SCALARS) is Holds.MUST) for a in many
-        )
-    )
-    return warning(message, advice) if is_certain else note(f"{message}, on some paths", advice)
+    is_always_compiled = all(other.compiled for other in resolve_callees(site))
+    may_get_tensors = signature or traced or any(map(is_compiled, repetition.frames))
+    counted = [argument for argument in many if argument.values]
+    is_python = any(not a.is_scalar or is_a(a.value, SCALARS) is Holds.MUST for a in counted)
+    if is_always_compiled and is_python and not may_get_tensors:
+        return warning(message, advice)
+    return note(f"{message}, on some paths", advice)
 
 
 RULE = recompilation_rule("TT302", "varying-python-argument", __doc__, TF_FUNCTION, classify, fixer)

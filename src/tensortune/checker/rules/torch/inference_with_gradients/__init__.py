@@ -1,1 +1,1 @@
-"""TT507: its page and search are in `rule`."""
+"""TT507: an evaluation loop without `torch.no_grad()`."""

@@ -36,10 +36,8 @@ def without_gradients(repetition: Repetition, syntax: Syntax) -> Plan | None:
     step = "\t" if "\t" in old else "    "
     lines = formatting.shifted(syntax, start, end, old, old + step)
     changes = [*name.changes, Change(start, end, f"{old}with {name.text}():\n{lines}")]
-    unsafe_reason = (
-        "no gradients are needed through this statement, and the model does the same without"
-    )
-    plan = Plan(changes, f"Put the statement under `{name.text}()`", unsafe_reason)
+    reason = "no gradients are needed through this statement, and the model does the same without"
+    plan = Plan(changes, f"Put the statement under `{name.text}()`", reason)
     return proven(plan, syntax, site, call, lambda run: prove_no_gradients(run, statement), name)
 
 
@@ -49,13 +47,17 @@ def _around(syntax: Syntax, call: ast.Call) -> list[ast.AST]:
 
 
 def _blocks_opened_by(node: ast.AST) -> int:
+    """Return how many levels a statement may count for, towards `PYTHON_BLOCKS`."""
     if isinstance(node, ast.With | ast.AsyncWith):
         return len(node.items)
     return 3 if isinstance(node, ast.Try) else isinstance(node, ast.For | ast.While)
 
 
 def _can_wrap(syntax: Syntax, call: ast.Call) -> bool:
-    """A lambda or a generator may run after the block, and a `yield` would take the mode along."""
+    """Whether the call's statement can stand in a `with` block of its own.
+
+    A lambda or a generator may run after the block, and a `yield` would take the mode along.
+    """
     statement = syntax.statement_of(call)
     is_lazy = any(isinstance(up, ast.Lambda | ast.GeneratorExp) for up in _around(syntax, call))
     return (
@@ -68,7 +70,13 @@ def _can_wrap(syntax: Syntax, call: ast.Call) -> bool:
 
 
 def can_run_without_gradients(forward: Value) -> bool:
-    """Whether the file may import PyTorch, and no weight changes a view of the output in place."""
+    """Whether the file may import PyTorch, and no weight changes a view of the output in place.
+
+    PyTorch refuses that, if the view was made without gradients:
+
+        scores = model(x)[0]
+        scores.mul_(model.weight)
+    """
     if "torch" not in forward.body.file.packages and "tensorflow" in forward.program.packages:
         return False  # A file that serves several backends must load with any one of them.
     readers = [r for view in views(forward.merged) for r in view.readers if r.subject is view]
@@ -79,13 +87,15 @@ def can_run_without_gradients(forward: Value) -> bool:
 
 
 def _is_view(operator: Value) -> bool:
-    """A summary spells `*=` as `*`. Either is allowed on a tensor that is no view."""
+    """Whether an operator's left side is a view, as in `x[0] *= w`.
+
+    The IR does not tell `*=` from `*`. Either is allowed on a tensor that is no view.
+    """
     left = operator.left
     return left.tag == Tag.ITEM or left.method in torch_api.VIEWS
 
 
 def _is_weight(value: Value) -> bool:
     makers = [term.callee.name for term in expressions(value) if term.tag == Tag.CALL]
-    return "Parameter" in makers or (
-        value.tag == Tag.ATTR and value.identifier in ("weight", "bias")
-    )
+    is_named = value.tag == Tag.ATTR and value.identifier in ("weight", "bias")
+    return is_named or "Parameter" in makers

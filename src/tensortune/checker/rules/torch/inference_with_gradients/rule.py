@@ -110,7 +110,7 @@ def at_call(call: Value) -> Iterator[Occurrence]:
 
 
 def outside_network(repetition: Repetition) -> Repetition:
-    """The layers that a method such as `encode` runs are reported as one call of that method."""
+    """Return the repetition to show: the call of a method such as `encode`, not of its layers."""
     loop, site = repetition
     if network_of(site).tag != Tag.ATTR:
         return repetition
@@ -119,45 +119,42 @@ def outside_network(repetition: Repetition) -> Repetition:
 
 
 def classify(repetition: Repetition, shown: Repetition) -> Verdict | None:
+    """Classify a network's call. Outside evaluation loops, any doubt gives no verdict at all."""
     loop, site = repetition
     if any(frame.body.name == "forward" for frame in repetition.frames):
         return None
+    # `model.eval()` or `def validate():` states the purpose. `for x in loader:` only hints at it.
     is_evaluated = is_in_eval_mode(site) or is_named_evaluation(loop)
     is_evaluation = is_evaluated or goes_over_loader(loop)
     is_trained = is_mentioned_with(site.body.file, torch_api.GRADIENT_TAKERS)
     if not is_evaluation and is_trained and site.frame is not loop.frame:
-        return None
+        return None  # The helper that runs the network may serve training too.
     if takes_gradients(iteration_of(loop)):
         return None
     if not records_graph(site):
         return dismissed("Gradients are off here, or may be") if is_evaluation else None
-    escapes, piles = escapes_of(site, False), accumulations_of(repetition)
-    all_escapes = [escapes, *(later for kept in piles for later in escapes_of_whole(kept))]
+    escapes, accumulations = escapes_of(site, False), accumulations_of(repetition)
+    all_escapes = [escapes, *(later for kept in accumulations for later in escapes_of_whole(kept))]
     # Nobody takes gradients through what a whole loader has added up.
     may_train = escapes.is_lost_in(iteration_of(loop)) if is_evaluation else escapes.escapes
     if any(each.backward for each in all_escapes) or (may_train and not is_evaluated):
         return dismissed("Gradients may be taken through the output") if is_evaluation else None
     if not is_evaluation and is_recurrent(site):
         return None
-    if any(is_evaluation or not kept.held.is_loss for kept in piles):
+    if any(is_evaluation or not kept.held.is_loss for kept in accumulations):
         return warning("Each pass's output is kept with its activations, so memory grows", ADVICE)
-    if is_evaluation or not (is_trained or piles):
+    if is_evaluation or not (is_trained or accumulations):
         return note("The model records gradients that are never used, which takes memory", ADVICE)
     return None
 
 
 def accumulations_of(repetition: Repetition) -> list[Kept]:
+    """Return where the loop keeps the output of each iteration, as in `scores.append(model(x))`."""
     loop, site = repetition
-    return [
-        k for k in escapes_of(site, False).kept if loop.path(k.site) and accumulates_graph(loop, k)
-    ]
+    kept = escapes_of(site, False).kept
+    return [each for each in kept if loop.path(each.site) and accumulates_graph(loop, each)]
 
 
 RULE = Rule(
-    "TT507",
-    "inference-with-gradients",
-    __doc__,
-    running_networks,
-    find,
-    torch_api.PACKAGES,
+    "TT507", "inference-with-gradients", __doc__, running_networks, find, torch_api.PACKAGES
 )

@@ -1,1 +1,1 @@
-"""TT505: its page and search are in `rule`."""
+"""TT505: losses that a loop keeps together with their autograd graphs."""

@@ -1,4 +1,4 @@
-"""Edits that keep PyTorch from holding on to autograd graphs."""
+"""Add `.detach()` to a loss that is kept."""
 
 import ast
 
@@ -19,7 +19,10 @@ PRIMARIES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call)
 
 
 def detach(kept: Kept, repetition: Repetition, syntax: Syntax) -> Plan | None:
-    """A helper that other callers give floats keeps its code."""
+    """Rewrite `total += loss` as `total += loss.detach()`.
+
+    A helper keeps its code, because other callers may give it floats.
+    """
     term, loss, later = kept.term, kept.held.value, escapes_of_whole(kept)
     is_container = loss.tag in (Tag.CONTAINER, Tag.COMPREHENSION)
     if term.frame.entry or is_container or any(whole.backward for whole in later):
@@ -37,6 +40,7 @@ def detach(kept: Kept, repetition: Repetition, syntax: Syntax) -> Plan | None:
 
 
 def _kept_part(syntax: Syntax, kept: Kept) -> ast.expr | None:
+    """Return the expression of the loss, in the statement that keeps it."""
     term, position = kept.term, kept.term.operands.index(kept.held.value)
     if term.tag == Tag.COMPREHENSION:
         return syntax.call_of(kept.site) if kept.site.tag == Tag.CALL else None

@@ -107,7 +107,10 @@ def find(body: Body) -> Iterator[Occurrence]:
 
 
 def find_accumulations(source: Value, escapes: Escapes) -> Iterator[Occurrence]:
-    """What keeps a reported total in turn has the same cause, and is left out."""
+    """Yield the verdict on each place that keeps a loss.
+
+    What keeps a reported total in turn has the same cause, and is left out.
+    """
     follow_ons: set[Value] = set()
     for kept in escapes.kept:
         site = kept.site
@@ -131,7 +134,7 @@ def classify(source: Value, escapes: Escapes, kept: Kept, repetition: Repetition
     backward = [call for call in escapes.backward if iteration.runs(call)]
     retains = bool(backward) and all(map(retains_graph, backward))
     later = escapes_of_whole(kept)
-    # A history whose last entry is differentiated in each pass is still only a history.
+    # After `losses.append(loss)`, `losses[-1].backward(retain_graph=True)` needs only the last.
     is_history = retains and kept.container is not None
     if any(call not in backward or not is_history for whole in later for call in whole.backward):
         return dismissed("Gradients are taken through what the passes add up")
@@ -139,18 +142,19 @@ def classify(source: Value, escapes: Escapes, kept: Kept, repetition: Repetition
     is_metric = backward or is_evaluated or goes_over_loader(loop)
     if not is_metric and any(whole.escapes for whole in later):
         return dismissed("What the passes add up goes where gradients may be taken through it")
-    is_handed_on = not is_evaluated and any(
-        t.tag == Tag.CALL and iteration.runs(t) for t in escapes.lost
-    )
-    if not retains and (backward or is_handed_on):
+    # Unknown code, as in `trainer.step(loss)`, may call `backward` out of sight.
+    is_handed_on = any(term.tag == Tag.CALL and iteration.runs(term) for term in escapes.lost)
+    if not retains and (backward or (is_handed_on and not is_evaluated)):
         return note("Each pass's loss is kept with the nodes of its autograd graph", ADVICE)
-    return warning(
-        "Each pass's loss is kept with its whole autograd graph, so memory grows", ADVICE
-    )
+    message = "Each pass's loss is kept with its whole autograd graph, so memory grows"
+    return warning(message, ADVICE)
 
 
 def records_graph_in(loop: Loop, call: Value) -> bool:
-    """A helper that runs the network may have other callers, with gradients on."""
+    """Whether a network records a graph when this loop runs it.
+
+    A helper that runs the network may have other callers, with gradients on.
+    """
     seen = call if call.body is loop.frame.body else within(loop, call)
     return seen is not None and records_graph(seen)
 

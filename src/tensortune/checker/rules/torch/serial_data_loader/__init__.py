@@ -1,1 +1,1 @@
-"""TT506: its page and search are in `rule`."""
+"""TT506: a `DataLoader` that reads files without workers."""

@@ -20,6 +20,7 @@ from tensortune.checker.semantic.reachability import frames_below, project_calls
 
 
 def has_no_workers(loader: Value) -> bool:
+    """Whether `num_workers` is shown to be missing or 0."""
     given = [target.arguments for target in targets(loader)]
     counts = [each.get(torch_api.WORKERS_POSITION, "num_workers") for each in given]
     is_zero = all(count is None or set(constants(count) or ()) == {0} for count in counts)
@@ -27,7 +28,13 @@ def has_no_workers(loader: Value) -> bool:
 
 
 def item_reader(dataset: Value) -> str | None:
-    """Return what reads or decodes a file for each item, where a worker could do that."""
+    """Return what reads or decodes a file for each item, where a worker could do that.
+
+    For example:
+
+        def __getitem__(self, index):
+            return Image.open(self.paths[index])
+    """
     return next(_readers(dataset, set()), None)
 
 
@@ -54,6 +61,7 @@ def _file_datasets(names: list[str]) -> list[str]:
 
 
 def _own_readers(dataset: Instance, seen: set[Value]) -> Iterator[str]:
+    """Yield the readers in the `__getitem__` of a project's class, and of the datasets it wraps."""
     members = class_members(dataset.cls, "__getitem__", exact=dataset.exact)
     getters = [method.frame for member in members if (method := member.defined_function)]
     frames = _per_item(getters)
@@ -80,12 +88,14 @@ def _runs_each_time(frame: Frame) -> bool:
 
 
 def moves_to_device(call: Value) -> bool:
+    """Whether it is a call such as `x.cuda()`, `x.to(device)` or `zeros(n, device="cuda")`."""
     given = call.arguments.get(0 if call.method == "to" else None, "device")
     label = str(given.literal).lower() if given else ""
     return call.method == "cuda" or "device" in label or label.startswith("cuda")
 
 
 def _reader(call: Value) -> str | None:
+    """Return the name of a call that reads a file."""
     if call.method in torch_api.READING_METHODS:
         return call.method
     names = torch_api.FILE_READERS.intersection(external_names(call.callee))

@@ -9,13 +9,8 @@ from tensortune.checker.semantic.program import Value
 
 def add_workers(loader: Value, syntax: Syntax) -> Plan | None:
     call = syntax.call_of(loader)
-    unsafe_reason = (
-        "the dataset can be pickled, the script has a `__main__` guard, and draws may change"
-    )
     if call is None or not can_have_workers(loader, call, syntax):
         return None
-    return Plan(
-        [formatting.with_argument(syntax, call, "num_workers=2")],
-        "Add `num_workers=2`",
-        unsafe_reason,
-    )
+    change = formatting.with_argument(syntax, call, "num_workers=2")
+    reason = "the dataset can be pickled, the script has a `__main__` guard, and draws may change"
+    return Plan([change], "Add `num_workers=2`", reason)

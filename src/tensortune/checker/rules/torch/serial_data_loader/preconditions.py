@@ -1,4 +1,4 @@
-"""Whether the small edits of the PyTorch rules leave code that runs."""
+"""Whether a `DataLoader` still works with worker processes."""
 
 import ast
 
@@ -29,7 +29,10 @@ def can_have_workers(loader: Value, call: ast.Call, syntax: Syntax) -> bool:
 
 
 def _runs_on_import(call: ast.Call, syntax: Syntax) -> bool:
-    """A worker that is not forked imports the script again, and may not start workers itself."""
+    """Whether a call is at the top level of a script, outside `if __name__ == "__main__":`.
+
+    A worker that is not forked imports the script again, and may not start workers itself.
+    """
     if syntax.source.cell_at(call.lineno) or syntax.scopes.of(call) is not syntax.tree:
         return False
     tests = [up.test for up in syntax.ancestors(call) if isinstance(up, ast.If)]
@@ -37,6 +40,7 @@ def _runs_on_import(call: ast.Call, syntax: Syntax) -> bool:
 
 
 def _made_of(part: Value) -> list[Value]:
+    """Return the values that would be pickled together with one."""
     if part.tag == Tag.CALL:
         return [*part.argument_values, *_attributes(part), *definitions(part)]
     return part.operands if part.tag == Tag.CONTAINER else list(definitions(part))

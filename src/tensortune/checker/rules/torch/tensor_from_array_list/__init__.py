@@ -1,1 +1,1 @@
-"""TT504: its page and search are in `rule`."""
+"""TT504: a tensor that is made from a list of NumPy arrays."""

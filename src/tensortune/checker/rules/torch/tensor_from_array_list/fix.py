@@ -1,4 +1,4 @@
-"""The small edits of the PyTorch rules."""
+"""Wrap a list of arrays in `np.array`."""
 
 from tensortune.checker.edits.imports import local_name
 from tensortune.checker.edits.plan import Change, Plan
@@ -25,12 +25,11 @@ def wrap_in_array(maker: Value, syntax: Syntax) -> Plan | None:
 
 
 def can_wrap_in_array(maker: Value, given: Value) -> bool:
-    """NumPy refuses tensors that need gradients, and makes float64 of Python's floats."""
+    """Whether NumPy takes the list, and the tensor keeps its dtype."""
     kinds = set(map(kind_of, elements_of(given)))
-    is_typed = (
-        f"torch.{maker.callee.name}" not in torch_api.TENSOR_MAKERS
-        or "dtype" in maker.keyword_names
-    )
-    return Kind.TORCH_TENSOR not in kinds and (
-        is_typed or kinds.isdisjoint((Kind.FLOAT, Kind.LIST))
-    )
+    if Kind.TORCH_TENSOR in kinds:
+        return False  # NumPy refuses tensors that need gradients.
+    infers_dtype = f"torch.{maker.callee.name}" in torch_api.TENSOR_MAKERS
+    if infers_dtype and "dtype" not in maker.keyword_names:
+        return kinds.isdisjoint((Kind.FLOAT, Kind.LIST))  # NumPy makes float64 of Python's floats.
+    return True

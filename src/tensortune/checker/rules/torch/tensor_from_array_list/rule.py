@@ -82,10 +82,8 @@ ADVICE = "Join the list with `np.array(...)` first."
 def find(body: Body) -> Iterator[Occurrence]:
     for call in library_calls(body, *MAKERS):
         given = call.arguments.get(0, "data")
-        verdict = (
-            given and given.tag != Tag.CONST and is_a(given, SEQUENCES) and classify(call, given)
-        )
-        if verdict:
+        is_sequence = given and given.tag != Tag.CONST and is_a(given, SEQUENCES)
+        if given and is_sequence and (verdict := classify(call, given)):
             yield Occurrence(Site.of(call), verdict, [], partial(wrap_in_array, call))
 
 
@@ -104,11 +102,5 @@ def classify(call: Value, given: Value) -> Verdict | None:
     return warning(message, ADVICE)
 
 
-RULE = Rule(
-    "TT504",
-    "tensor-from-array-list",
-    __doc__,
-    mentioning(*WORDS),
-    find,
-    torch_api.PACKAGES,
-)
+STARTS = mentioning(*WORDS)
+RULE = Rule("TT504", "tensor-from-array-list", __doc__, STARTS, find, torch_api.PACKAGES)

@@ -1,1 +1,1 @@
-"""TT501: its page and search are in `rule`."""
+"""TT501: a branch or loop on data that `torch.jit.trace` freezes."""

@@ -14,7 +14,8 @@ def script_instead(trace: Value, syntax: Syntax) -> Plan | None:
         return None
     name_end, (start, end) = syntax.end(call.func), syntax.span(call.args[0])
     last = formatting.code_before(syntax, syntax.end(call) - 1)
-    last -= syntax.masked[last - 1] == ","
+    if syntax.masked[last - 1] == ",":
+        last -= 1
     has_comment = "#" in syntax.text[end:last]
     if has_comment or syntax.masked.count("(", name_end, start) > 1:
         return None

@@ -35,6 +35,10 @@ COUNTERS = ("builtins.range", "builtins.enumerate")
 
 
 class Dependence(IntEnum):
+    """How much of the traced inputs a value depends on: `x.shape[0]` on `SHAPE`, `x.sum()` on
+    `VALUE`.
+    """
+
     NONE = 0
     SHAPE = 1
     VALUE = 2
@@ -49,11 +53,13 @@ class Frozen(NamedTuple):
 
 
 def frozen_by_trace(call: Value) -> Frozen | None:
-    """Return the first that depends on values, or else the first that depends on sizes."""
+    """Return the first branch or loop that depends on values, or else on sizes."""
     return max(_Trace(TracedCode(call)).frozen(), key=lambda each: each.dependence, default=None)
 
 
 class _Trace:
+    """A taint analysis from the example inputs to the tests and loop counts of traced code."""
+
     def __init__(self, code: TracedCode) -> None:
         self._code = code
         self._frames = [frame for frame, _ in code.starts]
@@ -65,19 +71,19 @@ class _Trace:
         for frame in MAX_FRAMES.checked(self._frames):
             if not is_scripted(frame.body):
                 for call in project_calls(frame):
-                    self._open(call)
+                    self._enter_callees(call)
                 yield from self._regions(frame)
 
-    def _open(self, call: Value) -> None:
-        if self._most(call.argument_values) and _is_traced(call):
+    def _enter_callees(self, call: Value) -> None:
+        """Queue the functions that a call passes an input to, once for each context."""
+        if self._max(call.argument_values) and _is_traced(call):
             layers = self._code.layers(call)
             self._inputs.update(p for frame in layers for p in element_parameters(frame))
             given = tuple(map(self.of, call.argument_values))
             for frame in (*self._code.entered(call), *layers):
                 instance = frame.entry and frame.entry.instance
-                if (
-                    visit := (frame.body, instance, call_context_key(call), given)
-                ) not in self._visits:
+                visit = (frame.body, instance, call_context_key(call), given)
+                if visit not in self._visits:
                     self._visits.add(visit)
                     self._frames.append(frame)
 
@@ -91,9 +97,10 @@ class _Trace:
                     yield Frozen(frame, region, dependence)
 
     def _of_count(self, iterable: Value) -> Dependence:
+        """Return what the number of elements depends on, as in `range(x.shape[0])`."""
         name = iterable.callee.name if iterable.tag == Tag.CALL else None
         if name in ("range", "trange", "arange"):
-            return self._most(iterable.argument_values)
+            return self._max(iterable.argument_values)
         if name in ("enumerate", "reversed", "zip", "list", "tqdm"):
             return max(map(self._of_count, iterable.arguments.positional), default=Dependence.NONE)
         is_sized = name in ("unbind", "tolist") or self._is_tensor(iterable)
@@ -111,7 +118,7 @@ class _Trace:
         return Dependence.NONE if is_container else self.of(test)
 
     def _is_tensor(self, value: Value) -> bool:
-        """An input may also be a list of tensors, whose length is part of the signature."""
+        """Whether it is a tensor, and no list of them, whose length is part of the signature."""
         if is_a(value, CONTAINERS) or (value.tag == Tag.PARAM and is_variadic(value)):
             return False
         if value.tag == Tag.CALL and value.callee.name in torch_api.SPLITTERS:
@@ -127,42 +134,39 @@ class _Trace:
             return Dependence.VALUE
         if value not in self._known:
             self._known[value] = Dependence.NONE
-            if value.tag == Tag.LOOP_PHI:  # What the passes compute from it must see its start.
-                self._known[value] = self._most(value.operands[:1])
+            if value.tag == Tag.LOOP_PHI:  # What the iterations compute from it must see its start.
+                self._known[value] = self._max(value.operands[:1])
             found = self._computed(value)
             is_picked = found and value.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.ITEM)
             self._known[value] = Dependence.NONE if is_picked and _is_label(value) else found
         return self._known[value]
 
-    def _most(self, values: Iterable[Value | None]) -> Dependence:
+    def _max(self, values: Iterable[Value | None]) -> Dependence:
         return max(map(self.of, filter(None, values)), default=Dependence.NONE)
 
     def _computed(self, value: Value) -> Dependence:
         if value.tag == Tag.PARAM:
-            return self._most([argument_for(value)])
-        if value.is_op("is", "is not") or (
-            value.tag == Tag.ATTR and value.identifier in torch_api.STATIC_READS
-        ):
+            return self._max([argument_for(value)])
+        is_static = value.tag == Tag.ATTR and value.identifier in torch_api.STATIC_READS
+        if is_static or value.is_op("is", "is not") or _is_layer_width(value):
             return Dependence.NONE
         if value.is_op("in", "not in"):
             return self.of(value.left)
-        if _is_layer_width(value):
-            return Dependence.NONE
         if value.tag == Tag.ATTR and value.identifier in torch_api.SIZE_READS:
             return min(self.of(value.base), Dependence.SHAPE)
         if value.tag == Tag.ITEM and is_a(value.base, CONTAINERS):
             return self.of(value.base)
         if value.tag == Tag.UNPACK:
             return self._of_unpacked(value)
-        return self._of_call(value) if value.tag == Tag.CALL else self._most(value.operands)
+        return self._of_call(value) if value.tag == Tag.CALL else self._max(value.operands)
 
     def _of_unpacked(self, value: Value) -> Dependence:
         whole, position = value.base, value.position
         rows = whole.iterable if whole.tag == Tag.ELEMENT else whole
         if rows is not whole and rows.tag == Tag.CALL and rows.callee.name == "zip":
-            return self._most([rows.arguments.get(position)])
+            return self._max([rows.arguments.get(position)])
         parts = definitions(value) if self.of(whole) else []
-        return self.of(whole) if parts == [value] else self._most(parts)
+        return self.of(whole) if parts == [value] else self._max(parts)
 
     def _of_call(self, call: Value) -> Dependence:
         name = call.callee.name
@@ -172,15 +176,21 @@ class _Trace:
             return self._of_count(call.argument(0))
         if name in torch_api.TAKE_TYPE:
             is_new = name.startswith("new_")
-            return self._most(call.operands[1:] if is_new else call.operands[:1])
-        given = self._most(call.operands)
+            return self._max(call.operands[1:] if is_new else call.operands[:1])
+        given = self._max(call.operands)
         if name in torch_api.SIZE_READS or name in torch_api.TAKE_SHAPE:
             return min(given, Dependence.SHAPE)
-        return self._most(results(call)) if given and callee_frames(call) else given
+        return self._max(results(call)) if given and callee_frames(call) else given
 
 
 def _is_layer_width(size: Value) -> bool:
-    """Whether it is the last size of what may come from a dense layer, which no input changes."""
+    """Whether it is the last size of what may come from a dense layer, which no input changes.
+
+    For example:
+
+        hidden = self.linear(x)
+        for i in range(hidden.shape[-1]): ...
+    """
     if size.tag not in (Tag.ITEM, Tag.CALL) or len(size.inputs) != 2:
         return False
     read, axis = size.operands
@@ -198,10 +208,8 @@ def _is_layer_width(size: Value) -> bool:
 
 
 def _may_be_dense(layer: Value) -> bool:
-    """The project's own submodules count, as they mostly end in such a layer."""
-    makers = {
-        pointee.maker for pointee in allocations(layer, (Kind.TORCH_MODULE,)) if pointee.maker
-    }
+    """Whether it may be a dense layer. The project's submodules count: most end in one."""
+    makers = {o.maker for o in allocations(layer, (Kind.TORCH_MODULE,)) if o.maker}
     if makers:
         return not torch_api.DENSE_LAYERS.isdisjoint(makers)
     is_part = layer.tag == Tag.ATTR and bool(layer.body.owner) and not layer.inputs[0]
@@ -225,7 +233,10 @@ def _asks_about_tracing(test: Value) -> bool:
 
 
 def _is_off(test: Value, wanted: bool) -> bool:
-    """Whether a module's flag is against a branch. Nearly every trace is made for inference."""
+    """Whether a module's flag, such as `self.training`, is against a branch.
+
+    Nearly every trace is made for inference.
+    """
     if test.tag != Tag.ATTR:
         return False
     flags = [False] if test.identifier == "training" else constants(test)
@@ -233,37 +244,42 @@ def _is_off(test: Value, wanted: bool) -> bool:
 
 
 def _is_traced(site: Value) -> bool:
+    """Whether a site runs while tracing, unlike one under `if not torch.jit.is_tracing():`."""
     is_avoided = any(_asks_about_tracing(g.test) or _is_off(*g) for g in guards(site))
     return not is_avoided and not is_dead(site)
 
 
 def _is_reached(frame: Frame, region: Region) -> bool:
-    """A test may be computed before the branches that its own lies in."""
+    """Whether tracing gets to a branch or loop."""
     if region.first < region.end and region.kind <= Block.WHILE:
         return _is_traced(frame.value(region.first))
-    regions, around = frame.body.code.regions, region.parent
-    if around < 0 or regions[around].first == regions[around].end:
-        return _is_traced(frame.value(region.control))
-    return _is_traced(frame.value(region.control)) and _is_traced(
-        frame.value(regions[around].first)
-    )
+    if not _is_traced(frame.value(region.control)):
+        return False
+    # A test may be computed before the branches that its own lies in.
+    outer = frame.body.code.regions[region.parent] if region.parent >= 0 else None
+    return outer is None or outer.first == outer.end or _is_traced(frame.value(outer.first))
 
 
 def _decides_the_graph(frame: Frame, region: Region) -> bool:
-    """False for a branch or loop that only checks, prints or warns."""
+    """Whether a branch or loop does more than check, print or warn.
+
+    This one does not:
+
+        if x.isnan().any():
+            raise ValueError
+    """
     if region.kind > Block.WHILE:
         arms = frame.body.regions_by_control[region.control]
         if any(arm.exit == Exit.RAISE for arm in arms):
             return False
-        if any(
-            join.test_index == region.control and join.readers for join in frame.tagged(Tag.PHI)
-        ):
+        if any(j.test_index == region.control and j.readers for j in frame.tagged(Tag.PHI)):
             return True
     terms = map(frame.value, range(region.first, region.end))
     return bool(region.exit) or any(_outlasts(term, region) for term in terms)
 
 
 def _outlasts(term: Value, region: Region) -> bool:
+    """Whether a term has an effect, or a result that is read after its region."""
     if term.tag in EFFECTS:
         return True
     if term.tag == Tag.CALL and not term.readers:

@@ -35,6 +35,14 @@ KINDS = {
     Kind.STR: Type.OPTION,
     Kind.NONE: Type.OPTION,
 }
+CONTAINER_TAGS = (
+    Tag.CONTAINER,
+    Tag.COMPREHENSION,
+    Tag.ELEMENT,
+    Tag.UNPACK,
+    Tag.ITEM,
+    Tag.STORE_ITEM,
+)
 ELEMENTS: dict[Typed, Type] = {
     Type.RANGE: Type.INT,
     Type.SIZES: Type.INT,
@@ -49,12 +57,13 @@ class RefusedError(Exception):
 
 
 def require(condition: object) -> None:
+    """Give up on scripting unless a condition holds."""
     if not condition:
         raise RefusedError
 
 
 def _one(types: Iterable[Typed | None]) -> Typed:
-    """TorchScript gives a variable, an attribute or a result a single type."""
+    """Return the only type among some, or refuse. TorchScript gives each value a single type."""
     found = set(types)
     only = found.pop() if len(found) == 1 else None
     if only is None:
@@ -63,7 +72,10 @@ def _one(types: Iterable[Typed | None]) -> Typed:
 
 
 def can_be_scripted(trace: Value) -> bool:
-    """A parameter without an annotation is a tensor, so no example may be a list or a dict."""
+    """Whether `torch.jit.script` accepts what a call of `trace` is given.
+
+    A parameter without an annotation is a tensor, so no example may be a list or a dict.
+    """
     subject, given = trace.argument(0), trace.arguments.get(1, "example_inputs")
     rows = definitions(given) if given else []
     examples = [e for row in rows for e in (row.operands if row.tag == Tag.CONTAINER else [row])]
@@ -119,7 +131,7 @@ class Compiler:
         return Type.LAYER if maker == torchscript_api.SEQUENTIAL else Type.LAYERS
 
     def _module(self, module: Instance) -> None:
-        """Scripting compiles each property and each submodule, whether or not it is used."""
+        """Check all of a module: scripting compiles each property and submodule, used or not."""
         if module in self._modules:
             return
         self._modules.add(module)
@@ -127,9 +139,8 @@ class Compiler:
         require(set(outside) == {torchscript_api.MODULE})
         for cls in classes:
             require(not is_mentioned_with(cls.file, sorted(torchscript_api.REWIRING)))
-            for method in (
-                cls.file.body(term.body_number) for term in cls.frame.tagged(Tag.FUNCTION)
-            ):
+            for term in cls.frame.tagged(Tag.FUNCTION):
+                method = cls.file.body(term.body_number)
                 require(not is_property(method))
                 for store in method.frame.tagged(Tag.STORE_ATTR):
                     for pointee in store.stored.points_to:
@@ -139,6 +150,7 @@ class Compiler:
                                 self.result(part, None)
 
     def attribute(self, module: Instance, name: str) -> Typed:
+        """Return the type of `self.name`, which only `__init__` may set, and under no test."""
         stores = instance_stores(module, name)
         require(all(store.body.name == "__init__" and not any(store.regions()) for store in stores))
         pointees = [pointee for store in stores for pointee in store.stored.points_to]
@@ -212,10 +224,8 @@ class Checker:
             case Tag.CONST:
                 return self._compiler.object(term.points_to[0])
             case Tag.FREE:  # Of global variables, scripted code can read only functions.
-                return _one(
-                    self._compiler.object(o) if type(o) is Function else None
-                    for o in term.points_to
-                )
+                require(all(type(pointee) is Function for pointee in term.points_to))
+                return _one(map(self._compiler.object, term.points_to))
             case Tag.ATTR:
                 return self._attribute(term)
             case Tag.OP:
@@ -250,9 +260,8 @@ class Checker:
         owner = self.of(read.base)
         if type(owner) is Instance:
             return self._compiler.attribute(owner, read.identifier)
-        return (
-            torchscript_api.TENSOR_ATTRIBUTES.get(read.identifier) if owner is Type.TENSOR else None
-        )
+        require(owner is Type.TENSOR)
+        return torchscript_api.TENSOR_ATTRIBUTES.get(read.identifier)
 
     def _operator(self, symbol: str, operands: list[Typed]) -> Type | None:
         if symbol in ("slice", "..."):
@@ -276,11 +285,9 @@ class Checker:
         if term.tag in (Tag.CONTAINER, Tag.COMPREHENSION):
             if term.container_type == "tuple":
                 return tuple(parts)
-            # An empty list is one of tensors.
+            require(term.container_type == "list")
             lists: dict[Typed, Type] = {Type.TENSOR: Type.TENSORS, Type.INT: Type.SIZES}
-            return (
-                lists.get(_one(parts or [Type.TENSOR])) if term.container_type == "list" else None
-            )
+            return lists.get(_one(parts or [Type.TENSOR]))  # An empty list is one of tensors.
         whole, key = parts[0], term.operand(-1 if len(parts) < 2 else 1)
         if isinstance(whole, tuple) and not isinstance(whole, Instance):
             position = term.position if term.tag == Tag.UNPACK else key.literal
@@ -313,15 +320,11 @@ class Checker:
             return torchscript_api.FUNCTIONS.get(name)
         owner = self.of(call.receiver) if call.method else None
         if owner is Type.TENSOR:
-            if call.method in ("size", "min", "max"):
-                sizes = Type.SIZES if len(call.inputs) == 1 else Type.INT
-                return (
-                    sizes
-                    if call.method == "size"
-                    else Type.TENSOR
-                    if len(call.inputs) == 1
-                    else None
-                )
+            has_axis = len(call.inputs) > 1
+            if call.method == "size":
+                return Type.INT if has_axis else Type.SIZES
+            if call.method in ("min", "max"):  # With an axis, they give a named tuple.
+                return None if has_axis else Type.TENSOR
             return torchscript_api.TENSOR_METHODS.get(call.method or "")
         require(not keywords)
         if owner is Type.TENSORS:
@@ -329,16 +332,6 @@ class Checker:
         if type(owner) is Instance and class_members(owner.cls, callee.identifier):
             return self._compiler.method(owner, callee.identifier, given)
         return self._compiler.result(self.of(callee), given)
-
-
-CONTAINER_TAGS = (
-    Tag.CONTAINER,
-    Tag.COMPREHENSION,
-    Tag.ELEMENT,
-    Tag.UNPACK,
-    Tag.ITEM,
-    Tag.STORE_ITEM,
-)
 
 
 def _one_name(callee: Value) -> str:

@@ -92,9 +92,8 @@ def find(body: Body) -> Iterator[Occurrence]:
         if frozen:
             where = frozen.region.line, frozen.region.column
             links.append(Link("definition", frozen.frame.body, *where, "the trace fixes this"))
-        yield Occurrence(
-            Site.of(call), classify(call, frozen), links, partial(script_instead, call)
-        )
+        fixer = partial(script_instead, call)
+        yield Occurrence(Site.of(call), classify(call, frozen), links, fixer)
 
 
 def classify(call: Value, frozen: Frozen | None) -> Verdict:

@@ -6,6 +6,8 @@ from tensortune.checker.semantic.stdlib import words
 
 
 class Type(Enum):
+    """The TorchScript types that the check tells apart."""
+
     TENSOR = auto()
     INT = auto()
     FLOAT = auto()

@@ -24,14 +24,16 @@ from tensortune.checker.semantic.walks import reachable
 
 
 def is_scripted(function: Body) -> bool:
+    """Whether a function keeps its control flow in a trace, as under `@torch.jit.script`."""
     owner = function.owner
     is_module = owner and any(base.endswith("ScriptModule") for base in mro(owner).outside)
-    return bool(is_module) or not torch_api.UNTRACED_DECORATORS.isdisjoint(
-        decorator_names(function)
-    )
+    decorators = decorator_names(function)
+    return bool(is_module) or not torch_api.UNTRACED_DECORATORS.isdisjoint(decorators)
 
 
 class TracedCode:
+    """Finds the frames that run under one call of `trace` or `trace_module`."""
+
     def __init__(self, call: Value) -> None:
         self._call = call
         self._traced = call.arguments.get(0, "func", "mod")
@@ -54,9 +56,8 @@ class TracedCode:
         self, module: Value, inputs: Value | None
     ) -> Iterator[tuple[Target, Value | None]]:
         """Yield each method that a dict of examples names."""
-        tables = (
-            [site for _, site, _ in allocations(inputs, (Kind.DICT,)) if site] if inputs else []
-        )
+        dicts = allocations(inputs, (Kind.DICT,)) if inputs else []
+        tables = [pointee.site for pointee in dicts if pointee.site]
         parts = [part for table in tables if table.tag == Tag.CONTAINER for part in table.operands]
         examples = {key.literal: part for key, part in zip(parts[::2], parts[1::2], strict=True)}
         for instance in (pointee for pointee in module.points_to if type(pointee) is Instance):
@@ -66,14 +67,12 @@ class TracedCode:
                     yield Target(method, Arguments(), module, instance), examples.get(name)
 
     def _entered(self, target: Target, example: Value | None) -> tuple[Frame, list[Value]] | None:
-        """Pass the examples, so that the other parameters keep their defaults."""
+        """Enter a function with the examples, so that other parameters keep their defaults."""
         bound = target.arguments._replace(spread=())
         frame = enter(self._call, target._replace(arguments=bound))
         if frame is None:
             return None
-        rows = (
-            [term for term in definitions(example) if term.tag == Tag.CONTAINER] if example else []
-        )
+        rows = [t for t in definitions(example) if t.tag == Tag.CONTAINER] if example else []
         if len(rows) == 1 and rows[0].container_type == "tuple":
             given = tuple(rows[0].operands)
         else:
@@ -93,11 +92,7 @@ class TracedCode:
         callees = call.callee.points_to if call.tag == Tag.CALL else ()
         chosen = self._parts.intersection(callees) if len(callees) > 1 else set()
         if chosen:
-            return [
-                frame
-                for frame in callee_frames(call)
-                if frame.entry and frame.entry.instance in chosen
-            ]
+            return [f for f in callee_frames(call) if f.entry and f.entry.instance in chosen]
         makers = [pointee.maker for pointee in callees if type(pointee) is Allocation]
         return [] if torch_api.SCRIPT in makers else callee_frames(call)
 
@@ -134,7 +129,7 @@ def _chained(module: Value) -> Iterator[Value]:
 
 
 def _held(part: Value) -> Sequence[Value]:
-    """Take apart `*layers`, and the pairs of an `OrderedDict`."""
+    """Return what is in `*layers`, in a container, or in the pairs of an `OrderedDict`."""
     is_dict = part.tag == Tag.CALL and part.callee.name == "OrderedDict"
     if is_dict or part.is_op("star") or part.tag == Tag.CONTAINER:
         return items(part) or part.operands

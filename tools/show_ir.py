@@ -206,7 +206,7 @@ def load_file(path: Path, root: Path, *, with_project: bool) -> File:
         raise UsageError(f"{path} does not lie in {root}.")
     others = []
     if with_project:
-        others = discover(root, {path}, SettingsTree(root, {}, Settings())).files
+        others = discover(root, {path}, SettingsTree(root, {}, Settings()).excluded_in).files
     loaded = load(sorted({path, *others}), {}, 1, lambda count: None)
     if problem := loaded[path].problem:
         if loaded[path].ir is None:

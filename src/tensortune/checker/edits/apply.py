@@ -8,10 +8,11 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from tensortune.checker.edits.plan import Change, Plan, changed
+from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frontend import notebook
 from tensortune.checker.frontend.source import encoding_of
+from tensortune.checker.frontend.splice import splice
 from tensortune.core.results.check import Edit, Fix
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -20,7 +21,7 @@ CONTEXT_LINES = 2
 
 
 def as_fix(plan: Plan, syntax: Syntax) -> Fix:
-    changes = list(_joined(plan.changes))
+    changes = list(_merge_adjacent(plan.changes))
     edits = tuple(_edit(change, syntax) for change in changes)
     diff = "".join(_hunks(changes, syntax))
     if plan.unsafe_reason is None:
@@ -28,7 +29,7 @@ def as_fix(plan: Plan, syntax: Syntax) -> Fix:
     return Fix("unsafe", f"{plan.message}. Check that {plan.unsafe_reason}.", edits, diff)
 
 
-def _joined(changes: list[Change]) -> Iterator[Change]:
+def _merge_adjacent(changes: list[Change]) -> Iterator[Change]:
     """Make one change of those that touch. Only removals can overlap."""
     current, *rest = sorted(changes, key=lambda change: change[:2])
     for change in rest:
@@ -36,9 +37,8 @@ def _joined(changes: list[Change]) -> Iterator[Change]:
             yield current
             current = change
         else:
-            current = Change(
-                current.start, max(current.end, change.end), current.text + change.text
-            )
+            end = max(current.end, change.end)
+            current = Change(current.start, end, current.text + change.text)
     yield current
 
 
@@ -65,32 +65,34 @@ def _hunks(changes: list[Change], syntax: Syntax) -> Iterator[str]:
     gained = 0
     for first, last, inside in windows:
         start, old = syntax.offset(first, 0), source.lines[first - 1 : last]
-        new = changed("\n".join(old), inside, start).split("\n")
+        new = splice("\n".join(old), inside, start).split("\n")
         if old[-1] == new[-1] == "":
             del old[-1], new[-1]
         cell_number, line = source.locate(first)
-        label, gained = (f" cell {cell_number}", 0) if cell_number else ("", gained)
+        label = ""
+        if cell_number:
+            label, gained = f" cell {cell_number}", 0
         yield f"@@ -{line},{len(old)} +{line + gained},{len(new)} @@{label}\n"
         yield from (f"{row}\n" for row in [*difflib.unified_diff(old, new, n=len(old))][3:])
         gained += len(new) - len(old)
 
 
-def edited(path: Path, data: bytes, edits: Iterable[Edit]) -> bytes:
+def apply_edits(path: Path, data: bytes, edits: Iterable[Edit]) -> bytes:
     """Raises `UnicodeError` if the encoding cannot give every other byte back as it was."""
     by_cell: dict[int, list[Edit]] = defaultdict(list)
     for edit in edits:
         by_cell[edit.cell or 0].append(edit)
     if notebook.is_notebook(path, data):
-        changes = {cell: partial(_applied, by_cell[cell]) for cell in by_cell}
+        changes = {cell: partial(_apply_to_text, by_cell[cell]) for cell in by_cell}
         return notebook.with_cells(data.decode(), changes).encode()
     encoding = encoding_of(data)
     text = data.decode(encoding)
     if text.encode(encoding) != data:
         raise UnicodeError(f"{encoding} would spell other characters differently")
-    return _applied(by_cell[0], text).encode(encoding)
+    return _apply_to_text(by_cell[0], text).encode(encoding)
 
 
-def _applied(edits: list[Edit], text: str) -> str:
+def _apply_to_text(edits: list[Edit], text: str) -> str:
     """New lines end like the line that they are put in."""
     lines = LINE.findall(text)
     starts = [0, *accumulate(map(len, lines))]
@@ -100,4 +102,4 @@ def _applied(edits: list[Edit], text: str) -> str:
         start = starts[edit.line - 1] + edit.column - 1
         end = starts[edit.end_line - 1] + edit.end_column - 1
         changes.append(Change(start, end, edit.text.replace("\n", ending[0] if ending else "\n")))
-    return changed(text, changes)
+    return splice(text, changes)

@@ -15,7 +15,7 @@ def has_start(carried: Value) -> bool:
 
 def is_live(value: Value) -> bool:
     """Whether something reads it, other than to merge it with values that nothing reads."""
-    tests = {region.control for region in value.body.code.regions}
+    tests = value.body.regions_by_control
     terms = reachable([value], lambda term: term.readers)
     return any(t.index in tests or (t is not value and t.tag not in MERGES) for t in terms)
 

@@ -4,8 +4,9 @@ import ast
 import re
 from collections.abc import Iterable
 
-from tensortune.checker.edits.plan import Change, changed
+from tensortune.checker.edits.plan import Change
 from tensortune.checker.edits.syntax import Syntax
+from tensortune.checker.frontend.splice import splice
 
 BLANK = " \t\f\n\\"
 
@@ -106,7 +107,7 @@ def shifted(
         and syntax.text[at] != "\n"
         and (syntax.masked[at - 1] == "\n" or not at or _is_in_docstring(syntax, at))
     ]
-    return changed(syntax.text[start:end], [*moved, *changes], start)
+    return splice(syntax.text[start:end], [*moved, *changes], start)
 
 
 def _is_in_docstring(syntax: Syntax, offset: int) -> bool:

@@ -4,8 +4,9 @@ import ast
 
 
 def method_of(call: ast.AST) -> str | None:
-    is_method = isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
-    return call.func.attr if is_method else None  # type: ignore[attr-defined]
+    if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
+        return call.func.attr
+    return None
 
 
 def receiver_of(call: ast.Call) -> ast.expr:

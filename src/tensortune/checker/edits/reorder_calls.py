@@ -65,9 +65,8 @@ def _as_statements(
         start, end = formatting.lines_of(syntax, syntax.statement_of(step))
         old = formatting.indentation(syntax, syntax.start(syntax.statement_of(step)))
         new = formatting.indentation(syntax, syntax.start(statement))
-        moved += "\n" + formatting.shifted(
-            syntax, start, end - 1, old, new, _within(inner, step, syntax)
-        )
+        own = _within(inner, step, syntax)
+        moved += "\n" + formatting.shifted(syntax, start, end - 1, old, new, own)
         changes.append(formatting.without_lines(syntax, start, end))
     place = syntax.line_end(syntax.end(statement))
     return [*changes, Change(place, place, moved)]
@@ -84,30 +83,26 @@ def _as_steps(
     takes_lines = has_lines and is_bracketed and formatting.ends_line(syntax, end)
     line_end = syntax.line_end(end)
     # One comment can follow whatever else is on the line.
-    has_room = (
-        syntax.masked[line_end : line_end + 1] != '"' and syntax.masked[line_end - 1] not in "\\ "
-    )
+    ends_in_string = syntax.masked[line_end : line_end + 1] == '"'
+    has_room = not ends_in_string and syntax.masked[line_end - 1] not in "\\ "
     changes, moved, trailing = [], "", ""
     for step in steps:
         start, stop = _dot(syntax, step), syntax.end(step)
         old = formatting.indentation(syntax, syntax.end(step.func))
         new = formatting.indentation(syntax, syntax.end(last.func))
-        moved += (
-            separator
-            + "."
-            + formatting.shifted(syntax, start + 1, stop, old, new, _within(inner, step, syntax))
-        )
+        text = formatting.shifted(syntax, start + 1, stop, old, new, _within(inner, step, syntax))
+        moved += f"{separator}.{text}"
         removal, comment = _removal(syntax, step, takes_lines or (has_room and step is steps[-1]))
         changes.append(removal)
-        moved += comment if takes_lines else ""
-        trailing += "" if takes_lines else comment
-    if takes_lines:
-        return [*changes, Change(line_end, line_end, moved)]
-    return [
-        *changes,
-        Change(end, end, moved),
-        *([Change(line_end, line_end, trailing)] if trailing else []),
-    ]
+        if takes_lines:
+            moved += comment
+        else:
+            trailing += comment
+    place = line_end if takes_lines else end
+    changes.append(Change(place, place, moved))
+    if trailing:
+        changes.append(Change(line_end, line_end, trailing))
+    return changes
 
 
 def _removal(syntax: Syntax, step: ast.Call, may_take_comment: bool) -> tuple[Change, str]:

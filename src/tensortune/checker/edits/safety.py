@@ -49,12 +49,10 @@ def proven(
     try:
         require(_holds(syntax, users, site, whole_proof, is_open=True))
     except UnprovenError as error:
-        unsafe_reason = _unsafe_reason(plan, error)
-        if is_closed:
-            return plan._replace(
-                unsafe_reason=None, unsafe_if_shared=unsafe_reason, modules=module_names(file)
-            )
-        return plan._replace(unsafe_reason=unsafe_reason)
+        if not is_closed:
+            return plan._replace(unsafe_reason=_unsafe_reason(plan, error))
+        reason = _unsafe_reason(plan, error)
+        plan = plan._replace(unsafe_if_shared=reason, modules=module_names(file))
     return plan._replace(unsafe_reason=None)
 
 
@@ -106,9 +104,7 @@ def _code(syntax: Syntax) -> Code | None:
         command = Command(words, bool(RUN.search(magic.text)))
         position = bisect_left(body, magic.start, key=syntax.end)
         statement = body[position] if position < len(body) else None
-        is_nested = (
-            statement and hasattr(statement, "body") and syntax.start(statement) < magic.start
-        )
+        is_nested = hasattr(statement, "body") and syntax.start(statement) < magic.start
         if is_nested and any(getattr(n, "id", None) in words for n in ast.walk(syntax.tree)):
             return None
         magics.setdefault(statement, []).append(command)

@@ -34,7 +34,6 @@ class Scopes:
         # Few names are ever asked about, so each is sorted into scopes only then.
         self._bindings = cache(self._bindings_by_scope)
         self._reads = cache(self._reads_by_scope)
-        self._readers = cache(self._scopes_reading)
         for node in parents:
             if type(node) is ast.Name:
                 if type(node.ctx) is not ast.Load:
@@ -95,13 +94,6 @@ class Scopes:
     def is_bound_between(self, name: str, at: ast.AST, start: int, end: int) -> bool:
         return any(self.between(self.bindings(name, at), start, end))
 
-    def is_captured(self, name: str, at: ast.AST) -> bool:
-        """Whether another scope than that of a node reads the variable."""
-        return bool(self._readers(name, self.home(name, at)) - {self.of(at)})
-
-    def _scopes_reading(self, name: str, home: ast.AST) -> set[ast.AST]:
-        return set(map(self.of, self._reads(name).get(home, [])))
-
     def is_bound_once(self, name: str, at: ast.AST) -> bool:
         return len(self.bindings(name, at)) == 1 and name not in self.declared
 
@@ -127,10 +119,8 @@ class Scopes:
 
     def claim_global(self, name: str) -> bool:
         """Whether a local's name is free at the top of the file. It is granted only once."""
-        is_used = (
-            self.module in (*self._bindings(name), *self._reads(name)) or name in self.declared
-        )
-        is_free = not is_used and name not in self._claimed
+        is_used = self.module in self._bindings(name) or self.module in self._reads(name)
+        is_free = not (is_used or name in self.declared or name in self._claimed)
         self._claimed.add(name)
         return is_free
 

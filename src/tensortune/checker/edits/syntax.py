@@ -13,7 +13,7 @@ from tensortune.checker.edits.scopes import FUNCTIONS, Scopes
 from tensortune.checker.frontend.lower.lexing import mask
 from tensortune.checker.frontend.lower.parsing import Parsed
 from tensortune.checker.frontend.source import Source
-from tensortune.checker.semantic.program import Body, Value
+from tensortune.checker.semantic.program import Value
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 INDEXED = (ast.Call, ast.Assign, ast.AugAssign, *FUNCTIONS)
@@ -121,18 +121,6 @@ class Syntax:
         start = self.offset(*term.span[:2])
         statements = (n for n in self._by_line[term.span[0]] if isinstance(n, ast.stmt))
         return next((n for n in statements if self.start(n) == start), None)
-
-    def node_within(self, body: Body) -> ast.AST | None:
-        """Return some node in the scope of a module or function."""
-        start = self.offset(body.line, body.column)
-        found = [
-            n
-            for n in self._by_line[body.line]
-            if isinstance(n, FUNCTIONS) and self.start(n) == start
-        ]
-        scope = next(iter(found), None) if body.parent else self.tree
-        inside = getattr(scope, "body", None)
-        return next(iter(inside), None) if isinstance(inside, list) else inside
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tensortune.checker.edits.apply import as_fix
-from tensortune.checker.edits.plan import Change, Fixer, Plan, changed
+from tensortune.checker.edits.plan import Change, Fixer, Plan
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.engine.suppression import Suppressions, covered_calls
 from tensortune.checker.frontend.ir import Span
@@ -23,11 +23,13 @@ from tensortune.checker.frontend.source import (
     read_bytes,
     source_of,
 )
+from tensortune.checker.frontend.splice import splice
 from tensortune.checker.rules.api import Link, Occurrence, Rule
 from tensortune.checker.semantic.program import Body
 from tensortune.core.results.check import Finding, Fix, Related
 
 SOURCE_LINES = 3
+"""How many lines of code a finding quotes."""
 MAX_FIXED_LINE = 2000
 """A longer line is generated, and each of its fixes would hold a copy of it."""
 
@@ -54,8 +56,7 @@ class Text:
     def _syntax(self) -> Syntax | None:
         """A file that was not read whole, and as this Python reads it, is not edited."""
         parsed = parse_source(self.source) if self.is_current else None
-        is_whole = parsed and not parsed.rewritten and not parsed.dropped
-        if not parsed or not is_whole:
+        if not parsed or parsed.rewritten or parsed.dropped:
             return None
         return Syntax(self.source, parsed, lambda path: self._others[path]._syntax)
 
@@ -93,7 +94,7 @@ class Text:
             inside = [change for change in plan.changes if start <= change.start < end]
             before = syntax.python[start:end]
             lost.update(covered_calls(before))
-            lost.subtract(covered_calls(changed(before, inside, start)))
+            lost.subtract(covered_calls(splice(before, inside, start)))
         return bool(+lost)
 
     def _statements_around(self, changes: list[Change], syntax: Syntax) -> list[tuple[int, int]]:
@@ -119,10 +120,8 @@ class Texts(dict[str, Text]):
         self._root, self._states, self._drafts = root, states, drafts
 
     def __missing__(self, name: str) -> Text:
-        text = self[name] = Text(
-            self._root / name, self._states[name], self._drafts.get(name), self
-        )
-        return text
+        self[name] = Text(self._root / name, self._states[name], self._drafts.get(name), self)
+        return self[name]
 
 
 def findings_of(

@@ -65,4 +65,6 @@ def _range(start: int, end: int) -> bytes:
 def _quoted(name: bytes) -> bytes:
     """Quote as git does, so that no name can pass for a line of the diff."""
     escaped = re.sub(rb'[\x00-\x1f"\\\x7f]', lambda found: b"\\%03o" % found[0][0], name)
-    return b'"%s"' % escaped if escaped != name else name + b"\t" * (b" " in name)
+    if escaped != name:
+        return b'"%s"' % escaped
+    return name + b"\t" if b" " in name else name

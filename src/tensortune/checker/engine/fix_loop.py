@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tensortune.checker.edits.apply import edited
+from tensortune.checker.edits.apply import apply_edits
 from tensortune.checker.engine.deep_recursion import run_deep
 from tensortune.checker.engine.diffs import file_diffs
 from tensortune.checker.frontend.lower.parsing import parse_source
@@ -18,6 +18,7 @@ from tensortune.core.results.check import Edit, Finding, Fix
 MAX_ROUNDS = 30
 CHANGED = "it changed during the run"
 Place = tuple[int, int, int]
+"""Cell, line and column."""
 
 
 @dataclass
@@ -61,12 +62,11 @@ class FixLoop:
         if digest(draft.fixed) != state:
             raise UnreadableError("unreadable", CHANGED)
         edits, count = _compatible(fixes)
-        draft.fixed, draft.fixes = edited(path, draft.fixed, edits), draft.fixes + count
+        draft.fixed, draft.fixes = apply_edits(path, draft.fixed, edits), draft.fixes + count
         parsed = run_deep(parse_source, source_of(path, draft.fixed))
         if parsed.rewritten or parsed.dropped:
-            raise UnreadableError(
-                "internal-error", "the result would not parse, which is our fault"
-            )
+            reason = "the result would not parse, which is our fault"
+            raise UnreadableError("internal-error", reason)
         self.drafts[path] = draft
 
     def diffs(self) -> Iterator[bytes]:
@@ -114,22 +114,20 @@ def _compatible(fixes: list[Fix]) -> tuple[list[Edit], int]:
 
 def _span(edit: Edit) -> tuple[Place, Place]:
     """New lines after a line claim its end: those of two fixes may belong to different blocks."""
-    cell, end_column = edit.cell or 0, edit.end_column + edit.text.startswith("\n")
+    cell = edit.cell or 0
+    end_column = edit.end_column + 1 if edit.text.startswith("\n") else edit.end_column
     return (cell, edit.line, edit.column), (cell, edit.end_line, end_column)
 
 
 def _collides(span: tuple[Place, Place], spans: list[tuple[Place, Place]]) -> bool:
     start, end = span
     at = bisect_left(spans, span)
-    return any(
-        (start < other_end and other_start < end)
-        or (
-            (start == end) != (other_start == other_end)
-            and start <= other_end
-            and other_start <= end
-        )
-        for other_start, other_end in spans[max(at - 1, 0) : at + 1]
-    )
+    for other_start, other_end in spans[max(at - 1, 0) : at + 1]:
+        is_one_insertion = (start == end) != (other_start == other_end)
+        touches = start <= other_end and other_start <= end
+        if (start < other_end and other_start < end) or (is_one_insertion and touches):
+            return True
+    return False
 
 
 def _write(path: Path, draft: Draft) -> None:

@@ -4,7 +4,7 @@ Summaries are kept by their file's content, and findings by the contents of thei
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tensortune.checker.engine.cache import Cache, key_of
@@ -28,10 +28,11 @@ class Layout(NamedTuple):
     """All that a report needs to know of the summaries. Files go by their paths from the root."""
 
     states: dict[str, str]
+    """Each file's digest, or why it cannot be read."""
     problems: dict[str, tuple[SkipKind, str, bool]]
-    """With whether some of the file was read."""
+    """Why a file was not read whole: the kind, the reason, and whether some of it was read."""
     components: dict[str, list[str]]
-    """The files of each part, by a key for their contents and links."""
+    """The files of each component, by a key for their contents and links."""
     ambiguous: list[str]
     """The files that may import others than those that they are linked to."""
 
@@ -74,19 +75,15 @@ class Analysis:
         if self._cache or self.layout.states:
             states = {name: state_of(path, drafts) for name, path in self.files.items()}
         is_known = bool(states) and states == self.layout.states
-        found = self._recall() if is_known else {}
+        found = self._from_cache() if is_known else {}
         if not is_known or self._pending(found):
             components = self._link(states, drafts)
-            found = self._recall()
-            found |= self._run_rules(
-                {job: components[job.component] for job in self._pending(found)}, drafts
-            )
+            found = self._from_cache()
+            pending = {job: components[job.component] for job in self._pending(found)}
+            found |= self._run_rules(pending, drafts)
             if self._cache and not drafts:
-                current = {
-                    key: plain
-                    for key, plain in self._cached_results.items()
-                    if key[0] in components
-                }
+                cached = self._cached_results.items()
+                current = {job: plain for job, plain in cached if job[0] in components}
                 self._cache.write(RESULTS, (tuple(self.layout), current))
         return [found[job].within(names) for job, names in self._needed().items()]
 
@@ -102,7 +99,7 @@ class Analysis:
     def _pending(self, found: dict[Job, RuleResults]) -> list[Job]:
         return [job for job in self._needed() if job not in found]
 
-    def _recall(self) -> dict[Job, RuleResults]:
+    def _from_cache(self) -> dict[Job, RuleResults]:
         declared, found = DeclaredReleases(self.sources.root), {}
         for job in self._needed():
             if plain := self._cached_results.get(job):
@@ -138,9 +135,9 @@ class Analysis:
             paths, drafts, self._workers, lambda n: self._progress(f"Read {n} of {total} files")
         )
         self._loaded = {name: read.get(path) or known[name] for name, path in self.files.items()}
-        # Summaries are as large as their source: too much to keep for a survey's projects.
+        # The IR is as large as its source: too much to keep for a survey's projects.
         if self._cache and fresh and not drafts and not self.settings.at_root.each:
-            self._cache.write(IRS, _to_plain(self._loaded.items()))
+            self._cache.write(IRS, _to_plain(self._loaded))
 
     def _run_rules(
         self, components: dict[Job, Component], drafts: Overlay
@@ -173,8 +170,8 @@ def _weight(component: Component) -> int:
     return sum(file.ir.size for file in component.values())
 
 
-def _to_plain(loaded: Iterable[tuple[str, Loaded]]) -> dict[str, Any]:
-    return {name: (state, ir and tuple(ir), problem) for name, (state, ir, problem) in loaded}
+def _to_plain(loaded: dict[str, Loaded]) -> dict[str, Any]:
+    return {n: (state, ir and tuple(ir), problem) for n, (state, ir, problem) in loaded.items()}
 
 
 def _of_plain(plain: dict[str, Any]) -> dict[str, Loaded]:

@@ -14,7 +14,7 @@ CHECKED_PACKAGES = frozenset[str]().union(*(rule.packages for rule in RULES))
 def link(root_name: str, irs: dict[str, PackedIR]) -> list[Component]:
     """Resolve the imports of each file, and split the project into connected components."""
     modules = _Modules(root_name, irs)
-    leaders: dict[Stem, Stem] = {}
+    leaders: dict[Stem, Stem] = {}  # A union-find structure over the folders.
 
     def leader(folder: Stem) -> Stem:
         while (next_up := leaders.setdefault(folder, folder)) != folder:
@@ -94,14 +94,11 @@ class _Modules:
         """Try the script's own folder and those above, then any that could be on the path."""
         if parts[0] in FRAMEWORKS.reserved_packages or parts[0] not in self._by_name:
             return None
-        standard = parts[0] in sys.stdlib_module_names
         above = [folder[:length] for length in range(len(folder), -1, -1)]
-        if folder not in self.packages and folder + parts in self.files:
-            return folder + parts
         for base in above:
             if base not in self.packages and base + parts in self.files:
                 return base + parts
-        if standard:
+        if parts[0] in sys.stdlib_module_names:
             return None
         # Python 2 and scripts inside packages import their siblings; namespaces have no file.
         for places in (self.files, self.known):

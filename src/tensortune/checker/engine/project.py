@@ -50,24 +50,24 @@ class ProjectCheck:
         is_diff, report = self._tree.at_root.diff, self._report({})
         if not is_diff and not any(settings.fix for settings in self._in_force):
             return report
-        fixing, fixed = FixLoop(), report
+        fix_loop, fixed = FixLoop(), report
         for _ in range(MAX_ROUNDS):
-            if not fixing.add_round(self._fixable(fixed), self._state_of):
+            if not fix_loop.add_round(self._fixable(fixed), self._state_of):
                 break
-            fixed = self._report(fixing.contents)
-        if not is_diff and not fixing.write():
+            fixed = self._report(fix_loop.contents)
+        if not is_diff and not fix_loop.write():
             fixed = self._report({})
-        left = not fixing.failures and any(self._fixable(fixed))
-        failures = [f"{shown_path(p)} was not fixed: {why}." for p, why in fixing.failures.items()]
+        notices = [*fixed.notices, *self._unfixable(fixed)]
+        if not fix_loop.failures and any(self._fixable(fixed)):
+            notices.append("Some fixes wait for another run.")
+        failures = [
+            f"{shown_path(p)} was not fixed: {why}." for p, why in fix_loop.failures.items()
+        ]
         return replace(
             fixed,
-            fixed=sum(draft.fixes for draft in fixing.drafts.values()),
-            diffs=tuple(fixing.diffs()) if is_diff else (),
-            notices=(
-                *fixed.notices,
-                *self._unfixable(fixed),
-                *(["Some fixes wait for another run."] if left else []),
-            ),
+            fixed=sum(draft.fixes for draft in fix_loop.drafts.values()),
+            diffs=tuple(fix_loop.diffs()) if is_diff else (),
+            notices=tuple(notices),
             failures=tuple(failures),
         )
 
@@ -93,36 +93,32 @@ class ProjectCheck:
 
     def _report(self, drafts: Overlay) -> Report:
         analysis = self._analysis
-        parts, shown, layout = analysis.run(drafts), analysis.shown, analysis.layout
-        found = [finding for part in parts for finding in part.findings]
+        components, shown, layout = analysis.run(drafts), analysis.shown, analysis.layout
+        found = [finding for results in components for finding in results.findings]
         ignored = {id(f): f for f in found if f.code in self._ignored(f.path)}
         kept = [finding for finding in found if id(finding) not in ignored]
         new = sorted(self._new_findings(kept), key=place_of)
         rules = [rule for rule in RULES if any(rule.code in each.codes for each in self._in_force)]
         problems: dict[str, tuple[SkipKind, str, bool]] = {
             name: ("internal-error", reason, True)
-            for part in parts
-            for name, reason in part.failures.items()
+            for results in components
+            for name, reason in results.failures.items()
         }
         unread = {name for name, (*_, partial) in layout.problems.items() if not partial}
+        notices = [f"{self._shown_path(n)}:{text}" for r in components for n, text in r.notices]
         return Report(
-            findings=tuple(map(self._outsiders.weigh, new)),
+            findings=tuple(map(self._unanalysed.demote_fix, new)),
             skipped=tuple(self._skipped(layout.problems | problems)),
             files=len(shown.keys() - unread),
             rules=tuple(RulePage(r.code, r.name, r.summary, r.page) for r in rules),
-            suppressed=sum(len(part.suppressed) for part in parts)
+            suppressed=sum(len(results.suppressed) for results in components)
             + sum(finding.level is not Level.DISMISSED for finding in ignored.values()),
             baselined=len(kept) - len(new),
-            notices=tuple(
-                f"{self._shown_path(name)}:{notice}"
-                for part in parts
-                for name, notice in part.notices
-            )
-            + tuple(self._excluded()),
+            notices=(*notices, *self._excluded()),
             limits=sorted_limits(
                 replace(limit, path=self._shown_path(limit.path))
-                for part in parts
-                for limit in part.limits
+                for results in components
+                for limit in results.limits
                 if limit.code not in self._ignored(limit.path)
             ),
             lowest=lowest_level(LEVELS[settings.level] for settings in self._in_force),
@@ -148,7 +144,7 @@ class ProjectCheck:
         return not finding.hidden and finding.level.rank >= failing.rank
 
     @cached_property
-    def _outsiders(self) -> UnanalysedFiles:
+    def _unanalysed(self) -> UnanalysedFiles:
         root = self._sources.root
         top = root if self._tree.at_root.each else outermost_root(root)
         layout = self._analysis.layout

@@ -43,13 +43,12 @@ def run_rules(task: Task) -> RuleResults:
     program = build_program(task.component, declared if release is None else lambda _: release)
     texts = Texts(task.root, task.states, task.drafts)
     results = RuleResults(releases=declared.answers)
-    gaps = program.gaps
     for rule in RULES:
         if rule.code in task.codes:
             found = list(findings_of(rule, _occurrences(program, rule, results.failures), texts))
             _publish(rule, found, texts, results)
-            results.limits += _limits(rule, gaps, texts)
-            gaps.clear()
+            results.limits += _limits(rule, program.gaps, texts)
+            program.gaps.clear()
     for path, text in texts.items():
         for line, mistake in text.suppressions.mistakes:
             cell, line = text.source.locate(line)
@@ -94,7 +93,9 @@ def _limits(rule: Rule, gaps: dict[tuple[str, int], SearchLimit], texts: Texts) 
 
 
 def _occurrences(program: Program, rule: Rule, failures: dict[str, str]) -> Iterator[Occurrence]:
-    for group in () if rule.packages.isdisjoint(program.packages) else program.groups:
+    if rule.packages.isdisjoint(program.packages):
+        return
+    for group in program.groups:
         bodies: list[Body] = []
         with _contained(rule, group.files[0].body(0), 1, failures):
             bodies += rule.starts(group)
@@ -111,6 +112,5 @@ def _contained(rule: Rule, body: Body, line: int, failures: dict[str, str]) -> I
             yield
     except Exception as error:
         print_traceback()
-        failures[body.file.path] = (
-            f"{rule.code} failed in `{body.name}` at line {body.line}: {error!r}"
-        )
+        place = f"`{body.name}` at line {body.line}"
+        failures[body.file.path] = f"{rule.code} failed in {place}: {error!r}"

@@ -41,12 +41,10 @@ class CheckRun:
     def check_outputs(self) -> None:
         settings = self.settings
         baselines = tuple(filter(None, (settings.baseline, settings.write_baseline)))
-        for flag, path in (
-            ("output", settings.output),
-            ("write-baseline", settings.write_baseline),
-        ):
-            if path:
-                refuse_to_overwrite(flag, path, baselines)
+        if settings.output:
+            refuse_to_overwrite("output", settings.output, baselines)
+        if settings.write_baseline:
+            refuse_to_overwrite("write-baseline", settings.write_baseline)
 
     def report(self, progress: Progress) -> Report:
         path = None if self.settings.diff else self.settings.write_baseline
@@ -59,8 +57,8 @@ class CheckRun:
         else:
             # Every project's settings are read before any file is changed.
             checks = [self._prepare(root, progress) for root in self._projects]
-            report = _joined([each.report() for each in checks])
-        return self._record(report, written) if written else report
+            report = _merge_reports([each.report() for each in checks])
+        return self._write_baseline(report, written) if written else report
 
     def _settings_of(self, root: Path) -> SettingsTree:
         run = replace(self.settings, jobs=1) if self.settings.each else self.settings
@@ -68,7 +66,7 @@ class CheckRun:
 
     def _prepare(self, root: Path, progress: Progress) -> ProjectCheck:
         settings = self._settings_of(root)
-        sources = discover(root, self._projects[root], settings)
+        sources = discover(root, self._projects[root], settings.excluded_in)
         return ProjectCheck(Analysis(sources, settings, progress), self._read_baseline)
 
     def _read_baseline(self, path: Path) -> Baseline:
@@ -79,7 +77,7 @@ class CheckRun:
     def _check_surveyed(self, root: Path) -> Report:
         return self._prepare(root, lambda message: None).report()
 
-    def _record(self, report: Report, baseline: Baseline) -> Report:
+    def _write_baseline(self, report: Report, baseline: Baseline) -> Report:
         """Entries about files and rules that this check did not cover stay."""
         starts = {root: baseline.start_for(root) for root in self._projects}
         found: Counter[Entry] = Counter()
@@ -92,14 +90,13 @@ class CheckRun:
         checked: dict[Path, tuple[str, ...]] = {}
         for root in self._projects.keys() - unread if recorded else ():
             settings = self._settings_of(root)
-            sources = discover(root, self._projects[root], settings)
+            sources = discover(root, self._projects[root], settings.excluded_in)
             for file in filter(sources.is_shown, recorded.intersection(sources.files) - unread):
                 checked[file] = settings.of_file(file).codes
 
         def is_kept(entry: Entry) -> bool:
-            for file in filter(os.path.exists, (start / entry.path for start in folders)):
-                return entry.code not in checked.get(file, ())
-            return False
+            file = next(filter(os.path.exists, (start / entry.path for start in folders)), None)
+            return file is not None and entry.code not in checked.get(file, ())
 
         kept = {entry: count for entry, count in baseline.counts.items() if is_kept(entry)}
         replace(baseline, counts=Counter(kept | found)).write()
@@ -107,7 +104,7 @@ class CheckRun:
         return replace(report, findings=(), projects=rows, baselined=found.total(), fails=False)
 
 
-def _joined(reports: list[Report]) -> Report:
+def _merge_reports(reports: list[Report]) -> Report:
     """One project may lie within another."""
     findings = {place_of(f): f for report in reversed(reports) for f in report.findings}
     skips = sorted((s for report in reports for s in report.skipped), key=lambda s: not s.elsewhere)

@@ -22,6 +22,7 @@ FILE = "pyproject.toml"
 MENTION = re.compile(rb"tensor[-_]?tun", re.IGNORECASE)
 PATHS = ("output", "baseline", "write_baseline")
 NO_FILE = (("output", "-"), ("baseline", ""))
+"""The values by which these settings name no file."""
 RUN_WIDE = ("format", "output", "jobs", "no_cache", "diff", "write_baseline", "each")
 """The settings that hold for a whole run. The others hold for the files below their table."""
 
@@ -68,7 +69,7 @@ class SettingsTree:
 
     def __init__(self, root: Path, given: Mapping[str, Any], run: Settings) -> None:
         self._root, self._given, self._run = root, given, run
-        self.at_root = self._completed(_inherited(root))
+        self.at_root = self._complete(_nearest_table(root))
         self._settings = {root: self.at_root}
         self._owners = {root: root}
 
@@ -89,12 +90,12 @@ class SettingsTree:
         """Return the nearest folder that has a table, from this one upward; else the root."""
         unread = takewhile(lambda up: up not in self._owners, chain([folder], folder.parents))
         for each in reversed(list(unread)):
-            if stored := _stored(each):
-                self._settings[each] = self._completed(stored)
+            if stored := _read_table(each):
+                self._settings[each] = self._complete(stored)
             self._owners[each] = each if stored else self._owners[each.parent]
         return self._owners[folder]
 
-    def _completed(self, stored: Settings) -> Settings:
+    def _complete(self, stored: Settings) -> Settings:
         own, run = _with_flags(stored, self._given, self._root), self._run
         # A survey checks other people's projects, so their tables alone never start a fix.
         fix = own.fix and not own.diff and (run.fix or not run.each)
@@ -103,11 +104,11 @@ class SettingsTree:
 
 def settings_for(root: Path, given: Mapping[str, Any]) -> Settings:
     """Return the settings at a project's root. `given` holds the flags, by their fields' names."""
-    return _with_flags(_inherited(root), given, root)
+    return _with_flags(_nearest_table(root), given, root)
 
 
-def _inherited(root: Path) -> Settings:
-    return next(filter(None, map(_stored, _folders(root))), Settings())
+def _nearest_table(root: Path) -> Settings:
+    return next(filter(None, map(_read_table, _folders(root))), Settings())
 
 
 def _with_flags(found: Settings, given: Mapping[str, Any], root: Path) -> Settings:
@@ -115,12 +116,12 @@ def _with_flags(found: Settings, given: Mapping[str, Any], root: Path) -> Settin
         found = replace(found, diff=False)
     if given.get("diff", found.diff):  # The setting names the report's file, and a patch is none.
         found = replace(found, output=None)
-    return replace(found, **{name: _given_option(name, given[name], root) for name in given})
+    return replace(found, **{name: _flag_option(name, given[name], root) for name in given})
 
 
-def _given_option(name: str, value: Any, root: Path) -> Any:
+def _flag_option(name: str, value: Any, root: Path) -> Any:
     try:
-        return None if value is None else _read(name, value, [root, Path.cwd()])
+        return None if value is None else _parse_option(name, value, [root, Path.cwd()])
     except UsageError as error:
         raise UsageError(f"--{name.replace('_', '-')}: {error}") from error
 
@@ -135,7 +136,7 @@ def _folders(root: Path) -> Iterator[Path]:
             return
 
 
-def _stored(folder: Path) -> Settings | None:
+def _read_table(folder: Path) -> Settings | None:
     path = folder / FILE
     try:
         data = path.read_bytes() if os.path.isfile(path) else b""
@@ -144,7 +145,7 @@ def _stored(folder: Path) -> Settings | None:
         document = tomllib.loads(data.decode("utf-8-sig"))
         match document:
             case {"tool": {"tensortune": dict(table)}}:
-                return Settings(**dict(_stored_option(*item, folder) for item in table.items()))
+                return Settings(**dict(_table_option(*item, folder) for item in table.items()))
         tables = [document, *(document.get(name) for name in ("tool", "tools"))]
         if any(MENTION.match(key.encode()) for t in tables if isinstance(t, dict) for key in t):
             raise UsageError("settings belong in a table `[tool.tensortune]`.")
@@ -154,35 +155,33 @@ def _stored(folder: Path) -> Settings | None:
         raise UsageError(f"{os.path.relpath(path)}: {cause}") from error
 
 
-def _stored_option(key: str, value: Any, folder: Path) -> tuple[str, Any]:
+def _table_option(key: str, value: Any, folder: Path) -> tuple[str, Any]:
     keys = [each.name.replace("_", "-") for each in fields(Settings)]
     if key not in keys:
         hint = did_you_mean(key.lower(), keys) or f" They are {', '.join(keys)}."
         raise UsageError(f"`{key}` is no setting of tensortune.{hint}")
     name = key.replace("-", "_")
     try:
-        option = _read(name, value, [folder])
+        option = _parse_option(name, value, [folder])
     except UsageError as error:
         raise UsageError(f"`{key}`: {error}") from error
     if name in PATHS and option:
         option = folder / option
         # Checking somebody else's project must not overwrite your files.
         if name != "baseline" and not option.resolve().is_relative_to(folder.resolve()):
-            raise UsageError(
-                f"`{key}` must lie within the project; only the flag may go elsewhere."
-            )
+            reason = "must lie within the project; only the flag may go elsewhere"
+            raise UsageError(f"`{key}` {reason}.")
     return name, option
 
 
-def _read(name: str, value: Any, bases: list[Path]) -> Any:
+def _parse_option(name: str, value: Any, bases: list[Path]) -> Any:
     if name == "exclude":
         return Patterns.of(_texts(value), bases)
     if name == "per_file_ignores":
         table = _expect(value, Mapping, 'a table such as { "tests/*" = ["TT101"] }')
         if negated := [key for key in _texts(list(table)) if key.startswith("!")]:
-            raise UsageError(
-                f"{negated[0]!r}: a key cannot start with `!`; name the files instead."
-            )
+            reason = "a key cannot start with `!`; name the files instead"
+            raise UsageError(f"{negated[0]!r}: {reason}.")
         return [(Patterns.of([key], bases), _codes(table[key])) for key in table]
     return None if (name, value) in NO_FILE else READERS[name](value)
 

@@ -109,11 +109,9 @@ def _outcome(path: Path, folder: Path, status: int | None) -> tuple[Report, str 
     outcome = _read(path) if status == 0 else None
     if isinstance(outcome, Report):
         return outcome, None
-    stopped = (
-        f"it took over {TIMEOUT_SECONDS} s" if status is None else f"it ended with status {status}"
-    )
+    ending = f"took over {TIMEOUT_SECONDS} s" if status is None else f"ended with status {status}"
     kind: SkipKind
-    kind, error = outcome or ("internal-error", stopped)
+    kind, error = outcome or ("internal-error", f"it {ending}")
     report = Report((), (Skipped(shown_path(folder), kind, False, error),), 0)
     path.write_bytes(pickle.dumps(report))
     return report, error

@@ -41,43 +41,46 @@ class UnanalysedFiles:
     def __init__(self, sources: Sources, top: Path, unread: Collection[Path]) -> None:
         self._sources, self._top, self._unread = sources, top, unread
 
-    def weigh(self, finding: Finding) -> Finding:
+    def demote_fix(self, finding: Finding) -> Finding:
         """Make its fix unsafe, if that rests on having seen the whole program."""
         fix = finding.fix
-        if fix and fix.unsafe_if_shared and (path := self._loading(fix.modules)):
+        if fix and fix.unsafe_if_shared and (path := self._first_loader(fix.modules)):
             why = f"{shown_path(path)} may run it with code that was not analysed"
             message = f"{fix.message} Check that {fix.unsafe_if_shared}: {why}."
             return replace(finding, fix=replace(fix, safety="unsafe", message=message))
         return finding
 
-    def _loading(self, modules: Iterable[str]) -> Path | None:
+    def _first_loader(self, modules: Iterable[str]) -> Path | None:
         names = [{ANY_NAME}, *map(_words, modules)]
-        return next((p for p, words in self._loaded if any(n <= words for n in names)), None)
+        return next((p for p, words in self._loaders if any(n <= words for n in names)), None)
 
     @cached_property
-    def _loaded(self) -> list[tuple[Path, set[str]]]:
+    def _loaders(self) -> list[tuple[Path, set[str]]]:
         """For each of them, the words by which it may load a module."""
         analysed = set(self._sources.files).difference(self._unread)
-        files = discover(self._top, self._sources.targets, Patterns(), obeys_git=False).files
-        files = [*files, *_commands({self._top / "bin", *(path.parent for path in files)})]
-        return [(path, words) for path in files if (words := _loads(path, path in analysed))]
+        targets = self._sources.targets
+        files = discover(self._top, targets, lambda folder: Patterns(), obeys_git=False).files
+        files = [*files, *_scripts({self._top / "bin", *(path.parent for path in files)})]
+        return [
+            (path, words) for path in files if (words := _loadable_names(path, path in analysed))
+        ]
 
 
-def _commands(folders: Iterable[Path]) -> Iterator[Path]:
+def _scripts(folders: Iterable[Path]) -> Iterator[Path]:
     """Yield the scripts without a suffix."""
     for path in (each for folder in sorted(folders) for each in sorted(folder.glob("*"))):
         with contextlib.suppress(OSError):
             if not path.suffix and path.is_file():
                 with path.open("rb") as file:
-                    is_script = SHEBANG.match(file.readline(200))
-                yield from [path] if is_script else []
+                    if SHEBANG.match(file.readline(200)):
+                        yield path
 
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))
 
 
-def _loads(path: Path, is_analysed: bool) -> set[str]:
+def _loadable_names(path: Path, is_analysed: bool) -> set[str]:
     data = b""
     try:
         data = read_bytes(path)

@@ -13,11 +13,9 @@ from typing import Any, Final, NamedTuple
 class Tag:
     """The kinds of term. Plain integers, because an enum costs too much in the inner loops."""
 
-    # operands; label; extra
+    # Each comment says what the three fields hold: operands; label; extra.
     FREE: Final = 0  # none; a name that an outer scope binds
-    ATTR: Final = (
-        1  # base, then the store in this body that reaches it, if any; name; where it ends
-    )
+    ATTR: Final = 1  # base, then the store in this body that reaches it, if any; name; its end
     IMPORT: Final = 2  # none; last name; [dots, module, name taken from the module or ""]
     STORE_ATTR: Final = 3  # base, value; name
     STORE_NAME: Final = 4  # value; a global or nonlocal name
@@ -28,15 +26,13 @@ class Tag:
     OP: Final = 9  # operands; a symbol such as "+", "==", "not", "slice", "format" or "star";
     # for a sum that is assigned, the statement's span
     CONTAINER: Final = 10  # elements, or keys and values in turn; "list", "tuple", "set" or "dict"
-    COMPREHENSION: Final = (
-        11  # element, or key and value; as CONTAINER, or "generator"; its first loop
-    )
+    COMPREHENSION: Final = 11  # element, or key and value; as CONTAINER, or "generator"; first loop
     CALL: Final = 12  # callee, arguments; names of the last arguments, or DECORATOR; span
     FUNCTION: Final = 13  # defaults; its body's number; the parameters that have them
     CLASS: Final = 14  # bases; its body's number
     PHI: Final = 15  # alternatives; the test that picks the first of two, if there is one
     ELEMENT: Final = 16  # iterable; its loop
-    LOOP_PHI: Final = 17  # the values before a loop and at each end of a pass; name; its loop
+    LOOP_PHI: Final = 17  # the values before a loop and at each iteration's end; name; its loop
     UNPACK: Final = 18  # sequence; position, or None if unknown
     ENTER: Final = 19  # context manager
     ANNOTATED: Final = 20  # the value, if any; annotation
@@ -49,16 +45,20 @@ class Tag:
 
 
 Term = tuple[int, Sequence[int], Any, Any]
+"""One SSA instruction: its tag, the indices of its operands, its label and its extra field."""
 Span = tuple[int, int, int, int]
 """Line, column, end line and end column. Lines count from 1; columns are code points from 0."""
 
 DECORATOR: Final = "@"
+"""The label of a CALL that applies a decorator."""
 SPREAD_KEYWORDS: Final = "**"
+"""The keyword name of `**kwargs` in a CALL."""
 STAR_IMPORT: Final = "*"
 MUTATORS: Final = frozenset(
     "add append appendleft clear discard extend insert pop popitem popleft remove reverse "
     "setdefault sort update".split()
 )
+"""The methods that change a built-in container in place."""
 
 
 class Block:
@@ -126,11 +126,6 @@ class Code(NamedTuple):
         return cls(terms, [tuple.__new__(Region, region) for region in regions], *rest)
 
 
-def encode(code: tuple[Any, ...]) -> bytes:
-    """Encode the fields of a `Code`, given as plain lists and tuples."""
-    return marshal.dumps(code)
-
-
 class Scope:
     """The kinds of body."""
 
@@ -143,7 +138,7 @@ BodyHeader = tuple[str, int, int, int, int, int]
 """Name, scope, the parent's number, the parent's term that defines it, line and column."""
 
 OWN_STORE: Final = "="
-"""Prefixes a name in `Summary.mentions` that a class binds, or a method stores on `self`."""
+"""Prefixes a name in `ModuleIR.mentions` that a class binds, or a method stores on `self`."""
 OTHER_STORE: Final = "!"
 """Prefixes a name that is stored on any other object, or rebound in an outer scope."""
 GLOBAL: Final = "."
@@ -163,6 +158,7 @@ class ModuleIR(NamedTuple):
     mentions: dict[str, list[int]]
     """For each name, the bodies that read it as a variable, attribute or import."""
     imports: list[tuple[int, str, str]]
+    """Each as its leading dots, its module, and the name taken from that, if any."""
     properties: list[str]
     """The names of the properties that call something."""
     bodies: list[bytes]
@@ -207,4 +203,4 @@ class LinkedFile(NamedTuple):
 
 
 Component = dict[str, LinkedFile]
-"""Files, by path, that imports or a common folder connect. Values never leave their part."""
+"""Files, by path, that imports or a common folder connect. Values never leave their component."""

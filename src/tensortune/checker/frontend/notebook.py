@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from tensortune.checker.frontend.splice import splice
 from tensortune.core.notebook_layout import DECODER, source_spans, value_spans
 
 SUFFIX = ".ipynb"
@@ -29,9 +30,7 @@ def code_cells(text: str) -> dict[int, str]:
     """Return the text of each code cell by its number."""
     document = DECODER.decode(text.removeprefix("\ufeff"))
     match document:
-        case {"cells": list(cells)}:
-            pass
-        case {"worksheets": [{"cells": list(cells)}]}:  # Format 3.
+        case {"cells": list(cells)} | {"worksheets": [{"cells": list(cells)}]}:  # Formats 4 and 3.
             pass
         case _:
             raise ValueError("it has no list of cells")
@@ -62,16 +61,17 @@ def _text(cell: Any, number: int) -> str:
 
 def with_cells(text: str, changes: Mapping[int, Callable[[str], str]]) -> str:
     """Return the notebook with the text of some cells passed through a function."""
-    pieces, done = [], 0
+    replaced = []
     for number, span in enumerate(source_spans(text), 1):
         if span and number in changes:
             start, end = span
-            pieces += [text[done:start], _respelt(text[start:end], changes[number], text.isascii())]
-            done = end
-    return "".join([*pieces, text[done:]])
+            replaced.append(
+                (*span, _change_source(text[start:end], changes[number], text.isascii()))
+            )
+    return splice(text, replaced)
 
 
-def _respelt(spelt: str, change: Callable[[str], str], is_ascii: bool) -> str:
+def _change_source(spelt: str, change: Callable[[str], str], is_ascii: bool) -> str:
     """Lines that stay keep their spelling: editors differ in what they escape."""
     is_list = spelt[0] == "["
     spans = list(value_spans(spelt, 0)) if is_list else []

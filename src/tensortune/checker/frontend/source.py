@@ -63,13 +63,13 @@ def read_bytes(path: Path) -> bytes:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableError("unreadable", "not a regular file")
-        _limit(status.st_size, NOTEBOOK_LIMIT if notebook.is_notebook(path) else SIZE_LIMIT)
+        _check_size(status.st_size, NOTEBOOK_LIMIT if notebook.is_notebook(path) else SIZE_LIMIT)
         return path.read_bytes()
     except OSError as error:
         raise UnreadableError("unreadable", error.strerror or str(error)) from error
 
 
-def _limit(size: int, limit: int, of: str = "") -> None:
+def _check_size(size: int, limit: int, of: str = "") -> None:
     if size > limit:
         megabytes = math.ceil(size / 1e5) / 10
         reason = f"{megabytes:g} MB{of} is over the limit of {limit / 1e6:g} MB"
@@ -109,7 +109,7 @@ def _of_notebook(data: bytes) -> Source:
         raise UnreadableError("other-language", str(error)) from error
     except ValueError as error:
         raise UnreadableError("undecodable", f"not a notebook in UTF-8 JSON: {error}") from error
-    _limit(sum(map(len, texts.values())), SIZE_LIMIT, " of code")
+    _check_size(sum(map(len, texts.values())), SIZE_LIMIT, " of code")
     cells, line = [], 1
     for number, text in texts.items():
         code = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -20,6 +20,7 @@ from tensortune.checker.semantic.stdlib import words
 from tensortune.checker.semantic.uses import uses
 
 STORES = {Tag.ATTR: Tag.STORE_ATTR, Tag.FREE: Tag.STORE_NAME, Tag.ITEM: Tag.STORE_ITEM}
+"""The tag of the store that goes with each kind of read."""
 SIZES = words("shape size numel nelement ndim dim dtype device len isinstance type")
 CONVERSIONS = words("to cpu cuda detach float double long astype contiguous")
 """Methods that give the same items again."""
@@ -49,9 +50,7 @@ def _forms(result: Value) -> list[Value]:
     """Return a result, and the later terms of its body that have the same items."""
     found = aliases(result)
     for form in found:
-        reads = [
-            read for read in form.readers if read.tag == Tag.ATTR and read.identifier in CONVERSIONS
-        ]
+        reads = [r for r in form.readers if r.tag == Tag.ATTR and r.identifier in CONVERSIONS]
         calls = [call for read in reads for call in read.readers if call.method == read.identifier]
         found += [alias for call in calls for alias in aliases(call) if alias not in found]
     return found
@@ -165,11 +164,10 @@ def persists_across_iterations(iteration: Iteration, container: Value) -> bool:
         return all(persists_across_iterations(iteration, part) for part in container.operands)
     if container.tag == Tag.ITEM and container.key.tag != Tag.CONST:
         return False
-    return (
-        container.tag in (Tag.ATTR, Tag.ITEM)
-        and persists_across_iterations(iteration, container.base)
-        and not _is_replaced(iteration, container)
-    )
+    if container.tag not in (Tag.ATTR, Tag.ITEM):
+        return False
+    has_same_base = persists_across_iterations(iteration, container.base)
+    return has_same_base and not _is_replaced(iteration, container)
 
 
 def _is_replaced(iteration: Iteration, read: Value) -> bool:
@@ -188,10 +186,8 @@ def is_read_whole(loop: Loop, held: Value, result: Value) -> bool:
         named = held.base if held.tag == Tag.ITEM else held
         reads = [named]
         if named.tag in (Tag.ATTR, Tag.FREE):
-            bodies = held.body.file.group.mentioning(named.identifier)
-            reads = [
-                read for body in bodies for read in body.frame.named(named.identifier, named.tag)
-            ]
+            name, group = named.identifier, held.body.file.group
+            reads = [r for b in group.mentioning(name) for r in b.frame.named(name, named.tag)]
         if named is not held:
             reads = [item for read in reads for item in read.readers if _may_be_item(item, held)]
         readers = [*(reader for read in reads for reader in read.readers), *_readers(result)]
@@ -252,10 +248,7 @@ def fills_up(repetition: Repetition) -> bool:
     tests = list(iteration_of(loop).guards(site))
     if loop.region and loop.region.kind == Block.WHILE:
         tests.append(Guard(loop.frame.value(loop.region.control), True))
-    bounded = [
-        test.left for test, holds in tests if test.is_op(*(("<", "<=") if holds else (">", ">=")))
-    ]
-    return any(map(_is_size, bounded))
+    return any(guard.is_upper_bound and _is_size(guard.test.left) for guard in tests)
 
 
 def _is_size(value: Value) -> bool:

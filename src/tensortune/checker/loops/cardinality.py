@@ -1,7 +1,7 @@
 """How many values a Python number, boolean or string takes over a loop."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.invariance import ALTERED, Iteration, Variance
@@ -39,16 +39,11 @@ def _parts(container: Value) -> list[Value]:
     """Return what a container is made with and given later, but for entries that are replaced."""
     changes, parts = mutations(container), container.operands
     if container.container_type == "dict":
-        replaced = {
-            k.literal for c in changes if c.tag == Tag.STORE_ITEM and (k := c.key).tag == Tag.CONST
-        }
+        keys = [change.key for change in changes if change.tag == Tag.STORE_ITEM]
+        replaced = {key.literal for key in keys if key.tag == Tag.CONST}
         pairs = zip(parts[::2], parts[1::2], strict=True)
-        parts = [
-            part
-            for k, v in pairs
-            if k.tag != Tag.CONST or k.literal not in replaced
-            for part in (k, v)
-        ]
+        kept = [(k, v) for k, v in pairs if k.tag != Tag.CONST or k.literal not in replaced]
+        parts = [part for pair in kept for part in pair]
     return [*parts, *(change.stored for change in changes if len(change.inputs) > 1)]
 
 
@@ -56,14 +51,9 @@ def count_values(value: Value, iteration: Iteration) -> Count:
     return _Counter(iteration).of(value)
 
 
-def _fold(counts: Iterable[Count], start: float, multiply: bool) -> Count:
-    total, sure = start, True
-    for count in counts:
-        if count is None:
-            sure = False
-        else:
-            total = total * count if multiply else total + count
-    return total if sure or total == MANY else None
+def _fold(combine: Callable[[list[float]], float], counts: list[Count]) -> Count:
+    total = combine([count for count in counts if count is not None])
+    return total if None not in counts or total == MANY else None
 
 
 class _Counter:
@@ -87,7 +77,7 @@ class _Counter:
         computed = [o for o in scalars if not (o.site and o.site.tag == Tag.CONST)]
         if all(pointee.kind is Kind.BOOL for pointee in scalars):
             return 2
-        count = _fold(map(self._of_pointee, computed), 0, multiply=False)
+        count = _fold(sum, list(map(self._of_pointee, computed)))
         # A literal is often just where a cycle starts, so it adds to no computed count.
         return count if count is None else max(count, len(literals))
 
@@ -140,7 +130,7 @@ class _Counter:
         if maker == "split":
             return MANY if self.iteration.loop.path(site) else None
         inputs = [*arguments, site.receiver] if site.method == maker else arguments
-        return _fold(map(self.of, inputs), 1, multiply=True)
+        return _fold(math.prod, list(map(self.of, inputs)))
 
     def _operation(self, site: Value) -> Count:
         parts = site.operands
@@ -158,23 +148,21 @@ class _Counter:
         counts = list(map(self.of, parts))
         if site.is_op("-") and counts == [MANY, MANY] and is_a(site, (Kind.INT,)):
             return None  # Counters that move together, such as the ends of a batch.
-        count = _fold(counts, 1, multiply=True)
+        count = _fold(math.prod, counts)
         if site.is_op("//") and count is not None:
             divisor = upper_bound(parts[1])
-            return count if count == MANY else math.ceil(count / divisor) if divisor else None
+            if count != MANY:
+                return math.ceil(count / divisor) if divisor else None
         return count
 
 
 def _is_toggle(site: Value) -> bool:
     """Whether it is `x = -x`, `1 - x`, `x * -1` or `x ^ 1`, which undoes itself."""
     *others, last = site.operands
+    flips = site.is_op("^") or (site.is_op("*") and last.literal == -1)
     if site.is_op("-") and all(other.tag == Tag.CONST for other in others):
         flipped = last
-    elif (
-        others
-        and last.tag == Tag.CONST
-        and (site.is_op("^") or (site.is_op("*") and last.literal == -1))
-    ):
+    elif flips and others and last.tag == Tag.CONST:
         flipped = others[0]
     else:
         return False

@@ -38,10 +38,10 @@ def why_rare(repetition: Repetition) -> str | None:
 
 def may_be_rare(repetition: Repetition) -> bool:
     iteration, site = iteration_of(repetition.loop), repetition.site
-    frames = repetition.frames
-    return bool(is_cached(iteration, site) or runs_on_few_iterations(iteration, site)) or any(
-        has_unknown_decorator(frame.body) or _may_build_singleton(frame.body) for frame in frames
-    )
+    if is_cached(iteration, site) or runs_on_few_iterations(iteration, site):
+        return True
+    bodies = (frame.body for frame in repetition.frames)
+    return any(has_unknown_decorator(body) or _may_build_singleton(body) for body in bodies)
 
 
 def _may_build_singleton(function: Body) -> bool:
@@ -57,9 +57,8 @@ def is_periodic(repetition: Repetition) -> bool:
     """Whether a remainder lets only every so many passes through."""
     for guard in iteration_of(repetition.loop).guards(repetition.site):
         for test, holds in alternatives(guard):
-            is_equal = test.is_op("==" if holds else "!=")
-            sides = test.operands if is_equal else [] if holds else [test]
-            if any(side.is_op("%") for side in sides):
+            sides = test.operands if test.is_op("==" if holds else "!=") else []
+            if any(side.is_op("%") for side in sides) or (test.is_op("%") and not holds):
                 return True
     return False
 
@@ -79,22 +78,16 @@ def is_replacement(repetition: Repetition) -> bool:
         return True
     occasions = [block for block in blocks if _is_occasion(iteration_of(loop), *block)]
     held = aliases_and_containers(site) if occasions else []
-    later = [
-        r
-        for h in held
-        if h.tag == Tag.LOOP_PHI
-        for c in aliases_and_containers(h)
-        for r in c.readers
-    ]
+    carried = [value for value in held if value.tag == Tag.LOOP_PHI]
+    later = [r for phi in carried for value in aliases_and_containers(phi) for r in value.readers]
     if any(reader.tag not in (Tag.PHI, Tag.LOOP_PHI) and loop.path(reader) for reader in later):
         return True
     readers = [reader for value in held for reader in value.readers]
     stores = [reader for reader in readers if reader.tag in (Tag.STORE_ATTR, Tag.STORE_NAME)]
     users = [reader for reader in readers if reader.tag in (Tag.ATTR, Tag.CALL)]
-    return any(store.body.name != "__init__" for store in stores) and any(
-        not any(
-            user.body is term.body and region.first <= user.index < region.end for user in users
-        )
+    is_stored = any(store.body.name != "__init__" for store in stores)
+    return is_stored and not all(
+        any(user.body is term.body and region.first <= user.index < region.end for user in users)
         for term, region in occasions
     )
 

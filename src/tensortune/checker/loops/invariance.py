@@ -42,10 +42,10 @@ from tensortune.checker.semantic.query.limits import CutShortError, SearchLimit
 from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.reachability import bodies_below, frames_shown_below, project_calls
 
-FRESH: Final = "made or drawn in the pass"
-REBOUND: Final = "rebound in the pass"
-ALTERED: Final = "altered in place in the pass"
-ASSIGNED: Final = "a variable that the pass assigns"
+FRESH: Final = "made or drawn in the iteration"
+REBOUND: Final = "rebound in the iteration"
+ALTERED: Final = "altered in place in the iteration"
+ASSIGNED: Final = "a framework's variable that the iteration assigns"
 IN_PLACE: Final = frozenset({ALTERED, ASSIGNED})
 UNSURE: Final = "unknown"
 Causes = frozenset[Hashable]
@@ -251,7 +251,7 @@ class Iteration:
 
     def _parameter(self, parameter: Value) -> Causes:
         entry = parameter.frame.entry
-        if entry is None:  # A handler's.
+        if entry is None:  # A request handler's parameter, which each request fills anew.
             is_self = parameter.body.owner and not parameter.index
             return NONE if is_self else frozenset({self.loop})
         if argument := argument_for(parameter):
@@ -272,7 +272,7 @@ class Iteration:
             return frozenset({REBOUND})
         if frame.body is loop.frame.body:
             carried = [value for value in loop.tagged(Tag.LOOP_PHI) if value.identifier == name]
-            if carried:  # The read is in another function, so it sees what the pass assigned.
+            if carried:  # The read is in another function, so it sees what the loop assigned.
                 assigned = self._of_all(v for value in carried for v in value.operands[-1:])
                 return assigned if carried[0].inputs else frozenset({loop})
             frame = loop.frame
@@ -339,4 +339,4 @@ class Iteration:
             causes |= self.causes(result.returned)
             if len(returns) > 1:
                 causes |= self._of_all(guard.test for guard in guards(result))
-        return causes | (given if not returns else NONE)
+        return causes if returns else causes | given

@@ -8,6 +8,7 @@ from tensortune.checker.frontend.ir import Block, Exit, Region, Tag
 from tensortune.checker.semantic.calls import call_context_key, frames_into, resolve_callees
 from tensortune.checker.semantic.constant_ints import FEW, integers, max_length, upper_bound
 from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.path_conditions import BRANCHES
 from tensortune.checker.semantic.points_to.objects import allocations
 from tensortune.checker.semantic.program import Body, Frame, Program, Value
 from tensortune.checker.semantic.query.limits import MAX_CHAINS, MAX_LOOPS, CutShortError
@@ -19,6 +20,7 @@ STRUCTURE = re.compile(
     r"|gpu|tower|replica|device|rank)s?$",
     re.IGNORECASE,
 )
+"""The names of the parts of a model or a machine."""
 
 
 class Loop(NamedTuple):
@@ -78,32 +80,25 @@ class Loop(NamedTuple):
         return found if self.first <= site.index < self.end else []
 
     @property
+    @memoized
     def is_short(self) -> bool:
-        return _is_short(self)
-
-
-@memoized
-def _is_short(loop: Loop) -> bool:
-    region, frame = loop.region, loop.frame
-    if region and region.exit >= Exit.BREAK:
-        return True
-    bounds = list(_iterations_until_break(loop))
-    if iterable := loop.iterable:
-        bounds.append(max_length(iterable))
-    elif region:
-        bounds.append(counted_iterations(frame.value(region.control)))
-    return any(bound is not None and bound < FEW for bound in bounds)
+        region = self.region
+        if region and region.exit >= Exit.BREAK:
+            return True
+        bounds = list(_iterations_until_break(self))
+        if iterable := self.iterable:
+            bounds.append(max_length(iterable))
+        elif region:
+            bounds.append(counted_iterations(self.frame.value(region.control)))
+        return any(bound is not None and bound < FEW for bound in bounds)
 
 
 def _iterations_until_break(loop: Loop) -> Iterator[int | None]:
     """Yield the bound that each `if counter >= limit: break` sets."""
     regions = loop.frame.body.code.regions
     for branch in loop.frame.body.regions_from(loop.first, loop.end):
-        if (
-            branch.kind == Block.THEN
-            and branch.exit >= Exit.BREAK
-            and regions[branch.parent] == loop.region
-        ):
+        is_exit = branch.kind == Block.THEN and branch.exit >= Exit.BREAK
+        if is_exit and regions[branch.parent] == loop.region:
             test = loop.frame.value(branch.control)
             if branch.parent >= 0 and test.is_op("==", ">=", ">") and _counts(test.left, loop):
                 limit = upper_bound(test.right)
@@ -173,11 +168,7 @@ def _stops_by_flag(site: Value, loop: Region) -> bool:
         return False
     test = site.frame.value(loop.control)
     flag, stops_on = (test.inner, True) if test.is_op("not") else (test, False)
-    arms = {
-        r.control: r.kind == Block.ELSE
-        for _, r in site.regions()
-        if r.kind in (Block.THEN, Block.ELSE)
-    }
+    arms = {r.control: BRANCHES.index(r.kind) for _, r in site.regions() if r.kind in BRANCHES}
     joins = flag.updates if flag.tag == Tag.LOOP_PHI else []
     for join in joins:
         if join.tag == Tag.PHI and join.index > flag.index:
@@ -223,7 +214,8 @@ def repetitions_as_entered(site: Value) -> Iterator[Repetition]:
         onward, top = (top.frame.entry.call, top.body, onward), top.frame.entry.call
     for loop, call in repetitions(top):
         frame = _descend((call, *onward[1:])) if onward else call.frame
-        yield from [Repetition(loop, frame.value(site.index))] if frame else ()
+        if frame:
+            yield Repetition(loop, frame.value(site.index))
 
 
 def _repetitions(site: Value, with_handlers: bool) -> Iterator[Repetition]:
@@ -237,9 +229,9 @@ def _repetitions(site: Value, with_handlers: bool) -> Iterator[Repetition]:
         MAX_CHAINS.check(len(pending))
         try:
             if with_handlers and function.program.frameworks.is_request_handler(function):
-                handler = Loop.of_handler(function)
                 frame = _descend(onward) if onward else function.frame
-                yield from [Repetition(handler, frame.value(site.index))] if frame else ()
+                if frame:
+                    yield Repetition(Loop.of_handler(function), frame.value(site.index))
             for call, loops in _callers_with_loops(function):
                 chain = (call, function, onward)
                 if loops and (frame := _descend(chain)):
@@ -261,7 +253,8 @@ def _callers_with_loops(function: Body) -> list[tuple[Value, list[Loop]]]:
     found = []
     for call in function.callers or ():
         is_mapped = any(target.mapped for target in resolve_callees(call))
-        found.append((call, [*([Loop.of_mapping(call)] if is_mapped else []), *loops_around(call)]))
+        mapping = [Loop.of_mapping(call)] if is_mapped else []
+        found.append((call, [*mapping, *loops_around(call)]))
     return found
 
 

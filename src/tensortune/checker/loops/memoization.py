@@ -52,11 +52,12 @@ def cache_guard_of(guard: Guard) -> CacheGuard | None:
         is_missing = (test.symbol == "not in") == holds
         return CacheGuard(container, key) if is_missing and _gets_filled(container) else None
     if test.is_op("<", "<=", ">", ">="):
-        size, needed = test.operands[:2][:: 1 if test.is_op("<", "<=") == holds else -1]
+        is_less = test.is_op("<", "<=") == holds
+        size, needed = (test.left, test.right) if is_less else (test.right, test.left)
         grows = needed.tag != Tag.CONST and _is_len(size) and _gets_filled(size.argument(0))
         return CacheGuard(size.argument(0), needed) if grows else None
     if test.tag == Tag.OP and test.symbol in EQUALITIES:
-        return _compared(*test.operands[:2], are_equal=EQUALITIES[test.symbol](0, 0) == holds)
+        return _compared(test.left, test.right, are_equal=test.is_op("==", "is") == holds)
     if holds:
         return CacheGuard(test) if _gets_cleared(test) else None
     return _if_missing(test) or (CacheGuard(test) if _gets_filled(test) else None)
@@ -68,11 +69,8 @@ def _compared(subject: Value, other: Value, *, are_equal: bool) -> CacheGuard | 
         return next((CacheGuard(*pair) for pair in pairs if _is_set_to(*pair)), None)
     if are_equal and _is_len(subject):
         return CacheGuard(subject.argument(0)) if _gets_filled(subject.argument(0)) else None
-    return (
-        _if_missing(subject)
-        if are_equal and (other.literal is None or other.literal is False)
-        else None
-    )
+    is_unset = other.literal is None or other.literal is False
+    return _if_missing(subject) if are_equal and is_unset else None
 
 
 def _if_missing(subject: Value) -> CacheGuard | None:
@@ -112,9 +110,7 @@ def _gets_cleared(flag: Value) -> bool:
     if flag.tag == Tag.LOOP_PHI:
         return _is_latch(flag) and constants(flag.initial) == [True]
     stored = [store.stored for store in _stores_to(flag)]
-    return bool(stored) and all(
-        value.tag == Tag.CONST and value.literal is False for value in stored
-    )
+    return bool(stored) and all(each.tag == Tag.CONST and each.literal is False for each in stored)
 
 
 def _stores_to(read: Value) -> Iterator[Value]:

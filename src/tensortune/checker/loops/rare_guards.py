@@ -21,19 +21,18 @@ def is_cached(iteration: Iteration, site: Value) -> Holds:
         entry = value.frame.entry
         if entry and is_memoized(value.body):
             is_new = entry.receiver is not None and FRESH in iteration.causes(entry.receiver)
-            if not is_new and not any(
-                _is_new_key(iteration, key) for key in entry.arguments.values
-            ):
+            keys = entry.arguments.values
+            if not is_new and not any(_is_new_key(iteration, key) for key in keys):
                 return Holds.MUST
     if any(map(follows_failed_lookup, path)):
         return Holds.MUST
     answers = [_is_first_time(iteration, guard) for guard in iteration.guards(site)]
-    return max(answers, key=lambda answer: answer.value, default=Holds.UNPROVEN)
+    return max(answers, default=Holds.UNPROVEN)
 
 
 def _is_first_time(iteration: Iteration, guard: Guard) -> Holds:
     parts = [part for part in alternatives(guard) if not never_holds(part)]
-    others = [part for part in parts if not _remembers(iteration, part)]
+    others = [part for part in parts if not _is_cache_guard(iteration, part)]
     if len(others) == len(parts):
         return Holds.UNPROVEN
     if any(iteration.variance(other.test) is Variance.VARIANT for other in others):
@@ -41,11 +40,11 @@ def _is_first_time(iteration: Iteration, guard: Guard) -> Holds:
     return Holds.MAY if others else Holds.MUST
 
 
-def _remembers(iteration: Iteration, guard: Guard) -> bool:
-    memory = cache_guard_of(guard)
-    if memory is None or (memory.key and _is_new_key(iteration, memory.key)):
+def _is_cache_guard(iteration: Iteration, guard: Guard) -> bool:
+    cache = cache_guard_of(guard)
+    if cache is None or (cache.key and _is_new_key(iteration, cache.key)):
         return False
-    owner = memory.place.root
+    owner = cache.place.root
     if owner.tag == Tag.CALL and owner.callee.name in ("hasattr", "getattr"):
         owner = owner.operand(-1 if len(owner.inputs) < 2 else 1).root
     if owner.tag == Tag.CONTAINER:
@@ -61,27 +60,23 @@ def _is_new_key(iteration: Iteration, key: Value) -> bool:
 def runs_on_few_iterations(iteration: Iteration, site: Value) -> Holds:
     """Whether a test of a counter lets only a pass or two reach the site."""
     answers = [
-        min((_singles_out(iteration, part) for part in alternatives(guard)), key=lambda a: a.value)
+        min(_selects_few_iterations(iteration, part) for part in alternatives(guard))
         for guard in iteration.guards(site)
     ]
-    return max(answers, key=lambda answer: answer.value, default=Holds.UNPROVEN)
+    return max(answers, default=Holds.UNPROVEN)
 
 
-def _singles_out(iteration: Iteration, guard: Guard) -> Holds:
-    test, holds = guard
-    sides = equated(guard)
-    if test.is_op(*(("<", "<=") if holds else (">", ">="))):
+def _selects_few_iterations(iteration: Iteration, guard: Guard) -> Holds:
+    test, sides = guard.test, equated(guard)
+    if guard.is_upper_bound:
         limit = upper_bound(test.right)
         is_early = limit is not None and limit + test.is_op("<=", ">") < FEW
         sides = [test.left] if is_early and is_a(test.left, (Kind.INT,)) else []
     written = [*sides, *(test.right.operands if test.is_op("in", "not in") else ())]
     if any(side.tag == Tag.CONST and type(side.literal) not in (int, float) for side in written):
         return Holds.UNPROVEN  # A mode or a flag, which comes round again.
-    counters = [
-        s
-        for s in sides
-        if iteration.causes(s) & {iteration.loop, REBOUND} and not _is_reset(iteration, s)
-    ]
+    advancing = {iteration.loop, REBOUND}
+    counters = [s for s in sides if iteration.causes(s) & advancing and not _is_reset(iteration, s)]
     if any(is_a(counter, (Kind.INT,)) for counter in counters):
         return Holds.MUST
     fetched = [side.base if side.tag == Tag.UNPACK else side for side in sides]
@@ -100,5 +95,6 @@ def _is_reset(iteration: Iteration, counter: Value) -> bool:
         return any(constants(store.stored) and iteration.runs(store) for store in stores)
     ends = counter.updates if counter.tag == Tag.LOOP_PHI else []
     for end in ends:
-        ends += [o for o in end.operands if o not in ends] if end.tag == Tag.PHI else []
+        if end.tag == Tag.PHI:
+            ends += [operand for operand in end.operands if operand not in ends]
     return any(end.tag == Tag.CONST for end in ends)

@@ -74,8 +74,7 @@ def _calls_of_receiver(cls: Body, kind: type) -> Iterator[Value]:
     for method in _methods(cls):
         if method.code.parameters:
             first = method.frame.value(0)
-            calls = [call for call in first.readers if call.tag == Tag.CALL and not call.inputs[0]]
-            if calls and any(type(pointee) is kind for pointee in first.points_to):
+            if (calls := first.calls) and any(type(pointee) is kind for pointee in first.points_to):
                 yield from calls
 
 

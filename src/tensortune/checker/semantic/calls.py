@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.classes import class_members, model_classes
-from tensortune.checker.semantic.names import assigned, binding_frame, is_library
+from tensortune.checker.semantic.names import assigned_values, binding_frame, is_library
 from tensortune.checker.semantic.points_to.objects import (
     UNKNOWN,
     Bound,
@@ -21,7 +21,7 @@ from tensortune.checker.semantic.query.memo import fixpoint, memoized
 from tensortune.checker.semantic.walks import reachable
 
 WRAPPERS = (Bound, Partial, Compiled)
-CONTEXTS = 256
+CONTEXT_BUDGET = 256
 """How many ways through the calls behind one result are told apart by their arguments.
 
 Past that a function is still searched whole, but once for all calls, with unknown arguments.
@@ -44,7 +44,7 @@ class Target(NamedTuple):
 def targets(call: Value) -> list[Target]:
     arguments = call.arguments
     if arguments.spread:
-        arguments = _spread_out(arguments)
+        arguments = _expand_spread(arguments)
     found: list[Target] = []
     for pointee in call.callee.points_to:
         if type(pointee) in WRAPPERS:
@@ -54,7 +54,7 @@ def targets(call: Value) -> list[Target]:
     return found
 
 
-def _spread_out(arguments: Arguments) -> Arguments:
+def _expand_spread(arguments: Arguments) -> Arguments:
     """Replace `*args` and `**kwargs` by what they hold, where all of it is known."""
     positional, keywords = list(arguments.positional), list(arguments.keywords)
     for spread in arguments.spread:
@@ -70,7 +70,7 @@ def _spread_out(arguments: Arguments) -> Arguments:
 @memoized
 def _held_arguments(packed: Value) -> Arguments | None:
     if packed.tag == Tag.FREE:
-        bound = assigned(binding_frame(packed.frame, packed.identifier), packed.identifier)
+        bound = assigned_values(binding_frame(packed.frame, packed.identifier), packed.identifier)
         packed = bound[0] if len(bound) == 1 else packed
     if any(reader.tag in (Tag.ATTR, Tag.STORE_ITEM) for reader in packed.readers):
         return None  # It may be changed first.
@@ -120,21 +120,20 @@ def _unwrap(target: Target, found: list[Target], outer: tuple[Pointee, ...] = ()
 def may_enter(call: Value) -> bool:
     """Whether the project may define the callee. Asking this first spares tracing a receiver."""
     name, body = call.method, call.body
-    return (
-        name is None
-        or name in body.file.group.defined
-        or name in body.program.frameworks.callback_words
-    )
+    if name is None or name in body.file.group.defined:
+        return True
+    return name in body.program.frameworks.callback_words
 
 
 @fixpoint([])
 def resolve_callees(call: Value) -> list[Target]:
     """Return the targets, but look through constructors, callable objects and library drivers."""
     if call.tag == Tag.ATTR:
-        return property_targets(call)
+        return _property_targets(call)
     found = []
     for target in targets(call):
-        found += (type(target.callee) is not Function and _indirect(call, target)) or [target]
+        inner = None if type(target.callee) is Function else _indirect(call, target)
+        found += inner or [target]
     return found
 
 
@@ -161,7 +160,9 @@ def _indirect(call: Value, target: Target) -> list[Target]:
     callback = call.program.frameworks.callback(call, callee, arguments)
     if callback is None:
         return []
-    given = Arguments(spread=(call,)) if callback.is_mapped else _unpacked(callback.arguments)
+    given = (
+        Arguments(spread=(call,)) if callback.is_mapped else _tuple_arguments(callback.arguments)
+    )
     return callback_targets(callback.function, given, callback.is_mapped)
 
 
@@ -175,7 +176,7 @@ def object_targets(target: Target, receiver: Value) -> list[Target]:
     return found
 
 
-def _unpacked(packed: Value | None) -> Arguments:
+def _tuple_arguments(packed: Value | None) -> Arguments:
     return Arguments() if packed is None else _held_arguments(packed) or Arguments(spread=(packed,))
 
 
@@ -188,7 +189,7 @@ def _method(target: Target, instance: Instance, name: str, receiver: Value) -> l
     return found
 
 
-def property_targets(read: Value) -> list[Target]:
+def _property_targets(read: Value) -> list[Target]:
     base, found = read.base, []
     for instance in base.points_to:
         if type(instance) is Instance:
@@ -241,16 +242,14 @@ def enter(call: Value, target: Target, *, for_result: bool = False) -> Frame | N
     outer = call.frame.contexts
     contexts = (outer * _calls_behind_result(call.body) if outer else 1) * _fan_out(call) ** 2
     frame = call.frame
-    while frame.contexts and frame.entry and contexts <= CONTEXTS:
+    while frame.contexts and frame.entry and contexts <= CONTEXT_BUDGET:
         if frame.body is callee.body:  # A wrapper of several functions is not yet recursive.
             is_same = (callee.closure, target.instance) == (frame.closure, frame.entry.instance)
-            contexts *= CONTEXTS + 1 if is_same else 2
+            contexts *= CONTEXT_BUDGET + 1 if is_same else 2
         frame = frame.entry.call.frame
-    return (
-        _frame(call, target, contexts)
-        if contexts <= CONTEXTS
-        else context_insensitive_frame(callee.body)
-    )
+    if contexts > CONTEXT_BUDGET:
+        return context_insensitive_frame(callee.body)
+    return _frame(call, target, contexts)
 
 
 def _fan_out(call: Value) -> int:
@@ -285,7 +284,7 @@ def _frame(call: Value, target: Target, contexts: int) -> Frame:
 @memoized
 def context_insensitive_frame(function: Body) -> Frame:
     """Return the view in which the parameters may be anything."""
-    return Frame(function, None, CONTEXTS + 1)
+    return Frame(function, None, CONTEXT_BUDGET + 1)
 
 
 def call_context_key(call: Value) -> Hashable:
@@ -322,9 +321,8 @@ def variadic_arguments(parameter: Value, arguments: Arguments, bound: bool) -> A
     """Return the arguments that `*args` or `**kwargs` collects."""
     code = parameter.body.code
     if parameter.index == code.star:
-        return Arguments(
-            arguments.positional[max(code.positional - bound, 0) :], (), arguments.spread
-        )
+        named_count = max(code.positional - bound, 0)
+        return Arguments(arguments.positional[named_count:], (), arguments.spread)
     named = {term[2] for term in code.terms[: code.parameters]}
     others = tuple(pair for pair in arguments.keywords if pair[0] not in named)
     return Arguments((), others, arguments.spread)
@@ -365,9 +363,8 @@ def element_parameters(frame: Frame) -> list[Value]:
     assert entry is not None
     given = {name for name, _ in entry.arguments.keywords}
     first = (entry.receiver is not None) + len(entry.arguments.positional)
-    free = [
-        p for p in frame.tagged(Tag.PARAM)[first : code.positional] if p.identifier not in given
-    ]
+    remaining = frame.tagged(Tag.PARAM)[first : code.positional]
+    free = [parameter for parameter in remaining if parameter.identifier not in given]
     with_default = frame.body.definition.with_defaults
     required = [p for p in free if p.index not in with_default]
     return (required or free[:1]) + ([frame.value(code.star)] if code.star >= 0 else [])

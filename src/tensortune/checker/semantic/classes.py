@@ -101,9 +101,7 @@ def class_members(cls: Body, name: str, *, exact: bool = True, skip: int = 0) ->
             found = ancestor.frame.bound_to(name)
             break
     if not exact:
-        others = [
-            value for subclass in _overriders(cls, name) for value in subclass.frame.bound_to(name)
-        ]
+        others = [value for sub in _overriders(cls, name) for value in sub.frame.bound_to(name)]
         return [value for value in found if not (others and _is_stub(value))] + others
     return found
 
@@ -129,8 +127,8 @@ def instance_stores(instance: Instance, name: str) -> list[Value]:
         if store.inputs[0] == 0
     ]
     for file in files_sharing_objects(instance.cls.file, _files_storing(group, name)):
-        outside = _outside_stores(file, name)
-        stores += [store for cls in family for store in outside.get(cls, ())] if outside else ()
+        if outside := _outside_stores(file, name):
+            stores += [store for cls in family for store in outside.get(cls, ())]
     return stores
 
 

@@ -94,12 +94,9 @@ def allocated_length(pointee: Pointee) -> int | None:
     if site.tag == Tag.ITEM and site.key.is_op("slice"):
         return max_length(site.base)
     if site.tag == Tag.COMPREHENSION:
-        regions = site.body.code.regions
-        nested = (
-            site.loop_number + 1 < len(regions)
-            and regions[site.loop_number + 1].parent == site.loop_number
-        )
-        return None if nested else max_length(site.frame.value(regions[site.loop_number].control))
+        regions, number = site.body.code.regions, site.loop_number
+        has_clauses = number + 1 < len(regions) and regions[number + 1].parent == number
+        return None if has_clauses else max_length(site.frame.value(regions[number].control))
     if site.tag != Tag.CALL:
         return None
     if maker in DICT_VIEWS or maker in DICT_ITEMS:

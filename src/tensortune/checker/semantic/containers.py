@@ -23,7 +23,9 @@ ROW = "row"
 ARRAY_ROW = "row of an array"
 """The maker of an array's element that no term stands for. Its site is the array."""
 GENERATED = "generator function"
-DICT_VIEWS = {"keys": 0, "iterkeys": 0, "values": 1, "itervalues": 1}
+"""The maker of a generator of the project's own. Its site is the call."""
+DICT_VIEWS = {"keys": False, "iterkeys": False, "values": True, "itervalues": True}
+"""Whether each view gives the values, or else the keys."""
 DICT_ITEMS = ("items", "iteritems")
 
 
@@ -48,9 +50,7 @@ def elements_of(value: Value) -> PointsToSet:
     pointees = value.points_to
     if any(kind_of(pointee) is Kind.ARRAY for pointee in pointees):
         rows = Allocation(Kind.ARRAY, None, ARRAY_ROW)
-        pointees = tuple(
-            rows if kind_of(pointee) is Kind.ARRAY else pointee for pointee in pointees
-        )
+        pointees = tuple(rows if kind_of(each) is Kind.ARRAY else each for each in pointees)
     return elements(pointees, value)
 
 
@@ -88,14 +88,13 @@ def _initial(site: Value, maker: str | None, values: bool) -> PointsToSet:
     if maker.startswith(ANNOTATED_ELEMENTS):
         return declared(site, maker.removeprefix(ANNOTATED_ELEMENTS)) or ANYTHING
     if maker == ROW:
-        return distinct(
-            [o for position in range(len(site.inputs) + 1) for o in _row(site, position)]
-        )
+        positions = range(len(site.inputs) + 1)
+        return distinct([pointee for position in positions for pointee in _row(site, position)])
     if maker == GENERATED:
         frames = callee_frames(site, for_result=True)
         return union(term.returned for frame in frames for term in frame.tagged(Tag.YIELD))
     if maker in DICT_VIEWS:
-        return dict_parts(site.receiver, bool(DICT_VIEWS[maker]))
+        return dict_parts(site.receiver, DICT_VIEWS[maker])
     if maker in (*DICT_ITEMS, "builtins.zip", "builtins.enumerate", "itertools.product"):
         return (Allocation(Kind.TUPLE, site, ROW),)
     if maker.endswith(STRING_SOURCES) or maker == "split":
@@ -116,7 +115,7 @@ def _written_out(site: Value, values: bool) -> PointsToSet:
     parts = site.operands
     if site.tag in (Tag.CONTAINER, Tag.COMPREHENSION):
         if site.container_type == "dict":
-            parts = parts[values::2]
+            parts = parts[1::2] if values else parts[::2]
         found: list[Pointee] = []
         for part in parts:
             found += elements_of(part.inner) if part.is_op("star") else part.points_to
@@ -231,14 +230,12 @@ def mutations(container: Value) -> list[Value]:
     body, held = container.body, aliases(container)
     names = [(n, Tag.FREE) for alias in held for n in body.names_of.get(alias.index, ())]
     for alias in held:
-        stores = [
-            r for r in alias.readers if r.tag == Tag.STORE_ATTR and r.inputs[0] != alias.index
-        ]
-        names += [(store.identifier, Tag.ATTR) for store in stores]
+        for reader in alias.readers:
+            if reader.tag == Tag.STORE_ATTR and reader.inputs[0] != alias.index:
+                names.append((reader.identifier, Tag.ATTR))
     for name, tag in names:
         for other in body.file.mentioning(name):
             if tag == Tag.FREE or other.owner is body.owner:
-                found += [
-                    c for read in other.frame.named(name, tag) for c in changes_in_place(read)
-                ]
+                for read in other.frame.named(name, tag):
+                    found += changes_in_place(read)
     return list(dict.fromkeys(found))

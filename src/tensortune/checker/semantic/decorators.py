@@ -16,23 +16,17 @@ def has_unknown_decorator(function: Body) -> bool:
         if decorator.tag == Tag.CALL and not compiled_at(call):
             decorator = decorator.callee
         is_accessor = decorator.name in ("setter", "getter", "command")
-        compiles = any(type(pointee) is Compiled for pointee in call.points_to)
-        if not (
-            is_accessor
-            or compiles
-            or all(_is_plain(o, function.program) for o in decorator.points_to)
-        ):
+        if is_accessor or any(type(pointee) is Compiled for pointee in call.points_to):
+            continue
+        if not all(_is_plain(pointee, function.program) for pointee in decorator.points_to):
             return True
     return False
 
 
 def _is_plain(pointee: object, program: Program) -> bool:
     if type(pointee) is External:
-        package = pointee.name.partition(".")[0]
-        return (
-            pointee.name in program.frameworks.plain_decorators
-            or package in stdlib.PLAIN_DECORATOR_PACKAGES
-        )
+        is_listed = pointee.name in program.frameworks.plain_decorators
+        return is_listed or pointee.name.partition(".")[0] in stdlib.PLAIN_DECORATOR_PACKAGES
     if type(pointee) is not Function:
         return False
     bodies = [pointee.body]

@@ -11,7 +11,7 @@ from tensortune.checker.semantic.calls import (
     passed_argument,
     targets_into,
 )
-from tensortune.checker.semantic.names import assigned, binding_frame
+from tensortune.checker.semantic.names import assigned_values, binding_frame
 from tensortune.checker.semantic.path_conditions import is_skipped
 from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.query.limits import MAX_DEFINITIONS
@@ -46,7 +46,7 @@ def _earlier(value: Value) -> list[Value]:
     if tag in (Tag.ATTR, Tag.ITEM):
         return value.operands[1 if tag == Tag.ATTR else 2 :]
     if tag == Tag.FREE:
-        return assigned(binding_frame(value.frame, value.identifier), value.identifier)
+        return assigned_values(binding_frame(value.frame, value.identifier), value.identifier)
     if tag == Tag.PARAM:
         return _arguments(value)
     if tag == Tag.CALL:

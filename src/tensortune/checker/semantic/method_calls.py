@@ -36,7 +36,8 @@ def _calls_by_receiver(frame: Frame, method: str) -> dict[Hashable, list[Value]]
         forms = [call.receiver]
         while forms[-1].method in frame.program.frameworks.chaining_methods:
             forms.append(forms[-1].receiver)
-        forms += forms[-1].operands[:1] if forms[-1].tag == Tag.LOOP_PHI else ()
+        if forms[-1].tag == Tag.LOOP_PHI:
+            forms += forms[-1].operands[:1]
         for form in forms:
             found.setdefault(form.name or form, []).append(call)
     return found

@@ -22,15 +22,15 @@ def alterations(value: Value) -> list[Value]:
         found += [r for r in alias.readers if r.method == "shuffle" and not r.readers]
         for reader in filter(is_assignment, alias.readers):
             subject = 0 if reader.tag == Tag.ATTR else 1
-            found += [reader] if alias.index in reader.inputs[subject : subject + 1] else []
+            if alias.index in reader.inputs[subject : subject + 1]:
+                found.append(reader)
     return found
 
 
 def is_assignment(term: Value) -> bool:
     """Whether it is `variable.assign` or `tf.assign(...)`, or one of their kin."""
-    return (
-        term.callee if term.tag == Tag.CALL else term
-    ).name in term.program.frameworks.assignments
+    function = term.callee if term.tag == Tag.CALL else term
+    return function.name in term.program.frameworks.assignments
 
 
 @fixpoint([])

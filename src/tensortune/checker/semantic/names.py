@@ -67,12 +67,8 @@ def may_be_import(value: Value) -> bool:
 @fixpoint(False)
 def _may_come_from_import(value: Value) -> bool:
     if value.tag == Tag.FREE:
-        return any(
-            map(
-                may_be_import,
-                binding_frame(value.frame, value.identifier).bound_to(value.identifier),
-            )
-        )
+        name = value.identifier
+        return any(map(may_be_import, binding_frame(value.frame, name).bound_to(name)))
     return any(map(may_be_import, value.operands))
 
 
@@ -95,14 +91,14 @@ def rebindings(owner: Body, name: str) -> list[Value]:
     ]
 
 
-def assigned(frame: Frame, name: str) -> list[Value]:
+def assigned_values(frame: Frame, name: str) -> list[Value]:
     return frame.bound_to(name) + [store.stored for store in rebindings(frame.body, name)]
 
 
 def lookup(frame: Frame, name: str) -> PointsToSet:
     frame = binding_frame(frame, name)
     if frame.body.parent:
-        return union(assigned(frame, name))
+        return union(assigned_values(frame, name))
     return _global(frame.body.file, name)
 
 
@@ -126,7 +122,7 @@ def _outside_stars(file: File) -> list[str]:
 
 
 @memoized
-def star_sources(file: File) -> list[File]:
+def _star_sources(file: File) -> list[File]:
     stems = [file.imports.get((d, m), ()) for d, m, name in file.ir.imports if name == STAR_IMPORT]
     return list(filter(None, map(file.program.modules.get, stems)))
 
@@ -137,16 +133,16 @@ def importers(file: File) -> list[File]:
     known = file.group.importers
     found = dict.fromkeys(known.get(file, ()))
     for importer in known.get(file, ()):
-        if importer.path.endswith("__init__.py") or file in star_sources(importer):
+        if importer.path.endswith("__init__.py") or file in _star_sources(importer):
             found.update(dict.fromkeys(known.get(importer, ())))
     return list(found)
 
 
 def _exported(file: File, name: str, seen: set[File]) -> PointsToSet | None:
-    if values := assigned(file.body(0).frame, name):
+    if values := assigned_values(file.body(0).frame, name):
         return union(values)
     seen.add(file)
-    for source in reversed(star_sources(file)):
+    for source in reversed(_star_sources(file)):
         if source not in seen and (found := _exported(source, name, seen)) is not None:
             return found
     return None
@@ -167,7 +163,7 @@ def _member(file: File, name: str) -> PointsToSet | None:
     return _exported(file, name, set())
 
 
-def imported(value: Value) -> PointsToSet:
+def resolve_import(value: Value) -> PointsToSet:
     dots, module, name = value.import_parts
     file = value.body.file
     stem = file.imports.get((dots, module))
@@ -183,7 +179,7 @@ def imported(value: Value) -> PointsToSet:
 @fixpoint(False)
 def names_definition(file: File, name: str) -> bool:
     """Whether a global is only a function, a class or a library's. It evaluates nothing."""
-    values = assigned(file.body(0).frame, name)
+    values = assigned_values(file.body(0).frame, name)
     return all(map(_is_definition, values)) if values else name in BUILTINS
 
 
@@ -200,7 +196,7 @@ def _is_definition(value: Value) -> bool:
     return names_definition(source, name) if source and name else not (stem or dots)
 
 
-def dotted(frame: Frame, path: str) -> PointsToSet:
+def resolve_dotted(frame: Frame, path: str) -> PointsToSet:
     """Resolve a name as an annotation spells it."""
     first, *rest = path.split(".")
     pointees = lookup(frame, first)
@@ -219,21 +215,13 @@ def reads_named(body: Body, *words: str) -> list[Value]:
     """Return the reads that are spelt with one of these last, or with the module's alias for it."""
     aliases, known, named = body.file.ir.aliases, body.by_name, body.frame.named
     reads = [read for word in words if word in known for read in named(word, *NAMED)]
-    others = [alias for word in words if word in aliases for alias in aliases[word]]
-    return reads + [
-        read for alias in others if alias not in words for read in named(alias, Tag.FREE)
-    ]
+    others = [a for word in words if word in aliases for a in aliases[word] if a not in words]
+    return reads + [read for alias in others for read in named(alias, Tag.FREE)]
 
 
 def calls_named(body: Body, *words: str) -> list[Value]:
     """Return the calls, also as a decorator, whose callee is one of `reads_named`."""
-    reads = reads_named(body, *words)
-    return [
-        call
-        for read in reads
-        for call in read.readers
-        if call.tag == Tag.CALL and call.inputs[0] == read.index
-    ]
+    return [call for read in reads_named(body, *words) for call in read.calls]
 
 
 def library_calls(body: Body, *names: str) -> list[Value]:

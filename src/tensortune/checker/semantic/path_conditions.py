@@ -1,14 +1,14 @@
 """The tests that a site runs under."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from tensortune.checker.frontend.ir import Block, Tag
 from tensortune.checker.semantic.calls import argument_for
 from tensortune.checker.semantic.constant_ints import FEW
 from tensortune.checker.semantic.kinds import Kind
-from tensortune.checker.semantic.names import assigned, binding_frame
+from tensortune.checker.semantic.names import assigned_values, binding_frame
 from tensortune.checker.semantic.points_to.objects import is_a
 from tensortune.checker.semantic.program import Frame, Value
 from tensortune.checker.semantic.query.limits import MAX_BLOCKS
@@ -23,6 +23,7 @@ BRANCHES = (Block.THEN, Block.ELSE)
 DECIDABLE = (Tag.OP, Tag.CONST, Tag.FREE, Tag.PARAM)
 """The tests that may turn out to be made of literals."""
 OBJECTS = (Tag.CALL, Tag.CONTAINER, Tag.COMPREHENSION, Tag.FUNCTION, Tag.ENTER)
+"""The terms that are taken not to be `None`."""
 ENVIRONMENT_WORDS = ("version", "eager", "hasattr", "tf1", "tf2", "tf_1", "tf_2")
 
 
@@ -30,6 +31,11 @@ class Guard(NamedTuple):
     test: Value
     holds: bool
     """Whether the site runs when the test is true."""
+
+    @property
+    def is_upper_bound(self) -> bool:
+        """Whether the site runs only while the test's left side is below its right side."""
+        return self.test.is_op("<", "<=") if self.holds else self.test.is_op(">", ">=")
 
 
 def guards(site: Value, first: int = 0) -> Iterator[Guard]:
@@ -61,17 +67,12 @@ def equated(guard: Guard) -> list[Value]:
     """Return what a guard requires to be one of a few values. A remainder comes round again."""
     test, holds = guard
     sides = test.operands if test.is_op("==" if holds else "!=") else []
-    if (
-        not holds
-        and test.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.LOOP_PHI)
-        and is_a(test, (Kind.INT,))
-    ):
+    is_loop_variable = test.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.LOOP_PHI)
+    if not holds and is_loop_variable and is_a(test, (Kind.INT,)):  # `if not step:`
         return [test]
     if test.is_op("in" if holds else "not in"):
-        listed = test.right
-        sides = (
-            test.operands[:1] if listed.tag == Tag.CONTAINER and len(listed.inputs) < FEW else []
-        )
+        is_short_list = test.right.tag == Tag.CONTAINER and len(test.right.inputs) < FEW
+        sides = [test.left] if is_short_list else []
     periodic = any(s.is_op("%") or (s.tag == Tag.CALL and s.callee.name == "mod") for s in sides)
     return [] if periodic else sides
 
@@ -80,7 +81,7 @@ def _written(value: Value) -> Value:
     """Return the expression behind a global, or behind a parameter of this very call."""
     while value.tag in (Tag.FREE, Tag.PARAM):
         if value.tag == Tag.FREE:
-            bound = assigned(binding_frame(value.frame, value.identifier), value.identifier)
+            bound = assigned_values(binding_frame(value.frame, value.identifier), value.identifier)
             source = bound[0] if len(bound) == 1 and bound[0].tag != Tag.FREE else None
         else:
             source = argument_for(value)
@@ -97,18 +98,13 @@ def never_holds(guard: Guard) -> bool:
         left, right = _written(test.left), _written(test.right)
         if right.tag != Tag.CONST:
             return False
+        if left.tag == Tag.CONST:
+            return EQUALITIES[test.symbol](left.literal, right.literal) != holds
+        # `if model is None`, where this call passes an object.
         is_given = right.literal is None and test.left.tag == Tag.PARAM and left.tag in OBJECTS
-        if left.tag == Tag.CONST or is_given:
-            return (
-                EQUALITIES[test.symbol](left if is_given else left.literal, right.literal) != holds
-            )
-        return False
+        return is_given and EQUALITIES[test.symbol](left, None) != holds
     known = _written(test)
     return known.tag == Tag.CONST and bool(known.literal) != holds
-
-
-def _is_impossible(conditions: Iterable[Guard]) -> bool:
-    return any(all(map(never_holds, alternatives(guard))) for guard in conditions)
 
 
 def is_ruled_out(test: Value, outcome: bool) -> bool:
@@ -117,7 +113,7 @@ def is_ruled_out(test: Value, outcome: bool) -> bool:
 
 @memoized
 def _is_ruled_out(test: Value, outcome: bool) -> bool:
-    return _is_impossible(_conditions(test, outcome))
+    return any(all(map(never_holds, alternatives(guard))) for guard in _conditions(test, outcome))
 
 
 def is_skipped(site: Value) -> bool:
@@ -129,9 +125,8 @@ def is_skipped(site: Value) -> bool:
 @memoized
 def _is_block_skipped(frame: Frame, number: int) -> bool:
     block = frame.body.code.regions[number]
-    if block.kind in BRANCHES and is_ruled_out(
-        frame.value(block.control), block.kind == Block.THEN
-    ):
+    outcome = block.kind == Block.THEN
+    if block.kind in BRANCHES and is_ruled_out(frame.value(block.control), outcome):
         return True
     return block.parent >= 0 and _is_block_skipped(frame, block.parent)
 

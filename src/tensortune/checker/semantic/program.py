@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 TEST_WORDS = ("TestCase", "pytest", "unittest", "assertEqual", "assertAllClose")
 Pointee = Hashable
-"""One thing that a value may be; see `origins`."""
+"""One thing that a value may be; see `points_to.objects`."""
 PointsToSet = tuple[Pointee, ...]
 
 
@@ -56,16 +56,16 @@ class Program:
 
     def __init__(
         self,
-        part: Component,
+        component: Component,
         evaluate: Callable[[Value], PointsToSet],
         find_callers: Callable[[Body], tuple[Value, ...]],
         frameworks: Framework,
         declared: Callable[[str], Any],
     ) -> None:
-        files = [File(self, path, part[path]) for path in sorted(part)]
+        files = [File(self, path, component[path]) for path in sorted(component)]
         self.modules = {file.stem: file for file in files}
         self.stems = {stem[:length] for stem in self.modules for length in range(1, len(stem) + 1)}
-        """Of every module and folder."""
+        """The stem of every module and folder."""
         kinds = [[file for file in files if file.is_test == is_test] for is_test in (False, True)]
         self.groups = [Group(members) for members in kinds if members]
         self.packages = {package for file in files for package in file.packages}
@@ -77,8 +77,10 @@ class Program:
         """Gives the TensorFlow release that settings or requirements name for a path."""
         self.solver = Solver()
         self.memo: dict[Hashable, Any] = {}
+        """The answers of the `memoized` and `fixpoint` queries."""
         self.frames: list[Frame] = []
         self.operands: dict[tuple[int, ...], tuple[int, ...]] = {}
+        """Interns the terms' tuples of operands."""
         self.gaps: dict[tuple[str, int], SearchLimit] = {}
         """The lines, by path and number, at which the present rule's search was cut short."""
 
@@ -151,7 +153,7 @@ class File:
         packed, self.stem, self.imports = linked
         self.ir = packed.unpacked()
         self.packages = {name.partition(".")[0] for dots, name, _ in packed.imports if not dots}
-        """Those that it imports."""
+        """The top-level packages that it imports."""
         self._bodies: dict[int, Body] = {}
 
     @property
@@ -180,9 +182,8 @@ class Body:
         self.file = file
         self.program = file.program
         self.number = number
-        self.name, self.scope, parent, self._definition, self.line, self.column = file.ir.headers[
-            number
-        ]
+        header = file.ir.headers[number]
+        self.name, self.scope, parent, self._definition, self.line, self.column = header
         self.parent = file.body(parent) if parent >= 0 else None
         self._callers = Cell(None)
 
@@ -195,9 +196,8 @@ class Body:
 
     def peek(self) -> Code:
         """Return its code without keeping it, for a look that mostly finds nothing."""
-        return vars(self).get("code") or Code.decode(
-            self.file.ir.bodies[self.number], self.program.operands
-        )
+        encoded = self.file.ir.bodies[self.number]
+        return vars(self).get("code") or Code.decode(encoded, self.program.operands)
 
     def may_spell(self, word: str) -> bool:
         """Whether a name, keyword or string in it may contain the word. It decodes nothing."""
@@ -228,10 +228,8 @@ class Body:
     def callers(self) -> tuple[Value, ...] | None:
         """The calls and property reads that run this function; None while they are being found."""
         program = self.program
-        return cast(
-            "tuple[Value, ...] | None",
-            program.solver.solve(self._callers, program.find_callers, self),
-        )
+        found = program.solver.solve(self._callers, program.find_callers, self)
+        return found  # type: ignore[no-any-return]
 
     @lazy
     def by_tag(self) -> dict[int, list[int]]:
@@ -380,11 +378,14 @@ class Entry(NamedTuple):
     call: Value
     arguments: Arguments
     closure: Frame
+    """The frame in which the function was defined."""
     receiver: Value | None
     instance: Pointee | None
+    """What the receiver points to."""
     compiled: Pointee | None
+    """The transform, such as a `tf.function`, that the call goes through."""
     mapped: bool
-    """A mapping primitive calls it once per element."""
+    """Whether a library calls it once for each element, as `map` does."""
 
 
 class _Values(dict[int, "Value"]):
@@ -490,9 +491,8 @@ class Value(Cell):
         self._arguments: Arguments | None = None
 
     def __repr__(self) -> str:
-        return (
-            f"<{self.body.file.path} {self.body.name}#{self.index} {self.frame.terms[self.index]}>"
-        )
+        term = self.frame.terms[self.index]
+        return f"<{self.body.file.path} {self.body.name}%{self.index} {term}>"
 
     @property
     def points_to(self) -> PointsToSet:
@@ -638,9 +638,8 @@ class Value(Cell):
             number = regions[number].parent
 
 
-for _name in (
-    "identifier literal symbol container_type keyword_names body_number test_index position".split()
-):
+_LABELS = "identifier literal symbol container_type keyword_names body_number test_index position"
+for _name in _LABELS.split():
     setattr(Value, _name, vars(Value)["label"])  # A slot is read faster than a property.
 for _name in ("span", "import_parts", "with_defaults"):
     setattr(Value, _name, vars(Value)["extra"])

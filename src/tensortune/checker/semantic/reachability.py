@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.calls import (
-    CONTEXTS,
+    CONTEXT_BUDGET,
     Target,
     call_context_key,
     callback_targets,
@@ -144,7 +144,7 @@ def traced_views(first: Frame) -> Iterator[Frame]:
         for body, call in below.items():
             if body not in seen:
                 seen.add(body)
-                opened = enter(*call) if contexts <= CONTEXTS else None
+                opened = enter(*call) if contexts <= CONTEXT_BUDGET else None
                 pending.append((opened or context_insensitive_frame(body), contexts))
 
 

@@ -22,8 +22,10 @@ def attribute_reads(group: Group, name: str, classes: list[Body]) -> Iterator[Re
     """Yield the reads of an attribute that objects of these classes have."""
     files = group.files_mentioning(name)
     if classes and not only_class_with(group, name):  # That one is found on unknown objects too.
-        homes = dict.fromkeys(cls.file for cls in classes)
-        files = list(dict.fromkeys(f for home in homes for f in files_sharing_objects(home, files)))
+        own_files = dict.fromkeys(cls.file for cls in classes)
+        files = list(
+            dict.fromkeys(f for own in own_files for f in files_sharing_objects(own, files))
+        )
     yield from (_from_other_objects(file, name) for file in files)
     for cls in dict.fromkeys(each for own in classes for each in related_classes(own)):
         if cls in _methods_mentioning(cls.file, name):
@@ -37,25 +39,26 @@ def global_reads(file: File, name: str) -> Iterator[Reads]:
 
 @fixpoint({})
 def _of_global(file: File, name: str) -> Reads:
-    takers = _takers(file.group)
-    sources = list(reachable([file], lambda source: takers.get((source, STAR_IMPORT), ())))
-    users = [*sources, *(user for source in sources for user in takers.get((source, name), ()))]
+    importers = _importers_by_name(file.group)
+    sources = list(reachable([file], lambda source: importers.get((source, STAR_IMPORT), ())))
+    users = [*sources, *(user for source in sources for user in importers.get((source, name), ()))]
     reads = [
         read
         for user in dict.fromkeys(users)
         for body in user.mentioning(name)
         for read in body.frame.named(name, Tag.FREE, Tag.IMPORT)
     ]
-    others = [user for source in sources for user in takers.get((source, ""), ())]
+    others = [user for source in sources for user in importers.get((source, ""), ())]
     if file in file.group.importers:  # After `import package`, a file may go on to the module.
         others += file.group.files_mentioning(file.stem[-1])
     for other in dict.fromkeys([file, *others]):
-        reads += _not_from_self(other, name) if name in other.ir.mentions else ()
+        if name in other.ir.mentions:
+            reads += _not_from_self(other, name)
     return _by_identity(filter(may_be_import, reads))
 
 
 @memoized
-def _takers(group: Group) -> dict[tuple[File, str], list[File]]:
+def _importers_by_name(group: Group) -> dict[tuple[File, str], list[File]]:
     """Return the files that import each name of a module. No name stands for the module itself."""
     found: dict[tuple[File, str], list[File]] = {}
     modules = group.program.modules

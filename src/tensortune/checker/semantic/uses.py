@@ -37,6 +37,7 @@ INSPECTING = (
     "typing.get_",
     *(f"builtins.{name}" for name in "isinstance issubclass hasattr getattr print type".split()),
 )
+"""How the names of the functions start that neither call nor keep their argument."""
 
 
 class Use(NamedTuple):
@@ -121,16 +122,12 @@ def _onward(
     if passes_on(reader, value) or tag == Tag.ENTER:
         yield _Holder(reader, keys, ordered, wrapper)
     elif tag == Tag.RETURN:
-        for call in _waiting_for(reader):
+        for call in _calls_receiving(reader):
             yield _Holder(call, keys, ordered, wrapper)
     elif tag == Tag.STORE_ATTR and not is_first:
         classes = [o.cls for o in reader.base.points_to if type(o) is Instance]
-        for read in _reads(
-            holder,
-            start,
-            reader.identifier,
-            attribute_reads(reader.body.file.group, reader.identifier, classes),
-        ):
+        tables = attribute_reads(reader.body.file.group, reader.identifier, classes)
+        for read in _reads(holder, start, reader.identifier, tables):
             if read.tag == Tag.ATTR and len(read.inputs) == 1 and not _precedes(read, reader):
                 is_only_store = len(read.points_to) <= len(value.points_to) + 1
                 yield _Holder(read, keys, ordered and is_only_store, wrapper)
@@ -149,7 +146,7 @@ def _precedes(read: Value, store: Value) -> bool:
     return read.body is store.body and read.index < store.index
 
 
-def _waiting_for(result: Value) -> list[Value]:
+def _calls_receiving(result: Value) -> list[Value]:
     entry = result.frame.entry
     return [entry.call] if entry else list(result.body.callers or ())
 
@@ -189,9 +186,8 @@ def _only_inspects(call: Value, value: Value) -> bool:
         if type(callee) is not Function or arguments.spread:
             return False
         parameters = context_insensitive_frame(callee.body).tagged(Tag.PARAM)
-        takers = [
-            p for p in parameters if passed_argument(p, arguments, receiver is not None) is value
-        ]
+        is_bound = receiver is not None
+        takers = [p for p in parameters if passed_argument(p, arguments, is_bound) is value]
         if not takers or not all(not is_variadic(p) and _is_only_inspected(p) for p in takers):
             return False
     return bool(targets)
@@ -234,12 +230,9 @@ def _through_container(holder: _Holder, reader: Value) -> Iterator[_Holder]:
             if ANY_KEY in (key, keys[-1]) or key == keys[-1]:
                 yield _Holder(reader, keys[:-1], ordered and keys[-1] is not ANY_KEY, wrapper)
         elif tag == Tag.ATTR and reader.identifier in ("values", "get", "items", "pop"):
-            inner = {"values": keys, "items": (*keys[:-1], 1, ANY_KEY)}.get(
-                reader.identifier, keys[:-1]
-            )
-            yield from (
-                _Holder(call, inner, False, wrapper) for call in reader.readers if call.method
-            )
+            in_views = {"values": keys, "items": (*keys[:-1], 1, ANY_KEY)}
+            inner = in_views.get(reader.identifier, keys[:-1])
+            yield from (_Holder(c, inner, False, wrapper) for c in reader.readers if c.method)
 
 
 def _key(key: Value) -> object:
@@ -256,11 +249,9 @@ def _into(holder: _Holder, container: Value, key: object) -> Iterator[_Holder]:
 
 def _reads_of_variable(holder: _Holder, start: Value, owner: Body, name: str) -> list[Value]:
     if owner.scope == Scope.CLASS:
-        return (
-            []
-            if _is_property(holder.value)
-            else _reads(holder, start, name, attribute_reads(owner.file.group, name, [owner]))
-        )
+        if (function := holder.value.defined_function) and is_property(function):
+            return []
+        return _reads(holder, start, name, attribute_reads(owner.file.group, name, [owner]))
     if owner.scope == Scope.MODULE:
         return _reads(holder, start, name, global_reads(owner.file, name))
     return [
@@ -270,11 +261,6 @@ def _reads_of_variable(holder: _Holder, start: Value, owner: Body, name: str) ->
         for read in body.frame.named(name, Tag.FREE)
         if binding_frame(body.frame, name).body is owner
     ]
-
-
-def _is_property(value: Value) -> bool:
-    function = value.defined_function
-    return function is not None and is_property(function)
 
 
 def _encloses(outer: Body, inner: Body | None) -> bool:

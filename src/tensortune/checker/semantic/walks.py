@@ -7,6 +7,7 @@ from tensortune.checker.semantic.program import Value
 
 Node = TypeVar("Node", bound=Hashable)
 EXPRESSION_LEVELS = 3
+"""How much of an expression counts as its top."""
 
 
 def reachable(starts: Iterable[Node], edges: Callable[[Node], Iterable[Node]]) -> Iterator[Node]:

@@ -1,10 +1,9 @@
 """Find a project's source files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
 
 from tensortune.checker.engine.files.gitignore import Ignore, Patterns, ignores_in, is_ignored
 from tensortune.checker.engine.files.roots import is_too_wide
@@ -15,11 +14,8 @@ NEVER_SOURCE = frozenset(
     ".git .hg .svn .tox .nox .venv .eggs .ipynb_checkpoints .mypy_cache .pytest_cache .ruff_cache "
     "__pycache__ __MACOSX node_modules site-packages dist-packages".split()
 )
-
-
-class Excludes(Protocol):
-    def excluded_in(self, folder: Path) -> Patterns:
-        """Return the patterns that hold for a folder's own entries."""
+Excludes = Callable[[Path], Patterns]
+"""Gives the patterns that hold for a folder's own entries."""
 
 
 @dataclass
@@ -31,6 +27,7 @@ class Sources:
     """The files and folders whose findings were asked for."""
     files: list[Path] = field(default_factory=list)
     unlistable: dict[Path, str] = field(default_factory=dict)
+    """The folders that could not be read, each with why."""
 
     def is_shown(self, path: Path) -> bool:
         if self.root in self.targets:
@@ -58,7 +55,8 @@ class _Walker:
         found = list(self._walk(root, self._inherited_ignores(), recursive=is_whole))
         for target in sorted(targets):  # What is asked for is checked even if it is ignored.
             if not target.is_dir():
-                found += [] if self.excludes.excluded_in(target.parent).cover(target) else [target]
+                if not self.excludes(target.parent).cover(target):
+                    found.append(target)
             elif target not in self.visited:
                 found += self._walk(target, [], recursive=True)
         real: dict[str, Path] = {}
@@ -91,7 +89,7 @@ class _Walker:
             self.visited.add(folder)
             ignores = ignores + ignores_in(folder) if ".gitignore" in entries else ignores
             prefix = folder.as_posix().rstrip("/") + "/"
-            excluded = self.excludes.excluded_in(folder)
+            excluded = self.excludes(folder)
             for name, entry in entries.items():
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if is_folder and (not recursive or name in NEVER_SOURCE):

@@ -23,20 +23,17 @@ class Patterns(NamedTuple):
         """Also take paths as a shell completes them, which start from the last base."""
         lines = []
         for pattern in patterns:
-            if not is_valid_pattern(pattern):
+            if not _is_valid_pattern(pattern):
                 raise UsageError(f"{pattern!r} is not a valid pattern.")
             if re.search(r"\{[^}]*,", pattern):
                 raise UsageError(f"{pattern!r}: patterns have no `{{a,b}}`; write one for each.")
             lines.append(pattern)
             if pattern.startswith(("./", "../")) or os.path.isabs(pattern):
                 path, root = (bases[-1] / pattern).resolve(), bases[0]
-                lines += [f"/{path.relative_to(root).as_posix()}"] if root in path.parents else []
+                if root in path.parents:
+                    lines.append(f"/{path.relative_to(root).as_posix()}")
         starts = [base.as_posix().rstrip("/") + "/" for base in dict.fromkeys(bases)]
         return Patterns(GitIgnoreSpec.from_lines(lines), starts) if lines else Patterns()
-
-    def excluded_in(self, folder: Path) -> "Patterns":
-        """As a project's only excludes, they hold in every folder."""
-        return self
 
     def match(self, path: str) -> bool:
         """A folder's path ends in a slash."""
@@ -47,9 +44,8 @@ class Patterns(NamedTuple):
 
     def cover(self, file: Path) -> bool:
         """Whether they match a file, or a folder above it."""
-        return any(
-            map(self.match, [file.as_posix(), *(f"{up.as_posix()}/" for up in file.parents)])
-        )
+        folders = [f"{up.as_posix()}/" for up in file.parents]
+        return any(map(self.match, [file.as_posix(), *folders]))
 
 
 class Ignore(NamedTuple):
@@ -62,7 +58,7 @@ class Ignore(NamedTuple):
     negated: bool
 
 
-def is_valid_pattern(line: str) -> bool:
+def _is_valid_pattern(line: str) -> bool:
     try:
         GitIgnoreSpec.from_lines([line])
     except (ValueError, re.error):
@@ -80,7 +76,7 @@ def ignores_in(folder: Path) -> list[Ignore]:
     return [
         Ignore(base, pattern.regex, folders_only=name != line, negated=not pattern.include)
         for name, line in lines
-        if is_valid_pattern(name)  # Git passes over a malformed line.
+        if _is_valid_pattern(name)  # Git passes over a malformed line.
         for pattern in GitIgnoreSpec.from_lines([name]).patterns
         if pattern.regex
     ]

@@ -1,6 +1,7 @@
 """Lower a module, and each class and function in it, to the bodies of a summary."""
 
 import ast
+import marshal
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -19,9 +20,8 @@ from tensortune.checker.frontend.ir import (
     Region,
     Scope,
     Tag,
-    encode,
 )
-from tensortune.checker.frontend.lower.annotations import spell
+from tensortune.checker.frontend.lower.annotations import type_name
 from tensortune.checker.frontend.lower.parsing import Parsed
 from tensortune.checker.frontend.lower.statements import Definition, Statements
 
@@ -35,6 +35,7 @@ LOCAL_DATA = (
     Tag.OP,
     Tag.CONST,
 )
+"""The terms whose attributes are methods of data, and not names from a module."""
 BARE_CALL = "("
 """Marks a looped call of a global, until the whole module is known."""
 Mentions = dict[str, list[int]]
@@ -65,11 +66,11 @@ class BodyBuilder(Statements):
         ir.headers.append(header)
         ir.bodies.append(b"")
 
-    def definition(self, node: Definition) -> None:
+    def visit_FunctionDef(self, node: Definition) -> None:
         decorators = []
         for part in node.decorator_list:
             decorators.append(self.lower(part))
-            if "property" in (spell(part) or "") and _calls_something(node):
+            if "property" in (type_name(part) or "") and _calls_something(node):
                 self.ir.properties.append(node.name)
         term = self.class_(node) if isinstance(node, ast.ClassDef) else self.function(node)
         while decorators:
@@ -78,6 +79,8 @@ class BodyBuilder(Statements):
             term = self.add(Tag.CALL, (decorators.pop(), term), DECORATOR, span)
         self.assign(node.name, term)
         node.body.clear()  # Freeing the nodes is cheaper while they are still in the CPU's cache.
+
+    visit_AsyncFunctionDef = visit_ClassDef = visit_FunctionDef
 
     def inner(self, name: str, scope: int, node: ast.stmt | ast.expr) -> "BodyBuilder":
         column = self.parsed.column(node.lineno, node.col_offset)
@@ -96,8 +99,10 @@ class BodyBuilder(Statements):
 
     def class_name(self, term: int) -> str | None:
         tag, operands, label, _ = self.terms[term]
-        if tag == Tag.ITEM or (tag == Tag.CALL and label == DECORATOR):  # Generic, or decorated.
-            return self.class_name(operands[tag == Tag.CALL])
+        if tag == Tag.ITEM:  # `Base[T]`
+            return self.class_name(operands[0])
+        if tag == Tag.CALL and label == DECORATOR:
+            return self.class_name(operands[1])
         if tag == Tag.CLASS:
             return self.ir.headers[label][0]
         return str(label) if tag <= Tag.LAST_NAMED else None
@@ -118,14 +123,16 @@ class BodyBuilder(Statements):
             body.add(Tag.RETURN, (body.lower(node.body),))
         else:
             body.block(node.body)
-            returns = spell(node.returns)
+            returns = type_name(node.returns)
         body.finish(node, (len(positional), parameters, star, double_star), returns)
         self.adopt(body)
         return self.add(Tag.FUNCTION, list(defaults.values()), body.number, list(defaults))
 
+    visit_Lambda = function
+
     def parameter(self, node: ast.arg) -> int:
         term = self.values[node.arg] = len(self.terms)
-        self.terms.append((Tag.PARAM, (), node.arg, node.annotation and spell(node.annotation)))
+        self.terms.append((Tag.PARAM, (), node.arg, node.annotation and type_name(node.annotation)))
         return term
 
     def adopt(self, body: "BodyBuilder") -> None:
@@ -143,9 +150,9 @@ class BodyBuilder(Statements):
         returns: str | None = None,
     ) -> None:
         """`node` is the class or function; a module has none."""
-        bindings = (
-            dict(sorted(pair for pair in self.captured.items() if pair[1])) if self.captured else {}
-        )
+        bindings = {}
+        if self.captured:
+            bindings = dict(sorted(pair for pair in self.captured.items() if pair[1]))
         if self.scope != Scope.FUNCTION:
             # A module's functions mostly run when it is complete; a notebook's, between its cells.
             keeps_earlier = self.scope == Scope.MODULE and self.parsed.is_notebook
@@ -160,7 +167,7 @@ class BodyBuilder(Statements):
             self.correct_columns()
         shared = sorted(self.shared.intersection(bindings)) if self.shared else ()
         code = (self.terms, self.regions, bindings, shared, *signature, returns)
-        self.ir.bodies[self.number] = encode(code)
+        self.ir.bodies[self.number] = marshal.dumps(code)  # The fields of a `Code`.
 
     def index_names(self, bindings: dict[str, list[int]]) -> None:
         terms, names = self.terms, self.attributes.union(self.free)

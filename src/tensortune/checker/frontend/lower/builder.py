@@ -1,6 +1,7 @@
 """The state of one body while it is lowered: its terms, regions and variables."""
 
-from collections.abc import Iterable, Sequence
+import ast
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tensortune.checker.frontend.ir import Exit, Tag, Term
@@ -9,15 +10,26 @@ Field = tuple[str, int, str]
 """`name.attribute` or `name["key"]`: the name, the reading term's tag, the attribute or key."""
 Variable = str | Field
 Changes = dict[Variable, int | None]
+"""The term that some variables hold; None for one that has no known value."""
+HANDLERS: dict[type, Callable[[Any, Any], Any]] = {}
+"""The method that lowers each class of syntax node."""
 
 
 class Builder:
+    def __init_subclass__(cls) -> None:
+        """Register the methods named `visit_<node class>`. `ast.NodeVisitor` dispatches slowly."""
+        for name, method in vars(cls).items():
+            if name.startswith("visit_"):
+                HANDLERS[getattr(ast, name.removeprefix("visit_"))] = method
+
     def __init__(self) -> None:
         self.terms: list[Term] = []
         self.regions: list[list[int]] = []
         """The fields of each `Region`."""
         self.region = -1
+        """The number of the innermost open region, or -1."""
         self.values: dict[Variable, int | None] = {}
+        """The term that each variable holds at this point."""
         self.overwritten: Changes = {}
         """The values from before the current arm of a branch."""
         self.fields: dict[str, dict[Field, None]] = {}
@@ -27,7 +39,9 @@ class Builder:
         self.named: list[Term] = []
         """The imports and stores, which the index needs."""
         self.free: dict[str, int] = {}
+        """The FREE term of each name that is read from an outer scope."""
         self.captured: dict[str, list[int]] = {}
+        """For each name that an inner body reads, the terms that it may see."""
         self.outer_names: set[str] = set()
         """Declared `global` or `nonlocal`."""
         self.shared: set[str] = set()
@@ -88,7 +102,7 @@ class Builder:
             if self.values.get(field) is not None:
                 self.bind(field, None)
 
-    def or_stored(self, variable: Variable, term: int | None) -> int | None:
+    def term_or_read(self, variable: Variable, term: int | None) -> int | None:
         """Stand in for a field that this body has not set with a read of it."""
         if term is not None or isinstance(variable, str):
             return term
@@ -136,7 +150,7 @@ class Builder:
             if len(left) == 1:
                 self.bind(variable, next(iter(left)))
                 continue
-            filled = [self.or_stored(variable, term) for term in left]
+            filled = [self.term_or_read(variable, term) for term in left]
             terms = [term for term in filled if term is not None]
             joined = terms[0] if len(terms) == 1 else self.add(Tag.PHI, terms, test)
             self.bind(variable, joined)

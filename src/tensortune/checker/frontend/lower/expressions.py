@@ -1,12 +1,11 @@
 """Lower expressions and assignment targets to terms."""
 
 import ast
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 from tensortune.checker.frontend.ir import SPREAD_KEYWORDS, Block, Tag
-from tensortune.checker.frontend.lower.builder import Builder, Field
+from tensortune.checker.frontend.lower.builder import HANDLERS, Builder, Field
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.MatMult: "@", ast.Div: "/", ast.Mod: "%",
@@ -21,7 +20,9 @@ CONTAINERS: dict[type, str] = {
     ast.SetComp: "set", ast.DictComp: "dict", ast.GeneratorExp: "generator",
 }  # fmt: skip
 IMPORTERS = frozenset({"import_module", "__import__", "importorskip", "LazyLoader", "lazy_import"})
+"""Functions that import the module which a string names."""
 MAX_STRING = 80
+"""The IR keeps only so many characters of a string."""
 
 
 def field_of(node: ast.expr) -> Field | None:
@@ -35,10 +36,7 @@ def field_of(node: ast.expr) -> Field | None:
     return None
 
 
-class Expressions(Builder, ABC):
-    @abstractmethod
-    def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> int: ...
-
+class Expressions(Builder):
     def lower(self, node: Any) -> int:
         kind = type(node)
         if kind is ast.Name:
@@ -47,7 +45,8 @@ class Expressions(Builder, ABC):
         if kind is ast.Constant:
             known = self.constants.get((type(node.value), node.value))
             return self.literal(node) if known is None else known
-        return (HANDLERS.get(kind) or Expressions.opaque)(self, node)
+        handler: Callable[[Any, Any], int] = HANDLERS.get(kind) or Expressions.opaque
+        return handler(self, node)
 
     def opaque(self, node: ast.expr) -> int:
         parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
@@ -63,12 +62,12 @@ class Expressions(Builder, ABC):
             return self.constant(value[:MAX_STRING].decode("latin-1"))
         return self.add(Tag.OP, (), "...") if value is Ellipsis else self.add(Tag.OPAQUE)
 
-    def attribute(self, node: ast.Attribute) -> int:
+    def visit_Attribute(self, node: ast.Attribute) -> int:
         base = node.value
         self.attributes.add(node.attr)
         operands: tuple[int, ...]
         if type(base) is ast.Attribute:
-            operands = (self.attribute(base),)
+            operands = (self.visit_Attribute(base),)
         elif type(base) is ast.Name:
             operands = (self.read(base.id),)
             if base.id in self.fields:
@@ -80,17 +79,17 @@ class Expressions(Builder, ABC):
         self.terms.append((Tag.ATTR, operands, node.attr, (node.end_lineno, node.end_col_offset)))
         return len(self.terms) - 1
 
-    def subscript(self, node: ast.Subscript) -> int:
+    def visit_Subscript(self, node: ast.Subscript) -> int:
         operands = [self.lower(node.value), self.lower(node.slice)]
         field = field_of(node) if self.fields else None
         if field and (stored := self.values.get(field)) is not None:
             operands.append(stored)
         return self.add(Tag.ITEM, operands)
 
-    def call(self, node: ast.Call) -> int:
+    def visit_Call(self, node: ast.Call) -> int:
         lower, callee, name = self.lower, node.func, None
         if type(callee) is ast.Attribute:
-            operands, name = [self.attribute(callee)], callee.attr
+            operands, name = [self.visit_Attribute(callee)], callee.attr
         else:
             operands = [lower(callee)]
             if type(callee) is ast.Name:
@@ -105,8 +104,8 @@ class Expressions(Builder, ABC):
             receiver = getattr(callee.value, "id", "")
             if receiver in self.fields:
                 self.forget_fields(receiver)  # The method may set them.
-        if name in IMPORTERS and (imported := self.dynamic_import(node)) is not None:
-            return imported
+        if name in IMPORTERS and (term := self.dynamic_import(node)) is not None:
+            return term
         span = (node.lineno, node.col_offset, node.end_lineno, node.end_col_offset)
         self.terms.append((Tag.CALL, operands, names, span))
         return len(self.terms) - 1
@@ -115,28 +114,26 @@ class Expressions(Builder, ABC):
         for argument in reversed(node.args):
             if isinstance(argument, ast.Constant) and isinstance(module := argument.value, str):
                 if all(part.isidentifier() for part in module.split(".")):
-                    return self.imported(0, module)
+                    return self.add_import(0, module)
                 break
         return None
 
-    def imported(self, dots: int, module: str, name: str = "") -> int:
-        return self.add_named(
-            Tag.IMPORT, (), name or module.rpartition(".")[2], (dots, module, name)
-        )
+    def add_import(self, dots: int, module: str, name: str = "") -> int:
+        last_name = name or module.rpartition(".")[2]
+        return self.add_named(Tag.IMPORT, (), last_name, (dots, module, name))
 
-    def binary(self, node: ast.BinOp) -> int:
-        return self.add(
-            Tag.OP, (self.lower(node.left), self.lower(node.right)), SYMBOLS[type(node.op)]
-        )
+    def visit_BinOp(self, node: ast.BinOp) -> int:
+        operands = (self.lower(node.left), self.lower(node.right))
+        return self.add(Tag.OP, operands, SYMBOLS[type(node.op)])
 
-    def unary(self, node: ast.UnaryOp) -> int:
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> int:
         operand = self.lower(node.operand)
         tag, _, value, _ = self.terms[operand]
         if type(node.op) is ast.USub and tag == Tag.CONST and type(value) in (int, float):
             return self.constant(-value)
         return self.add(Tag.OP, (operand,), SYMBOLS[type(node.op)])
 
-    def boolean(self, node: ast.BoolOp) -> int:
+    def visit_BoolOp(self, node: ast.BoolOp) -> int:
         region, operands = self.region, [self.lower(node.values[0])]
         kind = Block.THEN if type(node.op) is ast.And else Block.ELSE
         for part in node.values[1:]:
@@ -147,28 +144,30 @@ class Expressions(Builder, ABC):
             self.close_region()
         return self.add(Tag.OP, operands, SYMBOLS[type(node.op)])
 
-    def comparison(self, node: ast.Compare) -> int:
+    def visit_Compare(self, node: ast.Compare) -> int:
         operands = [self.lower(part) for part in (node.left, *node.comparators)]
         return self.add(Tag.OP, operands, SYMBOLS[type(node.ops[0])])
 
-    def slice(self, node: ast.Slice) -> int:
+    def visit_Slice(self, node: ast.Slice) -> int:
         bounds = (node.lower, node.upper, node.step)
         operands = [self.constant(None) if part is None else self.lower(part) for part in bounds]
         return self.add(Tag.OP, operands, "slice")
 
-    def starred(self, node: ast.Starred) -> int:
+    def visit_Starred(self, node: ast.Starred) -> int:
         return self.add(Tag.OP, (self.lower(node.value),), "star")
 
-    def formatted(self, node: ast.JoinedStr) -> int:
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> int:
         fields = [part.value for part in node.values if isinstance(part, ast.FormattedValue)]
         return self.add(Tag.OP, [self.lower(part) for part in fields], "format")
 
-    def sequence(self, node: ast.List | ast.Tuple | ast.Set) -> int:
+    def visit_List(self, node: ast.List | ast.Tuple | ast.Set) -> int:
         parts = [self.lower(element) for element in node.elts]
         self.terms.append((Tag.CONTAINER, parts, CONTAINERS[type(node)], None))
         return len(self.terms) - 1
 
-    def dictionary(self, node: ast.Dict) -> int:
+    visit_Tuple = visit_Set = visit_List
+
+    def visit_Dict(self, node: ast.Dict) -> int:
         operands = []
         for key, value in zip(node.keys, node.values, strict=True):
             if key is None:
@@ -177,7 +176,7 @@ class Expressions(Builder, ABC):
                 operands += [self.lower(key), self.lower(value)]
         return self.add(Tag.CONTAINER, operands, "dict")
 
-    def conditional(self, node: ast.IfExp) -> int:
+    def visit_IfExp(self, node: ast.IfExp) -> int:
         test = self.lower(node.test)
         arms = []
         for kind, arm in ((Block.THEN, node.body), (Block.ELSE, node.orelse)):
@@ -186,7 +185,7 @@ class Expressions(Builder, ABC):
             self.close_region()
         return self.add(Tag.PHI, arms, test)
 
-    def comprehension(
+    def visit_ListComp(
         self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
     ) -> int:
         outer, region, loops = self.begin_arm(), self.region, []
@@ -203,19 +202,23 @@ class Expressions(Builder, ABC):
         self.end_arm(outer)
         return self.add(Tag.COMPREHENSION, operands, CONTAINERS[type(node)], loops[0])
 
-    def walrus(self, node: ast.NamedExpr) -> int:
+    visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_ListComp
+
+    def visit_NamedExpr(self, node: ast.NamedExpr) -> int:
         term = self.lower(node.value)
         self.assign(node.target.id, term)
         return term
 
-    def awaited(self, node: ast.Await) -> int:
+    def visit_Await(self, node: ast.Await) -> int:
         return self.lower(node.value)
 
-    def yielded(self, node: ast.Yield | ast.YieldFrom) -> int:
+    def visit_Yield(self, node: ast.Yield | ast.YieldFrom) -> int:
         term = self.constant(None) if node.value is None else self.lower(node.value)
         if isinstance(node, ast.YieldFrom):
             term = self.add(Tag.UNPACK, (term,))
         return self.add(Tag.YIELD, (term,))
+
+    visit_YieldFrom = visit_Yield
 
     def store(self, target: ast.expr, term: int) -> None:
         if type(target) is ast.Name:
@@ -232,10 +235,9 @@ class Expressions(Builder, ABC):
 
     def unpack(self, targets: list[ast.expr], term: int) -> None:
         tag, parts, container, _ = self.terms[term]
-        stars = any(type(target) is ast.Starred for target in targets)
         if tag == Tag.CONTAINER and container == "tuple" and len(parts) == len(targets):
-            stars = stars or any(self.terms[part][2] == "star" for part in parts)
-            if not stars:
+            has_star = any(type(target) is ast.Starred for target in targets)
+            if not has_star and not any(self.terms[part][2] == "star" for part in parts):
                 for target, part in zip(targets, parts, strict=True):
                     self.store(target, part)
                 return
@@ -247,31 +249,3 @@ class Expressions(Builder, ABC):
             else:
                 index = position - len(targets) if after_star else position
                 self.store(target, self.add(Tag.UNPACK, (term,), index))
-
-
-HANDLERS: dict[type, Callable[[Expressions, Any], int]] = {
-    ast.Attribute: Expressions.attribute,
-    ast.Subscript: Expressions.subscript,
-    ast.Call: Expressions.call,
-    ast.BinOp: Expressions.binary,
-    ast.UnaryOp: Expressions.unary,
-    ast.BoolOp: Expressions.boolean,
-    ast.Compare: Expressions.comparison,
-    ast.Slice: Expressions.slice,
-    ast.Starred: Expressions.starred,
-    ast.JoinedStr: Expressions.formatted,
-    ast.List: Expressions.sequence,
-    ast.Tuple: Expressions.sequence,
-    ast.Set: Expressions.sequence,
-    ast.Dict: Expressions.dictionary,
-    ast.IfExp: Expressions.conditional,
-    ast.ListComp: Expressions.comprehension,
-    ast.SetComp: Expressions.comprehension,
-    ast.DictComp: Expressions.comprehension,
-    ast.GeneratorExp: Expressions.comprehension,
-    ast.NamedExpr: Expressions.walrus,
-    ast.Await: Expressions.awaited,
-    ast.Yield: Expressions.yielded,
-    ast.YieldFrom: Expressions.yielded,
-    ast.Lambda: lambda builder, node: builder.function(node),
-}

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tensortune.checker.frontend.splice import splice
+
 OPENING = re.compile(r"""#[^\n]*|(?:(?<!\w)([a-zA-Z]{1,2}))?('''|\"\"\"|'|")""")
 PLAIN_REST = {
     quote: re.compile(
@@ -82,21 +84,13 @@ def _template(text: str, position: int, quote: str) -> tuple[int, list[tuple[int
 
 def mask(text: str) -> str:
     """Return text of equal length in which comments are spaces and strings are runs of quotes."""
-    pieces, position = [], 0
-    for literal in literals(text):
-        filler = '"' if literal.quote else " "
-        pieces += [text[position : literal.start], filler * (literal.end - literal.start)]
-        position = literal.end
-    return "".join([*pieces, text[position:]])
+    spans = ((start, end, '"' if quote else " ") for start, end, _, quote, _ in literals(text))
+    return splice(text, ((start, end, filler * (end - start)) for start, end, filler in spans))
 
 
 def without_comments(text: str) -> str:
-    pieces, position = [], 0
-    for literal in literals(text) if "#" in text else ():
-        if not literal.quote:
-            pieces.append(text[position : literal.start])
-            position = literal.end
-    return "".join([*pieces, text[position:]])
+    found = literals(text) if "#" in text else ()
+    return splice(text, ((each.start, each.end, "") for each in found if not each.quote))
 
 
 def end_of_logical_line(text: str, position: int) -> int:

@@ -4,6 +4,7 @@ import re
 
 from tensortune.checker.frontend.lower.dialects import blank
 from tensortune.checker.frontend.lower.lexing import end_of_logical_line
+from tensortune.checker.frontend.splice import splice
 
 CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*(%%(\w*).*)")
 PYTHON_BODIES = frozenset("time timeit capture prun debug memit".split())
@@ -40,13 +41,12 @@ def mask_cell(text: str) -> str:
 
 def mask_lines(text: str) -> str:
     """Only the start of a statement can be a magic: elsewhere `%` and `!=` are operators."""
-    pieces, done, position = [], 0, 0
+    changes, position = [], 0
     while position < len(text):
         found = LINE_MAGIC.match(text, position)
         if found and found.lastgroup and not ONLY_A_NAME.match(text, found.start(found.lastgroup)):
             start, position = found.span(found.lastgroup)
             stub = STUBS[found.lastgroup]
-            pieces += [text[done:start], stub, blank(text[start + len(stub) : position])]
-            done = position
+            changes.append((start, position, stub + blank(text[start + len(stub) : position])))
         position = end_of_logical_line(text, position)
-    return "".join([*pieces, text[done:]])
+    return splice(text, changes)

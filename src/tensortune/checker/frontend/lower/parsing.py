@@ -27,6 +27,7 @@ INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]+\S")
 DEFINITION = re.compile(r"\n\n(?=def |class |@)")
 PIECE_CHARACTERS, MAX_PIECES = 3000, 30
 CLAUSES = {"elif": "elif 1:", "except": "except:", "else": "else:", "finally": "finally:"}
+"""What stands in for a clause that does not parse."""
 
 
 @dataclass
@@ -107,8 +108,7 @@ def _statements(text: str) -> Iterator[ast.stmt]:
 
 
 def parse(text: str) -> Parsed:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Invalid escapes are not ours to report.
+    with warnings.catch_warnings(action="ignore"):  # Invalid escapes are not ours to report.
         with contextlib.suppress(*PARSE_ERRORS):
             return Parsed(ast.parse(text), text)
         masked = mask_lines(text)  # Notebooks that are exported as scripts keep their magics.
@@ -196,9 +196,8 @@ def _drop_statement(text: str, line: int | None) -> tuple[str, int]:
         start, end = max(spans, key=lambda span: span[1] - span[0], default=(0, 0))
     else:
         offset = sum(len(row) + 1 for row in text.split("\n", line)[: line - 1])
-        start, end = (
-            spans[max(bisect_right(spans, (offset, len(text))) - 1, 0)] if spans else (0, 0)
-        )
+        index = max(bisect_right(spans, (offset, len(text))) - 1, 0)
+        start, end = spans[index] if spans else (0, 0)
         if (end < offset or not spans) and masked[offset:].strip():  # A bracket is never closed.
             start, end = offset, (text + "\n").find("\n", offset)
     statement = masked[start:end]

@@ -1,14 +1,13 @@
 """Lower statements: assignments, branches and loops."""
 
 import ast
-from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from tensortune.checker.frontend.ir import STAR_IMPORT, Block, Exit, Scope, Tag
-from tensortune.checker.frontend.lower.annotations import spell
-from tensortune.checker.frontend.lower.builder import Changes, Variable
+from tensortune.checker.frontend.lower.annotations import type_name
+from tensortune.checker.frontend.lower.builder import HANDLERS, Changes, Variable
 from tensortune.checker.frontend.lower.expressions import SYMBOLS, Expressions, field_of
 from tensortune.checker.frontend.lower.parsing import Parsed
 
@@ -18,7 +17,7 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 @dataclass
 class OpenLoop:
     carried: dict[Variable, list[int]]
-    """For each variable that the loop assigns, the operands of its CARRIED term."""
+    """For each variable that the loop assigns, the operands of its LOOP_PHI."""
     breaks: list[Changes] = field(default_factory=list)
     continues: int = 0
 
@@ -33,9 +32,6 @@ class Statements(Expressions):
         self.parsed = parsed
         self.loops: list[OpenLoop] = []
 
-    @abstractmethod
-    def definition(self, node: Definition) -> None: ...
-
     def block(self, statements: list[ast.stmt]) -> int:
         region, ending = self.region, 0
         for statement in statements:
@@ -47,7 +43,7 @@ class Statements(Expressions):
             self.close_region(ending)
         return ending
 
-    def expression(self, node: ast.Expr) -> int | None:
+    def visit_Expr(self, node: ast.Expr) -> int | None:
         if type(node.value) is ast.Constant:
             return None
         tag, operands, _, _ = self.terms[self.lower(node.value)]
@@ -57,93 +53,96 @@ class Statements(Expressions):
                 return Exit.RAISE
         return None
 
-    def assignment(self, node: ast.Assign) -> None:
+    def visit_Assign(self, node: ast.Assign) -> None:
         term = self.lower(node.value)
         if type(node.value) is ast.BinOp:
-            self.place_sum(term, node)
+            self.set_span_of_sum(term, node)
         elif type(node.value) is ast.IfExp:
-            for arm, part in zip(
-                self.terms[term][1], (node.value.body, node.value.orelse), strict=True
-            ):
+            parts = (node.value.body, node.value.orelse)
+            for arm, part in zip(self.terms[term][1], parts, strict=True):
                 if type(part) is ast.BinOp:
-                    self.place_sum(arm, node)
+                    self.set_span_of_sum(arm, node)
         for target in node.targets:
             if type(target) is ast.Name:
                 self.assign(target.id, term)
             else:
                 self.store(target, term)
                 if type(target) is ast.Subscript:
-                    self.place(len(self.terms) - 1, node)
+                    self.set_span(len(self.terms) - 1, node)
 
-    def augmented(self, node: ast.AugAssign) -> None:
+    def visit_AugAssign(self, node: ast.AugAssign) -> None:
         operands = (self.lower(node.target), self.lower(node.value))
         term = self.add(Tag.OP, operands, SYMBOLS[type(node.op)])
-        self.place_sum(term, node)
+        self.set_span_of_sum(term, node)
         self.store(node.target, term)
 
-    def place_sum(self, term: int, node: ast.stmt) -> None:
+    def set_span_of_sum(self, term: int, node: ast.stmt) -> None:
         if self.terms[term][2] == "+":
-            self.place(term, node)
+            self.set_span(term, node)
 
-    def place(self, term: int, node: ast.stmt) -> None:
+    def set_span(self, term: int, node: ast.stmt) -> None:
         tag, operands, label, _ = self.terms[term]
         span = (node.lineno, node.col_offset, node.end_lineno, node.end_col_offset)
         self.terms[term] = (tag, operands, label, span)
 
-    def annotated(self, node: ast.AnnAssign) -> None:
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
         operands = () if node.value is None else (self.lower(node.value),)
-        if annotation := spell(node.annotation):
+        if annotation := type_name(node.annotation):
             self.store(node.target, self.add(Tag.ANNOTATED, operands, annotation))
         elif operands:
             self.store(node.target, operands[0])
 
-    def deletion(self, node: ast.Delete) -> None:
+    def visit_Delete(self, node: ast.Delete) -> None:
         for target in node.targets:
             if isinstance(target, ast.Subscript):
                 self.store(target, self.add(Tag.OPAQUE))
 
-    def assertion(self, node: ast.Assert) -> None:
+    def visit_Assert(self, node: ast.Assert) -> None:
         self.add(Tag.OPAQUE, (self.lower(node.test),))
 
-    def declaration(self, node: ast.Global | ast.Nonlocal) -> None:
+    def visit_Global(self, node: ast.Global | ast.Nonlocal) -> None:
         if self.scope != Scope.MODULE:
             self.outer_names.update(node.names)
 
-    def plain_import(self, node: ast.Import) -> None:
+    visit_Nonlocal = visit_Global
+
+    def visit_Import(self, node: ast.Import) -> None:
         for alias in node.names:
             self.imports.append((0, alias.name, ""))
             module = alias.name if alias.asname else alias.name.partition(".")[0]
-            self.assign(alias.asname or module, self.imported(0, module))
+            self.assign(alias.asname or module, self.add_import(0, module))
 
-    def from_import(self, node: ast.ImportFrom) -> None:
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
         for alias in node.names:
             if alias.name == STAR_IMPORT:
                 self.imports.append((node.level, node.module or "", STAR_IMPORT))
             else:
-                term = self.imported(node.level, node.module or "", alias.name)
+                term = self.add_import(node.level, node.module or "", alias.name)
                 self.assign(alias.asname or alias.name, term)
 
-    def returning(self, node: ast.Return) -> int:
+    def visit_Return(self, node: ast.Return) -> int:
         term = self.constant(None) if node.value is None else self.lower(node.value)
         self.add(Tag.RETURN, (term,))
         return Exit.RETURN
 
-    def raising(self, node: ast.Raise) -> int:
+    def visit_Raise(self, node: ast.Raise) -> int:
         return Exit.RAISE
 
-    def breaking(self, node: ast.Break) -> int:
+    def visit_Break(self, node: ast.Break) -> int:
         if self.loops:
             loop = self.loops[-1]
             loop.breaks.append({variable: self.values.get(variable) for variable in loop.carried})
         return Exit.BREAK
 
-    def continuing(self, node: ast.Continue) -> int:
+    def visit_Continue(self, node: ast.Continue) -> int:
         if self.loops:
             self.loops[-1].continues += 1
-            self.end_pass(self.loops[-1])
+            self.end_iteration(self.loops[-1])
         return Exit.CONTINUE
 
-    def guarded(self, kind: int, control: int, node: Any, statements: list[ast.stmt]) -> int:
+    def block_in_region(
+        self, kind: int, control: int, node: Any, statements: list[ast.stmt]
+    ) -> int:
         """Lower a block in a region of its own."""
         continues = self.loops[-1].continues if self.loops else 0
         self.open_region(kind, control, node.lineno, node.col_offset)
@@ -159,7 +158,7 @@ class Statements(Expressions):
         if not statements:
             return {}, Exit.FALLS_THROUGH
         outer = self.begin_arm()
-        exit = self.guarded(kind, control, node, statements)
+        exit = self.block_in_region(kind, control, node, statements)
         return self.end_arm(outer), exit
 
     def rejoin(self, arms: list[tuple[Changes, int]], test: int | None = None) -> int:
@@ -167,19 +166,20 @@ class Statements(Expressions):
         self.merge(live or [changes for changes, _ in arms], test)
         return min(exit for _, exit in arms)
 
-    def branch(self, node: ast.If) -> int:
+    def visit_If(self, node: ast.If) -> int:
         test = self.lower(node.test)
         if len(node.body) == 1 and type(node.body[0]) is ast.Raise and not node.orelse:
             return Exit.FALLS_THROUGH  # A check of the arguments.
         then = self.arm(Block.THEN, test, node, node.body)
         otherwise = self.arm(Block.ELSE, test, node, node.orelse)
         exit = self.rejoin([then, otherwise], test)
-        if not exit and then[1] + otherwise[1] not in (Exit.FALLS_THROUGH, Exit.RAISE):
+        if not exit and (then[1] or otherwise[1]) not in (Exit.FALLS_THROUGH, Exit.RAISE):
+            # After `if done: return`, the rest of the block is the other arm.
             kind = Block.ELSE if then[1] else Block.THEN
             self.open_region(kind, test, node.lineno, node.col_offset)
         return exit
 
-    def matching(self, node: ast.Match) -> int:
+    def visit_Match(self, node: ast.Match) -> int:
         subject = self.lower(node.subject)
         arms: list[tuple[Changes, int]] = [({}, Exit.FALLS_THROUGH)]
         for case in node.cases:
@@ -191,9 +191,9 @@ class Statements(Expressions):
             arms.append(self.arm(Block.THEN, test, case.pattern, case.body))
         return self.rejoin(arms)
 
-    def trying(self, node: ast.Try | ast.TryStar) -> int:
+    def visit_Try(self, node: ast.Try | ast.TryStar) -> int:
         outer = self.begin_arm()
-        exit = self.guarded(Block.TRY, -1, node, [*node.body, *node.orelse])
+        exit = self.block_in_region(Block.TRY, -1, node, [*node.body, *node.orelse])
         tried = self.end_arm(outer)
         arms, caught = [(tried, exit)], -1
         for handler in node.handlers:
@@ -202,7 +202,7 @@ class Statements(Expressions):
             caught = self.lower(handler.type) if handler.type else self.constant(None)
             if handler.name:
                 self.assign(handler.name, self.add(Tag.OPAQUE))
-            exit = self.guarded(Block.HANDLER, caught, handler, handler.body)
+            exit = self.block_in_region(Block.HANDLER, caught, handler, handler.body)
             arms.append((self.end_arm(outer), exit))
         exit = self.rejoin(arms)
         exit = self.block(node.finalbody) or exit
@@ -210,7 +210,9 @@ class Statements(Expressions):
             self.open_region(Block.HANDLER, caught, node.lineno, node.col_offset)
         return exit
 
-    def within(self, node: ast.With | ast.AsyncWith) -> int:
+    visit_TryStar = visit_Try
+
+    def visit_With(self, node: ast.With | ast.AsyncWith) -> int:
         for item in node.items:
             manager = self.lower(item.context_expr)
             self.open_region(Block.WITH, manager, node.lineno, node.col_offset)
@@ -221,9 +223,11 @@ class Statements(Expressions):
             self.close_region()
         return exit
 
-    def loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
+    visit_AsyncWith = visit_With
+
+    def visit_For(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
         before = {
-            variable: self.or_stored(variable, self.values.get(variable))
+            variable: self.term_or_read(variable, self.values.get(variable))
             for variable in self.assigned_in(node)
             if variable not in self.outer_names
         }
@@ -247,7 +251,7 @@ class Statements(Expressions):
         self.loops.append(loop)
         exit = self.block(node.body)
         if not exit:
-            self.end_pass(loop)
+            self.end_iteration(loop)
         self.loops.pop()
         self.close_region(Exit.FALLS_THROUGH if loop.continues else exit)
         self.merge([at_head])
@@ -255,9 +259,11 @@ class Statements(Expressions):
         finished, exit = self.arm(Block.THEN, unbroken, node, node.orelse)
         self.merge(loop.breaks if (endless or exit) and loop.breaks else [finished, *loop.breaks])
 
-    def end_pass(self, loop: OpenLoop) -> None:
+    visit_AsyncFor = visit_While = visit_For
+
+    def end_iteration(self, loop: OpenLoop) -> None:
         for variable, operands in loop.carried.items():
-            term = self.or_stored(variable, self.values.get(variable))
+            term = self.term_or_read(variable, self.values.get(variable))
             if term is not None and term not in operands[-1:]:
                 operands.append(term)
 
@@ -295,28 +301,4 @@ ASSIGNING_PARTS: dict[type, tuple[str, ...]] = {
     **dict.fromkeys([ast.Try, ast.TryStar], ("body", "handlers", "orelse", "finalbody")),
     **dict.fromkeys([ast.ExceptHandler, ast.match_case], ("body",)),
 }
-
-HANDLERS: dict[type, Callable[[Statements, Any], int | None]] = {
-    ast.Expr: Statements.expression,
-    ast.Assign: Statements.assignment,
-    ast.AugAssign: Statements.augmented,
-    ast.AnnAssign: Statements.annotated,
-    ast.Delete: Statements.deletion,
-    ast.Assert: Statements.assertion,
-    ast.Import: Statements.plain_import,
-    ast.ImportFrom: Statements.from_import,
-    ast.Return: Statements.returning,
-    ast.Raise: Statements.raising,
-    ast.Break: Statements.breaking,
-    ast.Continue: Statements.continuing,
-    ast.If: Statements.branch,
-    ast.Match: Statements.matching,
-    **dict.fromkeys([ast.Global, ast.Nonlocal], Statements.declaration),
-    **dict.fromkeys([ast.Try, ast.TryStar], Statements.trying),
-    **dict.fromkeys([ast.With, ast.AsyncWith], Statements.within),
-    **dict.fromkeys([ast.For, ast.AsyncFor, ast.While], Statements.loop),
-    **dict.fromkeys(
-        [ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef],
-        lambda builder, node: builder.definition(node),
-    ),
-}
+"""For each class of node, the fields in which an assignment's target can lie."""

@@ -79,13 +79,12 @@ def _of_instance(instance: Instance, base: Value, name: str, site: Value) -> Poi
 def _is_set_when_built(instance: Instance, name: str) -> bool:
     """Whether the constructor always hides the class's attribute behind one of the object's own."""
     setters = definers(instance.cls.file.group, name).get(instance.cls, ())
-    stores = [
-        s
+    return any(
+        store.inputs[0] == 0 and not any(store.regions())
         for body in setters
         if body.name == "__init__"
-        for s in body.frame.named(name, Tag.STORE_ATTR)
-    ]
-    return any(store.inputs[0] == 0 and not any(store.regions()) for store in stores)
+        for store in body.frame.named(name, Tag.STORE_ATTR)
+    )
 
 
 @fixpoint(((), (), True))

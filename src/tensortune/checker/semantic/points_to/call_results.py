@@ -51,9 +51,8 @@ def call_result(call: Value) -> PointsToSet:
         if type(only) is Function and not only.closure.entry and not _may_wrap(only.body):
             return call.decorated.points_to
     elif type(only) is External and (kind := call.program.frameworks.result_kind(only.name)):
-        return (
-            Allocation(kind, call, only.name),
-        )  # The commonest call needs no look at its arguments.
+        # The commonest call needs no look at its arguments.
+        return (Allocation(kind, call, only.name),)
     called = targets(call)
     if len(called) > MANY_TARGETS:
         called = [t._replace(callee=UNKNOWN) if _is_code(t.callee) else t for t in called]

@@ -13,7 +13,7 @@ from tensortune.checker.semantic.calls import (
 )
 from tensortune.checker.semantic.containers import elements, item, subscript
 from tensortune.checker.semantic.kinds import SCALARS, Kind
-from tensortune.checker.semantic.names import imported, lookup
+from tensortune.checker.semantic.names import lookup, resolve_import
 from tensortune.checker.semantic.path_conditions import is_ruled_out
 from tensortune.checker.semantic.points_to.attributes import attribute, attribute_of
 from tensortune.checker.semantic.points_to.call_results import call_result
@@ -38,6 +38,7 @@ CONTAINER_KINDS = {
     "dict": Kind.DICT,
     "generator": Kind.STREAM,
 }
+SCALAR_TYPES = ("int", "float", "str", "Number")
 MANY_CALLERS = 200
 """The parameters of a function that is called from more places may be anything."""
 
@@ -68,9 +69,8 @@ def _parameter(parameter: Value) -> PointsToSet:
 def _declared_objects(parameter: Value) -> PointsToSet:
     """Return the project's class or the tensor that it is annotated as. Callers add little."""
     named = declared(parameter, parameter.annotation) if parameter.annotation else ()
-    return (
-        named if all(type(o) is Instance or kind_of(o) is Kind.TORCH_TENSOR for o in named) else ()
-    )
+    are_objects = all(type(o) is Instance or kind_of(o) is Kind.TORCH_TENSOR for o in named)
+    return named if are_objects else ()
 
 
 def _own_receiver(function: Body) -> Pointee | None:
@@ -97,7 +97,8 @@ def _from_callers(parameter: Value) -> PointsToSet:
                 found += argument.points_to
             else:
                 defaults = True
-                found += ANYTHING if target.arguments.spread or not fallback else ()
+                if target.arguments.spread or not fallback:
+                    found.append(UNKNOWN)
     if defaults and fallback:
         found += fallback.points_to
     return distinct(found if callers else [*found, UNKNOWN])
@@ -112,7 +113,7 @@ def _call(call: Value) -> PointsToSet:
     return call_result(call)
 
 
-def _joined(value: Value) -> PointsToSet:
+def _phi(value: Value) -> PointsToSet:
     if value.test_index is not None and len(value.inputs) == 2:
         test = value.frame.value(value.test_index)
         for taken, ruled_out in ((0, False), (1, True)):
@@ -129,13 +130,9 @@ def _narrowed(value: Value, test: Value, outcome: bool) -> PointsToSet:
         return _narrowed(value, test.inner, not outcome)
     if test.tag == Tag.CALL and value.index in test.inputs[1:2]:
         check, wanted = test.callee.name, test.argument(-1)
-        types = {
-            t.name or "" for t in (wanted.operands if wanted.tag == Tag.CONTAINER else [wanted])
-        }
+        types = {t.name for t in (wanted.operands if wanted.tag == Tag.CONTAINER else [wanted])}
         is_tensor = check == "is_tensor" or (check == "isinstance" and "Tensor" in types)
-        is_python = check == "isinstance" and not types.isdisjoint(
-            ("int", "float", "str", "Number")
-        )
+        is_python = check == "isinstance" and not types.isdisjoint(SCALAR_TYPES)
         if is_tensor if outcome else is_python:
             return tuple(pointee for pointee in value.points_to if kind_of(pointee) not in SCALARS)
     return value.points_to
@@ -149,21 +146,19 @@ def _container(value: Value) -> PointsToSet:
     return (Allocation(CONTAINER_KINDS[value.container_type], value),)
 
 
-def _entered_context(value: Value) -> PointsToSet:
-    manager = value.manager
-    return distinct(
-        [o if type(o) in (Allocation, Instance) else UNKNOWN for o in manager.points_to]
-    )
+def _enter(value: Value) -> PointsToSet:
+    managers = value.manager.points_to
+    return distinct([o if type(o) in (Allocation, Instance) else UNKNOWN for o in managers])
 
 
-def _unpacked(value: Value) -> PointsToSet:
+def _unpack(value: Value) -> PointsToSet:
     return item(value.base, None if value.position is None else [value.position], value)
 
 
 HANDLERS: dict[int, Callable[[Value], PointsToSet]] = {
     Tag.FREE: lambda value: lookup(value.frame, value.identifier),
     Tag.ATTR: attribute,
-    Tag.IMPORT: imported,
+    Tag.IMPORT: resolve_import,
     Tag.CONST: literal,
     Tag.PARAM: _parameter,
     Tag.ITEM: subscript,
@@ -173,10 +168,10 @@ HANDLERS: dict[int, Callable[[Value], PointsToSet]] = {
     Tag.CALL: _call,
     Tag.FUNCTION: lambda value: (Function(value.body.file.body(value.body_number), value.frame),),
     Tag.CLASS: lambda value: (Class(value.body.file.body(value.body_number)),),
-    Tag.PHI: _joined,
+    Tag.PHI: _phi,
     Tag.LOOP_PHI: lambda value: union(value.operands),
     Tag.ELEMENT: lambda value: elements(value.iterable.points_to, value),
-    Tag.UNPACK: _unpacked,
-    Tag.ENTER: _entered_context,
+    Tag.UNPACK: _unpack,
+    Tag.ENTER: _enter,
     Tag.ANNOTATED: _annotated,
 }

@@ -1,7 +1,7 @@
 """What a value may be. A value's origins are a small, ordered set of these."""
 
 from collections.abc import Collection, Hashable, Iterable
-from enum import Enum
+from enum import IntEnum
 from typing import Final, NamedTuple
 
 from tensortune.checker.frontend.ir import Tag
@@ -11,9 +11,10 @@ from tensortune.checker.semantic.program import Arguments, Body, Frame, Pointee,
 from tensortune.checker.semantic.query.limits import MAX_POINTEES
 
 UNKNOWN: Final = "unknown"
+"""The pointee that stands for whatever the analysis cannot name."""
 ANYTHING: Final[PointsToSet] = (UNKNOWN,)
 MANY_SITES = 24
-"""A value with more origins keeps the kind of each library object, but not where that was made."""
+"""A larger points-to set keeps the kind of each allocation, but not its site."""
 
 
 class External(NamedTuple):
@@ -92,13 +93,10 @@ class Allocation(NamedTuple):
     """The library function that made it."""
 
 
-class Holds(Enum):
+class Holds(IntEnum):
     UNPROVEN = 0
     MAY = 1
     MUST = 2
-
-    def __bool__(self) -> bool:
-        return self is not Holds.UNPROVEN
 
     @staticmethod
     def of(answers: Iterable[bool]) -> "Holds":
@@ -143,11 +141,7 @@ def is_a(value: Value, kinds: Collection[Kind]) -> Holds:
 
 
 def allocations(value: Value, kinds: Collection[Kind]) -> list[Allocation]:
-    return [
-        pointee
-        for pointee in value.points_to
-        if type(pointee) is Allocation and pointee.kind in kinds
-    ]
+    return [each for each in value.points_to if type(each) is Allocation and each.kind in kinds]
 
 
 def constants(value: Value) -> list[object] | None:

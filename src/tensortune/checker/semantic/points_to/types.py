@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, NUMBERS, Kind
-from tensortune.checker.semantic.names import dotted
+from tensortune.checker.semantic.names import resolve_dotted
 from tensortune.checker.semantic.points_to.objects import (
     ANYTHING,
     UNKNOWN,
@@ -99,14 +99,13 @@ def declared(site: Value, annotation: str) -> PointsToSet:
     if name.rpartition(".")[2] in SEQUENCE_ANNOTATIONS:
         return (Allocation(Kind.LIST, site, ANNOTATED_ELEMENTS + element[:-1]),) if element else ()
     found: list[Pointee] = []
-    for pointee in dotted(site.frame, name):
+    for pointee in resolve_dotted(site.frame, name):
         if type(pointee) is Class:
             found.append(Instance(pointee.body, False))
         elif type(pointee) is External:
-            kind = ANNOTATIONS.get(pointee.name) or site.program.frameworks.result_kind(
-                pointee.name
-            )
-            found += [Allocation(kind, site)] if kind else []
+            result_kind = site.program.frameworks.result_kind
+            if kind := ANNOTATIONS.get(pointee.name) or result_kind(pointee.name):
+                found.append(Allocation(kind, site))
     return distinct(found)
 
 

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, TypeVar
 from tensortune.checker.semantic.query.limits import MAX_ROUNDS, CutShortError
 
 UNASKED, SETTLED, CUT_SHORT = 0, -1, -2
+"""The marks of a cell, beside the positive ones of a query that is open or unsettled."""
 PLAIN_ROUNDS = 4
-"""After these, the origins in a cycle only grow, so that they cannot swing back and forth."""
+"""After these, the points-to sets in a cycle only grow, so they cannot swing back and forth."""
 NO_CYCLE = 1 << 62
 Subject = TypeVar("Subject")
 

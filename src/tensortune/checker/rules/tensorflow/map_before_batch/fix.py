@@ -1,7 +1,6 @@
 """Move a `map` to just after its `batch`, and switch its record parser."""
 
 import ast
-from itertools import islice
 
 from tensortune.checker.edits.imports import LocalName
 from tensortune.checker.edits.method_chains import holder_key, method_of, target_of
@@ -126,8 +125,9 @@ def _has_other_users(syntax: Syntax, path: PathToBatch, flow: Onward) -> bool:
 def _is_read(syntax: Syntax, path: PathToBatch, holder: ast.expr, start: int, end: int) -> bool:
     """Whether something in a span reads a holder, other than to batch or count it."""
     reads = syntax.scopes.reads(holder.id, holder) if isinstance(holder, ast.Name) else []
+    up = syntax.parents
     return any(
-        read not in path.reads and read not in map(counted_by, islice(syntax.ancestors(read), 2))
+        read not in path.reads and read not in (counted_by(up[read]), counted_by(up[up[read]]))
         for read in syntax.scopes.between(reads, start, end)
     )
 

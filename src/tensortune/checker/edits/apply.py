@@ -21,6 +21,7 @@ CONTEXT_LINES = 2
 
 
 def as_fix(plan: Plan, syntax: Syntax) -> Fix:
+    """Turn a plan into the fix of a report, with edits by line and column, and a diff."""
     changes = list(_merge_adjacent(plan.changes))
     edits = tuple(_edit(change, syntax) for change in changes)
     diff = "".join(_hunks(changes, syntax))
@@ -50,7 +51,7 @@ def _edit(change: Change, syntax: Syntax) -> Edit:
 
 
 def _hunks(changes: list[Change], syntax: Syntax) -> Iterator[str]:
-    """Compare only the lines near the changes: a file may have thousands of fixes."""
+    """Yield a fix's diff. Only nearby lines are compared: a file may have thousands of fixes."""
     source = syntax.source
     windows: list[tuple[int, int, list[Change]]] = []
     for change in changes:
@@ -78,7 +79,10 @@ def _hunks(changes: list[Change], syntax: Syntax) -> Iterator[str]:
 
 
 def apply_edits(path: Path, data: bytes, edits: Iterable[Edit]) -> bytes:
-    """Raises `UnicodeError` if the encoding cannot give every other byte back as it was."""
+    """Return the bytes of a script or a notebook with the edits made.
+
+    Raises `UnicodeError` if the encoding cannot give every other byte back as it was.
+    """
     by_cell: dict[int, list[Edit]] = defaultdict(list)
     for edit in edits:
         by_cell[edit.cell or 0].append(edit)
@@ -93,7 +97,7 @@ def apply_edits(path: Path, data: bytes, edits: Iterable[Edit]) -> bytes:
 
 
 def _apply_to_text(edits: list[Edit], text: str) -> str:
-    """New lines end like the line that they are put in."""
+    """Make the edits in one script or cell. New lines end like the line that they are put in."""
     lines = LINE.findall(text)
     starts = [0, *accumulate(map(len, lines))]
     changes = []

@@ -1,4 +1,4 @@
-"""Where a variable has a value. A summary drops the paths on which it has none."""
+"""Liveness and definite assignment of variables. The IR drops the paths on which one is unset."""
 
 from tensortune.checker.frontend.ir import Block, Tag
 from tensortune.checker.semantic.program import Value

@@ -21,7 +21,7 @@ def starts_line(syntax: Syntax, offset: int) -> bool:
 
 
 def ends_line(syntax: Syntax, offset: int) -> bool:
-    """Whether at most a comment follows."""
+    """Whether at most a comment follows an offset on its line."""
     return not syntax.masked[offset : syntax.line_end(offset)].strip()
 
 
@@ -47,6 +47,7 @@ def head_of(syntax: Syntax, statement: ast.stmt) -> int:
 
 
 def has_own_lines(syntax: Syntax, statement: ast.stmt) -> bool:
+    """Whether a statement shares its lines with no other, so that it can be moved as lines."""
     head = head_of(syntax, statement)
     follows_backslash = syntax.masked.endswith("\\\n", 0, syntax.line_start(head))
     if follows_backslash or syntax.text.startswith("elif", head):
@@ -152,4 +153,5 @@ def appended(syntax: Syntax, parts: list[ast.AST], closing: int, text: str) -> C
 
 
 def with_argument(syntax: Syntax, call: ast.Call, text: str) -> Change:
+    """Return the change that adds a last argument to a call."""
     return appended(syntax, [*call.args, *call.keywords], syntax.end(call) - 1, text)

@@ -8,10 +8,12 @@ from tensortune.checker.edits.syntax import COMPREHENSIONS, Syntax
 
 
 def is_made_in(syntax: Syntax, read: ast.Name, statement: ast.stmt) -> bool:
+    """Whether a statement binds the variable that is read."""
     return syntax.scopes.is_bound_between(read.id, read, *syntax.span(statement))
 
 
 def can_precede(syntax: Syntax, statement: ast.stmt) -> bool:
+    """Whether new lines can stand before a statement, and keep their meaning there."""
     head = formatting.head_of(syntax, statement)
     is_in_class = isinstance(syntax.scopes.of(statement), ast.ClassDef)
     is_clause = syntax.text.startswith("elif", head)
@@ -24,6 +26,7 @@ def can_precede(syntax: Syntax, statement: ast.stmt) -> bool:
 
 
 def has_effect_on_names(node: ast.AST) -> bool:
+    """Whether an expression binds a name or suspends its function, and so cannot move."""
     return any(
         isinstance(part, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom)
         for part in ast.walk(node)
@@ -38,7 +41,10 @@ def loose_reads(syntax: Syntax, node: ast.expr) -> list[ast.Name]:
 
 
 def can_leave_block(syntax: Syntax, statement: ast.stmt) -> bool:
-    """The last statement stays, so that no block is left empty, whichever fixes are applied."""
+    """Whether a statement can be taken out of its block.
+
+    The last statement stays, so that no block is left empty, whichever fixes are applied.
+    """
     block, position = syntax.place(statement)
     return position + 1 < len(block) and formatting.has_own_lines(syntax, statement)
 
@@ -69,5 +75,6 @@ def taken_out(
 
 
 def inserted(syntax: Syntax, anchor: ast.stmt, lines: str) -> Change:
+    """Return the change that puts lines before a statement and the comments over it."""
     place = formatting.above_comments(syntax, anchor)
     return Change(place, place, lines)

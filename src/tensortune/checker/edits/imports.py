@@ -11,6 +11,8 @@ ALIASES = {"tensorflow": "tf", "numpy": "np"}
 
 
 class LocalName(NamedTuple):
+    """How to write a library's name at some node, such as `np.array` for `numpy.array`."""
+
     text: str
     changes: list[Change]
     """The import, if the file has none."""
@@ -20,7 +22,7 @@ class LocalName(NamedTuple):
 
 
 def local_name(syntax: Syntax, at: ast.AST, package: str, wanted: str) -> LocalName | None:
-    """Write a name at the top of some other package."""
+    """Return how to write `package.wanted` at a node, with a new import if none serves."""
     for name in (ALIASES.get(package, package), package):
         bindings = syntax.scopes.bindings(name, at)
         if set(map(imported_by, bindings)) == {package} and is_bound_at(syntax, bindings, at):
@@ -29,12 +31,14 @@ def local_name(syntax: Syntax, at: ast.AST, package: str, wanted: str) -> LocalN
 
 
 def imported_by(binding: ast.AST) -> str:
+    """Return the module that an `import` binds a name to; an empty text for other bindings."""
     if not isinstance(binding, ast.alias):
         return ""
     return binding.name if binding.asname else binding.name.partition(".")[0]
 
 
 def is_bound_at(syntax: Syntax, bindings: list[ast.AST], at: ast.AST) -> bool:
+    """Whether the first of a name's bindings has surely run before a node does."""
     first = syntax.statement_of(bindings[0])
     around = set(syntax.ancestors(at))
     tests = [up for up in syntax.ancestors(first) if isinstance(up, ast.If) and up not in around]
@@ -45,7 +49,7 @@ def is_bound_at(syntax: Syntax, bindings: list[ast.AST], at: ast.AST) -> bool:
 
 
 def with_import(syntax: Syntax, at: ast.AST, package: str, wanted: str) -> LocalName | None:
-    """Import it after the other imports, which may set it up."""
+    """Return `package.wanted` with a new import, placed after others, which may set it up."""
     scopes, top = syntax.scopes, syntax.top_statement(at)
     usual = ALIASES.get(package, package)
     name = next((n for n in (usual, package) if not scopes.bindings(n, at)), None)

@@ -1,4 +1,4 @@
-"""The code that only IPython reads, and which may use a notebook's names."""
+"""Find a notebook's magics and shell commands, which may read names that a fix would change."""
 
 import ast
 import re
@@ -12,11 +12,13 @@ SHELL_METHODS = ("system", "getoutput")
 
 
 class Magic(NamedTuple):
+    """A line that only IPython reads, and its offset in the file."""
+
     start: int
     text: str
 
     def may_read(self, name: str) -> bool:
-        """A shell sees a name only as `$name` or in braces."""
+        """Whether it may read a variable. A shell sees one only as `$name` or in braces."""
         if self.text.lstrip().startswith("!") and not re.search(r"[${]", self.text):
             return False
         return name in re.findall(r"\w+", self.text) or bool(RUN.search(self.text))

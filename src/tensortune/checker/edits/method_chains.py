@@ -15,6 +15,7 @@ def receiver_of(call: ast.Call) -> ast.expr:
 
 
 def holder_key(node: ast.AST) -> str | None:
+    """Return the dotted text of a name or a chain of attributes, such as `self.rows`."""
     if isinstance(node, ast.Attribute):
         base = holder_key(node.value)
         return base and f"{base}.{node.attr}"

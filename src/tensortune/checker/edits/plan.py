@@ -1,4 +1,4 @@
-"""What a fix hands back."""
+"""The plan of a fix: its changes to the text, and whether they are safe."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -15,6 +15,8 @@ class Change(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """What a rule proposes for one finding. `edits.safety` may then prove it safe."""
+
     changes: list[Change]
     message: str
     unsafe_reason: str | None

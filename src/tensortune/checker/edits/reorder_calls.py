@@ -1,4 +1,4 @@
-"""Move steps of a dataset's chain to after another step."""
+"""Move calls of a method chain to after a later one, as `map` goes after `batch`."""
 
 import ast
 import re
@@ -12,7 +12,10 @@ from tensortune.checker.edits.syntax import Syntax
 def moved_after(
     syntax: Syntax, steps: list[ast.Call], last: ast.Call, inner: list[Change]
 ) -> list[Change]:
-    """`inner` are other changes, which go along if they lie in a step."""
+    """Return the changes that move `steps` to after `last`.
+
+    `inner` are other changes, which go along if they lie in a step.
+    """
     holders = {_own_holder(syntax, step) for step in steps}
     statement = syntax.statement_of(last)
     target = target_of(statement, last)
@@ -59,6 +62,7 @@ def _within(changes: list[Change], step: ast.Call, syntax: Syntax) -> list[Chang
 def _as_statements(
     syntax: Syntax, steps: list[ast.Call], last: ast.Call, inner: list[Change]
 ) -> list[Change]:
+    """Move whole statements such as `rows = rows.map(f)`."""
     statement = syntax.statement_of(last)
     changes, moved = [], ""
     for step in steps:
@@ -75,6 +79,7 @@ def _as_statements(
 def _as_steps(
     syntax: Syntax, steps: list[ast.Call], last: ast.Call, inner: list[Change]
 ) -> list[Change]:
+    """Move each `.map(f)` into the chain of `last`, in that chain's layout."""
     end, dot = syntax.end(last), _dot(syntax, last)
     indent = formatting.indentation(syntax, dot)
     is_bracketed = formatting.is_bracketed(syntax, last, end)

@@ -25,10 +25,11 @@ MAX_QUOTE = 40
 def proven(
     plan: Plan, syntax: Syntax, term: Value, site: ast.AST, proof: Proof, *written: LocalName
 ) -> Plan:
-    """Return a plan without its doubt if the proof holds, or else with a more exact one.
+    """Return a plan as safe if the proof holds, or else with a more exact reason why it is not.
 
     A script is run as it stands. A package's file, a test, and code that no script reaches have
-    users that are not known, so unknown code runs before them and gets all their names.
+    users that are not known, so unknown code runs before them and gets all their names. `written`
+    are the library names that the plan's new text uses.
     """
     file = term.body.file
     users = importers_of(file)
@@ -62,7 +63,7 @@ def _is_script(file: File) -> bool:
 
 
 def _holds(syntax: Syntax, users: list[File], site: ast.AST, proof: Proof, is_open: bool) -> bool:
-    """Return whether any of the programs reaches the site."""
+    """Run the proof in each program that reaches the site, and return whether any does."""
     is_reached = False
     for script in (each for each in users if syntax.of_file(each.path)):
         if (script.path, is_open) not in syntax.executions:
@@ -79,6 +80,8 @@ def _holds(syntax: Syntax, users: list[File], site: ast.AST, proof: Proof, is_op
 def _execute(
     syntax: Syntax, script: File, is_open: bool
 ) -> Execution | UnprovenError | CutShortError:
+    """Interpret a script abstractly. An error is returned, so that it can be remembered."""
+
     def code_of(file: File) -> Code | None:
         other = syntax.of_file(file.path)
         return _code(other) if other else None
@@ -96,7 +99,11 @@ def _execute(
 
 
 def _code(syntax: Syntax) -> Code | None:
-    """A magic that uses a variable within a loop or a function has no place in the program."""
+    """Return a file as the interpreter takes it, with each magic before its statement.
+
+    Give none if a magic uses a variable within a loop or a function: it has no place in the
+    program.
+    """
     body = syntax.tree.body
     magics: dict[ast.stmt | None, list[Command]] = {}
     for magic in syntax.magics:

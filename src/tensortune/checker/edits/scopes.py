@@ -1,4 +1,4 @@
-"""Where a file binds and reads each name. Summaries keep values, not names."""
+"""A symbol table for fixes: where a file binds and reads each name. The IR keeps no locals."""
 
 import ast
 import builtins
@@ -16,7 +16,10 @@ Found = TypeVar("Found", bound=ast.AST)
 
 
 class Scopes:
-    """A comprehension's variables count as those of the scope around it."""
+    """The variables of one syntax tree.
+
+    A comprehension's variables count as those of the scope around it.
+    """
 
     def __init__(
         self, tree: ast.Module, parents: dict[ast.AST, ast.AST], text: str, start: Start
@@ -80,6 +83,7 @@ class Scopes:
         return scope
 
     def bindings(self, name: str, at: ast.AST) -> list[ast.AST]:
+        """Return in order the nodes that bind the variable which a name is at some node."""
         return self._bindings(name).get(self.home(name, at), [])
 
     def reads(self, name: str, at: ast.AST) -> list[ast.Name]:
@@ -92,6 +96,7 @@ class Scopes:
         return map(nodes.__getitem__, range(first, last))
 
     def is_bound_between(self, name: str, at: ast.AST, start: int, end: int) -> bool:
+        """Whether a variable is bound between two offsets."""
         return any(self.between(self.bindings(name, at), start, end))
 
     def is_bound_once(self, name: str, at: ast.AST) -> bool:

@@ -26,6 +26,8 @@ def _child_fields(kind: type[ast.AST]) -> list[str]:
 
 
 class Syntax:
+    """A parsed file as fixes see it: with parents, offsets, and a way from terms to nodes."""
+
     def __init__(
         self, source: Source, parsed: Parsed, of_file: Callable[[str], "Syntax | None"]
     ) -> None:
@@ -91,6 +93,7 @@ class Syntax:
         return self.start(node), self.end(node)
 
     def code(self, node: ast.AST) -> str:
+        """Return a node's source text."""
         return self.text[self.start(node) : self.end(node)]
 
     def line_of(self, offset: int) -> int:
@@ -104,7 +107,10 @@ class Syntax:
         return self.line_starts[self.line_of(offset)] - 1
 
     def node_of(self, call: Value) -> ast.expr | None:
-        """Return a call, or a decorator. Places inside formatted strings cannot be relied on."""
+        """Return the node of a call or a decorator.
+
+        Give none inside a formatted string, where places cannot be relied on.
+        """
         line, column, end_line, end_column = call.span
         span = self.offset(line, column), self.offset(end_line, end_column)
         found = [n for n in self._by_line[line] if isinstance(n, ast.expr) and self.span(n) == span]
@@ -131,6 +137,7 @@ class Syntax:
         return next(up for up in (node, *self.ancestors(node)) if isinstance(up, ast.stmt))
 
     def top_statement(self, node: ast.AST) -> ast.stmt:
+        """Return the module's own statement that holds a node."""
         return self.statement_of([node, *self.ancestors(node)][-2])
 
     def place(self, statement: ast.stmt) -> tuple[list[ast.stmt], int]:

@@ -24,6 +24,8 @@ AMBIGUOUS = (
 
 
 class Entry(NamedTuple):
+    """What identifies a finding in a baseline. It has no line, so that code may move."""
+
     path: str
     code: str
     function: str
@@ -37,6 +39,8 @@ class Entry(NamedTuple):
 
 @dataclass
 class Baseline:
+    """A file of accepted findings, with how often each occurs."""
+
     path: Path
     relative_to: str = "baseline"
     """Where its paths start: at the project or folder that holds it, or at the checked project."""
@@ -47,11 +51,15 @@ class Baseline:
         return find_root(self.path.absolute().parent.resolve())
 
     def start_for(self, root: Path) -> Path:
+        """Return the folder that the entries' paths start from, for one checked project."""
         is_held = self.relative_to == "baseline" and root.is_relative_to(self.home)
         return self.home if is_held else root
 
     def new_findings(self, findings: Iterable[Finding], root: Path) -> Iterator[Finding]:
-        """Of equal findings, those past the recorded count are shown. Any may be the new one."""
+        """Yield the findings that it does not accept.
+
+        Of equal findings, those past the recorded count are shown. Any may be the new one.
+        """
         seen: Counter[Entry] = Counter()
         start = self.start_for(root)
         for finding in findings:
@@ -90,7 +98,7 @@ def read_baseline(path: Path) -> Baseline:
 
 
 def is_baseline(path: Path) -> bool:
-    """Look only at the start: any large report may lie there."""
+    """Whether a file starts like a baseline. Any large report may lie there, so read no more."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     with path.open("rb") as file:

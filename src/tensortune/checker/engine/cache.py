@@ -1,4 +1,4 @@
-"""Keep plain data between runs. Whatever goes wrong with it is only a miss.
+"""Keep plain data between runs. Whatever goes wrong with an entry is only a miss.
 
 The cache lies outside the checkout, so that no repository can bring one of its own.
 """
@@ -45,6 +45,7 @@ class Cache:
         return self._folder / f"{self._project}.{name}"
 
     def _seal(self, name: str, payload: bytes | memoryview) -> bytes:
+        """Return an entry's checksum, which also covers its name and this tool's code."""
         checksum = hashlib.sha256(_tool() + self._path(name).name.encode())
         checksum.update(payload)
         return checksum.digest()

@@ -63,6 +63,7 @@ def _allowed(text: str) -> set[tuple[int, int]]:
 
 
 def _clause(text: str) -> str:
+    """Rewrite a clause of Poetry's, conda's or pip's as a specifier for whole minor releases."""
     found = re.fullmatch(r"(\^|~(?!=)|={0,3})(\d+)(?:\.(\d+))?(?:\.?[\w.*+]*)", text)
     if not found:
         return text

@@ -1,4 +1,4 @@
-"""Run code that recurses as deeply as its input is nested."""
+"""Run deeply recursive code on a thread with a large stack."""
 
 import gc
 import sys

@@ -1,4 +1,4 @@
-"""Turn the rules' judgements into findings: one to a span, with their text, identity and fix."""
+"""Turn the rules' verdicts into findings: one to a span, with their text, fingerprint and fix."""
 
 import hashlib
 import re
@@ -35,7 +35,7 @@ MAX_FIXED_LINE = 2000
 
 
 class Text:
-    """One file, read again for what its summary does not keep."""
+    """One file's source, read again for what the IR does not keep."""
 
     def __init__(self, path: Path, state: str, draft: bytes | None, others: "Texts") -> None:
         self._others = others
@@ -54,7 +54,7 @@ class Text:
 
     @cached_property
     def _syntax(self) -> Syntax | None:
-        """A file that was not read whole, and as this Python reads it, is not edited."""
+        """The tree to plan fixes on. A file that changed, or needed repairs, has none."""
         parsed = parse_source(self.source) if self.is_current else None
         if not parsed or parsed.rewritten or parsed.dropped:
             return None
@@ -68,7 +68,10 @@ class Text:
         return "\n".join([lines[0][column:], *lines[1:-1], lines[-1][:end_column]])
 
     def fix(self, fixer: Fixer, span: Span, kept: list[Span]) -> Fix | None:
-        """`kept` are the spans that the user has asked the rule to leave alone, in order."""
+        """Plan a finding's fix. Give none if it would lose a comment, or touch suppressed code.
+
+        `kept` are the spans that the user has asked the rule to leave alone, in order.
+        """
         lines = self.source.lines[span[0] - 1 : span[2]]
         syntax = self._syntax if all(len(line) <= MAX_FIXED_LINE for line in lines) else None
         plan = fixer(syntax) if syntax else None
@@ -114,7 +117,7 @@ class Text:
 
 
 class Texts(dict[str, Text]):
-    """The files of a part, by path. Each is read when it is first needed."""
+    """The files of a component, by path. Each is read when it is first needed."""
 
     def __init__(self, root: Path, states: dict[str, str], drafts: dict[str, bytes]) -> None:
         self._root, self._states, self._drafts = root, states, drafts
@@ -127,7 +130,10 @@ class Texts(dict[str, Text]):
 def findings_of(
     rule: Rule, occurrences: Iterable[Occurrence], texts: Texts
 ) -> Iterator[tuple[Finding, Span, Occurrence]]:
-    """Paths are relative to the project's root. Spans count lines through all cells."""
+    """Yield the best occurrence at each span as a finding, with that span and the occurrence.
+
+    Paths are relative to the project's root. Spans count lines through all cells.
+    """
     by_file: dict[str, dict[Span, Occurrence]] = {}
     for occurrence in occurrences:
         body, span, argument, is_header = occurrence.site
@@ -176,7 +182,10 @@ def _finding(
 
 
 def _normalised(code: str) -> str:
-    """Baselines hold this, so what it gives for some code must never change."""
+    """Return code without comments, spaces and trailing commas, and with one kind of quote.
+
+    Baselines hold this, so what it gives for some code must never change.
+    """
     bare = "".join(without_comments(code).replace("\\\n", "").split())
     return re.sub(r",(?=[)\]}])", "", bare).replace("'", '"')
 
@@ -189,12 +198,13 @@ def _related(link: Link, texts: Texts) -> Related:
 
 
 def _weight(occurrence: Occurrence) -> tuple[int, int, int]:
-    """Prefer the most serious verdict, then the shortest chain, then the innermost loop."""
+    """Rank occurrences at one span: by level, then shortest chain, then innermost loop."""
     related = occurrence.related
     return occurrence.verdict.level.rank, -len(related), related[-1].line if related else 0
 
 
 def _outermost(best: dict[Span, Occurrence]) -> Iterator[Span]:
+    """Yield the spans that lie in no other whose verdict is at least as serious."""
     around: list[Span] = []
     for span in sorted(best, key=lambda span: (span[:2], -span[2], -span[3])):
         around = [outer for outer in around if outer[2:] >= span[2:]]

@@ -14,7 +14,7 @@ WINDOW_LINES = 200
 
 
 class _Matcher(difflib.SequenceMatcher[bytes]):
-    """Looks at the nearest lines first. Searching all for each change takes quadratic time."""
+    """A matcher that tries nearby lines first. Searching all for each change is quadratic."""
 
     def find_longest_match(
         self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None

@@ -23,6 +23,8 @@ Place = tuple[int, int, int]
 
 @dataclass
 class Draft:
+    """A file's bytes before and after the fixes so far, and the number of those."""
+
     original: bytes
     fixed: bytes
     fixes: int = 0
@@ -54,6 +56,7 @@ class FixLoop:
         return bool(by_file)
 
     def give_up(self, path: Path, reason: str) -> None:
+        """Drop all fixes of a file, and note why."""
         self.failures[path] = reason
         self.drafts.pop(path, None)
 
@@ -74,7 +77,7 @@ class FixLoop:
             yield from file_diffs(path, draft.original, draft.fixed)
 
     def write(self) -> bool:
-        """Return whether every draft was written."""
+        """Write the drafts, and return whether all were written."""
         count = len(self.drafts)
         for path, draft in list(self.drafts.items()):
             try:
@@ -98,7 +101,10 @@ def why_no_fixes(path: Path) -> str | None:
 
 
 def _compatible(fixes: list[Fix]) -> tuple[list[Edit], int]:
-    """Insertions at one place go together, and new text that two fixes share is written once."""
+    """Return the edits of the fixes that collide with no earlier one, and the number of those.
+
+    Insertions at one place go together, and new text that two fixes share is written once.
+    """
     taken: dict[Edit, None] = {}
     spans: list[tuple[Place, Place]] = []
     count = 0
@@ -113,13 +119,17 @@ def _compatible(fixes: list[Fix]) -> tuple[list[Edit], int]:
 
 
 def _span(edit: Edit) -> tuple[Place, Place]:
-    """New lines after a line claim its end: those of two fixes may belong to different blocks."""
+    """Return the span that an edit claims.
+
+    New lines after a line claim its end: those of two fixes may belong to different blocks.
+    """
     cell = edit.cell or 0
     end_column = edit.end_column + 1 if edit.text.startswith("\n") else edit.end_column
     return (cell, edit.line, edit.column), (cell, edit.end_line, end_column)
 
 
 def _collides(span: tuple[Place, Place], spans: list[tuple[Place, Place]]) -> bool:
+    """Whether a span overlaps one of some sorted others, or an insertion touches a replacement."""
     start, end = span
     at = bisect_left(spans, span)
     for other_start, other_end in spans[max(at - 1, 0) : at + 1]:

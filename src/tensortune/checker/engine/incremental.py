@@ -1,6 +1,6 @@
 """Analyse one project, doing again only what an edit can have changed.
 
-Summaries are kept by their file's content, and findings by the contents of their whole part.
+A file's IR is cached by its content, and findings by the contents of their whole component.
 """
 
 from collections import defaultdict
@@ -25,7 +25,7 @@ RESULTS, IRS = "results", "summaries"
 
 
 class Layout(NamedTuple):
-    """All that a report needs to know of the summaries. Files go by their paths from the root."""
+    """All that a report needs to know of the files, by their paths from the root."""
 
     states: dict[str, str]
     """Each file's digest, or why it cannot be read."""
@@ -38,10 +38,10 @@ class Layout(NamedTuple):
 
 
 class Job(NamedTuple):
-    """A part, and the settings that its findings depend on.
+    """A component, and the settings that its findings depend on.
 
-    A part whose files differ in these is judged once for each, so that a file's findings never
-    depend on the settings of another.
+    A component whose files differ in these is checked once for each, so that a file's findings
+    never depend on the settings of another.
     """
 
     component: str
@@ -50,6 +50,8 @@ class Job(NamedTuple):
 
 
 class Analysis:
+    """Loads, links and checks one project, by way of the cache. Each round of fixes runs it."""
+
     def __init__(self, sources: Sources, settings: SettingsTree, progress: Progress) -> None:
         self.sources = sources
         self.settings = settings
@@ -100,6 +102,7 @@ class Analysis:
         return [job for job in self._needed() if job not in found]
 
     def _from_cache(self) -> dict[Job, RuleResults]:
+        """Return the needed results that are cached, and whose declared releases still hold."""
         declared, found = DeclaredReleases(self.sources.root), {}
         for job in self._needed():
             if plain := self._cached_results.get(job):
@@ -109,6 +112,7 @@ class Analysis:
         return found
 
     def _link(self, states: dict[str, str], drafts: Overlay) -> dict[str, Component]:
+        """Load and link the files, update `layout`, and return the components by their keys."""
         self._load(states, drafts)
         loaded = self._loaded
         irs = {name: ir for name in loaded if (ir := loaded[name].ir)}
@@ -125,6 +129,7 @@ class Analysis:
         return components
 
     def _load(self, states: dict[str, str], drafts: Overlay) -> None:
+        """Lower the files whose IR is neither in memory nor in the cache."""
         known = self._loaded
         if not known and self._cache:
             known = _of_plain(self._cache.read(IRS) or {})
@@ -166,7 +171,7 @@ class Analysis:
 
 
 def _weight(component: Component) -> int:
-    """Summaries are about as large as their source."""
+    """Estimate the size of a component's source. Its IR is about as large."""
     return sum(file.ir.size for file in component.values())
 
 

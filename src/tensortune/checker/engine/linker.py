@@ -1,4 +1,4 @@
-"""Find the file that each import means, and which files belong together."""
+"""Resolve a project's imports to its files, and group the files into connected components."""
 
 import sys
 from collections import defaultdict
@@ -54,6 +54,8 @@ def is_checked(component: Component) -> bool:
 
 
 class _Modules:
+    """An index of a project's modules, to resolve imports without knowing `sys.path`."""
+
     def __init__(self, root_name: str, paths: Iterable[str]) -> None:
         self.files: dict[Stem, str] = {}
         self.stems: dict[str, Stem] = {}
@@ -74,6 +76,7 @@ class _Modules:
         self._found: dict[tuple[Stem, str], Stem | None] = {}
 
     def find(self, folder: Stem, dots: int, module: str) -> Stem | None:
+        """Return the module that an import in a folder means, if it is the project's."""
         if dots:
             stem = (*folder[: max(len(folder) - dots + 1, 0)], *filter(None, module.split(".")))
             return stem if stem in self.known else None
@@ -108,6 +111,7 @@ class _Modules:
         return self._nearest(folder, parts)
 
     def _nearest(self, folder: Stem, parts: Stem) -> Stem | None:
+        """Return the one match that shares the longest path with the importing folder."""
         by_distance = defaultdict(list)
         for base in self._by_name[parts[0]]:
             if base not in self.packages and base + parts in self.known:

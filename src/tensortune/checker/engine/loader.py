@@ -1,4 +1,4 @@
-"""Turn files into summaries, in worker processes where that pays."""
+"""Read, parse and lower files to their IR, in worker processes where that pays."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -25,6 +25,8 @@ Overlay = Mapping[Path, bytes]
 
 
 class Loaded(NamedTuple):
+    """The outcome for one file. One that was partly read has both an IR and a problem."""
+
     state: str
     """What `state_of` gave for the bytes that were read; empty if the outcome may not recur."""
     ir: PackedIR | None
@@ -42,6 +44,7 @@ def state_of(path: Path, drafts: Overlay) -> str:
 def load(
     files: Sequence[Path], drafts: Overlay, jobs: int, progress: Callable[[int], None]
 ) -> dict[Path, Loaded]:
+    """Lower the files. `progress` gets the number that are done."""
     sizes = {path: _size(path) for path in files}
     batches = [{path: drafts.get(path) for path in batch} for batch in _batches(sizes)]
     loaded: dict[Path, Loaded] = {}

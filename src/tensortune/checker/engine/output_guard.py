@@ -1,4 +1,4 @@
-"""Keep a report from overwriting what a check reads. Mostly, a path has followed the bare flag."""
+"""Keep a report from overwriting source, settings or a baseline."""
 
 from pathlib import Path
 
@@ -9,6 +9,10 @@ from tensortune.core.errors import UsageError
 
 
 def refuse_to_overwrite(flag: str, path: Path, baselines: tuple[Path, ...] = ()) -> None:
+    """Raise `UsageError` if a flag's path names a file that a check reads.
+
+    Mostly, a path to be checked has followed the bare flag, as in `check --output train.py`.
+    """
     names = [path.name.lower(), path.resolve().name.lower()]
     if any(name.endswith(SUFFIXES) or name == FILE for name in names):
         kind = "the settings" if FILE in names else "Python source"

@@ -1,4 +1,4 @@
-"""Share tasks out among worker processes."""
+"""A parallel map over worker processes, which falls back to the calling process."""
 
 import contextlib
 import multiprocessing

@@ -30,11 +30,14 @@ from tensortune.core.results.check import (
 
 
 def place_of(finding: Finding) -> tuple[str, int, int, int, str, int, int]:
+    """Return the key by which findings are sorted."""
     start = finding.path, finding.cell or 0, finding.line, finding.column
     return (*start, finding.code, finding.end_line, finding.end_column)
 
 
 class ProjectCheck:
+    """Turns one project's analysis into its report, by way of its baselines and fixes."""
+
     def __init__(self, analysis: Analysis, read_baseline: Callable[[Path], Baseline]) -> None:
         self._analysis = analysis
         self._sources, self._tree = analysis.sources, analysis.settings
@@ -47,6 +50,7 @@ class ProjectCheck:
         self._baselines = {path: read_baseline(path) for path in paths if path}
 
     def report(self) -> Report:
+        """Check the project. If fixes are asked for, apply them and report what is left."""
         is_diff, report = self._tree.at_root.diff, self._report({})
         if not is_diff and not any(settings.fix for settings in self._in_force):
             return report
@@ -84,6 +88,7 @@ class ProjectCheck:
                 yield finding
 
     def _unfixable(self, report: Report) -> Iterator[str]:
+        """Yield a notice for each file that was to be fixed, but is never edited."""
         for path in dict.fromkeys(f.path for f, _ in self._to_fix(report) if not f.fix):
             if why := why_no_fixes(Path(path)):
                 yield f"{path} gets no fixes: {why}."
@@ -92,6 +97,7 @@ class ProjectCheck:
         return self._analysis.layout.states[path.relative_to(self._sources.root).as_posix()]
 
     def _report(self, drafts: Overlay) -> Report:
+        """Analyse the project with the drafts in place of their files."""
         analysis = self._analysis
         components, shown, layout = analysis.run(drafts), analysis.shown, analysis.layout
         found = [finding for results in components for finding in results.findings]
@@ -152,6 +158,7 @@ class ProjectCheck:
         return UnanalysedFiles(self._sources, top, unread)
 
     def _published(self, finding: Finding) -> Finding:
+        """Return a finding with paths as the user sees them, hidden if its level is too low."""
         related = tuple(replace(link, path=self._shown_path(link.path)) for link in finding.related)
         hidden = finding.level.rank < LEVELS[self._analysis.shown[finding.path].level].rank
         return replace(finding, path=self._shown_path(finding.path), related=related, hidden=hidden)
@@ -169,6 +176,7 @@ class ProjectCheck:
                 yield Skipped(shown_path(path), kind, partial, reason, is_owed, is_elsewhere)
 
     def _excluded(self) -> Iterator[str]:
+        """Yield a notice for each file that was asked for, but is excluded."""
         for path in sorted(self._sources.targets):
             if not path.is_dir() and self._tree.of_file(path).exclude.cover(path):
                 yield f"{shown_path(path)} is excluded, and was not checked."

@@ -1,4 +1,4 @@
-"""What the rules found in one part of a project, and its form in the cache."""
+"""What the rules found in one component of a project, and its form in the cache."""
 
 from collections.abc import Container
 from dataclasses import dataclass, field, fields, replace
@@ -10,7 +10,7 @@ from tensortune.core.results.check import Edit, Finding, Fix, Level, Limit, Rela
 
 @dataclass
 class RuleResults:
-    """Paths are relative to the project's root."""
+    """The outcome of one job. Paths are relative to the project's root."""
 
     findings: list[Finding] = field(default_factory=list)
     suppressed: list[str] = field(default_factory=list)
@@ -35,6 +35,7 @@ class RuleResults:
         )
 
     def to_plain(self) -> tuple[Any, ...]:
+        """Return it in the built-in types that the cache takes."""
         releases = {path: tuple(release) for path, release in self.releases.items()}
         findings, limits = list(map(_plain_finding, self.findings)), list(map(_fields, self.limits))
         return findings, self.suppressed, self.notices, releases, limits

@@ -1,4 +1,4 @@
-"""Run the rules on one part of a project."""
+"""Run the rules on one component of a project."""
 
 import contextlib
 from collections import defaultdict
@@ -25,6 +25,8 @@ from tensortune.core.results.check import Finding, Level, Limit
 
 
 class Task(NamedTuple):
+    """All that a worker needs to check one component. Files go by their paths from the root."""
+
     root: Path
     component: Component
     states: dict[str, str]
@@ -39,6 +41,7 @@ def build_program(component: Component, release_for: Callable[[str], Release]) -
 
 
 def run_rules(task: Task) -> RuleResults:
+    """Run the task's rules in turn. They share one program, and so its memoized answers."""
     declared, release = DeclaredReleases(task.root), task.release
     program = build_program(task.component, declared if release is None else lambda _: release)
     texts = Texts(task.root, task.states, task.drafts)
@@ -65,7 +68,10 @@ def _publish(
     texts: Texts,
     results: RuleResults,
 ) -> None:
-    """Add the findings with their fixes. An edit may not suit the loops that were not searched."""
+    """Add the findings that no comment suppresses, with their fixes.
+
+    A finding whose search was cut short gets no fix: it may not suit the loops that were missed.
+    """
     suppressed: dict[str, list[Span]] = defaultdict(list)
     kept = []
     for finding, span, occurrence in found:
@@ -86,7 +92,7 @@ def _publish(
 
 
 def _limits(rule: Rule, gaps: dict[tuple[str, int], SearchLimit], texts: Texts) -> Iterator[Limit]:
-    """Leave out the lines that the user has asked the rule to leave alone."""
+    """Yield where a rule's search was cut short, but for the lines on which it is suppressed."""
     for (path, line), limit in gaps.items():
         if not texts[path].suppressions.cover(rule.code, line, line):
             yield Limit(path, *texts[path].source.locate(line), rule.code, limit.reason)

@@ -27,7 +27,10 @@ def check(paths: Paths, *, progress: Progress = lambda message: None, **given: A
 
 
 class CheckRun:
-    """`given` replaces settings. The first path's project decides those that are run-wide."""
+    """One invocation of `check`, over one or more projects.
+
+    `given` replaces settings. The first path's project decides those that are run-wide.
+    """
 
     def __init__(self, paths: Paths, given: Mapping[str, Any]) -> None:
         self._projects = group_by_project([Path(path) for path in paths])
@@ -39,6 +42,7 @@ class CheckRun:
             self._projects = {folder: {folder} for folder in folders}
 
     def check_outputs(self) -> None:
+        """Refuse output paths that would overwrite an input."""
         settings = self.settings
         baselines = tuple(filter(None, (settings.baseline, settings.write_baseline)))
         if settings.output:
@@ -78,7 +82,10 @@ class CheckRun:
         return self._prepare(root, lambda message: None).report()
 
     def _write_baseline(self, report: Report, baseline: Baseline) -> Report:
-        """Entries about files and rules that this check did not cover stay."""
+        """Write the report's findings to a baseline, and return the report without them.
+
+        Entries about files and rules that this check did not cover stay.
+        """
         starts = {root: baseline.start_for(root) for root in self._projects}
         found: Counter[Entry] = Counter()
         for finding in (f for f in report.findings if f.level is not Level.DISMISSED):
@@ -105,7 +112,7 @@ class CheckRun:
 
 
 def _merge_reports(reports: list[Report]) -> Report:
-    """One project may lie within another."""
+    """Join the projects' reports without repeats: one project may lie within another."""
     findings = {place_of(f): f for report in reversed(reports) for f in report.findings}
     skips = sorted((s for report in reports for s in report.skipped), key=lambda s: not s.elsewhere)
     skipped = {skip.path: skip for skip in skips}

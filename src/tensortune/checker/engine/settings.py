@@ -29,6 +29,8 @@ RUN_WIDE = ("format", "output", "jobs", "no_cache", "diff", "write_baseline", "e
 
 @dataclass(frozen=True)
 class Settings:
+    """The options in force for some files. Each field is a key of the table, and most are flags."""
+
     level: str = "note"
     fail_on: str = "warning"
     select: Sequence[str] = ()
@@ -57,6 +59,7 @@ class Settings:
         return tuple(rule.code for rule in self.rules)
 
     def ignored_in(self, path: Path) -> set[str]:
+        """Return the codes that `per-file-ignores` leaves out for a file."""
         listed = [codes for patterns, codes in self.per_file_ignores if patterns.cover(path)]
         return {code for codes in listed for code in codes}
 
@@ -96,6 +99,7 @@ class SettingsTree:
         return self._owners[folder]
 
     def _complete(self, stored: Settings) -> Settings:
+        """Add the flags and the run-wide settings to those of a table."""
         own, run = _with_flags(stored, self._given, self._root), self._run
         # A survey checks other people's projects, so their tables alone never start a fix.
         fix = own.fix and not own.diff and (run.fix or not run.each)
@@ -127,7 +131,10 @@ def _flag_option(name: str, value: Any, root: Path) -> Any:
 
 
 def _folders(root: Path) -> Iterator[Path]:
-    """A package without settings of its own has those of the repository around it."""
+    """Yield the folders whose table may hold for a project, nearest first.
+
+    A package without settings of its own has those of the repository around it.
+    """
     for folder in (root, *root.parents):
         if folder != root and is_too_wide(folder):
             return
@@ -137,6 +144,7 @@ def _folders(root: Path) -> Iterator[Path]:
 
 
 def _read_table(folder: Path) -> Settings | None:
+    """Return the settings in a folder's `pyproject.toml`, if it has a table for us."""
     path = folder / FILE
     try:
         data = path.read_bytes() if os.path.isfile(path) else b""
@@ -175,6 +183,7 @@ def _table_option(key: str, value: Any, folder: Path) -> tuple[str, Any]:
 
 
 def _parse_option(name: str, value: Any, bases: list[Path]) -> Any:
+    """Check and convert the value of a flag or key. Patterns start from the `bases`."""
     if name == "exclude":
         return Patterns.of(_texts(value), bases)
     if name == "per_file_ignores":

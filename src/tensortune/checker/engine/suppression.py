@@ -17,6 +17,8 @@ LOOSE = re.compile(r"""[\s:=(,'"-]*(?:(?P<sure>[\[{<]|TT\d)|(?P<name>\w+-[\w-]+)
 
 
 class Suppressions:
+    """The rules that one file's comments turn off, by line and for the whole file."""
+
     def __init__(self, source: Source) -> None:
         self._in_file: set[str] = set()
         self._on_line: dict[int, set[str]] = defaultdict(set)
@@ -48,10 +50,12 @@ class Suppressions:
                 self.mistakes.append((line, str(error)))
 
     def cover(self, code: str, line: int, end_line: int) -> bool:
+        """Whether a rule is turned off on any of these lines."""
         lines = range(line, end_line + 1) if self._on_line else ()
         return code in self._in_file or any(code in self._on_line.get(n, ()) for n in lines)
 
     def are_on(self, line: int, end_line: int) -> bool:
+        """Whether any of these lines has a comment that turns off some rule."""
         return any(self._on_line.get(n) for n in range(line, end_line + 1))
 
 

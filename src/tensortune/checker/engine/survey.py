@@ -1,4 +1,4 @@
-"""Check many projects, each in a process of its own, so that neither memory nor a crash spreads."""
+"""`check --each`: check many projects, each in its own process, to contain memory and crashes."""
 
 import multiprocessing
 import os
@@ -54,7 +54,7 @@ class _Spool:
 
 
 class _Spooled(Collection[Any]):
-    """One field of all the reports."""
+    """One field of all the reports, read from disk on each iteration."""
 
     def __init__(self, spool: _Spool, field: str) -> None:
         self._spool, self._field = spool, field
@@ -83,6 +83,7 @@ class _Running(NamedTuple):
 def survey(
     folders: list[Path], check: Callable[[Path], Report], jobs: int, progress: Callable[[str], None]
 ) -> Report:
+    """Check each folder, `jobs` at a time. A project that fails is listed as skipped."""
     spool, total = _Spool(len(folders)), Report((), (), 0)
     rows: dict[int, Surveyed] = {}
     for number, status, seconds in _run_all(folders, spool.paths, check, jobs):
@@ -106,6 +107,7 @@ def survey(
 
 
 def _outcome(path: Path, folder: Path, status: int | None) -> tuple[Report, str | None]:
+    """Return a worker's report; if it failed, one that lists the project, and the reason."""
     outcome = _read(path) if status == 0 else None
     if isinstance(outcome, Report):
         return outcome, None

@@ -1,4 +1,4 @@
-"""Search the code that the analysis did not follow, for what may run together with a file.
+"""Search the code that was not analysed for what may load a file, and so make its fix unsafe.
 
 It is done anew on each run, and only for a fix that depends on it, so the cache need not know.
 """
@@ -42,7 +42,7 @@ class UnanalysedFiles:
         self._sources, self._top, self._unread = sources, top, unread
 
     def demote_fix(self, finding: Finding) -> Finding:
-        """Make its fix unsafe, if that rests on having seen the whole program."""
+        """Return a finding, with its fix made unsafe if unanalysed code may load its file."""
         fix = finding.fix
         if fix and fix.unsafe_if_shared and (path := self._first_loader(fix.modules)):
             why = f"{shown_path(path)} may run it with code that was not analysed"
@@ -56,7 +56,7 @@ class UnanalysedFiles:
 
     @cached_property
     def _loaders(self) -> list[tuple[Path, set[str]]]:
-        """For each of them, the words by which it may load a module."""
+        """Each such file, with the words by which it may load a module."""
         analysed = set(self._sources.files).difference(self._unread)
         targets = self._sources.targets
         files = discover(self._top, targets, lambda folder: Patterns(), obeys_git=False).files
@@ -81,6 +81,7 @@ def _words(text: str) -> set[str]:
 
 
 def _loadable_names(path: Path, is_analysed: bool) -> set[str]:
+    """Return the words by which a file may load a module that the linker did not see."""
     data = b""
     try:
         data = read_bytes(path)

@@ -1,7 +1,10 @@
-"""The stored form of a file: all that the analysis keeps of its syntax.
+"""The intermediate representation (IR): a file in SSA form, without its syntax tree.
 
-A file is a header and one body per module, class and function. A body is a list of terms in the
-order of execution. Local names are gone: a use holds the index of the term that reaches it.
+A file has one *body* for the module, and one for each class and function. A body is a list of
+*terms*, its SSA instructions, in the order of execution. Local names are gone: a use holds the
+index of the term that reaches it. In place of basic blocks, nested *regions* mark the ranges of
+terms that a loop, a branch or a `with` holds. `tools/show_ir.py` prints all this.
+
 Everything is plain data, and each body is encoded on its own so that most are never decoded.
 """
 
@@ -84,7 +87,7 @@ class Exit:
 
 
 class Region(NamedTuple):
-    """A loop, branch or `with` block. It holds the terms from `first` up to `end`."""
+    """A loop, branch, `try` or `with` block. It holds the terms from `first` up to `end`."""
 
     kind: int
     parent: int
@@ -116,7 +119,7 @@ class Code(NamedTuple):
 
     @classmethod
     def decode(cls, data: bytes, shared: dict[tuple[int, ...], tuple[int, ...]]) -> "Code":
-        """Equal tuples of operands are kept once, in `shared`. A library has millions of them."""
+        """Decode a body. Equal tuples of operands are interned in `shared`: there are millions."""
         terms, regions, *rest = marshal.loads(data)
         share = shared.setdefault
         terms = [
@@ -152,7 +155,7 @@ LOOPED_METHOD: Final = ":"
 
 
 class ModuleIR(NamedTuple):
-    """A file's header, and its encoded bodies. Body 0 is the module."""
+    """A file's IR: an index of its names, and its encoded bodies. Body 0 is the module."""
 
     headers: list[BodyHeader]
     mentions: dict[str, list[int]]
@@ -166,7 +169,10 @@ class ModuleIR(NamedTuple):
     """For an imported name, the other names that the module gives it. `mentions` counts both."""
 
     def packed(self) -> "PackedIR":
-        """Most names are mentioned by the same few bodies, so equal lists become one tuple."""
+        """Encode the index too.
+
+        Most names are mentioned by the same few bodies, so equal lists become one tuple.
+        """
         shared: dict[tuple[int, ...], tuple[int, ...]] = {}
         lists = zip(self.mentions, map(tuple, self.mentions.values()), strict=True)
         mentions = {name: shared.setdefault(bodies, bodies) for name, bodies in lists}
@@ -175,7 +181,7 @@ class ModuleIR(NamedTuple):
 
 
 class PackedIR(NamedTuple):
-    """A summary as it travels between processes and to the cache. Linking needs only imports."""
+    """A `ModuleIR` as it travels between processes and to the cache. Linking needs only imports."""
 
     imports: list[tuple[int, str, str]]
     header: bytes
@@ -195,6 +201,8 @@ Stem = tuple[str, ...]
 
 
 class LinkedFile(NamedTuple):
+    """A file's IR, with its place in the project and the targets of its imports."""
+
     ir: PackedIR
     stem: Stem
     """For an `__init__.py`, its folder's."""

@@ -21,7 +21,10 @@ class OtherLanguageError(Exception):
 
 
 def is_notebook(path: Path, data: bytes = b"") -> bool:
-    """A file that is named on the command line may have any suffix."""
+    """Whether a file is a notebook, by its suffix or else by how its bytes start.
+
+    A file that is named on the command line may have any suffix.
+    """
     suffix = path.suffix.lower()
     return suffix == SUFFIX or (suffix != ".py" and bool(OPENING.match(data)))
 
@@ -72,7 +75,10 @@ def with_cells(text: str, changes: Mapping[int, Callable[[str], str]]) -> str:
 
 
 def _change_source(spelt: str, change: Callable[[str], str], is_ascii: bool) -> str:
-    """Lines that stay keep their spelling: editors differ in what they escape."""
+    """Pass a cell's source, given as JSON text, through a function.
+
+    Lines that stay keep their spelling: editors differ in what they escape.
+    """
     is_list = spelt[0] == "["
     spans = list(value_spans(spelt, 0)) if is_list else []
     old = [spelt[a + 1 : b - 1] for a, b in spans or [(0, len(spelt))]]

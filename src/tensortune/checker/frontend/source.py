@@ -21,6 +21,8 @@ NOTEBOOK_LIMIT = 500_000_000
 
 
 class UnreadableError(Exception):
+    """A file cannot be analysed. The report lists it as skipped, with the reason."""
+
     def __init__(self, kind: SkipKind, reason: str) -> None:
         super().__init__(reason)
         self.kind = kind
@@ -28,6 +30,8 @@ class UnreadableError(Exception):
 
 
 class Cell(NamedTuple):
+    """A notebook's code cell. Its lines count through all cells, as in `Source.text`."""
+
     first_line: int
     last_line: int
     number: int
@@ -36,6 +40,8 @@ class Cell(NamedTuple):
 
 @dataclass
 class Source:
+    """The decoded text of a script or a notebook. Only a notebook has cells."""
+
     text: str
     """With line feeds. A notebook's code cells follow one another, each ended by one more."""
     cells: list[Cell] = field(default_factory=list)
@@ -59,6 +65,7 @@ def digest(data: bytes) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
+    """Read a regular file of bearable size, or raise `UnreadableError`."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -77,6 +84,7 @@ def _check_size(size: int, limit: int, of: str = "") -> None:
 
 
 def source_of(path: Path, data: bytes) -> Source:
+    """Decode a file's bytes, or raise `UnreadableError`."""
     return _of_notebook(data) if notebook.is_notebook(path, data) else Source(_decode(data))
 
 

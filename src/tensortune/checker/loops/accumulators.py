@@ -1,4 +1,4 @@
-"""Values that each pass adds to: a total, a joined array, a list."""
+"""Recognise accumulators, which each iteration adds to: a total, a joined array, a list."""
 
 import re
 from collections.abc import Iterator
@@ -61,18 +61,18 @@ def _readers(result: Value) -> list[Value]:
 
 
 def may_be_carried(part: Value) -> bool:
-    """A cheap test, for before the loops are sought."""
+    """Test cheaply whether a value can come from an earlier iteration, before loops are sought."""
     return part.tag in (Tag.LOOP_PHI, Tag.PHI, Tag.PARAM, Tag.ANNOTATED, *STORES)
 
 
 def may_keep_results(body: Body) -> bool:
-    """A cheaper test than `may_be_kept`, for the many `forward` methods that join tensors."""
+    """Test more cheaply than `may_be_kept`, for the many `forward` methods that join tensors."""
     keepers = (Tag.LOOP_PHI, *STORES.values())
     return body.name != "forward" or any(term[0] in keepers for term in body.peek().terms)
 
 
 def may_be_kept(call: Value) -> bool:
-    """A cheap test of whether a later pass can join more to what a call has joined."""
+    """Test cheaply whether a later iteration can join more to what a call has joined."""
     parts = [part for part in joined_parts(call) if may_be_carried(part)]
     readers = _readers(call) if parts else []
     if any(r.tag == Tag.LOOP_PHI or any(_is_same_place(p, r) for p in parts) for r in readers):
@@ -82,7 +82,11 @@ def may_be_kept(call: Value) -> bool:
 
 
 def accumulator(loop: Loop, part: Value, result: Value) -> Value | None:
-    """Return what hands a result on to the next pass, where it is this part of the next result."""
+    """Return the variable or field that hands a result on, to be this part of the next result.
+
+    for batch in batches:
+        rows = np.concatenate([rows, batch])  # `rows`
+    """
     for term in use_def_chain(part):
         is_own = term.tag == Tag.LOOP_PHI and term.frame is loop.frame
         if is_own and term.body.code.regions[term.loop_number] == loop.region:
@@ -99,7 +103,11 @@ def _is_handed_on(held: Value, result: Value) -> bool:
 
 
 def is_restarted(loop: Loop, held: Value) -> bool:
-    """Whether some passes, other than the first, start an accumulator anew."""
+    """Whether some iterations, other than the first, start an accumulator anew.
+
+    if len(batch_ids) == 32:
+        rows = np.empty((0, 3))
+    """
     steps = use_def_chain(held) if held.tag == Tag.LOOP_PHI else []
     return any(
         any(map(_is_blank, step.operands))
@@ -120,6 +128,7 @@ def _tests_start(test: Value, held: Value) -> bool:
 
 
 def _is_stored_back(iteration: Iteration, read: Value, result: Value) -> bool:
+    """Whether a result is stored where the next iteration reads it, as in `self.rows = ...`."""
     if read.tag not in STORES or not _is_handed_on(read, result):
         return False
     if read.tag != Tag.FREE and not persists_across_iterations(iteration, read.base):
@@ -130,7 +139,7 @@ def _is_stored_back(iteration: Iteration, read: Value, result: Value) -> bool:
 
 
 def _comes_again(iteration: Iteration, key: Value) -> bool:
-    """Whether each pass meets a key: it is constant, or an inner loop goes over a batch's keys."""
+    """Whether each iteration meets a key: it is constant, or an inner loop goes over the keys."""
     row = key.base if key.tag == Tag.UNPACK else key
     if row.tag == Tag.ELEMENT and iteration.loop.path(row.iterable):
         return row.iterable.method in ("items", "keys") or iteration.is_invariant_object(key)
@@ -150,7 +159,7 @@ def _stores_in(iteration: Iteration, read: Value) -> Iterator[Value]:
 
 
 def persists_across_iterations(iteration: Iteration, container: Value) -> bool:
-    """Whether each pass meets the same object: one from outside, or an attribute or item of it."""
+    """Whether each iteration meets the same object: one from outside, or a field of such a one."""
     if container.tag == Tag.FREE:
         return iteration.identity_variance(container) is Variance.INVARIANT and not any(
             term.tag != Tag.FREE and iteration.loop.path(term) for term in use_def_chain(container)
@@ -177,7 +186,11 @@ def _is_replaced(iteration: Iteration, read: Value) -> bool:
 
 
 def is_read_whole(loop: Loop, held: Value, result: Value) -> bool:
-    """Whether a pass does more with an accumulator than add to it and ask its size."""
+    """Whether an iteration does more with an accumulator than add to it and ask its size.
+
+    tokens = torch.cat([tokens, new])
+    new = model(tokens)
+    """
     if held.tag == Tag.LOOP_PHI:
         is_after = partial(_comes_after, loop)
         starts = (held, *_forms(result))
@@ -223,7 +236,11 @@ def _joins_lists(term: Value) -> bool:
 
 
 def grows(iteration: Iteration, value: Value) -> bool:
-    """Whether it is one list, which every pass appends to and none shortens."""
+    """Whether it is one list, which every iteration appends to and none shortens.
+
+    for batch in batches:
+        losses.append(step(batch))
+    """
     lists = allocations(value, (Kind.LIST,))
     if is_a(value, (Kind.LIST,)) is not Holds.MUST or len(lists) > 1:
         return False
@@ -243,7 +260,11 @@ def _mutations(container: Value) -> ByBody:
 
 
 def fills_up(repetition: Repetition) -> bool:
-    """Whether a test of some size decides if the site runs, as when a buffer is filled."""
+    """Whether a test of some size decides if the site runs, as when a buffer is filled.
+
+    while len(samples) < 1000:
+        samples = np.append(samples, draw())
+    """
     loop, site = repetition
     tests = list(iteration_of(loop).guards(site))
     if loop.region and loop.region.kind == Block.WHILE:
@@ -259,7 +280,11 @@ def _is_size(value: Value) -> bool:
 
 
 def counts_data(loop: Loop) -> bool:
-    """Whether it goes over the steps of a sequence or the rows of a batch."""
+    """Whether it goes over the steps of a sequence or the rows of a batch.
+
+    for t in range(x.shape[1]): ...
+    for t in range(seq_len): ...
+    """
     iterable = loop.iterable
     is_range = iterable and iterable.tag == Tag.CALL and iterable.callee.name == "range"
     bounds = iterable.argument_values if iterable and is_range else []

@@ -35,6 +35,7 @@ class KeyChange(NamedTuple):
 
     @property
     def misses_often(self) -> bool:
+        """Whether it is shown to be in the key, and is not shown to take only a few values."""
         return self.cause is not None and (self.values is None or self.values >= FEW)
 
 

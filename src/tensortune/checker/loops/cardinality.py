@@ -1,4 +1,4 @@
-"""How many values a Python number, boolean or string takes over a loop."""
+"""Cardinality: how many values a Python number, boolean or string takes over a loop."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -48,15 +48,23 @@ def _parts(container: Value) -> list[Value]:
 
 
 def count_values(value: Value, iteration: Iteration) -> Count:
+    """Estimate how many distinct values it takes: a number, `MANY`, or None if not shown.
+
+    for step in itertools.count():
+        train(step, step % 2)  # MANY, and 2
+    """
     return _Counter(iteration).of(value)
 
 
 def _fold(combine: Callable[[list[float]], float], counts: list[Count]) -> Count:
+    """Combine counts. One that is not shown makes the total so, unless the others are many."""
     total = combine([count for count in counts if count is not None])
     return total if None not in counts or total == MANY else None
 
 
 class _Counter:
+    """Counts values over one loop, and remembers the count of each allocation."""
+
     def __init__(self, iteration: Iteration) -> None:
         self.iteration = iteration
         self.known: dict[Allocation, Count] = {}
@@ -89,6 +97,7 @@ class _Counter:
         return self.known[pointee]
 
     def _is_occasional(self, site: Value | None) -> bool:
+        """Whether a number is updated only under a condition, as in `if plateau: rate *= 0.5`."""
         if site is None:
             return False
         inside = site.body is self.iteration.loop.frame.body
@@ -171,7 +180,7 @@ def _is_toggle(site: Value) -> bool:
 
 
 def _is_measurement(value: Value, iteration: Iteration) -> bool:
-    """Whether a tensor or an unknown value is new on each pass, and is more than a size."""
+    """Whether a tensor or an unknown value is new in each iteration, and is more than a size."""
     base = value.base if value.tag in (Tag.ITEM, Tag.UNPACK) else value
     if base.tag == Tag.CALL:
         base = base.callee

@@ -1,4 +1,4 @@
-"""Whether a loop really pays for a site on each pass."""
+"""Heuristics for how often a loop really pays for a site, and whether that is on purpose."""
 
 from collections.abc import Iterator
 
@@ -25,6 +25,7 @@ PROMPTS = ("input", "raw_input")
 
 
 def why_rare(repetition: Repetition) -> str | None:
+    """Return why a site is shown to run only a few times, as a sentence for the report."""
     loop, site = repetition
     if loop.is_short:
         return "The loop has too few passes for this to matter"
@@ -37,6 +38,7 @@ def why_rare(repetition: Repetition) -> str | None:
 
 
 def may_be_rare(repetition: Repetition) -> bool:
+    """Whether a guard, an unknown decorator or a singleton may spare most iterations."""
     iteration, site = iteration_of(repetition.loop), repetition.site
     if is_cached(iteration, site) or runs_on_few_iterations(iteration, site):
         return True
@@ -45,7 +47,10 @@ def may_be_rare(repetition: Repetition) -> bool:
 
 
 def _may_build_singleton(function: Body) -> bool:
-    """A summary holds no metaclass, so any name in the file may be the one."""
+    """Whether a constructor may run only once, as in `class Model(metaclass=Singleton)`.
+
+    The IR holds no metaclass, so any name in the file may be the one.
+    """
     if function.name != "__init__":
         return False
     ir = function.file.ir
@@ -54,7 +59,11 @@ def _may_build_singleton(function: Body) -> bool:
 
 
 def is_periodic(repetition: Repetition) -> bool:
-    """Whether a remainder lets only every so many passes through."""
+    """Whether a remainder lets only every so many iterations through.
+
+    if step % 100 == 0:
+        evaluate(model)
+    """
     for guard in iteration_of(repetition.loop).guards(repetition.site):
         for test, holds in alternatives(guard):
             sides = test.operands if test.is_op("==" if holds else "!=") else []
@@ -71,7 +80,12 @@ def _blocks(repetition: Repetition) -> Iterator[tuple[Value, Region]]:
 
 
 def is_replacement(repetition: Repetition) -> bool:
-    """Whether the site makes a new object on some occasion, and other passes use the last one."""
+    """Whether the site makes a new object on some occasion, and other iterations use the last one.
+
+    if checkpoint_changed():
+        model = load()
+    model(batch)
+    """
     loop, site = repetition
     blocks = list(_blocks(repetition))
     if any(region.kind == Block.HANDLER for _, region in blocks):
@@ -93,14 +107,14 @@ def is_replacement(repetition: Repetition) -> bool:
 
 
 def _is_occasion(iteration: Iteration, term: Value, region: Region) -> bool:
-    """Whether a block is a branch that only some passes take, on their way to the same code."""
+    """Whether a block is a branch that only some iterations take, on their way to the same code."""
     if region.kind not in (Block.THEN, Block.ELSE) or region.exit != Exit.FALLS_THROUGH:
         return False
     return iteration.variance(term.frame.value(region.control)) is not Variance.INVARIANT
 
 
 def inner_loops(iteration: Iteration, term: Value) -> list[Loop]:
-    """Return the loops within a pass that repeat a term many times."""
+    """Return the loops within an iteration that repeat a term many times."""
     outer = iteration.loop
     return [
         loop
@@ -112,17 +126,23 @@ def inner_loops(iteration: Iteration, term: Value) -> list[Loop]:
 
 
 def sleeps(iteration: Iteration) -> bool:
-    """Whether a pass sleeps, other than for a fraction of a second."""
+    """Whether an iteration sleeps, other than for a fraction of a second.
+
+    while True:
+        time.sleep(60)
+    """
     naps = iteration.calls_named({"sleep"})
     times = [constants(time) or [1] for call in naps for time in call.arguments.values[:1]]
     return any(not isinstance(time, float) or time >= 1 for known in times for time in known)
 
 
 def reads_clock(iteration: Iteration) -> bool:
+    """Whether an iteration calls a clock such as `time.perf_counter()`, as a benchmark does."""
     return any(iteration.calls_named({clock.removeprefix("time.") for clock in CLOCKS}))
 
 
 def asks_user(iteration: Iteration) -> bool:
+    """Whether an iteration waits for a person, by `input()` or `cv2.waitKey(0)`."""
     return any(map(_waits_for_person, iteration.calls_named({"waitKey", *PROMPTS})))
 
 
@@ -134,12 +154,16 @@ def _waits_for_person(call: Value) -> bool:
 
 
 def has_same_inputs(iteration: Iteration, values: list[Value]) -> bool:
-    """Whether each pass has the same values, or makes them anew from the same."""
+    """Whether each iteration has the same values, or makes them anew from the same."""
     return all(iteration.causes(value) <= {FRESH, UNSURE, *IN_PLACE} for value in values)
 
 
 def is_built_alike(repetition: Repetition) -> bool:
-    """Whether the site, and the function that is there to make it, get the same on each pass."""
+    """Whether the site, and the function that returns its result, get the same in each iteration.
+
+    def build(): return Net(width)
+    for batch in batches: model = build()
+    """
     iteration, path = iteration_of(repetition.loop), repetition.path
     makers = [path[0]]
     for call in path[1:]:

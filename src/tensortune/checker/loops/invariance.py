@@ -1,4 +1,4 @@
-"""One pass of a loop: what it runs, and which values change from pass to pass."""
+"""Loop invariance: what one iteration runs, and which values change from one to the next."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Hashable, Iterable, Iterator
@@ -60,6 +60,8 @@ LIBRARY_CAUSES: dict[bool | None, Causes] = {
 
 
 class Variance(Enum):
+    """Whether a value changes from one iteration to the next."""
+
     INVARIANT = 0
     UNKNOWN = 1
     VARIANT = 2
@@ -73,11 +75,15 @@ class Variance(Enum):
 
 @memoized
 def iteration_of(loop: Loop) -> "Iteration":
+    """Return a loop's one `Iteration`, which holds the answers so far."""
     return Iteration(loop)
 
 
 def _runs_every_time(frame: Frame) -> bool:
-    """Compiled code and the function of a `tf.map_fn` may be traced once and then reused."""
+    """Whether each call runs a frame's Python code.
+
+    Compiled code and the function of a `tf.map_fn` may be traced once and then reused.
+    """
     entry = frame.entry
     assert entry is not None
     return not entry.compiled and not (entry.mapped and entry.call.callee.name != "map")
@@ -111,6 +117,11 @@ def _calls_named(frame: Frame, names: Collection[str]) -> list[Value]:
 
 
 class Iteration:
+    """Any one iteration of a loop, with all the functions that it calls.
+
+    Ask it about values as the loop reaches them, such as the operands of `Repetition.site`.
+    """
+
     def __init__(self, loop: Loop) -> None:
         self.loop = loop
         self.program = loop.program
@@ -124,7 +135,7 @@ class Iteration:
 
     @property
     def frames(self) -> list[Frame]:
-        """The project's functions that a pass is shown to run."""
+        """The frames of the project's functions that an iteration is shown to run."""
         return self._below[0]
 
     @property
@@ -136,11 +147,11 @@ class Iteration:
     @property
     @memoized
     def calls(self) -> list[Value]:
-        """The calls that a pass is shown to make."""
+        """The calls that an iteration is shown to make."""
         return self.loop.calls + [call for frame in self.frames for call in frame.tagged(Tag.CALL)]
 
     def calls_named(self, names: Collection[str]) -> Iterator[Value]:
-        """Yield the calls of these names that a pass may make, even if it is not shown to."""
+        """Yield the calls of these names that an iteration may make, even if it is not shown to."""
         yield from (call for call in self.loop.calls if call.callee.name in names)
         for frame in self.frames:
             yield from _calls_named(frame, names)
@@ -150,18 +161,18 @@ class Iteration:
     @property
     @memoized
     def bodies(self) -> dict[Body, None]:
-        """The functions that a pass may run, whatever their arguments."""
+        """The functions that an iteration may run, whatever their arguments."""
         return bodies_below(project_calls(self.loop.frame, self.loop.first, self.loop.end))
 
     def runs(self, term: Value) -> bool:
-        """Whether a pass may run this term, from whichever call."""
+        """Whether an iteration may run this term, from whichever call."""
         loop = self.loop
         if term.body is loop.frame.body and loop.first <= term.index < loop.end:
             return True
         return may_have_callers(term.body) and term.body in self.bodies
 
     def run_among(self, terms: ByBody) -> Iterator[Value]:
-        """Yield the terms that a pass may run. Most of a long script's lie in its other loops."""
+        """Yield the terms that an iteration may run. Most of a long script's lie in other loops."""
         loop, index = self.loop, attrgetter("index")
         for body, found in terms.items():
             if body is loop.frame.body:
@@ -177,10 +188,12 @@ class Iteration:
             yield from guards(value, self.loop.start_in(value.frame))
 
     def sets_attribute(self, name: str) -> bool:
+        """Whether an iteration may store an attribute of this name, on any object."""
         bodies = attribute_rebinders(self.loop.frame.body.file.group, name)
         return any(self.runs(s) for b in bodies for s in b.frame.named(name, Tag.STORE_ATTR))
 
     def variance(self, value: Value) -> Variance:
+        """Return whether a value changes, be it by rebinding or by mutation."""
         return Variance.VARIANT if self.follows_loop(value) else Variance.of(self.causes(value))
 
     def follows_loop(self, value: Value) -> bool:
@@ -198,17 +211,18 @@ class Iteration:
         return found
 
     def identity_variance(self, value: Value) -> Variance:
-        """Whether it is another object on each pass, whatever happens inside the object."""
+        """Return whether it is another object in each iteration, whatever happens inside it."""
         return Variance.of(self.causes(value) - IN_PLACE)
 
     def is_invariant_object(self, value: Value) -> bool:
-        """Whether every pass meets the same objects here, be they picked by an inner loop."""
+        """Whether every iteration meets the same objects here, even if an inner loop picks them."""
         return all(
             cause in IN_PLACE or (type(cause) is Loop and cause != self.loop)
             for cause in self.causes(value)
         )
 
     def causes(self, value: Value) -> Causes:
+        """Return why a value changes between iterations; nothing if it is loop-invariant."""
         if value.tag in (Tag.CONST, Tag.IMPORT):
             return NONE
         known = self._causes.get(value)
@@ -227,6 +241,7 @@ class Iteration:
         return NONE.union(*[self.causes(value) for value in values])
 
     def _made_by(self, value: Value) -> Causes:
+        """Return the causes that come from how a value is computed."""
         tag = value.tag
         # One term stands for all reads of an outer name, so its place says nothing.
         if not (self.loop.path(value) or (tag == Tag.FREE and value.frame is self.loop.frame)):
@@ -297,6 +312,7 @@ class Iteration:
         return causes | (self.causes(base) & IN_PLACE)
 
     def _altered(self, value: Value) -> Causes:
+        """Return the causes that come from mutations of the object."""
         if value.tag == Tag.OP and not value.is_op("+", "*"):
             return NONE
         if value.tag in (Tag.ATTR, Tag.FREE):

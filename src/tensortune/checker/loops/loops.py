@@ -24,7 +24,10 @@ STRUCTURE = re.compile(
 
 
 class Loop(NamedTuple):
-    """A `for`, a `while`, a comprehension, the call of a mapping primitive, or a handler."""
+    """A `for`, a `while`, a comprehension, a call such as `map`, or a request handler.
+
+    It repeats the terms of its frame from `first` up to `end`.
+    """
 
     frame: Frame
     first: int
@@ -66,7 +69,7 @@ class Loop(NamedTuple):
         return self.frame.tagged_in(tag, self.first, self.end)
 
     def start_in(self, frame: Frame) -> int:
-        """Return the first term of a frame on the loop's path that belongs to the pass."""
+        """Return the first term of a frame on the loop's path that belongs to the iteration."""
         return self.first if frame is self.frame else 0
 
     def path(self, site: Value) -> list[Value]:
@@ -82,6 +85,7 @@ class Loop(NamedTuple):
     @property
     @memoized
     def is_short(self) -> bool:
+        """Whether it is shown to have fewer than `FEW` iterations, as `for _ in range(3)` is."""
         region = self.region
         if region and region.exit >= Exit.BREAK:
             return True
@@ -106,6 +110,7 @@ def _iterations_until_break(loop: Loop) -> Iterator[int | None]:
 
 
 def _counts(value: Value, loop: Loop) -> bool:
+    """Whether a value counts the loop's iterations."""
     if value.is_op("+") and value.right.tag == Tag.CONST:
         value = value.left
     is_own = value.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.LOOP_PHI) and bool(loop.path(value))
@@ -116,7 +121,7 @@ def _counts(value: Value, loop: Loop) -> bool:
 
 
 def counted_iterations(test: Value) -> int | None:
-    """Bound `while count < limit`, where each pass adds to the count."""
+    """Return the bound of `while count < limit`, where each iteration adds to the count."""
     if not test.is_op("<", "<=") or (count := test.left).tag != Tag.LOOP_PHI:
         return None
     start, *steps = count.operands
@@ -127,7 +132,11 @@ def counted_iterations(test: Value) -> int | None:
 
 
 def goes_over_structure(loop: Loop) -> bool:
-    """Whether its iterable is named after the parts of a model, of which there are mostly few."""
+    """Whether its iterable is named after the parts of a model, of which there are mostly few.
+
+    for layer in self.layers: ...
+    for index in range(args.num_gpus): ...
+    """
     parts = expression_of(loop.iterable, _spelt_with) if loop.iterable else []
     words = (part.literal if part.tag == Tag.CONST else part.name for part in parts)
     return any(isinstance(word, str) and STRUCTURE.search(word) for word in words)
@@ -163,7 +172,11 @@ def loops_around(site: Value) -> Iterator[Loop]:
 
 
 def _stops_by_flag(site: Value, loop: Region) -> bool:
-    """Whether the site's branch sets the flag that ends a `while`."""
+    """Whether the site's branch sets the flag that ends a `while`.
+
+    while not done:
+        if ready(): save(); done = True
+    """
     if loop.kind != Block.WHILE:
         return False
     test = site.frame.value(loop.control)
@@ -201,7 +214,10 @@ Chain = tuple[Value, Body, "Chain | None"]
 
 
 def repetitions(site: Value, *, with_handlers: bool = False) -> Iterator[Repetition]:
-    """Yield the loops that reach a site, nearest first."""
+    """Yield the loops that reach a site, in its own body or through callers, nearest first.
+
+    `with_handlers` also counts a server's request handlers as loops.
+    """
     return MAX_LOOPS.checked(_repetitions(site, with_handlers))
 
 
@@ -219,7 +235,10 @@ def repetitions_as_entered(site: Value) -> Iterator[Repetition]:
 
 
 def _repetitions(site: Value, with_handlers: bool) -> Iterator[Repetition]:
-    """A chain that is cut short takes nothing from the others, so it raises only at the end."""
+    """Search the callers breadth first.
+
+    A chain that is cut short takes nothing from the others, so it raises only at the end.
+    """
     for loop in loops_around(site):
         yield Repetition(loop, site)
     pending: list[tuple[Body, Chain | None]] = [(site.body, None)]

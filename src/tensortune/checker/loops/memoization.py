@@ -1,4 +1,4 @@
-"""Recognise work that is done once and then remembered."""
+"""Recognise work in the user's code that is done once and then cached."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,13 +15,13 @@ from tensortune.checker.semantic.path_conditions import EQUALITIES, Guard, alter
 from tensortune.checker.semantic.points_to.objects import constants
 from tensortune.checker.semantic.program import Body, Value
 from tensortune.checker.semantic.reachability import bodies_within, project_calls
-from tensortune.checker.semantic.stdlib import MEMOISING_WORDS
+from tensortune.checker.semantic.stdlib import MEMOIZING_WORDS
 
 LOOKUP_ERRORS = ("KeyError", "AttributeError", "NameError")
 
 
 class CacheGuard(NamedTuple):
-    """What a first-time test looks at."""
+    """The cache that a first-time test looks at, such as `models` in `if key not in models`."""
 
     place: Value
     key: Value | None = None
@@ -29,23 +29,42 @@ class CacheGuard(NamedTuple):
 
 
 def is_memoized(function: Body) -> bool:
+    """Whether a decorator is named like a cache.
+
+    @functools.lru_cache
+    def load_model(): ...
+    """
     names = decorator_names(function)
-    return any(word in name.lower() for name in names for word in MEMOISING_WORDS)
+    return any(word in name.lower() for name in names for word in MEMOIZING_WORDS)
 
 
 def follows_failed_lookup(site: Value) -> bool:
+    """Whether a site runs only after a lookup has failed.
+
+    try: model = models[name]
+    except KeyError: model = models[name] = load(name)
+    """
     handlers = (region for _, region in site.regions() if region.kind == Block.HANDLER)
     return any(site.frame.value(handler.control).name in LOOKUP_ERRORS for handler in handlers)
 
 
 def runs_once(site: Value) -> bool:
-    """Whether the site may be one that runs only while something that it provides is missing."""
+    """Whether the site may be one that runs only while something that it provides is missing.
+
+    if self.model is None:
+        self.model = load()
+    """
     parts = (part for guard in guards(site) for part in alternatives(guard))
     return follows_failed_lookup(site) or any(map(cache_guard_of, parts))
 
 
 def cache_guard_of(guard: Guard) -> CacheGuard | None:
-    """Return what the guard remembers, if the code that it guards goes on to make it false."""
+    """Return the cache that a guard tests, if the code that it guards goes on to make it false.
+
+    if key not in models: models[key] = load(key)
+    if len(pool) < size: pool.append(load())
+    if is_first: is_first = False
+    """
     test, holds = guard
     if test.is_op("in", "not in"):
         key, container = test.operands[:2]
@@ -64,6 +83,7 @@ def cache_guard_of(guard: Guard) -> CacheGuard | None:
 
 
 def _compared(subject: Value, other: Value, *, are_equal: bool) -> CacheGuard | None:
+    """Return the cache behind `x is None`, `len(x) == 0` or `last != current`."""
     if other.tag != Tag.CONST:
         pairs = () if are_equal else ((subject, other), (other, subject))
         return next((CacheGuard(*pair) for pair in pairs if _is_set_to(*pair)), None)
@@ -74,6 +94,7 @@ def _compared(subject: Value, other: Value, *, are_equal: bool) -> CacheGuard | 
 
 
 def _if_missing(subject: Value) -> CacheGuard | None:
+    """Return the cache behind a value that is tested for being unset, such as `cache.get(key)`."""
     if subject.tag == Tag.ITEM or (subject.method == "get" and len(subject.inputs) > 1):
         container = subject.receiver if subject.method else subject.base
         return CacheGuard(container, subject.argument(0)) if _gets_filled(container) else None
@@ -98,7 +119,11 @@ def _is_latch(carried: Value) -> bool:
 
 
 def _is_set_to(memory: Value, value: Value) -> bool:
-    """Whether it keeps the last value, so that work is redone only after a change."""
+    """Whether a variable keeps the last value, so that work is redone only after a change.
+
+    if size != self.size:
+        self.size = size
+    """
     if memory.tag == Tag.LOOP_PHI:
         kept = [part for end in memory.updates for part in (end, *end.operands)]
     else:

@@ -1,4 +1,4 @@
-"""Whether only a few of a loop's passes reach a site."""
+"""Recognise guards that let only a few of a loop's iterations reach a site."""
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.cardinality import count_values
@@ -15,7 +15,11 @@ MAX_CACHE_KEYS = 50
 
 
 def is_cached(iteration: Iteration, site: Value) -> Holds:
-    """Whether a cache or a first-time test keeps later passes from the site."""
+    """Whether a cache or a first-time test keeps later iterations from the site.
+
+    for name in names:
+        if model is None: model = load()
+    """
     path = iteration.loop.path(site)
     for value in path[:-1]:
         entry = value.frame.entry
@@ -41,6 +45,7 @@ def _is_first_time(iteration: Iteration, guard: Guard) -> Holds:
 
 
 def _is_cache_guard(iteration: Iteration, guard: Guard) -> bool:
+    """Whether a guard tests a cache that outlives the iteration, by a key that comes again."""
     cache = cache_guard_of(guard)
     if cache is None or (cache.key and _is_new_key(iteration, cache.key)):
         return False
@@ -53,12 +58,17 @@ def _is_cache_guard(iteration: Iteration, guard: Guard) -> bool:
 
 
 def _is_new_key(iteration: Iteration, key: Value) -> bool:
+    """Whether a cache's key takes so many values over the loop that the cache hardly helps."""
     is_varying = iteration.loop in iteration.causes(key) and is_a(key, SCALARS) is Holds.MUST
     return is_varying and (count_values(key, iteration) or 0) > MAX_CACHE_KEYS
 
 
 def runs_on_few_iterations(iteration: Iteration, site: Value) -> Holds:
-    """Whether a test of a counter lets only a pass or two reach the site."""
+    """Whether a test of a counter lets only an iteration or two reach the site.
+
+    for step in range(1000):
+        if step == 0: summarise(model)
+    """
     answers = [
         min(_selects_few_iterations(iteration, part) for part in alternatives(guard))
         for guard in iteration.guards(site)
@@ -85,7 +95,7 @@ def _selects_few_iterations(iteration: Iteration, guard: Guard) -> Holds:
 
 
 def _is_reset(iteration: Iteration, counter: Value) -> bool:
-    """Whether the pass sets the counter back to a literal."""
+    """Whether an iteration sets the counter back to a literal."""
     if counter.tag == Tag.ATTR and len(counter.inputs) == 2:
         counter = counter.stored
     if counter.is_op("+"):

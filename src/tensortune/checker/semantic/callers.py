@@ -1,4 +1,4 @@
-"""Who calls a function: follow it forward, then check each call backward."""
+"""Find a function's callers: follow it forward to calls, then resolve each call to confirm it."""
 
 from collections.abc import Iterator
 
@@ -17,6 +17,7 @@ def _is_call_method(method: Body) -> bool:
 
 
 def find_callers(function: Body) -> tuple[Value, ...]:
+    """Compute a function's callers. Only the solver calls this: ask `Body.callers`."""
     if not may_have_callers(function):
         return ()
     candidates = dict.fromkeys(call.merged for call in _candidates(function))

@@ -1,4 +1,4 @@
-"""What a call calls, and which argument becomes which parameter."""
+"""Call resolution: what a call runs, the frame that it opens, and how its arguments are bound."""
 
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -42,6 +42,7 @@ class Target(NamedTuple):
 
 
 def targets(call: Value) -> list[Target]:
+    """Return what a call's callee may be. `resolve_callees` also looks behind those."""
     arguments = call.arguments
     if arguments.spread:
         arguments = _expand_spread(arguments)
@@ -69,6 +70,7 @@ def _expand_spread(arguments: Arguments) -> Arguments:
 
 @memoized
 def _held_arguments(packed: Value) -> Arguments | None:
+    """Return the arguments in a tuple or dict that is spread, if all of them are known."""
     if packed.tag == Tag.FREE:
         bound = assigned_values(binding_frame(packed.frame, packed.identifier), packed.identifier)
         packed = bound[0] if len(bound) == 1 else packed
@@ -95,6 +97,7 @@ def callback_targets(function: Value, arguments: Arguments, mapped: bool = False
 
 
 def _unwrap(target: Target, found: list[Target], outer: tuple[Pointee, ...] = ()) -> None:
+    """Add to `found` the targets behind bound methods, partials and compiled functions."""
     callee = target.callee
     if type(callee) is Bound:
         function, receiver, instance = callee
@@ -127,7 +130,7 @@ def may_enter(call: Value) -> bool:
 
 @fixpoint([])
 def resolve_callees(call: Value) -> list[Target]:
-    """Return the targets, but look through constructors, callable objects and library drivers."""
+    """Return the targets, but look through constructors, callable objects and callbacks."""
     if call.tag == Tag.ATTR:
         return _property_targets(call)
     found = []
@@ -152,6 +155,7 @@ def _targets_by_function(call: Value) -> dict[Body, list[Target]]:
 
 
 def _indirect(call: Value, target: Target) -> list[Target]:
+    """Return what runs behind a class, a callable object, or a library that calls back."""
     callee, arguments = target.callee, target.arguments
     if type(callee) is Class:
         return _method(target, Instance(callee.body, True), "__init__", call)
@@ -233,7 +237,12 @@ def is_property(function: Body) -> bool:
 
 
 def enter(call: Value, target: Target, *, for_result: bool = False) -> Frame | None:
-    """Return the frame that the call opens in one of the project's functions."""
+    """Return the frame that a call opens, if the target is one of the project's functions.
+
+    Frames that are opened `for_result` nest as deeply as the calls do. So each multiplies an
+    estimate of their number, and past `CONTEXT_BUDGET`, or on recursion, the context-insensitive
+    frame is used.
+    """
     callee = target.callee
     if type(callee) is not Function:
         return None
@@ -283,7 +292,7 @@ def _frame(call: Value, target: Target, contexts: int) -> Frame:
 
 @memoized
 def context_insensitive_frame(function: Body) -> Frame:
-    """Return the view in which the parameters may be anything."""
+    """Return the frame, shared by all calls, in which the parameters may be anything."""
     return Frame(function, None, CONTEXT_BUDGET + 1)
 
 
@@ -294,6 +303,7 @@ def call_context_key(call: Value) -> Hashable:
 
 
 def callee_frames(call: Value, *, for_result: bool = False) -> list[Frame]:
+    """Return the frames that a call opens in the project's functions; see `enter`."""
     if not may_enter(call):
         return []
     frames = [enter(call, target, for_result=for_result) for target in resolve_callees(call)]
@@ -333,6 +343,7 @@ def is_variadic(parameter: Value) -> bool:
 
 
 def default_of(parameter: Value) -> Value | None:
+    """Return a parameter's default, as the frame that defined the function sees it."""
     closure = parameter.frame.closure
     assert closure is not None
     definition = closure.value(parameter.body.definition.index)

@@ -1,4 +1,4 @@
-"""Inheritance, and what the project stores on its own objects."""
+"""Class hierarchies, and the attributes that the project's classes and objects have."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from tensortune.checker.semantic.walks import reachable
 
 
 class Mro(NamedTuple):
+    """A class's method resolution order."""
+
     classes: tuple[Body, ...]
     """The class and its ancestors in the project, in the order of lookup."""
     outside: tuple[str, ...]
@@ -67,17 +69,18 @@ def definers(group: Group, name: str) -> dict[Body, list[Body]]:
 
 @memoized
 def _subclasses_by_name(cls: Body) -> list[Body]:
-    """Return the classes whose bases are spelt like this class or its heirs. It decodes nothing."""
+    """Return the classes with a base named like this class or a subclass. It decodes nothing."""
     return list(reachable([cls], lambda base: cls.file.group.mentioning(SUBCLASS + base.name)))[1:]
 
 
 def subclasses(cls: Body) -> list[Body]:
+    """Return the direct and indirect subclasses."""
     return _confirmed(cls, _subclasses_by_name(cls))
 
 
 @fixpoint([])
 def related_classes(cls: Body) -> list[Body]:
-    """Return the classes whose `self` may be an object of this class, or of an heir."""
+    """Return the classes whose `self` may be an object of this class, or of a subclass."""
     related = (ancestor for each in (cls, *subclasses(cls)) for ancestor in mro(each).classes)
     return list(dict.fromkeys(related))
 
@@ -94,7 +97,10 @@ def _confirmed(cls: Body, named: list[Body]) -> list[Body]:
 
 
 def class_members(cls: Body, name: str, *, exact: bool = True, skip: int = 0) -> list[Value]:
-    """Return what the first class in the lineage binds to the name, and what overrides it."""
+    """Return what the first class in the MRO binds to a name, after skipping `skip` classes.
+
+    Unless the class is `exact`, add what its subclasses override that with.
+    """
     found: list[Value] = []
     for ancestor in mro(cls).classes[skip:]:
         if ancestor.number in ancestor.file.ir.mentions.get(OWN_STORE + name, ()):
@@ -146,7 +152,7 @@ def _outside_setters(file: File, name: str) -> list[Body]:
 
 @fixpoint({})
 def _outside_stores(file: File, name: str) -> dict[Body, list[Value]]:
-    """Return those stores by the class of the object."""
+    """Return a file's stores to an attribute other than through `self`, by the object's class."""
     found: dict[Body, list[Value]] = {}
     for body in _outside_setters(file, name):
         for store in body.frame.named(name, Tag.STORE_ATTR):

@@ -1,4 +1,4 @@
-"""Small whole numbers that the code fixes: sizes, and how many items an iterable has."""
+"""Constant folding of small integers: sizes, and how many items an iterable has."""
 
 import operator
 from collections.abc import Callable
@@ -56,6 +56,7 @@ def _integers(value: Value) -> list[int] | None:
 
 
 def upper_bound(value: Value | None) -> int | None:
+    """Return the largest value of an integer, if the code fixes them all and none is negative."""
     found = integers(value)
     return max(found) if found and min(found) >= 0 else None
 
@@ -79,6 +80,7 @@ def max_length(iterable: Value) -> int | None:
 
 
 def allocated_length(pointee: Pointee) -> int | None:
+    """Return an upper bound on the length of one allocation, if the code shows one."""
     if type(pointee) is not Allocation or pointee.site is None:
         return None
     site, maker = pointee.site, pointee.maker or ""
@@ -120,6 +122,7 @@ def allocated_length(pointee: Pointee) -> int | None:
 
 
 def range_length(call: Value) -> int | None:
+    """Return an upper bound on the length of a `range(...)`, if the code fixes its arguments."""
     if call.tag != Tag.CALL or call.arguments.spread or not call.arguments.positional:
         return None
     bounds = []

@@ -1,4 +1,4 @@
-"""What iterating, indexing and unpacking give."""
+"""Points-to sets of containers' elements, and the aliases and mutations of a container."""
 
 from tensortune.checker.frontend.ir import MUTATORS, Tag
 from tensortune.checker.semantic.calls import callee_frames
@@ -47,6 +47,7 @@ def elements(pointees: PointsToSet, site: Value) -> PointsToSet:
 
 
 def elements_of(value: Value) -> PointsToSet:
+    """Return what iterating over a value gives."""
     pointees = value.points_to
     if any(kind_of(pointee) is Kind.ARRAY for pointee in pointees):
         rows = Allocation(Kind.ARRAY, None, ARRAY_ROW)
@@ -55,6 +56,7 @@ def elements_of(value: Value) -> PointsToSet:
 
 
 def dict_parts(dictionary: Value, values: bool) -> PointsToSet:
+    """Return the points-to set of a dict's values, or else of its keys."""
     found: list[Pointee] = []
     for pointee in dictionary.points_to:
         if type(pointee) is Allocation and pointee.kind is Kind.DICT and pointee.site:
@@ -83,6 +85,7 @@ def _contents(site: Value, maker: str | None, values: bool) -> PointsToSet:
 
 
 def _initial(site: Value, maker: str | None, values: bool) -> PointsToSet:
+    """Return the elements that a container has when it is made."""
     if maker is None:
         return _written_out(site, values)
     if maker.startswith(ANNOTATED_ELEMENTS):
@@ -112,6 +115,7 @@ def _initial(site: Value, maker: str | None, values: bool) -> PointsToSet:
 
 
 def _written_out(site: Value, values: bool) -> PointsToSet:
+    """Return the elements of a literal, a comprehension, a slice, `a + b` or `a * n`."""
     parts = site.operands
     if site.tag in (Tag.CONTAINER, Tag.COMPREHENSION):
         if site.container_type == "dict":
@@ -128,6 +132,7 @@ def _written_out(site: Value, values: bool) -> PointsToSet:
 
 
 def _row(call: Value, position: int) -> PointsToSet:
+    """Return one position of the tuples that `zip`, `enumerate` or `items` gives."""
     if call.method in DICT_ITEMS:
         return dict_parts(call.receiver, bool(position)) if position < 2 else ()
     sources = call.arguments.positional
@@ -164,6 +169,7 @@ def result_of_get(call: Value, mapping: Value, arguments: Arguments) -> PointsTo
 
 
 def _picked(site: Value, keys: list[object]) -> list[Value]:
+    """Return what a literal container holds under these keys; nothing if that is not shown."""
     if site.tag != Tag.CONTAINER or any(part.is_op("star") for part in site.operands):
         return []
     parts, changes = site.operands, mutations(site)
@@ -176,6 +182,7 @@ def _picked(site: Value, keys: list[object]) -> list[Value]:
 
 
 def subscript(value: Value) -> PointsToSet:
+    """Return the points-to set of an ITEM."""
     if len(value.inputs) == 3:
         return value.stored.points_to
     base, key = value.operands

@@ -10,7 +10,11 @@ from tensortune.checker.semantic.query.memo import memoized
 
 @memoized
 def has_unknown_decorator(function: Body) -> bool:
-    """Whether a decorator might compile or cache the function without our seeing it."""
+    """Whether a decorator might compile or cache the function without our seeing it.
+
+    @registry.remember
+    def build(): ...
+    """
     for call in decorations(function):
         decorator = call.callee
         if decorator.tag == Tag.CALL and not compiled_at(call):
@@ -24,6 +28,7 @@ def has_unknown_decorator(function: Body) -> bool:
 
 
 def _is_plain(pointee: object, program: Program) -> bool:
+    """Whether a decorator is known to be harmless, or is the project's and has no branch."""
     if type(pointee) is External:
         is_listed = pointee.name in program.frameworks.plain_decorators
         return is_listed or pointee.name.partition(".")[0] in stdlib.PLAIN_DECORATOR_PACKAGES

@@ -1,6 +1,7 @@
-"""The expressions that a value is, behind names, branches, parameters and returns.
+"""Use-def chains: the expressions behind a value, through names, branches, calls and returns.
 
-Origins say what kind of thing a value is. This says how it is written, also where that is unknown.
+A points-to set says what kind of thing a value is. This says how it is written, also where its kind
+is unknown.
 """
 
 from tensortune.checker.frontend.ir import Tag
@@ -19,6 +20,7 @@ from tensortune.checker.semantic.query.memo import memoized
 
 
 def definitions(value: Value) -> list[Value]:
+    """Return the expressions at the ends of a value's use-def chains."""
     return [term for term, is_last in _walk(value).items() if is_last]
 
 
@@ -40,6 +42,7 @@ def _walk(value: Value) -> dict[Value, bool]:
 
 
 def _earlier(value: Value) -> list[Value]:
+    """Return the terms that a value is a copy of, one step back."""
     tag = value.tag
     if tag in (Tag.PHI, Tag.LOOP_PHI, Tag.ANNOTATED):
         return value.operands

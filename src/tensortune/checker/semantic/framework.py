@@ -48,7 +48,7 @@ class Callback(NamedTuple):
 
 
 def no_answer(*_: object) -> None:
-    return None
+    """The default of every hook."""
 
 
 @dataclass(frozen=True)

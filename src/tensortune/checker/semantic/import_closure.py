@@ -1,4 +1,4 @@
-"""The files that can be part of one program with a file, and the names that they use."""
+"""Import closures: the files that can be loaded with a file, and the names that they use."""
 
 from collections.abc import Iterable, Iterator
 
@@ -32,7 +32,7 @@ def _spread(sets: FileSets, edges: Edges) -> FileSets:
 
 
 def _together(group: Group, users: Edges) -> FileSets:
-    """Return for each file those that use it, however indirectly, and all that those use."""
+    """Return for each file its direct and indirect users, and all that those use."""
     used: Edges = {}
     for target, files in users.items():
         for file in files:

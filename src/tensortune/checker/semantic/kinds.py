@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Kind(StrEnum):
-    """Each value is the kind's name in messages."""
+    """A coarse type. Each value is the kind's name in messages."""
 
     NONE = "None"
     BOOL = "bool"

@@ -1,4 +1,4 @@
-"""The expressions that a list holds. Unlike origins, they do not need a known kind."""
+"""The expressions that a list holds. Unlike a points-to set, they need no known kind."""
 
 from collections.abc import Iterator
 
@@ -29,6 +29,7 @@ def expressions(value: Value) -> tuple[Value, ...]:
 
 
 def _behind(term: Value) -> list[Value]:
+    """Return what was stored in the attribute or item that a term reads."""
     if term.tag == Tag.ATTR:
         owners = [pointee for pointee in term.base.points_to if type(pointee) is Instance]
         stored = [s.stored for owner in owners for s in instance_stores(owner, term.identifier)]

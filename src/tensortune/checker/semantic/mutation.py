@@ -1,4 +1,4 @@
-"""Which functions rebind or alter what other code can see."""
+"""Side effects: which code rebinds an attribute, or mutates an object that other code can see."""
 
 from tensortune.checker.frontend.ir import OTHER_STORE, OWN_STORE, Scope, Tag
 from tensortune.checker.semantic.calls import argument_for, callee_frames

@@ -32,6 +32,7 @@ NAMED = (Tag.FREE, Tag.ATTR, Tag.IMPORT)
 
 @cache
 def external(name: str) -> PointsToSet:
+    """Return the points-to set of a library's dotted name."""
     if name in FLOAT_CONSTANTS:
         return (Allocation(Kind.FLOAT),)
     if name.endswith("flags.FLAGS"):
@@ -78,6 +79,7 @@ def library_names(value: Value) -> list[str]:
 
 
 def is_library(value: Value) -> bool:
+    """Whether a value can only be a name from outside the project, such as `np.zeros`."""
     return may_be_import(value) and all(type(pointee) is External for pointee in value.points_to)
 
 
@@ -92,10 +94,12 @@ def rebindings(owner: Body, name: str) -> list[Value]:
 
 
 def assigned_values(frame: Frame, name: str) -> list[Value]:
+    """Return all that a frame's variable is assigned, also by `global` and `nonlocal`."""
     return frame.bound_to(name) + [store.stored for store in rebindings(frame.body, name)]
 
 
 def lookup(frame: Frame, name: str) -> PointsToSet:
+    """Return the points-to set of a name that a frame reads from an outer scope."""
     frame = binding_frame(frame, name)
     if frame.body.parent:
         return union(assigned_values(frame, name))
@@ -114,6 +118,7 @@ def _global(file: File, name: str) -> PointsToSet:
 
 
 def _outside_stars(file: File) -> list[str]:
+    """Return the libraries from which a file imports `*`."""
     return [
         module
         for dots, module, name in file.ir.imports
@@ -123,6 +128,7 @@ def _outside_stars(file: File) -> list[str]:
 
 @memoized
 def _star_sources(file: File) -> list[File]:
+    """Return the project's modules from which a file imports `*`."""
     stems = [file.imports.get((d, m), ()) for d, m, name in file.ir.imports if name == STAR_IMPORT]
     return list(filter(None, map(file.program.modules.get, stems)))
 
@@ -139,6 +145,7 @@ def importers(file: File) -> list[File]:
 
 
 def _exported(file: File, name: str, seen: set[File]) -> PointsToSet | None:
+    """Return the points-to set of a global, also through `import *`; None if nothing binds it."""
     if values := assigned_values(file.body(0).frame, name):
         return union(values)
     seen.add(file)
@@ -149,7 +156,7 @@ def _exported(file: File, name: str, seen: set[File]) -> PointsToSet | None:
 
 
 def member(program: Program, stem: Stem, name: str) -> PointsToSet:
-    """Return the origins of a project module's attribute."""
+    """Return the points-to set of a project module's attribute."""
     found = _member(program.modules[stem], name) if stem in program.modules else None
     if found:
         return found
@@ -164,6 +171,7 @@ def _member(file: File, name: str) -> PointsToSet | None:
 
 
 def resolve_import(value: Value) -> PointsToSet:
+    """Return the points-to set of an IMPORT."""
     dots, module, name = value.import_parts
     file = value.body.file
     stem = file.imports.get((dots, module))
@@ -197,7 +205,7 @@ def _is_definition(value: Value) -> bool:
 
 
 def resolve_dotted(frame: Frame, path: str) -> PointsToSet:
-    """Resolve a name as an annotation spells it."""
+    """Return the points-to set of a dotted name, as an annotation spells it."""
     first, *rest = path.split(".")
     pointees = lookup(frame, first)
     for name in rest:

@@ -1,4 +1,4 @@
-"""The tests that a site runs under."""
+"""Path conditions: the tests that a site runs under, and whether literals decide them."""
 
 import operator
 from collections.abc import Callable, Iterator
@@ -28,6 +28,8 @@ ENVIRONMENT_WORDS = ("version", "eager", "hasattr", "tf1", "tf2", "tf_1", "tf_2"
 
 
 class Guard(NamedTuple):
+    """One condition on the way to a site. `not` and conjunctions are already taken apart."""
+
     test: Value
     holds: bool
     """Whether the site runs when the test is true."""
@@ -64,7 +66,10 @@ def alternatives(guard: Guard) -> list[Guard]:
 
 
 def equated(guard: Guard) -> list[Value]:
-    """Return what a guard requires to be one of a few values. A remainder comes round again."""
+    """Return what a guard requires to be one of a few values, as `step == 0` does of `step`.
+
+    `step % 10 == 0` gives nothing: a remainder comes round again.
+    """
     test, holds = guard
     sides = test.operands if test.is_op("==" if holds else "!=") else []
     is_loop_variable = test.tag in (Tag.ELEMENT, Tag.UNPACK, Tag.LOOP_PHI)
@@ -92,7 +97,11 @@ def _written(value: Value) -> Value:
 
 
 def never_holds(guard: Guard) -> bool:
-    """Whether literals decide the test against the site."""
+    """Whether literals decide the test against the site.
+
+    DEBUG = False
+    if DEBUG: ...
+    """
     test, holds = guard
     if test.tag == Tag.OP and test.symbol in EQUALITIES:
         left, right = _written(test.left), _written(test.right)
@@ -108,6 +117,7 @@ def never_holds(guard: Guard) -> bool:
 
 
 def is_ruled_out(test: Value, outcome: bool) -> bool:
+    """Whether literals show that a test never has this outcome."""
     return test.tag in DECIDABLE and _is_ruled_out(test, outcome)
 
 
@@ -141,6 +151,10 @@ _is_dead_call = memoized(is_dead)
 
 
 def tests_environment(test: Value) -> bool:
-    """Whether a test asks which framework version or mode is in use."""
+    """Whether a test asks which framework version or mode is in use.
+
+    if tf.executing_eagerly(): ...
+    if hasattr(torch, "compile"): ...
+    """
     names = [(part.name or "").lower() for part in expression_of(test, lambda term: term.operands)]
     return any(word in name for name in names for word in ENVIRONMENT_WORDS)

@@ -1,4 +1,9 @@
-"""Handles on the summaries: files, bodies, and terms as seen from one call."""
+"""The data model of the analysis: a program's files, their bodies, and frames of SSA values.
+
+`Program` > `Group` > `File` > `Body` wrap the IR, and decode it on demand. A `Frame` is a body in
+one calling context, and a `Value` is one term of the IR in one frame. So the same term can have
+other answers for each call.
+"""
 
 from __future__ import annotations
 
@@ -36,7 +41,7 @@ PointsToSet = tuple[Pointee, ...]
 
 
 def between(indices: Sequence[int], first: int, end: int) -> Sequence[int]:
-    """Return those of some sorted terms that lie in a range."""
+    """Return those of some sorted indices that lie from `first` up to `end`."""
     return indices[bisect_left(indices, first) : bisect_left(indices, end)]
 
 
@@ -49,9 +54,10 @@ def _singletons(count: int) -> list[tuple[int]]:
 
 
 class Program:
-    """One part of a project, and the two queries that depend on each other.
+    """One component of a project, with the memoized answers of all queries about it.
 
-    They are handed in, so that the modules which compute them can import one way.
+    Points-to sets and callers depend on each other. Their functions are handed in, so that the
+    modules which compute them can import one way.
     """
 
     def __init__(
@@ -85,7 +91,10 @@ class Program:
         """The lines, by path and number, at which the present rule's search was cut short."""
 
     def dismantle(self) -> None:
-        """Break the model's cycles. The collector would take a third as long as making it."""
+        """Break the reference cycles, after which nothing of the program can be used.
+
+        The garbage collector would take a third as long as the analysis itself.
+        """
         self.memo.clear()
         for frame in self.frames:
             for value in frame.values.values():
@@ -100,7 +109,10 @@ class Program:
 
 
 class Group:
-    """The shipped files of a part, or its unit tests. What tests pass says nothing of real use."""
+    """The shipped files of a component, or its unit tests, with an index of their names.
+
+    The two are searched apart, since what tests pass says nothing of real use.
+    """
 
     def __init__(self, files: list[File]) -> None:
         self.files = files
@@ -110,6 +122,7 @@ class Group:
 
     @lazy
     def importers(self) -> dict[File, list[File]]:
+        """For each module, the files of this group that import it directly."""
         found: dict[File, list[File]] = {}
         for file in self.files:
             for dots, module, name in file.ir.imports:
@@ -140,10 +153,13 @@ class Group:
         return self._index.get(name, [])
 
     def mentioning(self, name: str) -> list[Body]:
+        """Return the bodies that `ModuleIR.mentions` lists for a name. It decodes nothing."""
         return [body for file in self.files_mentioning(name) for body in file.mentioning(name)]
 
 
 class File:
+    """One module or notebook."""
+
     group: Group
 
     def __init__(self, program: Program, path: str, linked: LinkedFile) -> None:
@@ -158,7 +174,7 @@ class File:
 
     @property
     def is_test(self) -> bool:
-        """A name alone does not tell: `test.py` mostly evaluates a model."""
+        """Whether it holds unit tests. A name does not tell: `test.py` mostly evaluates a model."""
         if "test" not in self.path.rpartition("/")[2]:
             return False
         has_tests = "tests/" in self.path and any(h[0].startswith("test_") for h in self.ir.headers)
@@ -205,11 +221,12 @@ class Body:
 
     @lazy
     def frame(self) -> Frame:
-        """The view in which a parameter is whatever any caller passes."""
+        """The merged frame, in which a parameter is whatever any caller passes."""
         return Frame(self)
 
     @property
     def definition(self) -> Value:
+        """The FUNCTION or CLASS term that defines it."""
         assert self.parent is not None
         return self.parent.frame.value(self._definition)
 
@@ -228,11 +245,11 @@ class Body:
     def callers(self) -> tuple[Value, ...] | None:
         """The calls and property reads that run this function; None while they are being found."""
         program = self.program
-        found = program.solver.solve(self._callers, program.find_callers, self)
-        return found  # type: ignore[no-any-return]
+        return program.solver.solve(self._callers, program.find_callers, self)  # type: ignore[no-any-return]
 
     @lazy
     def by_tag(self) -> dict[int, list[int]]:
+        """The terms of each tag, in order."""
         found: dict[int, list[int]] = {}
         for index, term in enumerate(self.code.terms):
             if term[0] in found:
@@ -334,6 +351,7 @@ class Body:
 
     @lazy
     def regions_by_control(self) -> dict[int, list[Region]]:
+        """The regions that each test, iterable or context manager governs."""
         found: dict[int, list[Region]] = {}
         for region in self.code.regions:
             found.setdefault(region.control, []).append(region)
@@ -341,6 +359,7 @@ class Body:
 
     @lazy
     def innermost_regions(self) -> list[int]:
+        """For each term, the number of the innermost region around it, or -1."""
         innermost = [-1] * len(self.code.terms)
         for number, region in enumerate(self.code.regions):
             innermost[region.first : region.end] = [number] * (region.end - region.first)
@@ -356,6 +375,7 @@ class Arguments(NamedTuple):
     """`*args`, `**kwargs`, and whatever follows `*args` by position."""
 
     def get(self, position: int | None, *names: str) -> Value | None:
+        """Return the argument at a position, or else the one with any of these keywords."""
         if position is not None and position < len(self.positional):
             return self.positional[position]
         return next((value for name, value in self.keywords if name in names), None)
@@ -365,6 +385,7 @@ class Arguments(NamedTuple):
         return [*self.positional, *(value for _, value in self.keywords), *self.spread]
 
     def followed_by(self, other: Arguments) -> Arguments:
+        """Return what a `partial` with these arguments passes, when it is called with others."""
         return Arguments(
             self.positional + other.positional,
             other.keywords + self.keywords,
@@ -400,7 +421,7 @@ class _Values(dict[int, "Value"]):
 
 
 class Frame:
-    """A body as one call sees it or, without an entry, as all calls do."""
+    """A body in one calling context: as one call sees it or, without an entry, as all calls do."""
 
     __slots__ = ("body", "contexts", "entry", "terms", "value", "values")
 
@@ -423,17 +444,21 @@ class Frame:
         return [self.value(index) for index in self.body.by_tag.get(tag, ())]
 
     def tagged_in(self, tag: int, first: int, end: int) -> list[Value]:
+        """Return the values with a tag in a range of terms."""
         return list(map(self.value, between(self.body.by_tag.get(tag, ()), first, end)))
 
     def named(self, name: str, *tags: int) -> list[Value]:
+        """Return the reads or stores of a name that have one of the tags."""
         terms = self.terms
         return [self.value(i) for i in self.body.by_name.get(name, ()) if terms[i][0] in tags]
 
     def bound_to(self, name: str) -> list[Value]:
+        """Return what other bodies may see when they read one of this body's variables."""
         return [self.value(index) for index in self.body.code.bindings.get(name, ())]
 
     @property
     def closure(self) -> Frame | None:
+        """The frame in which the body was defined."""
         if self.entry:
             return self.entry.closure
         return self.body.parent.frame if self.body.parent else None
@@ -496,6 +521,7 @@ class Value(Cell):
 
     @property
     def points_to(self) -> PointsToSet:
+        """The abstract objects that it may be. They are computed when first asked for."""
         if self.mark != SETTLED:
             program = self.body.program
             program.solver.solve(self, program.evaluate, self)
@@ -546,6 +572,7 @@ class Value(Cell):
 
     @property
     def readers(self) -> list[Value]:
+        """The terms of its body that have it as an operand."""
         return list(map(self.frame.value, self.body.readers.get(self.index, ())))
 
     @property
@@ -561,12 +588,12 @@ class Value(Cell):
 
     @property
     def line(self) -> int:
-        """Of a call or an attribute."""
+        """The line of a call or an attribute. Most other terms give that of their body."""
         return self.extra[0] if self.extra else self.body.line
 
     @property
     def name(self) -> str | None:
-        """The name that it is read by, where the summary keeps one."""
+        """The name that it is read by, where the IR keeps one."""
         if self.tag <= Tag.LAST_NAMED or self.tag in (Tag.PARAM, Tag.LOOP_PHI):
             return cast("str | None", self.label)
         return None
@@ -581,6 +608,7 @@ class Value(Cell):
 
     @property
     def receiver(self) -> Value:
+        """For a call of `receiver.name(...)`, the receiver."""
         return self.callee.base
 
     @property
@@ -649,6 +677,7 @@ ByBody = dict[Body, list[Value]]
 
 
 def by_body(terms: Iterable[Value]) -> ByBody:
+    """Group terms by their bodies."""
     found: ByBody = {}
     for term in terms:
         found.setdefault(term.body, []).append(term)

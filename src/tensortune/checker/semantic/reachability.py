@@ -1,4 +1,4 @@
-"""All that some code runs, through the project's own functions."""
+"""Walks down the call graph: the project's functions and frames that some code may run."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
@@ -46,6 +46,7 @@ def _stays_in_library(call: Value) -> bool:
 
 
 def project_calls(frame: Frame, first: int = 0, end: int | None = None) -> list[Value]:
+    """Return the calls and property reads in a range of terms that may run the project's code."""
     end = len(frame.terms) if end is None else end
     return list(map(frame.value, between(_project_calls(frame.body), first, end)))
 
@@ -56,7 +57,10 @@ def _callees(body: Body) -> list[Body]:
 
 
 def _run_by(calls: Iterable[Value]) -> list[Body]:
-    """Leave out compiled functions: their Python code runs only while they are traced."""
+    """Return the functions that the calls may run directly.
+
+    Leave out compiled functions: their Python code runs only while they are traced.
+    """
     targets = (target for call in calls if may_enter(call) for target in resolve_callees(call))
     callees = (target.callee for target in targets if not target.compiled)
     return list({callee.body: None for callee in callees if type(callee) is Function})
@@ -135,7 +139,7 @@ def traced_frames(first: Frame) -> Iterator[Frame]:
 
 
 def traced_views(first: Frame) -> Iterator[Frame]:
-    """Yield as `traced_frames`, but far down a wide tree of calls the views that all share."""
+    """Yield as `traced_frames`, but use context-insensitive frames far down a wide call tree."""
     pending, seen = [(first, 1)], {first.body}
     for frame, contexts in MAX_FUNCTIONS.checked(pending):
         yield frame

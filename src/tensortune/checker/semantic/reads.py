@@ -1,7 +1,8 @@
-"""Where an attribute or a global is read, by the identity of what each read may give.
+"""Find the reads of an attribute or a global, indexed by the objects that each read may give.
 
-A common name is read all over a large library, nearly always from something else. So only those are
-evaluated that lie in a file which the value can reach, or go through `self` in a related class.
+A common name is read all over a large library, nearly always from something else. So only those
+reads are evaluated that lie in a file which the value can reach, or go through `self` in a related
+class.
 """
 
 from collections.abc import Hashable, Iterable, Iterator
@@ -93,6 +94,7 @@ def _from_other_objects(file: File, name: str) -> Reads:
 
 @memoized
 def _not_from_self(file: File, name: str) -> list[Value]:
+    """Return a file's reads of an attribute, but for those from `self` or from a library."""
     return [
         body.frame.value(index)
         for body in file.mentioning(name)

@@ -1,9 +1,10 @@
-"""Built-ins, the standard library, NumPy and progress bars."""
+"""Tables of what the built-ins, the standard library, NumPy and progress bars do."""
 
 from tensortune.checker.semantic.kinds import Kind
 
 
 def words(text: str, prefix: str = "") -> frozenset[str]:
+    """Return the words of a text as a set, each with the prefix."""
     return frozenset(prefix + word for word in text.split())
 
 
@@ -50,6 +51,7 @@ RESULTS = {
     "collections.defaultdict": Kind.DICT,
     "collections.deque": Kind.LIST,
 }
+"""What calling each name gives."""
 ANNOTATIONS = {
     "builtins.int": Kind.INT,
     "builtins.float": Kind.FLOAT,
@@ -76,7 +78,9 @@ PURE_METHODS = STRING_METHODS | words(
     "astype reshape transpose flatten ravel tolist item sum mean max min numpy get_shape as_list "
     "as_default is_fully_defined resolve joinpath"
 )
+"""An equal receiver and equal arguments give an equal result."""
 ADVANCING_METHODS = words("pop popleft popitem read readline next __next__ get_next")
+"""Each call gives another result."""
 ADDING_METHODS = words("add append appendleft insert setdefault")
 """Their last argument becomes an element."""
 _PURE = builtins(
@@ -102,7 +106,8 @@ def is_draw(name: str) -> bool:
     )
 
 
-MEMOISING_WORDS = ("cache", "memo", "lazy", "once", "singleton")
+MEMOIZING_WORDS = ("cache", "memo", "lazy", "once", "singleton")
+"""A decorator with one of these in its name is taken to be a cache."""
 PROPERTIES = words("builtins.property functools.cached_property abc.abstractproperty")
 PLAIN_DECORATORS = PROPERTIES | words(
     "builtins.staticmethod builtins.classmethod functools.wraps abc.abstractmethod "

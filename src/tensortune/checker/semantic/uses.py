@@ -1,4 +1,4 @@
-"""Where a value goes: through names, attributes, containers, arguments and returns."""
+"""Def-use and escape analysis: follow a value through names, fields, containers and calls."""
 
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
@@ -55,6 +55,8 @@ class Use(NamedTuple):
 
 
 class _Holder(NamedTuple):
+    """A term that is the value which we follow, or contains it."""
+
     value: Value
     keys: tuple[object, ...] = ()
     """Where in the value, a container, the one that we follow lies. The outermost key is last."""
@@ -69,7 +71,11 @@ def uses(
     through_wrappers: bool = False,
     is_closed: Callable[[Value], bool] | None = None,
 ) -> list[Use]:
-    """Return the uses of a value. Wrappers are partials and compiled functions made of it."""
+    """Return the uses of a value, in any body.
+
+    With `through_wrappers`, also those of the partials and compiled functions that are made of it.
+    A reader for which `is_closed` holds is passed over.
+    """
     return _follow(start, through_wrappers, is_closed)[1]
 
 
@@ -101,6 +107,7 @@ def _follow(
 def _steps(
     holder: _Holder, start: Value, through_wrappers: bool, is_closed: Callable[[Value], bool] | None
 ) -> Iterator[_Holder | Use]:
+    """Yield the next holders after one, and the uses that it has itself."""
     value, keys, ordered, wrapper = holder
     for name in value.body.names_of.get(value.index, ()):
         for read in _reads_of_variable(holder, start, value.body, name):
@@ -117,6 +124,7 @@ def _steps(
 def _onward(
     holder: _Holder, start: Value, reader: Value, through_wrappers: bool
 ) -> Iterator[_Holder]:
+    """Yield the holders to which one reader passes the value on."""
     value, keys, ordered, wrapper = holder
     tag, is_first = reader.tag, reader.inputs[0] == value.index
     if passes_on(reader, value) or tag == Tag.ENTER:
@@ -195,7 +203,10 @@ def _only_inspects(call: Value, value: Value) -> bool:
 
 @fixpoint(True)
 def _is_only_inspected(parameter: Value) -> bool:
-    """Each decorated function goes through the same helpers, so their answer is shared."""
+    """Whether a function only looks at a parameter, and neither calls nor keeps it.
+
+    Each decorated function goes through the same helpers, so their answer is shared.
+    """
     return all(
         alias.index not in alias.body.names_of
         and all(_looks_at(reader, alias) for reader in alias.readers)

@@ -1,4 +1,4 @@
-"""Walks over graphs that may have cycles."""
+"""Generic walks: breadth first over a graph, and over the top of an expression."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TypeVar
@@ -25,7 +25,7 @@ def reachable(starts: Iterable[Node], edges: Callable[[Node], Iterable[Node]]) -
 def expression_of(value: Value, parts: Callable[[Value], Iterable[Value]]) -> list[Value]:
     """Return the terms whose names are taken as a hint of what a value means.
 
-    A summary keeps no local names, so the whole tree would be all that the value was ever computed
+    The IR keeps no local names, so the whole tree would be all that the value was ever computed
     from. Only its top says what the author had in mind.
     """
     found, level = [value], [value]

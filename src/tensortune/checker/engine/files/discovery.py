@@ -43,6 +43,8 @@ def discover(root: Path, targets: set[Path], excludes: Excludes, obeys_git: bool
 
 
 class _Walker:
+    """Fills `Sources.files`. Of several links to one file, it keeps one."""
+
     def __init__(self, sources: Sources, excludes: Excludes, obeys_git: bool) -> None:
         self.sources = sources
         self.excludes = excludes

@@ -20,7 +20,7 @@ class Patterns(NamedTuple):
 
     @staticmethod
     def of(patterns: Sequence[str], bases: Sequence[Path]) -> "Patterns":
-        """Also take paths as a shell completes them, which start from the last base."""
+        """Compile a user's patterns. A path as a shell completes it starts from the last base."""
         lines = []
         for pattern in patterns:
             if not _is_valid_pattern(pattern):
@@ -36,7 +36,7 @@ class Patterns(NamedTuple):
         return Patterns(GitIgnoreSpec.from_lines(lines), starts) if lines else Patterns()
 
     def match(self, path: str) -> bool:
-        """A folder's path ends in a slash."""
+        """Whether they match an absolute path. A folder's path ends in a slash."""
         return self.spec is not None and any(
             path.startswith(base) and path != base and self.spec.match_file(path.removeprefix(base))
             for base in self.bases
@@ -83,9 +83,10 @@ def ignores_in(folder: Path) -> list[Ignore]:
 
 
 def is_ignored(path: str, ignores: list[Ignore]) -> bool:
-    """The last line that matches the entry itself decides. A folder's path ends in a slash.
+    """Whether Git ignores an entry. A folder's path ends in a slash.
 
-    `GitIgnoreSpec` also matches through parent folders, which misreads `*` followed by `!*/`.
+    The last line that matches the entry itself decides. `GitIgnoreSpec` also matches through parent
+    folders, which misreads `*` followed by `!*/`.
     """
     is_folder, path = path.endswith("/"), path.removesuffix("/")
     for base, regex, folders_only, negated in reversed(ignores):

@@ -22,16 +22,19 @@ def group_by_project(paths: Sequence[Path]) -> dict[Path, set[Path]]:
 
 
 def absolute(path: Path) -> Path:
+    """Return an existing path from the file system's root. A link to a file keeps its name."""
     if not os.path.lexists(path):
         raise UsageError(f"{path} does not exist.")
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
 def is_marked(folder: Path) -> bool:
+    """Whether a folder has a `pyproject.toml` or a `.git`."""
     return any(os.path.exists(folder / marker) for marker in ROOT_MARKERS)
 
 
 def is_too_wide(folder: Path) -> bool:
+    """Whether a folder is the home folder or the file system's root, which are no project."""
     return folder == folder.parent or folder == Path(os.path.expanduser("~")).resolve()
 
 
@@ -43,5 +46,6 @@ def outermost_root(root: Path) -> Path:
 
 
 def find_root(target: Path) -> Path:
+    """Return the nearest marked folder from a path upward, or else the path's own folder."""
     own = target if target.is_dir() else target.parent
     return next((f for f in (own, *own.parents) if is_marked(f) and not is_too_wide(f)), own)

@@ -1,1 +1,1 @@
-"""Turn source text into a summary. This package knows Python, and nothing of any framework."""
+"""Parse source text and lower it to the IR. This package knows Python, and no framework."""

@@ -1,4 +1,4 @@
-"""Lower a module, and each class and function in it, to the bodies of a summary."""
+"""Lower a module, and each class and function in it, to the bodies of the IR."""
 
 import ast
 import marshal
@@ -42,6 +42,7 @@ Mentions = dict[str, list[int]]
 
 
 def lower_module(parsed: Parsed) -> ModuleIR:
+    """Lower a parsed file. This consumes its syntax tree."""
     ir = ModuleIR([], defaultdict(list), [], [], [], {})
     module = BodyBuilder(parsed, ir, ("<module>", Scope.MODULE, -1, -1, 1, 0))
     module.block(parsed.tree.body)
@@ -57,6 +58,8 @@ def _calls_something(node: Definition) -> bool:
 
 
 class BodyBuilder(Statements):
+    """Lowers one module, class or function, and adds the names in it to the file's index."""
+
     def __init__(self, parsed: Parsed, ir: ModuleIR, header: BodyHeader) -> None:
         super().__init__(header[1], ir.imports, parsed)
         self.ir = ir
@@ -67,6 +70,7 @@ class BodyBuilder(Statements):
         ir.bodies.append(b"")
 
     def visit_FunctionDef(self, node: Definition) -> None:
+        """Lower a `def` or a `class`. Each decorator becomes a CALL."""
         decorators = []
         for part in node.decorator_list:
             decorators.append(self.lower(part))
@@ -83,6 +87,7 @@ class BodyBuilder(Statements):
     visit_AsyncFunctionDef = visit_ClassDef = visit_FunctionDef
 
     def inner(self, name: str, scope: int, node: ast.stmt | ast.expr) -> "BodyBuilder":
+        """Return the builder of a body that is defined at this point."""
         column = self.parsed.column(node.lineno, node.col_offset)
         header = (name, scope, self.number, len(self.terms), node.lineno, column)
         return BodyBuilder(self.parsed, self.ir, header)
@@ -98,6 +103,7 @@ class BodyBuilder(Statements):
         return self.add(Tag.CLASS, bases, body.number)
 
     def class_name(self, term: int) -> str | None:
+        """Return the last name that a base class is written with."""
         tag, operands, label, _ = self.terms[term]
         if tag == Tag.ITEM:  # `Base[T]`
             return self.class_name(operands[0])
@@ -149,7 +155,7 @@ class BodyBuilder(Statements):
         signature: tuple[int, int, int, int] = (0, 0, -1, -1),
         returns: str | None = None,
     ) -> None:
-        """`node` is the class or function; a module has none."""
+        """Index and encode the body. `node` is the class or function; a module has none."""
         bindings = {}
         if self.captured:
             bindings = dict(sorted(pair for pair in self.captured.items() if pair[1]))
@@ -170,6 +176,7 @@ class BodyBuilder(Statements):
         self.ir.bodies[self.number] = marshal.dumps(code)  # The fields of a `Code`.
 
     def index_names(self, bindings: dict[str, list[int]]) -> None:
+        """Enter the body in `ModuleIR.mentions`, under each name that it reads or stores."""
         terms, names = self.terms, self.attributes.union(self.free)
         for tag, operands, label, extra in self.named:
             if tag == Tag.IMPORT:
@@ -192,6 +199,7 @@ class BodyBuilder(Statements):
             mentions[name].append(number)
 
     def called_in_loops(self) -> Iterator[str]:
+        """Yield the keys of `ModuleIR.mentions` for the calls in this body's loops."""
         terms, done = self.terms, 0
         for kind, _, _, first, end, *_ in self.regions:
             if kind <= Block.WHILE and end > done:
@@ -247,6 +255,7 @@ class BodyBuilder(Statements):
         return last[2] if root[0] == Tag.IMPORT and (last is not root or root[3][2]) else None
 
     def correct_columns(self) -> None:
+        """Turn the tree's offsets in bytes into columns, in all terms and regions."""
         column = self.parsed.column
         for index, (tag, operands, label, at) in enumerate(self.terms):
             if tag == Tag.CALL or (tag in (Tag.OP, Tag.STORE_ITEM) and at):

@@ -16,6 +16,11 @@ HANDLERS: dict[type, Callable[[Any, Any], Any]] = {}
 
 
 class Builder:
+    """Builds SSA form in one pass over structured code. Terms are known by their indices.
+
+    Its subclasses add the lowering of expressions, of statements and of definitions, in that order.
+    """
+
     def __init_subclass__(cls) -> None:
         """Register the methods named `visit_<node class>`. `ast.NodeVisitor` dispatches slowly."""
         for name, method in vars(cls).items():
@@ -50,14 +55,17 @@ class Builder:
     def add(
         self, tag: int, operands: Sequence[int] = (), label: Any = None, extra: Any = None
     ) -> int:
+        """Append a term, and return its index."""
         self.terms.append((tag, operands, label, extra))
         return len(self.terms) - 1
 
     def add_named(self, tag: int, operands: Sequence[int], name: str, extra: Any = None) -> int:
+        """Append an import or a store, and note it for the file's index of names."""
         self.named.append((tag, operands, name, extra))
         return self.add(tag, operands, name, extra)
 
     def constant(self, value: object) -> int:
+        """Return the body's one term for a literal."""
         key = (type(value), value)
         term = self.constants.get(key)
         if term is None:
@@ -66,6 +74,7 @@ class Builder:
         return term
 
     def read(self, name: str) -> int:
+        """Return the term that a name holds here; a FREE term if an outer scope binds it."""
         term = self.values.get(name)
         if term is not None and name not in self.shared:
             return term
@@ -76,6 +85,7 @@ class Builder:
         return term
 
     def assign(self, name: str, term: int) -> None:
+        """Lower `name = term`, which also forgets what was stored in the name's fields."""
         if name in self.outer_names:
             self.add_named(Tag.STORE_NAME, (term,), name)
             return
@@ -88,6 +98,7 @@ class Builder:
             self.captured[name].append(term)
 
     def bind(self, variable: Variable, term: int | None) -> None:
+        """Set a variable's present term, in a way that `end_arm` can undo."""
         if variable not in self.overwritten:
             self.overwritten[variable] = self.values.get(variable)
         self.values[variable] = term
@@ -103,7 +114,7 @@ class Builder:
                 self.bind(field, None)
 
     def term_or_read(self, variable: Variable, term: int | None) -> int | None:
-        """Stand in for a field that this body has not set with a read of it."""
+        """Return the term; for a field that this body has not set, a new read of that field."""
         if term is not None or isinstance(variable, str):
             return term
         name, tag, key = variable
@@ -121,6 +132,7 @@ class Builder:
                 seen.append(term)
 
     def begin_arm(self) -> Changes:
+        """Start to record the assignments of a branch's arm. Pass the result to `end_arm`."""
         outer, self.overwritten = self.overwritten, {}
         return outer
 
@@ -136,7 +148,7 @@ class Builder:
         return made
 
     def merge(self, arms: Sequence[Changes], test: int | None = None) -> None:
-        """Continue with the values that any of the arms leaves."""
+        """Continue after a branch, with a PHI for each variable on which its arms differ."""
         if len(arms) == 1:
             for variable, term in arms[0].items():
                 self.bind(variable, term)

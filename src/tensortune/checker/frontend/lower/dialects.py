@@ -34,6 +34,7 @@ BRACKET = re.compile(r"[(\[{)\]}]")
 
 
 def rewrite(text: str) -> str:
+    """Return text of equal length with all foreign syntax replaced."""
     masked = mask(text)
     characters = list(text)
     for found in re.finditer("\xa0", masked):  # No-break spaces, pasted from a web page.
@@ -60,6 +61,7 @@ def blank(text: str) -> str:
 
 
 def _string(text: str, literal: Literal) -> Iterator[Edit]:
+    """Yield the edits for a string with Python 2's prefixes, or Python 3.12's nested quotes."""
     start, end, prefix, quote, nested = literal
     if not quote:
         return
@@ -84,6 +86,7 @@ def _string(text: str, literal: Literal) -> Iterator[Edit]:
 
 
 def _python_2(masked: str) -> Iterator[Edit]:
+    """Yield the edits for Python 2's syntax. `print x` becomes the assignment `____= x`."""
     for found in (*KEYWORD_STATEMENT.finditer(masked), *RAISE_WITH_VALUE.finditer(masked)):
         yield found.start(1), "=".rjust(len(found[1]), "_")
     for found in EXCEPT_WITH_COMMA.finditer(masked):
@@ -108,6 +111,7 @@ def _python_2(masked: str) -> Iterator[Edit]:
 
 
 def _newer(masked: str) -> Iterator[Edit]:
+    """Yield the edits for type parameters, `type`, `lazy import` and `[*x for x in xs]`."""
     for found in TYPE_PARAMETERS.finditer(masked):
         start = found.end() - 1
         parameters = masked[start : _bracket_end(masked, start)]

@@ -37,7 +37,10 @@ def field_of(node: ast.expr) -> Field | None:
 
 
 class Expressions(Builder):
+    """Lowers expressions. Each `visit_` method returns the index of the resulting term."""
+
     def lower(self, node: Any) -> int:
+        """Lower any expression. Names and literals, the commonest, skip the dispatch."""
         kind = type(node)
         if kind is ast.Name:
             term = self.values.get(node.id)
@@ -49,6 +52,7 @@ class Expressions(Builder):
         return handler(self, node)
 
     def opaque(self, node: ast.expr) -> int:
+        """Lower an expression that has no tag of its own, keeping what it is computed from."""
         parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
         return self.add(Tag.OPAQUE, [self.lower(part) for part in parts])
 
@@ -111,6 +115,7 @@ class Expressions(Builder):
         return len(self.terms) - 1
 
     def dynamic_import(self, node: ast.Call) -> int | None:
+        """Lower `import_module("torch")` as an import, if a literal names the module."""
         for argument in reversed(node.args):
             if isinstance(argument, ast.Constant) and isinstance(module := argument.value, str):
                 if all(part.isidentifier() for part in module.split(".")):
@@ -221,6 +226,7 @@ class Expressions(Builder):
     visit_YieldFrom = visit_Yield
 
     def store(self, target: ast.expr, term: int) -> None:
+        """Lower the assignment of a term to any target."""
         if type(target) is ast.Name:
             self.assign(target.id, term)
         elif isinstance(target, ast.Tuple | ast.List):
@@ -234,6 +240,7 @@ class Expressions(Builder):
                 self.bind(field, term)
 
     def unpack(self, targets: list[ast.expr], term: int) -> None:
+        """Lower `a, b = term`. A tuple that is written out is assigned element by element."""
         tag, parts, container, _ = self.terms[term]
         if tag == Tag.CONTAINER and container == "tuple" and len(parts) == len(targets):
             has_star = any(type(target) is ast.Starred for target in targets)

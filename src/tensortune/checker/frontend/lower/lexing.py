@@ -37,6 +37,7 @@ class Literal(NamedTuple):
 
 
 def literals(text: str) -> Iterator[Literal]:
+    """Yield the strings and comments in order."""
     position = 0
     while opening := OPENING.search(text, position):
         literal = _literal(text, opening)

@@ -31,6 +31,7 @@ STUBS = {"timed": "0;", "command": "0", "timed_value": "", "value": "_"}
 
 
 def mask_cell(text: str) -> str:
+    """Blank a cell magic such as `%%bash`, and its body too unless that is Python."""
     found = CELL_MAGIC.match(text)
     if found is None:
         return text
@@ -40,7 +41,10 @@ def mask_cell(text: str) -> str:
 
 
 def mask_lines(text: str) -> str:
-    """Only the start of a statement can be a magic: elsewhere `%` and `!=` are operators."""
+    """Replace line magics and shell commands, such as `!pip install x`, by harmless stubs.
+
+    Only the start of a statement can be a magic: elsewhere `%` and `!=` are operators.
+    """
     changes, position = [], 0
     while position < len(text):
         found = LINE_MAGIC.match(text, position)

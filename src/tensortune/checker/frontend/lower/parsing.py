@@ -32,6 +32,8 @@ CLAUSES = {"elif": "elif 1:", "except": "except:", "else": "else:", "finally": "
 
 @dataclass
 class Parsed:
+    """A syntax tree, with what had to be repaired to get it."""
+
     tree: ast.Module
     text: str
     """What was parsed."""
@@ -71,12 +73,13 @@ class Parsed:
 
 
 def _any_within(lines: list[int], node: ast.stmt | ast.expr) -> bool:
-    """The lines are in order."""
+    """Whether one of some sorted line numbers lies within a node."""
     index = bisect_left(lines, node.lineno)
     return index < len(lines) and lines[index] <= (node.end_lineno or node.lineno)
 
 
 def parse_source(source: Source) -> Parsed:
+    """Parse a script or a notebook, or raise `UnreadableError`."""
     text = source.text
     if len(text) > TOKEN_LIMIT and any(islice(TOKEN.finditer(mask(text)), TOKEN_LIMIT, None)):
         raise UnreadableError("too-large", f"it has more than the limit of {TOKEN_LIMIT:,} tokens")
@@ -96,7 +99,7 @@ def parse_in_pieces(source: Source) -> Parsed:
 
 
 def _statements(text: str) -> Iterator[ast.stmt]:
-    """A cut within a string or a statement leaves a piece that does not parse."""
+    """Yield the statements. A cut within a string or a statement raises a `SyntaxError`."""
     start, lines, size = 0, 0, max(PIECE_CHARACTERS, len(text) // MAX_PIECES)
     while start < len(text):
         cut = DEFINITION.search(text, start + size)
@@ -108,6 +111,7 @@ def _statements(text: str) -> Iterator[ast.stmt]:
 
 
 def parse(text: str) -> Parsed:
+    """Parse a text as it is; failing that, without its magics; failing that, with repairs."""
     with warnings.catch_warnings(action="ignore"):  # Invalid escapes are not ours to report.
         with contextlib.suppress(*PARSE_ERRORS):
             return Parsed(ast.parse(text), text)
@@ -119,7 +123,7 @@ def parse(text: str) -> Parsed:
 
 
 def _parse_cells(cells: list[Cell]) -> Parsed:
-    """Each cell is parsed alone, so that a bracket or string left open spoils no other."""
+    """Parse each cell alone, so that a bracket or string left open spoils no other."""
     body, texts, widened, dropped, rewritten = [], [], {}, [], False
     for cell in cells:
         parsed, offset = _parse_cell(cell.text), cell.first_line - 1
@@ -151,6 +155,7 @@ def _parse_cell(text: str) -> Parsed:
 
 
 def _repair(text: str) -> Parsed:
+    """Expand tabs, shorten chains and drop statements until the text parses."""
     widened: dict[int, int] = {}
     dropped: list[int] = []
     reason = ""

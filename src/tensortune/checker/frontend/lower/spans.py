@@ -1,4 +1,4 @@
-"""Find in the text the spans that summaries do not keep: arguments, and loops' headers."""
+"""Find in the source text the spans that the IR does not keep: arguments, and loops' headers."""
 
 import ast
 import re

@@ -16,6 +16,8 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 @dataclass
 class OpenLoop:
+    """A loop whose body is being lowered."""
+
     carried: dict[Variable, list[int]]
     """For each variable that the loop assigns, the operands of its LOOP_PHI."""
     breaks: list[Changes] = field(default_factory=list)
@@ -23,7 +25,7 @@ class OpenLoop:
 
 
 class Statements(Expressions):
-    """Each handler returns how its statement ends, as an `Exit`; None is FALLS_THROUGH."""
+    """Lowers statements. Each `visit_` method returns an `Exit`, or None to fall through."""
 
     def __init__(self, scope: int, imports: list[tuple[int, str, str]], parsed: Parsed) -> None:
         super().__init__()
@@ -33,6 +35,7 @@ class Statements(Expressions):
         self.loops: list[OpenLoop] = []
 
     def block(self, statements: list[ast.stmt]) -> int:
+        """Lower a list of statements, and return its `Exit`."""
         region, ending = self.region, 0
         for statement in statements:
             handler = HANDLERS.get(type(statement))
@@ -77,6 +80,7 @@ class Statements(Expressions):
         self.store(node.target, term)
 
     def set_span_of_sum(self, term: int, node: ast.stmt) -> None:
+        """Keep the place of `total = total + x`, since rules about accumulators report there."""
         if self.terms[term][2] == "+":
             self.set_span(term, node)
 
@@ -155,6 +159,7 @@ class Statements(Expressions):
     def arm(
         self, kind: int, control: int, node: Any, statements: list[ast.stmt]
     ) -> tuple[Changes, int]:
+        """Lower one arm of a branch, and return its assignments and its `Exit`."""
         if not statements:
             return {}, Exit.FALLS_THROUGH
         outer = self.begin_arm()
@@ -162,6 +167,7 @@ class Statements(Expressions):
         return self.end_arm(outer), exit
 
     def rejoin(self, arms: list[tuple[Changes, int]], test: int | None = None) -> int:
+        """Merge the arms that fall through, and return the `Exit` of the whole branch."""
         live = [changes for changes, exit in arms if not exit]
         self.merge(live or [changes for changes, _ in arms], test)
         return min(exit for _, exit in arms)
@@ -226,6 +232,7 @@ class Statements(Expressions):
     visit_AsyncWith = visit_With
 
     def visit_For(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
+        """Lower any loop. Each variable that it assigns gets a LOOP_PHI at its head."""
         before = {
             variable: self.term_or_read(variable, self.values.get(variable))
             for variable in self.assigned_in(node)
@@ -262,12 +269,14 @@ class Statements(Expressions):
     visit_AsyncFor = visit_While = visit_For
 
     def end_iteration(self, loop: OpenLoop) -> None:
+        """Add the present value of each carried variable to the operands of its LOOP_PHI."""
         for variable, operands in loop.carried.items():
             term = self.term_or_read(variable, self.values.get(variable))
             if term is not None and term not in operands[-1:]:
                 operands.append(term)
 
     def assigned_in(self, loop: ast.stmt) -> Iterable[Variable]:
+        """Return the variables that a loop assigns, before it is lowered."""
         found: dict[Variable, None] = {}
         pending: list[Any] = [loop]
         if self.parsed.may_have_walrus(loop):

@@ -1,4 +1,4 @@
-"""What reading an attribute gives."""
+"""Points-to sets of attribute reads, with the binding of methods and properties."""
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.calls import MANY_TARGETS, Target, decorator_names, is_property
@@ -34,12 +34,14 @@ from tensortune.checker.semantic.walks import reachable
 
 
 def attribute(read: Value) -> PointsToSet:
+    """Return the points-to set of an ATTR."""
     if len(read.inputs) == 2:
         return read.stored.points_to
     return attribute_of(read.base, read.identifier, read)
 
 
 def attribute_of(base: Value, name: str, site: Value) -> PointsToSet:
+    """Return what `base.name` gives when it is read at a site."""
     pointees = base.points_to
     if len(pointees) == 1 and type(pointees[0]) is External:  # By far the commonest.
         return external(f"{pointees[0].name}.{name}")
@@ -108,7 +110,11 @@ def _of_library_object(kind: Kind, base: Value, name: str, site: Value) -> Point
 
 
 def _by_name(base: Value, name: str, site: Value) -> PointsToSet:
-    """A method of an unknown receiver belongs to the one class that defines it."""
+    """Resolve a method of an unknown receiver to the one class that defines its name, if any.
+
+    def train(agent):
+        agent.replay_batch()  # Only `Agent` has a `replay_batch`.
+    """
     cls = only_class_with(base.body.file.group, name)
     if cls is None:
         return ANYTHING
@@ -119,6 +125,7 @@ def _by_name(base: Value, name: str, site: Value) -> PointsToSet:
 
 
 def _function(pointee: Pointee) -> Body | None:
+    """Return the project's function that a pointee is, or was compiled from."""
     if type(pointee) is Function:
         return pointee.body
     wrapped = reachable([pointee], _compiled_from)
@@ -130,6 +137,7 @@ def _compiled_from(pointee: Pointee) -> PointsToSet:
 
 
 def _bind(members: PointsToSet, receiver: Value, instance: Pointee, site: Value) -> list[Pointee]:
+    """Apply the descriptor protocol: bind methods to the receiver, and call properties."""
     found: list[Pointee] = []
     for pointee in members:
         function = _function(pointee)

@@ -1,4 +1,4 @@
-"""What a call returns."""
+"""Points-to sets of the results of calls."""
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic import stdlib
@@ -45,6 +45,7 @@ from tensortune.checker.semantic.query.memo import fixpoint
 
 
 def call_result(call: Value) -> PointsToSet:
+    """Return the points-to set of a CALL: the union over its targets."""
     callees = call.callee.points_to
     only = callees[0] if len(callees) == 1 else None
     if call.is_decoration:
@@ -97,6 +98,7 @@ def _changes_calls(wrapper: Pointee) -> bool:
 
 
 def result(call: Value, target: Target) -> PointsToSet:
+    """Return what one of a call's targets returns."""
     callee = target.callee
     if type(callee) is External:
         return _library_function(call, callee.name, target.arguments)
@@ -119,12 +121,13 @@ def result(call: Value, target: Target) -> PointsToSet:
 
 
 def _by_method_name(call: Value) -> PointsToSet:
-    """Some calls have one meaning, whatever the receiver."""
+    """Return the result of a method that has one meaning, whatever the receiver."""
     kind = call.program.frameworks.kind_by_method(call) if call.method else None
     return (Allocation(kind, call, call.method),) if kind else ANYTHING
 
 
 def _returned(call: Value, target: Target) -> PointsToSet:
+    """Return what one of the project's functions returns, in the context of this call."""
     frame = enter(call, target, for_result=True)
     assert frame is not None
     if Tag.YIELD in frame.body.by_tag:

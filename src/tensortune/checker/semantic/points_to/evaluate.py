@@ -1,4 +1,4 @@
-"""The origins of each kind of term."""
+"""The transfer functions of the points-to analysis: one for each tag of the IR."""
 
 from collections.abc import Callable
 
@@ -44,6 +44,7 @@ MANY_CALLERS = 200
 
 
 def evaluate(value: Value) -> PointsToSet:
+    """Compute a value's points-to set. Only the solver calls this: ask `Value.points_to`."""
     handler = HANDLERS.get(value.tag)
     return handler(value) if handler else ANYTHING
 
@@ -74,6 +75,7 @@ def _declared_objects(parameter: Value) -> PointsToSet:
 
 
 def _own_receiver(function: Body) -> Pointee | None:
+    """Return what `self` or `cls` is, where no call says more."""
     if function.owner is None or "staticmethod" in decorator_names(function):
         return None
     if "classmethod" in decorator_names(function):
@@ -82,6 +84,7 @@ def _own_receiver(function: Body) -> Pointee | None:
 
 
 def _from_callers(parameter: Value) -> PointsToSet:
+    """Return the union of what all callers pass for a parameter."""
     function, fallback = parameter.body, default_of(parameter)
     callers = function.callers
     if callers is None:
@@ -114,6 +117,7 @@ def _call(call: Value) -> PointsToSet:
 
 
 def _phi(value: Value) -> PointsToSet:
+    """Return the union of the arms, without those that literals or a type test rule out."""
     if value.test_index is not None and len(value.inputs) == 2:
         test = value.frame.value(value.test_index)
         for taken, ruled_out in ((0, False), (1, True)):
@@ -125,7 +129,11 @@ def _phi(value: Value) -> PointsToSet:
 
 
 def _narrowed(value: Value, test: Value, outcome: bool) -> PointsToSet:
-    """Drop the Python scalars where a type test has sent them down the other arm."""
+    """Drop the Python scalars where a type test has sent them down the other arm.
+
+    if not tf.is_tensor(x):
+        x = tf.constant(x)
+    """
     if test.is_op("not"):
         return _narrowed(value, test.inner, not outcome)
     if test.tag == Tag.CALL and value.index in test.inputs[1:2]:

@@ -1,4 +1,4 @@
-"""What a value may be. A value's origins are a small, ordered set of these."""
+"""The abstract objects that a value may be. A points-to set is a small, ordered tuple of them."""
 
 from collections.abc import Collection, Hashable, Iterable
 from enum import IntEnum
@@ -30,21 +30,29 @@ class Module(NamedTuple):
 
 
 class Function(NamedTuple):
+    """One of the project's functions, with the frame that it was defined in."""
+
     body: Body
     closure: Frame
 
 
 class Class(NamedTuple):
+    """One of the project's classes."""
+
     body: Body
 
 
 class Instance(NamedTuple):
+    """Any object of one of the project's classes."""
+
     cls: Body
     exact: bool
     """False where it may belong to a subclass."""
 
 
 class Super(NamedTuple):
+    """The result of `super()` in a method of `cls`."""
+
     cls: Body
     receiver: Value
     instance: Pointee
@@ -67,6 +75,8 @@ class Member(NamedTuple):
 
 
 class Partial(NamedTuple):
+    """The result of `functools.partial`."""
+
     function: Value
     arguments: Arguments
 
@@ -84,7 +94,7 @@ class Compiled(NamedTuple):
 
 
 class Allocation(NamedTuple):
-    """A value of a known kind."""
+    """A value of a known kind, told apart from others by its allocation site."""
 
     kind: Kind
     site: Value | None = None
@@ -94,12 +104,15 @@ class Allocation(NamedTuple):
 
 
 class Holds(IntEnum):
+    """A three-valued answer, in the order of certainty. Only `UNPROVEN` is false."""
+
     UNPROVEN = 0
     MAY = 1
     MUST = 2
 
     @staticmethod
     def of(answers: Iterable[bool]) -> "Holds":
+        """Combine the answers for all pointees of a value."""
         seen = set(answers)
         if True not in seen:
             return Holds.UNPROVEN
@@ -107,7 +120,7 @@ class Holds(IntEnum):
 
 
 def distinct(pointees: list[Pointee]) -> PointsToSet:
-    """Drop repeats. What is kept of many origins does not depend on their order."""
+    """Return pointees as a points-to set. A large one is widened, whatever its order."""
     if len(pointees) < 2:
         return tuple(pointees)
     unique = dict.fromkeys(pointees)
@@ -132,15 +145,17 @@ def kind_of(pointee: Pointee) -> Kind | None:
 
 
 def non_none(value: Value) -> list[Pointee]:
-    """Return the origins but for `None`, which mostly stands for "not set yet"."""
+    """Return the pointees but for `None`, which mostly stands for "not set yet"."""
     return [pointee for pointee in value.points_to if kind_of(pointee) is not Kind.NONE]
 
 
 def is_a(value: Value, kinds: Collection[Kind]) -> Holds:
+    """Whether a value must or may have one of the kinds, `None` aside."""
     return Holds.of(kind_of(pointee) in kinds for pointee in non_none(value))
 
 
 def allocations(value: Value, kinds: Collection[Kind]) -> list[Allocation]:
+    """Return those pointees of a value that have one of the kinds."""
     return [each for each in value.points_to if type(each) is Allocation and each.kind in kinds]
 
 
@@ -161,7 +176,7 @@ def external_names(value: Value) -> list[str]:
 
 
 def identity(pointee: Pointee) -> Hashable:
-    """Return what stays the same about an origin from whichever call it is seen."""
+    """Return what stays the same about a pointee in every calling context."""
     if type(pointee) is Bound:
         return identity(pointee.function)
     if type(pointee) is Function or type(pointee) is Class:
@@ -178,4 +193,5 @@ def identity(pointee: Pointee) -> Hashable:
 
 
 def compiled_at(site: Value) -> Compiled | None:
+    """Return the compiled function that this very call makes, if it makes one."""
     return next((o for o in site.points_to if type(o) is Compiled and o.site is site), None)

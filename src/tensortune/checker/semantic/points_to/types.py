@@ -31,6 +31,7 @@ def literal(value: Value) -> PointsToSet:
 
 
 def operation(value: Value) -> PointsToSet:
+    """Return the points-to set of an OP."""
     symbol = value.symbol
     if symbol in TESTS:
         return (Allocation(Kind.BOOL, value),)
@@ -44,7 +45,11 @@ def operation(value: Value) -> PointsToSet:
 
 
 def _of_operand(operand: Value) -> PointsToSet:
-    """A parameter that nothing else describes is an int if a `range` counts up to it."""
+    """Return an operand's pointees. An unknown parameter is an int if a `range` takes it.
+
+    def run(steps):
+        for step in range(steps): ...
+    """
     pointees = operand.points_to
     if operand.tag == Tag.PARAM and pointees == ANYTHING:
         callees = (r.callee for r in operand.readers if r.tag == Tag.CALL)
@@ -54,7 +59,7 @@ def _of_operand(operand: Value) -> PointsToSet:
 
 
 def arithmetic(site: Value, symbol: str, operands: Iterable[PointsToSet]) -> PointsToSet:
-    """Arithmetic is Python only if every operand is."""
+    """Return the kinds that an operator gives. It gives a Python value only if all operands are."""
     kinds: list[Kind | None] | None = None
     for pointees in operands:
         right: list[Kind | None]
@@ -110,7 +115,7 @@ def declared(site: Value, annotation: str) -> PointsToSet:
 
 
 def refined(pointees: PointsToSet, site: Value, annotation: str | None) -> PointsToSet:
-    """Let an annotation stand in for what flow does not show."""
+    """Replace the unknown pointee by what an annotation says, if there is one."""
     if annotation and UNKNOWN in pointees and (named := declared(site, annotation)):
         return distinct([*(pointee for pointee in pointees if pointee != UNKNOWN), *named])
     return pointees

@@ -1,4 +1,4 @@
-"""The one way to go on after a search was cut short: by noting where, for the report."""
+"""Record where a search was cut short, for the report. It is the one way to go on after that."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""A property that is computed once, from the summaries alone."""
+"""A property that is computed once. It must rest on the IR alone, and on no query."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar

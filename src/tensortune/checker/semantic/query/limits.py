@@ -1,4 +1,4 @@
-"""How far one query may go.
+"""The limits on how far one query may search.
 
 A search that meets a limit has no answer: it raises `CutShortError`, and so does every query that
 rests on it. A limit does not show its number, so no caller can stop early by itself, and then
@@ -12,12 +12,15 @@ Item = TypeVar("Item")
 
 
 class SearchLimit:
+    """The most that a search may meet of something. `counted` names that for the report."""
+
     __slots__ = ("_counted", "_most")
 
     def __init__(self, most: int, counted: str) -> None:
         self._most, self._counted = most, counted
 
     def check(self, count: int) -> None:
+        """Raise `CutShortError` if a count is over the limit."""
         if count > self._most:
             raise CutShortError(self)
 
@@ -33,6 +36,8 @@ class SearchLimit:
 
 
 class CutShortError(Exception):
+    """A search met a limit, and has no answer."""
+
     def __init__(self, limit: SearchLimit) -> None:
         self.limit = limit
 

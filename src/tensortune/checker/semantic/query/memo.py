@@ -1,6 +1,7 @@
-"""Decorators that memoise queries for as long as the program lives.
+"""Decorators that memoize queries for as long as the program lives.
 
-A query that was cut short raises again each time that it is asked.
+A query's first argument leads to the program, and all its arguments are the key. A query that was
+cut short raises again each time that it is asked.
 """
 
 from __future__ import annotations
@@ -19,12 +20,14 @@ Rest = TypeVarTuple("Rest")
 
 
 class InProgram(Protocol):
+    """Anything that belongs to a program, such as a file, a body, a value or a loop."""
+
     @property
     def program(self) -> Program: ...
 
 
 def memoized(compute: Callable[[Subject, *Rest], Answer]) -> Callable[[Subject, *Rest], Answer]:
-    """Memoise a query that never needs its own answer. It keeps none that is still unsettled."""
+    """Memoize a query that never needs its own answer. It keeps none that is still unsettled."""
 
     @wraps(compute)
     def query(subject: Subject, *rest: *Rest) -> Answer:
@@ -52,7 +55,7 @@ def memoized(compute: Callable[[Subject, *Rest], Answer]) -> Callable[[Subject, 
 def fixpoint(
     initial: Any,
 ) -> Callable[[Callable[[Subject, *Rest], Answer]], Callable[[Subject, *Rest], Answer]]:
-    """Memoise a query that may depend on itself, starting from the `initial` answer."""
+    """Memoize a query that may depend on itself, starting from the `initial` answer."""
 
     def decorate(compute: Callable[[Subject, *Rest], Answer]) -> Callable[[Subject, *Rest], Answer]:
         def unpacked(key: tuple[Any, ...]) -> Answer:

@@ -1,8 +1,9 @@
-"""Memoise queries that may depend on themselves.
+"""A demand-driven fixpoint solver, for memoized queries that may depend on themselves.
 
-A query that meets itself gets its answer so far, at first an empty one. In each group of queries
-that depend on one another, those whose inputs have changed are then repeated until all hold still,
-so no answer depends on which query was asked first.
+A query that meets itself gets its answer so far, at first an empty one. Each strongly connected
+component of queries is found on the way, as in Tarjan's algorithm. Those of its members whose
+inputs have changed are then repeated until all hold still, so no answer depends on which query was
+asked first.
 """
 
 from collections.abc import Callable
@@ -47,6 +48,8 @@ class _Query(NamedTuple):
 
 
 class Solver:
+    """The queries of one program that are open, or whose answers may yet change."""
+
     def __init__(self) -> None:
         self.earliest = NO_CYCLE
         """The number of the earliest open query that the work in progress rests on."""
@@ -58,6 +61,10 @@ class Solver:
         self._stale: list[Cell] = []
 
     def solve(self, cell: Cell, compute: Callable[[Subject], Any], subject: Subject) -> Any:
+        """Return a cell's answer, from `compute(subject)` if it has not been asked for yet.
+
+        Within a cycle the answer is provisional, and the asking query is repeated if it changes.
+        """
         if cell.mark == UNASKED:
             earliest, self.earliest = self.earliest, NO_CYCLE
             number = cell.mark = self._asked = self._asked + 1
@@ -84,6 +91,7 @@ class Solver:
         return cell.answer
 
     def _update(self, cell: Cell, answer: Any) -> None:
+        """Store an answer. If it is new, the queries that were given the old one become stale."""
         if cell in self._readers and not _same(answer, cell.answer):
             self._stale += self._readers.pop(cell)
         cell.answer = answer
@@ -141,6 +149,7 @@ class Solver:
 
 
 def _same(new: Any, old: Any) -> bool:
+    """Whether two answers are equal. Tuples count as sets."""
     if type(new) is tuple and type(old) is tuple:
         return new == old or (len(new) == len(old) and set(new) == set(old))
     return bool(new == old)

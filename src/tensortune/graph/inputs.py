@@ -82,7 +82,7 @@ class InputOptions:
         axes = list(zip(*shapes, strict=False))
         is_one_rank = len(set(map(len, shapes))) == 1
         if not is_one_rank or any(len(set(filter(_is_fixed, axis))) > 1 for axis in axes):
-            sources = ["the model", *["--inputs"] * (name in self.sample), "--input"]
+            sources = ["the model", "--inputs" if name in self.sample else "--input", "--input"]
             sides = zip(sources, [declared, *said], strict=False)
             told = ", ".join(f"{who} {shown_shape(shape)}" for who, shape in sides)
             raise UsageError(f"The shapes of input {name} do not agree: {told}.")
@@ -142,7 +142,7 @@ def read_sample(path: Path) -> dict[str, Array]:
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror or error}.") from error
     except (ValueError, EOFError, zipfile.BadZipFile) as error:
-        hint = " Save text with `dtype=bytes`." * ("allow_pickle" in str(error))
+        hint = " Save text with `dtype=bytes`." if "allow_pickle" in str(error) else ""
         raise UsageError(f"Cannot read {path}: {error}.{hint}") from error
     if not sample or not all(isinstance(each, np.ndarray) for each in sample.values()):
         raise UsageError(f"{path} does not hold arrays. Write it with `numpy.savez`.")
@@ -188,3 +188,19 @@ def matching_names(globs: Sequence[str], names: Sequence[str]) -> list[str]:
             raise UsageError(f"--per-request {glob} matches no input. The model's are: {known}.")
         matched |= dict.fromkeys(found)
     return list(matched)
+
+
+def random_numbers(
+    dtype: np.dtype[Any],
+    shape: tuple[int, ...],
+    limits: Sequence[Any] | None,
+    random: np.random.Generator,
+    deviation: float = 1,
+) -> Array:
+    """Draw evenly within the limits. Without any, integers are `SAFE_IDS` and floats are normal."""
+    if dtype.kind in "biu":
+        low, high = map(int, limits or SAFE_IDS)
+        return np.asarray(random.integers(low, high, shape, dtype, endpoint=True))
+    if limits:
+        return np.asarray(random.uniform(float(limits[0]), float(limits[1]), shape), dtype)
+    return np.asarray(random.normal(0, deviation, shape), dtype)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +108,7 @@ PRODUCTS = (Role.MATMUL, Role.CONVOLUTION, Role.COMPOUND)
 """The roles whose nodes have `multiply_adds`."""
 
 
-class Effect(Enum):
+class Effect(IntEnum):
     """A branch or a loop has the last of these that any node within it has."""
 
     NONE = auto()
@@ -200,10 +200,10 @@ class Runtime:
     """What a format's usual runtime does by itself, at its default settings."""
 
     name: str
-    merges_duplicates: bool
-    skips_dead_nodes: bool
-    folds_constants: bool
-    fuses: Callable[[Sequence[Node]], bool]
+    merges_duplicates: bool = False
+    skips_dead_nodes: bool = False
+    folds_constants: bool = False
+    fuses: Callable[[Sequence[Node]], bool] = lambda chain: False
     """Whether it runs this chain as one operator."""
     keeps_apart: Callable[[Twin, Twin], bool] = lambda first, second: False
     """The exceptions to `merges_duplicates`."""
@@ -228,3 +228,10 @@ class Model:
     """Left out of `graph`, as they only save, restore, initialise or serve another signature."""
     remarks: tuple[str, ...] = ()
     """Sentences on what the reader had to assume."""
+
+
+def common_shape(first: Shape, second: Shape) -> Shape:
+    """Return what is true of both shapes: a size or a rank on which they differ is unknown."""
+    if first is None or second is None or len(first) != len(second):
+        return None
+    return tuple(one if one == other else None for one, other in zip(first, second, strict=True))

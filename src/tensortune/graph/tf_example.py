@@ -37,7 +37,7 @@ def features_of(model: Model) -> dict[str, Feature]:
     """A sparse feature has indices, values and a shape, and a ragged one values and splits."""
     features = {}
     for name, tensors in model.features.items():
-        values = tensors[len(tensors) == 3]
+        values = tensors[1 if len(tensors) == 3 else 0]
         is_fixed = len(tensors) == 1 and values.shape is not None and None not in values.shape[1:]
         shape = tuple(size or 0 for size in (values.shape or ())[1:]) if is_fixed else None
         features[name] = Feature(values.dtype or "float32", shape)

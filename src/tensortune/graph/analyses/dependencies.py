@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from tensortune.core.errors import UsageError, did_you_mean
+from tensortune.core.graphs import reachable, reversed_edges
 from tensortune.core.results.graph import Dependencies
-from tensortune.graph.analyses.edges import Adjacency, reached, reversed_edges
+from tensortune.graph.analyses.edges import Adjacency
 from tensortune.graph.analyses.structure import Structure
 from tensortune.graph.ir import Node
 
@@ -22,7 +23,7 @@ def dependencies(structure: Structure, name: str) -> Dependencies:
 
     def beyond(neighbours: Adjacency) -> set[Node]:
         """A back edge may lead to the branch around the node, and so to its other side."""
-        found = reached((other for each in around for other in neighbours[each]), neighbours)
+        found = reachable((other for each in around for other in neighbours[each]), neighbours)
         return {inner for each in found for inner in structure.within(each)} - related
 
     needed, dependents = beyond(needs), beyond(_users_in_one_graph(structure))

@@ -1,9 +1,10 @@
 """Who needs whom, within one graph."""
 
 import heapq
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+from tensortune.core.graphs import reversed_edges
 from tensortune.graph.ir import Graph, Node
 
 Adjacency = Mapping[Node, Sequence[Node]]
@@ -16,7 +17,7 @@ class Edges:
         self.named = {node.name: node for node in graph.nodes}
         self.predecessors: Adjacency = {node: self._predecessors(node) for node in graph.nodes}
         """By data and control, but not over a loop's back edge."""
-        self.successors = reversed_edges(self.predecessors)
+        self.successors: Adjacency = reversed_edges(self.predecessors)
 
     def _predecessors(self, node: Node) -> list[Node]:
         found = [*map(self.producer.get, node.inputs), *map(self.named.get, node.after)]
@@ -48,23 +49,3 @@ class Edges:
         return [
             g for g in groups if len(g) > 1 or all(node in self.predecessors[node] for node in g)
         ]
-
-
-def reversed_edges(edges: Adjacency) -> Adjacency:
-    backwards: dict[Node, list[Node]] = {node: [] for node in edges}
-    for node, others in edges.items():
-        for other in others:
-            backwards[other].append(node)
-    return backwards
-
-
-def reached(starts: Iterable[Node], edges: Adjacency) -> set[Node]:
-    """Return these nodes, and all that the edges lead to."""
-    pending = list(starts)
-    seen = set(pending)
-    for node in pending:
-        for other in edges[node]:
-            if other not in seen:
-                seen.add(other)
-                pending.append(other)
-    return seen

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
 
-from tensortune.graph.analyses.edges import Adjacency, Edges, reached
+from tensortune.core.graphs import reachable
+from tensortune.graph.analyses.edges import Adjacency, Edges
 from tensortune.graph.ir import BITS, Effect, Graph, Model, Node, Origin, Role, Tensor
 
 HARMLESS = (Effect.NONE, Effect.READS)
@@ -99,7 +100,7 @@ class Structure:
                 ]
                 roots += [n for n in graph.nodes if n.effect not in (*HARMLESS, Effect.RANDOM)]
                 needs = {n: [*edges.predecessors[n], *self.carried.get(n, ())] for n in graph.nodes}
-                live |= reached(filter(None, roots), needs)
+                live |= reachable(filter(None, roots), needs)
         return live
 
     @cached_property

@@ -16,11 +16,11 @@ from packaging.version import Version
 from torch.utils._pytree import tree_structure, treespec_dumps
 
 from tensortune.core.errors import UsageError
+from tensortune.graph.formats.torch.pt2.reader import OLD_GRAPH
 from tensortune.graph.inputs import Array
 
 OLDEST_TORCH = (2, 9)
 """Before it, `module()` has no `check_guards`."""
-OLD_GRAPH = "serialized_exported_program.json"
 NEEDED = re.compile(
     r"[^/]+/(archive_\w+|byteorder|\.data/\w+|data/(weights|constants)/[^/]+)"
     r"|version|serialized_(state_dict|constants)\.pt"
@@ -102,12 +102,9 @@ def _write_plain_copy(path: Path, name: str, copy: Path) -> Any:
         examples = f"{root}/data/sample_inputs/model.pt" if root else "serialized_example_inputs.pt"
         target.writestr(examples, b"")
         own = re.compile(rf"(?<=/){re.escape(name)}(?=\.pt$|_\w+_config\.json$)")
-        members = {
-            own.sub("model", each): each
-            for each in sorted(
-                filter(NEEDED.fullmatch, source.namelist()), key=lambda each: bool(own.search(each))
-            )
-        }
+        needed = filter(NEEDED.fullmatch, source.namelist())
+        own_last = sorted(needed, key=lambda each: bool(own.search(each)))
+        members = {own.sub("model", each): each for each in own_last}
         for renamed, original in members.items():
             with source.open(original) as old, target.open(renamed, "w", force_zip64=True) as new:
                 shutil.copyfileobj(old, new)

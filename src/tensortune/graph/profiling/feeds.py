@@ -3,7 +3,14 @@
 import numpy as np
 
 from tensortune.core.errors import UsageError
-from tensortune.graph.inputs import MAX_ELEMENTS, SAFE_IDS, Array, InputOptions, cast, numpy_type
+from tensortune.graph.inputs import (
+    MAX_ELEMENTS,
+    Array,
+    InputOptions,
+    cast,
+    numpy_type,
+    random_numbers,
+)
 from tensortune.graph.ir import Model, Port, Tensor
 from tensortune.graph.tf_example import features_of, pack, restored, serialised_input
 
@@ -41,13 +48,7 @@ def _made_up(port: Port, given: InputOptions, random: np.random.Generator) -> Ar
     if port.tensor.dtype == "string":
         return np.full(shape, b"", object)
     specification = given.specifications.get(port.name)
-    limits = specification and specification.range
-    if dtype.kind in "fc":
-        if not limits:
-            return np.asarray(random.normal(size=shape), dtype)
-        return np.asarray(random.uniform(float(limits[0]), float(limits[1]), shape), dtype)
     try:
-        low, high = map(int, limits or SAFE_IDS)
-        return np.asarray(random.integers(low, high, shape, dtype, endpoint=True))
+        return random_numbers(dtype, shape, specification.range if specification else None, random)
     except ValueError as error:
         raise UsageError(f"--input: the range of {port.name} does not fit {dtype}.") from error

@@ -43,10 +43,9 @@ class _Timer(torch.fx.Interpreter):  # type: ignore[misc]
 
     def run_node(self, node: Any) -> Any:
         clock = self._clock
-        if node.op == "get_attr" and isinstance(
-            part := self.fetch_attr(node.target), torch.fx.GraphModule
-        ):
-            timer = _Timer(part, f"{self._prefix}{node.target}/", clock)
+        attribute = self.fetch_attr(node.target) if node.op == "get_attr" else None
+        if isinstance(attribute, torch.fx.GraphModule):
+            timer = _Timer(attribute, f"{self._prefix}{node.target}/", clock)
 
             def run(*inputs: Any) -> Any:
                 start = time.perf_counter()

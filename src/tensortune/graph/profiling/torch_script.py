@@ -3,7 +3,7 @@
 import json
 import re
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import takewhile
@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 
+from tensortune.core.names import Names
 from tensortune.graph.loaders.torch_script import arguments, load_method
 from tensortune.graph.profiling.timings import Job, Timing, Timings, time_runs
 
@@ -73,16 +74,14 @@ def _outermost(events: list[Any]) -> Iterator[tuple[int, Any]]:
 def _names(graph: Any, place: Callable[[str], tuple[Scope, bool]]) -> dict[Key, list[str]]:
     """Return the view's names for each operator's nodes in a block, if they run in that order."""
     names: dict[Key, list[str]] = defaultdict(list)
-    counts: Counter[str] = Counter()
-    unsure = set()
+    unique, unsure = Names().unique, set()
 
     def add(nodes: Any, is_nested: bool) -> None:
         for node in nodes:
             scope, is_exact = place(node.getModuleHierarchy())
-            name = "/".join([*scope, node.kind().partition("::")[2]])
-            counts[name] += 1
+            name = unique("/".join([*scope, node.kind().partition("::")[2]]))
             if any("Tensor" in str(each.type()) for each in node.outputs()):
-                names[node.kind(), scope].append(name + f"#{counts[name]}" * (counts[name] > 1))
+                names[node.kind(), scope].append(name)
                 if is_nested or not is_exact:
                     unsure.add((node.kind(), scope))
             for inner in node.blocks():

@@ -17,8 +17,8 @@ or a variable's transposition that the runtime leaves to the product after it.
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tensortune.core.graphs import reachable, reversed_edges
 from tensortune.core.results.check import Level
-from tensortune.graph.analyses.edges import reached, reversed_edges
 from tensortune.graph.analyses.structure import Fixed, Structure, is_compute
 from tensortune.graph.ir import BITS, PRODUCTS, Node, Role
 from tensortune.graph.rules.rule import Found, Rule, Subject, describe
@@ -28,7 +28,7 @@ MIN_EXPANSION = 1.5
 
 def find(subject: Subject) -> Iterator[Found]:
     structure = subject.structure
-    dequantised = reached(filter(_dequantises, structure.nodes), reversed_edges(structure.needs))
+    dequantised = reachable(filter(_dequantises, structure.nodes), reversed_edges(structure.needs))
     working = [node for node in structure.order if is_compute(node) and node in structure.live]
     working = [node for node in working if node not in dequantised]
     for level, source in ((Fixed.BY_WEIGHTS, "variables"), (Fixed.CONSTANT, "constants")):

@@ -33,7 +33,8 @@ def find(subject: Subject) -> Iterator[Found]:
     unused = sum(t.bytes or 0 for t in weights if structure.live.isdisjoint(structure.readers[t]))
     if unused or any(map(is_compute, dead)):
         what = f"No output needs {describe(dead)}"
-        what += f", with {scaled(unused, 'B')} of weights" * bool(unused)
+        if unused:
+            what += f", with {scaled(unused, 'B')} of weights"
         is_removed = structure.model.runtime.skips_dead_nodes or not any(map(is_compute, dead))
         yield subject.waste(what, dead, is_removed, "skips")
 

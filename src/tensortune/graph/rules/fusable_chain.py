@@ -34,13 +34,13 @@ def find(subject: Subject) -> Iterator[Found]:
     for is_removed in (False, True):
         if chains := [chain for chain, is_fused in classified if is_fused == is_removed]:
             absorbed = [node for chain in chains for node in _absorbed(chain)]
-            them = "them" if chains[1:] else "it"
+            them, each = ("them", " each") if chains[1:] else ("it", "")
             outcome = (
                 f"already fuses {them}" if is_removed else f"is not known to fuse {them} whole"
             )
             message = (
                 f"{counted(len(chains), 'chain')} ({tally(map(_pattern, chains))}) could run as "
-                f"one operator{' each' * (len(chains) > 1)}, absorbing {subject.cost(absorbed)}. "
+                f"one operator{each}, absorbing {subject.cost(absorbed)}. "
                 f"{runtime.name} {outcome}."
             )
             nodes = [node for chain in chains for node in chain]
@@ -53,7 +53,8 @@ def _absorbed(chain: list[Node]) -> list[Node]:
 
 
 def _pattern(chain: list[Node]) -> str:
-    return " > ".join([node.op for node in chain[:MAX_SHOWN]] + ["..."] * (len(chain) > MAX_SHOWN))
+    shown = " > ".join(node.op for node in chain[:MAX_SHOWN])
+    return f"{shown} > ..." if len(chain) > MAX_SHOWN else shown
 
 
 def _chains(structure: Structure) -> Iterator[list[Node]]:

@@ -19,9 +19,9 @@ input has only one or the model takes it out.
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
+from tensortune.core.graphs import reachable
 from tensortune.core.quantities import counted, percent
 from tensortune.core.results.check import Level
-from tensortune.graph.analyses.edges import reached
 from tensortune.graph.analyses.structure import Structure, is_compute
 from tensortune.graph.ir import PRODUCTS, Effect, Model, Node, Role, Tensor
 from tensortune.graph.rules.rule import Found, Rule, Subject
@@ -70,9 +70,9 @@ def find(subject: Subject) -> Iterator[Found]:
     rows = _with_a_row_per_item(structure.model, subject.per_request)
     readers = [node for tensor in rows for node in structure.readers[tensor]]
     edges = structure.top
-    once = reached(spreaders, edges.predecessors)
+    once = reachable(spreaders, edges.predecessors)
     starts = [node for node in (*readers, *spreaders) if node in edges.successors]
-    per_item = reached(starts, edges.successors) - once
+    per_item = reachable(starts, edges.successors) - once
     narrow = _of_one_row(edges.order, varies, sizes)
     repeated = [
         node
@@ -90,8 +90,8 @@ def find(subject: Subject) -> Iterator[Found]:
     arithmetic = sum((costs.arithmetic[node] or 0) * part for node, part in weights.items())
     arithmetic /= sum(filter(None, costs.arithmetic.values())) or 1
     lookups = sum(map(structure.looks_up_embeddings, repeated))
-    what = [counted(len(repeated), "node") + f" with {counted(lookups, 'lookup')}" * bool(lookups)]
-    what = what[: bool(repeated)]
+    with_lookups = f" with {counted(lookups, 'lookup')}" if lookups else ""
+    what = [counted(len(repeated), "node") + with_lookups] if repeated else []
     if largest := max(parts, key=costs.time.__getitem__, default=None):
         what.append(f"{percent(parts[largest])} of `{'/'.join(largest.name.split('/')[-2:])}`")
     runtime = structure.model.runtime.name

@@ -23,10 +23,10 @@ class Subject:
 
     def cost(self, nodes: Sequence[Node]) -> str:
         share = f"{percent(self.costs.share(nodes))} of the {self.costs.basis} time"
-        known = " that is known" * self.costs.is_partial
+        known = " that is known" if self.costs.is_partial else ""
         operations = sum(self.costs.arithmetic[node] or 0 for node in nodes)
-        count = f", {scaled(operations)} operation{'s' * (operations > 1)}"
-        return f"{share}{known}" + count * bool(operations)
+        noun = "operations" if operations > 1 else "operation"
+        return f"{share}{known}, {scaled(operations)} {noun}" if operations else share + known
 
     def waste(self, what: str, nodes: list[Node], is_removed: bool, remedy: str) -> "Found":
         """Work that could simply go. It is a warning if it is large, and really runs."""
@@ -57,7 +57,7 @@ def tally(names: Iterable[str]) -> str:
     """Name the commonest, as in "3 `Add`, `Mul`"."""
     counts = Counter(names).most_common()
     is_mixed = len(counts) > 1
-    return listed([f"{n:,} " * (is_mixed and n > 1) + f"`{name}`" for name, n in counts])
+    return listed([f"{n:,} `{name}`" if is_mixed and n > 1 else f"`{name}`" for name, n in counts])
 
 
 def describe(nodes: Sequence[Node]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tensortune.graph.inputs import SAFE_IDS, Array
+from tensortune.graph.inputs import Array, random_numbers
 from tensortune.optimize.types import ValueDomain
 
 WORDS = (b"", b"a", b"word", b"Two words", "çà ✓".encode(), b"42")
@@ -73,19 +73,15 @@ def _ordinary(
     kind: Kind,
     random: np.random.Generator,
 ) -> Array:
-    values: Any
     if dtype.kind == "O":
         values = _mixed(np.empty(shape, object), list(WORDS), 1, random)
     elif dtype.kind in "biu":
-        low, high = _within(dtype, *map(int, hint.range or SAFE_IDS))
-        values = random.integers(low, high, shape, dtype, endpoint=True)
-    elif hint.range or kind is Kind.POSITIVE:
-        least, most = hint.range or (0, 1)
-        values = random.uniform(least, most, shape)
+        values = random_numbers(dtype, shape, _within(dtype, *map(int, hint.range or ())), random)
     else:
-        values = random.normal(0, LARGER if kind is Kind.LARGE else 1, shape)
+        limits = hint.range or ((0, 1) if kind is Kind.POSITIVE else None)
+        values = random_numbers(dtype, shape, limits, random, LARGER if kind is Kind.LARGE else 1)
     is_pooled = hint.range is None and (dtype.kind != "f" or kind is Kind.USUAL)
-    return _mixed(np.asarray(values, dtype), list(hint.usual), 1 if is_pooled else 0.5, random)
+    return _mixed(values, list(hint.usual), 1 if is_pooled else 0.5, random)
 
 
 def _within(dtype: np.dtype[Any], *values: int) -> list[int]:

@@ -348,8 +348,9 @@ def changes(node, earlier):
 
 def mutants(frozen):
     """An input is rewired to the two tensors before it that have its type and shape."""
+    from tensortune.graph.formats.tf.references import tensor_name
     from tensortune.optimize.targets.tensorflow.ir import nodes
-    from tensortune.optimize.targets.tensorflow.ir.frozen_graph import output_shape, tensor_name
+    from tensortune.optimize.targets.tensorflow.ir.frozen_graph import output_shape
 
     kinds = {}
 

@@ -5,14 +5,15 @@ from collections.abc import Callable, Sequence
 
 from tensortune.graph.formats.onnx.name_resolution import Step
 from tensortune.graph.formats.onnx.values import Value
+from tensortune.graph.ir import Role
 
 
 class UnknownShapeError(Exception):
     pass
 
 
-def multiply_adds(step: Step) -> int | None:
-    rule = RULES.get(f"{step.domain}.{step.op}") or RULES.get(step.op)
+def multiply_adds(step: Step, role: Role) -> int | None:
+    rule = RULES.get(f"{step.domain}.{step.op}") or RULES.get(step.op) or BY_ROLE.get(role)
     try:
         return rule(step) if rule else None
     except (UnknownShapeError, LookupError, TypeError, ValueError):  # Or ranks are wrong.
@@ -86,17 +87,6 @@ def _grouped_attention(step: Step) -> int:
 
 
 RULES: dict[str, Callable[[Step], int]] = {
-    **dict.fromkeys(
-        """MatMul Gemm MatMulInteger QLinearMatMul FusedMatMul TransposeMatMul FusedGemm QGemm
-        GemmFastGelu DynamicQuantizeMatMul MatMulIntegerToFloat MatMulInteger16 MatMulNBits
-        MatMulBnb4""".split(),
-        _product,
-    ),
-    **dict.fromkeys(
-        """Conv ConvTranspose ConvInteger QLinearConv DeformConv FusedConv NhwcConv
-        NhwcFusedConv""".split(),
-        _convolution,
-    ),
     **dict.fromkeys(["LSTM", "GRU", "RNN", "DynamicQuantizeLSTM"], _recurrent),
     **dict.fromkeys(["LinearClassifier", "LinearRegressor"], _linear_model),
     "Einsum": _einsum,
@@ -106,3 +96,5 @@ RULES: dict[str, Callable[[Step], int]] = {
     "com.microsoft.Attention": lambda step: _projected_attention(step, past=4),
     "QAttention": lambda step: _projected_attention(step, past=8),
 }
+BY_ROLE = {Role.MATMUL: _product, Role.CONVOLUTION: _convolution}
+"""For the operators without a rule of their own."""

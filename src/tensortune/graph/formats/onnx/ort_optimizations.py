@@ -26,7 +26,6 @@ def runtime(has_fixed_shapes: bool) -> Runtime:
     return Runtime(
         "onnxruntime",
         merges_duplicates=True,
-        skips_dead_nodes=False,
         folds_constants=True,
         fuses=partial(_fuses, has_fixed_shapes),
         keeps_apart=_keeps_apart,
@@ -77,7 +76,8 @@ def _fuses_convolution(chain: Sequence[Node]) -> bool:
         shape = node.inputs[-1].shape
         channels = (chain[0].inputs[1].shape or (None,))[0] if rank else None
         for_each_channel = (channels, *[1] * (rank - 2))
-        if shape not in (for_each_channel, (1, *for_each_channel), *[()] * (node.op == "Mul")):
+        is_one_factor = node.op == "Mul" and shape == ()
+        if not is_one_factor and shape not in (for_each_channel, (1, *for_each_channel)):
             return False
     return True
 

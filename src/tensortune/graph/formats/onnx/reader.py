@@ -65,7 +65,7 @@ def _read(path: Path, proto: ModelProto, given: InputOptions) -> Model:
         inputs=tuple(map(builder.port, main.inputs)),
         outputs=tuple(map(builder.port, main.outputs)),
         stored=tuple(map(builder.tensor, store.values)),
-        remarks=(STALE,) * is_stale,
+        remarks=(STALE,) if is_stale else (),
     )
 
 
@@ -112,13 +112,13 @@ class IRBuilder:
             tuple(map(self.tensor, step.used)),
             outputs,
             scope=step.scope,
-            effect=max(effects, key=lambda effect: effect.value),
+            effect=max(effects),
             attributes=(signature(step), step.domain, step.version, slots, identity),
             numbers={
                 n: attribute_value(a) for n, a in step.attributes.items() if a.type in NUMERIC
             },
             texts=tuple(text for each in step.attributes.values() for text in each.strings),
-            multiply_adds=multiply_adds(step) if role in PRODUCTS else None,
+            multiply_adds=multiply_adds(step, role) if role in PRODUCTS else None,
             subgraphs=subgraphs,
             is_made_up=step.is_made_up,
         )

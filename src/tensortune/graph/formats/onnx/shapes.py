@@ -4,14 +4,13 @@ ONNX's pass over a whole model stalls at the first size that is computed by `Whe
 and believes shapes in the file that were written for other inputs. So it is asked node by node.
 """
 
-import contextlib
-import graphlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from onnx import TensorProto, TypeProto, helper, numpy_helper
 
+from tensortune.core.graphs import topological_order
 from tensortune.graph.formats.onnx.fused import ABSENT, fused_types
 from tensortune.graph.formats.onnx.inference import Inference, Result
 from tensortune.graph.formats.onnx.name_resolution import Body, Step
@@ -24,7 +23,7 @@ from tensortune.graph.formats.onnx.values import (
     shape_of,
     typed,
 )
-from tensortune.graph.ir import Origin, Shape
+from tensortune.graph.ir import Origin, Shape, common_shape
 
 TRUE = numpy_helper.from_array(np.array(True))
 MAX_WIDENINGS = 3
@@ -174,19 +173,6 @@ class Propagation:
             types = widened if may_widen else [_common(each, UNKNOWN) for each in types]
 
 
-def _in_order(steps: Sequence[Step]) -> Iterator[Step]:
-    """Leave out those that lie on a cycle, or after one."""
-    producers = {value: step for step in steps for value in step.outputs if value}
-    order = graphlib.TopologicalSorter(
-        {step: [producers[each] for each in step.used if each in producers] for step in steps}
-    )
-    with contextlib.suppress(graphlib.CycleError):
-        order.prepare()
-    while ready := order.get_ready():
-        yield from ready
-        order.done(*ready)
-
-
 def _enter(body: Body, arguments: Sequence[Result]) -> None:
     given = iter(arguments)
     for value in body.inputs:
@@ -200,11 +186,7 @@ def _common(one: TypeProto, other: TypeProto) -> TypeProto:
     if one.HasField("sequence_type"):
         inner = _common(one.sequence_type.elem_type, other.sequence_type.elem_type)
         return helper.make_sequence_type_proto(inner)
-    first, second = shape_of(one), shape_of(other)
-    if first is None or second is None or len(first) != len(second):
-        return typed(one.tensor_type.elem_type, None)
-    shape = tuple(a if a == b else None for a, b in zip(first, second, strict=True))
-    return typed(one.tensor_type.elem_type, shape)
+    return typed(one.tensor_type.elem_type, common_shape(shape_of(one), shape_of(other)))
 
 
 def _axis(step: Step, name: str, position: int) -> int:
@@ -217,3 +199,9 @@ def _with_axis(value: Value, axis: int, size: int | None) -> TypeProto:
         return typed(value.code, None)
     axis %= len(shape) + 1
     return typed(value.code, (*shape[:axis], size, *shape[axis:]))
+
+
+def _in_order(steps: Sequence[Step]) -> list[Step]:
+    """Sort steps topologically, without those in or behind a cycle."""
+    producers = {value: step for step in steps for value in step.outputs if value}
+    return topological_order({s: [producers[v] for v in s.used if v in producers] for s in steps})

@@ -11,9 +11,10 @@ def parsed_features(ops: Iterable[Op]) -> dict[str, list[Ref]]:
     for op in ops:
         if op.type in ("ParseExample", "ParseExampleV2"):
             keys = _output_keys(op)
-            for key, ref in zip(keys, op.outputs(), strict=False):
-                features[key] += [ref] * (len(keys) == len(op.dtypes))
-    return {key: refs for key, refs in features.items() if refs}
+            if len(keys) == len(op.dtypes):
+                for key, ref in zip(keys, op.outputs(), strict=True):
+                    features[key].append(ref)
+    return dict(features)
 
 
 def _output_keys(op: Op) -> list[str]:

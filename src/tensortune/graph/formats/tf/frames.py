@@ -5,10 +5,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
+from tensortune.core.graphs import topological_order
 from tensortune.core.names import Names
 from tensortune.graph.formats.tf.functions import refuse_depth
 from tensortune.graph.formats.tf.inliner import MERGES
-from tensortune.graph.formats.tf.ops import Body, Op, Ref, ordered, sortable
+from tensortune.graph.formats.tf.ops import Body, Op, Ref, ordered
 
 ENTERS, EXITS = ("Enter", "RefEnter"), ("Exit", "RefExit")
 SWITCHES = ("Switch", "RefSwitch", "_SwitchN")
@@ -95,7 +96,8 @@ class FrameFolder:
         """Return the regions that an op lies in, outermost first, without the whole graph."""
         path, region = [], self.home.get(op, self.top)
         while region.parent:
-            path += [region] * (region.owner not in self.abandoned)
+            if region.owner not in self.abandoned:
+                path.append(region)
             region = region.parent
         return path[::-1]
 
@@ -110,8 +112,8 @@ class FrameFolder:
                 start, end = _outermost(left, producer), _outermost(entered, op)
                 needs[end].append(start)
                 behind[start].append(end)
-        stuck = (needs.keys() - sortable(needs)) & (behind.keys() - sortable(behind))
-        return {op for op in stuck if op not in self.home}
+        after_cycle, before_cycle = (e.keys() - topological_order(e) for e in (needs, behind))
+        return {op for op in after_cycle & before_cycle if op not in self.home}
 
     def _move(self) -> None:
         top, targets = self.top.body, self.top.body.targets
@@ -126,7 +128,9 @@ class FrameFolder:
                     body.ops.append(region.owner)
                 body = region.body
             body.ops.append(op)
-            body.targets += [producer for producer, _ in op.returning] + [op] * _is_pivot(op)
+            body.targets += [producer for producer, _ in op.returning]
+            if _is_pivot(op):
+                body.targets.append(op)
             if op.type in EXITS and path and op.dtypes:
                 self._export(path[-1], (op, 0))
         inputs = {op: [self._taken(ref, self._path(op)) for ref in op.inputs] for op in self.ops}

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from tensortune.core.errors import UsageError
 from tensortune.graph.formats.tf.pipeline import Source, build
+from tensortune.graph.formats.tf.roles import VARIABLES
 from tensortune.graph.formats.tf.runtime_optimizations import TENSORFLOW
 from tensortune.graph.formats.tf.schemas import parse
-from tensortune.graph.formats.tf.shapes.inference import VARIABLES
 from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model
 

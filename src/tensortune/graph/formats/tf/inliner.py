@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from tensortune.core.errors import UsageError
@@ -9,12 +10,16 @@ from tensortune.graph.formats.tf import scopes
 from tensortune.graph.formats.tf.attributes import decode, dtype_name
 from tensortune.graph.formats.tf.functions import WHILES, Library
 from tensortune.graph.formats.tf.ops import Body, Op, Ref, node_names
-from tensortune.graph.formats.tf.references import Outputs, split
+from tensortune.graph.formats.tf.references import node_name, split
 from tensortune.graph.formats.tf.schemas import definition
+from tensortune.graph.ir import MAX_NODES
 
 PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
 NEXT_ITERATIONS = ("NextIteration", "RefNextIteration")
 MERGES = ("Merge", "RefMerge")
+
+
+MAX_OUTPUTS = 4 * MAX_NODES
 
 
 @dataclass
@@ -29,6 +34,45 @@ class Environment:
     """What a call waits for, and so all within it."""
     ops: dict[str, Op] = field(default_factory=dict)
     fed: dict[tuple[str, str, int], Ref] = field(default_factory=dict)
+
+
+class Outputs:
+    """Lays out each op's output arguments, which may be lists, as one list."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._count = 0
+        self._arguments: dict[Op, dict[str, range]] = {}
+        self._guessed: dict[tuple[Op, str, int], int] = {}
+
+    def declare(self, op: Op, arguments: list[tuple[str, int | str, str]] | None = None) -> None:
+        known = definition(op.type)
+        if arguments is None and known is None:
+            return
+        places = self._arguments[op] = {}
+        for name, kind, length in arguments or (known.outputs if known else ()):
+            types = op.attrs.get(kind) if isinstance(kind, str) else kind
+            start = len(op.dtypes)
+            if isinstance(types, tuple):
+                op.dtypes += map(dtype_name, types)
+            else:
+                self._add(op, dtype_name(types), op.attrs.get(length, 1))
+            places[name] = range(start, len(op.dtypes))
+
+    def _add(self, op: Op, dtype: str | None, count: object) -> None:
+        if not isinstance(count, int) or not 0 <= count <= MAX_OUTPUTS - self._count:
+            raise UsageError(f"{self._path} is damaged: {op.name} has {count} outputs.")
+        self._count += count
+        op.dtypes += [dtype] * count
+
+    def find(self, op: Op, argument: str, index: int) -> Ref | None:
+        if op not in self._arguments:  # An unknown operator has the outputs that others use.
+            if argument:
+                index = self._guessed.setdefault((op, argument, index), len(op.dtypes))
+            self._add(op, None, max(0, index + 1 - len(op.dtypes)))
+            return op, index
+        places = self._arguments[op].get(argument, ()) if argument else range(len(op.dtypes))
+        return (op, places[index]) if index < len(places) else None
 
 
 class Inliner:
@@ -47,7 +91,7 @@ class Inliner:
         top = Environment(Body("main"))
         ops, placeholders = self._declare(nodes, top), {}
         for tensor, dtype in fed.items():
-            op = top.ops.get(split(tensor)[0])
+            op = top.ops.get(node_name(tensor))
             if op is None or op.type not in PLACEHOLDERS:  # Any tensor can be fed.
                 op = Op(self.names.unique(tensor), "Placeholder", dtypes=[dtype])
                 top.body.ops.append(op)
@@ -138,7 +182,7 @@ class Inliner:
         return arguments, results, targets
 
     def _named(self, reference: str, env: Environment, user: str) -> Op:
-        node = split(reference)[0]
+        node = node_name(reference)
         if node in env.ops:
             return env.ops[node]
         raise UsageError(f"{self.path} has no node {node!r}, which {user} needs.")

@@ -1,14 +1,14 @@
 """A graph between the file and the view: calls are inlined, and references resolved."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
+from tensortune.core.graphs import topological_order
 from tensortune.core.names import Names
 
 Ref = tuple["Op", int]
 """One output."""
-Vertex = TypeVar("Vertex", bound=Hashable)
 
 
 @dataclass(slots=True, eq=False)
@@ -58,34 +58,6 @@ def node_names() -> Names:
     return Names("_", 1)
 
 
-def sortable(needs: Mapping[Vertex, Iterable[Vertex]]) -> list[Vertex]:
-    """Return, in topological order, the keys that do not wait for a cycle."""
-    waiting = dict.fromkeys(needs, 0)
-    behind: dict[Vertex, list[Vertex]] = {vertex: [] for vertex in needs}
-    for vertex, others in needs.items():
-        for other in others:
-            if other in behind:
-                waiting[vertex] += 1
-                behind[other].append(vertex)
-    order = [vertex for vertex, count in waiting.items() if not count]
-    for vertex in order:
-        for other in behind[vertex]:
-            waiting[other] -= 1
-            if not waiting[other]:
-                order.append(other)
-    return order
-
-
 def ordered(ops: list[Op]) -> list[Op]:
     """Those in and behind a cycle come last."""
-    return list(dict.fromkeys([*sortable({op: op.needs() for op in ops}), *ops]))
-
-
-def reached(starts: Iterable[Vertex], edges: Mapping[Vertex, Iterable[Vertex]]) -> set[Vertex]:
-    seen = set(starts)
-    pending = list(seen)
-    for vertex in pending:
-        fresh = set(edges.get(vertex, ())) - seen
-        seen |= fresh
-        pending += fresh
-    return seen
+    return list(dict.fromkeys([*topological_order({op: op.needs() for op in ops}), *ops]))

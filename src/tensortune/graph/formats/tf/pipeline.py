@@ -10,8 +10,9 @@ from tensortune.graph.formats.tf import constants, frames
 from tensortune.graph.formats.tf.features import parsed_features
 from tensortune.graph.formats.tf.functions import Library
 from tensortune.graph.formats.tf.inliner import PLACEHOLDERS, Inliner
+from tensortune.graph.formats.tf.roles import VARIABLES
 from tensortune.graph.formats.tf.shapes.facts import merged
-from tensortune.graph.formats.tf.shapes.inference import VARIABLES, Inference, as_shape
+from tensortune.graph.formats.tf.shapes.inference import Inference, as_shape
 from tensortune.graph.formats.tf.signatures import End
 from tensortune.graph.formats.tf.sinks import sinks
 from tensortune.graph.formats.tf.to_ir import IRBuilder

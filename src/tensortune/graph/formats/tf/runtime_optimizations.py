@@ -30,11 +30,5 @@ TENSORFLOW = Runtime(
     folds_constants=True,
     fuses=_grappler_fuses,
 )
-TFJS = Runtime(
-    "TensorFlow.js",
-    merges_duplicates=False,
-    skips_dead_nodes=True,
-    folds_constants=False,
-    fuses=lambda chain: False,
-)
+TFJS = Runtime("TensorFlow.js", skips_dead_nodes=True)
 """Its executor runs each node that an output needs, as it is. Only its converter optimises."""

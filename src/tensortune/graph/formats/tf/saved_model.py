@@ -11,9 +11,10 @@ from tensortune.core.quantities import listed
 from tensortune.graph.formats.tf.attributes import dtype_name, shape_of
 from tensortune.graph.formats.tf.checkpoint import check_shards
 from tensortune.graph.formats.tf.pipeline import Source, build
+from tensortune.graph.formats.tf.roles import VARIABLES
 from tensortune.graph.formats.tf.runtime_optimizations import TENSORFLOW
 from tensortune.graph.formats.tf.schemas import parse
-from tensortune.graph.formats.tf.shapes.inference import VARIABLES, as_shape
+from tensortune.graph.formats.tf.shapes.inference import as_shape
 from tensortune.graph.formats.tf.signature_nodes import served_nodes
 from tensortune.graph.formats.tf.signatures import ends
 from tensortune.graph.inputs import InputOptions

@@ -67,5 +67,5 @@ def parse(path: Path, kind: str) -> Any:
         text = data.decode("utf-8-sig")
         return text_format.Parse(text, parsed, descriptor_pool=_pool(), allow_unknown_field=True)
     except (text_format.Error, ValueError, RecursionError) as error:
-        place = f" ({str(error)[:LONGEST_CAUSE]})" * (path.suffix == ".pbtxt")
+        place = f" ({str(error)[:LONGEST_CAUSE]})" if path.suffix == ".pbtxt" else ""
         raise UsageError(f"{path} is truncated, damaged or not a {kind}{place}.") from error

@@ -12,15 +12,8 @@ from tensortune.core.errors import UsageError
 from tensortune.graph.formats.files import beside, head
 from tensortune.graph.formats.tf.constants import SMALL, Constant, of_array
 
-WIDTHS = {
-    "float32": 4,
-    "int32": 4,
-    "bool": 1,
-    "complex64": 8,
-    "float16": 2,
-    "uint16": 2,
-    "uint8": 1,
-}
+DTYPES = "float32 int32 bool complex64 float16 uint16 uint8".split()
+WIDTHS = {name: np.dtype(name).itemsize for name in DTYPES}
 
 
 class Group:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+from tensortune.core.graphs import reachable
 from tensortune.graph.formats.tf.inliner import PLACEHOLDERS
-from tensortune.graph.formats.tf.ops import reached
-from tensortune.graph.formats.tf.references import split
+from tensortune.graph.formats.tf.references import node_name, split
 from tensortune.graph.formats.tf.roles import effect_of
 from tensortune.graph.ir import Effect
 
@@ -26,20 +26,21 @@ def served_nodes(
     behind = defaultdict(list)
     for node in nodes:
         for part in map(split, node.input):
-            needs[node.name] += [part[0]] * (part not in cut)
+            if part not in cut:
+                needs[node.name].append(part[0])
             behind[part[0]].append(node.name)
     placeholders = {node.name for node in nodes if node.op in PLACEHOLDERS}
     inputs = {name for name, _, _ in cut}
     outputs = {part[0] for part in map(split, fetched) if part not in cut}
-    served = reached(outputs, needs) | (inputs & placeholders)
-    purposes = {split(name)[0] for name in others} | placeholders | inputs
+    served = reachable(outputs, needs) | (inputs & placeholders)
+    purposes = {node_name(name) for name in others} | placeholders | inputs
     purposes.update(
         node.name
         for node in nodes
         if effect_of(node.op) is Effect.WRITES or GRADIENTS.search(node.name)
     )
-    setup, varying = reached(purposes, needs) - served, reached(inputs, behind)
+    setup, varying = reachable(purposes, needs) - served, reachable(inputs, behind)
     # What follows from a loss or from labels is part of training, even if nothing uses it.
-    training = reached((setup & (varying | placeholders)) - inputs, behind)
-    kept = served | reached(varying - setup - training, needs)
+    training = reachable((setup & (varying | placeholders)) - inputs, behind)
+    kept = served | reachable(varying - setup - training, needs)
     return [node for node in nodes if node.name in kept]

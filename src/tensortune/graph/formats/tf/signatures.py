@@ -22,9 +22,8 @@ def ends(infos: Any) -> dict[str, End]:
         if info.HasField("coo_sparse"):
             for part in ("indices", "values", "dense_shape"):
                 dtype = dtype_name(info.dtype) if part == "values" else "int64"
-                found[f"{name}/{part}"] = End(
-                    getattr(info.coo_sparse, f"{part}_tensor_name"), dtype
-                )
+                tensor = getattr(info.coo_sparse, f"{part}_tensor_name")
+                found[f"{name}/{part}"] = End(tensor, dtype)
         elif info.HasField("composite_tensor"):
             parts = enumerate(info.composite_tensor.components)
             found |= ends({f"{name}/{index}": part for index, part in parts})

@@ -21,7 +21,8 @@ def sinks(top: Body, written: Container[str]) -> list[Ref]:
     frozen = [op for op in unused if op.type == "Identity" and FROZEN_OUTPUT.fullmatch(op.name)]
     if frozen and any(map(_is_traced_argument, top.ops)):
         unused = frozen
-    return [ref for op in unused for ref in op.outputs()[: op.type in WITH_BY_PRODUCTS or None]]
+    refs = (ref for op in unused for ref in op.outputs())
+    return [(op, index) for op, index in refs if index == 0 or op.type not in WITH_BY_PRODUCTS]
 
 
 def _may_be_output(op: Op) -> bool:

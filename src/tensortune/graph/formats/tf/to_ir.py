@@ -10,7 +10,7 @@ from tensortune.graph.formats.tf.inliner import PLACEHOLDERS
 from tensortune.graph.formats.tf.ops import Body, Op, Ref
 from tensortune.graph.formats.tf.shapes.arithmetic import multiply_adds
 from tensortune.graph.formats.tf.shapes.arrays import gather_axis
-from tensortune.graph.formats.tf.shapes.inference import NOT_KNOWN, VARIABLES, Inference
+from tensortune.graph.formats.tf.shapes.inference import NOT_KNOWN, Inference
 from tensortune.graph.ir import Effect, Graph, Node, Origin, Role, Tensor
 
 COUNTERS = ("int32", "int64", "uint32", "uint64", "bool", "string")
@@ -42,7 +42,7 @@ class IRBuilder:
             known = constant.content, constant.values
             return Tensor(name, dtype, fact.shape, Origin.CONSTANT, is_weight, *known)
         if roles.ROLES.get(op.type) is Role.SOURCE:
-            is_weight = op.type in VARIABLES and dtype not in COUNTERS
+            is_weight = op.type in roles.VARIABLES and dtype not in COUNTERS
             return Tensor(name, dtype, fact.shape, Origin.VARIABLE, is_weight)
         return Tensor(name, dtype, fact.shape)
 
@@ -66,8 +66,7 @@ class IRBuilder:
         subgraphs = tuple(self.graph(body, body.arguments) for body in op.bodies)
         role, effect = self._role(op), roles.effect_of(op.type)
         if subgraphs:
-            within = [node.effect for graph in subgraphs for node in graph.nodes]
-            effect = max(within, key=lambda each: each.value, default=Effect.NONE)
+            effect = max((n.effect for g in subgraphs for n in g.nodes), default=Effect.NONE)
         products = None
         if role in (Role.MATMUL, Role.CONVOLUTION) and outputs and outputs[0].shape is not None:
             with suppress(*NOT_KNOWN):
@@ -110,4 +109,4 @@ def _takes_stored(op: Op, most_steps: int = 8) -> bool:
     producer = op.inputs[0][0] if op.inputs else op
     if producer.type in PASSING and most_steps:
         return _takes_stored(producer, most_steps - 1)
-    return producer.type == "Const" or producer.type in VARIABLES
+    return producer.type == "Const" or producer.type in roles.VARIABLES

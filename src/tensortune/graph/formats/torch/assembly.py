@@ -69,7 +69,7 @@ class _Assembly:
             call.outputs,
             after,
             call.scope,
-            effect=max(effects, key=lambda effect: effect.value),
+            effect=max(effects),
             attributes=call.name if is_unique else _attributes(call),
             multiply_adds=multiply_adds(call) if does.role in PRODUCTS else None,
             is_in_place=does.sharing is Sharing.FIRST and bool(does.changes),

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from tensortune.graph.formats.tf.functions import IFS
+from tensortune.graph.formats.tf.references import node_name
+from tensortune.graph.formats.tf.roles import FRAME_OPS
 from tensortune.optimize.targets.tensorflow.ir.editor import needed
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, node_name
-from tensortune.optimize.targets.tensorflow.ir.nodes import FRAME_OPS, data_inputs, functions_named
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph
+from tensortune.optimize.targets.tensorflow.ir.nodes import data_inputs, functions_named
 
 NUMERIC_CHECKS = ("CheckNumerics", "CheckNumericsV2")
 READ_SIZES = ("Shape", "ShapeN", "Size", "Rank", "TensorListLength")
@@ -31,7 +33,8 @@ def _checks(nodes: Iterable[Any], fed: set[str], functions: dict[str, Any]) -> l
     for node in needed(named, named):
         producers = list(map(node_name, data_inputs(node)))
         if is_assertion(node) or node.op in NUMERIC_CHECKS:
-            found += [node.name] * (producers[0] in reached)
+            if producers[0] in reached:
+                found.append(node.name)
         elif not reached.isdisjoint(producers):
             for function in (functions[each.name] for each in functions_named(node)):
                 arguments = {each.name for each in function.signature.input_arg}
@@ -55,6 +58,6 @@ def lost_between(before: FrozenGraph, after: FrozenGraph) -> list[str]:
 
 
 def dropped(names: list[str]) -> list[str]:
-    subject = f"the check{'s' * (len(names) > 1)} of the inputs' values"
+    subject = f"the {'checks' if len(names) > 1 else 'check'} of the inputs' values"
     told = f"It drops {subject} in {', '.join(names)}, and may answer where the original raises."
-    return [told] * bool(names)
+    return [told] if names else []

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
+from tensortune.graph.formats.tf.references import tensor_name
 from tensortune.optimize.targets.tensorflow.feature_columns.emit.fusion import fuse
 from tensortune.optimize.targets.tensorflow.feature_columns.input_ranges.domains import (
     value_domains,
 )
 from tensortune.optimize.targets.tensorflow.feature_columns.match.matcher import match_columns
 from tensortune.optimize.targets.tensorflow.input_checks import lost_between, lost_in_onnx
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import tensor_name
 from tensortune.optimize.targets.tensorflow.ir.loader import load
 from tensortune.optimize.targets.tensorflow.passes.per_request.guards import guard_requests
 from tensortune.optimize.targets.tensorflow.passes.per_request.rewrite import levels, take_one_row

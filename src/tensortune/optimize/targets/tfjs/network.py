@@ -6,19 +6,13 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any
 
+from tensortune.core.graphs import reachable
+from tensortune.graph.formats.tf.references import node_name, tensor_name
+from tensortune.graph.formats.tf.roles import FRAME_OPS
 from tensortune.graph.inputs import Array
 from tensortune.optimize.targets.tfjs.model_json import Json, Weight
 
 Shape = tuple[int, ...]
-FRAMES = {"Enter", "Exit", "Switch", "Merge", "NextIteration", "LoopCond"}
-
-
-def node_of(reference: str) -> str:
-    return reference.removeprefix("^").partition(":")[0]
-
-
-def tensor_of(reference: str) -> str:
-    return reference if ":" in reference else f"{reference}:0"
 
 
 def as_image(shape: Shape) -> Shape:
@@ -42,41 +36,39 @@ class Network:
         return list(self.nodes[name].get("input") or ())
 
     def constant(self, reference: str) -> Array | None:
-        name = node_of(reference)
+        name = node_name(reference)
         return self.weights[name].values if self.is_constant(reference) else None
 
     def is_constant(self, reference: str) -> bool:
-        return bool(self.nodes[node_of(reference)]["op"] == "Const")
+        return bool(self.nodes[node_name(reference)]["op"] == "Const")
 
     def follows_shape(self, reference: str, tensor: str, ops: Set[str]) -> bool:
         """Whether only these ops make a value, out of constants and that tensor's shape."""
-        name = node_of(reference)
+        name = node_name(reference)
         op, inputs = self.nodes[name]["op"], self.inputs(name)
         if op == "Shape":
-            return tensor_of(inputs[0]) == tensor
+            return tensor_name(inputs[0]) == tensor
         is_known = op in ("Const", "StridedSlice", "Pack", *ops)
         return is_known and all(self.follows_shape(each, tensor, ops) for each in inputs)
+
+    def needed(self, sources: Mapping[str, Iterable[str]]) -> set[str]:
+        """Return the placeholders, the outputs, and all that they need according to `sources`."""
+        fed = [name for name, node in self.nodes.items() if node["op"].startswith("Placeholder")]
+        return reachable([*self.outputs, *fed], sources)
 
     def in_order(self) -> list[str]:
         """Leave out what follows control flow, where a node may run often or not at all."""
         before = {
-            name: [] if node["op"] in FRAMES else list(map(node_of, self.inputs(name)))
+            name: [] if node["op"] in FRAME_OPS else list(map(node_name, self.inputs(name)))
             for name, node in self.nodes.items()
         }
         plain: dict[str, None] = {}
         for name in TopologicalSorter(before).static_order():
-            if self.nodes[name]["op"] not in FRAMES and all(each in plain for each in before[name]):
+            if self.nodes[name]["op"] not in FRAME_OPS and all(
+                each in plain for each in before[name]
+            ):
                 plain[name] = None
         return list(plain)
-
-
-def reached(roots: Iterable[str], before: Mapping[str, Iterable[str]]) -> set[str]:
-    found, pending = set(roots), list(roots)
-    for name in pending:
-        fresh = set(before.get(name, ())) - found
-        found |= fresh
-        pending += fresh
-    return found
 
 
 def attribute(node: Json, name: str, default: Any = None) -> Any:
@@ -92,7 +84,6 @@ def attribute(node: Json, name: str, default: Any = None) -> Any:
 
 def _plain(kind: str, value: Any) -> Any:
     if kind == "s":
-        return (
-            (base64.b64decode(value) if isinstance(value, str) else bytes(value)).decode().lower()
-        )
+        text = base64.b64decode(value) if isinstance(value, str) else bytes(value)
+        return text.decode().lower()
     return int(value) if kind == "i" else float(value) if kind == "f" else value

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from tensortune.core.quantities import counted, listed
 from tensortune.graph.formats.detect import read
+from tensortune.graph.formats.tf.references import node_name
 from tensortune.graph.inputs import InputOptions, Specification
 from tensortune.optimize.targets.tfjs.model_json import Json, Weight, read_weights, write_model
-from tensortune.optimize.targets.tfjs.network import Network, Shape, node_of, reached
+from tensortune.optimize.targets.tfjs.network import Network, Shape
 from tensortune.optimize.targets.tfjs.schedule import Scheduler
 from tensortune.optimize.targets.tfjs.segments import needed_nodes, segments_of, tuned_nodes
 from tensortune.optimize.targets.tfjs.shaders import WEB, source
@@ -44,13 +45,12 @@ def build(folder: Path, context: BuildContext, original: Artifact, measure: int)
     )
     stock = [name for name in needed_nodes(network, tuned) if name not in tuned]
     schedules, replacements = [], {}
-    for number, segment in enumerate(
-        segments_of(network, tuned, measure >= Measure.CHANNEL_LAYOUT)
-    ):
+    segments = segments_of(network, tuned, joins=measure >= Measure.CHANNEL_LAYOUT)
+    for number, segment in enumerate(segments):
         name = f"tensortune/segment{number}"
         schedules.append({"name": name, **scheduler.schedule(segment)})
         replacements[name] = {"name": name, "input": segment.inputs}
-        for at, output in enumerate(map(node_of, segment.outputs)):
+        for at, output in enumerate(map(node_name, segment.outputs)):
             replacements[output] = {"name": output, "op": "Identity", "input": [f"{name}:{at}"]}
     encoder.pack_for(stock)
     if not schedules and (measure > Measure.ENCODED_WEIGHTS or not encoder.packed):
@@ -85,11 +85,9 @@ def build(folder: Path, context: BuildContext, original: Artifact, measure: int)
     shutil.copyfile(WEB / "loader.js", folder / "loader.js")
     left = [op for name in stock if (op := network.nodes[name]["op"]) not in FREE_OPS]
     told = f"Tuned kernels run {counted(len(tuned), 'node')}"
-    return [
-        f"{told}, and stock ones {len(left):,}: {listed(sorted(set(left)), 8)}."
-        if left
-        else f"{told}."
-    ]
+    if left:
+        told += f", and stock ones {len(left):,}: {listed(sorted(set(left)), 8)}"
+    return [f"{told}."]
 
 
 def _network(original: Artifact, model: Json, context: BuildContext) -> Network:
@@ -107,8 +105,8 @@ def _network(original: Artifact, model: Json, context: BuildContext) -> Network:
     }
     nodes = {node["name"]: node for node in model["modelTopology"]["node"]}
     network = Network(nodes, read_weights(original.path, model), shapes, fixed, frozenset())
-    read_nodes = {node_of(each) for name in nodes for each in network.inputs(name)}
-    ends = {*map(node_of, original.fetches), *(nodes.keys() - read_nodes)}
+    read_nodes = {node_name(each) for name in nodes for each in network.inputs(name)}
+    ends = {*map(node_name, original.fetches), *(nodes.keys() - read_nodes)}
     return replace(network, outputs=frozenset(ends & nodes.keys()))
 
 
@@ -127,7 +125,6 @@ def _graph(
 ) -> dict[str, object]:
     """Return what still leads to an output: a stored node's name, or a new node."""
     nodes = stored | changes
-    sources = {name: map(node_of, node.get("input") or ()) for name, node in nodes.items()}
-    fed = [name for name, node in stored.items() if node["op"].startswith("Placeholder")]
-    needed = reached([*network.outputs, *fed], sources)
+    sources = {name: map(node_name, node.get("input") or ()) for name, node in nodes.items()}
+    needed = network.needed(sources)
     return {name: changes.get(name, name) for name in nodes if name in needed}

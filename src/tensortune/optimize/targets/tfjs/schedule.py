@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from itertools import count
 
 from tensortune.optimize.targets.tfjs.fusion import draws_of
 from tensortune.optimize.targets.tfjs.model_json import Json
@@ -70,10 +71,9 @@ class Scheduler:
         last = {each: at for at, step in enumerate(steps) for each in step["inputs"]}
         slots: list[int] = []
         free: list[int] = []
-        made = 0
+        unused = count()
         for at, step in enumerate(steps):
-            slots.append(free.pop() if free else made)
-            made += slots[-1] == made
+            slots.append(free.pop() if free else next(unused))
             done = {n for n in step["inputs"] if isinstance(n, int) and last[n] == at} - kept
             free += [slots[each] for each in sorted(done) if self._reuses]
         return slots

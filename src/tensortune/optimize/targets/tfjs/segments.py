@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 import networkx
 
+from tensortune.core.graphs import reversed_edges
+from tensortune.graph.formats.tf.references import node_name, tensor_name
 from tensortune.optimize.targets.tfjs.lowering.node import Untuned
 from tensortune.optimize.targets.tfjs.lowering.table import lower_node
 from tensortune.optimize.targets.tfjs.model_json import Weight
-from tensortune.optimize.targets.tfjs.network import Network, node_of, reached, tensor_of
+from tensortune.optimize.targets.tfjs.network import Network
 from tensortune.optimize.targets.tfjs.operations import PRODUCTS, Operation
 
 Tuned = Mapping[str, list[Operation]]
@@ -34,7 +36,7 @@ def tuned_nodes(network: Network, derived: dict[str, Weight]) -> Tuned:
         with suppress(Untuned):
             first, *others = lower_node(network, name, derived)
             is_move = first.kernel in MOVES and not others
-            if not is_move or node_of(first.tensors[0]) in tuned:
+            if not is_move or node_name(first.tensors[0]) in tuned:
                 tuned[name] = [first, *others]
     linked = networkx.Graph({n: [s for s in _sources(o) if s in tuned] for n, o in tuned.items()})
     worthwhile = {
@@ -47,19 +49,17 @@ def tuned_nodes(network: Network, derived: dict[str, Weight]) -> Tuned:
 
 
 def _sources(operations: list[Operation]) -> set[str]:
-    return {node_of(tensor) for each in operations for tensor in each.tensors} - {
-        operations[0].node
-    }
+    read = {node_name(tensor) for each in operations for tensor in each.tensors}
+    return read - {operations[0].node}
 
 
 def needed_nodes(network: Network, tuned: Tuned) -> dict[str, set[str]]:
     """Return the sources of each. A tuned node needs no constant, nor a shape to reshape to."""
     sources = {
-        name: _sources(tuned[name]) if name in tuned else set(map(node_of, network.inputs(name)))
+        name: _sources(tuned[name]) if name in tuned else set(map(node_name, network.inputs(name)))
         for name in network.nodes
     }
-    fed = [name for name, node in network.nodes.items() if node["op"].startswith("Placeholder")]
-    needed = reached([*network.outputs, *fed], sources)
+    needed = network.needed(sources)
     return {name: sources[name] for name in network.nodes if name in needed}
 
 
@@ -74,14 +74,11 @@ def segments_of(network: Network, tuned: Tuned, joins: bool) -> list[Segment]:
         stages[name] = max(after, default=0)
         if not is_stock:
             members[stages[name] if joins else name].append(name)
-    readers = defaultdict(set)
-    for name, sources in needed.items():
-        for source in sources:
-            readers[source].add(name)
+    readers = reversed_edges(needed)
     segments = []
     for names in members.values():
         own, operations = set(names), [each for name in names for each in tuned[name]]
-        inputs = (t for each in operations for t in each.tensors if node_of(t) not in own)
-        outputs = [tensor_of(n) for n in names if n in network.outputs or readers[n] - own]
+        inputs = (t for each in operations for t in each.tensors if node_name(t) not in own)
+        outputs = [tensor_name(n) for n in names if n in network.outputs or set(readers[n]) - own]
         segments.append(Segment(operations, list(dict.fromkeys(inputs)), outputs))
     return segments

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tensortune.graph.formats.tf.references import node_name
 from tensortune.graph.inputs import Array
 from tensortune.optimize.targets.tfjs.model_json import Json, Weight, weight_of
-from tensortune.optimize.targets.tfjs.network import Network, node_of
+from tensortune.optimize.targets.tfjs.network import Network
 from tensortune.optimize.targets.tfjs.operations import Stored
 
 READ_PACKED = """Conv2D _FusedConv2D DepthwiseConv2dNative FusedDepthwiseConv2dNative MatMul
@@ -67,7 +68,7 @@ class Encoder:
         readers: dict[str, list[str]] = {}
         for node in stock:
             for reference in self._network.inputs(node):
-                readers.setdefault(node_of(reference), []).append(self._network.nodes[node]["op"])
+                readers.setdefault(node_name(reference), []).append(self._network.nodes[node]["op"])
         for name, ops in readers.items():
             weight = self.weights.get(name)
             if not weight or weight.entry["dtype"] != "float32" or name in self.tuned.values():

@@ -36,7 +36,7 @@ ON_INTEGERS: dict[str, Callable[[int, int], int | None]] = {
 }
 
 
-@rule(f"{roles.UNARY} {roles.ACTIVATIONS} {roles.CONVERSIONS} {roles.REARRANGING} {roles.SCANS}")
+@rule(f"{roles.POINTWISE} {roles.WITH_LIMITS} {roles.REARRANGING} {roles.SCANS} Prelu")
 @rule(f"{roles.BATCH_NORMS} BiasAdd BiasAddV1 Dequantize TensorScatterAdd Assign AssignAdd")
 def like_first(call: Call) -> Fact:
     return Fact(call.shape())
@@ -61,12 +61,11 @@ def select(call: Call) -> Fact:
     return Fact(shape)
 
 
-@rule(f"{roles.BINARY} {roles.SUMS} {roles.PRODUCTS} StringJoin")
+@rule(f"{roles.BROADCASTING} StringJoin")
 def elementwise(call: Call) -> Fact:
     shape = broadcast(*map(call.shape, range(len(call.inputs))))
-    if len(shape) > 1 or all(each.values is None for each in call.inputs):
-        return Fact(shape)
-    if (count := product(shape)) is None or any(each.values is None for each in call.inputs):
+    count = product(shape)
+    if len(shape) > 1 or count is None or any(each.values is None for each in call.inputs):
         return Fact(shape)
     operands = [call.values(n) for n in range(len(call.inputs))]
     rows = zip(*(each * count if len(each) == 1 else each for each in operands), strict=True)

@@ -145,8 +145,9 @@ def pack(call: Call) -> Fact:
 
 @rule("Concat ConcatV2")
 def concat(call: Call) -> Fact:
-    is_old = call.op == "Concat"
-    parts, (axis,) = range(is_old, len(call.inputs) - 1 + is_old), call.known(0 if is_old else -1)
+    every = range(len(call.inputs))
+    parts, axis_input = (every[1:], 0) if call.op == "Concat" else (every[:-1], -1)
+    (axis,) = call.known(axis_input)
     shapes = [call.inputs[n].shape for n in parts]
     others = merged(*(replaced(shape, axis, None) for shape in shapes if shape))
     shape = replaced(others or (), axis, total([each[axis] if each else None for each in shapes]))
@@ -213,7 +214,7 @@ def strided_slice(call: Call) -> Fact:
 
 def gather_axis(call: Call) -> int:
     axis = call.known(2)[0] if call.op == "GatherV2" else call.attrs.get("batch_dims", 0)
-    return axis if axis >= 0 else axis_of(axis, len(call.shape(call.op != "GatherV2")))
+    return axis if axis >= 0 else axis_of(axis, len(call.shape(0 if call.op == "GatherV2" else 1)))
 
 
 @rule(roles.GATHERS)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tensortune.graph.ir import Shape
+from tensortune.graph.ir import Shape, common_shape
 
 Size = int | None
 Sizes = tuple[Size, ...]
@@ -113,20 +113,14 @@ def merged(*shapes: Shape) -> Shape:
     return best
 
 
-def common(first: Shape, second: Shape) -> Shape:
-    if first is None or second is None or len(first) != len(second):
-        return None
-    return tuple(one if one == other else None for one, other in zip(first, second, strict=True))
-
-
 def either(first: Fact, second: Fact) -> Fact:
     """Return what holds whichever of the two a tensor is."""
     return Fact(
-        common(first.shape, second.shape),
-        common(first.values, second.values) if first.shape == second.shape else None,
+        common_shape(first.shape, second.shape),
+        common_shape(first.values, second.values) if first.shape == second.shape else None,
         first.dtype,
-        common(first.items, second.items),
-        common(first.written, second.written),
+        common_shape(first.items, second.items),
+        common_shape(first.written, second.written),
     )
 
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import reduce
 
-from tensortune.graph.formats.tf import roles
 from tensortune.graph.formats.tf.attributes import MAX_AXES, decode, dtype_name
 from tensortune.graph.formats.tf.constants import Constant
 from tensortune.graph.formats.tf.frames import SWITCHES
 from tensortune.graph.formats.tf.functions import WHILES
 from tensortune.graph.formats.tf.inliner import MERGES
 from tensortune.graph.formats.tf.ops import Body, Op, Ref, ordered
+from tensortune.graph.formats.tf.roles import VARIABLES
 
 # Importing these registers their rules.
 from tensortune.graph.formats.tf.shapes.facts import (
@@ -32,7 +32,6 @@ RANGES = {"int32": range(-(2**31), 2**31), "int64": range(-(2**63), 2**63), "boo
 MAX_ITERATIONS = 4
 DEEPEST_SETTLED_LOOP = 3
 """Passes multiply from one loop to the next within it. Deeper ones carry unknown shapes."""
-VARIABLES = roles.VARIABLES.split()
 
 
 class Inference:
@@ -74,7 +73,7 @@ class Inference:
         self, iterate: Callable[[list[Fact]], list[Fact]], carried: list[Fact], count: int
     ) -> list[Fact]:
         self._loops += 1
-        for _ in range(MAX_ITERATIONS * (self._loops <= DEEPEST_SETTLED_LOOP)):
+        for _ in range(MAX_ITERATIONS if self._loops <= DEEPEST_SETTLED_LOOP else 0):
             results = iterate(carried)
             widened = list(map(_widened, carried or results, results))
             if widened == carried:

@@ -1,7 +1,7 @@
 """Rules for the lists of tensors that recurrent layers read and fill."""
 
-from tensortune.graph.formats.tf.shapes.facts import Call, Fact, common, merged, rule
-from tensortune.graph.ir import Shape
+from tensortune.graph.formats.tf.shapes.facts import Call, Fact, merged, rule
+from tensortune.graph.ir import Shape, common_shape
 
 
 def _told(call: Call, index: int) -> Shape:
@@ -15,7 +15,7 @@ def _item(holder: Fact) -> Shape:
 
 def _with(holder: Fact, item: Shape, may_grow: bool = False) -> Fact:
     length = holder.items[0] if holder.items and not may_grow else None
-    return Fact((), items=(length, *(common(_item(holder), item) or ())), written=item)
+    return Fact((), items=(length, *(common_shape(_item(holder), item) or ())), written=item)
 
 
 @rule("TensorListReserve")

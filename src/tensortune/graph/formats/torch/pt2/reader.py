@@ -19,13 +19,7 @@ from tensortune.graph.formats.torch.pt2.weights import DTYPES, Weights
 from tensortune.graph.inputs import InputOptions
 from tensortune.graph.ir import Model, Origin, Port, Runtime, Tensor
 
-RUNTIME = Runtime(
-    "PyTorch",
-    merges_duplicates=False,
-    skips_dead_nodes=False,
-    folds_constants=False,
-    fuses=lambda chain: False,
-)
+RUNTIME = Runtime("PyTorch")
 OLD_GRAPH = "serialized_exported_program.json"
 SCHEMAS = range(5, 9)
 STORED = ("parameter", "buffer", "tensor_constant")
@@ -122,15 +116,9 @@ def _stored(
     for kind, name, path in entries:
         dtype, shape = DTYPES.get(metas[name]["dtype"]), bound.shape(metas[name]["sizes"])
         is_constant = kind == "tensor_constant"
-        content = weights.contents.get(path) if is_constant else None
+        held = weights.contents.get(path) if is_constant else None
+        content = held and (dtype, shape, held)
         origin = Origin.CONSTANT if is_constant else Origin.VARIABLE
-        tensor = Tensor(
-            str(path),
-            dtype,
-            shape,
-            origin,
-            kind == "parameter",
-            content and (dtype, shape, content),
-        )
+        tensor = Tensor(str(path), dtype, shape, origin, kind == "parameter", content)
         stored[name] = found.setdefault((weights.places.get(path, path), dtype, shape), tensor)
     return stored

@@ -122,7 +122,8 @@ def _line(text: str) -> tuple[str, int, int] | None:
 
 
 def _written(symbol: str, factor: int, offset: int) -> str:
-    return f"{factor}*" * (factor != 1) + symbol + f"{offset:+}" * (offset != 0)
+    term = symbol if factor == 1 else f"{factor}*{symbol}"
+    return f"{term}{offset:+}" if offset else term
 
 
 def _limits(lines: list[tuple[str, int, int]], ranges: Json) -> dict[str, tuple[int, int]]:

@@ -158,9 +158,7 @@ class Inputs:
         return torch.empty(shape, dtype=getattr(torch, dtype or ""), device="meta")
 
     def remarks(self) -> Iterator[str]:
-        if names := [
-            name for name, shape in self._shapes.items() if None in (shape or ()) or shape is None
-        ]:
+        if names := [n for n, shape in self._shapes.items() if shape is None or None in shape]:
             yield (
                 f"The file does not give the shape of {listed(names)}, so what follows from it is "
                 f"unknown. Give it with `--input {names[0]}:SHAPE`."

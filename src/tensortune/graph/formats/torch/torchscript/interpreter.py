@@ -104,9 +104,8 @@ class Interpreter:
                 found = self._node(node, self._get(node.inputs()))
             except kernels.Unfit as error:
                 found = None
-                if not (
-                    self.failure or self.tracker.conditional_since or NEEDS_DATA.search(str(error))
-                ):
+                is_certain = not self.tracker.conditional_since
+                if is_certain and not self.failure and not NEEDS_DATA.search(str(error)):
                     self.failure = node, str(error)
             self._bind(node.outputs(), found or [UNKNOWN] * node.outputsSize())
         return self._get(block.outputs())

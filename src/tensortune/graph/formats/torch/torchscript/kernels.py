@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_leaves, tree_map
+from torch.utils._pytree import tree_leaves, tree_map_only
 
 from tensortune.graph.formats.torch import operators
 from tensortune.graph.formats.torch.torchscript.mutation_tracking import (
@@ -153,14 +153,13 @@ def _on_tensors(node: Any, inputs: list[Any], changes: bool, tracker: MutationTr
         return None
     if name == "cpu":
         return arguments[:1]
-    hollow = tree_map(lambda x: as_meta(x) if isinstance(x, torch.Tensor) else x, arguments)
-    found = _call(schema, hollow, "meta")
+    found = _call(schema, tree_map_only(torch.Tensor, as_meta, arguments), "meta")
     size = sum(leaf.numel() for leaf in tree_leaves(found) if isinstance(leaf, torch.Tensor))
     if are_real and size <= LARGEST_KNOWN and not (changes and tracker.conditional_since):
         return _call(schema, arguments, "cpu")
     if any(isinstance(leaf, torch.Tensor) and leaf.is_nested for leaf in tree_leaves(found)):
         return None
-    return tree_map(lambda x: as_meta(x) if isinstance(x, torch.Tensor) else x, found)
+    return tree_map_only(torch.Tensor, as_meta, found)
 
 
 def _call(schema: Any, arguments: list[Any], device: str | None) -> list[Any]:

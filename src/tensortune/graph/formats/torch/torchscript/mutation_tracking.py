@@ -30,9 +30,7 @@ class MutationTracker:
         """When the branch or the loop began that may or may not be running. Else 0."""
 
     def box(self, items: Any, declared: object) -> Any:
-        return (
-            Box(items, str(declared), next(self._clock)) if len(items) <= LONGEST_LIST else UNKNOWN
-        )
+        return Box(items, str(declared), self.now()) if len(items) <= LONGEST_LIST else UNKNOWN
 
     def current(self, value: Any) -> Any:
         if isinstance(value, Box) and value.born < self._lost.get(value.type, 0):
@@ -65,9 +63,8 @@ class MutationTracker:
             elif isinstance(value, tuple | list):
                 self.lose_values(*value)
             elif isinstance(value, Box):
-                self.lose_values(
-                    *(value.items.values() if isinstance(value.items, dict) else value.items)
-                )
+                items = value.items
+                self.lose_values(*(items.values() if isinstance(items, dict) else items))
 
     def lose_shape(self, tensor: object) -> None:
         self._lost["shape", id(tensor)] = tensor

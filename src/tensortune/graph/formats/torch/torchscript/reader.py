@@ -16,7 +16,6 @@ RUNTIME = Runtime(
     merges_duplicates=True,
     skips_dead_nodes=True,
     folds_constants=True,
-    fuses=lambda chain: False,
     keeps_apart=lambda *twins: all(twin.way_out is not None for twin in twins),
 )
 FILE_OPERATORS = re.compile(rb"\b(?:torch|aten)\W+(save|from_file)\b")

@@ -125,12 +125,8 @@ class Translator:
         form, content = sketch(weight), None
         is_plain = weight.layout is torch.strided and not weight.is_nested
         place = (weight.data_ptr(), weight.stride(), form) if is_plain and weight.numel() else name
-        if (
-            origin is Origin.CONSTANT
-            and is_plain
-            and not weight.is_quantized
-            and weight.numel() <= LARGEST_KNOWN
-        ):
+        is_readable = is_plain and not weight.is_quantized and weight.numel() <= LARGEST_KNOWN
+        if origin is Origin.CONSTANT and is_readable:
             content = str(weight.dtype), form.shape, repr(weight.tolist())
         tensor = Tensor(name, form.dtype, form.shape, origin, is_parameter, content)
         return self._stored.setdefault(place, tensor)
@@ -161,12 +157,8 @@ class Translator:
 
     def _call(self, node: Any, is_outermost: bool) -> Call:
         op, inputs = node.kind(), self._get(node.inputs())
-        path = [
-            name
-            for name in MODULE.findall(node.getModuleHierarchy())
-            if name not in ("UNKNOWN_INSTANCE", "SELF")
-        ]
-        scope = scope_of(".".join(path))
+        modules = MODULE.findall(node.getModuleHierarchy())
+        scope = scope_of(".".join(m for m in modules if m not in ("UNKNOWN_INSTANCE", "SELF")))
         name = self._names.unique("/".join([*scope, op.partition("::")[2]]))
         if (failure := self._interpreter.failure) and failure[0] is node:
             cause = failure[1].partition("\n")[0][:LONGEST_CAUSE].rstrip(".")
@@ -218,7 +210,7 @@ class Translator:
             tensor = self._literal(value, found.path, found.value, Origin.VARIABLE)
         is_first = (is_outermost or op == "prim::Constant") and tensor not in self._given
         self._given.add(tensor)
-        return Call(name, op, (), (tensor,) * is_first, {"name": tensor.name}, scope)
+        return Call(name, op, (), (tensor,) if is_first else (), {"name": tensor.name}, scope)
 
     def _cell(self, node: Any) -> Tensor:
         """Return the stored tensor of an attribute that the model assigns to."""

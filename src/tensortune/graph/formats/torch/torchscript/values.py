@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from tensortune.graph.formats.torch.calls import is_contiguous
-from tensortune.graph.ir import Shape
+from tensortune.graph.ir import Shape, common_shape
 
 LARGEST_KNOWN = 64
 """Tracing computes sizes with small tensors, so the values of those are followed."""
@@ -59,9 +59,8 @@ def dtype_name(dtype: object) -> str:
 def sketch(tensor: Any) -> Sketch:
     if tensor.is_nested:
         return Sketch(dtype_name(tensor.dtype), None)
-    is_scattered = tensor.layout is torch.strided and not is_contiguous(
-        tensor.shape, tensor.stride()
-    )
+    is_strided = tensor.layout is torch.strided
+    is_scattered = is_strided and not is_contiguous(tensor.shape, tensor.stride())
     return Sketch(dtype_name(tensor.dtype), tuple(tensor.shape), is_scattered)
 
 
@@ -80,12 +79,7 @@ def common(first: Any, second: Any) -> Any:
     if isinstance(first, tuple) and isinstance(second, tuple) and len(first) == len(second):
         return tuple(map(common, first, second))
     if isinstance(first, Sketch) and isinstance(second, Sketch) and first != second:
-        shape = None
-        if None not in (first.shape, second.shape) and len(first.shape or ()) == len(
-            second.shape or ()
-        ):
-            pairs = zip(first.shape or (), second.shape or (), strict=True)
-            shape = tuple(a if a == b else None for a, b in pairs)
+        shape = common_shape(first.shape, second.shape)
         return Sketch(first.dtype if first.dtype == second.dtype else None, shape)
     if isinstance(first, Attribute):
         return first if isinstance(second, Attribute) and first.path == second.path else UNKNOWN

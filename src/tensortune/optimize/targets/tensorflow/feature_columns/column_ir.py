@@ -166,3 +166,9 @@ def sources(form: Column | Slots | None) -> Iterator[Dense | Sparse]:
         case Embedding(ids, weights=weights) | Indicator(ids, weights=weights):
             yield from sources(ids)
             yield from sources(weights)
+
+
+def tensors_of(source: Dense | Sparse) -> tuple[str, ...]:
+    if isinstance(source, Dense):
+        return (source.tensor,)
+    return source.values, source.indices, source.shape

@@ -9,14 +9,10 @@ import numpy as np
 import tensorflow as tf
 
 from tensortune.graph.formats.tf.ops import node_names
+from tensortune.graph.formats.tf.references import node_name, output_index, tensor_name
 from tensortune.graph.inputs import Array
 from tensortune.graph.ir import Shape
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
-    FrozenGraph,
-    node_name,
-    output_shape,
-    tensor_name,
-)
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, output_shape
 from tensortune.optimize.targets.tensorflow.ir.nodes import (
     control_inputs,
     copied,
@@ -24,7 +20,6 @@ from tensortune.optimize.targets.tensorflow.ir.nodes import (
     make_constant,
     make_node,
     make_placeholder,
-    output_index,
     output_types,
 )
 
@@ -37,12 +32,10 @@ class Editor:
         self.nodes: dict[str, Any] = {node.name: node for node in copied(frozen.graph).node}
         self.inputs, self.outputs = dict(frozen.inputs), dict(frozen.outputs)
         self.weights, self.fused = dict(frozen.weights), frozen.fused
-        self._names = node_names()
+        self.unique = node_names().unique
+        """Returns a name like the given one that no node has."""
         for name in self.nodes:
-            self._names.unique(name)
-
-    def unique(self, name: str) -> str:
-        return self._names.unique(name)
+            self.unique(name)
 
     def put(self, node: Any) -> str:
         """Add a node, or replace the one of its name. Return its first tensor."""

@@ -57,14 +57,6 @@ class FrozenGraph:
     """Which of TensorFlow Serving's interfaces the signature is for."""
 
 
-def node_name(reference: str) -> str:
-    return reference.removeprefix("^").partition(":")[0]
-
-
-def tensor_name(reference: str) -> str:
-    return reference if ":" in reference else f"{reference}:0"
-
-
 def output_shape(node: Any, index: int = 0) -> Shape:
     shapes = node.attr["_output_shapes"].list.shape if "_output_shapes" in node.attr else ()
     if index >= len(shapes) or shapes[index].unknown_rank:

@@ -11,15 +11,12 @@ import tensorflow as tf
 from tensorflow.python.saved_model.loader_impl import parse_saved_model
 
 from tensortune.core.quantities import listed
+from tensortune.graph.formats.tf.references import node_name, tensor_name
+from tensortune.graph.formats.tf.roles import TABLES
 from tensortune.graph.inputs import Array
 from tensortune.graph.loaders.tensorflow import frozen_graph, load_saved_model, serving_tags
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor, needed
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
-    FrozenGraph,
-    Table,
-    node_name,
-    tensor_name,
-)
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, Table
 from tensortune.optimize.targets.tensorflow.ir.nodes import (
     definition,
     make_node,
@@ -32,7 +29,6 @@ from tensortune.optimize.targets.tensorflow.passes.freeze import WRITES, freeze
 from tensortune.optimize.targets.tensorflow.passes.inline import drop_idle_waits, inline_calls, tidy
 from tensortune.optimize.types import Artifact, Inapplicable
 
-TABLES = ("HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2")
 FILLS_TABLE = ("InitializeTable", "LookupTableImport")
 RUNS_PYTHON = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
 LOCAL_RESOURCES = ("TensorArray", "Stack")

@@ -8,15 +8,12 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import tensor_name
+from tensortune.graph.formats.tf.references import tensor_name
 
 v1 = tf.compat.v1
 definition = cache(op_def_registry.get)
 """An operator's `OpDef`, or None."""
-CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 PARSERS = ("ParseExample", "ParseExampleV2")
-FRAME_OPS = ("Switch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")
-"""TensorFlow 1 spells branches and loops with these."""
 
 
 def make_node(op: str, name: str, inputs: Iterable[str] = (), **attributes: Any) -> Any:
@@ -94,10 +91,6 @@ def data_inputs(node: Any) -> list[str]:
 def control_inputs(node: Any) -> list[str]:
     """Return what a node waits for, as `^node`."""
     return [each for each in node.input if each.startswith("^")]
-
-
-def output_index(reference: str) -> int:
-    return int(reference.rpartition(":")[2]) if ":" in reference else 0
 
 
 def argument_types(node: Any, argument: Any) -> list[int]:

@@ -6,22 +6,21 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensortune.graph.formats.tf.functions import CASES, IFS, WHILES
+from tensortune.graph.formats.tf.functions import CALLS, CASES, IFS, WHILES
+from tensortune.graph.formats.tf.references import node_name, output_index
+from tensortune.graph.formats.tf.roles import VARIABLES
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor, needed
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import node_name
 from tensortune.optimize.targets.tensorflow.ir.nodes import (
-    CALLS,
     become,
     control_inputs,
     copied,
+    data_inputs,
     functions_named,
     make_constant,
     make_placeholder,
-    output_index,
 )
 from tensortune.optimize.types import Inapplicable
 
-VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
 WRITES = re.compile(
     r"Assign.*|(Resource)?(Sparse)?Apply[A-Z].*|ResourceScatter.*|(Resource)?CountUpTo"
     r"|Scatter(Nd)?(Add|Sub|Mul|Div|Min|Max|Update)|(Resource)?StridedSliceAssign"
@@ -59,8 +58,8 @@ def _read_values(
     for node in nodes:
         if node.op in ("RefSwitch", "RefEnter", "RefIdentity"):
             node.op = node.op.removeprefix("Ref")
-        data = (each for each in node.input if not each.startswith("^"))
-        taken = {n: handles[_key(each)] for n, each in enumerate(data) if _key(each) in handles}
+        keys = map(_key, data_inputs(node))
+        taken = {n: handles[key] for n, key in enumerate(keys) if key in handles}
         if not taken or WRITES.fullmatch(node.op):
             continue
         node.ClearField("experimental_type")
@@ -74,10 +73,11 @@ def _read_values(
             handles |= {(node.name, index): taken[0] for index in range(PASSING[node.op])}
         elif node.op == "ResourceGather":
             axis = make_constant(editor.unique(f"{node.name}/axis"), node.attr["batch_dims"].i)
-            # In a frame, a constant needs something to wait for.
-            axis.input.extend([f"^{node_name(node.input[1])}"] * (not is_function))
+            if not is_function:  # In a frame, a constant needs something to wait for.
+                axis.input.append(f"^{node_name(node.input[1])}")
             added.append(axis)
-            inputs = [*node.input[:2], axis.name + ":output:0" * is_function, *node.input[2:]]
+            tensor = f"{axis.name}:output:0" if is_function else axis.name
+            inputs = [*node.input[:2], tensor, *node.input[2:]]
             kept = {key: node.attr[key] for key in ("Tindices", "batch_dims")}
             become(node, "GatherV2", inputs, Tparams=dtype, Taxis=tf.int32, **kept)
         else:
@@ -145,9 +145,8 @@ def _specialise(name: str, arguments: dict[int, Any], editor: Editor) -> tuple[s
     reads = {node.name for node in function.node_def if node.op == "Identity"}
 
     def renamed(reference: str) -> str:
-        return (
-            reference.replace(":value:", ":output:") if node_name(reference) in reads else reference
-        )
+        is_read = node_name(reference) in reads
+        return reference.replace(":value:", ":output:") if is_read else reference
 
     for node in function.node_def:
         node.input[:] = [renamed(each) for each in node.input]

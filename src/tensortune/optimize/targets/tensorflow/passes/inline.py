@@ -5,11 +5,11 @@ from typing import Any
 
 import tensorflow as tf
 
+from tensortune.graph.formats.tf.functions import CALLS
+from tensortune.graph.formats.tf.references import node_name
+from tensortune.graph.formats.tf.roles import FRAME_OPS
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor, needed
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import node_name
 from tensortune.optimize.targets.tensorflow.ir.nodes import (
-    CALLS,
-    FRAME_OPS,
     argument_types,
     control_inputs,
     copied,
@@ -71,7 +71,8 @@ def _inline(
         return f"{names[name]}:{_first_index(editor, inner[name], argument) + int(index)}"
 
     # Nothing is written, so only the results need wait. But a constant must get into its frame.
-    gate = [*waits, *(f"^{node_name(each)}" for each in data_inputs(call)[:1])] * has_frames
+    first_input = [f"^{node_name(each)}" for each in data_inputs(call)[:1]]
+    gate = [*waits, *first_input] if has_frames else []
     for node in body:
         node.input[:] = [outer(each) for each in node.input] or gate
     effects = [f"^{names[each]}" for each in sorted(function.control_ret.values())]

@@ -9,15 +9,12 @@ import numpy as np
 import tensorflow as tf
 
 from tensortune.core.quantities import counted
+from tensortune.graph.formats.tf.references import node_name
+from tensortune.graph.formats.tf.roles import FRAME_OPS
 from tensortune.graph.inputs import Array
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor, needed
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
-    FrozenGraph,
-    node_name,
-    output_shape,
-)
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, output_shape
 from tensortune.optimize.targets.tensorflow.ir.nodes import (
-    FRAME_OPS,
     control_inputs,
     data_inputs,
     definition,
@@ -50,8 +47,8 @@ def clean(frozen: FrozenGraph) -> FrozenGraph:
     readers = editor.readers()
     products = [node for node in editor.nodes.values() if node.op in PRODUCTS]
     count = sum(_fold_scales(editor, node, readers) for node in products)
-    layers = counted(count, "layer")
-    return editor.finish(*[f"Folded fixed scales into the weights of {layers}."] * bool(count))
+    note = f"Folded fixed scales into the weights of {counted(count, 'layer')}."
+    return editor.finish(note) if count else editor.finish()
 
 
 def _drop_identities(editor: Editor) -> None:

@@ -24,7 +24,7 @@ class Parsed:
 
     @property
     def values(self) -> str:
-        return self.tensors[self.kind == "sparse"]
+        return self.tensors[1 if self.kind == "sparse" else 0]
 
 
 def parsers(editor: Editor) -> list[Any]:
@@ -38,11 +38,8 @@ def parsed_features(editor: Editor, node: Any) -> list[Parsed]:
     else:
         middle = 2 + node.attr["Nsparse"].i
         end = middle + node.attr["Ndense"].i
-        sparse, dense, ragged = (
-            _keys(editor, inputs[2:middle]),
-            _keys(editor, inputs[middle:end]),
-            [],
-        )
+        sparse, dense = _keys(editor, inputs[2:middle]), _keys(editor, inputs[middle:end])
+        ragged = []
     defaults = dict(zip(dense, inputs[len(inputs) - len(dense) :], strict=True))
     features, first = [], 0
     groups: Any = ("sparse", sparse, 3), ("dense", dense, 1), ("ragged", ragged, 2)
@@ -121,11 +118,8 @@ def _unpacked(editor: Editor, feature: Parsed) -> list[str]:
     )
     if feature.kind == "ragged":
         return [values, _splits(editor, name, is_present, editor.dtype(feature.tensors[1]))]
-    return [
-        indices,
-        values,
-        editor.add("Shape", f"{name}/shape", [dense], T=dtype, out_type=tf.int64),
-    ]
+    sizes = editor.add("Shape", f"{name}/shape", [dense], T=dtype, out_type=tf.int64)
+    return [indices, values, sizes]
 
 
 def _splits(editor: Editor, name: str, is_present: str, dtype: Any) -> str:

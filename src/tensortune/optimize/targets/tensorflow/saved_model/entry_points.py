@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from tensortune.graph.formats.tf.functions import CALLS
+from tensortune.graph.formats.tf.roles import TABLES, VARIABLES
 from tensortune.optimize.targets.tensorflow.ir.editor import needed
-from tensortune.optimize.targets.tensorflow.ir.loader import TABLES
-from tensortune.optimize.targets.tensorflow.ir.nodes import CALLS, make_node, with_bodies
-from tensortune.optimize.targets.tensorflow.passes.freeze import VARIABLES, WRITES
+from tensortune.optimize.targets.tensorflow.ir.nodes import make_node, with_bodies
+from tensortune.optimize.targets.tensorflow.passes.freeze import WRITES
 
 KERAS = "_tf_keras"
 """How the kinds of its objects start. Their functions are for rebuilding the layers."""
@@ -35,14 +36,14 @@ def entry_points(model: Any, meta: Any, name: str) -> EntryPoints:
             continue
         keys = [(set(each.inputs), set(each.outputs)) for each in (own, other)]
         is_twin = objects.wrapped(name) and objects.wrapped(key) == objects.wrapped(name)
-        if (other.inputs, other.outputs) == (own.inputs, own.outputs) or (
-            is_twin and keys[0] == keys[1]
-        ):
+        is_same = (other.inputs, other.outputs) == (own.inputs, own.outputs)
+        if is_same or (is_twin and keys[0] == keys[1]):
             found.aliases.append(key)
         else:
             nodes = _served(meta, key)
             found.others.append(key)
-            found.writers += [key] * bool(_writes(nodes, meta) and reads & _state(nodes))
+            if _writes(nodes, meta) and reads & _state(nodes):
+                found.writers.append(key)
     if objects.nodes:
         objects.sort_into(found, name)
     graphs = (each.meta_info_def.tags for each in model.meta_graphs if each != meta)
@@ -52,9 +53,8 @@ def entry_points(model: Any, meta: Any, name: str) -> EntryPoints:
 
 def _served(meta: Any, name: str) -> list[Any]:
     outputs = meta.signature_def[name].outputs.values()
-    parts = [
-        part.name for each in outputs for part in (each, *each.composite_tensor.components)
-    ] + [each.coo_sparse.values_tensor_name for each in outputs]
+    parts = [part.name for each in outputs for part in (each, *each.composite_tensor.components)]
+    parts += [each.coo_sparse.values_tensor_name for each in outputs]
     return needed({node.name: node for node in meta.graph_def.node}, parts)
 
 
@@ -96,11 +96,12 @@ class _Objects:
             if "." not in path and traces and (traces == [inner] or (is_keras_call and is_usual)):
                 found.endpoints.append(path)
             elif traces:
-                writes = not is_keras_call and _writes(
-                    [make_node(t, t) for t in traces], self._meta
-                )
-                found.others += [path] * (path not in found.others)
-                found.writers += [path] * bool(writes and reads & self._captured(number))
+                if path not in found.others:
+                    found.others.append(path)
+                calls = [make_node(trace, trace) for trace in traces]
+                writes = not is_keras_call and _writes(calls, self._meta)
+                if writes and reads & self._captured(number):
+                    found.writers.append(path)
             elif "." not in path and kind in ("asset", "variable") and number not in reads:
                 found.attributes.append(path)
 

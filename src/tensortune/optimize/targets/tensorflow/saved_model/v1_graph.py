@@ -8,7 +8,8 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.core.framework.variable_pb2 import VariableDef
 
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import PREDICT, FrozenGraph, node_name
+from tensortune.graph.formats.tf.references import node_name
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import PREDICT, FrozenGraph
 from tensortune.optimize.targets.tensorflow.ir.loader import stored_model
 from tensortune.optimize.targets.tensorflow.ir.nodes import make_constant, make_node
 from tensortune.optimize.targets.tensorflow.saved_model.entry_points import EntryPoints
@@ -39,10 +40,8 @@ def graft(
         scope += "_"
     _move_into(scope, new)
     (folder / "variables").mkdir()
-    for home, suffix in (
-        (original.path, ""),
-        (optimised, f"_{scope}" * meta.HasField("saver_def")),
-    ):
+    new_suffix = f"_{scope}" if meta.HasField("saver_def") else ""
+    for home, suffix in (original.path, ""), (optimised, new_suffix):
         for file in (each for each in home.glob("variables/*") if each.is_file()):
             shutil.copyfile(file, folder / "variables" / file.name.replace(".", f"{suffix}.", 1))
     _join_savers(meta, new, scope)
@@ -78,7 +77,7 @@ def _declare(meta: Any, signature: Any, names: Sequence[str], before: Any) -> No
 
 def _move_into(scope: str, meta: Any) -> None:
     def moved(reference: str) -> str:
-        return "^" * reference.startswith("^") + f"{scope}/{reference.removeprefix('^')}"
+        return f"^{scope}/{reference[1:]}" if reference.startswith("^") else f"{scope}/{reference}"
 
     for node in meta.graph_def.node:
         node.name, node.input[:] = moved(node.name), list(map(moved, node.input))

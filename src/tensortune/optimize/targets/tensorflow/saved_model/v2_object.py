@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tensortune.graph.formats.tf.functions import CALLS
 from tensortune.graph.loaders.tensorflow import plain_path, serving_tags
-from tensortune.optimize.targets.tensorflow.ir.nodes import CALLS
 from tensortune.optimize.targets.tensorflow.saved_model.entry_points import EntryPoints
 from tensortune.optimize.types import Artifact
 

@@ -9,15 +9,11 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
+from tensortune.graph.formats.tf.references import node_name
 from tensortune.graph.inputs import Array
 from tensortune.graph.loaders.tensorflow import plain_path
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
-    FrozenGraph,
-    FusedSubgraph,
-    Table,
-    node_name,
-)
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, FusedSubgraph, Table
 from tensortune.optimize.targets.tensorflow.ir.nodes import make_node, plain_session
 
 v1 = tf.compat.v1

@@ -13,6 +13,9 @@ import tensorflow as tf
 from tf2onnx import optimizer, tf_loader, tfonnx
 
 from tensortune.core.quantities import listed
+from tensortune.graph.formats.tf.functions import CALLS
+from tensortune.graph.formats.tf.references import tensor_name
+from tensortune.graph.formats.tf.roles import FRAME_OPS
 from tensortune.graph.inputs import Array
 from tensortune.optimize.targets.onnx.graphs import (
     graphs_in,
@@ -23,17 +26,8 @@ from tensortune.optimize.targets.onnx.graphs import (
     subgraphs,
 )
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
-    FrozenGraph,
-    FusedSubgraph,
-    tensor_name,
-)
-from tensortune.optimize.targets.tensorflow.ir.nodes import (
-    CALLS,
-    FRAME_OPS,
-    make_constant,
-    with_bodies,
-)
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, FusedSubgraph
+from tensortune.optimize.targets.tensorflow.ir.nodes import make_constant, with_bodies
 from tensortune.optimize.targets.tensorflow.to_onnx.op_handlers import (
     ML_DOMAIN,
     OPSET,

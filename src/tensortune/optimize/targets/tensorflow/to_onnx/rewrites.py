@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tensortune.graph.formats.tf.roles import FRAME_OPS
 from tensortune.optimize.targets.tensorflow.input_checks import NUMERIC_CHECKS, is_assertion
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor
-from tensortune.optimize.targets.tensorflow.ir.nodes import FRAME_OPS, data_inputs, make_node
+from tensortune.optimize.targets.tensorflow.ir.nodes import data_inputs, make_node
 
 
 def adapt(editor: Editor) -> None:

@@ -9,14 +9,13 @@ MAX_JOINED, MAX_POOLED, MAX_CLASSES = 4, 256, 2048
 
 
 def pooling(node: Node) -> None:
-    size, kernel = node.attribute("ksize"), node.op
+    size = node.attribute("ksize")
     if size[0] != 1 or size[3] != 1:
         raise Untuned
     window = node.window(size[1:3])
     is_copy = (window.size, window.stride) == ((1, 1), (1, 1))  # The stock kernel then keeps NaN.
-    node.add(
-        "max_pool" if kernel == "MaxPool" and not is_copy else "mean", node.tensor(0), window=window
-    )
+    kernel = "max_pool" if node.op == "MaxPool" and not is_copy else "mean"
+    node.add(kernel, node.tensor(0), window=window)
 
 
 def reduction(node: Node) -> None:

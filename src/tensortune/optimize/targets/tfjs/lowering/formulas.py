@@ -36,7 +36,7 @@ def formula(node: Node) -> None:
     op, operands = node.op, list(map(node.operand, range(len(node.inputs))))
     if not any(isinstance(each, str) for each in operands):
         raise Untuned
-    slope = [float(node.attribute("alpha", USUAL_SLOPE))] * (op == "LeakyRelu")
+    slope = [float(node.attribute("alpha", USUAL_SLOPE))] if op == "LeakyRelu" else []
     node.add("map", *operands, *slope, formula=FORMULAS[op])
 
 

@@ -3,16 +3,10 @@
 import math
 from typing import Any
 
+from tensortune.graph.formats.tf.references import node_name, tensor_name
 from tensortune.graph.inputs import Array
 from tensortune.optimize.targets.tfjs.model_json import Weight, weight_of
-from tensortune.optimize.targets.tfjs.network import (
-    Network,
-    Shape,
-    as_image,
-    attribute,
-    node_of,
-    tensor_of,
-)
+from tensortune.optimize.targets.tfjs.network import Network, Shape, as_image, attribute
 from tensortune.optimize.targets.tfjs.operations import Operand, Operation, Pair, Stored, Window
 
 
@@ -29,7 +23,7 @@ class Node:
         is_ordered = any(each.startswith("^") for each in self.inputs)
         if is_ordered or self.attribute("data_format", "nhwc") != "nhwc":
             raise Untuned
-        self.shape, self.fixed = self.shape_of(name), network.fixed[tensor_of(name)]
+        self.shape, self.fixed = self.shape_of(name), network.fixed[tensor_name(name)]
         if not self.fixed[-1]:  # The plan holds the number of channels.
             raise Untuned
 
@@ -37,13 +31,13 @@ class Node:
         return attribute(self.network.nodes[self.name], name, default)
 
     def source(self, position: int, *ops: str) -> "Node":
-        source = Node(self.network, node_of(self.inputs[position]), self.derived)
+        source = Node(self.network, node_name(self.inputs[position]), self.derived)
         if source.op not in ops:
             raise Untuned
         return source
 
     def shape_of(self, reference: str) -> Shape:
-        shape = self.network.shapes.get(tensor_of(reference), ())
+        shape = self.network.shapes.get(tensor_name(reference), ())
         if not 2 <= len(shape) <= 4 or 0 in shape:
             raise Untuned
         return shape
@@ -68,7 +62,7 @@ class Node:
         self.shape_of(self.inputs[position])
         if self.network.is_constant(self.inputs[position]):
             raise Untuned
-        return tensor_of(self.inputs[position])
+        return tensor_name(self.inputs[position])
 
     def constant(self, position: int) -> Array:
         values = self.network.constant(self.inputs[position])
@@ -80,12 +74,12 @@ class Node:
         """Its rows must be a run of the output's axes, as a bias or a scale for each image is."""
         reference = self.inputs[position]
         if self.network.is_constant(reference):
-            return self.stored(node_of(reference), self.constant(position))
+            return self.stored(node_name(reference), self.constant(position))
         shape = self.shape_of(reference)
         if len(shape) != len(self.shape):
             raise Untuned
         self._require_run(as_image(shape))
-        return tensor_of(reference)
+        return tensor_name(reference)
 
     def stored(self, name: str, values: Array) -> Operand:
         if values.size == 1 and math.isfinite(values.item()):

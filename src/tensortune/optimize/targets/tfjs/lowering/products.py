@@ -4,10 +4,10 @@ import math
 import re
 from dataclasses import replace
 
+from tensortune.graph.formats.tf.references import node_name
 from tensortune.optimize.targets.tfjs.lowering.arrays import reshaped
 from tensortune.optimize.targets.tfjs.lowering.formulas import FORMULAS, USUAL_SLOPE
 from tensortune.optimize.targets.tfjs.lowering.node import Node, Untuned
-from tensortune.optimize.targets.tfjs.network import node_of
 from tensortune.optimize.targets.tfjs.operations import Stored, Window
 
 ACTIVATIONS = {name.lower(): FORMULAS[name] for name in "Relu Relu6 Elu Prelu LeakyRelu".split()}
@@ -15,7 +15,7 @@ ACTIVATIONS["sigmoid"] = "1.0 / (1.0 + exp(-{0}))"  # Fused, the stock one has n
 
 
 def convolution(node: Node, window: Window | None = None) -> None:
-    name, shape = node_of(node.inputs[1]), node.constant(1).shape
+    name, shape = node_name(node.inputs[1]), node.constant(1).shape
     if len(shape) != 4 or shape[2] != node.shape_of(node.inputs[0])[-1]:
         raise Untuned
     kernel, weights = "convolution", Stored(name, shape, pads_inputs=True)
@@ -48,7 +48,7 @@ def transposed(node: Node) -> None:
     if window.dilation != (1, 1) or node.attribute("padding") == "explicit":
         raise Untuned
     window = replace(window, resized=node.resized(2, 0, window.stride, {"Mul", "AddV2"}))
-    weights = Stored(node_of(node.inputs[1]), shape, pads_inputs=True)
+    weights = Stored(node_name(node.inputs[1]), shape, pads_inputs=True)
     node.add("transposed", node.tensor(2), weights, window=window)
 
 
@@ -57,7 +57,7 @@ def product(node: Node) -> None:
     flags = ("transpose_a", "transpose_b", "adj_x", "adj_y")
     if len(shape) != 2 or any(node.attribute(flag) for flag in flags):
         raise Untuned
-    weights = Stored(node_of(node.inputs[1]), (1, 1, *shape), pads_inputs=True)
+    weights = Stored(node_name(node.inputs[1]), (1, 1, *shape), pads_inputs=True)
     _fused(node, node.add("convolution", node.tensor(0), weights))
 
 
@@ -71,7 +71,7 @@ def einsum(node: Node) -> None:
     rows, columns = math.prod(shape[: len(found[2])]), math.prod(shape[len(found[2]) :])
     if len(found[2]) > 1:
         value = reshaped(node, value, (*node.shape[:kept], rows), (*node.fixed[:kept], rows))
-    weights = Stored(node_of(node.inputs[1]), (1, 1, rows, columns), pads_inputs=True)
+    weights = Stored(node_name(node.inputs[1]), (1, 1, rows, columns), pads_inputs=True)
     value = node.add("convolution", value, weights, shape=(*node.shape[:kept], columns))
     if len(found[3]) > 1:
         reshaped(node, value, node.shape, node.fixed)

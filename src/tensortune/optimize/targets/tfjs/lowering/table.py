@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from tensortune.graph.formats.tf.references import tensor_name
 from tensortune.optimize.targets.tfjs.lowering import arrays, formulas, products
 from tensortune.optimize.targets.tfjs.lowering.node import Node, Untuned
 from tensortune.optimize.targets.tfjs.model_json import Weight
-from tensortune.optimize.targets.tfjs.network import Network, tensor_of
+from tensortune.optimize.targets.tfjs.network import Network
 from tensortune.optimize.targets.tfjs.operations import Operation
 
 LOWERINGS: dict[str, Callable[[Node], None]] = {
@@ -39,4 +40,4 @@ def lower_node(network: Network, name: str, derived: dict[str, Weight]) -> list[
         raise Untuned
     lower(node := Node(network, name, derived))
     *earlier, last = node.operations
-    return [*earlier, replace(last, output=tensor_of(name))]
+    return [*earlier, replace(last, output=tensor_name(name))]

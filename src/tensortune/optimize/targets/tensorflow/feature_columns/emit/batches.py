@@ -4,11 +4,11 @@ from collections.abc import Hashable, Iterable
 
 import networkx as nx
 
+from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import tensors_of
 from tensortune.optimize.targets.tensorflow.feature_columns.emit.steps import (
     Source,
     Step,
     sources_of,
-    tensors_of,
     width_of,
 )
 

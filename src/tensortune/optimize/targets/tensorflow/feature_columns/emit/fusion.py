@@ -8,11 +8,13 @@ import numpy as np
 import tensorflow as tf
 
 from tensortune.core.quantities import counted
+from tensortune.graph.formats.tf.references import node_name
 from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import (
     Column,
     Matches,
     Numeric,
     sources,
+    tensors_of,
 )
 from tensortune.optimize.targets.tensorflow.feature_columns.emit.backends import Onnx, TensorFlow
 from tensortune.optimize.targets.tensorflow.feature_columns.emit.batches import Batches
@@ -21,14 +23,10 @@ from tensortune.optimize.targets.tensorflow.feature_columns.emit.blocks import (
     Layout,
     Tables,
 )
-from tensortune.optimize.targets.tensorflow.feature_columns.emit.steps import grouped, tensors_of
+from tensortune.optimize.targets.tensorflow.feature_columns.emit.steps import grouped
 from tensortune.optimize.targets.tensorflow.feature_columns.emit.values import Backend, Value
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor, needed
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
-    FrozenGraph,
-    FusedSubgraph,
-    node_name,
-)
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, FusedSubgraph
 from tensortune.optimize.targets.tensorflow.ir.nodes import control_inputs, data_inputs
 from tensortune.optimize.targets.tensorflow.passes.per_request.rewrite import Levels
 

@@ -156,9 +156,7 @@ class Stacks:
 
     def _bounded(self, steps: list[Bounded]) -> Value:
         ids = self.take([step.of for step in steps])
-        is_within = (ids > -1) & (
-            ids < self.widths.per_slot(steps, [step.buckets for step in steps])
-        )
+        is_within = (ids > -1) & (ids < self.widths.per_slot(steps, [s.buckets for s in steps]))
         return ids.where(is_within, self.widths.per_slot(steps, [step.default for step in steps]))
 
     def _ids(self, steps: list[Vocabulary]) -> Value:
@@ -176,7 +174,7 @@ class Stacks:
         _, places = self._search(steps, lowest, self.take([step.of for step in steps]))
         buckets = places.constant(_padded([range(len(each)) for each in lowest])).gather(places)
         offsets = [
-            [slot * len(bounds) * step.has_offsets]
+            [slot * len(bounds) if step.has_offsets else 0]
             for step, bounds in zip(steps, lowest, strict=True)
             for slot in range(width_of(step))
         ]

@@ -87,12 +87,6 @@ def sources_of(steps: Iterable[Step]) -> list[Source]:
     return list(dict.fromkeys(source for step in steps for source in sources(root_of(step))))
 
 
-def tensors_of(source: Source) -> tuple[str, ...]:
-    if isinstance(source, Dense):
-        return (source.tensor,)
-    return source.values, source.indices, source.shape
-
-
 def width_of(step: Step) -> int:
     """In slots, or 0 if that is known only when the model runs."""
     widths = (s.width or 0 if isinstance(s, Dense) else 0 for s in sources(root_of(step)))

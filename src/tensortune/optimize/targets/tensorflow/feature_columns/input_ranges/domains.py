@@ -52,12 +52,8 @@ def _partner(use: Use, found: dict[str, Use]) -> str | None:
 
 def _values(use: Use) -> ValueDomain:
     if use.weighs:
-        zero = (0.0,) * use.is_parsed_list
-        return (
-            ValueDomain((1, 3))
-            if use.dtype in INTEGERS
-            else ValueDomain((0.1, 2.0), odd=ODD_WEIGHTS + zero)
-        )
+        odd = (*ODD_WEIGHTS, 0.0) if use.is_parsed_list else ODD_WEIGHTS
+        return ValueDomain((1, 3)) if use.dtype in INTEGERS else ValueDomain((0.1, 2.0), odd=odd)
     if use.dtype == "string":
         return ValueDomain(usual=_some(use.keys), odd=ODD_WORDS) if use.keys else ValueDomain()
     if use.dtype in INTEGERS and (use.is_id or use.keys or use.is_masked):
@@ -82,17 +78,15 @@ def _ids(use: Use) -> ValueDomain:
         inside = {each for each in values if bounds.min <= each <= bounds.max}
         return sorted(inside if use.is_parsed_list or not use.is_masked else inside - {-1})
 
-    highest = (
-        min(use.counts, default=(HIGHEST_SMALL_ID if use.other_readers else HIGHEST_ID) + 1) - 1
-    )
+    unbounded = HIGHEST_SMALL_ID if use.other_readers else HIGHEST_ID
+    highest = min(use.counts) - 1 if use.counts else unbounded
     # Of more values than a vocabulary has, one is sure to be outside it.
     probes = {highest, *range(min(highest, max(map(len, known.values()), default=0)) + 1)}
     ordinary = (0, highest) if all(map(is_accepted, probes)) else None
     usual = tuple(filter(is_accepted, fitting(keys)))
     if use.other_readers:
-        return ValueDomain(
-            ordinary, tuple(key for key in usual if not use.counts or 0 <= key <= highest)
-        )
+        usual = tuple(key for key in usual if not use.counts or 0 <= key <= highest)
+        return ValueDomain(ordinary, usual)
     near = [each + step for each in (*use.counts, *keys[:8], *keys[-8:]) for step in (-1, 0, 1)]
     rare = fitting((*ODD_IDS, *near))
     odd = tuple(filter(is_accepted, rare))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tensortune.graph.formats.tf.references import node_name
 from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import (
     Bounded,
     Dense,
@@ -65,7 +66,8 @@ def uses(frozen: FrozenGraph, matches: Matches) -> dict[str, Use]:
     kept = cut(frozen, meanings)[1]
     limits = _limits([node for node in frozen.graph.node if node.name in kept], meanings)
     for tensor, name in names.items():
-        found[name].counts |= {limits[tensor]} if tensor in limits else set()
+        if tensor in limits:
+            found[name].counts.add(limits[tensor])
     for node in frozen.graph.node:
         if node.name in kept and not _is_harmless(node, meanings):
             for tensor in data_inputs(node):
@@ -139,7 +141,7 @@ def _limits(nodes: list[Any], meanings: dict[str, Any]) -> dict[str, int]:
             continue
         for tensor in inputs:
             if getattr(meanings.get(tensor), "dtype", None) in INTEGERS:
-                producer = tensor.rpartition(":")[0]
+                producer = node_name(tensor)
                 limits[tensor] = min(limit, limits.get(tensor, limit))
                 by_node[producer] = min(limit, by_node.get(producer, limit))
     return limits

@@ -2,17 +2,14 @@
 
 from typing import Any
 
+from tensortune.graph.formats.tf.references import node_name
 from tensortune.optimize.targets.tensorflow.feature_columns.match import (
     column_rules,
     sizes,
     sparse_rules,
 )
 from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import Size, Term, Whole
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
-    FrozenGraph,
-    node_name,
-    output_shape,
-)
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, output_shape
 from tensortune.optimize.targets.tensorflow.ir.nodes import (
     control_inputs,
     data_inputs,
@@ -85,9 +82,10 @@ def _terms(node: Any, meanings: dict[str, Any], is_source: bool) -> list[Term]:
     if not definition(node.op):
         return []
     inputs = [meanings.get(each) for each in data_inputs(node)]
-    inputs += [0] * (node.op == "Gather")
+    if node.op == "Gather":
+        inputs.append(0)  # The axis, as `GatherV2` has it.
     inputs += filter(None, [_options(node)])
-    kind = "^" * bool(control_inputs(node)) + SYNONYMS.get(node.op, node.op)
+    kind = ("^" if control_inputs(node) else "") + SYNONYMS.get(node.op, node.op)
     terms = []
     for index, dtype in enumerate(output_types(node)):
         shape: Any = output_shape(node, index)

@@ -1,24 +1,19 @@
 """Find a graph's feature columns, by what its operators compute and never by their names."""
 
-from collections.abc import Iterator
 from typing import Any
 
+from tensortune.graph.formats.tf.references import node_name, tensor_name
 from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import (
     Column,
-    Dense,
     Matches,
     Numeric,
-    Sparse,
     sources,
+    tensors_of,
 )
 from tensortune.optimize.targets.tensorflow.feature_columns.match.interpreter import interpret
 from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import Whole
 from tensortune.optimize.targets.tensorflow.feature_columns.match.unmatched import explain_unmatched
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
-    FrozenGraph,
-    node_name,
-    tensor_name,
-)
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph
 
 
 def match_columns(frozen: FrozenGraph) -> Matches:
@@ -36,17 +31,8 @@ def cut(frozen: FrozenGraph, meanings: dict[str, Any]) -> tuple[dict[str, Column
     for reference in pending:
         if isinstance(whole := meanings.get(tensor_name(reference)), Whole):
             found.add(tensor_name(reference))
-            pending += _tensors(whole.column)
+            pending += [t for source in sources(whole.column) for t in tensors_of(source)]
         elif (name := node_name(reference)) not in kept:
             kept.add(name)
             pending += nodes[name].input
     return {tensor: each.column for tensor, each in meanings.items() if tensor in found}, kept
-
-
-def _tensors(column: Column) -> Iterator[str]:
-    for source in sources(column):
-        match source:
-            case Dense(tensor):
-                yield tensor
-            case Sparse(indices, values, shape):
-                yield from (indices, values, shape)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from tensortune.graph.formats.tf.roles import COMPARISONS, CONVERSIONS
 from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import (
     Bounded,
     Bucketized,
@@ -29,11 +30,10 @@ from tensortune.optimize.targets.tensorflow.ir.frozen_graph import Table, output
 from tensortune.optimize.targets.tensorflow.ir.nodes import PARSERS
 
 ELEMENTWISE = frozenset(
-    """Identity Cast AsString StringToHashBucket StringToHashBucketFast StringToHashBucketStrong
-    StringToNumber StringLower StringUpper StringStrip StaticRegexReplace LookupTableFindV2 AddV2
-    Sub Mul FloorMod FloorDiv Minimum Maximum Abs Equal NotEqual Less LessEqual Greater GreaterEqual
-    LogicalOr LogicalAnd LogicalNot SelectV2""".split()
+    f"""{CONVERSIONS} {COMPARISONS} Identity Cast LookupTableFindV2 AddV2 Sub Mul FloorMod FloorDiv
+    Minimum Maximum Abs LogicalNot SelectV2""".split()
 )
+"""The element-wise operators that ids and words pass through on their way to a lookup."""
 FIRST_COLUMN = {"begin_mask": 1, "end_mask": 1, "shrink_axis_mask": 2}
 
 
@@ -102,9 +102,8 @@ def match_bucketized(term: Term) -> Any:
             if ids := buckets_of(buckets):
                 sizes = buckets.inputs[0].shape
                 if fits_pattern(offsets, ["Mul", len(ids.boundaries) + 1, _places(*sizes)]):
-                    return values(
-                        term, Layout("dense", None, sizes), replace(ids, has_offsets=True)
-                    )
+                    ids = replace(ids, has_offsets=True)
+                    return values(term, Layout("dense", None, sizes), ids)
         case Term("Cast", [Term("Transpose", [Term("Pack", [each_row, places]), (1, 0)])]):
             match places:
                 case Term("Tile", [Term("Range", [0, int(width), 1]), (rows,)]):

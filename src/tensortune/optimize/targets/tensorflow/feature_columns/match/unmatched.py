@@ -4,14 +4,11 @@ from collections import defaultdict
 from typing import Any
 
 from tensortune.core.quantities import counted, listed
+from tensortune.graph.formats.tf.references import node_name
 from tensortune.optimize.targets.tensorflow.feature_columns.match.column_rules import COMBINERS
 from tensortune.optimize.targets.tensorflow.feature_columns.match.origins import origins
 from tensortune.optimize.targets.tensorflow.feature_columns.match.terms import Values
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
-    FrozenGraph,
-    node_name,
-    output_shape,
-)
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, output_shape
 from tensortune.optimize.targets.tensorflow.ir.nodes import PARSERS, data_inputs
 
 MAX_NODES = 400

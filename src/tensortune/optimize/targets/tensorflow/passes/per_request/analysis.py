@@ -4,8 +4,8 @@ from collections.abc import Collection
 from enum import Enum, auto
 from typing import Any
 
+from tensortune.graph.formats.tf.references import tensor_name
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import tensor_name
 from tensortune.optimize.targets.tensorflow.ir.nodes import data_inputs, output_types
 from tensortune.optimize.targets.tensorflow.passes.per_request.rowwise_ops import (
     BATCH_NORMS,
@@ -36,9 +36,8 @@ def propagate_levels(
     editor: Editor, names: Collection[str], one_row: Collection[str]
 ) -> dict[str, Level]:
     """By tensor. Nothing is known of those that are left out."""
-    found = (
-        {tensor_name(each): Level.ITEMS for each in editor.fused.results} if editor.fused else {}
-    )
+    results = editor.fused.results if editor.fused else ()
+    found = dict.fromkeys(map(tensor_name, results), Level.ITEMS)
     if (items := item_input(editor, names)) is not None:
         rows = (editor.shape(items) or ())[:1]
         inputs = (each for each in editor.inputs.values() if (editor.shape(each) or ())[:1] == rows)
@@ -53,10 +52,10 @@ def propagate_levels(
     for node in editor.nodes.values():
         given = [found.get(each) for each in data_inputs(node)]
         if any(given):
-            results = _sparse_levels(editor, node, given, found) or _dense_levels(
+            levels = _sparse_levels(editor, node, given, found) or _dense_levels(
                 editor, node, given
             )
-            found |= {f"{node.name}:{index}": level for index, level in enumerate(results)}
+            found |= {f"{node.name}:{index}": level for index, level in enumerate(levels)}
     return found
 
 
@@ -107,24 +106,22 @@ def _sparse_levels(
         case "SparseCross" | "SparseCrossV2" | "SparseCrossHashed", _:
             shapes = (editor.shape(each) for each in data_inputs(node))
             parts = (level for level, shape in zip(given, shapes, strict=True) if shape != ())
-            return list(SPARSE) * all(level in (*REQUEST, *SPARSE) for level in parts)
+            return list(SPARSE) if all(level in (*REQUEST, *SPARSE) for level in parts) else []
         case "SparseReshape", [Level.INDICES, Level.SHAPE, _]:
-            return [Level.INDICES, Level.SHAPE] * _starts_with_rows(editor, node.input[2], found)
+            if _starts_with_rows(editor, node.input[2], found):
+                return [Level.INDICES, Level.SHAPE]
     return []
 
 
 def _starts_with_rows(editor: Editor, shape: str, found: dict[str, Level]) -> bool:
     """Whether a new shape is `[old[0], ...]`."""
-    steps = []
-    while (node := editor.node(shape := editor.source(shape))).op in (
-        "Cast",
-        "Pack",
-        "StridedSlice",
-    ):
+    steps, ops = [], ("Cast", "Pack", "StridedSlice")
+    while (node := editor.node(shape := editor.source(shape))).op in ops:
         if node.op == "StridedSlice":
             start = editor.value(node.input[1])
             if start is None or start.tolist() != [0] or not node.attr["shrink_axis_mask"].i:
                 return False
-        steps += [node.op] * (node.op != "Cast")
+        if node.op != "Cast":
+            steps.append(node.op)
         shape = node.input[0]
     return steps == ["Pack", "StridedSlice"] and found.get(shape) is Level.SHAPE

@@ -5,8 +5,9 @@ from collections.abc import Collection
 
 import tensorflow as tf
 
+from tensortune.graph.formats.tf.references import node_name
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, node_name
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph
 from tensortune.optimize.targets.tensorflow.ir.nodes import make_node, scope_for
 from tensortune.optimize.targets.tensorflow.passes.unpack_examples import (
     Parsed,

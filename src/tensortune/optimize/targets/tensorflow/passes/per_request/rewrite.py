@@ -9,12 +9,9 @@ import tensorflow as tf
 
 from tensortune.core.errors import UsageError
 from tensortune.core.quantities import counted
+from tensortune.graph.formats.tf.references import tensor_name
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor
-from tensortune.optimize.targets.tensorflow.ir.frozen_graph import (
-    FrozenGraph,
-    output_shape,
-    tensor_name,
-)
+from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph, output_shape
 from tensortune.optimize.targets.tensorflow.ir.nodes import (
     PARSERS,
     become,
@@ -68,7 +65,7 @@ def take_one_row(
     editor = Editor(editor.finish())
     _Shrinker(editor, names, one_row).shrink()
     note = f"Split {counted(splits, 'matrix product')}, to compute the request's share once."
-    return editor.finish(*[note] * bool(splits))
+    return editor.finish(note) if splits else editor.finish()
 
 
 def _check(editor: Editor, names: Collection[str]) -> None:

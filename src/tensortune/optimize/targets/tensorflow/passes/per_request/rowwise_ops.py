@@ -5,32 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from tensortune.graph.formats.tf import roles
 from tensortune.graph.ir import Shape
 from tensortune.optimize.targets.tensorflow.ir.editor import Editor
 from tensortune.optimize.targets.tensorflow.ir.frozen_graph import output_shape
 from tensortune.optimize.targets.tensorflow.ir.nodes import data_inputs
 
-
-def _ops(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-BY_FIRST_INPUT = _ops(
-    """Identity StopGradient Snapshot CheckNumerics Cast Abs Neg Sign Exp Expm1 Log Log1p Sqrt Rsqrt
-    Square Reciprocal Inv Floor Ceil Round Rint Sin Cos Tan Tanh Erf Erfc Sigmoid Relu Relu6 Elu
-    Selu LeakyRelu Softplus Softsign IsNan IsInf IsFinite LogicalNot Invert ZerosLike OnesLike
-    Bucketize AsString StringToNumber StringLower StringUpper StringStrip StringLength
-    StaticRegexReplace StringToHashBucket StringToHashBucketFast StringToHashBucketStrong BiasAdd
-    Conv2D Conv3D DepthwiseConv2dNative MaxPool MaxPool3D AvgPool AvgPool3D ResizeBilinear
-    ResizeNearestNeighbor"""
+BY_FIRST_INPUT = set(
+    f"""{roles.POINTWISE} {roles.POOLS} Identity StopGradient Snapshot CheckNumerics Cast ZerosLike
+    OnesLike BiasAdd Conv2D Conv3D DepthwiseConv2dNative ResizeBilinear
+    ResizeNearestNeighbor""".split()
 )
-BROADCASTING = _ops(
-    """Add AddV2 Sub Mul Div RealDiv DivNoNan MulNoNan FloorDiv FloorMod Mod Pow Maximum Minimum
-    SquaredDifference Equal NotEqual Less LessEqual Greater GreaterEqual LogicalAnd LogicalOr
-    BitwiseAnd BitwiseOr BitwiseXor SelectV2"""
-)
-ALONG_AXES = _ops("Sum Mean Max Min Prod All Any ArgMax ArgMin Cumsum Cumprod ReverseV2")
-BATCH_NORMS = _ops("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3")
+BROADCASTING = set(roles.BROADCASTING.split())
+ALONG_AXES = "Sum Mean Max Min Prod All Any ArgMax ArgMin Cumsum Cumprod ReverseV2".split()
+BATCH_NORMS = ("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
 
 
 def row_inputs(editor: Editor, node: Any) -> list[int]:
@@ -53,21 +41,23 @@ def row_inputs(editor: Editor, node: Any) -> list[int]:
     match node.op:
         case op if op in BROADCASTING or (op == "BatchMatMulV2" and len(shape) > 2):
             full = [n for n, each in enumerate(shapes) if each and len(each) == len(shape)]
-            return full * (None not in shapes)
+            return [] if None in shapes else full
         case "AddN" | "Select":
-            return every * all(shapes)
+            return every if all(shapes) else []
         case "ConcatV2":
-            return every[:-1] * spares_rows(-1, len(shape))
+            return every[:-1] if spares_rows(-1, len(shape)) else []
         case "Pack":
-            return every * bool(attr["axis"].i % len(shape))
+            return every if attr["axis"].i % len(shape) else []
         case "LookupTableFindV2":
-            return [1] * (shapes[2] == ())
+            return [1] if shapes[2] == () else []
         case "Split":
-            return [1] * spares_rows(0, len(shape))
+            return [1] if spares_rows(0, len(shape)) else []
         case "GatherV2" if attr["batch_dims"].i:
-            return [0, 1] * (attr["batch_dims"].i > 0)
+            return [0, 1] if attr["batch_dims"].i > 0 else []
         case "GatherV2" if (axis := editor.value(inputs[2])) is not None and rank:
-            return [0] if axis % rank else [1] * bool(shapes[1])
+            if axis % rank:
+                return [0]
+            return [1] if shapes[1] else []
         case "Einsum":
             return _einsum_rows(attr["equation"].s.decode())
         case op if op in ALONG_AXES:
@@ -99,7 +89,7 @@ def row_inputs(editor: Editor, node: Any) -> list[int]:
             keeps = starts_with(3, 1) and _slices_all_rows(attr, rank, shapes[3])
         case op:
             keeps = op in BY_FIRST_INPUT
-    return [0] * keeps
+    return [0] if keeps else []
 
 
 def row_size(shape: Shape) -> int:

@@ -40,6 +40,7 @@ def explain(
     nodes: Sequence[str] = (),
     is_profiled: bool = False,
 ) -> Explanation:
+    """Read and explain a model at the first batch size, and add its memory at the others."""
     given = replace(given, other_axes=USUAL_AXIS if is_profiled else None)
     first, *others = [replace(given, batch_size=size) for size in batch_sizes] or [given]
     is_sized = given.sample or any(
@@ -61,6 +62,7 @@ def explain_model(
     is_profiled: bool = False,
     resized: Callable[[], Model] | None = None,
 ) -> Explanation:
+    """Run the analyses, the profiler if asked, and the rules on a model in the IR."""
     structure = Structure(model)
     shared = matching_names(per_request, [*(port.name for port in model.inputs), *model.features])
     asked = tuple(dependencies(structure, name) for name in nodes)

@@ -42,6 +42,8 @@ class Specification:
 
 @dataclass(frozen=True)
 class InputOptions:
+    """The flags that describe inputs: `--batch-size`, `--input`, `--inputs` and `--signature`."""
+
     batch_size: int | None = None
     specifications: Mapping[str, Specification] = field(default_factory=dict)
     sample: Mapping[str, Array] = field(default_factory=dict)
@@ -134,6 +136,7 @@ def _axis(text: str, word: str) -> int | str | None:
 
 
 def read_sample(path: Path) -> dict[str, Array]:
+    """Read the .npz file of `--inputs`, without unpickling anything."""
     if os.path.isfile(path) and not zipfile.is_zipfile(path):
         raise UsageError(f"{path} is not a whole .npz file. Write one with `numpy.savez`.")
     try:
@@ -151,7 +154,7 @@ def read_sample(path: Path) -> dict[str, Array]:
 
 
 def numpy_type(name: str | None) -> np.dtype[Any] | None:
-    """None for text, and for what NumPy lacks, which a runtime's own module converts.
+    """Return NumPy's type, or None for text and for what only a runtime's own module converts.
 
     That includes the types that `ml_dtypes` adds to NumPy, since few runtimes take them.
     """
@@ -181,6 +184,7 @@ def cast(name: str, wanted: str | None, array: Array) -> Array:
 
 
 def matching_names(globs: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Return the names that the globs of `--per-request` match. Each must match one."""
     matched: dict[str, None] = {}
     for glob in globs:
         if not (found := [name for name in names if name == glob or fnmatchcase(name, glob)]):

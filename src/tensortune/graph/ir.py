@@ -1,4 +1,4 @@
-"""A model as every format gives it, and as every analysis reads it."""
+"""The IR: a model as every reader gives it, and as every analysis reads it."""
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
@@ -29,6 +29,8 @@ BITS = {
 
 
 class Origin(Enum):
+    """Where a tensor's value comes from."""
+
     COMPUTED = auto()
     INPUT = auto()
     """Of the model, or of a branch or a loop's body."""
@@ -39,6 +41,8 @@ class Origin(Enum):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Tensor:
+    """A value that flows between nodes, or is stored in the model."""
+
     name: str
     dtype: str | None
     """NumPy's name where it has one."""
@@ -109,7 +113,7 @@ PRODUCTS = (Role.MATMUL, Role.CONVOLUTION, Role.COMPOUND)
 
 
 class Effect(IntEnum):
-    """A branch or a loop has the last of these that any node within it has."""
+    """What a node does beside giving its outputs. A branch or a loop has the greatest within it."""
 
     NONE = auto()
     READS = auto()
@@ -125,6 +129,8 @@ class Effect(IntEnum):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Node:
+    """One use of an operator."""
+
     name: str
     """Unique in the whole model."""
     op: str
@@ -156,10 +162,13 @@ class Node:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Graph:
-    """A tensor that none of its nodes gives is an input, is stored, or comes from further out."""
+    """The top graph, or a subgraph of a branch or a loop.
+
+    A tensor that none of its nodes gives is an input, is stored, or comes from further out.
+    """
 
     name: str
-    """Of a subgraph, its part: `then`, `else`, `condition`, `body`."""
+    """Of a subgraph: `then`, `else`, `condition`, `body`."""
     nodes: tuple[Node, ...]
     """In the file's order, which need not be topological."""
     inputs: tuple[Tensor, ...] = ()
@@ -167,7 +176,7 @@ class Graph:
     targets: tuple[str, ...] = ()
     """Nodes that are run although no output needs them."""
     back_edges: tuple[tuple[str, str], ...] = ()
-    """From a node to one that takes its result in the next pass. They are not among `inputs`."""
+    """From a node to one that takes its result in the next iteration. It is not among `inputs`."""
 
     def graphs(self) -> Iterator["Graph"]:
         """Yield this graph and all within it, outer ones first."""
@@ -211,6 +220,8 @@ class Runtime:
 
 @dataclass(frozen=True, slots=True)
 class Model:
+    """A whole model, with its shapes inferred for one set of inputs."""
+
     path: Path
     """The file or folder that its runtime loads."""
     format: str

@@ -22,6 +22,8 @@ LONGEST_ENDING = 1024
 
 @dataclass(frozen=True)
 class Feature:
+    """The type and shape with which a model parses one feature."""
+
     dtype: str
     shape: tuple[int, ...] | None
     """Of one example's value. None for a list of any length, which is a masked array's row."""
@@ -34,7 +36,10 @@ def serialised_input(model: Model) -> str | None:
 
 
 def features_of(model: Model) -> dict[str, Feature]:
-    """A sparse feature has indices, values and a shape, and a ragged one values and splits."""
+    """Describe what a model parses.
+
+    A sparse feature has indices, values and a shape, and a ragged one values and splits.
+    """
     features = {}
     for name, tensors in model.features.items():
         values = tensors[1 if len(tensors) == 3 else 0]
@@ -45,6 +50,7 @@ def features_of(model: Model) -> dict[str, Feature]:
 
 
 def pack(arrays: Mapping[str, Array], features: Mapping[str, Feature]) -> Array:
+    """Serialise each row as one example. Masked values are left out."""
     examples = [message("Example") for _ in next(iter(arrays.values()))]
     for name, array in arrays.items():
         for example, row in zip(examples, array, strict=True):
@@ -56,6 +62,7 @@ def pack(arrays: Mapping[str, Array], features: Mapping[str, Feature]) -> Array:
 
 
 def unpack(serialised: Array, features: Mapping[str, Feature]) -> dict[str, Array]:
+    """Parse examples into padded arrays, in which what is absent is masked."""
     examples = [_parsed(bytes(each)).features.feature for each in serialised.ravel()]
     arrays: dict[str, Array] = {}
     for name, feature in features.items():
@@ -80,7 +87,10 @@ def restored(serialised: Array) -> Array:
 
 
 def _parsed(data: bytes) -> Any:
-    """An example states its own length, so only one number of zeros makes it whole."""
+    """Parse an example that may have lost zero bytes at its end.
+
+    It states its own length, so only one number of zeros makes it whole.
+    """
     for zeros in range(LONGEST_ENDING):
         try:
             return message("Example").FromString(data + bytes(zeros))

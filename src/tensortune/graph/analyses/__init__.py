@@ -1,1 +1,1 @@
-"""Analyses of the view. None of them knows a format."""
+"""Analyses of the IR. None of them knows a format."""

@@ -41,6 +41,8 @@ def _traffic(node: Node) -> int:
 
 
 class Costs:
+    """Each node's arithmetic and its share of the time, estimated or measured."""
+
     def __init__(self, structure: Structure, measured: Mapping[Node, float] | None = None) -> None:
         self.arithmetic = {node: arithmetic(node) for node in structure.nodes}
         self._work = {
@@ -65,7 +67,10 @@ class Costs:
         return sum(self.time[node] for node in nodes)
 
     def is_large(self, nodes: list[Node]) -> bool:
-        """Overhead for each node does not suffice: it is a guess, or the profiler's."""
+        """Whether the nodes take a large share of the time by real work.
+
+        Overhead for each node does not suffice: it is a guess, or the profiler's.
+        """
         if self.is_partial or self.share(nodes) < LARGE_SHARE:
             return False
         work = sum(self._work[node] for node in nodes)
@@ -79,7 +84,7 @@ def _shares(seconds: Mapping[Node, float]) -> dict[Node, float]:
 
 
 def parameters_by_node(structure: Structure) -> Counter[Node]:
-    """Put each weight down to the first node that applies it, past those that only prepare it."""
+    """Count each weight at the first node that applies it, past those that only prepare it."""
     user: dict[Tensor, Node] = {}
     for node in reversed(structure.order):
         is_passing = not is_compute(node) or structure.is_fixed(*node.outputs)

@@ -1,4 +1,4 @@
-"""What one node needs, what needs it, and what has nothing to do with it."""
+"""For `--node`: what a node depends on, what depends on it, and what is independent of it."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,10 @@ from tensortune.graph.ir import Node
 
 
 def dependencies(structure: Structure, name: str) -> Dependencies:
-    """A branch or a loop starts and ends as a whole: what lies in it counts as it does."""
+    """Classify all nodes by their relation to the named one.
+
+    A branch or a loop starts and ends as a whole: what lies in it counts as it does.
+    """
     named = {node.name: node for node in structure.nodes}
     if name not in named:
         alike = [each for each in named if name.casefold() in each.casefold()]
@@ -22,7 +25,10 @@ def dependencies(structure: Structure, name: str) -> Dependencies:
     related = {*around, *structure.within(node)}
 
     def beyond(neighbours: Adjacency) -> set[Node]:
-        """A back edge may lead to the branch around the node, and so to its other side."""
+        """Return what the edges lead to, without the nodes around and within this one.
+
+        A back edge may lead to the branch around the node, and so to its other side.
+        """
         found = reachable((other for each in around for other in neighbours[each]), neighbours)
         return {inner for each in found for inner in structure.within(each)} - related
 

@@ -1,4 +1,4 @@
-"""Who needs whom, within one graph."""
+"""The edges, the topological order and the cycles of one graph."""
 
 import heapq
 from collections.abc import Mapping, Sequence
@@ -11,6 +11,8 @@ Adjacency = Mapping[Node, Sequence[Node]]
 
 
 class Edges:
+    """Each node's predecessors and successors, within one graph and without its subgraphs."""
+
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.producer = {tensor: node for node in graph.nodes for tensor in node.outputs}
@@ -25,7 +27,7 @@ class Edges:
 
     @cached_property
     def order(self) -> list[Node]:
-        """As near to the file's as can be. It lacks the nodes in and behind a cycle."""
+        """The topological order nearest to the file's, without the nodes in and behind a cycle."""
         nodes = self.graph.nodes
         position = {node: index for index, node in enumerate(nodes)}
         waiting = {node: len(self.predecessors[node]) for node in nodes}
@@ -40,7 +42,7 @@ class Edges:
 
     @cached_property
     def cycles(self) -> list[set[Node]]:
-        """Each holds all the nodes that wait for one another."""
+        """The strongly connected components that have a cycle."""
         if len(self.order) == len(self.graph.nodes):
             return []
         import networkx  # Slow to import, and hardly ever needed.

@@ -1,4 +1,4 @@
-"""When each tensor is alive, and how much memory that takes."""
+"""Liveness of tensors, and the peak memory that follows from it."""
 
 from itertools import accumulate
 
@@ -9,6 +9,8 @@ from tensortune.graph.ir import Graph, Origin
 
 
 def memory(structure: Structure, batch_size: int | None) -> Memory:
+    """Estimate the memory of one run, at each step and at its peak. A subgraph adds its own."""
+
     def of(graph: Graph) -> Memory:
         edges = structure.edges[graph]
         lives = lifetimes(edges, has_inputs=graph is structure.model.graph)
@@ -31,7 +33,10 @@ def memory(structure: Structure, batch_size: int | None) -> Memory:
 
 
 def lifetimes(edges: Edges, has_inputs: bool = True) -> list[Lifetime]:
-    """A view keeps its tensor alive. The caller holds the inputs, and then the outputs."""
+    """Return the first and last step at which each tensor is live.
+
+    A view keeps its tensor alive. The caller holds the inputs, and then the outputs.
+    """
     end = max(len(edges.order) - 1, 0)
     last = dict.fromkeys(edges.graph.outputs, end)
     found = []

@@ -1,4 +1,4 @@
-"""The order of the nodes, the longest chain, and what could run side by side."""
+"""The order of the nodes, the critical path, and how many nodes could run in parallel."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -35,6 +35,6 @@ def schedule(structure: Structure, time: Mapping[Node, float]) -> Schedule:
 
 
 def _length(node: Node, time: Mapping[Node, float]) -> float:
-    """A branch takes as long as its longest side."""
+    """Return a node's time with its subgraphs'. A branch takes as long as its longest side."""
     parts = [sum(_length(each, time) for each in graph.nodes) for graph in node.subgraphs]
     return time[node] + (max(parts, default=0.0) if node.role is Role.BRANCH else sum(parts))

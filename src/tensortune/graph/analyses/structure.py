@@ -1,4 +1,4 @@
-"""A model's graphs taken together: where each node lies, what it needs, and what stays fixed."""
+"""Facts about a whole model: nesting, dependencies, live nodes, mutation and constant values."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,6 +22,8 @@ class Fixed(IntEnum):
 
 
 class Structure:
+    """A model's graphs indexed together. Every analysis and rule starts from one."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
         self.edges = {graph: Edges(graph) for graph in model.graph.graphs()}
@@ -57,6 +59,7 @@ class Structure:
             yield from self._walk(subgraph, in_order=False)
 
     def parent(self, node: Node) -> Node | None:
+        """Return the branch or loop that a node lies in directly."""
         return self.owner.get(self.graph_of[node])
 
     def around(self, node: Node) -> list[Node]:
@@ -77,12 +80,13 @@ class Structure:
         return list(filter(None, dict.fromkeys(found)))
 
     def awaited(self, node: Node) -> list[Node]:
+        """Return the nodes that it has control edges from."""
         named = self.edges[self.graph_of[node]].named
         return [named[name] for name in dict.fromkeys(node.after) if name in named]
 
     @cached_property
     def needs(self) -> Adjacency:
-        """By data and control, over back edges and from graphs further out too."""
+        """Each node's dependencies by data and control, over back edges and graphs too."""
         return {
             node: [*self.producers(node), *self.awaited(node), *self.carried.get(node, ())]
             for node in self.nodes
@@ -147,7 +151,7 @@ class Structure:
         return fixed
 
     def fixed(self, *tensors: Tensor) -> Fixed:
-        """Return the level of the least fixed. No tensors are not fixed."""
+        """Return the level of the least fixed tensor, or `NOT` if none is given."""
         return max((self._fixed.get(each, Fixed.NOT) for each in tensors), default=Fixed.NOT)
 
     def is_fixed(self, *tensors: Tensor) -> bool:
@@ -163,6 +167,7 @@ class Structure:
 
 
 def is_compute(node: Node) -> bool:
+    """Whether a node does work when it runs, unlike a source or a view."""
     return node.role not in (Role.SOURCE, Role.ALIAS)
 
 

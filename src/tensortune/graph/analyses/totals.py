@@ -1,4 +1,4 @@
-"""Add up nodes by operator and by block."""
+"""Add up the costs of nodes by operator and by name scope, which reports call a block."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -14,6 +14,7 @@ NO_SCOPE = "(no block)"
 
 
 def totals(names: Mapping[Node, str], costs: Costs, parameters: Counter[Node]) -> tuple[Total, ...]:
+    """Add up the nodes that `names` gives the same name, costliest first."""
     groups = defaultdict(list)
     for node, name in names.items():
         groups[name].append(node)
@@ -32,7 +33,7 @@ def totals(names: Mapping[Node, str], costs: Costs, parameters: Counter[Node]) -
 
 
 def scope_names(weights: Iterable[tuple[Scope, float]]) -> dict[Scope, str]:
-    """Name each block by the largest one around it that is still small enough to tell something."""
+    """Name each scope by the largest one around it that is still small enough to tell something."""
     own: dict[Scope, float] = defaultdict(float)
     for scope, weight in weights:
         own[scope] += weight

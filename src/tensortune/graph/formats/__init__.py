@@ -1,1 +1,1 @@
-"""Readers. Each turns one format into the view, and knows nothing of the analyses."""
+"""Readers. Each turns one format into the IR, and knows nothing of the analyses."""

@@ -34,6 +34,7 @@ NO_GRAPH = {
 
 
 def read(path: Path, given: InputOptions) -> Model:
+    """Read a model of any format into the IR, with its inputs' shapes bound as `given` says."""
     try:
         return _read(path, given)
     except OSError as error:
@@ -57,7 +58,7 @@ def _read(path: Path, given: InputOptions) -> Model:
 
 
 def _only_model_in(folder: Path) -> Path:
-    """A server's folder has one numbered folder for each version."""
+    """Return the one model in a folder. A server's has a numbered folder for each version."""
     files = sorted(folder.glob("*"))
     models = [f for f in files if f.suffix.lower() in (".onnx", ".pb", *TORCH_SUFFIXES)]
     models += [each for each in files if each.name == "model.json"]

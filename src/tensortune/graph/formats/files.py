@@ -1,4 +1,4 @@
-"""Reach a model's files, and name what is wrong with one."""
+"""Open a model's files safely, and say what is wrong with one that is missing or damaged."""
 
 from pathlib import Path
 
@@ -28,6 +28,7 @@ def head(path: Path, size: int = 64) -> bytes:
 
 
 def contents(path: Path) -> bytes:
+    """Read a whole file, unless `head` refuses it or it is too large for a graph."""
     head(path)
     if path.stat().st_size > LARGEST_GRAPH:
         raise UsageError(f"{path} is larger than 2 GiB, the most that a graph's file can hold.")

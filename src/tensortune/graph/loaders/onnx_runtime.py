@@ -18,7 +18,7 @@ BFLOAT16_TENSOR = "tensor(bfloat16)"
 def bound_run(
     session: Any, outputs: Sequence[str], feeds: Mapping[str, Array]
 ) -> Callable[[], list[Any]]:
-    """Convert the inputs beforehand, so that only the model is timed."""
+    """Return a function that runs the session. The inputs are converted first, and so not timed."""
     types = {port.name: port.type for port in (*session.get_inputs(), *session.get_outputs())}
     values = {
         name: bfloat16_value(array) if types.get(name) == BFLOAT16_TENSOR else _with_text(array)
@@ -46,7 +46,7 @@ def _array(value: Any) -> Any:
 
 
 def _with_text(array: Array) -> Array:
-    """onnxruntime would take the `repr` of bytes."""
+    """Decode an array of bytes, of which onnxruntime would take the `repr`."""
     if array.dtype != object:
         return array
     return np.array([each.decode() for each in array.flat], object).reshape(array.shape)

@@ -17,7 +17,7 @@ v1 = tf.compat.v1
 
 @contextmanager
 def plain_path(folder: Path) -> Iterator[str]:
-    """TensorFlow takes a checkpoint's path for a pattern, so one with `[` or `*` needs a link."""
+    """Yield a path without `[` or `*`, by a link: TensorFlow takes a checkpoint's for a pattern."""
     with TemporaryDirectory() as scratch:
         if has_magic(str(folder)):
             (link := Path(scratch, "model")).symlink_to(folder.resolve())
@@ -26,7 +26,7 @@ def plain_path(folder: Path) -> Iterator[str]:
 
 
 def serving_tags(folder: Path) -> list[str]:
-    """The reader takes the same graph."""
+    """Return the tags of the graph to serve, which is the one that the reader takes."""
     tags = [list(m.meta_info_def.tags) for m in parse_saved_model(str(folder)).meta_graphs]
     return min(tags, key=lambda each: ("serve" not in each, len(each)))
 

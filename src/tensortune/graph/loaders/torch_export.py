@@ -33,6 +33,8 @@ SIZE = re.compile(
 
 
 class Program:
+    """A loaded .pt2 file, whose `module` takes and returns flat tuples."""
+
     def __init__(self, path: Path, name: str | None) -> None:
         if Version(torch.__version__).release < OLDEST_TORCH:
             wanted = ".".join(map(str, OLDEST_TORCH))
@@ -52,7 +54,7 @@ class Program:
         ]
 
     def arguments(self, arrays: Iterable[Array]) -> list[Any]:
-        """Take the arrays in the inputs' order."""
+        """Return the module's arguments, from arrays in the inputs' order."""
         return self.with_constants(map(torch.tensor, arrays))
 
     def fed(self, values: Iterable[Any]) -> list[Any]:
@@ -61,6 +63,7 @@ class Program:
         return [value for value, is_size, each in triples if is_size or torch.is_tensor(each)]
 
     def with_constants(self, tensors: Iterable[Any]) -> list[Any]:
+        """Return the module's arguments: these tensors, and the constants that were exported."""
         feeds, inputs = iter(tensors), []
         for is_size, example in zip(self._are_sizes, self._examples, strict=True):
             if isinstance(example, torch.Tensor):
@@ -77,9 +80,9 @@ def _inputs(program: Any) -> list[Any]:
 
 
 def _write_plain_copy(path: Path, name: str, copy: Path) -> Any:
-    """Leave out all that torch would run or import: libraries, guards, examples and classes.
+    """Copy an archive without all that torch would run or import, and return its JSON as stored.
 
-    The copy takes and returns flat tuples. Return the program's JSON as it was stored.
+    That leaves out libraries, guards, examples and classes. The copy takes and returns flat tuples.
     """
     graph = re.compile(rf"([^/]+)/models/{re.escape(name)}\.json|{OLD_GRAPH}")
     with zipfile.ZipFile(path) as source, zipfile.ZipFile(copy, "w") as target:
@@ -118,7 +121,10 @@ def _checked(entry: dict[str, Any], path: Path) -> dict[str, Any]:
 
 
 def _load(copy: Path, path: Path) -> Any:
-    """torch falls back on plain `pickle`, which tells of each name before it looks it up."""
+    """Load a program, and refuse any pickled class.
+
+    torch falls back on plain `pickle`, which tells of each name before it looks it up.
+    """
     is_loading = True
 
     def refuse(event: str, arguments: tuple[Any, ...]) -> None:

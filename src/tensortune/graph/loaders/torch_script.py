@@ -14,7 +14,7 @@ NUMBERS = {"IntType": int, "FloatType": float, "BoolType": bool}
 
 
 def load_method(path: Path, name: str | None, device: str = "cpu") -> tuple[Any, Any]:
-    """Return the module too."""
+    """Return the loaded module, and its method of this name or else `forward`."""
     warnings.simplefilter("ignore")
     module = torch.jit.load(str(path), map_location=device)
     return module, module._c._get_method(name or "forward")
@@ -23,7 +23,7 @@ def load_method(path: Path, name: str | None, device: str = "cpu") -> tuple[Any,
 def arguments(
     method: Any, feeds: Mapping[str, Array], dtypes: Mapping[str, str | None]
 ) -> dict[str, Any]:
-    """`dtypes` tell which of the arrays stand for bfloat16."""
+    """Return a method's keyword arguments. `dtypes` tell which arrays stand for bfloat16."""
     tensors = {
         name: torch.tensor(array, dtype=torch.bfloat16 if dtypes.get(name) == "bfloat16" else None)
         for name, array in feeds.items()
@@ -41,7 +41,7 @@ def _keys(name: str, feeds: Mapping[str, Array]) -> list[str]:
 
 
 def _argument(name: str, declared: Any, feeds: Mapping[str, Any]) -> Any:
-    """The items of a container are fed as `pair.0` and `batch.ids`."""
+    """Build one argument. The items of a container are fed as `pair.0` and `batch.ids`."""
     kind, types, keys = declared.kind(), declared.containedTypes(), _keys(name, feeds)
     if kind == "OptionalType":
         return _argument(name, types[0], feeds)

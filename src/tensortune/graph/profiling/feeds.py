@@ -1,4 +1,4 @@
-"""The values that a model is run on: the user's, or seeded ones."""
+"""The values that a model is profiled on: the user's, or seeded ones."""
 
 import numpy as np
 

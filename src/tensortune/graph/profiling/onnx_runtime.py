@@ -120,7 +120,10 @@ class Origins:
         return stem if stem in self._names else name
 
     def _product(self, last: onnx.NodeProto) -> onnx.NodeProto | None:
-        """The time of a fused product belongs to its layer, and not to the activation after it."""
+        """Find the product that was fused into `last`.
+
+        The time is its layer's, not an activation's.
+        """
         waiting = deque([last])
         for _ in range(LARGEST_FUSION):
             if not waiting:

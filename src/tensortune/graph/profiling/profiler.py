@@ -1,4 +1,4 @@
-"""Run a model's profiler, and put its times down to nodes, operators and blocks."""
+"""Run a model's profiler, and attribute its times to nodes, operators and name scopes."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -26,6 +26,7 @@ MIN_MAPPED = 0.5
 
 
 def profile(model: Model, given: InputOptions) -> tuple[Profile, dict[Node, float]]:
+    """Return the profile, and each node's seconds if most of the time could be attributed."""
     timings = _measure(model, given)
     nodes = [node for graph in model.graph.graphs() for node in graph.nodes]
     named = {tensor.name: node for node in nodes for tensor in node.outputs}

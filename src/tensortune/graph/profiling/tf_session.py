@@ -73,8 +73,9 @@ def _events(step: Any) -> Iterator[Event]:
 
 
 def _own_nanoseconds(events: list[Event], rename: Callable[[str], str]) -> Counter[tuple[str, str]]:
-    """TensorFlow leaves some functions whole, such as tf-keras's LSTM, and names their nodes bare.
+    """Add up the time of each node and operator, without that of the functions it runs.
 
+    TensorFlow leaves some functions whole, such as tf-keras's LSTM, and names their nodes bare.
     Those of a call get its name before theirs. Those of a branch or a loop get its name alone.
     """
     times: Counter[tuple[str, str]] = Counter()

@@ -1,4 +1,4 @@
-"""What each runtime's module measures. Its `measure(job)` runs in a child process."""
+"""What each runtime's profiler takes and returns. Its `measure(job)` runs in a child process."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -15,6 +15,8 @@ MIN_RUNS, MAX_RUNS, ENOUGH_SECONDS = 5, 50, 1.0
 
 @dataclass(frozen=True)
 class Job:
+    """A model to profile, with its inputs."""
+
     path: Path
     format: str
     signature: str | None
@@ -30,18 +32,22 @@ class Job:
 
 @dataclass(frozen=True)
 class Timing:
+    """The time of one node, or of one kernel that stands for several."""
+
     name: str
-    """Of the view's node, or else of a tensor that it gives, or else the runtime's own."""
+    """Of the IR's node, or else of a tensor that it gives, or else the runtime's own."""
     op: str
     """As the runtime ran it, which may be a fusion."""
     seconds: float
-    """In a typical run, without the nodes within it, and over all passes of a loop."""
+    """In a typical run, without the nodes within it, and over all iterations of a loop."""
     scope: tuple[str, ...] = ()
-    """Where the runtime tells the block, and not the node."""
+    """Where the runtime tells the scope, and not the node."""
 
 
 @dataclass(frozen=True)
 class Timings:
+    """All that a profiler measured."""
+
     runtime: str
     """With its version, and anything else that decides the times."""
     seconds: float

@@ -37,6 +37,8 @@ class _Clock:
 
 
 class _Timer(torch.fx.Interpreter):  # type: ignore[misc]
+    """Runs a graph node by node, and adds each call's own time to the clock."""
+
     def __init__(self, module: Any, prefix: str, clock: _Clock) -> None:
         super().__init__(module)
         self._prefix, self._clock = prefix, clock

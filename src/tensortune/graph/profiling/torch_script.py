@@ -72,7 +72,7 @@ def _outermost(events: list[Any]) -> Iterator[tuple[int, Any]]:
 
 
 def _names(graph: Any, place: Callable[[str], tuple[Scope, bool]]) -> dict[Key, list[str]]:
-    """Return the view's names for each operator's nodes in a block, if they run in that order."""
+    """Return the IR's names for each operator's nodes in a scope, if they run in that order."""
     names: dict[Key, list[str]] = defaultdict(list)
     unique, unsure = Names().unique, set()
 
@@ -92,9 +92,10 @@ def _names(graph: Any, place: Callable[[str], tuple[Scope, bool]]) -> dict[Key, 
 
 
 def _place(module: Any, hierarchy: str) -> tuple[Scope, bool]:
-    """torch names the modules that were called, but not the lists that they are in.
+    """Return the scope of a module hierarchy, and whether it is exact.
 
-    Where several modules fit, return the block that holds them all, and False.
+    torch names the modules that were called, but not the lists that they are in. Where several
+    modules fit, the scope is the one that holds them all.
     """
     fitting = {"": module}
     for name, kind in MODULE.findall(hierarchy):

@@ -42,6 +42,7 @@ def find(subject: Subject) -> Iterator[Found]:
 
 
 def _dequantises(node: Node) -> bool:
+    """Whether it turns narrow integers into floats, as `DequantizeLinear` does."""
     if node.role is not Role.MOVE or not node.inputs or not node.outputs:
         return False
     given, result = node.inputs[0].dtype or "", node.outputs[0].dtype or ""
@@ -54,6 +55,11 @@ def _touches_a_matrix(node: Node) -> bool:
 
 
 def _is_spared(node: Node, structure: Structure) -> bool:
+    """Whether folding would not help: the next product absorbs it, or it only expands.
+
+    x @ tf.transpose(self.kernel)
+    tf.zeros([1000, 1000])
+    """
     readers = [reader for tensor in node.outputs for reader in structure.readers[tensor]]
     is_of_variables = structure.fixed(*node.outputs) is Fixed.BY_WEIGHTS
     is_absorbed = (

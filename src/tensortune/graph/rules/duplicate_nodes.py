@@ -40,9 +40,9 @@ def find(subject: Subject) -> Iterator[Found]:
 
 
 def _twins(structure: Structure) -> tuple[dict[Node, Node], set[Node]]:
-    """Return each copy's first, and the copies that a runtime will not merge.
+    """Return each copy's first, by value numbering, and the copies that stay unmerged.
 
-    None of them sees that two reads of one variable are equal.
+    No runtime sees that two reads of one variable are equal.
     """
     same: dict[Tensor, Hashable] = {
         tensor: (tensor.content,)
@@ -74,6 +74,7 @@ def _twins(structure: Structure) -> tuple[dict[Node, Node], set[Node]]:
 
 
 def _ways_out(structure: Structure) -> dict[Node, frozenset[str]]:
+    """For each node that gives an output, return the operators that only hand it on."""
     tensors: dict[Tensor, frozenset[str]] = dict.fromkeys(structure.results, frozenset())
     ways = {}
     for node in reversed(structure.order):

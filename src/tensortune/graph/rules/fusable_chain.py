@@ -58,6 +58,11 @@ def _pattern(chain: list[Node]) -> str:
 
 
 def _chains(structure: Structure) -> Iterator[list[Node]]:
+    """Yield chains around a product, and then element-wise ones. A node is in one at most.
+
+    relu(batch_norm(conv(pad(x))))
+    x * sigmoid(1.702 * x)
+    """
     free = {
         node: None
         for node in structure.order
@@ -94,12 +99,14 @@ def _chains(structure: Structure) -> Iterator[list[Node]]:
 
 
 def _pads(chain: list[Node], reader: Node | None, free: dict[Node, None]) -> bool:
+    """Add the convolution behind a padding to the chain, and return whether there is one."""
     if chain[0].role is Role.PAD and reader in free and reader.role is Role.CONVOLUTION:
         chain.append(reader)
     return len(chain) > 1
 
 
 def _taken(chain: list[Node], free: dict[Node, None], fewest: int) -> Iterator[list[Node]]:
+    """Yield the chain if it is long enough, and remove its nodes from `free`."""
     if len(chain) >= fewest:
         for node in chain:
             del free[node]
@@ -107,7 +114,7 @@ def _taken(chain: list[Node], free: dict[Node, None], fewest: int) -> Iterator[l
 
 
 def _only_readers(structure: Structure) -> dict[Node, Node]:
-    """Look past nodes that hand the result on as it is."""
+    """Map each node to its only reader, looking past nodes that hand the result on as it is."""
     onward: dict[Node, Node] = {}
     for node in reversed(structure.order):
         graph = structure.graph_of[node]

@@ -110,7 +110,10 @@ def _tensors(model: Model) -> dict[str, tuple[Tensor, ...]]:
 
 
 def _with_a_row_per_item(model: Model, names: Sequence[str]) -> list[Tensor]:
-    """A first axis of fixed size counts if the items' inputs have it too."""
+    """Return the tensors of the named inputs that come with a row for each item.
+
+    A first axis of fixed size counts if the items' inputs have it too.
+    """
     firsts = {port.name: port.declared[0] for port in model.inputs if port.declared}
     batches = {size for name, size in firsts.items() if name not in names} - {1}
     scalars = {port.name for port in model.inputs if port.declared == ()}
@@ -127,7 +130,11 @@ def _with_a_row_per_item(model: Model, names: Sequence[str]) -> list[Tensor]:
 def _propagate(
     structure: Structure, names: Sequence[str], sizes: _Sizes
 ) -> tuple[dict[Tensor, Varies], list[Node]]:
-    """Also return the nodes that repeat a request's value to the number of items."""
+    """Return what each tensor varies by, and the nodes that repeat a request's value for each item.
+
+    tf.tile(user, [tf.shape(items)[0], 1])
+    user.expand(len(items), -1)
+    """
     tensors = _tensors(structure.model)
     varies = {tensor: Varies.BY_REQUEST for name in names for tensor in tensors[name]}
     spreaders = []
@@ -155,7 +162,10 @@ def _propagate(
 
 
 def _of_one_row(order: list[Node], varies: dict[Tensor, Varies], sizes: _Sizes) -> set[Tensor]:
-    """A result of unknown size has one row if all that it takes of the request has."""
+    """Return the results of work on a single row, such as `tower(user[:1])`.
+
+    A result of unknown size has one row if all that it takes of the request has.
+    """
     narrow: set[Tensor] = set()
     for node in order:
         taken = [tensor for tensor in node.inputs if varies[tensor] is Varies.BY_REQUEST]
@@ -183,7 +193,10 @@ def _shared_products(
 
 
 def _parts(node: Node, structure: Structure) -> tuple[Tensor, ...]:
-    """TorchScript packs the parts of a concatenation into a list first."""
+    """Return the tensors that a node joins or hands on.
+
+    TorchScript packs them into a list first.
+    """
     packer = structure.top.producer.get(node.inputs[0]) if node.inputs else None
     if node.role is Role.CONCAT and packer and not _width(node.inputs[0]):
         return packer.inputs

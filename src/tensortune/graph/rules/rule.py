@@ -1,4 +1,4 @@
-"""What a rule is given, and what it gives."""
+"""The interface of a rule of `graph`, and helpers for its messages."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,6 +14,8 @@ from tensortune.graph.ir import Model, Node
 
 @dataclass(frozen=True)
 class Subject:
+    """The analysed model that a rule examines."""
+
     structure: Structure
     costs: Costs
     per_request: Sequence[str] = ()
@@ -22,6 +24,7 @@ class Subject:
     """Reads the model again, at a batch size that no other axis is likely to have."""
 
     def cost(self, nodes: Sequence[Node]) -> str:
+        """Say what the nodes cost, as in "3% of the estimated time, 12 k operations"."""
         share = f"{percent(self.costs.share(nodes))} of the {self.costs.basis} time"
         known = " that is known" if self.costs.is_partial else ""
         operations = sum(self.costs.arithmetic[node] or 0 for node in nodes)
@@ -29,7 +32,7 @@ class Subject:
         return f"{share}{known}, {scaled(operations)} {noun}" if operations else share + known
 
     def waste(self, what: str, nodes: list[Node], is_removed: bool, remedy: str) -> "Found":
-        """Work that could simply go. It is a warning if it is large, and really runs."""
+        """Report work that could simply go. It is a warning if it is large, and really runs."""
         runtime, them = self.structure.model.runtime.name, "them" if nodes[1:] else "it"
         outcome = f"already {remedy} {them}" if is_removed else f"runs {them} each time"
         level = Level.WARNING if not is_removed and self.costs.is_large(nodes) else Level.NOTE
@@ -38,6 +41,8 @@ class Subject:
 
 @dataclass(frozen=True)
 class Found:
+    """One finding. `is_removed` tells that the runtime already optimises it away."""
+
     level: Level
     message: str
     nodes: Sequence[Node]
@@ -48,6 +53,8 @@ class Found:
 
 @dataclass(frozen=True)
 class Rule(DescribedRule):
+    """A rule's code, name and page, with the function that finds its cases."""
+
     find: Callable[[Subject], Iterator[Found]]
     needs_order: bool = True
     """If so, it does not run on a graph with a cycle."""

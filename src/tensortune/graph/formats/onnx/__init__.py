@@ -1,0 +1,1 @@
+"""Read ONNX models, and infer their shapes node by node."""

@@ -13,6 +13,7 @@ class UnknownShapeError(Exception):
 
 
 def multiply_adds(step: Step, role: Role) -> int | None:
+    """Return the count, or None if the operator has no rule or a shape is unknown."""
     rule = RULES.get(f"{step.domain}.{step.op}") or RULES.get(step.op) or BY_ROLE.get(role)
     try:
         return rule(step) if rule else None
@@ -63,7 +64,10 @@ def _recurrent(step: Step) -> int:
 
 
 def _attention(step: Step, past: int) -> int:
-    """Each query meets each key, and each output each value. Masked pairs count too."""
+    """Count attention.
+
+    Each query meets each key, and each output each value. Masked pairs count too.
+    """
     query = _sizes(step.inputs)
     keys = _sizes(step.inputs, 1)[-2] + (_sizes(step.inputs, past)[-2] if step.input(past) else 0)
     if len(query) > 4 or len(_sizes(step.inputs, 1)) > 4:  # Packed with the values.
@@ -80,7 +84,7 @@ def _projected_attention(step: Step, past: int) -> int:
 
 
 def _grouped_attention(step: Step) -> int:
-    """Its cache may be longer than what it holds, so the length is an input."""
+    """Count grouped-query attention. Its cache may be partly empty, so the length is an input."""
     total = step.inputs[6]
     keys = ((total and total.numbers()) or [])[0]
     return 2 * math.prod(_sizes(step.outputs)) * int(keys)

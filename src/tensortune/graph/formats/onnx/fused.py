@@ -1,4 +1,4 @@
-"""The types of onnxruntime's own operators, which ONNX has no rules for."""
+"""Infer the output types of onnxruntime's own operators, for which ONNX has no rules."""
 
 from dataclasses import replace
 

@@ -32,17 +32,18 @@ WORKED_OUT = frozenset(
 
 
 def signature(step: Step) -> tuple[tuple[str, bytes], ...]:
+    """Return a step's attributes in a hashable form."""
     return tuple(sorted((name, each.SerializeToString()) for name, each in step.attributes.items()))
 
 
 class Inference:
-    """Layers repeat, so each distinct question is asked once."""
+    """ONNX's type inference and constant folding for single nodes, memoized, as layers repeat."""
 
     def __init__(self) -> None:
         self._answers: dict[Hashable, list[Result] | None] = {}
 
     def results(self, step: Step) -> list[Result] | None:
-        """Return None for an operator that ONNX has no rule for."""
+        """Return each output's type and any known value, or None if ONNX has no rule for it."""
         inputs = [
             each and (each.type.SerializeToString(), each.data and each.data.SerializeToString())
             for each in step.inputs

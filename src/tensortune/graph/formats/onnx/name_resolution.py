@@ -49,6 +49,7 @@ class Step:
 
     @property
     def used(self) -> list[Value]:
+        """Its inputs, and what its subgraphs capture."""
         captured = dict.fromkeys(each for body in self.bodies.values() for each in body.captured)
         own = [each for each in self.inputs if each]
         return own + list(captured) if captured else own
@@ -65,6 +66,8 @@ class Step:
 
 @dataclass(slots=True, eq=False)
 class Body:
+    """A graph or a subgraph whose names are resolved."""
+
     steps: list[Step]
     inputs: list[Value]
     outputs: list[Value]
@@ -80,6 +83,8 @@ class Body:
 
 @dataclass(frozen=True, slots=True)
 class Environment:
+    """What names mean in one graph, or in one call of a function."""
+
     values: ChainMap[str, Value | None]
     versions: dict[str, int]
     arguments: dict[str, tuple[AttributeProto, "Environment"]] = field(default_factory=dict)
@@ -94,6 +99,8 @@ class Environment:
 
 
 class Resolver:
+    """Turns a `ModelProto` into a `Body`, and registers its stored tensors with a `Store`."""
+
     def __init__(self, model: ModelProto, store: Store) -> None:
         self._model, self._store = model, store
         self._functions = {(f.domain, f.name, f.overload): f for f in model.functions}
@@ -110,7 +117,7 @@ class Resolver:
         return self._functions.get((node.domain, node.op_type, node.overload))
 
     def _size(self, nodes: Sequence[NodeProto], depth: int) -> int:
-        """Count without inlining, as a small file can call its way to any size."""
+        """Count the nodes without inlining, as a small file can call its way to any size."""
         _limit(0, depth)
         size = len(nodes)
         for node in nodes if self._functions else ():

@@ -1,4 +1,4 @@
-"""What each operator does, and whether it does anything but give its outputs."""
+"""The role and the effect of each ONNX operator."""
 
 from tensortune.graph.formats.onnx.name_resolution import Step
 from tensortune.graph.ir import Effect, Role
@@ -83,6 +83,7 @@ TRAINING_SWITCHES = {"Dropout": 2, "BiasDropout": 4}
 
 
 def role_of(step: Step) -> Role:
+    """Return an operator's role, corrected for attributes such as training mode."""
     role = ROLES.get((step.domain, step.op), Role.OTHER)
     if role is Role.LOOKUP and not _takes_rows(step):
         return Role.MOVE
@@ -96,7 +97,7 @@ def role_of(step: Step) -> Role:
 
 
 def effect_of(step: Step) -> Effect:
-    """Leave out what its subgraphs do."""
+    """Return a node's own effect, without those of its subgraphs."""
     if (step.domain, step.op) not in ROLES:
         return Effect.UNKNOWN
     return Effect.RANDOM if step.op in RANDOM or _may_drop(step) else Effect.NONE

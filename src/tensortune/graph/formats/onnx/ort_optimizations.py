@@ -1,4 +1,4 @@
-"""What onnxruntime does by itself on a CPU."""
+"""Which optimisations onnxruntime applies to a graph by itself, on a CPU."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -33,6 +33,7 @@ def runtime(has_fixed_shapes: bool) -> Runtime:
 
 
 def _keeps_apart(first: Twin, second: Twin) -> bool:
+    """Whether it leaves two duplicates unmerged: for a large constant, or for an output."""
     pairs = zip(first.node.inputs, second.node.inputs, strict=True)
     sizes = [one.elements or 0 for one, other in pairs if one.is_stored and one is not other]
     ways = [twin.way_out for twin in (first, second) if twin.way_out is not None]
@@ -65,6 +66,7 @@ def _fuses(has_fixed_shapes: bool, chain: Sequence[Node]) -> bool:
 
 
 def _fuses_convolution(chain: Sequence[Node]) -> bool:
+    """Whether all after the convolution is a batch norm, a bias, a scale or a known activation."""
     rank = len(chain[0].inputs[1].shape or ()) if chain[0].inputs[1:] else 0
     for before, node in pairwise(chain):
         if node.role is Role.ACTIVATION:
@@ -83,6 +85,7 @@ def _fuses_convolution(chain: Sequence[Node]) -> bool:
 
 
 def _fuses_product(has_fixed_shapes: bool, chain: Sequence[Node]) -> bool:
+    """Whether a `MatMul` absorbs the scale, or the bias and activation, that follow it."""
     product, second, *rest = chain
     if len(product.inputs) != 2:
         return False

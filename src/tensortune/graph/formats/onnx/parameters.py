@@ -34,6 +34,7 @@ WEIGHTS = {
 
 
 def parameters(steps: Sequence[Step], stored: Sequence[Value], producer: str) -> set[Value]:
+    """Return the stored tensors that the exporting framework would count as parameters."""
     literals = {step.outputs[0] for step in steps if role_of(step) is Role.SOURCE}
     initializers = set(stored) - literals
     producers = {value: step for step in steps for value in step.outputs if value}
@@ -77,7 +78,7 @@ def unpack_weights(steps: Sequence[Step]) -> None:
 
 
 def _takes_single_weight(step: Step, producers: dict[Value, Step]) -> bool:
-    """Tell the bias of a layer with one unit from a number in a formula."""
+    """Whether a one-element input is a weight, as a one-unit layer's bias, and no mere number."""
     if step.op == "Add":
         return any(role_of(producers[each]) in PRODUCTS for each in step.used if each in producers)
     return step.op == "PRelu" or step.op.endswith("Normalization")

@@ -1,4 +1,4 @@
-"""Follow lists of sizes of which only some are known, so that one free axis spoils no others."""
+"""Propagate partly known shape tensors, so that one free axis does not hide the other sizes."""
 
 from dataclasses import replace
 from itertools import zip_longest
@@ -18,6 +18,8 @@ SHAPED_BY = {"Reshape": 1, "Expand": 1, "ConstantOfShape": 0}
 
 
 class Gaps:
+    """Remembers the shape tensors with unknown entries, which ONNX's own inference drops."""
+
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
         self._lists: dict[Value | None, TensorProto] = {}
@@ -26,7 +28,7 @@ class Gaps:
         """Add to ONNX's result for a standard operator with one output."""
         type_, data = result
         code, first = type_.tensor_type.elem_type, step.input(0)
-        self._lists.pop(step.outputs[0], None)  # From a loop's earlier pass.
+        self._lists.pop(step.outputs[0], None)  # From a loop's earlier iteration.
         if data or not code or not first:
             return result
         if step.op in SHAPED_BY:

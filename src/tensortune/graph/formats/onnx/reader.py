@@ -70,6 +70,8 @@ def _read(path: Path, proto: ModelProto, given: InputOptions) -> Model:
 
 
 class IRBuilder:
+    """Turns resolved steps and values into the IR's nodes and tensors."""
+
     def __init__(self, weights: set[Value]) -> None:
         self._weights = weights
         self.tensor = cache(self._tensor)

@@ -1,4 +1,4 @@
-"""Find the user's layers in what exporters write on a node."""
+"""Derive a node's name scope, the user's layers around it, from what exporters write on it."""
 
 import re
 from itertools import pairwise
@@ -15,6 +15,7 @@ NOISE = re.compile(r"(?:(?:Stateful)?PartitionedCall(?:_\d+)?)?")
 
 
 def scope_of(node: NodeProto) -> tuple[str, ...]:
+    """Return the layers that a node lies in, from torch's metadata or else from its name."""
     for entry in node.metadata_props:
         if entry.key == SCOPES:
             paths = ["", *filter(None, re.findall(r"'([^']*)'", text(entry.value))[:-1])]
@@ -28,7 +29,10 @@ def scope_of(node: NodeProto) -> tuple[str, ...]:
 
 
 def _within(outer: str, inner: str) -> str:
-    """Keep an index with the name before it, as the older exporter does."""
+    """Return a module's path relative to its parent's.
+
+    An index stays with the name before it, as the older exporter has it.
+    """
     if _is_item(outer, inner):
         words = inner.split(".")
         named = [at for at, word in enumerate(words) if not word.isdecimal()]

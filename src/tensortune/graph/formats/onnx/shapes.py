@@ -27,7 +27,7 @@ from tensortune.graph.ir import Origin, Shape, common_shape
 
 TRUE = numpy_helper.from_array(np.array(True))
 MAX_WIDENINGS = 3
-"""Of a loop's shapes, before all are given up. It keeps nested loops from multiplying passes."""
+"""Of a loop's shapes, before all are given up. It keeps nested loops from multiplying the work."""
 
 
 def infer_shapes(main: Body, shapes: Mapping[str, Shape]) -> bool:
@@ -51,6 +51,8 @@ def infer_shapes(main: Body, shapes: Mapping[str, Shape]) -> bool:
 
 
 class Propagation:
+    """One sweep of inference. It notes if it used or contradicted the file's own shapes."""
+
     def __init__(self, sizes: Mapping[str, int | None], is_static: bool) -> None:
         self.has_believed = self.has_seen_conflict = False
         self._sizes, self._is_static = sizes, is_static
@@ -68,7 +70,7 @@ class Propagation:
                     self._settle(value, result)
 
     def _settle(self, value: Value, result: Result | None) -> None:
-        """Fall back on the file's word only for an operator without a rule."""
+        """Record a value's type. Fall back on the file's only for an operator without a rule."""
         value.type, value.data = result or (UNKNOWN, None)
         if value.declared is None:
             return
@@ -83,7 +85,10 @@ class Propagation:
             self.has_seen_conflict |= any(None not in pair and pair[0] != pair[1] for pair in pairs)
 
     def _believable(self, declared: TypeProto) -> Shape:
-        """A shape that names none of the inputs' free axes may date from before they were freed."""
+        """Return the part of a declared shape that holds for the bound inputs.
+
+        A shape that names none of the inputs' free axes may date from before they were freed.
+        """
         said = declared_shape(declared)
         if said is None:
             return None
@@ -157,7 +162,7 @@ class Propagation:
         after: Sequence[Result],
         first_output: int,
     ) -> list[TypeProto]:
-        """Return types that hold in every pass: a size that changes becomes unknown."""
+        """Return types that hold in every iteration: a size that changes becomes unknown."""
         types = [(each or ABSENT).type for each in initial]
         types = list(map(_common, types, self._carried.get(body, types)))
         while True:

@@ -33,6 +33,8 @@ class DamagedError(Exception):
 
 @dataclass(slots=True, eq=False)
 class Value:
+    """A tensor of the file, with what inference has found out about it."""
+
     name: str
     origin: Origin = Origin.COMPUTED
     type: TypeProto = field(default_factory=lambda: UNKNOWN)
@@ -59,12 +61,14 @@ def numbers_in(data: TensorProto) -> Any:
 
 
 def text(name: str | bytes) -> str:
+    """Return a name, and refuse one that is not UTF-8."""
     if isinstance(name, bytes):  # Protobuf hands over what it cannot decode.
         raise DamagedError(f"the name {name[:60]!r} is not UTF-8")
     return name
 
 
 def typed(code: int, shape: Shape) -> TypeProto:
+    """Return the tensor type with this element type and shape."""
     return helper.make_tensor_type_proto(code, shape) if code in DTYPES else UNKNOWN
 
 
@@ -76,6 +80,7 @@ def dtype_of(type_: TypeProto) -> str | None:
 
 
 def declared_shape(type_: TypeProto) -> DeclaredShape:
+    """Return a type's shape with the names of its free axes, which `shape_of` drops."""
     if not type_.tensor_type.HasField("shape"):
         return None
     sizes = type_.tensor_type.shape.dim

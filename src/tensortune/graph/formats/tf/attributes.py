@@ -23,7 +23,7 @@ def dtype_name(number: object) -> str | None:
 
 
 def shape_of(proto: Any) -> Shape:
-    """Grappler leaves sizes below -1, which are unknown too."""
+    """Convert a `TensorShapeProto`. Grappler leaves sizes below -1, which are unknown too."""
     if proto.unknown_rank or len(proto.dim) > MAX_AXES:
         return None
     return tuple(axis.size if axis.size >= 0 else None for axis in proto.dim)

@@ -16,6 +16,7 @@ MAX_SHARDS = 99_999
 
 
 def check_shards(index: Path) -> None:
+    """Refuse a checkpoint whose data files are shorter than its index says."""
     table = contents(index)
     try:
         sizes = _shard_sizes(table)
@@ -48,7 +49,7 @@ def _shard_sizes(table: bytes) -> list[int]:
 
 
 def _values(block: bytes) -> Iterator[bytes]:
-    """A block ends with the places where its keys start anew, and their number."""
+    """Yield a block's values. It ends with the places where keys start anew, and their number."""
     end = len(block) - 4 * (int.from_bytes(block[-4:], "little") + 1)
     stream = BytesIO(block)
     while stream.tell() < end:

@@ -24,6 +24,8 @@ FIELDS = {
 
 
 class Constant(NamedTuple):
+    """What is known of a `Const`. Only a small one has `content` and `values`."""
+
     dtype: str | None
     shape: Shape
     content: Hashable | None = None
@@ -43,6 +45,7 @@ def of_array(dtype: str, shape: Shape, values: Array) -> Constant:
 
 
 def of_node(node: Any) -> Constant:
+    """Describe a `Const` node by its `value` attribute."""
     tensor = node.attr["value"].tensor
     dtype, shape = dtype_name(tensor.dtype), shape_of(tensor.tensor_shape)
     count = None if shape is None else product(shape)

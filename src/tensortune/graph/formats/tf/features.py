@@ -1,4 +1,4 @@
-"""Name what `ParseExample` gives by the keys of the features."""
+"""Find the tensors that `ParseExample` gives for each feature of a `tf.Example`."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -18,7 +18,10 @@ def parsed_features(ops: Iterable[Op]) -> dict[str, list[Ref]]:
 
 
 def _output_keys(op: Op) -> list[str]:
-    """A sparse feature has indices, values and a shape, and a ragged one values and splits."""
+    """Return the feature's key for each output.
+
+    A sparse feature has indices, values and a shape, and a ragged one values and splits.
+    """
     listed = [_strings(producer) for producer, _ in op.inputs[2:]]
     if op.type == "ParseExampleV2" and len(listed) >= 3:
         sparse, dense, ragged = listed[:3]

@@ -26,12 +26,16 @@ class Region:
 
 
 def fold(path: Path, body: Body, names: Names) -> None:
+    """Replace the frames of a body, in place, by made-up ops that have subgraphs."""
     if any(op.type in ENTERS or op.type in SWITCHES for op in body.ops):
         FrameFolder(path, body, names).fold()
 
 
 class FrameFolder:
-    """A branch's `Switch` and `Merge` nodes stay around it. A loop holds all of its own."""
+    """Assigns each op to a region, and then moves it there.
+
+    A branch's `Switch` and `Merge` nodes stay around it. A loop holds all of its own.
+    """
 
     def __init__(self, path: Path, body: Body, names: Names) -> None:
         self.path, self.names, self.ops, self.top = path, names, body.ops, Region(body)
@@ -61,10 +65,12 @@ class FrameFolder:
         return region
 
     def _behind(self, op: Op) -> Region:
+        """Return the region of what follows an op, which for an `Exit` is outside its loop."""
         region = self.home.get(op, self.top)
         return region.parent if op.type in EXITS and region.parent else region
 
     def _carrying(self, ref: Ref) -> Region:
+        """Return the region that a tensor flows in. A `Switch`'s outputs open a branch's sides."""
         op, index = ref
         if op.type not in SWITCHES or len(op.inputs) != 2 or op.inputs[1][0].type == "LoopCond":
             return self._behind(op)
@@ -141,6 +147,7 @@ class FrameFolder:
         top.targets += [self._awaited(op, []) for op in targets]
 
     def _taken(self, ref: Ref, path: list[Region]) -> Ref:
+        """Route a tensor from its producer's region to `path`, and return it there."""
         left, entered = _apart(self._path(ref[0]), path)
         for region in reversed(left):
             ref = self._export(region, ref)
@@ -157,6 +164,7 @@ class FrameFolder:
         return self.exported[region, ref]
 
     def _awaited(self, op: Op, path: list[Region]) -> Op:
+        """Route a control edge likewise, and return the op to wait for."""
         left, entered = _apart(self._path(op), path)
         for region in reversed(left):
             region.body.targets.append(op)
@@ -176,7 +184,7 @@ def _outermost(path: list[Region], op: Op) -> Op:
 
 
 def _is_pivot(op: Op) -> bool:
-    """Each side of a branch gets one, used or not: the condition, switched by itself."""
+    """Whether it is the condition switched by itself, which each side gets, used or not."""
     producer = op.inputs[0][0] if op.type == "Identity" and op.inputs else op
     return producer is not op and producer.type in SWITCHES and len(set(producer.inputs)) == 1
 

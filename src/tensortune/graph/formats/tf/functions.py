@@ -20,6 +20,8 @@ SUBGRAPHS = {
 
 
 class Library:
+    """The functions of a `GraphDef`."""
+
     def __init__(self, path: Path, library: Any) -> None:
         self.path = path
         self._functions = {function.signature.name: function for function in library.function}

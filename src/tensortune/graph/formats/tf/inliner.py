@@ -46,6 +46,7 @@ class Outputs:
         self._guessed: dict[tuple[Op, str, int], int] = {}
 
     def declare(self, op: Op, arguments: list[tuple[str, int | str, str]] | None = None) -> None:
+        """Give an op its outputs' types, by its definition or else by `arguments`."""
         known = definition(op.type)
         if arguments is None and known is None:
             return
@@ -76,6 +77,8 @@ class Outputs:
 
 
 class Inliner:
+    """Resolves the references of a graph's nodes, and expands the functions that they run."""
+
     def __init__(self, library: Library) -> None:
         self.library, self.path = library, library.path
         self.names = node_names()
@@ -196,7 +199,10 @@ class Inliner:
         raise UsageError(f"{self.path} has no tensor {reference!r}, which {user} needs.")
 
     def _drop_calls(self, top: Body, fetched: set[Op]) -> None:
-        """As in TensorFlow, a call that is fetched or waited for leaves a node with its name."""
+        """Let the readers of each inlined call read its results directly.
+
+        As in TensorFlow, a call that is fetched or waited for leaves a node with its name.
+        """
         for body in top.bodies():
             awaited = {other for op in body.ops for other in op.after}
             dropped = self._calls.intersection(body.ops) - fetched - awaited

@@ -1,4 +1,4 @@
-"""A graph between the file and the view: calls are inlined, and references resolved."""
+"""TensorFlow's graph on its way to the IR: calls are inlined, and references resolved."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,6 +13,8 @@ Ref = tuple["Op", int]
 
 @dataclass(slots=True, eq=False)
 class Op:
+    """A node whose inputs are resolved to other ops."""
+
     name: str
     type: str
     scope: tuple[str, ...] = ()
@@ -25,7 +27,7 @@ class Op:
     inputs: list[Ref] = field(default_factory=list)
     after: list["Op"] = field(default_factory=list)
     returning: list[Ref] = field(default_factory=list)
-    """What a loop's `Merge` takes from the previous pass."""
+    """What a loop's `Merge` takes from the previous iteration."""
     bodies: list["Body"] = field(default_factory=list)
     exports: list[Ref] = field(default_factory=list)
     """Of a folded frame: the tensors within it that are its outputs."""
@@ -39,6 +41,8 @@ class Op:
 
 @dataclass(slots=True, eq=False)
 class Body:
+    """The top graph, or a subgraph of a branch or a loop."""
+
     name: str
     ops: list[Op] = field(default_factory=list)
     arguments: list[Op] = field(default_factory=list)
@@ -54,10 +58,10 @@ class Body:
 
 
 def node_names() -> Names:
-    """TensorFlow numbers repeats as `add_1`."""
+    """Return a source of unique names that numbers repeats as TensorFlow does: `add_1`."""
     return Names("_", 1)
 
 
 def ordered(ops: list[Op]) -> list[Op]:
-    """Those in and behind a cycle come last."""
+    """Sort ops topologically. Those in and behind a cycle come last."""
     return list(dict.fromkeys([*topological_order({op: op.needs() for op in ops}), *ops]))

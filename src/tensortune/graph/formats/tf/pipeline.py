@@ -1,4 +1,4 @@
-"""The steps from a GraphDef to a model, which all three formats share."""
+"""The steps from a GraphDef to the IR, which all three of TensorFlow's formats share."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +22,8 @@ from tensortune.graph.ir import Model, Port, Runtime, Tensor
 
 @dataclass(frozen=True)
 class Source:
+    """A graph and its signature, as one format's reader found them."""
+
     path: Path
     format: str
     runtime: Runtime
@@ -35,6 +37,7 @@ class Source:
 
 
 def build(source: Source, given: InputOptions) -> Model:
+    """Inline calls, fold frames, infer shapes, and convert the result to the IR."""
     ends = source.inputs or _placeholders(source.nodes)
     inliner = Inliner(Library(source.path, source.library))
     fed = {end.tensor: end.dtype for end in ends.values()}
@@ -72,7 +75,10 @@ def build(source: Source, given: InputOptions) -> Model:
 
 
 def _placeholders(nodes: Sequence[Any]) -> dict[str, End]:
-    """Freezing leaves some behind, in the place of a branch's or a loop's variables."""
+    """Return the placeholders that are inputs.
+
+    Freezing leaves others behind, in the place of a branch's or a loop's variables.
+    """
     names = (node.name for node in nodes if node.op in PLACEHOLDERS)
     return {name: End(name) for name in names if not name.startswith("unused_control_flow_input")}
 

@@ -1,4 +1,4 @@
-"""Find the tensors that a graph's or a function's nodes name."""
+"""Parse references to tensors and nodes: `node`, `node:1`, `^node` and `node:argument:1`."""
 
 
 def split(reference: str) -> tuple[str, str, int]:

@@ -1,4 +1,4 @@
-"""What each of TensorFlow's operators does."""
+"""The table of TensorFlow's operators: their families, roles and effects."""
 
 import re
 from functools import cache

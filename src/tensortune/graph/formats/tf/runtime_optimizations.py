@@ -1,4 +1,4 @@
-"""What TensorFlow and TensorFlow.js do to a graph by themselves."""
+"""Which optimisations TensorFlow and TensorFlow.js apply to a graph by themselves."""
 
 import re
 from collections.abc import Sequence

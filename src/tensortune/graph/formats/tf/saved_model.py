@@ -73,6 +73,7 @@ def _signature_name(file: Path, meta: Any, wanted: str | None) -> str:
 
 
 def _named_tensors(meta: Any) -> Iterator[str]:
+    """Yield all that the signatures, the collections and the saver refer to."""
     for signature in meta.signature_def.values():
         for side in (signature.inputs, signature.outputs):
             yield from (end.tensor for end in ends(side).values())

@@ -20,6 +20,8 @@ LONGEST_CAUSE = 160
 
 
 class Definition(NamedTuple):
+    """The part of an `OpDef` that the reader needs."""
+
     outputs: list[tuple[str, int | str, str]]
     """Each argument's name, its type or the attribute with its types, and that with its length."""
     defaults: dict[str, Any]
@@ -42,7 +44,7 @@ def definition(op: str) -> Definition | None:
 
 @cache
 def _pool() -> descriptor_pool.DescriptorPool:
-    """A private one cannot clash with a TensorFlow in the same process."""
+    """Load the descriptors into a private pool, which cannot clash with an imported TensorFlow."""
     pool = descriptor_pool.DescriptorPool()
     serialised = Path(__file__).with_name("schemas.binpb").read_bytes()
     for file in descriptor_pb2.FileDescriptorSet.FromString(serialised).file:
@@ -51,6 +53,7 @@ def _pool() -> descriptor_pool.DescriptorPool:
 
 
 def message(kind: str) -> Any:
+    """Return an empty message of a kind such as `GraphDef`."""
     return message_factory.GetMessageClass(_pool().FindMessageTypeByName(f"tensorflow.{kind}"))()
 
 

@@ -1,4 +1,4 @@
-"""Tell the user's layers from a node's name."""
+"""Derive a node's name scope, the user's layers around it, from its name."""
 
 import re
 from collections.abc import Container
@@ -12,6 +12,7 @@ OPERANDS = ("Const", "ReadVariableOp", "Identity")
 
 
 def scope_of(name: str, op: str, names: Container[str]) -> tuple[str, ...]:
+    """Split a node's name into scopes, without those that TensorFlow adds for calls and reads."""
     scope = INLINERS_OWN.sub(r"\1", name).rpartition("/")[0]
     if op in OPERANDS:
         scope = scope.removesuffix("/ReadVariableOp")
@@ -22,6 +23,6 @@ def scope_of(name: str, op: str, names: Container[str]) -> tuple[str, ...]:
 
 
 def within(outer: tuple[str, ...], inner: tuple[str, ...]) -> tuple[str, ...]:
-    """Names in a branch or a loop repeat the scopes around it."""
+    """Join two scopes without their overlap: names in a subgraph repeat the outer scopes."""
     lengths = range(min(len(outer), len(inner)), 0, -1)
     return outer + inner[next((n for n in lengths if outer[-n:] == inner[:n]), 0) :]

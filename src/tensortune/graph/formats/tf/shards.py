@@ -17,7 +17,7 @@ WIDTHS = {name: np.dtype(name).itemsize for name in DTYPES}
 
 
 class Group:
-    """Its files are one stream of bytes, cut anywhere."""
+    """Reads the files of one group of weights, which are one stream of bytes, cut anywhere."""
 
     def __init__(self, model: Path, names: list[str]) -> None:
         self.model, self.files = model, [beside(model, name) for name in names]

@@ -15,7 +15,7 @@ class End(NamedTuple):
 
 
 def ends(infos: Any) -> dict[str, End]:
-    """A sparse or ragged tensor is given as its parts."""
+    """Return a signature's inputs or outputs by name. A sparse or ragged one gives its parts."""
     found = {}
     for name in sorted(infos):
         info = infos[name]

@@ -14,7 +14,10 @@ WITH_BY_PRODUCTS = (*MERGES, *BATCH_NORMS.split())
 
 
 def sinks(top: Body, written: Container[str]) -> list[Ref]:
-    """`written` has the names of the top graph's own nodes, without those of inlined calls."""
+    """Return the tensors that nothing reads and that may be results.
+
+    `written` has the names of the top graph's own nodes, without those of inlined calls.
+    """
     used = {other for op in top.ops for other in op.needs()}
     own = (op for op in top.ops if op.name in written or op.exports)
     unused = [op for op in own if op not in used and _may_be_output(op)]
@@ -32,5 +35,8 @@ def _may_be_output(op: Op) -> bool:
 
 
 def _is_traced_argument(op: Op) -> bool:
-    """Only `tf.function` leaves this note, and it gives its results through `Identity` nodes."""
+    """Whether it is an argument of a `tf.function`, whose results are `Identity` nodes.
+
+    Only `tf.function` leaves this attribute.
+    """
     return op.type in PLACEHOLDERS and bool(op.proto) and "_user_specified_name" in op.proto.attr

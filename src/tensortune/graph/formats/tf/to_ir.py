@@ -1,4 +1,4 @@
-"""Turn ops into the view's nodes and tensors."""
+"""Turn TensorFlow's ops into the IR's nodes and tensors."""
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -19,6 +19,8 @@ PASSING, SPARSE_SEGMENTS = roles.PASSING.split(), roles.SPARSE_SEGMENTS.split()
 
 
 class IRBuilder:
+    """Converts bodies whose shapes are inferred, and makes each tensor once."""
+
     def __init__(
         self, inference: Inference, stored: Mapping[Op, Constant], has_variables: bool
     ) -> None:

@@ -1,1 +1,1 @@
-"""PyTorch's formats. Each gives calls of operators, from which `assembly` makes the view."""
+"""Read PyTorch's formats. Each gives calls of operators, from which `assembly` makes the IR."""

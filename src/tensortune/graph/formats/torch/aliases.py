@@ -1,4 +1,4 @@
-"""Which tensors may lie in the same memory, and which changes in place anything could notice."""
+"""Alias analysis: which tensors may share memory, and which changes in place are observable."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
@@ -15,7 +15,10 @@ from tensortune.graph.ir import Origin, Role, Tensor
 
 
 class Memory:
-    """A container has two places: its own, and one for all its items. A number has none."""
+    """Groups the places that may be the same memory, by union-find.
+
+    A container has two places: its own, and one for all its items. A number has none.
+    """
 
     def __init__(self, top: Body, containers: Collection[Tensor], numbers: Collection[Tensor]):
         self._containers, self._numbers = containers, numbers

@@ -1,4 +1,4 @@
-"""The zip archive that both formats are."""
+"""Read the zip archive of a TorchScript or .pt2 file, within limits on how far it may inflate."""
 
 import lzma
 import zipfile
@@ -16,6 +16,8 @@ ZIP_ERRORS = zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, 
 
 
 class Archive:
+    """An open archive whose members are known to lie whole within the file."""
+
     def __init__(self, path: Path, file: zipfile.ZipFile) -> None:
         self.path, self._file = path, file
         entries = [each for each in file.infolist() if not each.filename.endswith("/")]
@@ -45,6 +47,7 @@ class Archive:
             )
 
     def require_bounded(self, *names: str) -> None:
+        """Refuse members that would inflate out of proportion to the file."""
         size = sum(map(self.size, names))
         if size > max(ALWAYS_ALLOWED, MAX_INFLATION * self.path.stat().st_size):
             largest = max(names, key=self.size)
@@ -61,6 +64,7 @@ class Archive:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Archive]:
+    """Open an archive, and turn any sign of damage within the block into a `UsageError`."""
     head(path)
     try:
         with zipfile.ZipFile(path) as file:

@@ -1,4 +1,4 @@
-"""Make the view's graphs from calls, with the control edges that changes in place need."""
+"""Make the IR's graphs from calls, with the control edges that changes in place need."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable
@@ -11,7 +11,10 @@ from tensortune.graph.ir import PRODUCTS, Effect, Graph, Node, Role, Tensor
 
 
 def assemble(top: Body, containers: Collection[Tensor], numbers: Collection[Tensor]) -> Graph:
-    """`numbers` are all values that cannot be changed, and `containers` those that hold others."""
+    """Return the graph of a program.
+
+    `numbers` are all values that cannot be changed, and `containers` those that hold others.
+    """
     return _Assembly(Memory(top, containers, numbers)).graph(top)
 
 
@@ -80,19 +83,23 @@ class _Assembly:
 
 
 def _outer(graph: Graph) -> list[Tensor]:
+    """Return the tensors that a subgraph captures."""
     own = {*graph.inputs, *(tensor for node in graph.nodes for tensor in node.outputs)}
     used = [*(tensor for node in graph.nodes for tensor in node.inputs), *graph.outputs]
     return [tensor for tensor in used if tensor not in own]
 
 
 def _attributes(call: Call) -> Hashable:
-    """The results' types count, as autocast changes them without any argument."""
+    """Return a key that is equal for calls which compute the same from the same inputs.
+
+    The results' types count, as autocast changes them without any argument.
+    """
     arguments = tuple((name, _literal(value)) for name, value in call.arguments.items())
     return arguments, tuple(tensor.dtype for tensor in call.outputs)
 
 
 def _literal(value: object) -> Hashable:
-    """Python holds 1, 1.0 and True to be equal, but operators do not."""
+    """Return an argument's key. Python holds 1, 1.0 and True to be equal, but operators do not."""
     if isinstance(value, tuple):
         return tuple(map(_literal, value))
     return None if isinstance(value, Tensor) else repr(value)

@@ -9,6 +9,8 @@ from tensortune.graph.ir import Port, Tensor
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Call:
+    """One call of an operator."""
+
     name: str
     op: str
     """As in `aten::add_`, without the overload."""
@@ -27,6 +29,8 @@ class Call:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Body:
+    """The whole program, a side of a branch, or a loop's body."""
+
     name: str
     calls: tuple[Call, ...]
     inputs: tuple[Tensor, ...]
@@ -59,7 +63,7 @@ def scope_of(path: str) -> tuple[str, ...]:
 
 
 def is_contiguous(shape: Sequence[int | None], strides: Sequence[int | None]) -> bool:
-    """What is unknown counts as contiguous."""
+    """Whether the strides are row-major. What is unknown counts as contiguous."""
     step = 1
     for size, stride in zip(reversed(shape), reversed(strides), strict=False):
         if not size or stride is None:

@@ -78,7 +78,10 @@ def _count(name: str, arguments: Mapping[str, Any], result: Tensor | None) -> in
 
 
 def _einsum(equation: str, shapes: list[list[int]], results: int) -> int | None:
-    """With more than two operands, the count depends on an order that the runtime chooses."""
+    """Count a product of two operands.
+
+    For more, it depends on an order that the runtime chooses.
+    """
     left, arrow, kept = equation.replace(" ", "").partition("->")
     if len(shapes) != 2 or left.count(",") != 1:
         return 0 if len(shapes) == 1 else None

@@ -1,4 +1,4 @@
-"""What PyTorch's operators do. One that changes its first argument goes by its pure twin."""
+"""The role, effect and aliasing of PyTorch's operators. `add_` is looked up as `add`."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -120,6 +120,8 @@ class Sharing(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Behaviour:
+    """What one call does, given its arguments."""
+
     role: Role
     effect: Effect = Effect.NONE
     """Apart from what it changes."""
@@ -141,7 +143,10 @@ def is_in_place(op: str) -> bool:
 
 
 def behaviour(call: Call, is_container: bool) -> Behaviour:
-    """`is_container` is about its first input, as lists share operators with tensors."""
+    """Classify a call.
+
+    `is_container` is about its first input, as lists share operators with tensors.
+    """
     name, arguments = pure_name(call.op), call.arguments
     role = ROLES.get(name)
     changes = tuple(tensors_in(arguments.get("out")))
@@ -178,7 +183,7 @@ def behaviour(call: Call, is_container: bool) -> Behaviour:
 
 
 def _drops(name: str, call: Call) -> bool:
-    """A rate or a mode that is unknown may be any."""
+    """Whether a call may apply dropout. A rate or a mode that is unknown may be any."""
     rate = "p" if name in DROPOUTS or name == "native_dropout" else "dropout"
     rate_given = call.arguments.get(rate, call.arguments.get("dropout_p", 0))
     return rate_given != 0 and call.arguments.get("train") is not False

@@ -22,6 +22,8 @@ STORAGES = {
 
 @dataclass(frozen=True)
 class Place:
+    """Where a tensor's data lies in the archive."""
+
     key: str
     """The name of the storage's member."""
     least_bytes: int

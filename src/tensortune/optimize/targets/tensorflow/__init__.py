@@ -1,1 +1,1 @@
-"""SavedModels and frozen graphs. All but `plan` run in a child process."""
+"""Optimise SavedModels and frozen graphs. All but `plan` runs in a child process."""

@@ -15,13 +15,16 @@ READ_SIZES = ("Shape", "ShapeN", "Size", "Rank", "TensorListLength")
 
 
 def is_assertion(node: Any) -> bool:
-    """`tf.Assert` wraps most assertions in a branch on their own condition."""
+    """Whether it is an `Assert`, or the branch that `tf.Assert` wraps most of them in."""
     is_guard = node.op in IFS and "AssertGuard_false" in node.attr["else_branch"].func.name
     return bool(node.op == "Assert" or is_guard)
 
 
 def checks_in(frozen: FrozenGraph) -> list[str]:
-    """One in a loop or a branch has that node's name in front."""
+    """Name the checks that depend on inputs.
+
+    One in a loop or a branch has that node's name first.
+    """
     functions = {each.signature.name: each for each in frozen.graph.library.function}
     fed = {node_name(each) for each in frozen.inputs.values()}
     fed |= set(map(node_name, frozen.fused.results)) if frozen.fused else set()
@@ -46,18 +49,23 @@ def _checks(nodes: Iterable[Any], fed: set[str], functions: dict[str, Any]) -> l
 
 
 def lost_in_onnx(frozen: FrozenGraph) -> list[str]:
-    """`adapt` keeps those of the main graph, unless that has TensorFlow 1's control flow."""
+    """Say which checks a conversion to ONNX drops.
+
+    `adapt` keeps those of the main graph, unless that has TensorFlow 1's control flow.
+    """
     nodes = frozen.graph.node
     kept = set() if any(node.op in FRAME_OPS for node in nodes) else {n.name for n in nodes}
     return dropped([name for name in checks_in(frozen) if name not in kept])
 
 
 def lost_between(before: FrozenGraph, after: FrozenGraph) -> list[str]:
+    """Say which checks the passes have dropped."""
     kept = {node.name for node in after.graph.node}.union(checks_in(after))
     return dropped([name for name in checks_in(before) if name not in kept])
 
 
 def dropped(names: list[str]) -> list[str]:
+    """Return a sentence about these lost checks, if there are any."""
     subject = f"the {'checks' if len(names) > 1 else 'check'} of the inputs' values"
     told = f"It drops {subject} in {', '.join(names)}, and may answer where the original raises."
     return [told] if names else []

@@ -1,4 +1,4 @@
-"""Put the passes together."""
+"""Run the passes on a TensorFlow model, and answer the driver's questions about it."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -33,6 +33,7 @@ from tensortune.optimize.types import (
 
 
 def inspect(original: Artifact) -> ModelInfo:
+    """Return the values to verify on, and notes on the lookups that cannot be fused."""
     frozen = load(original)
     matches = match_columns(frozen)
     small = {
@@ -44,11 +45,13 @@ def inspect(original: Artifact) -> ModelInfo:
 
 
 def vocabulary(original: Artifact) -> list[bytes]:
+    """Return the words in the model's hash tables."""
     keys = (key for table in load(original).tables.values() for key in table.keys.tolist())
     return [key for key in keys if isinstance(key, bytes)]
 
 
 def inventory(context: BuildContext, original: Artifact) -> Inventory:
+    """List the other entry points, the assets and the input checks that a candidate may lose."""
     checks = []
     with suppress(Inapplicable):  # Each candidate then says why.
         checks = lost_in_onnx(load(original))
@@ -58,6 +61,7 @@ def inventory(context: BuildContext, original: Artifact) -> Inventory:
 def build(
     folder: Path, original: Artifact, options: Options, target: str, fuses: bool
 ) -> list[str]:
+    """Write one candidate into the folder, and return the notes on it."""
     frozen = load(original)
     if options.unpacks_examples:
         frozen = unpack_examples(frozen)

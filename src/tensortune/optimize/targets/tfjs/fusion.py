@@ -1,4 +1,4 @@
-"""Gather operations into draws: a kernel, and the element-wise work that follows it."""
+"""Fuse operations into WebGL draws: a kernel, and the element-wise work that follows it."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -13,6 +13,8 @@ MAX_OPERANDS, MAX_FORMULAS = 9, 24
 
 @dataclass(eq=False)
 class Draw:
+    """One run of a shader, which writes the output of `last`."""
+
     last: Operation
     kernel: Operation | None = None
     formulas: list[Operation] = field(default_factory=list)
@@ -25,6 +27,7 @@ class Draw:
         return list(dict.fromkeys(each for each in inputs if not isinstance(each, float)))
 
     def takes(self, operation: Operation) -> bool:
+        """Whether an operation that it reads from can become a part of it."""
         if operation.shape != self.last.shape or not self.formulas:
             return False
         if operation.kernel != "map":
@@ -33,7 +36,10 @@ class Draw:
 
 
 def draws_of(segment: Segment, fuses: bool) -> tuple[list[Draw], list[str]]:
-    """Return the tensors that hold the outputs too. Without `fuses`, no draw spans two nodes."""
+    """Return a segment's draws, and the tensors that hold its outputs.
+
+    Without `fuses`, no draw spans two nodes.
+    """
     operations, outputs = _without_views(segment)
     if fuses:
         made = {operation.output: operation for operation in operations}

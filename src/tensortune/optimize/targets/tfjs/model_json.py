@@ -18,6 +18,8 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Weight:
+    """One entry of the weights' manifest, with its data."""
+
     entry: Json
     """Of the manifest."""
     held: Array

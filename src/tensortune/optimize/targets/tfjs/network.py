@@ -22,6 +22,8 @@ def as_image(shape: Shape) -> Shape:
 
 @dataclass(frozen=True)
 class Network:
+    """A graph model as its JSON has it, with its weights and inferred shapes."""
+
     nodes: Mapping[str, Json]
     """In the file's order, which orders the outputs of a model without a signature."""
     weights: Mapping[str, Weight]
@@ -57,7 +59,10 @@ class Network:
         return reachable([*self.outputs, *fed], sources)
 
     def in_order(self) -> list[str]:
-        """Leave out what follows control flow, where a node may run often or not at all."""
+        """Sort the nodes topologically.
+
+        Leave out what follows control flow, where a node may run often or not at all.
+        """
         before = {
             name: [] if node["op"] in FRAME_OPS else list(map(node_name, self.inputs(name)))
             for name, node in self.nodes.items()

@@ -1,4 +1,4 @@
-"""The small operations that tuned nodes consist of."""
+"""The operations that a node is lowered to, each of which one WebGL shader can do."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,8 @@ PRODUCTS = ("convolution", "depthwise", "transposed")
 
 @dataclass(frozen=True)
 class Window:
+    """How a kernel maps its output's pixels to its input's."""
+
     size: Pair = (1, 1)
     """0 is the whole axis."""
     stride: Pair = (1, 1)
@@ -27,7 +29,7 @@ class Window:
 
 @dataclass(frozen=True)
 class Stored:
-    """Weights."""
+    """Weights, as an operand."""
 
     name: str
     shape: Shape
@@ -42,6 +44,8 @@ Operand = str | Stored | float
 
 @dataclass(frozen=True)
 class Operation:
+    """One kernel or one element-wise formula, as a part of a node."""
+
     node: str
     output: str
     shape: Shape

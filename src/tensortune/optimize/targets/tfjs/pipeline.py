@@ -25,7 +25,7 @@ FREE_OPS = ("Const", "Placeholder", "Identity", "NoOp")
 
 
 class Measure(IntEnum):
-    """A candidate takes one of these, and all before it."""
+    """The optimisations. A candidate takes one of these, and all before it."""
 
     ENCODED_WEIGHTS = 1
     TUNED_KERNELS = 2
@@ -35,6 +35,7 @@ class Measure(IntEnum):
 
 
 def build(folder: Path, context: BuildContext, original: Artifact, measure: int) -> list[str]:
+    """Write the candidate that goes as far as `measure`, and return the notes on it."""
     model = json.loads(original.path.read_bytes())
     network = _network(original, model, context)
     derived: dict[str, Weight] = {}
@@ -91,6 +92,7 @@ def build(folder: Path, context: BuildContext, original: Artifact, measure: int)
 
 
 def _network(original: Artifact, model: Json, context: BuildContext) -> Network:
+    """Read the model, and tell its fixed sizes from the free ones by inferring shapes twice."""
     sizes = {}
     for name, spec in original.inputs.items():
         shape = context.examples[0][name].shape

@@ -20,6 +20,8 @@ from tensortune.optimize.targets.tfjs.weight_encoding import Encoder
 
 
 class Scheduler:
+    """Writes the plans of segments for `loader.js`, and collects their shaders."""
+
     def __init__(
         self, shapes: Mapping[str, Shape], encoder: Encoder, fuses: bool, reuses: bool
     ) -> None:
@@ -33,7 +35,10 @@ class Scheduler:
         return self.programs.setdefault(tuple(parts), len(self.programs))
 
     def schedule(self, segment: Segment) -> Json:
-        """The first steps take the inputs in. A step names a tensor by the step that made it."""
+        """Return a segment's plan.
+
+        The first steps take the inputs in. A step names a tensor by the step that made it.
+        """
         draws, results = draws_of(segment, self._fuses)
         channels = {name: self._shapes[name][-1] for name in segment.inputs}
         channels |= {draw.last.output: draw.last.shape[-1] for draw in draws}
@@ -67,7 +72,7 @@ class Scheduler:
         return {"steps": steps, "outputs": outputs, "slots": max(slots) + 1}
 
     def _slots(self, steps: list[Json], kept: set[int]) -> list[int]:
-        """A texture is free again after the last step that reads it."""
+        """Assign each step a texture, which is free again after the last step that reads it."""
         last = {each: at for at, step in enumerate(steps) for each in step["inputs"]}
         slots: list[int] = []
         free: list[int] = []

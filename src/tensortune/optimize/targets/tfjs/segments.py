@@ -1,4 +1,4 @@
-"""Divide a network into stock nodes and stretches of tuned ones."""
+"""Partition a network into nodes on TensorFlow.js's stock kernels, and segments on tuned ones."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ MOVES = ("view", "reshaping")
 
 @dataclass(frozen=True)
 class Segment:
-    """No path leaves it and comes back, so it can run as one op."""
+    """A stretch of tuned nodes. No path leaves it and comes back, so it can run as one op."""
 
     operations: list[Operation]
     inputs: list[str]
@@ -30,7 +30,7 @@ class Segment:
 
 
 def tuned_nodes(network: Network, derived: dict[str, Weight]) -> Tuned:
-    """They come in an order in which they can run."""
+    """Lower the nodes that gain by it, and return their operations in topological order."""
     tuned: dict[str, list[Operation]] = {}
     for name in network.in_order():
         with suppress(Untuned):
@@ -54,7 +54,10 @@ def _sources(operations: list[Operation]) -> set[str]:
 
 
 def needed_nodes(network: Network, tuned: Tuned) -> dict[str, set[str]]:
-    """Return the sources of each. A tuned node needs no constant, nor a shape to reshape to."""
+    """Return each live node's sources.
+
+    A tuned node needs no constant, nor a shape to reshape to.
+    """
     sources = {
         name: _sources(tuned[name]) if name in tuned else set(map(node_name, network.inputs(name)))
         for name in network.nodes
@@ -64,7 +67,7 @@ def needed_nodes(network: Network, tuned: Tuned) -> dict[str, set[str]]:
 
 
 def segments_of(network: Network, tuned: Tuned, joins: bool) -> list[Segment]:
-    """Without `joins`, each node is one."""
+    """Group the tuned nodes into segments. Without `joins`, each node is one."""
     needed = needed_nodes(network, tuned)
     stages: dict[str, int] = {}
     members: dict[object, list[str]] = defaultdict(list)

@@ -23,7 +23,7 @@ MODES = {
 
 @cache
 def source(name: str) -> str:
-    """Leave out comments, as each program is downloaded."""
+    """Read a shader without its comments, as each program is downloaded."""
     text = (WEB / f"{name}.glsl").read_text("utf-8")
     return re.sub(r"^ *(//.*)?\n|^ +", "", text, flags=re.MULTILINE).strip()
 
@@ -36,14 +36,17 @@ def _program(samplers: Sequence[str], *parts: str) -> str:
 
 
 def importer() -> str:
+    """Return the shader that converts a stock tensor to the tuned layout."""
     return _program([WEIGHTS], source("import"), _fused([], [], "v0"), source("main"))
 
 
 def exporter() -> str:
+    """Return the shader that converts it back."""
     return _program([TENSOR], source("export"))
 
 
 def textures_of(draw: Draw) -> list[str | Stored]:
+    """Return what a draw reads: its kernel's inputs, and then its formulas'."""
     own = [
         each for each in (draw.kernel.inputs if draw.kernel else ()) if not isinstance(each, float)
     ]
@@ -51,7 +54,7 @@ def textures_of(draw: Draw) -> list[str | Stored]:
 
 
 def shader_of(draw: Draw, channels: Mapping[str, int]) -> tuple[str, list[float]]:
-    """Return the values of its uniform `numbers` too."""
+    """Return a draw's shader, and the values of its uniform `numbers`."""
     textures = textures_of(draw)
     names: dict[Operand, str] = {draw.kernel.output: "v0"} if draw.kernel else {}
     numbers: list[float] = []
@@ -84,7 +87,7 @@ def shader_of(draw: Draw, channels: Mapping[str, int]) -> tuple[str, list[float]
 
 
 def _fused(vectors: Sequence[int], lines: Sequence[str], result: str) -> str:
-    """Vectors, such as a bias, are read once for all four rows."""
+    """Return the GLSL of the formulas. Vectors, such as a bias, are read once for all four rows."""
     declared = [f"vec4 vector{number};" for number in vectors]
     fetched = [f"vector{number} = VECTOR(input{number}, {number});" for number in vectors]
     once = ["void fetchVectors(int group) {", *fetched, "}"]

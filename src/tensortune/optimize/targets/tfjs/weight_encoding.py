@@ -28,11 +28,16 @@ def constant(name: str, dtype: Json = FLOATS) -> Json:
 
 
 def _padded(held: Array, multiples: Sequence[int]) -> Array:
-    """The spare values meet zeros or are ignored, so quantisation need not hold a 0."""
+    """Pad each axis to a multiple.
+
+    The spare values meet zeros or are ignored, so quantisation need not hold a 0.
+    """
     return np.pad(held, [(0, -size % n) for size, n in zip(held.shape, multiples, strict=True)])
 
 
 class Encoder:
+    """Collects the result's weights, each in the layout of the kernels that read it."""
+
     def __init__(self, network: Network, derived: dict[str, Weight]) -> None:
         self._network, self._derived = network, derived
         self.weights = dict(network.weights)
@@ -44,7 +49,10 @@ class Encoder:
         """The loader gives these back itself, as it does the packed ones, if it falls back."""
 
     def for_tuned(self, stored: Stored) -> str:
-        """Channels come in fours. Where they do so already, the stored order is the GPU's."""
+        """Store weights for a tuned kernel, and return their name.
+
+        Channels come in fours. Where they do so already, the stored order is the GPU's.
+        """
         if stored not in self.tuned:
             weight = self._network.weights.get(stored.name) or self._derived[stored.name]
             held = weight.held.reshape(stored.shape)
@@ -91,6 +99,7 @@ class Encoder:
         self.packed.append({"name": name, "stored": stored, "shape": weight.held.shape})
 
     def _restore(self, name: str, stored: str, steps: Sequence[Sequence[object]]) -> None:
+        """Replace a constant by the stock nodes that compute it from its new layout."""
         shape = self.weights.pop(name).held.shape
         nodes, value = [constant(stored)], stored
         for number, (op, *arguments) in enumerate([*steps, ("Reshape", shape)]):

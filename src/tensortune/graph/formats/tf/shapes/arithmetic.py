@@ -1,4 +1,4 @@
-"""Rules for element-wise operators, reductions, products and windows."""
+"""Shape rules for element-wise operators, reductions, products, convolutions and pooling."""
 
 import operator
 from collections.abc import Callable
@@ -54,7 +54,10 @@ def add_n(call: Call) -> Fact:
 
 @rule("Select")
 def select(call: Call) -> Fact:
-    """Its condition is a scalar, one for each row, or one for each element."""
+    """Merge the shapes of both choices.
+
+    Its condition is a scalar, one for each row, or one for each element.
+    """
     condition, shape = call.inputs[0].shape, merged(call.inputs[1].shape, call.inputs[2].shape)
     if condition and shape:
         shape = merged(shape, condition + shape[len(condition) :])
@@ -125,12 +128,13 @@ def _einsum_sizes(call: Call) -> tuple[dict[str, Size], Sizes]:
 
 
 def _spatial_axes(call: Call, rank: int) -> tuple[range, int]:
-    """Return them, and the axis of the channels."""
+    """Return the spatial axes, and the axis of the channels."""
     is_channels_first = call.attrs.get("data_format", "").startswith("NC")
     return (range(2, rank), 1) if is_channels_first else (range(1, rank - 1), rank - 1)
 
 
 def _slid(call: Call, window: Sizes) -> Sizes:
+    """Return the first input's shape after a window has slid over its spatial axes."""
     strides, padding = call.attrs["strides"], call.attrs["padding"].upper()
     shape = list(call.inputs[0].shape or (None,) * len(strides))
     dilations = call.attrs.get("dilations") or (1,) * len(strides)
@@ -169,6 +173,7 @@ def pool(call: Call) -> Fact:
 
 
 def multiply_adds(call: Call, result: Sizes) -> Size:
+    """Count those of a product or a convolution whose result has this shape."""
     if call.op == "Einsum":
         sizes, batch = _einsum_sizes(call)
         return product((*sizes.values(), *batch))

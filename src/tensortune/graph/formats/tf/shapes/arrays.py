@@ -1,4 +1,4 @@
-"""Rules for operators that make, reshape, cut and join tensors."""
+"""Shape rules for operators that make, reshape, cut and join tensors."""
 
 from itertools import chain
 

@@ -1,4 +1,4 @@
-"""What is known of a tensor, and how a rule reads its operator's inputs."""
+"""What shape inference knows of a tensor, and the helpers that its rules are written with."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -12,6 +12,8 @@ Sizes = tuple[Size, ...]
 
 
 class Fact(NamedTuple):
+    """What is known of one tensor. None stands for unknown."""
+
     shape: Shape = None
     values: Sizes | None = None
     """Of a small integer tensor, flattened."""
@@ -28,7 +30,10 @@ MAX_VALUES = 256
 
 @dataclass(slots=True)
 class Call:
-    """Its methods raise `LookupError` for what is not known, which ends the rule."""
+    """An operator with the facts of its inputs, as a rule sees it.
+
+    Its methods raise `LookupError` for what is not known, which ends the rule.
+    """
 
     op: str
     attrs: dict[str, Any]
@@ -49,9 +54,11 @@ class Call:
         return (None,) * count
 
     def sizes(self, index: int) -> Sizes:
+        """As `values`, but negative ones are unknown."""
         return tuple(None if size is None or size < 0 else size for size in self.values(index))
 
     def known(self, index: int) -> tuple[int, ...]:
+        """As `values`, if all of them are known."""
         if None in (values := self.values(index)):
             raise LookupError
         return tuple(value or 0 for value in values)
@@ -62,6 +69,8 @@ RULES: dict[str, Rule] = {}
 
 
 def rule(ops: str) -> Callable[[Rule], Rule]:
+    """Register the decorated function as the shape rule of these operators."""
+
     def register(function: Rule) -> Rule:
         RULES.update(dict.fromkeys(ops.split(), function))
         return function
@@ -91,6 +100,7 @@ def axis_of(axis: int, rank: int) -> int:
 
 
 def replaced(shape: Sizes, axis: int, *sizes: Size) -> Sizes:
+    """Put any number of sizes in the place of one axis."""
     axis = axis_of(axis, len(shape))
     return (*shape[:axis], *sizes, *shape[axis + 1 :])
 

@@ -1,4 +1,4 @@
-"""Apply the rules in order, and to a loop until what it carries holds for every pass."""
+"""Apply the shape rules in topological order, and to a loop until they reach a fixpoint."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -31,10 +31,12 @@ NOT_KNOWN = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError
 RANGES = {"int32": range(-(2**31), 2**31), "int64": range(-(2**63), 2**63), "bool": range(2)}
 MAX_ITERATIONS = 4
 DEEPEST_SETTLED_LOOP = 3
-"""Passes multiply from one loop to the next within it. Deeper ones carry unknown shapes."""
+"""Sweeps multiply from one loop to the next within it. Deeper ones carry unknown shapes."""
 
 
 class Inference:
+    """Holds the facts of all tensors, once `run` has been given the top graph."""
+
     def __init__(self, inputs: Mapping[Op, Shape], constants: Mapping[Op, Constant]) -> None:
         self._inputs, self._constants = inputs, constants
         self._facts: dict[Ref, Fact] = {}
@@ -49,6 +51,7 @@ class Inference:
         return Call(op.type, op.attrs, list(map(self.fact, op.inputs)), len(op.dtypes))
 
     def run(self, body: Body, arguments: list[Fact]) -> list[Fact]:
+        """Infer the facts within a body, and return those of its outputs."""
         if body not in self._orders:
             self._orders[body] = ordered(body.ops)
         for argument, fact in zip(body.arguments, arguments, strict=False):
@@ -72,6 +75,7 @@ class Inference:
     def _settle(
         self, iterate: Callable[[list[Fact]], list[Fact]], carried: list[Fact], count: int
     ) -> list[Fact]:
+        """Widen a loop's carried facts until they are stable, or else give them up."""
         self._loops += 1
         for _ in range(MAX_ITERATIONS if self._loops <= DEEPEST_SETTLED_LOOP else 0):
             results = iterate(carried)
@@ -120,6 +124,7 @@ class Inference:
         return carried
 
     def _record(self, op: Op, results: list[Fact]) -> None:
+        """Store an op's results, filled in from the shapes that the file declares."""
         declared = None
         for index, dtype in enumerate(op.dtypes):
             fact = results[index] if index < len(results) else UNKNOWN
@@ -135,7 +140,10 @@ class Inference:
 
 
 def as_shape(shape: object) -> Shape:
-    """Sizes that no tensor can have come from a damaged file, or from inputs that do not fit."""
+    """Return a valid shape, or None.
+
+    Sizes that no tensor can have come from a damaged file, or from inputs that do not fit.
+    """
     if not isinstance(shape, tuple) or len(shape) > MAX_AXES:
         return None
     sizes = tuple(size if isinstance(size, int) and size >= 0 else None for size in shape)

@@ -1,4 +1,4 @@
-"""Rules for the lists of tensors that recurrent layers read and fill."""
+"""Shape rules for the lists of tensors that recurrent layers read and fill."""
 
 from tensortune.graph.formats.tf.shapes.facts import Call, Fact, merged, rule
 from tensortune.graph.ir import Shape, common_shape
@@ -54,7 +54,10 @@ def stack(call: Call) -> Fact:
 
 @rule("TensorArrayV3")
 def array(call: Call) -> list[Fact]:
-    """Its handle knows the length, and the scalar that each write passes on knows the items."""
+    """Describe a new array.
+
+    Its handle knows the length, and the scalar that each write passes on knows the items.
+    """
     return [Fact((2,), items=None if call.attrs["dynamic_size"] else call.sizes(0)), Fact(())]
 
 

@@ -1,4 +1,4 @@
-"""Rules for parsing and for sparse tensors, whose sizes partly depend on the data."""
+"""Shape rules for parsing and for sparse tensors, whose sizes partly depend on the data."""
 
 from tensortune.graph.formats.tf import roles
 from tensortune.graph.formats.tf.shapes.arrays import resolved
@@ -29,7 +29,7 @@ def unique(call: Call) -> list[Fact]:
 
 @rule("LookupTableFind LookupTableFindV2")
 def find_in_table(call: Call) -> Fact:
-    """Only with a scalar default is each value sure to be a scalar."""
+    """Give the keys' shape, if a scalar default shows that each value is a scalar."""
     return Fact(None if call.shape(2) else call.shape(1))
 
 

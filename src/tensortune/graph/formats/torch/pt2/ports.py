@@ -15,6 +15,8 @@ Keys = tuple[int | str, ...]
 
 
 class Output(NamedTuple):
+    """One result of an exported program."""
+
     position: int
     """Among all that the program returns, constants included."""
     value: str
@@ -42,7 +44,7 @@ def input_names(module: Json) -> dict[str, str]:
 
 
 def named_results(module: Json) -> dict[str, Output]:
-    """The names are as `output`, `output_0`, `logits` and `hidden_states.0`."""
+    """Return the results by names such as `output`, `output_0`, `logits` and `hidden_states.0`."""
     specs = module["signature"]["output_specs"]
     values = [name_of(spec["user_output"]["arg"]) for spec in specs if "user_output" in spec]
     ways = _ways(_call(module).get("out_spec"))
@@ -61,6 +63,7 @@ def _call(module: Json) -> Json:
 
 
 def _ways(structure: str | None) -> list[Keys]:
+    """Return the path to each leaf of a serialised pytree structure."""
     return list(_leaves(json.loads(structure)[1])) if structure else []
 
 

@@ -95,7 +95,10 @@ def _model(archive: Archive, given: InputOptions) -> Model:
 def _mutations(
     outputs: list[tuple[str, Json]], inputs: list[tuple[str, Json]], env: dict[str, Tensor]
 ) -> Iterator[Call]:
-    """A functional program returns a buffer's new value, which the runtime copies into it."""
+    """Yield a `copy_` for each buffer or input that the program changes.
+
+    A functional program returns the new value, which the runtime copies into it.
+    """
     names = {spec[f"{kind}_name"]: spec["arg"]["name"] for kind, spec in inputs if kind in STORED}
     for kind, spec in outputs:
         if kind.endswith("_mutation"):

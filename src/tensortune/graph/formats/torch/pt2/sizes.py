@@ -79,7 +79,7 @@ def _symbol(node: ast.AST) -> str | None:
 
 
 def evaluate(text: str, symbols: Mapping[str, int]) -> Any:
-    """Return None if a symbol or a function is unknown. Nothing in the text is run."""
+    """Compute a SymPy expression without running it, or return None if a part is unknown."""
 
     def value(node: ast.expr) -> Any:
         if name := _symbol(node):
@@ -143,6 +143,8 @@ def _limits(lines: list[tuple[str, int, int]], ranges: Json) -> dict[str, tuple[
 
 
 def declared(sizes: list[Json]) -> DeclaredShape:
+    """Return a shape whose free axes are named, as in `2*s0+1`."""
+
     def axis(size: Json) -> int | str | None:
         if "as_int" in size:
             return int(size["as_int"])
@@ -152,6 +154,8 @@ def declared(sizes: list[Json]) -> DeclaredShape:
 
 
 class Sizes:
+    """Binds the symbols in a program's sizes to the user's inputs, within their ranges."""
+
     def __init__(self, inputs: Mapping[str, list[Json]], ranges: Json, given: InputOptions) -> None:
         self._symbols: dict[str, int] = {}
         self._values: dict[str, Any] = {}
@@ -167,7 +171,7 @@ class Sizes:
         limits = _limits([line for _, _, line, _, _ in axes], ranges)
 
         def rank(entry: tuple[Any, ...]) -> tuple[bool, ...]:
-            """What the user says decides first, then the batch, and derived axes last."""
+            """Order the axes: what the user says first, then the batch, and derived axes last."""
             return not _is_stated(given, *entry[:2]), entry[1] > 0, entry[2][1:] != (1, 0)
 
         for name, axis, (symbol, factor, offset), size, hint in sorted(axes, key=rank):
@@ -195,7 +199,7 @@ class Sizes:
             self._symbols[symbol] = value
 
     def value(self, size: Json) -> Any:
-        """Of a `SymInt`, `SymFloat` or `SymBool`. None if it depends on the data."""
+        """Evaluate a `SymInt`, `SymFloat` or `SymBool`. Return None if it depends on the data."""
         ((kind, value),) = size.items()
         if kind != "as_expr":
             return value

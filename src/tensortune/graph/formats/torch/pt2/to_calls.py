@@ -65,12 +65,15 @@ def _names(arguments: list[Json]) -> Iterator[str]:
 
 
 def _operator(target: str) -> str:
-    """`torch.ops.aten.add.Tensor` is `aten::add`, and `_operator.add` is `operator::add`."""
+    """Turn `torch.ops.aten.add.Tensor` into `aten::add`, and `_operator.add` likewise."""
     return "::".join(target.removeprefix("torch.ops.").removeprefix("_").split(".")[:2])
 
 
 def _scope(node: Json, outer: tuple[str, ...]) -> tuple[str, ...]:
-    """The stack has `key,path,class` for each module. torch's own nodes have a dummy."""
+    """Return the path of the innermost module around a node.
+
+    The stack has `key,path,class` for each module. torch's own nodes have a dummy.
+    """
     innermost = node["metadata"].get("nn_module_stack", "").rpartition(";")[2]
     path = innermost.partition(",")[2].rpartition(",")[0]
     if "L['" in path:  # As in `getattr(L['self'].layers[0], '1')`, from a strict export.
@@ -79,7 +82,10 @@ def _scope(node: Json, outer: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class Reader:
-    """Names within a subgraph start with its own, as in `true_graph_0/sin`."""
+    """Converts the graphs of one program, and inlines wrappers such as autocast.
+
+    Names within a subgraph start with its own, as in `true_graph_0/sin`.
+    """
 
     def __init__(self, path: Path, sizes: Sizes) -> None:
         self._path, self._sizes = path, sizes

@@ -28,6 +28,8 @@ ZIP_HEADER = struct.Struct("<4s22xHH")
 
 
 class Weights:
+    """Checks that the archive holds each weight whole, and notes where."""
+
     def __init__(self, archive: Archive, model: str | None, names: Collection[str]) -> None:
         """`model` is the program's name in the archive. Before torch 2.8 it had none."""
         self.places: dict[str, Hashable] = {}
@@ -67,7 +69,7 @@ class Weights:
 
 
 def _saved_places(saved: bytes, names: Collection[str]) -> dict[str, Place]:
-    """`torch.save` writes a zip archive whose first member is the pickled dictionary."""
+    """Find each weight in what `torch.save` wrote: a zip archive that starts with the pickle."""
     header = saved[: ZIP_HEADER.size].ljust(ZIP_HEADER.size)
     magic, *lengths = ZIP_HEADER.unpack(header)
     if magic != b"PK\3\4":

@@ -1,4 +1,4 @@
-"""The inputs of a TorchScript method, whose types say nothing of shapes."""
+"""Work out the inputs of a TorchScript method, whose types say nothing of shapes."""
 
 import io
 import pickle
@@ -22,7 +22,7 @@ TAKE_IDS = {("embedding", 1), ("embedding_bag", 1), ("embedding_bag", 2), ("inde
 
 
 class _Examples(pickle.Unpickler):
-    """Knows only these names, and builds a `Sketch` for each tensor."""
+    """Unpickles traced examples safely: it knows only these names, and builds `Sketch`es."""
 
     def find_class(self, module: str, name: str) -> Any:
         if name == "_rebuild_tensor_v2":
@@ -36,7 +36,10 @@ class _Examples(pickle.Unpickler):
 
 
 def examples_in(pickled: bytes | None, method: str) -> list[Any]:
-    """They are only a help, so a model whose examples cannot be read has none."""
+    """Return the inputs that a method was traced with, as `Sketch`es.
+
+    They are only a help, so a model whose examples cannot be read has none.
+    """
     try:
         return list(_Examples(io.BytesIO(pickled or b"")).load()[method])
     except Exception:
@@ -45,6 +48,8 @@ def examples_in(pickled: bytes | None, method: str) -> list[Any]:
 
 @dataclass(frozen=True)
 class Leaf:
+    """One tensor or number among a method's arguments."""
+
     name: str
     type: Any
     example: Sketch | None
@@ -53,7 +58,10 @@ class Leaf:
 
 
 class Inputs:
-    """The items of a tuple, a list or a dictionary are inputs like `pair.0` and `batch.ids`."""
+    """A method's inputs, with shapes and types from the user or from the traced examples.
+
+    The items of a tuple, a list or a dictionary are inputs like `pair.0` and `batch.ids`.
+    """
 
     def __init__(
         self, arguments: list[tuple[Any, Any]], examples: list[Any], given: InputOptions
@@ -125,7 +133,7 @@ class Inputs:
         return True
 
     def ports(self) -> list[list[Port]]:
-        """Return those of each argument."""
+        """Return the ports of each argument."""
 
         def port(name: str) -> Port:
             tensor = Tensor(name, self._dtypes[name], self._shapes[name], Origin.INPUT)
@@ -134,6 +142,8 @@ class Inputs:
         return [[port(leaf.name) for leaf in _leaves(tree)] for tree in self._trees]
 
     def values(self, tracker: MutationTracker) -> list[Any]:
+        """Return the arguments as the interpreter takes them."""
+
         def value(tree: Any, declared: Any) -> Any:
             if isinstance(tree, Leaf):
                 return self._value(tree)
@@ -176,6 +186,7 @@ def _leaves(tree: Any) -> Iterator[Leaf]:
 
 
 def _holds_ids(value: Any) -> bool:
+    """Whether an input is used as indices, as in `self.embedding(x.view(-1))`."""
     pending = [value]
     for each in pending:
         for use in each.uses():

@@ -1,4 +1,4 @@
-"""Follow a TorchScript graph with tensors that have shapes but no data, and note each value."""
+"""Interpret a TorchScript graph abstractly, on tensors that have shapes but no data."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,13 +22,14 @@ from tensortune.graph.formats.torch.torchscript.values import (
 )
 
 MAX_REPEATS = 20_000
-"""Of nodes in loops. After that a loop counts as one with any number of passes."""
+"""Of nodes in loops. After that a loop counts as one with any number of iterations."""
 NEEDS_DATA = re.compile(
     r"\bmeta\b|data.dependent|data.independent|output_size|not.?implemented|CPU", re.I
 )
 
 
 def nodes_in(block: Any) -> Iterator[Any]:
+    """Yield the nodes of a graph or a block, and those nested in them."""
     for node in block.nodes():
         yield node
         for inner in node.blocks():
@@ -36,11 +37,13 @@ def nodes_in(block: Any) -> Iterator[Any]:
 
 
 def attribute_name(node: Any) -> str:
-    """`scripted.inlined` may have put its owner's path in front."""
+    """Return the attribute's own name. `worker.inline_method` may have put a path in front."""
     return str(node.s("name")).rpartition(".")[2]
 
 
 class Interpreter:
+    """Runs a graph, and notes what holds for each value whenever it is computed."""
+
     def __init__(self, graph: Any) -> None:
         self._graph = graph
         nodes = list(nodes_in(graph))
@@ -67,7 +70,7 @@ class Interpreter:
             self._block(self._graph, inputs)
 
     def seen(self, value: Any) -> Any:
-        """Return what held for a value in every pass."""
+        """Return what held for a value in every iteration."""
         return self._seen.get(value.unique(), self._unreached.get(value.unique(), UNKNOWN))
 
     def is_reached(self, node: Any) -> bool:
@@ -189,7 +192,7 @@ class Interpreter:
         return list(map(self.tracker.either, *sides))
 
     def _explore_unreached(self, block: Any, inputs: list[Any]) -> None:
-        """Give shapes to a part that these inputs do not reach."""
+        """Give shapes to a block that these inputs do not reach."""
         first = next((value for node in block.nodes() for value in node.outputs()), None)
         if first is None or first.unique() not in self._values:
             notes, self._notes = self._notes, self._unreached
@@ -208,7 +211,7 @@ class Interpreter:
             if not iterations:
                 self._explore_unreached(body, [UNKNOWN, *carried])
             return carried
-        # Any number of passes may follow, so keep only what a pass leaves as it is.
+        # Any number of iterations may follow, so keep only what each leaves as it is.
         start = self.tracker.now()
         while True:
             if self._repeats > 2 * MAX_REPEATS:

@@ -64,11 +64,13 @@ def schema_of(text: str) -> Any:
 
 
 def changed_positions(node: Any) -> list[int]:
+    """Return the positions of the inputs that an operator writes to, by its schema."""
     arguments = schema.arguments if (schema := schema_of(node.schema())) else ()
     return [i for i, each in enumerate(arguments) if each.alias_info and each.alias_info.is_write]
 
 
 def results(node: Any, inputs: list[Any], tracker: MutationTracker) -> Results:
+    """Run one operator, and tell the tracker what it may have changed."""
     kind, changed = node.kind(), changed_positions(node)
     if changed and is_container(declared := node.inputsAt(changed[0]).type()):
         return _change_box(node, inputs, declared, tracker)
@@ -126,6 +128,8 @@ def _boxed(result: Any, output: Any, tracker: MutationTracker) -> Any:
 
 
 def _on_tensors(node: Any, inputs: list[Any], changes: bool, tracker: MutationTracker) -> Any:
+    """Run an operator on `meta` tensors, and on real ones if they are small and known."""
+
     def plain(value: Any) -> Any:
         value = tracker.current(value)
         if isinstance(value, Box) and isinstance(value.items, list):

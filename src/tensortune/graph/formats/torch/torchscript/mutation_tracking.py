@@ -22,6 +22,8 @@ LONGEST_LIST = 10_000
 
 
 class MutationTracker:
+    """Records which values a write may have invalidated, so that readers see them as unknown."""
+
     def __init__(self, changing_types: set[str]) -> None:
         self._changing_types = changing_types
         self._clock = count(1)
@@ -33,6 +35,7 @@ class MutationTracker:
         return Box(items, str(declared), self.now()) if len(items) <= LONGEST_LIST else UNKNOWN
 
     def current(self, value: Any) -> Any:
+        """Return a value without what has been invalidated since it was made."""
         if isinstance(value, Box) and value.born < self._lost.get(value.type, 0):
             return UNKNOWN
         if isinstance(value, torch.Tensor):
@@ -46,11 +49,12 @@ class MutationTracker:
         return next(self._clock)
 
     def loop_state(self, values: list[Any], start: int) -> object:
-        """Equal before and after a pass of a loop, if the next would find the same."""
+        """Return a key that is equal before and after an iteration if the loop is at a fixpoint."""
         lost_types = sum(self._lost.get(each, 0) > start for each in self._changing_types)
         return len(self._lost), lost_types, [self.snapshot(value) for value in values]
 
     def may_change(self, box: object) -> bool:
+        """Whether a change to a list can be followed: it is sure to happen if the list exists."""
         return isinstance(box, Box) and box.born > self.conditional_since
 
     def lose_boxes(self, declared: object) -> None:
@@ -71,7 +75,7 @@ class MutationTracker:
 
     @contextmanager
     def conditionally(self, is_unreached: bool = False) -> Iterator[None]:
-        """What is only imagined to run leaves no trace."""
+        """Mark code that may or may not run. What is known to be unreached leaves no trace."""
         before = self.conditional_since, self._lost
         self.conditional_since = next(self._clock)
         self._lost = self._lost.new_child() if is_unreached else self._lost
@@ -79,6 +83,7 @@ class MutationTracker:
         self.conditional_since, self._lost = before
 
     def either(self, first: Any, second: Any) -> Any:
+        """Join the values from two paths."""
         first, second = self.current(first), self.current(second)
         if first is second or first is NEVER or second is NEVER:
             return second if first is NEVER else first

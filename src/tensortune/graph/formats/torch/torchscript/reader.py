@@ -43,6 +43,7 @@ def read(path: Path, given: InputOptions) -> Model:
 
 
 def _check(archive: Archive) -> None:
+    """Refuse an archive that it would be unsafe to let torch load."""
     if "constants.pkl" not in archive.members:
         raise UsageError(f"{archive.path} holds no TorchScript: its constants.pkl is missing.")
     archive.require_bounded(*archive.members)

@@ -35,6 +35,8 @@ LONGEST_CAUSE = 200
 
 
 class Translator:
+    """Converts one method's graph, after the interpreter has run it."""
+
     def __init__(self, module: Any, interpreter: Interpreter) -> None:
         self._interpreter, self._names = interpreter, Names()
         self._tensors: dict[int, Tensor] = {}
@@ -93,7 +95,7 @@ class Translator:
             yield from (Port(name, tensor, None) for tensor in self._get([value]))
 
     def _get(self, values: Any) -> tuple[Tensor, ...]:
-        """Modules are no tensors, and are left out."""
+        """Return the tensors of values. Modules are no tensors, and are left out."""
         return tuple(filter(None, (self._tensors.get(each.unique()) for each in values)))
 
     def _note(self, value: Any, tensor: Tensor) -> Tensor:
@@ -196,7 +198,7 @@ class Translator:
         )
 
     def _source(self, node: Any, name: str, scope: tuple[str, ...], is_outermost: bool) -> Call:
-        """A stored tensor has one giver at most, however often it is fetched."""
+        """Translate a constant or a fetch. Only a stored tensor's first one is its producer."""
         value, op = node.output(), node.kind()
         if op == "prim::Constant":
             tensor = self._literal(value, name, constant_of(node))

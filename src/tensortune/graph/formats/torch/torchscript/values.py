@@ -15,6 +15,8 @@ CONTAINERS = ("ListType", "TupleType", "DictType")
 
 
 class Missing(Enum):
+    """Stands for a value of which nothing is known."""
+
     UNKNOWN = auto()
     NEVER = auto()
     """Of a side that raises an error, and so gives no result."""
@@ -65,6 +67,7 @@ def sketch(tensor: Any) -> Sketch:
 
 
 def as_meta(tensor: Any) -> Any:
+    """Return a tensor like this one without data, or a `Sketch` if its layout has no such form."""
     if tensor.is_quantized or tensor.is_nested or tensor.layout is not torch.strided:
         return sketch(tensor)
     if tensor.is_meta:

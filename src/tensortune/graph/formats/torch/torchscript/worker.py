@@ -59,8 +59,9 @@ def read(path: Path, given: InputOptions, examples: bytes | None) -> Script:
 
 @contextmanager
 def _deadline(seconds: float) -> Iterator[None]:
-    """Loading runs the model's `__setstate__`, which may never end, and holds Python's lock.
+    """End the process if the block outlasts a timeout.
 
+    Loading runs the model's `__setstate__`, which may never end, and holds Python's lock.
     The last line that this process writes is given as the cause if it is ended.
     """
     print(f"It was loading the model, for which it has {seconds:.0f} s.", flush=True)
@@ -74,9 +75,10 @@ def _deadline(seconds: float) -> Iterator[None]:
 
 
 def inline_method(module: Any, method: Any) -> Any:
-    """torch notes a module by the attribute that it was read from, which in a list is just `0`.
+    """Return a method's inlined graph. The module cannot be run afterwards.
 
-    So that attribute is first renamed to `layers.0`. The module cannot be run afterwards.
+    torch notes a module by the attribute that it was read from, which in a list is just `0`. So
+    that attribute is first renamed to `layers.0`.
     """
     for each in module.modules():
         for name in each._c._method_names():

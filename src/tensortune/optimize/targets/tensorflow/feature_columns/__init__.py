@@ -1,1 +1,1 @@
-"""Recover feature columns from a graph, and look them up together."""
+"""Match the feature columns in a graph, and replace them by a few fused lookups."""

@@ -1,4 +1,4 @@
-"""What a feature column computes, apart from the nodes that TensorFlow spells it with.
+"""The IR of feature columns: what one computes, whichever nodes TensorFlow spells it with.
 
 Each example has a row of *slots*. A slot is missing, or holds a value that steps turn into an id.
 No step makes a slot missing: an id of -1 from a vocabulary is present, and a cross hashes it.
@@ -144,6 +144,8 @@ Column = Embedding | Indicator | OneHot | Numeric
 
 @dataclass(frozen=True)
 class Matches:
+    """The columns that were found in a graph."""
+
     columns: Mapping[str, Column]
     """By the last tensor that holds just this column, which is float32. One column may be under
     several tensors, and several columns may share a table."""
@@ -169,6 +171,7 @@ def sources(form: Column | Slots | None) -> Iterator[Dense | Sparse]:
 
 
 def tensors_of(source: Dense | Sparse) -> tuple[str, ...]:
+    """Return the tensors of the graph that hold a source."""
     if isinstance(source, Dense):
         return (source.tensor,)
     return source.values, source.indices, source.shape

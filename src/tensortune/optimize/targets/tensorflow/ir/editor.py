@@ -1,4 +1,4 @@
-"""Change a graph: what all passes share."""
+"""Edit a copy of a frozen graph. Every pass works through an `Editor`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -43,6 +43,7 @@ class Editor:
         return f"{node.name}:0"
 
     def add(self, op: str, name: str, inputs: Iterable[str], **attributes: Any) -> str:
+        """Add a node under a unique name, and return its first tensor."""
         return self.put(make_node(op, self.unique(name), inputs, **attributes))
 
     def constant(self, name: str, value: Any) -> str:
@@ -52,6 +53,7 @@ class Editor:
         return self.put(make_placeholder(self.unique(name), dtype, shape))
 
     def weight(self, name: str, value: Array) -> str:
+        """Add a placeholder that stands for this value, and return its tensor."""
         tensor = self.placeholder(name, value.dtype, value.shape)
         self.weights[node_name(tensor)] = value
         return tensor
@@ -78,14 +80,17 @@ class Editor:
         return tensor_name(tensor)
 
     def value(self, tensor: str) -> Array | None:
-        """Of a constant or a weight."""
+        """Return the value of a constant or a weight, and None for any other tensor."""
         node = self.node(self.source(tensor))
         if node.op == "Const":
             return np.asarray(tf.make_ndarray(node.attr["value"].tensor))
         return self.weights.get(node.name)
 
     def readers(self) -> dict[str, list[Any]]:
-        """By node, once for each use. A use outside the graph counts as one by an empty node."""
+        """Return each node's readers, once for each use.
+
+        A use outside the graph is an empty node.
+        """
         readers = defaultdict(list)
         for node in (*self.nodes.values(), make_node("", "", self.ends())):
             for each in node.input:
@@ -132,7 +137,7 @@ class Editor:
 
 
 def needed(nodes: Mapping[str, Any], ends: Iterable[str]) -> list[Any]:
-    """Return the nodes that `ends` need, each after its inputs but for a loop's way back."""
+    """Return the nodes that `ends` need, depth first, each after its inputs but for back edges."""
     order, seen = [], set()
     roots = [node_name(each) for each in ends]
     for root in roots:
@@ -153,6 +158,7 @@ def needed(nodes: Mapping[str, Any], ends: Iterable[str]) -> list[Any]:
 
 
 def infer_shapes(graph: Any) -> None:
+    """Let TensorFlow infer each node's `_output_shapes`, in place."""
     with tf.Graph().as_default() as imported:
         tf.import_graph_def(graph, name="")
     for node in graph.node:

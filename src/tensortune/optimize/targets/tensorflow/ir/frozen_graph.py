@@ -28,14 +28,17 @@ class FusedSubgraph:
     """The `Placeholder`s of the graph that it gives."""
     in_tensorflow: Callable[[list[Any]], list[Any]]
     """From the sources' tensors to the results', in the default graph, which has no session. It
-    makes each array a tensor by `saving.stored`, which keeps a large one in a variable."""
+    makes each array a tensor by `writer.stored`, which keeps a large one in a variable."""
     in_onnx: Callable[[Any, list[str]], list[str]]
     """Adds nodes and initializers to a `GraphProto`, and returns the results' names."""
 
 
 @dataclass(frozen=True)
 class FrozenGraph:
-    """Passes return a new one, and leave theirs as it is. Tensors are named `node:index`."""
+    """One signature with its calls inlined and its variables turned into values.
+
+    Passes return a new one, and leave theirs as it is. Tensors are named `node:index`.
+    """
 
     graph: Any
     """A `GraphDef` in topological order, with only what the outputs need. Its library holds the

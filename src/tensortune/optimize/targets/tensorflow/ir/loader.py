@@ -39,6 +39,7 @@ _loaded: dict[tuple[Path, str | None], FrozenGraph] = {}
 
 
 def load(original: Artifact) -> FrozenGraph:
+    """Return a model's frozen graph, which is read once. Raise `Inapplicable` if it has none."""
     key = original.path, original.signature
     if key not in _loaded:
         _loaded[key] = _load(original)
@@ -102,7 +103,10 @@ def _refuse_unknown(graph: Any) -> None:
 
 
 def _declare_inputs(editor: Editor, original: Artifact) -> None:
-    """A signature may feed any tensor, and may leave a placeholder to its default."""
+    """Make each input a `Placeholder`.
+
+    A signature may feed any tensor, and may leave a placeholder to its default.
+    """
     fed = {}
     for name, tensor in editor.inputs.items():
         if editor.node(tensor).op != "Placeholder":
@@ -135,7 +139,7 @@ def _refuse_resources(nodes: Iterable[Any], library: Any) -> None:
 
 
 def _modernise_tables(editor: Editor) -> list[Any]:
-    """Return the tables' old nodes."""
+    """Make each table a `HashTableV2`, and return the old nodes."""
     tables = [node for node in editor.nodes.values() if node.op in TABLES]
     for node in tables:
         types = {key: node.attr[key] for key in ("key_dtype", "value_dtype")}
@@ -184,7 +188,7 @@ def _array(value: Any) -> Array:
 
 
 def _table(keys: Array, values: Array) -> Table:
-    """A table lists its keys in another order each time."""
+    """Sort a table by its keys, which TensorFlow lists in another order each time."""
     order = np.argsort(keys)
     return Table(keys[order], values[order])
 

@@ -36,7 +36,7 @@ def make_constant(name: str, value: Any) -> Any:
 
 
 def make_placeholder(name: str, dtype: Any, shape: Any) -> Any:
-    """`dtype` is TensorFlow's or NumPy's."""
+    """Return a `Placeholder`. `dtype` is TensorFlow's or NumPy's."""
     return make_node("Placeholder", name, dtype=tf.as_dtype(dtype), shape=tf.TensorShape(shape))
 
 
@@ -64,13 +64,14 @@ def _attribute(value: Any) -> Any:
 
 
 def plain_session() -> Any:
-    """For a single run, which Grappler would only delay."""
+    """Return a session without Grappler, which would only delay a single run."""
     config = v1.ConfigProto()
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     return v1.Session(config=config)
 
 
 def with_defaults(node: Any) -> Any:
+    """Fill in a node's missing attributes, in place."""
     for each in known.attr if (known := definition(node.op)) else ():
         if each.name not in node.attr and each.HasField("default_value"):
             node.attr[each.name].CopyFrom(each.default_value)
@@ -94,7 +95,7 @@ def control_inputs(node: Any) -> list[str]:
 
 
 def argument_types(node: Any, argument: Any) -> list[int]:
-    """One output of an `OpDef` may stand for many tensors."""
+    """Return the types of one argument of an `OpDef`, which may stand for many tensors."""
     if argument.type_list_attr:
         return list(node.attr[argument.type_list_attr].list.type)
     count: int = node.attr[argument.number_attr].i if argument.number_attr else 1
@@ -125,5 +126,6 @@ def functions_run(nodes: Iterable[Any], library: Any) -> list[Any]:
 
 
 def with_bodies(nodes: Iterable[Any], library: Any) -> list[Any]:
+    """Return the nodes, and those of all functions that they run."""
     nodes = list(nodes)
     return nodes + [node for each in functions_run(nodes, library) for node in each.node_def]

@@ -33,7 +33,10 @@ Variables = dict[tuple[str, int], Any]
 
 
 def freeze(editor: Editor) -> list[Any]:
-    """Return the variables' old nodes. Changed functions are added to the editor's library."""
+    """Replace the variables by placeholders, and return their old nodes.
+
+    Changed functions are added to the editor's library.
+    """
     nodes = needed(editor.nodes, editor.ends())
     variables = [node for node in nodes if node.op in VARIABLES]
     handles: Variables = {}
@@ -53,7 +56,7 @@ def _key(reference: str) -> tuple[str, int]:
 def _read_values(
     nodes: Iterable[Any], handles: Variables, editor: Editor, is_function: bool
 ) -> list[Any]:
-    """Change sorted nodes in place, and return the new ones that they need."""
+    """Let sorted nodes take values for handles, in place. Return the new nodes that they need."""
     added = []
     for node in nodes:
         if node.op in ("RefSwitch", "RefEnter", "RefIdentity"):
@@ -100,6 +103,7 @@ def _read_value(node: Any, dtype: Any) -> None:
 
 
 def _pass_values(node: Any, taken: dict[int, Any], handles: Variables, editor: Editor) -> None:
+    """Let a call, a branch or a loop take values where it took handles."""
     skipped = int(node.op in (*IFS, *CASES))
     arguments = {position - skipped: variable for position, variable in taken.items()}
     for position, variable in arguments.items():

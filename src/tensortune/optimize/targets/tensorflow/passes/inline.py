@@ -36,7 +36,10 @@ def tidy(node: Any) -> Any:
 
 
 def inline_calls(editor: Editor) -> list[str]:
-    """Return the identities that stand for the calls' results, and wait for their effects."""
+    """Inline all calls.
+
+    Return the identities that give their results and wait for their effects.
+    """
     functions = {each.signature.name: each for each in editor.frozen.graph.library.function}
     has_frames = any(node.op in FRAME_OPS for node in editor.nodes.values())
     pending = list(editor.nodes.values())

@@ -1,4 +1,4 @@
-"""Simplify what no runtime can while the weights are variables.
+"""Fold constants and scales into weights, which no runtime can do while those are variables.
 
 TensorFlow and ONNX Runtime do the rest of the usual clean-up whenever they load a model.
 """
@@ -36,6 +36,7 @@ Affine = tuple[Any, Any]
 
 
 def clean(frozen: FrozenGraph) -> FrozenGraph:
+    """Drop identities, fold constants, undo permutations of columns, and fold batch norms."""
     editor = Editor(frozen)
     _drop_identities(editor)
     fold_constants(editor)
@@ -52,7 +53,7 @@ def clean(frozen: FrozenGraph) -> FrozenGraph:
 
 
 def _drop_identities(editor: Editor) -> None:
-    """One behind a `Switch` tells what waits for it which way was taken."""
+    """Bypass identities, but not one behind a `Switch`, which tells which way was taken."""
     editor.rewire(
         {
             f"{node.name}:0": node.input[0]
@@ -116,7 +117,10 @@ def _fixed_size(editor: Editor, node: Any, sizes: dict[str, int]) -> int | None:
 
 
 def _fold_scales(editor: Editor, node: Any, readers: dict[str, list[Any]]) -> bool:
-    """Leave a product and a `BiasAdd`, which runtimes fuse. Return whether the weights changed."""
+    """Fold the scales and shifts behind a product, and return whether its weights changed.
+
+    This leaves a product and a `BiasAdd`, which runtimes fuse.
+    """
     weights, shape = editor.value(node.input[1]), output_shape(node)
     if weights is None or weights.dtype not in (np.float32, np.float64) or not shape:
         return False

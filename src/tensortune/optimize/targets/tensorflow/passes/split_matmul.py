@@ -1,4 +1,9 @@
-"""Regroup what a product or a sum takes: the request's columns apart, and in any order."""
+"""Split a product or a sum over concatenated columns into the request's part and the items'.
+
+    concat([user, item], 1) @ w  ->  user @ w[:n] + item @ w[n:]
+
+A permutation of the columns moves into the weights.
+"""
 
 from collections import defaultdict
 from collections.abc import Container
@@ -16,13 +21,18 @@ SCALINGS = ("Add", "AddV2", "Sub", "Mul", "RealDiv")
 
 
 class Block(NamedTuple):
+    """Some columns of a matrix."""
+
     tensor: str
     places: Array
     """Of its columns, in the matrix that it is a part of."""
 
 
 def regroup(editor: Editor, per_request: Container[str] = ()) -> int:
-    """Return how many products were split."""
+    """Split or reorder each product and sum that gains by it.
+
+    Return how many products were split.
+    """
     readers, splits = editor.readers(), 0
     for node in list(editor.nodes.values()):
         if node.op == "AddN":
@@ -56,7 +66,7 @@ def _is_column_axis(editor: Editor, tensor: str) -> bool:
 
 
 def _grouped(tensors: list[str], per_request: Container[str]) -> list[list[str]]:
-    """The items' come first."""
+    """Group the items' tensors, and then the request's. An empty group is left out."""
     groups = ([each for each in tensors if (each in per_request) == side] for side in (False, True))
     return [group for group in groups if group]
 
@@ -126,7 +136,10 @@ def _scaled_tensor(editor: Editor, tensor: str, width: int) -> str | None:
 
 
 def _scale(editor: Editor, node: Any, part: Block) -> Block:
-    """Folding this into the weights would round differently where a mean is large."""
+    """Apply a fixed scaling to one part's columns.
+
+    Folding it into the weights would round differently where a mean is large.
+    """
     inputs = [
         part.tensor
         if (value := editor.value(each)) is None
@@ -175,6 +188,6 @@ def _is_permutation(editor: Editor, matrix: str, indices: str) -> bool:
 
 
 def _width(editor: Editor, tensor: str) -> int:
-    """0 unless it is a matrix of a known width."""
+    """Return the width of a matrix, or 0 if that is unknown or it is no matrix."""
     shape = editor.shape(tensor) or ()
     return shape[1] or 0 if len(shape) == 2 else 0

@@ -16,6 +16,8 @@ from tensortune.optimize.types import Inapplicable
 
 @dataclass(frozen=True)
 class Parsed:
+    """One feature that a `ParseExample` node gives."""
+
     key: str
     kind: Literal["dense", "sparse", "ragged"]
     tensors: tuple[str, ...]
@@ -59,6 +61,7 @@ def _keys(editor: Editor, tensors: list[str]) -> list[str]:
 
 
 def unpack_examples(frozen: FrozenGraph) -> FrozenGraph:
+    """Replace the serialised input by one padded, dense input for each feature."""
     editor = Editor(frozen)
     examples = {_origin(editor, node.input[0]) for node in parsers(editor)}
     if not examples:
@@ -94,6 +97,7 @@ def _origin(editor: Editor, tensor: str) -> str:
 
 
 def _unpacked(editor: Editor, feature: Parsed) -> list[str]:
+    """Return the tensors that take the place of a parsed feature's."""
     dtype, stated = editor.dtype(feature.values), editor.shape(feature.values)
     shape = (None, *stated[1:]) if feature.kind == "dense" and stated else (None, None)
     name = f"features/{scope_for(feature.key)}"

@@ -16,6 +16,8 @@ KERAS = "_tf_keras"
 
 @dataclass
 class EntryPoints:
+    """A model's other signatures, functions and attributes, by how each can be kept."""
+
     aliases: list[str] = field(default_factory=list)
     """Signatures that are the optimised one under another name."""
     endpoints: list[str] = field(default_factory=list)
@@ -28,7 +30,7 @@ class EntryPoints:
 
 
 def entry_points(model: Any, meta: Any, name: str) -> EntryPoints:
-    """`meta` is the `MetaGraphDef` of the `SavedModel` that has the signature."""
+    """Classify all beside the signature `name`, which is in the `MetaGraphDef` `meta`."""
     found, objects = EntryPoints(), _Objects(meta)
     own, reads = meta.signature_def[name], _state(_served(meta, name))
     for key, other in sorted(meta.signature_def.items()):
@@ -85,6 +87,7 @@ class _Objects:
         return calls[0].attr["f"].func.name if is_plain else None
 
     def sort_into(self, found: EntryPoints, signature: str) -> None:
+        """Classify the public functions and attributes of the loaded object."""
         top, inner = self._children(0), self.wrapped(signature)
         own = self._signatures.get(signature)
         reads = set() if own is None else self._captured(own)

@@ -36,7 +36,7 @@ def assets_of(original: Artifact) -> dict[str, Path]:
 def write_whole(
     frozen: FrozenGraph, folder: Path, original: Artifact, options: Options
 ) -> list[str]:
-    """Return what must be said of it."""
+    """Write the SavedModel with the original's other entry points and assets. Return the notes."""
     found, notes = entry_points_of(original), []
     keeps_others = bool(found.others) and not options.given.signature
     if keeps_others and found.writers:

@@ -23,6 +23,7 @@ OLD_INIT_OPS = ("saved_model_main_op", "legacy_init_op")
 def add_aliases(
     folder: Path, frozen: FrozenGraph, aliases: Sequence[str], original: Artifact
 ) -> None:
+    """Declare a written model's signature under these names too."""
     if aliases:
         model, meta = stored_model(folder)
         before = stored_model(original.path)[1]
@@ -33,7 +34,10 @@ def add_aliases(
 def graft(
     optimised: Path, folder: Path, original: Artifact, found: EntryPoints, keeps_others: bool
 ) -> None:
-    """The new nodes get a scope of their own, and a checkpoint beside the original's."""
+    """Write the original's graph with the optimised one in it.
+
+    The new nodes get a scope of their own, and a checkpoint beside the original's.
+    """
     (model, meta), new = stored_model(original.path), stored_model(optimised)[1]
     name, scope = original.signature or "", "optimized"
     while any(node.name.startswith(scope) for node in meta.graph_def.node):
@@ -67,7 +71,7 @@ def _init_op(meta: Any) -> str | None:
 
 
 def _declare(meta: Any, signature: Any, names: Sequence[str], before: Any) -> None:
-    """An alias keeps its own method, unless it now takes other inputs."""
+    """Declare a signature under each name. An alias keeps its method if the inputs stay."""
     for name in names:
         old = before.signature_def[name]
         method = old.method_name if set(old.inputs) == set(signature.inputs) else PREDICT
@@ -98,6 +102,7 @@ def _move_into(scope: str, meta: Any) -> None:
 
 
 def _join_savers(meta: Any, new: Any, scope: str) -> None:
+    """Let the original's restore operator also restore the new checkpoint."""
     if not new.HasField("saver_def"):
         return
     meta.collection_def[VARIABLES].bytes_list.value.extend(

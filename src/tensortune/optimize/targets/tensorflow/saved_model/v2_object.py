@@ -16,7 +16,10 @@ from tensortune.optimize.types import Artifact
 def resave(
     optimised: Path, folder: Path, original: Artifact, found: EntryPoints, keeps_others: bool
 ) -> None:
-    """Only other entry points need the original's weights."""
+    """Save the optimised signature with the original's endpoints and attributes.
+
+    The original's weights are kept only for other entry points.
+    """
     name = original.signature
     with plain_path(original.path) as path, plain_path(optimised) as own:
         old, new = tf.saved_model.load(path, serving_tags(original.path)), tf.saved_model.load(own)
@@ -79,7 +82,7 @@ def _endpoint(old: Any, before: Any, after: Any) -> Any:
 
 
 def _parameters(function: Any) -> inspect.Signature:
-    """Its type holds only stand-ins for the defaults."""
+    """Return a function's signature with its real defaults, for which its type has stand-ins."""
     spec = getattr(function, "function_spec", None)
     known = spec.fullargspec if spec else inspect.getfullargspec(lambda: None)
     defaults = dict(zip(known.args[::-1], (known.defaults or ())[::-1], strict=False))
@@ -98,7 +101,10 @@ def _is_for_training(arguments: Any) -> bool:
 
 
 def _matched_outputs(old: Any, trace: Any, signature: Any, inputs: list[str]) -> list[str]:
-    """Keras names a signature's outputs after layers, so only a run shows their order in a call."""
+    """Return the signature's outputs in the order of a call's results, found by running both.
+
+    Keras names a signature's outputs after layers, so nothing else shows their order.
+    """
     feeds = {name: _made_up(spec) for name, spec in _specs(signature).items()}
     args, kwargs = _filled(trace.structured_input_signature, [feeds[name] for name in inputs])
     try:

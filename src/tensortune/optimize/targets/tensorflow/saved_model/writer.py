@@ -34,7 +34,10 @@ def stored(array: Array, name: str = "weight") -> Any:
 
 
 def write_saved_model(frozen: FrozenGraph, folder: Path) -> None:
-    """Only the state and the splice are built in a `tf.Graph`. Their nodes then join the rest."""
+    """Write the graph, with its large weights in a checkpoint.
+
+    Only the state and the fused subgraph are built in a `tf.Graph`. Their nodes then join the rest.
+    """
     editor = Editor(frozen)
     with tf.Graph().as_default() as graph:
         for name in editor.nodes:

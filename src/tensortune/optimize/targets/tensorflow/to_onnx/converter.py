@@ -1,4 +1,4 @@
-"""Write a `FrozenGraph` as an ONNX file: the graph through tf2onnx, and the splice stitched in."""
+"""Write a `FrozenGraph` as ONNX: convert it with tf2onnx, and stitch in the fused subgraph."""
 
 import logging
 from collections.abc import Iterable
@@ -127,7 +127,10 @@ def _convert(frozen: FrozenGraph) -> tuple[Any, dict[str, Array]]:
 
 
 def _simplify(graph: Any, inputs: list[str], outputs: list[str]) -> Any:
-    """Grappler drops the stated shapes, and some, as of a table's values, cannot be inferred."""
+    """Run Grappler, and restore the stated shapes that it drops.
+
+    Some, as of a table's values, cannot be inferred.
+    """
     with tf.Graph().as_default():
         simplified = tf_loader.tf_optimize(inputs, outputs, graph)
     before = {(node.name, node.op): node.attr for node in graph.node}
@@ -169,7 +172,7 @@ def _transpose_weights(graph: Any, weights: dict[str, Array]) -> dict[str, Array
 
 
 def _stitch(graph: Any, fused: FusedSubgraph) -> None:
-    """What needs the splice's results moves behind it."""
+    """Build the fused subgraph in ONNX, and move what needs its results behind it."""
     results = list(map(tensor_name, fused.results))
     late = set(results)
     early_nodes: list[Any] = []

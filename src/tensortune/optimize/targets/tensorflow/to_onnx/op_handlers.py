@@ -21,10 +21,12 @@ INTEGERS = (onnx.TensorProto.INT32, onnx.TensorProto.INT64)
 
 @cache
 def usual_handlers() -> Mapping[str, tuple[Callable[..., None], Any]]:
+    """Return tf2onnx's own handlers, by operator."""
     return dict(handler.tf_op.create_mapping(OPSET, None))
 
 
 def own_handlers(tables: Mapping[str, Table]) -> dict[str, Any]:
+    """Return the handlers that replace tf2onnx's, as its `custom_op_handlers`."""
     own: dict[str, Callable[[Any, Any], None]] = {
         "LookupTableFindV2": partial(_look_up, tables),
         "OneHot": partial(_refuse_negatives, 0),
@@ -54,7 +56,7 @@ def _become(graph: Any, node: Any, tensor: str) -> None:
 
 
 def _look_up(tables: Mapping[str, Table], graph: Any, node: Any) -> None:
-    """tf2onnx's own handler refuses tables from integers to integers."""
+    """Convert a lookup to a `LabelEncoder`. tf2onnx refuses tables from integers to integers."""
     handle, _keys, default = node.inputs
     if handle.type != "HashTableV2" or not default.is_const():
         raise Inapplicable(f"ONNX needs a fixed table and a fixed default for {node.name}")
@@ -75,7 +77,7 @@ def _encoded(graph: Any, tensor: str, table: Table, default: Any) -> str:
 
 
 def _compare(graph: Any, node: Any) -> None:
-    """tf2onnx would read strings as numbers."""
+    """Compare strings through a table, as tf2onnx would read them as numbers."""
     if graph.get_dtype(node.input[0]) != onnx.TensorProto.STRING:
         return _as_usual(graph, node)
     for fixed, other in zip(node.inputs, reversed(node.input), strict=True):
@@ -87,7 +89,7 @@ def _compare(graph: Any, node: Any) -> None:
 
 
 def _divide(graph: Any, node: Any) -> None:
-    """tf2onnx would divide integers as floats, or round them towards zero."""
+    """Divide integers exactly. tf2onnx would divide them as floats, or round towards zero."""
     if (dtype := graph.get_dtype(node.input[0])) not in INTEGERS:
         return _as_usual(graph, node)
     add, (number, divisor) = partial(_add, graph), node.input
@@ -100,7 +102,10 @@ def _divide(graph: Any, node: Any) -> None:
 
 
 def _refuse_negatives(position: int, graph: Any, node: Any) -> None:
-    """ONNX counts a negative index from the end. One past the end does what TensorFlow does."""
+    """Move negative indices past the end, where ONNX does what TensorFlow does with them.
+
+    ONNX would count them from the end.
+    """
     ids = node.input[position]
     if (code := graph.get_dtype(ids)) in INTEGERS and not node.inputs[position].is_const():
         dtype = onnx.helper.tensor_dtype_to_np_dtype(code)

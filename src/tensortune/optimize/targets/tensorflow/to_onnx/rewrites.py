@@ -13,7 +13,10 @@ from tensortune.optimize.targets.tensorflow.ir.nodes import data_inputs, make_no
 
 
 def adapt(editor: Editor) -> None:
-    """A graph with TensorFlow 1's loops or branches stays, as tf2onnx matches those as patterns."""
+    """Respell `Erfc`, assertions and empty batches, and drop control edges.
+
+    A graph with TensorFlow 1's loops or branches stays, as tf2onnx matches those as patterns.
+    """
     nodes = list(editor.nodes.values())
     if any(node.op in FRAME_OPS for node in nodes):
         return
@@ -41,9 +44,10 @@ def _is_finite(editor: Editor, check: Any) -> str:
 
 
 def _allow_empty_batch(editor: Editor) -> list[str]:
-    """tf2onnx's sparse operators fail on one, so it gets a row of zeros, which is cut off again.
+    """Give an empty batch a row of zeros, and cut it off again at the outputs.
 
-    Return the conditions under which that is right: each output then has one row.
+    tf2onnx's sparse operators fail without a row. Return the conditions under which this is right:
+    each output then has one row.
     """
     batched = [each for each in editor.inputs.values() if (editor.shape(each) or (1,))[0] is None]
     has_rows = all((editor.shape(each) or (1,))[0] is None for each in editor.outputs.values())
@@ -75,7 +79,7 @@ def _allow_empty_batch(editor: Editor) -> list[str]:
 
 
 def _assert_all(editor: Editor, conditions: list[str]) -> None:
-    """ONNX has no assertion, so an output waits for a lookup that fails with any condition."""
+    """Let an output wait for a lookup that fails with any condition, as ONNX has no assertion."""
     int32, zero = tf.int32, editor.constant("assertions/zero", 0)
     holds = conditions[0]
     for condition in conditions[1:]:

@@ -1,1 +1,1 @@
-"""Turn a node into operations, if tuned kernels can do all that it does."""
+"""Lower a node to the operations of the tuned WebGL kernels, if they can do all that it does."""

@@ -87,7 +87,7 @@ def reshaping(node: Node) -> None:
 
 
 def reshaped(node: Node, value: str, shape: Shape, fixed: Shape) -> str:
-    """Besides the batch of the node's first input, one size may be free."""
+    """Add a reshaping. Besides the batch of the node's first input, one size may be free."""
     sizes = [size or -1 for size in as_image(fixed)[:3]]
     if sizes.count(-1) > 1 and not fixed[0] and node.shape_of(node.inputs[0])[0] == shape[0]:
         sizes[0] = 0

@@ -1,4 +1,4 @@
-"""Lower nodes that work on each value alone."""
+"""Lower element-wise nodes to GLSL expressions."""
 
 import numpy as np
 

@@ -15,6 +15,8 @@ class Untuned(Exception):
 
 
 class Node:
+    """A node's inputs, attributes and operations so far. Its methods raise `Untuned` to give up."""
+
     def __init__(self, network: Network, name: str, derived: dict[str, Weight]) -> None:
         """Weights that it works out go into `derived`."""
         self.network, self.name, self.derived = network, name, derived
@@ -31,6 +33,7 @@ class Node:
         return attribute(self.network.nodes[self.name], name, default)
 
     def source(self, position: int, *ops: str) -> "Node":
+        """Return the producer of an input, which must be one of these ops."""
         source = Node(self.network, node_name(self.inputs[position]), self.derived)
         if source.op not in ops:
             raise Untuned
@@ -53,6 +56,7 @@ class Node:
         window: Window | None = None,
         shape: Shape | None = None,
     ) -> str:
+        """Append an operation, by default of the node's own shape, and return its output."""
         output, image = f"{self.name}:0:{len(self.operations)}", as_image(shape or self.shape)
         operation = Operation(self.name, output, image, kernel, inputs, formula, window or Window())
         self.operations.append(operation)
@@ -71,7 +75,10 @@ class Node:
         return values
 
     def operand(self, position: int) -> Operand:
-        """Its rows must be a run of the output's axes, as a bias or a scale for each image is."""
+        """Return an input for a formula.
+
+        Its rows must be a run of the output's axes, as a bias or a scale for each image is.
+        """
         reference = self.inputs[position]
         if self.network.is_constant(reference):
             return self.stored(node_name(reference), self.constant(position))
@@ -82,6 +89,7 @@ class Node:
         return tensor_name(reference)
 
     def stored(self, name: str, values: Array) -> Operand:
+        """Return constant values as a number, or else as weights."""
         if values.size == 1 and math.isfinite(values.item()):
             return float(values.item())
         shape = as_image((1,) * (len(self.shape) - values.ndim) + values.shape)
@@ -107,7 +115,7 @@ class Node:
         return Window() if window == Window(padding=None) else window
 
     def resized(self, image: int, size: int, factors: Pair, ops: set[str]) -> tuple[Pair, Pair]:
-        """The output's lengths must be fixed, or follow from those of the image."""
+        """Return `Window.resized`. The output's lengths must be fixed, or follow the image's."""
         if all(self.fixed[1:3]):
             return (0, self.shape[1]), (0, self.shape[2])
         if not self.network.follows_shape(self.inputs[size], self.tensor(image), ops):

@@ -29,7 +29,10 @@ def convolution(node: Node, window: Window | None = None) -> None:
 
 
 def dilated(node: Node) -> None:
-    """Keras dilates a convolution by moving pixels into the batch before it, and back here."""
+    """Lower `SpaceToBatchND`, a convolution and this `BatchToSpaceND` as one dilated convolution.
+
+    Keras dilates a convolution by moving pixels into the batch before it, and back here.
+    """
     inner = node.source(0, "Conv2D", "DepthwiseConv2dNative")
     first = inner.source(0, "SpaceToBatchND")
     rates, same_rates = (tuple(each.constant(1).tolist()) for each in (first, node))
@@ -62,7 +65,7 @@ def product(node: Node) -> None:
 
 
 def einsum(node: Node) -> None:
-    """A product of the last axes with the first of constant weights, as in attention."""
+    """Lower a product of the last axes with the first of constant weights, as in attention."""
     found = re.fullmatch(r"(\w+)(\w+),\2(\w+)->\1\3", node.attribute("equation", ""))
     letters = "".join(found.groups()) if found else ""
     if not found or len(set(letters)) < len(letters):
@@ -78,6 +81,7 @@ def einsum(node: Node) -> None:
 
 
 def _fused(node: Node, value: str) -> None:
+    """Add the bias and the activation of a node such as `_FusedConv2D`."""
     first, activation = [*node.attribute("fused_ops", []), "", ""][:2]
     if first not in ("", "biasadd", "noop") or activation not in ("", *ACTIVATIONS):
         raise Untuned

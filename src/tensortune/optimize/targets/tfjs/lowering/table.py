@@ -35,6 +35,7 @@ LOWERINGS: dict[str, Callable[[Node], None]] = {
 
 
 def lower_node(network: Network, name: str, derived: dict[str, Weight]) -> list[Operation]:
+    """Return a node's operations, or raise `Untuned`."""
     lower = LOWERINGS.get(network.nodes[name]["op"])
     if not lower:
         raise Untuned

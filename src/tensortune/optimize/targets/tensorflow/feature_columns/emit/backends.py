@@ -14,7 +14,7 @@ from tensortune.optimize.targets.tensorflow.saved_model.writer import stored
 
 
 def _sum_rows(table: Any, ids: Any, owners: Any, count: int) -> Any:
-    """One kernel, which does not store the rows that it adds."""
+    """Look up and add rows with one kernel, which does not store the rows that it adds."""
     rows = tf.shape(ids, tf.int64)[1]
     segments = tf.range(rows)[:, None] * count + owners
     vectors = (tf.reshape(each, [-1]) for each in (tf.transpose(ids), segments))
@@ -62,7 +62,7 @@ _IN_TENSORFLOW: dict[str, Callable[..., Any]] = {
 
 
 class TensorFlow:
-    """Builds in the default graph."""
+    """The backend that adds operators to TensorFlow's default graph."""
 
     def constant(self, array: Array) -> Any:
         return stored(array)
@@ -72,7 +72,7 @@ class TensorFlow:
 
 
 class Onnx:
-    """Builds in a `GraphProto`, at opset 18."""
+    """The backend that adds operators to a `GraphProto`, at opset 18."""
 
     def __init__(self, graph: Any) -> None:
         import onnx  # Only this target needs it.
@@ -122,7 +122,10 @@ class Onnx:
         return self.constant(np.array([number], "int64"))
 
     def _fingerprint(self, ids: Value) -> str:
-        """In TensorFlow this gains too little over printing the ids, and loses for long ones."""
+        """Hash ids by integer arithmetic, in a faster way if all of them are short.
+
+        In TensorFlow this gains too little over printing the ids, and loses for long ones.
+        """
         short, long = (self._branch(way, ids) for way in (hashes.of_short, hashes.of_any))
         return self.apply("If", hashes.are_short(ids).tensor, then_branch=short, else_branch=long)
 

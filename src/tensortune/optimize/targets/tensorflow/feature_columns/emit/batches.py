@@ -14,7 +14,7 @@ from tensortune.optimize.targets.tensorflow.feature_columns.emit.steps import (
 
 
 class Batches:
-    """A model may take several, such as one of users and one of items."""
+    """Numbers the batches of a model, which may take several, such as users and items."""
 
     def __init__(
         self, meeting: Iterable[list[Source]], one_row: set[str], equal_rows: set[str]
@@ -39,5 +39,5 @@ class Batches:
         return max(self._numbers[tensors_of(source)] for source in sources_of(steps))
 
     def stack(self, step: Step) -> Hashable:
-        """Equal for the steps whose slots fit in one tensor."""
+        """Return a key that is equal for the steps whose slots fit in one tensor."""
         return self.of(step), bool(width_of(step))

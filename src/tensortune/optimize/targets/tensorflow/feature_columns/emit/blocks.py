@@ -1,4 +1,4 @@
-"""Compute columns side by side, those that are alike in one go."""
+"""Emit the values of columns from their ids, side by side, and those that are alike in one go."""
 
 import itertools
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -51,6 +51,7 @@ class Tables:
 
 
 def _plain(column: Column) -> Embedding | Indicator | Numeric:
+    """Express a `OneHot` as an `Indicator`."""
     if not isinstance(column, OneHot):
         return column
     depth = width_of(column.ids) * (len(column.ids.boundaries) + 1)
@@ -88,7 +89,7 @@ class Layout:
         return all(0 < ids == each for each in weights)
 
     def kind(self, column: Column) -> Hashable:
-        """Equal for the columns that can be computed in one go."""
+        """Return a key that is equal for the columns that can be computed in one go."""
         kind: list[Any] = [type(_plain(column)), *map(self.batches.stack, self.steps(column))]
         if isinstance(column, Embedding):
             is_lookup = width_of(column.ids) == 1 and not column.weights
@@ -97,6 +98,8 @@ class Layout:
 
 
 class Builder:
+    """Emits the lookups and counts of columns, on top of their stacked ids."""
+
     def __init__(
         self,
         layout: Layout,
@@ -112,7 +115,7 @@ class Builder:
         self._stacks = Stacks(steps, tensors, layout.batches)
 
     def block(self, groups: Sequence[Sequence[Column]]) -> Value:
-        """[rows, sizes], from groups of one kind each."""
+        """Return the columns side by side as [rows, sizes], from groups of one kind each."""
         pieces = []
         for group in groups:
             columns: list[Any] = list(map(_plain, group))
@@ -129,7 +132,7 @@ class Builder:
         return [self._layout.steps(column)[0] for column in columns]
 
     def _weights(self, columns: Sequence[Any], ids: Value) -> Value:
-        """Shaped as the ids, which are a stack or a grid."""
+        """Return the columns' weights, shaped as the ids, which are a stack or a grid."""
         sources: list[Source] = [column.weights for column in columns]
         if self._layout.is_aligned(columns[0]):
             is_grid = isinstance(columns[0], Embedding)
@@ -139,7 +142,7 @@ class Builder:
         return weights + self._zero_if_paired(columns)
 
     def _zero_if_paired(self, columns: Sequence[Any]) -> Value:
-        """It raises an error unless there are weights in just the slots that have ids."""
+        """Return a 0 that raises an error unless just the slots with ids have weights."""
         sides = zip(*map(_presences, columns), strict=True)
         ids, weights = (self._stacks.take(steps).cast("float32") for steps in sides)
         if not self._layout.is_aligned(columns[0]):
@@ -193,6 +196,7 @@ def _presences(column: Any) -> list[Step]:
 
 
 def _fitted(stack: Value, width: Value) -> Value:
+    """Pad or cut a stack to this number of slots."""
     padding = concat([width.constant([0, 0]), width, width.constant([0])])
     return stack.apply("Pad", padding).slice([0], width)
 
@@ -202,7 +206,7 @@ def _ones(ids: Value) -> Value:
 
 
 def _divided(sums: Value, total: Value, combiner: str) -> Value:
-    """`total` is of the weights for `mean`, and of their squares for `sqrtn`."""
+    """Normalise sums. `total` is of the weights for `mean`, and of their squares for `sqrtn`."""
     return sums / (total if combiner == "mean" else total.apply("Sqrt")).unsqueeze(-1)
 
 

@@ -1,4 +1,4 @@
-"""Replace the recovered columns by a splice that computes them all with few operators."""
+"""Replace the matched columns by a fused subgraph that computes them all with few operators."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class _Junction:
 
 @dataclass(frozen=True)
 class _Block:
-    """One result of the splice: the columns of a junction that have one row, or the others."""
+    """One result of the fused subgraph: a junction's columns that have one row, or the others."""
 
     groups: Sequence[Sequence[Column]]
     adds: bool
@@ -50,7 +50,7 @@ class _Block:
 
 
 def fuse(frozen: FrozenGraph, matches: Matches, levels: Levels) -> tuple[FrozenGraph, set[str]]:
-    """Also return the splice's results that have one row."""
+    """Return the graph with its columns fused, and the fused results that have one row."""
     editor = Editor(frozen)
     junctions = list(_junctions(editor, matches.columns))
     columns = {t: matches.columns[t] for j in junctions for t in j.inputs if t in matches.columns}
@@ -105,7 +105,7 @@ def _junctions(editor: Editor, columns: Mapping[str, Column]) -> Iterator[_Junct
 
 
 def _size(editor: Editor, tensor: str) -> int:
-    """Of the last axis, or 0 if unknown."""
+    """Return the size of the last axis, or 0 if it is unknown."""
     return (editor.shape(tensor) or [0])[-1] or 0
 
 

@@ -24,6 +24,7 @@ def fingerprint_cat(first: Value, second: Value) -> Value:
 
 
 def are_short(ids: Value) -> Value:
+    """Return whether all ids are in [0, 10**7)."""
     return (~((ids > -1) & (ids < _SHORT))).cast("float32").sum(0) < 1
 
 
@@ -84,7 +85,10 @@ def of_any(ids: Value) -> Value:
 
 
 def _count_digits(number: Value, half: Value) -> Value:
-    """A rough logarithm finds the nearest power of ten, and an exact difference its side."""
+    """Count decimal digits.
+
+    A rough logarithm finds the nearest power of ten, and an exact difference its side.
+    """
     logarithm = (half.cast("float32") * 2 + 1).apply("Log")
     nearest = (logarithm * (1 / math.log(10)) + 0.5).cast("int64")
     power = nearest.look_up([0, *(10**n for n in range(1, 20))])
@@ -97,7 +101,7 @@ def _split(number: Value, base: int) -> tuple[Value, Value]:
 
 
 def _with_tiny(hashes: Value, ids: Value, is_tiny: Value) -> Value:
-    """There are so few ids of up to three characters that a table holds their hashes."""
+    """Replace the hashes of ids of up to three characters, which are few enough for a table."""
     table = []
     for text in (b"%d" % n for n in range(-99, 1000)):
         y, z = text[0] + (text[len(text) // 2] << 8), len(text) + (text[-1] << 2)

@@ -38,6 +38,8 @@ from tensortune.optimize.targets.tensorflow.feature_columns.emit.widths import W
 
 
 class Stacks:
+    """Emits all steps when it is made, and then hands out their slots."""
+
     def __init__(self, steps: Iterable[Step], tensors: Mapping[str, Value], batches: Batches):
         self._tensors, self._batches = tensors, batches
         self._steps = list(dict.fromkeys(with_needs(steps)))
@@ -57,16 +59,16 @@ class Stacks:
         self._compute(Checked, self._checked)
 
     def rows(self, source: Dense) -> Value:
-        """[rows, slots]."""
+        """Return a dense source as [rows, slots]."""
         return self._first_row(source, self._tensors[source.tensor])
 
     def take(self, steps: Sequence[Step]) -> Value:
-        """[slots, rows], for steps that fit in one stack."""
+        """Return [slots, rows], for steps that fit in one stack."""
         stack, stacked = self._locate(steps)
         return stack if stacked == list(steps) else stack.gather(self.widths.slots(stacked, steps))
 
     def grid(self, steps: Sequence[Step]) -> Value:
-        """[slots, rows, steps] for steps of one width, without the last axis for a single one."""
+        """Return [slots, rows, steps] for steps of one width. A single one has no last axis."""
         if len(steps) == 1:
             return self.take(steps)
         stack, stacked = self._locate(steps)
@@ -130,7 +132,7 @@ class Stacks:
         return ~values.equals(first.missing)
 
     def _fingerprint(self, groups: list[list[Fingerprint]]) -> None:
-        """Hashing takes many operators, so all stacks go through it as one vector."""
+        """Hash all stacks as one vector, since hashing takes many operators."""
         if not groups:
             return
         # Zeros stand in for missing ids, so that they do not keep the hash from its short path.
@@ -183,7 +185,7 @@ class Stacks:
     def _search(
         self, steps: Sequence[Step], lists: Sequence[Sequence[float]], values: Value
     ) -> tuple[Value, Value]:
-        """Return the padded lists, and in each the last entry that is not above the value."""
+        """Bisect: return the padded lists, and in each the last entry not above the value."""
         keys, depth = values.constant(_padded(lists)), _depth(lists[0])
         starts = self.widths.per_slot(steps, [number << depth for number in range(len(steps))])
         places = values.constant(starts, "int64")

@@ -1,4 +1,4 @@
-"""The steps from a column's sources to its ids: the recovered forms, and a few between them."""
+"""The steps from a column's sources to its ids: the matched forms, and a few between them."""
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -35,6 +35,8 @@ class Complete:
 
 @dataclass(frozen=True)
 class Fingerprint:
+    """The 64-bit hash of each value, before it is reduced to a bucket."""
+
     of: Source
 
 
@@ -56,11 +58,13 @@ def root_of(step: Step) -> Source | Crossed:
 
 
 def presence(slots: Slots) -> Present | Complete:
+    """Return the step that tells which of these slots are present."""
     root = root_of(slots)
     return Complete(root) if isinstance(root, Crossed) else Present(root)
 
 
 def needs(step: Step) -> list[Step]:
+    """Return the steps that one is computed from."""
     match step:
         case Dense() | Sparse():
             return []
@@ -78,6 +82,7 @@ def needs(step: Step) -> list[Step]:
 
 
 def with_needs(steps: Iterable[Step]) -> Iterator[Step]:
+    """Yield the steps, each after all that it needs."""
     for step in steps:
         yield from with_needs(needs(step))
         yield step
@@ -88,7 +93,7 @@ def sources_of(steps: Iterable[Step]) -> list[Source]:
 
 
 def width_of(step: Step) -> int:
-    """In slots, or 0 if that is known only when the model runs."""
+    """Return the number of slots, or 0 if that is known only when the model runs."""
     widths = (s.width or 0 if isinstance(s, Dense) else 0 for s in sources(root_of(step)))
     return math.prod(widths)
 

@@ -1,4 +1,4 @@
-"""Tensors that one piece of code can compute with, whichever runtime they belong to."""
+"""A small tensor language, so that the fused columns are written once for TensorFlow and ONNX."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from tensortune.graph.inputs import Array
 
 
 class Backend(Protocol):
+    """Adds constants and operators to one runtime's graph."""
+
     def constant(self, array: Array) -> Any: ...
 
     def apply(self, operator: str, *inputs: Any, **attributes: Any) -> Any:
@@ -24,7 +26,9 @@ class Backend(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Value:
-    """An operand may be anything that NumPy takes, and gets this dtype.
+    """A tensor of a backend, with operators.
+
+    An operand may be anything that NumPy takes, and gets this dtype.
 
     Integers wrap around, so int64 also holds unsigned words: older versions of onnxruntime have
     hardly any arithmetic for uint64.
@@ -112,11 +116,11 @@ class Value:
         return (self - other) * condition.cast(self.dtype) + other
 
     def gather(self, indices: Any) -> "Value":
-        """Along the first axis. An index past the end raises an error; none may be negative."""
+        """Index the first axis. An index past the end raises an error; none may be negative."""
         return self._indexed("Gather", indices)
 
     def look_up(self, table: Any) -> "Value":
-        """The entries of a vector at this vector of indices."""
+        """Return the entries of a vector at this vector of indices."""
         return self.constant(table).apply("GatherElements", self)
 
     def shape(self) -> "Value":
@@ -139,11 +143,11 @@ class Value:
         return self._indexed("AddUp", places, count)
 
     def count_up(self) -> "Value":
-        """From 0 to just below this tensor's only element."""
+        """Return the range from 0 to just below this tensor's only element."""
         return self.constant(0).apply("Range", self.reshape([]), 1)
 
     def slice(self, start: Any, end: Any) -> "Value":
-        """Along the first axis. Both are vectors of one element."""
+        """Slice the first axis. Both bounds are vectors of one element."""
         return self._indexed("Slice", start, end)
 
 

@@ -29,6 +29,7 @@ class Runs(NamedTuple):
 
 
 def runs(lengths: Value) -> Runs:
+    """Lay out stretches of these lengths."""
     ends = lengths.apply("CumSum", 0)
     total = lengths.sum(0).reshape([1])
     marks = ends.constant(1).apply("Expand", ends.shape()).add_up(ends, total + 1)
@@ -36,6 +37,8 @@ def runs(lengths: Value) -> Runs:
 
 
 class Widths:
+    """Gives positions in a stack: as constants if the widths are fixed, and else as tensors."""
+
     def __init__(self, steps: Sequence[Step], tensors: Mapping[str, Value]) -> None:
         free = sources_of(step for step in steps if not width_of(step))
         self._numbers = {source: number for number, source in enumerate(free)}
@@ -57,7 +60,7 @@ class Widths:
         return self._sizes.gather([2 * self._numbers[source]])
 
     def of(self, steps: Sequence[Step]) -> Value:
-        """A vector with each step's width."""
+        """Return a vector with each step's width."""
         factors = [
             [2 * self._numbers[source] + 1 for source in sources(root_of(step))] for step in steps
         ]
@@ -85,7 +88,7 @@ class Widths:
         return self.runs(stacked).starts.gather(places)
 
     def slots(self, stacked: Sequence[Step], steps: Sequence[Step]) -> Any:
-        """Likewise, for each of their slots."""
+        """Return where each of the steps' slots lies in a stack of others."""
         starts = self.starts(stacked, steps)
         if width_of(steps[0]):
             pairs = zip(starts, steps, strict=True)

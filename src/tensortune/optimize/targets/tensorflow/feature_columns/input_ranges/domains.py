@@ -30,6 +30,7 @@ TINY = 1e-30
 
 
 def value_domains(frozen: FrozenGraph, matches: Matches) -> dict[str, ValueDomain]:
+    """Return, by input or feature, its usual values, its edge cases and those it rejects."""
     found = uses(frozen, matches)
     unpaired = {name for name, use in found.items() if use.weighs and not _partner(use, found)}
     always_present = unpaired.union(*(found[name].weighs for name in unpaired))
@@ -44,7 +45,10 @@ def value_domains(frozen: FrozenGraph, matches: Matches) -> dict[str, ValueDomai
 
 
 def _partner(use: Use, found: dict[str, Use]) -> str | None:
-    """Integer weights are missing as 0, which is not their type's padding."""
+    """Return the input whose ids this one weighs, if both can be padded alike.
+
+    Integer weights are missing as 0, which is not their type's padding.
+    """
     if len(use.weighs) == 1 and (use.dtype == "float32" or use.is_parsed_list):
         return next((name for name in use.weighs if name in found), None)
     return None
@@ -74,7 +78,7 @@ def _ids(use: Use) -> ValueDomain:
         return all(_highest_id(ids, value, known[id(ids)]) < rows for ids, rows in use.lookups)
 
     def fitting(values: Any) -> list[int]:
-        """A dense -1 is no value, but a missing one."""
+        """Keep the values that the type holds. A dense -1 is no value, but a missing one."""
         inside = {each for each in values if bounds.min <= each <= bounds.max}
         return sorted(inside if use.is_parsed_list or not use.is_masked else inside - {-1})
 

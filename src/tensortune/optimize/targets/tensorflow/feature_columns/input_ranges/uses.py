@@ -36,6 +36,8 @@ TAKE_ANYTHING = ("AsString", "LookupTableFindV2", "SparseCross", "Shape", "Size"
 
 @dataclass
 class Use:
+    """All that the graph does with one input or feature."""
+
     dtype: str = ""
     is_parsed_list: bool = False
     is_masked: bool = False
@@ -76,7 +78,7 @@ def uses(frozen: FrozenGraph, matches: Matches) -> dict[str, Use]:
 
 
 def _note_term(meaning: Any, names: dict[str, str], found: dict[str | None, Use]) -> None:
-    """Terms show this much of the columns that were not recovered, too."""
+    """Record what one term shows of an input's use, which works for unmatched columns too."""
 
     def name(layout: Layout) -> str | None:
         return names.get(

@@ -1,4 +1,4 @@
-"""Rules that take ids to whole columns."""
+"""Patterns that take ids to whole columns: embeddings, indicators and one-hot encodings."""
 
 from dataclasses import replace
 from typing import Any
@@ -43,6 +43,11 @@ BUT_LAST_COLUMN = (0, 0), (0, -1), (1, 1), {"begin_mask": 3, "end_mask": 1}
 
 
 def match_combiner(term: Term) -> Combined | None:
+    """Match the sum, mean or sqrtn of a table's rows for each example, with any weights.
+
+    fc.embedding_column(ids, 8, combiner="mean")
+    fc.embedding_column(fc.weighted_categorical_column(ids, "w"), 8)
+    """
     match term:
         case Term(kind, [rows, places, segments]) if kind in COMBINERS:
             return _combined(term, rows, places, segments, COMBINERS[kind])
@@ -83,6 +88,7 @@ def _combined(
 
 
 def match_embedding(term: Term) -> Whole | None:
+    """Match the end of `safe_embedding_lookup_sparse`, which zeroes the rows that were empty."""
     match term:
         case Term("SelectV2", [mask, zeros, Combined(column, layout, shape=(_, size)) as rows]):
             tests = [("GreaterEqual", column.ids)]
@@ -98,6 +104,7 @@ def match_embedding(term: Term) -> Whole | None:
 
 
 def match_indicator(term: Term) -> Whole | None:
+    """Match `fc.indicator_column(ids)`: a sum of one-hot rows, or a scatter of weights."""
     match term:
         case Term("Sum", [Term("OneHot", [grid, int(depth), 1, 0]), (-2,) | (1,) | -2 | 1]):
             match grid:
@@ -132,7 +139,7 @@ def _weighted_indicator(term: Term, merged: list[Any]) -> Whole | None:
 
 
 def match_final_reshape(term: Term) -> Whole | None:
-    """Each column ends with a reshaping to [batch, size], which is all of a numeric one."""
+    """Match the reshaping to [batch, size] that ends each column, and is all of a numeric one."""
     match term:
         case Term("Reshape", [Whole(column) as whole, sizes]) if sizes == whole.shape:
             return _whole(term, sizes, column)

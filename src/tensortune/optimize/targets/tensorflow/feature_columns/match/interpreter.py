@@ -1,4 +1,4 @@
-"""Give each tensor of a graph its meaning, from the inputs on."""
+"""Interpret a graph abstractly: give each tensor its meaning, by the first pattern that matches."""
 
 from typing import Any
 
@@ -38,6 +38,7 @@ LOOKUP_ENDS = (*column_rules.COMBINERS, "SegmentSum", "SparseToDense", "ScatterN
 
 
 def interpret(frozen: FrozenGraph) -> dict[str, Any]:
+    """Return each tensor's meaning, as `terms` defines it."""
     meanings: dict[str, Any] = {}
     fed = set(map(node_name, frozen.inputs.values()))
     after_columns: set[str] = set()

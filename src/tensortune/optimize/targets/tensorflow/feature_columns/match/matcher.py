@@ -17,6 +17,7 @@ from tensortune.optimize.targets.tensorflow.ir.frozen_graph import FrozenGraph
 
 
 def match_columns(frozen: FrozenGraph) -> Matches:
+    """Return the columns that can be fused, and sentences on the lookups that cannot."""
     meanings = interpret(frozen)
     columns, kept = cut(frozen, meanings)
     if all(isinstance(each, Numeric) for each in columns.values()):

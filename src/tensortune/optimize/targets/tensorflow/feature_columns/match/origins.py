@@ -12,6 +12,7 @@ KEEPING = ("Identity", "ExpandDims", "Squeeze", "Reshape", "GatherNd", "Cast")
 
 
 def origins(frozen: FrozenGraph) -> dict[str, str]:
+    """Return, by tensor, the input or feature whose values it holds."""
     names = {tensor: name for name, tensor in frozen.inputs.items()}
     editor = Editor(frozen)
     for node in parsers(editor):

@@ -13,7 +13,7 @@ def is_table(meaning: Any) -> bool:
 
 
 def match_fetch(meaning: Any) -> tuple[list[Term], Any] | None:
-    """Return the table's parts and the ids."""
+    """Match `tf.nn.embedding_lookup(parts, ids)`, and return the table's parts and the ids."""
     match meaning:
         case Term("GatherV2", [table, ids, 0]) if is_table(table):
             return [table], ids
@@ -40,7 +40,7 @@ def _unflatten(tables: list[Term], flat_ids: Any, sizes: Any) -> tuple[list[Term
 
 
 def _is_divided(stitched: Term, tables: list[Term], ids: Term) -> bool:
-    """The strategy `div`: runs of rows, of which the first few are one longer."""
+    """Whether ids are routed by the strategy `div`: runs of rows, the first few one longer."""
     lengths = [len(each.table) for each in tables]
     run, longer = divmod(sum(lengths), len(tables))
     if not run or lengths != [run + (n < longer) for n in range(len(tables))]:

@@ -1,4 +1,4 @@
-"""Work out the small constants and shapes that a column's operators pass around."""
+"""Fold the small constants and shapes that a column's operators pass around."""
 
 import math
 import operator
@@ -19,7 +19,7 @@ ARITHMETIC = {
 
 
 def fold(term: Term) -> Any:
-    """Return a scalar, a tuple of them, or None."""
+    """Return a term's value as a scalar or a tuple of them, or None if it has no such value."""
     match term:
         case Term("Const", _) if term.dtype in (*INTEGERS, "float32", "bool", "string"):
             tensor = term.node.attr["value"].tensor
@@ -60,7 +60,7 @@ def fold(term: Term) -> Any:
 
 
 def _cast(value: Any, dtype: str) -> Any:
-    """Only where that keeps the value. Sizes are taken to fit int32, as TensorFlow takes them."""
+    """Cast a value only where that keeps it. Sizes are taken to fit int32, as in TensorFlow."""
     if dtype not in INTEGERS:
         return None
     if isinstance(value, int | float) and np.iinfo(dtype).min <= value <= np.iinfo(dtype).max:

@@ -1,4 +1,4 @@
-"""Rules for sparse tensors: where they start, how they become ids, and which slots are dropped."""
+"""Patterns for sparse tensors: where they start, how they become ids, and which slots go."""
 
 from dataclasses import replace
 from typing import Any
@@ -38,7 +38,13 @@ FIRST_COLUMN = {"begin_mask": 1, "end_mask": 1, "shrink_axis_mask": 2}
 
 
 def match_source(term: Term) -> Any:
-    """Only these are sure to list their slots in order. A fed sparse tensor is not."""
+    """Match a sparse tensor that is parsed, crossed, or made of a dense one.
+
+        indices = tf.where(x != -1)
+        values = tf.gather_nd(x, indices)
+
+    Only these are sure to list their slots in order. A fed sparse tensor is not.
+    """
     if term.node.op in PARSERS:
         return _parsed(term)
     if term.node.op == "SparseCross":
@@ -96,7 +102,7 @@ def _part(indices: Any, ids: Any, sizes: Any) -> Any:
 
 
 def match_bucketized(term: Term) -> Any:
-    """Such a column builds its sparse tensor by hand, with every slot present."""
+    """Match the sparse tensor that `fc.bucketized_column` builds, with every slot present."""
     match term:
         case Term("AddV2", [Term("Reshape", [buckets, (-1,)]), offsets]):
             if ids := buckets_of(buckets):
@@ -127,7 +133,7 @@ def _places(rows: int | Size, width: int) -> list[Any]:
 
 
 def match_elementwise(term: Term) -> Values | None:
-    """An operator that takes each slot's value to another."""
+    """Match an operator that takes each slot's value to another."""
     if term.kind.removeprefix("^") not in ELEMENTWISE:
         return None
     layouts = [each.layout for each in term.inputs if isinstance(each, Values)]
@@ -149,6 +155,11 @@ def _fits(meaning: Any, layout: Layout) -> bool:
 
 
 def _step(term: Term) -> Any:
+    """Match the step from a value to an id: a cast, a hash, a vocabulary or a bound.
+
+    fc.categorical_column_with_hash_bucket("user", 1000, tf.int64)
+    fc.categorical_column_with_identity("item", 50, default_value=0)
+    """
     match term:
         case Term("Cast", [Values(_, slots, dtype="int32")]):
             return slots
@@ -186,6 +197,7 @@ def _raw(meaning: Any) -> Dense | Sparse | None:
 
 
 def match_rearrangement(term: Term) -> Any:
+    """Match an idle reshaping, the dropping of slots, the filling of rows, or segment ids."""
     match term:
         case Term("SparseReshape" | "SparseReshape:1", [Indices(layout) as indices, sizes, wanted]):
             if sizes == layout.sizes and wanted in (sizes, (sizes[0], -1)):
@@ -209,6 +221,7 @@ def match_rearrangement(term: Term) -> Any:
 
 
 def _retained(term: Term, of: Any, test: Any) -> Any:
+    """Match `tf.sparse.retain(x, ids >= 0)`, or the same with `weights > 0`."""
     match test:
         case Term("LogicalAnd", [inner, Term("Fill", [(Size(Layout(is_plain=True)),), True])]):
             test = inner  # It only checks that there are as many weights as ids.
@@ -225,4 +238,5 @@ def _retained(term: Term, of: Any, test: Any) -> Any:
 
 
 def weighs(weights: Values, layout: Layout) -> bool:
+    """Whether these values can be the weights of a layout's slots."""
     return weights.dtype == "float32" and layout.pairs_with(weights.layout)

@@ -1,4 +1,4 @@
-"""What is known of a tensor, short of being a column.
+"""The abstract values of the column matcher: what is known of a tensor, short of being a column.
 
 A tensor's *meaning* is a number or a tuple of them, where `Size`s may stand in, or one of the
 classes here. A plain `Term` says only which operator made it from what, so that a later rule can
@@ -32,6 +32,8 @@ Sizes = tuple[int | Size, ...]
 
 @dataclass(eq=False, repr=False)
 class Term:
+    """One output of an operator, with the meanings of its inputs."""
+
     __match_args__ = ("kind", "inputs")
 
     kind: str
@@ -55,7 +57,7 @@ class Term:
         return f"{self.node.name}:{self.index}"
 
     def fields(self, shape: Sizes) -> tuple[str, list[Any], Any, int, str, Sizes, bool]:
-        """For a subclass that knows more."""
+        """Return the arguments that make this term anew, as a subclass that knows more."""
         return self.kind, self.inputs, self.node, self.index, self.dtype, shape, self.is_source
 
 
@@ -89,28 +91,28 @@ class Layout:
 
 @dataclass(frozen=True)
 class Indices:
-    """[slots, 2]"""
+    """The indices of a sparse tensor, as [slots, 2]."""
 
     layout: Layout
 
 
 @dataclass(frozen=True)
 class Segments:
-    """[slots]: each one's row."""
+    """Each slot's row, as [slots]."""
 
     layout: Layout
 
 
 @dataclass(frozen=True)
 class WasEmpty:
-    """[batch]: the rows of a layout that had to be filled."""
+    """Which rows of a layout had to be filled, as [batch]."""
 
     layout: Layout
 
 
 @dataclass(eq=False, repr=False)
 class Values(Term):
-    """[slots]"""
+    """The values of a sparse tensor, as [slots]."""
 
     __match_args__ = ("layout", "slots")
 
@@ -131,13 +133,18 @@ class Combined(Term):
 
 @dataclass(eq=False, repr=False)
 class Whole(Term):
+    """A finished column."""
+
     __match_args__ = ("column",)
 
     column: Column
 
 
 def values(term: Term, layout: Layout, slots: Slots | None = None) -> Values:
-    """Numbers that no form explains are a source: TensorFlow goes on computing them."""
+    """Return a term as the values of a layout.
+
+    Numbers that no form explains are a source: TensorFlow goes on computing them.
+    """
     is_number = term.dtype in (*INTEGERS, "float32")
     if slots is None and is_number and term.is_source and layout.is_plain and layout.tensors:
         slots = Sparse(layout.tensors[0], term.tensor, layout.tensors[1], term.dtype)
@@ -145,6 +152,7 @@ def values(term: Term, layout: Layout, slots: Slots | None = None) -> Values:
 
 
 def dense(meaning: Any, dtypes: tuple[str, ...], missing: float | None = None) -> Dense | None:
+    """Return a matrix of one of these types as a column's source, if a fused lookup may read it."""
     match meaning:
         case Term(is_source=True, shape=(_, width)) if meaning.dtype in dtypes:
             fixed = width if isinstance(width, int) else None
@@ -153,7 +161,10 @@ def dense(meaning: Any, dtypes: tuple[str, ...], missing: float | None = None) -
 
 
 def fits_pattern(meaning: Any, pattern: Any) -> bool:
-    """In a pattern, a list is an operator and its inputs. Anything else stands for itself."""
+    """Whether a meaning fits a pattern, such as `["Less", ids, 0]`.
+
+    In a pattern, a list is an operator and its inputs. Anything else stands for itself.
+    """
     if not isinstance(pattern, list):
         return bool(meaning == pattern)
     kind, *inputs = pattern

@@ -23,6 +23,7 @@ ENDS = {
 
 
 def explain_unmatched(frozen: FrozenGraph, meanings: dict[str, Any], kept: set[str]) -> list[str]:
+    """Return one sentence for each kind of lookup and reason, among the `kept` nodes."""
     nodes = {node.name: node for node in frozen.graph.node}
     names = origins(frozen)
     groups = defaultdict(list)
@@ -51,7 +52,7 @@ def explain_unmatched(frozen: FrozenGraph, meanings: dict[str, Any], kept: set[s
 
 
 def _behind(end: Any, nodes: dict[str, Any]) -> list[Any]:
-    """Nearest first."""
+    """Return a node and up to `MAX_NODES` of its ancestors, nearest first."""
     found, seen = [end], {end.name}
     for node in found:
         for name in map(node_name, node.input):

@@ -1,4 +1,8 @@
-"""Follow the rows of the request and of the items through a graph."""
+"""Find the tensors whose rows are equal for all items of a request.
+
+The rule `per_request_work` of `graph` only estimates this, for any format. A rewrite needs proof,
+so this follows only the operators that are known to keep rows apart.
+"""
 
 from collections.abc import Collection
 from enum import Enum, auto
@@ -16,6 +20,8 @@ from tensortune.optimize.targets.tensorflow.passes.unpack_examples import parsed
 
 
 class Level(Enum):
+    """What is known of a tensor's rows."""
+
     ITEMS = auto()
     """A row for each item."""
     ONE = auto()
@@ -35,7 +41,7 @@ SPARSE = Level.INDICES, Level.VALUES, Level.SHAPE
 def propagate_levels(
     editor: Editor, names: Collection[str], one_row: Collection[str]
 ) -> dict[str, Level]:
-    """By tensor. Nothing is known of those that are left out."""
+    """Return each tensor's level. Nothing is known of the tensors that are left out."""
     results = editor.fused.results if editor.fused else ()
     found = dict.fromkeys(map(tensor_name, results), Level.ITEMS)
     if (items := item_input(editor, names)) is not None:

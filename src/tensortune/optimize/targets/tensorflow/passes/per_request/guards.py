@@ -17,7 +17,7 @@ from tensortune.optimize.targets.tensorflow.passes.unpack_examples import (
 
 
 def guard_requests(frozen: FrozenGraph, names: Collection[str]) -> FrozenGraph:
-    """ONNX needs none of this, as onnxruntime checks the declared shapes."""
+    """Add the checks. ONNX needs none of them, as onnxruntime checks the declared shapes."""
     if not names:
         return frozen
     editor = Editor(frozen)
@@ -34,7 +34,7 @@ def guard_requests(frozen: FrozenGraph, names: Collection[str]) -> FrozenGraph:
 
 
 def _require_one_row(editor: Editor, names: Collection[str]) -> None:
-    """Neither a loaded signature nor TensorFlow Serving checks an input's declared shape."""
+    """Check the shared inputs' shapes. Neither a signature nor TensorFlow Serving does."""
     shared = {name: tensor for name, tensor in editor.inputs.items() if name in names}
     checked = {
         name: editor.unique(f"per_request/{scope_for(name)}/takes_one_row") for name in shared
@@ -47,7 +47,10 @@ def _require_one_row(editor: Editor, names: Collection[str]) -> None:
 
 
 def _require_equal_rows(editor: Editor, features: list[Parsed]) -> list[str]:
-    """All features of one type are compared at once. Ragged ones are read from each example."""
+    """Return assertions that each feature is equal in all examples.
+
+    All features of one type are compared at once. Ragged ones are read from each example.
+    """
     by_type = defaultdict(list)
     for feature in (each for each in features if each.kind != "ragged"):
         by_type[editor.dtype(feature.values)].append(feature)
@@ -72,7 +75,7 @@ def _require_equal_rows(editor: Editor, features: list[Parsed]) -> list[str]:
 
 
 def _as_rows(editor: Editor, feature: Parsed) -> str:
-    """A list fills its dense shape only if it is as long in each example."""
+    """Reshape a feature to a matrix, which fails unless a list is as long in each example."""
     name = f"per_request/{scope_for(feature.key)}/must_be_equal_in_all_examples"
     dtype, shape = editor.dtype(feature.values), editor.shape(feature.values) or ()
     if feature.kind == "sparse":

@@ -33,6 +33,8 @@ from tensortune.optimize.targets.tensorflow.passes.unpack_examples import parsed
 
 @dataclass(frozen=True)
 class Levels:
+    """The tensors that are equal for all items."""
+
     one_row: set[str] = field(default_factory=set)
     """The tensors that have a single row after `take_one_row`."""
     equal_rows: set[str] = field(default_factory=set)
@@ -40,7 +42,7 @@ class Levels:
 
 
 def levels(frozen: FrozenGraph, names: Collection[str]) -> Levels:
-    """`names` are of inputs, or of the features of a `tf.Example`."""
+    """Find what follows from the named inputs, or features of a `tf.Example`, alone."""
     if not names:
         return Levels()
     editor = Editor(frozen)
@@ -53,13 +55,16 @@ def levels(frozen: FrozenGraph, names: Collection[str]) -> Levels:
 def take_one_row(
     frozen: FrozenGraph, names: Collection[str], one_row: Collection[str] = ()
 ) -> FrozenGraph:
-    """`one_row` has the splice's results that have a single row."""
+    """Let the named inputs have one row, and repeat what follows only where it meets the items.
+
+    `one_row` has the fused subgraph's results that have a single row.
+    """
     if not names:
         return frozen
     editor = Editor(frozen)
     _check(editor, names)
     found = propagate_levels(editor, names, one_row)
-    # Fixed integers could change the levels, on which the splice already relies.
+    # Fixed integers could change the levels, on which the fused subgraph already relies.
     fold_constants(editor, only_floats=True)
     splits = regroup(editor, {tensor for tensor, level in found.items() if level in REQUEST})
     editor = Editor(editor.finish())
@@ -79,7 +84,7 @@ def _check(editor: Editor, names: Collection[str]) -> None:
 
 
 class _Shrinker:
-    """Each node that works on the request alone stays in its place, but has one row."""
+    """Gives one row to each node that works on the request alone, and leaves it in its place."""
 
     def __init__(self, editor: Editor, names: Collection[str], one_row: Collection[str]) -> None:
         self.editor, self.levels = editor, propagate_levels(editor, names, one_row)
@@ -135,7 +140,7 @@ class _Shrinker:
             self._add_as_bias(node, inputs)
 
     def _add_as_bias(self, node: Any, inputs: list[str]) -> None:
-        """TensorFlow runs a product, a `BiasAdd` and an activation as one kernel."""
+        """Use a `BiasAdd`, which TensorFlow fuses with a product and an activation."""
         editor = self.editor
         widths = {(editor.shape(each) or ())[1:] for each in inputs}
         if self.levels.get(inputs[1]) in REQUEST and len(widths) == 1 and (None,) not in widths:

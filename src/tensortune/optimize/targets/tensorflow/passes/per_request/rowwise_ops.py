@@ -22,8 +22,11 @@ BATCH_NORMS = ("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
 
 
 def row_inputs(editor: Editor, node: Any) -> list[int]:
-    """Return the inputs whose rows become the results' rows, by position. Any other input counts
-    alike for each row. There are none if the operator is not known to keep rows apart."""
+    """Return the positions of the inputs whose rows become the results' rows.
+
+    Any other input counts alike for each row. There are none if the operator is not known to keep
+    rows apart.
+    """
     inputs, attr, shape = data_inputs(node), node.attr, output_shape(node)
     if not inputs or not shape:
         return []
@@ -93,7 +96,7 @@ def row_inputs(editor: Editor, node: Any) -> list[int]:
 
 
 def row_size(shape: Shape) -> int:
-    """0 if it is not known."""
+    """Return the number of elements in one row, or 0 if it is not known."""
     return math.prod(size or 0 for size in shape[1:]) if shape else 0
 
 

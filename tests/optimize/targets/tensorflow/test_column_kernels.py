@@ -19,6 +19,7 @@ from tensortune.optimize.targets.tensorflow.feature_columns.column_ir import (
     Sparse,
     Vocabulary,
     sources,
+    tensors_of,
 )
 
 pytestmark = pytest.mark.framework
@@ -234,7 +235,7 @@ def fused(compiled, columns, weights, examples):
     tables = blocks.Tables(columns, weights)
     read = [source for column in columns for source in sources(column)]
     layout = blocks.Layout(
-        tables, Batches([read], {"user"}, {"repeated", *steps.tensors_of(sparse("same"))})
+        tables, Batches([read], {"user"}, {"repeated", *tensors_of(sparse("same"))})
     )
     groups = steps.grouped(columns, layout.kind)
 

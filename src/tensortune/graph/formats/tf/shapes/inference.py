@@ -11,8 +11,7 @@ from tensortune.graph.formats.tf.functions import WHILES
 from tensortune.graph.formats.tf.inliner import MERGES
 from tensortune.graph.formats.tf.ops import Body, Op, Ref, ordered
 from tensortune.graph.formats.tf.roles import VARIABLES
-
-# Importing these registers their rules.
+from tensortune.graph.formats.tf.shapes import arithmetic, arrays, lists, sparse
 from tensortune.graph.formats.tf.shapes.facts import (
     MAX_VALUES,
     RULES,
@@ -26,6 +25,8 @@ from tensortune.graph.formats.tf.shapes.facts import (
 )
 from tensortune.graph.ir import Shape
 
+RULE_MODULES = (arithmetic, arrays, lists, sparse)
+"""Importing them fills `RULES`."""
 NOT_KNOWN = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
 """A rule lacks a fact, or its node has inputs or attributes that TensorFlow would refuse."""
 RANGES = {"int32": range(-(2**31), 2**31), "int64": range(-(2**63), 2**63), "bool": range(2)}

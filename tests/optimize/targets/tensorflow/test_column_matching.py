@@ -324,7 +324,7 @@ def changed_constants(node):
     value = tf.make_ndarray(node.attr["value"].tensor)
     for at, step in itertools.product(range(value.size), (1, -1)) if value.dtype != object else ():
         other = value.copy()
-        other.frozen[at] = ~value.frozen[at] if value.dtype == bool else value.frozen[at] + step
+        other.flat[at] = ~value.flat[at] if value.dtype == bool else value.flat[at] + step
         yield lambda node, x=other: node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(x))
 
 

@@ -7,8 +7,9 @@ import pytest
 
 from tensortune.checker.frameworks.tensorflow import fix_safety
 from tensortune.checker.proofs.arrays import CONVERTED_ALIKE
-from tensortune.checker.proofs.libraries import FUNCTIONS, overrides_module
+from tensortune.checker.proofs.libraries.registry import FUNCTIONS
 from tensortune.checker.proofs.libraries.torch import NEW_RESULTS
+from tensortune.checker.proofs.libraries.torch_modules import overrides_module
 
 pytestmark = pytest.mark.framework
 

@@ -2,11 +2,12 @@
 
 import ast
 
-from tensortune.checker.proofs.events import Block, Effect, Event, Visit
+from tensortune.checker.proofs.events import Block, Effect, Event, Visit, is_within
 from tensortune.checker.proofs.execution import (
     Execution,
     during,
     require,
+    require_no_escape,
     surely_precedes,
     views_of,
 )
@@ -37,13 +38,12 @@ ALIKE = "the arrays hold numbers, have one dtype and one shape, and are neither 
 def prove_stacking(run: Execution, call: ast.Call, data: ast.expr) -> None:
     for site in run.visits(call):
         [given], [callee] = run.visits(data, site), run.visits(call.func, site)
-        require(not any(region.block is Block.TRY for region in site.path), "no error is caught")
+        require(not is_within(site.path, Block.TRY), "no error is caught")
         lists = objects(given.value)
         require(is_kind(given.value, *SEQUENCES), ALIKE, data)
         rows = join(*(row for each in lists for row in each.fields.values()))
         require(is_kind(rows, Kind.ARRAY), ALIKE, data)
-        for each in (*lists, *objects(rows)):
-            require(not each.escape, ALIKE, each.escape)
+        require_no_escape((*lists, *objects(rows)), ALIKE)
         shape = common_shape([shape_of(row) for row in objects(rows)])
         dtype = only(row.dtype for row in objects(rows))
         is_filled = shape and all(length and length > 0 for length in shape)
@@ -65,25 +65,20 @@ def _require_same_tensor(
 ) -> None:
     assert made.call is not None
     options = dict(made.call.keywords)
-    require(
-        len(made.call.args) <= 1 and options.keys() <= {"data", "dtype", "device", "requires_grad"}
-    )
+    require(len(made.call.args) <= 1)
+    require(options.keys() <= {"data", "dtype", "device", "requires_grad"})
     if "dtype" in options or made.call.word in TYPED_MAKERS:
         wanted = TYPED_MAKERS.get(made.call.word) or dtype_given(options["dtype"], {})
-        require(
-            dtype in CONVERTED_ALIKE.get(wanted or "", ()), "every value fits the tensor's dtype"
-        )
+        fits = dtype in CONVERTED_ALIKE.get(wanted or "", ())
+        require(fits, "every value fits the tensor's dtype")
     else:
         is_filled = all(
             length_of((each,)) or _is_appended_to(run, each, data, given) for each in lists
         )
         require(is_filled, "the list is never empty, which would give float64")
-    for tensor in views_of(objects(made.result)) if made.call.word != "tensor" else ():
-        require(
-            not tensor.escape,
-            "the tensor is not resized: it now uses the array's memory",
-            tensor.escape,
-        )
+    if made.call.word != "tensor":
+        claim = "the tensor is not resized: it now uses the array's memory"
+        require_no_escape(views_of(objects(made.result)), claim)
 
 
 def _is_appended_to(run: Execution, rows: Object, data: ast.expr, given: Visit) -> bool:

@@ -3,11 +3,17 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from tensortune.checker.proofs.events import Effect, Event
-from tensortune.checker.proofs.execution import PURE, Execution, UnprovenError, require
+from tensortune.checker.proofs.events import PURE, Effect, Event
+from tensortune.checker.proofs.execution import (
+    Execution,
+    UnprovenError,
+    require,
+    require_no_escape,
+    require_none,
+)
 from tensortune.checker.proofs.libraries.containers import KEEP
 from tensortune.checker.proofs.libraries.torch import CUT, WITHOUT_GRAPH
-from tensortune.checker.proofs.values import Kind, Object, closure, is_kind, objects
+from tensortune.checker.proofs.values import Kind, Object, bases_of, closure, is_kind, objects
 
 KEEPERS = (ast.Call, ast.BinOp, ast.AugAssign, ast.Assign)
 COMPUTES = (Effect.COMPUTE, Effect.IMPURE)
@@ -17,7 +23,7 @@ NO_GRADIENTS = "no gradients are taken through it, and it is not printed with it
 def _with_graph(events: Iterable[Event]) -> Iterator[Object]:
     """Yield the results that a graph passes on to."""
     for event in events:
-        if event.effect in COMPUTES and event.name.rpartition(".")[2] not in WITHOUT_GRAPH:
+        if event.effect in COMPUTES and event.word not in WITHOUT_GRAPH:
             yield from (each for each in objects(event.result) if each.kind is Kind.TORCH)
 
 
@@ -27,16 +33,15 @@ def _require_unnoticed(run: Execution, tensors: Iterable[Object]) -> None:
     def following(tensor: Object) -> Iterator[Object]:
         run.require_kept_in([tensor], (*COMPUTES, Effect.WRITE), NO_GRADIENTS)
         yield from _with_graph(run.uses(tensor))
-        for event in run.uses(tensor):  # PyTorch refuses some ops only for a tensor with a graph.
-            _require_uncaught(event)
+        _require_uncaught(run.uses(tensor))  # PyTorch refuses some ops only if there is a graph.
         if tensor.is_mutated:
             yield from closure([tensor], _sharing_graph)
 
     closure(tensors, following)
 
 
-def _require_uncaught(event: Event) -> None:
-    require(not event.may_be_caught, "no error is caught", event.node)
+def _require_uncaught(events: Iterable[Event]) -> None:
+    require_none((event for event in events if event.may_be_caught), "no error is caught")
 
 
 def _sharing_graph(tensor: Object) -> Iterator[Object]:
@@ -64,9 +69,8 @@ def prove_detaching(run: Execution, part: ast.expr, user: ast.AST) -> None:
             require(is_kind(run.visits(user.func.value, site)[0].value, Kind.LIST), at=user.func)
         require(not run.own_events(user, site, Effect.SHOW, Effect.INSPECT), NO_GRADIENTS, user)
         events = run.own_events(user, site, Effect.COMPUTE)
-        for loss in closure(objects(*losses), lambda view: view.viewed):
-            # Unknown code may replace its data or its shape, which a detached copy would miss.
-            require(not loss.escape, NO_GRADIENTS, loss.escape)
+        # Unknown code may replace its data or its shape, which a detached copy would miss.
+        require_no_escape(bases_of(objects(*losses)), NO_GRADIENTS)
         if isinstance(user, ast.ListComp | ast.DictComp | ast.GeneratorExp):
             _require_unnoticed(run, objects(*losses))
         else:
@@ -84,23 +88,19 @@ def prove_no_gradients(run: Execution, statement: ast.stmt) -> None:
     own = {event.time for visit in visits for event in run.events(visit.times)}
     for site in visits:
         run.require_effects(site.times, (*PURE, Effect.IMPURE))
-        for event in run.events(site.times, *COMPUTES):
-            _require_uncaught(event)
+        _require_uncaught(run.events(site.times, *COMPUTES))
         results = list(_with_graph(run.events(site.times, *COMPUTES)))
         _require_unnoticed(run, results)
         for write in run.events(site.times, Effect.WRITE):
             for changed in (each for each in write.operands if each.kind is Kind.TORCH):
-                require(
-                    changed in results and _is_activated_in_place(run, changed), claim, write.node
-                )
+                is_own = changed in results and _is_activated_in_place(run, changed)
+                require(is_own, claim, write.node)
         for result in results:
             is_used = any(event.time not in own for event in run.uses(result))
             for memory in run.memory_of(result):
                 require(not (is_used and memory.escape), claim, memory.escape)
-                for event in run.uses(memory):
-                    require(
-                        event.effect is not Effect.WRITE or event.time in own, claim, event.node
-                    )
+                writes = (event for event in run.uses(memory) if event.effect is Effect.WRITE)
+                require_none((write for write in writes if write.time not in own), claim)
 
 
 def _is_activated_in_place(run: Execution, tensor: Object) -> bool:

@@ -7,10 +7,15 @@ from tensortune.checker.frameworks.tensorflow import fix_safety
 from tensortune.checker.frameworks.tensorflow.catalogue import Op, find_op
 from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, on_batch
 from tensortune.checker.proofs.events import Call, Effect, Event
-from tensortune.checker.proofs.execution import Execution, require
+from tensortune.checker.proofs.execution import Execution, require, require_none
 from tensortune.checker.proofs.libraries.data import dtype_given
 from tensortune.checker.proofs.libraries.registry import ARITHMETIC, COMPARISONS
-from tensortune.checker.proofs.libraries.tensor_facts import argument, last_axis
+from tensortune.checker.proofs.libraries.tensor_facts import (
+    PYTHON_DTYPES,
+    argument,
+    is_among,
+    last_axis,
+)
 from tensortune.checker.proofs.libraries.tf_function import PLACEHOLDER
 from tensortune.checker.proofs.machine import shape_of
 from tensortune.checker.proofs.values import (
@@ -38,7 +43,7 @@ TOTAL_OPERATORS = f"+ - * / neg {COMPARISONS}".split()
 SUM_OPERATORS, PRODUCT_OPERATORS = ("+", "-"), ("*", "/")
 PRECISE_OPERATORS = (*PRODUCT_OPERATORS, "neg", "__getitem__")
 ADDS_AN_AXIS = ("expand_dims", "stack", "one_hot")
-PYTHON_DTYPES = {"bool": "bool", "int": "int32", "float": "float32"}
+
 HIGHEST_RANK = 4
 """Kernels that broadcast, slice or take an axis may refuse more than one further axis."""
 ALWAYS_DERIVED = "no output is a constant, which would come once per batch"
@@ -68,26 +73,21 @@ def require_same_on_batch(
     for event in (each for each in ops if rows.derived.isdisjoint(each.operands)):
         require(rows.derived.isdisjoint(objects(event.result)), ALWAYS_DERIVED, event.node)
     for event in on_rows:
-        require(
-            event.name != PLACEHOLDER and event.call and rows.allow(event.call),
-            SAME_ON_BATCH,
-            event.node,
-        )
+        is_allowed = event.name != PLACEHOLDER and event.call and rows.allow(event.call)
+        require(is_allowed, SAME_ON_BATCH, event.node)
         is_single = event.name.endswith("parse_single_example")
         require(event.node in parsers or not is_single, SAME_ON_BATCH, event.node)
-    if not _require_precision(run, _rounded(on_rows), trace.inner).isdisjoint(
-        held_by(trace.result)
-    ):
+    affected = _require_precision(run, _rounded(on_rows), trace.inner)
+    if not affected.isdisjoint(held_by(trace.result)):
         for later in run.events(run.whole, Effect.TRACE):
             if later.call and any(each in downstream for each in objects(later.call.args[0])):
                 _require_precision(run, later.operands, later.inner)
-    return not all(map(_is_total, on_rows))
+    return not all(is_among(event, fix_safety.NEVER_FAILS, TOTAL_OPERATORS) for event in on_rows)
 
 
 def _rounded(ops: list[Event]) -> list[Object]:
     """Return the results that a batch may round otherwise."""
-    for event in _regrouped(ops, fix_safety.SUMS, SUM_OPERATORS):
-        require(False, LAST_BIT, event.node)
+    require_none(_regrouped(ops, fix_safety.SUMS, SUM_OPERATORS), LAST_BIT)
     inexact = [event for event in ops if not _is_exact(event)]
     inexact += _regrouped(ops, fix_safety.PRODUCTS, PRODUCT_OPERATORS)
     return [made for event in inexact for made in objects(event.result)]
@@ -95,9 +95,8 @@ def _rounded(ops: list[Event]) -> list[Object]:
 
 def _is_exact(event: Event) -> bool:
     if op := find_op(event.name):
-        return op.name.startswith(fix_safety.EXACT_PREFIXES) or fix_safety.is_among(
-            op, fix_safety.EXACT
-        )
+        is_listed = fix_safety.is_among(op, fix_safety.EXACT)
+        return is_listed or op.name.startswith(fix_safety.EXACT_PREFIXES)
     return not event.name.endswith("**") or _is_whole(event)
 
 
@@ -110,7 +109,7 @@ def _regrouped(ops: list[Event], group: frozenset[str], operators: Collection[st
 
     It merges Python's numbers, whatever the shape of the one tensor beside them.
     """
-    links = [each for each in ops if _is_among(each, group, operators) and not _is_whole(each)]
+    links = [each for each in ops if is_among(each, group, operators) and not _is_whole(each)]
     makers = {made: event for event in links for made in objects(event.result)}
     return [
         event
@@ -134,7 +133,7 @@ def _require_precision(run: Execution, rounded: Collection[Object], times: range
         is_widened = event.name.endswith(".cast") and all(
             each.dtype in ("float32", "float64") for each in objects(event.result)
         )
-        is_precise = is_widened or _is_among(event, fix_safety.KEEPS_PRECISION, PRECISE_OPERATORS)
+        is_precise = is_widened or is_among(event, fix_safety.KEEPS_PRECISION, PRECISE_OPERATORS)
         require(is_precise or affected.isdisjoint(event.operands), LAST_BIT, event.node)
     return affected
 
@@ -143,15 +142,6 @@ def _leaves(value: Value) -> list[Atom]:
     holders = [each for each in held_by(value) if each.kind in CONTAINERS]
     held = [items for each in holders for key, items in each.fields.items() if key is not KEYS]
     return [atom for atom in join(value, *held) if atom not in holders]
-
-
-def _is_total(event: Event) -> bool:
-    return _is_among(event, fix_safety.NEVER_FAILS, TOTAL_OPERATORS)
-
-
-def _is_among(event: Event, ops: frozenset[str], operators: Collection[str]) -> bool:
-    op = find_op(event.name)
-    return fix_safety.is_among(op, ops) if op else event.name.rpartition(".")[2] in operators
 
 
 class _Rows:
@@ -172,10 +162,8 @@ class _Rows:
     def allow(self, call: Call) -> bool:
         """Whether a call keeps the rows of a batch apart, and treats each as it did an element."""
         op = find_op(call.name)
-        shapes = (
-            each.shape or () for each in held_by(join(*call.values())) if each in self.derived
-        )
-        if any(len(shape) > HIGHEST_RANK for shape in shapes):
+        given = self.derived.intersection(held_by(join(*call.values())))
+        if any(len(each.shape or ()) > HIGHEST_RANK for each in given):
             return False
         if op:
             return bool(call.args) and self._allow_op(op, call)
@@ -209,24 +197,22 @@ class _Rows:
         is_last_axes = constant(first) is ... and rank is not None and taking <= rank
         return self._is_row(row) and is_last_axes and not any(map(objects, rest))
 
+    def _allow_elementwise(self, op: Op, args: tuple[Value, ...], first: Value) -> bool:
+        others = [value for value in args if not self._is_row(value)]
+        # TensorFlow 1's `where` takes scalars only beside a scalar.
+        has_scalar_row = not all(_rank(value) for value in args if value not in others)
+        if op.name == "where" and (len(args) != 3 or (others and has_scalar_row)):
+            return False
+        is_first = op.name != "clip_by_value" or self._is_row(first)
+        return is_first and self._are_scalars(others) and self._broadcast(args)
+
     def _allow_op(self, op: Op, call: Call) -> bool:
         known, (first, *settings) = on_batch(op), call.values()
         effect, rank = known.effect if known else None, _rank(first)
         if fix_safety.is_among(op, fix_safety.NOT_ONE_TO_ONE):
             return False
         if effect is OnBatch.BROADCASTS:
-            is_plain = not call.keywords and (op.name != "where" or len(call.args) == 3)
-            others = [value for value in call.args if not self._is_row(value)]
-            # TensorFlow 1's `where` takes scalars only beside a scalar.
-            is_plain &= (
-                op.name != "where"
-                or not others
-                or all(_rank(v) for v in call.args if v not in others)
-            )
-            is_first = op.name != "clip_by_value" or self._is_row(first)
-            return (
-                is_plain and is_first and self._are_scalars(others) and self._broadcast(call.args)
-            )
+            return not call.keywords and self._allow_elementwise(op, call.args, first)
         if op.name in ("concat", "stack"):
             lists = objects(first) if is_kind(first, *SEQUENCES) else ()
             first = join(*(item for each in lists for item in each.fields.values()))
@@ -241,9 +227,8 @@ class _Rows:
             return False
         if effect is OnBatch.SAME_ON_LAST_AXES:
             axis = last_axis(op, call)
-            return (
-                axis is not None and rank is not None and -axis <= rank + (op.name in ADDS_AN_AXIS)
-            )
+            new_axes = 1 if op.name in ADDS_AN_AXIS else 0
+            return axis is not None and rank is not None and -axis <= rank + new_axes
         if fix_safety.is_among(op, fix_safety.CONVERSIONS):
             return _converts_alike(call)
         return effect is OnBatch.SAME and (rank == 3 or not op.name.startswith("image."))
@@ -251,16 +236,14 @@ class _Rows:
 
 def _rank(value: Value) -> int | None:
     """A scalar or a dtype has rank 0. That of a list is not known."""
-    is_array = (Kind.TENSOR, Kind.ARRAY)
-    shapes = [
-        ()
-        if type(atom) is not Object or "dtype" in atom.traits
-        else shape_of(atom)
-        if atom.kind in is_array
-        else None
-        for atom in value
-    ]
-    return only(None if shape is None else len(shape) for shape in shapes)
+    return only(map(_atom_rank, value))
+
+
+def _atom_rank(atom: Atom) -> int | None:
+    if type(atom) is not Object or "dtype" in atom.traits:
+        return 0
+    shape = shape_of(atom) if atom.kind in (Kind.TENSOR, Kind.ARRAY) else None
+    return None if shape is None else len(shape)
 
 
 def _converts_alike(call: Call) -> bool:

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tensortune.checker.proofs.scopes import Scope
-from tensortune.checker.proofs.values import Object, Value
+from tensortune.checker.proofs.values import Kind, Object, Value, is_kind
 
 
 class Effect(Enum):
@@ -51,6 +51,10 @@ class Effect(Enum):
     """Runs code that is not understood."""
 
 
+PURE = (Effect.NEW, Effect.READ, Effect.WRITE, Effect.MAY_RAISE, Effect.COMPUTE)
+"""The effects of pure code, provided that it writes only to objects that it has made itself."""
+
+
 class Block(Enum):
     LOOP = auto()
     BRANCH = auto()
@@ -77,6 +81,16 @@ class Region(NamedTuple):
 
 
 Path = tuple[Region, ...]
+"""The blocks that are open at some point of the execution, from the outermost."""
+
+
+def is_within(path: Path, block: Block) -> bool:
+    return any(region.block is block for region in path)
+
+
+def is_managed_by(path: Path, kind: Kind) -> bool:
+    """Whether a `with` statement is open whose manager always has this kind."""
+    return any(is_kind(region.manager, kind) for region in path)
 
 
 class Call(NamedTuple):
@@ -111,8 +125,13 @@ class Event(NamedTuple):
     call: Call | None
     inner: range
 
+    @property
+    def word(self) -> str:
+        """The last component of its dotted name."""
+        return self.name.rpartition(".")[2]
+
     def is_within(self, block: Block) -> bool:
-        return any(region.block is block for region in self.path)
+        return is_within(self.path, block)
 
     @property
     def may_be_caught(self) -> bool:

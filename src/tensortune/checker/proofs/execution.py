@@ -8,14 +8,20 @@ from functools import cached_property, wraps
 
 from tensortune.checker.proofs.events import Block, Effect, Event, Path, Visit
 from tensortune.checker.proofs.machine import Machine
-from tensortune.checker.proofs.values import TF_VALUES, Kind, Object, closure, held_by, objects
+from tensortune.checker.proofs.values import (
+    HAS_NAMES,
+    TF_VALUES,
+    Kind,
+    Object,
+    bases_of,
+    closure,
+    held_by,
+    objects,
+)
 
 MEMORY = (Kind.ARRAY, Kind.VARIABLE, Kind.TORCH)
 """The kinds whose values can be changed in place."""
 REPEATING = (Block.LOOP, Block.CALLBACK)
-HAS_NAMES = (Kind.SCOPE, Kind.INSTANCE)
-PURE = (Effect.NEW, Effect.READ, Effect.WRITE, Effect.MAY_RAISE, Effect.COMPUTE)
-"""Provided that all writes go to objects which the same code has made."""
 
 
 class UnprovenError(Exception):
@@ -28,6 +34,17 @@ class UnprovenError(Exception):
 def require(condition: object, claim: str | None = None, at: ast.AST | None = None) -> None:
     if not condition:
         raise UnprovenError(claim, at=at)
+
+
+def require_none(events: Iterable[Event], claim: str | None = None) -> None:
+    """End the proof at the first of these events, if there is one."""
+    for event in events:
+        raise UnprovenError(claim, at=event.node)
+
+
+def require_no_escape(kept: Iterable[Object], claim: str) -> None:
+    for each in kept:
+        require(not each.escape, claim, each.escape)
 
 
 def views_of(bases: Iterable[Object]) -> list[Object]:
@@ -94,9 +111,8 @@ class Execution:
         found = self._visits.get(node, [])
         if within:
             ends = within.steps.start, within.steps.stop
-            found = found[
-                slice(*(bisect_left(found, e, key=lambda v: v.steps.start) for e in ends))
-            ]
+            start, stop = (bisect_left(found, end, key=lambda v: v.steps.start) for end in ends)
+            found = found[start:stop]
         require(found, at=node)
         return found
 
@@ -168,16 +184,14 @@ class Execution:
 
     def require_effects(self, times: range, allowed: Collection[Effect]) -> None:
         for effect in Effect:
-            for event in () if effect in allowed else self.events(times, effect)[:1]:
-                raise UnprovenError(at=event.node)
+            if effect not in allowed:
+                require_none(self.events(times, effect))
 
     def require_own_writes(self, times: range, but: ast.AST | None = None) -> None:
         """Code changes no variable or object that was there before it."""
         own = self.made_in(times)
         for event in self.events(times, Effect.WRITE):
-            targets = [
-                each for target in event.operands for each in self.memory_of(target) or [target]
-            ]
+            targets = [t for each in event.operands for t in self.memory_of(each) or [each]]
             require(event.node is but or all(each in own for each in targets), at=event.node)
 
     def require_kept_in(self, kept: Iterable[Object], uses: Collection[Effect], claim: str) -> None:
@@ -196,10 +210,8 @@ class Execution:
 
     def memory_of(self, user: Object) -> list[Object]:
         """Return the objects through which the values of this one can be changed."""
-        bases = [each for each in closure([user], lambda view: view.viewed) if each.kind in MEMORY]
-        return closure(
-            bases, lambda each: (other for other in each.aliases if other.kind in MEMORY)
-        )
+        bases = [each for each in bases_of([user]) if each.kind in MEMORY]
+        return closure(bases, lambda base: (each for each in base.aliases if each.kind in MEMORY))
 
     def _changer(
         self, target: Object, name: str, times: range, but: ast.AST | None
@@ -265,7 +277,5 @@ def _place(target: Object, name: str) -> Hashable:
 
 
 def during(events: list[Event], times: range) -> list[Event]:
-    ends = (
-        bisect_left(events, end, key=lambda event: event.time) for end in (times.start, times.stop)
-    )
-    return events[slice(*ends)]
+    start = bisect_left(events, times.start, key=lambda event: event.time)
+    return events[start : bisect_left(events, times.stop, key=lambda event: event.time)]

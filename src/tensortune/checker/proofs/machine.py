@@ -6,9 +6,19 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 
-from tensortune.checker.proofs.events import Block, Call, Effect, Event, Path, Region, Visit
+from tensortune.checker.proofs.events import (
+    Block,
+    Call,
+    Effect,
+    Event,
+    Path,
+    Region,
+    Visit,
+    is_within,
+)
 from tensortune.checker.proofs.values import (
     ANYTHING,
+    COUNT,
     FIXED,
     ITEMS,
     KEYS,
@@ -21,6 +31,7 @@ from tensortune.checker.proofs.values import (
     Value,
     constant,
     join,
+    literal,
     objects,
     only,
 )
@@ -128,10 +139,8 @@ class Machine(ABC):
     def inside(self, block: Block, is_certain: bool = False, manager: Value = ()) -> Iterator[None]:
         outer = self.path
         self.tick()
-        self.path = (
-            *outer,
-            Region(block, self.node, len(self.events), self.steps, is_certain, manager),
-        )
+        region = Region(block, self.node, len(self.events), self.steps, is_certain, manager)
+        self.path = (*outer, region)
         try:
             yield
         finally:
@@ -147,7 +156,7 @@ class Machine(ABC):
 
     @property
     def is_tracing(self) -> bool:
-        return any(region.block is Block.TRACE for region in self.path)
+        return is_within(self.path, Block.TRACE)
 
     def store(self, holder: Object, key: Hashable, value: Value) -> None:
         old = holder.fields.get(key)
@@ -250,3 +259,9 @@ def length_of(value: Value) -> int | None:
     shapes = [shape_of(a) if type(a) is Object and a.kind in sized else None for a in value]
     length = only(shape[0] if shape else None for shape in shapes)
     return None if length == FIXED else length
+
+
+def len_result(value: Value) -> Value:
+    """Return what `len` gives for a value."""
+    length = length_of(value)
+    return COUNT if length is None else literal(length)

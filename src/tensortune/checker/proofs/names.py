@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection, Iterable
 
 from tensortune.checker.frameworks.tensorflow.catalogue import find_op
-from tensortune.checker.proofs.events import Block, Effect, Event, Visit
+from tensortune.checker.proofs.events import Block, Effect, Event, Visit, is_within
 from tensortune.checker.proofs.execution import (
     Execution,
     during,
@@ -12,7 +12,7 @@ from tensortune.checker.proofs.execution import (
     require,
     surely_precedes,
 )
-from tensortune.checker.proofs.libraries import member
+from tensortune.checker.proofs.libraries.namespaces import member
 from tensortune.checker.proofs.libraries.registry import plain_name
 from tensortune.checker.proofs.values import UNBOUND, Kind, Library, Object, Value
 
@@ -54,7 +54,7 @@ def _follow(value: Value, members: list[str]) -> Value:
 
 def _precedes(binding: Event, use: Visit) -> bool:
     """The fix has checked that the import stands above the function that is called back."""
-    if any(region.block is Block.CALLBACK for region in use.path) and not binding.path:
+    if is_within(use.path, Block.CALLBACK) and not binding.path:
         return True
     return surely_precedes(binding, use.path, use.times.start)
 

@@ -3,8 +3,8 @@
 import ast
 
 from tensortune.checker.frameworks.tensorflow.catalogue import find_op
-from tensortune.checker.proofs.events import Block, Effect, Visit
-from tensortune.checker.proofs.execution import PURE, Execution, require, views_of
+from tensortune.checker.proofs.events import PURE, Block, Effect, Visit, is_managed_by
+from tensortune.checker.proofs.execution import Execution, require, require_none, views_of
 from tensortune.checker.proofs.names import require_bound_first, require_private, require_set_before
 from tensortune.checker.proofs.values import Kind, constant, is_kind, objects
 
@@ -33,20 +33,15 @@ def prove_hoisting(
         _require_no_tape(run, whole)
         require(not run.may_happen(Effect.GRAPH_MODE, whole.times))
         before = range(whole.times.start, run.visits(moved, whole)[0].times.start)
-        for event in run.events(before, Effect.UNKNOWN, Effect.MAY_RAISE):
-            require(False, UNREACHED, event.node)
+        require_none(run.events(before, Effect.UNKNOWN, Effect.MAY_RAISE), UNREACHED)
         is_graph = _surely_builds_graph(run, whole)
         for site in run.visits(moved, whole):
             between = site.path[len(whole.path) :]
-            require(
-                all(region.block is Block.LOOP and region.is_certain for region in between),
-                UNREACHED,
-            )
+            is_reached = all(region.block is Block.LOOP and region.is_certain for region in between)
+            require(is_reached, UNREACHED)
             _require_same_each_time(run, site, whole, is_graph)
             results = views_of(objects(site.value))
-            made = [
-                each for each in results if each.kind is not Kind.VARIABLE or each.node is moved
-            ]
+            made = [new for new in results if new.kind is not Kind.VARIABLE or new.node is moved]
             run.require_kept_in(made, READS_VALUES, TOLD_APART)
             if run.events(site.times, Effect.STATE):  # Two such ops in one run both take effect.
                 run.require_kept_in(objects(site.value), [Effect.RUN], TOLD_APART)
@@ -55,17 +50,14 @@ def prove_hoisting(
 
 
 def _require_no_tape(run: Execution, loop: Visit) -> None:
-    is_recorded = any(is_kind(region.manager, Kind.TAPE) for region in loop.path)
-    require(
-        not (is_recorded or run.may_happen(Effect.TAPE, loop.times)),
-        "no gradient is taken through it",
-    )
+    is_recorded = is_managed_by(loop.path, Kind.TAPE) or run.may_happen(Effect.TAPE, loop.times)
+    require(not is_recorded, "no gradient is taken through it")
 
 
 def _require_same_each_time(run: Execution, site: Visit, whole: Visit, is_graph: bool) -> None:
     run.require_effects(site.times, (*PURE, Effect.STATE, Effect.ITERATE) if is_graph else PURE)
     for event in run.events(site.times, Effect.STATE):
-        require(event.name.rpartition(".")[2] in RUNS_ANEW, at=event.node)
+        require(event.word in RUNS_ANEW, at=event.node)
     run.require_own_writes(site.times)
     run.require_same_inputs(site.times, whole.times, is_graph=is_graph)
     kinds = (Kind.TENSOR, Kind.COMPOSITE, *([Kind.VARIABLE] if is_graph else []))
@@ -76,8 +68,7 @@ def _require_free_node_order(run: Execution) -> None:
     """A node's place in its graph decides its name, and with a global seed, its draws."""
     require(not run.may_have_seed, "no result rests on the graph's seed, which goes by position")
     require(not run.shows_graph, "the names of the graph's nodes may change")
-    for event in run.events(run.whole, Effect.UNKNOWN)[:1]:
-        require(False, at=event.node)
+    require_none(run.events(run.whole, Effect.UNKNOWN))
 
 
 def _require_no_file_in_graph(run: Execution) -> None:
@@ -88,7 +79,7 @@ def _require_no_file_in_graph(run: Execution) -> None:
 
 
 def _surely_builds_graph(run: Execution, loop: Visit) -> bool:
-    if any(is_kind(region.manager, Kind.SESSION) for region in loop.path):
+    if is_managed_by(loop.path, Kind.SESSION):
         return True
     earlier = run.events(range(loop.times.start), Effect.GRAPH_MODE)
     return any(
@@ -127,9 +118,10 @@ def prove_collecting(
 
 def _require_no_exit(run: Execution, loop: ast.stmt, whole: Visit) -> None:
     """A `return` skips the join, with any error that it raises. Unknown code may exit."""
-    exits = [node for node in ast.walk(loop) if isinstance(node, ast.Return)]
-    for node in (*exits, *(event.node for event in run.events(whole.times, Effect.UNKNOWN))):
-        require(False, "nothing needs the joined parts if the loop does not end", node)
+    claim = "nothing needs the joined parts if the loop does not end"
+    for node in ast.walk(loop):
+        require(not isinstance(node, ast.Return), claim, node)
+    require_none(run.events(whole.times, Effect.UNKNOWN), claim)
 
 
 def _require_same_after_no_pass(

@@ -1,11 +1,17 @@
 """Proofs for the edits of `tf.data` pipelines."""
 
 import ast
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from tensortune.checker.proofs.batching import require_same_on_batch
-from tensortune.checker.proofs.events import Block, Effect, Event, Visit
-from tensortune.checker.proofs.execution import PURE, Execution, UnprovenError, first_time, require
+from tensortune.checker.proofs.events import PURE, Block, Effect, Event, Visit, is_within
+from tensortune.checker.proofs.execution import (
+    Execution,
+    UnprovenError,
+    first_time,
+    require,
+    require_none,
+)
 from tensortune.checker.proofs.libraries.datasets import Trait, fixed_cycle
 from tensortune.checker.proofs.libraries.tensor_facts import argument
 from tensortune.checker.proofs.values import Kind, Object, is_kind, literal, objects
@@ -20,19 +26,21 @@ def _steps(run: Execution, call: ast.Call, visit: Visit) -> list[Event]:
     """Return the events by which a call always makes a dataset of a dataset."""
     if not isinstance(call.func, ast.Attribute):
         raise UnprovenError(at=call)
-    steps = [
-        e for e in run.own_events(call, visit, Effect.COMPUTE) if is_kind(e.result, Kind.DATASET)
-    ]
+    events = run.own_events(call, visit, Effect.COMPUTE)
+    steps = [event for event in events if is_kind(event.result, Kind.DATASET)]
     [receiver] = run.visits(call.func.value, visit)
     require(steps and is_kind(receiver.value, Kind.DATASET), at=call.func.value)
     return steps
 
 
+def _all_steps(run: Execution, call: ast.Call) -> Iterator[Event]:
+    return (step for visit in run.visits(call) for step in _steps(run, call, visit))
+
+
 def _downstream(run: Execution, datasets: Sequence[Object]) -> list[Object]:
     """Return the datasets and iterators that take their elements."""
-    return run.derived(
-        datasets, lambda event: is_kind(event.result, Kind.DATASET, Kind.DATA_ITERATOR)
-    )
+    kinds = Kind.DATASET, Kind.DATA_ITERATOR
+    return run.derived(datasets, lambda event: is_kind(event.result, *kinds))
 
 
 def _require_read_ahead(run: Execution, visit: Visit) -> None:
@@ -57,10 +65,10 @@ def _require_read_ahead(run: Execution, visit: Visit) -> None:
     stop = max((run.last_time(each.path, each.time) for each in readers), default=0)
     reading = run.whole if run.has(Effect.GRAPH_MODE) else range(start, stop)
     run.require_same_values(datasets, reading, "its arrays do not change while it is read")
-    may_write = any(Trait.STATE in each.traits for each in _downstream(run, datasets))
-    require(not (may_write and Trait.FILES in traits), "its files do not change while it is read")
-    for event in run.events(reading, Effect.WRITE_FILE, Effect.UNKNOWN)[:1]:
-        require(Trait.FILES not in traits, "its files do not change while it is read", event.node)
+    if Trait.FILES in traits:
+        claim = "its files do not change while it is read"
+        require(not any(Trait.STATE in each.traits for each in _downstream(run, datasets)), claim)
+        require_none(run.events(reading, Effect.WRITE_FILE, Effect.UNKNOWN), claim)
 
 
 def prove_reading_ahead(run: Execution, call: ast.Call) -> None:
@@ -83,7 +91,7 @@ def _require_known_readers(run: Execution, visit: Visit, claim: str) -> None:
 
 def prove_parallel(run: Execution, call: ast.Call) -> None:
     prove_reading_ahead(run, call)
-    for step in (each for visit in run.visits(call) for each in _steps(run, call, visit)):
+    for step in _all_steps(run, call):
         if step.call and step.call.word == "interleave":
             claim = "the order may change, as it does without a fixed `cycle_length`"
             require(fixed_cycle(step.call), claim)
@@ -108,7 +116,7 @@ def prove_moving_maps(
     may_fail = False
     for call in maps:
         for visit in run.visits(call):
-            require(not any(region.block is Block.TRY for region in visit.path), at=call)
+            require(not is_within(visit.path, Block.TRY), at=call)
             ends = [each for each in batches if each.steps.stop >= visit.steps.stop]
             require(ends)
             _require_same_later(run, call, visit, ends[0])
@@ -118,19 +126,16 @@ def prove_moving_maps(
     for visit in batches:
         _require_read_ahead(run, visit)
         if may_fail:
-            _require_known_readers(
-                run, visit, "no error is ignored: it would now cost a whole batch"
-            )
+            claim = "no error is ignored: it would now cost a whole batch"
+            _require_known_readers(run, visit, claim)
     if may_fail:
         _require_none_dropped(run, passed, batch)
     for parser in parsers:
         for visit in run.visits(parser):
             columns = run.own_events(parser, visit, Effect.COMPUTE)
             are_single = all(each.shape == () for event in columns for each in event.operands)
-            is_caught = any(region.block is Block.TRY for region in visit.path)
-            require(
-                columns and are_single and not is_caught, "its other users pass one record", parser
-            )
+            is_plain = columns and are_single and not is_within(visit.path, Block.TRY)
+            require(is_plain, "its other users pass one record", parser)
     for event in run.unknown_in_traces:
         nodes = (event.node, *(region.node for region in event.path if region.block is Block.TRACE))
         is_near = any(getattr(node, "end_lineno", 0) in lines for node in nodes)
@@ -141,9 +146,9 @@ def _require_none_dropped(run: Execution, passed: Sequence[ast.Call], batch: ast
     """An element that is dropped would no longer reach the map, nor raise its error."""
     claim = "the map raises no error on an element that is dropped"
     for call in passed:
-        steps = (step for visit in run.visits(call) for step in _steps(run, call, visit))
+        steps = _all_steps(run, call)
         require(all(step.call and step.call.word in KEEPS_ALL for step in steps), claim, call)
-    for step in (each for visit in run.visits(batch) for each in _steps(run, batch, visit)):
+    for step in _all_steps(run, batch):
         drops = step.call and argument(step.call, 2, "drop_remainder")
         require(drops in (None, literal(False)), claim, batch)
 
@@ -153,17 +158,17 @@ def _require_private_way(
 ) -> None:
     """Each step takes the latest map's dataset, and nothing else does. The last is the batch."""
     claim = "nothing else needs the unbatched dataset mapped"
-    first, *later = sorted(
-        [*maps, *others], key=lambda call: (call.end_lineno, call.end_col_offset)
-    )
+    calls = [*maps, *others]
+    first, *later = sorted(calls, key=lambda call: (call.end_lineno, call.end_col_offset))
     between: dict[Object, None] = {}
     mapped: dict[Object, None] = {}
     for call in (first, *later):
-        steps = [step for visit in run.visits(call) for step in _steps(run, call, visit)]
+        steps = list(_all_steps(run, call))
         require(call is first or all(step.operands[0] in mapped for step in steps), claim)
         made = dict.fromkeys(objects(*(step.result for step in steps)))
         mapped = made if call in maps else mapped | made
-        between |= made if call is not later[-1] else {}
+        if call is not later[-1]:
+            between |= made
     for each in between:
         require(not each.escape, claim, each.escape)
         for event in run.uses(each):

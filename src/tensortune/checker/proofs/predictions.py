@@ -21,9 +21,8 @@ def prove_one_batch(run: Execution, call: ast.Call, data: ast.expr) -> None:
     for site in run.visits(call):
         run.require_plain_context(site.path)
         [model], [given] = run.visits(call.func.value, site), run.visits(data, site)
-        is_model = is_kind(model.value, Kind.LAYER) and all(
-            MODEL in m.traits for m in objects(model.value)
-        )
+        are_models = all(MODEL in each.traits for each in objects(model.value))
+        is_model = is_kind(model.value, Kind.LAYER) and are_models
         require(is_model, "it is always a Keras model, with Keras's own layers and steps")
         require(is_kind(given.value, Kind.ARRAY), "the input is an array, not a Python list")
         require(run.own_events(call, site, Effect.STATE))

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import frexp
 
-from tensortune.checker.frameworks.tensorflow import fix_safety
 from tensortune.checker.frameworks.tensorflow.catalogue import find_op
-from tensortune.checker.proofs.events import Call, Effect, Event, Visit
+from tensortune.checker.proofs.events import Call, Effect, Event, Visit, is_managed_by
 from tensortune.checker.proofs.execution import Execution, during, require
 from tensortune.checker.proofs.libraries.python import FUNCTION
+from tensortune.checker.proofs.libraries.tensor_facts import is_among
 from tensortune.checker.proofs.libraries.tf_function import PLACEHOLDER, WRAPPED
 from tensortune.checker.proofs.traces import require_one_trace
 from tensortune.checker.proofs.values import (
@@ -52,7 +52,7 @@ def prove_passing_tensors(
     require(not any(isinstance(given, ast.Starred) for given in call.args))
     checked: dict[Object, set[str]] = defaultdict(set)
     for site in run.visits(call):
-        is_recorded = any(is_kind(region.manager, Kind.TAPE) for region in site.path)
+        is_recorded = is_managed_by(site.path, Kind.TAPE)
         require(not is_recorded, "each op that the tensor reaches has a gradient")
         [callee] = run.visits(call.func, site)
         targets = [
@@ -80,6 +80,7 @@ def _prove_argument(
     value = run.visits(argument, site)[0].value
     claim = f"every use of `{name}` takes a tensor of this dtype"
     require(_fits(value, dtype), claim)
+    operand_dtype = dtype or _default(value)
     steps: list[Event] = []
     for use in ast.walk(function):
         for read in ast.iter_child_nodes(use):
@@ -87,9 +88,7 @@ def _prove_argument(
                 require(isinstance(read, ast.Name) and isinstance(read.ctx, ast.Load), claim)
                 for each in run.visits(use, site):
                     is_alike = _is_cast_alike(run, use, read, each, dtype)
-                    is_alike = is_alike or _is_operand(
-                        run, use, read, each, dtype or _default(value)
-                    )
+                    is_alike = is_alike or _is_operand(run, use, read, each, operand_dtype)
                     require(is_alike, claim, use)
                     steps += run.own_events(use, each, Effect.COMPUTE)
     _Graph(run, event).require_no_rewrite(steps, claim)
@@ -183,7 +182,7 @@ class _Graph:
                 require(event.effect is Effect.COMPUTE, claim, event.node)
                 is_lone = is_apart and event.call and self._is_lone(event.call, (used,))
                 require(is_lone or _ignores_constants(event, used), REWRITTEN, event.node)
-                yield from ((made, _is_among(event, OPAQUE_OPS)) for made in objects(event.result))
+                yield from ((made, is_among(event, OPAQUE_OPS)) for made in objects(event.result))
 
         start = []
         for step in steps:
@@ -205,7 +204,7 @@ class _Graph:
             divisor = constant(right)
             return type(divisor) in (int, float) and 1 <= divisor < 2**24 and _is_power(divisor)
         makers = (event for each in objects(partner) for event in self._makers.get(each, ()))
-        if not all(_is_among(event, OPAQUE_OPS) for event in makers):
+        if not all(is_among(event, OPAQUE_OPS) for event in makers):
             return False
         is_whole = all("int" in (each.dtype or "") for each in objects(left, right))
         if operator.word == "-" and not is_whole:
@@ -224,18 +223,13 @@ def _is_power(number: float) -> bool:
     return frexp(number)[0] == 0.5
 
 
-def _is_among(event: Event, names: frozenset[str]) -> bool:
-    op = find_op(event.name)
-    return op is not None and fix_safety.is_among(op, names)
-
-
 def _ignores_constants(event: Event, used: Object) -> bool:
     """An int may be the axis of a reduction, which decides a static shape if it is a constant."""
     if event.call is None:
         return event.name == PLACEHOLDER
     if event.call.word == "cast":
         return all("float" in (each.dtype or "") for each in objects(event.result))
-    if _is_among(event, REDUCTIONS):
+    if is_among(event, REDUCTIONS):
         return used not in held_by(join(*list(event.call.values())[1:])) and bool(event.call.args)
-    is_listed = _is_among(event, OPAQUE_OPS) or _is_among(event, FINAL_OPS)
+    is_listed = is_among(event, OPAQUE_OPS) or is_among(event, FINAL_OPS)
     return is_listed or event.call.word in FINAL_OPERATORS

@@ -4,8 +4,8 @@ import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from tensortune.checker.proofs.events import Block, Effect, Event, Visit
-from tensortune.checker.proofs.execution import PURE, Execution, first_time, proven_once, require
+from tensortune.checker.proofs.events import PURE, Block, Effect, Event, Visit
+from tensortune.checker.proofs.execution import Execution, first_time, proven_once, require
 from tensortune.checker.proofs.libraries.keras import BUILT
 from tensortune.checker.proofs.machine import length_of
 from tensortune.checker.proofs.names import require_bound_first, require_set_before
@@ -22,7 +22,7 @@ from tensortune.checker.proofs.values import (
 )
 from tensortune.checker.semantic.walks import reachable
 
-IN_THE_GRAPH = (*(*PURE, Effect.SHAPE, Effect.STATE, Effect.TAPE, Effect.INSPECT, Effect.TRACE),)
+IN_THE_GRAPH = (*PURE, Effect.SHAPE, Effect.STATE, Effect.TAPE, Effect.INSPECT, Effect.TRACE)
 """What a trace does on each run, or has no need to do again. A file may be read only once."""
 DESCRIPTIONS = (Kind.FUNCTION, Kind.PARTIAL, Kind.COMPILED, Kind.SPEC, *CONTAINERS)
 """All that the creation of a `tf.function` may make. None of it has state of its own."""
@@ -57,9 +57,7 @@ def _require_exact_keys(run: Execution, calls: Iterable[Event], but: Collection[
                 given[event.name] = join(given[event.name], event.result, *held)
     for value in given.values():
         numbers = [a for a in value if type(a) is Scalar and a.type in (bool, int, float, complex)]
-        is_exact = all(
-            number.type in (bool, int) or number.value is not VARIES for number in numbers
-        )
+        is_exact = all(each.type in (bool, int) or each.value is not VARIES for each in numbers)
         claim = "an argument keeps its type: `1` and `1.0` share a trace"
         require(len(numbers) <= 1 and is_exact, claim)
         is_variable = any(each.kind is Kind.VARIABLE for each in objects(value))
@@ -100,21 +98,15 @@ def prove_creating_once(
                 compiled |= dict.fromkeys(each for each in made if "decorator" not in each.traits)
     require(compiled)
     since = first_time(loops[0].path, loops[0].times.start)
-    run.require_one_holder(
-        compiled,
-        range(since, run.last_time(loops[-1].path, loops[-1].times.stop)),
-        binding or creation,
-    )
+    until = run.last_time(loops[-1].path, loops[-1].times.stop)
+    run.require_one_holder(compiled, range(since, until), binding or creation)
     for each in compiled:
         calls = _calls_of(run, each)
         _require_exact_keys(run, calls)
         for call in calls:
             around = [whole.times for whole in loops if call.time in whole.times]
-            _require_reusable(
-                run,
-                call,
-                around[0] if around else range(since, run.last_time(call.path, call.time)),
-            )
+            times = around[0] if around else range(since, run.last_time(call.path, call.time))
+            _require_reusable(run, call, times)
 
 
 def _require_same_creation(
@@ -127,14 +119,16 @@ def _require_same_creation(
     is_certain = all(region.is_certain for region in site.path[len(whole.path) :])
     own = run.made_in(site.times)
     require(all(each.kind in DESCRIPTIONS for each in own))
-    if not is_certain:
-        require(_cannot_fail(part), "it can be made where the loop would not have reached it")
-        require_set_before(run, site, whole, but=getattr(definition, "name", None))
-    for event in () if is_certain else run.events(site.times, Effect.READ):
+    if is_certain:
+        return
+    claim = "it can be made where the loop would not have reached it"
+    require(_cannot_fail(part), claim)
+    require_set_before(run, site, whole, but=getattr(definition, "name", None))
+    for event in run.events(site.times, Effect.READ):
         [holder] = event.operands
         is_method = holder.kind is Kind.INSTANCE and not holder.field(event.name)
         is_safe = holder.kind is Kind.SCOPE or holder in own or is_method
-        require(is_safe, "it can be made where the loop would not have reached it")
+        require(is_safe, claim)
 
 
 def _cannot_fail(creation: ast.AST) -> bool:
@@ -142,10 +136,8 @@ def _cannot_fail(creation: ast.AST) -> bool:
 
     def parts(node: ast.AST) -> Iterable[ast.AST]:
         if isinstance(node, ast.FunctionDef | ast.Lambda):
-            return filter(
-                None,
-                [node.args, *getattr(node, "decorator_list", ()), getattr(node, "returns", None)],
-            )
+            header = [*getattr(node, "decorator_list", ()), getattr(node, "returns", None)]
+            return [node.args, *filter(None, header)]
         return ast.iter_child_nodes(node)
 
     computed = (each for each in reachable([creation], parts) if isinstance(each, ast.expr))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import dataclasses
 from collections.abc import Callable, Hashable, Iterable
 from enum import Enum
 from itertools import chain
@@ -78,6 +79,8 @@ class Kind(Enum):
 
 SEQUENCES = (Kind.LIST, Kind.TUPLE)
 CONTAINERS = (*SEQUENCES, Kind.DICT)
+HAS_NAMES = (Kind.SCOPE, Kind.INSTANCE)
+"""The kinds whose fields are variables or attributes, each of which changes on its own."""
 TF_VALUES = (Kind.TENSOR, Kind.COMPOSITE, Kind.VARIABLE)
 
 
@@ -98,42 +101,27 @@ class Library(NamedTuple):
     name: str
 
 
+@dataclasses.dataclass(eq=False, slots=True)
 class Object:
     """Stands for all the objects that one expression makes in one calling context."""
 
-    __slots__ = (
-        "aliases",
-        "dtype",
-        "escape",
-        "fields",
-        "is_mutated",
-        "kind",
-        "node",
-        "shape",
-        "traits",
-        "viewed",
-    )
-
-    def __init__(
-        self,
-        kind: Kind,
-        node: ast.AST,
-        dtype: str | None = None,
-        shape: Shape | None = None,
-        traits: frozenset[str] = frozenset(),
-    ) -> None:
-        self.kind, self.node, self.traits = kind, node, traits
-        self.dtype, self.shape = dtype, shape
-        """A container's shape is its length, until it is mutated."""
-        self.fields: dict[Hashable, Value] = {}
-        """All that its attributes or items ever hold."""
-        self.is_mutated = False
-        self.escape: ast.AST | None = None
-        """Where it first reaches code that is not understood, which may then do anything to it."""
-        self.viewed: dict[Object, None] = {}
-        """The objects whose memory it may use."""
-        self.aliases: dict[Object, None] = {}
-        """Those, and the ones that may use its own."""
+    kind: Kind
+    node: ast.AST
+    """The allocation site."""
+    dtype: str | None = None
+    shape: Shape | None = None
+    """A container's shape is its length, until it is mutated."""
+    traits: frozenset[str] = frozenset()
+    """Further facts, whose meaning the models of its kind define."""
+    fields: dict[Hashable, Value] = dataclasses.field(default_factory=dict)
+    """All that its attributes or items ever hold."""
+    is_mutated: bool = False
+    escape: ast.AST | None = None
+    """Where it first reaches code that is not understood, which may then do anything to it."""
+    viewed: dict[Object, None] = dataclasses.field(default_factory=dict)
+    """The objects whose memory it may use."""
+    aliases: dict[Object, None] = dataclasses.field(default_factory=dict)
+    """Those, and the ones that may use its own."""
 
     def __repr__(self) -> str:
         return f"<{self.kind.value} of line {getattr(self.node, 'lineno', 0)}>"
@@ -221,3 +209,8 @@ def closure(start: Iterable[Object], step: Callable[[Object], Iterable[Object]])
 def held_by(value: Value) -> list[Object]:
     """Return the objects that a value is or contains."""
     return closure(objects(value), lambda holder: objects(*holder.fields.values()))
+
+
+def bases_of(views: Iterable[Object]) -> list[Object]:
+    """Return these objects, and all whose memory they may use."""
+    return closure(views, lambda view: view.viewed)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tensortune.checker.proofs import libraries
 from tensortune.checker.proofs.events import Block, Call, Effect, Visit
 from tensortune.checker.proofs.interpreter.operations import BASE, BEHIND, CLASS, Operations
 from tensortune.checker.proofs.interpreter.variables import Frame, merged
+from tensortune.checker.proofs.libraries import namespaces
 from tensortune.checker.proofs.libraries.containers import keyword_items, make_dict
 from tensortune.checker.proofs.machine import UnprovableError, length_of
 from tensortune.checker.proofs.scopes import COMPREHENSIONS, FUNCTIONS, Scope
@@ -122,21 +122,22 @@ class Expressions(Operations, ABC):
         before = merged([frame.bindings]) if self._has_walrus else None
         with self.inside(Block.BRANCH):
             yield
-        frame.bindings = merged([before, frame.bindings]) if before is not None else frame.bindings
+        if before is not None:
+            frame.bindings = merged([before, frame.bindings])
 
     @property
     def _has_walrus(self) -> bool:
         return any(type(part) is ast.NamedExpr for part in ast.walk(self.node))
 
     def _Constant(self, node: ast.Constant) -> Value:
-        if isinstance(node.value, str) and libraries.names_reflection(node.value):
+        if isinstance(node.value, str) and namespaces.names_reflection(node.value):
             raise UnprovableError(node)
         if node.value == "KERAS_BACKEND":  # The models of Keras are those of TensorFlow's.
             raise UnprovableError(node)
         return literal(node.value)
 
     def _Name(self, node: ast.Name) -> Value:
-        if libraries.is_reflection(node.id):
+        if namespaces.is_reflection(node.id):
             raise UnprovableError(node)
         return self.load(node.id)
 
@@ -147,9 +148,8 @@ class Expressions(Operations, ABC):
         return self.method(self.evaluate(node.value), "__getitem__", self.evaluate(node.slice))
 
     def _Slice(self, node: ast.Slice) -> Value:
-        parts = [
-            self.evaluate(part) if part else NONE for part in (node.lower, node.upper, node.step)
-        ]
+        written = node.lower, node.upper, node.step
+        parts = [self.evaluate(part) if part else NONE for part in written]
         if not all(is_scalar(part, int, type(None)) or not part for part in parts):
             return self.unknown(*parts)
         bounds = tuple(map(constant, parts))
@@ -221,11 +221,9 @@ class Expressions(Operations, ABC):
 
     def _display(self, kind: Kind, parts: list[ast.expr]) -> Value:
         items, spread = self._positional(parts)
-        return (
-            self.sequence(kind, items)
-            if spread is None
-            else self.collection(kind, join(*items, spread))
-        )
+        if spread is None:
+            return self.sequence(kind, items)
+        return self.collection(kind, join(*items, spread))
 
     def _List(self, node: ast.List) -> Value:
         return self._display(Kind.LIST, node.elts)
@@ -282,9 +280,8 @@ class Expressions(Operations, ABC):
     def _super(self, given: list[Value]) -> Value:
         scope = self.frame.scope
         if not given and isinstance(scope.node, FUNCTIONS) and scope.parent in self.class_of_body:
-            own = [
-                self.load(first.arg) for first in scope.node.args.posonlyargs + scope.node.args.args
-            ]
+            signature = scope.node.args
+            own = [self.load(each.arg) for each in signature.posonlyargs + signature.args]
             given = [self.class_of_body[scope.parent], *own[:1]]
         if len(given) != 2:
             raise UnprovableError(self.node)
@@ -302,13 +299,10 @@ class Expressions(Operations, ABC):
         signature = node.args
         made = self.new(Kind.FUNCTION, role=self.frame.scope)
         self.closures[made] = self.frame.scope
-        optional = [*signature.posonlyargs, *signature.args][::-1][: len(signature.defaults)][::-1]
-        pairs = zip(
-            [*optional, *signature.kwonlyargs],
-            [*signature.defaults, *signature.kw_defaults],
-            strict=True,
-        )
-        for parameter, default in pairs:
+        positional = [*signature.posonlyargs, *signature.args]
+        optional = [*positional[len(positional) - len(signature.defaults) :], *signature.kwonlyargs]
+        defaults = [*signature.defaults, *signature.kw_defaults]
+        for parameter, default in zip(optional, defaults, strict=True):
             if default:
                 self.store(made, parameter.arg, self.evaluate(default))
         return (made,)

@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from tensortune.checker.frontend.ir import Stem
-from tensortune.checker.proofs import libraries
-from tensortune.checker.proofs.events import Block, Call, Effect
+from tensortune.checker.proofs.events import Block, Call, Effect, is_within
 from tensortune.checker.proofs.interpreter.statements import Statements
 from tensortune.checker.proofs.interpreter.variables import Frame
+from tensortune.checker.proofs.libraries import namespaces
 from tensortune.checker.proofs.machine import NotUnderstoodError, UnprovableError
 from tensortune.checker.proofs.scopes import Scope
 from tensortune.checker.proofs.values import (
@@ -70,7 +70,7 @@ class Interpreter(Statements):
             self._run_callbacks()
         if self.gap:
             raise UnprovableError(self.gap)
-        if self.exposed and self._packages & libraries.IGNORE_READ_ONLY:
+        if self.exposed and self._packages & namespaces.IGNORE_READ_ONLY:
             raise UnprovableError(self.exposed)
 
     def _run_callbacks(self) -> None:
@@ -139,7 +139,7 @@ class Interpreter(Statements):
 
     def _variable(self, scope: Scope, name: str) -> Value:
         """Return a module's variable as other modules see it."""
-        is_running = scope.final is None or any(r.block is Block.CALLBACK for r in self.path)
+        is_running = scope.final is None or is_within(self.path, Block.CALLBACK)
         if is_running:  # It may still be in the midst of its code, so every value has to be kept.
             self.has_grown |= name not in scope.names.captured
             scope.names.captured.add(name)
@@ -167,10 +167,8 @@ class Interpreter(Statements):
             raise UnprovableError(self.node)
         if stem is not None:
             return [self._import(stem[: len(stem) - n]) for n in reversed(range(len(parts)))]
-        found = (
-            [] if dots else [libraries.module(".".join(parts[: n + 1])) for n in range(len(parts))]
-        )
-        if not found or () in found:
+        found = [namespaces.module(".".join(parts[: n + 1])) for n in range(len(parts))]
+        if dots or () in found:
             raise UnprovableError(self.node)
         self._packages.add(parts[0])
         return found
@@ -181,7 +179,7 @@ class Interpreter(Statements):
         base = None if stem is None else stem[: -len(parts)]
         if (*folder, parts[0]) in modules and folder not in modules:
             return base == folder
-        is_library = libraries.module(parts[0]) or parts[0] in sys.stdlib_module_names
+        is_library = namespaces.module(parts[0]) or parts[0] in sys.stdlib_module_names
         return base is None or (base == folder[: len(base)] and not is_library)
 
     def _Import(self, node: ast.Import) -> None:
@@ -203,11 +201,7 @@ class Interpreter(Statements):
     def _import_all(self, module: Value) -> None:
         """It must replace no variable: a fix may have to write the name of one."""
         [source], own = module, self.frame.scope
-        scope = (
-            self.scopes.get(source)
-            if type(source) is Object and source.kind is Kind.SCOPE
-            else None
-        )
+        scope = self.scopes.get(source) if type(source) is Object else None
         if scope is None or scope.final is None or "__all__" in scope.final:
             raise UnprovableError(self.node)
         for name in sorted(name for name in _variables(scope) if not name.startswith("_")):

@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from itertools import product
 
-from tensortune.checker.proofs import libraries
 from tensortune.checker.proofs.events import Block, Call, Effect
 from tensortune.checker.proofs.interpreter.variables import Variables
+from tensortune.checker.proofs.libraries import namespaces, registry, torch_modules
 from tensortune.checker.proofs.libraries.python import make_partial
 from tensortune.checker.proofs.machine import NotUnderstoodError, UnprovableError
 from tensortune.checker.proofs.values import (
     ANYTHING,
     BOOL,
     CONTAINERS,
+    HAS_NAMES,
     NONE,
     Atom,
     Kind,
@@ -22,6 +23,7 @@ from tensortune.checker.proofs.values import (
     Object,
     Scalar,
     Value,
+    closure,
     is_kind,
     join,
     objects,
@@ -36,7 +38,7 @@ STAYS_UNDERSTOOD = (
 """After these have escaped, their methods still do the same."""
 PRECEDENCE = (Kind.TORCH, Kind.COMPOSITE, Kind.TENSOR, Kind.VARIABLE, Kind.ARRAY, *CONTAINERS)
 """Of an operator's operands, the first of these decides what it does."""
-HOLD_NAMES = (Kind.SCOPE, Kind.INSTANCE)
+
 TORCH_MODULE = Library("torch.nn.Module")
 
 
@@ -49,7 +51,7 @@ class Operations(Variables, ABC):
         """Return a variable or submodule of one of the project's modules."""
 
     def is_inert(self, name: str) -> bool:
-        return libraries.is_inert(name)
+        return namespaces.is_inert(name)
 
     def _each(self, value: Value, operation: Callable[[Atom], Value], *others: Value) -> Value:
         """Apply an operation to all that a value may be. Where it has no model, all escapes."""
@@ -67,7 +69,7 @@ class Operations(Variables, ABC):
         return self._each(receiver, lambda a: self._special(a, Call(name, ((a,), *args))), *args)
 
     def _special(self, owner: Atom, call: Call) -> Value:
-        return libraries.apply(self, call._replace(name=f"{_prefix(owner)}.{call.name}"))
+        return registry.apply(self, call._replace(name=f"{_prefix(owner)}.{call.name}"))
 
     def call(self, callee: Value, call: Call) -> Value:
         with self.inside(Block.BRANCH) if len(callee) > 1 else nullcontext():
@@ -75,7 +77,7 @@ class Operations(Variables, ABC):
 
     def _call(self, callee: Atom, call: Call) -> Value:
         if type(callee) is Library:
-            return libraries.apply(self, call._replace(name=callee.name))
+            return registry.apply(self, call._replace(name=callee.name))
         if type(callee) is not Object:
             raise NotUnderstoodError
         match callee.kind:
@@ -92,15 +94,14 @@ class Operations(Variables, ABC):
         return self._special(callee, call._replace(name="__call__", args=((callee,), *call.args)))
 
     def attribute(self, owner: Value, name: str) -> Value:
-        if libraries.is_reflection(name) or (
-            name in libraries.GATEWAYS and not is_kind(owner, *HOLD_NAMES)
-        ):
+        is_gateway = name in namespaces.GATEWAYS and not is_kind(owner, *HAS_NAMES)
+        if is_gateway or namespaces.is_reflection(name):
             raise UnprovableError(self.node)
         return self._each(owner, lambda atom: self._attribute(atom, name))
 
     def _attribute(self, owner: Atom, name: str) -> Value:
         if type(owner) is Library:
-            return libraries.member(owner.name, name)
+            return namespaces.member(owner.name, name)
         if type(owner) is Object and owner.kind is Kind.SCOPE:
             return self.member(owner, name)
         if type(owner) is Object and owner.kind is Kind.INSTANCE:
@@ -118,9 +119,9 @@ class Operations(Variables, ABC):
 
     def _library_attribute(self, prefix: str, owner: Atom, name: str) -> Value:
         full = f"{prefix}.{name}"
-        if full in libraries.PROPERTIES:
-            return libraries.PROPERTIES[full](self, Call(full, ((owner,),)))
-        if full not in libraries.FUNCTIONS:
+        if full in registry.PROPERTIES:
+            return registry.PROPERTIES[full](self, Call(full, ((owner,),)))
+        if full not in registry.FUNCTIONS:
             if name.startswith("_"):  # It shows which class a library's object has.
                 self.emit(Effect.INSPECT, objects((owner,)))
             raise NotUnderstoodError
@@ -146,18 +147,18 @@ class Operations(Variables, ABC):
         raise NotUnderstoodError  # It may be a property.
 
     def set_attribute(self, owner: Value, name: str, value: Value) -> None:
-        if libraries.is_reflection(name):
+        if namespaces.is_reflection(name):
             raise UnprovableError(self.node)
         self._each(owner, lambda atom: self._set_attribute(atom, name, value), value)
 
     def _set_attribute(self, owner: Atom, name: str, value: Value) -> Value:
-        if type(owner) is Library and f"{owner.name}.{name}" not in libraries.HARMLESS_SETTINGS:
+        if type(owner) is Library and f"{owner.name}.{name}" not in namespaces.HARMLESS_SETTINGS:
             raise UnprovableError(self.node)
         if type(owner) is Library:
             return NONE
-        if type(owner) is Object and f"{_prefix(owner)}.{name}" in libraries.FUNCTIONS:
+        if type(owner) is Object and f"{_prefix(owner)}.{name}" in registry.FUNCTIONS:
             raise UnprovableError(self.node)  # It replaces a method.
-        if type(owner) is not Object or owner.kind not in HOLD_NAMES:
+        if type(owner) is not Object or owner.kind not in HAS_NAMES:
             raise NotUnderstoodError
         if owner.kind is Kind.SCOPE:
             names = self.scopes[owner].names
@@ -166,7 +167,7 @@ class Operations(Variables, ABC):
         else:
             for cls in _classes(owner):
                 self._inherited(cls, owner, name, has_own=True)  # Rules out a property.
-                if is_torch_module(cls) and libraries.overrides_module(name):
+                if is_torch_module(cls) and torch_modules.overrides_module(name):
                     raise NotUnderstoodError
         self.store(owner, name, value)
         return self.emit(Effect.WRITE, (owner,), value, name=name)
@@ -192,7 +193,7 @@ class Operations(Variables, ABC):
             deciding, symbol = "<scalar>", "%s"
         try:
             operands = tuple((atom,) for atom in atoms)
-            return libraries.apply(self, Call(f"{deciding}.{symbol}", operands))
+            return registry.apply(self, Call(f"{deciding}.{symbol}", operands))
         except NotUnderstoodError:
             return self.unknown(atoms)
 
@@ -217,16 +218,14 @@ class Operations(Variables, ABC):
     def make_class(self, node: ast.ClassDef, bases: list[Value], body: dict[str, Value]) -> Value:
         """A class that customises more than `__init__` and `__call__` escapes at once."""
         made = self.new(Kind.CLASS)
-        if any(map(libraries.is_override_protocol, body)):
+        if any(map(namespaces.is_override_protocol, body)):
             raise UnprovableError(node)
         for name, value in body.items():
             self.store(made, name, value)
         self.store(made, BASE, join(*bases) or (Library("builtins.object"),))
         is_plain = len(bases) <= 1 and not node.keywords and all(map(_is_plain_base, join(*bases)))
-        special = [
-            name for name in body if name[:2] == "__" and name not in ("__init__", "__call__")
-        ]
-        overrides = is_torch_module(made) and any(map(libraries.overrides_module, body))
+        special = {name for name in body if name.startswith("__")} - {"__init__", "__call__"}
+        overrides = is_torch_module(made) and any(map(torch_modules.overrides_module, body))
         if is_plain and not special and not overrides:
             return (made,)
         self.unknown((made,))
@@ -254,7 +253,5 @@ def _is_plain_base(base: Atom) -> bool:
 
 
 def is_torch_module(cls: Object) -> bool:
-    lineage = [cls]
-    for each in lineage:
-        lineage += [base for base in objects(each.field(BASE)) if base not in lineage]
-    return any(TORCH_MODULE in each.field(BASE) for each in lineage)
+    classes = closure([cls], lambda each: objects(each.field(BASE)))
+    return any(TORCH_MODULE in each.field(BASE) for each in classes)

@@ -129,10 +129,8 @@ class Statements(Expressions, ABC):
                 raise UnprovableError(annotation)
             if isinstance(part, ast.Name):
                 gap, value = self.gap, self.load(part.id)
-                self.gap, used = (
-                    gap,
-                    [each for each in objects(value) if each.kind is not Kind.CLASS],
-                )
+                self.gap = gap
+                used = [each for each in objects(value) if each.kind is not Kind.CLASS]
                 if part is not annotation and (used or UNKNOWN in value):
                     self.unknown(tuple(used))
 
@@ -245,9 +243,8 @@ class Statements(Expressions, ABC):
             if head == previous:
                 break
         broken = [seen for jump, seen in frame.exits.pop() if isinstance(jump, ast.Break)]
-        frame.jumps[jumps:] = [
-            j for j in frame.jumps[jumps:] if isinstance(j, ast.Return | ast.Raise)
-        ]
+        leaving = (jump for jump in frame.jumps[jumps:] if isinstance(jump, ast.Return | ast.Raise))
+        frame.jumps[jumps:] = list(leaving)
         frame.bindings = merged(ends if is_certain else [head, *ends])
         with self.inside(Block.BRANCH):
             self.block(node.orelse)
@@ -272,7 +269,8 @@ class Statements(Expressions, ABC):
         if frame.exits:  # It also runs on the way out of a loop.
             left = frame.exits[-1][exits:]
             frame.exits[-1][exits:] = [(j, merged([s, frame.bindings]) or s) for j, s in left]
-        frame.bindings = frame.bindings if goes_on else None
+        if not goes_on:
+            frame.bindings = None
 
     def _try_except(self, node: ast.Try) -> None:
         frame = self.frame

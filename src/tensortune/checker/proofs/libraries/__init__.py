@@ -3,7 +3,7 @@
 Importing a module of this package registers its models.
 """
 
-from tensortune.checker.proofs.libraries import (
+from tensortune.checker.proofs.libraries import (  # noqa: F401
     arguments,
     containers,
     datasets,
@@ -16,43 +16,3 @@ from tensortune.checker.proofs.libraries import (
     torch,
     torch_modules,
 )
-from tensortune.checker.proofs.libraries.namespaces import (
-    GATEWAYS,
-    HARMLESS_SETTINGS,
-    IGNORE_READ_ONLY,
-    is_inert,
-    is_override_protocol,
-    is_reflection,
-    member,
-    module,
-    names_reflection,
-)
-from tensortune.checker.proofs.libraries.registry import FUNCTIONS, PROPERTIES, apply
-from tensortune.checker.proofs.libraries.torch_modules import overrides_module
-
-__all__ = [
-    "FUNCTIONS",
-    "GATEWAYS",
-    "HARMLESS_SETTINGS",
-    "IGNORE_READ_ONLY",
-    "PROPERTIES",
-    "apply",
-    "arguments",
-    "containers",
-    "datasets",
-    "is_inert",
-    "is_override_protocol",
-    "is_reflection",
-    "keras",
-    "member",
-    "module",
-    "names_reflection",
-    "numpy",
-    "overrides_module",
-    "python",
-    "scalars",
-    "tensorflow",
-    "tf_function",
-    "torch",
-    "torch_modules",
-]

@@ -1,6 +1,6 @@
 """The options of `argparse`."""
 
-from tensortune.checker.proofs.events import Block, Call, Effect
+from tensortune.checker.proofs.events import Block, Call, Effect, is_within
 from tensortune.checker.proofs.libraries.containers import receiver
 from tensortune.checker.proofs.libraries.data import leaves
 from tensortune.checker.proofs.libraries.registry import models, require
@@ -53,7 +53,7 @@ def _add_argument(machine: Machine, call: Call) -> Value:
 def _parse(machine: Machine, call: Call) -> Value:
     require(len(call.args) <= 2 and not call.keywords and call.spread is None)
     leaves(machine, call.args[1:], ())
-    if any(region.block is Block.LOOP for region in machine.path):
+    if is_within(machine.path, Block.LOOP):
         machine.unknown()  # It may exit, and so skip the rest of the loop.
     options = machine.new(Kind.INSTANCE)
     for name, value in receiver(call).fields.items():

@@ -4,7 +4,13 @@ from collections.abc import Iterable
 
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries.registry import bind, models, require
-from tensortune.checker.proofs.machine import Machine, NotUnderstoodError, length_of, shape_of
+from tensortune.checker.proofs.machine import (
+    Machine,
+    NotUnderstoodError,
+    len_result,
+    length_of,
+    shape_of,
+)
 from tensortune.checker.proofs.values import (
     BOOL,
     CONTAINERS,
@@ -109,9 +115,8 @@ def _range(machine: Machine, call: Call) -> Value:
     known = [constant(bound) for bound in bounds]
     bits = max(map(bits_of, bounds))
     is_known = VARIES not in known and known[2:] != [0] and bits < 62
-    return machine.collection(
-        Kind.VIEW, (varying(int, bits, len(bounds) == 1),), len(range(*known)) if is_known else None
-    )
+    length = len(range(*known)) if is_known else None
+    return machine.collection(Kind.VIEW, (varying(int, bits, len(bounds) == 1),), length)
 
 
 @models("builtins", "len")
@@ -122,8 +127,7 @@ def _len(machine: Machine, call: Call) -> Value:
 @models(ALL, "__len__ __bool__")
 def _length(machine: Machine, call: Call) -> Value:
     machine.contents(receiver(call))
-    count = length_of(call.args[0])
-    return COUNT if count is None else literal(count)
+    return len_result(call.args[0])
 
 
 @models(ALL, "__iter__")
@@ -219,7 +223,7 @@ def _remove(machine: Machine, call: Call) -> Value:
 def _combine(machine: Machine, call: Call) -> Value:
     parts = objects(*call.args)
     factors = [each for each in call.args if is_scalar(each, int)]
-    require(len(parts) + len(factors) == 2 and len(factors) == (call.word == "*"))
+    require(len(parts) + len(factors) == 2 and len(factors) == (1 if call.word == "*" else 0))
     require(all(p.kind is parts[0].kind and RETURNS_ITSELF not in p.traits for p in parts))
     lengths = [length_of((part,)) for part in parts]
     count, factor = lengths[0], constant(factors[0]) if factors else None
@@ -232,18 +236,17 @@ def _iterator(machine: Machine, how: str, sources: Iterable[Value], count: int |
     for position, source in enumerate(sources):
         is_lazy = is_kind(source, *CONTAINERS, Kind.VIEW, Kind.ITERATOR)
         first = () if is_lazy else machine.iterate(source)  # A tensor is unbound at once.
-        machine.store(
-            made, position, join(source, machine.collection(Kind.VIEW, first, role=position))
-        )
+        items = machine.collection(Kind.VIEW, first, role=position)
+        machine.store(made, position, join(source, items))
     return (made,)
 
 
 def _whole_length(machine: Machine, source: Value) -> int | None:
     """An iterator is whole if the same expression has just made it."""
-    is_new = is_kind(source, Kind.ITERATOR) and len(source) == 1
-    made = objects(source)[0] if is_new else None
-    if made and made.node in getattr(machine.node, "args", ()):
-        return (shape_of(made) or (None,))[0]
+    arguments = getattr(machine.node, "args", ())
+    match source:
+        case (Object(kind=Kind.ITERATOR) as made,) if made.node in arguments:
+            return (shape_of(made) or (None,))[0]
     return length_of(source)
 
 
@@ -252,7 +255,7 @@ def _zip(machine: Machine, call: Call) -> Value:
     require(call.spread is None and all(name == "strict" for name, _ in call.keywords))
     lengths = [_whole_length(machine, source) for source in call.args]
     known = [length for length in lengths if length is not None]
-    return _iterator(machine, "zip", call.args, min(known) if known == lengths != [] else None)
+    return _iterator(machine, "zip", call.args, min(known) if known and known == lengths else None)
 
 
 @models("builtins", "enumerate")
@@ -260,9 +263,8 @@ def _enumerate(machine: Machine, call: Call) -> Value:
     given = bind(call, "iterable start")
     source, start = given.get("iterable", ()), given.get("start", COUNT)
     require(is_scalar(start, int))
-    counts = machine.collection(
-        Kind.VIEW, machine.operator("+", COUNT, start) if "start" in given else COUNT
-    )
+    count = machine.operator("+", COUNT, start) if "start" in given else COUNT
+    counts = machine.collection(Kind.VIEW, count)
     return _iterator(machine, "zip", [counts, source], _whole_length(machine, source))
 
 
@@ -301,13 +303,8 @@ def _next(machine: Machine, call: Call) -> Value:
 @models("<iterator>", "__iter__")
 def _advance(machine: Machine, call: Call) -> Value:
     made = receiver(call)
-    require(
-        not any(
-            each.node is made.node
-            for each in objects(*made.fields.values())
-            if each.kind is Kind.ITERATOR
-        )
-    )
+    inner = [each for each in objects(*made.fields.values()) if each.kind is Kind.ITERATOR]
+    require(all(each.node is not made.node for each in inner))
     machine.mutate(made)
     items = [machine.iterate(source) for source in list(made.fields.values())]
     return machine.sequence(Kind.TUPLE, items, role=made) if "zip" in made.traits else join(*items)

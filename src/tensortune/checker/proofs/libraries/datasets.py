@@ -1,9 +1,9 @@
 """The pipelines of `tf.data`. A dataset's traits say what taking its elements may involve."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 
-from tensortune.checker.proofs.events import Call, Effect
+from tensortune.checker.proofs.events import PURE, Call, Effect
 from tensortune.checker.proofs.libraries import tensor_facts
 from tensortune.checker.proofs.libraries.containers import receiver
 from tensortune.checker.proofs.libraries.data import (
@@ -54,7 +54,7 @@ LONGEST_SEARCH = 10_000
 STRUCTURES = (Kind.TUPLE, Kind.DICT)
 """A list is one tensor."""
 DATASET = "tensorflow.data.Dataset"
-QUIET = (Effect.NEW, Effect.READ, Effect.WRITE, Effect.MAY_RAISE, Effect.COMPUTE, Effect.SHAPE)
+QUIET = (*PURE, Effect.SHAPE)
 ONLY_WHILE_TRACED = (Effect.IMPURE, Effect.SHOW, Effect.PRINT, Effect.INSPECT, Effect.TRACE)
 TRAITS = {
     Effect.DRAW: Trait.DRAWS,
@@ -74,9 +74,8 @@ def _dataset(
 ) -> Value:
     given = list(inputs)
     traits = [*traits, Trait.V1] if ".v1." in call.name else traits
-    made = machine.new(
-        Kind.DATASET, traits=[*traits, *(t for i in given for t in i.traits if t in [*Trait])]
-    )
+    inherited = [trait for each in given for trait in each.traits if trait in list(Trait)]
+    made = machine.new(Kind.DATASET, traits=[*traits, *inherited])
     machine.store(made, ELEMENT, element)
     machine.view(made, [each for each in given if each.kind is not Kind.VARIABLE])
     return machine.emit(Effect.COMPUTE, given, (made,), call)
@@ -97,13 +96,8 @@ def _range(machine: Machine, call: Call) -> Value:
     require(not call.keywords)
     bounds = [constant(each) for each in call.args]
     is_short = all(type(each) is int and abs(each) <= LONGEST_SEARCH for each in bounds)
-    return _dataset(
-        machine,
-        call,
-        _leaf(machine, "int64", ()),
-        operands(machine, call, Kind.TENSOR),
-        [] if is_short else [Trait.ENDLESS],
-    )
+    element, inputs = _leaf(machine, "int64", ()), operands(machine, call, Kind.TENSOR)
+    return _dataset(machine, call, element, inputs, [] if is_short else [Trait.ENDLESS])
 
 
 @models(DATASET, "from_tensor_slices")
@@ -146,14 +140,13 @@ def _images(machine: Machine, call: Call) -> Value:
     given = _settings(machine, call, "directory * batch_size image_size shuffle seed")
     size = integers(machine, given.get("image_size")) if "image_size" in given else (256, 256)
     rows = () if given.get("batch_size") == NONE else (None,)
-    require(
-        size and len(size) == 2 and (rows == () or is_scalar(given.get("batch_size", COUNT), int))
-    )
+    require(size and len(size) == 2)
+    require(rows == () or is_scalar(given.get("batch_size", COUNT), int))
     image = _leaf(machine, "float32", (*rows, *(size or ()), 3), "image")
     pair = machine.sequence(Kind.TUPLE, [image, _leaf(machine, "int32", rows, "label")])
     machine.emit(Effect.IMPURE)
-    is_ordered = given.get("shuffle") == literal(False)
-    return _dataset(machine, call, pair, (), [Trait.FILES, *[Trait.SEEDED_SHUFFLES][is_ordered:]])
+    shuffles = [] if given.get("shuffle") == literal(False) else [Trait.SEEDED_SHUFFLES]
+    return _dataset(machine, call, pair, (), [Trait.FILES, *shuffles])
 
 
 @models(DATASET, "zip")
@@ -173,18 +166,16 @@ def _passing(machine: Machine, call: Call) -> Value:
         "shuffle": "buffer_size seed reshuffle_each_iteration",
         "prefetch": "buffer_size",
     }
-    given, source = (
-        _settings(machine, call, f"self {signatures.get(call.word, 'count')}"),
-        receiver(call),
-    )
+    given = _settings(machine, call, f"self {signatures.get(call.word, 'count')}")
+    source = receiver(call)
     traits = [_shuffling(given)] if call.word == "shuffle" else []
     if call.word == "cache" and source.traits - {Trait.V1, Trait.ENDLESS}:
         traits.append(Trait.STATE)  # Reading ahead may complete it, which fixes what it holds.
     if call.word == "repeat":
         count = constant(given.get("count", NONE))
-        traits += _repeated([source]) + (
-            [] if type(count) is int and 0 <= count <= LONGEST_SEARCH else [Trait.ENDLESS]
-        )
+        traits += _repeated([source])
+        if type(count) is not int or not 0 <= count <= LONGEST_SEARCH:
+            traits.append(Trait.ENDLESS)
     return _dataset(machine, call, source.field(ELEMENT), [source], traits)
 
 
@@ -192,16 +183,22 @@ def _repeated(datasets: Iterable[Object]) -> list[Trait]:
     return [draws for each in datasets for trait, draws in REPEATED.items() if trait in each.traits]
 
 
-@models("<dataset>", "batch")
-def _batch(machine: Machine, call: Call) -> Value:
-    def stacked(atom: Atom, place: tuple[object, ...]) -> Value:
+def _reshape(machine: Machine, element: Value, change: Callable[[Shape], Shape | None]) -> Value:
+    """Copy an element, with the known shapes of its dense tensors changed."""
+
+    def convert(atom: Atom, place: tuple[object, ...]) -> Value:
         if type(atom) is not Object or atom.kind is not Kind.TENSOR:
             return (atom,)
-        shape = None if atom.shape is None else capped((None, *atom.shape))
-        return _leaf(machine, atom.dtype, shape, place)
+        return _leaf(machine, atom.dtype, None if atom.shape is None else change(atom.shape), place)
+
+    return map_structure(machine, element, convert)
+
+
+@models("<dataset>", "batch")
+def _batch(machine: Machine, call: Call) -> Value:
 
     _settings(machine, call, "self batch_size drop_remainder")
-    element = map_structure(machine, receiver(call).field(ELEMENT), stacked)
+    element = _reshape(machine, receiver(call).field(ELEMENT), lambda old: capped((None, *old)))
     return _dataset(machine, call, element, [receiver(call)])
 
 
@@ -241,11 +238,8 @@ def _trace_step(
         traits.append(Trait.STATE)  # The search for one more element may never end.
     for event in (each for each in events if each.effect is Effect.STATE):
         machine.escape(event.operands)  # They change whenever the dataset is read.
-    return (
-        result,
-        traits,
-        [source, *(e for e in used if e.kind in (Kind.DATASET, Kind.ARRAY) or e.viewed)],
-    )
+    inputs = [each for each in used if each.kind in (Kind.DATASET, Kind.ARRAY) or each.viewed]
+    return result, traits, [source, *inputs]
 
 
 @models("<dataset>", "map")
@@ -268,9 +262,8 @@ def _map(machine: Machine, call: Call) -> Value:
 
 @models("<dataset>", "filter")
 def _filter(machine: Machine, call: Call) -> Value:
-    _, traits, inputs = _trace_step(
-        machine, call, bind(call, "self predicate").get("predicate", ())
-    )
+    predicate = bind(call, "self predicate").get("predicate", ())
+    _, traits, inputs = _trace_step(machine, call, predicate)
     return _dataset(machine, call, receiver(call).field(ELEMENT), inputs, traits)
 
 
@@ -283,15 +276,12 @@ def _interleave(machine: Machine, call: Call) -> Value:
     result, traits, inputs = _trace_step(machine, call, function)
     require(is_kind(result, Kind.DATASET))
 
-    def loosened(atom: Atom, place: tuple[object, ...]) -> Value:
-        if type(atom) is not Object or atom.kind is not Kind.TENSOR:
-            return (atom,)
-        shape = atom.shape and tuple(None if length == FIXED else length for length in atom.shape)
-        return _leaf(machine, atom.dtype, shape, place)
+    def loosen(shape: Shape) -> Shape:
+        return tuple(None if length == FIXED else length for length in shape)
 
     element = join(*(each.field(ELEMENT) for each in objects(result)))
     traits += _repeated(inputs[1:])
-    return _dataset(machine, call, map_structure(machine, element, loosened), inputs, traits)
+    return _dataset(machine, call, _reshape(machine, element, loosen), inputs, traits)
 
 
 def take(machine: Machine, dataset: Object) -> Value:

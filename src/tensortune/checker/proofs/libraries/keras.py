@@ -56,8 +56,7 @@ def _layer(machine: Machine, call: Call) -> Value:
     return (machine.new(Kind.LAYER, traits=traits),)
 
 
-@models("keras", "Input")
-@models("keras.layers", "Input")
+@models("keras, keras.layers", "Input")
 def _input(machine: Machine, call: Call) -> Value:
     _options(machine, call, 1)
     return (machine.new(Kind.LAYER_OUTPUT),)
@@ -78,8 +77,7 @@ def _assemble(machine: Machine, kind: Kind, parts: list[Object], *traits: str) -
     return (made,)
 
 
-@models("keras", "Sequential")
-@models("keras.models", "Sequential")
+@models("keras, keras.models", "Sequential")
 def _sequential(machine: Machine, call: Call) -> Value:
     layers = bind(call, "layers * name").get("layers", ())
     first, *_ = machine.positions(layers) or [()]
@@ -87,8 +85,7 @@ def _sequential(machine: Machine, call: Call) -> Value:
     return _assemble(machine, Kind.LAYER, parts_of(machine, layers), *traits)
 
 
-@models("keras", "Model")
-@models("keras.models", "Model")
+@models("keras, keras.models", "Model")
 def _functional(machine: Machine, call: Call) -> Value:
     given = bind(call, "inputs outputs * name")
     ends = (*given.get("inputs", ()), *given.get("outputs", ()))
@@ -98,10 +95,9 @@ def _functional(machine: Machine, call: Call) -> Value:
 
 @models("<layer>", "add")
 def _add(machine: Machine, call: Call) -> Value:
-    machine.store(
-        receiver(call), ITEMS, tuple(parts_of(machine, bind(call, "self layer").get("layer", ())))
-    )
-    machine.mutate(receiver(call), "add")
+    model, layer = receiver(call), bind(call, "self layer").get("layer", ())
+    machine.store(model, ITEMS, tuple(parts_of(machine, layer)))
+    machine.mutate(model, "add")
     return NONE
 
 
@@ -161,15 +157,13 @@ def _bundled(machine: Machine, call: Call) -> Value:
     rank = BUNDLED_IMAGE_RANKS[plain_name(call.name)]
 
     def pair(part: str) -> Value:
-        images = machine.new(
-            Kind.ARRAY, "uint8", (None, 28, 28) if rank == 3 else (None, 32, 32, 3), role=part
-        )
+        shape = (None, 28, 28) if rank == 3 else (None, 32, 32, 3)
+        images = machine.new(Kind.ARRAY, "uint8", shape, role=part)
         labels = machine.new(Kind.ARRAY, None, (None,) if rank == 3 else (None, 1), role=part)
         return machine.sequence(Kind.TUPLE, [(images,), (labels,)], role=part)
 
-    return machine.emit(
-        Effect.IMPURE, (), machine.sequence(Kind.TUPLE, map(pair, ("train", "test")))
-    )
+    splits = machine.sequence(Kind.TUPLE, map(pair, ("train", "test")))
+    return machine.emit(Effect.IMPURE, (), splits)
 
 
 FUNCTIONS.update(dict.fromkeys(BUNDLED_IMAGE_RANKS, _bundled))

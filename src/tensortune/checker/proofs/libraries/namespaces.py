@@ -121,9 +121,8 @@ def is_inert(full: str) -> bool:
         return word not in REFLECTING_BUILTINS and hasattr(builtins, word.partition(".")[0])
     if name in SWITCHES or TENSOR_CLASS.search(name):
         return False
-    return bool(
-        name in FUNCTIONS or INERT_MEMBERS.match(name) or find_op(name) or dtype_named(name)
-    )
+    is_known = name in FUNCTIONS or INERT_MEMBERS.match(name) or find_op(name) or dtype_named(name)
+    return bool(is_known)
 
 
 def is_reflection(name: str) -> bool:
@@ -134,9 +133,7 @@ def is_reflection(name: str) -> bool:
 
 def names_reflection(text: str) -> bool:
     """Whether `getattr` or `str.format` could take a text for such a name."""
-    return (
-        any(map(is_reflection, re.findall(r"\w+", text))) if "__" in text or "f_" in text else False
-    )
+    return ("__" in text or "f_" in text) and any(map(is_reflection, re.findall(r"\w+", text)))
 
 
 def is_override_protocol(method: str) -> bool:

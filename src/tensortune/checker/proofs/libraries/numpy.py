@@ -28,7 +28,7 @@ from tensortune.checker.proofs.libraries.registry import (
     require,
     switches,
 )
-from tensortune.checker.proofs.machine import Machine, length_of, shape_of
+from tensortune.checker.proofs.machine import Machine, len_result, shape_of
 from tensortune.checker.proofs.values import (
     BOOL,
     COUNT,
@@ -84,8 +84,7 @@ def numbers(machine: Machine, value: Value | None) -> Facts:
 
 def _natural(facts: Facts) -> str | None:
     """Return the dtype that `np.array` gives."""
-    dtypes = {PYTHON_DTYPES.get(name or "", name) for name in facts.types}
-    return only(dtypes)
+    return only(PYTHON_DTYPES.get(name or "", name) for name in facts.types)
 
 
 def _dtype(given: dict[str, Value], default: str | None) -> str | None:
@@ -134,9 +133,8 @@ def _linspace(machine: Machine, call: Call) -> Value:
 @models("numpy", "eye")
 def _eye(machine: Machine, call: Call) -> Value:
     given = bind(call, "N * dtype")
-    return array(
-        machine, call, _dtype(given, "float64"), (integers(machine, given.get("N")) or (None,)) * 2
-    )
+    dtype, side = _dtype(given, "float64"), integers(machine, given.get("N")) or (None,)
+    return array(machine, call, dtype, (*side, *side))
 
 
 @models("numpy.random", "rand randn")
@@ -275,8 +273,8 @@ def _transposed(machine: Machine, call: Call) -> Value:
     return _view(machine, call, shape and shape[::-1])
 
 
-@models("<array>", "shape", PROPERTIES)
-def _shape(machine: Machine, call: Call) -> Value:
+@models("<array>, <torch tensor>", "shape", PROPERTIES)
+def shape_tuple(machine: Machine, call: Call) -> Value:
     machine.emit(Effect.COMPUTE, [receiver(call)])
     return machine.collection(Kind.TUPLE, COUNT)
 
@@ -285,7 +283,7 @@ def _shape(machine: Machine, call: Call) -> Value:
 def _python_value(machine: Machine, call: Call) -> Value:
     machine.emit(Effect.COMPUTE, operands(machine, call, Kind.ARRAY), (), call)
     if call.word == "__len__":
-        return COUNT if (count := length_of(call.args[0])) is None else literal(count)
+        return len_result(call.args[0])
     return nested_numbers(machine) if call.word == "tolist" else join(BOOL, INT, FLOAT)
 
 

@@ -71,9 +71,8 @@ def _fill_in(machine: Machine, call: Call) -> Value:
     text = constant(template)
     if is_percent and is_kind(given[0], Kind.TUPLE):
         given = machine.positions(given[0]) or given
-    fields = (
-        (PERCENT_FIELD if is_percent else BRACE_FIELD).findall(text) if type(text) is str else []
-    )
+    pattern = PERCENT_FIELD if is_percent else BRACE_FIELD
+    fields = pattern.findall(text) if type(text) is str else []
     specs = [spec for spec in fields if spec not in ("%%", "{{", "}}")]
     is_paired = len(specs) == len(given) and not call.keywords and call.spread is None
     are_plain = is_paired and not any(re.search(r"^\{[^:}]|[(*]|.\{", spec) for spec in specs)
@@ -81,9 +80,8 @@ def _fill_in(machine: Machine, call: Call) -> Value:
         _show(machine, call)
     for spec, value in zip(specs, given, strict=True) if are_plain else ():
         is_number = re.search(r"[defg]}?$", spec) and not is_kind(value, Kind.TUPLE)
-        machine.call(
-            (Library("builtins.float" if is_number else "builtins.str"),), Call("", (value,))
-        )
+        conversion = Library("builtins.float" if is_number else "builtins.str")
+        machine.call((conversion,), Call("", (value,)))
     return (Scalar(bytes),) if is_scalar(template, bytes) else STR
 
 
@@ -151,12 +149,8 @@ def _sum(machine: Machine, call: Call) -> Value:
     is_filled = bool(length_of(given.get("iterable", ())))
     first = machine.operator("+", total, items)
     later = machine.operator("+", first, items)
-    return join(
-        () if is_filled else total,
-        first,
-        later,
-        tuple(Scalar(a.type) for a in later if type(a) is Scalar),
-    )
+    unbounded = tuple(Scalar(atom.type) for atom in later if type(atom) is Scalar)
+    return join(() if is_filled else total, first, later, unbounded)
 
 
 @models("math", "sqrt exp log log2 log10 sin cos tanh pow floor ceil")
@@ -183,9 +177,8 @@ def _string(machine: Machine, call: Call) -> Value:
 @models("<scalar>", "join")
 def _join(machine: Machine, call: Call) -> Value:
     given = bind(call, "self parts")
-    require(
-        is_scalar(given["self"], str) and is_scalar(machine.iterate(given.get("parts", ())), str)
-    )
+    require(is_scalar(given["self"], str))
+    require(is_scalar(machine.iterate(given.get("parts", ())), str))
     return STR
 
 
@@ -195,7 +188,7 @@ def _characters(machine: Machine, call: Call) -> Value:
     return {"__len__": COUNT, "__contains__": BOOL}.get(call.word, STR)
 
 
-@models("builtins.object", "__init__")
+@models("builtins.object, torch.nn.Module", "__init__")
 def _nothing(machine: Machine, call: Call) -> Value:
     bind(call, "self")
     return NONE
@@ -205,9 +198,8 @@ def make_partial(machine: Machine, function: Value, call: Call) -> Value:
     names = tuple(name for name, _ in call.keywords)
     is_method = len(call.args) == 1 and len(call.args[0]) == 1
     owner = objects(call.args[0]) if is_method else ()
-    made = machine.new(
-        Kind.PARTIAL, shape=(len(call.args),), traits=names, role=_role(function, owner)
-    )
+    role = _role(function, owner)
+    made = machine.new(Kind.PARTIAL, shape=(len(call.args),), traits=names, role=role)
     machine.store(made, FUNCTION, function)
     for key, value in (*enumerate(call.args), *call.keywords):
         machine.store(made, key, value)
@@ -221,9 +213,8 @@ def _role(function: Value, owner: Value) -> Value:
 
 @models("functools", "partial")
 def _partial(machine: Machine, call: Call) -> Value:
-    require(
-        call.args and call.spread is None and not is_kind(call.args[0], Kind.PARTIAL, *SEQUENCES)
-    )
+    require(call.args and call.spread is None)
+    require(not is_kind(call.args[0], Kind.PARTIAL, *SEQUENCES))
     require(not any(each.kind is Kind.PARTIAL for each in objects(call.args[0])))
     return make_partial(machine, call.args[0], call._replace(args=call.args[1:]))
 

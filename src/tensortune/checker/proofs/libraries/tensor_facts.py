@@ -1,9 +1,11 @@
 """The dtype and shape of the result of a TensorFlow op, where they follow from its arguments."""
 
+from collections.abc import Collection
+
 from tensortune.checker.frameworks.tensorflow import fix_safety
-from tensortune.checker.frameworks.tensorflow.catalogue import Op
+from tensortune.checker.frameworks.tensorflow.catalogue import Op, find_op
 from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, on_batch
-from tensortune.checker.proofs.events import Call
+from tensortune.checker.proofs.events import Call, Event
 from tensortune.checker.proofs.libraries.data import (
     broadcast,
     dtype_given,
@@ -65,9 +67,7 @@ def last_axis(op: Op, call: Call) -> int | None:
         return None
     default = literal(-1) if known.last_axis_by_default else ()
     axis = constant(argument(call, known.axis_position, "axis") or default)
-    is_plain = all(
-        name not in ("dim", "dimension", "reduction_indices") for name, _ in call.keywords
-    )
+    is_plain = {"dim", "dimension", "reduction_indices"}.isdisjoint(dict(call.keywords))
     return axis if type(axis) is int and axis < 0 and is_plain else None
 
 
@@ -83,9 +83,8 @@ def result_of(machine: Machine, op: Op, call: Call) -> Result:
         dtype = None if has_hint else converted(machine, first, wanted)[0]
         return dtype, None if is_reshaped else shape
     if name in ("zeros", "ones", "uniform", "normal"):
-        broadcasts = any(
-            facts_of(machine, v).shape != () for v in list(call.values())[1:] if objects(v)
-        )
+        _, *others = call.values()
+        broadcasts = any(facts_of(machine, value).shape != () for value in others if objects(value))
         size = None if broadcasts else integers(machine, first)
         return dtype_of(wanted) if wanted else "float32", size
     if name == "fill":
@@ -123,3 +122,9 @@ def _shape(machine: Machine, op: Op, call: Call, shape: Shape | None) -> Shape |
         is_whole = len(call.args) == 1 and not call.keywords and "reduce_" in op.name
         return () if is_whole else None
     return None
+
+
+def is_among(event: Event, ops: frozenset[str], operators: Collection[str] = ()) -> bool:
+    """Whether an event is one of these TensorFlow ops, or else one of Python's operators."""
+    op = find_op(event.name)
+    return fix_safety.is_among(op, ops) if op else event.word in operators

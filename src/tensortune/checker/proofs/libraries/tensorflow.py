@@ -30,7 +30,7 @@ from tensortune.checker.proofs.libraries.registry import (
     require,
     switches,
 )
-from tensortune.checker.proofs.machine import Machine, length_of
+from tensortune.checker.proofs.machine import Machine, len_result, length_of
 from tensortune.checker.proofs.values import (
     COUNT,
     NONE,
@@ -41,11 +41,10 @@ from tensortune.checker.proofs.values import (
     Object,
     Shape,
     Value,
-    closure,
+    bases_of,
     is_kind,
     is_scalar,
     join,
-    literal,
     objects,
     only,
 )
@@ -151,7 +150,7 @@ def _rows(machine: Machine, call: Call) -> Value:
 @models(TENSORS, "__bool__ __len__")
 def _python_value(machine: Machine, call: Call) -> Value:
     machine.emit(Effect.COMPUTE, [_eagerly(machine, call)], (), call)
-    return COUNT if (count := length_of(call.args[0])) is None else literal(count)
+    return len_result(call.args[0])
 
 
 @models("<tensor>, <variable>", "numpy")
@@ -176,16 +175,14 @@ def _length(machine: Machine, call: Call) -> Value:
 @models(TENSORS, "dtype", PROPERTIES)
 def _dtype(machine: Machine, call: Call) -> Value:
     dtype = receiver(call).dtype
-    return (
-        (Library(f"tensorflow.{dtype}"),) if dtype else (machine.new(Kind.SPEC, traits=["dtype"]),)
-    )
+    return (Library(f"tensorflow.{dtype}") if dtype else machine.new(Kind.SPEC, traits=["dtype"]),)
 
 
 @models("<tensor>", "set_shape")
 def _set_shape(machine: Machine, call: Call) -> Value:
     """It changes the tensor's static shape, for all who hold it."""
     machine.emit(Effect.SHAPE, operands(machine, call, Kind.TENSOR))
-    for same in closure([receiver(call)], lambda view: view.viewed):
+    for same in bases_of([receiver(call)]):
         if same.kind is Kind.TENSOR:
             machine.mutate(same)
     return NONE
@@ -213,9 +210,8 @@ def _assign(machine: Machine, call: Call) -> Value:
     """The result stands for the variable, and shows its later values too."""
     require(len(call.args) == 2 and not call.keywords and is_kind(call.args[0], Kind.VARIABLE))
     targets = objects(call.args[0])
-    made = machine.new(
-        Kind.VARIABLE, only(t.dtype for t in targets), only(t.shape for t in targets)
-    )
+    dtype, shape = only(each.dtype for each in targets), only(each.shape for each in targets)
+    made = machine.new(Kind.VARIABLE, dtype, shape)
     machine.view(made, [*targets, *(a for a in objects(call.args[1]) if a.kind is Kind.ARRAY)])
     return machine.emit(Effect.STATE, operands(machine, call, *INPUTS), (made,), call)
 
@@ -229,9 +225,8 @@ def _initializer(machine: Machine, call: Call) -> Value:
 def _placeholder(machine: Machine, call: Call) -> Value:
     given = bind(call, "dtype shape name")
     shape = None if is_scalar(given.get("shape", NONE)) else integers(machine, given["shape"])
-    return tensor(
-        machine, call, tensor_facts.dtype_of(given.get("dtype")), shape, effect=Effect.STATE
-    )
+    dtype = tensor_facts.dtype_of(given.get("dtype"))
+    return tensor(machine, call, dtype, shape, effect=Effect.STATE)
 
 
 @switches("tensorflow", "disable_eager_execution disable_v2_behavior")

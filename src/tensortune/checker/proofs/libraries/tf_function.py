@@ -43,10 +43,9 @@ def _call_compiled(machine: Machine, call: Call) -> Value:
         def convert(atom: Atom, inner: tuple[object, ...]) -> Value:
             if is_kind((atom,), Kind.VARIABLE, Kind.INSTANCE, Kind.LAYER) or atom in NONE:
                 return (atom,)
-            is_python = type(atom) is Scalar and not is_typed
-            return (
-                (atom,) if is_python else symbolic(machine, atom, inner, keeps_facts=not is_typed)
-            )
+            if type(atom) is Scalar and not is_typed:
+                return (atom,)
+            return symbolic(machine, atom, inner, keeps_facts=not is_typed)
 
         return map_structure(machine, value, convert, place=(place,))
 
@@ -65,9 +64,8 @@ def _call_compiled(machine: Machine, call: Call) -> Value:
 
 def trace(machine: Machine, function: Value, call: Call) -> Value:
     """Run a function as TensorFlow does to build its graph."""
-    require(
-        machine.node not in (region.node for region in machine.path if region.block is Block.TRACE)
-    )
+    open_traces = [region.node for region in machine.path if region.block is Block.TRACE]
+    require(machine.node not in open_traces)
     with machine.inside(Block.TRACE):
         return machine.call(function, call)
 

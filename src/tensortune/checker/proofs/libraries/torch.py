@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries.containers import receiver
 from tensortune.checker.proofs.libraries.data import leaves, operands
-from tensortune.checker.proofs.libraries.numpy import nested_numbers
+from tensortune.checker.proofs.libraries.numpy import nested_numbers, shape_tuple
 from tensortune.checker.proofs.libraries.registry import (
     ARITHMETIC,
     COMPARISONS,
@@ -32,7 +32,7 @@ from tensortune.checker.proofs.values import (
     Kind,
     Object,
     Value,
-    closure,
+    bases_of,
     held_by,
     is_kind,
     is_scalar,
@@ -166,7 +166,7 @@ def _draw(machine: Machine, call: Call) -> Value:
 def _convert(machine: Machine, call: Call) -> Value:
     """PyTorch writes even to a read-only array, which may show a tensor of TensorFlow's."""
     result = computed(machine, call, is_view=call.word != "tensor")
-    if any(base.kind is Kind.TENSOR for base in closure(objects(result), lambda view: view.viewed)):
+    if any(base.kind is Kind.TENSOR for base in bases_of(objects(result))):
         raise UnprovableError(machine.node)
     return result
 
@@ -175,17 +175,11 @@ def _convert(machine: Machine, call: Call) -> Value:
 def _python_value(machine: Machine, call: Call) -> Value:
     machine.emit(Effect.COMPUTE, operands(machine, call, Kind.TORCH), (), call)
     if call.word == "size" and len(call.args) + len(call.keywords) == 1:
-        return _shape(machine, call)
+        return shape_tuple(machine, call)
     require(all(is_scalar(value, int) for value in list(call.values())[1:]))
     if call.word in ("item", "__bool__"):
         return join(BOOL, INT, FLOAT)
     return nested_numbers(machine) if call.word == "tolist" else COUNT
-
-
-@models(TENSOR, "shape", PROPERTIES)
-def _shape(machine: Machine, call: Call) -> Value:
-    machine.emit(Effect.COMPUTE, [receiver(call)])
-    return machine.collection(Kind.TUPLE, COUNT)
 
 
 @models(TENSOR, "device", PROPERTIES)

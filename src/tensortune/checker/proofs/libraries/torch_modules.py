@@ -56,16 +56,14 @@ def overrides_module(name: str) -> bool:
 def _layer(machine: Machine, call: Call) -> Value:
     """No layer takes `max_norm` or `return_indices` among its first three arguments."""
     options = dict(call.keywords)
-    require(
-        LAYER_OPTIONS.issuperset(options) and len(call.args) <= (4 if "Conv" in call.word else 3)
-    )
+    require(LAYER_OPTIONS.issuperset(options))
+    require(len(call.args) <= (4 if "Conv" in call.word else 3))
     operands(machine, call)
-    has_flag = any(is_scalar(value, bool) for value in call.args) or (
-        call.word in ("ReLU", "SiLU") and call.args
-    )
-    is_in_place = options.get("inplace", literal(False)) != literal(False) or has_flag
-    is_in_place = is_in_place or (
-        call.word in ("LeakyReLU", "Dropout", "Dropout2d") and len(call.args) > 1
+    is_in_place = (
+        options.get("inplace", literal(False)) != literal(False)
+        or any(is_scalar(value, bool) for value in call.args)
+        or (call.word in ("ReLU", "SiLU") and len(call.args) > 0)
+        or (call.word in ("LeakyReLU", "Dropout", "Dropout2d") and len(call.args) > 1)
     )
     traits = [PASSES] if call.word in PASSING_LAYERS.split() or is_in_place else []
     traits += [DELEGATES] if call.word in CALLS_A_METHOD else []
@@ -124,15 +122,8 @@ def _forward(machine: Machine, call: Call) -> Value:
 @models("torch.nn.Module", "__call__")
 def _call_subclass(machine: Machine, call: Call) -> Value:
     require(call.args)
-    return machine.call(
-        machine.attribute(call.args[0], "forward"), call._replace(name="", args=call.args[1:])
-    )
-
-
-@models("torch.nn.Module", "__init__")
-def _initialise(machine: Machine, call: Call) -> Value:
-    bind(call, "self")
-    return NONE
+    forward = machine.attribute(call.args[0], "forward")
+    return machine.call(forward, call._replace(name="", args=call.args[1:]))
 
 
 def _reach_submodules(machine: Machine, module: Object) -> None:
@@ -172,9 +163,8 @@ def _weights(machine: Machine, call: Call) -> Value:
 def _read_checkpoint(machine: Machine, call: Call) -> Value:
     given = bind(call, "f map_location * weights_only")
     anything = machine.unknown(*given.values())
-    return (
-        anything if given.get("weights_only") == literal(True) else (machine.new(Kind.CHECKPOINT),)
-    )
+    is_plain_data = given.get("weights_only") == literal(True)
+    return anything if is_plain_data else (machine.new(Kind.CHECKPOINT),)
 
 
 @models("<checkpoint>", "__getitem__")
@@ -226,10 +216,8 @@ def _loader(machine: Machine, call: Call) -> Value:
     """Without a batch size it would give the dataset's own rows."""
     given = bind(call, "dataset batch_size shuffle * drop_last num_workers pin_memory")
     dataset = given.pop("dataset", ())
-    require(
-        is_kind(dataset, Kind.TORCH_DATASET)
-        and all(is_scalar(v, int, bool) for v in given.values())
-    )
+    require(is_kind(dataset, Kind.TORCH_DATASET))
+    require(all(is_scalar(value, int, bool) for value in given.values()))
     made = machine.new(Kind.LOADER)
     machine.store(made, ITEMS, dataset)
     return (made,)

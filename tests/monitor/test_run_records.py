@@ -79,6 +79,19 @@ def test_entry_cut_short_leaves_the_rest_readable(tmp_path):
     assert sum("could not be written" in gap.reason for gap in report.not_measured) == 1
 
 
+def test_only_declared_names_are_read(tmp_path):
+    site = new_recorder(tmp_path).site("step", "steps", PLACE)
+    site["cals"].add(0.0, 1.0)
+    site.note("nmae", "f")
+    records = read_records(tmp_path, 0.0)
+    assert len(records.not_measured) == 2
+    assert records.sites[0].tallies["calls"].count == 0
+    with pytest.raises(KeyError):
+        records.sites[0].tallies["cals"]
+    with pytest.raises(KeyError):
+        records.sites[0].facts["nmae"]
+
+
 def test_process_killed_within_a_line(tmp_path):
     trace_often(tmp_path, 0)
     [journal] = tmp_path.glob("*.journal")
@@ -86,12 +99,12 @@ def test_process_killed_within_a_line(tmp_path):
     assert [event.count for event in events_in(tmp_path)] == [4]
 
 
-def fail_before(args, kwargs):
+def fail_before(probe, args, kwargs):
     raise KeyError("moved")
     yield
 
 
-def fail_after(args, kwargs):
+def fail_after(probe, args, kwargs):
     yield
     raise KeyError("moved")
 

@@ -92,7 +92,7 @@ def test_only_the_chosen_format_is_imported():
         "list(render('json', Report((), (), 0), Level.NOTE)); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert [name for name in FORMATS if f"tensortune.report.{name}" in modules] == ["json"]
+    assert [name for name in FORMATS if f"tensortune.report.check.{name}" in modules] == ["json"]
 
 
 documents = st.recursive(

@@ -2,13 +2,13 @@
 
 import atexit
 import gc
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
+from tensortune.cli.options import Decorator, format_option
 from tensortune.cli.output import progress_line, tell, write_diffs, write_report
 from tensortune.core.options import FAILING_LEVELS, FORMATS, LEVELS
 from tensortune.core.results.check import Report
@@ -16,7 +16,7 @@ from tensortune.core.results.check import Report
 FILE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 
 
-def listing(flag: str, metavar: str, help: str) -> Callable[[Any], Any]:
+def listing(flag: str, metavar: str, help: str) -> Decorator:
     def joined(ctx: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> str:
         return ",".join(given)
 
@@ -60,13 +60,7 @@ def listing(flag: str, metavar: str, help: str) -> Callable[[Any], Any]:
 @click.option("--baseline", type=FILE, help="Leave out the findings that this file records.")
 @click.option("--write-baseline", type=FILE, help="Record the present findings in this file.")
 @click.option("--each", is_flag=True, help="Check each subfolder of PATH as a project of its own.")
-@click.option(
-    "--format",
-    type=click.Choice(FORMATS),
-    default="text",
-    show_default=True,
-    help="The form of the report.",
-)
+@format_option(FORMATS)
 @click.option(
     "--output", "-o", type=FILE, help="Write the report to this file; - is standard output."
 )
@@ -121,6 +115,6 @@ def check(ctx: click.Context, /, paths: tuple[Path, ...], **options: Any) -> Non
 def _status(report: Report, is_diff: bool) -> int:
     if report.projects and all(project.error for project in report.projects):
         return 2
-    if report.failures or any(skip.requested and not skip.partial for skip in report.skipped):
+    if report.failures or any(skip.is_error for skip in report.skipped):
         return 2
     return int(any(report.diffs) if is_diff else report.fails)

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from tensortune.cli.models import MODEL, check_output, input_options, require_extra
+from tensortune.cli.options import format_option, output_option
 from tensortune.cli.output import progress_line, write_report
 from tensortune.core.results.check import Level
 
@@ -25,19 +26,8 @@ from tensortune.core.results.check import Level
     metavar="NAME",
     help="Also say what this node needs, and what needs it. Repeatable.",
 )
-@click.option(
-    "--format",
-    type=click.Choice(["text", "json", "dot", "svg", "html"]),
-    default="text",
-    show_default=True,
-    help="The form of the report.",
-)
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
-    help="Write the report to this file.  [default: standard output]",
-)
+@format_option(["text", "json", "dot", "svg", "html"])
+@output_option("-o")
 def graph(
     model: Path,
     batch_sizes: tuple[int, ...],

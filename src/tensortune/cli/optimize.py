@@ -10,13 +10,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tensortune.cli.models import MODEL, check_output, input_options, require_extra
+from tensortune.cli.options import format_option, option_group, output_option
 from tensortune.cli.output import progress_line, write_report
 from tensortune.core.errors import UsageError
+from tensortune.core.process.signals import handle_signals
 
 if TYPE_CHECKING:
     from tensortune.optimize.types import Options
 
-MEASURING = [
+measuring_options = option_group(
+    input_options(
+        batch_size="A batch size to time. Repeatable.  [default: those of --inputs, else 1 and 16; "
+        "with --per-request, 64 and 512]",
+        samples="Real inputs, by name, to verify and time on. Repeatable.",
+    ),
     click.option(
         "--threads",
         type=click.IntRange(1, 1024),
@@ -60,19 +67,9 @@ MEASURING = [
         metavar="X",
         help="What lower precision must keep.  [default: 0.95 of top classes, or a cosine of 0.98]",
     ),
-    click.option(
-        "--format",
-        type=click.Choice(["text", "json", "html"]),
-        default="text",
-        show_default=True,
-        help="The form of the report.",
-    ),
-    click.option(
-        "--output",
-        type=click.Path(dir_okay=False, readable=False, path_type=Path),
-        help="Write the report to this file.  [default: standard output]",
-    ),
-]
+    format_option(["text", "json", "html"]),
+    output_option(),
+)
 
 
 class Targets(click.Choice):  # type: ignore[type-arg]
@@ -86,16 +83,6 @@ class Targets(click.Choice):  # type: ignore[type-arg]
         from tensortune.optimize.runtimes.registry import RUNTIMES
 
         return ("auto", *(name for name, runtime in RUNTIMES.items() if runtime.is_target))
-
-
-def measuring_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(MEASURING):
-        command = option(command)
-    return input_options(
-        batch_size="A batch size to time. Repeatable.  [default: those of --inputs, else 1 and 16; "
-        "with --per-request, 64 and 512]",
-        samples="Real inputs, by name, to verify and time on. Repeatable.",
-    )(command)
 
 
 @click.command()
@@ -146,7 +133,9 @@ def optimize(model: Path, folder: Path, format: str, output: Path | None, **opti
 
     output = check_output(output, model, made=folder)
     with _progress() as progress:
-        result = optimize_model(model, folder, _request(**options), files_beside_model, progress)
+        result = optimize_model(
+            model, folder, _parse_options(**options), files_beside_model, progress
+        )
     write_report(render(format, result), output)
     if result.chosen is None:
         raise UsageError(f"No candidate could be verified, so {folder} was not written.")
@@ -176,7 +165,7 @@ def compare(first: Path, second: Path, format: str, output: Path | None, **optio
 
     output = check_output(output, first, second)
     with _progress() as progress:
-        result = compare_models(first, second, _request(**options), progress)
+        result = compare_models(first, second, _parse_options(**options), progress)
     write_report(render(format, result), output)
     if result.trials[1].status is Status.UNVERIFIED:
         raise UsageError(f"Not verified: {result.trials[1].reason}")
@@ -184,7 +173,9 @@ def compare(first: Path, second: Path, format: str, output: Path | None, **optio
         raise click.exceptions.Exit(1)
 
 
-def _request(specifications: tuple[str, ...], signature: str | None, **options: Any) -> "Options":
+def _parse_options(
+    specifications: tuple[str, ...], signature: str | None, **options: Any
+) -> "Options":
     from tensortune.graph.inputs import InputOptions, parse_specifications
     from tensortune.optimize.types import Options
 
@@ -200,13 +191,8 @@ def _request(specifications: tuple[str, ...], signature: str | None, **options: 
 @contextmanager
 def _progress() -> Iterator[Callable[[str], None]]:
     """Being terminated tidies up as Ctrl-C does."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    before = {n: signal.getsignal(n) for n in numbers if signal.getsignal(n) is not signal.SIG_IGN}
-    for number in before:
-        signal.signal(number, signal.default_int_handler)
-    try:
-        with progress_line(also_in_logs=True) as progress:
-            yield progress
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    with (
+        handle_signals(["SIGTERM", "SIGHUP"], signal.default_int_handler),
+        progress_line(also_in_logs=True) as progress,
+    ):
+        yield progress

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from tensortune.cli.options import format_option, output_option
 from tensortune.cli.output import (
     progress_line,
     require_writable,
@@ -25,19 +26,8 @@ from tensortune.core.results.check import Report
     metavar="PATH",
     help="The interpreter or virtual environment to use. It need not have tensortune.",
 )
-@click.option(
-    "--format",
-    type=click.Choice(["text", "json", "html"]),
-    default="text",
-    show_default=True,
-    help="The form of the report. All but text need --output.",
-)
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
-    help="Write the report to this file.  [default: standard error]",
-)
+@format_option(["text", "json", "html"], "The form of the report. All but text need --output.")
+@output_option("-o", default="standard error")
 def run(
     script: str,
     arguments: tuple[str, ...],
@@ -58,8 +48,8 @@ def run(
     _check_output(output, format)
     if not is_module:
         _check_script(script)
-    given = ["-m", script] if is_module else ["--", script] if script.startswith("-") else [script]
-    report = watch(interpreter(python), [*given, *arguments], _check)
+    flags = ["-m"] if is_module else ["--"] if script.startswith("-") else []
+    report = watch(interpreter(python), [*flags, script, *arguments], _check)
     status = report.exit_code
     try:
         if output:

@@ -7,7 +7,8 @@ def duration(seconds: float) -> str:
     if seconds >= 99.5:
         return "{} min {} s".format(*divmod(round(seconds), 60))
     value, unit = (seconds, "s") if seconds >= 0.9995 else (seconds * 1000, "ms")
-    return f"{value:.{0 if value >= 9.95 else 1 if value >= 0.995 else 2}f} {unit}"
+    decimals = 0 if value >= 9.95 else 1 if value >= 0.995 else 2
+    return f"{value:.{decimals}f} {unit}"
 
 
 def short_time(seconds: float) -> str:
@@ -15,4 +16,4 @@ def short_time(seconds: float) -> str:
     microseconds = seconds * 1e6
     if microseconds >= 99.5:
         return duration(seconds)
-    return f"{microseconds:.{int(microseconds < 9.95)}f} \N{MICRO SIGN}s"
+    return f"{microseconds:.{1 if microseconds < 9.95 else 0}f} \N{MICRO SIGN}s"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def scaled(number: float, unit: str = "") -> str:
@@ -16,7 +16,9 @@ def scaled(number: float, unit: str = "") -> str:
 
 
 def percent(share: float) -> str:
-    return "<0.1%" if 0 < share < 0.001 else f"{share:.{int(0 < share < 0.0995)}%}"
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
 
 
 def shown_shape(shape: Sequence[int | str | None] | None) -> str:
@@ -26,5 +28,10 @@ def shown_shape(shape: Sequence[int | str | None] | None) -> str:
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:
-    more = f" and {len(names) - most:,} more" * (len(names) > most)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def elided(names: Sequence[str], most: int, ellipsis: str = "...") -> str:
+    """Join the first names, and mark any others with an ellipsis: `a, b, ...`."""
+    return ", ".join([*names[:most], ellipsis] if len(names) > most else names)

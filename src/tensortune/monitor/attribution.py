@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tensortune.core.durations import duration
+from tensortune.core.quantities import elided
 from tensortune.core.results.run import Moment
 from tensortune.monitor.records import Site, Tally
 
@@ -49,14 +50,14 @@ def _of_tf_function(site: Site) -> Loss | None:
     repeats = sum(tallies[cause].count for cause in causes)
     fewest = MIN_REPEATS if is_users else MIN_REPEATS_OF_FRAMEWORK
     # Each of several layers may take its second trace, and each setting of a flag.
-    objects = count - repeats + tallies["known objects"].count * ("renewed" not in causes)
+    objects = count - repeats + (0 if "renewed" in causes else tallies["known objects"].count)
     if count < fewest or repeats < (fewest - 1) * max(objects, 1):
         return None
     seconds = sum(_retracing_seconds(site, cause) for cause in causes)
     subject = _name(site) if is_users else f"The library's {_name(site)}"
     start = f"{subject} was traced in {count:,} of {tallies['calls'].count:,} calls"
     changes = site.facts["changes"][:MAX_CAUSES]
-    why = ["it is a new function object each time"] * ("renewed" in causes)
+    why = ["it is a new function object each time"] if "renewed" in causes else []
     why += [text for _, _, text, _ in changes]
     reason = f"{start}: {'; '.join(why) or 'something other than its arguments changed'}"
     if tallies["renewed"].count > tallies["changed"].count and "renewed" in causes:
@@ -110,7 +111,7 @@ def _of_session(site: Site) -> Loss | None:
     if max(site.facts["repeats"], default=0) < MIN_REPEATS:
         return None
     nodes, rounds, ops = site.tallies["nodes"], site.tallies["rounds"], site.facts["ops"]
-    names = ", ".join(ops[:MAX_CAUSES] + ["..."] * (len(ops) > MAX_CAUSES))
+    names = elided(ops, MAX_CAUSES)
     reason = f"{nodes.count:,} nodes ({names}) were added between {rounds.count:,} session runs"
     later = rounds.moments[1:]  # The first has no step before it.
     if third := len(later) // 3:
@@ -127,13 +128,13 @@ def _step_time(moments: Sequence[Moment]) -> float:
 def _of_wait(site: Site) -> Loss | None:
     calls, later, blocked = (site.tallies[name] for name in ("calls", "later", "blocked"))
     is_restarted = not later.count and all(site.facts["is direct"])
-    judged = calls if is_restarted else later
+    waits = calls if is_restarted else later
     computing = site.tallies["between"].seconds
     if is_restarted:
         computing = calls.last - calls.first - calls.seconds
-    is_slow = judged.mean >= SHORTEST_WAIT and judged.seconds >= MIN_BLOCKED
-    is_often = judged.count >= MIN_REPEATS - (not is_restarted)
-    is_large = judged.seconds >= SMALLEST_SHARE * (judged.seconds + computing)
+    is_slow = waits.mean >= SHORTEST_WAIT and waits.seconds >= MIN_BLOCKED
+    is_often = waits.count >= (MIN_REPEATS if is_restarted else MIN_REPEATS - 1)
+    is_large = waits.seconds >= SMALLEST_SHARE * (waits.seconds + computing)
     starts, starting = calls.count - later.count, blocked.seconds - later.seconds
     is_mostly_starting = (
         bool(site.facts["starts workers"])

@@ -21,9 +21,9 @@ def report_of(records: Records, command: Sequence[str], status: int, seconds: fl
         elif loss:
             unknown.append(NotMeasured(site.kind, LOADS_AHEAD, site.place))
     events, healthy = [], []
-    for judged in by_line.values():
-        losses = [(site, loss) for site, loss in judged if loss]
-        others = [site for site, loss in judged if not loss]
+    for attributed in by_line.values():
+        losses = [(site, loss) for site, loss in attributed if loss]
+        others = [site for site, loss in attributed if not loss]
         if losses:
             events.append(_event(losses, others))
         else:
@@ -52,11 +52,11 @@ def _event(losses: list[tuple[Site, Loss]], others: list[Site]) -> Event:
     if len(processes) > 1:
         reasons.append(f"This happened in {len(processes)} processes; the figures are of one")
     firsts = [s for s in others if s.process in processes and s.facts["origins"]]
+    first_traces = sum(tally.count for each in firsts for tally in traces(each))
     return Event(
         kind=site.kind,
         place=site.place,
-        count=sum(loss.count for _, loss in losses)
-        + sum(tally.count for each in firsts for tally in traces(each)),
+        count=first_traces + sum(loss.count for _, loss in losses),
         seconds=_wall_seconds(losses),
         reason=". ".join(reasons) + ".",
         advice=worst.advice,

@@ -6,20 +6,17 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
 from tensortune.core.errors import UsageError
 from tensortune.core.process.orphans import dismiss_guard, start_guard
+from tensortune.core.process.signals import handle_signals
 
 STARTUP = Path(__file__).parent / "startup"
-SIGNALS = [
-    getattr(signal, name)
-    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
-    if hasattr(signal, name)
-]
+SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 SIGNAL_DELAY = 0.1
 
 
@@ -42,8 +39,7 @@ def launch(command: Sequence[str], records: Path) -> int:
         program = subprocess.Popen(command, env=environment, close_fds=False)
     except OSError as error:
         raise UsageError(f"Cannot start {command[0]}: {error.strerror}.") from error
-    with _Relay(program).installed():
-        return program.wait()
+    return _Relay(program).wait()
 
 
 class _Relay:
@@ -53,16 +49,13 @@ class _Relay:
         self._program = program
         self._witness: subprocess.Popen[bytes] | None = None
 
-    @contextlib.contextmanager
-    def installed(self) -> Iterator[None]:
-        heeded = [number for number in SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
-        before = {number: signal.signal(number, self._pass_on) for number in heeded}
-        self._call_witness()
+    def wait(self) -> int:
+        """Relay signals until the program has ended, and return its status."""
         try:
-            yield
+            with handle_signals(SIGNALS, self._pass_on):
+                self._call_witness()
+                return self._program.wait()
         finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
             if self._witness:
                 dismiss_guard(self._witness)
 

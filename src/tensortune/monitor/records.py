@@ -2,7 +2,6 @@
 
 import json
 from array import array
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 from tensortune.core.results.run import Line, Moment, NotMeasured
 from tensortune.monitor.startup.tensortune_probes import layout
+from tensortune.monitor.startup.tensortune_probes.layout import COUNTERS, FACTS
 
 DAMAGED = "Some of the measurements could not be written, as when a disk is full"
 
@@ -35,8 +35,8 @@ class Site:
     probe: str
     place: Line
     process: str
-    tallies: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
-    facts: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
+    tallies: dict[str, Tally] = field(default_factory=lambda: dict.fromkeys(COUNTERS, Tally()))
+    facts: dict[str, list[Any]] = field(default_factory=lambda: {name: [] for name in FACTS})
 
     @property
     def origins(self) -> tuple[Line, ...]:
@@ -72,13 +72,13 @@ def _read_process(journal: Path, start: float, records: Records) -> None:
                 records.frameworks[library] = version
             case {"not_measured": kind, "reason": reason, "place": place}:
                 records.not_measured.append(NotMeasured(kind, reason, place and Line(*place)))
-            case {"site": number, "kind": kind, "probe": probe, "place": place}:
-                sites[number] = Site(kind, probe, Line(*place), journal.stem)
-            case {"site": number, "fact": fact, "value": value} if number in sites:
-                sites[number].facts[fact].append(value)
-            case {"site": number, "tally": index, "name": name} if number in sites:
+            case {"site": site, "kind": kind, "probe": probe, "place": place}:
+                sites[site] = Site(kind, probe, Line(*place), journal.stem)
+            case {"site": site, "fact": fact, "value": value} if site in sites and fact in FACTS:
+                sites[site].facts[fact].append(value)
+            case {"site": site, "tally": index, "name": name} if site in sites and name in COUNTERS:
                 at = index * layout.TALLY_SIZE
-                sites[number].tallies[name] = _tally(numbers[at : at + layout.TALLY_SIZE], start)
+                sites[site].tallies[name] = _tally(numbers[at : at + layout.TALLY_SIZE], start)
             case _:
                 records.not_measured.append(NotMeasured(None, DAMAGED))
     records.sites += sites.values()
@@ -93,11 +93,10 @@ def _entry(line: bytes) -> Any:
 
 def _tally(numbers: Sequence[float], start: float) -> Tally:
     first, last = numbers[layout.FIRST] - start, numbers[layout.LAST] - start
-    bins = range(layout.HEAD, layout.TALLY_SIZE, layout.BIN_SIZE)
-    moments = tuple(
-        Moment(min(first + (index + 1) * numbers[layout.WIDTH], last), count, gaps)
-        for index, at in enumerate(bins)
-        for count, gaps in [(numbers[at + layout.BIN_COUNT], numbers[at + layout.BIN_GAPS])]
-        if count
-    )
-    return Tally(int(numbers[layout.COUNT]), numbers[layout.SECONDS], first, last, moments)
+
+    moments = []
+    for index, at in enumerate(range(layout.HEAD, layout.TALLY_SIZE, layout.BIN_SIZE)):
+        if count := numbers[at + layout.BIN_COUNT]:
+            end = min(first + (index + 1) * numbers[layout.WIDTH], last)
+            moments.append(Moment(end, count, numbers[at + layout.BIN_GAPS]))
+    return Tally(int(numbers[layout.COUNT]), numbers[layout.SECONDS], first, last, tuple(moments))

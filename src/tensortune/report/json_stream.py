@@ -3,6 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator
 
+Object = dict[str, object]
+
+
+def fields(record: object, *names: str) -> Object:
+    """Pick the attributes that a report shows under their own names."""
+    return {name: getattr(record, name) for name in names}
+
 
 def stream(document: object) -> Iterator[str]:
     """Yield the text of `json.dumps(document, indent=2)`, and a line feed."""

@@ -19,6 +19,7 @@ from typing import Any, Self
 
 from tensortune.core.debug import is_debugging, print_traceback
 from tensortune.core.errors import UsageError
+from tensortune.core.process.signals import stop_process
 
 QUIET = {"ORT_DISABLE_TELEMETRY": "1", "TF_CPP_MIN_LOG_LEVEL": "2", "CUDA_VISIBLE_DEVICES": ""}
 LONGEST_CAUSE = 600
@@ -86,9 +87,9 @@ class Child:
             cause = signal.strsignal(-status) if status < 0 else f"status {status}"
             self.close()
             raise ChildLostError(f"its process crashed ({cause}). {last[:LONGEST_CAUSE]}".strip())
-        value, error, is_worded = answer
+        value, error, is_usage_error = answer
         if error is not None:
-            raise UsageError(error) if is_worded else ChildError(error)
+            raise UsageError(error) if is_usage_error else ChildError(error)
         return value
 
     def _ask(self, request: bytes, answers: SimpleQueue[Any]) -> None:
@@ -102,11 +103,7 @@ class Child:
             answers.put(None)
 
     def close(self) -> None:
-        self._process.terminate()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(GRACE_SECONDS)
-        self._process.kill()
-        self._process.wait()
+        stop_process(self._process, GRACE_SECONDS)
         for pipe in filter(None, (self._process.stdin, self._process.stdout)):
             with contextlib.suppress(OSError):
                 pipe.close()

@@ -112,6 +112,11 @@ class Skipped:
     elsewhere: bool = False
     """Whether it lies outside the paths that were asked for."""
 
+    @property
+    def is_error(self) -> bool:
+        """Whether a file that the user named was not checked at all, which fails the command."""
+        return self.requested and not self.partial
+
 
 @dataclass(frozen=True, slots=True)
 class Limit:
@@ -154,10 +159,8 @@ class Surveyed:
     error: str | None = None
     """Why it has no results."""
 
-    def count(self, level: Level, code: str | None = None) -> int:
-        return sum(
-            n for key, n in self.counts.items() if key[1] is level and code in (None, key[0])
-        )
+    def count(self, level: Level) -> int:
+        return sum(count for (_, each), count in self.counts.items() if each is level)
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,7 +43,7 @@ def _span(finding: Finding) -> dict[str, int]:
 
 
 def _skipped(skip: Skipped) -> str:
-    command = "error" if skip.requested and not skip.partial else "warning"
+    command = "error" if skip.is_error else "warning"
     lines = [f"{skip.path}: {skip_label(skip)}: {skip.reason}"]
     return _command(command, lines, file=_file(skip.path), title=f"tensortune: {skip_label(skip)}")
 
@@ -54,9 +54,7 @@ def _file(path: str) -> str:
 
 
 def _command(name: str, lines: list[str], **properties: object) -> str:
-    head = ",".join(
-        f"{k}={str(value).translate(PROPERTY_ESCAPES)}" for k, value in properties.items()
-    )
+    pairs = (f"{key}={str(value).translate(PROPERTY_ESCAPES)}" for key, value in properties.items())
     data = "\n".join(map(printable, lines)).translate(DATA_ESCAPES)
     # The older form of command has no escape, and counts anywhere in a line of the log.
-    return f"::{name} {head}::{data}\n".replace("##[", r"##\x5b")
+    return f"::{name} {','.join(pairs)}::{data}\n".replace("##[", r"##\x5b")

@@ -4,25 +4,23 @@ from collections.abc import Iterator
 
 from tensortune.core.results.check import Finding, Fix, Level, Report, Surveyed
 from tensortune.report.check.survey import RuleTotal, rule_totals
-from tensortune.report.json_stream import stream
+from tensortune.report.json_stream import Object, fields, stream
 
 VERSION = 1
 START = ("cell", "line", "column")
 SPAN = (*START, "end_line", "end_column")
-
-Object = dict[str, object]
 
 
 def render_json(report: Report, lowest: Level) -> Iterator[str]:
     document = {
         "version": VERSION,
         "findings": map(_finding, report.shown(lowest)),
-        "skipped": (_fields(skip, "path", "kind", "partial", "reason") for skip in report.skipped),
-        "limits": (_fields(x, "path", "cell", "line", "code", "reason") for x in report.limits),
+        "skipped": (fields(skip, "path", "kind", "partial", "reason") for skip in report.skipped),
+        "limits": (fields(x, "path", "cell", "line", "code", "reason") for x in report.limits),
         "summary": {
             "files": report.files,
             **{level.value: report.count(level) for level in Level},
-            **_fields(report, "suppressed", "baselined", "fixed"),
+            **fields(report, "suppressed", "baselined", "fixed"),
         },
     }
     if report.projects is not None:
@@ -31,27 +29,23 @@ def render_json(report: Report, lowest: Level) -> Iterator[str]:
     return stream(document)
 
 
-def _fields(record: object, *names: str) -> Object:
-    return {name: getattr(record, name) for name in names}
-
-
 def _finding(finding: Finding) -> Object:
     return {
-        **_fields(finding, "code", "name", "level", "fingerprint", "path", *SPAN, "message"),
+        **fields(finding, "code", "name", "level", "fingerprint", "path", *SPAN, "message"),
         "advice": finding.advice or None,
-        "related": [_fields(link, "role", "path", *START, "message") for link in finding.related],
+        "related": [fields(link, "role", "path", *START, "message") for link in finding.related],
         "fix": _fix(finding.fix) if finding.fix else None,
     }
 
 
 def _fix(fix: Fix) -> Object:
-    edits = [_fields(edit, *SPAN, "text") for edit in fix.edits]
-    return {**_fields(fix, "safety", "message"), "edits": edits}
+    edits = [fields(edit, *SPAN, "text") for edit in fix.edits]
+    return {**fields(fix, "safety", "message"), "edits": edits}
 
 
 def _project(project: Surveyed) -> Object:
     return {
-        **_fields(project, "path", "files"),
+        **fields(project, "path", "files"),
         **{level.value: project.count(level) for level in Level},
         "skipped": project.skipped,
         "seconds": round(project.seconds, 3),
@@ -61,4 +55,4 @@ def _project(project: Surveyed) -> Object:
 
 def _rule(rule: RuleTotal) -> Object:
     counts = {level.value: count for level, count in rule.counts.items()}
-    return {**_fields(rule, "code", "name"), **counts, "projects": rule.projects}
+    return {**fields(rule, "code", "name"), **counts, "projects": rule.projects}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tensortune.core.quantities import counted
+from tensortune.core.quantities import counted, elided
 from tensortune.core.results.check import Finding, Level, Limit, Related, Report, Skipped
 from tensortune.report.printable import printable
 
@@ -25,7 +25,7 @@ def skip_label(skip: Skipped) -> str:
 def skips_elsewhere(report: Report) -> list[str]:
     """Return one line for them all: a hook would otherwise list them on each commit."""
     paths = [printable(skip.path) for skip in report.skipped if skip.elsewhere]
-    names = ", ".join(paths[:NAMED_SKIPS] + ["..."] * (len(paths) > NAMED_SKIPS))
+    names = elided(paths, NAMED_SKIPS)
     subject = f"{counted(len(paths), 'file')} outside the given paths"
     return [f"Not read whole: {subject} ({names}); `--format json` says why."] if paths else []
 

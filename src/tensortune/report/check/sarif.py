@@ -19,7 +19,7 @@ from tensortune.core.results.check import (
     RulePage,
 )
 from tensortune.report.check.messages import line_place, place, skip_label
-from tensortune.report.json_stream import stream
+from tensortune.report.json_stream import Object, stream
 from tensortune.report.printable import printable
 
 SCHEMA = (
@@ -32,8 +32,6 @@ LEVELS = {
 }
 MESSAGE_ESCAPES = str.maketrans({"{": "{{", "}": "}}", "[": r"\[", "]": r"\]", "\\": r"\\"})
 """In a message, braces make a placeholder and brackets a link."""
-
-Object = dict[str, object]
 
 
 def render_sarif(report: Report, lowest: Level) -> Iterator[str]:
@@ -180,7 +178,7 @@ def _line_end(path: str) -> str:
 def _notifications(report: Report) -> Iterator[Object]:
     for skip in report.skipped:
         yield {
-            "level": "error" if skip.requested and not skip.partial else "warning",
+            "level": "error" if skip.is_error else "warning",
             "message": _text(f"{skip.path}: {skip_label(skip)}: {skip.reason}"),
             "locations": [{"physicalLocation": {"artifactLocation": _artifact(skip.path)}}],
             "properties": {"kind": skip.kind, "partial": skip.partial},

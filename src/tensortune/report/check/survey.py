@@ -4,7 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tensortune.core.results.check import Finding, Level, Report
+from tensortune.core.results.check import Finding, Level, Report, Surveyed
+
+PROJECT_HEADS = ["Project", "Files", "Warnings", "Notes", "Skipped", "Seconds"]
+RULE_HEADS = ["Rule", "Warnings", "Notes", "Projects"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +17,16 @@ class RuleTotal:
     counts: dict[Level, int]
     projects: int
     """How many have a warning or a note of this rule."""
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        """The numbers under `RULE_HEADS`."""
+        return self.counts[Level.WARNING], self.counts[Level.NOTE], self.projects
+
+
+def project_counts(project: Surveyed) -> tuple[int, ...]:
+    """Return the whole numbers under `PROJECT_HEADS`."""
+    return project.files, project.count(Level.WARNING), project.count(Level.NOTE), project.skipped
 
 
 def rule_totals(report: Report) -> list[RuleTotal]:

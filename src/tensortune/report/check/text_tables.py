@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from tensortune.core.results.check import Level, Report, Surveyed
-from tensortune.report.check.survey import rule_totals
+from tensortune.core.results.check import Report, Surveyed
+from tensortune.report.check.survey import PROJECT_HEADS, RULE_HEADS, project_counts, rule_totals
 from tensortune.report.printable import printable
 from tensortune.report.text_tables import aligned
 
 
 def project_table(projects: Sequence[Surveyed]) -> Iterator[str]:
-    heads = ["Project", "Files", "Warnings", "Notes", "Skipped", "Seconds"]
-    head, *lines = aligned([heads, *map(_project_row, projects)])
+
+    head, *lines = aligned([PROJECT_HEADS, *map(_project_row, projects)])
     yield style(head, bold=True)
     for line, project in zip(lines, projects, strict=True):
         if project.error is None:
@@ -22,11 +22,8 @@ def project_table(projects: Sequence[Surveyed]) -> Iterator[str]:
 
 
 def rule_table(report: Report) -> Iterator[str]:
-    rows = [["Rule", "Warnings", "Notes", "Projects"]]
-    for rule in rule_totals(report):
-        numbers = rule.counts[Level.WARNING], rule.counts[Level.NOTE], rule.projects
-        rows.append([f"{rule.code} {rule.name}", *map(str, numbers)])
-    head, *lines = aligned(rows)
+    rows = [[f"{rule.code} {rule.name}", *map(str, rule.columns)] for rule in rule_totals(report)]
+    head, *lines = aligned([RULE_HEADS, *rows])
     yield style(head, bold=True)
     yield from lines
 
@@ -34,5 +31,5 @@ def rule_table(report: Report) -> Iterator[str]:
 def _project_row(project: Surveyed) -> list[str]:
     if project.error is not None:
         return [printable(project.path)]
-    counts = project.files, project.count(Level.WARNING), project.count(Level.NOTE), project.skipped
-    return [printable(project.path), *map(str, counts), f"{project.seconds:.1f}"]
+
+    return [printable(project.path), *map(str, project_counts(project)), f"{project.seconds:.1f}"]

@@ -4,7 +4,7 @@ from bisect import bisect
 from dataclasses import dataclass
 
 from tensortune.core.quantities import counted, percent, shown_shape
-from tensortune.core.results.graph import Explanation
+from tensortune.core.results.graph import Explanation, Value
 from tensortune.report.graph.boxes import Box, Kind
 from tensortune.report.graph.messages import basis
 from tensortune.report.printable import printable, width
@@ -42,10 +42,13 @@ def clipped(text: str, longest: int = LONGEST_LABEL) -> str:
     return text if len(text) <= longest else f"{text[:half]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"
 
 
+def shown_value(value: Value) -> str:
+    return " ".join(filter(None, [value.dtype, shown_shape(value.shape)]))
+
+
 def face(box: Box, explanation: Explanation) -> Face:
     if box.endpoint:
-        value = box.endpoint.value
-        notes = [" ".join(filter(None, [value.dtype, shown_shape(value.shape)]))]
+        notes = [shown_value(box.endpoint.value)]
     elif box.members or box.step is None:
         notes = [counted(box.nodes, "node") if box.nodes else ""]
     else:

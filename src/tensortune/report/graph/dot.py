@@ -39,7 +39,7 @@ def render_dot(explanation: Explanation) -> Iterator[str]:
     critical = set(pairwise(path))
     for index, step in enumerate(steps):
         for other, flow in edges_into(step):
-            style = f"{_EDGES[flow]} {_CRITICAL * ((other, index) in critical)}".strip()
+            style = f"{_EDGES[flow]} {_CRITICAL if (other, index) in critical else ''}".strip()
             yield f"  n{other} -> n{index}{f' [{style}]' if style else ''};\n"
     for kind, ends in ("input", explanation.inputs), ("output", explanation.outputs):
         for position, end in enumerate(ends):
@@ -47,11 +47,8 @@ def render_dot(explanation: Explanation) -> Iterator[str]:
                 name, label = f"{kind}{position}", (end.value.name, shown_shape(end.value.shape))
                 yield f"  {name} [label={_text(*label)} shape=ellipse];\n"
                 for index in end.nodes:
-                    yield (
-                        f"  {name} -> n{index};\n"
-                        if kind == "input"
-                        else f"  n{index} -> {name};\n"
-                    )
+                    tail, head = (name, f"n{index}") if kind == "input" else (f"n{index}", name)
+                    yield f"  {tail} -> {head};\n"
     yield "}\n"
 
 
@@ -62,7 +59,8 @@ def _clusters(explanation: Explanation, path: set[int]) -> Iterator[str]:
         box, indent = next(trail[-1], None), "  " * len(trail)
         if box is None:
             trail.pop()
-            yield f"{indent[2:]}}}\n" * bool(trail)
+            if trail:
+                yield f"{indent[2:]}}}\n"
             continue
         if box.members:
             style = '"rounded,bold"' if box.kind is Kind.CONTROL else "rounded"
@@ -78,11 +76,14 @@ def _clusters(explanation: Explanation, path: set[int]) -> Iterator[str]:
 def _looks(step: Step, is_critical: bool) -> str:
     level = heat(step.share)
     notes = [step.op, *(shown_shape(value.shape) for value in step.outputs[:1])]
-    notes += [percent(step.share)] * bool(level)
-    parts = [f"label={_text(step.name, ' '.join(notes))}"]
-    parts += [f'fillcolor="{HEAT_COLOURS[level]}"'] * bool(level)
-    parts += ["color=gray70 fontcolor=gray40 fontsize=10"] * step.is_source
-    return " ".join(parts + [_CRITICAL] * is_critical)
+    if level:
+        notes.append(percent(step.share))
+    attributes = f"label={_text(step.name, ' '.join(notes))}"
+    if level:
+        attributes += f' fillcolor="{HEAT_COLOURS[level]}"'
+    if step.is_source:
+        attributes += " color=gray70 fontcolor=gray40 fontsize=10"
+    return f"{attributes} {_CRITICAL}" if is_critical else attributes
 
 
 def _text(*lines: str) -> str:

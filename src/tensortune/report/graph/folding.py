@@ -80,11 +80,8 @@ def _hosts(explanation: Explanation) -> list[int]:
     fixed = {index for index, step in enumerate(steps) if step.is_source}
     for index, step in enumerate(steps):
         # One that needs no node reads an initialiser or, within a subgraph, perhaps an argument.
-        if (
-            step.op in READS
-            and fixed.issuperset(step.needs)
-            and (step.needs or step.parent is None)
-        ):
+        reads_constant = fixed.issuperset(step.needs) and (step.needs or step.parent is None)
+        if step.op in READS and reads_constant:
             fixed.add(index)
     fixed &= {other for step in steps for other in step.needs}
     fixed -= {i for end in (*explanation.inputs, *explanation.outputs) for i in end.nodes}

@@ -2,10 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, pairwise
 
-from tensortune.core.quantities import counted
+from tensortune.core.quantities import counted, elided
 from tensortune.report.graph.box_style import clipped
 from tensortune.report.graph.boxes import ENTRY, EXIT, Box, Kind
 
@@ -27,9 +27,9 @@ def regroup(box: Box) -> None:
     if len(rows) == 1:
         box.members, box.is_grid = _grid(members).members, True
         return
-    members, wires = _merged(members, wires, rows, are_rows=True)
+    members, wires = _merged(members, wires, rows, _grid)
     while len(members) > MAX_MEMBERS:
-        members, wires = _merged(members, wires, list(_runs(members, wires)), are_rows=False)
+        members, wires = _merged(members, wires, list(_runs(members, wires)), _group)
     box.members = members
 
 
@@ -72,7 +72,8 @@ def _runs(members: list[Box], wires: Wires) -> Iterator[list[int]]:
         for position, member in enumerate(members)
         if member.is_grid or member.kind not in (Kind.NODE, Kind.GROUP)
     ]
-    kept *= len(kept) <= MAX_MEMBERS // 3
+    if len(kept) > MAX_MEMBERS // 3:
+        kept = []
     cuts = [0]
     for stop in sorted({count, *kept, *(position + 1 for position in kept)} - {0}):
         while stop - cuts[-1] > longest:
@@ -83,11 +84,11 @@ def _runs(members: list[Box], wires: Wires) -> Iterator[list[int]]:
 
 
 def _merged(
-    members: list[Box], wires: Wires, parts: list[list[int]], are_rows: bool
+    members: list[Box], wires: Wires, parts: list[list[int]], group: Callable[[list[Box]], Box]
 ) -> tuple[list[Box], list[tuple[int, int]]]:
     moved = {old: new for new, part in enumerate(parts) for old in part}
     groups = [[members[position] for position in part] for part in parts]
-    group = _grid if are_rows else _group
+
     return (
         [group(each) if len(each) > 1 else each[0] for each in groups],
         list(dict.fromkeys((moved[a], moved[b]) for a, b in wires if a >= 0 and b >= 0)),
@@ -122,4 +123,4 @@ def _operators(members: list[Box]) -> str:
         if not box.members:
             shares[box.label] += box.share
     names = sorted(shares, key=shares.__getitem__, reverse=True)
-    return ", ".join(names[:2] + ["\N{HORIZONTAL ELLIPSIS}"] * (len(names) > 2))
+    return elided(names, 2, "\N{HORIZONTAL ELLIPSIS}")

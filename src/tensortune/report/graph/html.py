@@ -7,12 +7,21 @@ from tensortune.core.durations import short_time
 from tensortune.core.quantities import counted, percent, scaled, shown_shape
 from tensortune.core.results.check import Level
 from tensortune.core.results.graph import Endpoint, Explanation, GraphFinding, Profile, Total
-from tensortune.report.graph.box_style import HEAT_NAMES, clipped, share_name
+from tensortune.report.graph.box_style import HEAT_NAMES, clipped, share_name, shown_value
 from tensortune.report.graph.memory_chart import curve
 from tensortune.report.graph.messages import headline, memory_line, schedule_line
-from tensortune.report.graph.scene import full_name, scene, shown_value
+from tensortune.report.graph.scene import full_name, scene
 from tensortune.report.html.document import document, section
-from tensortune.report.html.markup import Markup, joined, prose, start_tag, streamed, table, tag
+from tensortune.report.html.markup import (
+    Markup,
+    joined,
+    prose,
+    start_tag,
+    streamed,
+    table,
+    table_row,
+    tag,
+)
 
 MAX_ROWS = 500
 _SCRIPTS = [
@@ -50,7 +59,7 @@ def _totals(explanation: Explanation) -> Iterator[Markup]:
     yield tag("li", tag("b", f"{explanation.nodes:,}"), " Nodes")
     yield tag("li", tag("b", scaled(explanation.parameters)), " Parameters")
     for memory in explanation.memory[:1]:
-        bound = "\N{GREATER-THAN OR EQUAL TO} " * bool(memory.unknown_tensors)
+        bound = "\N{GREATER-THAN OR EQUAL TO} " if memory.unknown_tensors else ""
         yield tag("li", tag("b", bound, scaled(memory.with_reuse, "B")), " Estimated peak")
     if explanation.profile:
         yield tag("li", tag("b", short_time(explanation.profile.seconds)), " Measured run")
@@ -184,10 +193,7 @@ def _link(name: str, **target: str | int) -> Markup:
 def _table(
     selector: str, title: str, heads: list[str], rows: Sequence[Sequence[str]]
 ) -> Iterable[Markup]:
-    lines = [
-        tag("tr", tag("th", name, scope="row"), *(tag("td", cell) for cell in cells))
-        for name, *cells in rows[:MAX_ROWS]
-    ]
+    lines = [table_row(*row) for row in rows[:MAX_ROWS]]
     if len(rows) > MAX_ROWS:
         lines.append(tag("tr", tag("th", f"and {len(rows) - MAX_ROWS:,} more", colspan=len(heads))))
     return section(title, table(selector, title, heads, lines)) if rows else ()

@@ -5,10 +5,9 @@ from dataclasses import asdict
 
 from tensortune.core.results.graph import Endpoint, Explanation, Memory, Step, Value
 from tensortune.report.graph.messages import basis
-from tensortune.report.json_stream import stream
+from tensortune.report.json_stream import Object, fields, stream
 
 VERSION = 1
-Object = dict[str, object]
 
 
 def render_json(explanation: Explanation) -> Iterator[str]:
@@ -19,19 +18,17 @@ def render_json(explanation: Explanation) -> Iterator[str]:
 
     def node(step: Step) -> Object:
         return {
-            "name": step.name,
-            "op": step.op,
-            "block": step.block,
+            **fields(step, "name", "op", "block"),
             "parent": None if step.parent is None else steps[step.parent].name,
             "part": step.part,
             **{key: names(getattr(step, key)) for key in ("needs", "after", "carried")},
             "outputs": list(map(_value, step.outputs)),
-            **{key: getattr(step, key) for key in ("parameters", "arithmetic", "share", "seconds")},
+            **fields(step, "parameters", "arithmetic", "share", "seconds"),
         }
 
     findings = [
         {
-            **{key: getattr(finding, key) for key in ("code", "name", "level", "message")},
+            **fields(finding, "code", "name", "level", "message"),
             "nodes": names(finding.nodes),
             "share": finding.share,
             "removed_by_runtime": finding.is_removed_by_runtime,
@@ -43,7 +40,7 @@ def render_json(explanation: Explanation) -> Iterator[str]:
     return stream(
         {
             "version": VERSION,
-            **{key: getattr(explanation, key) for key in head},
+            **fields(explanation, *head),
             "arithmetic": sum(total.arithmetic for total in explanation.operators),
             "time": basis(explanation),
             "findings": findings,
@@ -63,8 +60,7 @@ def render_json(explanation: Explanation) -> Iterator[str]:
             ),
             "schedule": schedule
             and {
-                "critical_share": schedule.critical_share,
-                "widest": schedule.widest,
+                **fields(schedule, "critical_share", "widest"),
                 "critical_path": names(schedule.critical_path),
                 "order": names(schedule.order),
             },
@@ -75,7 +71,7 @@ def render_json(explanation: Explanation) -> Iterator[str]:
 
 
 def _value(value: Value) -> Object:
-    return {"name": value.name, "dtype": value.dtype, "shape": value.shape}
+    return fields(value, "name", "dtype", "shape")
 
 
 def _endpoint(endpoint: Endpoint) -> Object:
@@ -83,9 +79,6 @@ def _endpoint(endpoint: Endpoint) -> Object:
 
 
 def _memory(memory: Memory) -> Object:
-    figures = ("batch_size", "with_reuse", "without_reuse", "unknown_tensors", "curve")
-    fields = ("tensor", "bytes", "first", "last")
-    return {
-        **{key: getattr(memory, key) for key in figures},
-        "lifetimes": ({key: getattr(life, key) for key in fields} for life in memory.lifetimes),
-    }
+    lifetimes = (fields(life, "tensor", "bytes", "first", "last") for life in memory.lifetimes)
+    sizes = fields(memory, "batch_size", "with_reuse", "without_reuse", "unknown_tensors", "curve")
+    return {**sizes, "lifetimes": lifetimes}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tensortune.core.quantities import scaled
 from tensortune.core.results.graph import Memory, Step
+from tensortune.report.html.chart import Scale
 from tensortune.report.html.markup import Markup, tag
 
 MAX_BARS = 400
@@ -25,7 +26,8 @@ def curve(memory: Memory, order: Sequence[int], steps: Sequence[Step]) -> Markup
         for start in range(0, len(shown), stride)
     ]
     peak = max(bars, key=sizes.__getitem__)
-    tops = (HEIGHT - (HEIGHT - 4) * sizes[position] / max(highest, 1) for position in bars)
+    scale = Scale(0, max(highest, 1), HEIGHT, 4 - HEIGHT)
+    tops = (scale.origin + scale.offset(sizes[position]) for position in bars)
     outline = "".join(f"V{top:.1f}h1" for top in tops)
     drawing = tag(
         "svg",
@@ -43,7 +45,7 @@ def curve(memory: Memory, order: Sequence[int], steps: Sequence[Step]) -> Markup
         data_steps=",".join(str(order[position]) for position in bars),
         data_sizes=",".join(scaled(sizes[position], "B") for position in bars),
     )
-    bound = "at least " * bool(memory.unknown_tensors)
+    bound = "at least " if memory.unknown_tensors else ""
     caption = tag(
         "figcaption",
         "Estimated memory along the schedule: ",

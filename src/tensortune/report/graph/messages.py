@@ -21,15 +21,16 @@ def basis(explanation: Explanation) -> str:
 
 def headline(explanation: Explanation) -> str:
     signature = f" ({explanation.signature})" if explanation.signature else ""
-    setup = f" ({explanation.setup_nodes:,} not served)" * bool(explanation.setup_nodes)
+    setup = f" ({explanation.setup_nodes:,} not served)" if explanation.setup_nodes else ""
     arithmetic = sum(total.arithmetic for total in explanation.operators)
     is_partial = any(total.unknown for total in explanation.operators)
-    operations = f"{'at least ' * is_partial}{scaled(arithmetic)} operations"
+    operations = f"{scaled(arithmetic)} operations"
+    if is_partial:
+        operations = f"at least {operations}" if arithmetic else "unknown arithmetic"
     return (
         f"{FORMATS[explanation.format]}{signature}, {counted(explanation.nodes, 'node')}{setup}, "
         f"{counted(explanation.parameters, 'parameter')}, "
-        f"{scaled(explanation.stored_bytes, 'B')} stored, "
-        f"{'unknown arithmetic' if is_partial and not arithmetic else operations}"
+        f"{scaled(explanation.stored_bytes, 'B')} stored, {operations}"
     )
 
 
@@ -40,11 +41,13 @@ def schedule_line(explanation: Explanation) -> str:
     gain = f"{1 / schedule.critical_share:.1f}"
     # Nodes that do no work of their own, and so set no width, still take time in a profile.
     nodes = f"up to {schedule.widest:,} nodes" if schedule.widest > 1 else "nodes"
-    side_by_side = f"Running {nodes} side by side could be {gain} times as"
+    effect = f"Running {nodes} side by side could be {gain} times as fast."
+    if gain == "1.0":
+        effect = "Running nodes side by side gains nothing."
     return (
         f"The critical path has {counted(len(schedule.critical_path), 'node')} and "
-        f"{percent(schedule.critical_share)} of the {basis(explanation)} time. "
-    ) + ("Running nodes side by side gains nothing." if gain == "1.0" else f"{side_by_side} fast.")
+        f"{percent(schedule.critical_share)} of the {basis(explanation)} time. {effect}"
+    )
 
 
 def memory_line(memory: Memory) -> str:
@@ -52,9 +55,9 @@ def memory_line(memory: Memory) -> str:
     tensors = f"{counted(memory.unknown_tensors, 'tensor')} of unknown size"
     if memory.unknown_tensors and not memory.without_reuse:
         return f"Peak memory{batch} is unknown: the model has {tensors}, and no others."
-    unknown = f" That leaves out {tensors}."
+    peak = f"{'at least ' if memory.unknown_tensors else ''}{scaled(memory.with_reuse, 'B')}"
+    caveat = f" That leaves out {tensors}." if memory.unknown_tensors else ""
     return (
-        f"Estimated peak memory{batch}, beside the weights: "
-        f"{'at least ' * bool(memory.unknown_tensors)}{scaled(memory.with_reuse, 'B')} with reuse "
-        f"of buffers, {scaled(memory.without_reuse, 'B')} without."
-    ) + unknown * bool(memory.unknown_tensors)
+        f"Estimated peak memory{batch}, beside the weights: {peak} with reuse of buffers, "
+        f"{scaled(memory.without_reuse, 'B')} without.{caveat}"
+    )

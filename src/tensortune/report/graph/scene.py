@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from tensortune.core.durations import short_time
-from tensortune.core.quantities import percent, scaled, shown_shape
-from tensortune.core.results.graph import Explanation, Step, Value
-from tensortune.report.graph.box_style import Face, clipped, face, heat
+from tensortune.core.quantities import percent, scaled
+from tensortune.core.results.graph import Explanation, Step
+from tensortune.report.graph.box_style import Face, clipped, face, heat, shown_value
 from tensortune.report.graph.boxes import Box
 from tensortune.report.graph.folding import folded, unfolded
 from tensortune.report.graph.layout import laid_out
@@ -40,10 +40,6 @@ def full_name(name: str) -> str:
     return clipped(name, LONGEST_NAME)
 
 
-def shown_value(value: Value) -> str:
-    return " ".join(filter(None, [value.dtype, shown_shape(value.shape)]))
-
-
 def _box(box: Box, boxes: dict[Box, int], faces: dict[Box, Face]) -> list[object]:
     shown = faces[box]
     row: list[object] = [box.kind, shown.label, shown.note, *shown.size, heat(box.share)]
@@ -69,8 +65,9 @@ def _step(step: Step, home: int) -> list[object]:
 def _facts(step: Step) -> Iterator[object]:
     values = [full_name(shown_value(value)) for value in step.outputs[:MAX_OUTPUTS]]
     more = len(step.outputs) - MAX_OUTPUTS
-    yield values + [f"and {more:,} more"] * (more > 0)
+    yield [*values, f"and {more:,} more"] if more > 0 else values
     yield percent(step.share)
     yield "" if step.seconds is None else short_time(step.seconds)
-    yield "unknown" if step.arithmetic is None else scaled(step.arithmetic) * bool(step.arithmetic)
-    yield f"{step.parameters:,}" * bool(step.parameters)
+    no_arithmetic = "unknown" if step.arithmetic is None else ""
+    yield scaled(step.arithmetic) if step.arithmetic else no_arithmetic
+    yield f"{step.parameters:,}" if step.parameters else ""

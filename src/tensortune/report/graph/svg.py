@@ -120,7 +120,7 @@ class _Picture:
         arrow = f"url(#{'critical' if is_critical else 'plain'})"
         return tag(
             "path",
-            d=path + f"v{MARGIN}" * (wire[1] == EXIT),
+            d=f"{path}v{MARGIN}" if wire[1] == EXIT else path,
             stroke=CRITICAL_COLOUR if is_critical else _LINE,
             stroke_width=2 if is_critical else None,
             stroke_dasharray="1 3" if flow & Flow.BACK else None if flow & Flow.DATA else "5 3",

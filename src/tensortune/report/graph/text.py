@@ -42,7 +42,7 @@ def _lines(explanation: Explanation) -> Iterator[str]:
         yield from _estimated(explanation)
     yield ""
     if kinds := Counter(flow.kind for flow in explanation.control_flow):
-        branches = f"{kinds['branch']:,} branch{'es' * (kinds['branch'] != 1)}"
+        branches = f"{kinds['branch']:,} branch{'' if kinds['branch'] == 1 else 'es'}"
         yield f"Control flow: {branches} and {counted(kinds['loop'], 'loop')}."
     yield schedule_line(explanation)
     yield from map(memory_line, explanation.memory)
@@ -54,7 +54,7 @@ def _lines(explanation: Explanation) -> Iterator[str]:
         yield from _finding(finding, explanation)
     levels = Counter(finding.level for finding in explanation.findings)
     totals = f"{counted(levels[Level.WARNING], 'warning')}, {counted(levels[Level.NOTE], 'note')}."
-    yield totals + " `--format html` shows all their nodes." * bool(levels)
+    yield f"{totals} `--format html` shows all their nodes." if levels else totals
 
 
 def _name(name: str) -> str:
@@ -82,11 +82,11 @@ def _tables(columns: list[str], tables: dict[str, list[list[str]]]) -> Iterator[
 
 def _estimated(explanation: Explanation) -> Iterator[str]:
     def row(name: str, totals: Sequence[Total]) -> list[str]:
-        arithmetic, unknown = (
-            sum(getattr(t, k) for t in totals) for k in ("arithmetic", "unknown")
-        )
-        operations = scaled(arithmetic) + "+" * bool(unknown) if arithmetic or not unknown else "?"
-        nodes, parameters = (sum(getattr(t, k) for t in totals) for k in ("nodes", "parameters"))
+        arithmetic = sum(total.arithmetic for total in totals)
+        operations = scaled(arithmetic)
+        if any(total.unknown for total in totals):
+            operations = f"{operations}+" if arithmetic else "?"
+        nodes, parameters = sum(t.nodes for t in totals), sum(t.parameters for t in totals)
         share = percent(sum(total.share for total in totals))
         return [name, f"{nodes:,}", scaled(parameters), operations, share]
 
@@ -129,7 +129,7 @@ def _dependencies(each: Dependencies, explanation: Explanation) -> Iterator[str]
         "is independent of": each.independent,
     }
     for relation, nodes in relations.items():
-        names = f": {_nodes(nodes, explanation, 4)}" * bool(nodes)
+        names = f": {_nodes(nodes, explanation, 4)}" if nodes else ""
         yield f"  {relation} {counted(len(nodes), 'node')}{names}"
 
 

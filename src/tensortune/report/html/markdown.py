@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tensortune.report.html.markup import Markup, escaped, joined, tag
+from tensortune.report.html.markup import Markup, joined, preformatted, tag
 
 BLOCK = re.compile(r"^```\w*\n(?P<code>(?s:.*?))^```$|(?P<text>(?:^(?!```).+\n?)+)", re.MULTILINE)
 SPAN = re.compile(
@@ -18,8 +18,7 @@ def markdown(page: str) -> Markup:
 
 def _block(match: re.Match[str]) -> Markup:
     if match["code"] is not None:
-        lines = map(escaped, match["code"].splitlines())
-        return tag("pre", tag("code", Markup("\n".join(lines))), tabindex=0)
+        return tag("pre", tag("code", preformatted(match["code"])), tabindex=0)
     text = match["text"]
     if text.startswith("#"):
         return tag("h3", *_spans(text.lstrip("#")))
@@ -38,8 +37,7 @@ def _row(cell: str, line: str) -> Markup:
 
 
 def _spans(text: str) -> Iterator[str]:
-    text, done = text.strip(), 0
-    text = re.sub(r"\n *", " ", text)
+    text, done = re.sub(r"\n *", " ", text.strip()), 0
     for match in SPAN.finditer(text):
         yield text[done : match.start()]
         name = str(match.lastgroup)

@@ -67,3 +67,12 @@ def table(selector: str, label: str, heads: list[str], rows: Iterable[Markup]) -
     head = tag("thead", tag("tr", *(tag("th", text, scope="col") for text in heads)))
     table = streamed(selector, chain([head], streamed("tbody", rows)), aria_label=label)
     return streamed("div.scroller", table, tabindex=0)
+
+
+def table_row(name: str, *cells: str) -> Markup:
+    return tag("tr", tag("th", name, scope="row"), *(tag("td", cell) for cell in cells))
+
+
+def preformatted(text: str) -> Markup:
+    """Escape a text for a `pre` element, and keep its line breaks."""
+    return Markup("\n".join(map(escaped, text.splitlines())))

@@ -1,11 +1,21 @@
 """A comparison as one page, which needs no script."""
 
 from collections.abc import Iterator
+from itertools import starmap
 
 from tensortune import __version__
 from tensortune.core.results.optimize import Comparison
+from tensortune.report.html.chart import figure
 from tensortune.report.html.document import document, section
-from tensortune.report.html.markup import Markup, escaped, prose, streamed, table, tag
+from tensortune.report.html.markup import (
+    Markup,
+    preformatted,
+    prose,
+    streamed,
+    table,
+    table_row,
+    tag,
+)
 from tensortune.report.optimize.load_plot import load_plot
 from tensortune.report.optimize.messages import conditions, fates, notes, tables, verdict
 from tensortune.report.optimize.plots import latencies, speedups
@@ -30,27 +40,16 @@ def _body(comparison: Comparison) -> Iterator[Markup]:
 def _sections(comparison: Comparison) -> Iterator[Markup]:
     if comparison.tuning:
         caption = "Each dot is a batch size, with threads and copies. Point at one to see which."
-        plot = _figure(load_plot(comparison, comparison.tuning), caption)
+        plot = figure(load_plot(comparison, comparison.tuning), caption)
         yield from section("Throughput and latency", [plot])
     if repository := comparison.repository:
-        yield from section("Triton", [_code(repository.command), _code(repository.client)])
+        snippets = repository.command, repository.client
+        yield from section("Triton", (tag("pre.command", preformatted(code)) for code in snippets))
     caption = "Times as fast as the original. The line is the interval of 95%."
-    yield from section("Speed-up", [_figure(speedups(comparison), caption)])
+    yield from section("Speed-up", [figure(speedups(comparison), caption)])
     caption = "The bar is the median of a call, and the line runs on to the 99th percentile."
-    yield from section("Latency", [_figure(latencies(comparison), caption)])
+    yield from section("Latency", [figure(latencies(comparison), caption)])
     for title, (heads, *rows) in tables(comparison).items():
-        body = (
-            tag("tr", tag("th", name, scope="row"), *(tag("td", cell) for cell in cells))
-            for name, *cells in rows
-        )
-        yield from section(title, table("table.numbers", title, heads, body))
+        yield from section(title, table("table.numbers", title, heads, starmap(table_row, rows)))
     if left_out := [tag("p.notice", prose(fate)) for fate in fates(comparison)]:
         yield from section("Left out", left_out)
-
-
-def _code(text: str) -> Markup:
-    return tag("pre.command", Markup("\n".join(map(escaped, text.splitlines()))))
-
-
-def _figure(plot: Markup, caption: str) -> Markup:
-    return tag("figure.scroller", plot, tag("figcaption", caption))

@@ -9,11 +9,11 @@ from statistics import median
 from tensortune import __version__
 from tensortune.core.results.optimize import Comparison, Ratio, Speed, Start, Status, Trial
 from tensortune.core.results.serving import Point, Tuning
+from tensortune.report.json_stream import Object, fields
 from tensortune.report.optimize.messages import verdict
 
 VERSION = 1
 AGREEMENT = {Status.VERIFIED: True, Status.UNVERIFIED: None}
-Object = dict[str, object]
 
 
 def render_json(comparison: Comparison) -> Iterator[str]:
@@ -30,7 +30,7 @@ def render_json(comparison: Comparison) -> Iterator[str]:
         "tensortune": __version__,
         "summary": verdict(comparison),
         **own,
-        **{key: getattr(comparison, key) for key in keys},
+        **fields(comparison, *keys),
         "tuning": comparison.tuning and _tuning(comparison.tuning),
         "original": {"path": comparison.original, **_trial(original)},
         "candidates": list(map(_trial, candidates)),
@@ -49,7 +49,7 @@ def _tuning(tuning: Tuning) -> Object:
 
 
 def _point(point: Point) -> Object:
-    counts = {key: getattr(point, key) for key in ("batch_size", "threads", "copies", "runs")}
+    counts = fields(point, "batch_size", "threads", "copies", "runs")
     return {"candidate": point.trial - 1 if point.trial else None, **counts, **_pace(point)}
 
 
@@ -65,7 +65,7 @@ def _trial(trial: Trial) -> Object:
     keys = """name target status reason runtime notes advice device load_seconds first_run_seconds
         new_shape_seconds""".split()
     return {
-        **{key: getattr(trial, key) for key in keys},
+        **fields(trial, *keys),
         "error": _finite(trial.error),
         "errors": {name: _finite(error) for name, error in trial.errors.items()},
         "agreements": list(map(asdict, trial.agreements)),
@@ -78,7 +78,7 @@ def _trial(trial: Trial) -> Object:
 
 def _start(start: Start) -> Object:
     keys = "programs first_draws draws texture_reads script_seconds download_bytes".split()
-    counts = {key: getattr(start, key) for key in keys}
+    counts = fields(start, *keys)
     return {"seconds": median(start.rounds), **counts, **_ratio(start.speedup)}
 
 

@@ -74,14 +74,8 @@ def _start(trial: Trial, start: Start) -> list[str]:
     reads = "" if start.texture_reads is None else scaled(start.texture_reads)
     draws = f"{start.first_draws:,}, {start.draws:,}"
     costs = [reads, short_time(start.script_seconds), scaled(start.download_bytes, "B")]
-    return [
-        trial.label,
-        short_time(median(start.rounds)),
-        speedup,
-        f"{start.programs}",
-        draws,
-        *costs,
-    ]
+    seconds = short_time(median(start.rounds))
+    return [trial.label, seconds, speedup, str(start.programs), draws, *costs]
 
 
 def _warm_up(trial: Trial) -> list[str]:
@@ -125,12 +119,11 @@ def _paces(trial: Trial) -> str:
 
 
 def _evidence(comparison: Comparison, trial: Trial) -> str:
-    own = f" ({comparison.user_samples:,} of yours)" * bool(comparison.user_samples)
+    own = f" ({comparison.user_samples:,} of yours)" if comparison.user_samples else ""
     samples = counted(comparison.samples, "sample") + own
     measures = [f"{_agreement(each)} in {each.output}" for each in trial.agreements]
-    return (
-        f"verified on {samples}, with {listed(measures, 4) or f'a largest error of {error(trial)}'}"
-    )
+    closeness = listed(measures, 4) or f"a largest error of {error(trial)}"
+    return f"verified on {samples}, with {closeness}"
 
 
 def faster_engines(comparison: Comparison) -> Iterator[str]:
@@ -162,11 +155,11 @@ def _kept(comparison: Comparison) -> str:
 
 def verdict(comparison: Comparison) -> str:
     sentences = [
-        ONE_PASS * comparison.is_decoder,
+        ONE_PASS if comparison.is_decoder else None,
         _outcome(comparison),
         CLOCKS.get(comparison.clock),
         choice(comparison, comparison.tuning) if comparison.tuning else None,
-        DISTURBED_LOAD * comparison.is_load_disturbed,
+        DISTURBED_LOAD if comparison.is_load_disturbed else None,
     ]
     return " ".join(filter(None, sentences))
 
@@ -179,7 +172,7 @@ def _outcome(comparison: Comparison) -> str:
             return f"Whether the models agree cannot be told: {trial.reason}"
         if trial.status is not Status.VERIFIED:
             reason = re.sub("^it ", "the second ", str(trial.reason).rstrip("."))
-            return f"The models differ: {reason}." + paces * bool(trial.speeds)
+            return f"The models differ: {reason}.{paces if trial.speeds else ''}"
         return f"The models agree: {_evidence(comparison, trial)}.{paces}"
     if comparison.chosen is None:
         return "No candidate that does what was asked could be verified, so nothing was written."
@@ -187,12 +180,8 @@ def _outcome(comparison: Comparison) -> str:
     if trial.status is Status.ORIGINAL:
         return _kept(comparison)
     if trial.file == 0:
-        told = (
-            f"{trial.label} is chosen"
-            if comparison.clock is Clock.DISTURBED
-            else f"{trial.label} is the fastest"
-        )
-        told = f"{told}: {_paces(trial)}; {_evidence(comparison, trial)}."
+        outcome = "is chosen" if comparison.clock is Clock.DISTURBED else "is the fastest"
+        told = f"{trial.label} {outcome}: {_paces(trial)}; {_evidence(comparison, trial)}."
         return f"{told} It runs the original, and its report is in {comparison.written}."
     ratio = trial.start.speedup if trial.start else trial.speedup
     is_faster = ratio and ratio.change in ("faster", "unknown")
@@ -207,20 +196,18 @@ def conditions(comparison: Comparison) -> str:
     count = 1 if comparison.clock is Clock.CPU else comparison.threads
     threads = counted(count, "thread") if count else "default threads"
     runtimes = dict.fromkeys(trial.runtime for trial in comparison.trials if trial.runtime)
-    hardware = comparison.hardware
-    return (
-        f"On {hardware['processor']}, {hardware['cores']} cores, {threads}; {', '.join(runtimes)}."
-    )
+    processor, cores = comparison.hardware["processor"], comparison.hardware["cores"]
+    return f"On {processor}, {cores} cores, {threads}; {', '.join(runtimes)}."
 
 
 def notes(comparison: Comparison) -> list[str]:
     index = 1 if comparison.command == "compare" else comparison.chosen or 0
     chosen, repository = comparison.trials[index], comparison.repository
     names = listed(comparison.per_request)
-    shared = [f"Taken as equal for all items of a request: {names}."] * bool(names)
+    shared = [f"Taken as equal for all items of a request: {names}."] if names else []
     if chosen.advice:
         shared.append(f"Run it on the GPU, under `{WITHOUT_TF32}`, with: `{chosen.advice}`")
-    shared += [repository_note(repository, comparison.tuning)] if repository else []
-    return list(
-        dict.fromkeys([*chosen.notes, *shared, *comparison.remarks, *faster_engines(comparison)])
-    )
+    if repository:
+        shared.append(repository_note(repository, comparison.tuning))
+    every = [*chosen.notes, *shared, *comparison.remarks, *faster_engines(comparison)]
+    return list(dict.fromkeys(every))

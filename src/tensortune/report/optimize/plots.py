@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from tensortune.core.durations import short_time
 from tensortune.core.results.optimize import Comparison, Speed, Status
+from tensortune.report.html.chart import WIDTH, Scale, chart
 from tensortune.report.html.markup import Markup, tag
 from tensortune.report.optimize.messages import gain
 from tensortune.report.printable import shortened
 
-WIDTH, LEFT, RIGHT, ROW, BAR = 1100, 300, 190, 26, 16
+LEFT, RIGHT, ROW, BAR = 300, WIDTH - 190, 26, 16
 LONGEST_LABEL = 40
 MAX_TIMES_THE_BAR = 1.5
 """One slow run must not squeeze all bars."""
@@ -23,29 +24,30 @@ class Bar(NamedTuple):
 
 
 def speedups(comparison: Comparison) -> Markup:
-    def bar(speed: Speed, is_original: bool) -> Bar:
-        ratio = speed.speedup
-        return Bar(ratio.value, ratio.low, ratio.high, "1x" if is_original else gain(ratio))
-
-    return _plot(comparison, "Speed-up", bar)
+    return _plot(comparison, "Speed-up", _speedup_bar)
 
 
 def latencies(comparison: Comparison) -> Markup:
-    def bar(speed: Speed, is_original: bool) -> Bar:
-        text = f"{short_time(speed.p50)}, p99 {short_time(speed.p99)}"
-        return Bar(speed.p50, speed.p50, speed.p99, text)
-
-    return _plot(comparison, "Latency", bar)
+    return _plot(comparison, "Latency", _latency_bar)
 
 
-def _plot(comparison: Comparison, title: str, bar_of: Callable[[Speed, bool], Bar]) -> Markup:
+def _speedup_bar(speed: Speed, status: Status) -> Bar:
+    ratio = speed.speedup
+    text = "1x" if status is Status.ORIGINAL else gain(ratio)
+    return Bar(ratio.value, ratio.low, ratio.high, text)
+
+
+def _latency_bar(speed: Speed, status: Status) -> Bar:
+    text = f"{short_time(speed.p50)}, p99 {short_time(speed.p99)}"
+    return Bar(speed.p50, speed.p50, speed.p99, text)
+
+
+def _plot(comparison: Comparison, title: str, bar_of: Callable[[Speed, Status], Bar]) -> Markup:
     """Each batch size has a scale of its own."""
     timed = {index: trial for index, trial in enumerate(comparison.trials) if trial.speeds}
     parts, top = [], 0
     for position, first in enumerate(comparison.trials[0].speeds):
-        bars = {
-            n: bar_of(t.speeds[position], t.status is Status.ORIGINAL) for n, t in timed.items()
-        }
+        bars = {n: bar_of(t.speeds[position], t.status) for n, t in timed.items()}
         longest = MAX_TIMES_THE_BAR * max(bar.value for bar in bars.values())
         end = min(max(bar.high for bar in bars.values()), longest)
         parts.append(tag("text.heading", f"Batch size {first.batch_size:,}", x=0, y=top + ROW - 6))
@@ -54,16 +56,16 @@ def _plot(comparison: Comparison, title: str, bar_of: Callable[[Speed, bool], Ba
             kind = "chosen" if index == comparison.chosen else timed[index].status
             parts.append(tag(f"g.{kind}", *_row(timed[index].label, bar, end, top)))
         top += ROW + 8
-    return tag("svg.plot", *parts, viewBox=f"0 0 {WIDTH} {top}", role="img", aria_label=title)
+    return chart("svg.plot", title, top, parts)
 
 
 def _row(name: str, bar: Bar, end: float, top: int) -> Iterator[Markup]:
-    def x(value: float) -> int:
-        return LEFT + round((WIDTH - LEFT - RIGHT) * min(value / end, 1))
+    scale = Scale(0, end, LEFT, RIGHT - LEFT)
+    value, low, high = (scale.pixel(min(each, end)) for each in (bar.value, bar.low, bar.high))
 
     middle = top + ROW // 2
     yield tag("title", f"{name}: {bar.text}")
     yield tag("text", shortened(name, LONGEST_LABEL), x=LEFT - 10, y=middle + 4, text_anchor="end")
-    yield tag("rect", x=LEFT, y=middle - BAR // 2, width=x(bar.value) - LEFT, height=BAR, rx=3)
-    yield tag("line", x1=x(bar.low), x2=x(bar.high), y1=middle, y2=middle)
-    yield tag("text", bar.text, x=x(bar.high) + 8, y=middle + 4)
+    yield tag("rect", x=LEFT, y=middle - BAR // 2, width=value - LEFT, height=BAR, rx=3)
+    yield tag("line", x1=low, x2=high, y1=middle, y2=middle)
+    yield tag("text", bar.text, x=high + 8, y=middle + 4)

@@ -31,7 +31,7 @@ def load_rows(comparison: Comparison, tuning: Tuning) -> Iterator[list[str]]:
     for point in frontier(tuning):
         sizes = [f"{size:,}" for size in (point.batch_size, point.threads, point.copies)]
         figures = [short_time(point.p50), short_time(point.p99), scaled(point.throughput)]
-        mark = "chosen" * (point == tuning.chosen)
+        mark = "chosen" if point == tuning.chosen else ""
         yield [comparison.trials[point.trial].label, *sizes, *figures, mark]
 
 
@@ -44,9 +44,9 @@ def choice(comparison: Comparison, tuning: Tuning) -> str:
     )
     if not tuning.keeps_budget:
         seemed_to = any(each.p99 <= (tuning.budget or 0) for each in tuning.points)
-        which = " that may be written and was measured twice" * seemed_to
+        which = " that may be written and was measured twice" if seemed_to else ""
         return f"Nothing{which} meets the budget of {budget}. The closest is {told}."
-    within = f" within {budget}" * (tuning.budget is not None)
+    within = "" if tuning.budget is None else f" within {budget}"
     return f"Best for {tuning.objective}{within} is {told}."
 
 

@@ -6,9 +6,18 @@ from collections.abc import Iterator
 from tensortune import __version__
 from tensortune.core.durations import duration
 from tensortune.core.results.run import Event, RunReport
+from tensortune.report.html.chart import figure
 from tensortune.report.html.document import document, section
 from tensortune.report.html.markup import Markup, prose, streamed, tag
-from tensortune.report.run.messages import confirmed, foresight, gap, headline, remarks, where
+from tensortune.report.run.messages import (
+    confirmed,
+    event_label,
+    foresight,
+    gap,
+    headline,
+    remarks,
+    where,
+)
 from tensortune.report.run.timeline import timeline
 
 
@@ -32,7 +41,8 @@ def _body(report: RunReport) -> Iterator[Markup]:
 
 def _totals(report: RunReport) -> Iterator[Markup]:
     is_measured = all(each.kind for each in report.not_measured)
-    lost = duration(report.lost_seconds) if report.events else "Nothing" if is_measured else "?"
+    no_loss = "Nothing" if is_measured else "?"
+    lost = duration(report.lost_seconds) if report.events else no_loss
     yield tag("li.warning" if report.events else "li", tag("b", lost), " Lost")
     yield tag("li", tag("b", duration(report.seconds)), " Run time")
     if report.steps:
@@ -47,9 +57,7 @@ def _sections(report: RunReport) -> Iterator[Markup]:
         caption = "Time counts from the start of the program."
         if report.steps:
             caption += f" The line is the time between two passes of {where(report.steps.place)}."
-        yield from section(
-            "Timeline", [tag("figure.scroller", drawing, tag("figcaption", caption))]
-        )
+        yield from section("Timeline", [figure(drawing, caption)])
     if report.events:
         yield from section("Events", (_card(*each) for each in enumerate(report.events)))
     if report.not_measured:
@@ -57,13 +65,13 @@ def _sections(report: RunReport) -> Iterator[Markup]:
 
 
 def _card(index: int, event: Event) -> Markup:
-    label = " ".join(filter(None, [event.kind, event.code]))
+
     return tag(
         f"article.event.{event.kind}",
         tag(
             "h3",
             duration(event.seconds),
-            tag("span.badge", label),
+            tag("span.badge", event_label(event)),
             tag("span.place", where(event.place)),
         ),
         tag("pre", event.source) if event.source else "",

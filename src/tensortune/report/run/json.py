@@ -7,11 +7,11 @@ from pathlib import Path
 from tensortune.core.files import shown_path
 from tensortune.core.results.check import Finding
 from tensortune.core.results.run import Event, Line, RunReport, Steps
+from tensortune.report.json_stream import Object, fields
 from tensortune.report.run.messages import confirmed
 
 VERSION = 1
 DIGITS = 6
-Object = dict[str, object]
 
 
 def render_json(report: RunReport) -> Iterator[str]:
@@ -42,16 +42,13 @@ def _event(event: Event) -> Object:
         **_place(event.place),
         "count": event.count,
         "seconds": round(event.seconds, DIGITS),
-        "reason": event.reason,
-        "advice": event.advice,
-        "code": event.code,
+        **fields(event, "reason", "advice", "code"),
         "confirms": None if event.findings is None else list(map(_finding, confirmed(event))),
     }
 
 
 def _finding(finding: Finding) -> Object:
-    names = ("code", "level", "fingerprint", "path", "cell", "line", "column")
-    return {name: getattr(finding, name) for name in names}
+    return fields(finding, "code", "level", "fingerprint", "path", "cell", "line", "column")
 
 
 def _steps(steps: Steps) -> Object:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tensortune.core.durations import duration
 from tensortune.core.files import shown_path
-from tensortune.core.quantities import counted
+from tensortune.core.quantities import counted, elided
 from tensortune.core.results.check import Finding, Level
 from tensortune.core.results.run import Event, Line, NotMeasured, RunReport
 
@@ -14,6 +14,10 @@ MAX_UNCONFIRMED = 5
 
 def where(place: Line) -> str:
     return f"{shown_path(Path(place.path))}:{place.line}"
+
+
+def event_label(event: Event) -> str:
+    return f"{event.kind} {event.code}" if event.code else event.kind
 
 
 def headline(report: RunReport) -> str:
@@ -65,8 +69,8 @@ def _named(finding: Finding) -> str:
 
 def unconfirmed(report: RunReport) -> str:
     names = list(map(_named, report.unconfirmed))
-    shown = ", ".join(names[:MAX_UNCONFIRMED] + ["..."] * (len(names) > MAX_UNCONFIRMED))
-    return f"This run showed no cost for {shown}." if names else ""
+
+    return f"This run showed no cost for {elided(names, MAX_UNCONFIRMED)}." if names else ""
 
 
 def gap(missing: NotMeasured) -> str:

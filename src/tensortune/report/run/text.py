@@ -7,7 +7,7 @@ from click import style
 from tensortune.core.durations import duration
 from tensortune.core.results.run import Event, RunReport
 from tensortune.report.printable import printable, shortened
-from tensortune.report.run.messages import foresight, gap, headline, remarks, where
+from tensortune.report.run.messages import event_label, foresight, gap, headline, remarks, where
 
 MAX_EVENTS, MAX_GAPS = 10, 5
 WIDEST_SOURCE = 120
@@ -31,12 +31,13 @@ def _lines(report: RunReport) -> Iterator[str]:
     if len(gaps) > MAX_GAPS:
         closing.append(f"Not measured: {len(gaps) - MAX_GAPS} more; the other formats list them.")
     closing += remarks(report)
-    yield from [""] * bool(closing and report.events)
+    if closing and report.events:
+        yield ""
     yield from map(printable, closing)
 
 
 def _event(event: Event) -> Iterator[str]:
-    label = style(" ".join(filter(None, [event.kind, event.code])), fg="yellow", bold=True)
+    label = style(event_label(event), fg="yellow", bold=True)
     place = style(printable(where(event.place)), bold=True)
     yield f"{place}: {label} lost {style(duration(event.seconds), bold=True)}"
     if event.source:

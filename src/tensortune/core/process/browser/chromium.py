@@ -16,6 +16,7 @@ from typing import Any
 from tensortune.core.errors import UsageError
 from tensortune.core.process.browser.server import Arguments, Files, Outcomes, serving
 from tensortune.core.process.orphans import guarded
+from tensortune.core.process.signals import stop_process
 
 VARIABLE = "CHROMIUM"
 PROGRAMS = [
@@ -72,7 +73,6 @@ def opened_page(
         "scripts.json": json.dumps(list(libraries)).encode(),
     }
     outcomes, arguments = Outcomes(), Arguments()
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # It will not start as root otherwise.
 
     def ask(argument: object) -> Any:
         arguments.put(json.dumps(argument).encode())
@@ -90,14 +90,16 @@ def opened_page(
         tempfile.TemporaryFile() as log,
         serving(ChainMap(own, files), outcomes, arguments) as address,  # type: ignore[arg-type]
     ):
-        flags = [*FLAGS, *switches, f"--user-data-dir={profile}", *["--no-sandbox"] * is_root]
+        flags = [*FLAGS, *switches, f"--user-data-dir={profile}"]
+        if hasattr(os, "geteuid") and os.geteuid() == 0:  # It will not start as root otherwise.
+            flags.append("--no-sandbox")
         command = [chromium, *flags, f"{address}index.html"]
         browser = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
             with guarded(browser.pid):
                 yield ask
         finally:
-            _close(browser)
+            stop_process(browser, timeout=10)
             arguments.put(b"")  # Frees the thread that waits with the page.
 
 
@@ -109,12 +111,3 @@ def _wait(browser: subprocess.Popen[bytes], outcomes: Outcomes) -> dict[str, Any
         if time.monotonic() > deadline:
             return {"error": f"the page gave no answer within {LONGEST_SECONDS} seconds"}
     return None
-
-
-def _close(browser: subprocess.Popen[bytes]) -> None:
-    browser.terminate()
-    try:
-        browser.wait(10)
-    except subprocess.TimeoutExpired:
-        browser.kill()
-        browser.wait()

@@ -16,7 +16,10 @@ from .recording import recorder
 from .tracebacks import hide_frame
 
 Hook = Generator[None, Any, None]
-"""It gets a call's arguments. At its `yield` the call runs, and gives its result or `RAISED`."""
+"""A generator around one call. Its function gets the probe and the call's arguments.
+
+At its `yield` the call runs, and gives its result or `RAISED`. Returning earlier ignores the call.
+"""
 RAISED, _NO_INTEREST = object(), object()
 
 
@@ -37,7 +40,7 @@ class Probe:
             running, result = None, RAISED
             try:
                 if self.is_on:
-                    running = hook(args, kwargs)
+                    running = hook(self, args, kwargs)
                     if next(running, _NO_INTEREST) is _NO_INTEREST:
                         running = None
             except Exception as error:

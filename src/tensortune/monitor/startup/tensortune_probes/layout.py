@@ -19,3 +19,21 @@ TALLY_SIZE = HEAD + BIN_SIZE * BINS
 RETRACE, GROWTH, RECOMPILE, WAIT = "retrace", "graph-growth", "recompile", "input-wait"
 STEP = "step"
 """No kind of event: it only feeds the timeline."""
+
+COUNTERS = (
+    *("calls", "steady", "first", "changed", "renewed"),
+    *("known objects", "changed rest", "renewed rest"),
+    *("nodes", "rounds", "lost"),
+    *("blocked", "later", "between", "overlap"),
+)
+"""The names of a site's counters: for traces, graph growth and waits. Each probe explains its own.
+
+Reading a name that is not listed here or in `FACTS` raises; writing one makes a damaged record.
+"""
+FACTS = (
+    *("name", "origins", "changes", "objects coexist", "xla", "verb"),
+    *("guards", "hit limit", "modes"),
+    *("ops", "repeats"),
+    *("overlaps", "starts workers", "in memory", "is direct", "loads ahead"),
+)
+"""The names under which a probe may note a few distinct values about a site."""

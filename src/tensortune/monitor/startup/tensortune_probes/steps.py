@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 from .hooks import RAISED, Hook, Probe, first_module, thread
@@ -17,8 +16,9 @@ def _on_backward(probe: Probe, args: Any, kwargs: Any) -> Hook:
 
 
 def attach(probe: Probe) -> None:
-    hook = functools.partial(_on_backward, probe)
+
     if probe.package == "torch":
-        probe.wrap(first_module("torch.autograd"), "_engine_run_backward", hook)
+        probe.wrap(first_module("torch.autograd"), "_engine_run_backward", _on_backward)
     else:
-        probe.wrap(first_module("tensorflow.python.eager.backprop").GradientTape, "gradient", hook)
+        tape = first_module("tensorflow.python.eager.backprop").GradientTape
+        probe.wrap(tape, "gradient", _on_backward)

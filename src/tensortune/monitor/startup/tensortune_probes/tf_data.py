@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import sys
 from typing import Any
 
@@ -20,7 +19,7 @@ MAX_STEPS = 100
 PREFETCHES_BY_ITSELF = (2, 11)
 
 
-def _on_iterator(args: Any, kwargs: Any) -> Hook:
+def _on_iterator(probe: Probe, args: Any, kwargs: Any) -> Hook:
     dataset, start = argument(args, kwargs, 1, "dataset"), clock()
     if (yield) is not RAISED and dataset is not None and _is_eager():
         readers[args[0]] = Reader(_facts(dataset), clock() - start)
@@ -75,10 +74,10 @@ def attach(probe: Probe) -> None:
     iterator = getattr(iterators, "OwnedIterator", None) or iterators.IteratorV2
     dataset = first_module("tensorflow.python.data.ops.dataset_ops").DatasetV2
     graph = first_module("tensorflow.python.framework.ops").Graph
-    probe.wrap(graph, "_create_op_helper", functools.partial(_on_node, probe))
+    probe.wrap(graph, "_create_op_helper", _on_node)
     probe.wrap(dataset, "__init__", on_source)
-    probe.wrap(dataset, "reduce", functools.partial(_on_reduce, probe))
+    probe.wrap(dataset, "reduce", _on_reduce)
     probe.wrap(iterator, "__init__", _on_iterator)
-    probe.wrap(iterator, "_next_internal", functools.partial(_on_next, probe))
+    probe.wrap(iterator, "_next_internal", _on_next)
     if hasattr(iterator, "get_next_as_optional"):
-        probe.wrap(iterator, "get_next_as_optional", functools.partial(_on_optional, probe))
+        probe.wrap(iterator, "get_next_as_optional", _on_optional)

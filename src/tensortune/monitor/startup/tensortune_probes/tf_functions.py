@@ -82,13 +82,13 @@ def _known(function: Any, made_at: Place | None = None) -> Function:
     return known
 
 
-def _on_creation(args: Any, kwargs: Any) -> Hook:
+def _on_creation(probe: Probe, args: Any, kwargs: Any) -> Hook:
     place = direct_place(caller(), (type(args[0]).__module__, DEPRECATION))
     if (yield) is not RAISED and place:
         _known(args[0], place)
 
 
-def _on_graph(args: Any, kwargs: Any) -> Hook:
+def _on_graph(probe: Probe, args: Any, kwargs: Any) -> Hook:
     """Branches, gradients and inner functions are built this way too."""
     trace, name = thread.trace, argument(args, kwargs, 0, "name")
     if type(trace) is Trace and not trace.is_open and name == trace.name:
@@ -187,4 +187,4 @@ def attach(probe: Probe) -> None:
     probe.wrap(graphs, "func_graph_from_py_func", _on_graph)
     probe.wrap(module.Function, "__init__", _on_creation)
     for name in ("__call__", "get_concrete_function"):
-        probe.wrap(module.Function, name, functools.partial(_on_call, probe))
+        probe.wrap(module.Function, name, _on_call)

@@ -7,7 +7,6 @@ At a line that runs a session, `calls` counts the runs.
 
 from __future__ import annotations
 
-import functools
 import weakref
 from typing import Any
 
@@ -82,7 +81,7 @@ def _count_round(graph: Graph, frame: Any) -> int:
     return graph.ways[way][0]
 
 
-def _on_extension(args: Any, kwargs: Any) -> Hook:
+def _on_extension(probe: Probe, args: Any, kwargs: Any) -> Hook:
     run, start = thread.run, clock()
     if run:
         yield
@@ -140,7 +139,7 @@ def _planning(seconds: float, site: Site, graph: Graph) -> float:
 def attach(probe: Probe) -> None:
     session = first_module("tensorflow.python.client.session").BaseSession
     graph = first_module("tensorflow.python.framework.ops").Graph
-    probe.wrap(graph, "_create_op_helper", functools.partial(_on_node, probe))
+    probe.wrap(graph, "_create_op_helper", _on_node)
     probe.wrap(session, "_extend_graph", _on_extension)
-    probe.wrap(session, "_do_run", functools.partial(_on_run, probe))
-    probe.wrap(session._Callable, "__call__", functools.partial(_on_callable, probe))
+    probe.wrap(session, "_do_run", _on_run)
+    probe.wrap(session._Callable, "__call__", _on_callable)

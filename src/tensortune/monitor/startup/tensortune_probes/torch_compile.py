@@ -6,7 +6,6 @@ A site's tallies are `first`, and `changed` for a compilation that follows a fai
 
 from __future__ import annotations
 
-import functools
 import os
 import re
 import sys
@@ -53,9 +52,11 @@ def _on_compile(probe: Probe, args: Any, kwargs: Any) -> Hook:
     subject = (code.co_filename, code.co_firstlineno, code.co_name)
     site = recorder.site(probe.kind, probe.name, place, subject)
     site.note("name", RESUMED.sub(r"\1", code.co_name))
-    for origin in filter(None, [start_of(code)]):
+    origin = start_of(code)
+    if origin:
         site.note("origins", origin)
-    for guard in map(_plain, (compilation.guards or [])[:1]):
+    if compilation.guards:
+        guard = _plain(compilation.guards[0])
         site.note("guards", guard, key=NUMBERS_AND_TEXT.sub("", guard))
     if compilation.hit_limit:
         site.note("hit limit", True)
@@ -72,19 +73,19 @@ def _plain(reason: str) -> str:
     return re.sub(r"\b[LG]\['(\w+)'\]", r"\1", guard).strip()[:LONGEST_GUARD]
 
 
-def _on_reasons(args: Any, kwargs: Any) -> Hook:
+def _on_reasons(probe: Probe, args: Any, kwargs: Any) -> Hook:
     reasons = yield
     if thread.compilation and reasons is not RAISED:
         thread.compilation.guards = list(reasons)
 
 
-def _on_limit(args: Any, kwargs: Any) -> Hook:
+def _on_limit(probe: Probe, args: Any, kwargs: Any) -> Hook:
     answer = yield
     if thread.compilation and answer is not RAISED:
         thread.compilation.hit_limit = answer[0] if isinstance(answer, tuple) else answer
 
 
-def _on_backward(args: Any, kwargs: Any) -> Hook:
+def _on_backward(probe: Probe, args: Any, kwargs: Any) -> Hook:
     site, start = thread.recompiled, clock()
     if site is not None and "torch._inductor.compile_fx" in sys.modules:
         thread.recompiled = None
@@ -101,5 +102,5 @@ def attach(probe: Probe) -> None:
     reasons = "get_and_maybe_log_recompilation_reason"
     probe.wrap(frames, limit, _on_limit)
     probe.wrap(frames, reasons if hasattr(frames, reasons) else reasons + "s", _on_reasons)
-    probe.wrap(frames, "_compile", functools.partial(_on_compile, probe))
+    probe.wrap(frames, "_compile", _on_compile)
     probe.wrap(first_module("torch.autograd"), "_engine_run_backward", _on_backward)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 from .hooks import RAISED, Hook, Probe, first_module
@@ -10,7 +9,7 @@ from .recording import clock
 from .waits import Facts, Reader, on_source, origins, readers, wait
 
 
-def _on_iterator(args: Any, kwargs: Any) -> Hook:
+def _on_iterator(probe: Probe, args: Any, kwargs: Any) -> Hook:
     """Persistent workers come with the same iterator in each epoch."""
     start = clock()
     iterator = yield
@@ -37,4 +36,4 @@ def attach(probe: Probe) -> None:
     module = first_module("torch.utils.data.dataloader")
     probe.wrap(module.DataLoader, "__init__", on_source)
     probe.wrap(module.DataLoader, "__iter__", _on_iterator)
-    probe.wrap(module._BaseDataLoaderIter, "__next__", functools.partial(_on_next, probe))
+    probe.wrap(module._BaseDataLoaderIter, "__next__", _on_next)

@@ -37,7 +37,7 @@ def _is_repeat(subject: Any) -> bool:
     return is_repeat
 
 
-def _on_compile(probe: Probe, verb: str, args: Any, kwargs: Any) -> Hook:
+def _on_compile(verb: str, probe: Probe, args: Any, kwargs: Any) -> Hook:
     subject = args[0] if args else next((kwargs[n] for n in SUBJECTS if n in kwargs), None)
     place = user_place(caller())
     if not place or thread.trace or is_loader_worker() or not _needs_work(subject, verb):
@@ -74,9 +74,9 @@ def _past_our_frames(script: Any) -> Any:
 def attach(probe: Probe) -> None:
     tracing, scripting = first_module("torch.jit._trace"), first_module("torch.jit._script")
     jit = first_module("torch.jit")
-    on_trace = functools.partial(_on_compile, probe, "traced")
+    on_trace = functools.partial(_on_compile, "traced")
     probe.wrap(tracing, "_trace_impl", on_trace)
     probe.wrap(tracing, "trace_module", on_trace)
     jit.trace_module = tracing.trace_module
-    probe.wrap(scripting, "_script_impl", functools.partial(_on_compile, probe, "scripted"))
+    probe.wrap(scripting, "_script_impl", functools.partial(_on_compile, "scripted"))
     scripting._script_impl = _past_our_frames(scripting._script_impl)

@@ -42,7 +42,7 @@ _made_at: dict[int, Place] = {}
 """By identity, as a subclass may be unhashable."""
 
 
-def on_source(args: Any, kwargs: Any) -> Hook:
+def on_source(probe: Probe, args: Any, kwargs: Any) -> Hook:
     """Remember the line that makes a dataset or a loader."""
     place = user_place(caller())
     if (yield) is not RAISED and place:

@@ -70,10 +70,8 @@ def _totals(report: Report) -> Iterator[Markup]:
 
 def _findings(report: Report, lowest: Level) -> Iterator[Markup]:
     if not any(report.shown(lowest)):
-        wanted = {Level.WARNING: "warnings", Level.NOTE: "warnings or notes"}.get(
-            lowest, "findings"
-        )
-        yield tag("p.empty", f"No {wanted} in {scope(report)}.")
+        wanted = {Level.WARNING: "warnings", Level.NOTE: "warnings or notes"}
+        yield tag("p.empty", f"No {wanted.get(lowest, 'findings')} in {scope(report)}.")
         return
     yield filters(report, lowest)
     yield tag(

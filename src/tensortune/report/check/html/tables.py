@@ -3,20 +3,26 @@
 from collections.abc import Iterable, Iterator
 from itertools import starmap
 
-from tensortune.core.results.check import Level, Limit, Report, Skipped, Surveyed
+from tensortune.core.results.check import Limit, Report, Skipped, Surveyed
 from tensortune.report.check.messages import line_place, skip_label
-from tensortune.report.check.survey import RuleTotal, rule_totals
-from tensortune.report.html.markup import Markup, prose, table, tag
+from tensortune.report.check.survey import (
+    PROJECT_HEADS,
+    RULE_HEADS,
+    RuleTotal,
+    project_counts,
+    rule_totals,
+)
+from tensortune.report.html.markup import Markup, prose, table, table_row, tag
 
 
 def project_table(projects: Iterable[Surveyed]) -> Iterator[Markup]:
-    heads = ["Project", "Files", "Warnings", "Notes", "Skipped", "Seconds"]
-    return table("table.numbers", "Projects", heads, starmap(_project, enumerate(projects)))
+    rows = starmap(_project, enumerate(projects))
+    return table("table.numbers", "Projects", PROJECT_HEADS, rows)
 
 
 def rule_table(report: Report) -> Iterator[Markup]:
-    heads = ["Rule", "Warnings", "Notes", "Projects"]
-    return table("table.numbers", "Totals by rule", heads, map(_rule, rule_totals(report)))
+
+    return table("table.numbers", "Totals by rule", RULE_HEADS, map(_rule, rule_totals(report)))
 
 
 def skipped_table(skipped: Iterable[Skipped]) -> Iterator[Markup]:
@@ -35,15 +41,15 @@ def _project(index: int, project: Surveyed) -> Markup:
         return tag("tr", tag("th", name, scope="row"), error)
     if project.counts:
         name = tag("a", name, href="#findings", data_project=index)
-    counts = project.files, project.count(Level.WARNING), project.count(Level.NOTE), project.skipped
+
     seconds = tag("td", f"{project.seconds:.1f}")
-    return tag("tr", tag("th", name, scope="row"), *map(_number, counts), seconds)
+    return tag("tr", tag("th", name, scope="row"), *map(_number, project_counts(project)), seconds)
 
 
 def _rule(rule: RuleTotal) -> Markup:
     name = f"{rule.code} {rule.name}"
-    counts = rule.counts[Level.WARNING], rule.counts[Level.NOTE], rule.projects
-    return tag("tr", tag("th", name, scope="row"), *map(_number, counts))
+
+    return tag("tr", tag("th", name, scope="row"), *map(_number, rule.columns))
 
 
 def _number(count: int) -> Markup:
@@ -51,10 +57,8 @@ def _number(count: int) -> Markup:
 
 
 def _skip(skip: Skipped) -> Markup:
-    path = tag("th", tag("bdi.place", skip.path), scope="row")
-    return tag("tr", path, tag("td", skip_label(skip)), tag("td", prose(skip.reason)))
+    return table_row(tag("bdi.place", skip.path), skip_label(skip), prose(skip.reason))
 
 
 def _limit(limit: Limit) -> Markup:
-    place = tag("th", tag("bdi.place", line_place(limit)), scope="row")
-    return tag("tr", place, tag("td", limit.code), tag("td", prose(limit.reason)))
+    return table_row(tag("bdi.place", line_place(limit)), limit.code, prose(limit.reason))

@@ -11,11 +11,11 @@ from drawing_samples import HOSTILE, SHAPES, chain, explained, hostile, scattere
 from tensortune.core.results.graph import Endpoint
 from tensortune.report.graph import svg
 from tensortune.report.graph.box_style import CRITICAL_COLOUR, HEAT_COLOURS, clipped
+from tensortune.report.graph.box_tree import fold
 from tensortune.report.graph.boxes import ENTRY, EXIT, Flow, Kind, edges_into
 from tensortune.report.graph.dot import LONGEST_NAME, render_dot
-from tensortune.report.graph.folding import folded
-from tensortune.report.graph.grouping import MAX_MEMBERS
-from tensortune.report.graph.layout import SPANS_PER_MEMBER, laid_out
+from tensortune.report.graph.groups import MAX_MEMBERS
+from tensortune.report.graph.layout import SPANS_PER_MEMBER, lay_out
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -42,7 +42,7 @@ def outline(box):
 
 
 def test_blocks_and_loops_nest_and_constants_go_with_their_readers():
-    model = folded(small())
+    model = fold(small())
     loop = {"While": [{"body": ["Add", "Tanh"]}, {"condition": ["Less"]}]}
     members = outline(model.root)[""]
     assert {"stem": ["Mul", "Conv"]} in members
@@ -52,7 +52,7 @@ def test_blocks_and_loops_nest_and_constants_go_with_their_readers():
 
 def test_block_that_holds_one_thing_gives_it_its_name():
     steps = [step("a/b/first"), step("a/b/second", 0), step("c/d/only", 1)]
-    _, block, only, _ = folded(explained(steps)).root.members
+    _, block, only, _ = fold(explained(steps)).root.members
     assert (block.label, only.label, only.layer) == ("a/b", "Relu", "c/d")
 
 
@@ -60,12 +60,12 @@ def test_read_of_a_weight_is_no_box_but_other_identities_are():
     weight = step("w", op="VarHandleOp", is_source=True)
     steps = [step("x", op="Identity"), weight, step("read", 1, op="ReadVariableOp")]
     steps += [step("sum", 0, 2), step("copy", 3, op="Identity"), step("last", 4)]
-    assert [box.step for box in folded(explained(steps)).homes] == [0, 3, 3, 3, 4, 5]
+    assert [box.step for box in fold(explained(steps)).homes] == [0, 3, 3, 3, 4, 5]
 
 
 def test_placeholder_is_its_input():
     steps = [step("x", op="Placeholder", share=0, arithmetic=0), step("y", 0)]
-    members = folded(explained(steps)).root.members
+    members = fold(explained(steps)).root.members
     assert [(box.kind, box.step) for box in members] == [
         ("input", 0),
         ("node", 1),
@@ -77,7 +77,7 @@ def test_many_inputs_and_sibling_blocks_become_grids():
     steps = [step(f"column{i // 2}/n{i}", *[i - 1][: i % 2]) for i in range(40)]
     model = explained([*steps, step("join", *range(1, 40, 2))])
     inputs = tuple(Endpoint(model.inputs[0].value, None, (i,)) for i in range(0, 40, 2))
-    root = folded(replace(model, inputs=inputs)).root
+    root = fold(replace(model, inputs=inputs)).root
     assert [box.label for box in root.members] == ["20 inputs", "20 blocks", "Relu", "y"]
     assert set(root.wires) == {(0, 1), (1, 2), (2, 3)}
 
@@ -85,27 +85,27 @@ def test_many_inputs_and_sibling_blocks_become_grids():
 def test_block_among_many_nodes_stays_in_sight():
     steps = chain(500)
     steps[200:210] = [replace(each, block=("named",)) for each in steps[200:210]]
-    members = folded(explained(steps)).root.members
+    members = fold(explained(steps)).root.members
     assert [box.label for box in members if box.kind is not Kind.GROUP] == ["x", "named", "y"]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_no_layout_is_large_however_large_the_model(shape):
-    root = folded(explained(shape(20_000))).root
+    root = fold(explained(shape(20_000))).root
     boxes = list(root.walk())
     assert sorted(box.step for box in boxes if box.step is not None) == list(range(20_000))
     assert max(len(box.members) for box in boxes) <= MAX_MEMBERS
     assert len(boxes) < 23_000
     assert (root.nodes, root.share) == (20_000, pytest.approx(1))
     busiest = max(boxes, key=lambda box: len(box.wires))
-    routes = laid_out(busiest, [(80, 40)] * len(busiest.members)).routes
+    routes = lay_out(busiest, [(80, 40)] * len(busiest.members)).routes
     assert len(routes) <= SPANS_PER_MEMBER * (MAX_MEMBERS + 2)
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_every_edge_can_be_followed_along_wires(seed):
     explanation = explained(scattered(25 * (seed + 1), seed))
-    model = folded(explanation)
+    model = fold(explanation)
     trails = {model.root: []}
     for box in model.root.walk():
         trails |= {member: [*trails[box], (box, at)] for at, member in enumerate(box.members)}
@@ -122,17 +122,17 @@ def test_every_edge_can_be_followed_along_wires(seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_members_never_overlap(seed):
-    for box in folded(explained(scattered(200, seed))).root.walk():
+    for box in fold(explained(scattered(200, seed))).root.walk():
         if box.members:
-            centres = laid_out(box, [(80, 40)] * len(box.members)).centres
+            centres = lay_out(box, [(80, 40)] * len(box.members)).centres
             for a, b in combinations([centres[at] for at in range(len(box.members))], 2):
                 assert abs(a[0] - b[0]) >= 80 or abs(a[1] - b[1]) >= 40
 
 
 def test_back_edge_runs_upward():
-    body = next(box for box in folded(small()).root.walk() if box.label == "body")
+    body = next(box for box in fold(small()).root.walk() if box.label == "body")
     assert (body.kind, body.wires[0, 1]) == (Kind.PART, Flow.DATA)
-    layout = laid_out(body, [(80, 40)] * 2)
+    layout = lay_out(body, [(80, 40)] * 2)
     assert layout.centres[0][1] < layout.centres[1][1]
     assert layout.routes[1, 0][0][1] > layout.routes[1, 0][-1][1]
     assert layout.routes[0, 1][0][1] < layout.routes[0, 1][-1][1]

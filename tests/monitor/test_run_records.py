@@ -5,21 +5,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tensortune.core.durations import duration
-from tensortune.monitor.events import report_of
+from tensortune.monitor.events import build_report
 from tensortune.monitor.records import read_records
-from tensortune.monitor.startup.tensortune_probes import hooks, layout, recording
+from tensortune.monitor.startup.tensortune_probes import hooks, layout, writer
 
 PLACE = ("/project/train.py", 7)
 
 
 def new_recorder(folder):
-    recorder = recording.Recorder()
+    recorder = writer.Recorder()
     recorder.folder = str(folder)
     return recorder
 
 
 def events_in(folder):
-    return report_of(read_records(folder, 0.0), ["train.py"], 0, 100.0).events
+    return build_report(read_records(folder, 0.0), ["train.py"], 0, 100.0).events
 
 
 def trace_often(folder, start):
@@ -33,15 +33,15 @@ def trace_often(folder, start):
 @given(st.lists(st.tuples(st.floats(0, 1e4), st.floats(0, 1e4)), min_size=1, max_size=60))
 def test_timeline_loses_nothing_as_it_coarsens(tmp_path_factory, spans):
     folder, now = tmp_path_factory.mktemp("records"), 0.0
-    tally = new_recorder(folder).site("step", "steps", PLACE)["calls"]
+    counter = new_recorder(folder).site("step", "steps", PLACE)["calls"]
     for gap, length in spans:
-        tally.add(now + gap, now := now + gap + length)
+        counter.add(now + gap, now := now + gap + length)
     [site] = read_records(folder, 0.0).sites
-    calls = site.tallies["calls"]
-    assert calls.count == sum(moment.count for moment in calls.moments) == len(spans)
+    calls = site.counters["calls"]
+    assert calls.count == sum(time_bin.count for time_bin in calls.bins) == len(spans)
     assert calls.seconds == pytest.approx(sum(length for _, length in spans), abs=1e-6)
-    assert sum(m.seconds for m in calls.moments) == pytest.approx(now - spans[0][0], abs=1e-6)
-    assert [m.time for m in calls.moments] == sorted(m.time for m in calls.moments)
+    assert sum(m.seconds for m in calls.bins) == pytest.approx(now - spans[0][0], abs=1e-6)
+    assert [m.time for m in calls.bins] == sorted(m.time for m in calls.bins)
 
 
 def test_records_do_not_grow_with_the_steps(tmp_path):
@@ -55,10 +55,10 @@ def test_records_do_not_grow_with_the_steps(tmp_path):
 
 
 def test_threads_that_wait_side_by_side_lose_the_time_once(tmp_path):
-    tally = new_recorder(tmp_path).site("input-wait", "torch_data", PLACE)["blocked"]
-    tally.add(0.0, 2.0)
-    tally.add(1.0, 3.0)
-    assert tally.numbers[layout.SECONDS] == 3.0
+    counter = new_recorder(tmp_path).site("input-wait", "torch_data", PLACE)["blocked"]
+    counter.add(0.0, 2.0)
+    counter.add(1.0, 3.0)
+    assert counter.numbers[layout.SECONDS] == 3.0
 
 
 @pytest.mark.parametrize(("start", "seconds"), [(0, 3.0), (2, 4.5), (10, 6.0)])
@@ -74,7 +74,7 @@ def test_entry_cut_short_leaves_the_rest_readable(tmp_path):
     [journal] = tmp_path.glob("*.journal")
     damage = b'{"site": 1, "ki{"library": "torch"}\n{"site": 1, "fact": "name", "value": "f"}\n'
     journal.write_bytes(damage + journal.read_bytes())
-    report = report_of(read_records(tmp_path, 0.0), ["train.py"], 0, 100.0)
+    report = build_report(read_records(tmp_path, 0.0), ["train.py"], 0, 100.0)
     assert [event.count for event in report.events] == [4]
     assert sum("could not be written" in gap.reason for gap in report.not_measured) == 1
 
@@ -85,9 +85,9 @@ def test_only_declared_names_are_read(tmp_path):
     site.note("nmae", "f")
     records = read_records(tmp_path, 0.0)
     assert len(records.not_measured) == 2
-    assert records.sites[0].tallies["calls"].count == 0
+    assert records.sites[0].counters["calls"].count == 0
     with pytest.raises(KeyError):
-        records.sites[0].tallies["cals"]
+        records.sites[0].counters["cals"]
     with pytest.raises(KeyError):
         records.sites[0].facts["nmae"]
 

@@ -17,6 +17,8 @@ FILE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 
 
 def listing(flag: str, metavar: str, help: str) -> Decorator:
+    """Declare a repeatable option whose values are joined by commas."""
+
     def joined(ctx: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> str:
         return ",".join(given)
 

@@ -18,6 +18,8 @@ from tensortune.report.printable import printable
 
 
 class Failure(click.ClickException):
+    """An error that is shown as one message, with exit status 2."""
+
     exit_code = 2
 
 
@@ -37,10 +39,10 @@ debug_option = click.option(
 
 
 class Commands(click.Group):
-    """Keeps status 1 for findings: every other way of failing gives 2."""
+    """The group of commands. It keeps status 1 for findings: every other failure gives 2."""
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """In the order of use, and wrapped where click would sort them and cut them short."""
+        """List the commands in their order of use. Click would sort them and cut their help."""
         rows = [(name, each.get_short_help_str(200)) for name, each in self.commands.items()]
         with formatter.section("Commands"):
             formatter.write_dl(rows)

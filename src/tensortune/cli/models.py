@@ -18,7 +18,7 @@ SUFFIXES = (".txt", ".json", ".dot", ".gv", ".svg", ".html", ".htm")
 
 
 def input_options(batch_size: str, samples: str) -> Decorator:
-    """Take the help of the options whose meaning differs."""
+    """Declare the options for a model's inputs, given the help of those whose meaning differs."""
     return option_group(
         click.option(
             "--batch-size",
@@ -51,6 +51,7 @@ def input_options(batch_size: str, samples: str) -> Decorator:
 
 
 def require_extra(extra: str) -> None:
+    """Refuse to go on unless the packages of this extra are installed."""
     packages = (*PACKAGES, "psutil") if extra == "optimize" else PACKAGES
     if not all(map(importlib.util.find_spec, packages)):
         install = f"pip install '.[{extra}]'"
@@ -58,7 +59,10 @@ def require_extra(extra: str) -> None:
 
 
 def check_output(output: Path | None, *models: Path, made: Path | None = None) -> Path | None:
-    """Refuse now what would fail in the end, or harm a model. `made` is a folder yet to come."""
+    """Return the report's file, or None for standard output.
+
+    What would fail in the end, or harm a model, is refused now. `made` is a folder yet to come.
+    """
     if output is None or str(output) == "-":
         return None
     target, coming = real_path(output), made and real_path(made)

@@ -190,7 +190,7 @@ def _parse_options(
 
 @contextmanager
 def _progress() -> Iterator[Callable[[str], None]]:
-    """Being terminated tidies up as Ctrl-C does."""
+    """Show progress, and meanwhile let termination tidy up as Ctrl-C does."""
     with (
         handle_signals(["SIGTERM", "SIGHUP"], signal.default_int_handler),
         progress_line(also_in_logs=True) as progress,

@@ -20,6 +20,7 @@ DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def write_report(pieces: Iterable[str], output: Path | None) -> None:
+    """Write to a file, without colours, or else to standard output."""
     if output is None:
         _print(pieces)
     else:
@@ -36,7 +37,7 @@ def require_writable(output: Path, coming: Path | None = None) -> None:
 
 
 def write_to_standard_error(pieces: Iterable[str]) -> None:
-    """After a hang-up, or with the stream closed, there is nobody left to tell."""
+    """Write a report, and ignore errors: after a hang-up there is nobody left to tell."""
     with contextlib.suppress(OSError):
         click.echo("".join(pieces), err=True, nl=False, color=_colour())
 
@@ -46,7 +47,7 @@ def _colour() -> bool | None:
 
 
 def write_diffs(diffs: Iterable[bytes], output: Path | None) -> None:
-    """Keep each file's own encoding and line ends, unless a person reads it."""
+    """Write patches in each file's own encoding and line ends, unless a person reads them."""
     if output:
         write_output(output, diffs)
     elif sys.stdout.isatty():
@@ -57,6 +58,7 @@ def write_diffs(diffs: Iterable[bytes], output: Path | None) -> None:
 
 
 def tell(*messages: str) -> None:
+    """Write each message as a line of standard error."""
     for message in messages:
         click.echo(printable(message), err=True)
 

@@ -86,7 +86,7 @@ def _check_script(script: str) -> None:
 
 
 def _check(files: list[str]) -> Report:
-    """A baseline or a selection of rules would hide what `check` foresaw."""
+    """Run `check` with all rules and no baseline, which would hide what it foresaw."""
     from tensortune.checker.engine.run import check
 
     only_look = {"fix": False, "diff": False, "each": False, "write_baseline": None}

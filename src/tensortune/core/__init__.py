@@ -1,1 +1,1 @@
-"""What every command shares: findings, locations and errors."""
+"""What the commands share: their results, child processes, files, errors and number formats."""

@@ -1,7 +1,8 @@
-"""Write a time as people read it."""
+"""Format a time as people read it."""
 
 
 def duration(seconds: float) -> str:
+    """Format seconds as in `0.12 ms`, `42 s` or `2 h 30 min`."""
     if seconds >= 3570:
         return "{} h {} min".format(*divmod(round(seconds / 60), 60))
     if seconds >= 99.5:
@@ -12,7 +13,7 @@ def duration(seconds: float) -> str:
 
 
 def short_time(seconds: float) -> str:
-    """Nodes and small models take only microseconds."""
+    """Format as `duration` does, but down to the microseconds that nodes and small models take."""
     microseconds = seconds * 1e6
     if microseconds >= 99.5:
         return duration(seconds)

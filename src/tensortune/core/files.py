@@ -61,7 +61,10 @@ def replace_file(
     last_check: Callable[[], None] = lambda: None,
     move: Callable[[Path, Path], None] | None = None,
 ) -> None:
-    """Keep links, mode and owner. If `last_check` raises, the file stays as it is."""
+    """Replace a file atomically, and keep its links, mode and owner.
+
+    If `last_check` raises, the file stays as it is.
+    """
     target = real_path(path)
     temporary = target.with_name(f".{target.name[:50]}.{secrets.token_hex(6)}.tmp")
     try:
@@ -89,6 +92,7 @@ def _copy_attributes(source: Path, copy: Path) -> None:
 
 
 def shown_path(path: Path) -> str:
+    """Return a path as reports give it: relative to the working folder, with forward slashes."""
     try:
         return Path(os.path.relpath(path)).as_posix()
     except ValueError:  # Another drive.
@@ -96,5 +100,5 @@ def shown_path(path: Path) -> str:
 
 
 def real_path(path: Path) -> Path:
-    """Unlike `Path.resolve`, this raises nothing for a loop of links."""
+    """Resolve links. Unlike `Path.resolve`, this raises nothing for a loop of links."""
     return Path(os.path.realpath(path))

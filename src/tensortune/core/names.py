@@ -1,4 +1,4 @@
-"""Keep the names of a model's nodes apart."""
+"""Unique names for a model's nodes and values."""
 
 
 class Names:

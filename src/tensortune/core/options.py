@@ -1,4 +1,4 @@
-"""The words that flags and settings choose from."""
+"""The values that the options and settings of `check` may have."""
 
 from tensortune.core.results.check import Level
 

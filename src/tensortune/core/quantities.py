@@ -1,9 +1,10 @@
-"""Write counts, sizes, shares and shapes as people read them."""
+"""Format counts, sizes, shares and shapes as people read them."""
 
 from collections.abc import Sequence
 
 
 def counted(number: int, noun: str) -> str:
+    """Put a number before a noun, as in `1 file` or `2,048 files`."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
@@ -28,6 +29,7 @@ def shown_shape(shape: Sequence[int | str | None] | None) -> str:
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:
+    """Join the first names, and count the others: `a, b, c and 2 more`."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
 

@@ -9,6 +9,8 @@ from tensortune.core.errors import UsageError, did_you_mean
 
 @dataclass(frozen=True)
 class DescribedRule:
+    """A rule's identity and documentation, as `tensortune rule` shows them."""
+
     code: str
     name: str
     page: str

@@ -1,12 +1,12 @@
-"""Judge each site: did it lose time that a repair would save, how much, and why?"""
+"""Decide for each measured site whether it lost time that a repair would save, and why."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tensortune.core.durations import duration
 from tensortune.core.quantities import elided
-from tensortune.core.results.run import Moment
-from tensortune.monitor.records import Site, Tally
+from tensortune.core.results.run import TimeBin
+from tensortune.monitor.records import Counter, Site
 
 MIN_REPEATS = 3
 """A second trace is normal: the last batch is smaller, or a flag has two values."""
@@ -16,9 +16,9 @@ OPTIMISING_PER_TRACING = 1.0
 """Bounds a new graph's first run where no call is repeated, so that computing is not counted."""
 BACKWARD_PER_FORWARD = 2.0
 """Bounds the backward pass after a recompilation likewise."""
-SHORTEST_WAIT = 0.001
+MIN_WAIT = 0.001
 """Handing over a batch that is ready takes up to this long."""
-SMALLEST_SHARE, MIN_BLOCKED = 0.1, 0.05
+MIN_SHARE, MIN_BLOCKED = 0.1, 0.05
 MIN_STARTING = 1.0
 """Less than this, spent on starting workers for each epoch, is the price of having them."""
 MAX_CAUSES = 4
@@ -26,41 +26,49 @@ MAX_CAUSES = 4
 
 @dataclass(frozen=True)
 class Loss:
+    """The time that one site lost. `when` are the counters that place it on the timeline."""
+
     count: int
     seconds: float
     reason: str
     advice: str
     code: str | None
-    when: Sequence[Tally]
+    when: Sequence[Counter]
 
 
-def traces(site: Site) -> list[Tally]:
-    return [site.tallies[name] for name in ("first", "changed", "renewed")]
+def traces(site: Site) -> list[Counter]:
+    """Return the counters of a site's traces or compilations, one for each cause."""
+    return [site.counters[name] for name in ("first", "changed", "renewed")]
 
 
 def _name(site: Site) -> str:
     return f"`{''.join(site.facts['name'][:1])}`"
 
 
-def _of_tf_function(site: Site) -> Loss | None:
-    tallies, is_users = site.tallies, bool(site.facts["origins"])
+def _tf_function_loss(site: Site) -> Loss | None:
+    """Find a `tf.function` that is traced again and again.
+
+    for step in range(100):
+        train_step(batch, step)  # Each Python number needs a trace of its own.
+    """
+    counters, is_users = site.counters, bool(site.facts["origins"])
     causes = ["changed"] if site.facts["objects coexist"] else ["renewed", "changed"]
-    causes = [cause for cause in causes if tallies[cause].count]
-    count = sum(tally.count for tally in traces(site))
-    repeats = sum(tallies[cause].count for cause in causes)
-    fewest = MIN_REPEATS if is_users else MIN_REPEATS_OF_FRAMEWORK
+    causes = [cause for cause in causes if counters[cause].count]
+    count = sum(counter.count for counter in traces(site))
+    repeats = sum(counters[cause].count for cause in causes)
+    min_count = MIN_REPEATS if is_users else MIN_REPEATS_OF_FRAMEWORK
     # Each of several layers may take its second trace, and each setting of a flag.
-    objects = count - repeats + (0 if "renewed" in causes else tallies["known objects"].count)
-    if count < fewest or repeats < (fewest - 1) * max(objects, 1):
+    objects = count - repeats + (0 if "renewed" in causes else counters["known objects"].count)
+    if count < min_count or repeats < (min_count - 1) * max(objects, 1):
         return None
     seconds = sum(_retracing_seconds(site, cause) for cause in causes)
     subject = _name(site) if is_users else f"The library's {_name(site)}"
-    start = f"{subject} was traced in {count:,} of {tallies['calls'].count:,} calls"
+    start = f"{subject} was traced in {count:,} of {counters['calls'].count:,} calls"
     changes = site.facts["changes"][:MAX_CAUSES]
     why = ["it is a new function object each time"] if "renewed" in causes else []
     why += [text for _, _, text, _ in changes]
     reason = f"{start}: {'; '.join(why) or 'something other than its arguments changed'}"
-    if tallies["renewed"].count > tallies["changed"].count and "renewed" in causes:
+    if counters["renewed"].count > counters["changed"].count and "renewed" in causes:
         advice, code = "Create the `tf.function` once, outside the loop.", "TT301"
         if not is_users:
             advice, code = "Compile the model once, outside the loop.", "TT402"
@@ -73,14 +81,20 @@ def _of_tf_function(site: Site) -> Loss | None:
 
 
 def _retracing_seconds(site: Site, cause: str) -> float:
-    tracing, rest = site.tallies[cause], site.tallies[cause + " rest"]
-    if (steady := site.tallies["steady"]).count or site.facts["xla"]:
+    """Return the time of tracing, and of optimising each new graph on its first run."""
+    tracing, rest = site.counters[cause], site.counters[cause + " rest"]
+    if (steady := site.counters["steady"]).count or site.facts["xla"]:
         return tracing.seconds + max(rest.seconds - rest.count * steady.mean, 0)
     return tracing.seconds + min(rest.seconds, OPTIMISING_PER_TRACING * tracing.seconds)
 
 
-def _of_torch_jit(site: Site) -> Loss | None:
-    count, renewed = site.tallies["calls"].count, site.tallies["renewed"]
+def _torch_jit_loss(site: Site) -> Loss | None:
+    """Find a module or function that is traced or scripted again and again.
+
+    for batch in batches:
+        torch.jit.trace(model, batch)(batch)
+    """
+    count, renewed = site.counters["calls"].count, site.counters["renewed"]
     if count < MIN_REPEATS or renewed.count < MIN_REPEATS - 1:
         return None
     verbs = " and ".join(site.facts["verb"])
@@ -89,8 +103,13 @@ def _of_torch_jit(site: Site) -> Loss | None:
     return Loss(count, renewed.seconds, reason, advice, "TT502", traces(site))
 
 
-def _of_torch_compile(site: Site) -> Loss | None:
-    count, changed = sum(tally.count for tally in traces(site)), site.tallies["changed"]
+def _torch_compile_loss(site: Site) -> Loss | None:
+    """Find a function whose guards keep failing under `torch.compile`.
+
+    for name in names:
+        compiled(batch, name)
+    """
+    count, changed = sum(counter.count for counter in traces(site)), site.counters["changed"]
     is_often = count >= MIN_REPEATS and changed.count >= MIN_REPEATS - 1
     if len(site.facts["modes"]) > 1:  # Training and evaluating may each take a second one.
         is_often = is_often and count > 2 * (MIN_REPEATS - 1)
@@ -103,38 +122,48 @@ def _of_torch_compile(site: Site) -> Loss | None:
     else:
         reason += " The recompile limit was not reached"
     advice = "Pass a tensor for a number that changes; for shapes, compile with `dynamic=True`."
-    backward = min(site.tallies["changed rest"].seconds, BACKWARD_PER_FORWARD * changed.seconds)
+    backward = min(site.counters["changed rest"].seconds, BACKWARD_PER_FORWARD * changed.seconds)
     return Loss(count, changed.seconds + backward, reason, advice, "TT503", traces(site))
 
 
-def _of_session(site: Site) -> Loss | None:
+def _session_loss(site: Site) -> Loss | None:
+    """Find a line that keeps adding nodes to a graph that has already run.
+
+    for step in range(100):
+        session.run(tf.reduce_mean(loss))
+    """
     if max(site.facts["repeats"], default=0) < MIN_REPEATS:
         return None
-    nodes, rounds, ops = site.tallies["nodes"], site.tallies["rounds"], site.facts["ops"]
+    nodes, rounds, ops = site.counters["nodes"], site.counters["rounds"], site.facts["ops"]
     names = elided(ops, MAX_CAUSES)
     reason = f"{nodes.count:,} nodes ({names}) were added between {rounds.count:,} session runs"
-    later = rounds.moments[1:]  # The first has no step before it.
+    later = rounds.bins[1:]  # The first has no step before it.
     if third := len(later) // 3:
         early, late = _step_time(later[:third]), _step_time(later[-third:])
         reason += f"; a step took {duration(early)} at first and {duration(late)} at the end"
     advice = "Build the ops once before the loop, and feed what changes through a placeholder."
-    return Loss(nodes.count, site.tallies["lost"].seconds, reason, advice, "TT101", [nodes])
+    return Loss(nodes.count, site.counters["lost"].seconds, reason, advice, "TT101", [nodes])
 
 
-def _step_time(moments: Sequence[Moment]) -> float:
-    return sum(moment.seconds for moment in moments) / sum(moment.count for moment in moments)
+def _step_time(bins: Sequence[TimeBin]) -> float:
+    return sum(time_bin.seconds for time_bin in bins) / sum(time_bin.count for time_bin in bins)
 
 
-def _of_wait(site: Site) -> Loss | None:
-    calls, later, blocked = (site.tallies[name] for name in ("calls", "later", "blocked"))
+def _wait_loss(site: Site) -> Loss | None:
+    """Find a loop that spends much of each step on waiting for its input.
+
+    for batch in DataLoader(images, batch_size=32):
+        train_step(batch)
+    """
+    calls, later, blocked = (site.counters[name] for name in ("calls", "later", "blocked"))
     is_restarted = not later.count and all(site.facts["is direct"])
     waits = calls if is_restarted else later
-    computing = site.tallies["between"].seconds
+    computing = site.counters["between"].seconds
     if is_restarted:
         computing = calls.last - calls.first - calls.seconds
-    is_slow = waits.mean >= SHORTEST_WAIT and waits.seconds >= MIN_BLOCKED
+    is_slow = waits.mean >= MIN_WAIT and waits.seconds >= MIN_BLOCKED
     is_often = waits.count >= (MIN_REPEATS if is_restarted else MIN_REPEATS - 1)
-    is_large = waits.seconds >= SMALLEST_SHARE * (waits.seconds + computing)
+    is_large = waits.seconds >= MIN_SHARE * (waits.seconds + computing)
     starts, starting = calls.count - later.count, blocked.seconds - later.seconds
     is_mostly_starting = (
         bool(site.facts["starts workers"])
@@ -158,7 +187,7 @@ def _of_wait(site: Site) -> Loss | None:
         if not is_loader:
             advice = "Load faster: give `map` parallel calls, batch before it, or cache its result."
     else:
-        gain = duration(site.tallies["overlap"].seconds)
+        gain = duration(site.counters["overlap"].seconds)
         reason += f"; overlapping loading with computing could win up to {gain}"
         advice, code = "End the pipeline with `.prefetch(tf.data.AUTOTUNE)`.", "TT205"
         if is_loader and site.facts["in memory"]:
@@ -168,16 +197,17 @@ def _of_wait(site: Site) -> Loss | None:
     return Loss(calls.count, blocked.seconds, reason, advice, code, [calls])
 
 
-JUDGES: dict[str, Callable[[Site], Loss | None]] = {
-    "tf_functions": _of_tf_function,
-    "tf_sessions": _of_session,
-    "tf_data": _of_wait,
-    "torch_jit": _of_torch_jit,
-    "torch_compile": _of_torch_compile,
-    "torch_data": _of_wait,
+LOSS_FINDERS: dict[str, Callable[[Site], Loss | None]] = {
+    "tf_functions": _tf_function_loss,
+    "tf_sessions": _session_loss,
+    "tf_data": _wait_loss,
+    "torch_jit": _torch_jit_loss,
+    "torch_compile": _torch_compile_loss,
+    "torch_data": _wait_loss,
     "steps": lambda site: None,
 }
 
 
-def loss_of(site: Site) -> Loss | None:
-    return JUDGES[site.probe](site)
+def find_loss(site: Site) -> Loss | None:
+    """Return what a site lost, or None if it is healthy."""
+    return LOSS_FINDERS[site.probe](site)

@@ -1,4 +1,4 @@
-"""Set what a run measured beside what `check` says of the same lines."""
+"""Match the events that a run measured with the findings of `check` on the same lines."""
 
 import os
 from collections.abc import Iterable
@@ -18,8 +18,11 @@ MEASURED = {code for codes in CAUSES.values() for code in codes} - {"TT402"}
 """Loading a model again leaves no event, so a run cannot be said to have missed it."""
 
 
-def joined(report: RunReport, findings: Iterable[Finding], checked: set[str]) -> RunReport:
-    """`checked` are the files of the run that `check` has read, as the run saw them."""
+def correlate(report: RunReport, findings: Iterable[Finding], checked: set[str]) -> RunReport:
+    """Give each event the findings that explain it, and list the warnings that had no event.
+
+    `checked` are the files of the run that `check` has read, as the run saw them.
+    """
     findings = [finding for finding in findings if finding.cell is None]
     events = [
         _with_findings(event, findings) if event.place.path in checked else event

@@ -4,18 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from tensortune.core.results.run import Event, Line, NotMeasured, RunReport, Steps
-from tensortune.monitor.attribution import Loss, loss_of, traces
+from tensortune.monitor.attribution import Loss, find_loss, traces
 from tensortune.monitor.records import Records, Site
 
 MAX_REASONS = 3
 LOADS_AHEAD = "A thread loads ahead here; how long others wait for its batches cannot be seen"
 
 
-def report_of(records: Records, command: Sequence[str], status: int, seconds: float) -> RunReport:
+def build_report(
+    records: Records, command: Sequence[str], status: int, seconds: float
+) -> RunReport:
+    """Merge the sites of each line into one event, if any of them lost time."""
     by_line: dict[tuple[str, Line], list[tuple[Site, Loss | None]]] = defaultdict(list)
     unknown = list(_not_measured(records))
     for site in records.sites:
-        loss = loss_of(site)
+        loss = find_loss(site)
         if not any(site.facts["loads ahead"]):
             by_line[site.kind, site.place].append((site, loss))
         elif loss:
@@ -28,7 +31,7 @@ def report_of(records: Records, command: Sequence[str], status: int, seconds: fl
             events.append(_event(losses, others))
         else:
             healthy += others
-    needed = [tally for site in healthy for tally in traces(site)]
+    needed = [counter for site in healthy for counter in traces(site)]
     return RunReport(
         command=tuple(command),
         exit_code=status,
@@ -36,14 +39,17 @@ def report_of(records: Records, command: Sequence[str], status: int, seconds: fl
         events=tuple(sorted(events, key=lambda event: (-event.seconds, event.place, event.kind))),
         not_measured=tuple(dict.fromkeys(unknown)),
         frameworks=records.frameworks,
-        needed_traces=sum(tally.count for tally in needed),
-        needed_seconds=sum(tally.seconds for tally in needed),
+        needed_traces=sum(counter.count for counter in needed),
+        needed_seconds=sum(counter.seconds for counter in needed),
         steps=_steps(records.sites),
     )
 
 
 def _event(losses: list[tuple[Site, Loss]], others: list[Site]) -> Event:
-    """The first traces of the line's other functions count too, but not those of a library's."""
+    """Merge the losses of one line.
+
+    The first traces of the line's other functions count too, but not those of a library's.
+    """
     losses = sorted(losses, key=lambda each: -each[1].seconds)
     site, worst = losses[0]
     by_subject = {tuple(s.facts["name"]): loss.reason for s, loss in reversed(losses)}
@@ -52,7 +58,7 @@ def _event(losses: list[tuple[Site, Loss]], others: list[Site]) -> Event:
     if len(processes) > 1:
         reasons.append(f"This happened in {len(processes)} processes; the figures are of one")
     firsts = [s for s in others if s.process in processes and s.facts["origins"]]
-    first_traces = sum(tally.count for each in firsts for tally in traces(each))
+    first_traces = sum(counter.count for each in firsts for counter in traces(each))
     return Event(
         kind=site.kind,
         place=site.place,
@@ -62,20 +68,23 @@ def _event(losses: list[tuple[Site, Loss]], others: list[Site]) -> Event:
         advice=worst.advice,
         code=worst.code,
         origins=tuple(dict.fromkeys(origin for s, _ in losses for origin in s.origins)),
-        moments=tuple(m for _, loss in losses for tally in loss.when for m in tally.moments),
+        bins=tuple(m for _, loss in losses for counter in loss.when for m in counter.bins),
     )
 
 
 def _wall_seconds(losses: list[tuple[Site, Loss]]) -> float:
-    """Processes that lose time side by side lose it once."""
+    """Return the wall-clock time of these losses.
+
+    Processes that lose time side by side lose it once.
+    """
     by_process: dict[str, list[Loss]] = defaultdict(list)
     for site, loss in losses:
         by_process[site.process].append(loss)
     spans = []
     for own in by_process.values():
-        tallies = [tally for loss in own for tally in loss.when if tally.count]
-        first = min((tally.first for tally in tallies), default=0.0)
-        last = max((tally.last for tally in tallies), default=0.0)
+        counters = [counter for loss in own for counter in loss.when if counter.count]
+        first = min((counter.first for counter in counters), default=0.0)
+        last = max((counter.last for counter in counters), default=0.0)
         spans.append((first, last, sum(loss.seconds for loss in own)))
     total, covered = 0.0, float("-inf")
     for first, last, seconds in sorted(spans):
@@ -95,12 +104,12 @@ def _not_measured(records: Records) -> Iterable[NotMeasured]:
 
 
 def _steps(sites: list[Site]) -> Steps | None:
-    """Of the lines that are passed through most of the run, take the one passed most often."""
+    """Find the main loop: of the lines that run through most of the run, the most frequent."""
     sites = [site for site in sites if not any(site.facts["loads ahead"])]
-    repeated = [(s.tallies["calls"], s.place) for s in sites if s.tallies["calls"].count > 2]
+    repeated = [(s.counters["calls"], s.place) for s in sites if s.counters["calls"].count > 2]
     longest = max((calls.last - calls.first for calls, _ in repeated), default=0.0)
     lasting = [each for each in repeated if each[0].last - each[0].first >= longest / 2]
     if not lasting:
         return None
     calls, place = max(lasting, key=lambda each: each[0].count)
-    return Steps(place, calls.count, calls.moments)
+    return Steps(place, calls.count, calls.bins)

@@ -21,7 +21,10 @@ SIGNAL_DELAY = 0.1
 
 
 def interpreter(given: str | None) -> str:
-    """A link is not resolved: where it lies decides the virtual environment."""
+    """Return the Python that `--python` names.
+
+    A link is not resolved: where it lies decides the virtual environment.
+    """
     if given is None:
         return sys.executable
     inside = (os.path.join(given, folder, "python") for folder in ("bin", "Scripts"))
@@ -32,7 +35,10 @@ def interpreter(given: str | None) -> str:
 
 
 def launch(command: Sequence[str], records: Path) -> int:
-    """Return the exit status, or the negative number of the signal that ended the program."""
+    """Run a command with the probes, which write into the folder `records`.
+
+    Return the exit status, or the negative number of the signal that ended the program.
+    """
     search = os.pathsep.join(filter(None, [str(STARTUP), os.environ.get("PYTHONPATH")]))
     environment = {**os.environ, "PYTHONPATH": search, "TENSORTUNE_RECORDS": str(records)}
     try:
@@ -53,14 +59,17 @@ class _Relay:
         """Relay signals until the program has ended, and return its status."""
         try:
             with handle_signals(SIGNALS, self._pass_on):
-                self._call_witness()
+                self._start_witness()
                 return self._program.wait()
         finally:
             if self._witness:
                 dismiss_guard(self._witness)
 
-    def _call_witness(self) -> None:
-        """It dies of any signal to the whole group. If we are killed, it kills the program too."""
+    def _start_witness(self) -> None:
+        """Start an idle process, whose death shows that a signal went to the whole group.
+
+        If we are killed, it kills the program too.
+        """
         if os.name == "posix":  # Elsewhere, a console's signals always reach all its processes.
             self._witness = start_guard(self._program.pid)
 
@@ -74,7 +83,7 @@ class _Relay:
             if not was_for_group or os.getpgid(self._program.pid) != os.getpgrp():
                 self._program.send_signal(number)
         if was_for_group:
-            self._call_witness()
+            self._start_witness()
 
 
 def exit_like(status: int) -> NoReturn:

@@ -1,4 +1,4 @@
-"""Read what the probes have left."""
+"""Read the measurements that the probes of each process have written."""
 
 import json
 from array import array
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tensortune.core.results.run import Line, Moment, NotMeasured
+from tensortune.core.results.run import Line, NotMeasured, TimeBin
 from tensortune.monitor.startup.tensortune_probes import layout
 from tensortune.monitor.startup.tensortune_probes.layout import COUNTERS, FACTS
 
@@ -15,12 +15,14 @@ DAMAGED = "Some of the measurements could not be written, as when a disk is full
 
 
 @dataclass(frozen=True)
-class Tally:
+class Counter:
+    """How often something happened at a site, for how long in all, and when."""
+
     count: int = 0
     seconds: float = 0.0
     first: float = 0.0
     last: float = 0.0
-    moments: tuple[Moment, ...] = ()
+    bins: tuple[TimeBin, ...] = ()
 
     @property
     def mean(self) -> float:
@@ -29,13 +31,13 @@ class Tally:
 
 @dataclass
 class Site:
-    """One subject at one line, in one process. Each probe's module names its tallies."""
+    """What one probe measured of one subject, such as a function, at one line of one process."""
 
     kind: str
     probe: str
     place: Line
     process: str
-    tallies: dict[str, Tally] = field(default_factory=lambda: dict.fromkeys(COUNTERS, Tally()))
+    counters: dict[str, Counter] = field(default_factory=lambda: dict.fromkeys(COUNTERS, Counter()))
     facts: dict[str, list[Any]] = field(default_factory=lambda: {name: [] for name in FACTS})
 
     @property
@@ -45,6 +47,8 @@ class Site:
 
 @dataclass
 class Records:
+    """The measurements of all processes of a run."""
+
     has_started: bool
     sites: list[Site] = field(default_factory=list)
     not_measured: list[NotMeasured] = field(default_factory=list)
@@ -52,7 +56,10 @@ class Records:
 
 
 def read_records(folder: Path, start: float) -> Records:
-    """`start` is the program's, on the clock of `time.perf_counter`, which all processes share."""
+    """Read the files of all processes.
+
+    `start` is the program's, on the clock of `time.perf_counter`, which all processes share.
+    """
     records = Records((folder / layout.STARTED).exists())
     for journal in sorted(folder.glob("*" + layout.JOURNAL)):
         _read_process(journal, start, records)
@@ -60,7 +67,10 @@ def read_records(folder: Path, start: float) -> Records:
 
 
 def _read_process(journal: Path, start: float, records: Records) -> None:
-    """A process may have been killed within a line, or may still be running."""
+    """Add one process's measurements.
+
+    A process may have been killed within a line, or may still be running.
+    """
     entries = list(map(_entry, journal.read_bytes().split(b"\n")[:-1]))
     path, numbers = journal.with_suffix(layout.NUMBERS), array("d")
     data = path.read_bytes() if path.exists() else b""
@@ -76,9 +86,11 @@ def _read_process(journal: Path, start: float, records: Records) -> None:
                 sites[site] = Site(kind, probe, Line(*place), journal.stem)
             case {"site": site, "fact": fact, "value": value} if site in sites and fact in FACTS:
                 sites[site].facts[fact].append(value)
-            case {"site": site, "tally": index, "name": name} if site in sites and name in COUNTERS:
-                at = index * layout.TALLY_SIZE
-                sites[site].tallies[name] = _tally(numbers[at : at + layout.TALLY_SIZE], start)
+            case {"site": site, "counter": index, "name": name} if (
+                site in sites and name in COUNTERS
+            ):
+                at = index * layout.COUNTER_SIZE
+                sites[site].counters[name] = _counter(numbers[at : at + layout.COUNTER_SIZE], start)
             case _:
                 records.not_measured.append(NotMeasured(None, DAMAGED))
     records.sites += sites.values()
@@ -91,12 +103,12 @@ def _entry(line: bytes) -> Any:
         return None
 
 
-def _tally(numbers: Sequence[float], start: float) -> Tally:
+def _counter(numbers: Sequence[float], start: float) -> Counter:
     first, last = numbers[layout.FIRST] - start, numbers[layout.LAST] - start
 
-    moments = []
-    for index, at in enumerate(range(layout.HEAD, layout.TALLY_SIZE, layout.BIN_SIZE)):
+    bins = []
+    for index, at in enumerate(range(layout.HEAD, layout.COUNTER_SIZE, layout.BIN_SIZE)):
         if count := numbers[at + layout.BIN_COUNT]:
             end = min(first + (index + 1) * numbers[layout.WIDTH], last)
-            moments.append(Moment(end, count, numbers[at + layout.BIN_GAPS]))
-    return Tally(int(numbers[layout.COUNT]), numbers[layout.SECONDS], first, last, tuple(moments))
+            bins.append(TimeBin(end, count, numbers[at + layout.BIN_GAPS]))
+    return Counter(int(numbers[layout.COUNT]), numbers[layout.SECONDS], first, last, tuple(bins))

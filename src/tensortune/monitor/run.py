@@ -11,8 +11,8 @@ from pathlib import Path
 from tensortune.core.errors import UsageError
 from tensortune.core.results.check import Report
 from tensortune.core.results.run import RunReport
-from tensortune.monitor.correlate import joined
-from tensortune.monitor.events import report_of
+from tensortune.monitor.correlate import correlate
+from tensortune.monitor.events import build_report
 from tensortune.monitor.launcher import launch
 from tensortune.monitor.records import read_records
 
@@ -21,15 +21,16 @@ Check = Callable[[list[str]], Report]
 
 
 def watch(python: str, arguments: Sequence[str], check: Check) -> RunReport:
+    """Run a program with the probes, and report its events with what `check` says of them."""
     with tempfile.TemporaryDirectory(prefix="tensortune-", ignore_cleanup_errors=True) as folder:
         began, start = time.time(), time.perf_counter()
         status = launch([python, *arguments], Path(folder))
         seconds = time.perf_counter() - start
-        report = report_of(read_records(Path(folder), start), arguments, status, seconds)
-    return _explained(report, began, check) if report.events else report
+        report = build_report(read_records(Path(folder), start), arguments, status, seconds)
+    return _explain(report, began, check) if report.events else report
 
 
-def _explained(report: RunReport, began: float, check: Check) -> RunReport:
+def _explain(report: RunReport, began: float, check: Check) -> RunReport:
     """Add source and findings, but not from a file that is no longer what the program ran."""
     paths = {line.path for event in report.events for line in (event.place, *event.origins)}
     current = {path for path in paths if os.path.isfile(path) and os.path.getmtime(path) <= began}
@@ -47,5 +48,5 @@ def _explained(report: RunReport, began: float, check: Check) -> RunReport:
         notices.append(f"`check` did not finish. {error}".strip())
     else:
         unread = {os.path.abspath(skip.path) for skip in found.skipped}
-        report = joined(report, found.findings, current - unread)
+        report = correlate(report, found.findings, current - unread)
     return replace(report, notices=tuple(notices))

@@ -1,1 +1,1 @@
-"""A report in each of its formats. Renderers yield pieces, and never hold all the findings."""
+"""Each command's report, in each of its formats. Renderers yield pieces, to bound memory."""

@@ -1,4 +1,4 @@
-"""Show source text and file names without letting them act."""
+"""Escape and measure text, so that source code and file names cannot control a terminal."""
 
 import unicodedata
 

@@ -11,7 +11,7 @@ from tensortune.checker.proofs.execution import (
     surely_precedes,
     views_of,
 )
-from tensortune.checker.proofs.libraries.data import common_shape, dtype_given
+from tensortune.checker.proofs.libraries.shapes import common_shape, dtype_given
 from tensortune.checker.proofs.machine import length_of, shape_of
 from tensortune.checker.proofs.scopes import Scope
 from tensortune.checker.proofs.values import SEQUENCES, Kind, Object, is_kind, join, objects, only
@@ -36,6 +36,11 @@ ALIKE = "the arrays hold numbers, have one dtype and one shape, and are neither 
 
 
 def prove_stacking(run: Execution, call: ast.Call, data: ast.expr) -> None:
+    """Prove that a call makes the same tensor if `data` is wrapped in `np.array`.
+
+    rows = [np.zeros(3) for _ in range(n)]
+    torch.tensor(rows)
+    """
     for site in run.visits(call):
         [given], [callee] = run.visits(data, site), run.visits(call.func, site)
         require(not is_within(site.path, Block.TRY), "no error is caught")
@@ -63,6 +68,7 @@ def _require_same_tensor(
     data: ast.expr,
     given: Visit,
 ) -> None:
+    """Require the same dtype and values, and that nothing notices the shared memory."""
     assert made.call is not None
     options = dict(made.call.keywords)
     require(len(made.call.args) <= 1)
@@ -82,28 +88,29 @@ def _require_same_tensor(
 
 
 def _is_appended_to(run: Execution, rows: Object, data: ast.expr, given: Visit) -> bool:
-    """Whether a list that only grows surely gets an item, between its display and this read."""
+    """Whether a list that only grows surely gets an item, between its literal and this read."""
     writes, made = run.writes(rows), run.last_made(rows, given.times.start)
     if not made or not isinstance(data, ast.Name) or any(e.name != "append" for e in writes):
         return False
     since = range(made.time, given.times.start)
-    home = given.scope.home_of(data.id)
-    bindings = during(run.writes(home.holder, data.id), since)
+    owner_scope = given.scope.binding_scope(data.id)
+    bindings = during(run.writes(owner_scope.holder, data.id), since)
     if [event.result for event in bindings] != [(rows,)]:
         return False
     if not surely_precedes(bindings[0], given.path, since.stop):
         return False
     return any(
-        _appends_to(run, event, data.id, home, rows)
+        _appends_to(run, event, data.id, owner_scope, rows)
         and surely_precedes(event, given.path, since.stop)
         and all(region.is_certain or region in made.path for region in event.path)
         for event in during(writes, range(bindings[0].time, since.stop))
     )
 
 
-def _appends_to(run: Execution, event: Event, name: str, home: Scope, rows: Object) -> bool:
+def _appends_to(run: Execution, event: Event, name: str, owner_scope: Scope, rows: Object) -> bool:
+    """Whether an event is `name.append(...)`, where the name always is this list."""
     match event.node:
         case ast.Call(func=ast.Attribute(value=ast.Name() as receiver)) if receiver.id == name:
-            seen = [(each.scope.home_of(name), each.value) for each in run.visits(receiver)]
-            return all(each == (home, (rows,)) for each in seen)
+            seen = [(each.scope.binding_scope(name), each.value) for each in run.visits(receiver)]
+            return all(each == (owner_scope, (rows,)) for each in seen)
     return False

@@ -21,14 +21,17 @@ NO_GRADIENTS = "no gradients are taken through it, and it is not printed with it
 
 
 def _with_graph(events: Iterable[Event]) -> Iterator[Object]:
-    """Yield the results that a graph passes on to."""
+    """Yield the results of these events that inherit an autograd graph."""
     for event in events:
         if event.effect in COMPUTES and event.word not in WITHOUT_GRAPH:
             yield from (each for each in objects(event.result) if each.kind is Kind.TORCH)
 
 
 def _require_unnoticed(run: Execution, tensors: Iterable[Object]) -> None:
-    """Only their values are used. A change in place also passes the graph to each alias."""
+    """Require that nothing depends on the graph of these tensors, or of their results.
+
+    Only their values are used. A change in place also passes the graph to each alias.
+    """
 
     def following(tensor: Object) -> Iterator[Object]:
         run.require_kept_in([tensor], (*COMPUTES, Effect.WRITE), NO_GRADIENTS)
@@ -58,7 +61,13 @@ def _sharing_graph(tensor: Object) -> Iterator[Object]:
 
 
 def prove_detaching(run: Execution, part: ast.expr, user: ast.AST) -> None:
-    """`user` adds the part to a total, stores it, appends it, or is its comprehension."""
+    """Prove that `part` may be detached from its graph.
+
+    `user` adds the part to a total, stores it, appends it, or is its comprehension.
+
+        loss = criterion(model(x), y)
+        total += loss
+    """
     run.require_closed()
     for site in run.visits(user):
         losses = [visit.value for visit in run.visits(part, site)]
@@ -81,7 +90,13 @@ def prove_detaching(run: Execution, part: ast.expr, user: ast.AST) -> None:
 
 
 def prove_no_gradients(run: Execution, statement: ast.stmt) -> None:
-    """PyTorch refuses a view that was made without gradients, once its memory has changed."""
+    """Prove that a statement may run under `torch.no_grad()`.
+
+    PyTorch refuses a view that was made without gradients, once its memory has changed.
+
+        output = model(x)
+        correct += (output.argmax(1) == y).sum().item()
+    """
     run.require_closed()
     claim = "the output is not changed in place"
     visits = run.visits(statement)

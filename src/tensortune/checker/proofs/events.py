@@ -12,6 +12,8 @@ from tensortune.checker.proofs.values import Kind, Object, Value, is_kind
 
 
 class Effect(Enum):
+    """What an event does."""
+
     NEW = auto()
     """Makes its operand."""
     READ = auto()
@@ -56,6 +58,8 @@ PURE = (Effect.NEW, Effect.READ, Effect.WRITE, Effect.MAY_RAISE, Effect.COMPUTE)
 
 
 class Block(Enum):
+    """The kinds of construct that decide whether, when and how often code runs."""
+
     LOOP = auto()
     BRANCH = auto()
     TRY = auto()
@@ -94,7 +98,10 @@ def is_managed_by(path: Path, kind: Kind) -> bool:
 
 
 class Call(NamedTuple):
-    """An operator is a call too. A method's first argument is its receiver."""
+    """A function's dotted name and its arguments.
+
+    An operator is a call too. A method's first argument is its receiver.
+    """
 
     name: str
     args: tuple[Value, ...] = ()
@@ -104,6 +111,7 @@ class Call(NamedTuple):
 
     @property
     def word(self) -> str:
+        """The last component of its dotted name: the function, method or operator."""
         return self.name.rpartition(".")[2]
 
     def values(self) -> Iterator[Value]:
@@ -114,6 +122,8 @@ class Call(NamedTuple):
 
 
 class Event(NamedTuple):
+    """One effect, with the code that has it, the objects that it uses and the value it gives."""
+
     effect: Effect
     time: int
     """Its index in the record."""

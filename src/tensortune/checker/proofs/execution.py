@@ -1,4 +1,4 @@
-"""The questions that every proof asks: what code may do, what may alias, where a value goes."""
+"""The queries that proofs share: what code may do, what may alias, and where a value goes."""
 
 import ast
 from bisect import bisect_left
@@ -32,6 +32,7 @@ class UnprovenError(Exception):
 
 
 def require(condition: object, claim: str | None = None, at: ast.AST | None = None) -> None:
+    """End the proof unless a condition holds. `claim` is what the user then has to check."""
     if not condition:
         raise UnprovenError(claim, at=at)
 
@@ -52,16 +53,17 @@ def views_of(bases: Iterable[Object]) -> list[Object]:
     return closure(bases, lambda base: (each for each in base.aliases if base in each.viewed))
 
 
-def first_time(path: Path, time: int) -> int:
+def earliest_time(path: Path, time: int) -> int:
     """Return the earliest event that may follow the one at a time: a loop comes round again."""
     starts = (0 if r.block is Block.CALLBACK else r.start for r in path if r.block in REPEATING)
     return min(starts, default=time)
 
 
 def surely_precedes(event: Event, path: Path, time: int) -> bool:
-    """An error may skip what stands in a `try`, unless the later code is in it too.
+    """Whether an event has always happened before the code at this path and time runs.
 
-    A callback may run at any time, so only its own events are in order.
+    An error may skip what stands in a `try`, unless the later code is in it too. A callback may run
+    at any time, so only its own events are in order.
     """
     callbacks = (region for region in path if region.block is Block.CALLBACK)
     is_earlier = event.time < time and all(region in event.path for region in callbacks)
@@ -69,7 +71,7 @@ def surely_precedes(event: Event, path: Path, time: int) -> bool:
 
 
 class Execution:
-    """All that one program may do."""
+    """All that one program may do: the interpreter's events, indexed. Times are their indices."""
 
     def __init__(self, machine: Machine, is_open: bool) -> None:
         self.is_open = is_open
@@ -107,7 +109,10 @@ class Execution:
         return node in self._visits
 
     def visits(self, node: ast.AST, within: Visit | None = None) -> list[Visit]:
-        """There is at least one: code that never runs has not been examined."""
+        """Return each evaluation of a node, or only those within another node's visit.
+
+        The proof ends if there is none: code that never runs has not been examined.
+        """
         found = self._visits.get(node, [])
         if within:
             ends = within.steps.start, within.steps.stop
@@ -117,7 +122,7 @@ class Execution:
         return found
 
     def events(self, times: range, *effects: Effect) -> list[Event]:
-        """Without effects, return all."""
+        """Return the events at these times that have one of the effects; without effects, all."""
         if not effects:
             return self.record[times.start : times.stop]
         return [event for effect in effects for event in during(self._by_effect[effect], times)]
@@ -136,6 +141,7 @@ class Execution:
         return self._variables.get(name, {})
 
     def writes(self, target: Object, name: str = "") -> list[Event]:
+        """Return the writes to an object's contents, or to its variable or attribute `name`."""
         return self._writes.get(_place(target, name), [])
 
     def last_made(self, made: Object, time: int) -> Event | None:
@@ -145,7 +151,7 @@ class Execution:
     def made_in(self, times: range) -> Collection[Object]:
         return {made: None for event in self.events(times, Effect.NEW) for made in event.operands}
 
-    def last_time(self, path: Path, time: int) -> int:
+    def latest_time(self, path: Path, time: int) -> int:
         """Return the latest event that may precede the one at a time."""
         loop = next((region for region in path if region.block in REPEATING), None)
         if loop is None or loop.block is Block.CALLBACK:
@@ -154,6 +160,7 @@ class Execution:
         return min(ends, default=self.whole.stop)
 
     def may_happen(self, effect: Effect, times: range) -> bool:
+        """Whether an effect occurs at these times, or in a callback, which may run at any time."""
         return effect in self._in_callbacks or bool(self.events(times, effect))
 
     def has(self, effect: Effect) -> bool:
@@ -164,7 +171,7 @@ class Execution:
         return self.is_open or self.has(Effect.SEED)
 
     @cached_property
-    def shows_graph(self) -> bool:
+    def may_show_graph(self) -> bool:
         """Whether the name of some node may be printed."""
         shown = (each for event in self._by_effect[Effect.SHOW] for each in event.operands)
         return any(each.kind in TF_VALUES for each in shown)
@@ -174,11 +181,11 @@ class Execution:
         return [event for event in self._by_effect[Effect.UNKNOWN] if event.is_within(Block.TRACE)]
 
     def require_closed(self) -> None:
-        """Code that runs first may set any mode of a framework."""
+        """Require that no unknown code runs first, as that may set any mode of a framework."""
         require(not self.is_open)
 
     def require_plain_context(self, path: Path) -> None:
-        """No error is caught, no graph is being traced, and all callers are known."""
+        """Require that no error is caught, no graph is being traced, and all callers are known."""
         for region in path:
             require(region.block not in (Block.TRY, Block.TRACE, Block.CALLBACK), at=region.node)
 
@@ -188,21 +195,21 @@ class Execution:
                 require_none(self.events(times, effect))
 
     def require_own_writes(self, times: range, but: ast.AST | None = None) -> None:
-        """Code changes no variable or object that was there before it."""
+        """Require that code changes no variable or object that was there before it."""
         own = self.made_in(times)
         for event in self.events(times, Effect.WRITE):
             targets = [t for each in event.operands for t in self.memory_of(each) or [each]]
             require(event.node is but or all(each in own for each in targets), at=event.node)
 
     def require_kept_in(self, kept: Iterable[Object], uses: Collection[Effect], claim: str) -> None:
-        """Objects are used only in these ways, and only by code that is understood."""
+        """Require that objects are used only in these ways, by code that is understood."""
         for each in kept:
             require(not each.escape, claim, each.escape)
             for event in self.uses(each):
                 require(event.effect in uses, claim, event.node)
 
     def require_one_holder(self, held: Iterable[Object], times: range, binding: ast.AST) -> None:
-        """No other statement than one binds or stores these objects."""
+        """Require that no statement but `binding` binds or stores these objects."""
         wanted = set(held)
         for event in self.events(times, Effect.WRITE):
             value = event.result if event.operands[0].kind in HAS_NAMES else event.operands
@@ -213,7 +220,7 @@ class Execution:
         bases = [each for each in bases_of([user]) if each.kind in MEMORY]
         return closure(bases, lambda base: (each for each in base.aliases if each.kind in MEMORY))
 
-    def _changer(
+    def _find_writer(
         self, target: Object, name: str, times: range, but: ast.AST | None
     ) -> ast.AST | None:
         """Return code that may change a variable, an attribute or an object's contents."""
@@ -225,23 +232,27 @@ class Execution:
         return next((event.node for event in meanwhile if event.node is not but), None)
 
     def require_same_values(self, users: Iterable[Object], times: range, claim: str | None) -> None:
+        """Require that the memory of these tensors or arrays is not changed at these times."""
         given = list(users)  # `set_shape` changes a tensor.
         reshaped = [each for each in given if each.kind is Kind.TENSOR and each.is_mutated]
         for memory in (*reshaped, *(each for user in given for each in self.memory_of(user))):
-            changer = self._changer(memory, "", times, None)
-            require(changer is None, claim, changer)
+            writer = self._find_writer(memory, "", times, None)
+            require(writer is None, claim, writer)
 
     def require_same_inputs(
         self, code: range, times: range, *, but: ast.AST | None = None, is_graph: bool = False
     ) -> None:
-        """Nothing that some code reads changes meanwhile. A graph reads variables as it runs."""
+        """Require that nothing that `code` reads changes at these times, other than by `but`.
+
+        With `is_graph`, TensorFlow's variables may change: a graph reads them as it runs.
+        """
         own = self.made_in(code)
         for event in self.events(code):
             for operand in (each for each in event.operands if each not in own):
                 if event.effect is Effect.READ:
                     name = event.name if operand.kind in HAS_NAMES else ""
-                    changer = self._changer(operand, name, times, but)
-                    require(changer is None, f"`{name}` does not change" if name else None, changer)
+                    writer = self._find_writer(operand, name, times, but)
+                    require(writer is None, f"`{name}` does not change" if name else None, writer)
                 elif not (is_graph and operand.kind is Kind.VARIABLE):
                     self.require_same_values([operand], times, "its inputs do not change in place")
 
@@ -254,11 +265,11 @@ class Execution:
         return closure(start, results)
 
 
-def proven_once(proof: Callable[..., None]) -> Callable[..., None]:
+def memoized_proof(proof: Callable[..., None]) -> Callable[..., None]:
     """Remember how a step ends that many fixes of one program share."""
 
     @wraps(proof)
-    def remembering(run: Execution, *subject: Hashable) -> None:
+    def memoized(run: Execution, *subject: Hashable) -> None:
         key = (proof, *subject)
         if key not in run.outcomes:
             try:
@@ -269,7 +280,7 @@ def proven_once(proof: Callable[..., None]) -> Callable[..., None]:
         if failure := run.outcomes[key]:
             raise failure.with_traceback(None)
 
-    return remembering
+    return memoized
 
 
 def _place(target: Object, name: str) -> Hashable:
@@ -277,5 +288,6 @@ def _place(target: Object, name: str) -> Hashable:
 
 
 def during(events: list[Event], times: range) -> list[Event]:
+    """Return those of a list of ordered events that happen at these times."""
     start = bisect_left(events, times.start, key=lambda event: event.time)
     return events[start : bisect_left(events, times.stop, key=lambda event: event.time)]

@@ -14,11 +14,9 @@ from tensortune.checker.proofs.events import (
     Path,
     Region,
     Visit,
-    is_within,
 )
 from tensortune.checker.proofs.values import (
     ANYTHING,
-    COUNT,
     FIXED,
     ITEMS,
     KEYS,
@@ -31,7 +29,6 @@ from tensortune.checker.proofs.values import (
     Value,
     constant,
     join,
-    literal,
     objects,
     only,
 )
@@ -54,7 +51,10 @@ class UnprovableError(Exception):
 
 
 class Machine(ABC):
-    """The heap only grows. A program is run again until it stops doing so."""
+    """The state of the abstract interpreter, as the models of libraries see it.
+
+    The heap only grows. A program is run again until it stops doing so.
+    """
 
     def __init__(self, start: ast.AST) -> None:
         self.node = start
@@ -66,7 +66,7 @@ class Machine(ABC):
         self.has_grown = False
         self.steps = 0
         """A clock that ticks for each expression, statement and event, in all rounds."""
-        self.gap: ast.AST | None = None
+        self.unset_read: ast.AST | None = None
         """Where this round has read a variable or attribute that nothing has set."""
         self.callbacks: dict[Object, None] = {}
         """The functions that have escaped."""
@@ -103,7 +103,10 @@ class Machine(ABC):
         traits: Iterable[str] = (),
         role: Hashable = None,
     ) -> Object:
-        """`role` tells apart the objects that one expression makes."""
+        """Return the abstract object for the current expression and calling context.
+
+        `role` tells apart the objects that one expression makes.
+        """
         facts = dtype, shape, frozenset(traits)
         key = (self.node, self.context, kind, role, facts)
         made = self._heap.get(key)
@@ -121,6 +124,7 @@ class Machine(ABC):
         name: str = "",
         inner: range = NO_TIMES,
     ) -> Value:
+        """Record an event at the current expression, and return `result`."""
         self.tick()
         place = len(self.events), self.node, self.path, call.name if call else name
         self.events.append(Event(effect, *place, tuple(operands), result, call, inner))
@@ -130,13 +134,17 @@ class Machine(ABC):
         self.steps += steps
         MAX_PROOF_STEPS.check(self.steps)
 
-    def missing(self) -> Value:
-        """A later round may find the value. If none does, the program has not been understood."""
-        self.gap = self.gap or self.node
+    def note_unset(self) -> Value:
+        """Note a read of something that nothing has set, and return the empty value.
+
+        A later round may find the value. If none does, the program has not been understood.
+        """
+        self.unset_read = self.unset_read or self.node
         return ()
 
     @contextmanager
     def inside(self, block: Block, is_certain: bool = False, manager: Value = ()) -> Iterator[None]:
+        """Open a block around the events that are recorded meanwhile."""
         outer = self.path
         self.tick()
         region = Region(block, self.node, len(self.events), self.steps, is_certain, manager)
@@ -148,6 +156,7 @@ class Machine(ABC):
 
     @contextmanager
     def in_context(self, *calls: Hashable) -> Iterator[None]:
+        """Extend the calling context, so that the objects made meanwhile are told apart."""
         outer, self.context = self.context, (*self.context, *calls)
         try:
             yield
@@ -156,9 +165,10 @@ class Machine(ABC):
 
     @property
     def is_tracing(self) -> bool:
-        return is_within(self.path, Block.TRACE)
+        return any(region.block is Block.TRACE for region in self.path)
 
     def store(self, holder: Object, key: Hashable, value: Value) -> None:
+        """Add a value to what a field may hold: a weak update. An escaped holder lets it escape."""
         old = holder.fields.get(key)
         new = join(old or (), value) if value != old else value
         if new != old:
@@ -167,6 +177,7 @@ class Machine(ABC):
                 self.escape(value)
 
     def mutate(self, target: Object, name: str = "") -> None:
+        """Record a change in place. `name` is the method that makes it."""
         if not target.is_mutated:
             target.is_mutated = self.has_grown = True
         self.emit(Effect.WRITE, (target,), name=name)
@@ -245,7 +256,10 @@ def _shows(view: Object, base: Object) -> bool:
 
 
 def shape_of(made: Object) -> Shape | None:
-    """Code that is not understood may reshape an array, and any code may lengthen a list."""
+    """Return the shape that an object always has.
+
+    Code that is not understood may reshape an array, and any code may lengthen a list.
+    """
     if made.kind in (Kind.LIST, Kind.DICT):
         return None if made.is_mutated or made.escape else made.shape
     return None if made.kind is Kind.ARRAY and made.escape else made.shape
@@ -259,9 +273,3 @@ def length_of(value: Value) -> int | None:
     shapes = [shape_of(a) if type(a) is Object and a.kind in sized else None for a in value]
     length = only(shape[0] if shape else None for shape in shapes)
     return None if length == FIXED else length
-
-
-def len_result(value: Value) -> Value:
-    """Return what `len` gives for a value."""
-    length = length_of(value)
-    return COUNT if length is None else literal(length)

@@ -8,7 +8,7 @@ from tensortune.checker.proofs.events import Block, Effect, Event, Visit, is_wit
 from tensortune.checker.proofs.execution import (
     Execution,
     during,
-    proven_once,
+    memoized_proof,
     require,
     surely_precedes,
 )
@@ -18,7 +18,7 @@ from tensortune.checker.proofs.values import UNBOUND, Kind, Library, Object, Val
 
 
 def require_free_names(run: Execution, names: Iterable[str]) -> None:
-    """No variable has one of these names, which `import *` could mix up with the new one."""
+    """Require that no variable has one of these new names, which `import *` could mix up."""
     for name in names:
         require(not run.variables(name), f"no other file uses the name `{name}`")
 
@@ -26,24 +26,32 @@ def require_free_names(run: Execution, names: Iterable[str]) -> None:
 def require_meaning(
     run: Execution, at: ast.AST, text: str, meaning: str, is_imported: bool
 ) -> None:
-    """A dotted name stands for a part of a library. If `is_imported`, the fix adds its import."""
+    """Require that the dotted name `text` stands for the library's member `meaning`.
+
+    If `is_imported`, the fix adds its import.
+    """
     (root, *path), (package, *members) = text.split("."), meaning.split(".")
     wanted, claim = _follow((Library(package),), members), f"`{root}` is the library there"
     for visit in run.visits(at):
-        home = visit.scope.home_of(root)
-        require(not home.holder.escape and not isinstance(home.node, ast.ClassDef), claim)
+        owner_scope = visit.scope.binding_scope(root)
+        require(
+            not owner_scope.holder.escape and not isinstance(owner_scope.node, ast.ClassDef), claim
+        )
         if is_imported:
-            require(home.parent is None and home.holder not in run.variables(root), claim)
+            require(
+                owner_scope.parent is None and owner_scope.holder not in run.variables(root), claim
+            )
             modules = [each for each in run.variables(root) if isinstance(each.node, ast.Module)]
             others = [event.result for each in modules for event in run.writes(each, root)]
             require(all(value == (Library(package),) for value in others), claim)
         else:
-            own = run.writes(home.holder, root)
+            own = run.writes(owner_scope.holder, root)
             require(any(_precedes(event, visit) for event in own), claim)
             require(all(_follow(event.result, path) == wanted for event in own), claim)
 
 
 def _follow(value: Value, members: list[str]) -> Value:
+    """Return the canonical name that a chain of attributes leads to, from a library."""
     if len(value) != 1 or type(library := value[0]) is not Library:
         return () if members else value
     if members:
@@ -53,14 +61,17 @@ def _follow(value: Value, members: list[str]) -> Value:
 
 
 def _precedes(binding: Event, use: Visit) -> bool:
-    """The fix has checked that the import stands above the function that is called back."""
+    """Whether a name is bound before a use.
+
+    The fix has checked that the import stands above the function that is called back.
+    """
     if is_within(use.path, Block.CALLBACK) and not binding.path:
         return True
     return surely_precedes(binding, use.path, use.times.start)
 
 
 def require_set_before(run: Execution, code: Visit, loop: Visit, but: str | None = None) -> None:
-    """The variables that some code reads have values before a loop, also if that makes no pass."""
+    """Require that the variables that `code` reads are set before a loop, which may not iterate."""
     own = run.made_in(code.times)
     for read in run.events(code.times, Effect.READ):
         [scope], name = read.operands, read.name
@@ -71,14 +82,14 @@ def require_set_before(run: Execution, code: Visit, loop: Visit, but: str | None
             require(is_set, f"`{name}` is set before the loop")
 
 
-@proven_once
+@memoized_proof
 def _require_never_deleted(run: Execution, scope: Object, name: str) -> None:
     for event in run.writes(scope, name):
         require(UNBOUND not in event.result, f"`{name}` is set before the loop", event.node)
 
 
 def require_bound_first(run: Execution, binding: ast.AST) -> None:
-    """A statement that moves up is all that binds its variable, and nothing reads that earlier."""
+    """Require that only a hoisted statement binds its variable, and nothing reads that earlier."""
     for write in run.own_events(binding, run.visits(binding)[0], Effect.WRITE):
         claim = f"nothing reads `{write.name}` before it is set"
         require(not write.operands[0].escape, claim)
@@ -93,14 +104,14 @@ def require_bound_first(run: Execution, binding: ast.AST) -> None:
 
 
 def require_private(run: Execution, read: Event, loop: Visit, users: Collection[ast.AST]) -> None:
-    """While a loop runs, no other code than these nodes reads or binds a variable."""
+    """Require that only `users` read or bind a variable while a loop runs."""
     [scope], claim = read.operands, f"nothing needs `{read.name}` before the loop has ended"
     _require_no_callbacks(run, scope, read.name, claim)
     for event in during(run.variables(read.name)[scope], loop.times):
         require(event.node in users, claim, event.node)
 
 
-@proven_once
+@memoized_proof
 def _require_no_callbacks(run: Execution, scope: Object, name: str, claim: str) -> None:
     require(not scope.escape, claim)
     for event in run.variables(name)[scope]:

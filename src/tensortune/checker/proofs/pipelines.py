@@ -3,16 +3,16 @@
 import ast
 from collections.abc import Collection, Iterator, Sequence
 
-from tensortune.checker.proofs.batching import require_same_on_batch
+from tensortune.checker.proofs.batched_maps import require_same_on_batch
 from tensortune.checker.proofs.events import PURE, Block, Effect, Event, Visit, is_within
 from tensortune.checker.proofs.execution import (
     Execution,
     UnprovenError,
-    first_time,
+    earliest_time,
     require,
     require_none,
 )
-from tensortune.checker.proofs.libraries.datasets import Trait, fixed_cycle
+from tensortune.checker.proofs.libraries.datasets import Trait, has_fixed_cycle
 from tensortune.checker.proofs.libraries.tensor_facts import argument
 from tensortune.checker.proofs.values import Kind, Object, is_kind, literal, objects
 
@@ -44,7 +44,7 @@ def _downstream(run: Execution, datasets: Sequence[Object]) -> list[Object]:
 
 
 def _require_read_ahead(run: Execution, visit: Visit) -> None:
-    """A dataset gives the same if its elements are made before they are asked for."""
+    """Require that a dataset gives the same if its elements are made before they are asked for."""
     datasets = objects(visit.value)
     traits = {trait for each in datasets for trait in each.traits}
     require(Trait.STATE not in traits, "its functions keep no state, and read no variable")
@@ -61,8 +61,8 @@ def _require_read_ahead(run: Execution, visit: Visit) -> None:
         for event in run.uses(each)
         if event.effect in (Effect.ITERATE, Effect.STATE)
     ]
-    start = min((first_time(each.path, each.time) for each in readers), default=0)
-    stop = max((run.last_time(each.path, each.time) for each in readers), default=0)
+    start = min((earliest_time(each.path, each.time) for each in readers), default=0)
+    stop = max((run.latest_time(each.path, each.time) for each in readers), default=0)
     reading = run.whole if run.has(Effect.GRAPH_MODE) else range(start, stop)
     run.require_same_values(datasets, reading, "its arrays do not change while it is read")
     if Trait.FILES in traits:
@@ -72,9 +72,15 @@ def _require_read_ahead(run: Execution, visit: Visit) -> None:
 
 
 def prove_reading_ahead(run: Execution, call: ast.Call) -> None:
-    """A step gives the same if it runs on several threads, or is followed by `prefetch`."""
+    """Prove that a step gives the same on several threads, or if `prefetch` follows it.
+
+    dataset = dataset.map(parse).batch(32)
+    for batch in dataset: ...
+    """
     require(not (run.has(Effect.GRAPH_MODE) and run.may_have_seed), SHIFTED_SEEDS)
-    require(not (run.has(Effect.GRAPH_MODE) and run.shows_graph), "the names of nodes may change")
+    require(
+        not (run.has(Effect.GRAPH_MODE) and run.may_show_graph), "the names of nodes may change"
+    )
     for visit in run.visits(call):
         _steps(run, call, visit)
         _require_read_ahead(run, visit)
@@ -82,7 +88,7 @@ def prove_reading_ahead(run: Execution, call: ast.Call) -> None:
 
 
 def _require_known_readers(run: Execution, visit: Visit, claim: str) -> None:
-    """All that takes the elements is understood, and ends at the first error."""
+    """Require that all that takes the elements is understood, and ends at the first error."""
     for each in _downstream(run, objects(visit.value)):
         require(not each.escape, claim, each.escape)
         for event in (*run.uses(each), *run.events(run.whole, Effect.RUN)):
@@ -90,11 +96,12 @@ def _require_known_readers(run: Execution, visit: Visit, claim: str) -> None:
 
 
 def prove_parallel(run: Execution, call: ast.Call) -> None:
+    """Prove that a `map` or an `interleave` may be given `num_parallel_calls`."""
     prove_reading_ahead(run, call)
     for step in _all_steps(run, call):
         if step.call and step.call.word == "interleave":
             claim = "the order may change, as it does without a fixed `cycle_length`"
-            require(fixed_cycle(step.call), claim)
+            require(has_fixed_cycle(step.call), claim)
             reads_files = all(Trait.FILES in each.traits for each in objects(step.result))
             require(reads_files, "it is faster: sources in memory get slower")
 
@@ -107,11 +114,13 @@ def prove_moving_maps(
     parsers: Collection[ast.Call],
     lines: range,
 ) -> None:
-    """Maps give the same after a `batch`, once their `parsers` have become `parse_example`.
+    """Prove that maps give the same after a `batch`, with `parse_example` for their `parsers`.
 
-    `lines` are those of the statements that change.
+        dataset.map(normalise).shuffle(1000).batch(32)
+
+    `passed` are the steps between them. `lines` are those of the statements that change.
     """
-    _require_private_way(run, maps, [*passed, batch])
+    _require_unshared_steps(run, maps, [*passed, batch])
     batches = run.visits(batch)
     may_fail = False
     for call in maps:
@@ -143,7 +152,10 @@ def prove_moving_maps(
 
 
 def _require_none_dropped(run: Execution, passed: Sequence[ast.Call], batch: ast.Call) -> None:
-    """An element that is dropped would no longer reach the map, nor raise its error."""
+    """Require that each element ends up in a batch.
+
+    An element that is dropped would no longer reach the map, nor raise its error.
+    """
     claim = "the map raises no error on an element that is dropped"
     for call in passed:
         steps = _all_steps(run, call)
@@ -153,10 +165,13 @@ def _require_none_dropped(run: Execution, passed: Sequence[ast.Call], batch: ast
         require(drops in (None, literal(False)), claim, batch)
 
 
-def _require_private_way(
+def _require_unshared_steps(
     run: Execution, maps: Sequence[ast.Call], others: Sequence[ast.Call]
 ) -> None:
-    """Each step takes the latest map's dataset, and nothing else does. The last is the batch."""
+    """Require that each step takes the latest map's dataset, and that nothing else does.
+
+    The last step is the batch.
+    """
     claim = "nothing else needs the unbatched dataset mapped"
     calls = [*maps, *others]
     first, *later = sorted(calls, key=lambda call: (call.end_lineno, call.end_col_offset))
@@ -176,7 +191,7 @@ def _require_private_way(
 
 
 def _require_same_later(run: Execution, call: ast.Call, visit: Visit, batch: Visit) -> None:
-    """The map's arguments are computed, and its function is traced, only after the `batch`."""
+    """Require that a map's arguments may be computed, and its function traced, after the batch."""
     arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
     start = min(each.times.start for given in arguments for each in run.visits(given, visit))
     moved, stop = range(start, visit.times.stop), batch.times.stop
@@ -191,4 +206,4 @@ def _require_same_later(run: Execution, call: ast.Call, visit: Visit, batch: Vis
         meanwhile = run.events(range(moved.stop, stop), Effect.COMPUTE, Effect.UNKNOWN, Effect.DRAW)
         is_undisturbed = len(meanwhile) <= 1  # That is the batch.
         require(is_undisturbed or not run.may_have_seed, SHIFTED_SEEDS)
-        require(not run.shows_graph, "the names of nodes may change")
+        require(not run.may_show_graph, "the names of nodes may change")

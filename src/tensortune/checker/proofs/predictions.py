@@ -3,7 +3,7 @@
 import ast
 
 from tensortune.checker.proofs.events import Block, Effect
-from tensortune.checker.proofs.execution import Execution, first_time, proven_once, require
+from tensortune.checker.proofs.execution import Execution, earliest_time, memoized_proof, require
 from tensortune.checker.proofs.libraries.keras import BUILT, COMPUTES, MODEL
 from tensortune.checker.proofs.machine import shape_of
 from tensortune.checker.proofs.values import Kind, Object, held_by, is_kind, objects
@@ -15,6 +15,11 @@ TAKEN_ALIKE = ("float32", "float64", "int32", "int64", "uint8")
 
 
 def prove_one_batch(run: Execution, call: ast.Call, data: ast.expr) -> None:
+    """Prove that the input of a `predict` call always fits into one batch, and is cast alike.
+
+    for state in states:
+        model.predict(state.reshape(1, 4))
+    """
     run.require_closed()
     require(not run.has(Effect.GRAPH_MODE))
     assert isinstance(call.func, ast.Attribute)
@@ -43,10 +48,13 @@ def prove_one_batch(run: Execution, call: ast.Call, data: ast.expr) -> None:
             run.require_effects(run.visits(option.value, site)[0].times, [Effect.READ])
 
 
-@proven_once
+@memoized_proof
 def _require_complete(run: Execution, model: Object) -> None:
-    """Keras keeps the trace of a prediction, also after a layer is added."""
-    runs = [first_time(e.path, e.time) for e in run.uses(model) if e.effect is Effect.STATE]
+    """Require that no layer is added after a prediction.
+
+    Keras keeps the trace of a prediction, also after a layer is added.
+    """
+    runs = [earliest_time(e.path, e.time) for e in run.uses(model) if e.effect is Effect.STATE]
     for event in (each for each in run.writes(model) if each.name == "add"):
         is_earlier = event.time < min(runs, default=0) and not event.is_within(Block.CALLBACK)
         require(is_earlier, "no layer is added after the first prediction", event.node)

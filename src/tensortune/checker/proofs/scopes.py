@@ -14,6 +14,8 @@ COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 @dataclass
 class Names:
+    """The variables of one scope's code, by how they are bound and who can see them."""
+
     local: set[str] = field(default_factory=set)
     """Those that it binds, and does not declare `global` or `nonlocal`."""
     declared_global: set[str] = field(default_factory=set)
@@ -26,6 +28,8 @@ class Names:
 
 @dataclass(eq=False)
 class Scope:
+    """The variables of a module, a class's body or a function, in one calling context."""
+
     holder: Object
     """Its fields hold every value of the variables that other code can read."""
     node: ast.AST
@@ -38,7 +42,7 @@ class Scope:
     def module(self) -> Scope:
         return self.parent.module if self.parent else self
 
-    def home_of(self, name: str) -> Scope:
+    def binding_scope(self, name: str) -> Scope:
         """Return the scope whose variable a name is. A class's are hidden from scopes within it."""
         found = self
         while found.parent:
@@ -103,7 +107,10 @@ def _header(scope: ast.AST) -> list[ast.AST]:
 
 
 def _add_inner(found: Names, inner: ast.AST) -> None:
-    """A comprehension runs at once, unless it is a generator's."""
+    """Add the names that a nested scope captures or rebinds.
+
+    A comprehension runs at once, unless it is a generator's.
+    """
     is_later = not isinstance(inner, ast.ListComp | ast.SetComp | ast.DictComp)
     for node in ast.walk(inner):
         if type(node) is ast.Name:

@@ -46,7 +46,11 @@ REWRITTEN = "rounding may change: TensorFlow rewrites the arithmetic around a co
 def prove_passing_tensors(
     run: Execution, call: ast.Call, dtypes: dict[ast.expr, str | None]
 ) -> None:
-    """A compiled function does the same if these arguments are constants of these dtypes."""
+    """Prove that a `tf.function` does the same if these arguments are tensors of these dtypes.
+
+    for step in range(100):
+        train_step(batch, step)
+    """
     run.require_closed()
     require(not run.has(Effect.GRAPH_MODE))
     require(not any(isinstance(given, ast.Starred) for given in call.args))
@@ -75,7 +79,7 @@ def prove_passing_tensors(
 def _prove_argument(
     run: Execution, site: Visit, event: Event, argument: ast.expr, dtype: str | None
 ) -> str:
-    """Return the name of its parameter."""
+    """Prove that each use of one argument takes a tensor. Return the name of its parameter."""
     function, name = _parameter(event, argument)
     value = run.visits(argument, site)[0].value
     claim = f"every use of `{name}` takes a tensor of this dtype"
@@ -111,6 +115,7 @@ def _default(value: Value) -> str | None:
 
 
 def _parameter(event: Event, argument: ast.expr) -> tuple[ast.AST, str]:
+    """Return the wrapped function, and the name of the parameter that takes an argument."""
     call, wrapped = event.node, event.operands[0].field(WRAPPED)
     assert isinstance(call, ast.Call) and event.call is not None
     require(len(wrapped) == 1 and is_kind(wrapped, Kind.FUNCTION))
@@ -143,7 +148,10 @@ def _is_operand(
 def _is_cast_alike(
     run: Execution, use: ast.AST, read: ast.AST, visit: Visit, dtype: str | None
 ) -> bool:
-    """`tf.cast` first converts a number as `tf.constant` does without a dtype."""
+    """Whether a use is a cast that gives the same for a tensor.
+
+    `tf.cast` first converts a number as `tf.constant` does without a dtype.
+    """
     if not isinstance(use, ast.Call) or use.args[:1] != [read]:
         return False
     callees = run.visits(use.func, visit)[0].value
@@ -170,7 +178,10 @@ class _Graph:
                 self._makers[made].append(event)
 
     def require_no_rewrite(self, steps: list[Event], claim: str) -> None:
-        """`steps` are the ops that take the number: its casts, and its operators."""
+        """Require that the optimiser treats the number as it would a tensor.
+
+        `steps` are the ops that take the number: its casts, and its operators.
+        """
 
         def following(state: tuple[Object, bool]) -> Iterator[tuple[Object, bool]]:
             """The flag tells whether arithmetic may come next."""
@@ -224,7 +235,10 @@ def _is_power(number: float) -> bool:
 
 
 def _ignores_constants(event: Event, used: Object) -> bool:
-    """An int may be the axis of a reduction, which decides a static shape if it is a constant."""
+    """Whether an op gives the same for a constant operand as for any other.
+
+    An int may be the axis of a reduction, which decides a static shape if it is a constant.
+    """
     if event.call is None:
         return event.name == PLACEHOLDER
     if event.call.word == "cast":

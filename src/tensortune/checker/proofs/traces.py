@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from tensortune.checker.proofs.events import PURE, Block, Effect, Event, Visit
-from tensortune.checker.proofs.execution import Execution, first_time, proven_once, require
+from tensortune.checker.proofs.execution import Execution, earliest_time, memoized_proof, require
 from tensortune.checker.proofs.libraries.keras import BUILT
 from tensortune.checker.proofs.machine import length_of
 from tensortune.checker.proofs.names import require_bound_first, require_set_before
@@ -30,7 +30,7 @@ NAMING = (ast.Name, ast.Attribute, ast.Constant, ast.Lambda)
 
 
 def _require_reusable(run: Execution, call: Event, times: range) -> None:
-    """Tracing has no effect in Python, and would build the same graph at any of these times."""
+    """Require that tracing has no effect in Python, and builds one graph at any of these times."""
     for region in call.path:
         require(region.block not in (Block.TRACE, Block.CALLBACK), at=region.node)
     run.require_effects(call.inner, IN_THE_GRAPH)
@@ -44,9 +44,10 @@ def _require_reusable(run: Execution, call: Event, times: range) -> None:
 
 
 def _require_exact_keys(run: Execution, calls: Iterable[Event], but: Collection[str] = ()) -> None:
-    """Equal arguments share a trace: 1, 1.0 and True, the two zeros, and dicts in any order.
+    """Require that calls which would share a trace pass arguments that behave alike.
 
-    So do variables of one type, although a trace knows whether it also captures the one it got.
+    Equal arguments share a trace: 1, 1.0 and True, the two zeros, and dicts in any order. So do
+    variables of one type, although a trace knows whether it also captures the one it got.
     """
     given: dict[str, Value] = defaultdict(tuple)
     for call in calls:
@@ -79,7 +80,10 @@ def prove_creating_once(
     definition: ast.AST | None,
     binding: ast.AST | None,
 ) -> None:
-    """A `tf.function` does the same if it is made once, before its loop.
+    """Prove that a `tf.function` does the same if it is made once, before its loop.
+
+        for batch in batches:
+            step = tf.function(train)
 
     `creation` is the call or the decorated `def`. `definition` is a `def` that moves too, and
     `binding` the statement that names the result, if it does.
@@ -97,22 +101,22 @@ def prove_creating_once(
                 made = [each for each in run.made_in(site.times) if each.kind is Kind.COMPILED]
                 compiled |= dict.fromkeys(each for each in made if "decorator" not in each.traits)
     require(compiled)
-    since = first_time(loops[0].path, loops[0].times.start)
-    until = run.last_time(loops[-1].path, loops[-1].times.stop)
+    since = earliest_time(loops[0].path, loops[0].times.start)
+    until = run.latest_time(loops[-1].path, loops[-1].times.stop)
     run.require_one_holder(compiled, range(since, until), binding or creation)
     for each in compiled:
         calls = _calls_of(run, each)
         _require_exact_keys(run, calls)
         for call in calls:
             around = [whole.times for whole in loops if call.time in whole.times]
-            times = around[0] if around else range(since, run.last_time(call.path, call.time))
+            times = around[0] if around else range(since, run.latest_time(call.path, call.time))
             _require_reusable(run, call, times)
 
 
 def _require_same_creation(
     run: Execution, part: ast.AST, site: Visit, whole: Visit, definition: ast.AST | None
 ) -> None:
-    """It is the same in each pass, and cannot fail where no pass would have reached it."""
+    """Require that it is loop-invariant, and cannot fail where no iteration would reach it."""
     run.require_effects(site.times, [Effect.NEW, Effect.READ, Effect.WRITE])
     run.require_own_writes(site.times, but=definition)
     run.require_same_inputs(site.times, whole.times, but=definition)
@@ -144,12 +148,15 @@ def _cannot_fail(creation: ast.AST) -> bool:
     return all(each is creation or isinstance(each, NAMING) for each in computed)
 
 
-@proven_once
+@memoized_proof
 def require_one_trace(run: Execution, compiled: Object, tensors: frozenset[str]) -> None:
-    """Any call's trace serves all later ones. `tensors` are parameters that no longer key it."""
+    """Require that any call's trace serves all later ones.
+
+    `tensors` are the parameters that are no longer part of its cache key.
+    """
     calls = _calls_of(run, compiled)
     _require_exact_keys(run, calls, but=tensors)
-    since = min(first_time(each.path, each.inner.start) for each in calls)
-    until = max(run.last_time(each.path, each.time) for each in calls)
+    since = min(earliest_time(each.path, each.inner.start) for each in calls)
+    until = max(run.latest_time(each.path, each.time) for each in calls)
     for each in calls:
         _require_reusable(run, each, range(since, until))

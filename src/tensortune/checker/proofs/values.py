@@ -1,4 +1,4 @@
-"""What an expression may evaluate to."""
+"""The interpreter's abstract values: the points-to set, or the scalars, of an expression."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ FIXED = -1
 
 
 class Marker(Enum):
+    """The atoms and field keys that stand for no particular object."""
+
     UNKNOWN = "any object at all"
     UNBOUND = "a variable that may have no value yet"
     VARIES = "the value of a scalar that is no constant"
@@ -32,7 +34,7 @@ INT32_BITS, INT64_BITS, UNLIMITED_BITS = 31, 63, 1000
 
 
 class Kind(Enum):
-    """The methods of a kind are declared as `<value>.name`."""
+    """The abstract type of an object. Its methods' models are registered as `<value>.name`."""
 
     SCOPE = "scope"
     """The variables of a module, a class or one call of a function."""
@@ -144,6 +146,7 @@ STR: Value = (Scalar(str),)
 
 
 def literal(value: object) -> Value:
+    """Return the abstract value of a Python constant."""
     if not isinstance(value, int | float) or (isinstance(value, float) and not isfinite(value)):
         return (Scalar(type(value), value),)
     bits = int(value).bit_length()  # The class of 63 bits leaves room to count on.
@@ -151,7 +154,10 @@ def literal(value: object) -> Value:
 
 
 def varying(kind: type, bits: int, is_natural: bool = False) -> Scalar:
-    """Sizes are rounded up to a few classes, so that a loop soon stops changing them."""
+    """Return a scalar that is no constant.
+
+    Sizes are rounded up to a few classes, so that a loop soon stops changing them.
+    """
     fitting = (size for size in (1, INT32_BITS, INT64_BITS) if bits <= size)
     return Scalar(kind, VARIES, next(fitting, UNLIMITED_BITS), is_natural)
 
@@ -172,6 +178,7 @@ def join(*values: Value) -> Value:
 
 
 def objects(*values: Value) -> tuple[Object, ...]:
+    """Return the heap objects that any of these values may be."""
     return tuple(atom for atom in chain(*values) if type(atom) is Object)
 
 
@@ -193,6 +200,7 @@ def constant(value: Value) -> Any:
 
 
 def bits_of(value: Value, kind: type = int) -> int:
+    """Return the bound on the magnitude of a value's numbers of one type."""
     return max((a.bits for a in value if type(a) is Scalar and a.type is kind), default=1)
 
 
@@ -203,6 +211,7 @@ def only(found: Iterable[Item]) -> Item | None:
 
 
 def closure(start: Iterable[Object], step: Callable[[Object], Iterable[Object]]) -> list[Object]:
+    """Return the objects that any number of steps lead to, with those at the start."""
     return list(reachable(start, step))
 
 

@@ -15,7 +15,10 @@ GUARD = "import os, sys; os.read(0, 1) or os.kill(int(sys.argv[1]), 9)"
 
 
 def end_with_parent() -> None:
-    """Call this first in a `multiprocessing` worker."""
+    """Exit as soon as the parent process has ended.
+
+    Call this first in a `multiprocessing` worker.
+    """
     parent = multiprocessing.parent_process()
     assert parent, "Only a worker has a parent to follow."
 
@@ -40,7 +43,7 @@ def dismiss_guard(guard: "subprocess.Popen[bytes]") -> None:
 
 @contextlib.contextmanager
 def guarded(pid: int) -> Iterator[None]:
-    """Within this, a program that is not ours does not outlive us."""
+    """Kill another program if we end within this block."""
     with contextlib.ExitStack() as stack:
         if os.name == "posix":
             stack.callback(dismiss_guard, start_guard(pid))

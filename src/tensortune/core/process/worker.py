@@ -22,7 +22,7 @@ from tensortune.core.errors import UsageError
 from tensortune.core.process.signals import stop_process
 
 QUIET = {"ORT_DISABLE_TELEMETRY": "1", "TF_CPP_MIN_LOG_LEVEL": "2", "CUDA_VISIBLE_DEVICES": ""}
-LONGEST_CAUSE = 600
+MAX_CAUSE_LENGTH = 600
 GRACE_SECONDS = 3
 """For a child to close what it has started, such as a browser."""
 WATCH_SECONDS = 0.5
@@ -39,13 +39,17 @@ class ChildLostError(ChildError):
 
 
 def require(purpose: str, *packages: str) -> None:
+    """Refuse to go on unless these packages are installed. The error names `purpose`."""
     for package in packages:
         if importlib.util.find_spec(package) is None:
             raise UsageError(f"{purpose} needs {package}. Install it: pip install {package}")
 
 
 def gpu_environment() -> dict[str, str | None]:
-    """A child sees no GPU otherwise. TF32 is lower precision, which nobody asked for."""
+    """Return the variables that let a child use the GPU, without TF32.
+
+    A child sees no GPU otherwise. TF32 is lower precision, which nobody asked for.
+    """
     return {
         "CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES"),
         "NVIDIA_TF32_OVERRIDE": "0",
@@ -72,6 +76,7 @@ class Child:
     def call(
         self, module: str, function: str, *arguments: object, seconds: float | None = None
     ) -> Any:
+        """Call a module's function in the child. After `seconds` without an answer, it is ended."""
         answers: SimpleQueue[Any] = SimpleQueue()
         request = pickle.dumps((module, function, arguments))
         threading.Thread(target=self._ask, args=(request, answers), daemon=True).start()
@@ -86,7 +91,9 @@ class Child:
             last = log.strip().rpartition("\n")[2]
             cause = signal.strsignal(-status) if status < 0 else f"status {status}"
             self.close()
-            raise ChildLostError(f"its process crashed ({cause}). {last[:LONGEST_CAUSE]}".strip())
+            raise ChildLostError(
+                f"its process crashed ({cause}). {last[:MAX_CAUSE_LENGTH]}".strip()
+            )
         value, error, is_usage_error = answer
         if error is not None:
             raise UsageError(error) if is_usage_error else ChildError(error)
@@ -117,7 +124,10 @@ class Child:
 
 
 def call_in_child(failure: str, module: str, function: str, *arguments: object) -> Any:
-    """If it fails, the error starts with `failure`, unless the function raised a `UsageError`."""
+    """Call one function in a new child process.
+
+    If it fails, the error starts with `failure`, unless the function raised a `UsageError`.
+    """
     try:
         with Child() as child:
             return child.call(module, function, *arguments)
@@ -126,7 +136,10 @@ def call_in_child(failure: str, module: str, function: str, *arguments: object) 
 
 
 def _serve() -> None:
-    """The pipes are moved aside, as frameworks and users' code print."""
+    """Answer calls until the parent closes the pipe.
+
+    The pipes are moved aside, as frameworks and users' code print.
+    """
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -145,13 +158,13 @@ def _answer(module: str, function: str, arguments: tuple[object, ...]) -> bytes:
     except Exception as error:
         print_traceback()
         cause = " ".join(f"{type(error).__name__}: {error}".split())
-        if len(cause) > LONGEST_CAUSE:  # Frameworks put the cause before a stack, or after it.
-            cause = f"{cause[: LONGEST_CAUSE // 2]} ... {cause[-LONGEST_CAUSE // 2 :]}"
+        if len(cause) > MAX_CAUSE_LENGTH:  # Frameworks put the cause before a stack, or after it.
+            cause = f"{cause[: MAX_CAUSE_LENGTH // 2]} ... {cause[-MAX_CAUSE_LENGTH // 2 :]}"
         return pickle.dumps((None, cause, False))
 
 
 def _watch(parent: int, folder: str) -> None:
-    """A parent that is killed cannot end a child that is busy."""
+    """End this child once its parent has gone: one that is killed cannot end a busy child."""
     while os.getppid() == parent:
         time.sleep(WATCH_SECONDS)
     os.kill(os.getpid(), signal.SIGTERM)
@@ -165,6 +178,7 @@ def _leave(folder: str) -> None:
 
 
 def main(parent: int, folder: str) -> None:
+    """Run as the child process, whose temporary files go into `folder`."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if os.name == "posix":
         threading.Thread(target=_watch, args=(parent, folder), daemon=True).start()

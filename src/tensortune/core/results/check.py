@@ -7,6 +7,8 @@ from typing import Literal
 
 
 class Level(StrEnum):
+    """How serious a finding is, from the most. A dismissed one was matched, and found harmless."""
+
     WARNING = "warning"
     NOTE = "note"
     DISMISSED = "dismissed"
@@ -51,6 +53,8 @@ class Edit:
 
 @dataclass(frozen=True, slots=True)
 class Fix:
+    """The edits that repair one finding. A safe fix keeps the program's results."""
+
     safety: Literal["safe", "unsafe"]
     message: str
     """What it does and, if it is unsafe, what to check."""
@@ -65,9 +69,10 @@ class Fix:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """Lines and columns count from 1, columns in code points; `end_column` is exclusive.
+    """One problem in the source, with its evidence and advice.
 
-    In a notebook, `cell` counts cells of every type from 1, and lines count within the cell.
+    Lines and columns count from 1, columns in code points; `end_column` is exclusive. In a
+    notebook, `cell` counts cells of every type from 1, and lines count within the cell.
     """
 
     code: str
@@ -139,6 +144,8 @@ def sorted_limits(limits: Iterable[Limit]) -> tuple[Limit, ...]:
 
 @dataclass(frozen=True, slots=True)
 class RulePage:
+    """A rule's documentation."""
+
     code: str
     name: str
     summary: str
@@ -148,7 +155,7 @@ class RulePage:
 
 @dataclass(frozen=True, slots=True)
 class Surveyed:
-    """One project of a survey."""
+    """One project of a survey, which is a check with `--each`."""
 
     path: str
     files: int
@@ -165,7 +172,10 @@ class Surveyed:
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """Findings of every level, ordered by place. A survey keeps them on disk: iterate, not copy."""
+    """The result of a check: findings of every level, ordered by place.
+
+    A survey keeps them on disk: iterate, and do not copy.
+    """
 
     findings: Collection[Finding]
     skipped: Collection[Skipped]
@@ -210,6 +220,7 @@ class Report:
         )
 
     def shown(self, lowest: Level = Level.DISMISSED) -> Iterator[Finding]:
+        """Yield the findings of this level or above that their settings do not hide."""
         return (f for f in self.findings if f.level.rank >= lowest.rank and not f.hidden)
 
     def shown_at(self, level: Level) -> Iterator[Finding]:

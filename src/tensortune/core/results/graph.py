@@ -9,6 +9,8 @@ Shape = tuple[int | str | None, ...] | None
 
 @dataclass(frozen=True, slots=True)
 class Value:
+    """One tensor of the model."""
+
     name: str
     dtype: str | None
     shape: Shape
@@ -41,7 +43,7 @@ class Step:
     after: tuple[int, ...]
     """The nodes that it only waits for."""
     carried: tuple[int, ...]
-    """The nodes whose results it takes from the pass before: a loop's back edges."""
+    """The nodes whose results it takes from the previous iteration: a loop's back edges."""
     outputs: tuple[Value, ...]
     is_source: bool
     """It only gives a constant or a variable."""
@@ -56,7 +58,7 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Total:
-    """Over one operator, or one block."""
+    """The costs summed over one operator, or one block."""
 
     name: str
     nodes: int
@@ -70,6 +72,8 @@ class Total:
 
 @dataclass(frozen=True, slots=True)
 class ControlFlow:
+    """One branch or loop of the model."""
+
     node: int
     kind: str
     """`branch` or `loop`."""
@@ -79,7 +83,7 @@ class ControlFlow:
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    """Of the outermost graph."""
+    """An order in which the outermost graph's nodes can run, and its critical path."""
 
     order: tuple[int, ...]
     critical_path: tuple[int, ...]
@@ -91,6 +95,8 @@ class Schedule:
 
 @dataclass(frozen=True, slots=True)
 class Lifetime:
+    """How long one tensor must stay in memory."""
+
     tensor: str
     bytes: int | None
     first: int
@@ -114,6 +120,8 @@ class Memory:
 
 @dataclass(frozen=True, slots=True)
 class GraphFinding:
+    """One rule's finding about some nodes."""
+
     code: str
     name: str
     level: Level
@@ -127,6 +135,8 @@ class GraphFinding:
 
 @dataclass(frozen=True, slots=True)
 class Timed:
+    """The measured time of one operator, or one block."""
+
     name: str
     nodes: int
     seconds: float
@@ -134,6 +144,8 @@ class Timed:
 
 @dataclass(frozen=True, slots=True)
 class Profile:
+    """The times that `--profile` measured on the model's runtime."""
+
     runtime: str
     seconds: float
     """Of a run that is not profiled."""
@@ -145,7 +157,7 @@ class Profile:
 
 @dataclass(frozen=True, slots=True)
 class Dependencies:
-    """Of one node that the user asked about."""
+    """How the other nodes relate to one that the user asked about."""
 
     node: int
     direct: tuple[int, ...]
@@ -156,6 +168,8 @@ class Dependencies:
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
+    """The result of `tensortune graph`."""
+
     path: str
     format: str
     signature: str | None

@@ -13,6 +13,8 @@ MIN_GAIN, BETWEEN_PROCESSES = 1.05, 1.02
 
 
 class Status(StrEnum):
+    """How a model fared in verification."""
+
     ORIGINAL = "original"
     VERIFIED = "verified"
     DIFFERS = "differs"
@@ -44,6 +46,7 @@ class Ratio:
 
     @property
     def change(self) -> str:
+        """`faster`, `slower`, `no change` or `unknown`."""
         if math.isinf(self.high):
             return "unknown"
         if self.value >= MIN_GAIN and self.low > 1:
@@ -56,7 +59,10 @@ UNKNOWN_RATIO = Ratio(1, 0, math.inf)
 
 
 def paired_ratio(rounds: Sequence[float], baseline: Sequence[float]) -> Ratio:
-    """The interval is the sign test's, over the rounds' ratios, widened by what no round shows."""
+    """Return the median speed-up over a baseline that was timed in the same rounds.
+
+    The interval is the sign test's, over the rounds' ratios, widened by what no round shows.
+    """
     ratios = sorted(theirs / ours for ours, theirs in zip(rounds, baseline, strict=True))
     rank = max(int((len(ratios) - 1.96 * math.sqrt(len(ratios))) / 2) - 1, 0)
     return Ratio(
@@ -65,7 +71,7 @@ def paired_ratio(rounds: Sequence[float], baseline: Sequence[float]) -> Ratio:
 
 
 def mean_ratio(ratios: Sequence[Ratio]) -> Ratio | None:
-    """The geometric mean."""
+    """Return the geometric mean."""
     columns = zip(*((each.value, each.low, each.high) for each in ratios), strict=True)
     return Ratio(*(math.prod(each) ** (1 / len(ratios)) for each in columns)) if ratios else None
 
@@ -87,6 +93,8 @@ class Agreement:
 
 @dataclass(frozen=True, slots=True)
 class Speed:
+    """One model's timing at one batch size."""
+
     batch_size: int
     p50: float
     p99: float
@@ -101,7 +109,7 @@ class Speed:
 
 @dataclass(frozen=True, slots=True)
 class Start:
-    """Of a model in a new browser. Times are medians."""
+    """What loading and running a model costs in a new browser. Times are medians."""
 
     load_seconds: float
     first_run_seconds: float
@@ -152,7 +160,10 @@ class Trial:
 
     @property
     def is_choosable(self) -> bool:
-        """A file is chosen for its speed on a stock runtime, unless a GPU was asked for."""
+        """Whether it may be the result.
+
+        A file is chosen for its speed on a stock runtime, unless a GPU was asked for.
+        """
         return self.status is Status.VERIFIED and (not self.advice or self.device == "cuda")
 
     @property
@@ -165,24 +176,29 @@ class Trial:
 
     @property
     def wins(self) -> list[tuple[Speed, Ratio]]:
-        """Where it is right, and faster than the model that was chosen."""
+        """The batch sizes at which it is right, and faster than the model that was chosen."""
         pairs = zip(self.speeds, self.leads, strict=False) if self.status is Status.VERIFIED else ()
         return [(speed, lead) for speed, lead in pairs if lead.change == "faster"]
 
     def without_ratios(self) -> "Trial":
-        """For a timing that other work disturbed."""
+        """Return a copy whose speed-ups are unknown, for a timing that other work disturbed."""
         speeds = tuple(replace(speed, speedup=UNKNOWN_RATIO) for speed in self.speeds)
         start = self.start and replace(self.start, speedup=UNKNOWN_RATIO)
         return replace(self, speeds=speeds, start=start, leads=())
 
     def against(self, other: "Trial") -> tuple[Ratio, ...]:
-        """Both must have been timed in the same rounds."""
+        """Return its speed-up over another, at each batch size.
+
+        Both must have been timed in the same rounds.
+        """
         pairs = zip(self.speeds, other.speeds, strict=False)
         return tuple(paired_ratio(ours.rounds, theirs.rounds) for ours, theirs in pairs)
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
+    """The result of `optimize` or `compare`."""
+
     command: str
     original: str
     trials: tuple[Trial, ...]

@@ -8,13 +8,15 @@ from tensortune.core.results.check import Finding
 
 @dataclass(frozen=True, slots=True, order=True)
 class Line:
+    """A line of the user's code, by its absolute path."""
+
     path: str
     line: int
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
-    """What ended in one stretch of the run."""
+class TimeBin:
+    """One bin of a counter's timeline: what ended in that stretch of the run."""
 
     time: float
     count: float
@@ -35,7 +37,7 @@ class Event:
     code: str | None
     origins: tuple[Line, ...] = ()
     """Where the function, dataset or loader was made."""
-    moments: tuple[Moment, ...] = ()
+    bins: tuple[TimeBin, ...] = ()
     source: str = ""
     findings: tuple[Finding, ...] | None = None
     """What `check` says of its cause, at any level; None if that is not known."""
@@ -43,6 +45,8 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class NotMeasured:
+    """A kind of event that the probes could not see, and why."""
+
     kind: str | None
     """None for all kinds."""
     reason: str
@@ -51,15 +55,17 @@ class NotMeasured:
 
 @dataclass(frozen=True, slots=True)
 class Steps:
-    """The passes of the line that best stands for the program's main loop."""
+    """The executions of the line that best stands for the program's main loop."""
 
     place: Line
     count: int
-    moments: tuple[Moment, ...]
+    bins: tuple[TimeBin, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class RunReport:
+    """The result of `tensortune run`."""
+
     command: tuple[str, ...]
     exit_code: int
     """Negative if that signal ended the program."""

@@ -28,6 +28,8 @@ class Point:
 
 @dataclass(frozen=True, slots=True)
 class Tuning:
+    """The settings that were measured under load, and the best of them for the objective."""
+
     objective: str
     budget: float | None
     """Seconds, on the 99th percentile."""

@@ -9,7 +9,7 @@ import sys
 _folder = os.path.dirname(os.path.abspath(__file__))
 _records = os.environ.get("TENSORTUNE_RECORDS")
 if _records and sys.version_info[:2] >= (3, 7):
-    __import__("tensortune_probes.attaching").attaching.start(_records)
+    __import__("tensortune_probes.import_hook").import_hook.start(_records)
 
 sys.path[:] = [_entry for _entry in sys.path if os.path.abspath(_entry) != _folder]
 

@@ -49,7 +49,7 @@ def _skipped(skip: Skipped) -> str:
 
 
 def _file(path: str) -> str:
-    """Keep what the runner can take, so that the annotation finds its file."""
+    """Escape only what the runner cannot take of a path, so that the annotation finds its file."""
     return "".join(c if c in "\t\r\n" else printable(c) for c in path)
 
 

@@ -1,4 +1,4 @@
-"""The JSON report. Its keys are stable."""
+"""A check's JSON report. Its keys are stable."""
 
 from collections.abc import Iterator
 

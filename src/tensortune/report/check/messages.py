@@ -1,4 +1,4 @@
-"""What several formats say in the same words."""
+"""The sentences and labels that several formats of a check's report share."""
 
 from collections import Counter
 
@@ -10,6 +10,7 @@ NAMED_SKIPS = 3
 
 
 def place(where: Finding | Related) -> str:
+    """Return `path:line:column`, with the cell in a notebook."""
     return f"{line_place(where)}:{where.column}"
 
 
@@ -23,7 +24,10 @@ def skip_label(skip: Skipped) -> str:
 
 
 def skips_elsewhere(report: Report) -> list[str]:
-    """Return one line for them all: a hook would otherwise list them on each commit."""
+    """Return one line for all skipped files outside the given paths.
+
+    A pre-commit hook would otherwise list them on each commit.
+    """
     paths = [printable(skip.path) for skip in report.skipped if skip.elsewhere]
     names = elided(paths, NAMED_SKIPS)
     subject = f"{counted(len(paths), 'file')} outside the given paths"
@@ -53,6 +57,7 @@ def fix_hints(report: Report, lowest: Level) -> list[str]:
 
 
 def scope(report: Report) -> str:
+    """Say how much was checked, as in `12 files in 3 projects`."""
     files = counted(report.files, "file")
     if report.projects is None:
         return files

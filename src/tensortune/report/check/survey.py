@@ -1,4 +1,4 @@
-"""What the reports derive from a survey's projects."""
+"""The totals of a survey (`check --each`), by project and by rule."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -12,6 +12,8 @@ RULE_HEADS = ["Rule", "Warnings", "Notes", "Projects"]
 
 @dataclass(frozen=True, slots=True)
 class RuleTotal:
+    """One rule's findings over all projects."""
+
     code: str
     name: str
     counts: dict[Level, int]

@@ -1,4 +1,4 @@
-"""The reports for people. They hold colour codes, which the command strips off a terminal."""
+"""A check's text reports. The command strips their colour codes unless it writes to a terminal."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -24,6 +24,7 @@ Block = Iterable[str]
 
 
 def render_concise(report: Report, lowest: Level) -> Iterator[str]:
+    """Show one line for each finding."""
     lines = chain(
         map(_marked_headline, report.shown(lowest)),
         _skip_lines(report),
@@ -75,7 +76,7 @@ def _marked_headline(finding: Finding) -> str:
 
 
 def _notes(notes: Iterable[Finding]) -> Iterator[str]:
-    """One loop can reach a whole model, so only its first few notes are spelt out."""
+    """Show a loop's first few notes, and count the rest: one loop can reach a whole model."""
     by_loop: Counter[Related] = Counter()
     for note in notes:
         loops = [link for link in note.related if link.role == "loop"]

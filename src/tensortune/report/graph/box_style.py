@@ -20,7 +20,7 @@ _DOT = " \N{MIDDLE DOT} "
 
 @dataclass(frozen=True, slots=True)
 class Face:
-    """Of a box that is folded, or has no members."""
+    """The text and the size of a box that is folded, or has no members."""
 
     label: str
     note: str
@@ -28,6 +28,7 @@ class Face:
 
 
 def heat(share: float) -> int:
+    """Return the index of the colour for a share of the time."""
     return bisect(HEAT_LIMITS, share)
 
 
@@ -36,7 +37,7 @@ def share_name(explanation: Explanation) -> str:
 
 
 def clipped(text: str, longest: int = LONGEST_LABEL) -> str:
-    """Keep both ends of a name, as its neighbours' may differ in either."""
+    """Shorten a name in its middle, as its neighbours' may differ at either end."""
     text = printable(text)
     half = (longest - 1) // 2
     return text if len(text) <= longest else f"{text[:half]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"

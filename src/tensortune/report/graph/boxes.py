@@ -13,6 +13,8 @@ ENTRY, EXIT = -1, -2
 
 
 class Kind(StrEnum):
+    """What a box stands for."""
+
     NODE = auto()
     INPUT = auto()
     OUTPUT = auto()
@@ -36,6 +38,8 @@ class Flow(IntFlag):
 
 @dataclass(eq=False, slots=True, repr=False)
 class Box:
+    """A node, an input or an output, or a set of boxes that can be folded into one."""
+
     kind: Kind
     label: str
     step: int | None = None
@@ -60,6 +64,7 @@ class Box:
 
 
 def edges_into(step: Step) -> Iterator[tuple[int, Flow]]:
+    """Yield each predecessor of a node, with the kind of its edge."""
     yield from ((other, Flow.DATA) for other in step.needs)
     yield from ((other, Flow.CONTROL) for other in step.after)
     yield from ((other, Flow.BACK) for other in step.carried)
@@ -74,7 +79,7 @@ def is_given_by_node(endpoint: Endpoint, steps: Sequence[Step]) -> bool:
     return gives and not (step.needs or step.share or step.arithmetic)
 
 
-def nested(explanation: Explanation, drawn: Sequence[int]) -> tuple[Box, dict[int, Box]]:
+def nest(explanation: Explanation, drawn: Sequence[int]) -> tuple[Box, dict[int, Box]]:
     """Put these steps, in rising order, into their blocks. Give the root, and each one's box."""
     steps = explanation.steps
     holders = {step.parent for step in steps}

@@ -1,4 +1,4 @@
-"""Every node, in Graphviz's language."""
+"""A model's whole graph in Graphviz's DOT language."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from tensortune.report.graph.box_style import (
     heat,
     share_name,
 )
-from tensortune.report.graph.boxes import Flow, Kind, edges_into, is_given_by_node, nested
+from tensortune.report.graph.boxes import Flow, Kind, edges_into, is_given_by_node, nest
 
 LONGEST_NAME = 200
 _CRITICAL = f'color="{CRITICAL_COLOUR}" penwidth=2'
@@ -28,7 +28,7 @@ _EDGES = {
 
 
 def render_dot(explanation: Explanation) -> Iterator[str]:
-    """Nodes go by their index, so that a name is only ever a label."""
+    """Yield the graph. Nodes go by their index, so that a name is only ever a label."""
     steps, schedule = explanation.steps, explanation.schedule
     path = schedule.critical_path if schedule else ()
     legend = f"Fill: {share_name(explanation).lower()}. Blue: the critical path."
@@ -53,7 +53,7 @@ def render_dot(explanation: Explanation) -> Iterator[str]:
 
 
 def _clusters(explanation: Explanation, path: set[int]) -> Iterator[str]:
-    root, _ = nested(explanation, range(len(explanation.steps)))
+    root, _ = nest(explanation, range(len(explanation.steps)))
     numbers, trail = count(), [iter(root.members)]
     while trail:
         box, indent = next(trail[-1], None), "  " * len(trail)

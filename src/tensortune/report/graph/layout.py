@@ -20,7 +20,7 @@ _POINTS_PER_INCH = 72
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """In pixels from the top left."""
+    """Where a box's members and wires lie, in pixels from the top left."""
 
     size: Size
     centres: dict[int, Point]
@@ -29,7 +29,8 @@ class Layout:
     """Cubic Bezier curves from tail to head. A crowded box has none for its longest wires."""
 
 
-def laid_out(box: Box, sizes: Sequence[Size]) -> Layout:
+def lay_out(box: Box, sizes: Sequence[Size]) -> Layout:
+    """Place a box's members, which have these sizes: in a grid, or else in layers."""
     nodes = "".join(
         f"{position}[width={width / _POINTS_PER_INCH:.3f} height={height / _POINTS_PER_INCH:.3f}]"
         for position, (width, height) in enumerate(sizes)
@@ -50,6 +51,7 @@ def laid_out(box: Box, sizes: Sequence[Size]) -> Layout:
 
 
 def _routed(box: Box) -> dict[Wire, int]:
+    """Choose the wires that Graphviz routes: the critical ones, then the shortest that fit."""
     wires = dict(box.wires)
     rows = dict.fromkeys(range(len(box.members)), 1)
     for tail, head in sorted(wires):

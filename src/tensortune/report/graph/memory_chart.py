@@ -13,7 +13,10 @@ HEIGHT = 100
 
 
 def curve(memory: Memory, order: Sequence[int], steps: Sequence[Step]) -> Markup:
-    """A bar stands for the highest of its positions, so that no peak is lost."""
+    """Draw the live memory.
+
+    A bar stands for the highest of its positions, so that no peak is lost.
+    """
     sizes = memory.curve
     highest = max(sizes)
     # Constants take no part, and would make half of the chart a flat line.

@@ -1,4 +1,4 @@
-"""What several of a graph's reports say in the same words."""
+"""The sentences that several formats of a graph's report share."""
 
 from tensortune.core.quantities import counted, percent, scaled
 from tensortune.core.results.graph import Explanation, Memory

@@ -1,4 +1,4 @@
-"""What the page's script draws from: every box laid out with its members folded, and every step."""
+"""The data that the page's script draws from: each box, laid out with its members folded."""
 
 import json
 from collections.abc import Iterator
@@ -8,9 +8,9 @@ from tensortune.core.durations import short_time
 from tensortune.core.quantities import percent, scaled
 from tensortune.core.results.graph import Explanation, Step
 from tensortune.report.graph.box_style import Face, clipped, face, heat, shown_value
+from tensortune.report.graph.box_tree import choose_open_boxes, fold
 from tensortune.report.graph.boxes import Box
-from tensortune.report.graph.folding import folded, unfolded
-from tensortune.report.graph.layout import laid_out
+from tensortune.report.graph.layout import lay_out
 from tensortune.report.html.markup import Markup
 
 FIRST_BOXES = 24
@@ -20,16 +20,16 @@ MAX_OUTPUTS = 8
 
 def scene(explanation: Explanation) -> Markup:
     """Give JSON that is safe within a `script` element. graph-model.js names its columns."""
-    model = folded(explanation)
+    model = fold(explanation)
     boxes = {box: index for index, box in enumerate(model.root.walk())}
     faces = {box: face(box, explanation) for box in boxes}
     data = {
         "boxes": [_box(box, boxes, faces) for box in boxes],
         "steps": [
-            _step(step, boxes[home])
-            for step, home in zip(explanation.steps, model.homes, strict=True)
+            _step(step, boxes[step_box])
+            for step, step_box in zip(explanation.steps, model.step_boxes, strict=True)
         ],
-        "open": sorted(boxes[box] for box in unfolded(model.root, FIRST_BOXES)),
+        "open": sorted(boxes[box] for box in choose_open_boxes(model.root, FIRST_BOXES)),
         "findings": [finding.nodes for finding in explanation.findings],
         "critical": explanation.schedule.critical_path if explanation.schedule else [],
     }
@@ -46,7 +46,7 @@ def _box(box: Box, boxes: dict[Box, int], faces: dict[Box, Face]) -> list[object
     row += [int(box.is_critical), box.step]
     row.append([full_name(box.label), *(box.endpoint.nodes if box.endpoint else ())])
     if box.members:
-        layout = laid_out(box, [faces[member].size for member in box.members])
+        layout = lay_out(box, [faces[member].size for member in box.members])
         wires = [
             [*wire, flow, layout.routes.get(wire)]
             for wire, flow in sorted(box.wires.items(), key=itemgetter(1))  # Critical ones on top.
@@ -57,9 +57,9 @@ def _box(box: Box, boxes: dict[Box, int], faces: dict[Box, Face]) -> list[object
     return row
 
 
-def _step(step: Step, home: int) -> list[object]:
+def _step(step: Step, step_box: int) -> list[object]:
     names = map(full_name, [step.name, step.op, "/".join(step.block)])
-    return [*names, home, step.parent, step.needs, step.after, step.carried, *_facts(step)]
+    return [*names, step_box, step.parent, step.needs, step.after, step.carried, *_facts(step)]
 
 
 def _facts(step: Step) -> Iterator[object]:

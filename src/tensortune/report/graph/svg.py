@@ -1,4 +1,4 @@
-"""One picture, with blocks folded as far as its size needs.
+"""A model's graph as one SVG picture, with blocks folded as far as its size needs.
 
 Its looks are attributes and not a style sheet, as editors and converters read little CSS.
 """
@@ -16,9 +16,9 @@ from tensortune.report.graph.box_style import (
     heat,
     share_name,
 )
+from tensortune.report.graph.box_tree import choose_open_boxes, fold
 from tensortune.report.graph.boxes import ENTRY, EXIT, Box, Flow, Kind
-from tensortune.report.graph.folding import folded, unfolded
-from tensortune.report.graph.layout import Layout, Point, Size, Wire, laid_out
+from tensortune.report.graph.layout import Layout, Point, Size, Wire, lay_out
 from tensortune.report.html.markup import Markup, streamed, tag
 
 MAX_BOXES = 100
@@ -28,8 +28,8 @@ _FONTS = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 
 
 def render_svg(explanation: Explanation) -> Iterator[str]:
-    root = folded(explanation).root
-    picture = _Picture(explanation, unfolded(root, MAX_BOXES))
+    root = fold(explanation).root
+    picture = _Picture(explanation, choose_open_boxes(root, MAX_BOXES))
     picture.measure(root)
     inner_width, inner_height = picture.layouts[root].size
     width, height = max(inner_width + 2 * MARGIN, NARROWEST), inner_height + LEGEND + MARGIN
@@ -56,6 +56,8 @@ def render_svg(explanation: Explanation) -> Iterator[str]:
 
 @dataclass
 class _Picture:
+    """Lays out the open boxes from the inside out, and then draws them."""
+
     explanation: Explanation
     opened: set[Box]
     layouts: dict[Box, Layout] = field(default_factory=dict)
@@ -65,7 +67,7 @@ class _Picture:
         shown = face(box, self.explanation)
         size = shown.size
         if box in self.opened:
-            self.layouts[box] = laid_out(box, [self.measure(each) for each in box.members])
+            self.layouts[box] = lay_out(box, [self.measure(each) for each in box.members])
             width, height = self.layouts[box].size
             title = round(len(shown.label) * 7.3 + len(shown.note) * 6.4) + 8
             size = max(width, title) + 2 * MARGIN, height + TITLE + MARGIN

@@ -58,7 +58,7 @@ def _lines(explanation: Explanation) -> Iterator[str]:
 
 
 def _name(name: str) -> str:
-    """Its end tells more than its start."""
+    """Shorten a name from its start, as its end tells more."""
     return shortened(printable(name)[::-1], LONGEST_NAME)[::-1]
 
 
@@ -69,7 +69,7 @@ def _endpoints(endpoints: Sequence[Endpoint]) -> str:
 
 
 def _tables(columns: list[str], tables: dict[str, list[list[str]]]) -> Iterator[str]:
-    """Blocks tell nothing if there is only one."""
+    """Align tables with shared columns. A later one of only one row is left out."""
     rows: list[list[str]] = []
     heads = []
     for title, body in tables.items():

@@ -1,1 +1,1 @@
-"""The report as one self-contained HTML page."""
+"""What all HTML reports are built from: markup, charts, styles and scripts."""

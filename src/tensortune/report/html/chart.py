@@ -57,7 +57,7 @@ def centred_text(selector: str, text: str, x: int, y: int) -> Markup:
     return tag(selector, text, x=x, y=y, text_anchor="middle")
 
 
-def chart(selector: str, label: str, height: int, shapes: Iterable[Markup]) -> Markup:
+def svg(selector: str, label: str, height: int, shapes: Iterable[Markup]) -> Markup:
     """Put shapes into an `svg` element of `WIDTH` units. `label` is for screen readers."""
     return tag(selector, *shapes, viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=label)
 

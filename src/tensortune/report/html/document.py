@@ -1,4 +1,4 @@
-"""The frame of a page that holds all it needs, and may load nothing."""
+"""A self-contained HTML document, whose policy lets it load nothing."""
 
 import base64
 import hashlib
@@ -12,7 +12,7 @@ from tensortune.report.html.markup import Markup, start_tag, streamed, tag
 def document(
     title: str, body: Iterable[Markup], styles: Sequence[str], *scripts: str
 ) -> Iterator[str]:
-    """The styles and the scripts are names of files in this package."""
+    """Yield a whole page. The styles and the scripts are names of files in this package."""
     yield '<!doctype html>\n<html lang="en">\n'
     yield from streamed("head", _head(title, _assets(*styles), _assets(*scripts)))
     yield from streamed("body", body)

@@ -14,7 +14,7 @@ class Markup(str):
 
 
 def escaped(text: str) -> Markup:
-    """Return ASCII, so that the page survives a stream of any encoding."""
+    """Escape text into ASCII, so that the page survives a stream of any encoding."""
     if isinstance(text, Markup):
         return text
     return Markup(escape(printable(text)).encode("ascii", "xmlcharrefreplace").decode())
@@ -39,6 +39,7 @@ _bare_start_tag = cache(start_tag)
 
 
 def tag(selector: str, /, *children: str, **attributes: str | int | bool | None) -> Markup:
+    """Return an element, given as for `start_tag`. Children that are not `Markup` are escaped."""
     start = start_tag(selector, **attributes) if attributes else _bare_start_tag(selector)
     return Markup(start + "".join(map(escaped, children)) + _end_tag(selector))
 
@@ -64,6 +65,7 @@ def _end_tag(selector: str) -> Markup:
 
 
 def table(selector: str, label: str, heads: list[str], rows: Iterable[Markup]) -> Iterator[Markup]:
+    """Yield a table that scrolls sideways if it is too wide."""
     head = tag("thead", tag("tr", *(tag("th", text, scope="col") for text in heads)))
     table = streamed(selector, chain([head], streamed("tbody", rows)), aria_label=label)
     return streamed("div.scroller", table, tabindex=0)

@@ -13,4 +13,5 @@ def render(format: str, comparison: Comparison) -> Iterator[str]:
 
 
 def files_beside_model(comparison: Comparison) -> dict[str, Iterator[str]]:
+    """Return the reports that `optimize` writes into its folder, by their file names."""
     return {f"report.{format}": render(format, comparison) for format in ("json", "html")}

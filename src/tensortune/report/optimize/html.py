@@ -17,7 +17,7 @@ from tensortune.report.html.markup import (
     tag,
 )
 from tensortune.report.optimize.load_plot import load_plot
-from tensortune.report.optimize.messages import conditions, fates, notes, tables, verdict
+from tensortune.report.optimize.messages import conditions, notes, rejections, tables, verdict
 from tensortune.report.optimize.plots import latencies, speedups
 
 
@@ -51,5 +51,5 @@ def _sections(comparison: Comparison) -> Iterator[Markup]:
     yield from section("Latency", [figure(latencies(comparison), caption)])
     for title, (heads, *rows) in tables(comparison).items():
         yield from section(title, table("table.numbers", title, heads, starmap(table_row, rows)))
-    if left_out := [tag("p.notice", prose(fate)) for fate in fates(comparison)]:
+    if left_out := [tag("p.notice", prose(rejection)) for rejection in rejections(comparison)]:
         yield from section("Left out", left_out)

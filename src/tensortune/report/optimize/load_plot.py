@@ -8,28 +8,19 @@ from tensortune.core.durations import short_time
 from tensortune.core.quantities import scaled
 from tensortune.core.results.optimize import Comparison
 from tensortune.core.results.serving import Point, Tuning
-from tensortune.report.html.chart import (
-    WIDTH,
-    Scale,
-    centred_text,
-    chart,
-    round_numbers,
-    tick_step,
-    x_tick,
-    y_tick,
-)
+from tensortune.report.html import chart
 from tensortune.report.html.markup import Markup, tag
 from tensortune.report.optimize.serving import frontier, setting
 from tensortune.report.printable import shortened
 
-HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 440, 90, WIDTH - 330, 30, 380
+HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 440, 90, chart.WIDTH - 330, 30, 380
 """The picture's height, and the edges of the plot within it. The legend is on the right."""
 MARGIN, LINES, LONGEST_LABEL = 1.3, 4, 40
 
 
 def load_plot(comparison: Comparison, tuning: Tuning) -> Markup:
     shapes = _Plot(tuning).shapes(comparison)
-    return chart("svg.plot.load", "Throughput against p99 latency", HEIGHT, shapes)
+    return chart.svg("svg.plot.load", "Throughput against p99 latency", HEIGHT, shapes)
 
 
 class _Plot:
@@ -39,8 +30,10 @@ class _Plot:
         self._tuning = tuning
         times = [*(point.p99 for point in tuning.points), *filter(None, [tuning.budget])]
         highest = max(point.throughput for point in tuning.points)
-        self._x = Scale(min(times) / MARGIN, max(times) * MARGIN, LEFT, RIGHT - LEFT, math.log)
-        self._y = Scale(0, 1.1 * highest, BOTTOM, TOP - BOTTOM)
+        self._x = chart.Scale(
+            min(times) / MARGIN, max(times) * MARGIN, LEFT, RIGHT - LEFT, math.log
+        )
+        self._y = chart.Scale(0, 1.1 * highest, BOTTOM, TOP - BOTTOM)
 
     def _position(self, point: Point) -> tuple[int, int]:
         return self._x.pixel(point.p99), self._y.pixel(point.throughput)
@@ -51,7 +44,7 @@ class _Plot:
         if tuning.budget:
             x = self._x.pixel(tuning.budget)
             yield tag("line.budget", x1=x, x2=x, y1=TOP, y2=BOTTOM)
-            yield centred_text("text", f"budget {short_time(tuning.budget)}", x, TOP - 8)
+            yield chart.centred_text("text", f"budget {short_time(tuning.budget)}", x, TOP - 8)
         frontiers = groupby(frontier(tuning), lambda point: point.trial)
         for number, (trial, best) in enumerate(frontiers):
             path = " ".join(f"{x},{y}" for x, y in map(self._position, best))
@@ -65,7 +58,7 @@ class _Plot:
         x, y = self._position(tuning.chosen)
         label = "chosen" if tuning.keeps_budget else "closest"
         yield tag("circle.choice", cx=x, cy=y, r=10)
-        yield centred_text("text.heading", label, x, y - 15)
+        yield chart.centred_text("text.heading", label, x, y - 15)
 
     def _dot(self, point: Point, name: str) -> Markup:
         figures = f"p99 {short_time(point.p99)}, {scaled(point.throughput)} items a second"
@@ -74,10 +67,12 @@ class _Plot:
         return tag("circle.dot", title, cx=x, cy=y, r=5)
 
     def _axes(self) -> Iterator[Markup]:
-        step = tick_step(self._y.end / LINES / 2)
+        step = chart.tick_step(self._y.end / LINES / 2)
         for value in (step * count for count in range(int(self._y.end / step) + 1)):
-            yield from y_tick(scaled(value), self._y.pixel(value), LEFT, RIGHT)
-        for seconds in round_numbers(self._x.start, self._x.end) or [self._tuning.chosen.p99]:
-            yield from x_tick(short_time(seconds), self._x.pixel(seconds), TOP, BOTTOM, gap=20)
-        yield centred_text("text.heading", "p99 latency", (LEFT + RIGHT) // 2, HEIGHT - 12)
+            yield from chart.y_tick(scaled(value), self._y.pixel(value), LEFT, RIGHT)
+        for seconds in chart.round_numbers(self._x.start, self._x.end) or [self._tuning.chosen.p99]:
+            yield from chart.x_tick(
+                short_time(seconds), self._x.pixel(seconds), TOP, BOTTOM, gap=20
+            )
+        yield chart.centred_text("text.heading", "p99 latency", (LEFT + RIGHT) // 2, HEIGHT - 12)
         yield tag("text.heading", "Items/s", x=0, y=TOP - 8)

@@ -1,4 +1,4 @@
-"""What the reports of a comparison say in the same words."""
+"""The sentences and tables that the text and HTML reports of a comparison share."""
 
 import math
 import re
@@ -24,11 +24,11 @@ HEADS = ["Model", "Error", "Batch", "p50", "p99", "Items/s", "Speed-up"]
 WARM_UP_HEADS = ["Warm-up", "Loading", "First run", "New shape"]
 START_HEADS = ["New browser", "Load + first", "Speed-up", "Programs", "Draws: first, later"]
 START_HEADS += ["Texture reads", "JavaScript", "Download"]
-FATES = {Status.DIFFERS: "Withheld", Status.FAILED: "Withheld", Status.SKIPPED: "Not tried"}
+REJECTIONS = {Status.DIFFERS: "Withheld", Status.FAILED: "Withheld", Status.SKIPPED: "Not tried"}
 
 
 NO_FIGURE = ("no change", "unknown")
-ONE_PASS = (
+DECODER_CAVEAT = (
     "This is one forward pass of a decoder, for scoring: it has no key-value cache, so generating "
     "with it is slower than `generate`."
 )
@@ -40,10 +40,12 @@ DISTURBED_LOAD = "Other work disturbed the figures under load. Run it again on a
 
 
 def gain(ratio: Ratio) -> str:
+    """Format a speed-up as `1.50x`, or in words if there is none to tell."""
     return ratio.change if ratio.change in NO_FIGURE else f"{ratio.value:.2f}x"
 
 
 def error(trial: Trial) -> str:
+    """Format a model's largest difference from the original."""
     if trial.error is None:
         return ""
     return "mismatch" if math.isinf(trial.error) else f"{trial.error:.2g}"
@@ -56,7 +58,7 @@ def _agreement(agreement: Agreement) -> str:
 
 
 def tables(comparison: Comparison) -> dict[str, list[list[str]]]:
-    """Each starts with its heads."""
+    """Return the tables by their titles. The first row of each holds its heads."""
     timed = [trial for trial in comparison.trials if trial.speeds]
     speeds = [[*HEADS, "Agreement"], *(row for trial in timed for row in _rows(trial))]
     if not any(trial.agreements for trial in timed):
@@ -92,15 +94,16 @@ def _rows(trial: Trial) -> Iterator[list[str]]:
         yield [*start, f"{speed.batch_size:,}", *times, speedup, agreement]
 
 
-def fates(comparison: Comparison) -> Iterator[str]:
+def rejections(comparison: Comparison) -> Iterator[str]:
+    """Yield a sentence for each candidate that was withheld or not tried."""
     for trial in comparison.trials:
-        if trial.status in FATES and comparison.command == "optimize":
-            yield f"{FATES[trial.status]}: {trial.label}: {str(trial.reason).rstrip('.')}."
+        if trial.status in REJECTIONS and comparison.command == "optimize":
+            yield f"{REJECTIONS[trial.status]}: {trial.label}: {str(trial.reason).rstrip('.')}."
 
 
 def _change(ratio: Ratio) -> str:
-    told = ratio.change if ratio.change in NO_FIGURE else f"{ratio.value:.2f} times as fast"
-    return f"{told} ({ratio.low:.2f} to {ratio.high:.2f})"
+    text = ratio.change if ratio.change in NO_FIGURE else f"{ratio.value:.2f} times as fast"
+    return f"{text} ({ratio.low:.2f} to {ratio.high:.2f})"
 
 
 def _pace(speed: Speed, ratio: Ratio | None = None) -> str:
@@ -130,32 +133,33 @@ def faster_engines(comparison: Comparison) -> Iterator[str]:
     """Name what beats the result at some batch size, with the way to get it."""
     for trial in comparison.trials:
         if paces := [_pace(speed, lead) for speed, lead in trial.wins]:
-            told = f"Faster than the result: {trial.label}, {listed(paces, 8)}."
+            text = f"Faster than the result: {trial.label}, {listed(paces, 8)}."
             compiles = trial.advice and (trial.target, trial.device) == ("pytorch", "cpu")
             if compiles and trial.first_run_seconds:
-                told += f" Compiling took {short_time(trial.first_run_seconds)}."
-            yield f"{told} Turn it on with: `{trial.advice}`" if trial.advice else told
+                text += f" Compiling took {short_time(trial.first_run_seconds)}."
+            yield f"{text} Turn it on with: `{trial.advice}`" if trial.advice else text
 
 
 def _kept(comparison: Comparison) -> str:
     others = [t for t in comparison.trials[1:] if t.speeds and t.status is Status.VERIFIED]
-    told = "The original is already the fastest"
+    text = "The original is already the fastest"
     if any(trial.wins for trial in others):
-        told = "Over all batch sizes, the original is already the fastest file"
+        text = "Over all batch sizes, the original is already the fastest file"
     elif not others:
-        told = "No other model was made and verified, so none was timed"
+        text = "No other model was made and verified, so none was timed"
     elif comparison.clock is Clock.DISTURBED:
-        told = "Whether another model is faster cannot be told"
+        text = "Whether another model is faster cannot be told"
     if comparison.is_code:
-        return f"{told}. Only the report is written, in {comparison.written}."
+        return f"{text}. Only the report is written, in {comparison.written}."
     if others and comparison.clock is not Clock.DISTURBED:
-        return f"{told}, and is kept, in {comparison.written}."
-    return f"{told}. The original is kept, in {comparison.written}."
+        return f"{text}, and is kept, in {comparison.written}."
+    return f"{text}. The original is kept, in {comparison.written}."
 
 
 def verdict(comparison: Comparison) -> str:
+    """Return the report's conclusion: what was chosen, how much faster it is, and the evidence."""
     sentences = [
-        ONE_PASS if comparison.is_decoder else None,
+        DECODER_CAVEAT if comparison.is_decoder else None,
         _outcome(comparison),
         CLOCKS.get(comparison.clock),
         choice(comparison, comparison.tuning) if comparison.tuning else None,
@@ -181,8 +185,8 @@ def _outcome(comparison: Comparison) -> str:
         return _kept(comparison)
     if trial.file == 0:
         outcome = "is chosen" if comparison.clock is Clock.DISTURBED else "is the fastest"
-        told = f"{trial.label} {outcome}: {_paces(trial)}; {_evidence(comparison, trial)}."
-        return f"{told} It runs the original, and its report is in {comparison.written}."
+        text = f"{trial.label} {outcome}: {_paces(trial)}; {_evidence(comparison, trial)}."
+        return f"{text} It runs the original, and its report is in {comparison.written}."
     ratio = trial.start.speedup if trial.start else trial.speedup
     is_faster = ratio and ratio.change in ("faster", "unknown")
     return (
@@ -193,6 +197,7 @@ def _outcome(comparison: Comparison) -> str:
 
 
 def conditions(comparison: Comparison) -> str:
+    """Say on what hardware and runtimes the models were timed."""
     count = 1 if comparison.clock is Clock.CPU else comparison.threads
     threads = counted(count, "thread") if count else "default threads"
     runtimes = dict.fromkeys(trial.runtime for trial in comparison.trials if trial.runtime)
@@ -201,6 +206,7 @@ def conditions(comparison: Comparison) -> str:
 
 
 def notes(comparison: Comparison) -> list[str]:
+    """Return what else the user should know about the chosen model."""
     index = 1 if comparison.command == "compare" else comparison.chosen or 0
     chosen, repository = comparison.trials[index], comparison.repository
     names = listed(comparison.per_request)

@@ -5,18 +5,20 @@ from typing import NamedTuple
 
 from tensortune.core.durations import short_time
 from tensortune.core.results.optimize import Comparison, Speed, Status
-from tensortune.report.html.chart import WIDTH, Scale, chart
+from tensortune.report.html import chart
 from tensortune.report.html.markup import Markup, tag
 from tensortune.report.optimize.messages import gain
 from tensortune.report.printable import shortened
 
-LEFT, RIGHT, ROW, BAR = 300, WIDTH - 190, 26, 16
+LEFT, RIGHT, ROW, BAR = 300, chart.WIDTH - 190, 26, 16
 LONGEST_LABEL = 40
 MAX_TIMES_THE_BAR = 1.5
 """One slow run must not squeeze all bars."""
 
 
 class Bar(NamedTuple):
+    """A bar's length, the ends of the line for its spread, and its label."""
+
     value: float
     low: float
     high: float
@@ -43,7 +45,7 @@ def _latency_bar(speed: Speed, status: Status) -> Bar:
 
 
 def _plot(comparison: Comparison, title: str, bar_of: Callable[[Speed, Status], Bar]) -> Markup:
-    """Each batch size has a scale of its own."""
+    """Draw a group of bars for each batch size, each group on a scale of its own."""
     timed = {index: trial for index, trial in enumerate(comparison.trials) if trial.speeds}
     parts, top = [], 0
     for position, first in enumerate(comparison.trials[0].speeds):
@@ -56,11 +58,11 @@ def _plot(comparison: Comparison, title: str, bar_of: Callable[[Speed, Status], 
             kind = "chosen" if index == comparison.chosen else timed[index].status
             parts.append(tag(f"g.{kind}", *_row(timed[index].label, bar, end, top)))
         top += ROW + 8
-    return chart("svg.plot", title, top, parts)
+    return chart.svg("svg.plot", title, top, parts)
 
 
 def _row(name: str, bar: Bar, end: float, top: int) -> Iterator[Markup]:
-    scale = Scale(0, end, LEFT, RIGHT - LEFT)
+    scale = chart.Scale(0, end, LEFT, RIGHT - LEFT)
     value, low, high = (scale.pixel(min(each, end)) for each in (bar.value, bar.low, bar.high))
 
     middle = top + ROW // 2

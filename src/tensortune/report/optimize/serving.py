@@ -16,7 +16,7 @@ def setting(point: Point) -> str:
 
 
 def frontier(tuning: Tuning) -> list[Point]:
-    """For each model, the points at which no other has both a lower p99 and more throughput."""
+    """Return each model's Pareto frontier of p99 latency and throughput, and the chosen point."""
     most: dict[int, float] = {}
     kept = []
     for point in sorted(tuning.points, key=lambda point: (point.trial, point.p99)):
@@ -36,8 +36,9 @@ def load_rows(comparison: Comparison, tuning: Tuning) -> Iterator[list[str]]:
 
 
 def choice(comparison: Comparison, tuning: Tuning) -> str:
+    """Say which setting was chosen, or that none meets the budget."""
     point, budget = tuning.chosen, short_time(tuning.budget or 0)
-    told = (
+    text = (
         f"{comparison.trials[point.trial].label} at {setting(point)}: "
         f"p50 {short_time(point.p50)}, p99 {short_time(point.p99)}, "
         f"{scaled(point.throughput)} items a second"
@@ -45,9 +46,9 @@ def choice(comparison: Comparison, tuning: Tuning) -> str:
     if not tuning.keeps_budget:
         seemed_to = any(each.p99 <= (tuning.budget or 0) for each in tuning.points)
         which = " that may be written and was measured twice" if seemed_to else ""
-        return f"Nothing{which} meets the budget of {budget}. The closest is {told}."
+        return f"Nothing{which} meets the budget of {budget}. The closest is {text}."
     within = "" if tuning.budget is None else f" within {budget}"
-    return f"Best for {tuning.objective}{within} is {told}."
+    return f"Best for {tuning.objective}{within} is {text}."
 
 
 def repository_note(repository: Repository, tuning: Tuning | None) -> str:

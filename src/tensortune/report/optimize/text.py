@@ -1,11 +1,11 @@
-"""A comparison for people."""
+"""A comparison's text report."""
 
 from collections.abc import Iterator
 
 from click import style
 
 from tensortune.core.results.optimize import Comparison
-from tensortune.report.optimize.messages import conditions, fates, notes, tables, verdict
+from tensortune.report.optimize.messages import conditions, notes, rejections, tables, verdict
 from tensortune.report.printable import printable
 from tensortune.report.text_tables import aligned
 
@@ -16,7 +16,7 @@ def render_text(comparison: Comparison) -> Iterator[str]:
         rows = [list(map(printable, row)) for row in table]
         head, *body = (line.rstrip() for line in aligned(rows))
         lines += [style(head, bold=True), *body, ""]
-    remarks = [conditions(comparison), *fates(comparison), *notes(comparison)]
+    remarks = [conditions(comparison), *rejections(comparison), *notes(comparison)]
     lines += [*map(printable, remarks), ""]
     if repository := comparison.repository:
         lines += ["Start the server:", f"  {printable(repository.command)}", "And call it:"]

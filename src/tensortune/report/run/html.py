@@ -9,15 +9,7 @@ from tensortune.core.results.run import Event, RunReport
 from tensortune.report.html.chart import figure
 from tensortune.report.html.document import document, section
 from tensortune.report.html.markup import Markup, prose, streamed, tag
-from tensortune.report.run.messages import (
-    confirmed,
-    event_label,
-    foresight,
-    gap,
-    headline,
-    remarks,
-    where,
-)
+from tensortune.report.run.messages import confirmed, foresight, gap, headline, remarks, where
 from tensortune.report.run.timeline import timeline
 
 
@@ -71,7 +63,7 @@ def _card(index: int, event: Event) -> Markup:
         tag(
             "h3",
             duration(event.seconds),
-            tag("span.badge", event_label(event)),
+            tag("span.badge", " ".join(filter(None, [event.kind, event.code]))),
             tag("span.place", where(event.place)),
         ),
         tag("pre", event.source) if event.source else "",

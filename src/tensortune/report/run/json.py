@@ -54,6 +54,6 @@ def _finding(finding: Finding) -> Object:
 def _steps(steps: Steps) -> Object:
     timeline = [
         {"time": round(m.time, DIGITS), "seconds": round(m.seconds / m.count, DIGITS)}
-        for m in steps.moments
+        for m in steps.bins
     ]
     return {**_place(steps.place), "count": steps.count, "timeline": timeline}

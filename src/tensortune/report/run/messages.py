@@ -1,4 +1,4 @@
-"""What the text and the page of a run say in the same words."""
+"""The sentences that the text and HTML reports of a run share."""
 
 import signal
 from pathlib import Path
@@ -14,10 +14,6 @@ MAX_UNCONFIRMED = 5
 
 def where(place: Line) -> str:
     return f"{shown_path(Path(place.path))}:{place.line}"
-
-
-def event_label(event: Event) -> str:
-    return f"{event.kind} {event.code}" if event.code else event.kind
 
 
 def headline(report: RunReport) -> str:
@@ -47,6 +43,7 @@ def needed(report: RunReport) -> str:
 
 
 def confirmed(event: Event) -> list[Finding]:
+    """Return the warnings and notes of `check` that an event confirms."""
     return [finding for finding in event.findings or () if finding.level is not Level.DISMISSED]
 
 
@@ -68,12 +65,14 @@ def _named(finding: Finding) -> str:
 
 
 def unconfirmed(report: RunReport) -> str:
+    """Name the warnings for which the run showed no cost, if there are any."""
     names = list(map(_named, report.unconfirmed))
 
     return f"This run showed no cost for {elided(names, MAX_UNCONFIRMED)}." if names else ""
 
 
 def gap(missing: NotMeasured) -> str:
+    """Say what was not measured, where, and why."""
     place = f" at {where(missing.place)}" if missing.place else ""
     return f"{missing.kind or 'anything'}{place}: {missing.reason}."
 

@@ -1,4 +1,4 @@
-"""A run's report for people."""
+"""A run's text report."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from click import style
 from tensortune.core.durations import duration
 from tensortune.core.results.run import Event, RunReport
 from tensortune.report.printable import printable, shortened
-from tensortune.report.run.messages import event_label, foresight, gap, headline, remarks, where
+from tensortune.report.run.messages import foresight, gap, headline, remarks, where
 
 MAX_EVENTS, MAX_GAPS = 10, 5
 WIDEST_SOURCE = 120
@@ -37,7 +37,7 @@ def _lines(report: RunReport) -> Iterator[str]:
 
 
 def _event(event: Event) -> Iterator[str]:
-    label = style(event_label(event), fg="yellow", bold=True)
+    label = style(" ".join(filter(None, [event.kind, event.code])), fg="yellow", bold=True)
     place = style(printable(where(event.place)), bold=True)
     yield f"{place}: {label} lost {style(duration(event.seconds), bold=True)}"
     if event.source:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from tensortune.checker.proofs.events import Block, Call, Effect, Visit
-from tensortune.checker.proofs.interpreter.operations import BASE, BEHIND, CLASS, Operations
-from tensortune.checker.proofs.interpreter.variables import Frame, merged
+from tensortune.checker.proofs.interpreter.operations import BASE, CLASS, INSTANCE, Operations
+from tensortune.checker.proofs.interpreter.variables import Frame, merge_bindings
 from tensortune.checker.proofs.libraries import namespaces
 from tensortune.checker.proofs.libraries.containers import keyword_items, make_dict
 from tensortune.checker.proofs.machine import UnprovableError, length_of
@@ -67,6 +67,8 @@ Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
 class Expressions(Operations, ABC):
+    """The interpreter's layer that evaluates expressions and assignment targets."""
+
     def __init__(self, start: ast.AST) -> None:
         super().__init__(start)
         self.closures: dict[Object, Scope] = {}
@@ -110,20 +112,21 @@ class Expressions(Operations, ABC):
                     self.assign(part, item)
 
     def evaluate_parts(self, target: ast.AST, value: Value, count: int) -> list[Value]:
+        """Unpack a value for a tuple of targets, to which the events are attributed."""
         outer, self.node = self.node, target
         items = self.unpack(value, count)
         self.node = outer
         return items
 
     @contextmanager
-    def perhaps(self) -> Iterator[None]:
+    def conditionally(self) -> Iterator[None]:
         """Run a part of an expression that may be skipped."""
         frame = self.frame
-        before = merged([frame.bindings]) if self._has_walrus else None
+        before = merge_bindings([frame.bindings]) if self._has_walrus else None
         with self.inside(Block.BRANCH):
             yield
         if before is not None:
-            frame.bindings = merged([before, frame.bindings])
+            frame.bindings = merge_bindings([before, frame.bindings])
 
     @property
     def _has_walrus(self) -> bool:
@@ -170,7 +173,7 @@ class Expressions(Operations, ABC):
         values = [self.evaluate(node.values[0])]
         for part in node.values[1:]:
             self.test(values[-1])
-            with self.perhaps():
+            with self.conditionally():
                 values.append(self.evaluate(part))
         return join(*values)
 
@@ -179,7 +182,7 @@ class Expressions(Operations, ABC):
         results = [self._compare(node.ops[0], left, right)]
         for symbol, part in zip(node.ops[1:], node.comparators[1:], strict=True):
             self.test(results[-1])
-            with self.perhaps():
+            with self.conditionally():
                 left, right = right, self.evaluate(part)
                 results.append(self._compare(symbol, left, right))
         return join(*results)
@@ -191,9 +194,9 @@ class Expressions(Operations, ABC):
 
     def _IfExp(self, node: ast.IfExp) -> Value:
         self.test(self.evaluate(node.test))
-        with self.perhaps():
+        with self.conditionally():
             first = self.evaluate(node.body)
-        with self.perhaps():
+        with self.conditionally():
             return join(first, self.evaluate(node.orelse))
 
     def _NamedExpr(self, node: ast.NamedExpr) -> Value:
@@ -219,20 +222,21 @@ class Expressions(Operations, ABC):
         self.call((Library(f"builtins.{how}"),), Call("", (value,)))
         return STR
 
-    def _display(self, kind: Kind, parts: list[ast.expr]) -> Value:
+    def _sequence_literal(self, kind: Kind, parts: list[ast.expr]) -> Value:
+        """Evaluate a list or tuple literal."""
         items, spread = self._positional(parts)
         if spread is None:
             return self.sequence(kind, items)
         return self.collection(kind, join(*items, spread))
 
     def _List(self, node: ast.List) -> Value:
-        return self._display(Kind.LIST, node.elts)
+        return self._sequence_literal(Kind.LIST, node.elts)
 
     def _Tuple(self, node: ast.Tuple) -> Value:
-        return self._display(Kind.TUPLE, node.elts)
+        return self._sequence_literal(Kind.TUPLE, node.elts)
 
     def _Set(self, node: ast.Set) -> Value:
-        return self.unknown(self._display(Kind.TUPLE, node.elts))
+        return self.unknown(self._sequence_literal(Kind.TUPLE, node.elts))
 
     def _Dict(self, node: ast.Dict) -> Value:
         pairs = [
@@ -278,6 +282,7 @@ class Expressions(Operations, ABC):
         return self.call(callee, Call("", tuple(args), tuple(keywords), spread))
 
     def _super(self, given: list[Value]) -> Value:
+        """Evaluate a call of `super`, with two arguments or none."""
         scope = self.frame.scope
         if not given and isinstance(scope.node, FUNCTIONS) and scope.parent in self.class_of_body:
             signature = scope.node.args
@@ -291,7 +296,7 @@ class Expressions(Operations, ABC):
             return self.unknown(cls, instance)
         made = self.new(Kind.SUPER)
         self.store(made, BASE, join(*(each.field(BASE) for each in objects(cls))))
-        self.store(made, BEHIND, instance)
+        self.store(made, INSTANCE, instance)
         self.store(made, CLASS, cls)
         return (made,)
 
@@ -308,7 +313,7 @@ class Expressions(Operations, ABC):
         return (made,)
 
     def _comprehend(self, node: Comprehension, *parts: ast.expr) -> tuple[list[Value], int | None]:
-        """Return what its parts may be, and how many there are."""
+        """Run a comprehension. Return what `parts` may be, and its length if that is known."""
         targets = [
             {n.id for n in ast.walk(c.target) if type(n) is ast.Name} for c in node.generators
         ]

@@ -34,6 +34,8 @@ class Command(NamedTuple):
 
 
 class Code(NamedTuple):
+    """One file's syntax tree, with what a notebook adds to it."""
+
     tree: ast.Module
     magics: dict[ast.stmt | None, list[Command]]
     """Those before each top-level statement; under None, those after the last."""
@@ -42,6 +44,8 @@ class Code(NamedTuple):
 
 
 class Interpreter(Statements):
+    """Runs a script and the project's modules that it imports, to a fixpoint of the heap."""
+
     def __init__(self, file: File, code_of: Callable[[File], Code | None]) -> None:
         super().__init__(ast.Pass())
         self._program, self._code_of = file.program, code_of
@@ -58,7 +62,7 @@ class Interpreter(Statements):
         """Run a script until its heap settles. If `is_open`, unknown code then gets all globals."""
         self.has_grown, self._is_open = True, is_open
         while self.has_grown:
-            self.events, self.has_grown, self.gap = [], False, None
+            self.events, self.has_grown, self.unset_read = [], False, None
             for kept in (self.visits, self._loaded, self._called):
                 kept.clear()
             self._script = None
@@ -68,12 +72,13 @@ class Interpreter(Statements):
                 held = objects(*(self._variable(scope, name) for name in sorted(_variables(scope))))
                 self.escape(tuple(each for each in held if each.kind is not Kind.SCOPE))
             self._run_callbacks()
-        if self.gap:
-            raise UnprovableError(self.gap)
+        if self.unset_read:
+            raise UnprovableError(self.unset_read)
         if self.exposed and self._packages & namespaces.IGNORE_READ_ONLY:
             raise UnprovableError(self.exposed)
 
     def _run_callbacks(self) -> None:
+        """Run each function that has escaped, with unknown arguments."""
         outer, self.path, self.context = (self.node, self.path, self.context), (), ()
         while waiting := [each for each in self.callbacks if each not in self._called]:
             self._called.update(waiting)
@@ -129,7 +134,7 @@ class Interpreter(Statements):
         self._run_callbacks()
 
     def _run_magic(self, scope: Scope, magic: Command) -> None:
-        """It may use and bind the variables that it names. A file that it runs sees them all."""
+        """Let a magic use and bind the variables it names. A file that it runs sees them all."""
         bound = self.frame.bindings or {}
         seen = [name for name, value in bound.items() if magic.runs_file and objects(value)]
         for name in (*seen, *sorted(magic.words & _variables(scope))):
@@ -157,7 +162,7 @@ class Interpreter(Statements):
         value = self._variable(self.scopes[module], name)
         if (*stem, name) in self._program.stems and isinstance(self.node, ast.ImportFrom):
             return join(value, self._import((*stem, name)))
-        return value or self.missing()
+        return value or self.note_unset()
 
     def _resolve(self, dots: int, module: str) -> list[Value]:
         """Return the modules that a dotted name passes through."""
@@ -174,7 +179,10 @@ class Interpreter(Statements):
         return found
 
     def _is_what_python_finds(self, parts: list[str], stem: Stem | None) -> bool:
-        """Linking guesses. Python looks beside the script, or with `-m` in a folder above it."""
+        """Whether the checker's guess at an imported module is the one that Python would load.
+
+        Python looks beside the script, or with `-m` in a folder above it.
+        """
         folder, modules = (self._script or ())[:-1], self._program.modules
         base = None if stem is None else stem[: -len(parts)]
         if (*folder, parts[0]) in modules and folder not in modules:
@@ -199,7 +207,10 @@ class Interpreter(Statements):
                 self.bind(alias.asname or alias.name, self.attribute(module, alias.name))
 
     def _import_all(self, module: Value) -> None:
-        """It must replace no variable: a fix may have to write the name of one."""
+        """Run `from module import *`.
+
+        It must replace no variable: a fix may have to write the name of one.
+        """
         [source], own = module, self.frame.scope
         scope = self.scopes.get(source) if type(source) is Object else None
         if scope is None or scope.final is None or "__all__" in scope.final:

@@ -29,7 +29,7 @@ from tensortune.checker.proofs.values import (
     objects,
 )
 
-CLASS, BASE, BEHIND = "its class", "its base", "the instance"
+CLASS, BASE, INSTANCE = "its class", "its base", "the instance"
 """Fields that no attribute can be called."""
 STAYS_UNDERSTOOD = (
     *(Kind.FUNCTION, Kind.PARTIAL, Kind.TUPLE, Kind.ARRAY, Kind.TENSOR, Kind.COMPOSITE),
@@ -43,6 +43,8 @@ TORCH_MODULE = Library("torch.nn.Module")
 
 
 class Operations(Variables, ABC):
+    """The interpreter's layer that dispatches an operation on each atom of a value."""
+
     @abstractmethod
     def run_function(self, function: Object, call: Call) -> Value: ...
 
@@ -90,7 +92,7 @@ class Operations(Variables, ABC):
                 return (instance,)
             case Kind.INSTANCE:
                 methods = (self._inherited(c, callee, "__call__") for c in _classes(callee))
-                return self.call(join(*methods) or self.missing(), call)
+                return self.call(join(*methods) or self.note_unset(), call)
         return self._special(callee, call._replace(name="__call__", args=((callee,), *call.args)))
 
     def attribute(self, owner: Value, name: str) -> Value:
@@ -107,12 +109,12 @@ class Operations(Variables, ABC):
         if type(owner) is Object and owner.kind is Kind.INSTANCE:
             own = owner.field(name)
             inherited = [self._inherited(c, owner, name, bool(own)) for c in _classes(owner)]
-            found = join(own, *inherited) or self.missing()
+            found = join(own, *inherited) or self.note_unset()
             return self.emit(Effect.READ, (owner,), found, name=name)
         if type(owner) is Object and owner.kind is Kind.SUPER:
-            pairs = product(owner.field(BASE), objects(owner.field(BEHIND)))
+            pairs = product(owner.field(BASE), objects(owner.field(INSTANCE)))
             found = join(*(self._inherited(base, instance, name) for base, instance in pairs))
-            return found or self.missing()
+            return found or self.note_unset()
         if type(owner) is Object and owner.kind is Kind.CLASS and name in owner.fields:
             return owner.field(name)
         return self._library_attribute(_prefix(owner), owner, name)
@@ -197,7 +199,7 @@ class Operations(Variables, ABC):
         except NotUnderstoodError:
             return self.unknown(atoms)
 
-    def augmented(self, symbol: str, target: Value, operand: Value) -> Value:
+    def augment(self, symbol: str, target: Value, operand: Value) -> Value:
         """Return the result of `target += operand`, which some kinds compute in place."""
         results = []
         for atom in target:
@@ -216,7 +218,7 @@ class Operations(Variables, ABC):
         return [join(*(row[index] for row in rows)) for index in range(count)]
 
     def make_class(self, node: ast.ClassDef, bases: list[Value], body: dict[str, Value]) -> Value:
-        """A class that customises more than `__init__` and `__call__` escapes at once."""
+        """Create a class. One that customises more than `__init__` and `__call__` escapes."""
         made = self.new(Kind.CLASS)
         if any(map(namespaces.is_override_protocol, body)):
             raise UnprovableError(node)
@@ -233,6 +235,7 @@ class Operations(Variables, ABC):
 
 
 def _prefix(owner: Atom) -> str:
+    """Return the name under which the models of an object's methods are registered."""
     if type(owner) is Object:
         return f"<{owner.kind.value}>"
     if type(owner) is Scalar:

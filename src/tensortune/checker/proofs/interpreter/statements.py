@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from tensortune.checker.proofs.events import Block, Call, Effect
 from tensortune.checker.proofs.interpreter.expressions import SYMBOLS, Expressions
-from tensortune.checker.proofs.interpreter.variables import Bindings, Frame, merged
+from tensortune.checker.proofs.interpreter.variables import Bindings, Frame, merge_bindings
 from tensortune.checker.proofs.libraries.containers import make_dict
 from tensortune.checker.proofs.machine import SETS_A_MODE, NotUnderstoodError, UnprovableError
 from tensortune.checker.proofs.scopes import FUNCTIONS, parameters_of
@@ -32,6 +32,8 @@ CLEANS_UP = (ast.Try, ast.With, ast.AsyncWith)
 
 
 class Statements(Expressions, ABC):
+    """The interpreter's layer for control flow, definitions and function bodies."""
+
     def __init__(self, start: ast.AST) -> None:
         super().__init__(start)
         self._running: list[ast.AST] = []
@@ -39,6 +41,7 @@ class Statements(Expressions, ABC):
     def block(
         self, statements: list[ast.stmt], before: Callable[[ast.stmt], None] | None = None
     ) -> None:
+        """Execute statements. Those after one that may jump count as being in a branch."""
         frame = self.frame
         jumps = len(frame.jumps)
         with ExitStack() as stack:
@@ -53,7 +56,10 @@ class Statements(Expressions, ABC):
                 self.evaluate(statement)
 
     def run_function(self, function: Object, call: Call) -> Value:
-        """Recursion is not understood. A generator's body runs as a callback."""
+        """Run a function's body in a new calling context.
+
+        Recursion is not understood. A generator's body runs as a callback.
+        """
         node = function.node
         assert isinstance(node, FUNCTIONS)
         is_callback = call.name == "callback"
@@ -77,18 +83,19 @@ class Statements(Expressions, ABC):
             self._running.pop()
 
     def _parameters(self, function: Object, signature: ast.arguments, call: Call) -> Bindings:
+        """Bind a call's arguments, and the defaults, to a function's parameters."""
         positional = [each.arg for each in (*signature.posonlyargs, *signature.args)]
         by_name = [each.arg for each in (*signature.args, *signature.kwonlyargs)]
         found = dict(zip(positional, call.args, strict=False))
         found |= {name: value for name, value in call.keywords if name in by_name}
-        surplus, spread = call.args[len(positional) :], call.spread
+        extra, spread = call.args[len(positional) :], call.spread
         named = [(literal(name), value) for name, value in call.keywords if name not in by_name]
-        if (surplus and not signature.vararg) or (named and not signature.kwarg):
+        if (extra and not signature.vararg) or (named and not signature.kwarg):
             raise NotUnderstoodError
         if signature.vararg and spread is None:
-            found[signature.vararg.arg] = self.sequence(Kind.TUPLE, surplus)
+            found[signature.vararg.arg] = self.sequence(Kind.TUPLE, extra)
         elif signature.vararg and spread is not None:
-            found[signature.vararg.arg] = self.collection(Kind.TUPLE, join(*surplus, spread))
+            found[signature.vararg.arg] = self.collection(Kind.TUPLE, join(*extra, spread))
         if signature.kwarg:
             pairs = named if spread is None else [*named, (STR, spread)]
             found[signature.kwarg.arg] = make_dict(self, pairs, is_exact=spread is None)
@@ -118,25 +125,31 @@ class Statements(Expressions, ABC):
             raise UnprovableError(node)
         self._annotate(node.annotation)
         if isinstance(self.frame.scope.node, ast.ClassDef):  # A dataclass shows its fields' types.
-            gap, names = self.gap, [n.id for n in ast.walk(node.annotation) if type(n) is ast.Name]
+            unset_read, names = (
+                self.unset_read,
+                [n.id for n in ast.walk(node.annotation) if type(n) is ast.Name],
+            )
             self.escape(objects(*map(self.load, names)))
-            self.gap = gap
+            self.unset_read = unset_read
 
     def _annotate(self, annotation: ast.expr | None) -> None:
-        """An annotation need not be evaluated, so it must use none of the program's objects."""
+        """Check a type annotation.
+
+        An annotation need not be evaluated, so it must use none of the program's objects.
+        """
         for part in ast.walk(annotation) if annotation else ():
             if isinstance(part, ast.Call | ast.NamedExpr | ast.Lambda | ast.comprehension):
                 raise UnprovableError(annotation)
             if isinstance(part, ast.Name):
-                gap, value = self.gap, self.load(part.id)
-                self.gap = gap
+                unset_read, value = self.unset_read, self.load(part.id)
+                self.unset_read = unset_read
                 used = [each for each in objects(value) if each.kind is not Kind.CLASS]
                 if part is not annotation and (used or UNKNOWN in value):
                     self.unknown(tuple(used))
 
     def _AugAssign(self, node: ast.AugAssign) -> None:
         def update(old: Value) -> Value:
-            return self.augmented(SYMBOLS[type(node.op)], old, self.evaluate(node.value))
+            return self.augment(SYMBOLS[type(node.op)], old, self.evaluate(node.value))
 
         match node.target:
             case ast.Name(id=name):
@@ -183,11 +196,11 @@ class Statements(Expressions, ABC):
     _Continue = _Break
 
     def _Assert(self, node: ast.Assert) -> None:
-        with self.perhaps():
+        with self.conditionally():
             self.test(self.evaluate(node.test))
         self.emit(Effect.MAY_RAISE)
         if node.msg:
-            with self.perhaps():
+            with self.conditionally():
                 self.emit(Effect.SHOW)
                 self.escape(self.evaluate(node.msg))
 
@@ -196,11 +209,11 @@ class Statements(Expressions, ABC):
         frame, ends = self.frame, []
         start = frame.bindings
         for arm in (node.body, node.orelse):
-            frame.bindings = merged([start]) if arm else start
+            frame.bindings = merge_bindings([start]) if arm else start
             with self.inside(Block.BRANCH):
                 self.block(arm)
             ends.append(frame.bindings)
-        frame.bindings = merged(ends)
+        frame.bindings = merge_bindings(ends)
 
     def _For(self, node: ast.For) -> None:
         iterable = self.evaluate(node.iter)
@@ -221,37 +234,40 @@ class Statements(Expressions, ABC):
         self._loop(node, advance)
 
     def _loop(self, node: ast.For | ast.While, advance: Callable[[], bool]) -> None:
-        """`advance` starts an iteration, and tells whether that surely takes place."""
+        """Run a loop's body until its variables reach a fixpoint.
+
+        `advance` starts an iteration, and tells whether that surely takes place.
+        """
         frame, path, start = self.frame, self.path, len(self.events)
         head, jumps = frame.bindings, len(frame.jumps)
         frame.exits.append([])
         ends: list[Bindings | None] = []
         is_certain = None
         while True:
-            frame.bindings = merged([head])
+            frame.bindings = merge_bindings([head])
             with self.inside(Block.LOOP):
                 self.path = (*path, self.path[-1]._replace(start=start))
                 is_entered = advance()
                 is_certain = is_entered if is_certain is None else is_certain
                 if isinstance(node, ast.While):
-                    ends.append(merged([frame.bindings]))
+                    ends.append(merge_bindings([frame.bindings]))
                 self.path = (*path, self.path[-1]._replace(is_certain=is_certain))
                 self.block(node.body)
             again = [seen for jump, seen in frame.exits[-1] if isinstance(jump, ast.Continue)]
-            ends.append(merged([frame.bindings, *again]))
-            previous, head = head, merged([head, ends[-1]])
+            ends.append(merge_bindings([frame.bindings, *again]))
+            previous, head = head, merge_bindings([head, ends[-1]])
             if head == previous:
                 break
         broken = [seen for jump, seen in frame.exits.pop() if isinstance(jump, ast.Break)]
         leaving = (jump for jump in frame.jumps[jumps:] if isinstance(jump, ast.Return | ast.Raise))
         frame.jumps[jumps:] = list(leaving)
-        frame.bindings = merged(ends if is_certain else [head, *ends])
+        frame.bindings = merge_bindings(ends if is_certain else [head, *ends])
         with self.inside(Block.BRANCH):
             self.block(node.orelse)
-        frame.bindings = merged([frame.bindings, *broken])
+        frame.bindings = merge_bindings([frame.bindings, *broken])
 
     def _attempt(self, run: Callable[[], None]) -> Bindings | None:
-        """Return the variables at any point at which an error may be raised and caught."""
+        """Run code whose errors may be caught. Return the variables at any point within it."""
         frame = self.frame
         frame.attempts.append(dict(frame.bindings or {}))
         with self.inside(Block.TRY):
@@ -264,11 +280,16 @@ class Statements(Expressions, ABC):
         anywhere = self._attempt(lambda: self._try_except(node))
         if not node.finalbody:
             return
-        goes_on, frame.bindings = frame.bindings is not None, merged([anywhere, frame.bindings])
+        goes_on, frame.bindings = (
+            frame.bindings is not None,
+            merge_bindings([anywhere, frame.bindings]),
+        )
         self.block(node.finalbody)
         if frame.exits:  # It also runs on the way out of a loop.
             left = frame.exits[-1][exits:]
-            frame.exits[-1][exits:] = [(j, merged([s, frame.bindings]) or s) for j, s in left]
+            frame.exits[-1][exits:] = [
+                (j, merge_bindings([s, frame.bindings]) or s) for j, s in left
+            ]
         if not goes_on:
             frame.bindings = None
 
@@ -279,7 +300,7 @@ class Statements(Expressions, ABC):
             self.block(node.orelse)
         ends = [frame.bindings]
         for handler in node.handlers:
-            frame.bindings = merged([anywhere])
+            frame.bindings = merge_bindings([anywhere])
             if handler.type:
                 self.evaluate(handler.type)
             if handler.name:  # However the handler ends, its name is deleted.
@@ -287,7 +308,7 @@ class Statements(Expressions, ABC):
             with self.inside(Block.BRANCH):
                 self.block(handler.body)
             ends.append(frame.bindings)
-        frame.bindings = merged(ends)
+        frame.bindings = merge_bindings(ends)
 
     def _With(self, node: ast.With, position: int = 0) -> None:
         if position == len(node.items):
@@ -308,7 +329,7 @@ class Statements(Expressions, ABC):
         else:
             self.unknown(manager)
             anywhere = self._attempt(run)
-            self.frame.bindings = merged([anywhere, self.frame.bindings])
+            self.frame.bindings = merge_bindings([anywhere, self.frame.bindings])
             self.unknown()
 
     def _FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
@@ -336,6 +357,7 @@ class Statements(Expressions, ABC):
     def _define(
         self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, make: Callable[[], Value]
     ) -> None:
+        """Make a function or a class, apply its decorators, and bind its name."""
         decorators = [(each, self.evaluate(each)) for each in node.decorator_list]
         value = make()
         for self.node, decorator in reversed(decorators):

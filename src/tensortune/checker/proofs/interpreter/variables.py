@@ -34,6 +34,8 @@ MODULE_STRINGS = ("__name__", "__file__", "__doc__")
 
 @dataclass(eq=False)
 class Frame:
+    """The state of one running scope: its variables at the current line, and its open blocks."""
+
     scope: Scope
     bindings: Bindings | None
     """None where the code cannot be reached."""
@@ -48,7 +50,7 @@ class Frame:
     """The statements so far that may have skipped the rest of the block."""
 
 
-def merged(alternatives: Iterable[Bindings | None]) -> Bindings | None:
+def merge_bindings(alternatives: Iterable[Bindings | None]) -> Bindings | None:
     """Return the variables where several paths meet."""
     found: Bindings | None = None
     for other in alternatives:
@@ -63,6 +65,8 @@ def merged(alternatives: Iterable[Bindings | None]) -> Bindings | None:
 
 
 class Variables(Machine, ABC):
+    """The interpreter's layer for scopes and their variables."""
+
     frame: Frame
 
     def __init__(self, start: ast.AST) -> None:
@@ -82,47 +86,55 @@ class Variables(Machine, ABC):
         return self.scopes[holder]
 
     def load(self, name: str) -> Value:
-        return self._load(name, self.frame.scope.home_of(name))
+        return self._load(name, self.frame.scope.binding_scope(name))
 
-    def _load(self, name: str, home: Scope) -> Value:
+    def _load(self, name: str, owner_scope: Scope) -> Value:
         frame: Frame | None = self.frame
-        while frame and frame.scope is not home:
+        while frame and frame.scope is not owner_scope:
             frame = frame.outer
-        self.emit(Effect.READ, (home.holder,), name=name)
-        is_exact = frame and frame.bindings is not None and name not in home.names.shared
-        seen = frame.bindings if is_exact and frame else home.holder.fields
+        self.emit(Effect.READ, (owner_scope.holder,), name=name)
+        is_exact = frame and frame.bindings is not None and name not in owner_scope.names.shared
+        seen = frame.bindings if is_exact and frame else owner_scope.holder.fields
         value = seen.get(name, (UNBOUND,)) if seen is not None else ()
         may_be_unset, is_unset = UNBOUND in value, value == (UNBOUND,)
         value = tuple(atom for atom in value if atom is not UNBOUND)
-        if home.holder.escape:
+        if owner_scope.holder.escape:
             value = join(value, ANYTHING)
         if may_be_unset or not is_exact:
-            if isinstance(home.node, ast.ClassDef):
-                return join(value, self._load(name, home.module))
-            if home.parent is None and name in MODULE_STRINGS:
+            if isinstance(owner_scope.node, ast.ClassDef):
+                return join(value, self._load(name, owner_scope.module))
+            if owner_scope.parent is None and name in MODULE_STRINGS:
                 return join(value, STR)
-            if home.parent is None and hasattr(builtins, name):
+            if owner_scope.parent is None and hasattr(builtins, name):
                 return join(value, (Library(f"builtins.{name}"),))
-        if is_unset and home.parent is None and name not in home.names.local | home.names.shared:
+        if (
+            is_unset
+            and owner_scope.parent is None
+            and name not in owner_scope.names.local | owner_scope.names.shared
+        ):
             return ANYTHING  # IPython, for one, provides names.
         if may_be_unset and is_exact:
             self.emit(Effect.MAY_RAISE)
-        return self.missing() if is_unset else value
+        return self.note_unset() if is_unset else value
 
     def bind(self, name: str, value: Value) -> None:
-        """`UNBOUND` deletes the variable."""
+        """Assign to a variable. `UNBOUND` deletes the variable."""
         if is_mangled(name):
             raise UnprovableError(self.node)
-        frame, home = self.frame, self.frame.scope.home_of(name)
-        self.emit(Effect.WRITE, (home.holder,), value, name=name)
-        if name in home.names.captured or name in home.names.shared or home.holder.escape:
-            self.store(home.holder, name, value)
-        if home is frame.scope and frame.bindings is not None:
+        frame, owner_scope = self.frame, self.frame.scope.binding_scope(name)
+        self.emit(Effect.WRITE, (owner_scope.holder,), value, name=name)
+        if (
+            name in owner_scope.names.captured
+            or name in owner_scope.names.shared
+            or owner_scope.holder.escape
+        ):
+            self.store(owner_scope.holder, name, value)
+        if owner_scope is frame.scope and frame.bindings is not None:
             frame.bindings[name] = value
             for seen in frame.attempts:
                 seen[name] = join(seen.get(name, (UNBOUND,)), value)
 
 
 def is_mangled(name: str) -> bool:
-    """Within a class, such a name stands for another one."""
+    """Whether a name stands for another one within a class, as `__x` does."""
     return name.startswith("__") and not name.endswith("__")

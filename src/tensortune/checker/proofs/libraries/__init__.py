@@ -4,7 +4,7 @@ Importing a module of this package registers its models.
 """
 
 from tensortune.checker.proofs.libraries import (  # noqa: F401
-    arguments,
+    argparse,
     containers,
     datasets,
     keras,

@@ -1,16 +1,10 @@
-"""Lists, tuples, dictionaries, ranges and the iterators over them."""
+"""Models of lists, tuples, dictionaries, ranges and the iterators over them."""
 
 from collections.abc import Iterable
 
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries.registry import bind, models, require
-from tensortune.checker.proofs.machine import (
-    Machine,
-    NotUnderstoodError,
-    len_result,
-    length_of,
-    shape_of,
-)
+from tensortune.checker.proofs.machine import Machine, NotUnderstoodError, length_of, shape_of
 from tensortune.checker.proofs.values import (
     BOOL,
     CONTAINERS,
@@ -43,13 +37,16 @@ KEEP = "keep"
 
 
 def receiver(call: Call) -> Object:
-    """A method that is taken from its class may be given anything."""
+    """Return the one object that a method is called on.
+
+    A method that is taken from its class may be given anything.
+    """
     if not call.args or len(call.args[0]) != 1 or type(made := call.args[0][0]) is not Object:
         raise NotUnderstoodError
     return made
 
 
-def kept(machine: Machine, value: Value) -> Value:
+def keep(machine: Machine, value: Value) -> Value:
     """Return a value for a container to hold.
 
     A PyTorch tensor gets a second name there, which tells its uses through the container apart.
@@ -74,14 +71,14 @@ def _hash(machine: Machine, key: Value) -> object:
 
 
 def make_dict(machine: Machine, pairs: list[tuple[Value, Value]], is_exact: bool = True) -> Value:
-    """Unless `is_exact`, each pair stands for any number of entries."""
+    """Return a new dictionary. Unless `is_exact`, each pair stands for any number of entries."""
     fields = [_hash(machine, key) if is_exact else ITEMS for key, _ in pairs]
     count = len(set(fields)) if is_exact and ITEMS not in fields else None
     made = machine.new(Kind.DICT, shape=(count,), role=tuple(fields))
     for field, (key, value) in zip(fields, pairs, strict=True):
         _hash(machine, key)
         machine.store(made, KEYS, key)
-        machine.store(made, field, value if is_exact else kept(machine, value))
+        machine.store(made, field, value if is_exact else keep(machine, value))
     return (made,)
 
 
@@ -127,7 +124,7 @@ def _len(machine: Machine, call: Call) -> Value:
 @models(ALL, "__len__ __bool__")
 def _length(machine: Machine, call: Call) -> Value:
     machine.contents(receiver(call))
-    return len_result(call.args[0])
+    return COUNT if (count := length_of(call.args[0])) is None else literal(count)
 
 
 @models(ALL, "__iter__")
@@ -171,7 +168,7 @@ def _set_entry(machine: Machine, call: Call) -> Value:
     made, (_, key, value) = receiver(call), call.args
     machine.mutate(made)
     machine.store(made, KEYS, key)
-    machine.store(made, _hash(machine, key), kept(machine, value))
+    machine.store(made, _hash(machine, key), keep(machine, value))
     return NONE
 
 
@@ -189,7 +186,7 @@ def _view(machine: Machine, call: Call) -> Value:
 
 def _add(machine: Machine, call: Call, item: Value) -> Value:
     machine.mutate(receiver(call), call.word)
-    machine.store(receiver(call), ITEMS, kept(machine, item))
+    machine.store(receiver(call), ITEMS, keep(machine, item))
     return call.args[0] if call.word == "+=" or RETURNS_ITSELF in receiver(call).traits else NONE
 
 
@@ -242,7 +239,7 @@ def _iterator(machine: Machine, how: str, sources: Iterable[Value], count: int |
 
 
 def _whole_length(machine: Machine, source: Value) -> int | None:
-    """An iterator is whole if the same expression has just made it."""
+    """Return a source's length. An iterator has one only if this expression has just made it."""
     arguments = getattr(machine.node, "args", ())
     match source:
         case (Object(kind=Kind.ITERATOR) as made,) if made.node in arguments:

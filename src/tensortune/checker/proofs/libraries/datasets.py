@@ -1,4 +1,4 @@
-"""The pipelines of `tf.data`. A dataset's traits say what taking its elements may involve."""
+"""Models of `tf.data`. A dataset's traits say what taking its elements may involve."""
 
 from collections.abc import Callable, Iterable
 from enum import StrEnum
@@ -6,7 +6,8 @@ from enum import StrEnum
 from tensortune.checker.proofs.events import PURE, Call, Effect
 from tensortune.checker.proofs.libraries import tensor_facts
 from tensortune.checker.proofs.libraries.containers import receiver
-from tensortune.checker.proofs.libraries.data import (
+from tensortune.checker.proofs.libraries.registry import PROPERTIES, bind, models, require
+from tensortune.checker.proofs.libraries.shapes import (
     capped,
     facts_of,
     integers,
@@ -14,7 +15,6 @@ from tensortune.checker.proofs.libraries.data import (
     map_structure,
     operands,
 )
-from tensortune.checker.proofs.libraries.registry import PROPERTIES, bind, models, require
 from tensortune.checker.proofs.libraries.tensorflow import INPUTS
 from tensortune.checker.proofs.libraries.tf_function import symbolic, trace
 from tensortune.checker.proofs.machine import Machine, NotUnderstoodError
@@ -38,6 +38,8 @@ from tensortune.checker.proofs.values import (
 
 
 class Trait(StrEnum):
+    """What taking elements from a dataset may involve. Later steps inherit it."""
+
     STATE = "reads or changes a variable, an iterator or the like"
     DRAWS = "draws, with the global seed if there is one"
     SEEDED_DRAWS = "draws with a seed of its own"
@@ -49,7 +51,7 @@ class Trait(StrEnum):
 
 
 ELEMENT, GIVES_ARRAYS = "its element", "gives arrays"
-LONGEST_SEARCH = 10_000
+MAX_FINITE_COUNT = 10_000
 """A longer range or `repeat` counts as endless."""
 STRUCTURES = (Kind.TUPLE, Kind.DICT)
 """A list is one tensor."""
@@ -72,6 +74,7 @@ def _dataset(
     inputs: Iterable[Object],
     traits: Iterable[str] = (),
 ) -> Value:
+    """Return a new dataset that has this element, and the traits of its inputs beside these."""
     given = list(inputs)
     traits = [*traits, Trait.V1] if ".v1." in call.name else traits
     inherited = [trait for each in given for trait in each.traits if trait in list(Trait)]
@@ -86,6 +89,7 @@ def _leaf(machine: Machine, dtype: str | None, shape: Shape | None, role: object
 
 
 def _settings(machine: Machine, call: Call, signature: str) -> dict[str, Value]:
+    """Bind a step's arguments, which must be plain data or tensors."""
     given = bind(call, signature)
     leaves(machine, (given[name] for name in given if name not in ("self", "func")), [Kind.TENSOR])
     return given
@@ -95,7 +99,7 @@ def _settings(machine: Machine, call: Call, signature: str) -> dict[str, Value]:
 def _range(machine: Machine, call: Call) -> Value:
     require(not call.keywords)
     bounds = [constant(each) for each in call.args]
-    is_short = all(type(each) is int and abs(each) <= LONGEST_SEARCH for each in bounds)
+    is_short = all(type(each) is int and abs(each) <= MAX_FINITE_COUNT for each in bounds)
     element, inputs = _leaf(machine, "int64", ()), operands(machine, call, Kind.TENSOR)
     return _dataset(machine, call, element, inputs, [] if is_short else [Trait.ENDLESS])
 
@@ -105,7 +109,7 @@ def _slices(machine: Machine, call: Call) -> Value:
     def row(atom: Atom, place: tuple[object, ...]) -> Value:
         if any(each.kind is Kind.COMPOSITE for each in leaves(machine, [(atom,)], INPUTS)):
             return (machine.new(Kind.COMPOSITE, role=place),)
-        dtype, shape = tensor_facts.converted(machine, (atom,))
+        dtype, shape = tensor_facts.conversion_facts(machine, (atom,))
         axes = shape and tuple(FIXED if length is None else length for length in shape[1:])
         return _leaf(machine, dtype, axes, place)
 
@@ -136,7 +140,10 @@ def _records(machine: Machine, call: Call) -> Value:
 
 @models("keras.utils", "image_dataset_from_directory")
 def _images(machine: Machine, call: Call) -> Value:
-    """Unless the order is kept, it draws a seed from NumPy."""
+    """Make a dataset of batches of images and labels.
+
+    Unless the order is kept, it draws a seed from NumPy.
+    """
     given = _settings(machine, call, "directory * batch_size image_size shuffle seed")
     size = integers(machine, given.get("image_size")) if "image_size" in given else (256, 256)
     rows = () if given.get("batch_size") == NONE else (None,)
@@ -160,6 +167,7 @@ def _zip(machine: Machine, call: Call) -> Value:
 
 @models("<dataset>", "take skip prefetch shard cache shuffle repeat")
 def _passing(machine: Machine, call: Call) -> Value:
+    """Model the steps that hand their elements on unchanged."""
     signatures = {
         "shard": "num_shards index",
         "cache": "",
@@ -174,7 +182,7 @@ def _passing(machine: Machine, call: Call) -> Value:
     if call.word == "repeat":
         count = constant(given.get("count", NONE))
         traits += _repeated([source])
-        if type(count) is not int or not 0 <= count <= LONGEST_SEARCH:
+        if type(count) is not int or not 0 <= count <= MAX_FINITE_COUNT:
             traits.append(Trait.ENDLESS)
     return _dataset(machine, call, source.field(ELEMENT), [source], traits)
 
@@ -244,7 +252,10 @@ def _trace_step(
 
 @models("<dataset>", "map")
 def _map(machine: Machine, call: Call) -> Value:
-    """A list that the function returns becomes a tuple."""
+    """Trace the function, and give its results as elements.
+
+    A list that the function returns becomes a tuple.
+    """
     given = bind(call, "self map_func num_parallel_calls * name")
     require(is_scalar(given.get("num_parallel_calls", NONE)))
     result, traits, inputs = _trace_step(machine, call, given.get("map_func", ()))
@@ -269,7 +280,10 @@ def _filter(machine: Machine, call: Call) -> Value:
 
 @models("<dataset>", "flat_map interleave")
 def _interleave(machine: Machine, call: Call) -> Value:
-    """The inner datasets' elements need not have one shape."""
+    """Give the elements of the datasets that the function returns.
+
+    The inner datasets' elements need not have one shape.
+    """
     given = bind(call, "self map_func cycle_length block_length num_parallel_calls")
     function = given.pop("map_func", ())
     require(all(is_scalar(value) for name, value in given.items() if name != "self"))
@@ -364,7 +378,7 @@ def _parse(machine: Machine, call: Call) -> Value:
     return map_structure(machine, features, column, [Kind.DICT])
 
 
-def fixed_cycle(call: Call) -> bool:
+def has_fixed_cycle(call: Call) -> bool:
     """Whether an `interleave` is told how many datasets to read in turn."""
     length = constant(tensor_facts.argument(call, 2, "cycle_length") or ())
     return type(length) is int and length > 0

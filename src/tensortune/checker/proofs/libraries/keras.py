@@ -1,9 +1,8 @@
-"""Keras's own layers, with their default dtype, and the models that are made of them."""
+"""Models of Keras's own layers, with their default dtype, and of networks made of them."""
 
 from tensortune.checker.frameworks.tensorflow.data.batch_rules import BUNDLED_IMAGE_RANKS
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries.containers import receiver
-from tensortune.checker.proofs.libraries.data import facts_of, leaves, operands
 from tensortune.checker.proofs.libraries.datasets import take
 from tensortune.checker.proofs.libraries.registry import (
     FUNCTIONS,
@@ -12,6 +11,7 @@ from tensortune.checker.proofs.libraries.registry import (
     plain_name,
     require,
 )
+from tensortune.checker.proofs.libraries.shapes import facts_of, leaves, operands
 from tensortune.checker.proofs.libraries.tensorflow import tensor
 from tensortune.checker.proofs.machine import Machine
 from tensortune.checker.proofs.values import (
@@ -133,7 +133,7 @@ def _compile(machine: Machine, call: Call) -> Value:
 
 @models("<layer>", "fit evaluate predict predict_on_batch summary")
 def _run(machine: Machine, call: Call) -> Value:
-    """The `History` that `fit` returns leads back to the model."""
+    """Run a network on data. The `History` that `fit` returns leads back to the model."""
     given = bind(
         call,
         "self x y * batch_size epochs verbose steps_per_epoch validation_data validation_split",
@@ -153,6 +153,7 @@ def _run(machine: Machine, call: Call) -> Value:
 
 
 def _bundled(machine: Machine, call: Call) -> Value:
+    """Load one of Keras's image datasets, as `keras.datasets.mnist.load_data()` does."""
     bind(call, "")
     rank = BUNDLED_IMAGE_RANKS[plain_name(call.name)]
 

@@ -9,7 +9,7 @@ from tensortune.checker.proofs.libraries.registry import FUNCTIONS, SWITCHES, pl
 from tensortune.checker.proofs.values import ANYTHING, FLOAT, NONE, STR, Library, Value, literal
 from tensortune.checker.semantic.stdlib import words
 
-FOLLOWED = words(
+MODELLED_PACKAGES = words(
     """builtins argparse functools logging math os pprint random sys time warnings tqdm
     numpy tensorflow keras tf_keras torch"""
 )
@@ -95,13 +95,16 @@ def module(name: str) -> Value:
     package, *members = name.split(".")
     if package in INERT_PACKAGES:
         return ANYTHING
-    found: Value = (Library(SYNONYMS.get(package, package)),) if package in FOLLOWED else ()
+    found: Value = (
+        (Library(SYNONYMS.get(package, package)),) if package in MODELLED_PACKAGES else ()
+    )
     for each in members:
         found = member(found[0].name, each) if found and type(found[0]) is Library else found
     return found
 
 
 def member(owner: str, name: str) -> Value:
+    """Return an attribute of a library's module, under its canonical name."""
     full = f"{owner}.{name}"
     full = SYNONYMS.get(full, full)
     return CONSTANTS.get(plain_name(full)) or (Library(full),)
@@ -115,6 +118,7 @@ def dtype_named(name: str) -> str | None:
 
 
 def is_inert(full: str) -> bool:
+    """Whether a library's member changes nothing but its arguments and the outside world."""
     name = plain_name(full)
     package, _, word = name.partition(".")
     if package == "builtins":

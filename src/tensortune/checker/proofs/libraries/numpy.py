@@ -1,10 +1,20 @@
-"""NumPy's arrays of numbers. Its scalars count as arrays of rank 0."""
+"""Models of NumPy's arrays of numbers. Its scalars count as arrays of rank 0."""
 
 from collections.abc import Iterable
 
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries.containers import receiver
-from tensortune.checker.proofs.libraries.data import (
+from tensortune.checker.proofs.libraries.registry import (
+    ARITHMETIC,
+    COMPARISONS,
+    IN_PLACE,
+    PROPERTIES,
+    bind,
+    models,
+    require,
+    switches,
+)
+from tensortune.checker.proofs.libraries.shapes import (
     Facts,
     broadcast,
     dtype_given,
@@ -18,17 +28,7 @@ from tensortune.checker.proofs.libraries.data import (
     reshaped,
     subscripts,
 )
-from tensortune.checker.proofs.libraries.registry import (
-    ARITHMETIC,
-    COMPARISONS,
-    IN_PLACE,
-    PROPERTIES,
-    bind,
-    models,
-    require,
-    switches,
-)
-from tensortune.checker.proofs.machine import Machine, len_result, shape_of
+from tensortune.checker.proofs.machine import Machine, length_of, shape_of
 from tensortune.checker.proofs.values import (
     BOOL,
     COUNT,
@@ -70,6 +70,7 @@ def array(
     views: Iterable[Object] = (),
     effect: Effect = Effect.COMPUTE,
 ) -> Value:
+    """Record a call, and return its new array, which may use the memory of `views`."""
     given = operands(machine, call, Kind.ARRAY, Kind.TENSOR)
     made = machine.new(Kind.ARRAY, dtype, shape, role=call.name)
     machine.view(made, views)
@@ -77,6 +78,7 @@ def array(
 
 
 def numbers(machine: Machine, value: Value | None) -> Facts:
+    """Return the facts of a value, which must hold only numbers."""
     facts = facts_of(machine, value or ())
     require(value and not facts.types & NOT_NUMBERS)
     return facts
@@ -155,7 +157,7 @@ def _draw(machine: Machine, call: Call) -> Value:
 
 @switches("numpy", "load")
 def _load(machine: Machine, call: Call) -> Value:
-    """With `allow_pickle` it could call any function by its name."""
+    """Treat `np.load` as unknown code: with `allow_pickle` it could call any function."""
     return machine.unknown(*bind(call, "file").values())
 
 
@@ -166,7 +168,7 @@ def _seed(machine: Machine, call: Call) -> Value:
 
 @models("<array>", f"{ARITHMETIC} {COMPARISONS}")
 def _operator(machine: Machine, call: Call) -> Value:
-    """A list times one of NumPy's ints is repeated."""
+    """Broadcast and promote the operands. A list times one of NumPy's ints is repeated."""
     require(call.word != "*" or all(each.kind is Kind.ARRAY for each in objects(*call.args)))
     each = [numbers(machine, value) for value in call.args]
     arrays = [f for f, value in zip(each, call.args, strict=True) if is_kind(value, Kind.ARRAY)]
@@ -188,7 +190,7 @@ def _operator(machine: Machine, call: Call) -> Value:
 
 @models("<array>", f"{IN_PLACE} __setitem__")
 def _update(machine: Machine, call: Call) -> Value:
-    """A scalar of NumPy's is replaced, not changed."""
+    """Change an array in place. A scalar of NumPy's is replaced, not changed."""
     operands(machine, call, Kind.ARRAY)
     machine.mutate(receiver(call))
     if call.word == "__setitem__" or shape_of(receiver(call)):
@@ -198,7 +200,10 @@ def _update(machine: Machine, call: Call) -> Value:
 
 @models("numpy", "sqrt exp log log1p abs square sin cos tanh")
 def _elementwise(machine: Machine, call: Call) -> Value:
-    """`round` is not among them: in some releases it returns an array of ints as it is."""
+    """Give a new array of the same shape.
+
+    `round` is not among them: in some releases it returns an array of ints as it is.
+    """
     facts = numbers(machine, bind(call, "x").get("x"))
     return array(machine, call, _float(facts), facts.shape)
 
@@ -283,7 +288,7 @@ def shape_tuple(machine: Machine, call: Call) -> Value:
 def _python_value(machine: Machine, call: Call) -> Value:
     machine.emit(Effect.COMPUTE, operands(machine, call, Kind.ARRAY), (), call)
     if call.word == "__len__":
-        return len_result(call.args[0])
+        return COUNT if (count := length_of(call.args[0])) is None else literal(count)
     return nested_numbers(machine) if call.word == "tolist" else join(BOOL, INT, FLOAT)
 
 

@@ -1,11 +1,11 @@
-"""Python's built-in functions, and a little of the standard library."""
+"""Models of Python's built-in functions, and of a little of the standard library."""
 
 import re
 
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries.containers import receiver
-from tensortune.checker.proofs.libraries.data import leaves
 from tensortune.checker.proofs.libraries.registry import bind, models, require, switches
+from tensortune.checker.proofs.libraries.shapes import leaves
 from tensortune.checker.proofs.machine import Machine, NotUnderstoodError, length_of
 from tensortune.checker.proofs.values import (
     ANYTHING,
@@ -39,7 +39,7 @@ BRACE_FIELD = re.compile(r"\{\{|\}\}|\{[^}]*\}")
 
 
 def _show(machine: Machine, call: Call) -> None:
-    """What is shown is noted even if the call is not understood."""
+    """Record that the arguments become text, even if the call then is not understood."""
     machine.emit(Effect.SHOW, objects(*call.values()))
     machine.emit(Effect.SHOW, leaves(machine, call.values(), PRINTABLE))
 
@@ -66,7 +66,7 @@ def _text(machine: Machine, call: Call) -> Value:
 
 @models("<scalar>", "format %s")
 def _fill_in(machine: Machine, call: Call) -> Value:
-    """A field that formats a number shows nothing else of a tensor."""
+    """Format a string. A field that formats a number shows nothing else of a tensor."""
     (template, *given), is_percent = call.args, call.word == "%s"
     text = constant(template)
     if is_percent and is_kind(given[0], Kind.TUPLE):
@@ -87,7 +87,10 @@ def _fill_in(machine: Machine, call: Call) -> Value:
 
 @models("builtins", "getattr")
 def _get_attribute(machine: Machine, call: Call) -> Value:
-    """By a computed name, it may reach any variable through a function or a class."""
+    """Read an attribute by a constant name.
+
+    By a computed name, it may reach any variable through a function or a class.
+    """
     given = bind(call, "owner name")
     owner, name = given.get("owner", ()), constant(given.get("name", ()))
     if type(name) is str:
@@ -114,7 +117,7 @@ def _inspect(machine: Machine, call: Call) -> Value:
 
 @models("builtins", "dir")
 def _names(machine: Machine, call: Call) -> Value:
-    """Without an argument it shows the variables."""
+    """Model `dir(x)`. Without an argument it would show the variables."""
     require(len(call.args) == 1)
     machine.unknown(*call.args)
     return machine.collection(Kind.LIST, STR)
@@ -195,6 +198,7 @@ def _nothing(machine: Machine, call: Call) -> Value:
 
 
 def make_partial(machine: Machine, function: Value, call: Call) -> Value:
+    """Return a `functools.partial` or a bound method, which holds the call's arguments."""
     names = tuple(name for name, _ in call.keywords)
     is_method = len(call.args) == 1 and len(call.args[0]) == 1
     owner = objects(call.args[0]) if is_method else ()

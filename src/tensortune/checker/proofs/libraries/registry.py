@@ -1,4 +1,7 @@
-"""The table of models. A model raises `NotUnderstoodError` for whatever it does not cover."""
+"""The table of library models, each of which is the abstract semantics of some functions.
+
+A model raises `NotUnderstoodError` for whatever it does not cover.
+"""
 
 from collections.abc import Callable, Iterable
 
@@ -32,6 +35,7 @@ def models(
 
 
 def switches(prefix: str, names: str) -> Callable[[Model], Model]:
+    """Register a model for functions that change a global mode."""
     SWITCHES.update(_full_names(prefix, names))
     return models(prefix, names)
 
@@ -47,6 +51,7 @@ def plain_name(name: str) -> str:
 
 
 def apply(machine: Machine, call: Call) -> Value:
+    """Run the model of a library's function."""
     op = find_op(call.name)
     name = f"tensorflow.{op.name}" if op else plain_name(call.name)
     model = FUNCTIONS.get(name) or (FUNCTIONS[ANY_OP] if op else None)
@@ -65,5 +70,6 @@ def bind(call: Call, signature: str) -> dict[str, Value]:
 
 
 def require(condition: object) -> None:
+    """Give up on a call unless its model covers it. The call then counts as unknown code."""
     if not condition:
         raise NotUnderstoodError

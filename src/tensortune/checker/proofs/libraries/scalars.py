@@ -68,6 +68,7 @@ def _can_fold(symbol: str, given: list[Scalar]) -> bool:
 
 
 def _bits(symbol: str, given: list[Scalar]) -> int:
+    """Return a bound on the magnitude of an operator's result."""
     first, last = given[0], given[-1]
     sizes = [each.bits for each in given]
     if symbol in ("+", "-"):

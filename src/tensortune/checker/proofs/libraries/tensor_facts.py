@@ -6,7 +6,7 @@ from tensortune.checker.frameworks.tensorflow import fix_safety
 from tensortune.checker.frameworks.tensorflow.catalogue import Op, find_op
 from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, on_batch
 from tensortune.checker.proofs.events import Call, Event
-from tensortune.checker.proofs.libraries.data import (
+from tensortune.checker.proofs.libraries.shapes import (
     broadcast,
     dtype_given,
     expanded,
@@ -43,7 +43,7 @@ def dtype_of(value: Value | None) -> str | None:
     return dtype_given(value, {})
 
 
-def converted(machine: Machine, value: Value, dtype: Value | None = None) -> Result:
+def conversion_facts(machine: Machine, value: Value, dtype: Value | None = None) -> Result:
     """Return the facts of `tf.convert_to_tensor(value, dtype)`."""
     types, shape = facts_of(machine, value)
     if dtype not in (None, NONE):
@@ -55,6 +55,7 @@ def converted(machine: Machine, value: Value, dtype: Value | None = None) -> Res
 
 
 def argument(call: Call, position: int | None, *names: str) -> Value | None:
+    """Return the argument that is passed at a position, or by one of these names."""
     if position is not None and position < len(call.args):
         return call.args[position]
     return next((value for name, value in call.keywords if name in names), None)
@@ -72,15 +73,16 @@ def last_axis(op: Op, call: Call) -> int | None:
 
 
 def result_of(machine: Machine, op: Op, call: Call) -> Result:
+    """Return the dtype and the shape of an op's result; None for what is not known."""
     if not call.args:
         return None, None
     name, first = op.name.rpartition(".")[2].removeprefix("random_"), call.args[0]
-    dtype, shape = converted(machine, first)
+    dtype, shape = conversion_facts(machine, first)
     wanted = argument(call, fix_safety.DTYPE_POSITIONS.get(name), "dtype")
     if name in ("constant", "convert_to_tensor", "cast", "ones_like", "zeros_like"):
         is_reshaped = name == "constant" and argument(call, 2, "shape")
         has_hint = len(call.args) > 2 or argument(call, None, "dtype_hint", "preferred_dtype")
-        dtype = None if has_hint else converted(machine, first, wanted)[0]
+        dtype = None if has_hint else conversion_facts(machine, first, wanted)[0]
         return dtype, None if is_reshaped else shape
     if name in ("zeros", "ones", "uniform", "normal"):
         _, *others = call.values()
@@ -88,7 +90,9 @@ def result_of(machine: Machine, op: Op, call: Call) -> Result:
         size = None if broadcasts else integers(machine, first)
         return dtype_of(wanted) if wanted else "float32", size
     if name == "fill":
-        return converted(machine, argument(call, 1, "value") or ())[0], integers(machine, first)
+        return conversion_facts(machine, argument(call, 1, "value") or ())[0], integers(
+            machine, first
+        )
     if name == "eye" and len(call.args) == 1 and not call.keywords:
         return "float32", (integers(machine, first) or (None,)) * 2
     if name == "range":

@@ -1,4 +1,4 @@
-"""TensorFlow's ops, variables, tables, sessions and tapes."""
+"""Models of TensorFlow's ops, variables, tables, sessions and tapes."""
 
 from collections.abc import Sequence
 
@@ -8,16 +8,6 @@ from tensortune.checker.frameworks.tensorflow.data.batch_rules import KERAS_TWIN
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries import tensor_facts
 from tensortune.checker.proofs.libraries.containers import receiver
-from tensortune.checker.proofs.libraries.data import (
-    broadcast,
-    facts_of,
-    indexed,
-    integers,
-    leaves,
-    map_structure,
-    operands,
-    subscripts,
-)
 from tensortune.checker.proofs.libraries.registry import (
     ANY_OP,
     ARITHMETIC,
@@ -30,7 +20,17 @@ from tensortune.checker.proofs.libraries.registry import (
     require,
     switches,
 )
-from tensortune.checker.proofs.machine import Machine, len_result, length_of
+from tensortune.checker.proofs.libraries.shapes import (
+    broadcast,
+    facts_of,
+    indexed,
+    integers,
+    leaves,
+    map_structure,
+    operands,
+    subscripts,
+)
+from tensortune.checker.proofs.machine import Machine, length_of
 from tensortune.checker.proofs.values import (
     COUNT,
     NONE,
@@ -45,6 +45,7 @@ from tensortune.checker.proofs.values import (
     is_kind,
     is_scalar,
     join,
+    literal,
     objects,
     only,
 )
@@ -73,6 +74,7 @@ def tensor(
 
 
 def _op(machine: Machine, call: Call, promotes: bool = False) -> Value:
+    """Model any op in the catalogue that has no model of its own."""
     op = find_op(call.name)
     assert op is not None
     require(not (op.several or op.distinct or op.name.startswith(fix_safety.COLLECTING_PACKAGES)))
@@ -107,6 +109,7 @@ def _effect(op: Op, call: Call) -> Effect:
 
 
 def _twin(machine: Machine, call: Call) -> Value:
+    """Model a function of `keras.ops` as the TensorFlow op that it calls."""
     require(not call.keywords)
     return _op(machine, call._replace(name=KERAS_TWINS[plain_name(call.name)]), call.word != "cast")
 
@@ -116,7 +119,7 @@ FUNCTIONS.update(dict.fromkeys(KERAS_TWINS, _twin))
 
 @models(TENSORS, f"{ARITHMETIC} {COMPARISONS} @")
 def _operator(machine: Machine, call: Call) -> Value:
-    """In a graph, `==` may compare identities."""
+    """Broadcast the operands. In a graph, `==` may compare identities."""
     given = [each for each in objects(*call.args) if each.kind in TF_VALUES]
     if call.word in ("==", "!="):
         machine.emit(Effect.INSPECT, given, name=call.word)
@@ -135,7 +138,10 @@ def _item(machine: Machine, call: Call) -> Value:
 
 
 def _eagerly(machine: Machine, call: Call) -> Object:
-    """While a function is traced, AutoGraph gives these operations other meanings."""
+    """Return the receiver of an eager call.
+
+    While a function is traced, AutoGraph gives these operations other meanings.
+    """
     require(not machine.is_tracing)
     bind(call, "self")
     return receiver(call)
@@ -150,7 +156,7 @@ def _rows(machine: Machine, call: Call) -> Value:
 @models(TENSORS, "__bool__ __len__")
 def _python_value(machine: Machine, call: Call) -> Value:
     machine.emit(Effect.COMPUTE, [_eagerly(machine, call)], (), call)
-    return len_result(call.args[0])
+    return COUNT if (count := length_of(call.args[0])) is None else literal(count)
 
 
 @models("<tensor>, <variable>", "numpy")
@@ -180,7 +186,7 @@ def _dtype(machine: Machine, call: Call) -> Value:
 
 @models("<tensor>", "set_shape")
 def _set_shape(machine: Machine, call: Call) -> Value:
-    """It changes the tensor's static shape, for all who hold it."""
+    """Change the tensor's static shape, for all who hold it."""
     machine.emit(Effect.SHAPE, operands(machine, call, Kind.TENSOR))
     for same in bases_of([receiver(call)]):
         if same.kind is Kind.TENSOR:
@@ -199,7 +205,9 @@ def _variable(machine: Machine, call: Call) -> Value:
     given = bind(call, "initial_value * dtype name trainable use_resource")
     require(not machine.is_tracing and "initial_value" in given)
     inputs = operands(machine, call, Kind.TENSOR, Kind.VARIABLE, Kind.ARRAY)
-    dtype, shape = tensor_facts.converted(machine, given["initial_value"], given.get("dtype"))
+    dtype, shape = tensor_facts.conversion_facts(
+        machine, given["initial_value"], given.get("dtype")
+    )
     made = machine.new(Kind.VARIABLE, dtype, shape)
     machine.view(made, [each for each in inputs if each.kind is Kind.ARRAY])
     return machine.emit(Effect.STATE, inputs, (made,), call)
@@ -207,7 +215,7 @@ def _variable(machine: Machine, call: Call) -> Value:
 
 @models("<variable>, tensorflow", "assign assign_add assign_sub")
 def _assign(machine: Machine, call: Call) -> Value:
-    """The result stands for the variable, and shows its later values too."""
+    """Update a variable. The result stands for the variable, and shows its later values too."""
     require(len(call.args) == 2 and not call.keywords and is_kind(call.args[0], Kind.VARIABLE))
     targets = objects(call.args[0])
     dtype, shape = only(each.dtype for each in targets), only(each.shape for each in targets)
@@ -243,7 +251,10 @@ def _seed(machine: Machine, call: Call) -> Value:
 
 @switches("tensorflow", "Session")
 def _session(machine: Machine, call: Call) -> Value:
-    """Only TensorFlow 1 has the name without `compat`, and there all ops go into a graph."""
+    """Open a session.
+
+    Only TensorFlow 1 has the name without `compat`, and there all ops go into a graph.
+    """
     bind(call, "")
     name = "always" if major_version_of(call.name) == 1 else ""
     return machine.emit(Effect.GRAPH_MODE, (), (machine.new(Kind.SESSION),), name=name)
@@ -265,7 +276,10 @@ def _eval(machine: Machine, call: Call) -> Value:
 
 
 def _fetch(machine: Machine, fetches: Value, fed: Sequence[Object] = ()) -> Value:
-    """A placeholder gives the very array that it is fed."""
+    """Run a graph, and return an array for each fetch.
+
+    A placeholder gives the very array that it is fed.
+    """
 
     def value_of(atom: Atom, place: tuple[object, ...]) -> Value:
         require(is_kind((atom,), *TF_VALUES))
@@ -301,7 +315,7 @@ def _record(machine: Machine, call: Call) -> Value:
 
 @models("<tape>", "gradient")
 def _gradient(machine: Machine, call: Call) -> Value:
-    """A gradient may be None or sparse."""
+    """Give a gradient for each source. A gradient may be None or sparse."""
     given = bind(call, "self target sources")
     ends = leaves(machine, [given.get("target", ()), given.get("sources", ())], TF_VALUES)
     machine.emit(Effect.INSPECT, ends)

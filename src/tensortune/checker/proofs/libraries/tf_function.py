@@ -1,12 +1,12 @@
-"""`tf.function`, and the tracing that it shares with the steps of a dataset."""
+"""Models of `tf.function`, and the tracing that it shares with the steps of a dataset."""
 
 from collections.abc import Iterable
 
 from tensortune.checker.proofs.events import Block, Call, Effect
 from tensortune.checker.proofs.libraries import tensor_facts
 from tensortune.checker.proofs.libraries.containers import receiver
-from tensortune.checker.proofs.libraries.data import leaves, map_structure
 from tensortune.checker.proofs.libraries.registry import bind, models, require
+from tensortune.checker.proofs.libraries.shapes import leaves, map_structure
 from tensortune.checker.proofs.libraries.tensorflow import INPUTS
 from tensortune.checker.proofs.machine import Machine, NotUnderstoodError
 from tensortune.checker.proofs.values import NONE, Atom, Kind, Scalar, Value, is_kind, objects
@@ -77,7 +77,7 @@ def symbolic(
     if not (type(atom) is Scalar or is_kind((atom,), *INPUTS)):
         raise NotUnderstoodError
     kind = Kind.COMPOSITE if is_kind((atom,), Kind.COMPOSITE) else Kind.TENSOR
-    dtype, shape = tensor_facts.converted(machine, (atom,)) if keeps_facts else (None, None)
+    dtype, shape = tensor_facts.conversion_facts(machine, (atom,)) if keeps_facts else (None, None)
     made = machine.new(kind, dtype, shape, role=(PLACEHOLDER, *place))
     machine.view(made, objects((atom,)))
     return machine.emit(Effect.COMPUTE, objects((atom,)), (made,), name=PLACEHOLDER)

@@ -1,4 +1,4 @@
-"""PyTorch's tensors, and the flow of autograd graphs between them.
+"""Models of PyTorch's tensors, and of the flow of autograd graphs between them.
 
 A value that is not understood, once a PyTorch function has accepted it, is some tensor that other
 code may hold too. So are the parameters of all layers.
@@ -8,7 +8,6 @@ from collections.abc import Iterable
 
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries.containers import receiver
-from tensortune.checker.proofs.libraries.data import leaves, operands
 from tensortune.checker.proofs.libraries.numpy import nested_numbers, shape_tuple
 from tensortune.checker.proofs.libraries.registry import (
     ARITHMETIC,
@@ -20,6 +19,7 @@ from tensortune.checker.proofs.libraries.registry import (
     require,
     switches,
 )
+from tensortune.checker.proofs.libraries.shapes import leaves, operands
 from tensortune.checker.proofs.machine import Machine, UnprovableError
 from tensortune.checker.proofs.values import (
     BOOL,
@@ -61,31 +61,37 @@ DATA_ARGUMENTS = {
 """How many of the first arguments may be tensors, if not two."""
 
 
-def foreign(machine: Machine) -> Object:
+def opaque_tensor(machine: Machine) -> Object:
+    """Return a tensor that unknown code may hold too."""
     made = machine.new(Kind.TORCH, role="foreign")
     machine.escape((made,))
     return made
 
 
 def tensors_in(machine: Machine, values: Iterable[Value]) -> list[Object]:
+    """Return the tensors and arrays in these values, and an opaque tensor for any unknown ones."""
     given = list(values)
     found = leaves(machine, given, (Kind.TORCH, Kind.ARRAY), or_unknown=True)
     held = (value for each in held_by(join(*given)) for value in each.fields.values())
     if UNKNOWN not in join(*given, *held):
         return found
     machine.unknown()  # It may only behave like a tensor.
-    return [*found, foreign(machine)]
+    return [*found, opaque_tensor(machine)]
 
 
 def _require_plain_settings(machine: Machine, call: Call) -> None:
-    """PyTorch takes a tensor for a number, or for a loss's weights, only if it has no graph."""
+    """Require that no tensor follows the arguments for data.
+
+    PyTorch takes a tensor for a number, or for a loss's weights, only if it has no graph.
+    """
     count = min(len(call.args), DATA_ARGUMENTS.get(call.word, 2))
     leaves(machine, list(call.values())[count:], (), or_unknown=True)
 
 
-def computed(
+def new_tensor(
     machine: Machine, call: Call, is_view: bool = False, effect: Effect = Effect.COMPUTE
 ) -> Value:
+    """Record a call, and return its new tensor. A view may use its first argument's memory."""
     require(call.spread is None and not {"out", "inplace"} & dict(call.keywords).keys())
     traits = [CUT] if call.word in WITHOUT_GRAPH else []
     given = tensors_in(machine, call.values())
@@ -96,9 +102,12 @@ def computed(
 
 @models(TENSOR, f"{ARITHMETIC.replace(' pos', '')} {COMPARISONS} @")
 def _operator(machine: Machine, call: Call) -> Value:
-    """Another kind of operand may take the operation over."""
+    """Apply an operator to tensors and scalars.
+
+    Another kind of operand may take the operation over.
+    """
     require(all(is_scalar(value) or is_kind(value, Kind.TORCH) for value in call.args))
-    return computed(machine, call)
+    return new_tensor(machine, call)
 
 
 @models(f"torch, {TENSOR}", f"{NEW_RESULTS} argmax argmin eq ne gt lt")
@@ -109,37 +118,37 @@ def _compute(machine: Machine, call: Call) -> Value:
     require(call.word not in CALLS_A_METHOD or is_kind(join(*call.args[:1]), Kind.TORCH))
     require(call.word != "max_pool2d" or len(call.args) <= 6)
     _require_plain_settings(machine, call)
-    return computed(machine, call)
+    return new_tensor(machine, call)
 
 
 @models(FUNCTIONAL, "dropout")
 def _dropout(machine: Machine, call: Call) -> Value:
     bind(call, "input p training")
     _require_plain_settings(machine, call)
-    return computed(machine, call, is_view=True, effect=Effect.IMPURE)
+    return new_tensor(machine, call, is_view=True, effect=Effect.IMPURE)
 
 
 @models(FUNCTIONAL, "relu")
 def _relu(machine: Machine, call: Call) -> Value:
     bind(call, "input")
-    return computed(machine, call)
+    return new_tensor(machine, call)
 
 
 @models(f"torch, {TENSOR}", VIEWS.replace(" float double", ""))
 @models(TENSOR, "float double detach long int bool")
 @models(TENSOR, "T data", PROPERTIES)
 def _view(machine: Machine, call: Call) -> Value:
-    return computed(machine, call, is_view=True)
+    return new_tensor(machine, call, is_view=True)
 
 
 @models(f"torch, {TENSOR}", "max min topk")
 def _extreme(machine: Machine, call: Call) -> Value:
     given = bind(call, "input dim * keepdim" if call.word != "topk" else "input k dim")
-    values = computed(machine, call)
+    values = new_tensor(machine, call)
     if len(given) == 1:
         return values
     require(all(is_scalar(given[name], int, bool) for name in given if name != "input"))
-    indices = computed(machine, call._replace(name="torch.indices"))
+    indices = new_tensor(machine, call._replace(name="torch.indices"))
     return machine.sequence(Kind.TUPLE, [values, indices])
 
 
@@ -154,18 +163,21 @@ def _update(machine: Machine, call: Call) -> Value:
 @models("torch", "zeros ones full eye arange linspace zeros_like ones_like")
 def _create(machine: Machine, call: Call) -> Value:
     _require_plain_settings(machine, call)
-    return computed(machine, call)
+    return new_tensor(machine, call)
 
 
 @models("torch", "rand randn randint randperm rand_like randn_like")
 def _draw(machine: Machine, call: Call) -> Value:
-    return computed(machine, call, effect=Effect.IMPURE)
+    return new_tensor(machine, call, effect=Effect.IMPURE)
 
 
 @models("torch", "tensor as_tensor from_numpy Tensor FloatTensor DoubleTensor LongTensor IntTensor")
 def _convert(machine: Machine, call: Call) -> Value:
-    """PyTorch writes even to a read-only array, which may show a tensor of TensorFlow's."""
-    result = computed(machine, call, is_view=call.word != "tensor")
+    """Make a tensor of other data.
+
+    PyTorch writes even to a read-only array, which may show a tensor of TensorFlow's.
+    """
+    result = new_tensor(machine, call, is_view=call.word != "tensor")
     if any(base.kind is Kind.TENSOR for base in bases_of(objects(result))):
         raise UnprovableError(machine.node)
     return result
@@ -186,14 +198,14 @@ def _python_value(machine: Machine, call: Call) -> Value:
 @models("torch", "device")
 @models("torch.cuda", "is_available")
 def _device(machine: Machine, call: Call) -> Value:
-    """A device counts as its name."""
+    """Give a device, which counts as its name."""
     operands(machine, call, Kind.TORCH)
     return BOOL if call.word == "is_available" else STR
 
 
 @models(TENSOR, "numpy")
 def _numpy(machine: Machine, call: Call) -> Value:
-    """It refuses a tensor that has a graph."""
+    """Give an array on the tensor's memory. PyTorch refuses that for a tensor that has a graph."""
     bind(call, "self")
     made = machine.new(Kind.ARRAY)
     machine.view(made, [receiver(call)])
@@ -210,7 +222,7 @@ def _backward(machine: Machine, call: Call) -> Value:
 @models(TENSOR, "grad", PROPERTIES)
 def _gradient(machine: Machine, call: Call) -> Value:
     machine.emit(Effect.IMPURE)  # Any `backward` may set it.
-    return machine.emit(Effect.INSPECT, [receiver(call)], (foreign(machine),))
+    return machine.emit(Effect.INSPECT, [receiver(call)], (opaque_tensor(machine),))
 
 
 @models("torch", "manual_seed")
@@ -220,21 +232,27 @@ def _seed(machine: Machine, call: Call) -> Value:
 
 @switches("torch", "no_grad")
 def _no_grad(machine: Machine, call: Call) -> Value:
-    """`inference_mode` is not understood: its tensors are refused beside one that has a graph."""
+    """Make the context manager.
+
+    `inference_mode` is not understood: its tensors are refused beside one that has a graph.
+    """
     bind(call, "")
     return (machine.new(Kind.GRAD_MODE),)
 
 
 @models("<grad mode>", "__enter__")
 def _enter(machine: Machine, call: Call) -> Value:
-    """Entered twice, it forgets the mode to return to."""
+    """Enter `no_grad`, but only once: entered twice, it forgets the mode to return to."""
     require(all(receiver(call) not in region.manager for region in machine.path))
     return NONE
 
 
 @models("<grad mode>", "__call__")
 def _decorate(machine: Machine, call: Call) -> Value:
-    """Taking gradients to be on where they are off only adds to what a proof must show."""
+    """Model `@torch.no_grad()` as doing nothing.
+
+    Taking gradients to be on where they are off only adds to what a proof must show.
+    """
     function = bind(call, "self function").get("function", ())
     require(is_kind(function, Kind.FUNCTION))
     return function

@@ -1,10 +1,15 @@
-"""PyTorch's own layers, the methods of `Module`, optimizers and loaders."""
+"""Models of PyTorch's own layers, the methods of `Module`, optimizers and loaders."""
 
 from tensortune.checker.proofs.events import Call, Effect
 from tensortune.checker.proofs.libraries.containers import RETURNS_ITSELF, receiver
-from tensortune.checker.proofs.libraries.data import leaves, operands
 from tensortune.checker.proofs.libraries.registry import PROPERTIES, bind, models, require, switches
-from tensortune.checker.proofs.libraries.torch import CALLS_A_METHOD, computed, foreign, tensors_in
+from tensortune.checker.proofs.libraries.shapes import leaves, operands
+from tensortune.checker.proofs.libraries.torch import (
+    CALLS_A_METHOD,
+    new_tensor,
+    opaque_tensor,
+    tensors_in,
+)
 from tensortune.checker.proofs.machine import Machine
 from tensortune.checker.proofs.values import (
     BOOL,
@@ -54,7 +59,10 @@ def overrides_module(name: str) -> bool:
 
 @models("torch.nn", f"{COMPUTING_LAYERS} {PASSING_LAYERS}")
 def _layer(machine: Machine, call: Call) -> Value:
-    """No layer takes `max_norm` or `return_indices` among its first three arguments."""
+    """Make a layer.
+
+    No layer takes `max_norm` or `return_indices` among its first three arguments.
+    """
     options = dict(call.keywords)
     require(LAYER_OPTIONS.issuperset(options))
     require(len(call.args) <= (4 if "Conv" in call.word else 3))
@@ -74,7 +82,7 @@ def _layer(machine: Machine, call: Call) -> Value:
 @models("torch.nn", "Parameter")
 def _make_parameter(machine: Machine, call: Call) -> Value:
     machine.escape(tuple(operands(machine, call, Kind.TORCH)))
-    return (foreign(machine),)
+    return (opaque_tensor(machine),)
 
 
 @models("torch.nn", "Identity")
@@ -84,7 +92,7 @@ def _identity(machine: Machine, call: Call) -> Value:
 
 @models("torch.nn", "ModuleList")
 def _module_list(machine: Machine, call: Call) -> Value:
-    """It counts as a list. No method of `Module` is understood on it."""
+    """Make a `ModuleList`, which counts as a list. No method of `Module` is understood on it."""
     layers = bind(call, "modules").get("modules")
     made = machine.new(Kind.LIST, traits=["alike", RETURNS_ITSELF])
     machine.store(made, ITEMS, machine.iterate(layers) if layers else ())
@@ -102,7 +110,10 @@ def _sequential(machine: Machine, call: Call) -> Value:
 
 @models("<torch module>", "__call__")
 def _forward(machine: Machine, call: Call) -> Value:
-    """The result also rests on the layer's weights and mode, whose changes are not followed."""
+    """Call a layer.
+
+    The result also rests on the layer's weights and mode, whose changes are not followed.
+    """
     layer, inputs = receiver(call), call._replace(args=call.args[1:])
     if SEQUENTIAL in layer.traits:
         value = bind(inputs, "input").get("input", ())
@@ -116,7 +127,7 @@ def _forward(machine: Machine, call: Call) -> Value:
     if IN_PLACE_LAYER in layer.traits:
         for changed in tensors_in(machine, inputs.values()):
             machine.mutate(changed)
-    return computed(machine, inputs, is_view=PASSES in layer.traits, effect=Effect.IMPURE)
+    return new_tensor(machine, inputs, is_view=PASSES in layer.traits, effect=Effect.IMPURE)
 
 
 @models("torch.nn.Module", "__call__")
@@ -127,7 +138,7 @@ def _call_subclass(machine: Machine, call: Call) -> Value:
 
 
 def _reach_submodules(machine: Machine, module: Object) -> None:
-    """These methods call those of each submodule, which may be any code."""
+    """Record unknown code if a submodule is not known: `Module`'s methods call those of each."""
     found = [module]
     for each in found:
         held = [atom for value in each.fields.values() for atom in value]
@@ -146,7 +157,7 @@ def _configure(machine: Machine, call: Call) -> Value:
 
 @models(MODULES, "load_state_dict")
 def _load(machine: Machine, call: Call) -> Value:
-    """It copies the values into the parameters."""
+    """Copy a state dictionary's values into the parameters."""
     _reach_submodules(machine, receiver(call))
     weights = bind(call, "self state_dict").get("state_dict", ())
     return machine.unknown(() if is_kind(weights, Kind.CHECKPOINT) else weights)
@@ -175,15 +186,15 @@ def _part_of_checkpoint(machine: Machine, call: Call) -> Value:
 
 @models(MODULES, "parameters")
 def _parameters(machine: Machine, call: Call) -> Value:
-    """They include any tensors that a subclass has stored, if those are parameters."""
+    """Give the parameters, with any that a subclass has stored."""
     bind(call, "self")
     _reach_submodules(machine, receiver(call))
-    return machine.collection(Kind.VIEW, (foreign(machine),))
+    return machine.collection(Kind.VIEW, (opaque_tensor(machine),))
 
 
 @models("<torch module>", "weight bias", PROPERTIES)
 def _parameter(machine: Machine, call: Call) -> Value:
-    return (foreign(machine),)
+    return (opaque_tensor(machine),)
 
 
 @models("torch.nn.Module", "training", PROPERTIES)
@@ -205,7 +216,7 @@ def _step(machine: Machine, call: Call) -> Value:
 
 @models("torch.utils.data", "TensorDataset")
 def _tensor_dataset(machine: Machine, call: Call) -> Value:
-    """A loader's workers refuse tensors that have a graph."""
+    """Make a dataset of tensors. A loader's workers refuse tensors that have a graph."""
     made, rows = machine.new(Kind.TORCH_DATASET), tensors_in(machine, call.values())
     machine.store(made, ITEMS, tuple(rows))
     return machine.emit(Effect.INSPECT, rows, (made,))
@@ -213,7 +224,7 @@ def _tensor_dataset(machine: Machine, call: Call) -> Value:
 
 @models("torch.utils.data", "DataLoader")
 def _loader(machine: Machine, call: Call) -> Value:
-    """Without a batch size it would give the dataset's own rows."""
+    """Make a loader of batches. Without a batch size it would give the dataset's own rows."""
     given = bind(call, "dataset batch_size shuffle * drop_last num_workers pin_memory")
     dataset = given.pop("dataset", ())
     require(is_kind(dataset, Kind.TORCH_DATASET))
@@ -226,7 +237,7 @@ def _loader(machine: Machine, call: Call) -> Value:
 @models("<loader>", "__iter__")
 def _batches(machine: Machine, call: Call) -> Value:
     rows = join(*map(machine.contents, objects(machine.contents(receiver(call)))))
-    batch = computed(machine, Call("torch.stack", (rows,)), effect=Effect.IMPURE)
+    batch = new_tensor(machine, Call("torch.stack", (rows,)), effect=Effect.IMPURE)
     return machine.collection(Kind.LIST, batch)
 
 
@@ -237,5 +248,5 @@ def _dataset(machine: Machine, call: Call) -> Value:
 
 @models("<loader>, <torch dataset>", "__len__")
 def _count(machine: Machine, call: Call) -> Value:
-    """Its tensors may be resized."""
+    """Give a length that may vary, as the dataset's tensors may be resized."""
     return machine.emit(Effect.IMPURE, (), COUNT)

@@ -1,0 +1,1 @@
+"""Run TensorFlow.js models in a headless browser."""

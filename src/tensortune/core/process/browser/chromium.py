@@ -31,8 +31,8 @@ FLAGS = [
     *["--enable-gpu", "--enable-unsafe-swiftshader"],  # A real GPU if there is one.
 ]
 PAGE = b'<!doctype html><meta charset="utf-8"><script type="module" src="page.js"></script>'
-LONGEST_SECONDS = 900
-LONGEST_CAUSE = 600
+TIMEOUT_SECONDS = 900
+MAX_CAUSE_LENGTH = 600
 
 
 class PageError(Exception):
@@ -40,6 +40,7 @@ class PageError(Exception):
 
 
 def find_chromium(purpose: str) -> str:
+    """Return the browser's path. If there is none, the error says that `purpose` needs it."""
     named = os.environ.get(VARIABLE)
     if found := next(filter(None, map(shutil.which, [named] if named else PROGRAMS)), None):
         return found
@@ -52,6 +53,7 @@ def find_chromium(purpose: str) -> str:
 def run_task(
     chromium: str, task: Path, argument: object, scripts: Sequence[Path], files: Files
 ) -> Any:
+    """Open a page, call the task's default export once, and return its value."""
     with opened_page(chromium, task, scripts, files) as ask:
         return ask(argument)
 
@@ -82,7 +84,7 @@ def opened_page(
             last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
             outcome = {"error": f"{chromium} ended with status {browser.returncode}. {last}"}
         if "error" in outcome:
-            raise PageError(" ".join(outcome["error"].split())[:LONGEST_CAUSE])
+            raise PageError(" ".join(outcome["error"].split())[:MAX_CAUSE_LENGTH])
         return outcome.get("value")
 
     with (
@@ -104,10 +106,10 @@ def opened_page(
 
 
 def _wait(browser: subprocess.Popen[bytes], outcomes: Outcomes) -> dict[str, Any] | None:
-    deadline = time.monotonic() + LONGEST_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while browser.poll() is None:
         with contextlib.suppress(Empty):
             return outcomes.get(timeout=0.2)
         if time.monotonic() > deadline:
-            return {"error": f"the page gave no answer within {LONGEST_SECONDS} seconds"}
+            return {"error": f"the page gave no answer within {TIMEOUT_SECONDS} seconds"}
     return None

@@ -22,7 +22,10 @@ def has_plan(path: Path) -> bool:
 
 
 def model_files(path: Path) -> dict[str, Path]:
-    """The reader has refused shards that are missing, or lie outside the folder."""
+    """Return `model.json` and its weight shards, by the names that the page asks for.
+
+    The reader has refused shards that are missing, or lie outside the folder.
+    """
     groups = json.loads(path.read_bytes()).get("weightsManifest") or ()
     shards = {f"weights/{name}": path.parent / name for group in groups for name in group["paths"]}
     return {"model.json": path, **shards}
@@ -43,6 +46,7 @@ def feed(name: str, array: np.ndarray[Any, Any], files: Files) -> dict[str, Any]
 
 
 def runtime_of(about: dict[str, Any], library: Library) -> str:
+    """Describe the library, browser and renderer that a page reported, for the user."""
     device = f"WebGL ({about['renderer']})"
     if software := SOFTWARE.search(about["renderer"]):
         device = f"software WebGL ({software[0]}), which does not predict a GPU"

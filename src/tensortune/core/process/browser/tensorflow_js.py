@@ -16,11 +16,13 @@ PACKAGE = f"@tensorflow/tfjs@{VERSION}"
 WHOLE = ["tfjs/dist/tf.min.js"]
 PARTS = [f"tfjs-{part}/dist/tf-{part}.min.js" for part in ("core", "converter", "backend-webgl")]
 SCOPE = Path("node_modules", "@tensorflow")
-LONGEST_SECONDS = 600
+TIMEOUT_SECONDS = 600
 
 
 @dataclass(frozen=True)
 class Library:
+    """A copy of TensorFlow.js."""
+
     scripts: list[Path]
     """In the order in which a page loads them."""
     source: str
@@ -30,7 +32,7 @@ class Library:
 
 
 def find_tensorflow_js(model: Path) -> Library:
-    """Look where Node.js would, from the working folder and then from the model's."""
+    """Look where Node.js would, from the working folder and then the model's; else install it."""
     for start in (Path.cwd(), model.absolute().parent):
         for folder in (start, *start.parents):
             for names in (WHOLE, PARTS):
@@ -46,7 +48,7 @@ def find_tensorflow_js(model: Path) -> Library:
 
 
 def _install(script: Path) -> None:
-    """Keep only the browser's bundle: 1.5 MB of some 280."""
+    """Fetch the package, and keep only the browser's bundle: 1.5 MB of some 280."""
     advice = f"Run `npm install {PACKAGE}` in this folder."
     if not (npm := shutil.which("npm")):
         raise UsageError(
@@ -57,7 +59,7 @@ def _install(script: Path) -> None:
         flags = "--ignore-scripts --no-audit --no-fund --no-update-notifier --loglevel=error"
         command = [npm, "install", "--prefix", folder, *flags.split(), PACKAGE]
         try:
-            subprocess.run(command, capture_output=True, check=True, timeout=LONGEST_SECONDS)
+            subprocess.run(command, capture_output=True, check=True, timeout=TIMEOUT_SECONDS)
             script.parent.mkdir(parents=True, exist_ok=True)
             replace_file(script, [Path(folder, SCOPE, *WHOLE).read_bytes()])
         except subprocess.CalledProcessError as error:

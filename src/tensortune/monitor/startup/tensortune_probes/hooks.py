@@ -12,8 +12,8 @@ import traceback
 from typing import Any, Callable, Generator
 
 from .places import paths
-from .recording import recorder
 from .tracebacks import hide_frame
+from .writer import recorder
 
 Hook = Generator[None, Any, None]
 """A generator around one call. Its function gets the probe and the call's arguments.
@@ -32,7 +32,10 @@ class Probe:
         self.is_on = True
 
     def wrap(self, owner: Any, name: str, hook: Callable[..., Hook]) -> None:
-        """A training step leaves the processor's caches cold, so each further call costs here."""
+        """Replace a function by one that runs a hook around each call.
+
+        A training step leaves the processor's caches cold, so each further call costs here.
+        """
         original = getattr(owner, name)
 
         @functools.wraps(original)
@@ -64,6 +67,7 @@ class Probe:
         setattr(owner, name, wrapper)
 
     def stop(self, what: str, error: Exception) -> None:
+        """Turn all its hooks off, and record why."""
         self.is_on = False
         if os.environ.get("TENSORTUNE_DEBUG"):
             traceback.print_exc()
@@ -73,6 +77,8 @@ class Probe:
 
 
 class ThreadState(threading.local):
+    """What the hooks of one thread are in the midst of."""
+
     claimed = 0.0
     """Seconds that were put down to some event, which one around it must not count again."""
     trace: Any = None
@@ -88,7 +94,7 @@ thread = ThreadState()
 
 
 def is_loader_worker() -> bool:
-    """What a `DataLoader`'s worker loses shows as its parent's wait."""
+    """Whether this is a `DataLoader`'s worker, whose losses show as its parent's wait."""
     worker = sys.modules.get("torch.utils.data._utils.worker")
     return getattr(worker, "_worker_info", None) is not None
 
@@ -106,6 +112,7 @@ def first_module(*names: str) -> Any:
 
 
 def attach(library: str, probes: dict[str, str], records: str, folder: str) -> None:
+    """Attach the probes of a library that has just been imported."""
     recorder.folder, paths.folder = records, folder
     paths.clear()
     package = library.partition(".")[0]

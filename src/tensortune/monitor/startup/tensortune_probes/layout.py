@@ -1,6 +1,6 @@
-"""The files in which a process leaves its measurements.
+"""The format of the files in which a process leaves its measurements.
 
-`NAME.journal` has a line of JSON for each tally and each fact. `NAME.numbers` holds the tallies,
+`NAME.journal` has a line of JSON for each counter and each fact. `NAME.numbers` holds the counters,
 and is mapped into memory. So both are current at any moment, however the process ends.
 """
 
@@ -9,12 +9,12 @@ STARTED = "started"
 JOURNAL, NUMBERS = ".journal", ".numbers"
 
 COUNT, SECONDS, FIRST, LAST, WIDTH = range(5)
-"""A tally's first doubles. `FIRST` and `LAST` are times; its bins start at `FIRST`."""
+"""A counter's first doubles. `FIRST` and `LAST` are times; its bins start at `FIRST`."""
 HEAD = 8
 BIN_COUNT, BIN_GAPS = range(2)
 """What ended in a bin, and the time from the end of the one before to the end of each."""
 BIN_SIZE, BINS = 2, 252
-TALLY_SIZE = HEAD + BIN_SIZE * BINS
+COUNTER_SIZE = HEAD + BIN_SIZE * BINS
 
 RETRACE, GROWTH, RECOMPILE, WAIT = "retrace", "graph-growth", "recompile", "input-wait"
 STEP = "step"

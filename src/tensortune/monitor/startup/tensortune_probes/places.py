@@ -36,7 +36,10 @@ class Places(dict):  # type: ignore[type-arg]
 
 
 def _is_library(path: str) -> bool:
-    """An installed package is the user's if it is the one being run."""
+    """Whether a file is not the user's.
+
+    An installed package is the user's if it is the one being run.
+    """
     installed = INSTALLED.search(path)
     script = getattr(sys.modules.get("__main__"), "__file__", None) or ""
     if OLD_AUTOGRAPH.search(path):
@@ -88,5 +91,6 @@ def direct_place(frame: FrameType | None, through: tuple[str, ...]) -> Place | N
 
 
 def start_of(code: CodeType) -> Place | None:
+    """Return the first line of a function, if it is the user's."""
     path = paths[code.co_filename]
     return (path, code.co_firstlineno) if path else None

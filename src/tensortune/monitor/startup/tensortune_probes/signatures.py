@@ -7,10 +7,12 @@ from itertools import islice
 from typing import Any, Dict, Iterator, NamedTuple
 
 SCALARS = (bool, int, float, complex, str, bytes, type(None))
-MAX_ITEMS, DEEPEST, LONGEST_VALUE = 50, 3, 30
+MAX_ITEMS, MAX_DEPTH, MAX_REPR = 50, 3, 30
 
 
-class Summary(NamedTuple):
+class ArgumentKey(NamedTuple):
+    """What TensorFlow's cache key holds of one argument."""
+
     type: str
     aspect: str
     """What else tells two of that type apart: `shape`, `length`, `value` or `object`."""
@@ -18,10 +20,12 @@ class Summary(NamedTuple):
     is_tensor: bool = False
 
 
-Signature = Dict[str, Summary]
+Signature = Dict[str, ArgumentKey]
 
 
 class Difference(NamedTuple):
+    """One way in which an argument changed between two calls."""
+
     argument: str
     aspect: str
     text: str
@@ -30,37 +34,38 @@ class Difference(NamedTuple):
 
 
 def signature(function: Any, args: Any, kwargs: Any, tensors: tuple[type, ...]) -> Signature:
+    """Describe a call's arguments by name, with the items of lists, tuples and dictionaries."""
     try:
         bound = inspect.signature(function).bind(*args, **kwargs)
         bound.apply_defaults()
         named = dict(bound.arguments)
     except (TypeError, ValueError):
         named = {**{f"args[{index}]": value for index, value in enumerate(args)}, **kwargs}
-    return dict(pair for name in named for pair in _summaries(name, named[name], tensors, DEEPEST))
+    return dict(pair for name in named for pair in _keys(name, named[name], tensors, MAX_DEPTH))
 
 
-def _summaries(
+def _keys(
     name: str, value: Any, tensors: tuple[type, ...], depth: int
-) -> Iterator[tuple[str, Summary]]:
+) -> Iterator[tuple[str, ArgumentKey]]:
     kind = type(value)
     if issubclass(kind, tensors):
         dtype = getattr(value.dtype, "name", "")
         shape = tuple(value.shape) if getattr(value.shape, "ndims", 0) is not None else None
         sizes = shape and tuple(getattr(size, "value", size) for size in shape)
-        yield name, Summary(f"{dtype} tensor", "shape", sizes, is_tensor=True)
+        yield name, ArgumentKey(f"{dtype} tensor", "shape", sizes, is_tensor=True)
     elif kind in SCALARS:
-        yield name, Summary(kind.__name__, "value", value)
+        yield name, ArgumentKey(kind.__name__, "value", value)
     elif kind in (list, tuple, dict) and depth:
-        yield name, Summary(kind.__name__, "length", len(value))
+        yield name, ArgumentKey(kind.__name__, "length", len(value))
         for key, item in islice(value.items() if kind is dict else enumerate(value), MAX_ITEMS):
-            yield from _summaries(f"{name}[{_spelt(key)}]", item, tensors, depth - 1)
+            yield from _keys(f"{name}[{_short_repr(key)}]", item, tensors, depth - 1)
     else:
-        yield name, Summary(kind.__name__, "object", id(value))
+        yield name, ArgumentKey(kind.__name__, "object", id(value))
 
 
-def _spelt(value: Any) -> str:
+def _short_repr(value: Any) -> str:
     text = repr(value) if type(value) in SCALARS else "..."
-    return text if len(text) <= LONGEST_VALUE else text[: LONGEST_VALUE - 3] + "..."
+    return text if len(text) <= MAX_REPR else text[: MAX_REPR - 3] + "..."
 
 
 def flags(of: Signature) -> frozenset[str]:
@@ -69,7 +74,10 @@ def flags(of: Signature) -> frozenset[str]:
 
 
 def differences(before: Signature, after: Signature) -> list[Difference]:
-    """Objects come last and alone: a framework may tell them by their contents."""
+    """Return how the arguments changed.
+
+    Objects come last and alone: a framework may tell them by their contents.
+    """
     found = [
         _difference(name, before[name], new)
         for name, new in after.items()
@@ -78,7 +86,7 @@ def differences(before: Signature, after: Signature) -> list[Difference]:
     return [each for each in found if each.aspect != "object"] or found
 
 
-def _difference(name: str, old: Summary, new: Summary) -> Difference:
+def _difference(name: str, old: ArgumentKey, new: ArgumentKey) -> Difference:
     is_python, subject = not (old.is_tensor and new.is_tensor), f"`{name}`"
     aspect, before, after = new.aspect, old.detail, new.detail
     if old.type != new.type:
@@ -86,6 +94,10 @@ def _difference(name: str, old: Summary, new: Summary) -> Difference:
     elif aspect == "object":
         return Difference(name, aspect, f"{subject} is a new `{new.type}` object", is_python)
     elif aspect == "value":
-        subject, before, after = f"{subject} (Python {new.type})", _spelt(before), _spelt(after)
+        subject, before, after = (
+            f"{subject} (Python {new.type})",
+            _short_repr(before),
+            _short_repr(after),
+        )
     text = f"{subject} changed {aspect} from {before} to {after}"
     return Difference(name, aspect, text, is_python)

@@ -6,7 +6,7 @@ from typing import Any
 
 from .hooks import RAISED, Hook, Probe, first_module, thread
 from .places import caller, user_place
-from .recording import clock, recorder
+from .writer import clock, recorder
 
 
 def _on_backward(probe: Probe, args: Any, kwargs: Any) -> Hook:

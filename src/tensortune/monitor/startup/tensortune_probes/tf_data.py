@@ -7,8 +7,8 @@ from typing import Any
 
 from .hooks import RAISED, Hook, Probe, argument, first_module
 from .places import caller, user_place
-from .recording import clock, recorder
 from .waits import Facts, Reader, on_source, origins, readers, wait
+from .writer import clock, recorder
 
 READING_OPS = frozenset(
     "IteratorGetNext IteratorGetNextAsOptional IteratorGetNextSync ReduceDataset "
@@ -64,7 +64,7 @@ def _on_node(probe: Probe, args: Any, kwargs: Any) -> Hook:
 
 
 def _on_reduce(probe: Probe, args: Any, kwargs: Any) -> Hook:
-    """Run eagerly, it reads the whole dataset in one op."""
+    """Mark `Dataset.reduce` as not measured. Run eagerly, it reads the whole dataset in one op."""
     recorder.not_measured(probe.kind, HIDDEN, user_place(caller()))
     yield
 

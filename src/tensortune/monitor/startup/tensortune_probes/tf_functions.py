@@ -1,6 +1,6 @@
 """Count the calls that trace a `tf.function`.
 
-A site's tallies:
+A site's counters:
 
 - `calls`: all of them. `steady`: those that traced nothing.
 - `first`: a trace that no repair could spare. `changed`: one for other arguments. `renewed`: one
@@ -18,8 +18,8 @@ from typing import Any
 
 from .hooks import RAISED, Hook, Probe, argument, first_module, is_loader_worker, thread
 from .places import HERE, Place, caller, direct_place, start_of, user_place
-from .recording import Site, clock, recorder
 from .signatures import Signature, differences, flags, signature
+from .writer import Site, clock, recorder
 
 MAX_WRAPPERS, MAX_MODES = 10, 4
 DEPRECATION = "tensorflow.python.util.deprecation"
@@ -52,6 +52,8 @@ class Function:
 
 
 class Trace:
+    """What one call of a `tf.function` has traced so far."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.seconds = 0.0
@@ -89,7 +91,10 @@ def _on_creation(probe: Probe, args: Any, kwargs: Any) -> Hook:
 
 
 def _on_graph(probe: Probe, args: Any, kwargs: Any) -> Hook:
-    """Branches, gradients and inner functions are built this way too."""
+    """Time the building of the called function's graph.
+
+    Branches, gradients and inner functions are built this way too.
+    """
     trace, name = thread.trace, argument(args, kwargs, 0, "name")
     if type(trace) is Trace and not trace.is_open and name == trace.name:
         trace.is_open, start = True, clock()
@@ -140,7 +145,10 @@ def _signature(function: Any, args: Any, kwargs: Any) -> Signature:
 
 
 def _cause(site: Site, known: Function, trace: Trace, now: Signature) -> str:
-    """New variables need a trace of their own. Keras makes some for each `compile`, though."""
+    """Name the counter of a trace: `first`, `changed` or `renewed`.
+
+    New variables need a trace of their own. Keras makes some for each `compile`, though.
+    """
     family, before = known.family, known.signature
     seen = [id(variable) in family.variables for variable in trace.variables]
     family.variables.update((id(variable), variable) for variable in trace.variables)
@@ -172,7 +180,10 @@ def _describe(site: Site, known: Function, function: Any) -> None:
 
 
 def _hide_from_graph_errors() -> None:
-    """Such an error lists the stack that made its node, but for TensorFlow's own frames."""
+    """Keep the probes' frames out of the errors of a running graph.
+
+    Such an error lists the stack that made its node, but for TensorFlow's own frames.
+    """
     module = sys.modules.get("tensorflow.python.eager.polymorphic_function.atomic_function")
     getattr(getattr(module, "InterpolateRuntimeError", None), "DENY_LIST_PHRASES", []).append(HERE)
 

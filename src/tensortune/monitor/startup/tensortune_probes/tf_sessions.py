@@ -13,10 +13,10 @@ from typing import Any
 from .hooks import RAISED, Hook, Probe, first_module, is_loader_worker, thread
 from .layout import COUNT, SECONDS
 from .places import caller, is_users, stack, user_place
-from .recording import MAX_VALUES, Site, clock, recorder
+from .writer import MAX_VALUES, Site, clock, recorder
 
-MAX_PLANS, MAX_WAYS = 4096, 4096
-LONGEST_BUILD = 0.005
+MAX_PLANS, MAX_STACKS = 4096, 4096
+MAX_BUILD_SECONDS = 0.005
 """Between two nodes of one line, more time than this was spent on something else."""
 PLANNING_PER_EXTENSION, MIN_PLANNING = 5, 0.01
 """Planning a run took 2 to 17 times as long as extending the session by the graph. This bounds it
@@ -33,12 +33,14 @@ class Graph:
         self.blamed: list[Site] = []
         self.extension = 0.0
         self.plans: set[int] = set()
-        self.ways: dict[int, tuple[int, int]] = {}
+        self.stacks: dict[int, tuple[int, int]] = {}
         """For each stack that adds a node: in how many rounds it did, and the last of them."""
         self.built = 0.0
 
 
 class Run:
+    """One session run. `extension` is the time that it took to hand new nodes to the session."""
+
     extension = 0.0
 
 
@@ -57,7 +59,7 @@ def _on_node(probe: Probe, args: Any, kwargs: Any) -> Hook:
     if (yield) is RAISED:
         return
     end, site = clock(), recorder.site(probe.kind, probe.name, place)
-    is_continued = start - graph.built < LONGEST_BUILD and id(site) in graph.grown
+    is_continued = start - graph.built < MAX_BUILD_SECONDS and id(site) in graph.grown
     site["nodes"].add(start, end)
     site["lost"].add_untimed(end - (graph.built if is_continued else start))
     site.note("ops", args[1].type)
@@ -68,17 +70,20 @@ def _on_node(probe: Probe, args: Any, kwargs: Any) -> Hook:
 
 
 def _count_round(graph: Graph, frame: Any) -> int:
-    """One line of Keras may run and build in turn, and still do each thing only once."""
-    way = 0
+    """Return in how many rounds this very stack has added a node.
+
+    One line of Keras may run and build in turn, and still do each thing only once.
+    """
+    stack_hash = 0
     for each in stack(frame):
-        way = hash((way, each.f_code.co_filename, each.f_lineno))
+        stack_hash = hash((stack_hash, each.f_code.co_filename, each.f_lineno))
         if is_users(each):
             break
-    if len(graph.ways) >= MAX_WAYS:
-        graph.ways.clear()
-    count, last = graph.ways.get(way, (0, -1))
-    graph.ways[way] = count + (last != graph.rounds), graph.rounds
-    return graph.ways[way][0]
+    if len(graph.stacks) >= MAX_STACKS:
+        graph.stacks.clear()
+    count, last = graph.stacks.get(stack_hash, (0, -1))
+    graph.stacks[stack_hash] = count + (last != graph.rounds), graph.rounds
+    return graph.stacks[stack_hash][0]
 
 
 def _on_extension(probe: Probe, args: Any, kwargs: Any) -> Hook:
@@ -130,6 +135,7 @@ def _watch_run(probe: Probe, session: Any, plan: int) -> Hook:
 
 
 def _planning(seconds: float, site: Site, graph: Graph) -> float:
+    """Estimate how much of a run with new fetches went into planning it."""
     steady = site["steady"].numbers
     if steady[COUNT]:
         return max(seconds - steady[SECONDS] / steady[COUNT], 0.0)

@@ -1,6 +1,6 @@
 """Count the compilations of `torch.compile`.
 
-A site's tallies are `first`, and `changed` for a compilation that follows a failed guard.
+A site's counters are `first`, and `changed` for a compilation that follows a failed guard.
 `changed rest` is the backward pass after it, in which Inductor compiles the gradients.
 """
 
@@ -13,22 +13,27 @@ from typing import Any
 
 from .hooks import RAISED, Hook, Probe, argument, first_module, is_loader_worker, thread
 from .places import Place, caller, stack, start_of, user_place
-from .recording import clock, recorder
+from .writer import clock, recorder
 
 ENTRY = os.path.join("_dynamo", "eval_frame.py")
 RESUMED = re.compile(r"^(?:torch_dynamo_resume_in_)+(.*?)(?:_at_\d+)+$")
 NUMBERS_AND_TEXT = re.compile(r"\d+|(?<!\[)'[^']*'(?!\])")
-LONGEST_GUARD = 160
+MAX_GUARD_LENGTH = 160
 
 
 class Compilation:
+    """One compilation in progress. `guards` are those that failed; None for a first one."""
+
     def __init__(self) -> None:
         self.guards: list[str] | None = None
         self.hit_limit = False
 
 
 def _calling_place() -> Place | None:
-    """After a graph break, the nearest of the user's frames is the compiled function's own."""
+    """Return the line that called the compiled function.
+
+    After a graph break, the nearest of the user's frames is the compiled function's own.
+    """
     frames = list(stack(caller()))
     entries = [frame for frame in frames if frame.f_code.co_filename.endswith(ENTRY)]
     return user_place(entries[-1] if entries else frames[0])
@@ -70,7 +75,7 @@ def _on_compile(probe: Probe, args: Any, kwargs: Any) -> Hook:
 def _plain(reason: str) -> str:
     """Drop the compilation's number, the source comment, and PyTorch's name for the locals."""
     guard = re.sub(r"^\d+/\d+: ", "", reason.partition("\n")[0]).partition("  #")[0]
-    return re.sub(r"\b[LG]\['(\w+)'\]", r"\1", guard).strip()[:LONGEST_GUARD]
+    return re.sub(r"\b[LG]\['(\w+)'\]", r"\1", guard).strip()[:MAX_GUARD_LENGTH]
 
 
 def _on_reasons(probe: Probe, args: Any, kwargs: Any) -> Hook:
@@ -94,7 +99,7 @@ def _on_backward(probe: Probe, args: Any, kwargs: Any) -> Hook:
 
 
 def attach(probe: Probe) -> None:
-    """Unlike PyTorch's callbacks, these hooks outlast `torch._dynamo.reset()`."""
+    """Hook into Dynamo. Unlike PyTorch's callbacks, these hooks outlast `torch._dynamo.reset()`."""
     first_module("torch._dynamo.trace_rules").add(__package__)  # Or it would compile the probes.
     frames = first_module("torch._dynamo.convert_frame")
     is_recent = hasattr(frames, "exceeds_recompile_limit")

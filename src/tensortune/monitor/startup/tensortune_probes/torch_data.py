@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from .hooks import RAISED, Hook, Probe, first_module
-from .recording import clock
 from .waits import Facts, Reader, on_source, origins, readers, wait
+from .writer import clock
 
 
 def _on_iterator(probe: Probe, args: Any, kwargs: Any) -> Hook:
-    """Persistent workers come with the same iterator in each epoch."""
+    """Start a new reader. Persistent workers come with the same iterator in each epoch."""
     start = clock()
     iterator = yield
     if iterator is not RAISED:

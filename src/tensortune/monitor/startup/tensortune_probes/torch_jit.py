@@ -1,6 +1,6 @@
 """Count what `torch.jit` traces and scripts.
 
-A site's tallies are `first`, and `renewed` for a module or function that was compiled before.
+A site's counters are `first`, and `renewed` for a module or function that was compiled before.
 """
 
 from __future__ import annotations
@@ -13,14 +13,17 @@ from typing import Any
 
 from .hooks import RAISED, Hook, Probe, first_module, is_loader_worker, thread
 from .places import caller, user_place
-from .recording import clock, recorder
 from .tracebacks import hide_frame
+from .writer import clock, recorder
 
 SUBJECTS = ("func", "mod", "obj")
 
 
 def _needs_work(subject: Any, verb: str) -> bool:
-    """PyTorch hands back what is compiled already, and keeps the script of a function object."""
+    """Whether a call will really compile its subject.
+
+    PyTorch hands back what is compiled already, and keeps the script of a function object.
+    """
     jit = sys.modules["torch.jit"]
     if isinstance(subject, (jit.ScriptModule, jit.ScriptFunction)) or inspect.isclass(subject):
         return False
@@ -58,7 +61,10 @@ def _on_compile(verb: str, probe: Probe, args: Any, kwargs: Any) -> Hook:
 
 
 def _past_our_frames(script: Any) -> Any:
-    """The names in a scripted class are looked up in a frame at a given depth."""
+    """Wrap `torch.jit.script` so that it skips the probes' two frames.
+
+    The names in a scripted class are looked up in a frame at a given depth.
+    """
 
     @functools.wraps(script)
     def wrapper(*args: Any, _frames_up: int = 0, **kwargs: Any) -> Any:

@@ -1,6 +1,6 @@
 """Time the waits for an iterator's next batch.
 
-A site's tallies:
+A site's counters:
 
 - `calls`: the waits that gave a batch. `blocked`: the seconds of all waits.
 - `later`: the waits but each iterator's first, which also starts workers and fills buffers.
@@ -17,11 +17,11 @@ from typing import Any, Callable, Iterable, Tuple
 
 from .hooks import RAISED, Hook, Probe, is_loader_worker, thread
 from .places import Place, caller, direct_place, stack, user_place
-from .recording import clock, recorder
+from .writer import clock, recorder
 
 Facts = Iterable[Tuple[str, Any]]
 AS_NUMPY = "tensorflow.python.data.ops.dataset_ops"
-LONGEST_HANDOVER = 0.02
+MAX_HANDOVER = 0.02
 """Taking a finished batch from a worker process is no wait, though it costs milliseconds."""
 
 
@@ -51,11 +51,15 @@ def on_source(probe: Probe, args: Any, kwargs: Any) -> Hook:
 
 
 def origins(*sources: Any) -> Facts:
+    """Return as facts the lines that made these datasets or loaders."""
     return [("origins", _made_at[id(each)]) for each in sources if id(each) in _made_at]
 
 
 def _is_native_thread(frame: FrameType | None) -> bool:
-    """Such a thread runs a generator for `tf.data`, whose own iterator shows the wait."""
+    """Whether Python did not start this thread.
+
+    Such a thread runs a generator for `tf.data`, whose own iterator shows the wait.
+    """
     return _codes(frame)[-1].co_filename != threading.__file__
 
 
@@ -78,6 +82,7 @@ def wait(
     has_batch: Callable[[Any], bool] | None = None,
     is_ready: bool = False,
 ) -> Hook:
+    """Time one request for a batch. `is_ready` says that a worker has already finished one."""
     frame = caller()
     place = user_place(frame)
     if not place or thread.is_waiting or is_loader_worker():
@@ -93,7 +98,7 @@ def wait(
     end, reader = clock(), readers.get(iterator) or readers.setdefault(iterator, Reader())
     is_ahead = not is_main and _loads_ahead(frame, reader)
     site = recorder.site(probe.kind, probe.name, place, is_ahead)
-    if is_ready and end - start < LONGEST_HANDOVER:
+    if is_ready and end - start < MAX_HANDOVER:
         start = end
     start += thread.claimed - claimed - reader.starting
     reader.starting, before = 0.0, reader.last_ends.get(id(site))

@@ -11,6 +11,7 @@ FIXES = {"safe unsafe": "Any fix", "safe": "Safe fix", "unsafe": "Unsafe fix", "
 
 
 def filters(report: Report, lowest: Level) -> Markup:
+    """Return the form that filters by text, level, rule, fix and project."""
     rules = Counter((finding.code, finding.name) for finding in report.shown(lowest))
     levels = [_checkbox(level) for level in Level if level.rank >= lowest.rank]
     controls = [

@@ -15,6 +15,7 @@ DIFF_LINES = {"+": "ins", "-": "del", "@": "span.hunk"}
 
 
 def finding_card(finding: Finding, project: int | None, has_page: bool) -> Markup:
+    """Return a finding as an element that folds. `has_page` says that its rule can be linked."""
     return tag(
         f"details.finding.{finding.level}",
         _heading(finding),

@@ -1,4 +1,4 @@
-"""The page as a whole. It holds everything as HTML, and its script only hides and sorts."""
+"""A check's HTML page. It holds everything as HTML, and its script only hides and sorts."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -87,7 +87,7 @@ def _findings(report: Report, lowest: Level) -> Iterator[Markup]:
 
 
 def _cards(report: Report, lowest: Level) -> Iterator[Markup]:
-    """The most serious first, as in the text report."""
+    """Yield the findings, the most serious first, as in the text report."""
     project_of = project_finder(report)
     explained = {rule.code for rule in report.rules}
     for level in Level:

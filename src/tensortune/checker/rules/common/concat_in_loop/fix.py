@@ -8,7 +8,7 @@ from tensortune.checker.edits.safety import proven
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.trace_context import is_traced
 from tensortune.checker.loops.loops import Repetition
-from tensortune.checker.proofs.ops import prove_collecting
+from tensortune.checker.proofs.loop_ops import prove_collecting
 from tensortune.checker.rules.common.concat_in_loop.preconditions import can_join_afterwards
 from tensortune.checker.rules.shared.hoist_checks import loop_anchor
 

@@ -15,7 +15,7 @@ from tensortune.checker.frameworks.tensorflow.tf_api import STAGE_MAKERS
 from tensortune.checker.frontend.ir import Block, Tag
 from tensortune.checker.loops.invariance import ASSIGNED, iteration_of
 from tensortune.checker.loops.loops import Loop
-from tensortune.checker.proofs.ops import prove_hoisting
+from tensortune.checker.proofs.loop_ops import prove_hoisting
 from tensortune.checker.rules.shared.hoist_checks import (
     can_move_before,
     can_run_before,

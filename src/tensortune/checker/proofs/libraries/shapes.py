@@ -1,4 +1,4 @@
-"""Plain data, its dtype and its shape."""
+"""Dtype and shape inference for plain data, which the models of NumPy and TensorFlow share."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import zip_longest
@@ -30,7 +30,7 @@ from tensortune.checker.proofs.values import (
     only,
 )
 
-HIGHEST_RANK, LONGEST_AXIS = 8, 10**9
+MAX_RANK, MAX_AXIS = 8, 10**9
 """A loop may add or lengthen axes without end. Beyond these, a shape counts as unknown."""
 PYTHON_TYPES = {Library(f"builtins.{name}"): name for name in ("bool", "int", "float")}
 
@@ -38,7 +38,10 @@ PYTHON_TYPES = {Library(f"builtins.{name}"): name for name in ("bool", "int", "f
 def leaves(
     machine: Machine, values: Iterable[Value], kinds: Collection[Kind], or_unknown: bool = False
 ) -> list[Object]:
-    """Return the objects in values that hold nothing else but scalars, dtypes and containers."""
+    """Return the objects of these kinds in the values, also within containers.
+
+    Anything else that they hold must be a scalar or a dtype, or the call is not understood.
+    """
     found: dict[Object, None] = {}
     pending = [atom for value in values for atom in value]
     for atom in pending:
@@ -56,12 +59,13 @@ def leaves(
 
 
 def operands(machine: Machine, call: Call, *kinds: Kind) -> list[Object]:
+    """Return the objects of these kinds in a call's arguments. It must have no `*` or `out=`."""
     require(call.spread is None and "out" not in dict(call.keywords))
     return leaves(machine, call.values(), kinds)
 
 
 class Facts(NamedTuple):
-    """Of a value as it is converted to one array."""
+    """The element types and the shape of a value as it is converted to one array."""
 
     types: frozenset[str | None]
     """Its arrays' dtypes, and for Python's scalars `bool`, `int`, `long`, `float` or `str`."""
@@ -91,18 +95,20 @@ def _facts(machine: Machine, atom: Atom, around: tuple[Object, ...]) -> Facts:
     return Facts(frozenset([None if is_changeable else atom.dtype]), shape_of(atom))
 
 
-def has_float(machine: Machine, value: Value, depth: int = HIGHEST_RANK) -> bool:
+def has_float(machine: Machine, value: Value, depth: int = MAX_RANK) -> bool:
     """Whether nested lists of Python's numbers always hold a float."""
     items = machine.positions(value) if depth else None
     return is_scalar(value, float) or any(has_float(machine, i, depth - 1) for i in items or ())
 
 
 def capped(shape: Iterable[int | None]) -> Shape | None:
-    axes = tuple(None if length and length > LONGEST_AXIS else length for length in shape)
-    return axes if len(axes) <= HIGHEST_RANK else None
+    """Return a shape, with what exceeds the limits made unknown."""
+    axes = tuple(None if length and length > MAX_AXIS else length for length in shape)
+    return axes if len(axes) <= MAX_RANK else None
 
 
 def common_shape(shapes: Sequence[Shape | None]) -> Shape | None:
+    """Return the shape that covers all of these, if they have one rank."""
     known = [shape for shape in shapes if shape is not None]
     if len(known) < len(shapes) or only(map(len, known)) is None:
         return None
@@ -140,12 +146,12 @@ def range_length(call: Call) -> int | None:
     """Return the length of a range that is given only a whole number to stop at."""
     is_alone = len(call.args) == 1 and all(name == "dtype" for name, _ in call.keywords)
     stop = constant(call.args[0]) if is_alone else None
-    is_whole = isinstance(stop, int | float) and 0 <= stop <= LONGEST_AXIS and stop == int(stop)
+    is_whole = isinstance(stop, int | float) and 0 <= stop <= MAX_AXIS and stop == int(stop)
     return int(stop or 0) if is_whole else None
 
 
 def reshaped(old: Shape | None, new: Shape | None) -> Shape | None:
-    """An axis of negative length takes what is left."""
+    """Return the shape after `reshape`. An axis of negative length takes what is left."""
     if new is None or min((length or 0 for length in new), default=0) >= 0:
         return new
     new = tuple(-1 if length and length < 0 else length for length in new)
@@ -164,6 +170,7 @@ def _size(shape: Sequence[int | None] | None) -> int | None:
 
 
 def expanded(shape: Shape | None, axis: object, length: int | None = 1) -> Shape | None:
+    """Return the shape after inserting an axis, as `expand_dims` does."""
     if shape is None or type(axis) is not int or not -len(shape) - 1 <= axis <= len(shape):
         return None
     at = axis % (len(shape) + 1)
@@ -171,6 +178,7 @@ def expanded(shape: Shape | None, axis: object, length: int | None = 1) -> Shape
 
 
 def subscripts(machine: Machine, key: Value) -> list[Value]:
+    """Return the indices of `x[key]`, one for each item of a tuple."""
     is_tuple = any(type(atom) is Object and atom.kind is Kind.TUPLE for atom in key)
     return (machine.positions(key) if is_tuple else None) or [key]
 
@@ -215,7 +223,7 @@ def map_structure(
         if type(atom) is not Object or atom.kind not in containers:
             results.append(convert(atom, place))
             continue
-        if atom in around or len(around) > HIGHEST_RANK:
+        if atom in around or len(around) > MAX_RANK:
             raise NotUnderstoodError
         machine.contents(atom)
         role = (place, tuple(atom.fields))

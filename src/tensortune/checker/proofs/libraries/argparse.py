@@ -1,9 +1,9 @@
-"""The options of `argparse`."""
+"""Models of `argparse`: each option has the type and the default that it was declared with."""
 
 from tensortune.checker.proofs.events import Block, Call, Effect, is_within
 from tensortune.checker.proofs.libraries.containers import receiver
-from tensortune.checker.proofs.libraries.data import leaves
 from tensortune.checker.proofs.libraries.registry import models, require
+from tensortune.checker.proofs.libraries.shapes import leaves
 from tensortune.checker.proofs.machine import Machine
 from tensortune.checker.proofs.values import (
     BOOL,

@@ -1,4 +1,4 @@
-"""Attach each probe when its framework has been imported.
+"""The import hook that attaches each probe once its framework has been imported.
 
 Until then nothing else is imported, so a user's own `json.py` or `queue.py` still comes first.
 """
@@ -24,7 +24,7 @@ PROBES = {
 
 
 class Watcher:
-    """An import finder that finds nothing itself."""
+    """An import finder that finds nothing itself, but wraps the loaders of the frameworks."""
 
     def __init__(self, records: str) -> None:
         self.records = records
@@ -75,6 +75,7 @@ class Loader:
 
 
 def start(records: str) -> None:
+    """Install the hook. The probes will write into the folder `records`."""
     try:
         os.close(os.open(os.path.join(records, STARTED), os.O_CREAT | os.O_WRONLY))
         sys.meta_path.insert(0, Watcher(records))

@@ -1,4 +1,4 @@
-"""Fold a model into boxes of a few members each, and wire the members of each box together."""
+"""The tree of boxes that a picture shows: a few members in each, with the wires between them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from tensortune.report.graph.boxes import (
     Kind,
     edges_into,
     is_given_by_node,
-    nested,
+    nest,
 )
-from tensortune.report.graph.grouping import regroup
+from tensortune.report.graph.groups import regroup
 
 Link = tuple[Box, Box, int]
 READS = {"Identity", "ReadVariableOp"}
@@ -23,21 +23,28 @@ READS = {"Identity", "ReadVariableOp"}
 
 
 @dataclass(frozen=True, slots=True)
-class Folded:
+class BoxTree:
+    """A model as a tree of boxes."""
+
     root: Box
-    homes: list[Box]
+    step_boxes: list[Box]
     """For each step its box; for a constant that has none, that of a node which reads it."""
 
 
-def folded(explanation: Explanation) -> Folded:
+def fold(explanation: Explanation) -> BoxTree:
+    """Build the tree of boxes, with their wires, node counts and shares of the time."""
     steps, schedule = explanation.steps, explanation.schedule
     hosts = _hosts(explanation)
-    root, boxes = nested(explanation, [i for i, host in enumerate(hosts) if i == host])
-    homes = [boxes[host] for host in hosts]
+    root, boxes = nest(explanation, [i for i, host in enumerate(hosts) if i == host])
+    step_boxes = [boxes[host] for host in hosts]
     path = schedule.critical_path if schedule else ()
     critical = set(pairwise(path))
     links: list[Link] = [
-        (boxes[other], homes[index], flow | Flow.CRITICAL if (other, index) in critical else flow)
+        (
+            boxes[other],
+            step_boxes[index],
+            flow | Flow.CRITICAL if (other, index) in critical else flow,
+        )
         for index, step in enumerate(steps)
         for other, flow in edges_into(step)
         if other in boxes
@@ -45,8 +52,8 @@ def folded(explanation: Explanation) -> Folded:
     on_path = set(path)
     for index, box in boxes.items():
         box.share, box.is_critical = steps[index].share, index in on_path
-    for home in homes:
-        home.nodes += 1
+    for step_box in step_boxes:
+        step_box.nodes += 1
     links += _add_endpoints(explanation, root, boxes)
     _dissolve_lone_blocks(root)
     _sort(root, _reading_order(steps))
@@ -58,10 +65,10 @@ def folded(explanation: Explanation) -> Folded:
         box.nodes += sum(member.nodes for member in box.members)
         box.share += sum(member.share for member in box.members)
         box.is_critical |= any(member.is_critical for member in box.members)
-    return Folded(root, homes)
+    return BoxTree(root, step_boxes)
 
 
-def unfolded(root: Box, most: int) -> set[Box]:
+def choose_open_boxes(root: Box, most: int) -> set[Box]:
     """Choose what to open at first: whole levels while they fit, and what is most of the model."""
     chosen: set[Box] = set()
     level, count = [root], 0

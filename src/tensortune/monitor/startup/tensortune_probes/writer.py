@@ -14,13 +14,13 @@ from .layout import BIN_COUNT, BIN_GAPS, BIN_SIZE, BINS, COUNT, FIRST, HEAD, LAS
 
 clock, _open = time.perf_counter, open
 """Taken now, as a program may put mocks in their place."""
-TALLIES_PER_MAP, MAX_TALLIES = 64, 4096
+COUNTERS_PER_MAP, MAX_COUNTERS = 64, 4096
 MAX_VALUES = 24
 """Of one fact about one site."""
 FIRST_WIDTH = 0.001
 
 
-class Tally:
+class Counter:
     """How often something happened, for how long, and when. Its size is fixed."""
 
     def __init__(self, numbers: Any, lock: Any) -> None:
@@ -28,7 +28,10 @@ class Tally:
         self._lock = lock
 
     def add(self, start: float, end: float, seconds: float | None = None, count: int = 1) -> None:
-        """Without `seconds`, the span counts, but not where another thread's has covered it."""
+        """Count something that ran from `start` to `end`.
+
+        Without `seconds`, the span counts, but not where another thread's has covered it.
+        """
         numbers = self.numbers
         with self._lock:
             if not numbers[WIDTH]:
@@ -53,6 +56,7 @@ class Tally:
             self.numbers[SECONDS] += seconds
 
     def _halve(self) -> None:
+        """Merge the bins in pairs, so that they cover twice the time."""
         numbers = self.numbers
         for field in range(HEAD, HEAD + BIN_SIZE):
             old = numbers[field::BIN_SIZE].tolist() + [0.0] * BINS
@@ -62,17 +66,17 @@ class Tally:
 
 
 class Site(dict):  # type: ignore[type-arg]
-    """One subject, such as a function, at one of the user's lines. It holds tallies by name."""
+    """One subject, such as a function, at one of the user's lines. It holds counters by name."""
 
     def __init__(self, recorder: Recorder, number: int) -> None:
         self._recorder = recorder
         self._number = number
         self._facts: dict[str, set[object]] = {}
 
-    def __missing__(self, name: str) -> Tally:
+    def __missing__(self, name: str) -> Counter:
         with self._recorder.lock:
             if name not in self:
-                self[name] = self._recorder.new_tally(site=self._number, name=name)
+                self[name] = self._recorder.new_counter(site=self._number, name=name)
         return self[name]  # type: ignore[no-any-return]
 
     def note(self, fact: str, value: object, key: object = None) -> None:
@@ -84,6 +88,8 @@ class Site(dict):  # type: ignore[type-arg]
 
 
 class Recorder:
+    """Writes the journal of this process, and hands out its sites and their counters."""
+
     def __init__(self) -> None:
         self.folder = ""
         self._begin()
@@ -91,7 +97,7 @@ class Recorder:
             os.register_at_fork(after_in_child=self._begin)
 
     def _begin(self) -> None:
-        """A forked child starts from nothing, in files of its own."""
+        """Start from nothing, in new files. A forked child does so too."""
         self.lock = threading.RLock()
         self.tables: dict[object, Any] = {}
         """For whatever else the probes remember."""
@@ -99,13 +105,16 @@ class Recorder:
         self._sites: dict[tuple[str, str, int, object], Site] = {}
         self._said: set[object] = set()
         self._free: list[Any] = []
-        self._tallies = 0
+        self._counters = 0
 
     def _path(self, suffix: str) -> str:
         return os.path.join(self.folder, self._name + suffix)
 
     def write(self, **entry: object) -> None:
-        """The file is not kept open, as a program may close descriptors that it does not know."""
+        """Append an entry to the journal.
+
+        The file is not kept open, as a program may close descriptors that it does not know.
+        """
         with _open(self._path(layout.JOURNAL), "ab") as file:
             file.write(json.dumps(entry).encode() + b"\n")
 
@@ -115,30 +124,31 @@ class Recorder:
             self.write(not_measured=kind, reason=reason, place=place)
 
     def site(self, kind: str, probe: str, place: tuple[str, int], subject: object = None) -> Site:
+        """Return the site of a subject at a line, which is made on first use."""
         key = (probe, *place, subject)
         site = self._sites.get(key)
         if site is None:
             with self.lock:
                 number = len(self._sites)
-                if number >= MAX_TALLIES:
-                    raise OverflowError(f"over {MAX_TALLIES:,} places were to be counted")
+                if number >= MAX_COUNTERS:
+                    raise OverflowError(f"over {MAX_COUNTERS:,} places were to be counted")
                 if key not in self._sites:
                     self.write(site=number, kind=kind, probe=probe, place=place)
                     self._sites[key] = Site(self, number)
                 site = self._sites[key]
         return site
 
-    def new_tally(self, **entry: object) -> Tally:
-        if self._tallies >= MAX_TALLIES:
-            raise OverflowError(f"over {MAX_TALLIES:,} places were to be counted")
+    def new_counter(self, **entry: object) -> Counter:
+        if self._counters >= MAX_COUNTERS:
+            raise OverflowError(f"over {MAX_COUNTERS:,} places were to be counted")
         self._free = self._free or self._map_more()
-        self.write(tally=self._tallies, **entry)
-        self._tallies += 1
-        return Tally(self._free.pop(0), self.lock)
+        self.write(counter=self._counters, **entry)
+        self._counters += 1
+        return Counter(self._free.pop(0), self.lock)
 
     def _map_more(self) -> list[Any]:
-        size = layout.TALLY_SIZE
-        zeros = bytes(8 * size * TALLIES_PER_MAP)
+        size = layout.COUNTER_SIZE
+        zeros = bytes(8 * size * COUNTERS_PER_MAP)
         with _open(self._path(layout.NUMBERS), "a+b") as file:
             start = file.tell()
             file.write(zeros)  # In a sparse file, a full disk would kill the program later.

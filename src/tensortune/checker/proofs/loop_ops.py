@@ -1,4 +1,4 @@
-"""Proofs for the edits of TensorFlow's ops in loops."""
+"""Proofs for the fixes that move TensorFlow's ops out of loops."""
 
 import ast
 
@@ -18,7 +18,10 @@ TOLD_APART = "nothing tells its results apart, as a gradient or a feed would"
 def prove_hoisting(
     run: Execution, loop: ast.stmt, moved: ast.expr, binding: ast.stmt | None
 ) -> None:
-    """An expression gives the same if it is computed once, before its loop.
+    """Prove that an expression gives the same if it is computed once, before its loop.
+
+        for step in range(100):
+            session.run(tf.reduce_mean(loss))
 
     `binding` is its assignment, if that moves too.
     """
@@ -55,6 +58,7 @@ def _require_no_tape(run: Execution, loop: Visit) -> None:
 
 
 def _require_same_each_time(run: Execution, site: Visit, whole: Visit, is_graph: bool) -> None:
+    """Require that an expression is loop-invariant, and gives a tensor."""
     run.require_effects(site.times, (*PURE, Effect.STATE, Effect.ITERATE) if is_graph else PURE)
     for event in run.events(site.times, Effect.STATE):
         require(event.word in RUNS_ANEW, at=event.node)
@@ -65,14 +69,20 @@ def _require_same_each_time(run: Execution, site: Visit, whole: Visit, is_graph:
 
 
 def _require_free_node_order(run: Execution) -> None:
-    """A node's place in its graph decides its name, and with a global seed, its draws."""
+    """Require that the graph's nodes may be reordered.
+
+    A node's place in its graph decides its name, and with a global seed, its draws.
+    """
     require(not run.may_have_seed, "no result rests on the graph's seed, which goes by position")
-    require(not run.shows_graph, "the names of the graph's nodes may change")
+    require(not run.may_show_graph, "the names of the graph's nodes may change")
     require_none(run.events(run.whole, Effect.UNKNOWN))
 
 
 def _require_no_file_in_graph(run: Execution) -> None:
-    """A session may fold a file into a constant, anew for each new set of fetches."""
+    """Require that the graph reads no file.
+
+    A session may fold a file into a constant, anew for each new set of fetches.
+    """
     for event in run.events(run.whole, Effect.READ_FILE):
         is_fetched = event.result and not event.is_within(Block.TRACE)
         require(not is_fetched, "no file that the graph reads changes", event.node)
@@ -95,7 +105,11 @@ def prove_collecting(
     call: ast.Call,
     listed: ast.List | ast.Tuple,
 ) -> None:
-    """Joining all parts after the loop gives what joining each in turn gave."""
+    """Prove that joining all parts after the loop gives what joining each in turn gave.
+
+    for batch in batches:
+        result = tf.concat([result, batch], 0)
+    """
     run.require_closed()
     require(not run.has(Effect.GRAPH_MODE), "the graph may have other nodes")
     unchanged = "no part is changed in place before they are joined, and their dtypes agree"
@@ -111,23 +125,29 @@ def prove_collecting(
             for part in (visit.value for each in listed.elts for visit in run.visits(each, site)):
                 require(is_kind(part, Kind.TENSOR), unchanged)
                 run.require_same_values(objects(part), whole.times, unchanged)
-            _require_same_after_no_pass(run, call, listed, site, whole)
+            _require_same_without_iterations(run, call, listed, site, whole)
             [read] = run.events(run.visits(listed.elts[0], site)[0].times, Effect.READ)
             require_private(run, read, whole, (statement, listed.elts[0]))
 
 
 def _require_no_exit(run: Execution, loop: ast.stmt, whole: Visit) -> None:
-    """A `return` skips the join, with any error that it raises. Unknown code may exit."""
+    """Require that the code after the loop is reached.
+
+    A `return` skips the join, with any error that it raises. Unknown code may exit.
+    """
     claim = "nothing needs the joined parts if the loop does not end"
     for node in ast.walk(loop):
         require(not isinstance(node, ast.Return), claim, node)
     require_none(run.events(whole.times, Effect.UNKNOWN), claim)
 
 
-def _require_same_after_no_pass(
+def _require_same_without_iterations(
     run: Execution, call: ast.Call, listed: ast.List | ast.Tuple, site: Visit, loop: Visit
 ) -> None:
-    """The call now also runs where no part was added, on the first value alone."""
+    """Require the same result for a loop that makes no iteration.
+
+    The call now also runs where no part was added, on the first value alone.
+    """
     [start] = run.visits(listed.elts[0], site)
     require_set_before(run, start, loop)
     run.require_kept_in(objects(start.value), READS_VALUES, TOLD_APART)

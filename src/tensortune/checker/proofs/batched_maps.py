@@ -8,8 +8,8 @@ from tensortune.checker.frameworks.tensorflow.catalogue import Op, find_op
 from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, on_batch
 from tensortune.checker.proofs.events import Call, Effect, Event
 from tensortune.checker.proofs.execution import Execution, require, require_none
-from tensortune.checker.proofs.libraries.data import dtype_given
 from tensortune.checker.proofs.libraries.registry import ARITHMETIC, COMPARISONS
+from tensortune.checker.proofs.libraries.shapes import dtype_given
 from tensortune.checker.proofs.libraries.tensor_facts import (
     PYTHON_DTYPES,
     argument,
@@ -44,7 +44,7 @@ SUM_OPERATORS, PRODUCT_OPERATORS = ("+", "-"), ("*", "/")
 PRECISE_OPERATORS = (*PRODUCT_OPERATORS, "neg", "__getitem__")
 ADDS_AN_AXIS = ("expand_dims", "stack", "one_hot")
 
-HIGHEST_RANK = 4
+MAX_RANK = 4
 """Kernels that broadcast, slice or take an axis may refuse more than one further axis."""
 ALWAYS_DERIVED = "no output is a constant, which would come once per batch"
 SAME_ON_BATCH = "it does the same for a batch"
@@ -58,7 +58,12 @@ def require_same_on_batch(
     downstream: Collection[Object],
     is_first: bool,
 ) -> bool:
-    """Return whether some op may fail on an element. `downstream` datasets take its results."""
+    """Require that a traced map function treats each row of a batch as it did an element.
+
+    Return whether some op may fail on an element. `downstream` datasets take its results.
+
+        dataset.map(lambda x: x / 255).batch(32)
+    """
     for part in trace.operands:
         require(part.kind is Kind.TENSOR, "the elements are neither ragged nor sparse")
         is_uniform = part.shape is not None and None not in part.shape
@@ -94,13 +99,14 @@ def _rounded(ops: list[Event]) -> list[Object]:
 
 
 def _is_exact(event: Event) -> bool:
+    """Whether an op gives the same bits, however many values it computes at once."""
     if op := find_op(event.name):
         is_listed = fix_safety.is_among(op, fix_safety.EXACT)
         return is_listed or op.name.startswith(fix_safety.EXACT_PREFIXES)
-    return not event.name.endswith("**") or _is_whole(event)
+    return not event.name.endswith("**") or _is_integer(event)
 
 
-def _is_whole(event: Event) -> bool:
+def _is_integer(event: Event) -> bool:
     return all("int" in (each.dtype or "") for each in objects(event.result))
 
 
@@ -109,7 +115,7 @@ def _regrouped(ops: list[Event], group: frozenset[str], operators: Collection[st
 
     It merges Python's numbers, whatever the shape of the one tensor beside them.
     """
-    links = [each for each in ops if is_among(each, group, operators) and not _is_whole(each)]
+    links = [each for each in ops if is_among(each, group, operators) and not _is_integer(each)]
     makers = {made: event for event in links for made in objects(event.result)}
     return [
         event
@@ -127,7 +133,7 @@ def _has_two_tensors(event: Event) -> bool:
 
 
 def _require_precision(run: Execution, rounded: Collection[Object], times: range) -> set[Object]:
-    """No op magnifies a change in the last bit of these. Return all that it reaches."""
+    """Require that no op magnifies a last-bit change in these. Return all that it reaches."""
     affected = set(run.derived(rounded, lambda event: event.time in times))
     for event in run.events(times, Effect.COMPUTE):
         is_widened = event.name.endswith(".cast") and all(
@@ -139,6 +145,7 @@ def _require_precision(run: Execution, rounded: Collection[Object], times: range
 
 
 def _leaves(value: Value) -> list[Atom]:
+    """Return the items of nested containers."""
     holders = [each for each in held_by(value) if each.kind in CONTAINERS]
     held = [items for each in holders for key, items in each.fields.items() if key is not KEYS]
     return [atom for atom in join(value, *held) if atom not in holders]
@@ -154,6 +161,7 @@ class _Rows:
         return is_kind(value, Kind.TENSOR) and self.derived.issuperset(objects(value))
 
     def _is_setting(self, value: Value) -> bool:
+        """Whether a value is independent of the element."""
         return self.derived.isdisjoint(held_by(value))
 
     def _are_scalars(self, values: Collection[Value]) -> bool:
@@ -163,7 +171,7 @@ class _Rows:
         """Whether a call keeps the rows of a batch apart, and treats each as it did an element."""
         op = find_op(call.name)
         given = self.derived.intersection(held_by(join(*call.values())))
-        if any(len(each.shape or ()) > HIGHEST_RANK for each in given):
+        if any(len(each.shape or ()) > MAX_RANK for each in given):
             return False
         if op:
             return bool(call.args) and self._allow_op(op, call)
@@ -180,7 +188,10 @@ class _Rows:
         return call.word in OPERATORS and self._broadcast(call.args)
 
     def _broadcast(self, operands: Collection[Value]) -> bool:
-        """The other operands meet only the last axes, and rows meet rows of the same rank."""
+        """Whether the operands broadcast alike once the rows have a batch axis.
+
+        The other operands meet only the last axes, and rows meet rows of the same rank.
+        """
         rows = [value for value in operands if self._is_row(value)]
         others = [value for value in operands if value not in rows]
         if len(rows) == 1 and self._are_scalars(others):
@@ -190,6 +201,7 @@ class _Rows:
         return is_lower and all(map(self._is_setting, others))
 
     def _allow_index(self, row: Value, key: Value) -> bool:
+        """Whether a subscript picks only among the last axes, as `row[..., 0]` does."""
         is_tuple = len(key) == 1 and is_kind(key, Kind.TUPLE)
         first, *rest = objects(key)[0].fields.values() if is_tuple else [key]
         taking = sum(part != literal(None) for part in rest)
@@ -235,7 +247,10 @@ class _Rows:
 
 
 def _rank(value: Value) -> int | None:
-    """A scalar or a dtype has rank 0. That of a list is not known."""
+    """Return the rank that a value always has.
+
+    A scalar or a dtype has rank 0. That of a list is not known.
+    """
     return only(map(_atom_rank, value))
 
 
@@ -247,7 +262,9 @@ def _atom_rank(atom: Atom) -> int | None:
 
 
 def _converts_alike(call: Call) -> bool:
-    """A float beyond a narrow int's range wraps or saturates, by the length of its tensor.
+    """Whether a conversion to another dtype gives the same for any length of tensor.
+
+    A float beyond a narrow int's range wraps or saturates, by the length of its tensor.
 
     So does NaN if the others are clipped first. Only as a uint8 is it zero either way.
     """

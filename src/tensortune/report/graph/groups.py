@@ -19,7 +19,10 @@ Wires = Iterable[tuple[int, int]]
 
 
 def regroup(box: Box) -> None:
-    """Leave at most `MAX_MEMBERS` in the box and in each new group. Its wires go stale."""
+    """Group members until the box and each new group have at most `MAX_MEMBERS`.
+
+    The box's wires go stale.
+    """
     members, wires = box.members, list(box.wires)
     if len(members) <= LONGEST_ROW:
         return
@@ -27,9 +30,9 @@ def regroup(box: Box) -> None:
     if len(rows) == 1:
         box.members, box.is_grid = _grid(members).members, True
         return
-    members, wires = _merged(members, wires, rows, _grid)
+    members, wires = _merge(members, wires, rows, _grid)
     while len(members) > MAX_MEMBERS:
-        members, wires = _merged(members, wires, list(_runs(members, wires)), _group)
+        members, wires = _merge(members, wires, list(_runs(members, wires)), _group)
     box.members = members
 
 
@@ -83,9 +86,10 @@ def _runs(members: list[Box], wires: Wires) -> Iterator[list[int]]:
     return (list(range(*run)) for run in pairwise(cuts))
 
 
-def _merged(
+def _merge(
     members: list[Box], wires: Wires, parts: list[list[int]], group: Callable[[list[Box]], Box]
 ) -> tuple[list[Box], list[tuple[int, int]]]:
+    """Replace each set of several members by one group. Return the new members and wires."""
     moved = {old: new for new, part in enumerate(parts) for old in part}
     groups = [[members[position] for position in part] for part in parts]
 

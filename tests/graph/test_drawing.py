@@ -47,7 +47,7 @@ def test_blocks_and_loops_nest_and_constants_go_with_their_readers():
     members = outline(model.root)[""]
     assert {"stem": ["Mul", "Conv"]} in members
     assert loop in members
-    assert model.homes[1] is model.homes[2]
+    assert model.step_boxes[1] is model.step_boxes[2]
 
 
 def test_block_that_holds_one_thing_gives_it_its_name():
@@ -60,7 +60,7 @@ def test_read_of_a_weight_is_no_box_but_other_identities_are():
     weight = step("w", op="VarHandleOp", is_source=True)
     steps = [step("x", op="Identity"), weight, step("read", 1, op="ReadVariableOp")]
     steps += [step("sum", 0, 2), step("copy", 3, op="Identity"), step("last", 4)]
-    assert [box.step for box in fold(explained(steps)).homes] == [0, 3, 3, 3, 4, 5]
+    assert [box.step for box in fold(explained(steps)).step_boxes] == [0, 3, 3, 3, 4, 5]
 
 
 def test_placeholder_is_its_input():
@@ -111,9 +111,12 @@ def test_every_edge_can_be_followed_along_wires(seed):
         trails |= {member: [*trails[box], (box, at)] for at, member in enumerate(box.members)}
     for index, each in enumerate(explanation.steps):
         for other, flow in edges_into(each):
-            if model.homes[other].step != other:
+            if model.step_boxes[other].step != other:
                 continue
-            tails, heads = dict(trails[model.homes[other]]), dict(trails[model.homes[index]])
+            tails, heads = (
+                dict(trails[model.step_boxes[other]]),
+                dict(trails[model.step_boxes[index]]),
+            )
             for box in tails.keys() | heads.keys():
                 wire = tails.get(box, ENTRY), heads.get(box, EXIT)
                 assert wire[0] == wire[1] or box.wires[wire] & flow

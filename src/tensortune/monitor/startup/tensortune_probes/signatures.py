@@ -70,7 +70,7 @@ def _short_repr(value: Any) -> str:
 
 def flags(of: Signature) -> frozenset[str]:
     """Return the arguments that are `True`, such as `training`."""
-    return frozenset(name for name, summary in of.items() if summary.detail is True)
+    return frozenset(name for name, key in of.items() if key.detail is True)
 
 
 def differences(before: Signature, after: Signature) -> list[Difference]:

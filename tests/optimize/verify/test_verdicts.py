@@ -65,7 +65,7 @@ def giving(values, dtype="f4"):
 )
 def test_tolerance_follows_the_scale_but_not_a_mask(expected, found, dtype, passes):
     reference = Reference(giving(expected), [Sample("a sample", {})], None)
-    assert (reference.verifier(giving(found, dtype)).reason is None) == passes
+    assert (reference.compare(giving(found, dtype)).reason is None) == passes
 
 
 def declaring(**slots):

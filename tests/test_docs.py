@@ -105,6 +105,17 @@ def test_the_guide_shows_real_findings(monkeypatch):
     assert shown and set(shown) <= set(report.splitlines())
 
 
+@pytest.mark.parametrize("name", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_the_files_that_a_contributor_is_sent_to_exist(name):
+    text = (ROOT / name).read_text("utf-8")
+    named = set(re.findall(r"`([\w/]+(?:/|\.py|\.json))`", text))
+    folders = ("src", "tests", "tools", "benchmarks")
+    paths = [path for folder in folders for path in (ROOT / folder, *(ROOT / folder).rglob("*"))]
+    known = [path.as_posix() + ("/" if path.is_dir() else "") for path in paths]
+    missing = {each for each in named if not any(path.endswith(f"/{each}") for path in known)}
+    assert missing == set()
+
+
 def test_readme_lists_every_rule():
     readme = (ROOT / "README.md").read_text("utf-8")
     assert re.findall(r"^\| \[(TT\d+)\]", readme, re.MULTILINE) == [

@@ -5,6 +5,7 @@ import graphlib
 import subprocess
 import sys
 from collections import Counter
+from functools import cache
 
 import pytest
 from harness import EXAMPLE, ROOT
@@ -47,7 +48,12 @@ def running_nodes(node):
             yield from running_nodes(child)
 
 
-def imported_names(path, walk=ast.walk):
+@cache
+def imported_names(path, walk):
+    return list(_imported_names(path, walk))
+
+
+def _imported_names(path, walk):
     for node in walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -168,7 +174,7 @@ def test_only_lowering_and_fixes_see_syntax_trees():
     users = {
         ".".join(module.split(".")[:2])
         for module, path in MODULES.items()
-        if any(is_within(name, "ast") for name in imported_names(path))
+        if any(is_within(name, "ast") for name in imported_names(path, ast.walk))
     }
     assert users == {
         "checker.frontend",

@@ -45,10 +45,12 @@ class Verdict(NamedTuple):
 
 
 def warning(message: str, advice: str) -> Verdict:
+    """Return the verdict on a site that is shown to cost, with what to write instead."""
     return Verdict(Level.WARNING, message, advice)
 
 
 def note(message: str, advice: str = "") -> Verdict:
+    """Return the verdict on a site whose cost is small, or rests on something that is not shown."""
     return Verdict(Level.NOTE, message, advice)
 
 

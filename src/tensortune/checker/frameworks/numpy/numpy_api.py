@@ -15,23 +15,17 @@ SIZE_AT = {
 """Where a function takes the shape of its result. Without one, a draw is a scalar."""
 LOOSE_SIZES = words("rand randn reshape")
 """These may take each size as an argument of its own."""
-MIN_AXES = {
-    **dict.fromkeys(
-        words(
-            "arange linspace concatenate hstack append tile repeat pad flatten ravel atleast_1d "
-            "load loadtxt genfromtxt frombuffer fromfile fromiter permutation bincount cumsum "
-            "convolve fft rfft diff unique dirichlet multivariate_normal resize"
-        ),
-        1,
-    ),
-    **dict.fromkeys(
-        words(
-            "eye identity vstack dstack column_stack atleast_2d outer fft2 rot90 fliplr flipud "
-            "imread imdecode cvtColor"
-        ),
-        2,
-    ),
-}
+_ONE_AXIS = words(
+    "arange linspace concatenate hstack append tile repeat pad flatten ravel atleast_1d load "
+    "loadtxt genfromtxt frombuffer fromfile fromiter permutation bincount cumsum convolve fft "
+    "rfft diff unique dirichlet multivariate_normal resize"
+)
+_TWO_AXES = words(
+    "eye identity vstack dstack column_stack atleast_2d outer fft2 rot90 fliplr flipud imread "
+    "imdecode cvtColor"
+)
+MIN_AXES = dict.fromkeys(_ONE_AXIS, 1) | dict.fromkeys(_TWO_AXES, 2)
+"""The fewest axes that a function's result has."""
 CONVERTERS = words(
     "array asarray ascontiguousarray zeros_like ones_like empty_like full_like sort argsort "
     "transpose flip roll numpy"

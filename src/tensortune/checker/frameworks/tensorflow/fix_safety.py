@@ -12,15 +12,7 @@ SEED_POSITIONS = {
     **dict.fromkeys(words("uniform normal truncated_normal", "random."), 4),
     "random.shuffle": 1,
 }
-COLLECTING_PACKAGES = (
-    "losses.",
-    "contrib.",
-    "layers.",
-    "train.",
-    "metrics.",
-    "summary.",
-    "raw_ops.",
-)
+COLLECTING_PACKAGES = tuple(words("losses. contrib. layers. train. metrics. summary. raw_ops."))
 """In graph mode, their functions also add to collections."""
 
 _NUMERIC = """abs acos asin atan ceil cos cosh erf exp expm1 floor is_finite is_inf is_nan log log1p
@@ -77,7 +69,9 @@ WIDE_DTYPES = words("bool bfloat16 float16 half float32 float64 double int32 int
 """Converting a float that is out of a narrower integer's range wraps or saturates, by size."""
 KEEPS_LENGTHS = words("expand_dims one_hot nn.softmax nn.log_softmax squeeze sort argsort")
 """Of the ops that take an axis, those whose result still shows that lengths differ."""
-DENSE_SOURCES = (".range", ".list_files", "TextLineDataset", "RecordDataset", "_from_directory")
+SCALAR_SOURCES = (".range", ".list_files", "TextLineDataset", "RecordDataset")
+"""How the names end of the sources whose elements are one number or string."""
+DENSE_SOURCES = (*SCALAR_SOURCES, "_from_directory")
 
 DTYPES = WIDE_DTYPES | words("int8 int16 uint8 uint16 uint32 uint64 string complex64 complex128")
 DTYPE_POSITIONS = {
@@ -111,6 +105,5 @@ def is_among(op: Op, names: frozenset[str]) -> bool:
 
 def seed_position(op: Op) -> int | None:
     """Return where a random op takes its `seed`, if that is known."""
-    return next(
-        (at for name, at in SEED_POSITIONS.items() if canonical_name(name) == op.name), None
-    )
+    positions = (at for name, at in SEED_POSITIONS.items() if canonical_name(name) == op.name)
+    return next(positions, None)

@@ -60,6 +60,7 @@ def may_name_node(method: str | None) -> bool:
 
 
 def is_op_word(name: str) -> bool:
+    """Whether the full name of some op ends in this word."""
     is_listed = name in op_words() or name in keras_backend.OPS
     return is_listed or name in tf_api.DATASET_STATICS or name.endswith("Dataset")
 

@@ -1,12 +1,7 @@
 """Recognise Keras's layers and models, and the calls of their methods."""
 
 from tensortune.checker.frameworks.tensorflow import tf_api
-from tensortune.checker.frameworks.tensorflow.tf_api import (
-    KERAS_METHODS,
-    OTHER_PREDICTORS,
-    api_name,
-    builds_keras_model,
-)
+from tensortune.checker.frameworks.tensorflow.tf_api import api_name, builds_keras_model
 from tensortune.checker.frontend.ir import OWN_STORE, Tag
 from tensortune.checker.semantic.classes import mro
 from tensortune.checker.semantic.constant_ints import max_length
@@ -72,7 +67,7 @@ def may_be_keras_call(call: Value) -> bool:
     if OWN_STORE + "predict" in file.ir.mentions and "keras" not in file.packages:
         return False  # The file's own models have that method.
     packages = file.packages
-    return packages.isdisjoint(OTHER_PREDICTORS) and bool(packages & tf_api.PACKAGES)
+    return packages.isdisjoint(tf_api.OTHER_PREDICTORS) and bool(packages & tf_api.PACKAGES)
 
 
 def _is_of_unknown_type(call: Value) -> bool:
@@ -94,7 +89,7 @@ def _is_used_as_keras(call: Value) -> bool:
     verbose = call.arguments.get(None, "verbose")
     if verbose and verbose.tag == Tag.CONST and type(verbose.literal) is int:
         return "ultralytics" not in call.program.packages
-    others = sorted(KERAS_METHODS - {call.method})
+    others = sorted(tf_api.KERAS_METHODS - {call.method})
     return any(called_on(call.receiver, method) for method in others)
 
 

@@ -1,10 +1,8 @@
 """The ranks that the code spells out, of arrays and of a dataset's elements."""
 
-from tensortune.checker.frameworks.tensorflow.data.batch_rules import (
-    BUNDLED_IMAGE_RANKS,
-    SHAPED_ARRAYS,
-)
-from tensortune.checker.frameworks.tensorflow.data.producers import IMAGE_FOLDER, SLICES, upstream
+from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow.data import batch_rules
+from tensortune.checker.frameworks.tensorflow.data.producers import upstream
 from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.names import is_library, library_names
@@ -25,11 +23,11 @@ def _gives_single_images(source: Allocation, component: int) -> bool:
     if source.site is None or source.site.tag != Tag.CALL:
         return False
     maker, arguments = source.maker or "", source.site.arguments
-    if maker.endswith(IMAGE_FOLDER):
+    if maker.endswith(tf_api.IMAGE_FOLDER):
         size = arguments.get(5, "batch_size")
         return component == 0 and size is not None and constants(size) == [None]
     given = arguments.get(0, "tensors")
-    if given is None or not maker.endswith(SLICES):
+    if given is None or not maker.endswith(tf_api.SLICES):
         return False
     parts = given.operands if given.container_type == "tuple" and _length(given) else [given]
     return component < len(parts) and rank_of(parts[component]) == 4
@@ -51,7 +49,7 @@ def rank_of(value: Value) -> int | None:
     if value.tag == Tag.UNPACK and value.position == 0 and value.base.tag == Tag.UNPACK:
         loading = value.base.subject
         names = api_names(loading) if loading.tag == Tag.CALL else []
-        return BUNDLED_IMAGE_RANKS.get(names[0]) if len(names) == 1 else None
+        return batch_rules.BUNDLED_IMAGE_RANKS.get(names[0]) if len(names) == 1 else None
     if value.tag == Tag.ITEM and len(value.inputs) == 2:
         rank, key = rank_of(value.base), value.key
         if rank and _length(key) == 2 and key.subject.is_op("..."):
@@ -75,4 +73,4 @@ def _rank_of_result(call: Value) -> int | None:
     if call.method == "expand_dims" and (axis := call.arguments.get(1, "axis")):
         rank = rank_of(given[0])
         return rank + 1 if rank and axis.tag == Tag.CONST else None
-    return _length(given[0]) if call.method in SHAPED_ARRAYS else None
+    return _length(given[0]) if call.method in batch_rules.SHAPED_ARRAYS else None

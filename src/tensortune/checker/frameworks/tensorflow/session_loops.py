@@ -90,6 +90,7 @@ def has_own_graph(iteration: Iteration, site: Value) -> bool:
 
 
 def is_reset(call: Value) -> bool:
+    """Whether it is `tf.reset_default_graph()` or Keras's `clear_session()`."""
     return call.callee.name in tf_api.GRAPH_RESETS and bool(api_names(call))
 
 

@@ -26,7 +26,9 @@ GRAPH_MODE_WORDS = words(
     "disable_v2_behavior global_variables_initializer initialize_all_variables Saver v1"
 )
 VARIABLE_MAKERS = words("Variable get_variable keras.Variable keras.backend.variable")
+MODEL_MAKERS = words("Module saved_model.load keras.Model keras.Sequential")
 STAGE_MAKERS = VARIABLE_MAKERS | words("placeholder placeholder_with_default sparse_placeholder")
+"""An iteration that calls one of these builds a new part of the model."""
 VARIABLE_COLLECTIONS = words(
     "global_variables trainable_variables local_variables all_variables model_variables "
     "get_collection"
@@ -129,9 +131,7 @@ _RESULTS = {
     **dict.fromkeys(words("get_or_create_global_step get_global_step", "train."), Kind.VARIABLE),
     **dict.fromkeys(VARIABLE_COLLECTIONS, Kind.VARIABLES),
     **dict.fromkeys(words("Graph get_default_graph"), Kind.GRAPH),
-    **dict.fromkeys(
-        words("Module saved_model.load keras.Model keras.Sequential"), Kind.KERAS_LAYER
-    ),
+    **dict.fromkeys(MODEL_MAKERS, Kind.KERAS_LAYER),
     "data.Iterator": Kind.DATA_ITERATOR,
     "distribute.get_strategy": Kind.STRATEGY,
     "keras.utils.split_dataset": Kind.SPLITS,
@@ -196,6 +196,8 @@ SCALAR_MAKERS = words(
     "constant cast convert_to_tensor to_float float32 float64 int32 int64 sqrt log"
 )
 """Given a scalar, these give one. So do NumPy's functions of the same names."""
+IMAGE_FOLDER = ".image_dataset_from_directory"
+SLICES = ".from_tensor_slices"
 
 
 @cache

@@ -2,13 +2,10 @@
 
 from typing import NamedTuple
 
+from tensortune.checker.frameworks.tensorflow import keras_backend
 from tensortune.checker.frameworks.tensorflow.catalogue import (
     major_version_of,
     version_marker_words,
-)
-from tensortune.checker.frameworks.tensorflow.keras_backend import (
-    GRAPH_MODE_SWITCHES,
-    SESSION_FUNCTIONS,
 )
 from tensortune.checker.frameworks.tensorflow.tf_api import GRAPH_MODE_WORDS
 from tensortune.checker.frontend.ir import STAR_IMPORT, Block, Tag
@@ -120,14 +117,16 @@ def release_of(file: File) -> Release:
 @memoized
 def runs_keras_graphs(file: File) -> bool:
     """Whether Keras is shown to build one graph and run a session, as under TensorFlow 1."""
-    if is_mentioned_with(file, GRAPH_MODE_SWITCHES):
+    if is_mentioned_with(file, keras_backend.GRAPH_MODE_SWITCHES):
         return True
     is_old = _names_only_in(file, 1) and not _names_only_in(file, 2)
     release = Release(newest=(1, 15)) if is_old else release_of(file)  # Whatever others need.
     if release.is_from(2, 0) or is_mentioned_with(file, ["enable_eager_execution"]):
         return False
-    return release.is_before(2, 0) or (
-        _has_keras_session(file.group) and is_mentioned_with(file, SESSION_FUNCTIONS)
+    if release.is_before(2, 0):
+        return True
+    return _has_keras_session(file.group) and is_mentioned_with(
+        file, keras_backend.SESSION_FUNCTIONS
     )
 
 
@@ -135,7 +134,7 @@ def runs_keras_graphs(file: File) -> bool:
 def _has_keras_session(group: Group) -> bool:
     return any(
         name.startswith(("keras.backend.", "tensorflow.keras.backend."))
-        for word in sorted(SESSION_FUNCTIONS)
+        for word in sorted(keras_backend.SESSION_FUNCTIONS)
         for body in group.mentioning(word)
         for read in reads_named(body, word)
         for name in library_names(read)

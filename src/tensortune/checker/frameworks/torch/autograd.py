@@ -383,10 +383,10 @@ def views(tensor: Value) -> list[Value]:
     found = aliases_and_containers(tensor)
     for value in found:
         for reader in value.readers:
-            is_subject = reader.inputs[0] == value.index
-            parts = [reader] if is_subject and reader.tag in (Tag.ITEM, Tag.UNPACK) else []
-            if reader.tag == Tag.ATTR and reader.identifier in torch_api.VIEWS:
-                calls = [call for call in reader.readers if call.method == reader.identifier]
-                parts = calls or [reader]
+            parts = []
+            if reader.tag in (Tag.ITEM, Tag.UNPACK) and reader.base is value:
+                parts = [reader]
+            elif reader.tag == Tag.ATTR and reader.identifier in torch_api.VIEWS:
+                parts = [c for c in reader.readers if c.method == reader.identifier] or [reader]
             found += [v for part in parts for v in aliases_and_containers(part) if v not in found]
     return found

@@ -47,6 +47,7 @@ def is_moved_anew(iteration: Iteration, call: Value) -> bool:
 
 
 def is_defined_in(iteration: Iteration, subject: Value) -> bool:
+    """Whether it is a function whose `def` or `lambda` runs in each iteration."""
     return subject.tag == Tag.FUNCTION and bool(iteration.loop.path(subject))
 
 

@@ -34,12 +34,8 @@ WRAPPERS = words(
 )
 """Their result runs the module or function that they are given."""
 RETURN_THE_MODULE = words("to cuda cpu eval train float half double bfloat16 requires_grad_")
-MODULE_BASES = (
-    "nn.Module",
-    "nn.Sequential",
-    "jit.ScriptModule",
-    "LightningModule",
-    "modules.Module",
+MODULE_BASES = tuple(
+    words("nn.Module nn.Sequential jit.ScriptModule LightningModule modules.Module")
 )
 WEIGHTLESS_MODULES = (
     *words("Loss Softmax Sigmoid ReLU Tanh Flatten Dropout Identity Upsample Pool1d Pool2d"),
@@ -166,6 +162,7 @@ KERAS_PACKAGES = ("tensorflow", "keras", "tf_keras")
 
 
 def is_module_base(name: str) -> bool:
+    """Whether a base class's full name is that of `nn.Module` or its kin, and not Flax's."""
     return name.endswith(MODULE_BASES) and not name.startswith("flax")
 
 

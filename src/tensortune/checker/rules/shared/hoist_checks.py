@@ -14,6 +14,8 @@ from tensortune.checker.semantic.names import is_library
 from tensortune.checker.semantic.points_to.objects import UNKNOWN, kind_of
 from tensortune.checker.semantic.program import Value
 
+HARMLESS = torch_api.ONLY_SHOW | {"eval", "train", "zero_grad"}
+"""These calls neither fetch nor move what they are given."""
 Path = tuple[object, ...]
 """A variable, and the attributes that are read from it in turn."""
 
@@ -48,15 +50,12 @@ def can_set_up_before(loop: Loop, call: Value) -> bool:
     """
     managers = [call.frame.value(r.control) for r in _blocks(loop, call) if r.kind == Block.WITH]
     statements = [each for each in loop.calls if each.index < call.index and not each.readers]
-    return (
-        can_run_before(loop, call)
-        and all(m.tag == Tag.CALL and m.callee.name in torch_api.NO_GRADIENTS for m in managers)
-        and not any(
-            _share_input(loop, statement, call)
-            for statement in statements
-            if statement.callee.name not in (*torch_api.ONLY_SHOW, "eval", "train", "zero_grad")
-        )
-    )
+    if not can_run_before(loop, call):
+        return False
+    if not all(m.tag == Tag.CALL and m.callee.name in torch_api.NO_GRADIENTS for m in managers):
+        return False
+    effects = [statement for statement in statements if statement.callee.name not in HARMLESS]
+    return not any(_share_input(loop, statement, call) for statement in effects)
 
 
 def _blocks(loop: Loop, call: Value) -> list[Region]:

@@ -139,5 +139,6 @@ def _by_op_name() -> dict[str, Batching]:
 
 
 def effect_on_batch(op: Op) -> OnBatch | None:
+    """Return the `effect` of `on_batch`, for callers that need no axis."""
     known = on_batch(op)
     return known.effect if known else None

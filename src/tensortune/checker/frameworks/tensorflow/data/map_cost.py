@@ -7,7 +7,6 @@ from tensortune.checker.frameworks.tensorflow.catalogue import Op
 from tensortune.checker.frameworks.tensorflow.data.op_costs import heavy_work, is_python_callback
 from tensortune.checker.frameworks.tensorflow.graph_ops import node_of_target, spell
 from tensortune.checker.frontend.ir import MUTATORS, Tag
-from tensortune.checker.semantic import stdlib
 from tensortune.checker.semantic.calls import (
     Target,
     element_parameters,
@@ -29,12 +28,11 @@ from tensortune.checker.semantic.points_to.objects import (
 )
 from tensortune.checker.semantic.program import Frame, Pointee, Value
 from tensortune.checker.semantic.reachability import traced_frames
+from tensortune.checker.semantic.stdlib import PURE_METHODS, words
 from tensortune.checker.semantic.walks import reachable
 
-TRACE_TIME_PACKAGES = stdlib.words(
-    "builtins numpy math random os logging absl functools collections"
-)
-QUIET_METHODS = stdlib.PURE_METHODS | MUTATORS | tf_api.TENSOR_METHODS
+TRACE_TIME_PACKAGES = words("builtins numpy math random os logging absl functools collections")
+QUIET_METHODS = PURE_METHODS | MUTATORS | tf_api.TENSOR_METHODS
 
 
 @dataclass

@@ -155,16 +155,16 @@ class Route(NamedTuple):
         return size is not None and set(constants(size) or ()) == {1}
 
 
-class Onward(NamedTuple):
+class Downstream(NamedTuple):
     """Where a step's result goes: to batching steps, and to readers that take it unbatched."""
 
     routes: list[Route]
     other_uses: list[Value]
 
 
-def onward(step: Value) -> Onward:
+def downstream(step: Value) -> Downstream:
     """Follow a step's result to each batching step, and to whatever else reads it unbatched."""
-    found = Onward([], [])
+    found = Downstream([], [])
     pending: list[tuple[Value, tuple[Value, ...], bool]] = [(step, (), True)]
     seen = {step}
     for current, between, ordered in MAX_PIPELINE_STEPS.checked(pending):

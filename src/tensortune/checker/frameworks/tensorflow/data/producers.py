@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.data.pipeline import DATASETS, steps
-from tensortune.checker.frameworks.tensorflow.fix_safety import DENSE_SOURCES
+from tensortune.checker.frameworks.tensorflow.fix_safety import SCALAR_SOURCES
 from tensortune.checker.frameworks.tensorflow.versions import may_name_tensorflow
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.semantic.definitions import definitions
@@ -22,8 +22,6 @@ from tensortune.checker.semantic.program import Body, Value
 from tensortune.checker.semantic.query.limits import MAX_PIPELINE_PATHS, MAX_PIPELINE_STEPS
 from tensortune.checker.semantic.query.memo import memoized
 
-SLICES = ".from_tensor_slices"
-IMAGE_FOLDER = ".image_dataset_from_directory"
 STEPS_AND_ZIP = tf_api.DATASET_STEPS | {"zip"}
 
 
@@ -47,12 +45,13 @@ class Upstream(NamedTuple):
     @property
     def sliced(self) -> list[Value]:
         """What `from_tensor_slices` is given."""
-        sites = [s.site for s in self.sources if s.site and (s.maker or "").endswith(SLICES)]
+        sites = [s.site for s in self.sources if s.site and (s.maker or "").endswith(tf_api.SLICES)]
         return [site.arguments.get(0, "tensors") or site for site in sites]
 
 
 @memoized
 def upstream(dataset: Value) -> Upstream:
+    """Follow a dataset back through its steps to its sources."""
     steps: list[Value] = []
     starts: list[Allocation] = []
     pending, is_complete = [dataset], True
@@ -89,7 +88,7 @@ def _leaves(value: Value) -> list[Value]:
 def count_components(dataset: Value) -> int | None:
     """Return how many arguments a mapped function gets, if the source shows it."""
     fed = upstream(dataset)
-    if not fed.keeps_elements or not fed.starts_from(SLICES, *DENSE_SOURCES[:-1]):
+    if not fed.keeps_elements or not fed.starts_from(tf_api.SLICES, *SCALAR_SOURCES):
         return None
     counts = {1} if len(fed.sliced) < len(fed.sources) else set()
     for given in fed.sliced:
@@ -128,7 +127,7 @@ def likely_steps(body: Body, name: str) -> list[Value]:
     return list(dict.fromkeys(found))
 
 
-def lineages(step: Value) -> list[list[Value]]:
+def step_chains(step: Value) -> list[list[Value]]:
     """Return each chain of steps that leads to one, nearest first.
 
     Where a receiver's type is unknown, a call that is named like a step is taken for one.

@@ -118,6 +118,7 @@ def find(body: Body) -> Iterator[Occurrence]:
 
 
 def classify_setup(setup: Setup, repetition: Repetition) -> Verdict | None:
+    """Classify a repeated call that loads or builds a model."""
     iteration, setup = iteration_of(repetition.loop), setup._replace(call=repetition.site)
     if setup.fills_new_model(iteration):
         return None  # Its construction is the one to report.
@@ -169,6 +170,7 @@ def is_per_call(setup: Setup) -> bool:
 
 
 def classify_compile(repetition: Repetition) -> Verdict:
+    """Classify a repeated `model.compile(...)`, which drops the model's traces."""
     loop, site = repetition
     iteration = iteration_of(loop)
     if iteration.identity_variance(site.receiver) is not Variance.INVARIANT:

@@ -45,7 +45,7 @@ from functools import partial
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.data.consumers import is_only_evaluated
 from tensortune.checker.frameworks.tensorflow.data.pipeline import later_steps
-from tensortune.checker.frameworks.tensorflow.data.producers import likely_steps, lineages
+from tensortune.checker.frameworks.tensorflow.data.producers import likely_steps, step_chains
 from tensortune.checker.rules.api import (
     Link,
     Occurrence,
@@ -73,7 +73,7 @@ ADVICE = "Call `cache` before the random steps, after the work that is the same 
 
 def find(body: Body) -> Iterator[Occurrence]:
     for cache in (seen for step in likely_steps(body, "cache") for seen in as_called(step)):
-        for earlier in () if is_dead(cache) else lineages(cache):
+        for earlier in () if is_dead(cache) else step_chains(cache):
             for position, step in enumerate(earlier):
                 for randomness, site in () if is_dead(step) else randomness_of(step):
                     together = may_run_together(site, step, cache)

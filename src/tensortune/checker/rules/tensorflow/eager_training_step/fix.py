@@ -16,6 +16,7 @@ from tensortune.checker.rules.tensorflow.shared.imports import local_tf_name
 
 
 def compile_step(repetition: Repetition, syntax: Syntax) -> Plan | None:
+    """Add the decorator, if the step is a function of its own and needs no eager mode."""
     tape = repetition.site
     update, call = last_update(tape), syntax.call_of(tape)
     if call is None or update is None or obstacle(repetition, update):

@@ -162,10 +162,8 @@ def _is_keras_object(callee: Value) -> bool:
 
 def _is_local(container: Value) -> bool:
     """Whether a container is made by the function that uses it."""
-    return all(
-        type(o) is Allocation and o.site and o.site.frame is container.frame
-        for o in container.points_to
-    )
+    sites = [o.site if type(o) is Allocation else None for o in container.points_to]
+    return all(site and site.frame is container.frame for site in sites)
 
 
 def _control_needs(frame: Frame, first: int, end: int) -> Iterator[str]:

@@ -132,6 +132,7 @@ def find(body: Body) -> Iterator[Occurrence]:
 
 
 def at_creation(creation: Value) -> Iterator[Occurrence]:
+    """Yield a verdict for each loop that repeats the creation of a `tf.function`."""
     for repetition in repetitions(creation):
         compiled = compiled_at(repetition.site)
         if compiled is None or is_dead(repetition.site) or is_graph_mapping(repetition.loop):

@@ -28,7 +28,7 @@ CASTS = stdlib.words("builtins.int builtins.float numpy.array numpy.asarray nump
 PLAIN_CALLS = STREAMS | CASTS | stdlib.words("builtins.range builtins.len")
 
 
-class Handout(NamedTuple):
+class RowGenerator(NamedTuple):
     """A generator that only yields the rows of some `data`.
 
     For example:
@@ -37,36 +37,36 @@ class Handout(NamedTuple):
             yield images[i], labels[i]
     """
 
-    generator: Frame
+    frame: Frame
     data: list[Value]
 
     @property
     def gives_batches(self) -> bool:
         """Whether it yields slices, as in `yield images[i : i + 32]`."""
-        items = self.generator.tagged(Tag.ITEM)
+        items = self.frame.tagged(Tag.ITEM)
         return any(_first_key(item).is_op("slice") for item in items)
 
 
-def handouts(call: Value) -> list[Handout]:
-    """Return what each function that the call may run hands out; nothing if one does more."""
+def row_generators(call: Value) -> list[RowGenerator]:
+    """Return the generators that `from_generator` may run; none if one does more than slice."""
     generator, given = call.arguments.get(0, "generator"), call.arguments.get(3, "args")
     passed = tuple(given.operands) if given and given.tag == Tag.CONTAINER else ()
     found = []
     for target in callback_targets(generator, Arguments(passed)) if generator else ():
         frame = mapped_frame(call, target)
-        handout = _handout(frame) if frame else None
+        rows = _row_generator(frame) if frame else None
         # TensorFlow turns `args` into arrays.
-        own = [d for d in handout.data if not _is_among(d, passed)] if handout else []
+        own = [d for d in rows.data if not _is_among(d, passed)] if rows else []
         are_held = (_is_in_memory(d) or _lists_rows(d, call) for d in own)
-        if not handout or not all(are_held) or any(_changes_after(d, call) for d in own):
+        if not rows or not all(are_held) or any(_changes_after(d, call) for d in own):
             return []
-        found.append(handout)
+        found.append(rows)
     return found
 
 
-def may_have_ragged_rows(call: Value, found: list[Handout]) -> bool:
+def may_have_ragged_rows(call: Value, found: list[RowGenerator]) -> bool:
     """Whether the signature leaves a size open, and the rows are not shown to be even."""
-    data = [each for handout in found for each in handout.data]
+    data = [each for rows in found for each in rows.data]
     return _declares_open_axis(call) and not all(map(_is_made_by_shape, data))
 
 
@@ -104,7 +104,7 @@ def _is_among(data: Value, passed: tuple[Value, ...]) -> bool:
     return data.tag == Tag.PARAM and argument_for(data) in passed
 
 
-def _handout(frame: Frame, outer: tuple[Body, ...] = ()) -> Handout | None:
+def _row_generator(frame: Frame, outer: tuple[Body, ...] = ()) -> RowGenerator | None:
     """Return what a generator, or a function that returns an iterator, hands out; None if it does
     more.
     """
@@ -114,7 +114,7 @@ def _handout(frame: Frame, outer: tuple[Body, ...] = ()) -> Handout | None:
     if len(given) != 1 or frame.body in outer or any(r.kind > Block.WHILE for r in regions):
         return None
     if not is_generator and calls == given and len(inner := callee_frames(calls[0])) == 1:
-        return _handout(inner[0], (*outer, frame.body))
+        return _row_generator(inner[0], (*outer, frame.body))
     # All loops but a `while True`, which only repeats.
     counted = [r for r in regions if r.kind == Block.FOR or frame.terms[r.control][0] != Tag.CONST]
     if len(counted) > 1 or not all(map(_is_plain, calls)):
@@ -122,7 +122,7 @@ def _handout(frame: Frame, outer: tuple[Body, ...] = ()) -> Handout | None:
     if any(loop.is_short for loop in loops_in(frame)) or _gives_windows(frame):
         return None
     data = list(_sliced(given[0]) if is_generator else _streamed(given[0]))
-    return Handout(frame, list(filter(None, data))) if data and all(data) else None
+    return RowGenerator(frame, list(filter(None, data))) if data and all(data) else None
 
 
 def _gives_windows(frame: Frame) -> bool:

@@ -51,9 +51,9 @@ from tensortune.checker.rules.api import (
     warning,
 )
 from tensortune.checker.rules.tensorflow.generator_over_array.generators import (
-    Handout,
-    handouts,
+    RowGenerator,
     may_have_ragged_rows,
+    row_generators,
 )
 from tensortune.checker.semantic.names import calls_named
 from tensortune.checker.semantic.program import Body, Value
@@ -64,12 +64,12 @@ ADVICE = "Use `tf.data.Dataset.from_tensor_slices` on the arrays."
 def find(body: Body) -> Iterator[Occurrence]:
     for call in calls_named(body, "from_generator"):
         if api_names(call):
-            found = handouts(call)
-            links = [Link.to_definition(each.generator.body, "the generator") for each in found]
+            found = row_generators(call)
+            links = [Link.to_definition(each.frame.body, "the generator") for each in found]
             yield Occurrence(Site.of(call), classify(call, found), links)
 
 
-def classify(call: Value, found: list[Handout]) -> Verdict:
+def classify(call: Value, found: list[RowGenerator]) -> Verdict:
     if not found:
         return dismissed("The generator is not shown to only hand out fixed data that is in memory")
     if call.body.file.is_test:

@@ -9,7 +9,7 @@ from tensortune.checker.edits.reorder_calls import moved_after
 from tensortune.checker.edits.safety import proven
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, effect_on_batch
-from tensortune.checker.frameworks.tensorflow.data.pipeline import Onward
+from tensortune.checker.frameworks.tensorflow.data.pipeline import Downstream
 from tensortune.checker.frameworks.tensorflow.data.vectorization import propagate
 from tensortune.checker.frameworks.tensorflow.tf_api import DATASET_STEPS
 from tensortune.checker.frameworks.tensorflow.versions import builds_graphs, release_of
@@ -32,7 +32,7 @@ HARMLESS_METHODS = DATASET_STEPS - {"apply"} | words("format info debug warning 
 LEAVING = (ast.Return, ast.Break, ast.Continue, ast.Raise, ast.Yield, ast.YieldFrom, ast.Await)
 
 
-def move_map(step: Value, flow: Onward, syntax: Syntax) -> Plan | None:
+def move_map(step: Value, flow: Downstream, syntax: Syntax) -> Plan | None:
     """Rewrite `.map(f).shuffle(n).batch(m)` as `.shuffle(n).batch(m).map(f)`."""
     first = syntax.call_of(step)
     path = path_to_batch(syntax, first) if first else None
@@ -103,7 +103,7 @@ def _kept_holders(syntax: Syntax, path: PathToBatch) -> list[ast.expr]:
     return [holder for key, holder in path.holders.items() if key != rebound]
 
 
-def _has_other_users(syntax: Syntax, path: PathToBatch, flow: Onward) -> bool:
+def _has_other_users(syntax: Syntax, path: PathToBatch, flow: Downstream) -> bool:
     """Whether other code may read the mapped dataset, and would now get unmapped elements.
 
     For example:

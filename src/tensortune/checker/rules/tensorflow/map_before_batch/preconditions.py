@@ -2,22 +2,17 @@
 
 from functools import partial
 
-from tensortune.checker.frameworks.tensorflow import tf_api
+from tensortune.checker.frameworks.tensorflow import fix_safety, tf_api
 from tensortune.checker.frameworks.tensorflow.data import batch_rules
 from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, effect_on_batch
 from tensortune.checker.frameworks.tensorflow.data.pipeline import has_ragged_elements, sources
-from tensortune.checker.frameworks.tensorflow.data.producers import IMAGE_FOLDER, SLICES, upstream
+from tensortune.checker.frameworks.tensorflow.data.producers import upstream
 from tensortune.checker.frameworks.tensorflow.data.vectorization import (
     JOINING,
     BatchPropagator,
     Swap,
     is_scalar,
     propagate,
-)
-from tensortune.checker.frameworks.tensorflow.fix_safety import (
-    DENSE_SOURCES,
-    KEEPS_LENGTHS,
-    is_among,
 )
 from tensortune.checker.frameworks.tensorflow.op_shapes import ARITHMETIC, COMPARISONS, broadcasts
 from tensortune.checker.frameworks.tensorflow.tensor_types import Shapes
@@ -81,16 +76,18 @@ def _gives_one_shape(source: Allocation) -> bool:
         name = site.arguments.get(0, "name")
         names = {str(each).partition(":")[0] for each in (name and constants(name)) or [None]}
         return names <= batch_rules.ONE_SHAPE_DATASETS
-    return maker.endswith((SLICES, *DENSE_SOURCES))
+    return maker.endswith((tf_api.SLICES, *fix_safety.DENSE_SOURCES))
 
 
 def _passes_shapes_on(mapped: BatchPropagator) -> bool:
     """Whether elements of different shapes would give results of different shapes."""
     for _, node in mapped.ops:
         effect = effect_on_batch(node.op)
-        is_reduced = effect is OnBatch.SAME_ON_LAST_AXES and not is_among(node.op, KEEPS_LENGTHS)
-        if is_reduced or (effect is OnBatch.NEEDS_EQUAL_SHAPES and node.op.name != "io.decode_raw"):
-            return False
+        shows_lengths = fix_safety.is_among(node.op, fix_safety.KEEPS_LENGTHS)
+        if effect is OnBatch.SAME_ON_LAST_AXES and not shows_lengths:
+            return False  # As with `tf.reduce_sum(x, axis=-1)`.
+        if effect is OnBatch.NEEDS_EQUAL_SHAPES and node.op.name != "io.decode_raw":
+            return False  # As with `tf.image.resize`.
     if any(_cuts(mapped, term) for term in mapped.held if mapped.of(term)):
         return False
     frame = mapped.frame
@@ -148,7 +145,7 @@ def _takes_batch(mapped: BatchPropagator) -> bool:
 def _gives_batches(source: Allocation) -> bool:
     """Whether a source makes batches itself, as `image_dataset_from_directory` does by default."""
     site = source.site if source.site and source.site.tag == Tag.CALL else None
-    is_folder = (source.maker or "").endswith(IMAGE_FOLDER)
+    is_folder = (source.maker or "").endswith(tf_api.IMAGE_FOLDER)
     size = site and site.arguments.get(5 if is_folder else None, "batch_size")
     return constants(size) != [None] if size else is_folder
 

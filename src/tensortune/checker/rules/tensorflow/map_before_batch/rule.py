@@ -67,7 +67,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tensortune.checker.frameworks.tensorflow import tf_api
-from tensortune.checker.frameworks.tensorflow.data.pipeline import Onward, onward, steps
+from tensortune.checker.frameworks.tensorflow.data.pipeline import Downstream, downstream, steps
 from tensortune.checker.frameworks.tensorflow.data.vectorization import Swap, outcome_of_swap
 from tensortune.checker.frameworks.tensorflow.tf_api import PASSABLE_STEPS
 from tensortune.checker.rules.api import (
@@ -90,7 +90,7 @@ SWITCH = "Move the `map` to just after `batch`, and parse with `tf.io.parse_exam
 
 def find(body: Body) -> Iterator[Occurrence]:
     for step in steps(body, "map"):
-        flow = onward(step)
+        flow = downstream(step)
         if flow.routes:
             batches = dict.fromkeys(Site.of_step(route.batch) for route in flow.routes)
             links = [Link.to("batch", batch, "batched here") for batch in batches]
@@ -98,7 +98,7 @@ def find(body: Body) -> Iterator[Occurrence]:
             yield Occurrence(Site.of_step(step), classify(step, flow), links, fixer)
 
 
-def classify(step: Value, flow: Onward) -> Verdict:
+def classify(step: Value, flow: Downstream) -> Verdict:
     between = [later for route in flow.routes for later in route.between]
     if all(route.has_size_one for route in flow.routes):
         return dismissed("Batches of one element gain nothing")

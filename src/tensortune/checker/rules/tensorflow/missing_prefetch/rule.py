@@ -50,7 +50,7 @@ from functools import partial
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.data.consumers import Reading, last_steps
 from tensortune.checker.frameworks.tensorflow.data.pipeline import later_steps, steps
-from tensortune.checker.frameworks.tensorflow.data.producers import lineages, upstream
+from tensortune.checker.frameworks.tensorflow.data.producers import step_chains, upstream
 from tensortune.checker.frameworks.tensorflow.versions import release_of
 from tensortune.checker.rules.api import (
     Occurrence,
@@ -101,7 +101,7 @@ def classify(last: Value, ways: set[Reading]) -> Verdict:
         unseen.add(Reading.RETURNED)  # The caller may be the one that prefetches.
     if ways <= unseen or last.body.file.is_test:
         return dismissed("The code that trains on the dataset is not seen, and may prefetch")
-    chains = [[step.method for step in (last, *chain)] for chain in lineages(last)]
+    chains = [[step.method for step in (last, *chain)] for chain in step_chains(last)]
     is_sliced = fed.starts_from(".from_tensor_slices", ".from_tensors", ".range")
     if all(is_light(chain, is_sliced) for chain in chains):
         return note("Nothing prefetches, though batches that come from memory gain little", ADVICE)

@@ -20,6 +20,7 @@ DROPPED = ("verbose", "batch_size")
 
 
 def predict_on_batch(release: Release, repetition: Repetition, syntax: Syntax) -> Plan | None:
+    """Rewrite `model.predict(x, verbose=0)` as `model.predict_on_batch(x)`."""
     site = repetition.site.merged  # The edit holds for every caller.
     call, given = syntax.call_of(site), site.arguments.get(0, "x")
     if call is None or given is None or not is_keras_call(site) or _is_python_data(given):

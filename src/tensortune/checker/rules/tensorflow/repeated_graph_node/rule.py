@@ -113,6 +113,7 @@ FEED = "Build it once before the loop, with a placeholder for what changes, and 
 
 
 def starts(group: Group) -> Iterable[Body]:
+    """Return the bodies that may build an op in a loop, or that lead to a session run."""
     looped = mentioning(*(IN_LOOP + word for word in ("", *sorted(op_words()))))(group)
     return dict.fromkeys([*looped, *leading_to_runs(group)])
 
@@ -123,6 +124,7 @@ def find(body: Body) -> Iterator[Occurrence]:
 
 
 def in_loop(loop: Loop) -> Iterator[Occurrence]:
+    """Yield a verdict for each op that a loop repeats."""
     if sessions := session_loop(loop):
         for call, node in sessions.nodes:
             if node.op.name != "get_variable" and sessions.repeats(call):
@@ -185,6 +187,7 @@ def classify_growth(sessions: SessionLoop, call: Value, node: Node) -> Verdict:
 
 
 def in_plain_loop(loop: Loop, call: Value) -> Iterator[Occurrence]:
+    """Yield the verdict on a call in a loop that runs no session, if the call builds an op."""
     callee = call.callee
     if callee.tag == Tag.PARAM:
         for giver, argument in handovers(callee) if loop in loops_around(call) else ():

@@ -113,9 +113,8 @@ def classify(step: Value, work: Workload) -> Verdict:
     if step.method == "interleave":
         return note("`interleave` reads one source at a time, which costs if they are slow", advice)
     if work.callback:
-        return note(
-            f"The map is serial; `{work.callback}` gains from threads only if it waits", advice
-        )
+        message = f"The map is serial; `{work.callback}` gains from threads only if it waits"
+        return note(message, advice)
     if work.is_opaque:
         return note("The map may be serial, which costs if its function is heavy", advice)
     if not work.heavy:
@@ -129,9 +128,8 @@ def classify(step: Value, work: Workload) -> Verdict:
     elif release_of(file).is_before(2, 5):
         reason = "TensorFlow parallelises no map by itself before 2.5"
     elif work.unknown:
-        return note(
-            f"The map {work.heavy}, and may be serial: `{work.unknown}` is not known", advice
-        )
+        message = f"The map {work.heavy}, and may be serial: `{work.unknown}` is not known"
+        return note(message, advice)
     elif release_of(file).is_from(2, 5):
         return dismissed(
             "TensorFlow 2.5 and later run this stateless map in parallel by themselves"

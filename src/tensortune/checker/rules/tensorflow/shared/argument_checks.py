@@ -31,20 +31,25 @@ STREAMS = (Kind.DATASET, Kind.SPLITS, Kind.DATA_ITERATOR, Kind.STREAM)
 
 def can_compile_step(tape: Value, update: Value) -> bool:
     """Whether a step that needs no eager mode takes what every one of its callers gives it."""
-    function, owner = tape.body.frame, update.merged.receiver if update.method else None
-    if owner and owner.root.tag == Tag.PARAM and not (tape.body.owner and owner.root.index == 0):
+    function, updated = tape.body.frame, update.merged.receiver if update.method else None
+    if (
+        updated
+        and updated.root.tag == Tag.PARAM
+        and not (tape.body.owner and updated.root.index == 0)
+    ):
         # Only a first trace may create variables, and each new optimizer does.
         for loop, site in repetitions(tape.merged):
-            given = site.frame.value(owner.index)
+            given = site.frame.value(updated.index)
             if iteration_of(loop).identity_variance(given) is not Variance.INVARIANT:
                 return False
-        if len(non_none(owner)) > 1:
+        if len(non_none(updated)) > 1:
             return False
     returned = [result.returned for result in function.tagged(Tag.RETURN)]
     parts = [p for r in returned for p in (r.operands if r.tag == Tag.CONTAINER else [r])]
     if any(is_a(p, (Kind.KERAS_LAYER, Kind.OPTIMIZER)) or p.tag == Tag.ENTER for p in parts):
         return False  # A compiled function cannot return a model, an optimizer or its tape.
-    if not all(map(can_be_argument, function.tagged(Tag.PARAM)[bool(tape.body.owner) :])):
+    parameters = function.tagged(Tag.PARAM)
+    if not all(map(can_be_argument, parameters[1:] if tape.body.owner else parameters)):
         return False
     return not any(map(_asserts_tensor, traced_frames(function)))
 
@@ -84,7 +89,8 @@ def _array_can_be_tensor(array: Value) -> bool:
     for value in pending:
         for reader in value.readers:
             node = node_of(reader) if reader.tag == Tag.CALL else None
-            others = [part for part in reader.operands[bool(node) :] if part is not value]
+            operands = reader.argument_values if node else reader.operands
+            others = [part for part in operands if part is not value]
             is_operator = reader.is_op(*ARITHMETIC, *COMPARISONS, "@")
             is_plain = all(is_a(part, (*NUMBERS, Kind.ARRAY)) is Holds.MUST for part in others)
             later = [p for f in _opened(reader) for p in f.tagged(Tag.PARAM)]

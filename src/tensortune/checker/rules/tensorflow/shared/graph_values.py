@@ -168,8 +168,8 @@ def _op_takes(node: Node, scalar: Value, dtype: str) -> bool:
         is_step = arguments.get(2, "step") is scalar and dtype == "int64"
         return is_step or arguments.get(1, "data") is scalar
     if op_shapes.broadcasts(op) or op.name.startswith("assign"):
-        others = [each for each in node.inputs[op.name == "where" :] if each is not scalar]
-        return all(_combines(other, dtype) for other in others)
+        operands = node.inputs[1:] if op.name == "where" else node.inputs  # Not its condition.
+        return all(_combines(other, dtype) for other in operands if other is not scalar)
     if op.name in op_shapes.TENSOR_PARAMETERS:
         return arguments.get(*op_shapes.TENSOR_PARAMETERS[op.name]) is scalar
     return op.name == "print" or (op_shapes.is_unary(op) and arguments.get(0, "x") is scalar)

@@ -12,6 +12,7 @@ from tensortune.checker.rules.tensorflow.unrolled_python_loop.unrolled_loops imp
 
 
 def loop_in_graph(loop: Loop, syntax: Syntax) -> Plan | None:
+    """Rewrite `for i in range(n):` as `for i in tf.range(n):`."""
     counter = counter_of(loop)
     call = syntax.call_of(counter) if counter and counter is loop.iterable else None
     if not call or is_comprehension(loop) or not can_loop_in_graph(loop):

@@ -64,8 +64,10 @@ def _places(written: list[ast.expr], given: list[Value], scalar: Value) -> list[
     for node, value in zip(written, given, strict=True):
         if value is scalar and not isinstance(node, ast.Starred):
             found.append(node)
-        elif value.is_op("star"):  # After `**`, the tree has what is spread, and we the spreading.
-            found += _places([node], value.operands, scalar) if isinstance(node, ast.Dict) else []
+        elif value.is_op("star"):
+            # For `**{...}`, the syntax tree has the dict, and the IR an operator around it.
+            if isinstance(node, ast.Dict):
+                found += _places([node], value.operands, scalar)
         elif isinstance(node, ast.List | ast.Tuple):
             found += _places(node.elts, value.operands, scalar)
         elif isinstance(node, ast.Dict):

@@ -83,7 +83,7 @@ from tensortune.checker.semantic.kinds import SCALARS
 from tensortune.checker.semantic.points_to.objects import Holds, is_a
 
 
-def listed(varying: list[KeyChange]) -> str:
+def describe(varying: list[KeyChange]) -> str:
     return " and ".join(dict.fromkeys(argument.description for argument in varying))
 
 
@@ -103,16 +103,16 @@ def classify(miss: CacheMiss) -> Verdict:
     assert target and target.compiled
     signature = has_signature(target.compiled)
     if signature is Holds.MUST:
-        return dismissed(f"The input signature turns {listed(varying)} into a tensor")
+        return dismissed(f"The input signature turns {describe(varying)} into a tensor")
     if runs_functions_eagerly(loop.frame.body.file):
         return dismissed("`run_functions_eagerly` turns tracing off")
     many = [argument for argument in varying if argument.misses_often]
     cached, singled_out = is_cached(iteration, site), runs_on_few_iterations(iteration, site)
     if not many:
-        return dismissed(f"Only a few values of {listed(varying)} occur, each traced once")
+        return dismissed(f"Only a few values of {describe(varying)} occur, each traced once")
     if loop.is_short or Holds.MUST in (cached, singled_out):
-        return dismissed(f"Only a few passes reach this call with {listed(varying)}")
-    message = f"Each new value of {listed(many)} forces a new trace"
+        return dismissed(f"Only a few passes reach this call with {describe(varying)}")
+    message = f"Each new value of {describe(many)} forces a new trace"
     advice = "Pass a tensor, such as `tf.constant(value, dtype)`, or give an `input_signature`."
     if not any(argument.is_scalar for argument in many):
         advice = "Make the object once, and pass what changes as tensors."

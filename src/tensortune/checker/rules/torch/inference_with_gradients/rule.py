@@ -104,6 +104,7 @@ def find(body: Body) -> Iterator[Occurrence]:
 
 
 def at_call(call: Value) -> Iterator[Occurrence]:
+    """Yield a verdict for each loop that repeats a network's call."""
     for repetition in repetitions(call):
         shown = outside_network(repetition)
         yield from in_one_loop(shown, partial(classify, repetition), without_gradients)

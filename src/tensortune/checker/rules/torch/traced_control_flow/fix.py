@@ -4,11 +4,12 @@ from tensortune.checker.edits import formatting
 from tensortune.checker.edits.method_chains import method_of
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.syntax import Syntax
-from tensortune.checker.rules.torch.traced_control_flow.preconditions import can_be_scripted
+from tensortune.checker.rules.torch.traced_control_flow.type_checker import can_be_scripted
 from tensortune.checker.semantic.program import Value
 
 
 def script_instead(trace: Value, syntax: Syntax) -> Plan | None:
+    """Rewrite `torch.jit.trace(f, example)` as `torch.jit.script(f)`."""
     call = syntax.call_of(trace)
     if call is None or method_of(call) != "trace" or not call.args or not can_be_scripted(trace):
         return None

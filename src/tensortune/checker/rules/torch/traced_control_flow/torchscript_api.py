@@ -25,30 +25,26 @@ class Type(Enum):
 
 
 ANNOTATIONS = {"Tensor": Type.TENSOR, "int": Type.INT, "float": Type.FLOAT, "bool": Type.BOOL}
+_DTYPES = words("float float32 float64 half long int32 int64 bool", "torch.")
 CONSTANTS = {
     **dict.fromkeys(words("math.pi math.e math.inf"), Type.FLOAT),
-    **dict.fromkeys(
-        words("float float32 float64 half long int32 int64 bool", "torch."), Type.OPTION
-    ),
+    **dict.fromkeys(_DTYPES, Type.OPTION),
 }
 _OPS = words(
     "abs add all any argmax argmin bmm clamp clone cos cumsum div exp flatten flip gather "
     "log log_softmax masked_fill matmul mean mm mul neg norm pow relu reshape sigmoid sign sin "
     "softmax sqrt squeeze std sub sum tanh transpose unsqueeze where"
 )
+_MAKERS = words("arange cat full ones ones_like rand randn stack zeros zeros_like")
+_FUNCTIONAL = words(
+    "adaptive_avg_pool2d avg_pool2d gelu linear log_softmax max_pool2d relu silu softmax"
+)
+_METHODS = words(
+    "contiguous cpu detach expand expand_as float long permute repeat t to type_as view"
+)
 FUNCTIONS = {
-    **{f"torch.{name}": Type.TENSOR for name in _OPS - {"norm"}},
-    **dict.fromkeys(
-        words("arange cat full ones ones_like rand randn stack zeros zeros_like", "torch."),
-        Type.TENSOR,
-    ),
-    **dict.fromkeys(
-        words(
-            "adaptive_avg_pool2d avg_pool2d gelu linear log_softmax max_pool2d relu silu softmax",
-            "torch.nn.functional.",
-        ),
-        Type.TENSOR,
-    ),
+    **{f"torch.{name}": Type.TENSOR for name in (_OPS - {"norm"}) | _MAKERS},
+    **{f"torch.nn.functional.{name}": Type.TENSOR for name in _FUNCTIONAL},
     **dict.fromkeys(words("builtins.len builtins.int"), Type.INT),
     **dict.fromkeys(words("builtins.float math.sqrt math.log math.exp"), Type.FLOAT),
     "builtins.bool": Type.BOOL,
@@ -56,11 +52,7 @@ FUNCTIONS = {
     "builtins.range": Type.RANGE,
 }
 TENSOR_METHODS = {
-    **dict.fromkeys(_OPS - {"where"}, Type.TENSOR),
-    **dict.fromkeys(
-        words("contiguous cpu detach expand expand_as float long permute repeat t to type_as view"),
-        Type.TENSOR,
-    ),
+    **dict.fromkeys((_OPS - {"where"}) | _METHODS, Type.TENSOR),
     **dict.fromkeys(words("dim numel"), Type.INT),
     "chunk": Type.TENSORS,
     "item": Type.NUMBER,

@@ -1,4 +1,4 @@
-"""Whether TorchScript compiles what a trace is given: a type checker for a small part of it."""
+"""A type checker for a small part of TorchScript: whether what is traced could be scripted."""
 
 from collections.abc import Iterable
 
@@ -174,7 +174,8 @@ class Compiler:
         self, function: Body, module: Instance | None, given: list[Typed] | None
     ) -> Typed:
         checker = Checker(self, function, module)
-        taken = [checker.of(p) for p in function.frame.tagged(Tag.PARAM)][module is not None :]
+        types = [checker.of(parameter) for parameter in function.frame.tagged(Tag.PARAM)]
+        taken = types if module is None else types[1:]
         require(given is None or given == taken[: len(given)])
         if (function, module) not in self._results:
             self._results[function, module] = None  # Recursion is refused.

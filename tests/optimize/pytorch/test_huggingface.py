@@ -67,11 +67,10 @@ def test_an_encoder_takes_its_tokenizers_inputs(hf, save, tokenizer):
     assert [each["input_ids"].shape for each in artifact.examples] == [(8, 64)] * 6
     assert all(0 < each["attention_mask"].mean() < 1 for each in artifact.examples)
 
-    usual, plain = open_source(artifact), open_source(artifact, plain_attention=True)
-    assert [s.module.config._attn_implementation for s in (usual, plain)] == ["sdpa", "eager"]
-    tensors = usual.tensors(artifact.examples[0])
-    for source in usual, plain:
-        torch.testing.assert_close(source.call(tensors)[0], model.float()(**tensors)[0])
+    source = open_source(artifact)
+    assert source.module.config._attn_implementation == "sdpa"
+    tensors = source.tensors(artifact.examples[0])
+    torch.testing.assert_close(source.call(tensors)[0], model.float()(**tensors)[0])
 
 
 def test_a_cross_encoder_gets_pairs_of_the_length_that_it_takes(hf, save, tokenizer):

@@ -52,7 +52,7 @@ def result_of(artifact):
     from tensortune.optimize.pytorch.source import named_outputs
 
     source = open_source(artifact)
-    assert open_source(artifact, plain_attention=True) is source
+    assert open_source(artifact) is source
     result = source.call(source.tensors(artifact.examples[0]))
     named = named_outputs(result)
     assert list(named) == list(map(plain_name, artifact.outputs))

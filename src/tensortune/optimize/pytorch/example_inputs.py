@@ -62,7 +62,7 @@ def _of_function(path: Path, said: list[str]) -> Offer:
 
 
 def _of_hub(path: Path, given: InputOptions) -> Offer:
-    module, remarks = pretrained(path, None)
+    module, remarks = pretrained(path)
     parts, takes = list(parts_for(path, module, given)), parameters_of(module)
     made = {name: rows for part in parts for name, rows in part.arrays.items()}
     for name in (*given.specifications, *given.sample):

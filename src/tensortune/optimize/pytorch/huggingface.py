@@ -45,8 +45,8 @@ def name_of(path: PurePath) -> str:
 
 
 @cache
-def pretrained(path: Path, attention: str | None) -> Pretrained:
-    """`attention` is as `attn_implementation`, with None for the library's default."""
+def pretrained(path: Path) -> Pretrained:
+    """Load the model in float32 and in evaluation mode, with the library's default attention."""
     transformers, name = library(), name_of(path)
     if not name:
         raise UsageError("hf: needs a model's name or folder, as in hf:microsoft/resnet-50.")
@@ -63,7 +63,7 @@ def pretrained(path: Path, attention: str | None) -> Pretrained:
             name,
             config=config,
             dtype=torch.float32,
-            attn_implementation=attention,  # A configuration could name a kernel to download.
+            attn_implementation=None,  # A configuration could name a kernel to download.
             trust_remote_code=False,
             weights_only=True,
             output_loading_info=True,

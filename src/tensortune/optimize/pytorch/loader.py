@@ -21,13 +21,12 @@ from tensortune.optimize.types import Artifact
 _opened: dict[object, Source] = {}
 
 
-def open_source(original: Artifact, plain_attention: bool = False) -> Source:
-    """`plain_attention` gives a copy of a Hugging Face model whose attention can be fused."""
-    attention = "eager" if plain_attention and is_pretrained(original.path) else None
+def open_source(original: Artifact) -> Source:
+    """Return the original's module with its arguments. All callers in a process share it."""
     halves = tuple(name for name, spec in original.inputs.items() if spec.dtype == "bfloat16")
-    key = original.path, original.signature, tuple(original.inputs), attention
+    key = original.path, original.signature, tuple(original.inputs)
     if key not in _opened:
-        _opened[key] = replace(_open(original, attention), bfloat16=halves)
+        _opened[key] = replace(_open(original), bfloat16=halves)
     return _opened[key]
 
 
@@ -35,14 +34,14 @@ def is_pretrained(path: Path) -> bool:
     return str(path).startswith(HUB)
 
 
-def _open(original: Artifact, attention: str | None) -> Source:
+def _open(original: Artifact) -> Source:
     if original.format == "pt2":
         return exported_source(original.path, original.signature)
     if original.format == "torchscript":
         source = scripted_source(original, original.inputs)
         return unwrapped(source) if _needs_no_wrapper(original, source) else source
     if is_pretrained(original.path):
-        return pretrained_source(original.path, original.inputs, attention)
+        return pretrained_source(original.path, original.inputs)
     source = function_source(original.path, original.inputs)
     if any(map(torch.nn.parameter.is_lazy, source.module.parameters())):
         result_of(source, original.examples[0])  # It draws the weights, from one seed.
@@ -56,8 +55,8 @@ def _needs_no_wrapper(original: Artifact, source: Source) -> bool:
     return list(names) == list(map(plain_name, original.outputs))
 
 
-def pretrained_source(path: Path, names: Collection[str], attention: str | None = None) -> Source:
-    module = pretrained(path, attention).module
+def pretrained_source(path: Path, names: Collection[str]) -> Source:
+    module = pretrained(path).module
     return bound(module, signature_of(module), {}, names)
 
 

@@ -109,3 +109,12 @@ def as_array(tensor: Any) -> Any:
 
 def type_name(tensor: Any) -> str:
     return str(tensor.dtype).removeprefix("torch.")
+
+
+def is_close(got: Any, wanted: Any, share: float) -> bool:
+    """Whether two tensors agree. Floats may differ by this share of the largest magnitude."""
+    if got.shape != wanted.shape or got.dtype != wanted.dtype:
+        return False
+    sizes = wanted.double().nan_to_num(0, 0, 0).abs()
+    margin = share * float(sizes.max()) if wanted.numel() and wanted.is_floating_point() else 0
+    return bool(torch.allclose(got.double(), wanted.double(), 0, margin, equal_nan=True))

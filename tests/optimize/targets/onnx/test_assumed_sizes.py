@@ -1,5 +1,6 @@
 """A result rejects the sizes for which it does not hold, and the check costs it no fusion."""
 
+import importlib
 import math
 from copy import deepcopy
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tensortune.optimize.types import Artifact, BuildContext, TensorSpec
+from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, TensorSpec
 
 pytestmark = [pytest.mark.framework, pytest.mark.filterwarnings("ignore")]
 WIDTH = 32
@@ -46,12 +47,12 @@ def module_of(torch, forward, **layers):
     return module.eval()
 
 
-def exported(module, exporter="_trace"):
+def exported(module, exporter="torchscript.to_onnx"):
     from tensortune.optimize.pytorch.source import Input, Source
-    from tensortune.optimize.targets.onnx import export
 
     source = Source(module, {"x": Input("x")})
-    return export._exported(getattr(export, exporter), source, EXAMPLES, artifact())
+    export = importlib.import_module(f"tensortune.optimize.targets.{exporter}.export").export
+    return export(source, EXAMPLES, artifact())
 
 
 def runner(model):
@@ -109,22 +110,88 @@ def test_the_check_copies_no_logits_and_outlives_the_optimisers(torch, tmp_path)
         require_only(torch, module, runner(each), [1, 16], [17], "out of data")
 
 
+def of_a_library(torch, expression, **layers):
+    library = {"__name__": "transformers.scaling"}
+    return module_of(torch, eval(f"lambda self, x: {expression}", library), **layers)
+
+
 def test_dynamos_export_refuses_the_lengths_beyond_a_librarys_branch(torch):
     from tensortune.optimize.targets.onnx.optimizers import slimmed
 
-    library = {"__name__": "transformers.scaling"}
-    exec("def scaled(self, x):\n    return x / 2 if x.size(1) > 20 else x + 1", library)
-    module = module_of(torch, library["scaled"])
-    model, notes = exported(module, "_capture")
-    assert "As exported, it raises an error unless axis 1 of x is 0 to 20." in notes
+    head = torch.nn.Linear(WIDTH, 500)
+    module = of_a_library(torch, "self.head(x / 2 if x.size(1) > 20 else x + 1)", head=head)
+    model, notes = exported(module, "onnx")
+    assert notes == ["As exported, it raises an error unless axis 1 of x is 0 to 20."]
+    last = next(node for node in model.graph.node if "output" in node.output)
+    assert last.op_type != "Gather"  # The check copies the input, and no logits.
     for each in (model, slimmed(deepcopy(model))):
         require_only(torch, module, runner(each), [1, 20], [21], "outside_the_exported_range")
+
+
+def test_dynamos_export_names_a_librarys_guard_and_checks_its_smallest_output(torch):
+    module = of_a_library(torch, "x.sum(1) if 3 < x.size(1) != 77 else x[:, 0]")
+    model, notes = exported(module, "onnx")
+    assert "`x.size(1) != 77`" in notes[0]
+    require_only(torch, module, runner(model), [4, 76], [3], "outside_the_exported_range")
+
+
+def test_dynamo_declines_a_librarys_short_cut_for_one_token(torch):
+    with pytest.raises(Inapplicable, match="the axis length has size 1"):
+        exported(of_a_library(torch, "x / 2 if x.size(1) == 1 else x + 1"), "onnx")
+
+
+@pytest.mark.parametrize(
+    "forward",
+    [
+        lambda _, x: x / 2 if x.size(1) == 1 else x + 1,
+        lambda _, x: x / 2 if x.size(1) > 500 else x + 1,
+        lambda _, x: x / math.sqrt(x.size(1)),
+    ],
+)
+def test_dynamo_declines_own_code_that_depends_on_a_free_size(torch, forward):
+    line = f"test_assumed_sizes.py:{forward.__code__.co_firstlineno} depends on a shape"
+    with pytest.raises(Inapplicable, match=line):
+        exported(module_of(torch, forward), "onnx")
+
+
+def test_dynamo_declines_to_fix_a_number_of_pieces(torch):
+    module = module_of(torch, lambda _, x: sum(piece.mean(1) for piece in x.split(16, dim=1)))
+    with pytest.raises(Inapplicable, match="== 1` of a free size"):
+        exported(module, "onnx")
+
+
+def test_dynamos_export_rounds_a_negative_size_down_and_passes_checks(torch):
+    def forward(_, x):
+        assert x.size(1) > 0
+        return x * -(-x.size(1) // 2)
+
+    module = module_of(torch, forward)
+    require_only(torch, module, runner(exported(module, "onnx")[0]), [1, 6, 7], [], None)
+
+
+def test_dynamos_export_keeps_every_form_of_attention(torch):
+    attend = torch.nn.functional.scaled_dot_product_attention
+
+    def forward(_, x):
+        q = x.unflatten(-1, (4, 8)).transpose(1, 2)
+        k, v, scores = q * 2, q + 1, x[:, None, :, :1] * x[:, None, None, :, 0]
+        results = [
+            attend(q, k, v, is_causal=True),
+            attend(q, k, v, scores, scale=0.3),
+            attend(q, k, v, scores > 0.5),  # Some queries see no key.
+            attend(q, k[:, :2], v[:, :2], enable_gqa=True),
+            attend(x, x * 2, x + 1)[:, None, :, :8].expand_as(q),
+        ]
+        return torch.stack(results)
+
+    module = module_of(torch, forward)
+    require_only(torch, module, runner(exported(module, "onnx")[0]), [1, 9], [], None)
 
 
 def test_the_results_of_a_program_keep_to_its_declared_range(torch, tmp_path):
     import onnx
 
-    from tensortune.optimize.targets.onnx.export import by_dynamo
+    from tensortune.optimize.targets.onnx import export
     from tensortune.optimize.targets.torchscript.pipeline import build
     from tensortune.optimize.types import Options
 
@@ -135,7 +202,7 @@ def test_the_results_of_a_program_keep_to_its_declared_range(torch, tmp_path):
     original, context = artifact(tmp_path / "model.pt2", "pt2"), BuildContext(EXAMPLES)
     told = "As exported, it raises an error unless axis 1 of x is 4 to 20."
     assert told in build(tmp_path, context, original)
-    assert told in by_dynamo(tmp_path, context, original, Options())
+    assert told in export.build(tmp_path, context, original, Options())
     on_onnx = runner(onnx.load(tmp_path / "model.onnx"))
     for result in (torch.jit.load(tmp_path / "model.pt"), on_onnx):
         require_only(torch, module, result, [4, 20], [3, 21], "outside.the.*range")

@@ -12,12 +12,15 @@ from harness import SUPPORT
 from onnx_metadata import metadata_of, with_metadata
 
 from tensortune.graph.inputs import InputOptions
+from tensortune.optimize.candidates.recipes import recipes_for
 from tensortune.optimize.model_files import open_artifact
+from tensortune.optimize.targets import plans_for
 from tensortune.optimize.targets.onnx import graphs, plan
 from tensortune.optimize.types import BuildContext, Inapplicable, Options
 
 pytestmark = pytest.mark.framework
 MODELS = SUPPORT / "onnx_target_models.py"
+TRACED = "exported by tracing"
 MASKS = {
     "right": [1, 1, 1, 1, 0, 0, 0],
     "left": [0, 0, 0, 1, 1, 1, 1],
@@ -44,7 +47,8 @@ def described(path):
 
 def build(name, original, place, examples=(), calibration=(), verified=None, **asked):
     """Return the file and the notes."""
-    (recipe,) = (each for each in plan.recipes(original, Options(**asked)) if each.name == name)
+    recipes = [r for p in plans_for(original.format) for r in p.recipes(original, Options(**asked))]
+    (recipe,) = (each for each in recipes if each.name == name)
     folder = place / name
     folder.mkdir()
     context = BuildContext([*original.examples, *examples], calibration, verified or {})
@@ -115,11 +119,23 @@ def bert(tmp_path_factory):
     return replace(open_artifact(path, InputOptions()), examples=original.examples)
 
 
-@pytest.mark.parametrize("name", ["exported", "exported by dynamo"])
+def test_the_exports_come_before_the_optimisers_and_free_sizes_before_fixed_ones():
+    recipes = recipes_for(described("gate"), Options(target="onnx"))
+    assert [(each.name, each.is_fallback) for each in recipes[:5]] == [
+        ("exported", False),
+        (TRACED, True),
+        ("exported at one size", True),
+        (f"{TRACED} at one size", True),
+        ("graph optimiser", False),
+    ]
+
+
+@pytest.mark.parametrize("name", ["exported", TRACED])
 def test_an_export_keeps_every_name_and_its_free_axes(name, tmp_path):
     original = described("awkward")
     path, _ = build(name, original, tmp_path)
     onnx.checker.check_model(path, full_check=True)
+    assert MODELS.name.encode() not in path.read_bytes()
     graph = onnx.load(path).graph
     inputs, outputs = shapes(graph.input), shapes(graph.output)
     assert list(inputs) == ["unused", "x", "mask"]
@@ -135,27 +151,28 @@ def test_an_output_cannot_take_the_name_of_an_input_that_it_differs_from(tmp_pat
         build("exported", described("shadowing"), tmp_path)
 
 
-def test_a_size_that_depends_on_values_is_not_declared_as_fixed(tmp_path):
-    path, _ = build("exported", described("positives"), tmp_path)
+@pytest.mark.parametrize("name", ["exported", TRACED])
+def test_a_size_that_depends_on_values_is_not_declared_as_fixed(name, tmp_path):
+    path, _ = build(name, described("positives"), tmp_path)
     assert shapes(onnx.load(path).graph.output) == {"output": ["output_0"]}
     assert run(path, {"x": np.float32([[1, -200, 3, 4]])})["output"].tolist() == [1, 3]
 
 
 def test_a_branch_on_values_is_right_on_both_sides_and_never_frozen(tmp_path):
     original = described("gate")
-    path, notes = build("exported", original, tmp_path)
+    path, notes = build(TRACED, original, tmp_path)
     assert operators(path)["If"] == 1
     assert "onnx_target_models.py:" in notes
     for sign in (1, -1):
         arrays = {"x": sign * np.abs(normal(3, 16))}
         assert_same(run(path, arrays), eager(original, arrays))
-    with pytest.raises(Inapplicable, match=r"models.py:\d+ has a branch"):
-        build("exported by dynamo", original, tmp_path)
+    with pytest.raises(Inapplicable, match=r"models.py:\d+ depends on tensor values"):
+        build("exported", original, tmp_path)
 
 
 def test_a_loop_over_a_size_stays_a_loop(tmp_path):
     original = described("halving")
-    path, _ = build("exported", original, tmp_path, [{"x": normal(3, 4)}])
+    path, _ = build(TRACED, original, tmp_path, [{"x": normal(3, 4)}])
     assert operators(path)["Loop"] == 1
     assert_same(run(path, {"x": normal(1, 9)}), eager(original, {"x": normal(1, 9)}))
 
@@ -190,11 +207,12 @@ def test_an_exported_program_keeps_its_condition_and_its_free_batch(tmp_path):
         np.testing.assert_allclose(found, expected, atol=1e-6)
 
 
-def test_adaptive_pooling_is_exported_at_one_size_with_a_free_batch(tmp_path):
+@pytest.mark.parametrize(("name", "cause"), [("exported", "free size"), (TRACED, "adaptive")])
+def test_adaptive_pooling_is_exported_at_one_size_with_a_free_batch(name, cause, tmp_path):
     original = described("pooling")
-    with pytest.raises(Inapplicable, match="adaptive"):
-        build("exported", original, tmp_path)
-    path, _ = build("exported at one size", original, tmp_path)
+    with pytest.raises(Inapplicable, match=cause):
+        build(name, original, tmp_path)
+    path, _ = build(f"{name} at one size", original, tmp_path)
     assert shapes(onnx.load(path).graph.input) == {"input": ["batch", 3, 10, 10]}
     arrays = {"input": normal(5, 3, 10, 10)}
     assert_same(run(path, arrays), eager(original, arrays))
@@ -202,16 +220,25 @@ def test_adaptive_pooling_is_exported_at_one_size_with_a_free_batch(tmp_path):
 
 def test_the_transformer_layers_of_torch_are_exported_at_any_length(tmp_path):
     original = described("encoder")
-    path, _ = build("exported by dynamo", original, tmp_path)
+    path, _ = build("exported", original, tmp_path)
     arrays = {"src": normal(3, 8, 16)}
     assert_same(run(path, arrays), eager(original, arrays))
 
 
-def test_attention_is_fused_and_right_on_the_masks_that_the_default_gets_wrong(bert, tmp_path):
+def test_attention_of_an_export_is_fused_and_right_on_any_mask(bert, tmp_path):
+    path, _ = build("fused attention", bert, tmp_path)
+    assert (operators(path)["Attention"], operators(path)["Softmax"]) == (2, 0)
+    for mask in (*MASKS.values(), [0] * 7):
+        assert_same(run(path, texts(mask)), run(bert.path, texts(mask)))
+
+
+def test_attention_is_fused_and_right_on_the_masks_that_the_default_gets_wrong(tmp_path):
     from onnxruntime.transformers.optimizer import optimize_by_fusion
 
     from tensortune.optimize.targets.onnx.sessions import operators_as_run
 
+    traced, _ = build(TRACED, described("bert"), tmp_path, [texts(MASKS["left"])])
+    bert = replace(open_artifact(traced, InputOptions()), examples=[texts(MASKS["right"])])
     ours, notes = build("fused attention", bert, tmp_path)
     assert (operators(ours)["Attention"], operators(ours)["Softmax"]) == (2, 0)
     assert "SkipLayerNormalization" not in operators_as_run(ours)
@@ -440,6 +467,7 @@ def test_convolutions_are_only_quantised_with_calibration(tmp_path):
         "calibrated int8", original, tmp_path, (), calibration, verified, precision="int8"
     )
     assert operators_as_run(path)["QLinearConv"] == 2
+    assert operators(verified["exported"].path)["GlobalAveragePool"] == 1
     assert_same(run(path, arrays), eager(original, arrays), 0.01)
 
 
@@ -464,7 +492,7 @@ def test_calibration_takes_out_the_shift_that_rounded_weights_cause(groups, tmp_
 )
 def test_lower_precision_reaches_into_branches_and_cells(model, shape, kernel, tmp_path):
     original, x = described(model), np.abs(normal(*shape))
-    verified = {"exported": open_artifact(build("exported", original, tmp_path)[0], InputOptions())}
+    verified = {TRACED: open_artifact(build(TRACED, original, tmp_path)[0], InputOptions())}
     for name, precision in (("fp16", "fp16"), ("dynamic int8", "int8")):
         path, _ = build(name, original, tmp_path, (), [{"x": x}], verified, precision=precision)
         for arrays in ({"x": x}, {"x": -x}):

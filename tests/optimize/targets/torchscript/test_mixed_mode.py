@@ -1,6 +1,7 @@
 """Mixed mode is right where neither tracing nor scripting is, and both sides get verified."""
 
 import copy
+import importlib
 import subprocess
 import sys
 
@@ -229,12 +230,11 @@ def test_an_exported_program_keeps_its_branch_its_loop_and_its_sizes(torch, tmp_
     assert [each["x"].mean() > 3 for each in insight.samples.values()] == [True]
 
 
-def on_onnxruntime(source, examples=EXAMPLES, exporter="_trace", format="eager"):
+def on_onnxruntime(source, examples=EXAMPLES, exporter="torchscript.to_onnx", format="eager"):
     import onnxruntime
     import torch
 
     from tensortune.optimize.pytorch.source import named_outputs
-    from tensortune.optimize.targets.onnx import export
     from tensortune.optimize.targets.torchscript.tracer import result_of
 
     results = dict.fromkeys(
@@ -245,7 +245,8 @@ def on_onnxruntime(source, examples=EXAMPLES, exporter="_trace", format="eager")
         for name, array in examples[0].items()
     }
     original = Artifact(MODELS, format, inputs, tuple(results), {}, (), results)
-    model, _ = export._exported(getattr(export, exporter), source, examples, original)
+    export = importlib.import_module(f"tensortune.optimize.targets.{exporter}.export").export
+    model, _ = export(source, examples, original)
     session = onnxruntime.InferenceSession(model.SerializeToString())
 
     def run(*tensors):
@@ -263,6 +264,12 @@ def test_its_onnx_export_is_right_where_no_example_leads(name):
     require_same(lambda x: list(named_outputs(source.module(x)).values()), on_onnxruntime(source))
 
 
+@pytest.mark.parametrize("name", [*MIXED, "Blocks", "Strided", "AddingInPlace", "Scaled"])
+def test_torch_export_leaves_it_to_the_trace(name):
+    with pytest.raises(Inapplicable):
+        on_onnxruntime(source_of(name), exporter="onnx")
+
+
 @pytest.mark.parametrize(("name", "mark"), [("StaleView", "stale"), ("WritingThroughView", "view")])
 def test_a_write_that_onnx_would_lose_is_declined_and_torchscript_keeps_it(name, mark):
     source = source_of(name)
@@ -271,7 +278,7 @@ def test_a_write_that_onnx_would_lose_is_declined_and_torchscript_keeps_it(name,
     require_same(source.module, from_file(converted(source).module))
 
 
-@pytest.mark.parametrize("exporter", ["_trace", "_capture"])
+@pytest.mark.parametrize("exporter", ["torchscript.to_onnx", "onnx"])
 def test_an_exported_encoder_gives_what_eager_does_at_padding(torch, exporter):
     from tensortune.optimize.pytorch.source import Input, Source
 
@@ -386,7 +393,7 @@ def test_a_refused_side_is_still_the_one_taken_where_a_lookup_gives_zeros_as_on_
     from onnx.reference import ReferenceEvaluator
     from onnx.reference.op_run import OpRun
 
-    from tensortune.optimize.targets.onnx import export
+    from tensortune.optimize.targets.torchscript.to_onnx.export import export
 
     class Gather(OpRun):
         def _run(self, data, indices, axis=0):
@@ -396,7 +403,7 @@ def test_a_refused_side_is_still_the_one_taken_where_a_lookup_gives_zeros_as_on_
     source, results = source_of("Rare"), {"output": TensorSpec("float32", None)}
     inputs = {"x": TensorSpec("float32", ("batch", "length", 4))}
     original = Artifact(MODELS, "eager", inputs, tuple(results), {}, (), results)
-    model = export._exported(export._trace, source, EXAMPLES, original)[0]
+    model = export(source, EXAMPLES, original)[0]
     session = ReferenceEvaluator(model, new_ops=[Gather])
     require_same(
         source.module,

@@ -11,7 +11,6 @@ from onnxruntime.transformers.onnx_model import OnnxModel
 from onnxruntime.transformers.optimizer import optimize_by_fusion
 
 from tensortune.core.quantities import counted
-from tensortune.optimize.pytorch.references import HUB
 from tensortune.optimize.targets.onnx.block_skip_layernorm import keep_residuals_apart
 from tensortune.optimize.targets.onnx.candidate_files import (
     first_file,
@@ -19,6 +18,7 @@ from tensortune.optimize.targets.onnx.candidate_files import (
     write_like,
 )
 from tensortune.optimize.targets.onnx.graphs import operators, outline
+from tensortune.optimize.targets.onnx.masked_attention import fuse_masked
 from tensortune.optimize.targets.onnx.sessions import inner_values
 from tensortune.optimize.types import Arrays, Artifact, BuildContext, Inapplicable, Options
 
@@ -37,12 +37,7 @@ def fuse(folder: Path, context: BuildContext, original: Artifact, options: Optio
         raise Inapplicable
     if _kind(plain) == "gpt2" and GPT2_STEPS.isdisjoint(_steps(plain.graph)):
         raise Inapplicable(UNKNOWN)
-    if original.format == "eager" and str(original.path).startswith(HUB):
-        from tensortune.optimize.targets.onnx.export import with_plain_attention
-
-        model = with_plain_attention(context, original, start)
-    else:
-        model = with_constant_weights(start)
+    model = with_constant_weights(start)
     before = _fused_layers(model)
     model = _fused(model, context.examples[0])
     if not (layers := _fused_layers(model) - before):
@@ -70,8 +65,11 @@ def _fused(model: Any, example: Arrays) -> Any:
     options.use_raw_attention_mask(True)
     options.enable_skip_layer_norm = False  # It is slower than its parts.
     options.enable_embed_layer_norm = False  # It gains nothing, and guesses at the positions.
+    heads, width = _heads_and_width(model, example)
+    if heads:
+        model = fuse_masked(model, heads)
     _scale_by_division(model)
-    return optimize_by_fusion(model, kind, *_heads_and_width(model, example), options).model
+    return optimize_by_fusion(model, kind, heads, width, options).model
 
 
 def _scale_by_division(model: Any) -> None:

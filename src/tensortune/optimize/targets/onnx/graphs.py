@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -108,3 +108,19 @@ def _import_used_domains(model: Any) -> None:
     used = {node.domain for node in nodes_in(model)} | (STANDARD & versions.keys())
     imports = (onnx.helper.make_opsetid(name, versions.get(name, 1)) for name in sorted(used))
     refill(model.opset_import, imports)
+
+
+def reads(node: Any) -> Iterator[str]:
+    """Yield the tensors that a node reads, also from within its subgraphs."""
+    yield from node.input
+    for graph in (each for block in subgraphs(node) for each in graphs_in(block)):
+        yield from (name for inner in graph.node for name in inner.input)
+
+
+def needed(graph: Any, names: Iterable[str], stop: str = "") -> set[str]:
+    """Return the tensors that these are computed from, but not those behind the operator `stop`."""
+    found = set(names)
+    for node in reversed(graph.node):
+        if node.op_type != stop and found.intersection(node.output):
+            found.update(reads(node))
+    return found

@@ -8,9 +8,8 @@ from typing import Any
 import onnx
 from onnx.helper import make_node
 
-from tensortune.optimize.targets.onnx.graphs import graphs_in, refill
-from tensortune.optimize.targets.onnx.guard_folding import is_check, needed
-from tensortune.optimize.targets.onnx.size_guards import LOOKUP
+from tensortune.optimize.targets.onnx.graphs import graphs_in, needed, refill
+from tensortune.optimize.targets.onnx.size_guards import LOOKUP, is_check
 
 GUESSED = ("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Max", "Min")
 UNKNOWN = "veil/unknown"

@@ -4,15 +4,18 @@ The exporters drop an unused input, and rename what shares its name with a weigh
 twice. So they only get stand-ins for the names.
 """
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import onnx
 
 from tensortune.optimize.pytorch.references import plain_name
 from tensortune.optimize.targets.onnx.graphs import refill, rename
-from tensortune.optimize.types import Artifact, Inapplicable, TensorSpec
+from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, TensorSpec
 
+IMAGE_RANK = 4
 ELEMENT_TYPES = {"float32": "FLOAT", "float64": "DOUBLE"}
 """ONNX calls the others as NumPy does."""
 SIZED_BY_VALUES = ("NonZero", "NonMaxSuppression", "Unique", "Compress", "If", "Loop")
@@ -29,7 +32,42 @@ def named_shape(name: str, spec: TensorSpec) -> list[int | str] | None:
     return [f"{name}_{axis}" if size is None else size for axis, size in enumerate(spec.shape)]
 
 
+def free_axes(name: str, spec: TensorSpec) -> dict[int, str]:
+    """Return the names of an input's dynamic axes, by their positions."""
+    shape = named_shape(name, spec) or ()
+    return {axis: size for axis, size in enumerate(shape) if isinstance(size, str)}
+
+
+def with_fixed_images(context: BuildContext, original: Artifact) -> tuple[BuildContext, Artifact]:
+    """Fix all axes of images but the batch at their usual sizes, and keep the examples that fit.
+
+    Adaptive pooling, for one, can only be exported for a known height and width.
+    """
+    usual = context.examples[0]
+    fixed = {
+        name: TensorSpec(spec.dtype, (spec.shape[0], *usual[name].shape[1:]))
+        for name, spec in original.inputs.items()
+        if spec.shape and len(spec.shape) >= IMAGE_RANK
+    }
+    if fixed.items() <= original.inputs.items():
+        raise Inapplicable
+    examples = [
+        each
+        for each in context.examples
+        if all(each[name].shape[1:] == usual[name].shape[1:] for name in fixed)
+    ]
+    narrowed = replace(original, inputs={**original.inputs, **fixed})
+    return replace(context, examples=examples), narrowed
+
+
+def export_failure(error: BaseException, place: object = "it") -> Inapplicable:
+    """Return the reason for the report: the first sentence of an exporter's long message."""
+    sentence = re.split(r"\.\s|\n", str(error).strip())[0]
+    return Inapplicable(f"PyTorch cannot export {place}: {sentence}")
+
+
 def declare(graph: Any, original: Artifact) -> None:
+    """Replace the stand-ins by the original's names, and declare its types and shapes."""
     results = {plain_name(name): original.results[name] for name in original.outputs}
     inputs = stand_ins("input", original.inputs)
     outputs = stand_ins("output", [name for name in results if name not in inputs])

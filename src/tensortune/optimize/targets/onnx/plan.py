@@ -7,21 +7,22 @@ from typing import Any
 from tensortune.optimize.types import TORCH_FORMATS, Artifact, Call, Options, Plan, Recipe
 
 FUSED, SHAPED = "fused attention", "inferred shapes"
+FIRST_EXPORT, OTHER_EXPORT, ONE_SIZE_EXPORT = 3, 2, 1
+"""Priorities. Another plan may offer exports too, and the optimisers start from any of them."""
 
 
 def recipes(original: Artifact, options: Options) -> Iterator[Recipe]:
     recipe = partial(_recipe, original, options)
-    if original.format == "pt2":  # Tracing it would turn its free sizes into constants.
-        yield recipe("exported", "export.by_dynamo", "torch", "onnxscript")
-    elif original.format in TORCH_FORMATS:
-        yield recipe("exported", "export.by_tracing", "torch")
-        fallback = partial(recipe, is_fallback=True)
-        yield fallback("exported by dynamo", "export.by_dynamo", "torch", "onnxscript")
-        yield fallback("exported at one size", "export.at_one_size", "torch")
+    needs = "torch", "onnxscript"
+    if original.format in ("eager", "pt2"):
+        yield recipe("exported", "export.build", *needs, priority=FIRST_EXPORT)
+    if original.format == "eager":
+        name, builder = "exported at one size", "export.build_at_one_size"
+        yield recipe(name, builder, *needs, is_fallback=True, priority=ONE_SIZE_EXPORT)
     if original.format in (*TORCH_FORMATS, "onnx"):
         yield recipe("graph optimiser", "optimizers.by_onnxruntime")
         yield recipe("onnxslim", "optimizers.by_onnxslim", "onnxslim")
-        yield recipe(FUSED, "attention.fuse", "sympy")
+        yield recipe(FUSED, "attention.fuse", "sympy", "onnxscript")
     if original.serialised and not options.unpacks_examples:
         return
     if options.device == "cuda":

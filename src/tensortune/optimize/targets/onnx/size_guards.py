@@ -1,5 +1,6 @@
 """Make an export raise an error for sizes outside the ranges for which it was captured."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,17 +8,24 @@ import numpy as np
 from onnx.helper import make_node
 from onnx.numpy_helper import from_array
 
-from tensortune.optimize.targets.onnx.graphs import rename
+from tensortune.graph.inputs import USUAL_AXIS
+from tensortune.optimize.targets.onnx.graphs import needed, refill, rename
 
 LOOKUP = "size_outside_the_exported_range"
 """The node that fails, whose name the runtime's error gives."""
 
 
+def is_check(node: Any) -> bool:
+    """Whether this is a traced export's check of its sizes: a lookup of an index in itself."""
+    return bool(node.op_type == "Gather" and node.input[0] == node.input[1])
+
+
 def require_bounds(graph: Any, bounds: Mapping[tuple[str, int], tuple[int, int | None]]) -> None:
-    """ONNX has no exception, so an output waits for a lookup that any other size fails."""
-    inputs = {each.name for each in graph.input}
-    computed = [each.name for each in graph.output if each.name not in inputs]
-    if not bounds or not computed:
+    """Add a lookup that fails for any size outside the bounds, as ONNX has no exception.
+
+    One input or output is copied by the lookup's result, so that no optimiser can drop it.
+    """
+    if not bounds or not (port := _smallest_port(graph)):
         return
     nodes: list[Any] = []
 
@@ -37,8 +45,26 @@ def require_bounds(graph: Any, bounds: Mapping[tuple[str, int], tuple[int, int |
             beyond.append(add("Sub", size, high))
         excess = add("Max", excess, *beyond)
     zero = add("Gather", [0], excess, name=LOOKUP)  # Of the output, a GPU would give zeros.
-    output, unchecked = computed[0], f"{computed[0]}/unchecked"
-    rename(graph, {output: unchecked})
-    next(each for each in graph.output if each.name == unchecked).name = output
-    operands = [add("Unsqueeze", unchecked, [0]), zero]
-    graph.node.extend([*nodes, make_node("Gather", operands, [output])])
+    name, inner = port.name, f"{port.name}/guarded"
+    rename(graph, {name: inner})
+    port.name = name
+    if port in graph.input:
+        copy = make_node("Gather", [add("Unsqueeze", name, [0]), zero], [inner])
+        refill(graph.node, [*nodes, copy, *graph.node])
+    else:
+        copy = make_node("Gather", [add("Unsqueeze", inner, [0]), zero], [name])
+        graph.node.extend([*nodes, copy])
+
+
+def _smallest_port(graph: Any) -> Any:
+    """Return the cheapest to copy of the computed outputs and the inputs whose values they need."""
+    inputs, outputs = ({each.name for each in side} for side in (graph.input, graph.output))
+    names = (needed(graph, outputs, stop="Shape") & inputs) ^ outputs
+
+    def size(port: Any) -> float:
+        if not port.type.tensor_type.HasField("shape"):
+            return math.inf
+        return int(math.prod(n.dim_value or USUAL_AXIS for n in port.type.tensor_type.shape.dim))
+
+    ports = [each for each in (*graph.input, *graph.output) if each.name in names]
+    return min(ports, key=size, default=None)

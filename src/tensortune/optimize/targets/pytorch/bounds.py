@@ -11,13 +11,14 @@ import torch
 from tensortune.core.quantities import listed
 from tensortune.optimize.pytorch.exported_program import Exported
 from tensortune.optimize.pytorch.source import Source
-from tensortune.optimize.types import Arrays
+from tensortune.optimize.types import Arrays, TensorSpec
 
 Bounds = Mapping[tuple[str, int], tuple[int, int | None]]
 """The least and the largest size, by an input's name and an axis."""
 MIN_FREE = 2
 """torch gives this as the least size of any free axis, but lets a program take 0 and 1."""
 MAX_GUARDS, LONGEST_GUARD = 4, 100
+AXIS = r"([\w.]+)\.size\((\d+)\)"
 
 
 def bounds_of(source: Source, examples: Sequence[Arrays], captured: Any = None) -> Bounds:
@@ -31,9 +32,7 @@ def bounds_of(source: Source, examples: Sequence[Arrays], captured: Any = None) 
         values = [n.meta["val"] for n in program.module.graph.nodes if n.op == "placeholder"]
         found = _ranges(source.module.names, program.fed(values))
     if captured is not None:
-        nodes = {node.name: node for node in captured.graph.nodes}
-        values = [nodes[name].meta["val"] for name in captured.graph_signature.user_inputs]
-        for (name, axis), (low, high) in _ranges(source.inputs, values).items():
+        for (name, axis), (low, high) in _ranges(source.inputs, input_values(captured)).items():
             sizes = [each[name].shape[axis] for each in examples]
             least, most = found.get((name, axis), (0, sys.maxsize))
             found[name, axis] = max(least, min(low, *sizes)), min(most, max(high, *sizes))
@@ -42,6 +41,12 @@ def bounds_of(source: Source, examples: Sequence[Arrays], captured: Any = None) 
         for key, (low, high) in found.items()
         if low or high < sys.maxsize - 1
     }
+
+
+def input_values(program: Any) -> list[Any]:
+    """Return the fake tensors that stand for a captured program's inputs."""
+    nodes = {node.name: node for node in program.graph.nodes}
+    return [nodes[name].meta["val"] for name in program.graph_signature.user_inputs]
 
 
 def _ranges(names: Iterable[str], values: Iterable[Any]) -> dict[tuple[str, int], tuple[int, int]]:
@@ -63,16 +68,32 @@ def described(bounds: Bounds) -> list[str]:
     return [f"As exported, it raises an error unless {listed(parts)}."] if parts else []
 
 
-def dropped_guards(source: Source, captured: Any = None) -> list[str]:
-    """Name the export's conditions on sizes that are no ranges. They are code, and are not run."""
-    guards = list(getattr(captured, "_guards_code", ()))
+def dropped_guards(
+    source: Source, captured: Any = None, declared: Mapping[str, TensorSpec] | None = None
+) -> list[str]:
+    """Name the export's conditions on sizes that are no ranges. They are code, and are not run.
+
+    `declared` has the inputs as the result declares them.
+    """
     if isinstance(source.module, Exported):
-        guards = source.module.program.stored.get("guards_code") or []
+        stored = source.module.program.stored.get("guards_code") or []
+        guards = {_readable(each, source.inputs) for each in stored}
+    else:
+        guards = {_readable(each, source.inputs) for each in getattr(captured, "_guards_code", ())}
+        guards = {each for each in guards if not _is_kept(each, declared or {})}
     if not guards:
         return []
-    texts = sorted({_readable(each, source.inputs) for each in guards}, key=lambda t: (len(t), t))
+    texts = sorted(guards, key=lambda text: (len(text), text))
     shown = listed([f"`{shorten(each, LONGEST_GUARD)}`" for each in texts], MAX_GUARDS)
     return [f"It drops the export's guards, and is not verified for sizes that break one: {shown}."]
+
+
+def _is_kept(guard: str, declared: Mapping[str, TensorSpec]) -> bool:
+    """Whether it is a range, or equates two axes that are declared with one name."""
+    if found := re.fullmatch(f"{AXIS} == {AXIS}", guard):
+        one, other = ((declared[found[n]].shape or ())[int(found[n + 1])] for n in (1, 3))
+        return one is not None and one == other
+    return re.fullmatch(rf"{AXIS} [<>]=? \d+|\d+ [<>]=? {AXIS}", guard) is not None
 
 
 def _readable(guard: str, inputs: Sequence[str]) -> str:

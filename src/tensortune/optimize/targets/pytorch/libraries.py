@@ -2,10 +2,16 @@
 
 import sys
 from itertools import pairwise
+from types import FrameType
 
 TRUSTED = ("transformers", "timm", "torchvision")
 """They are written to be traced."""
 LIBRARIES = frozenset({"torch", "numpy", "tensortune", *TRUSTED, *sys.stdlib_module_names})
+
+
+def package_of(frame: FrameType) -> str:
+    """Return the top-level package whose code a frame runs."""
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 def is_own(module: object) -> bool:

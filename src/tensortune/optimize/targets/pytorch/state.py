@@ -17,7 +17,7 @@ from tensortune.graph.inputs import Array
 from tensortune.optimize.pytorch.axis_probes import result_of
 from tensortune.optimize.pytorch.exported_program import Exported
 from tensortune.optimize.pytorch.loader import open_source
-from tensortune.optimize.pytorch.source import Source, named_outputs
+from tensortune.optimize.pytorch.source import Source, is_close, named_outputs
 from tensortune.optimize.pytorch.torchscript_file import Method, scripted_source
 from tensortune.optimize.targets.pytorch.entry_points import attributes_of
 from tensortune.optimize.targets.pytorch.inventory import root_of
@@ -113,17 +113,6 @@ class _Search:
         return outputs.keys() == answer.keys() and all(
             is_close(outputs[name], tensor, ROUNDING) for name, tensor in answer.items()
         )
-
-
-def is_close(got: Any, wanted: Any, share: float) -> bool:
-    """Floats may differ by a share of the largest magnitude."""
-    if got.shape != wanted.shape or got.dtype != wanted.dtype:
-        return False
-    sizes = wanted.double().nan_to_num(0, 0, 0).abs()
-    timeout_margin = (
-        share * float(sizes.max()) if wanted.numel() and wanted.is_floating_point() else 0
-    )
-    return bool(torch.allclose(got.double(), wanted.double(), 0, timeout_margin, equal_nan=True))
 
 
 def _changed(array: Array) -> Array:

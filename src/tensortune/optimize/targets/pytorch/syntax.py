@@ -57,6 +57,13 @@ def is_check(node: ast.AST | None) -> bool:
     return _only_reports(node)
 
 
+def is_raising_check(node: ast.AST | None) -> bool:
+    """Whether it is an `assert`, or an `if` of which one side ends in `raise`."""
+    if isinstance(node, ast.If):
+        return any(isinstance(last, ast.Raise) for last in (node.body[-1], *node.orelse[-1:]))
+    return isinstance(node, ast.Assert)
+
+
 def is_assertion(node: ast.AST) -> bool:
     """Whether it calls a library to check something, as `torch._assert` and `torch._check` do."""
     name = ast.unparse(node.func) if isinstance(node, ast.Call) else ""

@@ -13,9 +13,9 @@ import torch
 
 from tensortune.core.quantities import listed
 from tensortune.optimize.pytorch.exported_program import Exported
-from tensortune.optimize.pytorch.source import Source, named_outputs
+from tensortune.optimize.pytorch.flat_module import untouched
+from tensortune.optimize.pytorch.source import Source, is_close, named_outputs
 from tensortune.optimize.pytorch.torchscript_file import Method
-from tensortune.optimize.targets.pytorch.state import is_close
 from tensortune.optimize.targets.torchscript.branch_coverage.search import branches
 from tensortune.optimize.targets.torchscript.control_flow.jit_internals import with_plain_chunks
 from tensortune.optimize.targets.torchscript.control_flow.patches import rewritten
@@ -40,7 +40,7 @@ from tensortune.optimize.targets.torchscript.detect.recorder import (
 from tensortune.optimize.targets.torchscript.exported_program import traceable
 from tensortune.optimize.targets.torchscript.interface import Sizes, with_interface
 from tensortune.optimize.targets.torchscript.script_fallback import scripted_variants
-from tensortune.optimize.targets.torchscript.tracer import result_of, traced, untouched
+from tensortune.optimize.targets.torchscript.tracer import result_of, traced
 from tensortune.optimize.types import Arrays, Inapplicable
 
 SLACK = 1e-2

@@ -1,13 +1,13 @@
 """Trace a model as a function from flat tensors to flat tensors, and leave it as it was."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import torch
 
+from tensortune.optimize.pytorch.fast_path import padding_as_in_eager
+from tensortune.optimize.pytorch.flat_module import FlatModule, untouched
 from tensortune.optimize.pytorch.source import Source, named_outputs
 from tensortune.optimize.targets.torchscript.control_flow import jit_internals
 from tensortune.optimize.targets.torchscript.control_flow.sequences import TracedList
@@ -18,15 +18,15 @@ from tensortune.optimize.targets.torchscript.detect.recorder import (
     RetryState,
     Unscriptable,
 )
-from tensortune.optimize.targets.torchscript.encoder_padding import padding_as_in_eager
 from tensortune.optimize.types import Arrays
 
 
-class FlatModule(torch.nn.Module):  # type: ignore[misc]
+class RecordedModule(FlatModule):
+    """A flat module whose trace is watched by a `Recording`. No `outputs` stands for all."""
+
     def __init__(self, source: Source, outputs: Sequence[str], recording: Recording) -> None:
-        super().__init__()
-        self.model, self.training = source.module, False
-        self._source, self._outputs, self._recording = source, outputs, recording
+        super().__init__(source, outputs)
+        self._recording = recording
 
     def forward(self, *tensors: Any) -> tuple[Any, ...]:
         # Each submodule would become a method, which cannot hold the blocks that we add.
@@ -74,9 +74,10 @@ def _require_fixed_length(recording: Recording, leaf: Any, _: Any) -> Any:
 
 
 def traced(source: Source, example: Arrays, recording: Recording, outputs: Sequence[str]) -> Any:
+    module = RecordedModule(source, outputs, recording)
     tensors = tuple(source.tensors(example).values())
     with untouched(source.module), padding_as_in_eager(source.module):
-        return torch.jit.trace(FlatModule(source, outputs, recording), tensors, check_trace=False)
+        return torch.jit.trace(module, tensors, check_trace=False)
 
 
 def recorded(source: Source, example: Arrays) -> Recording:
@@ -88,21 +89,3 @@ def recorded(source: Source, example: Arrays) -> Recording:
 def result_of(source: Source, example: Arrays, module: Any = None) -> Any:
     with untouched(source.module):
         return source.call(source.tensors(example), module)
-
-
-@contextmanager
-def untouched(root: Any) -> Iterator[None]:
-    """Undo what a run stores in the model. A side of a branch may run that never would."""
-    modules = [each for each in root.modules() if not isinstance(each, torch.jit.ScriptModule)]
-    tables = [(table, dict(table)) for each in modules for table in (vars(each), each._buffers)]
-    buffers = [(buffer, buffer.clone()) for buffer in root.buffers()]
-    try:
-        with warnings.catch_warnings(action="ignore"), torch.no_grad():
-            yield
-    finally:
-        for table, before in tables:
-            table.clear()
-            table.update(before)
-        for buffer, before in buffers:
-            if not torch.equal(buffer, before):
-                buffer.detach().copy_(before)

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from tensortune.optimize.targets.pytorch.libraries import TRUSTED
+from tensortune.optimize.targets.pytorch.libraries import TRUSTED, package_of
 from tensortune.optimize.targets.pytorch.syntax import Line
 from tensortune.optimize.targets.torchscript.control_flow import jit_internals
 from tensortune.optimize.targets.torchscript.detect.recorder import Recording, varying
@@ -29,9 +29,8 @@ def logging_sides(log: set[Any]) -> Iterator[None]:
 def sided(test: Any, number: int, column: int) -> Any:
     """Stands around the condition of each branch in rewritten code."""
     frame = sys._getframe(1)
-    is_library = str(frame.f_globals.get("__name__")).partition(".")[0] in TRUSTED
     line = Line(frame.f_code.co_filename, number)
-    return verified(test, line, (column, _owner(frame)), is_library)
+    return verified(test, line, (column, _owner(frame)), package_of(frame) in TRUSTED)
 
 
 def verified(test: Any, line: Line, part: object, trusts_shapes: bool = False) -> Any:

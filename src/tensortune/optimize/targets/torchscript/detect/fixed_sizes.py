@@ -6,8 +6,7 @@ from typing import Any
 
 import torch
 
-from tensortune.optimize.pytorch.source import Source, named_outputs
-from tensortune.optimize.targets.pytorch.state import is_close
+from tensortune.optimize.pytorch.source import Source, is_close, named_outputs
 from tensortune.optimize.targets.pytorch.syntax import Line
 from tensortune.optimize.targets.torchscript.branch_coverage.variations import free_axes, with_size
 from tensortune.optimize.targets.torchscript.detect.dynamic_sites import once, survey, varied

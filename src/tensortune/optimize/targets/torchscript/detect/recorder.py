@@ -13,7 +13,7 @@ import torch
 
 from tensortune.optimize.pytorch.source import as_tensor
 from tensortune.optimize.targets.pytorch import syntax
-from tensortune.optimize.targets.pytorch.libraries import TRUSTED
+from tensortune.optimize.targets.pytorch.libraries import TRUSTED, package_of
 from tensortune.optimize.targets.pytorch.syntax import Line
 from tensortune.optimize.targets.torchscript.control_flow import jit_internals
 from tensortune.optimize.targets.torchscript.control_flow.numbers import Numbers
@@ -210,7 +210,7 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             code = frame.f_code if _holds(frame.f_code, first) else code
         owners = (self._paths.get(id(frame.f_locals.get("self"))) for frame in frames)
         module = next((path for path in owners if path is not None), "")
-        is_trusted = _package(frames[0]) in TRUSTED and not dependence.values
+        is_trusted = package_of(frames[0]) in TRUSTED and not dependence.values
         kind = LOOP if kind != ARRAY and syntax.is_loop(line) else kind
         offset = frames[0].f_lasti
         return Event(
@@ -248,13 +248,9 @@ def _frames() -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def _package(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__")).partition(".")[0]
-
-
 def _is_torch(frame: FrameType) -> bool:
     """Its own layers are traced as they are."""
-    return _package(frame) == "torch"
+    return package_of(frame) == "torch"
 
 
 def _holds(outer: CodeType, inner: CodeType) -> bool:

@@ -1,7 +1,6 @@
 """Cure what PyTorch's tracing exporter gets wrong, mostly in branches and loops.
 
-Verification would miss these faults on a side, or at a size, that no sample reaches. That
-exporter's modules are imported late, so that the other one still works in a torch without them.
+Verification would miss these faults on a side, or at a size, that no sample reaches.
 """
 
 from collections.abc import Iterator
@@ -11,6 +10,9 @@ from typing import Any
 
 import torch
 from onnx.helper import make_node
+from torch.onnx.symbolic_helper import _get_const
+from torch.onnx.symbolic_opset10 import div
+from torch.onnx.symbolic_opset13 import unflatten
 
 from tensortune.optimize.targets.onnx.graphs import graphs_in
 
@@ -29,16 +31,11 @@ def mended_operators(opset: int, is_scripted: bool) -> Iterator[None]:
 
 def _floor_divide(graph: Any, one: Any, other: Any) -> Any:
     """The exporter's own rounds toward zero, so `-(-n // 2)` would round down."""
-    from torch.onnx.symbolic_opset10 import div
-
     return div(graph, one, other, graph.op("Constant", value_s="floor"))
 
 
 def _unflatten(graph: Any, tensor: Any, dim: Any, sizes: Any) -> Any:
     """The exporter's own loses the rank, which the rest of `nn.MultiheadAttention` needs."""
-    from torch.onnx.symbolic_helper import _get_const
-    from torch.onnx.symbolic_opset13 import unflatten
-
     if (rank := tensor.type().dim()) is None:
         return unflatten(graph, tensor, dim, sizes)
     shape, split = graph.op("Shape", tensor), int(_get_const(dim, "i", "dim")) % rank

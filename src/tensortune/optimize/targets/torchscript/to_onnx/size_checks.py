@@ -6,7 +6,7 @@ A `Shape` of an inner tensor that only the check reads would keep attention from
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ from onnx.helper import make_node
 from onnx.numpy_helper import from_array, to_array
 
 from tensortune.graph.inputs import Array
-from tensortune.optimize.targets.onnx.graphs import graphs_in, refill, subgraphs
+from tensortune.optimize.targets.onnx.graphs import needed, reads, refill
+from tensortune.optimize.targets.onnx.size_guards import is_check
 
 MAX_SIZES = 64
 """A constant with more values is no shape, so the inference needs only its type."""
@@ -37,10 +38,6 @@ def settle_check(model: Any) -> None:
     refill(graph.node, (node for node in graph.node if live.intersection(node.output)))
 
 
-def is_check(node: Any) -> bool:
-    return bool(node.op_type == "Gather" and node.input[0] == node.input[1])
-
-
 def _guard(graph: Any, lookup: Any) -> Any:
     reached = set(lookup.output)
     for node in graph.node:
@@ -49,21 +46,6 @@ def _guard(graph: Any, lookup: Any) -> Any:
         if node.op_type in ("Gather", "Unsqueeze", "Cast") and node.input[0] in reached:
             reached.update(node.output)
     return None
-
-
-def _reads(node: Any) -> Iterator[str]:
-    yield from node.input
-    for graph in (each for block in subgraphs(node) for each in graphs_in(block)):
-        yield from (name for inner in graph.node for name in inner.input)
-
-
-def needed(graph: Any, names: Iterable[str], stop: str = "") -> set[str]:
-    """Return the tensors that these are computed from, but not those behind the operator `stop`."""
-    found = set(names)
-    for node in reversed(graph.node):
-        if node.op_type != stop and found.intersection(node.output):
-            found.update(_reads(node))
-    return found
 
 
 def _fold_fixed_sizes(model: Any, lookup: Any) -> None:
@@ -110,7 +92,7 @@ def _move_before_head(graph: Any, guard: Any) -> None:
     """The slice copies its tensor, and a language model's logits are far larger than its states."""
     makers = {name: node for node in graph.node for name in node.output}
     weights = {each.name: list(each.dims) for each in graph.initializer}
-    readers = Counter(name for node in graph.node for name in _reads(node))
+    readers = Counter(name for node in graph.node for name in reads(node))
     readers.update(each.name for each in graph.output)
     head, name = list[Any](), guard.input[0]
     while (node := makers.get(name)) and node.op_type in ("Add", "MatMul") and readers[name] == 1:

@@ -1,4 +1,4 @@
-"""Make a trace of `nn.TransformerEncoder` give at padded places what its fast path gives."""
+"""Convert `torch.nn`'s transformer layers without their fast path, but with its results."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,8 +9,20 @@ import torch
 
 
 @contextmanager
+def without_fast_path(root: Any) -> Iterator[None]:
+    """Turn the fast path off. In it each layer is a single operator, which no exporter knows."""
+    before = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)
+    try:
+        with padding_as_in_eager(root):
+            yield
+    finally:
+        torch.backends.mha.set_fastpath_enabled(before)
+
+
+@contextmanager
 def padding_as_in_eager(root: Any) -> Iterator[None]:
-    """That path, which no trace takes, leaves zeros there if all padding is on the right."""
+    """Zero an encoder's output at padding, as the fast path does if all of that is on the right."""
     with ExitStack() as hooks:
         for module in root.modules():
             if isinstance(module, torch.nn.TransformerEncoder) and module.use_nested_tensor:

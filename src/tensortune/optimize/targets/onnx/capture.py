@@ -1,0 +1,138 @@
+"""Capture a model with `torch.export`, and decline one whose control flow that would freeze."""
+
+import sys
+import traceback
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import product
+from typing import Any
+
+import torch
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode, is_concrete_int
+
+from tensortune.optimize.pytorch.axis_probes import Axis, resized
+from tensortune.optimize.pytorch.exported_program import Exported
+from tensortune.optimize.pytorch.flat_module import FlatModule
+from tensortune.optimize.pytorch.references import plain_name
+from tensortune.optimize.pytorch.source import Source, is_close
+from tensortune.optimize.targets.onnx.interface import export_failure, free_axes
+from tensortune.optimize.targets.pytorch.bounds import input_values
+from tensortune.optimize.targets.pytorch.libraries import TRUSTED, is_own, package_of
+from tensortune.optimize.targets.pytorch.syntax import Line, is_raising_check, statement_at
+from tensortune.optimize.types import Arrays, Artifact, Inapplicable
+
+FreeAxes = Mapping[str, Mapping[int, str]]
+SYMBOLIC = (torch.SymBool, torch.SymInt, torch.SymFloat)
+CONVERSIONS = ("__bool__", "__int__", "__index__", "__float__")
+ROUNDING = 1e-4
+
+
+def capture(source: Source, example: Arrays, original: Artifact) -> Any:
+    """Return a program with the original's free axes, or raise `Inapplicable`.
+
+    Left to capture a model itself, `torch.onnx.export` would go on to freeze its branches.
+    """
+    if any(isinstance(each, torch.jit.ScriptModule) for each in source.module.modules()):
+        raise Inapplicable("it holds TorchScript, whose branches torch.export would freeze")
+    flat = FlatModule(source, list(map(plain_name, original.outputs)))
+    free = {name: free_axes(name, original.inputs[name]) for name in source.inputs}
+    if isinstance(source.module, Exported):  # Its author has settled which sizes it takes.
+        return _export(flat, source.tensors(example), free)
+    with _size_conversions() as conversions:
+        program = _export(flat, source.tensors(example), free)
+    if conversions.intersection(TRUSTED):
+        _require_same_at_size_one(program, flat, source, example, free)
+    return program
+
+
+def _export(flat: FlatModule, tensors: Mapping[str, Any], free: FreeAxes) -> Any:
+    shapes = tuple(dict.fromkeys(axes, torch.export.Dim.AUTO) for axes in free.values())
+    try:
+        return torch.export.export(
+            flat, tuple(tensors.values()), dynamic_shapes=(shapes,), strict=False
+        )
+    except Inapplicable:
+        raise
+    except Exception as error:
+        place: object = "it"
+        for frame, number in traceback.walk_tb(error.__traceback__):
+            if is_own(package := package_of(frame)) or package in TRUSTED:
+                place = Line(frame.f_code.co_filename, number)
+        if isinstance(error, GuardOnDataDependentSymNode):
+            raise _frozen(place, "tensor values") from error
+        raise export_failure(error, place) from error
+
+
+@contextmanager
+def _size_conversions() -> Iterator[set[str]]:
+    """Yield the packages that turn a free size into a Python value. Decline the model's own code.
+
+        if x.size(1) == 1:  # or: for step in range(x.size(1))
+            return self.step(x)
+
+    The program's guards would not do: they leave out the size 1, and mix in those of kernels.
+    """
+    packages = set[str]()
+
+    def watching(convert: Any) -> Any:
+        def watched(value: Any) -> Any:
+            frame = sys._getframe(1)
+            if value.node.is_symbolic() and value.node.expr.free_symbols:
+                packages.add(package := package_of(frame))
+                line = Line(frame.f_code.co_filename, frame.f_lineno)
+                if is_own(package) and not is_raising_check(statement_at(line)):
+                    raise _frozen(line, "a shape" if value.node.has_hint() else "tensor values")
+            return convert(value)
+
+        return watched
+
+    with ExitStack() as undo:
+        for kind, name in product(SYMBOLIC, CONVERSIONS):
+            if convert := vars(kind).get(name):
+                setattr(kind, name, watching(convert))
+                undo.callback(setattr, kind, name, convert)
+        yield packages
+
+
+def require_free_sizes(program: Any, source: Source, original: Artifact) -> None:
+    """Decline a program that holds only where a free size solves an equation.
+
+    Translating it to ONNX may add such a guard, as for adaptive pooling, so call this afterwards.
+
+        for step in x.unbind(1):  # or: in x.split(16, dim=1)
+            state = self.cell(step, state)
+    """
+    if isinstance(source.module, Exported):
+        return
+    values = input_values(program)
+    for name, value in zip(source.inputs, values, strict=True):
+        for axis in free_axes(name, original.inputs[name]):
+            if is_concrete_int(value.size(axis)):
+                raise Inapplicable(f"torch.export would fix the size of axis {axis} of {name}")
+    for guard in values[0].fake_mode.shape_env.guards:
+        if guard.expr.is_Equality and len(symbols := guard.expr.free_symbols) == 1:
+            equation = " == ".join(map(str, guard.expr.args)).replace(str(*symbols), "n")
+            raise Inapplicable(f"torch.export would assume `{equation}` of a free size n")
+
+
+def _require_same_at_size_one(
+    program: Any, flat: FlatModule, source: Source, example: Arrays, free: FreeAxes
+) -> None:
+    """Decline a program that misses a library's short cut for one token, as no guard shows that."""
+    ties = defaultdict[str, dict[Axis, int]](dict)
+    for name, axes in free.items():
+        for axis, word in axes.items():
+            ties[word][name, axis] = 1
+    module = program.module(check_guards=False)
+    for word, sizes in ties.items():
+        is_same, tensors = True, source.tensors(resized(example, sizes)).values()
+        with suppress(Exception):  # Then one of them rejects that size.
+            pairs = zip(module(*tensors), flat(*tensors), strict=True)
+            is_same = all(is_close(*pair, ROUNDING) for pair in pairs)
+        if not is_same:
+            raise Inapplicable(f"torch.export's program is wrong where the axis {word} has size 1")
+
+
+def _frozen(place: object, cause: str) -> Inapplicable:
+    return Inapplicable(f"{place} depends on {cause} in a way that torch.export would freeze")

@@ -1,0 +1,130 @@
+"""Export a model by PyTorch's TorchScript-based exporter, with its branches and loops scripted."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import onnx
+import torch
+
+from tensortune.core.quantities import listed
+from tensortune.optimize.pytorch.fast_path import without_fast_path
+from tensortune.optimize.pytorch.flat_module import FlatModule, untouched
+from tensortune.optimize.pytorch.loader import open_source
+from tensortune.optimize.pytorch.references import plain_name
+from tensortune.optimize.pytorch.source import Source, named_outputs
+from tensortune.optimize.targets.onnx.candidate_files import write
+from tensortune.optimize.targets.onnx.graphs import FILE
+from tensortune.optimize.targets.onnx.interface import (
+    declare,
+    export_failure,
+    free_axes,
+    stand_ins,
+    with_fixed_images,
+)
+from tensortune.optimize.targets.pytorch.syntax import Line
+from tensortune.optimize.targets.torchscript.branch_coverage.outcomes import refuse_unreached
+from tensortune.optimize.targets.torchscript.branch_coverage.search import branches
+from tensortune.optimize.targets.torchscript.converter import Conversion, converted, reloaded
+from tensortune.optimize.targets.torchscript.detect.dynamic_sites import dynamic_places
+from tensortune.optimize.targets.torchscript.detect.fixed_sizes import assumptions
+from tensortune.optimize.targets.torchscript.detect.recorder import Recording, RetryState
+from tensortune.optimize.targets.torchscript.to_onnx.lost_writes import (
+    drop_copies_onto_themselves,
+    loses_a_write,
+)
+from tensortune.optimize.targets.torchscript.to_onnx.size_checks import settle_check
+from tensortune.optimize.targets.torchscript.to_onnx.workarounds import (
+    mend_blocks,
+    mended_operators,
+)
+from tensortune.optimize.targets.torchscript.tracer import checked, run_traced
+from tensortune.optimize.types import Arrays, Artifact, BuildContext, Inapplicable, Options
+
+OPSET = 18
+
+
+def build(folder: Path, context: BuildContext, original: Artifact, options: Options) -> list[str]:
+    model, notes = export(open_source(original), context.examples, original)
+    return [*notes, *write(model, folder, options)]
+
+
+def build_at_one_size(
+    folder: Path, context: BuildContext, original: Artifact, options: Options
+) -> list[str]:
+    return build(folder, *with_fixed_images(context, original), options)
+
+
+def export(source: Source, examples: Sequence[Arrays], original: Artifact) -> tuple[Any, list[str]]:
+    """Return the ONNX model, and sentences on what was scripted and on the inputs it refuses."""
+    with TemporaryDirectory() as folder, untouched(source.module), without_fast_path(source.module):
+        notes = _write_file(source, examples, original, Path(folder, FILE))
+        model = onnx.load(Path(folder, FILE))
+    mend_blocks(model.graph)
+    declare(model.graph, original)
+    settle_check(model)
+    return model, notes
+
+
+class _CheckedModule(FlatModule):
+    """A flat module whose trace fails where sizes give other values at the `assumed` lines."""
+
+    def __init__(self, source: Source, outputs: Sequence[str], assumed: Collection[Line]) -> None:
+        super().__init__(source, outputs)
+        self._assumed = assumed
+
+    def forward(self, *tensors: Any) -> tuple[Any, ...]:
+        if not self._assumed:
+            return super().forward(*tensors)
+        recording = Recording(self.model, RetryState(assumed=self._assumed))
+        found = named_outputs(run_traced(self._source, tensors, recording))
+        return checked([found[name] for name in self._outputs], recording)
+
+
+def _write_file(
+    source: Source, examples: Sequence[Arrays], original: Artifact, path: Path
+) -> list[str]:
+    """Export a plain trace, or else the conversion, if a trace would freeze a branch or a loop."""
+    outputs = list(map(plain_name, original.outputs))
+    module, notes = _CheckedModule(source, outputs, assumptions(source, examples)), []
+    places = dynamic_places(source, examples)
+    is_scripted = bool(places) or original.format != "eager"
+    if is_scripted:
+        conversion = converted(source, examples)
+        module, outputs = _exportable(conversion), list(conversion.outputs)
+        notes = list(conversion.notes if places else conversion.refused)
+        if original.format == "torchscript":  # Only the export can be wrong on such a side.
+            reaching = (*examples, *branches(source, examples).witnesses)
+            arguments = [[each[name] for name in source.inputs] for each in reaching]
+            notes += refuse_unreached(module, arguments)
+    names = stand_ins("input", source.inputs)
+    try:
+        with mended_operators(OPSET, is_scripted):
+            torch.onnx.export(
+                module,
+                tuple(source.tensors(examples[0]).values()),
+                str(path),
+                input_names=list(names.values()),
+                output_names=list(stand_ins("output", outputs).values()),
+                dynamic_axes={names[n]: free_axes(n, original.inputs[n]) for n in source.inputs},
+                opset_version=OPSET,
+                dynamo=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        raise export_failure(error) from error
+    return notes
+
+
+def _exportable(conversion: Conversion) -> Any:
+    """Return an inlined copy of the flat module, unless the export would lose a write in it."""
+    module = reloaded(conversion.flat)
+    torch._C._jit_pass_inline(module.graph)
+    drop_copies_onto_themselves(module.graph)
+    if loses_a_write(module.graph):
+        lines = listed(list(dict.fromkeys(place.where for place in conversion.scripted)))
+        raise Inapplicable(
+            "a branch or a loop writes in place to memory that two tensors share, "
+            "which the export would lose" + (f": see {lines}" if lines else "")
+        )
+    return module

@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+import math
 import subprocess
 import sys
 
@@ -331,6 +332,18 @@ def test_sizes_that_were_taken_as_fixed_are_the_only_ones_taken(torch):
             result(torch.tensor(noise(1, 17)))
     with pytest.raises(torch.jit.Error, match="takes x only in the shape"):
         from_file(converted(source_of("FixedAxis")).module)(torch.ones(2, 4, 3))
+
+
+def test_a_place_stays_the_same_when_python_specialises_its_call(torch):
+    from tensortune.optimize.pytorch.source import Input, Source
+    from tensortune.optimize.targets.torchscript.tracer import recorded
+
+    class Cold(torch.nn.Module):
+        def forward(self, x):
+            return x / math.sqrt(x.size(-1))
+
+    source = Source(Cold(), {"x": Input("x")})
+    assert len({e.offset for _ in range(20) for e in recorded(source, EXAMPLES[0]).events}) == 1
 
 
 def test_a_librarys_branch_on_a_length_that_no_sample_has_raises_an_error(torch):

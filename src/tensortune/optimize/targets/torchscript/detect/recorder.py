@@ -1,5 +1,6 @@
 """Watch a trace for the moments at which a tensor turns into something that it takes as fixed."""
 
+import dis
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -212,7 +213,7 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         module = next((path for path in owners if path is not None), "")
         is_trusted = package_of(frames[0]) in TRUSTED and not dependence.values
         kind = LOOP if kind != ARRAY and syntax.is_loop(line) else kind
-        offset = frames[0].f_lasti
+        offset = _offset(frames[0])
         return Event(
             line, kind, dependence, module, code, is_trusted, offset, outcome, self._limits
         )
@@ -246,6 +247,12 @@ def _frames() -> Iterator[FrameType]:
         if not is_own and frame.f_globals.get("__name__") not in PASSED_THROUGH:
             yield frame
         frame = frame.f_back
+
+
+def _offset(frame: FrameType) -> int:
+    """Return the running instruction. Python 3.11 moves a warm call from CALL to its PRECALL."""
+    is_early = dis.opname[frame.f_code.co_code[frame.f_lasti]] == "PRECALL"
+    return frame.f_lasti + 4 if is_early else frame.f_lasti
 
 
 def _is_torch(frame: FrameType) -> bool:

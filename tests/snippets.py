@@ -7,7 +7,7 @@ from tensortune.checker.engine.rule_runner import build_program
 from tensortune.checker.frameworks.tensorflow.versions import Release
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.frontend.lower.bodies import lower_module
-from tensortune.checker.frontend.lower.parsing import parse
+from tensortune.checker.frontend.lower.parser import parse
 from tensortune.checker.semantic.program import Body, Value
 
 

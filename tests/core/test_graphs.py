@@ -1,4 +1,4 @@
-from tensortune.core.graphs import reachable, reversed_edges, topological_order
+from tensortune.core.graphs import breadth_first, reachable, reversed_edges, topological_order
 
 
 def test_reachable_follows_cycles_and_ends_at_vertices_without_edges() -> None:
@@ -17,3 +17,10 @@ def test_topological_order_is_breadth_first_and_ignores_outside_vertices() -> No
 
 def test_topological_order_leaves_out_what_waits_for_a_cycle() -> None:
     assert topological_order({"a": "", "b": "ac", "c": "b", "d": "c", "e": "e"}) == ["a"]
+
+
+def test_breadth_first_is_ordered_and_asks_only_for_what_is_wanted():
+    edges, asked = {"a": "cb", "b": "ad", "c": "d", "d": ""}, []
+    assert list(breadth_first("aa", edges.__getitem__)) == list("acbd")
+    walk = breadth_first("a", lambda vertex: asked.append(vertex) or edges[vertex])
+    assert (next(walk), next(walk), asked) == ("a", "c", ["a"])

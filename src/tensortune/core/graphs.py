@@ -1,22 +1,29 @@
-"""Reachability and topological order in a directed graph that is given as a mapping."""
+"""Reachability and topological order in a directed graph."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 Vertex = TypeVar("Vertex", bound=Hashable)
 
 
-def reachable(starts: Iterable[Vertex], edges: Mapping[Vertex, Iterable[Vertex]]) -> set[Vertex]:
-    """Return `starts` and all that the edges lead to. A vertex that is not a key has no edges."""
-    pending = list(starts)
+def breadth_first(
+    starts: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]
+) -> Iterator[Vertex]:
+    """Yield each vertex once, nearest first. Successors are asked for only when more is wanted."""
+    pending = list(dict.fromkeys(starts))
     seen = set(pending)
     for vertex in pending:
-        for other in edges.get(vertex, ()):
+        yield vertex
+        for other in successors(vertex):
             if other not in seen:
                 seen.add(other)
                 pending.append(other)
-    return seen
+
+
+def reachable(starts: Iterable[Vertex], edges: Mapping[Vertex, Iterable[Vertex]]) -> set[Vertex]:
+    """Return `starts` and all that the edges lead to. A vertex that is not a key has no edges."""
+    return set(breadth_first(starts, lambda vertex: edges.get(vertex, ())))
 
 
 def reversed_edges(edges: Mapping[Vertex, Iterable[Vertex]]) -> dict[Vertex, list[Vertex]]:

@@ -2,7 +2,7 @@
 
 from tensortune.checker.frontend.ir import Block, Tag
 from tensortune.checker.semantic.program import Value
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 CONDITIONAL = (Block.THEN, Block.ELSE, Block.HANDLER)
 MERGES = (Tag.PHI, Tag.LOOP_PHI)
@@ -16,7 +16,7 @@ def has_start(carried: Value) -> bool:
 def is_live(value: Value) -> bool:
     """Whether something reads it, other than to merge it with values that nothing reads."""
     tests = value.body.regions_by_control
-    terms = reachable([value], lambda term: term.readers)
+    terms = breadth_first([value], lambda term: term.readers)
     return any(t.index in tests or (t is not value and t.tag not in MERGES) for t in terms)
 
 

@@ -2,7 +2,7 @@
 
 import ast
 
-from tensortune.checker.edits import formatting
+from tensortune.checker.edits import layout
 from tensortune.checker.edits.plan import Change
 from tensortune.checker.edits.syntax import COMPREHENSIONS, Syntax
 
@@ -14,7 +14,7 @@ def is_made_in(syntax: Syntax, read: ast.Name, statement: ast.stmt) -> bool:
 
 def can_precede(syntax: Syntax, statement: ast.stmt) -> bool:
     """Whether new lines can stand before a statement, and keep their meaning there."""
-    head = formatting.head_of(syntax, statement)
+    head = layout.head_of(syntax, statement)
     is_in_class = isinstance(syntax.scopes.of(statement), ast.ClassDef)
     is_clause = syntax.text.startswith("elif", head)
     declares = syntax.scopes.declared and any(
@@ -22,7 +22,7 @@ def can_precede(syntax: Syntax, statement: ast.stmt) -> bool:
         and syntax.scopes.of(node) is syntax.scopes.of(statement)
         for node in ast.walk(statement)
     )
-    return formatting.starts_line(syntax, head) and not (is_in_class or is_clause or declares)
+    return layout.starts_line(syntax, head) and not (is_in_class or is_clause or declares)
 
 
 def has_effect_on_names(node: ast.AST) -> bool:
@@ -46,15 +46,15 @@ def can_leave_block(syntax: Syntax, statement: ast.stmt) -> bool:
     The last statement stays, so that no block is left empty, whichever fixes are applied.
     """
     block, position = syntax.place(statement)
-    return position + 1 < len(block) and formatting.has_own_lines(syntax, statement)
+    return position + 1 < len(block) and layout.has_own_lines(syntax, statement)
 
 
-def taken_out(
+def take_out(
     syntax: Syntax, node: ast.expr, anchor: ast.stmt, wanted_name: str
 ) -> tuple[str, Change]:
     """Return the lines that compute an expression before a statement, and the change in there."""
     scopes, statement = syntax.scopes, syntax.statement_of(node)
-    indent = formatting.indentation(syntax, formatting.head_of(syntax, anchor))
+    indent = layout.indentation(syntax, layout.head_of(syntax, anchor))
     match statement:
         case ast.Assign(targets=[ast.Name(id=name) as target], value=value) if (
             value is node
@@ -63,18 +63,18 @@ def taken_out(
             and can_leave_block(syntax, statement)
             and (scopes.of(statement) is scopes.of(anchor) or scopes.claim_global(name))
         ):
-            start, end = formatting.lines_of(syntax, statement)
-            old = formatting.indentation(syntax, syntax.start(statement))
-            lines = formatting.shifted(syntax, start, end, old, indent)
-            return lines, formatting.without_lines(syntax, start, end)
+            start, end = layout.lines_of(syntax, statement)
+            old = layout.indentation(syntax, syntax.start(statement))
+            lines = layout.reindent(syntax, start, end, old, indent)
+            return lines, layout.without_lines(syntax, start, end)
     name = scopes.fresh(wanted_name)
     head = f"{indent}{name} = "
-    lines = f"{head}{formatting.expression_text(syntax, node, indent, len(head))}\n"
+    lines = f"{head}{layout.expression_text(syntax, node, indent, len(head))}\n"
     start, end = syntax.span(node)
     return lines, Change(start, end, f"{name} " if syntax.text[end : end + 1].isalpha() else name)
 
 
-def inserted(syntax: Syntax, anchor: ast.stmt, lines: str) -> Change:
+def insert_before(syntax: Syntax, anchor: ast.stmt, lines: str) -> Change:
     """Return the change that puts lines before a statement and the comments over it."""
-    place = formatting.above_comments(syntax, anchor)
+    place = layout.above_comments(syntax, anchor)
     return Change(place, place, lines)

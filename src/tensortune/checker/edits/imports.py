@@ -3,7 +3,7 @@
 import ast
 from typing import NamedTuple
 
-from tensortune.checker.edits.formatting import above_comments, has_own_lines
+from tensortune.checker.edits.layout import above_comments, has_own_lines
 from tensortune.checker.edits.plan import Change
 from tensortune.checker.edits.syntax import Syntax
 

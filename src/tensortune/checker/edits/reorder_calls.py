@@ -3,13 +3,13 @@
 import ast
 import re
 
-from tensortune.checker.edits import formatting
+from tensortune.checker.edits import layout
 from tensortune.checker.edits.method_chains import holder_key, receiver_of, target_of
 from tensortune.checker.edits.plan import Change
 from tensortune.checker.edits.syntax import Syntax
 
 
-def moved_after(
+def move_after(
     syntax: Syntax, steps: list[ast.Call], last: ast.Call, inner: list[Change]
 ) -> list[Change]:
     """Return the changes that move `steps` to after `last`.
@@ -19,7 +19,7 @@ def moved_after(
     holders = {_own_holder(syntax, step) for step in steps}
     statement = syntax.statement_of(last)
     target = target_of(statement, last)
-    is_last = target and formatting.has_own_lines(syntax, statement)
+    is_last = target and layout.has_own_lines(syntax, statement)
     move = _as_statements if target and is_last and holders == {holder_key(target)} else _as_steps
     spans = [(_dot(syntax, step), syntax.end(step)) for step in steps]
     staying = [c for c in inner if not any(start <= c.start < end for start, end in spans)]
@@ -39,7 +39,7 @@ def _rebound_holder(syntax: Syntax, step: ast.Call) -> str | None:
 
 
 def _own_holder(syntax: Syntax, step: ast.Call) -> str | None:
-    has_lines = formatting.has_own_lines(syntax, syntax.statement_of(step))
+    has_lines = layout.has_own_lines(syntax, syntax.statement_of(step))
     return _rebound_holder(syntax, step) if has_lines else None
 
 
@@ -66,12 +66,12 @@ def _as_statements(
     statement = syntax.statement_of(last)
     changes, moved = [], ""
     for step in steps:
-        start, end = formatting.lines_of(syntax, syntax.statement_of(step))
-        old = formatting.indentation(syntax, syntax.start(syntax.statement_of(step)))
-        new = formatting.indentation(syntax, syntax.start(statement))
+        start, end = layout.lines_of(syntax, syntax.statement_of(step))
+        old = layout.indentation(syntax, syntax.start(syntax.statement_of(step)))
+        new = layout.indentation(syntax, syntax.start(statement))
         own = _within(inner, step, syntax)
-        moved += "\n" + formatting.shifted(syntax, start, end - 1, old, new, own)
-        changes.append(formatting.without_lines(syntax, start, end))
+        moved += "\n" + layout.reindent(syntax, start, end - 1, old, new, own)
+        changes.append(layout.without_lines(syntax, start, end))
     place = syntax.line_end(syntax.end(statement))
     return [*changes, Change(place, place, moved)]
 
@@ -81,11 +81,11 @@ def _as_steps(
 ) -> list[Change]:
     """Move each `.map(f)` into the chain of `last`, in that chain's layout."""
     end, dot = syntax.end(last), _dot(syntax, last)
-    indent = formatting.indentation(syntax, dot)
-    is_bracketed = formatting.is_bracketed(syntax, last, end)
-    has_lines = formatting.starts_line(syntax, dot)
+    indent = layout.indentation(syntax, dot)
+    is_bracketed = layout.is_bracketed(syntax, last, end)
+    has_lines = layout.starts_line(syntax, dot)
     separator = ("\n" if is_bracketed else " \\\n") + indent if has_lines else ""
-    takes_lines = has_lines and is_bracketed and formatting.ends_line(syntax, end)
+    takes_lines = has_lines and is_bracketed and layout.ends_line(syntax, end)
     line_end = syntax.line_end(end)
     # One comment can follow whatever else is on the line.
     ends_in_string = syntax.masked[line_end : line_end + 1] == '"'
@@ -93,9 +93,9 @@ def _as_steps(
     changes, moved, trailing = [], "", ""
     for step in steps:
         start, stop = _dot(syntax, step), syntax.end(step)
-        old = formatting.indentation(syntax, syntax.end(step.func))
-        new = formatting.indentation(syntax, syntax.end(last.func))
-        text = formatting.shifted(syntax, start + 1, stop, old, new, _within(inner, step, syntax))
+        old = layout.indentation(syntax, syntax.end(step.func))
+        new = layout.indentation(syntax, syntax.end(last.func))
+        text = layout.reindent(syntax, start + 1, stop, old, new, _within(inner, step, syntax))
         moved += f"{separator}.{text}"
         removal, comment = _removal(syntax, step, takes_lines or (has_room and step is steps[-1]))
         changes.append(removal)
@@ -114,20 +114,20 @@ def _removal(syntax: Syntax, step: ast.Call, may_take_comment: bool) -> tuple[Ch
     """Return the change that takes a step out, and the comment that goes along with it."""
     start, end = _dot(syntax, step), syntax.end(step)
     statement = syntax.statement_of(step)
-    is_alone = formatting.has_own_lines(syntax, statement)
+    is_alone = layout.has_own_lines(syntax, statement)
     whole = syntax.span(statement) if is_alone else _with_semicolon(syntax, statement)
     if whole and _rebound_holder(syntax, step):
         head, tail = whole
         if "#" not in syntax.text[head:start] + syntax.text[end:tail]:
             start, end = head, tail
     comment = syntax.text[end : syntax.line_end(end)].rstrip()
-    has_lines = formatting.starts_line(syntax, start) and formatting.ends_line(syntax, end)
-    if has_lines and (formatting.is_bracketed(syntax, step, start) or start != _dot(syntax, step)):
+    has_lines = layout.starts_line(syntax, start) and layout.ends_line(syntax, end)
+    if has_lines and (layout.is_bracketed(syntax, step, start) or start != _dot(syntax, step)):
         if comment and not may_take_comment:
             return Change(start, end + len(comment) - len(comment.lstrip())), ""
         lines = syntax.line_start(start), syntax.line_end(end) + 1
-        return formatting.without_lines(syntax, *lines), comment
+        return layout.without_lines(syntax, *lines), comment
     if start != _dot(syntax, step):
         return Change(start, end), ""
-    before = formatting.code_before(syntax, start)
+    before = layout.code_before(syntax, start)
     return Change(start if "#" in syntax.text[before:start] else before, end), ""

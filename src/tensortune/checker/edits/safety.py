@@ -22,7 +22,7 @@ Proof = Callable[[Execution], None]
 MAX_QUOTE = 40
 
 
-def proven(
+def prove(
     plan: Plan, syntax: Syntax, term: Value, site: ast.AST, proof: Proof, *written: LocalName
 ) -> Plan:
     """Return a plan as safe if the proof holds, or else with a more exact reason why it is not.

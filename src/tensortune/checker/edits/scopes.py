@@ -61,7 +61,7 @@ class Scopes:
     def _reads_by_scope(self, name: str) -> dict[ast.AST, list[ast.Name]]:
         found: dict[ast.AST, list[ast.Name]] = {}
         for node in sorted(self._reading[name], key=self._start):
-            found.setdefault(self.home(name, node), []).append(node)
+            found.setdefault(self.binding_scope(name, node), []).append(node)
         return found
 
     def of(self, node: ast.AST) -> ast.AST:
@@ -73,7 +73,7 @@ class Scopes:
             node = parent
         return parent
 
-    def home(self, name: str, at: ast.AST) -> ast.AST:
+    def binding_scope(self, name: str, at: ast.AST) -> ast.AST:
         """Return the scope whose variable a name is, at some node."""
         scope = own = self.of(at)
         while scope is not self.module:
@@ -84,11 +84,11 @@ class Scopes:
 
     def bindings(self, name: str, at: ast.AST) -> list[ast.AST]:
         """Return in order the nodes that bind the variable which a name is at some node."""
-        return self._bindings(name).get(self.home(name, at), [])
+        return self._bindings(name).get(self.binding_scope(name, at), [])
 
     def reads(self, name: str, at: ast.AST) -> list[ast.Name]:
         """Return the reads of the same variable in order, also those in inner functions."""
-        return self._reads(name).get(self.home(name, at), [])
+        return self._reads(name).get(self.binding_scope(name, at), [])
 
     def between(self, nodes: Sequence[Found], start: int, end: int) -> Iterator[Found]:
         """Yield those of a variable's reads or bindings that start in a span."""
@@ -107,7 +107,7 @@ class Scopes:
         inside = list(ast.walk(node))
         own = set(inside)
         names = [n for n in inside if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
-        return [name for name in names if self.home(name.id, name) not in own]
+        return [name for name in names if self.binding_scope(name.id, name) not in own]
 
     @cached_property
     def _taken(self) -> set[str]:

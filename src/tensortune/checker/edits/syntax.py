@@ -10,8 +10,8 @@ from typing import Any
 
 from tensortune.checker.edits.magics import Magic, exported_magic, masked_magics
 from tensortune.checker.edits.scopes import FUNCTIONS, Scopes
-from tensortune.checker.frontend.lower.lexing import mask
-from tensortune.checker.frontend.lower.parsing import Parsed
+from tensortune.checker.frontend.lower.lexer import mask
+from tensortune.checker.frontend.lower.parser import Parsed
 from tensortune.checker.frontend.source import Source
 from tensortune.checker.semantic.program import Value
 

@@ -13,8 +13,8 @@ from tensortune.checker.edits.plan import Change, Fixer, Plan
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.engine.suppression import Suppressions, covered_calls
 from tensortune.checker.frontend.ir import Span
-from tensortune.checker.frontend.lower.lexing import logical_lines, without_comments
-from tensortune.checker.frontend.lower.parsing import parse_source
+from tensortune.checker.frontend.lower.lexer import logical_lines, without_comments
+from tensortune.checker.frontend.lower.parser import parse_source
 from tensortune.checker.frontend.lower.spans import argument_span, header_span
 from tensortune.checker.frontend.source import (
     Source,

@@ -10,7 +10,7 @@ from pathlib import Path
 from tensortune.checker.edits.apply import apply_edits
 from tensortune.checker.engine.deep_recursion import run_deep
 from tensortune.checker.engine.diffs import file_diffs
-from tensortune.checker.frontend.lower.parsing import parse_source
+from tensortune.checker.frontend.lower.parser import parse_source
 from tensortune.checker.frontend.source import UnreadableError, digest, read_bytes, source_of
 from tensortune.core.files import replace_file
 from tensortune.core.results.check import Edit, Finding, Fix

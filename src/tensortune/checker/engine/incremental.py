@@ -24,7 +24,7 @@ Progress = Callable[[str], None]
 RESULTS, IRS = "results", "summaries"
 
 
-class Layout(NamedTuple):
+class FileIndex(NamedTuple):
     """All that a report needs to know of the files, by their paths from the root."""
 
     states: dict[str, str]
@@ -67,16 +67,16 @@ class Analysis:
         }
         """The files whose findings were asked for, each with its settings."""
         stored = self._cache and self._cache.read(RESULTS)
-        self.layout = Layout(*stored[0]) if stored else Layout({}, {}, {}, [])
+        self.index = FileIndex(*stored[0]) if stored else FileIndex({}, {}, {}, [])
         self._cached_results: dict[tuple[Any, ...], Any] = stored[1] if stored else {}
         self._loaded: dict[str, Loaded] = {}
 
     def run(self, drafts: Overlay) -> list[RuleResults]:
-        """Return what was found in the shown files, and bring `layout` up to date."""
+        """Return what was found in the shown files, and bring `index` up to date."""
         states = {}
-        if self._cache or self.layout.states:
+        if self._cache or self.index.states:
             states = {name: state_of(path, drafts) for name, path in self.files.items()}
-        is_known = bool(states) and states == self.layout.states
+        is_known = bool(states) and states == self.index.states
         found = self._from_cache() if is_known else {}
         if not is_known or self._pending(found):
             components = self._link(states, drafts)
@@ -86,13 +86,13 @@ class Analysis:
             if self._cache and not drafts:
                 cached = self._cached_results.items()
                 current = {job: plain for job, plain in cached if job[0] in components}
-                self._cache.write(RESULTS, (tuple(self.layout), current))
+                self._cache.write(RESULTS, (tuple(self.index), current))
         return [found[job].within(names) for job, names in self._needed().items()]
 
     def _needed(self) -> dict[Job, set[str]]:
         """Return the jobs, each with the shown files that take their findings from it."""
         needed = defaultdict(set)
-        for key, names in self.layout.components.items():
+        for key, names in self.index.components.items():
             for name in names:
                 if settings := self.shown.get(name):
                     needed[Job(key, settings.codes, settings.tensorflow_version)].add(name)
@@ -112,7 +112,7 @@ class Analysis:
         return found
 
     def _link(self, states: dict[str, str], drafts: Overlay) -> dict[str, Component]:
-        """Load and link the files, update `layout`, and return the components by their keys."""
+        """Load and link the files, update `index`, and return the components by their keys."""
         self._load(states, drafts)
         loaded = self._loaded
         irs = {name: ir for name in loaded if (ir := loaded[name].ir)}
@@ -120,7 +120,7 @@ class Analysis:
         for component in filter(is_checked, link(self.sources.root.name, irs)):
             contents = [(n, loaded[n].state, file.imports) for n, file in component.items()]
             components[key_of(contents)] = component
-        self.layout = Layout(
+        self.index = FileIndex(
             {name: each.state for name, each in loaded.items()},
             {n: (*each.problem, n in irs) for n, each in loaded.items() if each.problem},
             {key: list(component) for key, component in components.items()},
@@ -163,7 +163,7 @@ class Analysis:
         return Task(
             self.sources.root,
             component,
-            {name: self.layout.states[name] for name in component},
+            {name: self.index.states[name] for name in component},
             {name: drafts[self.files[name]] for name in component if self.files[name] in drafts},
             list(job.codes),
             None if version is None else parse_release(version),

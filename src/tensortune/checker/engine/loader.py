@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tensortune.checker.engine.pool import parallel_map
 from tensortune.checker.frontend.ir import PackedIR
 from tensortune.checker.frontend.lower.bodies import lower_module
-from tensortune.checker.frontend.lower.parsing import PARSE_ERRORS, parse_in_pieces, parse_source
+from tensortune.checker.frontend.lower.parser import PARSE_ERRORS, parse_in_pieces, parse_source
 from tensortune.checker.frontend.source import (
     SIZE_LIMIT,
     Source,

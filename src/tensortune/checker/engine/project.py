@@ -94,12 +94,12 @@ class ProjectCheck:
                 yield f"{path} gets no fixes: {why}."
 
     def _state_of(self, path: Path) -> str:
-        return self._analysis.layout.states[path.relative_to(self._sources.root).as_posix()]
+        return self._analysis.index.states[path.relative_to(self._sources.root).as_posix()]
 
     def _report(self, drafts: Overlay) -> Report:
         """Analyse the project with the drafts in place of their files."""
         analysis = self._analysis
-        components, shown, layout = analysis.run(drafts), analysis.shown, analysis.layout
+        components, shown, index = analysis.run(drafts), analysis.shown, analysis.index
         found = [finding for results in components for finding in results.findings]
         ignored = {id(f): f for f in found if f.code in self._ignored(f.path)}
         kept = [finding for finding in found if id(finding) not in ignored]
@@ -110,11 +110,11 @@ class ProjectCheck:
             for results in components
             for name, reason in results.failures.items()
         }
-        unread = {name for name, (*_, partial) in layout.problems.items() if not partial}
+        unread = {name for name, (*_, partial) in index.problems.items() if not partial}
         notices = [f"{self._shown_path(n)}:{text}" for r in components for n, text in r.notices]
         return Report(
             findings=tuple(map(self._unanalysed.demote_fix, new)),
-            skipped=tuple(self._skipped(layout.problems | problems)),
+            skipped=tuple(self._skipped(index.problems | problems)),
             files=len(shown.keys() - unread),
             rules=tuple(RulePage(r.code, r.name, r.summary, r.page) for r in rules),
             suppressed=sum(len(results.suppressed) for results in components)
@@ -153,8 +153,8 @@ class ProjectCheck:
     def _unanalysed(self) -> UnanalysedFiles:
         root = self._sources.root
         top = root if self._tree.at_root.each else outermost_root(root)
-        layout = self._analysis.layout
-        unread = [root / name for name in (*layout.problems, *layout.ambiguous)]
+        index = self._analysis.index
+        unread = [root / name for name in (*index.problems, *index.ambiguous)]
         return UnanalysedFiles(self._sources, top, unread)
 
     def _published(self, finding: Finding) -> Finding:

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from tensortune.checker.frontend.lower.lexing import literals, mask
+from tensortune.checker.frontend.lower.lexer import literals, mask
 from tensortune.checker.frontend.source import Source
 from tensortune.checker.rules.registry import RULES, matching
 from tensortune.core.errors import UsageError, did_you_mean

@@ -5,7 +5,7 @@ import importlib.util
 import pkgutil
 
 from tensortune.checker import frameworks
-from tensortune.checker.semantic.framework import Framework, merged
+from tensortune.checker.semantic.framework import Framework, merge
 
 
 def _discover() -> list[Framework]:
@@ -17,4 +17,4 @@ def _discover() -> list[Framework]:
     return [importlib.import_module(n).FRAMEWORK for n in names if importlib.util.find_spec(n)]
 
 
-FRAMEWORKS = merged(_discover())
+FRAMEWORKS = merge(_discover())

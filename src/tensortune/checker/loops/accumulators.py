@@ -235,7 +235,7 @@ def _joins_lists(term: Value) -> bool:
     return term.is_op("+") and any(part.tag == Tag.CONTAINER for part in term.operands)
 
 
-def grows(iteration: Iteration, value: Value) -> bool:
+def is_growing_list(iteration: Iteration, value: Value) -> bool:
     """Whether it is one list, which every iteration appends to and none shortens.
 
     for batch in batches:
@@ -259,7 +259,7 @@ def _mutations(container: Value) -> ByBody:
     return by_body(mutations(container))
 
 
-def fills_up(repetition: Repetition) -> bool:
+def is_filling_buffer(repetition: Repetition) -> bool:
     """Whether a test of some size decides if the site runs, as when a buffer is filled.
 
     while len(samples) < 1000:
@@ -279,7 +279,7 @@ def _is_size(value: Value) -> bool:
     return (value.subject if value.tag in (Tag.CALL, Tag.ITEM) else value).name in SIZES
 
 
-def counts_data(loop: Loop) -> bool:
+def is_over_data(loop: Loop) -> bool:
     """Whether it goes over the steps of a sequence or the rows of a batch.
 
     for t in range(x.shape[1]): ...

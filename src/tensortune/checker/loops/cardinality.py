@@ -13,7 +13,7 @@ from tensortune.checker.semantic.path_conditions import equated, guards
 from tensortune.checker.semantic.points_to.objects import Allocation, allocations, is_a
 from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.stdlib import STRING_SOURCES, is_draw
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 MANY = math.inf
 Count = float | None
@@ -22,7 +22,7 @@ Count = float | None
 
 def varying_scalars(value: Value, iteration: Iteration) -> Iterator[Value]:
     """Yield the value, or the parts of a container, that are Python scalars and change."""
-    for part in reachable([value], _contents):
+    for part in breadth_first([value], _contents):
         if is_a(part, SCALARS) and iteration.variance(part) is Variance.VARIANT:
             yield part
 

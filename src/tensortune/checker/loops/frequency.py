@@ -125,7 +125,7 @@ def inner_loops(iteration: Iteration, term: Value) -> list[Loop]:
     ]
 
 
-def sleeps(iteration: Iteration) -> bool:
+def has_long_sleep(iteration: Iteration) -> bool:
     """Whether an iteration sleeps, other than for a fraction of a second.
 
     while True:
@@ -136,12 +136,12 @@ def sleeps(iteration: Iteration) -> bool:
     return any(not isinstance(time, float) or time >= 1 for known in times for time in known)
 
 
-def reads_clock(iteration: Iteration) -> bool:
+def has_clock_call(iteration: Iteration) -> bool:
     """Whether an iteration calls a clock such as `time.perf_counter()`, as a benchmark does."""
     return any(iteration.calls_named({clock.removeprefix("time.") for clock in CLOCKS}))
 
 
-def asks_user(iteration: Iteration) -> bool:
+def has_user_prompt(iteration: Iteration) -> bool:
     """Whether an iteration waits for a person, by `input()` or `cv2.waitKey(0)`."""
     return any(map(_waits_for_person, iteration.calls_named({"waitKey", *PROMPTS})))
 

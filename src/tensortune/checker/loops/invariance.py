@@ -8,7 +8,7 @@ from typing import Final
 
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.loops import Loop
-from tensortune.checker.loops.memoization import is_memoized, runs_once
+from tensortune.checker.loops.memoization import is_memoized, may_run_once
 from tensortune.checker.semantic import stdlib
 from tensortune.checker.semantic.callers import may_have_callers
 from tensortune.checker.semantic.calls import (
@@ -283,7 +283,7 @@ class Iteration:
     def _variable(self, read: Value) -> Causes:
         loop, name = self.loop, read.identifier
         frame = binding_frame(read.frame, name)
-        if any(self.runs(s) and not runs_once(s) for s in rebindings(frame.body, name)):
+        if any(self.runs(s) and not may_run_once(s) for s in rebindings(frame.body, name)):
             return frozenset({REBOUND})
         if frame.body is loop.frame.body:
             carried = [value for value in loop.tagged(Tag.LOOP_PHI) if value.identifier == name]
@@ -304,7 +304,7 @@ class Iteration:
             return causes
         for body in attribute_rebinders(read.body.file.group, name):
             if body is self.loop.frame.body or body in self.bodies:
-                stores = [s for s in body.frame.named(name, Tag.STORE_ATTR) if not runs_once(s)]
+                stores = [s for s in body.frame.named(name, Tag.STORE_ATTR) if not may_run_once(s)]
                 if any(self.runs(s) and may_be_same_object(s.base, base) for s in stores):
                     return causes | {REBOUND}
                 if _is_module(base, body) and any(body.frame.named(name, Tag.STORE_NAME)):
@@ -350,7 +350,7 @@ class Iteration:
         causes = self.causes(call.callee) - IN_PLACE - {FRESH}
         returns = frame.tagged(Tag.RETURN)
         for result in returns:
-            if runs_once(result) or runs_once(result.returned):
+            if may_run_once(result) or may_run_once(result.returned):
                 continue
             causes |= self.causes(result.returned)
             if len(returns) > 1:

@@ -8,12 +8,12 @@ from tensortune.checker.frontend.ir import Block, Exit, Region, Tag
 from tensortune.checker.semantic.calls import call_context_key, frames_into, resolve_callees
 from tensortune.checker.semantic.constant_ints import FEW, integers, max_length, upper_bound
 from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.name_hints import expression_of
 from tensortune.checker.semantic.path_conditions import BRANCHES
 from tensortune.checker.semantic.points_to.objects import allocations
 from tensortune.checker.semantic.program import Body, Frame, Program, Value
 from tensortune.checker.semantic.query.limits import MAX_CHAINS, MAX_LOOPS, CutShortError
 from tensortune.checker.semantic.query.memo import memoized
-from tensortune.checker.semantic.walks import expression_of
 
 STRUCTURE = re.compile(
     r"(?:^|_)(?:layer|level|scale|head|channel|depth|stage|anchor|order"
@@ -131,7 +131,7 @@ def counted_iterations(test: Value) -> int | None:
     return max(limit) - min(first) + (test.symbol == "<=") if first and limit else None
 
 
-def goes_over_structure(loop: Loop) -> bool:
+def is_over_structure(loop: Loop) -> bool:
     """Whether its iterable is named after the parts of a model, of which there are mostly few.
 
     for layer in self.layers: ...
@@ -283,7 +283,7 @@ def _passes_through(chain: Chain | None, function: Body) -> bool:
     return chain is not None
 
 
-def within(loop: Loop, site: Value) -> Value | None:
+def site_in_loop(loop: Loop, site: Value) -> Value | None:
     """Return a site as one loop reaches it, if it does."""
     return next((found.site for found in repetitions(site.merged) if found.loop == loop), None)
 

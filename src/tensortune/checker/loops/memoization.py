@@ -48,7 +48,7 @@ def follows_failed_lookup(site: Value) -> bool:
     return any(site.frame.value(handler.control).name in LOOKUP_ERRORS for handler in handlers)
 
 
-def runs_once(site: Value) -> bool:
+def may_run_once(site: Value) -> bool:
     """Whether the site may be one that runs only while something that it provides is missing.
 
     if self.model is None:

@@ -28,7 +28,7 @@ from tensortune.checker.proofs.values import (
     objects,
 )
 from tensortune.checker.semantic.stdlib import words
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 EXACT_OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 """With a tensor, these convert a Python number to its dtype. Division by one is rewritten."""
@@ -203,7 +203,7 @@ class _Graph:
                 numbers = [each for each in step.call.args if is_scalar(each)]
                 require(numbers and self._is_lone(step.call, numbers[0]), REWRITTEN, step.node)
             start += [(made, is_cast) for made in objects(step.result)]
-        list(reachable(start, following))
+        list(breadth_first(start, following))
 
     def _is_lone(self, operator: Call, changed: Value) -> bool:
         """Whether an operator gives the same if one operand is a constant, and if it is not."""

@@ -20,7 +20,7 @@ from tensortune.checker.proofs.values import (
     join,
     objects,
 )
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 IN_THE_GRAPH = (*PURE, Effect.SHAPE, Effect.STATE, Effect.TAPE, Effect.INSPECT, Effect.TRACE)
 """What a trace does on each run, or has no need to do again. A file may be read only once."""
@@ -144,7 +144,7 @@ def _cannot_fail(creation: ast.AST) -> bool:
             return [node.args, *filter(None, header)]
         return ast.iter_child_nodes(node)
 
-    computed = (each for each in reachable([creation], parts) if isinstance(each, ast.expr))
+    computed = (each for each in breadth_first([creation], parts) if isinstance(each, ast.expr))
     return all(each is creation or isinstance(each, NAMING) for each in computed)
 
 

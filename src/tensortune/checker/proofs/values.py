@@ -10,7 +10,7 @@ from itertools import chain
 from math import isfinite
 from typing import Any, NamedTuple, TypeVar
 
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 Item = TypeVar("Item")
 Shape = tuple[int | None, ...]
@@ -212,7 +212,7 @@ def only(found: Iterable[Item]) -> Item | None:
 
 def closure(start: Iterable[Object], step: Callable[[Object], Iterable[Object]]) -> list[Object]:
     """Return the objects that any number of steps lead to, with those at the start."""
-    return list(reachable(start, step))
+    return list(breadth_first(start, step))
 
 
 def held_by(value: Value) -> list[Object]:

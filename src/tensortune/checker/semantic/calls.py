@@ -18,7 +18,7 @@ from tensortune.checker.semantic.points_to.objects import (
 from tensortune.checker.semantic.program import Arguments, Body, Entry, Frame, Pointee, Value
 from tensortune.checker.semantic.query.limits import MAX_TARGETS
 from tensortune.checker.semantic.query.memo import fixpoint, memoized
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 WRAPPERS = (Bound, Partial, Compiled)
 CONTEXT_BUDGET = 256
@@ -277,7 +277,7 @@ def _calls_behind_result(function: Body) -> int:
     """
     terms, frame = function.code.terms, function.frame
     ends = [*function.by_tag.get(Tag.RETURN, ()), *function.by_tag.get(Tag.YIELD, ())]
-    behind = reachable(ends, lambda index: terms[index][1])
+    behind = breadth_first(ends, lambda index: terms[index][1])
     calls = [frame.value(index) for index in behind if terms[index][0] == Tag.CALL]
     return sum(may_enter(call) and not is_library(call.callee.root) for call in calls) or 1
 

@@ -8,7 +8,7 @@ from tensortune.checker.semantic.import_closure import files_sharing_objects
 from tensortune.checker.semantic.points_to.objects import Class, External, Instance
 from tensortune.checker.semantic.program import Body, File, Group, Value
 from tensortune.checker.semantic.query.memo import fixpoint, memoized
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 
 class Mro(NamedTuple):
@@ -70,7 +70,9 @@ def definers(group: Group, name: str) -> dict[Body, list[Body]]:
 @memoized
 def _subclasses_by_name(cls: Body) -> list[Body]:
     """Return the classes with a base named like this class or a subclass. It decodes nothing."""
-    return list(reachable([cls], lambda base: cls.file.group.mentioning(SUBCLASS + base.name)))[1:]
+    return list(breadth_first([cls], lambda base: cls.file.group.mentioning(SUBCLASS + base.name)))[
+        1:
+    ]
 
 
 def subclasses(cls: Body) -> list[Body]:

@@ -107,10 +107,10 @@ class Framework:
     """Whether an attribute belongs to the present request."""
 
 
-def merged(frameworks: Sequence[Framework]) -> Framework:
+def merge(frameworks: Sequence[Framework]) -> Framework:
     """Combine frameworks into one. Tables are joined, and the first hook that answers is taken."""
     parts = {
-        each.name: _merged([getattr(framework, each.name) for framework in frameworks])
+        each.name: _merge_field([getattr(framework, each.name) for framework in frameworks])
         for each in fields(Framework)
     }
     for by_name in ("result_kind", "varies"):
@@ -118,7 +118,7 @@ def merged(frameworks: Sequence[Framework]) -> Framework:
     return Framework(**parts)
 
 
-def _merged(parts: list[Any]) -> Any:
+def _merge_field(parts: list[Any]) -> Any:
     if isinstance(parts[0], Mapping):
         return {key: value for part in parts for key, value in part.items()}
     if not callable(parts[0]):

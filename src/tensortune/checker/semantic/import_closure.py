@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from tensortune.checker.frontend.ir import GLOBAL, STAR_IMPORT
 from tensortune.checker.semantic.program import File, Group
 from tensortune.checker.semantic.query.memo import memoized
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 Edges = dict[File, list[File]]
 FileSets = dict[File, int]
@@ -100,7 +100,9 @@ def _mentioning(group: Group, *names: str) -> int:
 def importers_of(file: File) -> list[File]:
     """Return the file, and all that import it in one or more steps, unit tests too."""
     groups = file.program.groups
-    users = reachable([file], lambda each: [f for g in groups for f in g.importers.get(each, ())])
+    users = breadth_first(
+        [file], lambda each: [f for g in groups for f in g.importers.get(each, ())]
+    )
     return sorted(users, key=lambda each: (each is not file, each.path))
 
 

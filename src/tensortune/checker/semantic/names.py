@@ -185,7 +185,7 @@ def resolve_import(value: Value) -> PointsToSet:
 
 
 @fixpoint(False)
-def names_definition(file: File, name: str) -> bool:
+def is_definition_name(file: File, name: str) -> bool:
     """Whether a global is only a function, a class or a library's. It evaluates nothing."""
     values = assigned_values(file.body(0).frame, name)
     return all(map(_is_definition, values)) if values else name in BUILTINS
@@ -201,7 +201,7 @@ def _is_definition(value: Value) -> bool:
     dots, module, name = value.import_parts
     stem = value.body.file.imports.get((dots, module))
     source = value.program.modules.get(stem) if stem else None
-    return names_definition(source, name) if source and name else not (stem or dots)
+    return is_definition_name(source, name) if source and name else not (stem or dots)
 
 
 def resolve_dotted(frame: Frame, path: str) -> PointsToSet:

@@ -8,12 +8,12 @@ from tensortune.checker.frontend.ir import Block, Tag
 from tensortune.checker.semantic.calls import argument_for
 from tensortune.checker.semantic.constant_ints import FEW
 from tensortune.checker.semantic.kinds import Kind
+from tensortune.checker.semantic.name_hints import expression_of
 from tensortune.checker.semantic.names import assigned_values, binding_frame
 from tensortune.checker.semantic.points_to.objects import is_a
 from tensortune.checker.semantic.program import Frame, Value
 from tensortune.checker.semantic.query.limits import MAX_BLOCKS
 from tensortune.checker.semantic.query.memo import memoized
-from tensortune.checker.semantic.walks import expression_of
 
 EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys(("==", "is"), operator.eq),
@@ -150,7 +150,7 @@ def is_dead(site: Value) -> bool:
 _is_dead_call = memoized(is_dead)
 
 
-def tests_environment(test: Value) -> bool:
+def is_environment_test(test: Value) -> bool:
     """Whether a test asks which framework version or mode is in use.
 
     if tf.executing_eagerly(): ...

@@ -20,7 +20,7 @@ from tensortune.checker.semantic.points_to.objects import Function
 from tensortune.checker.semantic.program import Arguments, Body, File, Frame, Group, Value, between
 from tensortune.checker.semantic.query.limits import MAX_FRAMES, MAX_FUNCTIONS
 from tensortune.checker.semantic.query.memo import memoized
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 
 @memoized
@@ -68,12 +68,14 @@ def _run_by(calls: Iterable[Value]) -> list[Body]:
 
 def bodies_below(starts: Iterable[Value]) -> dict[Body, None]:
     """Return the functions that the calls may run. All callers share the work of finding them."""
-    return dict.fromkeys(MAX_FUNCTIONS.checked(reachable(_run_by(starts), _callees)))
+    return dict.fromkeys(MAX_FUNCTIONS.checked(breadth_first(_run_by(starts), _callees)))
 
 
 def bodies_within(files: set[File], starts: Iterable[Value]) -> set[Body]:
     """Return the functions that the calls may run, without going on from those in other files."""
-    found = reachable(_run_by(starts), lambda body: _callees(body) if body.file in files else ())
+    found = breadth_first(
+        _run_by(starts), lambda body: _callees(body) if body.file in files else ()
+    )
     return set(MAX_FUNCTIONS.checked(found))
 
 

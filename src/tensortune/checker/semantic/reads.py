@@ -14,7 +14,7 @@ from tensortune.checker.semantic.names import lookup, may_be_import
 from tensortune.checker.semantic.points_to.objects import External, identity
 from tensortune.checker.semantic.program import Body, File, Group, Value
 from tensortune.checker.semantic.query.memo import fixpoint, memoized
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 Reads = dict[Hashable, list[Value]]
 
@@ -41,7 +41,7 @@ def global_reads(file: File, name: str) -> Iterator[Reads]:
 @fixpoint({})
 def _of_global(file: File, name: str) -> Reads:
     importers = _importers_by_name(file.group)
-    sources = list(reachable([file], lambda source: importers.get((source, STAR_IMPORT), ())))
+    sources = list(breadth_first([file], lambda source: importers.get((source, STAR_IMPORT), ())))
     users = [*sources, *(user for source in sources for user in importers.get((source, name), ()))]
     reads = [
         read

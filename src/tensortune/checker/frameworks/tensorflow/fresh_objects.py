@@ -4,11 +4,11 @@
 """
 
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.accumulators import grows
+from tensortune.checker.loops.accumulators import is_growing_list
 from tensortune.checker.loops.cardinality import count_values, varying_scalars
 from tensortune.checker.loops.frequency import inner_loops
 from tensortune.checker.loops.invariance import Iteration
-from tensortune.checker.loops.memoization import is_memoized, runs_once
+from tensortune.checker.loops.memoization import is_memoized, may_run_once
 from tensortune.checker.semantic.calls import decorations
 from tensortune.checker.semantic.classes import class_members, mro
 from tensortune.checker.semantic.constant_ints import FEW, max_length
@@ -81,10 +81,10 @@ def _lengthens(iteration: Iteration, value: Value) -> bool:
         return len(value.inputs) == 2 and _lengthens(iteration, value.argument(0))
     held = value.left if value.is_op("+") else value
     if held.tag != Tag.LOOP_PHI or len(held.inputs) != 2 or not iteration.loop.path(held):
-        return grows(iteration, value)
+        return is_growing_list(iteration, value)
     start, end = held.operands
     if not end.is_op("+") or is_a(start, (Kind.LIST, Kind.TUPLE)) is not Holds.MUST:
-        return grows(iteration, value)
+        return is_growing_list(iteration, value)
     is_own = held.body.code.regions[held.loop_number] == iteration.loop.region
     return is_own and end.left is held and end.right.tag == Tag.CONTAINER
 
@@ -96,7 +96,7 @@ def _made_anew(iteration: Iteration, value: Value, call: Value) -> str | None:
     kinds = {_identified(term) if iteration.loop.path(term) else None for term in terms}
     if len(kinds) != 1 or None in kinds:
         return None
-    if any(runs_once(term) or is_memoized(term.body) for term in terms if term.body.parent):
+    if any(may_run_once(term) or is_memoized(term.body) for term in terms if term.body.parent):
         return None
     # One trace for a whole inner loop, as for each fold's own model, is what tracing is for.
     own = {loop.region for term in terms for loop in inner_loops(iteration, term)}

@@ -17,7 +17,7 @@ from tensortune.checker.semantic.kinds import GRAPH_VALUES, Kind
 from tensortune.checker.semantic.names import library_names, may_be_import
 from tensortune.checker.semantic.points_to.objects import UNKNOWN, External, Member, is_a
 from tensortune.checker.semantic.program import Arguments, Value
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 NODE_METHOD_NAMES = frozenset().union(*tf_api.NODE_METHODS.values())
 
@@ -124,7 +124,9 @@ def handovers(callee: Value) -> list[tuple[Value, Value]]:
         def repeat(op, x): ...
         repeat(tf.exp, x)
     """
-    parameters = reachable([callee], lambda each: (argument for _, argument in _given_for(each)))
+    parameters = breadth_first(
+        [callee], lambda each: (argument for _, argument in _given_for(each))
+    )
     return [
         (call, argument)
         for parameter in parameters

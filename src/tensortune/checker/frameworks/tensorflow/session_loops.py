@@ -25,7 +25,7 @@ from tensortune.checker.loops.loops import Loop, loops_around, unwrapped
 from tensortune.checker.loops.rare_guards import is_cached, runs_on_few_iterations
 from tensortune.checker.semantic.containers import elements_of
 from tensortune.checker.semantic.kinds import GRAPH_VALUES, Kind
-from tensortune.checker.semantic.path_conditions import Guard, is_dead, tests_environment
+from tensortune.checker.semantic.path_conditions import Guard, is_dead, is_environment_test
 from tensortune.checker.semantic.points_to.objects import (
     Holds,
     allocations,
@@ -226,7 +226,7 @@ class SessionLoop:
         taken = set(self.iteration.guards(one))
         return any(
             Guard(test, not holds) in taken
-            and (tests_environment(test) or self.iteration.variance(test) is Variance.INVARIANT)
+            and (is_environment_test(test) or self.iteration.variance(test) is Variance.INVARIANT)
             for test, holds in self.iteration.guards(other)
         )
 

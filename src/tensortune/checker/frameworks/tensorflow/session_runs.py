@@ -24,7 +24,7 @@ from tensortune.checker.semantic.points_to.objects import (
 from tensortune.checker.semantic.program import Body, Group, Value
 from tensortune.checker.semantic.query.gaps import recording_limits
 from tensortune.checker.semantic.query.memo import memoized
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 KERAS_RUNS = keras_backend.RUNS | keras_backend.MODEL_RUNS
 RUN_WORDS = ("run", "restore", "save", "function", *sorted(KERAS_RUNS))
@@ -135,7 +135,7 @@ def _is_used_as_session(run: Run) -> bool:
 
 def fetched(fetches: Value) -> list[Value]:
     """Return the terms that a fetch argument is made of."""
-    parts = reachable([fetches], lambda part: part.operands if part.tag in STRUCTURES else ())
+    parts = breadth_first([fetches], lambda part: part.operands if part.tag in STRUCTURES else ())
     return [part for part in parts if part.tag not in STRUCTURES]
 
 

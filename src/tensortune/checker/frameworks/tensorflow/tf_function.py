@@ -3,7 +3,7 @@
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
 from tensortune.checker.loops.invariance import Variance, iteration_of
-from tensortune.checker.loops.loops import Loop, within
+from tensortune.checker.loops.loops import Loop, site_in_loop
 from tensortune.checker.semantic.callers import calls_around
 from tensortune.checker.semantic.calls import Target, callback_targets, decorations, resolve_callees
 from tensortune.checker.semantic.names import reads_named
@@ -86,7 +86,7 @@ def invocations(loop: Loop, creation: Value) -> list[tuple[Value, Target]]:
         for t in callback_targets(creation, call.arguments)
     ]
     for reached in calls_around(creation):
-        call = reached if loop.path(reached) else within(loop, reached)
+        call = reached if loop.path(reached) else site_in_loop(loop, reached)
         if call is None:
             continue
         called = resolve_callees(call)

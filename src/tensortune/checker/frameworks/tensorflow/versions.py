@@ -11,7 +11,7 @@ from tensortune.checker.frameworks.tensorflow.tf_api import GRAPH_MODE_WORDS
 from tensortune.checker.frontend.ir import STAR_IMPORT, Block, Tag
 from tensortune.checker.semantic.import_closure import is_mentioned_with
 from tensortune.checker.semantic.names import library_names, reads_named
-from tensortune.checker.semantic.path_conditions import guards, tests_environment
+from tensortune.checker.semantic.path_conditions import guards, is_environment_test
 from tensortune.checker.semantic.program import File, Group, Value
 from tensortune.checker.semantic.query.memo import memoized
 
@@ -76,7 +76,7 @@ def _is_shim(read: Value) -> bool:
         except AttributeError: session = tf.Session()
     """
     in_handler = any(region.kind == Block.HANDLER for _, region in read.regions())
-    return in_handler or any(tests_environment(guard.test) for guard in guards(read))
+    return in_handler or any(is_environment_test(guard.test) for guard in guards(read))
 
 
 def _serves_both(file: File) -> bool:

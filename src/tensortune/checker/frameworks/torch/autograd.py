@@ -31,7 +31,7 @@ from tensortune.checker.semantic.program import Body, Value
 from tensortune.checker.semantic.query.limits import MAX_TENSORS
 from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.uses import aliases_and_containers, uses
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 ARITHMETIC = ("+", "-", "*", "/", "**", "@")
 COLLECTORS = ("append", "extend", "insert")
@@ -84,7 +84,7 @@ class Escapes:
         self._taken: set[Held] = set()
         self._start = start.value
         self._is_whole = _is_container(start.value)
-        for _ in MAX_TENSORS.checked(reachable([start], self._computed_from)):
+        for _ in MAX_TENSORS.checked(breadth_first([start], self._computed_from)):
             pass
 
     def _computed_from(self, held: Held) -> Iterator[Held]:
@@ -352,7 +352,7 @@ def _behind(loss: Value | None) -> list[Value]:
 
 def terms_of(value: Value) -> list[Value]:
     """Return what some arithmetic starts from."""
-    found = reachable([value], lambda term: term.operands if term.is_op(*ARITHMETIC) else ())
+    found = breadth_first([value], lambda term: term.operands if term.is_op(*ARITHMETIC) else ())
     return [term for term in found if not term.is_op(*ARITHMETIC)]
 
 

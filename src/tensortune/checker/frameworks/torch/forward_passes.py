@@ -11,7 +11,7 @@ from tensortune.checker.semantic.callers import may_have_callers
 from tensortune.checker.semantic.calls import is_property
 from tensortune.checker.semantic.definitions import use_def_chain
 from tensortune.checker.semantic.method_calls import called_on
-from tensortune.checker.semantic.names import is_library, names_definition
+from tensortune.checker.semantic.names import is_definition_name, is_library
 from tensortune.checker.semantic.points_to.objects import Allocation, constants
 from tensortune.checker.semantic.program import Body, Group, Value
 from tensortune.checker.semantic.query.memo import memoized
@@ -50,7 +50,7 @@ def _calls_of_objects(body: Body, code: Code) -> list[int]:
             if callee == Tag.ATTR:
                 is_possible = name == "forward" or _may_hold_object(file.group, name)
             elif callee == Tag.FREE and not is_nested and name not in code.shared:
-                is_possible = not names_definition(file, name)
+                is_possible = not is_definition_name(file, name)
             else:
                 is_possible = callee not in NOT_NETWORKS
             if is_possible:
@@ -65,7 +65,7 @@ def _may_hold_object(group: Group, name: str) -> bool:
         return False
     if OTHER_STORE + name in group.names:
         return True
-    if not all(names_definition(file, name) for file in group.files_mentioning(GLOBAL + name)):
+    if not all(is_definition_name(file, name) for file in group.files_mentioning(GLOBAL + name)):
         return True
     bodies = group.mentioning(OWN_STORE + name)
     if any(body.scope != Scope.CLASS for body in bodies):

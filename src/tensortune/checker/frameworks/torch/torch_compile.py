@@ -9,7 +9,7 @@ from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frameworks.torch.jit import sizes_given
 from tensortune.checker.frameworks.torch.modules import is_torch_class
 from tensortune.checker.frontend.ir import Block, Tag
-from tensortune.checker.loops.accumulators import grows
+from tensortune.checker.loops.accumulators import is_growing_list
 from tensortune.checker.loops.cache_keys import Application, CacheMiss, CachingTransform, KeyChange
 from tensortune.checker.loops.cardinality import MANY, count_values
 from tensortune.checker.loops.invariance import Iteration, Variance, iteration_of
@@ -120,7 +120,7 @@ def _argument(
         sizes = _changing_sizes(given, iteration) if is_list or _is_static(options) else []
         use = "its length changes" if is_list else "`dynamic=False` fixes its shape"
         yield from (KeyChange(name, size, count_values(size, iteration), use) for size in sizes)
-        if grows(iteration, given):
+        if is_growing_list(iteration, given):
             yield KeyChange(name, given, MANY, use, is_scalar=False)
 
 

@@ -22,7 +22,7 @@ from tensortune.checker.frontend.ir import (
     Tag,
 )
 from tensortune.checker.frontend.lower.annotations import type_name
-from tensortune.checker.frontend.lower.parsing import Parsed
+from tensortune.checker.frontend.lower.parser import Parsed
 from tensortune.checker.frontend.lower.statements import Definition, Statements
 
 LOCAL_DATA = (

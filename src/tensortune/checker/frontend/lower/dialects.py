@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from tensortune.checker.frontend.lower.lexing import Literal, literals, logical_lines, mask
+from tensortune.checker.frontend.lower.lexer import Literal, literals, logical_lines, mask
 
 Edit = tuple[int, str]
 """Text that overwrites as many characters at an offset."""

@@ -3,7 +3,7 @@
 import re
 
 from tensortune.checker.frontend.lower.dialects import blank
-from tensortune.checker.frontend.lower.lexing import end_of_logical_line
+from tensortune.checker.frontend.lower.lexer import end_of_logical_line
 from tensortune.checker.frontend.splice import splice
 
 CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*(%%(\w*).*)")

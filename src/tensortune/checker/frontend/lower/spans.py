@@ -4,8 +4,8 @@ import ast
 import re
 
 from tensortune.checker.frontend.ir import Span
-from tensortune.checker.frontend.lower.lexing import mask
-from tensortune.checker.frontend.lower.parsing import parse
+from tensortune.checker.frontend.lower.lexer import mask
+from tensortune.checker.frontend.lower.parser import parse
 from tensortune.checker.frontend.source import UnreadableError
 
 

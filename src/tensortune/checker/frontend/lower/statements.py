@@ -9,7 +9,7 @@ from tensortune.checker.frontend.ir import STAR_IMPORT, Block, Exit, Scope, Tag
 from tensortune.checker.frontend.lower.annotations import type_name
 from tensortune.checker.frontend.lower.builder import HANDLERS, Changes, Variable
 from tensortune.checker.frontend.lower.expressions import SYMBOLS, Expressions, field_of
-from tensortune.checker.frontend.lower.parsing import Parsed
+from tensortune.checker.frontend.lower.parser import Parsed
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 

@@ -23,7 +23,7 @@ def hoist_setup(repetition: Repetition, syntax: Syntax) -> Plan | None:
         return None  # Each iteration would add its layers to the same model.
     if not can_set_up_before(loop, site):
         return None
-    lines, change = hoist.taken_out(syntax, call, anchor, "model")
-    changes = [hoist.inserted(syntax, anchor, lines), change]
+    lines, change = hoist.take_out(syntax, call, anchor, "model")
+    changes = [hoist.insert_before(syntax, anchor, lines), change]
     reason = "nothing that it is made from changes meanwhile, and it keeps no state between passes"
     return Plan(changes, "Move it before the loop", reason)

@@ -41,7 +41,12 @@ from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.graph_ops import api_names
 from tensortune.checker.frameworks.tensorflow.session_loops import graph_around, is_reset
 from tensortune.checker.frameworks.tensorflow.session_runs import run_of
-from tensortune.checker.loops.frequency import has_same_inputs, inner_loops, is_replacement, sleeps
+from tensortune.checker.loops.frequency import (
+    has_long_sleep,
+    has_same_inputs,
+    inner_loops,
+    is_replacement,
+)
 from tensortune.checker.loops.invariance import Iteration, Variance, iteration_of
 from tensortune.checker.loops.loops import Repetition, repetitions
 from tensortune.checker.rules.api import (
@@ -55,7 +60,7 @@ from tensortune.checker.rules.api import (
     warning,
 )
 from tensortune.checker.semantic.names import calls_named
-from tensortune.checker.semantic.path_conditions import tests_environment
+from tensortune.checker.semantic.path_conditions import is_environment_test
 from tensortune.checker.semantic.program import Body, Value
 
 OPENERS = sorted({name.rpartition(".")[2] for name in tf_api.SESSION_OPENERS})
@@ -84,7 +89,7 @@ def classify(repetition: Repetition) -> Verdict:
     has_run_loop = any(each not in own for run in runs for each in inner_loops(iteration, run))
     if training_calls(iteration) or has_run_loop:
         return dismissed("Each session lasts for a whole loop of its own")
-    if sleeps(iteration):
+    if has_long_sleep(iteration):
         return dismissed("The pass sleeps for longer than a session takes to start")
     if is_replacement(repetition) or KEPT in uses_in_loop(iteration, site):
         return dismissed("The session is kept for later")
@@ -93,7 +98,7 @@ def classify(repetition: Repetition) -> Verdict:
     paths = [path for run in runs if run.method == "restore" for path in run.operands[2:]]
     if any(map(iteration.causes, paths)):
         return note(f"{message}; one session can restore each checkpoint", ADVICE)
-    if any(tests_environment(guard.test) for guard in iteration.guards(site)):
+    if any(is_environment_test(guard.test) for guard in iteration.guards(site)):
         return note(f"{message}, where TensorFlow runs in graph mode", ADVICE)
     return warning(message, ADVICE)
 

@@ -30,7 +30,7 @@ from tensortune.checker.semantic.points_to.objects import (
 )
 from tensortune.checker.semantic.program import Arguments, Body, Pointee, PointsToSet, Value
 from tensortune.checker.semantic.query.memo import fixpoint
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 
 def attribute(read: Value) -> PointsToSet:
@@ -128,7 +128,7 @@ def _function(pointee: Pointee) -> Body | None:
     """Return the project's function that a pointee is, or was compiled from."""
     if type(pointee) is Function:
         return pointee.body
-    wrapped = reachable([pointee], _compiled_from)
+    wrapped = breadth_first([pointee], _compiled_from)
     return next((each.body for each in wrapped if type(each) is Function), None)
 
 

@@ -39,7 +39,7 @@ from tensortune.checker.semantic.points_to.objects import (
     kind_of,
     union,
 )
-from tensortune.checker.semantic.points_to.types import arithmetic, refined
+from tensortune.checker.semantic.points_to.types import arithmetic, refine
 from tensortune.checker.semantic.program import Arguments, Body, Pointee, PointsToSet, Value
 from tensortune.checker.semantic.query.memo import fixpoint
 
@@ -137,7 +137,7 @@ def _returned(call: Value, target: Target) -> PointsToSet:
         returns = [result for result in returns if not is_skipped(result)]
     if not returns:
         return (Allocation(Kind.NONE),)
-    found = refined(union(r.returned for r in returns), returns[0], frame.body.code.returns)
+    found = refine(union(r.returned for r in returns), returns[0], frame.body.code.returns)
     if target.compiled and (kind := target.compiled.transform.staged_result):
         return distinct([o if kind_of(o) is Kind.TUPLE else Allocation(kind, call) for o in found])
     return found

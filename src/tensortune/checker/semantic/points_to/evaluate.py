@@ -28,7 +28,7 @@ from tensortune.checker.semantic.points_to.objects import (
     kind_of,
     union,
 )
-from tensortune.checker.semantic.points_to.types import declared, literal, operation, refined
+from tensortune.checker.semantic.points_to.types import declared, literal, operation, refine
 from tensortune.checker.semantic.program import Body, Pointee, PointsToSet, Value
 
 CONTAINER_KINDS = {
@@ -64,7 +64,7 @@ def _parameter(parameter: Value) -> PointsToSet:
         return objects
     else:
         pointees = _from_callers(parameter) if frame is function.frame else ANYTHING
-    return refined(pointees, parameter, parameter.annotation)
+    return refine(pointees, parameter, parameter.annotation)
 
 
 def _declared_objects(parameter: Value) -> PointsToSet:
@@ -147,7 +147,7 @@ def _narrowed(value: Value, test: Value, outcome: bool) -> PointsToSet:
 
 
 def _annotated(value: Value) -> PointsToSet:
-    return refined(union(value.operands) if value.inputs else ANYTHING, value, value.annotation)
+    return refine(union(value.operands) if value.inputs else ANYTHING, value, value.annotation)
 
 
 def _container(value: Value) -> PointsToSet:

@@ -114,7 +114,7 @@ def declared(site: Value, annotation: str) -> PointsToSet:
     return distinct(found)
 
 
-def refined(pointees: PointsToSet, site: Value, annotation: str | None) -> PointsToSet:
+def refine(pointees: PointsToSet, site: Value, annotation: str | None) -> PointsToSet:
     """Replace the unknown pointee by what an annotation says, if there is one."""
     if annotation and UNKNOWN in pointees and (named := declared(site, annotation)):
         return distinct([*(pointee for pointee in pointees if pointee != UNKNOWN), *named])

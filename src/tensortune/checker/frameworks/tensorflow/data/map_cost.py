@@ -29,7 +29,7 @@ from tensortune.checker.semantic.points_to.objects import (
 from tensortune.checker.semantic.program import Frame, Pointee, Value
 from tensortune.checker.semantic.reachability import traced_frames
 from tensortune.checker.semantic.stdlib import PURE_METHODS, words
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 TRACE_TIME_PACKAGES = words("builtins numpy math random os logging absl functools collections")
 QUIET_METHODS = PURE_METHODS | MUTATORS | tf_api.TENSOR_METHODS
@@ -106,7 +106,7 @@ def _add(work: Workload, call: Value, target: Target) -> None:
 
 def layers_of(model: Pointee) -> list[Pointee]:
     """Return the layers in a `Sequential` and in those within it; any other thing stands alone."""
-    return [layer for layer in reachable([model], _listed_layers) if not _listed_layers(layer)]
+    return [layer for layer in breadth_first([model], _listed_layers) if not _listed_layers(layer)]
 
 
 def _listed_layers(model: Pointee) -> list[Pointee]:

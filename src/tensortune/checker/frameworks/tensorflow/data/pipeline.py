@@ -23,7 +23,7 @@ from tensortune.checker.semantic.query.limits import MAX_PIPELINE_STEPS
 from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.stdlib import words
 from tensortune.checker.semantic.uses import Use, uses
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 DATASETS = (Kind.DATASET, Kind.SPLITS)
 PARALLELISM_POSITION = {"map": 1, "interleave": 3}
@@ -119,7 +119,7 @@ def has_uniform_elements(dataset: Value) -> bool:
 
 def enclosing_serial_step(body: Body) -> Value | None:
     """Return the `flat_map` or serial `interleave` whose function is, or calls, the body."""
-    for function in reachable([body], _plain_callers):
+    for function in breadth_first([body], _plain_callers):
         for call in calls_around(function.definition) if function.scope == Scope.FUNCTION else ():
             if _is_serial_step(call):
                 return call
@@ -184,7 +184,7 @@ def downstream(step: Value) -> Downstream:
 @memoized
 def later_steps(step: Value) -> list[Value]:
     """Return the steps that a step's result goes through, on any path."""
-    found = reachable([step], lambda each: (c for use in _uses(each) for c in _next_steps(use)))
+    found = breadth_first([step], lambda each: (c for use in _uses(each) for c in _next_steps(use)))
     return list(MAX_PIPELINE_STEPS.checked(found))[1:]
 
 

@@ -56,7 +56,7 @@ from tensortune.checker.semantic.program import Arguments, Frame, Value
 from tensortune.checker.semantic.query.limits import MAX_FRAMES
 from tensortune.checker.semantic.query.memo import fixpoint, memoized
 from tensortune.checker.semantic.stdlib import words
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 Components = frozenset[Hashable]
 """Symbols for the parts of an element, such as the `image` and `label` of a mapped function."""
@@ -206,7 +206,7 @@ class BatchPropagator:
     def _outputs(self, result: Value) -> None:
         if not all(map(self.of, _leaves(result))):
             self._lower(Swap.DIFFERS, CONSTANT_OUTPUT)
-        for part in reachable(_parts(result), _parts):
+        for part in breadth_first(_parts(result), _parts):
             self._as_tensor(part)
 
     def _as_tensor(self, value: Value) -> None:
@@ -477,7 +477,7 @@ def _parts(value: Value) -> list[Value]:
 
 
 def _leaves(value: Value) -> list[Value]:
-    return [part for part in reachable([value], _parts) if not _parts(part)]
+    return [part for part in breadth_first([value], _parts) if not _parts(part)]
 
 
 def _has_fixed_lengths(features: Value | None) -> bool:

@@ -2,9 +2,9 @@
 
 import ast
 
-from tensortune.checker.edits import formatting, hoist
+from tensortune.checker.edits import hoist, layout
 from tensortune.checker.edits.plan import Change, Plan
-from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.safety import prove
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.trace_context import is_traced
 from tensortune.checker.loops.loops import Repetition
@@ -27,18 +27,18 @@ def collect_parts(repetition: Repetition, syntax: Syntax) -> Plan | None:
     if not _can_wait(syntax, anchor, call, listed, target) or not can_join_afterwards(repetition):
         return None
     name, (start, end) = target.id, syntax.span(anchor)
-    parts, indent = syntax.scopes.fresh(f"{name}_parts"), formatting.indentation(syntax, start)
+    parts, indent = syntax.scopes.fresh(f"{name}_parts"), layout.indentation(syntax, start)
     before = syntax.text[syntax.start(call) : syntax.start(listed)]
     after = syntax.text[syntax.end(listed) : syntax.end(call)]
     end = syntax.line_end(end)
     changes = [
-        hoist.inserted(syntax, anchor, f"{indent}{parts} = [{name}]\n"),
+        hoist.insert_before(syntax, anchor, f"{indent}{parts} = [{name}]\n"),
         Change(*syntax.span(statement), f"{parts}.append({syntax.code(listed.elts[1])})"),
         Change(end, end, f"\n{indent}{name} = {before}{parts}{after}"),
     ]
     unsafe_reason = f"no part changes in place, and nothing needs `{name}` meanwhile"
     plan = Plan(changes, "Collect the parts, and join them after the loop", unsafe_reason)
-    return proven(
+    return prove(
         plan, syntax, site, call, lambda run: prove_collecting(run, anchor, statement, call, listed)
     )
 
@@ -75,5 +75,5 @@ def _can_wait(
         len(inside) == 2
         and not anchor.orelse
         and not any(hoist.is_made_in(syntax, read, anchor) for read in settings)
-        and formatting.ends_line(syntax, span[1])
+        and layout.ends_line(syntax, span[1])
     )

@@ -57,8 +57,8 @@ from tensortune.checker.frontend.ir import Scope
 from tensortune.checker.loops.accumulators import (
     JOINERS,
     accumulator,
-    counts_data,
-    fills_up,
+    is_filling_buffer,
+    is_over_data,
     is_read_whole,
     is_restarted,
     joined_parts,
@@ -67,7 +67,7 @@ from tensortune.checker.loops.accumulators import (
     may_keep_results,
 )
 from tensortune.checker.loops.frequency import is_periodic
-from tensortune.checker.loops.loops import Loop, Repetition, goes_over_structure, repetitions
+from tensortune.checker.loops.loops import Loop, Repetition, is_over_structure, repetitions
 from tensortune.checker.rules.api import (
     Occurrence,
     Rule,
@@ -124,10 +124,10 @@ def classify(repetition: Repetition) -> Verdict | None:
     message = f"Each pass copies all of {subject} to add one part"
     count = max_length(loop.iterable) if loop.iterable else None
     # `for head in self.heads:` is as short as the model is small.
-    is_inner = is_in_model(loop.frame.body) and not counts_data(loop)
-    is_structure = count is None and (is_inner or goes_over_structure(loop) or is_small_job(loop))
+    is_inner = is_in_model(loop.frame.body) and not is_over_data(loop)
+    is_structure = count is None and (is_inner or is_over_structure(loop) or is_small_job(loop))
     is_occasional = count is None and is_periodic(repetition)
-    if is_structure or is_occasional or fills_up(repetition) or is_restarted(loop, whole):
+    if is_structure or is_occasional or is_filling_buffer(repetition) or is_restarted(loop, whole):
         return note(f"{message}, which costs if there are many", ADVICE)
     if count is not None and count < MANY_ITERATIONS:
         return note(f"{message}, though there are only {count}", ADVICE)

@@ -15,7 +15,7 @@ from tensortune.checker.semantic.names import library_names
 from tensortune.checker.semantic.points_to.objects import constants
 from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.uses import aliases_and_containers
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 FILE_WORDS = frozenset({"save", "open"}).union(
     model_api.SAVING, model_api.WRITER_WORDS, model_api.COMMAND_WORDS, model_api.WEIGHT_LOADERS
@@ -128,7 +128,7 @@ def is_customised(iteration: Iteration, setup: Setup) -> bool:
 
 def _parts(model: Value) -> dict[Value, None]:
     """Return the terms that hold a model, or a layer, weight or method of it."""
-    return dict.fromkeys(reachable(aliases_and_containers(model), _taken_from))
+    return dict.fromkeys(breadth_first(aliases_and_containers(model), _taken_from))
 
 
 def _taken_from(whole: Value) -> Iterator[Value]:

@@ -68,12 +68,12 @@ from tensortune.checker.frameworks.models.usage import (
 from tensortune.checker.frameworks.tensorflow.keras import keras_calls
 from tensortune.checker.frameworks.web.handlers import is_entry_point
 from tensortune.checker.loops.frequency import (
+    has_clock_call,
+    has_long_sleep,
     has_same_inputs,
     is_built_alike,
     is_replacement,
     may_be_rare,
-    reads_clock,
-    sleeps,
 )
 from tensortune.checker.loops.invariance import Variance, iteration_of
 from tensortune.checker.loops.loops import Loop, Repetition, loops_around, repetitions
@@ -131,7 +131,7 @@ def classify_setup(setup: Setup, repetition: Repetition) -> Verdict | None:
 def why_needed(setup: Setup, repetition: Repetition) -> str | None:
     """Return why each iteration may need a model of its own, or None if one would do for all."""
     iteration = iteration_of(repetition.loop)
-    is_wasted = setup.is_unused and not iteration.loop.is_handler and not reads_clock(iteration)
+    is_wasted = setup.is_unused and not iteration.loop.is_handler and not has_clock_call(iteration)
     if not setup.is_run_in(iteration) and not is_wasted:
         return "The pass is not shown to run the model"
     if not is_built_alike(repetition) or any(iteration.causes(name) for name in setup.names):
@@ -142,7 +142,7 @@ def why_needed(setup: Setup, repetition: Repetition) -> str | None:
         return "Each pass builds its own part of a larger model"
     if training_calls(iteration) or is_customised(iteration, setup):
         return "The pass trains or alters the model, and so may need a fresh one"
-    if sleeps(iteration) or may_change_file(iteration, setup):
+    if has_long_sleep(iteration) or may_change_file(iteration, setup):
         return "The pass sleeps, saves or loads other weights, so a newer model may be meant"
     return "The model is replaced now and then, and kept" if is_replacement(repetition) else None
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from tensortune.checker.edits.method_chains import holder_key, receiver_of, target_of
 from tensortune.checker.edits.plan import Plan
-from tensortune.checker.edits.reorder_calls import moved_after
+from tensortune.checker.edits.reorder_calls import move_after
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.tf_api import BATCHING_STEPS
 from tensortune.checker.semantic.program import Value
@@ -27,7 +27,7 @@ def shuffle_after_cache(steps: list[Value], cache: Value, syntax: Syntax) -> Pla
     joined = [receiver_of(b) is a or _follows(syntax, a, b) for a, b in pairwise(calls)]
     if len(calls) < len(chain) or not all(joined):
         return None
-    changes = moved_after(syntax, calls[:-1], calls[-1], [])
+    changes = move_after(syntax, calls[:-1], calls[-1], [])
     return Plan(changes, "Call `cache` before `shuffle`", "each epoch may have its own order")
 
 

@@ -2,7 +2,7 @@
 
 import ast
 
-from tensortune.checker.edits import formatting
+from tensortune.checker.edits import layout
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.loops.loops import Repetition
@@ -28,8 +28,8 @@ def compile_step(repetition: Repetition, syntax: Syntax) -> Plan | None:
         return None
     name = local_tf_name(syntax, tape.body.file, function, "function")
     start = syntax.start(function)
-    if name is None or not formatting.starts_line(syntax, start):
+    if name is None or not layout.starts_line(syntax, start):
         return None
-    change = Change(start, start, f"@{name.text}\n{formatting.indentation(syntax, start)}")
+    change = Change(start, start, f"@{name.text}\n{layout.indentation(syntax, start)}")
     unsafe_reason = "its draws may change, and the Python values that it reads stay the same"
     return Plan([*name.changes, change], f"Add `@{name.text}`", unsafe_reason)

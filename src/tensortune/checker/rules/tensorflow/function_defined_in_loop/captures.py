@@ -22,7 +22,7 @@ from tensortune.checker.semantic.points_to.objects import (
 from tensortune.checker.semantic.program import Body, Frame, Value
 from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.reachability import traced_frames
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 PARTS = (Tag.ATTR, Tag.ITEM, Tag.ELEMENT, Tag.UNPACK)
 
@@ -107,7 +107,7 @@ def _is_term_invoked(value: Value) -> bool:
     """Whether a value is used like a model: `model(x)`, `model.encode(x)` or `model.weights`."""
     return any(
         reader.tag == Tag.CALL or (reader.tag == Tag.ATTR and reader.identifier in tf_api.WEIGHTS)
-        for holder in reachable([value], _holders_and_attributes)
+        for holder in breadth_first([value], _holders_and_attributes)
         for reader in holder.readers
         if reader.inputs[0] == holder.index
     )

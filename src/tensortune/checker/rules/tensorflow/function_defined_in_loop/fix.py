@@ -4,9 +4,9 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tensortune.checker.edits import formatting, hoist
+from tensortune.checker.edits import hoist, layout
 from tensortune.checker.edits.plan import Change, Plan
-from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.safety import prove
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.tf_function import invocations
 from tensortune.checker.frontend.ir import Tag
@@ -34,7 +34,7 @@ class Move:
         """Whether a name would not have its value at the new place."""
         scopes = self.syntax.scopes
         if self.to_top:
-            return scopes.home(read.id, read) is not scopes.module
+            return scopes.binding_scope(read.id, read) is not scopes.module
         return hoist.is_made_in(self.syntax, read, self.anchor)
 
     def can_compute(self, node: ast.AST, but: ast.AST | None = None) -> bool:
@@ -61,7 +61,9 @@ def hoist_function(repetition: Repetition, syntax: Syntax) -> Plan | None:
     definition, passed = _definition(move, node, site), []
     if definition:
         reads = [read for part in definition.body for read in syntax.scopes.outer_reads(part)]
-        reads = [read for read in reads if syntax.scopes.home(read.id, read) is not definition]
+        reads = [
+            read for read in reads if syntax.scopes.binding_scope(read.id, read) is not definition
+        ]
         passed = list(dict.fromkeys(r.id for r in reads if move.is_left_behind(r)))
     if not _renewed_inputs(repetition) <= set(passed) or _is_given_new_code(repetition):
         return None
@@ -78,7 +80,7 @@ def hoist_function(repetition: Repetition, syntax: Syntax) -> Plan | None:
     place = "at the top level of the file" if to_top else "before the loop"
     names = ", ".join(f"`{name}`" for name in passed)
     message = f"Create the `tf.function` once, {place}"
-    changes = [hoist.inserted(syntax, anchor, lines + gap), *changes]
+    changes = [hoist.insert_before(syntax, anchor, lines + gap), *changes]
     if passed:
         message += f", and pass it {names}"
         return Plan(changes, message, f"{names} may become a tensor or an argument")
@@ -89,7 +91,7 @@ def hoist_function(repetition: Repetition, syntax: Syntax) -> Plan | None:
     statement = syntax.statement_of(node)
     is_moved = any(not c.text and c.start <= syntax.start(node) < c.end for c in changes)
     binding = creation if creation is definition else statement if is_moved else None
-    return proven(
+    return prove(
         plan,
         syntax,
         site,
@@ -180,7 +182,7 @@ def _move_wrapped(
             return None
         lines, changes = moved[1] + ("\n\n" if move.to_top else "\n"), [moved[2], *calls]
     word = getattr(wrapped, "id", None) or getattr(wrapped, "attr", "function")
-    assignment, change = hoist.taken_out(syntax, node, move.anchor, f"compiled_{word.strip('_')}")
+    assignment, change = hoist.take_out(syntax, node, move.anchor, f"compiled_{word.strip('_')}")
     return lines + assignment, [*changes, change]
 
 
@@ -214,7 +216,7 @@ def _pass_captures(
         if has_generator or (call.keywords and "self" in passed):
             return None
         given = [f"{name}={name}" if call.keywords else name for name in passed]
-        changes.append(formatting.with_argument(syntax, call, ", ".join(given)))
+        changes.append(layout.with_argument(syntax, call, ", ".join(given)))
     return changes
 
 
@@ -240,12 +242,12 @@ def _move_definition(
         parameters: list[ast.AST] = [*definition.args.posonlyargs, *definition.args.args]
         after = syntax.end(parameters[-1]) if parameters else opening
         closing = syntax.masked.index(")", after)
-        inner.append(formatting.appended(syntax, parameters, closing, ", ".join(passed)))
-    start, end = formatting.lines_of(syntax, definition)
-    old = formatting.indentation(syntax, syntax.start(definition))
-    new = formatting.indentation(syntax, formatting.head_of(syntax, move.anchor))
-    lines = formatting.shifted(syntax, start, end, old, new, inner)
-    return name, lines, formatting.without_lines(syntax, start, end, and_blanks=True)
+        inner.append(layout.append_item(syntax, parameters, closing, ", ".join(passed)))
+    start, end = layout.lines_of(syntax, definition)
+    old = layout.indentation(syntax, syntax.start(definition))
+    new = layout.indentation(syntax, layout.head_of(syntax, move.anchor))
+    lines = layout.reindent(syntax, start, end, old, new, inner)
+    return name, lines, layout.without_lines(syntax, start, end, and_blanks=True)
 
 
 def _needs_its_place(node: ast.AST) -> bool:

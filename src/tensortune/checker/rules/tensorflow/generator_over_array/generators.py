@@ -21,7 +21,7 @@ from tensortune.checker.semantic.names import binding_frame, is_library, library
 from tensortune.checker.semantic.points_to.objects import Holds, allocations, is_a, kind_of
 from tensortune.checker.semantic.program import Arguments, Body, Frame, Value
 from tensortune.checker.semantic.query.memo import fixpoint
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 STREAMS = stdlib.words("builtins.zip builtins.iter builtins.enumerate tqdm.tqdm")
 CASTS = stdlib.words("builtins.int builtins.float numpy.array numpy.asarray numpy.float32")
@@ -90,7 +90,7 @@ def _declares_open_axis(call: Value) -> bool:
     return any(
         term.tag == Tag.CONTAINER
         and any(p.tag == Tag.CONST and not p.literal for p in term.operands)
-        for value in reachable(given, _written_with)
+        for value in breadth_first(given, _written_with)
         for term in definitions(value)
     )
 
@@ -212,7 +212,7 @@ def _may_be_lazy_or_ragged(data: Value) -> bool:
     return any(
         (maker or "").endswith(numpy_api.LAZY_OR_RAGGED)
         or (site and _has_lazy_or_ragged_option(site, maker))
-        for array in reachable([data], _viewed)
+        for array in breadth_first([data], _viewed)
         for _, site, maker in allocations(array, (Kind.ARRAY,))
     )
 

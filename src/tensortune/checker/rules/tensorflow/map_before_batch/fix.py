@@ -5,8 +5,8 @@ import ast
 from tensortune.checker.edits.imports import LocalName
 from tensortune.checker.edits.method_chains import holder_key, method_of, target_of
 from tensortune.checker.edits.plan import Change, Plan
-from tensortune.checker.edits.reorder_calls import moved_after
-from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.reorder_calls import move_after
+from tensortune.checker.edits.safety import prove
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.data.batch_rules import OnBatch, effect_on_batch
 from tensortune.checker.frameworks.tensorflow.data.pipeline import Downstream
@@ -59,7 +59,7 @@ def move_map(step: Value, flow: Downstream, syntax: Syntax) -> Plan | None:
     message = f"Move {what} to just after `batch`"
     if parsers:
         message += f", and parse with `{BATCHED}`"
-    changes, batch = moved_after(syntax, path.maps, path.batch, inner), path.batch
+    changes, batch = move_after(syntax, path.maps, path.batch, inner), path.batch
     is_shared = not all(_is_only_user(*pair) for pair in parsers.items())
     if is_shared and _may_need_batches(step.body.file):
         unsafe_reason = "the parser's other users have TensorFlow 2.1, or pass batches"
@@ -68,7 +68,7 @@ def move_map(step: Value, flow: Downstream, syntax: Syntax) -> Plan | None:
     last = syntax.statement_of(batch).end_lineno or batch.lineno
     lines = range(syntax.statement_of(path.maps[0]).lineno, last + 1)
     switched = list(filter(None, map(syntax.call_of, parsers)))
-    return proven(
+    return prove(
         plan,
         syntax,
         step,

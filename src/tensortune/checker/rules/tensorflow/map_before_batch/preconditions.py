@@ -23,7 +23,7 @@ from tensortune.checker.semantic.definitions import results
 from tensortune.checker.semantic.kinds import Kind
 from tensortune.checker.semantic.points_to.objects import Allocation, constants, is_a
 from tensortune.checker.semantic.program import Value
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 PARSERS = (OnBatch.PARSES_RECORD, OnBatch.ACCEPTS_RECORDS)
 
@@ -94,7 +94,7 @@ def _passes_shapes_on(mapped: BatchPropagator) -> bool:
     if frame is None or frame.entry is None:
         return True
     outputs = [result.returned for result in frame.tagged(Tag.RETURN)]
-    kept = set(reachable(outputs, partial(_whole_inputs, mapped)))
+    kept = set(breadth_first(outputs, partial(_whole_inputs, mapped)))
     return kept.issuperset(element_parameters(frame))
 
 

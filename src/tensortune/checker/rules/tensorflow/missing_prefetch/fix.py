@@ -1,7 +1,7 @@
 """Add a final `prefetch` to a pipeline."""
 
 from tensortune.checker.edits.plan import Change, Plan
-from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.safety import prove
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.proofs.pipelines import prove_reading_ahead
 from tensortune.checker.semantic.program import Value
@@ -13,4 +13,4 @@ def add_prefetch(last: Value, syntax: Syntax) -> Plan | None:
         return None
     end = syntax.end(call)
     plan = Plan([Change(end, end, ".prefetch(1)")], "Add `.prefetch(1)`", "it may be read ahead")
-    return proven(plan, syntax, last, call, lambda run: prove_reading_ahead(run, call))
+    return prove(plan, syntax, last, call, lambda run: prove_reading_ahead(run, call))

@@ -4,7 +4,7 @@ import ast
 
 from tensortune.checker.edits.method_chains import method_of
 from tensortune.checker.edits.plan import Change, Plan
-from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.safety import prove
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.keras import is_keras_call
 from tensortune.checker.frameworks.tensorflow.versions import Release
@@ -44,7 +44,7 @@ def predict_on_batch(release: Release, repetition: Repetition, syntax: Syntax) -
     unsafe_reason = "the input is one batch of arrays, which the model takes as they are"
     rows = data.value if isinstance(data, ast.keyword) else data
     plan = Plan(changes, "Call `predict_on_batch`", unsafe_reason)
-    return proven(plan, syntax, site, call, lambda run: prove_one_batch(run, call, rows))
+    return prove(plan, syntax, site, call, lambda run: prove_one_batch(run, call, rows))
 
 
 def _is_python_data(given: Value) -> bool:

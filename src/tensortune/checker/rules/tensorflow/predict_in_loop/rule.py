@@ -62,7 +62,12 @@ from tensortune.checker.frameworks.tensorflow.keras import (
     may_be_keras_call,
 )
 from tensortune.checker.frameworks.tensorflow.versions import declared_release, runs_keras_graphs
-from tensortune.checker.loops.frequency import asks_user, inner_loops, is_periodic, sleeps
+from tensortune.checker.loops.frequency import (
+    has_long_sleep,
+    has_user_prompt,
+    inner_loops,
+    is_periodic,
+)
 from tensortune.checker.loops.invariance import Variance, iteration_of
 from tensortune.checker.loops.loops import Repetition, repetitions
 from tensortune.checker.rules.api import (
@@ -126,7 +131,7 @@ def classify(repetition: Repetition) -> Verdict | None:
         return note(f"{message}, which costs if its input is small", ADVICE)
     message += ", for one sample" if rows == 1 else f", for {rows} samples"
     is_short = loop.iterable and (max_length(loop.iterable) or ENOUGH_CALLS) < ENOUGH_CALLS
-    if is_short or sleeps(iteration) or asks_user(iteration):
+    if is_short or has_long_sleep(iteration) or has_user_prompt(iteration):
         return note(message, ADVICE)
     return warning(message, ADVICE)
 

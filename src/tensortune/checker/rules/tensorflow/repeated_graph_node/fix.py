@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from tensortune.checker.edits import hoist
 from tensortune.checker.edits.plan import Plan
-from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.safety import prove
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.graph_ops import Node
@@ -42,12 +42,12 @@ def hoist_op(loop: Loop, call: Value, node: Node, syntax: Syntax, *, in_graph: b
         return None
     word = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", node.spelling.rpartition(".")[2]).lower()
     suffix = "" if node.op.name == "train.Saver" else "_op" if in_graph else "_result"
-    lines, change = hoist.taken_out(syntax, moved, anchor, word + suffix)
+    lines, change = hoist.take_out(syntax, moved, anchor, word + suffix)
     message = f"{'Build' if in_graph else 'Compute'} `{node.spelling}` once, before the loop"
     unsafe_reason = f"`{node.spelling}` gives the same in each pass"
-    plan = Plan([hoist.inserted(syntax, anchor, lines), change], message, unsafe_reason)
+    plan = Plan([hoist.insert_before(syntax, anchor, lines), change], message, unsafe_reason)
     binding = None if change.text else syntax.statement_of(moved)
-    return proven(plan, syntax, call, site, lambda run: prove_hoisting(run, anchor, moved, binding))
+    return prove(plan, syntax, call, site, lambda run: prove_hoisting(run, anchor, moved, binding))
 
 
 def _can_hoist(loop: Loop, call: Value, node: Node, in_graph: bool) -> bool:

@@ -10,7 +10,7 @@ from tensortune.checker.semantic.points_to.objects import is_a
 from tensortune.checker.semantic.program import Value
 from tensortune.checker.semantic.query.memo import memoized
 from tensortune.checker.semantic.stdlib import PURE_METHODS
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 
 def may_be_updated(value: Value, loop: Loop) -> bool:
@@ -26,7 +26,7 @@ def may_be_updated(value: Value, loop: Loop) -> bool:
         is_inside = not is_library(part) and part.tag != Tag.LOOP_PHI and loop.path(part)
         return part.operands if is_inside else []
 
-    parts = reachable([value], computed_from)
+    parts = breadth_first([value], computed_from)
     return any(not is_library(part) and _is_exposed(part, loop) for part in parts)
 
 

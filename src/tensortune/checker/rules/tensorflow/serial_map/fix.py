@@ -2,9 +2,9 @@
 
 import ast
 
-from tensortune.checker.edits.formatting import with_argument
+from tensortune.checker.edits.layout import with_argument
 from tensortune.checker.edits.plan import Change, Plan
-from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.safety import prove
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.tensorflow.data.pipeline import PARALLELISM_POSITION
 from tensortune.checker.frameworks.tensorflow.versions import Release
@@ -40,4 +40,4 @@ def parallelise(step: Value, release: Release, syntax: Syntax) -> Plan | None:
     if not release.is_from(1, 13) and {"contrib", "data"} <= file.ir.mentions.keys():
         return Plan(changes, message, "TensorFlow is 1.13 or later, which `AUTOTUNE` needs")
     plan = Plan(changes, message, "its function keeps no state, and draws no seeded numbers")
-    return proven(plan, syntax, step, call, lambda run: prove_parallel(run, call), value)
+    return prove(plan, syntax, step, call, lambda run: prove_parallel(run, call), value)

@@ -38,7 +38,7 @@ def _names(syntax: Syntax, file: File, at: ast.AST) -> Iterator[tuple[str, str]]
     scopes, module = syntax.scopes, file.body(0).frame
     for name in _candidates(file):
         bindings = scopes.bindings(name, at)
-        if scopes.home(name, at) is scopes.module:
+        if scopes.binding_scope(name, at) is scopes.module:
             fulls = [o.name if type(o) is External else "" for o in lookup(module, name)]
         else:
             fulls = [imported_by(binding) for binding in bindings]

@@ -58,7 +58,7 @@ from functools import partial
 from tensortune.checker.frameworks.tensorflow import tf_api
 from tensortune.checker.frameworks.tensorflow.tf_function import creations
 from tensortune.checker.frameworks.tensorflow.trace_context import runs_functions_eagerly
-from tensortune.checker.loops.loops import Loop, goes_over_structure
+from tensortune.checker.loops.loops import Loop, is_over_structure
 from tensortune.checker.rules.api import (
     Link,
     Occurrence,
@@ -109,7 +109,7 @@ def classify(loop: Loop) -> Verdict | None:
         return dismissed("The loop goes over a tensor, which makes it a loop of the graph")
     if (count is not None and count < NOTICEABLE) or loop.is_short:
         return dismissed("The loop is short enough to unroll")
-    if picks_python_objects(loop) or (count is None and goes_over_structure(loop)):
+    if picks_python_objects(loop) or (count is None and is_over_structure(loop)):
         return dismissed("Each pass is a part of its own, so the loop has to be unrolled")
     if count is not None:
         message = f"Tracing unrolls this loop into {count} copies of its body"

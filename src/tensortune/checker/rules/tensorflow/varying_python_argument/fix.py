@@ -3,7 +3,7 @@
 import ast
 
 from tensortune.checker.edits.plan import Change, Plan
-from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.safety import prove
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.proofs.tensor_arguments import prove_passing_tensors
@@ -47,7 +47,7 @@ def pass_tensors(call: Value, target: Target, scalars: list[Value], syntax: Synt
             dtypes[place] = dtype if name else None
     unsafe_reason = "the function takes a tensor of this dtype there, and needs no new trace"
     plan = Plan(changes, f"Pass `{constant.text}(...)`", unsafe_reason)
-    return proven(
+    return prove(
         plan, syntax, call, node, lambda run: prove_passing_tensors(run, node, dtypes), *local_names
     )
 

@@ -3,10 +3,10 @@
 import ast
 from itertools import takewhile
 
-from tensortune.checker.edits import formatting, hoist
+from tensortune.checker.edits import hoist, layout
 from tensortune.checker.edits.imports import local_name
 from tensortune.checker.edits.plan import Change, Plan
-from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.safety import prove
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frameworks.torch.autograd import ARITHMETIC, escapes_of, views
@@ -32,13 +32,13 @@ def without_gradients(repetition: Repetition, syntax: Syntax) -> Plan | None:
         return None
     statement = syntax.statement_of(call)
     start, end = syntax.line_start(syntax.start(statement)), syntax.end(statement)
-    old = formatting.indentation(syntax, start)
+    old = layout.indentation(syntax, start)
     step = "\t" if "\t" in old else "    "
-    lines = formatting.shifted(syntax, start, end, old, old + step)
+    lines = layout.reindent(syntax, start, end, old, old + step)
     changes = [*name.changes, Change(start, end, f"{old}with {name.text}():\n{lines}")]
     reason = "no gradients are needed through this statement, and the model does the same without"
     plan = Plan(changes, f"Put the statement under `{name.text}()`", reason)
-    return proven(plan, syntax, site, call, lambda run: prove_no_gradients(run, statement), name)
+    return prove(plan, syntax, site, call, lambda run: prove_no_gradients(run, statement), name)
 
 
 def _around(syntax: Syntax, call: ast.Call) -> list[ast.AST]:
@@ -62,7 +62,7 @@ def _can_wrap(syntax: Syntax, call: ast.Call) -> bool:
     is_lazy = any(isinstance(up, ast.Lambda | ast.GeneratorExp) for up in _around(syntax, call))
     return (
         isinstance(statement, SIMPLE_STATEMENTS)
-        and formatting.has_own_lines(syntax, statement)
+        and layout.has_own_lines(syntax, statement)
         and statement not in syntax.displayed
         and sum(_blocks_opened_by(up) for up in syntax.ancestors(statement)) < PYTHON_BLOCKS
         and not (is_lazy or hoist.has_effect_on_names(statement))

@@ -3,7 +3,7 @@
 import ast
 
 from tensortune.checker.edits.plan import Change, Plan
-from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.safety import prove
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.torch.autograd import Kept
 from tensortune.checker.frameworks.torch.eval_loops import escapes_of_whole
@@ -36,7 +36,7 @@ def detach(kept: Kept, repetition: Repetition, syntax: Syntax) -> Plan | None:
         changes = [Change(start, start, "("), Change(end, end, ").detach()")]
     plan = Plan(changes, "Add `.detach()`", "no gradients are taken through what is kept")
     user = syntax.parents[part]
-    return proven(plan, syntax, term, part, lambda run: prove_detaching(run, part, user))
+    return prove(plan, syntax, term, part, lambda run: prove_detaching(run, part, user))
 
 
 def _kept_part(syntax: Syntax, kept: Kept) -> ast.expr | None:

@@ -80,7 +80,7 @@ from tensortune.checker.frameworks.torch.forward_passes import (
 from tensortune.checker.frameworks.torch.grad_mode import is_recorded, records_graph
 from tensortune.checker.frontend.ir import Tag
 from tensortune.checker.loops.invariance import iteration_of
-from tensortune.checker.loops.loops import Loop, Repetition, repetitions_as_entered, within
+from tensortune.checker.loops.loops import Loop, Repetition, repetitions_as_entered, site_in_loop
 from tensortune.checker.rules.api import (
     Occurrence,
     Rule,
@@ -155,7 +155,7 @@ def records_graph_in(loop: Loop, call: Value) -> bool:
 
     A helper that runs the network may have other callers, with gradients on.
     """
-    seen = call if call.body is loop.frame.body else within(loop, call)
+    seen = call if call.body is loop.frame.body else site_in_loop(loop, call)
     return seen is not None and records_graph(seen)
 
 

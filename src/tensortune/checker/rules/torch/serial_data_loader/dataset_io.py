@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.frontend.ir import Tag
-from tensortune.checker.loops.memoization import is_memoized, runs_once
+from tensortune.checker.loops.memoization import is_memoized, may_run_once
 from tensortune.checker.semantic.calls import targets
 from tensortune.checker.semantic.classes import class_members, mro
 from tensortune.checker.semantic.list_elements import PICKS, expressions, items
@@ -70,9 +70,9 @@ def _own_readers(dataset: Instance, seen: set[Value]) -> Iterator[str]:
         return
     if not getters or any(call.method in ("__getitem__", "loader") for call in calls):
         yield from _file_datasets(list(mro(dataset.cls).outside))
-    yield from (name for call in calls if (name := _reader(call)) and not runs_once(call))
+    yield from (name for call in calls if (name := _reader(call)) and not may_run_once(call))
     for item in (item for getter in getters for item in getter.tagged(Tag.ITEM)):
-        if item.base.tag == Tag.ATTR and not runs_once(item):
+        if item.base.tag == Tag.ATTR and not may_run_once(item):
             yield from _readers(item.base, seen)
 
 
@@ -84,7 +84,7 @@ def _per_item(getters: list[Frame]) -> list[Frame]:
 
 
 def _runs_each_time(frame: Frame) -> bool:
-    return not is_memoized(frame.body) and not (frame.entry and runs_once(frame.entry.call))
+    return not is_memoized(frame.body) and not (frame.entry and may_run_once(frame.entry.call))
 
 
 def moves_to_device(call: Value) -> bool:

@@ -13,7 +13,7 @@ from tensortune.checker.semantic.import_closure import is_mentioned_with
 from tensortune.checker.semantic.names import library_names
 from tensortune.checker.semantic.points_to.objects import Instance
 from tensortune.checker.semantic.program import Arguments, Value
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 
 def can_have_workers(loader: Value, call: ast.Call, syntax: Syntax) -> bool:
@@ -25,7 +25,7 @@ def can_have_workers(loader: Value, call: ast.Call, syntax: Syntax) -> bool:
     frames = list(filter(None, (enter(loader, target) for target in targets)))
     if any(moves_to_device(each) for frame in frames for each in frame.tagged(Tag.CALL)):
         return False
-    return not any(map(_cannot_be_pickled, reachable(loader.argument_values, _made_of)))
+    return not any(map(_cannot_be_pickled, breadth_first(loader.argument_values, _made_of)))
 
 
 def _runs_on_import(call: ast.Call, syntax: Syntax) -> bool:

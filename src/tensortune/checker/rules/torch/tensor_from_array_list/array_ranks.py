@@ -12,7 +12,7 @@ from tensortune.checker.semantic.points_to.objects import Holds, allocations, co
 from tensortune.checker.semantic.points_to.types import ANNOTATED_ELEMENTS
 from tensortune.checker.semantic.program import Arguments, Value
 from tensortune.checker.semantic.query.memo import fixpoint
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 ELEMENTWISE_OPERATORS = ("+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", ">=", "==", "!=")
 SEQUENCES = (Kind.LIST, Kind.TUPLE)
@@ -35,7 +35,7 @@ def is_always_sequence(given: Value, call: Value) -> bool:
 
 
 def _looks_at_item(test: Value, container: Value) -> bool:
-    parts = reachable([test], lambda term: term.operands if term is not container else ())
+    parts = breadth_first([test], lambda term: term.operands if term is not container else ())
     return any(part.tag == Tag.ITEM and part.base is container for part in parts)
 
 

@@ -2,7 +2,7 @@
 
 from tensortune.checker.edits.imports import local_name
 from tensortune.checker.edits.plan import Change, Plan
-from tensortune.checker.edits.safety import proven
+from tensortune.checker.edits.safety import prove
 from tensortune.checker.edits.syntax import Syntax
 from tensortune.checker.frameworks.torch import torch_api
 from tensortune.checker.proofs.arrays import ALIKE, prove_stacking
@@ -21,7 +21,7 @@ def wrap_in_array(maker: Value, syntax: Syntax) -> Plan | None:
     start, end = syntax.span(data)
     changes = [*name.changes, Change(start, start, f"{name.text}("), Change(end, end, ")")]
     plan = Plan(changes, f"Wrap the list in `{name.text}`", ALIKE)
-    return proven(plan, syntax, maker, call, lambda run: prove_stacking(run, call, data), name)
+    return prove(plan, syntax, maker, call, lambda run: prove_stacking(run, call, data), name)
 
 
 def can_wrap_in_array(maker: Value, given: Value) -> bool:

@@ -1,6 +1,6 @@
 """Replace `torch.jit.trace` by `torch.jit.script`."""
 
-from tensortune.checker.edits import formatting
+from tensortune.checker.edits import layout
 from tensortune.checker.edits.method_chains import method_of
 from tensortune.checker.edits.plan import Change, Plan
 from tensortune.checker.edits.syntax import Syntax
@@ -14,7 +14,7 @@ def script_instead(trace: Value, syntax: Syntax) -> Plan | None:
     if call is None or method_of(call) != "trace" or not call.args or not can_be_scripted(trace):
         return None
     name_end, (start, end) = syntax.end(call.func), syntax.span(call.args[0])
-    last = formatting.code_before(syntax, syntax.end(call) - 1)
+    last = layout.code_before(syntax, syntax.end(call) - 1)
     if syntax.masked[last - 1] == ",":
         last -= 1
     has_comment = "#" in syntax.text[end:last]

@@ -20,7 +20,7 @@ from tensortune.checker.semantic.kinds import CONTAINERS, Kind
 from tensortune.checker.semantic.list_elements import items
 from tensortune.checker.semantic.points_to.objects import Allocation, Instance, allocations
 from tensortune.checker.semantic.program import Arguments, Body, Frame, Pointee, Value
-from tensortune.checker.semantic.walks import reachable
+from tensortune.core.graphs import breadth_first
 
 
 def is_scripted(function: Body) -> bool:
@@ -84,7 +84,7 @@ class TracedCode:
     @cached_property
     def _parts(self) -> set[Pointee]:
         """What the traced module is built from. Its class may be built from others elsewhere."""
-        parts = list(reachable(filter(None, [self._traced]), _built_from))
+        parts = list(breadth_first(filter(None, [self._traced]), _built_from))
         return {pointee for part in parts[1:] for pointee in part.points_to}
 
     def entered(self, call: Value) -> list[Frame]:
@@ -117,7 +117,7 @@ def _own_targets(call: Value, callee: Value) -> list[Target]:
 
 
 def _layers(call: Value, module: Value) -> Iterator[Frame]:
-    for layer in reachable(_chained(module), _chained):
+    for layer in breadth_first(_chained(module), _chained):
         yield from filter(None, (enter(call, target) for target in _own_targets(call, layer)))
 
 
@@ -125,7 +125,9 @@ def _chained(module: Value) -> Iterator[Value]:
     """Yield what an `nn.Sequential` is given."""
     for _, site, maker in allocations(module, (Kind.TORCH_MODULE,)):
         if site and site.tag == Tag.CALL and maker == "torch.nn.Sequential":
-            yield from (part for part in reachable(site.argument_values, _held) if not _held(part))
+            yield from (
+                part for part in breadth_first(site.argument_values, _held) if not _held(part)
+            )
 
 
 def _held(part: Value) -> Sequence[Value]:

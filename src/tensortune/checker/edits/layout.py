@@ -96,7 +96,7 @@ def without_lines(syntax: Syntax, start: int, end: int, *, and_blanks: bool = Fa
     return Change(start, end)
 
 
-def shifted(
+def reindent(
     syntax: Syntax, start: int, end: int, old: str, new: str, changes: Iterable[Change] = ()
 ) -> str:
     """Return a span's text with another indentation. Lines that start in a string keep theirs."""
@@ -125,7 +125,7 @@ def expression_text(syntax: Syntax, node: ast.expr, indent: str, column: int) ->
     rows = syntax.text[start:end].split("\n")[1:]
     if rows and all(row.startswith(" " * (own_column + 1)) for row in rows):  # They are aligned.
         old, indent = " " * own_column, " " * column
-    text, depth = shifted(syntax, start + 1, end, old, indent), 0
+    text, depth = reindent(syntax, start + 1, end, old, indent), 0
     text = syntax.text[start] + text
     for mark in re.finditer(r"[(\[{)\]}]|(?<!\\)\n", syntax.masked[start:end]):
         depth += (mark[0] in "([{") - (mark[0] in ")]}")
@@ -134,7 +134,7 @@ def expression_text(syntax: Syntax, node: ast.expr, indent: str, column: int) ->
     return text
 
 
-def appended(syntax: Syntax, parts: list[ast.AST], closing: int, text: str) -> Change:
+def append_item(syntax: Syntax, parts: list[ast.AST], closing: int, text: str) -> Change:
     """Add a last item to the arguments or parameters that a bracket closes."""
     end = code_before(syntax, closing)
     if not parts:
@@ -154,4 +154,4 @@ def appended(syntax: Syntax, parts: list[ast.AST], closing: int, text: str) -> C
 
 def with_argument(syntax: Syntax, call: ast.Call, text: str) -> Change:
     """Return the change that adds a last argument to a call."""
-    return appended(syntax, [*call.args, *call.keywords], syntax.end(call) - 1, text)
+    return append_item(syntax, [*call.args, *call.keywords], syntax.end(call) - 1, text)

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import cast
 
 from tensortune.checker.frontend.lower.dialects import blank, rewrite, shorten_chains
-from tensortune.checker.frontend.lower.lexing import logical_lines, mask
+from tensortune.checker.frontend.lower.lexer import logical_lines, mask
 from tensortune.checker.frontend.lower.magics import mask_cell, mask_lines
 from tensortune.checker.frontend.source import Cell, Source, UnreadableError
 

@@ -165,9 +165,10 @@ def draw(np, seed, rows, free):
     feeds = {name: random.choice(ODD, shape) for name, shape in shapes.items()}
     feeds["repeated"] = np.tile(random.integers(-2, 5, 2, "int32"), (rows, 1))
     feeds["prices"] = random.choice([-np.inf, -1, 0, 1, 2.5, np.inf, np.nan], (rows, 2))
-    for name, width in (("weights3", 3), ("weightsNone", free + seed % 2), ("user_weights", 2)):
-        feeds[name] = random.choice([-0.5, 0.25, 1, 3], (rows, width))
-    feeds["weights3"][feeds["ids3"] == -1] = np.nan
+    for name, ids in (("weights3", "ids3"), ("weightsNone", "idsNone"), ("user_weights", "user")):
+        drawn = random.choice([-0.5, 0.25, 1, 3], (rows, shapes[ids][1]))
+        feeds[name] = np.where(feeds[ids] == -1, 0.0, drawn)
+    feeds["weightsNone"] = np.pad(feeds["weightsNone"], [(0, 0), (0, seed % 2)])
     indices = np.argwhere(random.random((rows, free)) < 0.6)
     for name, values in (("listed", ODD), ("listed_weights", [-0.5, 0.0, 2.0])):
         feeds[name] = random.choice(values, len(indices))
@@ -267,6 +268,17 @@ def test_every_form_in_any_company_matches_plain_python(compiled, np, weights):
             ]
             block = np.broadcast_to(block, np.shape(expected))
             np.testing.assert_allclose(block, expected, 1e-5, 1e-6, err_msg=str(group))
+
+
+@pytest.mark.parametrize(("id_", "weight"), [(-1, 2.0), (-1, float("nan")), (1, 0.0)])
+def test_weights_must_stand_in_the_places_of_their_ids(compiled, np, weights, id_, weight):
+    columns = [Embedding(Hashed(THREE, 19), ("a",), "sum", WEIGHTS[THREE])]
+    feeds = {"ids3": np.int64([[1, 1, -1]]), "weights3": np.float32([[1, 1, 0]])}
+    _, run = fused(compiled, columns, weights, feeds)
+    run(feeds)
+    feeds["ids3"][0, 0], feeds["weights3"][0, 0] = id_, weight
+    with pytest.raises(Exception, match=r"is not in \[0|out of (data bounds|range)"):
+        run(feeds)
 
 
 def test_an_empty_batch_gives_no_rows(compiled, np, weights):

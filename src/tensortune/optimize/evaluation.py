@@ -224,12 +224,14 @@ class Evaluation:
                 cost = new_shape_cost(runner, unseen)
                 self.trials[index] = replace(self.trials[index], new_shape_seconds=cost)
 
-    def set_against(self, chosen: int, settings: Sequence[Variant]) -> None:
+    def set_against(self, chosen: int, variants: Sequence[Variant]) -> None:
         """Note what beats the chosen model. Other ways to run it meet it in rounds of their own."""
         self.trials = [replace(t, leads=t.against(self.trials[chosen])) for t in self.trials]
         first = len(self.trials)
         is_quiet = self._clock is Clock.WALL
-        for variant in (each for each in settings if is_quiet or not each.threads):
+        if not is_quiet and any(variant.threads for variant in variants):
+            self.remarks.append("Fewer threads were not timed, as other work took the cores.")
+        for variant in (each for each in variants if is_quiet or not each.threads):
             self.enter_variant(chosen, variant)
         running = {r: n for r, n in self._running.items() if n in (0, chosen) or n >= first}
         if max(running.values()) >= first:

@@ -89,7 +89,8 @@ class Framework:
     method_names: frozenset[str] = frozenset()
     """Methods of its types. On an unknown receiver, they name no class of the project."""
     chaining_methods: frozenset[str] = frozenset()
-    """Methods that return their receiver, as in `model.to(device).eval()`."""
+    """Methods that `method_calls` looks through, as `to` in `model.to(device).eval()`. What they
+    return for points-to is `method_result`'s to say."""
     assignments: frozenset[str] = frozenset()
     """Methods and functions that assign to a variable in place."""
     no_longer: Mapping[Kind, frozenset[str]] = field(default_factory=dict)

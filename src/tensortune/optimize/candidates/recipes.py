@@ -64,13 +64,13 @@ def _for_other_runtimes(
     """Yield a recipe for each runtime that has none, but loads the original or a candidate."""
     targets = {recipe.target for recipe in planned}
     for runtime in RUNTIMES.values():
-        makers = [m for name in runtime.formats if (m := FORMATS[name].runtime) in targets]
+        makers = [m for each in runtime.formats if (m := FORMATS[each].runtime) in targets]
         if runtime.name not in targets and runtime.is_target and makers:
             is_ready = original.format in runtime.formats and not options.per_request
             call = Call(__name__, "copy_for", (runtime.formats, original if is_ready else None))
-            source = None if is_ready else makers[0]
+            name, source = ("unchanged", None) if is_ready else (f"as {makers[0]}", makers[0])
             yield Recipe(
-                "unchanged", runtime.name, call, runtime.packages, takes_context=True, source=source
+                name, runtime.name, call, runtime.packages, takes_context=True, source=source
             )
 
 

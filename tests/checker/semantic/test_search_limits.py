@@ -128,6 +128,7 @@ POLICIES = {
     "MAX_HARMLESS_COMPILATIONS": "up to so many get a note, and more a warning",
     "MAX_HEADER_LINES": "how much of a loop's header a finding underlines",
     "MAX_PEEK": "reading so few elements is not reading a dataset",
+    "MAX_SMALL_BATCH": "a larger batch pays for the setup of `predict`",
     "MAX_STATEMENTS": "how far a fix may move a `map`; the finding does not depend on it",
 }
 """These say what is worth a finding or a fix. None makes a query's answer incomplete."""

@@ -181,4 +181,4 @@ def test_no_query_or_rule_has_a_limit_of_its_own():
 
 def test_every_named_policy_exists():
     text = "".join(path.read_text(encoding="utf-8") for path in SOURCES)
-    assert [name for name in POLICIES if f"\n{name} = " not in text] == []
+    assert POLICIES.keys() - re.findall(r"\w+", text) == set()

@@ -18,6 +18,7 @@ VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
 def signature_of(module: Any, method: str = "forward") -> Signature:
+    """Return the parameters of a method, whether it is Python or TorchScript."""
     function = getattr(module, method)
     if not hasattr(function, "schema"):
         return inspect.signature(function)
@@ -63,7 +64,7 @@ def _as_tensor(_: str, leaf: Any) -> Any:
 
 
 def _readings(examples: Any) -> Iterable[tuple[Any, Mapping[str, Any]]]:
-    """A container may hold the arguments, or be the only one."""
+    """Yield each way to pass examples. A container may hold the arguments, or be the only one."""
     if isinstance(examples, Mapping) and all(isinstance(key, str) for key in examples):
         yield (), examples
     if isinstance(examples, list | tuple):
@@ -89,10 +90,13 @@ def tensors_in(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: leaf for name, leaf in leaves("", values) if isinstance(leaf, torch.Tensor)}
 
 
-def bound(
+def bind_source(
     module: Any, signature: Signature, values: Mapping[str, Any], names: Collection[str]
 ) -> Source:
-    """`values` come from `by_parameter`. Those `names` that they lack are further inputs."""
+    """Return a source with an `Input` for each tensor among the values.
+
+    `values` come from `by_parameter`. Those `names` that they lack are further inputs.
+    """
 
     def stand_in(name: str, leaf: Any) -> Any:
         return Input(name) if isinstance(leaf, torch.Tensor) or name in names else leaf
@@ -107,7 +111,7 @@ def bound(
 
 
 def nested(names: Collection[str], prefix: str = "") -> dict[str, Any]:
-    """`pair.0` is in a tuple, and `batch.ids` in a dictionary."""
+    """Nest `Input`s by their names: `pair.0` is in a tuple, and `batch.ids` in a dictionary."""
     arguments: dict[str, Any] = {}
     for key in dict.fromkeys(name.removeprefix(prefix).partition(".")[0] for name in names):
         if (name := prefix + key) in names:
@@ -120,6 +124,7 @@ def nested(names: Collection[str], prefix: str = "") -> dict[str, Any]:
 
 
 def _ordered(module: Any, signature: Signature, arguments: Mapping[str, Any]) -> Source:
+    """Put the arguments in the signature's order, and count those that must be positional."""
     plain = {name: p for name, p in signature.parameters.items() if p.kind not in VARIADIC}
     variadic = {p.kind: name for name, p in signature.parameters.items() if p.kind in VARIADIC}
     starred, keywords = map(variadic.get, VARIADIC)
@@ -147,6 +152,7 @@ def _unknown(name: str, known: Collection[str]) -> UsageError:
 
 
 def lacking(names: list[str]) -> UsageError:
+    """Return the error for inputs that have no values."""
     return UsageError(f"The model needs values for {listed(names, 12)}. {how_to_give(names)}")
 
 

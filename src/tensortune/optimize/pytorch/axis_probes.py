@@ -24,6 +24,7 @@ SEARCH_SECONDS = 15
 
 
 def result_of(source: Source, arrays: Arrays) -> Any:
+    """Run the module from a fixed seed, without gradients."""
     torch.manual_seed(0)
     with torch.no_grad():
         return source.call(source.tensors(arrays))
@@ -38,11 +39,16 @@ def resized(arrays: Arrays, sizes: Sizes) -> dict[str, Array]:
 
 
 def _picks(old: int, new: int) -> Array:
-    """The first are dropped, as a causal model would not notice the loss of the last."""
+    """Return the indices that resize an axis.
+
+    The first are dropped, as a causal model would not notice the loss of the last.
+    """
     return np.arange(old - new, old) if new < old else np.arange(new) * old // new
 
 
 class Probe:
+    """Runs a module on one sample at other sizes, and caches the outputs."""
+
     def __init__(self, source: Source, arrays: Arrays) -> None:
         self.source, self.arrays = source, arrays
         self._seen: dict[frozenset[tuple[Axis, int]], Arrays | None] = {}
@@ -51,7 +57,7 @@ class Probe:
         return int(self.arrays[axis[0]].shape[axis[1]])
 
     def outputs(self, sizes: Sizes) -> Arrays | None:
-        """None if the module fails, or gives other outputs than at the usual sizes."""
+        """Return the outputs at these sizes. None if it fails, or their names or ranks change."""
         key = frozenset(item for item in sizes.items() if item[1] != self.size(item[0]))
         if key not in self._seen:
             try:
@@ -63,6 +69,7 @@ class Probe:
         return self._seen[key]
 
     def at(self, tie: Iterable[Axis], size: int) -> Arrays | None:
+        """Return the outputs with all of these axes at one size."""
         return self.outputs(dict.fromkeys(tie, size))
 
 
@@ -88,7 +95,10 @@ def free_axes(probe: Probe, fixed: Collection[Axis]) -> dict[Tie, int]:
 
 
 def _most_free(probe: Probe, group: Tie, size: int) -> tuple[Tie, int] | None:
-    """The sizes that are tried keep the divisors that a model may need."""
+    """Return a subset of the axes that can change together, and another size at which it runs.
+
+    The sizes that are tried keep the divisors that a model may need.
+    """
     others = dict.fromkeys([size - (size & -size), 2 * size, size // 2] if size > 1 else [3])
     for subset in _limited(_subsets(group, size)):
         for other in others:
@@ -98,7 +108,7 @@ def _most_free(probe: Probe, group: Tie, size: int) -> tuple[Tie, int] | None:
 
 
 def _subsets(group: Tie, size: int) -> Iterable[Tie]:
-    """The likeliest come first: all, then those at one position, then one of each input."""
+    """Return subsets, the likeliest first: all, one axis of each input, those at one position."""
     names = dict.fromkeys(name for name, _ in group)
     choices = [[axis for axis in group if axis[0] == name] for name in names]
     likely = [
@@ -116,7 +126,7 @@ def _subsets(group: Tie, size: int) -> Iterable[Tie]:
 
 
 def _split(probe: Probe, free: Tie, size: int) -> list[Tie]:
-    """Axes may be of one size by coincidence."""
+    """Split axes that are of one size by coincidence into ties that change independently."""
     positions = sorted({position for _, position in free})
     columns = [tuple(axis for axis in free if axis[1] == position) for position in positions]
     parts = chain(columns, *(combinations(free, n) for n in range(1, len(free) // 2 + 1)))

@@ -21,7 +21,8 @@ Ties = Mapping[str, Tie]
 FEW_ROWS = 7
 
 
-def said_of(given: InputOptions) -> dict[Axis, int | str]:
+def specified_axes(given: InputOptions) -> dict[Axis, int | str]:
+    """Return the size or the name that `--input` gives each axis."""
     return {
         (name, position): word
         for name, specification in given.specifications.items()
@@ -30,11 +31,12 @@ def said_of(given: InputOptions) -> dict[Axis, int | str]:
     }
 
 
-def found_ties(probe: Probe, given: InputOptions) -> dict[str, Tie]:
-    probe, said = _varied(_with_few_rows(probe)), said_of(given)
-    fixed = [axis for axis, word in said.items() if word == probe.size(axis)]
+def find_ties(probe: Probe, given: InputOptions) -> dict[str, Tie]:
+    """Return the groups of free axes that change together, each under a name."""
+    probe, specified = _varied(_with_few_rows(probe)), specified_axes(given)
+    fixed = [axis for axis, word in specified.items() if word == probe.size(axis)]
     free = free_axes(probe, fixed)
-    batch = _batch(probe, free, said)
+    batch = _batch(probe, free, specified)
     ties: dict[str, Tie] = {}
     names = Names("_")
     for tie in sorted(free, key=lambda tie: tie[0][1]):
@@ -51,12 +53,12 @@ def with_batch(probe: Probe, ties: Ties, given: InputOptions) -> Ties:
         return ties
     others = {tie: running_sizes(probe, BATCH, tie)[1:] for tie in ties.values()}
     free = {tie: sizes[0] for tie, sizes in others.items() if sizes}
-    batch = _batch(probe, free, said_of(given))[:1]
+    batch = _batch(probe, free, specified_axes(given))[:1]
     return {BATCH if tie in batch else name: tie for name, tie in ties.items()}
 
 
 def _with_few_rows(probe: Probe) -> Probe:
-    """A user's sample may hold thousands."""
+    """Return a probe with a small batch, as a user's sample may hold thousands of rows."""
     rows = max((len(array) for array in probe.arrays.values() if array.ndim), default=0)
     if rows <= 2 * FEW_ROWS:
         return probe
@@ -67,7 +69,7 @@ def _with_few_rows(probe: Probe) -> Probe:
 
 
 def _varied(probe: Probe) -> Probe:
-    """In an example of all zeros, every axis would seem to count items."""
+    """Add noise to constant inputs. With all zeros, every axis would seem to count items."""
     random = np.random.default_rng(0)
     noisy = {
         name: (array + random.uniform(0, 1, array.shape)).astype(array.dtype)
@@ -78,9 +80,9 @@ def _varied(probe: Probe) -> Probe:
     return varied if noisy and varied.outputs({}) else probe
 
 
-def _batch(probe: Probe, free: Mapping[Tie, int], said: Mapping[Axis, int | str]) -> list[Tie]:
-    """Inputs that never meet, as in two towers, still count the same items."""
-    if named := [tie for tie in free if BATCH in map(said.get, tie)]:
+def _batch(probe: Probe, free: Mapping[Tie, int], specified: Mapping[Axis, int | str]) -> list[Tie]:
+    """Return the ties that count items. Inputs that never meet, as in two towers, have one each."""
+    if named := [tie for tie in free if BATCH in map(specified.get, tie)]:
         return named
     firsts = [tie for tie in free if not any(position for _, position in tie)]
     apart = [t for t in free if not _is_of_features(probe, t) and counts_items(probe, t, free[t])]
@@ -95,12 +97,18 @@ def _batch(probe: Probe, free: Mapping[Tie, int], said: Mapping[Axis, int | str]
 
 
 def _is_of_features(probe: Probe, tie: Tie) -> bool:
+    """Whether these are the last axes of float inputs, which are hardly a batch."""
     arrays = probe.arrays
     return all(arrays[n].dtype.kind == "f" and 0 < p == arrays[n].ndim - 1 for n, p in tie)
 
 
 def _spills(probe: Probe, tie: Tie, batch: Tie, free: Mapping[Tie, int]) -> bool:
-    """After `x.view(-1, 784)`, a picture of twice the height runs, but as two items."""
+    """Whether a change of these axes changes the outputs' batch size, so that they are not free.
+
+    For example:
+
+        x = x.view(-1, 784)  # A picture of twice the height runs, but as two items.
+    """
     usual, more, other = (probe.outputs({}), *(probe.at(t, free[t]) for t in (batch, tie)))
     assert usual and more and other
     return any(
@@ -120,20 +128,20 @@ def _usual_name(arrays: Arrays, axis: Axis) -> str:
     return {1: "width", 2: "height"}.get(from_end, "length") if is_picture else "length"
 
 
-def as_said(
+def apply_specified(
     probe: Probe, ties: Ties, given: InputOptions
 ) -> tuple[dict[str, Tie], dict[Axis, int]]:
     """Return the ties that `--input` leaves free, and the sizes that it asks for."""
-    said = said_of(given)
-    loose = [(None, (axis,)) for axis in said if not any(axis in tie for tie in ties.values())]
+    specified = specified_axes(given)
+    loose = [(None, (axis,)) for axis in specified if not any(axis in tie for tie in ties.values())]
     merged: dict[str, Tie] = {}
     names = Names("_")
-    for word in dict.fromkeys(said.values()):
+    for word in dict.fromkeys(specified.values()):
         names.unique(str(word))
     words_for: dict[int | str, str] = {}
     sizes: dict[Axis, int] = {}
     for name, tie in [*ties.items(), *loose]:
-        words = [said[axis] for axis in tie if axis in said]
+        words = [specified[axis] for axis in tie if axis in specified]
         if numbers := [word for word in words if isinstance(word, int)]:
             sizes |= dict.fromkeys(tie, numbers[0])
             continue
@@ -142,11 +150,11 @@ def as_said(
         words_for |= dict.fromkeys(words, name)
         merged[name] = (*merged.get(name, ()), *tie)
         sizes |= dict.fromkeys(tie, probe.size(merged[name][0]))
-    return merged, sizes | {axis: word for axis, word in said.items() if isinstance(word, int)}
+    return merged, sizes | {axis: word for axis, word in specified.items() if isinstance(word, int)}
 
 
 def trial_sizes(size: int) -> list[list[int]]:
-    """One of each list is wanted: a smaller, a larger and a far smaller one, odd if it can be."""
+    """Return smaller, larger and far smaller sizes, odd ones first. One of each list is wanted."""
     step = size & -size
     lists = [
         [size * 2 // 3 | 1, size - step, size // 2, size - 1],
@@ -157,7 +165,7 @@ def trial_sizes(size: int) -> list[list[int]]:
 
 
 def running_sizes(probe: Probe, name: str, tie: Tie) -> list[int]:
-    """The usual size comes first."""
+    """Return the usual size of these axes, and then others at which the module runs."""
     sizes = [probe.size(tie[0])]
     for trials in [[3, 2, 4, 1, 2 * sizes[0]]] if name == BATCH else trial_sizes(sizes[0]):
         sizes += next(([n] for n in trials if n not in sizes and probe.at(tie, n)), [])
@@ -175,7 +183,7 @@ def input_shapes(arrays: Arrays, ties: Ties) -> dict[str, DeclaredShape]:
 def output_shapes(
     probe: Probe, ties: Ties, sizes: Mapping[str, Sequence[int]]
 ) -> Iterator[tuple[str, DeclaredShape]]:
-    """An axis that changes, but not as one of the inputs' does, is None."""
+    """Yield each output's shape. An axis that changes, but like none of the inputs', is None."""
 
     def axis(output: str, position: int) -> int | str | None:
         seen = {

@@ -11,16 +11,13 @@ from tensortune.optimize.pytorch.source import Source, leaves
 from tensortune.optimize.types import Arrays
 
 LOOKUPS = {"embedding", "embedding_bag", "_embedding_bag", "_embedding_bag_forward_only"}
-COPIES = {"_to_copy", "_unsafe_view", "cat", "clone", "flip", "index", "index_select", "repeat"} | {
-    "constant_pad_nd",
-    "roll",
-    "stack",
-}
+COPIES = """_to_copy _unsafe_view cat clone constant_pad_nd flip index index_select repeat roll
+    stack""".split()
 """Like views, these give the values of their first argument."""
 
 
 def table_lengths(source: Source, arrays: Arrays) -> dict[str, int]:
-    """Return the shortest for each input, as far as the run gets."""
+    """Return the length of the shortest table that each input indexes, as far as the run gets."""
     tensors = source.tensors(arrays)
     watch = _Watch(tensors)
     with suppress(Exception), torch.no_grad(), watch:
@@ -29,7 +26,7 @@ def table_lengths(source: Source, arrays: Arrays) -> dict[str, int]:
 
 
 class _Watch(TorchDispatchMode):  # type: ignore[misc]
-    """Unlike hooks, it also sees into TorchScript and `F.embedding`."""
+    """Follows the inputs to lookups. Unlike hooks, it sees into TorchScript and `F.embedding`."""
 
     def __init__(self, inputs: Mapping[str, Any]) -> None:
         super().__init__()
@@ -60,8 +57,7 @@ class _Watch(TorchDispatchMode):  # type: ignore[misc]
         elif kind == "index_select" and is_weight:
             self._note(args[2], args[0].shape[args[1]])
         result = operator(*args, **(kwargs or {}))
-        if (kind in COPIES or getattr(operator, "is_view", False)) and (
-            names := self._names(args[0])
-        ):
+        keeps_values = kind in COPIES or getattr(operator, "is_view", False)
+        if keeps_values and (names := self._names(args[0])):
             self._origins |= {tensor: names for _, tensor in leaves("", result)}
         return result

@@ -1,4 +1,4 @@
-"""Gather what a model brings along by way of inputs, before it has been run."""
+"""Gather the examples, shapes and types that come with a model, before it has been run."""
 
 import re
 from collections import defaultdict
@@ -21,14 +21,16 @@ from tensortune.optimize.pytorch.axis_probes import Axis
 from tensortune.optimize.pytorch.dynamic_axes import Ties
 from tensortune.optimize.pytorch.exported_program import exported_source
 from tensortune.optimize.pytorch.huggingface import parameters_of, pretrained
-from tensortune.optimize.pytorch.huggingface_inputs import MEDIA_ROWS, TEXT_ROWS, parts_for
+from tensortune.optimize.pytorch.huggingface_inputs import MEDIA_ROWS, TEXT_ROWS, modalities_of
 from tensortune.optimize.pytorch.source import Source, as_array, type_name
-from tensortune.optimize.pytorch.torchscript_file import loaded, scripted_source
+from tensortune.optimize.pytorch.torchscript_file import load_script, scripted_source
 from tensortune.optimize.types import BATCH, Arrays, Artifact, ValueDomain
 
 
 @dataclass(frozen=True)
-class Offer:
+class Defaults:
+    """What a model brings along by way of inputs. `--input` and `--inputs` override it."""
+
     source: Source
     examples: Sequence[Arrays] = ()
     has_real_examples: bool = False
@@ -42,28 +44,30 @@ class Offer:
     settings: Mapping[str, object] = field(default_factory=dict)
 
 
-def offer_for(path: Path, given: InputOptions, file: Artifact | None) -> Offer:
-    said = list(dict.fromkeys([*given.specifications, *given.sample]))
+def defaults_for(path: Path, given: InputOptions, file: Artifact | None) -> Defaults:
+    specified = list(dict.fromkeys([*given.specifications, *given.sample]))
     if file:
-        offer = _of_exported(file) if file.format == "pt2" else _of_scripted(file, said)
+        defaults = _of_exported(file) if file.format == "pt2" else _of_scripted(file, specified)
     else:
-        offer = _of_hub(path, given) if loader.is_pretrained(path) else _of_function(path, said)
-    halves = tuple(name for name, dtype in offer.dtypes.items() if dtype == "bfloat16")
-    return replace(offer, source=replace(offer.source, bfloat16=halves))
+        defaults = (
+            _of_hub(path, given) if loader.is_pretrained(path) else _of_function(path, specified)
+        )
+    halves = tuple(name for name, dtype in defaults.dtypes.items() if dtype == "bfloat16")
+    return replace(defaults, source=replace(defaults.source, bfloat16=halves))
 
 
-def _of_function(path: Path, said: list[str]) -> Offer:
+def _of_function(path: Path, specified: list[str]) -> Defaults:
     tensors = tensors_in(loader.function_examples(path))
-    return Offer(
-        loader.function_source(path, said),
+    return Defaults(
+        loader.function_source(path, specified),
         examples=[{name: as_array(tensor) for name, tensor in tensors.items()}],
         dtypes={name: type_name(tensor) for name, tensor in tensors.items()},
     )
 
 
-def _of_hub(path: Path, given: InputOptions) -> Offer:
+def _of_hub(path: Path, given: InputOptions) -> Defaults:
     module, remarks = pretrained(path)
-    parts, takes = list(parts_for(path, module, given)), parameters_of(module)
+    parts, takes = list(modalities_of(path, module, given)), parameters_of(module)
     made = {name: rows for part in parts for name, rows in part.arrays.items()}
     for name in (*given.specifications, *given.sample):
         if name not in (*takes, *made):  # Its `**kwargs` would swallow a misspelt one.
@@ -81,7 +85,7 @@ def _of_hub(path: Path, given: InputOptions) -> Offer:
     axes = {(name, 0): BATCH for name in made}
     axes |= {a: word for part in parts for a, word in (part.axes or {}).items() if a[0] in made}
     is_known = made.keys() == set(source.inputs) and all(part.axes is not None for part in parts)
-    return Offer(
+    return Defaults(
         source,
         examples=[{n: rows[i : i + step] for n, rows in made.items()} for i in starts],
         has_real_examples=is_known and all(part.is_real for part in parts),
@@ -102,9 +106,12 @@ def _tied(axes: Iterable[tuple[Axis, str]]) -> Ties:
     return dict(ties)
 
 
-def _of_scripted(file: Artifact, said: list[str]) -> Offer:
-    """Only a traced file has shapes. The reader takes float32 for a type that it cannot tell."""
-    module, was_training = loaded(file.path, file.signature)
+def _of_scripted(file: Artifact, specified: list[str]) -> Defaults:
+    """Read a `.pt`'s defaults. Only a traced file has shapes.
+
+    The reader takes float32 for a type that it cannot tell.
+    """
+    module, was_training = load_script(file.path, file.signature)
     method = file.signature or "forward"
     with opened(file.path) as archive:
         stored = archive.read(n) if (n := "traced_inputs.pkl") in archive.members else None
@@ -112,11 +119,13 @@ def _of_scripted(file: Artifact, said: list[str]) -> Offer:
         zip(signature_of(module, method).parameters, examples_in(stored, method), strict=False)
     )
     traced = dict(_sketched("", sketches))
-    own = [name for name in file.inputs if not any(each.startswith(f"{name}.") for each in said)]
+    own = [
+        name for name in file.inputs if not any(each.startswith(f"{name}.") for each in specified)
+    ]
     specs = {name: file.inputs[name] for name in own}
     remark = "It was saved in training mode, and is run and converted as after eval()."
-    return Offer(
-        scripted_source(file, list(dict.fromkeys([*own, *said]))),
+    return Defaults(
+        scripted_source(file, list(dict.fromkeys([*own, *specified]))),
         shapes={
             n: traced.get(n, s.shape) for n, s in specs.items() if n in traced or s.shape == ()
         },
@@ -126,7 +135,7 @@ def _of_scripted(file: Artifact, said: list[str]) -> Offer:
             if s.dtype and (n in traced or s.dtype != "float32")
         },
         hints=file.hints,
-        remarks=[remark] * was_training,
+        remarks=[remark] if was_training else [],
         settings={"eval": True} if was_training else {},
     )
 
@@ -139,7 +148,7 @@ def _sketched(name: str, value: object) -> Iterable[tuple[str, DeclaredShape]]:
             yield from _sketched(f"{name}.{key}" if name else str(key), item)
 
 
-def _of_exported(file: Artifact) -> Offer:
+def _of_exported(file: Artifact) -> Defaults:
     source = exported_source(file.path, file.signature)
     stored = source.module.program.stored
     metas = stored["graph_module"]["graph"]["tensor_values"]
@@ -159,13 +168,13 @@ def _of_exported(file: Artifact) -> Offer:
         forms[_symbol(word)].add(word)
     derived = sorted(word for each in forms.values() if len(each) > 1 for word in each)
     remark = f"The sizes {listed(derived)} depend on each other, and stay as they were exported."
-    return Offer(
+    return Defaults(
         source,
         shapes={name: _exported_shape(each, usual) for name, each in declared.items()},
         dtypes={name: spec.dtype for name, spec in file.inputs.items() if spec.dtype},
         ties=_tied((axis, _symbol(word)) for axis, word in words if word not in derived),
         hints=file.hints,
-        remarks=[remark] * bool(derived),
+        remarks=[remark] if derived else [],
     )
 
 
@@ -175,5 +184,5 @@ def _exported_shape(declared: list[sizes.Json], usual: sizes.Sizes) -> DeclaredS
 
 
 def _symbol(word: str) -> str:
-    """`2*s0` is called `s0`, as exporters take only such names."""
+    """Return the symbol in a size: `2*s0` is called `s0`, as exporters take only such names."""
     return re.sub(r"^\d+\*|[-+]\d+$", "", word)

@@ -14,6 +14,8 @@ from tensortune.optimize.pytorch.source import Source, as_tensor, leaves
 
 
 class Exported(torch.nn.Module):  # type: ignore[misc]
+    """A `.pt2` as a module that takes and returns the containers that its original did."""
+
     def __init__(self, program: Program) -> None:
         super().__init__()
         self.program, self.graph_module = program, program.module
@@ -22,7 +24,7 @@ class Exported(torch.nn.Module):  # type: ignore[misc]
         self.arguments, self.training = nested(self.names), False
 
     def train(self, mode: bool = True) -> "Exported":
-        """Its mode was fixed by the export, and torch raises an error at any call of this."""
+        """Do nothing. The export has fixed the mode, and torch's own method would raise."""
         return self
 
     def forward(self, *arguments: Any) -> Any:
@@ -39,7 +41,7 @@ def exported_source(path: Path, signature: str | None) -> Source:
 
 
 def _rebuilt(values: Mapping[Keys, Any]) -> Any:
-    """A constant in a tuple becomes None, so that the others keep their places."""
+    """Nest values by their keys. A constant in a tuple becomes None, to keep the others' places."""
     if not values or () in values:
         return values.get(())
     keys = list(dict.fromkeys(way[0] for way in values))

@@ -15,7 +15,7 @@ from tensortune.optimize.pytorch.arguments import how_to_give, lacking
 from tensortune.optimize.pytorch.axis_probes import result_of
 from tensortune.optimize.pytorch.embedding_ranges import table_lengths
 from tensortune.optimize.pytorch.source import Source, named_outputs
-from tensortune.optimize.pytorch.user_function import explained
+from tensortune.optimize.pytorch.user_function import explain
 from tensortune.optimize.types import BATCH, Arrays
 
 FREE_SIZES = (USUAL_AXIS, 16, 224, 8)
@@ -24,7 +24,7 @@ MAX_TYPINGS = 24
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownInputs:
     """What the user and the model say of the inputs, by their names."""
 
     given: InputOptions
@@ -35,8 +35,11 @@ class Known:
     """The certain ones."""
 
 
-def first_sample(source: Source, known: Known, folder: Path) -> dict[str, Array]:
-    """An error names the line that failed, if it is below `folder`."""
+def first_sample(source: Source, known: KnownInputs, folder: Path) -> dict[str, Array]:
+    """Return the first inputs on which the module runs, of those that are tried.
+
+    An error names the line that failed, if it is below `folder`.
+    """
     if missing := [n for n in source.inputs if n not in known.arrays and known.shapes[n] is None]:
         raise lacking(missing)
     failures = []
@@ -45,7 +48,7 @@ def first_sample(source: Source, known: Known, folder: Path) -> dict[str, Array]
             result = result_of(source, arrays)
         except (Exception, SystemExit) as error:
             shown = [f"{n} ({a.dtype} {shown_shape(a.shape)})" for n, a in arrays.items()]
-            failures.append(f"The model fails on {listed(shown, 8)}: {explained(error, folder)}.")
+            failures.append(f"The model fails on {listed(shown, 8)}: {explain(error, folder)}.")
             continue
         if not named_outputs(result):
             kind = type(result).__name__
@@ -57,7 +60,8 @@ def first_sample(source: Source, known: Known, folder: Path) -> dict[str, Array]
     raise UsageError(f"{failures[0]} {how_to_give(source.inputs)}")
 
 
-def _attempts(source: Source, known: Known) -> Iterator[dict[str, Array]]:
+def _attempts(source: Source, known: KnownInputs) -> Iterator[dict[str, Array]]:
+    """Yield inputs of each shape and type that is worth a try, the likeliest first."""
     unsure = [name for name in source.inputs if name not in known.dtypes]
     for shapes in _shapings(known):
         dtypes = {name: _likely_type(source, name, known) for name in source.inputs}
@@ -74,12 +78,8 @@ def _attempts(source: Source, known: Known) -> Iterator[dict[str, Array]]:
         changes = [dict.fromkeys(group, kind) for group in groups for kind in TYPES]
         typings = {tuple((dtypes | change).items()): None for change in [{}, *changes]}
         for typing in list(typings)[:MAX_TYPINGS]:
-            if all(
-                _can_hold(known.arrays[n], kind)
-                for n, kind in typing
-                if n in known.arrays
-                if n in unsure
-            ):
+            given = [(n, kind) for n, kind in typing if n in known.arrays and n in unsure]
+            if all(_can_hold(known.arrays[n], kind) for n, kind in given):
                 yield arrays(dict(typing))
 
 
@@ -88,7 +88,7 @@ def _can_hold(array: Array, dtype: str) -> bool:
         return "float" in dtype or np.array_equal(array.astype(dtype), array)
 
 
-def _shapings(known: Known) -> Iterator[dict[str, tuple[int, ...]]]:
+def _shapings(known: KnownInputs) -> Iterator[dict[str, tuple[int, ...]]]:
     """Try sizes for the free axes, among them those of other inputs, which they may be tied to."""
     shapes = {name: shape or () for name, shape in known.shapes.items()}
     named = {
@@ -103,16 +103,17 @@ def _shapings(known: Known) -> Iterator[dict[str, tuple[int, ...]]]:
     batches = [s[0] for s in stated if s and isinstance(s[0], int)][:1]
     others = [size for shape in stated for size in shape[1:] if isinstance(size, int)]
     seen: list[dict[str, tuple[int, ...]]] = []
+
+    def size_of(axis: int, word: int | str | None, batch: int, free: int) -> int:
+        if isinstance(word, int):
+            return word
+        is_batch = word == BATCH or (axis == 0 and not (word and has_batch))
+        return named.get(word or "") or (batch if is_batch else free)
+
     for batch in (*batches, 2, 1) if known.arrays else (2, *batches, 1):
         for free in (FREE_SIZES[0], *others[:4], *FREE_SIZES[1:]):
             sizes = {
-                name: tuple(
-                    word
-                    if isinstance(word, int)
-                    else named.get(word or "")
-                    or (batch if word == BATCH or not (i or (word and has_batch)) else free)
-                    for i, word in enumerate(shape)
-                )
+                name: tuple(size_of(*axis, batch, free) for axis in enumerate(shape))
                 for name, shape in shapes.items()
             }
             is_small = sum(map(prod, sizes.values())) <= MAX_ELEMENTS
@@ -123,7 +124,8 @@ def _shapings(known: Known) -> Iterator[dict[str, tuple[int, ...]]]:
                 yield sizes
 
 
-def _likely_type(source: Source, name: str, known: Known) -> str:
+def _likely_type(source: Source, name: str, known: KnownInputs) -> str:
+    """Guess a type from the weights, the sample or the range. `ids:batch,16:0..999` is int64."""
     if name in known.dtypes:
         return known.dtypes[name]
     weights = {str(each.dtype).removeprefix("torch.") for each in source.module.parameters()}
@@ -140,8 +142,9 @@ def _likely_type(source: Source, name: str, known: Known) -> str:
 
 
 def _values(
-    name: str, dtype: str, shape: tuple[int, ...] | None, known: Known, table: int | None
+    name: str, dtype: str, shape: tuple[int, ...] | None, known: KnownInputs, table: int | None
 ) -> Array:
+    """Return the known array in this type, or else random values. A mask has padding at its end."""
     dtype = "float32" if dtype == "bfloat16" else dtype
     if shape is None:
         return cast(name, dtype, known.arrays[name])

@@ -30,6 +30,7 @@ class Pretrained(NamedTuple):
 
 
 def library() -> Any:
+    """Import transformers, with its telemetry and its messages turned off."""
     os.environ.update(ENVIRONMENT)
     try:
         import transformers
@@ -40,7 +41,7 @@ def library() -> Any:
 
 
 def name_of(path: PurePath) -> str:
-    """On Windows a path spells `org/name` with a backslash, which the hub refuses."""
+    """Return the name or folder after `hf:`. The hub refuses the backslash of a Windows path."""
     return os.path.expanduser(path.as_posix().removeprefix(HUB))
 
 
@@ -77,7 +78,7 @@ def pretrained(path: Path) -> Pretrained:
 
 
 def _class_name(config: Any) -> str:
-    """timm's files name no class, and `AutoModel` would leave their classifier out."""
+    """Return the class to load. timm's files name none, and `AutoModel` leaves their head out."""
     is_classifier = config.model_type == "timm_wrapper" and config.num_labels
     usual = "TimmWrapperForImageClassification" if is_classifier else "AutoModel"
     return str((config.architectures or [usual])[0])
@@ -93,6 +94,7 @@ def _model_class(transformers: Any, named: str, config: Any) -> Any:
 
 
 def _without_cache(module: Any) -> Iterator[str]:
+    """Turn the key-value cache off, and yield a remark if that matters."""
     for part in module.modules():
         if hasattr(config := getattr(part, "config", None), "use_cache"):
             config.use_cache = False  # type: ignore[union-attr]
@@ -111,6 +113,7 @@ def _loading(path: Path) -> Iterator[None]:
 
 
 def cause_of(error: Exception) -> str:
+    """Return a clause on why transformers could not load something, with any known cure."""
     text = " ".join(str(error).split())
     if "trust_remote_code" in text:
         return (

@@ -19,7 +19,7 @@ SOUNDS = ("input_values", "input_features")
 
 
 @dataclass
-class Part:
+class Modality:
     """The inputs of one kind, each with many rows."""
 
     arrays: dict[str, Array]
@@ -29,7 +29,8 @@ class Part:
     remark: str | None = None
 
 
-def parts_for(path: Path, module: Any, given: InputOptions) -> Iterator[Part]:
+def modalities_of(path: Path, module: Any, given: InputOptions) -> Iterator[Modality]:
+    """Yield the text, pictures, sounds and decoder text, as far as the model takes them."""
     takes, main = parameters_of(module), module.main_input_name
     is_joint = not module.can_generate()  # Such as CLIP. A chat model needs no picture.
     if "input_ids" in takes and (main == "input_ids" or (is_joint and "pixel_values" in takes)):
@@ -44,9 +45,10 @@ def parts_for(path: Path, module: Any, given: InputOptions) -> Iterator[Part]:
 
 
 def _length(module: Any, given: InputOptions, name: str, usual: int) -> int:
-    said = given.sample.get(name, given.specifications.get(name))
-    if said is not None and said.shape and isinstance(said.shape[-1], int):
-        return said.shape[-1]
+    """Return the length that the user gave, or the usual one within the model's limits."""
+    specified = given.sample.get(name, given.specifications.get(name))
+    if specified is not None and specified.shape and isinstance(specified.shape[-1], int):
+        return specified.shape[-1]
     config = module.config.get_text_config(decoder=name != "input_ids")
     keys = "max_position_embeddings", "max_target_positions"
     limits = [limit for key in keys if (limit := getattr(config, key, None) or 0) > 0]
@@ -64,7 +66,7 @@ def _helper(path: Path, kind: str) -> tuple[Any, str]:
         return getattr(library(), kind).from_pretrained(name_of(path), trust_remote_code=False), ""
     except Exception as error:
         is_curable = isinstance(error, ImportError) or "trust_remote_code" in str(error)
-        return None, f" It cannot be loaded: {cause_of(error)}" * is_curable
+        return None, f" It cannot be loaded: {cause_of(error)}" if is_curable else ""
 
 
 def _tokenizer(path: Path) -> tuple[Any, str]:
@@ -77,7 +79,7 @@ def _tokenizer(path: Path) -> tuple[Any, str]:
     return tokenizer, ""
 
 
-def _tokenised(tokenizer: Any, length: int, is_paired: bool = False) -> dict[str, Array]:
+def _tokenise(tokenizer: Any, length: int, is_paired: bool = False) -> dict[str, Array]:
     lines = [line.split(" | ") for line in TEXTS.read_text("utf-8").splitlines()]
     joined = -(-length // USUAL_AXIS)
     passages = [
@@ -89,7 +91,7 @@ def _tokenised(tokenizer: Any, length: int, is_paired: bool = False) -> dict[str
     return {name: np.array(rows, np.int64) for name, rows in encoded.items()}
 
 
-def _text(path: Path, module: Any, length: int) -> Part:
+def _text(path: Path, module: Any, length: int) -> Modality:
     tokenizer, cause = _tokenizer(path)
     head, config = type(module).__name__, module.config
     if tokenizer:
@@ -98,7 +100,7 @@ def _text(path: Path, module: Any, length: int) -> Part:
             config.num_labels == 1 or "entail" in labels
         )
         length = min(length, tokenizer.model_max_length) if length == USUAL_AXIS else length
-        arrays = _tokenised(tokenizer, length, compares or head.endswith(PAIRED_HEADS))
+        arrays = _tokenise(tokenizer, length, compares or head.endswith(PAIRED_HEADS))
     else:
         ids = _random_ids(config.get_text_config(), length)
         arrays = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
@@ -108,11 +110,11 @@ def _text(path: Path, module: Any, length: int) -> Part:
         arrays = {name: np.stack([rows, rows[::-1]], 1) for name, rows in arrays.items()}
     axes = {(name, rows.ndim - 1): "sequence" for name, rows in arrays.items()}
     remark = None if tokenizer else f"It has no tokenizer, so the ids are random.{cause}"
-    return Part(arrays, axes, bool(tokenizer), remark)
+    return Modality(arrays, axes, bool(tokenizer), remark)
 
 
 def _random_ids(config: Any, length: int) -> Array:
-    """Some heads look for the one token that ends the text."""
+    """Return random texts with one end token each, at the end, as some heads look for that."""
     ids = np.random.default_rng(0).integers(config.vocab_size, size=(2 * TEXT_ROWS, length))
     end = getattr(config, "eos_token_id", None)
     if isinstance(end, int) and end < config.vocab_size:
@@ -121,18 +123,18 @@ def _random_ids(config: Any, length: int) -> Array:
     return ids
 
 
-def _decoder_text(path: Path, module: Any, length: int) -> Part:
+def _decoder_text(path: Path, module: Any, length: int) -> Modality:
     tokenizer, config = _tokenizer(path)[0], module.config.get_text_config(decoder=True)
-    ids = _tokenised(tokenizer, length)["input_ids"] if tokenizer else _random_ids(config, length)
+    ids = _tokenise(tokenizer, length)["input_ids"] if tokenizer else _random_ids(config, length)
     holders = module.config, config, getattr(module, "generation_config", None)
     starts = [getattr(each, "decoder_start_token_id", None) for each in holders]
     ids = np.roll(ids[::-1], 1, axis=1) % config.vocab_size
     ids[:, 0] = next((start for start in starts if start is not None), 0) % config.vocab_size
     axes = {("decoder_input_ids", 1): "decoder_sequence"}
-    return Part({"decoder_input_ids": ids}, axes, bool(tokenizer))
+    return Modality({"decoder_input_ids": ids}, axes, bool(tokenizer))
 
 
-def _pictures(path: Path, config: Any) -> Part:
+def _pictures(path: Path, config: Any) -> Modality:
     processor, cause = _helper(path, "AutoImageProcessor")
     config = getattr(config, "vision_config", None) or getattr(config, "encoder", config)
     timm_shape = getattr(config, "pretrained_cfg", {}).get("input_size")
@@ -141,7 +143,7 @@ def _pictures(path: Path, config: Any) -> Part:
         height, width = np.broadcast_to(getattr(config, "image_size", None) or 224, 2)
         pixels = _picture_rows(height, width, channels).transpose(0, 3, 1, 2) / 127.5 - 1
         remark = f"It has no image processor, so its configuration gives the shapes.{cause}"
-        return Part({"pixel_values": pixels.astype(np.float32)}, None, remark=remark)
+        return Modality({"pixel_values": pixels.astype(np.float32)}, None, remark=remark)
     usual, *others = (
         _through(processor, _picture_rows(*size, channels)) for size in ((240, 320), (330, 250))
     )
@@ -149,7 +151,7 @@ def _pictures(path: Path, config: Any) -> Part:
 
 
 def _through(processor: Any, rows: Array) -> Any:
-    """Every processor takes Pillow's images. Not all, such as timm's, take an array's layout."""
+    """Run an image processor. All take Pillow's images, but timm's takes no array's layout."""
     from PIL import Image
 
     if rows.shape[-1] not in (1, 3):
@@ -159,14 +161,14 @@ def _through(processor: Any, rows: Array) -> Any:
 
 
 def _picture_rows(height: int, width: int, channels: int) -> Array:
-    """Coloured blocks with some grain, as pure noise gives much the same output every time."""
+    """Return coloured blocks with some grain, as pure noise always gives much the same output."""
     random, count = np.random.default_rng(0), MEDIA_ROWS * MEDIA_BATCHES
     blocks = random.uniform(20, 235, (count, 6, 6, channels))
     rows = blocks[:, np.arange(height) * 6 // height][:, :, np.arange(width) * 6 // width]
     return np.asarray(rows + random.uniform(-20, 20, rows.shape), np.uint8)
 
 
-def _sounds(path: Path, module: Any) -> Part:
+def _sounds(path: Path, module: Any) -> Modality:
     extractor, cause = _helper(path, "AutoFeatureExtractor")
     if extractor is not None:
         rate = extractor.sampling_rate
@@ -182,7 +184,7 @@ def _sounds(path: Path, module: Any) -> Part:
         shape = config.num_mel_bins, 2 * config.max_source_positions
         arrays["input_features"] = _sound_rows(shape[0] * shape[1]).reshape(-1, *shape)
     remark = f"It has no feature extractor, so its configuration gives the shapes.{cause}"
-    return Part(arrays, None, remark=remark)
+    return Modality(arrays, None, remark=remark)
 
 
 def _sound_rows(length: int) -> Array:
@@ -191,8 +193,8 @@ def _sound_rows(length: int) -> Array:
     return np.asarray(0.5 * tones + random.normal(0, 0.02, tones.shape), np.float32)
 
 
-def _processed(usual: Any, other: Any, names: dict[int, str]) -> Part:
-    """An axis is free if the processor gives it another size for other data."""
+def _processed(usual: Any, other: Any, names: dict[int, str]) -> Modality:
+    """Return a processor's inputs. An axis is free if it has another size for other data."""
     arrays = {name: value.numpy() for name, value in usual.items() if hasattr(value, "numpy")}
     axes = {
         (name, position): names.get(position - array.ndim, f"length_{size}" if names else "length")
@@ -200,4 +202,4 @@ def _processed(usual: Any, other: Any, names: dict[int, str]) -> Part:
         for position, size in enumerate(array.shape)
         if size != other[name].shape[position]
     }
-    return Part(arrays, axes)
+    return Modality(arrays, axes)

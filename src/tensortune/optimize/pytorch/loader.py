@@ -1,4 +1,4 @@
-"""Open the original, once in each process."""
+"""Load a PyTorch original, whether code or a file, once in each process."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -8,14 +8,14 @@ from typing import Any
 
 import torch
 
-from tensortune.optimize.pytorch.arguments import bound, by_parameter, signature_of
+from tensortune.optimize.pytorch.arguments import bind_source, by_parameter, signature_of
 from tensortune.optimize.pytorch.axis_probes import result_of
 from tensortune.optimize.pytorch.exported_program import exported_source
 from tensortune.optimize.pytorch.huggingface import pretrained
 from tensortune.optimize.pytorch.references import HUB, plain_name
 from tensortune.optimize.pytorch.source import Source, named_outputs
 from tensortune.optimize.pytorch.torchscript_file import scripted_source, unwrapped
-from tensortune.optimize.pytorch.user_function import built
+from tensortune.optimize.pytorch.user_function import build_module
 from tensortune.optimize.types import Artifact
 
 _opened: dict[object, Source] = {}
@@ -49,6 +49,7 @@ def _open(original: Artifact) -> Source:
 
 
 def _needs_no_wrapper(original: Artifact, source: Source) -> bool:
+    """Whether the script's own `forward` gives the outputs the names that its reader found."""
     if original.signature not in (None, "forward") or not original.examples:
         return False
     names = named_outputs(result_of(unwrapped(source), original.examples[0]))
@@ -56,15 +57,17 @@ def _needs_no_wrapper(original: Artifact, source: Source) -> bool:
 
 
 def pretrained_source(path: Path, names: Collection[str]) -> Source:
+    """Return the model of `hf:NAME`, to be called with the inputs of these names."""
     module = pretrained(path).module
-    return bound(module, signature_of(module), {}, names)
+    return bind_source(module, signature_of(module), {}, names)
 
 
 def function_source(path: Path, names: Collection[str]) -> Source:
-    module = built(path)[0]
-    return bound(module, signature_of(module), function_examples(path), names)
+    """Return the model of `file.py:function`, with its examples' inputs and those named."""
+    module = build_module(path)[0]
+    return bind_source(module, signature_of(module), function_examples(path), names)
 
 
 @cache
 def function_examples(path: Path) -> dict[str, Any]:
-    return by_parameter(*built(path))
+    return by_parameter(*build_module(path))

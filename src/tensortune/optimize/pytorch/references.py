@@ -9,6 +9,7 @@ FUNCTION = re.compile(r"(?P<file>.+\.py)(?::(?P<function>[^:/\\]*))?")
 
 
 def is_code(path: Path) -> bool:
+    """Whether the path is `file.py:function` or `hf:NAME`."""
     text = str(path)
     is_hub = text.startswith(HUB) and not os.path.lexists(path)
     return is_hub or FUNCTION.fullmatch(text) is not None

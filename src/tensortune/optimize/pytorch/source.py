@@ -22,6 +22,8 @@ class Input:
 
 @dataclass(frozen=True)
 class Source:
+    """A module, with the arguments that it is called with."""
+
     module: Any
     """In evaluation mode. It is shared, so copy it before changing it."""
     arguments: Mapping[str, Any]
@@ -36,10 +38,13 @@ class Source:
         return [leaf.name for _, leaf in leaves("", self.arguments) if isinstance(leaf, Input)]
 
     def tensors(self, arrays: Arrays) -> dict[str, Any]:
+        """Convert a sample to tensors, in the order of `inputs`."""
         tensors = {name: torch.tensor(arrays[name]) for name in self.inputs}
         return tensors | {name: tensors[name].bfloat16() for name in self.bfloat16}
 
     def filled(self, tensors: Tensors) -> dict[str, Any]:
+        """Return the arguments, with a tensor in place of each `Input`."""
+
         def fill(_: str, leaf: Any) -> Any:
             return tensors[leaf.name] if isinstance(leaf, Input) else leaf
 
@@ -51,7 +56,7 @@ class Source:
         return [value for _, value in items[: self.positional]], dict(items[self.positional :])
 
     def call(self, tensors: Tensors, module: Any = None) -> Any:
-        """`module` may be a changed copy, or a compiled one."""
+        """Run the module, or else `module`, which may be a changed copy or a compiled one."""
         ordered, named = self.split(tensors)
         return (self.module if module is None else module)(*ordered, **named)
 
@@ -63,7 +68,8 @@ def named_outputs(result: Any) -> dict[str, Any]:
 
 
 def leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if (parts := _parts(value)) is None:
+    """Yield the values in nested containers, each with its dotted path below `name`."""
+    if (parts := parts_of(value)) is None:
         yield name, value
     for key, item in (parts or {}).items():
         yield from leaves(f"{name}.{key}" if name else str(key), item)
@@ -71,7 +77,7 @@ def leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 def mapped(name: str, value: Any, change: Callable[[str, Any], Any]) -> Any:
     """Return the same containers around `change(name, leaf)`."""
-    if (parts := _parts(value)) is None:
+    if (parts := parts_of(value)) is None:
         return change(name, value)
     items = {key: mapped(f"{name}.{key}", item, change) for key, item in parts.items()}
     if isinstance(value, Mapping):
@@ -86,7 +92,8 @@ def mapped(name: str, value: Any, change: Callable[[str, Any], Any]) -> Any:
     return record
 
 
-def _parts(value: Any) -> Mapping[Any, Any] | None:
+def parts_of(value: Any) -> Mapping[Any, Any] | None:
+    """Return the items of a container or the fields of a dataclass, and None for a leaf."""
     if isinstance(value, torch.Tensor | Input | type):
         return None
     if isinstance(value, Mapping):
@@ -97,12 +104,13 @@ def _parts(value: Any) -> Mapping[Any, Any] | None:
 
 
 def as_tensor(value: Any) -> Any:
-    """Python's floats are as wide as float64."""
+    """Wrap a Python number in a tensor. A float becomes float64, as it is that wide."""
     wide = torch.float64 if isinstance(value, float) else None
     return value if torch.is_tensor(value) else torch.tensor(value, dtype=wide)
 
 
 def as_array(tensor: Any) -> Any:
+    """Return a copy for NumPy, in which bfloat16 becomes float32."""
     plain = tensor.detach().cpu()
     return (plain.float() if plain.dtype == torch.bfloat16 else plain).numpy().copy()
 

@@ -9,14 +9,14 @@ from typing import Any
 import torch
 
 from tensortune.graph.loaders.torch_script import load_method
-from tensortune.optimize.pytorch.arguments import bound, signature_of
+from tensortune.optimize.pytorch.arguments import bind_source, signature_of
 from tensortune.optimize.pytorch.references import plain_name
 from tensortune.optimize.pytorch.source import Source, as_tensor
 from tensortune.optimize.types import Artifact
 
 
 @cache
-def loaded(path: Path, method: str | None) -> tuple[Any, bool]:
+def load_script(path: Path, method: str | None) -> tuple[Any, bool]:
     """Return the module in evaluation mode, and whether it was saved in training mode."""
     module = load_method(path, method)[0]
     was_training = any(getattr(part, "training", False) for part in module.modules())
@@ -24,11 +24,15 @@ def loaded(path: Path, method: str | None) -> tuple[Any, bool]:
 
 
 class Method(torch.nn.Module):  # type: ignore[misc]
-    """For one other than `forward`, or one whose result holds numbers or lists of any length."""
+    """Calls a script's method, and returns a dictionary of tensors.
+
+    It is needed for a method other than `forward`, or one whose result holds numbers or lists of
+    any length.
+    """
 
     def __init__(self, file: Artifact) -> None:
         super().__init__()
-        self.script = loaded(file.path, file.signature)[0]
+        self.script = load_script(file.path, file.signature)[0]
         self.training = False
         self.method, self.outputs = file.signature or "forward", file.outputs
 
@@ -40,15 +44,16 @@ class Method(torch.nn.Module):  # type: ignore[misc]
 
 def scripted_source(file: Artifact, names: Collection[str]) -> Source:
     method = Method(file)
-    return bound(method, signature_of(method.script, method.method), {}, names)
+    return bind_source(method, signature_of(method.script, method.method), {}, names)
 
 
 def unwrapped(source: Source) -> Source:
+    """Return a source that calls the script's `forward` without a `Method` around it."""
     return replace(source, module=source.module.script)
 
 
 def joined(value: Any) -> Any:
-    """A container that the graph does not spell out is one output."""
+    """Flatten a container into one tensor. One that the graph does not spell out is one output."""
     if not isinstance(value, dict | list | tuple):
         return value
     items = value.values() if isinstance(value, dict) else value
@@ -58,11 +63,12 @@ def joined(value: Any) -> Any:
 
 
 def part_of(result: Any, output: str) -> Any:
+    """Return the item of a result that has this name, such as `output.0.logits`."""
     return _part(result, output.partition(".")[2])
 
 
 def _part(result: Any, path: str) -> Any:
-    """Outputs are named as `output.0.logits`. A key may hold a dot itself."""
+    """Follow a dotted path into a result. A key may hold a dot itself."""
     if not path:
         return result
     if isinstance(result, dict):

@@ -23,14 +23,14 @@ EXPECTED = "a torch.nn.Module, or a module and its example inputs"
 
 
 def seed() -> None:
-    """Each process builds the module anew, and all must get the same random weights."""
+    """Seed all generators, so that each process builds the module with the same random weights."""
     random.seed(0)
     np.random.seed(0)
     torch.manual_seed(0)
 
 
 @cache
-def built(reference: Path) -> tuple[Any, Any]:
+def build_module(reference: Path) -> tuple[Any, Any]:
     """Return the module and its examples, which may be None."""
     found = FUNCTION.fullmatch(str(reference))
     assert found
@@ -38,7 +38,7 @@ def built(reference: Path) -> tuple[Any, Any]:
     if not file.is_file():
         raise UsageError(f"{file}: no such file.")
     with _as_script(file, f"Importing {file}"):
-        namespace = _imported(file.absolute())
+        namespace = _import(file.absolute())
     function = _function(namespace, file, found["function"])
     with _as_script(file, str(reference)):
         result = function if isinstance(function, torch.nn.Module) else function()
@@ -53,7 +53,7 @@ def built(reference: Path) -> tuple[Any, Any]:
     return module, parts[1]
 
 
-def explained(error: BaseException, folder: Path) -> str:
+def explain(error: BaseException, folder: Path) -> str:
     """Name the error, and the innermost line below `folder` that led to it."""
     message = str(error).strip()
     if "TorchScript" in message:  # Its own traceback comes first.
@@ -72,7 +72,11 @@ def explained(error: BaseException, folder: Path) -> str:
 
 @contextlib.contextmanager
 def _as_script(file: Path, doing: str) -> Iterator[None]:
-    """It may train, parse arguments or change folders. Sums depend on the number of threads."""
+    """Run the user's code as a script, and turn its errors into a `UsageError`.
+
+    It may train, parse arguments or change folders. It gets one thread, as sums depend on their
+    number.
+    """
     arguments, threads = sys.argv, torch.get_num_threads()
     sys.argv, sys.dont_write_bytecode = [str(file)], True
     torch.set_num_threads(1)
@@ -81,13 +85,13 @@ def _as_script(file: Path, doing: str) -> Iterator[None]:
         with torch.enable_grad(), contextlib.chdir("."):
             yield
     except (Exception, SystemExit) as error:
-        raise UsageError(f"{doing} failed: {explained(error, file.parent)}.") from error
+        raise UsageError(f"{doing} failed: {explain(error, file.parent)}.") from error
     finally:
         sys.argv = arguments
         torch.set_num_threads(threads)
 
 
-def _imported(file: Path) -> Any:
+def _import(file: Path) -> Any:
     root = next(folder for folder in file.parents if not (folder / "__init__.py").exists())
     sys.path[:0] = dict.fromkeys([str(root), str(file.parent)])
     sys.path.append(str(Path.cwd()))

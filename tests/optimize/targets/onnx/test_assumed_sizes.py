@@ -95,8 +95,8 @@ def test_a_size_that_cannot_vary_is_not_checked_and_attention_is_still_fused(tor
 def test_the_check_copies_no_logits_and_outlives_the_optimisers(torch, tmp_path):
     import onnx
 
-    from tensortune.optimize.targets.onnx.optimizers import slimmed
-    from tensortune.optimize.targets.onnx.sessions import simplified
+    from tensortune.optimize.targets.onnx.optimizers import slim
+    from tensortune.optimize.targets.onnx.sessions import simplify
 
     def score(self, x):
         padded = torch.nn.functional.pad(x, (0, 0, 0, -x.size(1) % 16))
@@ -106,7 +106,7 @@ def test_the_check_copies_no_logits_and_outlives_the_optimisers(torch, tmp_path)
     model, _ = exported(module)
     assert [node.op_type for node in model.graph.node[-3:]] == ["Slice", "MatMul", "Add"]
     onnx.save(model, tmp_path / "model.onnx")
-    for each in (model, simplified(tmp_path / "model.onnx"), slimmed(deepcopy(model))):
+    for each in (model, simplify(tmp_path / "model.onnx"), slim(deepcopy(model))):
         require_only(torch, module, runner(each), [1, 16], [17], "out of data")
 
 
@@ -116,7 +116,7 @@ def of_a_library(torch, expression, **layers):
 
 
 def test_dynamos_export_refuses_the_lengths_beyond_a_librarys_branch(torch):
-    from tensortune.optimize.targets.onnx.optimizers import slimmed
+    from tensortune.optimize.targets.onnx.optimizers import slim
 
     head = torch.nn.Linear(WIDTH, 500)
     module = of_a_library(torch, "self.head(x / 2 if x.size(1) > 20 else x + 1)", head=head)
@@ -124,7 +124,7 @@ def test_dynamos_export_refuses_the_lengths_beyond_a_librarys_branch(torch):
     assert notes == ["As exported, it raises an error unless axis 1 of x is 0 to 20."]
     last = next(node for node in model.graph.node if "output" in node.output)
     assert last.op_type != "Gather"  # The check copies the input, and no logits.
-    for each in (model, slimmed(deepcopy(model))):
+    for each in (model, slim(deepcopy(model))):
         require_only(torch, module, runner(each), [1, 20], [21], "outside_the_exported_range")
 
 
@@ -220,10 +220,10 @@ def test_a_guard_that_is_no_range_is_named(torch, tmp_path):
 
 
 def test_onnxslim_keeps_a_branch_on_one_length(torch):
-    from tensortune.optimize.targets.onnx.optimizers import slimmed
+    from tensortune.optimize.targets.onnx.optimizers import slim
 
     def forward(self, x):
         return x / 2 if x.size(1) == 77 else x + 1
 
     module = module_of(torch, forward)
-    require_only(torch, module, runner(slimmed(exported(module)[0])), [1, 77, 78], [], None)
+    require_only(torch, module, runner(slim(exported(module)[0])), [1, 77, 78], [], None)

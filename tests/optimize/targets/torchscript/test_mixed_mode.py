@@ -56,23 +56,23 @@ def source_of(name, **arguments):
 
 
 def converted(source, examples=EXAMPLES):
-    from tensortune.optimize.targets.torchscript.converter import converted
+    from tensortune.optimize.targets.torchscript.converter import convert
 
-    return converted(source, examples)
+    return convert(source, examples)
 
 
 def from_file(module):
     import torch
 
-    from tensortune.optimize.targets.torchscript.converter import reloaded
+    from tensortune.optimize.targets.torchscript.converter import reload
 
-    return reloaded(torch.jit.freeze(reloaded(module)))
+    return reload(torch.jit.freeze(reload(module)))
 
 
 def explored(source):
-    from tensortune.optimize.targets.torchscript.branch_coverage.search import explored
+    from tensortune.optimize.targets.torchscript.branch_coverage.search import coverage_info
 
-    return explored(source, EXAMPLES)
+    return coverage_info(source, EXAMPLES)
 
 
 def require_same(original, other, inputs=UNSEEN):
@@ -112,14 +112,14 @@ def test_it_is_right_where_tracing_is_wrong_and_scripting_fails(torch, name):
 
 
 def test_the_place_is_found_and_reported():
-    from tensortune.optimize.targets.torchscript.detect.dynamic_sites import dynamic_places
+    from tensortune.optimize.targets.torchscript.detect.dynamic_sites import find_sites
 
     for name, mark, module, reason in [
         ("GatedChild", "gate", "gate", "a branch that depends on tensor values"),
         ("LongInputs", "long", "", "a branch that depends on a shape"),
     ]:
         source = source_of(name)
-        [place] = dynamic_places(source, EXAMPLES)
+        [place] = find_sites(source, EXAMPLES)
         assert (place.module, place.reason) == (module, reason)
         assert place.where.endswith(line_of(mark))
         owner = f"`{module}`" if module else "the root module"
@@ -143,9 +143,9 @@ def test_the_line_is_named_where_nothing_is_right(name, mark, cause):
 
 
 def test_checks_and_fixed_sizes_need_no_scripting():
-    from tensortune.optimize.targets.torchscript.detect.dynamic_sites import dynamic_places
+    from tensortune.optimize.targets.torchscript.detect.dynamic_sites import find_sites
 
-    assert dynamic_places(source_of("Checked"), EXAMPLES) == []
+    assert find_sites(source_of("Checked"), EXAMPLES) == []
     source = source_of("FixedAxis")
     assert "as fixed" in converted(source).notes[-1]
     require_same(source.module, from_file(converted(source).module))
@@ -336,14 +336,14 @@ def test_sizes_that_were_taken_as_fixed_are_the_only_ones_taken(torch):
 
 def test_a_place_stays_the_same_when_python_specialises_its_call(torch):
     from tensortune.optimize.pytorch.source import Input, Source
-    from tensortune.optimize.targets.torchscript.tracer import recorded
+    from tensortune.optimize.targets.torchscript.tracer import record
 
     class Cold(torch.nn.Module):
         def forward(self, x):
             return x / math.sqrt(x.size(-1))
 
     source = Source(Cold(), {"x": Input("x")})
-    assert len({e.offset for _ in range(20) for e in recorded(source, EXAMPLES[0]).events}) == 1
+    assert len({e.offset for _ in range(20) for e in record(source, EXAMPLES[0]).events}) == 1
 
 
 def test_a_librarys_branch_on_a_length_that_no_sample_has_raises_an_error(torch):

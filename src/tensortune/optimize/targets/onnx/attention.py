@@ -1,4 +1,4 @@
-"""The candidate from onnxruntime's transformer optimiser."""
+"""Build the candidate in which each layer's attention is one operator of onnxruntime's."""
 
 from itertools import chain
 from pathlib import Path
@@ -48,7 +48,10 @@ def fuse(folder: Path, context: BuildContext, original: Artifact, options: Optio
 
 
 def _kind(model: Any) -> str:
-    """GPT-2 projects to queries, keys and values at once. BERT's patterns cover ViT's too."""
+    """Return the optimiser's name for this kind of model.
+
+    GPT-2 projects to queries, keys and values at once. BERT's patterns cover ViT's too.
+    """
     return "gpt2" if operators(model)["Split"] >= len(_contexts(model.graph)) else "bert"
 
 
@@ -73,7 +76,10 @@ def _fused(model: Any, example: Arrays) -> Any:
 
 
 def _scale_by_division(model: Any) -> None:
-    """Where there is no mask, as in ViT, the optimiser only knows scores that are divided."""
+    """Divide the scores instead of multiplying them.
+
+    Where there is no mask, as in ViT, the optimiser only knows that form.
+    """
     finder = OnnxModel(model)
     scores = {node.input[0] for node in model.graph.node if node.op_type == "Softmax"}
     for node in model.graph.node:
@@ -103,7 +109,10 @@ def _contexts(graph: Any) -> list[str]:
 
 
 def _heads_and_width(model: Any, example: Arrays) -> tuple[int, int]:
-    """Exports often leave the heads' number to a reshape's -1. Zeros let the optimiser look."""
+    """Measure both in a run, as exports often leave the number of heads to a reshape's -1.
+
+    If the layers differ, return zeros, which let the optimiser look for itself.
+    """
     values = chain(*inner_values(model, _contexts(model.graph), [example]))
     sizes = {(each.shape[1], each.shape[1] * each.shape[3]) for each in values if each.ndim == 4}
     return sizes.pop() if len(sizes) == 1 else (0, 0)

@@ -15,6 +15,7 @@ FIRST_BROADCASTING_SUM = 8
 
 
 def keep_residuals_apart(model: Any) -> None:
+    """Write each residual addition before a layer norm as `Sum`."""
     if opset_of(model) < FIRST_BROADCASTING_SUM:
         return
     for graph in graphs_in(model.graph):

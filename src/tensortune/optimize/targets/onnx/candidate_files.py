@@ -31,7 +31,10 @@ def first_file(context: BuildContext, original: Artifact) -> Path:
 
 
 def with_constant_weights(path: Path) -> Any:
-    """Old exporters list weights as inputs, which no optimiser may then fold."""
+    """Load a model with no weights among its inputs, where old exporters put them.
+
+    No optimiser may fold an input.
+    """
     model = with_weights(path)
     refill(model.graph.input, _true_inputs(model.graph))
     model.ir_version = max(model.ir_version, FIRST_WITH_CONSTANTS)
@@ -41,7 +44,10 @@ def with_constant_weights(path: Path) -> Any:
 def write_like(
     start: Path, model: Any, folder: Path, options: Options, value_info: Sequence[Any] = ()
 ) -> list[str]:
-    """Optimisers drop unused inputs and metadata, and rename axes."""
+    """Write a model with the interface and the metadata of the file that it was made from.
+
+    Optimisers drop unused inputs and metadata, and rename axes.
+    """
     before = outline(start)
     refill(model.graph.input, _true_inputs(before.graph))
     refill(model.graph.output, before.graph.output)
@@ -54,7 +60,7 @@ def write_like(
 
 
 def write(model: Any, folder: Path, options: Options, value_info: Sequence[Any] = ()) -> list[str]:
-    """Return what must be said of the file."""
+    """Write a candidate, and return what must be said of the file."""
     take_one_row(model.graph, options.per_request)
     refill(model.graph.value_info, value_info)
     save(model, folder)
@@ -69,7 +75,10 @@ def _true_inputs(graph: Any) -> list[Any]:
 
 
 def _runtime_operators(model: Any) -> Iterator[str]:
-    """Some lie in the standard domain, such as `LayerNormalization` before opset 17."""
+    """Yield the operators that only onnxruntime has.
+
+    Some lie in the standard domain, such as `LayerNormalization` before opset 17.
+    """
     versions = {each.domain: each.version for each in model.opset_import}
     functions = {(each.domain, each.name) for each in model.functions}
     for node in nodes_in(model):

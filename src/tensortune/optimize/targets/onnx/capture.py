@@ -68,6 +68,8 @@ def _export(flat: FlatModule, tensors: Mapping[str, Any], free: FreeAxes) -> Any
 def _size_conversions() -> Iterator[set[str]]:
     """Yield the packages that turn a free size into a Python value. Decline the model's own code.
 
+    For example:
+
         if x.size(1) == 1:  # or: for step in range(x.size(1))
             return self.step(x)
 
@@ -99,6 +101,7 @@ def require_free_sizes(program: Any, source: Source, original: Artifact) -> None
     """Decline a program that holds only where a free size solves an equation.
 
     Translating it to ONNX may add such a guard, as for adaptive pooling, so call this afterwards.
+    For example:
 
         for step in x.unbind(1):  # or: in x.split(16, dim=1)
             state = self.cell(step, state)

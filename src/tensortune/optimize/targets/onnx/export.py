@@ -24,22 +24,24 @@ from tensortune.optimize.targets.onnx.interface import (
 )
 from tensortune.optimize.targets.onnx.size_guards import require_bounds
 from tensortune.optimize.targets.onnx.translations import REWRITES, TRANSLATIONS
-from tensortune.optimize.targets.pytorch.bounds import bounds_of, described, dropped_guards
+from tensortune.optimize.targets.pytorch.bounds import bounds_of, describe_bounds, dropped_guards
 from tensortune.optimize.types import Arrays, Artifact, BuildContext, Options
 
 OPSET, IR_VERSION = 20, 9
 """The first with `Gelu`. onnxruntime does not fuse what this exporter writes in its place."""
 
 
-def build(folder: Path, context: BuildContext, original: Artifact, options: Options) -> list[str]:
+def build(
+    folder: Path,
+    context: BuildContext,
+    original: Artifact,
+    options: Options,
+    at_one_size: bool = False,
+) -> list[str]:
+    if at_one_size:
+        context, original = with_fixed_images(context, original)
     model, notes = export(open_source(original), context.examples, original)
     return [*notes, *write(model, folder, options)]
-
-
-def build_at_one_size(
-    folder: Path, context: BuildContext, original: Artifact, options: Options
-) -> list[str]:
-    return build(folder, *with_fixed_images(context, original), options)
 
 
 def export(source: Source, examples: Sequence[Arrays], original: Artifact) -> tuple[Any, list[str]]:
@@ -64,4 +66,4 @@ def export(source: Source, examples: Sequence[Arrays], original: Artifact) -> tu
     model, bounds = onnx_ir.to_proto(translated), bounds_of(source, examples, program)
     declare(model.graph, original)
     require_bounds(model.graph, bounds)
-    return model, [*dropped_guards(source, program, original.inputs), *described(bounds)]
+    return model, [*dropped_guards(source, program, original.inputs), *describe_bounds(bounds)]

@@ -1,4 +1,4 @@
-"""The candidate in float16, by onnxruntime's converter."""
+"""Build the fp16 candidate, with onnxruntime's converter."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from onnxruntime.transformers.float16 import DEFAULT_OP_BLOCK_LIST, convert_floa
 from onnxruntime.transformers.onnx_model import OnnxModel
 
 from tensortune.optimize.targets.onnx.candidate_files import first_file, write_like
-from tensortune.optimize.targets.onnx.sessions import simplified
+from tensortune.optimize.targets.onnx.sessions import simplify
 from tensortune.optimize.types import Artifact, BuildContext, Options
 
 LARGEST_CONSTANT = 2.0**15
@@ -14,10 +14,10 @@ LARGEST_CONSTANT = 2.0**15
 OVERFLOWING = ["Pow", "Exp", "ReduceSum", "ReduceSumSquare", "ReduceL2", "ReduceMean", "Sqrt"]
 
 
-def halve(folder: Path, context: BuildContext, original: Artifact, options: Options) -> list[str]:
+def convert(folder: Path, context: BuildContext, original: Artifact, options: Options) -> list[str]:
     start = first_file(context, original)
     model = convert_float_to_float16(
-        simplified(start),
+        simplify(start),
         max_finite_val=LARGEST_CONSTANT,
         keep_io_types=True,
         op_block_list=[*DEFAULT_OP_BLOCK_LIST, *OVERFLOWING],

@@ -22,6 +22,7 @@ def subgraphs(node: Any) -> Iterator[Any]:
 
 
 def graphs_in(graph: Any) -> list[Any]:
+    """Return a graph and all of its subgraphs, outer ones first."""
     found = [graph]
     for each in found:
         found += (inner for node in each.node for inner in subgraphs(node))
@@ -48,7 +49,10 @@ def outline(path: Path) -> Any:
 
 
 def with_weights(path: Path) -> Any:
-    """`onnx.load` reads no weights through a link, and Hugging Face's cache is made of them."""
+    """Read a model with its external weights.
+
+    `onnx.load` reads none through a link, and Hugging Face's cache is made of them.
+    """
     model = outline(path)
     for tensor in filter(uses_external_data, _tensors_in(model)):
         place = ExternalDataInfo(tensor)
@@ -67,6 +71,7 @@ def _tensors_in(model: Any) -> list[Any]:
 
 
 def rename(graph: Any, names: Mapping[str, str]) -> None:
+    """Rename tensors wherever they occur, also in subgraphs."""
     for each in graphs_in(graph):
         for node in each.node:
             for side in (node.input, node.output):
@@ -76,12 +81,14 @@ def rename(graph: Any, names: Mapping[str, str]) -> None:
 
 
 def refill(field: Any, items: Any) -> None:
+    """Replace the items of a protobuf's repeated field. They may be computed from the old ones."""
     kept = list(items)
     del field[:]
     field.extend(kept)
 
 
 def is_large(model: Any) -> bool:
+    """Whether the weights exceed what one protobuf can hold."""
     sizes = (
         math.prod(each.dims) * onnx.helper.tensor_dtype_to_np_dtype(each.data_type).itemsize
         for each in _tensors_in(model)
@@ -90,7 +97,7 @@ def is_large(model: Any) -> bool:
 
 
 def save(model: Any, folder: Path) -> Path:
-    """A large model gives its weights up to the file."""
+    """Write the model into a folder. A large one loses its weights to the file beside it."""
     _import_used_domains(model)
     onnx.save(
         model,
@@ -103,7 +110,7 @@ def save(model: Any, folder: Path) -> Path:
 
 
 def _import_used_domains(model: Any) -> None:
-    """onnxruntime's tools import every domain that they know, or forget their own."""
+    """Import just the domains in use. onnxruntime's tools import all, or forget their own."""
     versions = {each.domain: each.version for each in model.opset_import}
     used = {node.domain for node in nodes_in(model)} | (STANDARD & versions.keys())
     imports = (onnx.helper.make_opsetid(name, versions.get(name, 1)) for name in sorted(used))

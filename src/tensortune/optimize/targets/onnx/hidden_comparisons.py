@@ -15,7 +15,7 @@ GUESSED = ("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Max", "
 UNKNOWN = "veil/unknown"
 
 
-def veil(model: Any) -> None:
+def hide_comparisons(model: Any) -> None:
     """Put each operand behind a choice between itself and itself, which a new input makes."""
     count = 0
     for graph in reversed(graphs_in(model.graph)):
@@ -34,7 +34,8 @@ def veil(model: Any) -> None:
         model.graph.input.append(unknown)
 
 
-def unveil(model: Any) -> None:
+def restore_comparisons(model: Any) -> None:
+    """Remove the choices, and the input that makes them."""
     for node in (each for graph in graphs_in(model.graph) for each in graph.node):
         if node.op_type == "Where" and node.input[0] == UNKNOWN:
             node.CopyFrom(make_node("Identity", node.input[1:2], node.output))

@@ -22,11 +22,12 @@ SIZED_BY_VALUES = ("NonZero", "NonMaxSuppression", "Unique", "Compress", "If", "
 
 
 def stand_ins(side: str, names: Iterable[str]) -> dict[str, str]:
+    """Return the names that the exporter gets for those of the inputs, or of the outputs."""
     return {name: f"{side}//{name}" for name in names}
 
 
 def named_shape(name: str, spec: TensorSpec) -> list[int | str] | None:
-    """An axis that is tied to no other gets a name of its own."""
+    """Return a shape in which each free axis has a name, also one that is tied to no other."""
     if spec.shape is None:
         return None
     return [f"{name}_{axis}" if size is None else size for axis, size in enumerate(spec.shape)]
@@ -84,7 +85,7 @@ def declare(graph: Any, original: Artifact) -> None:
 
 
 def _pass_through(graph: Any, name: str) -> None:
-    """In ONNX a name stands for one value."""
+    """Require that an output with an input's name is that input, as a name stands for one value."""
     copied = {node.output[0]: node.input[0] for node in graph.node if node.op_type == "Identity"}
     value = stand_ins("output", [name])[name]
     while value in copied:
@@ -94,7 +95,7 @@ def _pass_through(graph: Any, name: str) -> None:
 
 
 def _result(spec: TensorSpec, original: Artifact, may_vary: bool) -> TensorSpec:
-    """Keep the sizes that are sure, and the ties to axes that are still free."""
+    """Return an output's spec with the sizes that are sure, and the ties to axes that are free."""
     words = {size for each in original.inputs.values() for size in each.shape or ()}
     sizes = (
         size if (not may_vary if isinstance(size, int) else size in words) else None

@@ -1,4 +1,4 @@
-"""Candidates from the general optimisers."""
+"""Build candidates with the general optimisers: onnxruntime's own, and onnxslim."""
 
 from collections import Counter
 from pathlib import Path
@@ -12,31 +12,35 @@ from tensortune.optimize.targets.onnx.candidate_files import (
     write_like,
 )
 from tensortune.optimize.targets.onnx.graphs import FILE, nodes_in, outline
-from tensortune.optimize.targets.onnx.hidden_comparisons import unveil, veil
-from tensortune.optimize.targets.onnx.sessions import operators_as_run, simplified
+from tensortune.optimize.targets.onnx.hidden_comparisons import (
+    hide_comparisons,
+    restore_comparisons,
+)
+from tensortune.optimize.targets.onnx.sessions import operators_as_run, simplify
 from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, Options
 
 
 def by_onnxruntime(
     folder: Path, context: BuildContext, original: Artifact, options: Options
 ) -> list[str]:
-    model = simplified(first_file(context, original))
+    model = simplify(first_file(context, original))
     return _if_new("onnxruntime's basic optimisations", model, folder, context, original, options)
 
 
 def by_onnxslim(
     folder: Path, context: BuildContext, original: Artifact, options: Options
 ) -> list[str]:
-    model = slimmed(with_constant_weights(first_file(context, original)))
+    model = slim(with_constant_weights(first_file(context, original)))
     return _if_new("onnxslim's passes", model, folder, context, original, options)
 
 
-def slimmed(model: Any) -> Any:
+def slim(model: Any) -> Any:
+    """Run onnxslim, without letting it guess the results of branches and checks."""
     import onnxslim
 
-    veil(model)
+    hide_comparisons(model)
     model = onnxslim.slim(model)
-    unveil(model)
+    restore_comparisons(model)
     return model
 
 
@@ -48,7 +52,10 @@ def _if_new(
     original: Artifact,
     options: Options,
 ) -> list[str]:
-    """onnxruntime optimises what it loads, so files that differ often run alike."""
+    """Write the model, unless it would run the same operators as an earlier one.
+
+    onnxruntime optimises what it loads, so files that differ often run alike.
+    """
     start = first_file(context, original)
     keep_residuals_apart(model)
     notes = write_like(start, model, folder, options)

@@ -11,7 +11,10 @@ from tensortune.optimize.targets.onnx.graphs import refill, rename
 
 
 def take_one_row(graph: Any, names: Sequence[str]) -> None:
-    """The row is repeated for each item of another input. It is harmless to do this twice."""
+    """Make these inputs take one row, which the graph repeats for each item of another input.
+
+    It is harmless to do this twice.
+    """
     batched = [v for v in graph.input if _axes(v) and not _axes(v)[0].HasField("dim_value")]
     others = [value for value in graph.input if value.name not in names]
     for value in (each for each in batched if each.name in names):
@@ -36,6 +39,7 @@ def _axes(value: Any) -> Any:
 
 
 def _repeat(graph: Any, name: str, rank: int, items: str, axis: int) -> None:
+    """Expand an input's row to the size of an axis of the input `items`."""
     position, ones, shape, rows, wanted = (
         f"{name}/{part}" for part in ("position", "ones", "shape", "rows", "wanted")
     )

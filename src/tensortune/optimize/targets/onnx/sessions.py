@@ -1,4 +1,4 @@
-"""Ask onnxruntime what it makes of a model."""
+"""Use onnxruntime to optimise a model, to count its operators and to read its inner tensors."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,23 +20,26 @@ LEVELS = onnxruntime.GraphOptimizationLevel
 ERRORS_ONLY = 3
 
 
-def simplified(path: Path, without: Sequence[str] = ()) -> Any:
-    """The basic level keeps to standard operators, and is the same on every processor."""
+def simplify(path: Path, without: Sequence[str] = ()) -> Any:
+    """Return the model after onnxruntime's basic optimisations, less those named.
+
+    That level keeps to standard operators, and is the same on every processor.
+    """
     with TemporaryDirectory() as folder:
-        return onnx.load(_optimized(path, Path(folder), LEVELS.ORT_ENABLE_BASIC, without))
+        return onnx.load(_optimize(path, Path(folder), LEVELS.ORT_ENABLE_BASIC, without))
 
 
 @cache
 def operators_as_run(path: Path) -> Counter[str]:
-    """What is left once onnxruntime has loaded it, short of changing layouts."""
+    """Count the operators left once onnxruntime has loaded it, short of changing layouts."""
     with TemporaryDirectory() as folder:
-        return operators(outline(_optimized(path, Path(folder), LEVELS.ORT_ENABLE_EXTENDED)))
+        return operators(outline(_optimize(path, Path(folder), LEVELS.ORT_ENABLE_EXTENDED)))
 
 
 def inner_values(
     model: Any, names: Sequence[str], samples: Sequence[Arrays]
 ) -> Iterator[list[Array]]:
-    """Give the values of these tensors of the main graph, for each sample."""
+    """Yield the values of these tensors of the main graph, for each sample."""
     if not (names and samples):
         return
     opened = deepcopy(model)
@@ -49,7 +52,7 @@ def inner_values(
 
 
 def feeds_for(model: Any, arrays: Arrays) -> dict[str, Any]:
-    """An input that is per request takes one row, and text is no bytes."""
+    """Convert a sample for onnxruntime: one row of a per-request input, and text for bytes."""
     feeds = {}
     for value in (each for each in model.graph.input if each.name in arrays):
         array, axes = arrays[value.name], value.type.tensor_type.shape.dim
@@ -61,7 +64,7 @@ def feeds_for(model: Any, arrays: Arrays) -> dict[str, Any]:
     return feeds
 
 
-def _optimized(path: Path, folder: Path, level: Any, without: Sequence[str] = ()) -> Path:
+def _optimize(path: Path, folder: Path, level: Any, without: Sequence[str] = ()) -> Path:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = level
     options.optimized_model_filepath = str(folder / FILE)

@@ -1,4 +1,4 @@
-"""The candidate for TensorRT, which needs the rank of each tensor that it is handed."""
+"""Build the candidate for TensorRT, which needs the rank of each tensor that it is handed."""
 
 from contextlib import chdir
 from pathlib import Path
@@ -17,7 +17,7 @@ from tensortune.optimize.targets.onnx.candidate_files import (
 from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, Options
 
 
-def inferred(
+def declare_ranks(
     folder: Path, context: BuildContext, original: Artifact, options: Options
 ) -> list[str]:
     start = first_file(context, original)
@@ -29,7 +29,10 @@ def inferred(
 
 
 def _ranks(model: Any) -> list[Any]:
-    """Sizes are left out: the inference guesses some, and a wrong one would be relied on."""
+    """Return the type and the rank of each inner tensor.
+
+    Sizes are left out: the inference guesses some, and a wrong one would be relied on.
+    """
     try:
         with TemporaryDirectory() as scratch, chdir(scratch):  # It dumps a model that it fails on.
             shaped = SymbolicShapeInference.infer_shapes(model, auto_merge=True)

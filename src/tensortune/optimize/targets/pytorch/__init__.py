@@ -1,4 +1,4 @@
-"""What a PyTorch model holds beside its `forward`, whichever runtime it is converted for.
+"""Inspect what a PyTorch model holds beside its `forward`: state, checks, methods and files.
 
-Only `plan` may be imported outside a child process.
+This is the same for any runtime. Only `plan` may be imported outside a child process.
 """

@@ -22,7 +22,7 @@ AXIS = r"([\w.]+)\.size\((\d+)\)"
 
 
 def bounds_of(source: Source, examples: Sequence[Arrays], captured: Any = None) -> Bounds:
-    """Return those of a `.pt2`, within those of a program that was `captured` from the source.
+    """Return the ranges of a `.pt2`, within those of a program `captured` from the source.
 
     A captured range is widened to the examples, as the result is verified on them.
     """
@@ -60,7 +60,8 @@ def _ranges(names: Iterable[str], values: Iterable[Any]) -> dict[tuple[str, int]
     return found
 
 
-def described(bounds: Bounds) -> list[str]:
+def describe_bounds(bounds: Bounds) -> list[str]:
+    """Return the report's sentence on the bounds, if there are any."""
     parts = [
         f"axis {axis} of {name} is " + (f"at least {low}" if high is None else f"{low} to {high}")
         for (name, axis), (low, high) in bounds.items()

@@ -14,7 +14,7 @@ from tensortune.optimize.pytorch.axis_probes import result_of
 from tensortune.optimize.pytorch.source import Source, leaves
 from tensortune.optimize.targets.pytorch.checks import Check
 from tensortune.optimize.targets.pytorch.libraries import is_own
-from tensortune.optimize.targets.pytorch.syntax import Line, is_assertion, parsed
+from tensortune.optimize.targets.pytorch.syntax import Line, defines, is_assertion, parsed
 from tensortune.optimize.types import Arrays
 
 NOTHING, SIZES, VALUES = range(3)
@@ -26,16 +26,23 @@ Readings = dict[str, int]
 
 
 def in_code(source: Source, examples: Sequence[Arrays]) -> list[Check]:
+    """Return the checks that read the inputs, in those of the model's own functions that run.
+
+    For example:
+
+        if x.isnan().any():
+            raise ValueError("NaN")
+    """
     if isinstance(source.module, torch.jit.ScriptModule):
         return []
     seen = _functions_run(source, examples)
-    functions = {node: seen[code] for code in seen if (node := _definition(code))}
+    codes = {n: c for c in seen for n in ast.walk(parsed(c.co_filename)) if defines(n, c)}
+    functions = {node: seen[code] for node, code in codes.items()}
     for _ in range(3):  # A number that was read from a tensor may be handed on.
         for function, readings in functions.items():
             _follow(function, readings, functions)
-    files = {(code.co_name, code.co_firstlineno): code.co_filename for code in seen}
     return [
-        Check(Line(files[_key(function)], number), reading == VALUES)
+        Check(Line(codes[function].co_filename, number), reading == VALUES)
         for function, readings in functions.items()
         for number, reading in _checks(function.body, readings, NOTHING)
         if reading
@@ -43,7 +50,7 @@ def in_code(source: Source, examples: Sequence[Arrays]) -> list[Check]:
 
 
 def _functions_run(source: Source, examples: Sequence[Arrays]) -> dict[CodeType, Readings]:
-    """Return each with its variables that have held tensors."""
+    """Return the functions that the examples run, each with the variables that held tensors."""
     seen = defaultdict[CodeType, Readings](dict)
 
     def watch(frame: FrameType, event: str, _: Any) -> None:
@@ -73,17 +80,8 @@ def _holds_tensor(value: Any) -> bool:
         return False
 
 
-def _key(function: ast.FunctionDef) -> tuple[str, int]:
-    return function.name, min([function.lineno, *(n.lineno for n in function.decorator_list)])
-
-
-def _definition(code: CodeType) -> ast.FunctionDef | None:
-    functions = (n for n in ast.walk(parsed(code.co_filename)) if isinstance(n, ast.FunctionDef))
-    return next((n for n in functions if _key(n) == (code.co_name, code.co_firstlineno)), None)
-
-
 def _follow(function: ast.AST, readings: Readings, others: dict[ast.FunctionDef, Readings]) -> None:
-    """Add what assignments and calls hand on."""
+    """Propagate what is read of the inputs through a function's assignments and calls."""
 
     def add(table: Readings, name: str, value: ast.AST | None) -> None:
         table[name] = max(table.get(name, NOTHING), _reading(value, readings))
@@ -105,6 +103,7 @@ def _follow(function: ast.AST, readings: Readings, others: dict[ast.FunctionDef,
 
 
 def _reading(node: ast.AST | None, readings: Readings) -> int:
+    """Return whether an expression reads the inputs' `VALUES`, only their `SIZES`, or `NOTHING`."""
     match node:
         case None | ast.Compare(ops=[ast.Is() | ast.IsNot()]):
             return NOTHING
@@ -120,7 +119,7 @@ def _reading(node: ast.AST | None, readings: Readings) -> int:
 
 
 def _checks(body: Sequence[Any], readings: Readings, around: int) -> Iterator[tuple[int, int]]:
-    """Yield each one's line, and what the conditions that lead to it read."""
+    """Yield each check's line, and what the conditions that lead to it read."""
     for node in body:
         test = _reading(getattr(node, "test", getattr(node, "subject", None)), readings)
         if isinstance(node, ast.Raise):

@@ -1,4 +1,4 @@
-"""The methods and attributes that callers may use beside `forward`."""
+"""List the methods and attributes of a model that callers may use beside `forward`."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ BOOKKEEPING = ("training", "_is_full_backward_hook")
 
 
 def methods_of(root: Any) -> list[str]:
-    """Return them as `labels` or `tokenizer.encode`, but not a submodule's mere helpers."""
+    """Return the further methods, as `labels` or `tokenizer.encode`, but no submodule's helpers."""
     called = names_used(root, "prim::CallMethod")
     return [
         f"{path}.{name}".lstrip(".")
@@ -28,7 +28,7 @@ def methods_of(root: Any) -> list[str]:
 
 
 def own_methods(module: Any) -> list[str]:
-    """Of code, those that `torch.jit.export` marks."""
+    """Return a script's methods, or those of code that `torch.jit.export` marks."""
     if isinstance(module, torch.jit.ScriptModule):
         return list(module._c._method_names())
     exported = torch._jit_internal.FunctionModifiers.EXPORT
@@ -44,7 +44,7 @@ def attribute_names(script: Any) -> list[str]:
 
 
 def attributes_of(script: Any) -> dict[str, Any]:
-    """Leave out objects of TorchScript's own classes, which Python cannot read."""
+    """Return a script's attributes, but no objects of its own classes, which Python cannot read."""
     found = {}
     for name in attribute_names(script):
         with suppress(RuntimeError):
@@ -53,7 +53,7 @@ def attributes_of(script: Any) -> dict[str, Any]:
 
 
 def public_attributes(root: Any) -> list[str]:
-    """Return all of the root's, and those of submodules that are there for callers alone."""
+    """Return all attributes of the root, and those of submodules that only callers read."""
     read = names_used(root, "prim::GetAttr")
     return attribute_names(root) + [
         f"{path}.{name}"

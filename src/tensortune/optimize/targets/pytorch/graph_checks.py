@@ -20,18 +20,20 @@ NEVER_VARY = """aten::dim prim::dtype prim::device aten::__is__ aten::__isnot__ 
 
 
 def line_of(node: Any) -> Line:
-    """Of a node of an exported program."""
+    """Return the line of the model's source that a node of an exported program comes from."""
     found = re.findall(r'File "(.*)", line (\d+)', node.meta.get("stack_trace") or "")
     own = [Line(file, int(number)) for file, number in found if not re.search(r"/torch/|^<", file)]
     return own[-1] if own else Line(node.name, 0)
 
 
 def script_line(node: Any) -> Line:
+    """Return the line of the model's source that a TorchScript node comes from."""
     found = re.search(r"# (.*):(\d+):\d+", str(node).partition("\n")[0])
     return Line(found[1], int(found[2])) if found else Line("its graph", 0)
 
 
 def in_program(exported: Exported) -> list[Check]:
+    """Return the assertions on the inputs' values, and the model's own on their sizes."""
     checks = []
     for part in exported.graph_module.modules():
         on_values: set[Any] = set()
@@ -39,19 +41,21 @@ def in_program(exported: Exported) -> list[Check]:
             name = getattr(node.target, "__name__", "")
             is_size = name.startswith(("sym_size", "sym_numel"))
             reads = not is_size and not on_values.isdisjoint(node.all_input_nodes)
-            on_values |= {node} if reads or node.op == "placeholder" else set()
-            if name.startswith(CHECKS) and not name.startswith("_assert_tensor_metadata"):
-                line = line_of(node)
-                checks += [Check(line, reads)] * (reads or _is_own(line))
+            if reads or node.op == "placeholder":
+                on_values.add(node)
+            is_check = name.startswith(CHECKS) and not name.startswith("_assert_tensor_metadata")
+            if is_check and (reads or _is_own(line_of(node))):
+                checks.append(Check(line_of(node), reads))
     return checks
 
 
 def in_script(module: Any, method: str = "forward") -> list[Check]:
+    """Return the errors that depend on the inputs' values, and the model's own on their sizes."""
     graph = module._c._get_method(method).inlined_graph
     inputs, checks = {value.unique() for value in list(graph.inputs())[1:]}, []
     for node in nodes_in(graph):
         if node.kind() in ("prim::RaiseException", "aten::_assert_async"):
-            tests = [*_conditions(node), *list(node.inputs())[: node.kind().startswith("aten")]]
+            tests = list(_conditions(node))
             causes, line = _causes(tests, inputs), script_line(node)
             if "values" in causes:  # `torch._assert` raises in torch's own code.
                 lines = (line, *(script_line(each.node()) for each in tests))
@@ -65,10 +69,14 @@ def _is_own(line: Line) -> bool:
     return bool(line.number) and not line.file.startswith("<") and is_own_file(line.file)
 
 
-def _conditions(node: Any) -> Iterator[Any]:
+def _conditions(check: Any) -> Iterator[Any]:
+    """Yield the tests of the branches around a check, and then what it asserts itself."""
+    node = check
     while node := node.owningBlock().owningNode():
         if node.kind() == "prim::If":
             yield node.inputsAt(0)
+    if check.kind() == "aten::_assert_async":
+        yield check.inputsAt(0)
 
 
 def _causes(tests: list[Any], inputs: set[int]) -> set[str]:
@@ -80,7 +88,8 @@ def _causes(tests: list[Any], inputs: set[int]) -> set[str]:
         if (value.unique(), cause) in seen or node.kind() in NEVER_VARY:
             continue
         seen.add((value.unique(), cause))
-        found |= {cause} if value.unique() in inputs else set()
+        if value.unique() in inputs:
+            found.add(cause)
         if node.kind() == "prim::Param":  # A loop's variable.
             node = node.owningBlock().owningNode() or node
         results = [each for block in node.blocks() for each in block.outputs()]

@@ -15,7 +15,7 @@ from tensortune.optimize.pytorch.exported_program import Exported
 from tensortune.optimize.pytorch.loader import open_source
 from tensortune.optimize.pytorch.source import Source
 from tensortune.optimize.pytorch.torchscript_file import Method
-from tensortune.optimize.targets.pytorch.checks import Check, dropped
+from tensortune.optimize.targets.pytorch.checks import Check, describe_dropped
 from tensortune.optimize.targets.pytorch.code_checks import in_code
 from tensortune.optimize.targets.pytorch.entry_points import attributes_of, methods_of, names_used
 from tensortune.optimize.targets.pytorch.graph_checks import in_program, in_script
@@ -25,21 +25,25 @@ EXTRA, ATTRIBUTES = "extra/", "attributes.json"
 
 
 def inventory(context: BuildContext, original: Artifact) -> Inventory:
+    """Return what a conversion of the original must keep, or say that it drops."""
     source, files = open_source(original), dict[str, bytes]()
     if original.format == "pt2":
         names, keeper = _programs(original), None
     else:
         root, own = root_of(source), original.signature or "forward"
-        every = ["forward"] * hasattr(root, "forward") + methods_of(root)
+        every = ["forward", *methods_of(root)] if hasattr(root, "forward") else methods_of(root)
         names, keeper = [name for name in every if name != own], "torchscript"
         files |= _labels(root) if original.format == "torchscript" else {}
     files |= {EXTRA + _harmless(name): data for name, data in extra_files(original).items()}
-    lost = [*dropped(checks_of(source, context.examples)), *_wrapping(source, context.examples)]
+    lost = [
+        *describe_dropped(checks_of(source, context.examples)),
+        *_wrapping(source, context.examples),
+    ]
     return Inventory(names, keeper, files, lost)
 
 
 def _wrapping(source: Source, examples: Sequence[Arrays]) -> list[str]:
-    """ONNX's `Gather` takes a negative index, which torch's embedding rejects."""
+    """Warn of negative ids: ONNX's `Gather` takes them, and torch's embedding rejects them."""
     has_integers = any(array.dtype.kind == "i" for array in examples[0].values())
     if not has_integers or not (names := list(table_lengths(source, examples[0]))):
         return []
@@ -48,6 +52,7 @@ def _wrapping(source: Source, examples: Sequence[Arrays]) -> list[str]:
 
 
 def root_of(source: Source) -> Any:
+    """Return the model itself, without the `Method` that may be around it."""
     return source.module.script if isinstance(source.module, Method) else source.module
 
 
@@ -79,11 +84,9 @@ def _programs(original: Artifact) -> list[str]:
 
 
 def _labels(script: Any) -> dict[str, bytes]:
-    """Attributes that the model never reads, such as the names of its classes, are for callers."""
-    read, found = names_used(script, "prim::GetAttr"), {}
-    for name, value in attributes_of(script).items():
-        if name not in read and value is not None:
-            found[name] = value
+    """Return a JSON file of the attributes that only callers read, such as the names of classes."""
+    read, attributes = names_used(script, "prim::GetAttr"), attributes_of(script)
+    found = {n: value for n, value in attributes.items() if n not in read and value is not None}
     text = json.dumps(found, default=_plain, skipkeys=True, indent=1)
     return {ATTRIBUTES: text.encode()} if found else {}
 
@@ -93,6 +96,6 @@ def _plain(value: Any) -> Any:
 
 
 def _harmless(name: str) -> str:
-    """A name in an archive may lead out of the folder."""
+    """Return a safe relative path for a name in an archive, which may lead out of the folder."""
     parts = PureWindowsPath(name.replace(":", "_").lstrip("/\\")).parts
     return "/".join("__" if part == ".." else part for part in parts) or "_"

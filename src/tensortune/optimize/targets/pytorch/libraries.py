@@ -15,12 +15,12 @@ def package_of(frame: FrameType) -> str:
 
 
 def is_own(module: object) -> bool:
-    """Take the name of a Python module, or a qualified one of TorchScript's."""
+    """Whether a Python module, or a qualified name of TorchScript's, is the model's own code."""
     return str(module).removeprefix("__torch__.").partition(".")[0] not in LIBRARIES
 
 
 def is_own_file(file: str) -> bool:
-    """The file may have been on another machine."""
+    """Whether a file is the model's own, by its path alone: it may have been on another machine."""
     folders = file.replace("\\", "/").split("/")[:-1]
     packages = [name for above, name in pairwise(folders) if above.endswith("-packages")]
     return is_own(packages[-1]) if packages else "/torch/nn/" not in "/".join([*folders, ""])

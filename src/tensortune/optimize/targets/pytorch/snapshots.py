@@ -1,4 +1,4 @@
-"""Everything that a model could store something in, to tell what a call changes and to undo it."""
+"""Copy everything that a model could store something in, to tell a call's changes and undo them."""
 
 import logging
 from collections import deque
@@ -14,6 +14,7 @@ import torch
 
 from tensortune.optimize.targets.pytorch.entry_points import attributes_of
 from tensortune.optimize.targets.pytorch.libraries import is_own
+from tensortune.optimize.targets.pytorch.syntax import codes_in
 
 HOOKS = frozenset(vars(torch.nn.Module())) - {"_parameters", "_buffers", "_modules"}
 PLAIN = (int, float, complex, str, bytes, np.generic, type(None))
@@ -32,6 +33,8 @@ GONE = Opaque("gone")
 
 
 class Snapshot:
+    """The values that can be reached from a model, at one moment."""
+
     def __init__(self, root: Any) -> None:
         self._root, walk = root, _Walk(root)
         self.codes, self._undo = walk.codes, walk.undo
@@ -61,7 +64,7 @@ class Snapshot:
 
 
 def is_same(one: Any, other: Any) -> bool:
-    """NaN equals itself."""
+    """Whether two values are exactly equal, where NaN equals itself."""
     if torch.is_tensor(one) and torch.is_tensor(other):
         if (one.shape, one.dtype, one.layout) != (other.shape, other.dtype, other.layout):
             return False
@@ -80,7 +83,10 @@ def _copied(value: Any) -> Any:
 
 
 class _Walk:
-    """It also reaches the classes, globals, closures and defaults of the model's own code."""
+    """Collects the values that can be reached from a model, and the steps that restore them.
+
+    It also reaches the classes, globals, closures and defaults of the model's own code.
+    """
 
     def __init__(self, root: Any) -> None:
         self.values: dict[str, Any] = {}
@@ -151,9 +157,7 @@ class _Walk:
         yield f"{name}.__wrapped__", getattr(function, "__wrapped__", None)
         if not is_own(home.get("__name__")):
             return
-        codes = [function.__code__]
-        for code in codes:
-            codes += (each for each in code.co_consts if isinstance(each, CodeType))
+        codes = codes_in(function.__code__)
         self.codes += codes
         for key in sorted({key for code in codes for key in code.co_names} & home.keys()):
             self.undo.append(partial(home.__setitem__, key, home[key]))
@@ -179,7 +183,7 @@ def _is_map(value: Any) -> bool:
 
 
 def _settable(script: Any) -> list[tuple[str, Any]]:
-    """Python gets copies of a script's containers, so those must be put back whole."""
+    """Return the attributes to put back whole, as Python gets copies of a script's containers."""
     return [
         (name, value)
         for name, value in attributes_of(script).items()

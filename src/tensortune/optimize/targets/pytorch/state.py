@@ -29,13 +29,20 @@ ROUNDING = 1e-5
 
 
 def search(context: BuildContext, original: Artifact) -> str | None:
+    """Open the original in a process where it has not run, and return a clause on its state."""
     is_script = original.format == "torchscript"  # `open_source` would run it.
     source = scripted_source(original, original.inputs) if is_script else open_source(original)
     return state_of(source, context.examples)
 
 
 def state_of(source: Source, examples: Sequence[Arrays]) -> str | None:
-    """Return a clause on the first that is found. The model must not have run yet."""
+    """Return a clause on the first state that is found. The model must not have run yet.
+
+    For example:
+
+        self.calls += 1
+        return self.layer(x) * self.calls
+    """
     search = _Search(source, examples)
     try:
         return next(_in_script_objects(source), None) or next(search.findings(), None)
@@ -44,6 +51,8 @@ def state_of(source: Source, examples: Sequence[Arrays]) -> str | None:
 
 
 class _Search:
+    """Runs the examples in several orders, each time from a snapshot of the fresh model."""
+
     def __init__(self, source: Source, examples: Sequence[Arrays]) -> None:
         self._source, self._examples = source, examples
         is_exported = isinstance(source.module, Exported)
@@ -69,7 +78,7 @@ class _Search:
                 yield f"its answers depend on earlier calls, which change `{next(iter(changed))}`"
 
     def _kept_values(self, example: Arrays, once: Changes) -> Iterator[str]:
-        """Look at what differs after another input of the same shapes."""
+        """Yield what keeps values of earlier inputs, as another input of the same shapes shows."""
         for other in self._alike(example):
             with suppress(Exception):  # The model need not take a made-up one.
                 theirs, both = self._after(other), self._after(example, other)
@@ -86,7 +95,10 @@ class _Search:
                 yield other
 
     def _is_read_first(self, path: str) -> bool:
-        """A function may use the last call's value on a path that no sample takes."""
+        """Whether a function reads this name before it writes it.
+
+        It may then use the last call's value on a path that no sample takes.
+        """
         name = path.partition("[")[0].rpartition(".")[2]
         for code in self.start.codes:
             steps = [each.opname for each in dis.get_instructions(code) if each.argval == name]
@@ -126,7 +138,7 @@ def _differing(one: Changes, other: Changes) -> Iterator[str]:
 
 
 def _in_script_objects(source: Source) -> Iterator[str]:
-    """No snapshot sees into an object of a TorchScript class, but the graph shows its writes."""
+    """Yield the writes to objects of TorchScript classes, into which no snapshot sees."""
     root = root_of(source)
     for module in (each for each in root.modules() if isinstance(each, torch.jit.ScriptModule)):
         is_called = module is root and isinstance(source.module, Method)

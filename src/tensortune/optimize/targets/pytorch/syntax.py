@@ -1,11 +1,12 @@
-"""What the statement at a line of the model's source is for."""
+"""Read a model's Python source, to tell what the statement at a line is for."""
 
 import ast
 import linecache
 import re
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from types import CodeType
+from typing import NamedTuple, TypeGuard
 
 from tensortune.core.files import shown_path
 
@@ -27,8 +28,23 @@ class Line(NamedTuple):
 
 
 def parsed(file: str) -> ast.Module:
-    """Code without a source has an empty one."""
+    """Return a file's syntax tree. Code without a source has an empty one."""
     return ast.parse("".join(linecache.getlines(file)))
+
+
+def codes_in(code: CodeType) -> list[CodeType]:
+    """Return a code object and those of the functions nested in it, outer ones first."""
+    codes = [code]
+    for outer in codes:
+        codes += (each for each in outer.co_consts if isinstance(each, CodeType))
+    return codes
+
+
+def defines(node: ast.AST, code: CodeType) -> TypeGuard[ast.FunctionDef]:
+    """Whether the node is the `def` of this code, which starts at its first decorator."""
+    if not isinstance(node, ast.FunctionDef) or node.name != code.co_name:
+        return False
+    return min([node.lineno, *(n.lineno for n in node.decorator_list)]) == code.co_firstlineno
 
 
 @cache
@@ -43,15 +59,23 @@ def _statements(file: str) -> dict[int, ast.stmt]:
 
 
 def statement_at(line: Line) -> ast.stmt | None:
+    """Return the innermost statement that spans the line."""
     return _statements(line.file).get(line.number)
 
 
 def start_of(line: Line) -> Line:
+    """Return the first line of the statement that spans this one."""
     return Line(line.file, getattr(statement_at(line), "lineno", line.number))
 
 
 def is_check(node: ast.AST | None) -> bool:
-    """Whether it can only raise or report, so that no result depends on what it finds."""
+    """Whether a statement can only raise or report, so that no result depends on what it finds.
+
+    For example:
+
+        if x.size(1) > 100:
+            warnings.warn("That is long")
+    """
     if isinstance(node, ast.If):
         return surviving_side(node) is not None
     return _only_reports(node)
@@ -71,7 +95,7 @@ def is_assertion(node: ast.AST) -> bool:
 
 
 def surviving_side(node: ast.If) -> bool | None:
-    """Return what the test of a check gives for valid inputs."""
+    """Return what the test of a check gives for valid inputs, and None if the `if` is no check."""
     if isinstance(node.body[-1], ast.Raise):
         return False
     if node.orelse and isinstance(node.orelse[-1], ast.Raise):
@@ -89,7 +113,7 @@ def _only_reports(node: ast.AST | None) -> bool:
 
 
 def unpacks(line: Line) -> bool:
-    """As `q, k, v = x.chunk(3)` does, which holds for one number of parts only."""
+    """Whether the line unpacks a fixed number of values, as `q, k, v = x.chunk(3)` does."""
     node = statement_at(line)
     if not isinstance(node, ast.Assign) or not isinstance(node.targets[0], ast.Tuple | ast.List):
         return False

@@ -11,9 +11,9 @@ import torch
 from tensortune.optimize.pytorch.exported_program import Exported
 from tensortune.optimize.pytorch.source import Source
 from tensortune.optimize.targets.pytorch.graph_checks import CHECKS, line_of
-from tensortune.optimize.targets.torchscript.control_flow import jit_internals, operators
+from tensortune.optimize.targets.torchscript.control_flow import jit_ir, operators
 from tensortune.optimize.targets.torchscript.control_flow.calls import callee
-from tensortune.optimize.targets.torchscript.control_flow.unverified_sides import verified
+from tensortune.optimize.targets.torchscript.control_flow.unverified_sides import refuse_unverified
 from tensortune.optimize.targets.torchscript.detect.input_dependence import tensors_in
 from tensortune.optimize.targets.torchscript.detect.recorder import Recording
 from tensortune.optimize.types import Inapplicable
@@ -31,13 +31,19 @@ PLAIN: dict[Any, Any] = {
     torch.sym_max: max,
     torch.sym_min: min,
     torch.sym_int: int,
+    torch.sym_float: float,
+    torch.sym_sum: sum,
+    torch._sym_sqrt: math.sqrt,
     math.trunc: int,
 }
-PLAIN |= {torch.sym_float: float, torch.sym_sum: sum, torch._sym_sqrt: math.sqrt}
+"""The built-in function that each of these stands for."""
 
 
 def traceable(source: Source, sides: list[tuple[Any, bool]] | None = None) -> Source:
-    """`sides` gets each `torch.cond` that runs, with the way that it goes."""
+    """Return a source whose exported program, if it is one, is interpreted node by node.
+
+    `sides` gets each `torch.cond` that runs, with the way that it goes.
+    """
     if not isinstance(source.module, Exported):
         return source
     twin = copy.copy(source.module)
@@ -55,6 +61,8 @@ class _Stepped(torch.nn.Module):  # type: ignore[misc]
 
 
 class _Stepper(torch.fx.Interpreter):  # type: ignore[misc]
+    """Runs a program's nodes through the stand-ins that rewritten Python code uses."""
+
     def __init__(self, program: Any, sides: list[tuple[Any, bool]]) -> None:
         super().__init__(program)
         self.extra_traceback, self._sides = False, sides
@@ -82,19 +90,19 @@ class _Stepper(torch.fx.Interpreter):  # type: ignore[misc]
 
         match node.target.name(), args:
             case "cond", (test, then, otherwise, inputs):
-                self._sides.append((node, bool(jit_internals.plain(test))))
-                test = verified(test, line_of(node), node)
+                self._sides.append((node, bool(jit_ir.plain(test))))
+                test = refuse_unverified(test, line_of(node), node)
                 return operators.choose(
                     test, lambda: run(then, *inputs), lambda: run(otherwise, *inputs)
                 )
             case "while_loop", (test, body, first, others):
                 _tt_state = tuple(first)
 
-                def turn() -> None:
+                def iteration() -> None:
                     nonlocal _tt_state
                     _tt_state = run(body, *_tt_state, *others)
 
-                operators.while_true(lambda: run(test, *_tt_state, *others), turn)
+                operators.while_true(lambda: run(test, *_tt_state, *others), iteration)
                 return _tt_state
             case "wrap_with_set_grad_enabled", (_, block, *inputs):
                 return run(block, *inputs)
@@ -102,7 +110,10 @@ class _Stepper(torch.fx.Interpreter):  # type: ignore[misc]
 
 
 def _operate(target: Any, args: Any, kwargs: Any) -> Any:
-    """Through `torch.ops` the tracer takes each number as a constant, so its node is mended."""
+    """Trace an operator, and then connect the sizes among its arguments to its node.
+
+    Through `torch.ops` the tracer takes each number as a constant.
+    """
     declared = target._schema.arguments
     given = dict(zip((each.name for each in declared), args, strict=False)) | kwargs
     numbers = {
@@ -114,7 +125,7 @@ def _operate(target: Any, args: Any, kwargs: Any) -> Any:
     plain = given | {each.name: _plain(given[each.name]) for each in numbers.values()}
     result = target(*list(plain.values())[: len(args)], **{name: plain[name] for name in kwargs})
     if values:
-        node = jit_internals.value_of(next(tensors_in(result))).node()
+        node = jit_ir.value_of(next(tensors_in(result))).node()
         node = node.inputsAt(0).node() if node.kind() == "prim::ListUnpack" else node
         for position, value in values.items():
             node.replaceInput(position, value)
@@ -123,17 +134,13 @@ def _operate(target: Any, args: Any, kwargs: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    return (
-        list(map(jit_internals.plain, value))
-        if isinstance(value, list | tuple)
-        else jit_internals.plain(value)
-    )
+    if isinstance(value, list | tuple):
+        return list(map(jit_ir.plain, value))
+    return jit_ir.plain(value)
 
 
 def _value(value: Any, declared: Any) -> Any:
     if isinstance(value, list | tuple):
-        items = (jit_internals.value_of(each, int) for each in value)
-        return jit_internals.computed("prim::ListConstruct", torch.ListType.ofInts(), *items)
-    return jit_internals.value_of(
-        value, float if "float" in str(declared) else type(jit_internals.plain(value))
-    )
+        items = (jit_ir.value_of(each, int) for each in value)
+        return jit_ir.computed("prim::ListConstruct", torch.ListType.ofInts(), *items)
+    return jit_ir.value_of(value, float if "float" in str(declared) else type(jit_ir.plain(value)))

@@ -1,14 +1,13 @@
 """Give a flat module the parameters and the result of the original's `forward`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import is_dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
 
 from tensortune.core.quantities import shown_shape
 from tensortune.optimize.pytorch.references import plain_name
-from tensortune.optimize.pytorch.source import Input, Source, leaves
+from tensortune.optimize.pytorch.source import Input, Source, leaves, parts_of
 from tensortune.optimize.targets.pytorch.bounds import Bounds
 
 Sizes = Mapping[str, Sequence[int | None]]
@@ -26,8 +25,9 @@ def with_interface(
     definitions: Sequence[str] = (),
     bounds: Bounds | None = None,
 ) -> Any:
-    """`repeated` has the inputs that come as one row, each with the axis that counts the items.
+    """Return a script that checks the inputs' sizes, calls `flat` and rebuilds the result.
 
+    `repeated` has the inputs that come as one row, each with the axis that counts the items.
     `members` are further attributes, and `definitions` the source of further methods.
     """
 
@@ -36,7 +36,7 @@ def with_interface(
 
     taken = {name: value for name, value in source.arguments.items() if _has_inputs(value)}
     parameters = "".join(f", {name}: {_type(value)}" for name, value in taken.items())
-    texts = dict(part for name in taken for part in _parts(name, taken[name]))
+    texts = dict(part for name in taken for part in _accessors(name, taken[name]))
     checks = "".join(_size_check(name, texts[name], sizes[name]) for name in sizes)
     for (name, axis), (low, high) in (bounds or {}).items():
         if axis or name not in (repeated or {}):
@@ -81,44 +81,32 @@ def _has_inputs(value: Any) -> bool:
     return any(isinstance(leaf, Input) for _, leaf in leaves("", value))
 
 
-def _is_record(value: Any) -> bool:
-    """It becomes a dictionary."""
-    return is_dataclass(value) and not isinstance(value, Input | Mapping | type)
-
-
-def _is_container(value: Any) -> bool:
-    return isinstance(value, Mapping | list | tuple) or _is_record(value)
-
-
-def _items(value: Any) -> list[tuple[Any, Any]]:
-    value = vars(value) if _is_record(value) else value
-    return list(value.items() if isinstance(value, Mapping) else enumerate(value))
-
-
 def _type(value: Any) -> str:
+    """Return TorchScript's annotation for an argument. A dataclass becomes a dictionary."""
     if isinstance(value, Input):
         return "Tensor"
-    if not _is_container(value):
+    if (parts := parts_of(value)) is None:
         return type(value).__name__
     if isinstance(value, tuple):
         return f"Tuple[{', '.join(map(_type, value))}]"
-    item = next(_type(item) for _, item in _items(value) if _has_inputs(item))
+    item = next(_type(item) for item in parts.values() if _has_inputs(item))
     return f"List[{item}]" if isinstance(value, list) else f"Dict[str, {item}]"
 
 
-def _parts(text: str, value: Any) -> list[tuple[str, str]]:
-    """Return each input's name, and the code that gets it."""
-    if _is_container(value):
-        return [part for key, item in _items(value) for part in _parts(f"{text}[{key!r}]", item)]
-    return [(value.name, text)] if isinstance(value, Input) else []
+def _accessors(text: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Yield each input's name, and the code that gets it."""
+    if isinstance(value, Input):
+        yield value.name, text
+    for key, item in (parts_of(value) or {}).items():
+        yield from _accessors(f"{text}[{key!r}]", item)
 
 
 def _result(name: str, value: Any, outputs: Sequence[str]) -> str:
-    """What is no tensor is None, or is left out of a dictionary."""
-    if not _is_container(value):
+    """Return the code that rebuilds a result. What is no tensor is None, or loses its key."""
+    if (parts := parts_of(value)) is None:
         is_tensor = isinstance(value, torch.Tensor)
         return f"outputs_[{outputs.index(plain_name(name))}]" if is_tensor else "None"
-    texts = {key: _result(f"{name}.{key}", item, outputs) for key, item in _items(value)}
+    texts = {key: _result(f"{name}.{key}", item, outputs) for key, item in parts.items()}
     if not isinstance(value, list | tuple):
         pairs = (f"{key!r}: {text}" for key, text in texts.items() if text != "None")
         return f"{{{', '.join(pairs)}}}"

@@ -18,8 +18,11 @@ from tensortune.optimize.targets.pytorch.entry_points import (
 from tensortune.optimize.types import Inapplicable
 
 
-def frozen(module: Any, methods: Sequence[str], attributes: Sequence[str]) -> Any:
-    """torch cannot keep a submodule's method alone, so such a submodule stays whole."""
+def freeze(module: Any, methods: Sequence[str], attributes: Sequence[str]) -> Any:
+    """Freeze a script, and keep these methods and attributes.
+
+    torch cannot keep a submodule's method alone, so such a submodule stays whole.
+    """
     whole = {name.rpartition(".")[0] for name in methods if "." in name}
     names = [
         name
@@ -57,7 +60,10 @@ def _scripted(module: Any, methods: Sequence[str]) -> Any:
 
 
 def require_no_writes(twin: Any, methods: Sequence[str]) -> None:
-    """A trace holds its own copy of each attribute. Freezing leaves those that are written."""
+    """Decline if a method uses an attribute that is written, as a trace holds its own copy.
+
+    Freezing leaves just those attributes in the graph.
+    """
     own = [name for name in methods if "." not in name]
     owners = [(torch.jit.freeze(twin.eval(), own), own)] if own else []
     for path, _, name in (each.rpartition(".") for each in methods if "." in each):
@@ -79,12 +85,12 @@ def members_of(twin: Any, methods: Sequence[str]) -> tuple[dict[str, Any], list[
     members = {name: getattr(twin, name) for name in children} | {"original_": twin}
     types = twin._concrete_type.get_attributes()
     for name, value in attributes_of(twin).items():
-        is_plain = "__torch__" not in str(types[name][0])
-        members |= {name: torch.jit.Attribute(value, types[name][0])} if is_plain else {}
-    return members, [_handing_on(twin, name) for name in methods if "." not in name]
+        if "__torch__" not in str(types[name][0]):
+            members[name] = torch.jit.Attribute(value, types[name][0])
+    return members, [_forwarding_method(twin, name) for name in methods if "." not in name]
 
 
-def _handing_on(twin: Any, name: str) -> str:
+def _forwarding_method(twin: Any, name: str) -> str:
     arguments = twin._c._get_method(name).schema.arguments[1:]
     parameters = "".join(
         f", {each.name}: {each.type.annotation_str}"

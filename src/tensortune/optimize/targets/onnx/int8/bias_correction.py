@@ -20,6 +20,7 @@ STEPS = 64
 
 
 def correct_biases(model: Any, samples: Sequence[Arrays]) -> None:
+    """Add to each convolution's bias the mean error that rounding will cause on these samples."""
     graph = model.graph
     weights = {t.name: t for t in graph.initializer if t.data_type == onnx.TensorProto.FLOAT}
     convolutions = [

@@ -1,4 +1,4 @@
-"""Candidates in 8 bits, by onnxruntime's quantiser."""
+"""Build the int8 candidates, with onnxruntime's quantiser."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -18,7 +18,7 @@ from tensortune.optimize.targets.onnx.graphs import FILE, graphs_in, nodes_in, o
 from tensortune.optimize.targets.onnx.int8.bias_correction import correct_biases
 from tensortune.optimize.targets.onnx.int8.smoothquant import PRODUCTS, products, smooth
 from tensortune.optimize.targets.onnx.plan import FUSED
-from tensortune.optimize.targets.onnx.sessions import feeds_for, simplified
+from tensortune.optimize.targets.onnx.sessions import feeds_for, simplify
 from tensortune.optimize.types import Artifact, BuildContext, Inapplicable, Options
 
 DYNAMIC = (*PRODUCTS, "LSTM")
@@ -32,12 +32,13 @@ SEVEN_BITS = "Weights have 7 bits, as 8 overflow on processors without VNNI."
 
 
 def dynamic(folder: Path, context: BuildContext, original: Artifact, options: Options) -> list[str]:
+    """Quantise matrix products, with activations' scales that are found in each run."""
     start = verified_files(context).get(FUSED) or first_file(context, original)
-    model = _prepared(start)
+    model = _prepare(start)
     if _weights(model, DYNAMIC) <= MIN_SHARE * _weights(model, (*DYNAMIC, "Conv")):
         raise Inapplicable("too few of its weights are float32 ones of matrix products")
-    evened = _smoothed(model, context)
-    model = _quantized(model, partial(quantize_dynamic, op_types_to_quantize=DYNAMIC), {})
+    evened = _smooth(model, context)
+    model = _quantize(model, partial(quantize_dynamic, op_types_to_quantize=DYNAMIC), {})
     told = (
         "Matrix products run in int8, with scales that are found in each run, so a row's "
         "result depends a little on the rest of its batch."
@@ -48,10 +49,11 @@ def dynamic(folder: Path, context: BuildContext, original: Artifact, options: Op
 def calibrated(
     folder: Path, context: BuildContext, original: Artifact, options: Options
 ) -> list[str]:
+    """Quantise convolutions, or else matrix products, with ranges from the calibration samples."""
     start = first_file(context, original)
     if not context.calibration:
         raise Inapplicable("it needs two or more real samples: give --inputs")
-    model = _prepared(start)
+    model = _prepare(start)
     convolutions, matrices = (_weights(model, each) for each in (["Conv"], PRODUCTS))
     if not convolutions + matrices:
         raise Inapplicable("it has no convolutions or matrix products with weights in float32")
@@ -65,32 +67,35 @@ def calibrated(
     if sum(node.op_type == "Conv" for node in model.graph.node) > len(products(model.graph)):
         what, evened = "Convolutions", ["Biases make up for the weights' rounding."]
         correct_biases(model, context.calibration)
-        model = _quantized(model, partial(quantize, op_types_to_quantize=CONVOLUTIONAL), {})
+        model = _quantize(model, partial(quantize, op_types_to_quantize=CONVOLUTIONAL), {})
     else:  # Masks, softmaxes and norms have ranges that 8 bits cannot hold.
-        what, evened = "Matrix products", _smoothed(model, context)
+        what, evened = "Matrix products", _smooth(model, context)
         names = [node.name for node, _ in products(model.graph)]
         quantize = partial(quantize, op_types_to_quantize=PRODUCTS, nodes_to_quantize=names)
-        model = _quantized(model, quantize, {"OpTypesToExcludeOutputQuantization": PRODUCTS})
+        model = _quantize(model, quantize, {"OpTypesToExcludeOutputQuantization": PRODUCTS})
     told = f"{what} run in int8, with ranges from the calibration samples."
     return [told, SEVEN_BITS, *evened, *write_like(start, model, folder, options)]
 
 
-def _prepared(path: Path) -> Any:
+def _prepare(path: Path) -> Any:
     """Fold batch norms and transposes into the weights."""
-    model = simplified(path, without=["MatMulAddFusion"])
+    model = simplify(path, without=["MatMulAddFusion"])
     keep_residuals_apart(model)
     return _named(model)
 
 
 def _named(model: Any) -> Any:
-    """The quantiser tells nodes by name."""
+    """Give each node a name, as the quantiser tells them apart by that."""
     for number, node in enumerate(nodes_in(model)):
         node.name = node.name or f"{node.op_type}/{number}"
     return model
 
 
 def _with_channel_scales(model: Any) -> Any:
-    """The quantiser writes them into an opset that has none, and the file then does not load."""
+    """Raise the opset to one that has a scale for each channel.
+
+    The quantiser writes them into any opset, and the file then does not load.
+    """
     if opset_of(model) >= FIRST_WITH_CHANNEL_SCALES:
         return model
     try:
@@ -101,6 +106,7 @@ def _with_channel_scales(model: Any) -> Any:
 
 
 def _weights(model: Any, kinds: Iterable[str]) -> int:
+    """Count the float32 weights that operators of these kinds read."""
     read = {name for node in nodes_in(model) if node.op_type in kinds for name in node.input[1:]}
     return sum(
         math.prod(each.dims)
@@ -110,14 +116,14 @@ def _weights(model: Any, kinds: Iterable[str]) -> int:
     )
 
 
-def _smoothed(model: Any, context: BuildContext) -> list[str]:
+def _smooth(model: Any, context: BuildContext) -> list[str]:
     count = smooth(model, context.calibration)
     told = f"The outlying channels of {counted(count, 'activation')} were moved into the weights."
     return [told] if count else []
 
 
-def _quantized(model: Any, quantize: Callable[..., None], options: dict[str, object]) -> Any:
-    """Given a path, the quantiser would write beside the user's file."""
+def _quantize(model: Any, quantize: Callable[..., None], options: dict[str, object]) -> Any:
+    """Run a quantiser on a loaded model. Given a path, it would write beside the user's file."""
     # Shape inference does not know the types behind onnxruntime's own operators.
     options = {"DefaultTensorType": onnx.TensorProto.FLOAT, "EnableSubgraph": True, **options}
     with TemporaryDirectory() as folder:

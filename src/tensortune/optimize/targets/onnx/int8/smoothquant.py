@@ -37,7 +37,10 @@ def products(graph: Any) -> list[tuple[Any, Any]]:
 
 
 def smooth(model: Any, samples: Sequence[Arrays]) -> int:
-    """Return how many activations were evened out. In float32 the model computes the same."""
+    """Scale outlying channels down, and the weights that read them up, which keeps the results.
+
+    Return how many activations were changed.
+    """
     graph, readers = model.graph, defaultdict(list)
     for node, matrix in products(graph):
         readers[node.input[0]].append((node, matrix))

@@ -1,17 +1,14 @@
-"""End a run on a made-up input that keeps one of the model's loops turning, as an infinity may."""
+"""End a run on a made-up input that keeps one of the model's loops going, as an infinity may."""
 
 import time
 from typing import Any
 
 import torch
 
-from tensortune.optimize.targets.torchscript.control_flow.jit_internals import (
-    TYPES,
-    nodes_in,
-    require,
-)
+from tensortune.graph.formats.torch.torchscript.interpreter import nodes_in
+from tensortune.optimize.targets.torchscript.control_flow.jit_ir import TYPES, require
 
-MAX_TURNS = 100_000
+MAX_ITERATIONS = 100_000
 
 
 class TimeLimit(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
@@ -27,12 +24,12 @@ class TimeLimit(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         return func(*args, **(kwargs or {}))
 
 
-def limit_turns(graph: Any) -> None:
-    """Make each loop of a TorchScript graph raise an error after `MAX_TURNS`."""
+def limit_iterations(graph: Any) -> None:
+    """Make each loop of a TorchScript graph raise an error after `MAX_ITERATIONS`."""
     for loop in [node for node in nodes_in(graph) if node.kind() == "prim::Loop"]:
         body = next(loop.blocks())
         graph.setInsertPoint(body)
-        test = graph.create("aten::lt", [next(body.inputs()), graph.insertConstant(MAX_TURNS)])
+        test = graph.create("aten::lt", [next(body.inputs()), graph.insertConstant(MAX_ITERATIONS)])
         is_early = graph.insertNode(test).output().setType(TYPES[bool])
         require(graph, is_early, True, "The loop does not end.")
     graph.setInsertPoint(graph.block())

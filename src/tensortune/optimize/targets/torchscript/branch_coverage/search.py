@@ -10,29 +10,31 @@ from itertools import chain, islice
 from tensortune.core.quantities import listed
 from tensortune.optimize.pytorch.source import Source, named_outputs
 from tensortune.optimize.targets.torchscript.branch_coverage.loop_timeout import TimeLimit
-from tensortune.optimize.targets.torchscript.branch_coverage.outcomes import Test, watch_for
+from tensortune.optimize.targets.torchscript.branch_coverage.outcomes import Condition, watch_for
 from tensortune.optimize.targets.torchscript.branch_coverage.variations import (
     free_axes,
     resized,
     revalued,
 )
-from tensortune.optimize.targets.torchscript.detect.dynamic_sites import once
+from tensortune.optimize.targets.torchscript.detect.dynamic_sites import memoized
 from tensortune.optimize.targets.torchscript.tracer import result_of
 from tensortune.optimize.types import Arrays, ModelInfo
 
-Side = tuple[Test, bool]
+Side = tuple[Condition, bool]
 SECONDS, MAX_TRIES = 20, 1000
 GRACE, SLOWER = 2, 10
 """A try may take these seconds more than this many times the slowest example."""
 
 
 @dataclass
-class Branches:
+class Coverage:
+    """The sides of branches that inputs have reached."""
+
     reached: dict[Side, Arrays] = field(default_factory=dict)
-    """With the first input that did."""
+    """Each with the first input that reached it."""
     found: dict[Side, Arrays] = field(default_factory=dict)
     """The made-up ones among them."""
-    witnesses: list[Arrays] = field(default_factory=list)
+    branch_inputs: list[Arrays] = field(default_factory=list)
     """All of those inputs."""
 
     @property
@@ -42,12 +44,14 @@ class Branches:
         ]
 
     def add(self, sides: Sequence[Side], arrays: Arrays) -> None:
-        self.witnesses += [arrays] * bool(sides)
+        if sides:
+            self.branch_inputs.append(arrays)
         self.reached |= dict.fromkeys(sides, arrays)
 
 
-def explored(source: Source, examples: Sequence[Arrays]) -> ModelInfo:
-    seen = branches(source, examples)
+def coverage_info(source: Source, examples: Sequence[Arrays]) -> ModelInfo:
+    """Return the samples that the search has found, and remarks on the sides that it has not."""
+    seen = cover_branches(source, examples)
     samples = {
         f"an input that makes {_condition(test, [test.module])} {str(way).lower()}": arrays
         for (test, way), arrays in seen.found.items()
@@ -61,9 +65,10 @@ def explored(source: Source, examples: Sequence[Arrays]) -> ModelInfo:
     return ModelInfo(remarks=list(remarks.values()), samples=samples)
 
 
-@once
-def branches(source: Source, examples: Sequence[Arrays]) -> Branches:
-    seen = Branches()
+@memoized
+def cover_branches(source: Source, examples: Sequence[Arrays]) -> Coverage:
+    """Run the examples, and then variations of them until each side is reached or time is up."""
+    seen = Coverage()
     if not (watch := watch_for(source, examples)):
         return seen
     slowest = 0.0
@@ -88,18 +93,18 @@ def _size(arrays: Arrays) -> int:
     return 1 + sum(array.size for array in arrays.values())
 
 
-def _condition(test: Test, modules: Sequence[str]) -> str:
+def _condition(test: Condition, modules: Sequence[str]) -> str:
     names = [f"`{name}`" for name in dict.fromkeys(modules) if name]
-    part, owners = "a part of " * (not test.is_whole), f" in {listed(names)}" * bool(names)
-    return f"{part}the condition at {test.line}{owners}"
+    subject = "the condition" if test.is_whole else "a part of the condition"
+    return f"{subject} at {test.line}" + (f" in {listed(names)}" if names else "")
 
 
 def _is_valid(source: Source, arrays: Arrays) -> bool:
     return not any(each.isnan().any() for each in named_outputs(result_of(source, arrays)).values())
 
 
-def _candidates(seen: Branches, examples: Sequence[Arrays]) -> Iterator[Arrays]:
-    """Each side is sought from an input that has come as far as its branch."""
+def _candidates(seen: Coverage, examples: Sequence[Arrays]) -> Iterator[Arrays]:
+    """Yield inputs to try. Each side is sought from one that has come as far as its branch."""
     axes, tried = free_axes(examples), set[Side]()
     while untried := [side for side in seen.missing if side not in tried]:
         test, way = side = min(untried, key=lambda each: not each[0].is_on_shapes)

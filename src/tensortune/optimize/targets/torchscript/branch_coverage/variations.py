@@ -20,6 +20,7 @@ OFFSETS = (1, -1, 5, -5, 100, -100)
 
 
 def free_axes(examples: Sequence[Arrays]) -> list[Axis]:
+    """Return the groups of axes whose sizes vary together in the examples."""
     axes = defaultdict[tuple[int, ...], Axis](list)
     for name, array in examples[0].items():
         for axis in range(array.ndim):
@@ -28,7 +29,7 @@ def free_axes(examples: Sequence[Arrays]) -> list[Axis]:
 
 
 def resized(start: Arrays, axes: Sequence[Axis], limits: Sequence[float]) -> Iterator[Arrays]:
-    """What is compared may be a size, or a multiple or a fraction of one."""
+    """Yield the input at sizes near the limits or their multiples, as a part may be compared."""
     near = [int(n * scale) + step for scale in (1, 2, 8) for n in limits for step in (1, 0, -1)]
     for size, axis in product(dict.fromkeys([*near[: 3 * len(limits)], *SIZES, *near]), axes):
         if 0 < size <= LONGEST:
@@ -38,6 +39,7 @@ def resized(start: Arrays, axes: Sequence[Axis], limits: Sequence[float]) -> Ite
 
 
 def with_size(start: Arrays, axes: Axis, size: int) -> Arrays:
+    """Cut or repeat the input to one size along these axes."""
     arrays = dict(start)
     for name, axis in axes:
         arrays[name] = arrays[name].take(np.arange(size), axis, mode="wrap")
@@ -47,15 +49,13 @@ def with_size(start: Arrays, axes: Axis, size: int) -> Arrays:
 def revalued(
     start: Arrays, examples: Sequence[Arrays], limits: Sequence[float]
 ) -> Iterator[Arrays]:
-    """Integers keep to the range of the examples, as they may be ids."""
+    """Yield the input with other values. Integers may be ids, so keep to the examples' range."""
     random = np.random.default_rng(0)
     floats = [name for name, array in start.items() if array.dtype.kind == "f"]
-    groups = [floats] * bool(floats) + [[name] for name in floats if len(floats) > 1]
+    alone = [[name] for name in floats]
+    groups = [floats, *alone] if len(floats) > 1 else alone
     for change, names in product(_changes(limits, random), groups):
-        yield {
-            **start,
-            **{name: np.asarray(change(start[name]), start[name].dtype) for name in names},
-        }
+        yield {**start, **{n: np.asarray(change(start[n]), start[n].dtype) for n in names}}
     for name in (name for name, array in start.items() if array.dtype.kind in "iub"):
         known, array = np.concatenate([each[name].ravel() for each in examples]), start[name]
         low, high = int(known.min(initial=1)), int(known.max(initial=1))
@@ -63,8 +63,7 @@ def revalued(
             int(n) + step for n in limits for step in (0, 1, -1) if low <= int(n) + step <= high
         ]
         for value in dict.fromkeys([high, low, *near, *random.integers(low, high + 1, 8)]):
-            last = np.arange(array.size).reshape(array.shape) == array.size - 1
-            yield {**start, name: np.where(last, value, array).astype(array.dtype)}
+            yield {**start, name: _with_last(value, array).astype(array.dtype)}
             yield {**start, name: np.full_like(array, value)}
 
 
@@ -88,5 +87,5 @@ def _with_last(value: float, array: Array) -> Array:
 
 
 def _shifted(random: np.random.Generator, scale: float, array: Array) -> Array:
-    """The same for all items and steps, so that a mean over them does not cancel it out."""
+    """Add noise that is the same for all items and steps, so that a mean does not cancel it out."""
     return np.asarray(array + scale * random.normal(size=array.shape[-1:]))

@@ -1,13 +1,14 @@
-"""The attributes of the objects that a block uses. It may assign them as it does variables."""
+"""Treat the attributes of the modules that a block uses as variables, since it may assign them."""
 
 import dis
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
 import torch
 
+from tensortune.optimize.targets.pytorch.syntax import codes_in
 from tensortune.optimize.targets.torchscript.control_flow.sequences import items_of
 
 OF_EVERY_MODULE = frozenset(vars(torch.nn.Module()))
@@ -15,7 +16,7 @@ OF_EVERY_MODULE = frozenset(vars(torch.nn.Module()))
 
 @dataclass
 class Attribute:
-    """Acts as the cell of a closure does."""
+    """An entry of a module's dictionary, with the interface of a closure's cell."""
 
     table: dict[str, Any]
     name: str
@@ -36,7 +37,7 @@ class Attribute:
 
 
 def attributes_of(values: Iterable[Any]) -> dict[str, Attribute]:
-    """Return those of modules that hold a tensor, a number or None."""
+    """Return the attributes of these modules that hold a tensor, a number or None."""
     return {
         f"{id(owner)}.{name}": Attribute(table, name)
         for owner in _modules(values)
@@ -47,8 +48,9 @@ def attributes_of(values: Iterable[Any]) -> dict[str, Attribute]:
 
 
 def new_attributes(values: Iterable[Any], codes: Iterable[CodeType]) -> dict[str, Attribute]:
-    """Return those that the code may be the first to set."""
-    names = sorted({name for code in codes for name in _stored(code)})
+    """Return the attributes that the code may be the first to set."""
+    steps = (s for code in codes for inner in codes_in(code) for s in dis.get_instructions(inner))
+    names = sorted({each.argval for each in steps if each.opname == "STORE_ATTR"})
     return {
         f"{id(owner)}.{name}": Attribute(vars(owner), name)
         for owner in values
@@ -57,15 +59,11 @@ def new_attributes(values: Iterable[Any], codes: Iterable[CodeType]) -> dict[str
     }
 
 
-def _stored(code: CodeType) -> Iterator[str]:
-    yield from (each.argval for each in dis.get_instructions(code) if each.opname == "STORE_ATTR")
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _stored(inner)
-
-
 def outline(values: list[Any]) -> dict[str, Any]:
-    """Return enough to tell a change. The graph's lint finds a tensor that leaves its block."""
+    """Return enough of the attributes to tell a change.
+
+    Tensors are left out, as the graph's lint finds one that leaves its block.
+    """
     owners = [each for each in values if not isinstance(each, torch.Tensor | type | list)]
     return {
         f"{id(owner)}.{name}": len(items_of(item)) if isinstance(item, list | dict | set) else item

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from tensortune.optimize.targets.torchscript.control_flow import jit_internals
+from tensortune.optimize.targets.torchscript.control_flow import jit_ir
 from tensortune.optimize.targets.torchscript.control_flow.sequences import TracedList
 from tensortune.optimize.targets.torchscript.control_flow.states import (
     UNSET,
@@ -34,6 +34,7 @@ Block = Callable[[], Any]
 
 
 def branch(test: Any, then: Block, otherwise: Block) -> None:
+    """Stands for an `if` statement."""
     if is_scripted(BRANCH, test):
         both_sides(test, then, otherwise, Variables(then, otherwise))
     else:
@@ -56,30 +57,28 @@ def choose(test: Any, then: Block, otherwise: Block) -> Any:
 
 
 def both_sides(test: Any, then: Block, otherwise: Block, variables: Variables) -> None:
+    """Trace each side on a copy of the variables, and join what differs as the node's outputs."""
     recording, line, before = Recording.current, here(), variables.read()
-    retry, taken = recording.retry, int(not jit_internals.plain(test))
+    retry, taken = recording.retry, int(not jit_ir.plain(test))
     recording.visits[line] += 1
-    key, node = (
-        (line, recording.visits[line]),
-        jit_internals.add("prim::If", jit_internals.value_of(test, bool)),
-    )
+    key = line, recording.visits[line]
+    node = jit_ir.add("prim::If", jit_ir.value_of(test, bool))
     blocks, states = [node.addBlock(), node.addBlock()], {}
-    retry.witnesses.setdefault((key, taken), before)
-    retry.witnesses.setdefault((line, taken), before)
+    retry.branch_inputs.setdefault((key, taken), before)
+    retry.branch_inputs.setdefault((line, taken), before)
     for side in (taken, 1 - taken):
-        witness = retry.witnesses.get((key, side)) or retry.witnesses.get((line, side), before)
+        witness = retry.branch_inputs.get((key, side)) or retry.branch_inputs.get(
+            (line, side), before
+        )
         needs_witness = side != taken and key in retry.failed
         start = mapped(before, _witnessed, witness) if needs_witness else before
         try:
-            with jit_internals.inside(blocks[side]):
+            with jit_ir.inside(blocks[side]):
                 end = variables.run(start, (then, otherwise)[side], line)
             states[side] = _without_witnesses(end, start, before)
         except Exception as error:
-            if (
-                side == taken
-                or isinstance(error, Unscriptable | RecursionError)
-                or lost_variable(error)
-            ):
+            is_fatal = isinstance(error, Unscriptable | RecursionError) or lost_variable(error)
+            if side == taken or is_fatal:
                 raise
             if unset_variable(error):
                 states[side] = _raising(blocks[side], error, before, states[taken])
@@ -93,21 +92,25 @@ def both_sides(test: Any, then: Block, otherwise: Block, variables: Variables) -
 
 
 def _raising(block: Any, error: Exception, before: State, other: State) -> State:
-    """The original would raise it too, as the other side of `if step == 0` does at step 0."""
-    with jit_internals.inside(block):
-        jit_internals.fail(str(error))
+    """End a side with the error of an unset variable, and return its state.
+
+    The original would raise it too, as the other side of `if step == 0` does at step 0.
+    """
+    with jit_ir.inside(block):
+        jit_ir.fail(str(error))
     return {name: old if is_same(old, other[name]) else UNSET for name, old in before.items()}
 
 
 def _joined(node: Any, taken: int, cause: Dependence, *pair: Any) -> Any:
+    """Return the node's new output for a variable with two values: its phi."""
     like, values = common(*pair), []
     for block, item in zip(node.blocks(), pair, strict=True):
-        with jit_internals.inside(block):
+        with jit_ir.inside(block):
             values.append(lifted(item, like))
             block.registerOutput(value_in(values[-1]))
     if isinstance(like, list):
-        return TracedList(values[taken], node.addOutput().setType(jit_internals.TENSORS), cause)
-    with jit_internals.paused():
+        return TracedList(values[taken], node.addOutput().setType(jit_ir.TENSORS), cause)
+    with jit_ir.paused():
         is_ragged = cause.values and values[0].shape != values[1].shape
     found = cause | Recording.current.dependences.of(values) | Dependence(is_ragged=is_ragged)
     example = values[1 - taken if pair[taken] is UNSET else taken]
@@ -122,7 +125,7 @@ def common(one: Any, other: Any) -> Any:
     known = [each for each in (one, other) if each is not UNSET]
     if len({each.dim() for each in tensors}) > 1:
         raise Mismatch
-    with jit_internals.paused():
+    with jit_ir.paused():
         dtype = torch.result_type(known[0], known[-1])
         if float in map(type, known) and not any(each.is_floating_point() for each in tensors):
             dtype = dtype if any(each.dim() for each in tensors) else torch.float64
@@ -132,38 +135,33 @@ def common(one: Any, other: Any) -> Any:
 
 
 def lifted(item: Any, like: Any) -> Any:
+    """Convert a number, a tensor or a list to a traced value of the type of `like`."""
     if isinstance(like, list):
         return TracedList(item)
     if isinstance(item, torch.Tensor):
-        if (
-            torch.jit.is_tracing()
-            and jit_internals.value_of(item).node().kind() == "prim::TracedAttr"
-        ):
+        if torch.jit.is_tracing() and jit_ir.value_of(item).node().kind() == "prim::TracedAttr":
             item = item.detach()  # The tracer fails on a weight that is a block's result.
         return item if item.dtype == like.dtype else item.to(like.dtype)
-    with jit_internals.paused():
+    with jit_ir.paused():
         shape = like.shape
     return torch.full(shape, 0 if item is UNSET else +item, dtype=like.dtype)
 
 
 def value_in(item: Any) -> Any:
-    return item.value if isinstance(item, TracedList) else jit_internals.value_of(item)
+    return item.value if isinstance(item, TracedList) else jit_ir.value_of(item)
 
 
 def _witnessed(own: Any, seen: Any) -> Any:
-    """Return what is the same to the graph, but has the contents of a witness."""
-    if (
-        own is seen
-        or not torch.is_tensor(own)
-        or not torch.is_tensor(seen)
-        or own.dim() != seen.dim()
-    ):
+    """Return what is the same to the graph, but holds the values that really entered the side."""
+    are_tensors = torch.is_tensor(own) and torch.is_tensor(seen)
+    if own is seen or not are_tensors or own.dim() != seen.dim():
         return own
     found = Recording.current.dependences.of(own)
-    return varying(seen, jit_internals.value_of(own), found) if found else own
+    return varying(seen, jit_ir.value_of(own), found) if found else own
 
 
 def _without_witnesses(end: State, start: State, before: State) -> State:
+    """Undo `_witnessed` for the variables that the side has not changed."""
     own: dict[int, Any] = {}
     mapped(start, lambda leaf, old: own.setdefault(id(leaf), old), before)
     return dict(mapped(end, lambda leaf, _: own.get(id(leaf), leaf)))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from tensortune.optimize.targets.torchscript.control_flow import jit_internals
+from tensortune.optimize.targets.torchscript.control_flow import jit_ir
 from tensortune.optimize.targets.torchscript.control_flow.branches import choose
 from tensortune.optimize.targets.torchscript.control_flow.loops import for_each
 from tensortune.optimize.targets.torchscript.control_flow.operators import (
@@ -39,17 +39,20 @@ from tensortune.optimize.targets.torchscript.detect.recorder import (
 
 
 def callee(function: Any) -> Any:
+    """Return the stand-in for a function that rewritten code calls, or else the function itself."""
     if not torch.jit.is_tracing():
         return function
     name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
-    if name in SPLITS and (torch.is_tensor(owner) or function is getattr(torch, name)):
-        return partial(_split, name, *[owner][: torch.is_tensor(owner)])
+    if name in SPLITS or name in AGREEMENTS:
+        standin = AGREEMENTS.get(name, partial(_split, name))
+        if torch.is_tensor(owner):
+            return partial(standin, owner)
+        if function is getattr(torch, name):
+            return standin
     if torch.is_tensor(owner) and name in ("item", "tolist") and is_scripted(NUMBER, owner):
         return partial(_numbers if name == "tolist" else number, owner)
     if function is torch.tensor or function is torch.as_tensor:
         return partial(_tensor, function)
-    if name in AGREEMENTS and (torch.is_tensor(owner) or function is getattr(torch, name)):
-        return partial(AGREEMENTS[name], *[owner][: torch.is_tensor(owner)])
     if function is all or function is any:
         return partial(_over_tests, function)
     for table, kind in ((ON_NUMBERS, _on_numbers), (ON_SEQUENCES, _on_sequences)):
@@ -94,11 +97,11 @@ def _numbers(tensor: Any) -> Any:
 
 def _split(name: str, *args: Any, **kwargs: Any) -> Any:
     cause = Recording.current.parts(name, args, kwargs)
-    if not Recording.current.scripts(LIST, cause):
+    if not Recording.current.must_script(LIST, cause):
         return getattr(torch, name)(*args, **kwargs)
     with torch._C.DisableTorchFunction():
         parts = getattr(torch, name)(*args, **kwargs)
-    return TracedList(parts, jit_internals.value_of(parts[0]).node().inputsAt(0), cause)
+    return TracedList(parts, jit_ir.value_of(parts[0]).node().inputsAt(0), cause)
 
 
 def _tensor(original: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
@@ -115,9 +118,9 @@ def _tensor(original: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 def _range(*args: Any) -> Steps:
-    start, stop, step = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
     if len(args) == 1:
-        return Steps(torch.clamp(scalar(stop), min=0), lambda index: index)
+        return Steps(torch.clamp(scalar(args[0]), min=0), lambda index: index)
+    start, stop, step = (*args, 1)[:3]
     count = torch.clamp(-((start - stop) // step), min=0)
     return Steps(scalar(count), lambda index: start + index * step)
 

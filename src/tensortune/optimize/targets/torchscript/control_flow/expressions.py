@@ -20,31 +20,30 @@ OPERATORS = {
 
 
 class Expressions(ast.NodeTransformer):
+    """Replaces them by calls of `operators`. `first` names the function's `self`, for `super()`."""
+
     def __init__(self, first: str) -> None:
         self._first = first
 
     def condition(self, node: ast.expr) -> ast.expr:
-        """Only its truth matters, so the parts may be of any types."""
+        """Rewrite an expression of which only the truth matters, whatever its operands' types."""
         if isinstance(node, ast.BoolOp) and not _binds(node):
             return _chain(node, [self.condition(each) for each in node.values])
         return _call(node, "truth", self.visit(node))
 
     def branching(self, node: ast.expr) -> ast.expr:
-        """The condition of a branch. One that the rewriting itself has added has no column."""
-        place = map(ast.Constant, (node.lineno, node.col_offset))
+        """Rewrite and guard a branch's condition. One that the rewriting added has no column."""
+        site = map(ast.Constant, (node.lineno, node.col_offset))
         test = self.condition(node)
-        return _call(node, "sided", test, *place) if node.col_offset else test
+        return _call(node, "guard_branch", test, *site) if node.col_offset else test
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         return node if _binds(node) else _chain(node, [self.visit(each) for each in node.values])
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
-        is_not = isinstance(node.op, ast.Not)
-        return (
-            _call(node, "negated", self.condition(node.operand))
-            if is_not
-            else self.generic_visit(node)
-        )
+        if isinstance(node.op, ast.Not):
+            return _call(node, "negated", self.condition(node.operand))
+        return self.generic_visit(node)
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
         if _binds(node.body) or _binds(node.orelse):
@@ -116,5 +115,5 @@ def _chain(node: ast.BoolOp, parts: list[ast.expr]) -> ast.expr:
 
 
 def _binds(node: ast.AST) -> bool:
-    """In a lambda, `:=` would bind another variable."""
+    """Whether it holds a `:=`, which would bind another variable in a lambda."""
     return any(isinstance(each, ast.NamedExpr) for each in ast.walk(node))

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from tensortune.optimize.targets.torchscript.control_flow import jit_internals
+from tensortune.optimize.targets.torchscript.control_flow import jit_ir
 from tensortune.optimize.targets.torchscript.control_flow.branches import (
     Block,
     common,
@@ -35,46 +35,51 @@ from tensortune.optimize.targets.torchscript.detect.recorder import (
 )
 
 NOT_YET_SET = TypeError, AttributeError
-"""What the other side of `if step == 0` raises in the first turn, on a state of None."""
-MAX_TURNS, MAX_ATTEMPTS = 10_000, 8
+"""What the other side of `if step == 0` raises in the first iteration, on a state of None."""
+MAX_ITERATIONS, MAX_ATTEMPTS = 10_000, 8
 
 
 @dataclass(eq=False)
 class _Carried:
-    """Stands in a state for what one turn hands to the next."""
+    """Stands in a state for a loop-carried variable."""
 
     initial: Any
     like: Any
     dependence: Dependence
     later: Any
-    """What a turn left. If the variable starts unset, the next attempt is traced on that."""
+    """What an iteration left. If the variable starts unset, the next attempt is traced on that."""
 
     def as_value(self, example: Any, value: Any) -> Any:
         if isinstance(self.like, list):
-            with jit_internals.paused():
+            with jit_ir.paused():
                 items = list(map(torch.as_tensor, items_of(example)))
-            return TracedList(items, value.setType(jit_internals.TENSORS), self.dependence)
-        with jit_internals.paused():
+            return TracedList(items, value.setType(jit_ir.TENSORS), self.dependence)
+        with jit_ir.paused():
             example = lifted(example, self.like)
         return varying(example, value, self.dependence)
 
 
 class Loop:
+    """A loop of at most `most` iterations, which starts if `going` and lasts while `goes_on()`."""
+
     def __init__(
         self,
         variables: Variables,
         most: Any,
         going: Any,
-        turn: Callable[[Any], Any],
+        iteration: Callable[[Any], Any],
         goes_on: Block,
     ) -> None:
         self._variables, self._most, self._going = variables, most, going
-        self._turn, self._goes_on = turn, goes_on
+        self._iteration, self._goes_on = iteration, goes_on
         self._line, self._before = here(), variables.read()
         self._cause = Recording.current.dependences.of(most, going) or ANYTHING
 
     def trace(self) -> None:
-        """What a turn changes shows only by tracing it, so the first attempts are thrown away."""
+        """Trace the body until the loop-carried variables are stable, and keep the last attempt.
+
+        What an iteration changes shows only by tracing it.
+        """
         plan, failures = self._before, Recording.current.failures
         for attempt in range(MAX_ATTEMPTS):
             known = len(failures)
@@ -91,13 +96,11 @@ class Loop:
         specs: list[_Carried] = []
         mapped(plan, lambda leaf, _: specs.append(leaf) if isinstance(leaf, _Carried) else leaf)
         initial = [lifted(spec.initial, spec.like) for spec in specs]
-        limits = jit_internals.value_of(self._most, int), jit_internals.value_of(self._going, bool)
-        node = jit_internals.add("prim::Loop", *limits, *map(value_in, initial))
+        limits = jit_ir.value_of(self._most, int), jit_ir.value_of(self._going, bool)
+        node = jit_ir.add("prim::Loop", *limits, *map(value_in, initial))
         block = node.addBlock()
-        with jit_internals.inside(block):
-            index = varying(
-                0, block.addInputToBlock().setType(jit_internals.TYPES[int]), self._cause
-            )
+        with jit_ir.inside(block):
+            index = varying(0, block.addInputToBlock().setType(jit_ir.TYPES[int]), self._cause)
             inner = {
                 spec: spec.as_value(
                     spec.later if spec.initial is UNSET else example, block.addInputToBlock()
@@ -108,7 +111,7 @@ class Loop:
                 plan, lambda leaf, _: inner[leaf] if isinstance(leaf, _Carried) else leaf
             )
             end = self._run(start, index)
-            block.registerOutput(jit_internals.value_of(self._goes_on(), bool))
+            block.registerOutput(jit_ir.value_of(self._goes_on(), bool))
             better, last = self._improved(start, end, inner)
             for spec in specs:
                 block.registerOutput(value_in(lifted(last[spec], spec.like)))
@@ -117,9 +120,9 @@ class Loop:
 
     def _run(self, start: State, index: Any) -> State:
         try:
-            return self._variables.run(start, partial(self._turn, index), self._line)
+            return self._variables.run(start, partial(self._iteration, index), self._line)
         except Exception as error:
-            is_entered = jit_internals.plain(self._most) > 0 and jit_internals.plain(self._going)
+            is_entered = jit_ir.plain(self._most) > 0 and jit_ir.plain(self._going)
             if is_entered or isinstance(error, Unscriptable) or lost_variable(error):
                 raise
             raise Unreached(self._line, error) from error
@@ -127,7 +130,7 @@ class Loop:
     def _improved(
         self, start: State, end: State, inner: dict[_Carried, Any]
     ) -> tuple[State, dict[_Carried, Any]]:
-        """Return the next plan, and what the turn has left in each slot."""
+        """Return the next plan, and what the iteration has left in each carried variable."""
         specs, last = {id(value): spec for spec, value in inner.items()}, dict(inner)
 
         def join(old: Any, new: Any) -> _Carried:
@@ -145,13 +148,13 @@ class Loop:
         return mapped(better, lambda leaf, _: specs.get(id(leaf), leaf)), last
 
     def _finish(self, plan: State, outputs: dict[_Carried, Any]) -> None:
-        """The code after the loop must be traced on what all of its turns give."""
+        """Run all iterations untraced, as the code after the loop is traced on their results."""
         self._variables.write(copied(self._before))
-        with jit_internals.paused():
-            for index in range(min(jit_internals.plain(self._most), MAX_TURNS)):
+        with jit_ir.paused():
+            for index in range(min(jit_ir.plain(self._most), MAX_ITERATIONS)):
                 if not self._goes_on():
                     break
-                self._turn(index)
+                self._iteration(index)
 
         def result(leaf: Any, example: Any) -> Any:
             if not isinstance(leaf, _Carried):

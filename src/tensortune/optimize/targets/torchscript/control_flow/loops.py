@@ -1,20 +1,14 @@
-"""What `for` and `while` become: Python's loops, until the inputs decide how long they run."""
+"""Stand-ins for `for` and `while`, which are traced as loops if the inputs decide their length."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tensortune.optimize.targets.torchscript.control_flow import jit_internals
-from tensortune.optimize.targets.torchscript.control_flow.branches import (
-    Block,
-    both_sides,
-    choose,
-)
+from tensortune.optimize.targets.torchscript.control_flow import jit_ir
+from tensortune.optimize.targets.torchscript.control_flow.branches import Block, both_sides, choose
 from tensortune.optimize.targets.torchscript.control_flow.loop_body import Loop
 from tensortune.optimize.targets.torchscript.control_flow.sequences import Steps, steps_of
-from tensortune.optimize.targets.torchscript.control_flow.states import (
-    Variables,
-)
+from tensortune.optimize.targets.torchscript.control_flow.states import Variables
 from tensortune.optimize.targets.torchscript.detect.recorder import (
     LOOP,
     Recording,
@@ -23,7 +17,7 @@ from tensortune.optimize.targets.torchscript.detect.recorder import (
     varying,
 )
 
-STOPPED, TURN = "_tt_stopped", "_tt_turn"
+STOPPED, COUNTER = "_tt_stopped", "_tt_counter"
 """The variable that a rewritten `break` sets, and our own counter."""
 ENDLESS = 2**63 - 1
 MAX_UNROLLED = 16
@@ -63,12 +57,13 @@ def while_true(test: Block, body: Block) -> None:
         has_run = _require(going)
         body()
         going = has_run & goes_on()
-    Loop(variables, ENDLESS, going, lambda turn: body(), goes_on).trace()
+    Loop(variables, ENDLESS, going, lambda iteration: body(), goes_on).trace()
 
 
 def _counted(
     steps: Steps, body: Callable[[Any], Any], variables: Variables, stopped: Block
 ) -> None:
+    """Trace a loop over a sequence whose length depends on the inputs."""
     first = int(here() in Recording.current.retry.unfolded)
     if first:
         steps = Steps(steps.count * _require(steps.count > 0), steps.at)
@@ -77,18 +72,18 @@ def _counted(
     if STOPPED not in variables.cells:
         rest = Steps(steps.count - 1, lambda index: steps.at(index + 1)) if first else steps
         return Loop(variables, rest.count, True, lambda n: body(rest.at(n)), lambda: True).trace()
-    _tt_turn = first  # TorchScript cannot save a loop that both counts and may stop early.
+    _tt_counter = first  # TorchScript cannot save a loop that both counts and may stop early.
 
     def goes_on() -> Any:
-        return choose(stopped(), lambda: False, lambda: steps.count > _tt_turn)
+        return choose(stopped(), lambda: False, lambda: steps.count > _tt_counter)
 
-    def turn(_: Any) -> None:
-        nonlocal _tt_turn
-        body(steps.at(_tt_turn))
-        _tt_turn = _tt_turn + 1
+    def iteration(_: Any) -> None:
+        nonlocal _tt_counter
+        body(steps.at(_tt_counter))
+        _tt_counter = _tt_counter + 1
 
-    variables.cells[TURN] = Variables(turn).cells[TURN]
-    return Loop(variables, ENDLESS, goes_on(), turn, goes_on).trace()
+    variables.cells[COUNTER] = Variables(iteration).cells[COUNTER]
+    return Loop(variables, ENDLESS, goes_on(), iteration, goes_on).trace()
 
 
 def _steps_in(numbers: range) -> Steps:
@@ -96,9 +91,7 @@ def _steps_in(numbers: range) -> Steps:
 
 
 def _require(test: Any) -> Any:
-    """A first turn that stands apart is always run. The loop must use the result, which is true."""
+    """Require that a loop whose first iteration is peeled runs. It must use the true result."""
     told = f"The loop at {here()} must run at least once."
-    value = jit_internals.insisting(
-        jit_internals.graph(), jit_internals.value_of(test, bool), True, told
-    )
+    value = jit_ir.require_in_onnx(jit_ir.graph(), jit_ir.value_of(test, bool), True, told)
     return varying(True, value, Recording.current.dependences.of(test))

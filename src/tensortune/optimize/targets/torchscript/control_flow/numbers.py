@@ -21,7 +21,10 @@ ARITHMETIC = [
 
 
 class Numbers:
-    """Any double without an axis counts as one. Integers must be told from real tensors."""
+    """Knows which tensors stand for Python's numbers.
+
+    Any double without an axis counts as one. Integers must be told from real tensors.
+    """
 
     def __init__(self, dependences: Dependences) -> None:
         self._dependences, self._integers = dependences, WeakIdKeyDictionary()
@@ -54,6 +57,7 @@ class Numbers:
         return args, kwargs, False
 
     def follow(self, name: str, arguments: Any, result: Any) -> None:
+        """Mark the integers that a call gives, if they are sizes or arithmetic on numbers."""
         tensors = list(tensors_in(arguments))
         is_kept = name.strip("_") in ARITHMETIC and all(map(self.has, tensors))
         for tensor in tensors_in(result) if name in SIZES or is_kept else ():

@@ -7,11 +7,11 @@ from typing import Any
 
 import torch
 
-from tensortune.optimize.targets.torchscript.control_flow import jit_internals
+from tensortune.optimize.targets.torchscript.control_flow import jit_ir
 from tensortune.optimize.targets.torchscript.control_flow.branches import Block, branch, choose
 from tensortune.optimize.targets.torchscript.control_flow.loops import for_each, while_true
 from tensortune.optimize.targets.torchscript.control_flow.sequences import TracedList, steps_of
-from tensortune.optimize.targets.torchscript.control_flow.unverified_sides import sided
+from tensortune.optimize.targets.torchscript.control_flow.unverified_sides import guard_branch
 from tensortune.optimize.targets.torchscript.detect.recorder import (
     BRANCH,
     LOOP,
@@ -19,7 +19,7 @@ from tensortune.optimize.targets.torchscript.detect.recorder import (
     is_scripted,
 )
 
-__all__ = ["branch", "choose", "for_each", "sided", "while_true"]
+__all__ = ["branch", "choose", "for_each", "guard_branch", "while_true"]
 
 
 def truth(value: Any) -> Any:
@@ -34,16 +34,18 @@ def negated(value: Any) -> Any:
 
 
 def check(test: Any, valid: bool) -> bool:
-    """A check of the inputs is dropped, as it is from any trace."""
+    """Return the test of a check, or `valid` if the inputs decide it, as traces drop checks."""
     is_traced = torch.jit.is_tracing() and torch.is_tensor(test)
     return valid if is_traced and Recording.current.dependences.of(test) else bool(test)
 
 
 def both(first: Any, second: Block) -> Any:
+    """Stands for `and`."""
     return choose(first, second, lambda: first)
 
 
 def either(first: Any, second: Block) -> Any:
+    """Stands for `or`."""
     return choose(first, lambda: first, second)
 
 
@@ -66,14 +68,15 @@ def unequal(one: Any, other: Any) -> Any:
 
 
 def within(item: Any, items: Any) -> Any:
+    """Stands for `in`."""
     if isinstance(items, tuple | list | set) and is_scripted(BRANCH, item):
         return any_of(item == each for each in items)
     return item in items
 
 
 def augmented(name: str, target: Any, value: Any) -> Any:
-    """What was a number must not be changed in place."""
-    with jit_internals.paused():
+    """Stands for `+=` and its kin. What was a number must not be changed in place."""
+    with jit_ir.paused():
         was_number = torch.is_tensor(target) and target.numel() == 1
     return getattr(operator, f"__{name}__" if was_number else f"__i{name}__")(target, value)
 
@@ -86,6 +89,7 @@ def number(value: Any) -> Any:
 
 
 def item_of(items: Any, index: Any) -> Any:
+    """Stands for `items[index]`. `self.experts[index]` becomes a chain of branches."""
     is_plain = isinstance(items, list | tuple | torch.nn.ModuleList | torch.nn.Sequential)
     if not is_plain or isinstance(items, TracedList) or not is_scripted(BRANCH, index):
         return items[index]

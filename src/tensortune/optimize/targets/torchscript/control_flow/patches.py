@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from types import CodeType, FunctionType
 
-from tensortune.optimize.targets.pytorch.syntax import Line, parsed
+from tensortune.optimize.targets.pytorch.syntax import Line, codes_in, defines, parsed
 from tensortune.optimize.targets.torchscript.control_flow import operators
 from tensortune.optimize.targets.torchscript.control_flow.calls import callee
 from tensortune.optimize.targets.torchscript.control_flow.expressions import (
@@ -18,18 +18,14 @@ from tensortune.optimize.targets.torchscript.control_flow.statements import rewr
 
 
 @contextmanager
-def rewritten(codes: Sequence[CodeType], unfolded: Collection[Line]) -> Iterator[None]:
-    """Code without a source is left as it is."""
-    functions = (
-        [each for each in gc.get_referrers(*codes) if isinstance(each, FunctionType)]
-        if codes
-        else []
-    )
+def patch_functions(codes: Sequence[CodeType], unfolded: Collection[Line]) -> Iterator[None]:
+    """Rewrite the functions with these codes during the block. Those without a source stay."""
+    referrers = gc.get_referrers(*codes) if codes else []
     with ExitStack() as undoing:
-        for function in functions:
+        for function in (each for each in referrers if isinstance(each, FunctionType)):
             old = function.__code__
             lines = {line.number for line in unfolded if line.file == old.co_filename}
-            if old in codes and (new := _compiled(old, lines)):
+            if old in codes and (new := _compile(old, lines)):
                 function.__code__ = new
                 undoing.callback(setattr, function, "__code__", old)
                 for name, value in ((STANDINS, operators), (CALLEE, callee)):
@@ -38,28 +34,17 @@ def rewritten(codes: Sequence[CodeType], unfolded: Collection[Line]) -> Iterator
         yield
 
 
-def _compiled(old: CodeType, unfolded: Collection[int]) -> CodeType | None:
-    """The whole file is compiled, which keeps the function's class and its free variables."""
+def _compile(old: CodeType, unfolded: Collection[int]) -> CodeType | None:
+    """Return the rewritten code. Compiling the whole file keeps its class and free variables."""
     tree = parsed(old.co_filename)
     for node in list(ast.walk(tree)):
-        if isinstance(node, ast.FunctionDef) and node.name == old.co_name:
-            if (
-                min([node.lineno, *(each.lineno for each in node.decorator_list)])
-                == old.co_firstlineno
-            ):
-                rewrite(node, unfolded)
+        if defines(node, old):
+            rewrite(node, unfolded)
         elif isinstance(node, ast.Lambda) and node.lineno == old.co_firstlineno:
             node.body = Expressions("").visit(node.body)
     whole = compile(ast.fix_missing_locations(tree), old.co_filename, "exec", dont_inherit=True)
-    found = [each for each in _nested(whole) if _identity(each) == _identity(old)]
+    found = [each for each in codes_in(whole) if _identity(each) == _identity(old)]
     return found[0] if len(found) == 1 else None
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    for each in code.co_consts:
-        if isinstance(each, CodeType):
-            yield each
-            yield from _nested(each)
 
 
 def _identity(code: CodeType) -> tuple[object, ...]:

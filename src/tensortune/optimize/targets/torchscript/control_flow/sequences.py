@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from tensortune.optimize.targets.torchscript.control_flow import jit_internals
+from tensortune.optimize.targets.torchscript.control_flow import jit_ir
 from tensortune.optimize.targets.torchscript.detect.input_dependence import ANYTHING, Dependence
 from tensortune.optimize.targets.torchscript.detect.recorder import LIST, Recording, varying
 
@@ -34,8 +34,8 @@ class TracedList(list[Any]):
         if value is None and isinstance(items, TracedList):
             value, cause = items.value, items.cause
         elif value is None:
-            value = jit_internals.computed(
-                "prim::ListConstruct", jit_internals.TENSORS, *map(jit_internals.value_of, items)
+            value = jit_ir.computed(
+                "prim::ListConstruct", jit_ir.TENSORS, *map(jit_ir.value_of, items)
             )
         self.value: Any = value
         self.cause: Dependence = cause
@@ -44,9 +44,7 @@ class TracedList(list[Any]):
     def append(self, item: Any) -> None:
         super().append(item)
         if torch.jit.is_tracing():
-            jit_internals.computed(
-                "aten::append", jit_internals.TENSORS, self.value, jit_internals.value_of(item)
-            )
+            jit_ir.computed("aten::append", jit_ir.TENSORS, self.value, jit_ir.value_of(item))
 
     def __iadd__(self, items: Any) -> "TracedList":
         for item in items:
@@ -63,47 +61,35 @@ class TracedList(list[Any]):
         if not torch.jit.is_tracing():
             return super().__getitem__(index)
         if isinstance(index, slice):
-            with jit_internals.paused():
+            with jit_ir.paused():
                 items = items_of(self)[index]
             ends = [
-                jit_internals.value_of(e, None if e is None else int)
-                for e in (index.start, index.stop)
+                jit_ir.value_of(e, None if e is None else int) for e in (index.start, index.stop)
             ]
-            step = jit_internals.value_of(1 if index.step is None else index.step, int)
-            part = jit_internals.computed(
-                "aten::slice", jit_internals.TENSORS, self.value, *ends, step
-            )
+            step = jit_ir.value_of(1 if index.step is None else index.step, int)
+            part = jit_ir.computed("aten::slice", jit_ir.TENSORS, self.value, *ends, step)
             return TracedList(items, part, self.cause)
-        position = jit_internals.value_of(index, int)
-        item = jit_internals.computed(
-            "aten::__getitem__", jit_internals.TENSOR, self.value, position
-        )
-        return varying(items_of(self)[jit_internals.plain(index)], item, self._contents)
+        position = jit_ir.value_of(index, int)
+        item = jit_ir.computed("aten::__getitem__", jit_ir.TENSOR, self.value, position)
+        return varying(items_of(self)[jit_ir.plain(index)], item, self._contents)
 
     def length(self) -> Any:
-        value = jit_internals.computed("aten::len", jit_internals.TYPES[int], self.value)
+        value = jit_ir.computed("aten::len", jit_ir.TYPES[int], self.value)
         return varying(super().__len__(), value, self.cause)
 
     def joined(self, function: Any, dim: int = 0) -> Any:
+        """Stands for `torch.cat` or `torch.stack` of this list."""
         kind = "aten::stack" if function is torch.stack else "aten::cat"
-        with jit_internals.paused():
+        with jit_ir.paused():
             example = function(items_of(self), dim)
-        return varying(
-            example,
-            jit_internals.computed(
-                kind, jit_internals.TENSOR, self.value, jit_internals.value_of(dim)
-            ),
-            self._contents,
-        )
+        value = jit_ir.computed(kind, jit_ir.TENSOR, self.value, jit_ir.value_of(dim))
+        return varying(example, value, self._contents)
 
     def insert(self, index: Any, item: Any) -> None:
-        super().insert(jit_internals.plain(index), item)
+        super().insert(jit_ir.plain(index), item)
         if torch.jit.is_tracing():
-            jit_internals.add(
-                "aten::insert",
-                self.value,
-                jit_internals.value_of(index, int),
-                jit_internals.value_of(item),
+            jit_ir.add(
+                "aten::insert", self.value, jit_ir.value_of(index, int), jit_ir.value_of(item)
             )
 
     def reverse(self) -> None:
@@ -114,6 +100,8 @@ class TracedList(list[Any]):
 
 
 def _noting(name: str) -> Callable[..., Any]:
+    """Return a method of `list` that records an event, since it takes the length as fixed."""
+
     def method(self: TracedList, *arguments: Any) -> Any:
         Recording.current.note(LIST, self.cause)
         return getattr(list, name)(self, *arguments)
@@ -126,6 +114,7 @@ for _name in "__iter__ __reversed__ __len__ __setitem__ __delitem__ clear copy p
 
 
 def items_of(items: Any) -> list[Any]:
+    """Return a plain list of the items, without recording an event."""
     return list(list.__iter__(items) if isinstance(items, list) else items)
 
 
@@ -134,10 +123,11 @@ def _joined(first: Any, second: Any) -> Any:
     if not torch.jit.is_tracing():
         return items
     values = TracedList(first).value, TracedList(second).value
-    return TracedList(items, jit_internals.computed("aten::add", jit_internals.TENSORS, *values))
+    return TracedList(items, jit_ir.computed("aten::add", jit_ir.TENSORS, *values))
 
 
 def steps_of(sequence: Any) -> Steps | None:
+    """Return a sequence as `Steps` if its length may depend on the inputs."""
     if not torch.jit.is_tracing():
         return None
     if isinstance(sequence, TracedList):

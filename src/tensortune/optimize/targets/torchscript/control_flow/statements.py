@@ -1,7 +1,7 @@
-"""Rewrite a function so that its control flow and its numbers go through `standins`.
+"""Rewrite a function so that its control flow and its numbers go through `operators`.
 
-Each block becomes a closure, and each jump a flag. What does not depend on the inputs still runs
-as plain Python, so the function need not be one that `torch.jit.script` accepts.
+Each block becomes a closure, and each jump a flag. What does not depend on the inputs still runs as
+plain Python, so the function need not be one that `torch.jit.script` accepts.
 """
 
 import ast
@@ -22,12 +22,15 @@ SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef, ast.comprehension)
 
 
 def rewrite(function: ast.FunctionDef, unfolded: Collection[int]) -> None:
-    """An `if` at an unfolded line takes the statements after it into both of its sides."""
+    """Rewrite a function in place, unless it is a generator or has `global` or `nonlocal`.
+
+    An `if` at an unfolded line takes the statements after it into both of its sides.
+    """
     own = [node for statement in function.body for node in _in_scope(statement)]
     if any(isinstance(node, ast.Yield | ast.YieldFrom | ast.Global | ast.Nonlocal) for node in own):
         return
     first = [*function.args.posonlyargs, *function.args.args][:1]
-    body = _Jumps(unfolded).lowered([*function.body, *_code(function, "return None")])
+    body = _Jumps(unfolded).lower([*function.body, *_code(function, "return None")])
     body = [*_code(function, "_tt_returned = _tt_stopped = _tt_jumped = False"), *body]
     names = ", ".join(sorted(_assigned(body)))
     blocks = _Blocks(unfolded, first[0].arg if first else "")
@@ -39,10 +42,12 @@ def rewrite(function: ast.FunctionDef, unfolded: Collection[int]) -> None:
 
 
 class _Jumps:
+    """Lowers `return`, `break` and `continue` to flags, and to branches on those."""
+
     def __init__(self, unfolded: Collection[int]) -> None:
         self._unfolded = unfolded
 
-    def lowered(self, statements: Statements) -> Statements:
+    def lower(self, statements: Statements) -> Statements:
         done: Statements = []
         for index, node in enumerate(statements):
             rest = statements[index + 1 :]
@@ -51,14 +56,14 @@ class _Jumps:
             if type(node) in JUMPS:
                 return done + _code(node, JUMPS[type(node)])
             if isinstance(node, ast.If) and self._takes_rest(node):
-                node.body = self.lowered(node.body + copy.deepcopy(rest))
-                node.orelse = self.lowered(node.orelse + rest)
+                node.body = self.lower(node.body + copy.deepcopy(rest))
+                node.orelse = self.lower(node.orelse + rest)
                 return [*done, node]
             jumps = _jumps(node)
             done += self._compound(node)
             if jumps and rest:
                 guard: Any = _code(node, "if _tt_jumped: pass")[0]
-                guard.orelse = self.lowered(rest)
+                guard.orelse = self.lower(rest)
                 return [*done, guard]
         return done
 
@@ -71,7 +76,7 @@ class _Jumps:
             return [node]
         for owner in (node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())):
             for name in {"body", "orelse", "finalbody"}.intersection(owner._fields):
-                setattr(owner, name, self.lowered(getattr(owner, name)))
+                setattr(owner, name, self.lower(getattr(owner, name)))
         if not isinstance(node, ast.For | ast.While):
             return [node]
         after: Any = _code(node, "if _tt_stopped: _tt_stopped = _tt_jumped = _tt_returned")[0]
@@ -82,6 +87,8 @@ class _Jumps:
 
 
 class _Blocks(Expressions):
+    """Turns `if`, `for` and `while` into calls that get their bodies as closures."""
+
     def __init__(self, unfolded: Collection[int], first: str) -> None:
         super().__init__(first)
         self._unfolded = unfolded
@@ -97,7 +104,7 @@ class _Blocks(Expressions):
         return _code(node, "pass")
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
-        """A closure may not annotate what it shares."""
+        """Drop the annotation, as a closure may not annotate what it shares."""
         plain = ast.Assign([node.target], node.value) if node.value else ast.Pass()
         return self.visit(ast.copy_location(plain, node))
 
@@ -136,7 +143,7 @@ def _declared(node: ast.stmt, names: set[str]) -> Statements:
 
 
 def _code(at: ast.stmt, text: str, **parts: ast.expr) -> Statements:
-    """Return statements that seem to be on the first line of another."""
+    """Parse statements that seem to be on the first line of `at`, with `parts` for their names."""
 
     class Filling(ast.NodeTransformer):
         def visit_Name(self, node: ast.Name) -> ast.expr:

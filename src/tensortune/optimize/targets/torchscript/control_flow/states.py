@@ -1,4 +1,4 @@
-"""The variables of rewritten code, and how their values from two paths become one."""
+"""Read and write the variables of rewritten code, and merge their values from two paths."""
 
 import copy
 import re
@@ -43,7 +43,7 @@ class Lost:
 
 
 class Variables:
-    """Those that some blocks use. Each block is a closure that declares what it assigns."""
+    """The variables that some blocks use. Each block is a closure that declares what it assigns."""
 
     def __init__(self, *blocks: Any) -> None:
         self.cells: dict[str, Any] = {
@@ -86,7 +86,10 @@ class Variables:
         return self.read()
 
     def settle(self, before: State, after: State) -> None:
-        """Other names may refer to the lists and dictionaries, of which the blocks had copies."""
+        """Write the merged state, and update in place the lists and dictionaries that were mutated.
+
+        Other names may refer to those, and the blocks had copies.
+        """
         after = dict(after)
         for name, old in before.items():
             if is_same(old, after[name]):
@@ -110,11 +113,13 @@ def _content(name: str, cell: Any) -> Any:
 
 
 def unset_variable(error: BaseException) -> str | None:
+    """Return the name of the variable that a `NameError` is about."""
     name = re.search(r"variable '(\w+)'", str(error)) if isinstance(error, NameError) else None
     return name[1] if name else None
 
 
 def lost_variable(error: BaseException) -> Unscriptable | None:
+    """Explain an error that comes from reading a `Lost` variable."""
     name = unset_variable(error)
     lost = [each for (key, _), (each, _) in Recording.current.lost.items() if key == name]
     if not name or not lost:
@@ -125,6 +130,7 @@ def lost_variable(error: BaseException) -> Unscriptable | None:
 
 
 def copied(value: Any) -> Any:
+    """Copy the containers, but not the tensors in them."""
     if isinstance(value, TracedList):
         return TracedList(value)
     if type(value) is dict:
@@ -133,7 +139,7 @@ def copied(value: Any) -> Any:
 
 
 def mapped(value: Any, change: Join, other: Any = UNSET) -> Any:
-    """`change` gets each leaf, and what `other` has in its place."""
+    """Replace each leaf by `change(leaf, what other has in its place)`."""
     if (keys := _keys(value)) is None:
         return change(value, other)
     known = _keys(other) or ()
@@ -142,7 +148,7 @@ def mapped(value: Any, change: Join, other: Any = UNSET) -> Any:
 
 
 def merged(first: State, second: State, join: Join, line: Line) -> State:
-    """`join` gets each pair of tensors, numbers or lists of tensors that differ."""
+    """Merge two states. `join` gets each differing pair of tensors, numbers or tensor lists."""
     state = {}
     for name, one in first.items():
         other = second[name]
@@ -193,6 +199,7 @@ def _rebuilt(like: Any, parts: dict[Any, Any]) -> Any:
 
 
 def is_same(one: Any, other: Any) -> bool:
+    """Whether two values are the same to the graph. Tensors are compared by identity."""
     if one is other or type(one) is not type(other):
         return one is other
     if isinstance(one, TracedList):

@@ -10,7 +10,7 @@ import torch
 
 from tensortune.optimize.targets.pytorch.libraries import TRUSTED, package_of
 from tensortune.optimize.targets.pytorch.syntax import Line
-from tensortune.optimize.targets.torchscript.control_flow import jit_internals
+from tensortune.optimize.targets.torchscript.control_flow import jit_ir
 from tensortune.optimize.targets.torchscript.detect.recorder import Recording, varying
 
 _logs: list[set[Any]] = []
@@ -26,14 +26,14 @@ def logging_sides(log: set[Any]) -> Iterator[None]:
         _logs.pop()
 
 
-def sided(test: Any, number: int, column: int) -> Any:
-    """Stands around the condition of each branch in rewritten code."""
+def guard_branch(test: Any, number: int, column: int) -> Any:
+    """Call `refuse_unverified` for the caller. Rewritten code wraps each condition in it."""
     frame = sys._getframe(1)
     line = Line(frame.f_code.co_filename, number)
-    return verified(test, line, (column, _owner(frame)), package_of(frame) in TRUSTED)
+    return refuse_unverified(test, line, (column, _owner(frame)), package_of(frame) in TRUSTED)
 
 
-def verified(test: Any, line: Line, part: object, trusts_shapes: bool = False) -> Any:
+def refuse_unverified(test: Any, line: Line, part: object, trusts_shapes: bool = False) -> Any:
     """Return the same condition, which fails instead of leading where no sample has."""
     if not torch.jit.is_tracing():
         for log in _logs:
@@ -45,14 +45,14 @@ def verified(test: Any, line: Line, part: object, trusts_shapes: bool = False) -
     if len(ways) != 1 or not cause or (trusts_shapes and cause.is_on_shapes):
         return test
     recording.refused[refusal(line, ways[0])] = None
-    value = jit_internals.insisting(
-        jit_internals.graph(), jit_internals.value_of(test, bool), ways[0], message(line)
+    value = jit_ir.require_in_onnx(
+        jit_ir.graph(), jit_ir.value_of(test, bool), ways[0], message(line)
     )
-    return varying(bool(jit_internals.plain(test)), value, cause)
+    return varying(bool(jit_ir.plain(test)), value, cause)
 
 
 def refusal(line: Line, way: bool) -> str:
-    """`way` is the side that was reached."""
+    """Return the report's sentence on a branch of which only the side `way` was reached."""
     other = str(not way).lower()
     return f"It raises an error if the condition at {line} is {other}, as no sample verified that."
 

@@ -1,1 +1,1 @@
-"""Find the places at which a plain trace of a model would be wrong."""
+"""Watch traces of a model, to find where a plain one would be wrong on other inputs."""

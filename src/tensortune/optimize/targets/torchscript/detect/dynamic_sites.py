@@ -1,4 +1,10 @@
-"""Find the places at which a plain trace of a model would be wrong."""
+"""List the dynamic sites of a model: the lines at which inputs decide a Python value.
+
+For example:
+
+    if x.mean() > 3:  # or: for step in range(x.size(1))
+        x = self.first(x)
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -14,15 +20,17 @@ from tensortune.optimize.pytorch.source import Source
 from tensortune.optimize.pytorch.torchscript_file import Method
 from tensortune.optimize.targets.pytorch.syntax import Line
 from tensortune.optimize.targets.torchscript.detect.recorder import BRANCH, COUNT, LOOP, Event
-from tensortune.optimize.targets.torchscript.tracer import recorded
+from tensortune.optimize.targets.torchscript.tracer import record
 from tensortune.optimize.types import Arrays
 
 T = TypeVar("T")
-Study = Callable[[Source, Sequence[Arrays]], T]
+Analysis = Callable[[Source, Sequence[Arrays]], T]
 
 
 @dataclass(frozen=True)
-class Place:
+class DynamicSite:
+    """A line at which a plain trace would be wrong, as the report names it."""
+
     module: str
     """The submodule's path, which is empty for the root."""
     file: str
@@ -31,7 +39,7 @@ class Place:
     """As in "a branch that depends on tensor values"."""
 
     @classmethod
-    def of(cls, event: Event) -> "Place":
+    def of(cls, event: Event) -> "DynamicSite":
         cause = "a shape" if event.dependence.is_on_shapes else "tensor values"
         return cls(event.module, *event.line, f"{event.kind} that depends on {cause}")
 
@@ -42,50 +50,54 @@ class Place:
 
 @dataclass(frozen=True)
 class Survey:
+    """What traces of several examples have taken as fixed."""
+
     events: Sequence[Event]
     fixed: frozenset[Line]
     """Where only sizes matter that are the same in all examples, though others differ."""
 
     @property
     def harmless(self) -> frozenset[Line]:
-        """As `math.sqrt(x.size(-1))` is. A fixed size that steers control flow is not."""
+        """The fixed lines that steer no control flow, such as one with `math.sqrt(x.size(-1))`."""
         return self.fixed - {
             each.line for each in self.events if each.kind in (BRANCH, LOOP, COUNT)
         }
 
     @property
     def dynamic(self) -> list[Event]:
+        """The events that must be scripted."""
         harmless = self.harmless
         return [each for each in self.events if not each.is_trusted and each.line not in harmless]
 
 
-def once(study: Study[T]) -> Study[T]:
-    """Remember the answer for as long as the module lives."""
+def memoized(analysis: Analysis[T]) -> Analysis[T]:
+    """Cache an analysis by the examples' shapes, for as long as the module lives."""
     answers: WeakKeyDictionary[object, dict[object, T]] = WeakKeyDictionary()
 
-    @wraps(study)
-    def remembering(source: Source, examples: Sequence[Arrays]) -> T:
+    @wraps(analysis)
+    def cached(source: Source, examples: Sequence[Arrays]) -> T:
         known = answers.setdefault(source.module, {})
         key = (repr(source.arguments), *map(shapes_of, examples))
         if key not in known:
-            known[key] = study(source, examples)
+            known[key] = analysis(source, examples)
         return known[key]
 
-    return remembering
+    return cached
 
 
-def dynamic_places(source: Source, examples: Sequence[Arrays]) -> list[Place]:
-    return list(dict.fromkeys(map(Place.of, survey(source, examples).dynamic)))
+def find_sites(source: Source, examples: Sequence[Arrays]) -> list[DynamicSite]:
+    return list(dict.fromkeys(map(DynamicSite.of, survey(source, examples).dynamic)))
 
 
-@once
+@memoized
 def survey(source: Source, examples: Sequence[Arrays]) -> Survey:
+    """Trace the first example, and further ones if the model's own code has a dynamic site."""
     if isinstance(source.module, torch.jit.ScriptModule | Method | Exported):
         return Survey((), frozenset())
     few = varied(examples)
-    runs = [recorded(source, few[0]).events]
+    runs = [record(source, few[0]).events]
     if not all(event.is_trusted for event in runs[0]):
-        runs += [recorded(source, example).events for example in few[1:]]
+        runs += [record(source, example).events for example in few[1:]]
     return Survey([event for run in runs for event in run], frozenset(_fixed(runs)))
 
 
@@ -94,7 +106,7 @@ def shapes_of(example: Arrays) -> tuple[tuple[int, ...], ...]:
 
 
 def varied(examples: Sequence[Arrays]) -> list[Arrays]:
-    """Return the first, and the smallest ones that give each axis a second and a third size."""
+    """Return the first example, and the smallest that give each axis a second and a third size."""
     chosen: list[Arrays] = []
     seen = defaultdict[int, set[int]](set)
     by_size = sorted(examples[1:], key=lambda each: sum(array.size for array in each.values()))

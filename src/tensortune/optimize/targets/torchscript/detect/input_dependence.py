@@ -1,4 +1,4 @@
-"""What of the inputs each tensor of a trace depends on. In a trace, sizes are tensors too."""
+"""Track what of the inputs each tensor of a trace depends on. In a trace, sizes are tensors too."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
 from tensortune.optimize.pytorch.source import leaves
-from tensortune.optimize.targets.torchscript.control_flow.jit_internals import is_in_block, plain
+from tensortune.optimize.targets.torchscript.control_flow.jit_ir import is_in_block, plain
 
 SIZES = ("size", "shape", "numel", "nelement")
 RAGGED = "nonzero argwhere masked_select unique unique_consecutive bincount repeat_interleave"
@@ -16,6 +16,8 @@ RAGGED = "nonzero argwhere masked_select unique unique_consecutive bincount repe
 
 @dataclass(frozen=True)
 class Dependence:
+    """Whether a tensor depends on the inputs' values, and on which sizes. False if on none."""
+
     values: bool = False
     sizes: frozenset[int] = frozenset()
     """As they were in this run."""
@@ -39,6 +41,8 @@ ANYTHING = Dependence(values=True, is_ragged=True)
 
 
 class Dependences:
+    """The `Dependence` of each tensor that a trace has seen."""
+
     def __init__(self) -> None:
         self._known = WeakIdKeyDictionary()
 
@@ -53,7 +57,7 @@ class Dependences:
         self._known[tensor] = dependence
 
     def follow(self, name: str, arguments: tuple[Any, ...], result: Any) -> None:
-        """Take note of one call."""
+        """Propagate the arguments' dependence to the result of one call, and to what it writes."""
         found = self.of(arguments)
         if name in SIZES and found:
             for size in tensors_in(result):
@@ -70,7 +74,7 @@ class Dependences:
             self.set(tensor, found)
 
     def _own(self, tensor: Any) -> Dependence:
-        """What TorchScript has computed was not seen."""
+        """Return a tensor's dependence. What TorchScript computed was not seen, and may vary."""
         if tensor not in self._known:
             kind = torch._C._get_value_trace(tensor).node().kind()
             self.set(tensor, Dependence(values=kind not in ("prim::Constant", "prim::TracedAttr")))
@@ -78,6 +82,7 @@ class Dependences:
         return known
 
     def _is_ragged(self, name: str, arguments: tuple[Any, ...]) -> bool:
+        """Whether values decide the size of the call's result, as in `x[mask]` or `x[:count]`."""
         return (
             name in RAGGED.split()
             or (name == "where" and len(arguments) == 1)

@@ -16,7 +16,7 @@ from tensortune.optimize.pytorch.source import as_tensor
 from tensortune.optimize.targets.pytorch import syntax
 from tensortune.optimize.targets.pytorch.libraries import TRUSTED, package_of
 from tensortune.optimize.targets.pytorch.syntax import Line
-from tensortune.optimize.targets.torchscript.control_flow import jit_internals
+from tensortune.optimize.targets.torchscript.control_flow import jit_ir
 from tensortune.optimize.targets.torchscript.control_flow.numbers import Numbers
 from tensortune.optimize.targets.torchscript.detect.input_dependence import (
     ANYTHING,
@@ -44,6 +44,8 @@ PASSED_THROUGH = ("torch._tensor", "torch.overrides", "torch.functional")
 
 @dataclass(frozen=True)
 class Event:
+    """One conversion of a tensor that depends on the inputs to a Python value."""
+
     line: Line
     kind: str
     dependence: Dependence
@@ -62,6 +64,8 @@ class Event:
 
 
 class Unscriptable(Exception):
+    """The line cannot be converted. The message is a clause that says why."""
+
     def __init__(self, line: Line, clause: str) -> None:
         super().__init__(clause)
         self.line = line
@@ -74,8 +78,8 @@ class RetryState:
     static: Collection[Line] = ()
     """Where sizes are taken as fixed."""
     unfolded: set[Line] = field(default_factory=set)
-    """Branches that take in the code after them, and loops whose first turn stands apart."""
-    witnesses: dict[Any, Any] = field(default_factory=dict)
+    """Branches that take in the code after them, and loops whose first iteration stands apart."""
+    branch_inputs: dict[Any, Any] = field(default_factory=dict)
     """The variables with which a side of a branch was really entered."""
     failed: set[Any] = field(default_factory=set)
     """The sides that have raised an error without those."""
@@ -88,6 +92,8 @@ class RetryState:
 
 
 class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+    """Sees each torch call of one trace, and holds what rewritten code must share during it."""
+
     current: "Recording"
 
     def __init__(self, root: Any, retry: RetryState) -> None:
@@ -126,7 +132,7 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             args, kwargs, is_wide = self.numbers.operands(name, args, kwargs)
         arguments = (*args, *kwargs.values())
         numbers = [each for each in tensors_in(arguments) if not each.dim()]
-        uses = [len(jit_internals.value_of(each).uses()) for each in numbers]
+        uses = [len(jit_ir.value_of(each).uses()) for each in numbers]
         result = func(*args, **kwargs)
         result = result.reshape(()) if is_wide else result
         self.dependences.follow(name, arguments, result)
@@ -141,16 +147,16 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             self.note(LIST, self.parts(name, args, kwargs))
         elif isinstance(result, torch.Tensor):
             for number, before in zip(numbers, uses, strict=True):
-                if number is not result and len(jit_internals.value_of(number).uses()) == before:
+                if number is not result and len(jit_ir.value_of(number).uses()) == before:
                     self.note(NUMBER, self.dependences.of(number), None, partial(as_tensor, number))
         if name in COMPARISONS:
             plains = [each for each in args if isinstance(each, int | float)]
             wide = list(tensors_in(args)) if is_wide else numbers
-            self._limits = tuple(map(jit_internals.plain, [*plains, *wide]))
+            self._limits = tuple(map(jit_ir.plain, [*plains, *wide]))
         return result
 
     def parts(self, name: str, args: Any, kwargs: Any) -> Dependence:
-        """What the number of parts depends on."""
+        """Return what the number of pieces of an `unbind`, `split` or `chunk` depends on."""
         rest = [*args[1:], *kwargs.values()]
         if any(isinstance(each, list | tuple) for each in rest) or syntax.unpacks(here()):
             return Dependence()
@@ -164,7 +170,10 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         outcome: bool | None = None,
         read: Callable[[], Any] | None = None,
     ) -> None:
-        """`read` gives the single number that the trace takes as fixed."""
+        """Record an event, unless it is in torch's own code or in a check.
+
+        `read` gives the single number that the trace takes as fixed.
+        """
         if dependence and torch.jit.is_tracing():
             event = self._event(kind, dependence, outcome)
             lines = (Line(f.f_code.co_filename, f.f_lineno) for f in _frames() if not _is_torch(f))
@@ -172,28 +181,27 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             if not is_torch and not any(syntax.is_check(syntax.statement_at(n)) for n in lines):
                 if read and dependence.is_on_shapes:
                     number = read() if outcome is None else read().to(torch.bool)
-                    event = replace(event, value=jit_internals.plain(number))
+                    event = replace(event, value=jit_ir.plain(number))
                     self._assume(event, number)
                 self.events.append(event)
 
     def _assume(self, event: Event, number: Any) -> None:
         """Let the trace fail where a size gives another number than in all samples."""
-        key = event.line, event.dependence, event.limits * (event.kind == BRANCH), event.value
+        limits = event.limits if event.kind == BRANCH else ()
+        key = event.line, event.dependence, limits, event.value
         if event.line in self.retry.assumed and key not in self._checked:
             if isinstance(event.value, bool):  # TorchScript compares no tensor with a bool.
                 differs = number.logical_not() if event.value else number
             else:
                 differs = number != event.value
             message = f"The sizes at {event.line} differ from those of all verified samples."
-            jit_internals.require(
-                jit_internals.graph(), jit_internals.value_of(differs, bool), False, message
-            )
-            if not jit_internals.is_in_block():
+            jit_ir.require(jit_ir.graph(), jit_ir.value_of(differs, bool), False, message)
+            if not jit_ir.is_in_block():
                 self._checked.add(key)
                 self.faults.append(differs)
 
-    def scripts(self, kind: str, dependence: Dependence) -> bool:
-        """Tell whether something has to be scripted here, and take note if so."""
+    def must_script(self, kind: str, dependence: Dependence) -> bool:
+        """Whether something has to be scripted here. If so, it is recorded."""
         if not dependence or (dependence.is_on_shapes and here() in self.retry.static):
             return False
         self.scripted.append(self._event(kind, dependence))
@@ -201,14 +209,15 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
 
     def _size(self, tensor: Any, axis: int) -> Dependence:
         found = self.dependences.of(tensor)
-        with jit_internals.paused():
+        with jit_ir.paused():
             return found and Dependence(False, frozenset([tensor.size(axis)]), found.is_ragged)
 
     def _event(self, kind: str, dependence: Dependence, outcome: bool | None = None) -> Event:
         frames, line = list(_frames()), here()
         first = code = frames[0].f_code
         for frame in frames:
-            code = frame.f_code if _holds(frame.f_code, first) else code
+            if any(each is first for each in syntax.codes_in(frame.f_code)):
+                code = frame.f_code
         owners = (self._paths.get(id(frame.f_locals.get("self"))) for frame in frames)
         module = next((path for path in owners if path is not None), "")
         is_trusted = package_of(frames[0]) in TRUSTED and not dependence.values
@@ -220,14 +229,18 @@ class Recording(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
 
 
 def is_scripted(kind: str, *values: Any) -> bool:
-    """Outside of a trace, rewritten code does what the original does."""
+    """Whether these values make the current site dynamic.
+
+    Outside of a trace they never do, so rewritten code does what the original does.
+    """
     if not torch.jit.is_tracing() or not any(isinstance(each, torch.Tensor) for each in values):
         return False
-    return Recording.current.scripts(kind, Recording.current.dependences.of(*values))
+    return Recording.current.must_script(kind, Recording.current.dependences.of(*values))
 
 
 def varying(example: Any, value: Any, dependence: Dependence = ANYTHING) -> Any:
-    tensor = jit_internals.bound(example, value)
+    """Return a tensor like the example for a value of the graph, and record its dependence."""
+    tensor = jit_ir.bound(example, value)
     Recording.current.dependences.set(tensor, dependence)
     if isinstance(example, int):
         Recording.current.numbers.add(tensor)
@@ -235,12 +248,13 @@ def varying(example: Any, value: Any, dependence: Dependence = ANYTHING) -> Any:
 
 
 def here() -> Line:
+    """Return the first line of the model's statement that is running."""
     frame = next(_frames())
     return syntax.start_of(Line(frame.f_code.co_filename, frame.f_lineno))
 
 
 def _frames() -> Iterator[FrameType]:
-    """Those of the model, from the innermost."""
+    """Yield the model's stack frames, from the innermost."""
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_code.co_name != "run_traced":
         is_own = frame.f_code.co_filename.startswith(OWN)
@@ -256,10 +270,5 @@ def _offset(frame: FrameType) -> int:
 
 
 def _is_torch(frame: FrameType) -> bool:
-    """Its own layers are traced as they are."""
+    """Whether it runs torch's own code, which is traced as it is."""
     return package_of(frame) == "torch"
-
-
-def _holds(outer: CodeType, inner: CodeType) -> bool:
-    nested = (each for each in outer.co_consts if isinstance(each, CodeType))
-    return outer is inner or any(_holds(each, inner) for each in nested)

@@ -25,35 +25,37 @@ from tensortune.optimize.targets.onnx.interface import (
 )
 from tensortune.optimize.targets.pytorch.syntax import Line
 from tensortune.optimize.targets.torchscript.branch_coverage.outcomes import refuse_unreached
-from tensortune.optimize.targets.torchscript.branch_coverage.search import branches
-from tensortune.optimize.targets.torchscript.converter import Conversion, converted, reloaded
-from tensortune.optimize.targets.torchscript.detect.dynamic_sites import dynamic_places
-from tensortune.optimize.targets.torchscript.detect.fixed_sizes import assumptions
+from tensortune.optimize.targets.torchscript.branch_coverage.search import cover_branches
+from tensortune.optimize.targets.torchscript.converter import Conversion, convert, reload
+from tensortune.optimize.targets.torchscript.detect.dynamic_sites import find_sites
+from tensortune.optimize.targets.torchscript.detect.fixed_sizes import assumed_lines
 from tensortune.optimize.targets.torchscript.detect.recorder import Recording, RetryState
 from tensortune.optimize.targets.torchscript.to_onnx.lost_writes import (
     drop_copies_onto_themselves,
     loses_a_write,
 )
-from tensortune.optimize.targets.torchscript.to_onnx.size_checks import settle_check
+from tensortune.optimize.targets.torchscript.to_onnx.size_checks import simplify_check
 from tensortune.optimize.targets.torchscript.to_onnx.workarounds import (
-    mend_blocks,
-    mended_operators,
+    repair_subgraphs,
+    replace_operators,
 )
-from tensortune.optimize.targets.torchscript.tracer import checked, run_traced
+from tensortune.optimize.targets.torchscript.tracer import attach_checks, run_traced
 from tensortune.optimize.types import Arrays, Artifact, BuildContext, Inapplicable, Options
 
 OPSET = 18
 
 
-def build(folder: Path, context: BuildContext, original: Artifact, options: Options) -> list[str]:
+def build(
+    folder: Path,
+    context: BuildContext,
+    original: Artifact,
+    options: Options,
+    at_one_size: bool = False,
+) -> list[str]:
+    if at_one_size:
+        context, original = with_fixed_images(context, original)
     model, notes = export(open_source(original), context.examples, original)
     return [*notes, *write(model, folder, options)]
-
-
-def build_at_one_size(
-    folder: Path, context: BuildContext, original: Artifact, options: Options
-) -> list[str]:
-    return build(folder, *with_fixed_images(context, original), options)
 
 
 def export(source: Source, examples: Sequence[Arrays], original: Artifact) -> tuple[Any, list[str]]:
@@ -61,9 +63,9 @@ def export(source: Source, examples: Sequence[Arrays], original: Artifact) -> tu
     with TemporaryDirectory() as folder, untouched(source.module), without_fast_path(source.module):
         notes = _write_file(source, examples, original, Path(folder, FILE))
         model = onnx.load(Path(folder, FILE))
-    mend_blocks(model.graph)
+    repair_subgraphs(model.graph)
     declare(model.graph, original)
-    settle_check(model)
+    simplify_check(model)
     return model, notes
 
 
@@ -79,7 +81,7 @@ class _CheckedModule(FlatModule):
             return super().forward(*tensors)
         recording = Recording(self.model, RetryState(assumed=self._assumed))
         found = named_outputs(run_traced(self._source, tensors, recording))
-        return checked([found[name] for name in self._outputs], recording)
+        return attach_checks([found[name] for name in self._outputs], recording)
 
 
 def _write_file(
@@ -87,20 +89,20 @@ def _write_file(
 ) -> list[str]:
     """Export a plain trace, or else the conversion, if a trace would freeze a branch or a loop."""
     outputs = list(map(plain_name, original.outputs))
-    module, notes = _CheckedModule(source, outputs, assumptions(source, examples)), []
-    places = dynamic_places(source, examples)
-    is_scripted = bool(places) or original.format != "eager"
+    module, notes = _CheckedModule(source, outputs, assumed_lines(source, examples)), []
+    sites = find_sites(source, examples)
+    is_scripted = bool(sites) or original.format != "eager"
     if is_scripted:
-        conversion = converted(source, examples)
+        conversion = convert(source, examples)
         module, outputs = _exportable(conversion), list(conversion.outputs)
-        notes = list(conversion.notes if places else conversion.refused)
+        notes = list(conversion.notes if sites else conversion.refused)
         if original.format == "torchscript":  # Only the export can be wrong on such a side.
-            reaching = (*examples, *branches(source, examples).witnesses)
+            reaching = (*examples, *cover_branches(source, examples).branch_inputs)
             arguments = [[each[name] for name in source.inputs] for each in reaching]
             notes += refuse_unreached(module, arguments)
     names = stand_ins("input", source.inputs)
     try:
-        with mended_operators(OPSET, is_scripted):
+        with replace_operators(OPSET, is_scripted):
             torch.onnx.export(
                 module,
                 tuple(source.tensors(examples[0]).values()),
@@ -118,11 +120,11 @@ def _write_file(
 
 def _exportable(conversion: Conversion) -> Any:
     """Return an inlined copy of the flat module, unless the export would lose a write in it."""
-    module = reloaded(conversion.flat)
+    module = reload(conversion.flat)
     torch._C._jit_pass_inline(module.graph)
     drop_copies_onto_themselves(module.graph)
     if loses_a_write(module.graph):
-        lines = listed(list(dict.fromkeys(place.where for place in conversion.scripted)))
+        lines = listed(list(dict.fromkeys(site.where for site in conversion.scripted)))
         raise Inapplicable(
             "a branch or a loop writes in place to memory that two tensors share, "
             "which the export would lose" + (f": see {lines}" if lines else "")

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from tensortune.optimize.targets.torchscript.control_flow.jit_internals import nodes_in
+from tensortune.graph.formats.torch.torchscript.interpreter import nodes_in
 
 INDEXING = ("aten::slice", "aten::select")
 UNPACKING = ("prim::ListUnpack", "aten::__getitem__")
@@ -18,7 +18,7 @@ ON_SIZES = ("aten::size", "aten::dim", "aten::numel")
 
 
 def drop_copies_onto_themselves(graph: Any) -> None:
-    """`y[:, t] += 1` ends with one, and the exporter would then add twice."""
+    """Remove the copy that ends `y[:, t] += 1`, with which the exporter would add twice."""
     for node in graph.findAllNodes("aten::copy_"):
         target, source = node.inputsAt(0), node.inputsAt(1)
         if not node.hasUses() and _is_same(target, _unwritten(source)):
@@ -27,6 +27,15 @@ def drop_copies_onto_themselves(graph: Any) -> None:
 
 
 def loses_a_write(graph: Any) -> bool:
+    """Whether a view is read after a write to its memory through another.
+
+    For example:
+
+        first = y[:, 0]
+        if x.mean() > 3:
+            y += 1
+        return first
+    """
     nodes = list(nodes_in(graph))
     order = {node: position for position, node in enumerate(nodes)}
     neighbours = defaultdict[Any, list[Any]](list)
@@ -69,7 +78,7 @@ def _followed(write: Any) -> Any:
 
 
 def _other_parts(value: Any) -> list[Any]:
-    """The parts of a split do not overlap. Recurrent cells write to each."""
+    """Return a split's other pieces, which share no memory. Recurrent cells write to each."""
     parts = value.node().outputs() if value.node().kind() == "prim::ListUnpack" else ()
     return [each for each in parts if each != value]
 
@@ -86,7 +95,10 @@ def _shared(node: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def _is_read_after(write: Any, value: Any, order: dict[Any, int]) -> bool:
-    """Outside of blocks, every sample would show the fault."""
+    """Whether the value may be read after the write, with either of them in a block.
+
+    Outside of blocks, every sample would show the fault.
+    """
     made, around = value.node(), _owners(write)
     start = order.get(made, order.get(made.owningBlock().owningNode(), -1))
     if made in around or start >= order[write]:
@@ -102,7 +114,7 @@ def _is_read_after(write: Any, value: Any, order: dict[Any, int]) -> bool:
 
 
 def _position(node: Any, order: dict[Any, int]) -> float:
-    """A block's results are read at its end."""
+    """Return a node's place in the order of execution. A block's results are read at its end."""
     if node in order:
         return order[node]
     block = node.owningBlock()

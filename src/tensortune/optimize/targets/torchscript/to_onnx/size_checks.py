@@ -22,7 +22,7 @@ MAX_SIZES = 64
 """A constant with more values is no shape, so the inference needs only its type."""
 
 
-def settle_check(model: Any) -> None:
+def simplify_check(model: Any) -> None:
     graph = model.graph
     if (lookup := next(filter(is_check, graph.node), None)) is None:
         return
@@ -39,6 +39,7 @@ def settle_check(model: Any) -> None:
 
 
 def _guard(graph: Any, lookup: Any) -> Any:
+    """Return the `Slice` that makes an output wait for the lookup."""
     reached = set(lookup.output)
     for node in graph.node:
         if node.op_type == "Slice" and node.input[1] in reached:
@@ -49,6 +50,7 @@ def _guard(graph: Any, lookup: Any) -> Any:
 
 
 def _fold_fixed_sizes(model: Any, lookup: Any) -> None:
+    """Replace each size that the check reads by a constant, if shape inference proves it."""
     graph, shapes = model.graph, _shapes(model)
     makers = {name: node for node in graph.node for name in node.output}
     own = needed(graph, lookup.input, stop="Shape")
@@ -64,7 +66,7 @@ def _fold_fixed_sizes(model: Any, lookup: Any) -> None:
 
 
 def _taken(sizes: Array, first: Array, *rest: Array) -> Array:
-    """Take the operands of a `Gather`, or those of a `Slice`: starts, ends, axes and steps."""
+    """Evaluate a `Gather` of a shape, or a `Slice` with starts, ends, axes and steps."""
     if not rest:
         return np.asarray(sizes[first])
     return sizes[first.item() : rest[0].item() : rest[2].item() if rest[2:] else 1]
@@ -89,7 +91,10 @@ def _shapes(model: Any) -> Mapping[str, list[int]]:
 
 
 def _move_before_head(graph: Any, guard: Any) -> None:
-    """The slice copies its tensor, and a language model's logits are far larger than its states."""
+    """Move the slice before a last, widening linear layer.
+
+    It copies its tensor, and a language model's logits are far larger than its states.
+    """
     makers = {name: node for node in graph.node for name in node.output}
     weights = {each.name: list(each.dims) for each in graph.initializer}
     readers = Counter(name for node in graph.node for name in reads(node))

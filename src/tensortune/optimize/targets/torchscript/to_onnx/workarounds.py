@@ -1,6 +1,6 @@
-"""Cure what PyTorch's tracing exporter gets wrong, mostly in branches and loops.
+"""Work around the faults of PyTorch's tracing exporter, which are mostly in branches and loops.
 
-Verification would miss these faults on a side, or at a size, that no sample reaches.
+Verification would miss them on a side, or at a size, that no sample reaches.
 """
 
 from collections.abc import Iterator
@@ -18,8 +18,11 @@ from tensortune.optimize.targets.onnx.graphs import graphs_in
 
 
 @contextmanager
-def mended_operators(opset: int, is_scripted: bool) -> Iterator[None]:
-    """A plain trace keeps the exporter's `//`, which the optimisers' patterns expect on sizes."""
+def replace_operators(opset: int, is_scripted: bool) -> Iterator[None]:
+    """Register our translations during the block.
+
+    A plain trace keeps the exporter's `//`, which the optimisers' patterns expect on sizes.
+    """
     divisions = ("aten::floor_divide", "aten::floordiv") if is_scripted else ()
     operators = {"aten::unflatten": _unflatten, **dict.fromkeys(divisions, _floor_divide)}
     with ExitStack() as undo:
@@ -30,12 +33,12 @@ def mended_operators(opset: int, is_scripted: bool) -> Iterator[None]:
 
 
 def _floor_divide(graph: Any, one: Any, other: Any) -> Any:
-    """The exporter's own rounds toward zero, so `-(-n // 2)` would round down."""
+    """Translate `//`. The exporter's own rounds toward zero, so `-(-n // 2)` would round down."""
     return div(graph, one, other, graph.op("Constant", value_s="floor"))
 
 
 def _unflatten(graph: Any, tensor: Any, dim: Any, sizes: Any) -> Any:
-    """The exporter's own loses the rank, which the rest of `nn.MultiheadAttention` needs."""
+    """Translate `unflatten` without losing the rank, which `nn.MultiheadAttention` then needs."""
     if (rank := tensor.type().dim()) is None:
         return unflatten(graph, tensor, dim, sizes)
     shape, split = graph.op("Shape", tensor), int(_get_const(dim, "i", "dim")) % rank
@@ -47,10 +50,11 @@ def _unflatten(graph: Any, tensor: Any, dim: Any, sizes: Any) -> Any:
     return graph.op("Reshape", tensor, graph.op("Concat", *parts, axis_i=0))
 
 
-def mend_blocks(graph: Any) -> None:
-    """onnxruntime leaves a block's result unwritten if it is listed twice, or is a weight.
+def repair_subgraphs(graph: Any) -> None:
+    """Give each subgraph's results nodes of their own, and clear its declared sizes.
 
-    The sizes that a block declares are those of a loop's first turn, which later ones outgrow.
+    onnxruntime leaves a result unwritten if it is listed twice, or is a weight. The sizes are those
+    of a loop's first iteration, which later ones outgrow.
     """
     numbers = count()
     for block in graphs_in(graph)[1:]:

@@ -1,4 +1,4 @@
-"""Add to the graph that `torch.jit.trace` is building what it cannot record by itself."""
+"""Add nodes to the TorchScript IR that a trace is building, for what it cannot record by itself."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -6,17 +6,21 @@ from typing import Any
 
 import torch
 
+from tensortune.graph.formats.torch.torchscript.interpreter import nodes_in
+
 CASTS = {bool: "aten::Bool", int: "aten::Int", float: "aten::Float"}
 TYPES = {bool: torch.BoolType.get(), int: torch.IntType.get(), float: torch.FloatType.get()}
 TENSOR, TENSORS = torch.TensorType.get(), torch.ListType.ofTensors()
 
 
 def graph() -> Any:
+    """Return the graph of the running trace."""
     return torch._C._get_tracing_state().graph()
 
 
 @contextmanager
 def paused() -> Iterator[None]:
+    """Run torch calls that neither the trace nor the recording sees."""
     state = torch._C._get_tracing_state()
     torch._C._set_tracing_state(None)
     try:
@@ -27,16 +31,18 @@ def paused() -> Iterator[None]:
 
 
 def plain(value: Any) -> Any:
-    """Return the number that it is in this run."""
+    """Return the Python number that a tensor is in this run."""
     with paused():
         return value.item() if isinstance(value, torch.Tensor) else value
 
 
 def add(kind: str, *inputs: Any) -> Any:
+    """Add a node without outputs."""
     return graph().insertNode(graph().create(kind, list(inputs), 0))
 
 
 def computed(kind: str, result: Any, *inputs: Any) -> Any:
+    """Add a node, and return its one output, which has the type `result`."""
     return add(kind, *inputs).addOutput().setType(result)
 
 
@@ -52,8 +58,8 @@ def require(top: Any, test: Any, wanted: bool, message: str) -> None:
     blocks[wanted].addNode("prim::RaiseException", arguments).eraseOutput(0)
 
 
-def insisting(top: Any, test: Any, wanted: bool, message: str) -> Any:
-    """Likewise, and return a tensor that is `wanted`. In ONNX, computing that one fails.
+def require_in_onnx(top: Any, test: Any, wanted: bool, message: str) -> Any:
+    """Do as `require`, and return a tensor that is `wanted`. In ONNX, computing that one fails.
 
     On a GPU the lookup gives zero instead, and the tensor is then still the test's value.
     """
@@ -90,6 +96,7 @@ def bound(example: Any, value: Any) -> Any:
 
 @contextmanager
 def inside(block: Any) -> Iterator[None]:
+    """Let the trace record into this block."""
     state, after = torch._C._get_tracing_state(), graph().insertPoint()
     graph().setInsertPoint(block)
     try:
@@ -100,22 +107,18 @@ def inside(block: Any) -> Iterator[None]:
 
 
 def is_in_block() -> bool:
-    """Of a branch or a loop. In ONNX's exporter, each submodule has a block too."""
+    """Whether the trace is in a branch or a loop. ONNX's exporter gives submodules blocks too."""
     node = graph().insertPoint().owningBlock().owningNode()
     while node is not None and node.kind() == "prim::TracedModuleForward":
         node = node.owningBlock().owningNode()
     return node is not None
 
 
-def nodes_in(block: Any) -> Iterator[Any]:
-    for node in block.nodes():
-        yield node
-        for inner in node.blocks():
-            yield from nodes_in(inner)
-
-
 def tidy(discarded: list[Any], results: Sequence[Any]) -> None:
-    """The tracer knows nothing of blocks: it reuses what it made in one outside of it."""
+    """Finish a trace with blocks: hoist their constants, and remove the discarded attempts.
+
+    The tracer knows nothing of blocks, and reuses outside of one what it made in it.
+    """
     top, holder = graph(), add("prim::TupleConstruct", *map(value_of, results))
     first = top.prependNode(top.create("prim::Constant", [], 1))
     blocks = [block for node in top.nodes() for block in node.blocks()]
@@ -134,7 +137,7 @@ def tidy(discarded: list[Any], results: Sequence[Any]) -> None:
 
 
 def with_plain_chunks(module: Any) -> Any:
-    """Recurrent cells use `unsafe_chunk`, which ONNX's exporter takes only at known sizes."""
+    """Replace the `unsafe_chunk` of recurrent cells, which ONNX takes only at known sizes."""
     top = module.graph
     for node in top.findAllNodes("aten::unsafe_chunk"):
         chunk = top.create("aten::chunk", list(node.inputs())).insertBefore(node)

@@ -92,6 +92,22 @@ def test_a_size_that_cannot_vary_is_not_checked_and_attention_is_still_fused(tor
     require_only(torch, module, runner(fused), [1, 40], [], None)
 
 
+def test_attention_that_is_spelt_out_with_a_mask_of_ones_and_zeros_is_fused(torch):
+    from tensortune.optimize.targets.onnx.attention import _fused
+    from tensortune.optimize.targets.onnx.graphs import operators
+
+    def attend(self, x):
+        q, k, v = (f(x).unflatten(-1, (2, 16)).transpose(1, 2) for f in (self.q, self.k, self.v))
+        bias = (1 - (x[:, None, None, :, 0] > -1).float()) * -1e4
+        shares = (q @ k.transpose(-1, -2) / math.sqrt(q.size(-1)) + bias).softmax(-1)
+        return (shares @ v).transpose(1, 2).flatten(2)
+
+    module = module_of(torch, attend, **{name: torch.nn.Linear(WIDTH, WIDTH) for name in "qkv"})
+    fused = _fused(exported(module, "onnx")[0], EXAMPLES[0])
+    assert (operators(fused)["Attention"], operators(fused)["Softmax"]) == (1, 0)
+    require_only(torch, module, runner(fused), [9, 40], [], None)
+
+
 def test_the_check_copies_no_logits_and_outlives_the_optimisers(torch, tmp_path):
     import onnx
 

@@ -120,7 +120,7 @@ def test_extra_files_stay_in_torchscript_and_go_beside_onnx(tmp_path):
     original, found = stored(tmp_path, "Labelled", ".pt", EXTRA), dict.fromkeys(EXTRA, "")
     built(tmp_path, original, found)
     assert found == EXTRA
-    notes = list(carry_over(inventory(original), "onnx", Options(), tmp_path))
+    notes = list(carry_over(inventory(original), "onnx", "onnx", Options(), tmp_path))
     assert {name: (tmp_path / "extra" / name).read_bytes() for name in EXTRA} == EXTRA
     assert json.loads((tmp_path / "attributes.json").read_text())["version"] == 3
     assert "`labels`" in notes[0]
@@ -159,7 +159,7 @@ def test_only_a_flag_drops_entry_points_and_then_they_are_named(tmp_path):
     ]:
         assert obstacle(found, target, original, request) is None
         notes = ["It drops the entry point `labels`."] * is_dropped
-        assert list(carry_over(found, target, request, tmp_path)) == notes
+        assert list(carry_over(found, target, target, request, tmp_path)) == notes
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from tensortune.core.errors import UsageError
 from tensortune.graph.inputs import InputOptions, parse_specifications
 from tensortune.optimize.model_files import open_artifact
 from tensortune.optimize.pytorch.references import plain_name
+from tensortune.optimize.runtimes.client import runtime_of
 
 pytestmark = [pytest.mark.framework, pytest.mark.filterwarnings("ignore")]
 
@@ -42,7 +43,7 @@ def shapes(artifact):
 
 
 def run(artifact):
-    runtime = importlib.import_module(f"tensortune.optimize.runtimes.{artifact.format}")
+    runtime = importlib.import_module(runtime_of(artifact).loader)
     return runtime.load(artifact, None).bind(artifact.examples[0])()
 
 

@@ -272,7 +272,8 @@ def test_every_process_builds_the_same_plain_module(tmp_path):
     artifact = described(path)
     example = artifact.examples[0]
     with Child() as child:
-        child.call("tensortune.optimize.runtimes.worker", "load", artifact, 1)
+        loader = "tensortune.optimize.runtimes.pytorch.loader"
+        child.call("tensortune.optimize.runtimes.worker", "load", loader, artifact, 1)
         theirs, _ = child.call("tensortune.optimize.runtimes.worker", "run", example)
     np.testing.assert_array_equal(outputs(artifact, example), theirs)
     scripted = torch.jit.script(open_source(artifact).module)

@@ -120,6 +120,13 @@ def test_no_runtime_imports_another_or_a_target():
     assert ("runtimes", "targets") not in set(imports_between("optimize"))
 
 
+def test_nothing_depends_on_the_torchscript_target():
+    """It holds all conversion by `torch.jit`, which is deprecated."""
+    package = "optimize.targets.torchscript"
+    users = {m for m in MODULES if any(is_within(other, package) for other in own_imports(m))}
+    assert users and all(is_within(user, package) for user in users)
+
+
 def test_the_driver_of_optimize_tests_no_format_by_name():
     tests = [
         f"{module}: {ast.unparse(node)}"

@@ -1,4 +1,7 @@
-"""Find the units of raw features, where a model's first weights have absorbed its scaler."""
+"""Find by trial runs the power of ten at which each weak input column affects the output.
+
+Raw features have such scales, where a model's first weights have absorbed its scaler.
+"""
 
 import time
 from collections.abc import Sequence

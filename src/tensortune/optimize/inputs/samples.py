@@ -179,11 +179,11 @@ class Samples:
         return sorted({self.sizes.rows_in(each.arrays) for each in self._given} - {0})
 
     def drawn(
-        self, batch: int, kind: Kind, variant: int | None = None, padded: Padding | None = None
+        self, batch: int, kind: Kind, size_choice: int | None = None, padded: Padding | None = None
     ) -> Sample:
-        """Draw a batch. `variant` picks other sizes for the free axes."""
+        """Draw a batch. `size_choice` picks other sizes for the free axes."""
         sample = self.labelled_batch(
-            (padded or kind).value, self._drawn(batch, kind, variant, padded)
+            (padded or kind).value, self._drawn(batch, kind, size_choice, padded)
         )
         family = ORDINARY if kind is Kind.USUAL else ""
         return replace(sample, family=family, is_exact=kind is Kind.ODD)
@@ -206,9 +206,9 @@ class Samples:
             yield replace(sample, is_further=True, is_long=True)
 
     def _drawn(
-        self, batch: int, kind: Kind, variant: int | None = None, padded: Padding | None = None
+        self, batch: int, kind: Kind, size_choice: int | None = None, padded: Padding | None = None
     ) -> dict[str, Array]:
-        return self._drawn_in(self.sizes.shapes(batch, variant), kind, padded)
+        return self._drawn_in(self.sizes.shapes(batch, size_choice), kind, padded)
 
     def _drawn_in(self, shapes: Shapes, kind: Kind, padded: Padding | None) -> dict[str, Array]:
         random, arrays = self._random, {}
@@ -334,9 +334,9 @@ class Samples:
         plan += [(1, Kind.USUAL, 0), (2, Kind.POSITIVE, 1), (many, Kind.LARGE, None)]
         plan += [(2, Kind.EMPTY, None), (many, Kind.WILD, None)]
         plan += [(many, Kind.ODD, (None, 2, 1)[count % 3]) for count in range(rounds)]
-        yield from (self.drawn(batch, kind, variant) for batch, kind, variant in plan)
-        for padding, variant in product(Padding if self.masks else (), (None, 1)):
-            yield self.drawn(3, Kind.USUAL, variant, padding)
+        yield from (self.drawn(batch, kind, size_choice) for batch, kind, size_choice in plan)
+        for padding, size_choice in product(Padding if self.masks else (), (None, 1)):
+            yield self.drawn(3, Kind.USUAL, size_choice, padding)
         rejected = [(n, value) for n, hint in self._domains.items() for value in hint.rejected]
         for name, value in rejected[:: len(rejected) // MAX_REJECTED + 1]:
             yield self._with_rejected(name, value)

@@ -40,7 +40,7 @@ class Sizes:
     """Sizes at which the original was seen to run."""
     bags: Bags | None = None
     length: int | None = None
-    """Of each free axis in any variant, in place of the variant's own."""
+    """Of each free axis, in place of what a `size_choice` gives."""
 
     def with_bags(self, structures: Mapping[str, Structure]) -> "Sizes":
         """Return these sizes with the batch counted by offsets, if no input has a batch axis."""
@@ -62,27 +62,29 @@ class Sizes:
         items = {name: math.ceil(seen[name] * batch / usual) for name in bags.item_axes}
         return {**items, axis: batch + bags.is_closed}
 
-    def shapes(self, batch: int, variant: int | None) -> dict[str, tuple[int, ...]]:
+    def shapes(self, batch: int, size_choice: int | None) -> dict[str, tuple[int, ...]]:
         """Return each field's shape for a batch size.
 
-        Free axes have the user's or the usual sizes, or those of a variant.
+        Free axes have the user's or the usual sizes. A `size_choice` numbers other ones.
         """
         seen = {
-            name: sizes[0 if variant is None else -1 - (variant + n) % max(len(sizes) - 1, 1)]
+            name: sizes[
+                0 if size_choice is None else -1 - (size_choice + n) % max(len(sizes) - 1, 1)
+            ]
             for n, (name, sizes) in enumerate(self.axes.items())
         }
         if self.length:
             seen = dict.fromkeys(seen, self.length)
         seen |= self._bag_sizes(self.bags, batch, seen) if self.bags else {}
         declared = {name: field.shape for name, field in self.fields.items()}
-        specifications = {**self._specifications(variant), **self.given.specifications}
+        specifications = {**self._specifications(size_choice), **self.given.specifications}
         for name, field in self.fields.items():
             shape = field.shape or ()
             if BATCH in shape[1:] or seen.keys() & shape:
                 sizes = {**seen, BATCH: batch}
                 declared[name] = tuple(sizes.get(str(size), size) for size in shape)
                 specifications.pop(name, None)
-        axis = USUAL_AXIS if variant is None else OTHER_AXES[variant % len(OTHER_AXES)]
+        axis = USUAL_AXIS if size_choice is None else OTHER_AXES[size_choice % len(OTHER_AXES)]
         given = replace(
             self.given,
             batch_size=batch,
@@ -94,19 +96,23 @@ class Sizes:
             raise UsageError(f"A batch of {batch:,} would have over {MAX_ELEMENTS:,} elements.")
         return shapes
 
-    def _specifications(self, variant: int | None) -> dict[str, Specification]:
+    def _specifications(self, size_choice: int | None) -> dict[str, Specification]:
         found = {}
         for name, field in self.fields.items():
             if name in self.given.specifications:
                 continue
-            if self.example and (variant is None or field.shape is None):
+            if self.example and (size_choice is None or field.shape is None):
                 shape = self.example[name].shape
                 is_free = field.is_batched and bool(shape)
                 found[name] = Specification((None, *shape[1:]) if is_free else shape)
             elif field.shape is None:
                 raise UsageError(f"The shape of input {name} is unknown. Give --input or --inputs.")
             elif name in self.lists:
-                width = USUAL_LIST if variant is None else OTHER_LISTS[variant % len(OTHER_LISTS)]
+                width = (
+                    USUAL_LIST
+                    if size_choice is None
+                    else OTHER_LISTS[size_choice % len(OTHER_LISTS)]
+                )
                 sizes = (size if isinstance(size, int) else width for size in field.shape[1:])
                 found[name] = Specification((*field.shape[:1], *sizes))
         return found

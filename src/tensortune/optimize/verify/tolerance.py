@@ -51,10 +51,10 @@ class Magnitudes:
     def __init__(self, output: Array) -> None:
         sizes = _sizes(output)
         self.shape = sizes.shape
-        self.ranks = _ranks(sizes)
+        self.tiers = _tiers(sizes)
         """The largest magnitude below each gap, and the largest of all."""
-        self.largest = self.ranks[0]
-        if len(self.ranks) > 1:
+        self.largest = self.tiers[0]
+        if len(self.tiers) > 1:
             sizes[sizes > self.largest] = 0
         is_set = sizes > 0
         positive = np.where(is_set, sizes, np.inf)
@@ -97,9 +97,9 @@ class Tolerance:
         if all((found <= allowed).all() for found, allowed in zip(worst, along, strict=True)):
             return None
         allowed = reduce(np.minimum, np.ix_(*along))
-        if len(ranks := np.array(self._own.ranks)) > 1:
+        if len(tiers := np.array(self._own.tiers)) > 1:
             sizes = _sizes(expected)
-            beyond = np.minimum(relative * ranks[np.searchsorted(ranks, sizes)], of_slice * sizes)
+            beyond = np.minimum(relative * tiers[np.searchsorted(tiers, sizes)], of_slice * sizes)
             allowed = np.where(sizes > self._own.largest, beyond, allowed)
         return worst_excess(errors, allowed)
 
@@ -165,7 +165,7 @@ def _sizes(output: Array) -> Array:
     return sizes
 
 
-def _ranks(sizes: Array) -> list[float]:
+def _tiers(sizes: Array) -> list[float]:
     if (largest := float(sizes.max(initial=0))) <= GAP:  # Sorting a decoder's logits takes long.
         return [largest]
     ordered = np.sort(sizes, axis=None)

@@ -1,4 +1,7 @@
-"""A forward dataflow analysis of a graph, which notes what is done with each input."""
+"""Infer from a graph its inputs' ranges, thresholds and uses, for drawing samples.
+
+It is a forward dataflow analysis. It also notes the traits of outputs that the verifier needs.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -198,12 +201,12 @@ class _Walk:
             return every
         if node.role in PASSING:
             return taken[0]
-        if line := self._line(node, name):
-            return tuple(filter(None, (each.mapped(*line) for each in every)))
+        if scale_and_shift := self._scale_and_shift(node, name):
+            return tuple(filter(None, (each.mapped(*scale_and_shift) for each in every)))
         self.note_regions(every)
         return ()
 
-    def _line(self, node: Node, name: str) -> tuple[Array, Array] | None:
+    def _scale_and_shift(self, node: Node, name: str) -> tuple[Array, Array] | None:
         """Return the scale and the shift that the node applies to its one varying input."""
         if name == "neg":
             return -ONE, ZERO

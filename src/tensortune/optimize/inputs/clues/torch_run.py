@@ -1,4 +1,4 @@
-"""Watch one run of a PyTorch model, and give its operators as a graph."""
+"""Record one run of a PyTorch model, to learn how it uses its inputs."""
 
 from collections.abc import Iterator
 from typing import Any

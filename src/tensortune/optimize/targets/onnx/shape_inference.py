@@ -1,4 +1,4 @@
-"""Build the candidate for TensorRT, which needs the rank of each tensor that it is handed."""
+"""Build the candidate that declares each inner tensor's type and rank, as TensorRT needs."""
 
 from contextlib import chdir
 from pathlib import Path

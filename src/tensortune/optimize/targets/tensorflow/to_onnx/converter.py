@@ -1,4 +1,4 @@
-"""Write a `FrozenGraph` as ONNX: convert it with tf2onnx, and stitch in the fused subgraph."""
+"""Convert a `FrozenGraph` to ONNX with tf2onnx, and splice in its fused feature columns."""
 
 import logging
 from collections.abc import Iterable

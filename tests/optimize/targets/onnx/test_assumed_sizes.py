@@ -144,11 +144,11 @@ def test_dynamos_export_refuses_the_lengths_beyond_a_librarys_branch(torch):
         require_only(torch, module, runner(each), [1, 20], [21], "outside_the_exported_range")
 
 
-def test_dynamos_export_names_a_librarys_guard_and_checks_its_smallest_output(torch):
+def test_dynamos_export_checks_a_librarys_guard_at_its_smallest_output(torch):
     module = of_a_library(torch, "x.sum(1) if 3 < x.size(1) != 77 else x[:, 0]")
     model, notes = exported(module, "onnx")
     assert "`x.size(1) != 77`" in notes[0]
-    require_only(torch, module, runner(model), [4, 76], [3], "outside_the_exported_range")
+    require_only(torch, module, runner(model), [4, 76], [3, 77], "outside_the_exported_range")
 
 
 def test_dynamo_declines_a_librarys_short_cut_for_one_token(torch):

@@ -3,11 +3,12 @@
 import sys
 import traceback
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import product
+from itertools import pairwise, product, starmap
 from typing import Any
 
+import sympy
 import torch
 from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode, is_concrete_int
 
@@ -17,7 +18,7 @@ from tensortune.optimize.pytorch.flat_module import FlatModule
 from tensortune.optimize.pytorch.references import plain_name
 from tensortune.optimize.pytorch.source import Source, is_close
 from tensortune.optimize.targets.onnx.interface import export_failure, free_axes
-from tensortune.optimize.targets.pytorch.bounds import input_values
+from tensortune.optimize.targets.pytorch.bounds import axes_of, input_values
 from tensortune.optimize.targets.pytorch.libraries import TRUSTED, is_own, package_of
 from tensortune.optimize.targets.pytorch.syntax import Line, is_raising_check, statement_at
 from tensortune.optimize.types import Arrays, Artifact, Inapplicable
@@ -26,10 +27,12 @@ FreeAxes = Mapping[str, Mapping[int, str]]
 SYMBOLIC = (torch.SymBool, torch.SymInt, torch.SymFloat)
 CONVERSIONS = ("__bool__", "__int__", "__index__", "__float__")
 ROUNDING = 1e-4
+ASSERTION = torch.ops.aten._assert_scalar.default
+"""The translation to ONNX leaves it out."""
 
 
-def capture(source: Source, example: Arrays, original: Artifact) -> Any:
-    """Return a program with the original's free axes, or raise `Inapplicable`.
+def capture(source: Source, example: Arrays, original: Artifact) -> tuple[Any, set[Any]]:
+    """Return a program with the original's free axes, and guards that its result must check.
 
     Left to capture a model itself, `torch.onnx.export` would go on to freeze its branches.
     """
@@ -38,12 +41,10 @@ def capture(source: Source, example: Arrays, original: Artifact) -> Any:
     flat = FlatModule(source, list(map(plain_name, original.outputs)))
     free = {name: free_axes(name, original.inputs[name]) for name in source.inputs}
     if isinstance(source.module, Exported):  # Its author has settled which sizes it takes.
-        return _export(flat, source.tensors(example), free)
-    with _size_conversions() as conversions:
+        return _export(flat, source.tensors(example), free), set()
+    with _size_conversions() as branches:
         program = _export(flat, source.tensors(example), free)
-    if conversions.intersection(TRUSTED):
-        _require_same_at_size_one(program, flat, source, example, free)
-    return program
+    return program, branches | _guards_for_size_one(program, flat, source, example, free)
 
 
 def _export(flat: FlatModule, tensors: Mapping[str, Any], free: FreeAxes) -> Any:
@@ -65,8 +66,8 @@ def _export(flat: FlatModule, tensors: Mapping[str, Any], free: FreeAxes) -> Any
 
 
 @contextmanager
-def _size_conversions() -> Iterator[set[str]]:
-    """Yield the packages that turn a free size into a Python value. Decline the model's own code.
+def _size_conversions() -> Iterator[set[Any]]:
+    """Yield the guards by which libraries turn a free size into a Python value. Decline own code.
 
     For example:
 
@@ -75,17 +76,22 @@ def _size_conversions() -> Iterator[set[str]]:
 
     The program's guards would not do: they leave out the size 1, and mix in those of kernels.
     """
-    packages = set[str]()
+    branches = set[Any]()
 
     def watching(convert: Any) -> Any:
         def watched(value: Any) -> Any:
             frame = sys._getframe(1)
-            if value.node.is_symbolic() and value.node.expr.free_symbols:
-                packages.add(package := package_of(frame))
-                line = Line(frame.f_code.co_filename, frame.f_lineno)
-                if is_own(package) and not is_raising_check(statement_at(line)):
-                    raise _frozen(line, "a shape" if value.node.has_hint() else "tensor values")
-            return convert(value)
+            package, line = package_of(frame), Line(frame.f_code.co_filename, frame.f_lineno)
+            is_free = value.node.is_symbolic() and value.node.expr.free_symbols
+            is_watched = is_free and (is_own(package) or package in TRUSTED)
+            if not is_watched or is_raising_check(statement_at(line)):
+                return convert(value)
+            if is_own(package):
+                raise _frozen(line, "a shape" if value.node.has_hint() else "tensor values")
+            known = len(guards := value.node.shape_env.guards)
+            result = convert(value)
+            branches.update(guard.expr for guard in guards[known:])
+            return result
 
         return watched
 
@@ -94,7 +100,7 @@ def _size_conversions() -> Iterator[set[str]]:
             if convert := vars(kind).get(name):
                 setattr(kind, name, watching(convert))
                 undo.callback(setattr, kind, name, convert)
-        yield packages
+        yield branches
 
 
 def require_free_sizes(program: Any, source: Source, original: Artifact) -> None:
@@ -119,22 +125,39 @@ def require_free_sizes(program: Any, source: Source, original: Artifact) -> None
             raise Inapplicable(f"torch.export would assume `{equation}` of a free size n")
 
 
-def _require_same_at_size_one(
+def _guards_for_size_one(
     program: Any, flat: FlatModule, source: Source, example: Arrays, free: FreeAxes
-) -> None:
-    """Decline a program that misses a library's short cut for one token, as no guard shows that."""
-    ties = defaultdict[str, dict[Axis, int]](dict)
+) -> set[Any]:
+    """Run the program where axes have size 1, as none of its guards shows whether it holds there.
+
+    Decline one that misses a library's short cut for one token. Return equations for the tied axes
+    that must not broadcast, as the program takes the size of one for that of all.
+    """
+    ties = defaultdict[str, list[Axis]](list)
     for name, axes in free.items():
         for axis, word in axes.items():
-            ties[word][name, axis] = 1
+            ties[word].append((name, axis))
     module = program.module(check_guards=False)
-    for word, sizes in ties.items():
-        is_same, tensors = True, source.tensors(resized(example, sizes)).values()
+    for node in module.graph.find_nodes(op="call_function", target=ASSERTION):
+        module.graph.erase_node(node)
+    module.recompile()
+
+    def differs(axes: Iterable[Axis], is_validated: bool) -> bool:
+        module.validate_inputs = is_validated  # The result checks ranges, but no ties.
+        arrays = resized(example, dict.fromkeys(axes, 1))
         with suppress(Exception):  # Then one of them rejects that size.
-            pairs = zip(module(*tensors), flat(*tensors), strict=True)
-            is_same = all(is_close(*pair, ROUNDING) for pair in pairs)
-        if not is_same:
+            results = [each(*source.tensors(arrays).values()) for each in (module, flat)]
+            return not all(is_close(a, b, ROUNDING) for a, b in zip(*results, strict=True))
+        return False
+
+    equations = set[Any]()
+    for word, tie in ties.items():
+        if differs(tie, is_validated=True):
             raise Inapplicable(f"torch.export's program is wrong where the axis {word} has size 1")
+        if len(tie) > 1 and any(differs([axis], is_validated=False) for axis in tie):
+            sizes = (size for size, axis in axes_of(source, program).items() if axis in tie)
+            equations.update(starmap(sympy.Eq, pairwise(sizes)))
+    return equations
 
 
 def _frozen(place: object, cause: str) -> Inapplicable:

@@ -1,6 +1,7 @@
 """Export a PyTorch model to ONNX through `torch.export`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,8 @@ import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from onnxscript.rewriter import rewrite
 
-from tensortune.optimize.pytorch.fast_path import without_fast_path
+from tensortune.optimize.pytorch.axis_probes import result_of
+from tensortune.optimize.pytorch.fast_path import nan_as_in_eager, without_fast_path
 from tensortune.optimize.pytorch.flat_module import untouched
 from tensortune.optimize.pytorch.loader import open_source
 from tensortune.optimize.pytorch.references import plain_name
@@ -24,7 +26,13 @@ from tensortune.optimize.targets.onnx.interface import (
 )
 from tensortune.optimize.targets.onnx.size_guards import require_bounds
 from tensortune.optimize.targets.onnx.translations import REWRITES, TRANSLATIONS
-from tensortune.optimize.targets.pytorch.bounds import bounds_of, describe_bounds, dropped_guards
+from tensortune.optimize.targets.pytorch.bounds import (
+    axes_of,
+    bounds_of,
+    describe_bounds,
+    dropped_guards,
+    guards_to_check,
+)
 from tensortune.optimize.types import Arrays, Artifact, BuildContext, Options
 
 OPSET, IR_VERSION = 20, 9
@@ -46,8 +54,9 @@ def build(
 
 def export(source: Source, examples: Sequence[Arrays], original: Artifact) -> tuple[Any, list[str]]:
     """Return the ONNX model, and sentences on the sizes for which it holds."""
-    with untouched(source.module), without_fast_path(source.module):
-        program = capture(source, examples[0], original)
+    module, run = source.module, partial(result_of, source, examples[0])
+    with untouched(module), nan_as_in_eager(module, run), without_fast_path(module):
+        program, required = capture(source, examples[0], original)
         try:
             translated = torch.onnx.export(
                 program,
@@ -65,5 +74,7 @@ def export(source: Source, examples: Sequence[Arrays], original: Artifact) -> tu
     translated.ir_version = IR_VERSION
     model, bounds = onnx_ir.to_proto(translated), bounds_of(source, examples, program)
     declare(model.graph, original)
-    require_bounds(model.graph, bounds)
-    return model, [*dropped_guards(source, program, original.inputs), *describe_bounds(bounds)]
+    guards = guards_to_check(source, examples, program, required)
+    require_bounds(model.graph, bounds, guards.values(), axes_of(source, program))
+    dropped = dropped_guards(source, program, original.inputs, guards)
+    return model, [*dropped, *describe_bounds(bounds, guards)]

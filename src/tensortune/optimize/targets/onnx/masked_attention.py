@@ -22,10 +22,10 @@ def fuse_masked(model: Any, heads: int) -> Any:
     return rewrite(model, [rule])
 
 
-def _layer(op: Any, x: Any, mask: Any, attended: Any) -> Any:
+def _layer(op: Any, x: Any, mask: Any, attended: Any, is_blind: Any) -> Any:
     """Match three projections of `x`, and a mask that is true, or 1, where a query sees a key.
 
-    `attended` is 0 for the queries that see none.
+    `attended` is 0, or `is_blind` true, for the queries that see none.
     """
     named = {name: pattern.Var(name) for name in CONSTANTS}
 
@@ -37,9 +37,9 @@ def _layer(op: Any, x: Any, mask: Any, attended: Any) -> Any:
     scalings = [op.Mul(product, named["scale"]), op.Div(product, named["scale"])]
     scores = pattern.OrValue(scalings, tag_var="is_divided")
     biases = [op.Where(mask, 0.0, named["floor"]), op.Mul(op.Sub(1.0, mask), named["floor"])]
-    weights = op.Softmax(op.Add(scores, pattern.OrValue(biases)), axis=-1)
+    weights = op.Softmax(op.Add(scores, pattern.OrValue(biases, tag_var="is_numeric")), axis=-1)
     result = op.MatMul(weights, projected("v", HEADS_FIRST))
-    result = pattern.OrValue([op.Mul(result, attended), result])
+    result = pattern.OrValue([op.Mul(result, attended), op.Where(is_blind, 0.0, result), result])
     return op.Reshape(op.Transpose(result, perm=HEADS_FIRST), pattern.ANY_VALUE)
 
 
@@ -64,6 +64,8 @@ def _fused(
         rows, length = (op.Shape(x, start=axis, end=axis + 1) for axis in (0, 1))
         whole = op.Squeeze(op.Expand(mask, op.Concat(rows, one, length, length, axis=0)), one)
         masks[mask] = op.Cast(whole, to=ir.DataType.INT32)
+        if found["is_numeric"]:
+            masks[mask] = op.Add(masks[mask], _zero_if_binary(op, mask))
     result = op.Attention(
         x,
         weights,
@@ -74,6 +76,16 @@ def _fused(
         mask_filter_value=floor.item(),
         _domain="com.microsoft",
     )
+    if (is_blind := found["is_blind"]) is not None:
+        zero = op.Constant(value=ir.tensor(np.zeros_like(floor)))
+        return op.Where(op.Squeeze(op.Expand(is_blind, ones), one), zero, result)
     return (
         result if attended is None else op.Mul(result, op.Squeeze(op.Expand(attended, ones), one))
     )
+
+
+def _zero_if_binary(op: Any, mask: Any) -> Any:
+    """Build a lookup that fails for a mask with weights other than 0 and 1, as those are lost."""
+    distance = op.ReduceMax(op.Abs(op.Sub(op.Mul(mask, mask), mask)), keepdims=0)
+    index = op.Cast(op.Sign(distance), to=ir.DataType.INT64)
+    return op.Gather(op.Constant(value=ir.tensor(np.zeros(1, np.int32))), index)

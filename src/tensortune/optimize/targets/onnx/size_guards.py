@@ -1,7 +1,8 @@
-"""Make an export raise an error for sizes outside the ranges for which it was captured."""
+"""Make an export raise an error for sizes other than those for which it was captured."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,13 @@ from onnx.numpy_helper import from_array
 
 from tensortune.graph.inputs import USUAL_AXIS
 from tensortune.optimize.targets.onnx.graphs import needed, refill, rename
+from tensortune.optimize.types import Inapplicable
 
 LOOKUP = "size_outside_the_exported_range"
 """The node that fails, whose name the runtime's error gives."""
+ARITHMETIC = {"Add": "Add", "Mul": "Mul", "Max": "Max", "Min": "Min", "Mod": "Mod"}
+ARITHMETIC |= {"PythonMod": "Mod", "And": "Max", "Or": "Min"}
+"""ONNX's operators for those of a guard. A condition counts as by how much it is missed."""
 
 
 def is_check(node: Any) -> bool:
@@ -20,12 +25,18 @@ def is_check(node: Any) -> bool:
     return bool(node.op_type == "Gather" and node.input[0] == node.input[1])
 
 
-def require_bounds(graph: Any, bounds: Mapping[tuple[str, int], tuple[int, int | None]]) -> None:
-    """Add a lookup that fails for any size outside the bounds, as ONNX has no exception.
+def require_bounds(
+    graph: Any,
+    bounds: Mapping[tuple[str, int], tuple[int, int | None]],
+    guards: Collection[Any],
+    axes: Mapping[Any, tuple[str, int]],
+) -> None:
+    """Add a lookup that fails for sizes outside the bounds or guards, as ONNX has no exception.
 
+    `axes` has the input and the axis for each symbol of the guards.
     One input or output is copied by the lookup's result, so that no optimiser can drop it.
     """
-    if not bounds or not (port := _smallest_port(graph)):
+    if not (bounds or guards) or not (port := _smallest_port(graph)):
         return
     nodes: list[Any] = []
 
@@ -44,6 +55,8 @@ def require_bounds(graph: Any, bounds: Mapping[tuple[str, int], tuple[int, int |
         if high is not None:
             beyond.append(add("Sub", size, high))
         excess = add("Max", excess, *beyond)
+    for guard in guards:
+        excess = add("Max", excess, _computed(guard, axes, add))
     zero = add("Gather", [0], excess, name=LOOKUP)  # Of the output, a GPU would give zeros.
     name, inner = port.name, f"{port.name}/guarded"
     rename(graph, {name: inner})
@@ -54,6 +67,26 @@ def require_bounds(graph: Any, bounds: Mapping[tuple[str, int], tuple[int, int |
     else:
         copy = make_node("Gather", [add("Unsqueeze", inner, [0]), zero], [name])
         graph.node.extend([*nodes, copy])
+
+
+def _computed(term: Any, axes: Mapping[Any, tuple[str, int]], add: Callable[..., str]) -> Any:
+    """Add the nodes for a part of a guard. A condition's value is positive if it does not hold."""
+    if term.is_Integer:
+        return int(term)
+    if term in axes:
+        name, axis = axes[term]
+        return add("Gather", add("Shape", name), axis)
+    kind, parts = type(term).__name__, [_computed(each, axes, add) for each in term.args]
+    if kind in ARITHMETIC:
+        return reduce(lambda *pair: add(ARITHMETIC[kind], *pair), parts)
+    if kind in ("FloorDiv", "CleanDiv"):
+        return add("Div", add("Sub", parts[0], add("Mod", *parts)), parts[1])
+    if not term.is_Relational:
+        raise Inapplicable(f"torch.export would assume something of a free size's `{kind}`")
+    gap = add("Sub", *(parts[::-1] if ">" in term.rel_op else parts))
+    if term.rel_op in ("==", "!="):
+        return add("Abs", gap) if term.rel_op == "==" else add("Sub", 1, add("Abs", gap))
+    return gap if "=" in term.rel_op else add("Add", gap, 1)
 
 
 def _smallest_port(graph: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from onnxscript import BOOL, INT64
 from onnxscript import opset18 as op
+from onnxscript.function_libs.torch_lib.ops.core import aten_div_mode, aten_floor_divide
 from onnxscript.onnx_types import TensorType
 from onnxscript.rewriter.pattern import ANY_VALUE, RewriteRule
 
@@ -13,6 +14,33 @@ from onnxscript.rewriter.pattern import ANY_VALUE, RewriteRule
 def floor_divide(one: INT64, other: INT64) -> INT64:
     """Divide sizes. The exporter's own rounds toward zero, so `-(-n // 2)` would round down."""
     return op.Div(op.Sub(one, op.Mod(one, other)), other)
+
+
+def divide(one: TensorType, other: TensorType, rounding_mode: str | None = None) -> TensorType:
+    """Divide tensors. The exporter's own takes integers through float32, which has 24 bits."""
+    if rounding_mode == "floor":
+        return divide_down(one, other)
+    if rounding_mode == "trunc" and one.dtype.is_integer():
+        return op.Div(one, other)
+    return aten_div_mode(one, other, rounding_mode)
+
+
+def divide_down(one: TensorType, other: TensorType) -> TensorType:
+    """Divide by way of the remainder. The exporter's own gives 10 for `1.0 // 0.1`, which is 9."""
+    if one.dtype.is_integer():
+        return aten_floor_divide(one, other)
+    other, zero = op.CastLike(other, one), op.CastLike(0.0, one)
+    rest = op.Mod(one, other, fmod=1)
+    is_above = op.Less(op.Mul(rest, op.Sign(other)), zero)
+    whole = op.Sub(op.Round(op.Div(op.Sub(one, rest), other)), op.CastLike(is_above, one))
+    return op.Where(op.Equal(other, zero), op.Div(one, other), whole)
+
+
+def add_logarithms(one: TensorType, other: TensorType) -> TensorType:
+    """Spell out `logaddexp`. The exporter's own is infinite for log-probabilities below -104."""
+    larger = op.Max(one, other)
+    gap = op.Where(op.Equal(one, other), op.CastLike(0.0, one), op.Sub(op.Min(one, other), larger))
+    return op.Add(larger, op.Log(op.Add(op.Exp(gap), op.CastLike(1.0, one))))
 
 
 def attention(
@@ -28,12 +56,15 @@ def attention(
     """Spell out `scaled_dot_product_attention` in the form that `masked_attention` fuses.
 
     PyTorch gives zeros for a query whose keys are all masked, as at a decoder's left padding. The
-    exporter's own gives the mean of the values there, and copies the keys once more.
+    exporter's own gives the mean of the values there, or NaN, and copies the keys once more.
     """
     rank = len(query.shape)
     if enable_gqa:
-        groups = [n * key.shape[-3] // query.shape[-3] for n in range(query.shape[-3])]
-        key, value = (op.Gather(each, groups, axis=-3) for each in (key, value))
+        heads = query.shape[-3]
+        key, value = (
+            op.Gather(each, [n * each.shape[-3] // heads for n in range(heads)], axis=-3)
+            for each in (key, value)
+        )
     if scale is None:
         scale = op.Reciprocal(op.Sqrt(op.CastLike(op.Squeeze(op.Shape(query, start=-1)), query)))
     scores = op.MatMul(query, op.Transpose(key, perm=[*range(rank - 2), rank - 1, rank - 2]))
@@ -48,6 +79,9 @@ def attention(
     result = op.MatMul(op.Softmax(scores if bias is None else op.Add(scores, bias), axis=-1), value)
     if is_boolean:
         result = op.Mul(result, op.Sign(op.ReduceSum(op.CastLike(attn_mask, query), [-1])))
+    elif attn_mask is not None:
+        is_blind = op.IsInf(op.ReduceMax(attn_mask, [-1]), detect_positive=0)
+        result = op.Where(is_blind, op.CastLike(0.0, query), result)
     return result
 
 
@@ -81,5 +115,9 @@ REWRITES = [
 ]
 TRANSLATIONS = {
     operator.floordiv: floor_divide,
+    torch.ops.aten.div.Scalar_mode: divide,
+    torch.ops.aten.div.Tensor_mode: divide,
+    torch.ops.aten.floor_divide.default: divide_down,
+    torch.ops.aten.logaddexp.default: add_logarithms,
     torch.ops.aten.scaled_dot_product_attention.default: attention,
 }

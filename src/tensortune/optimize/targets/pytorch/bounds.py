@@ -2,11 +2,13 @@
 
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from textwrap import shorten
 from typing import Any
 
+import sympy
 import torch
+from torch.fx.experimental.symbolic_shapes import ShapeGuardPythonPrinter
 
 from tensortune.core.quantities import listed
 from tensortune.optimize.pytorch.exported_program import Exported
@@ -60,17 +62,62 @@ def _ranges(names: Iterable[str], values: Iterable[Any]) -> dict[tuple[str, int]
     return found
 
 
-def describe_bounds(bounds: Bounds) -> list[str]:
-    """Return the report's sentence on the bounds, if there are any."""
+def describe_bounds(bounds: Bounds, guards: Iterable[str] = ()) -> list[str]:
+    """Return the report's sentence on the bounds and the guards that are checked, if any."""
     parts = [
         f"axis {axis} of {name} is " + (f"at least {low}" if high is None else f"{low} to {high}")
         for (name, axis), (low, high) in bounds.items()
     ]
-    return [f"As exported, it raises an error unless {listed(parts)}."] if parts else []
+    parts += (f"`{shorten(each, LONGEST_GUARD)}`" for each in guards)
+    return [f"As exported, it raises an error unless {listed(parts, len(parts))}."] if parts else []
+
+
+def guards_to_check(
+    source: Source, examples: Sequence[Arrays], captured: Any, required: Collection[Any]
+) -> dict[str, Any]:
+    """Return the guards that are no ranges and on which results depend, by their texts.
+
+    These are the `required` ones, and inequalities, such as that a slice ends within its axis.
+    The others tell kernels of strides and of the size 1. As with ranges, the examples overrule.
+    """
+    if isinstance(source.module, Exported):
+        return {}
+    sizes, axes = input_values(captured)[0].fake_mode.shape_env, axes_of(source, captured)
+    printer = ShapeGuardPythonPrinter(sizes.var_to_sources, lambda s: s.name, sizes.var_to_sources)
+    seen = [{n: each[name].shape[axis] for n, (name, axis) in axes.items()} for each in examples]
+    found = {}
+    limits = filter(_is_limit, (each.expr for each in sizes.guards))
+    for guard in (*limits, *sorted(required, key=str)):
+        is_open = guard.free_symbols <= axes.keys() and not sizes.bound_sympy(guard).lower
+        if is_open and all(map(guard.subs, seen)):
+            found[_readable(printer.doprint(guard), source.inputs)] = guard
+    return found
+
+
+def _is_limit(guard: Any) -> bool:
+    """Whether it is an inequality, but none that only excludes a size of 1, as `w < h * w` does."""
+    if getattr(guard, "rel_op", "") not in ("<", "<=", ">", ">="):
+        return False
+    least = guard.lts + 1 if guard.rel_op in ("<", ">") else guard.lts
+    is_stride = set(sympy.Mul.make_args(guard.lts)) < set(sympy.Mul.make_args(guard.gts))
+    return least != MIN_FREE and not is_stride
+
+
+def axes_of(source: Source, captured: Any) -> dict[Any, tuple[str, int]]:
+    """Return the input and the axis for which each symbol in a program's guards stands."""
+    return {
+        size.node._expr: (name, axis)
+        for name, value in zip(source.inputs, input_values(captured), strict=True)
+        for axis, size in enumerate(value.shape)
+        if isinstance(size, torch.SymInt)
+    }
 
 
 def dropped_guards(
-    source: Source, captured: Any = None, declared: Mapping[str, TensorSpec] | None = None
+    source: Source,
+    captured: Any = None,
+    declared: Mapping[str, TensorSpec] | None = None,
+    checked: Collection[str] = (),
 ) -> list[str]:
     """Name the export's conditions on sizes that are no ranges. They are code, and are not run.
 
@@ -81,7 +128,7 @@ def dropped_guards(
         guards = {_readable(each, source.inputs) for each in stored}
     else:
         guards = {_readable(each, source.inputs) for each in getattr(captured, "_guards_code", ())}
-        guards = {each for each in guards if not _is_kept(each, declared or {})}
+        guards = {each for each in guards.difference(checked) if not _is_kept(each, declared or {})}
     if not guards:
         return []
     texts = sorted(guards, key=lambda text: (len(text), text))

@@ -1,5 +1,6 @@
 import gc
 import runpy
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -22,6 +23,13 @@ def _collector():
     """`tensortune check` turns the collector off for the rest of its process."""
     yield
     gc.enable()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _gradients():
+    """A PyTorch runtime turns gradients off for its process, and some tests load one in theirs."""
+    if torch := sys.modules.get("torch"):
+        torch.set_grad_enabled(True)
 
 
 @pytest.fixture(autouse=True)

@@ -239,3 +239,25 @@ def test_a_result_that_is_no_tensor_and_the_lost_check_of_negative_ids_are_named
     assert "Results that are not tensors are dropped by any conversion: label." in original.remarks
     [note] = inventory(BuildContext(original.examples), original).lost_checks
     assert note.startswith("A negative id in ids counts from its table's end")
+
+
+def test_slots_are_restored_although_their_class_refuses_assignments(torch):
+    """transformers keeps such objects on a model whose weights it has renamed, as ViT's."""
+    from tensortune.optimize.targets.pytorch.snapshots import Snapshot
+
+    class Guarded:
+        __slots__ = ("count", "lazy", "pattern")
+
+        def __setattr__(self, name, value):
+            raise ValueError(name)
+
+    model = torch.nn.Linear(1, 1)
+    model.held = held = Guarded()
+    for name in ("count", "pattern"):
+        object.__setattr__(held, name, 0)
+    snapshot = Snapshot(model)
+    for name in ("count", "lazy"):
+        object.__setattr__(held, name, 1)
+    assert snapshot.changes() == {"held.count": 1, "held.lazy": 1}
+    snapshot.restore()
+    assert (held.count, held.pattern, hasattr(held, "lazy")) == (0, 0, False)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -139,9 +139,9 @@ class _Walk:
 
     def _attributes(self, value: Any) -> dict[str, Any]:
         own = getattr(value, "__dict__", {})
-        specs = [n for kind in type(value).__mro__ for n in vars(kind).get("__slots__", ())]
-        found = {name: getattr(value, name, None) for name in specs if name[:2] != "__"}
-        self.undo += (partial(_reset, value, *each) for each in found.items())
+        slots = {slot: _read_slot(value, slot) for slot in _slots_of(type(value))}
+        self.undo += (partial(_reset_slot, value, *each) for each in slots.items())
+        found = {slot.__name__: item for slot, item in slots.items() if item is not GONE}
         tables = [own]
         if isinstance(value, torch.nn.Module):
             tables += (item for name, item in own.items() if name in HOOKS and _is_map(item))
@@ -189,6 +189,27 @@ def _settable(script: Any) -> list[tuple[str, Any]]:
         for name, value in attributes_of(script).items()
         if not isinstance(value, torch.ScriptObject)
     ]
+
+
+def _slots_of(kind: type) -> list[MemberDescriptorType]:
+    tables = (vars(base) for base in kind.__mro__ if "__slots__" in vars(base))
+    return [
+        each for table in tables for each in table.values() if type(each) is MemberDescriptorType
+    ]
+
+
+def _read_slot(owner: Any, slot: MemberDescriptorType) -> Any:
+    with suppress(AttributeError):
+        return slot.__get__(owner)
+    return GONE
+
+
+def _reset_slot(owner: Any, slot: MemberDescriptorType, value: Any) -> None:
+    """Write a slot directly, as the class's own `__setattr__` may refuse."""
+    if value is not GONE:
+        slot.__set__(owner, value)
+    elif _read_slot(owner, slot) is not GONE:
+        slot.__delete__(owner)
 
 
 def _reset(owner: Any, name: str, value: Any) -> None:

@@ -41,7 +41,8 @@ def drawn(
         return np.zeros(shape, dtype)
     others: list[Any] = []
     if kind is Kind.ODD:
-        others = [*hint.odd, *(hint.range or ()), *[0.0] * (is_free and dtype.kind == "f")]
+        zeros = [0.0] if is_free and dtype.kind == "f" else []
+        others = [*hint.odd, *(hint.range or ()), *zeros]
     elif kind is Kind.WILD and is_free and dtype.kind in "iu":
         others = list(WILD_INTEGERS)
     return _mixed(values, others, 0.5, random)

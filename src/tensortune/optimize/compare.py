@@ -46,8 +46,6 @@ def compare(first: Path, second: Path, options: Options, progress: Progress) -> 
                 original, other = on_gpu(original), on_gpu(other)
             other, remarks = align(original, other, options.only_outputs)
             options = _with_shared_inputs(options, original, other)
-            require_runtime(original)
-            require_runtime(other)
             samples = _samples(original, other, options, builder)
             evaluation = Evaluation(original, samples, options, stack, progress)
             evaluation.remarks += [*original.remarks, *other.remarks, *remarks]
@@ -82,6 +80,8 @@ def _samples(original: Artifact, other: Artifact, options: Options, builder: Bui
     """Return a source of samples that fit both models, and meet the clues of both."""
     models = [original, other]
     fields = merged(fields_of(original), fields_of(other), options.per_request)
+    for model in models:
+        require_runtime(model)
     users = user_samples(models, fields, options)
     hints = {other.aliases.get(name, name): hint for name, hint in other.hints.items()}
     info = inspect(original, builder)

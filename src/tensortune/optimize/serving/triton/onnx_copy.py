@@ -8,14 +8,14 @@ import onnx
 
 from tensortune.optimize.output_dir import copy_model
 from tensortune.optimize.serving.triton.release import NEWEST_IR_VERSION
-from tensortune.optimize.targets.onnx.graphs import outline, refill, rename
+from tensortune.optimize.targets.onnx.graphs import FILE, outline, refill, rename
 from tensortune.optimize.types import Artifact
 
 
 def write_ranked(artifact: Artifact, ranks: Mapping[str, int], folder: Path) -> Path:
     """Copy the model, declaring these ranks of its inputs and outputs."""
     copy_model(artifact, folder)
-    model = outline(path := folder / "model.onnx")
+    model = outline(path := folder / FILE)
     for port in (*model.graph.input, *model.graph.output):
         for _ in range(ranks.get(port.name, 0)):
             port.type.tensor_type.shape.dim.add()
@@ -29,7 +29,7 @@ def write_served(artifact: Artifact, folder: Path) -> None:
     A file that needs no change is copied byte for byte.
     """
     copy_model(artifact, folder)
-    model = outline(path := folder / "model.onnx")
+    model = outline(path := folder / FILE)
     texts = [
         port
         for port in model.graph.input

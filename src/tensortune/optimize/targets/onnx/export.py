@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import onnx_ir
@@ -13,16 +12,14 @@ from onnxscript.rewriter import rewrite
 from tensortune.optimize.pytorch.axis_probes import result_of
 from tensortune.optimize.pytorch.fast_path import nan_as_in_eager, without_fast_path
 from tensortune.optimize.pytorch.flat_module import untouched
-from tensortune.optimize.pytorch.loader import open_source
 from tensortune.optimize.pytorch.references import plain_name
 from tensortune.optimize.pytorch.source import Source
-from tensortune.optimize.targets.onnx.candidate_files import write
 from tensortune.optimize.targets.onnx.capture import capture, require_free_sizes
+from tensortune.optimize.targets.onnx.export_candidate import build_with
 from tensortune.optimize.targets.onnx.interface import (
     declare,
     export_failure,
     stand_ins,
-    with_fixed_images,
 )
 from tensortune.optimize.targets.onnx.size_guards import require_bounds
 from tensortune.optimize.targets.onnx.translations import REWRITES, TRANSLATIONS
@@ -33,23 +30,10 @@ from tensortune.optimize.targets.pytorch.bounds import (
     dropped_guards,
     guards_to_check,
 )
-from tensortune.optimize.types import Arrays, Artifact, BuildContext, Options
+from tensortune.optimize.types import Arrays, Artifact
 
 OPSET, IR_VERSION = 20, 9
 """The first with `Gelu`. onnxruntime does not fuse what this exporter writes in its place."""
-
-
-def build(
-    folder: Path,
-    context: BuildContext,
-    original: Artifact,
-    options: Options,
-    at_one_size: bool = False,
-) -> list[str]:
-    if at_one_size:
-        context, original = with_fixed_images(context, original)
-    model, notes = export(open_source(original), context.examples, original)
-    return [*notes, *write(model, folder, options)]
 
 
 def export(source: Source, examples: Sequence[Arrays], original: Artifact) -> tuple[Any, list[str]]:
@@ -78,3 +62,6 @@ def export(source: Source, examples: Sequence[Arrays], original: Artifact) -> tu
     require_bounds(model.graph, bounds, guards.values(), axes_of(source, program))
     dropped = dropped_guards(source, program, original.inputs, guards)
     return model, [*dropped, *describe_bounds(bounds, guards)]
+
+
+build = partial(build_with, export)

@@ -1,6 +1,7 @@
 """Export a model by PyTorch's TorchScript-based exporter, with its branches and loops scripted."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,17 +12,15 @@ import torch
 from tensortune.core.quantities import listed
 from tensortune.optimize.pytorch.fast_path import without_fast_path
 from tensortune.optimize.pytorch.flat_module import FlatModule, untouched
-from tensortune.optimize.pytorch.loader import open_source
 from tensortune.optimize.pytorch.references import plain_name
 from tensortune.optimize.pytorch.source import Source, named_outputs
-from tensortune.optimize.targets.onnx.candidate_files import write
+from tensortune.optimize.targets.onnx.export_candidate import build_with
 from tensortune.optimize.targets.onnx.graphs import FILE
 from tensortune.optimize.targets.onnx.interface import (
     declare,
     export_failure,
     free_axes,
     stand_ins,
-    with_fixed_images,
 )
 from tensortune.optimize.targets.pytorch.syntax import Line
 from tensortune.optimize.targets.torchscript.branch_coverage.outcomes import refuse_unreached
@@ -40,22 +39,9 @@ from tensortune.optimize.targets.torchscript.to_onnx.workarounds import (
     replace_operators,
 )
 from tensortune.optimize.targets.torchscript.tracer import attach_checks, run_traced
-from tensortune.optimize.types import Arrays, Artifact, BuildContext, Inapplicable, Options
+from tensortune.optimize.types import Arrays, Artifact, Inapplicable
 
 OPSET = 18
-
-
-def build(
-    folder: Path,
-    context: BuildContext,
-    original: Artifact,
-    options: Options,
-    at_one_size: bool = False,
-) -> list[str]:
-    if at_one_size:
-        context, original = with_fixed_images(context, original)
-    model, notes = export(open_source(original), context.examples, original)
-    return [*notes, *write(model, folder, options)]
 
 
 def export(source: Source, examples: Sequence[Arrays], original: Artifact) -> tuple[Any, list[str]]:
@@ -130,3 +116,6 @@ def _exportable(conversion: Conversion) -> Any:
             "which the export would lose" + (f": see {lines}" if lines else "")
         )
     return module
+
+
+build = partial(build_with, export)
